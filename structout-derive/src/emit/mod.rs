@@ -1,0 +1,111 @@
+//! The expansion: data, and short calls into the runtime.
+//!
+//! All of it stands in an anonymous constant and reaches everything through `__structout`, so
+//! neither a user's names nor a missing prelude can change its meaning.
+
+mod assertions;
+mod decode;
+mod partial;
+mod rules;
+mod shape;
+
+use crate::generics;
+use crate::model::Model;
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Generics, Ident, Type};
+
+pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
+    let krate = model.attributes.krate.as_ref().map_or_else(|| quote!(::structout), ToTokens::to_token_stream);
+    let generics = generics::bounded(model);
+    let emitter = Emitter { model, generics: &generics };
+    let items = if as_stub { emitter.stub() } else { emitter.items() };
+    // An `allow` would clash with a user's `forbid`, so it is there only when needed.
+    let uses_deprecated = generics::mentions(model.input.to_token_stream(), &|word| word == "deprecated");
+    let allow = uses_deprecated.then(|| quote!(#[allow(deprecated)]));
+    quote! {
+        #allow
+        const _: () = {
+            use #krate::__private as __structout;
+            #items
+        };
+    }
+}
+
+struct Emitter<'a> {
+    model: &'a Model<'a>,
+    generics: &'a Generics,
+}
+
+impl Emitter<'_> {
+    fn items(&self) -> TokenStream {
+        let (shape_items, shape) = self.shape();
+        let (partial_items, partial_type, partial) = self.partial();
+        let (assertions, generic_assertions) = self.assertions();
+        let (decode, input) = (self.decode(), local("input"));
+        let implementation = self.implement(
+            quote!(Structured),
+            quote! {
+                const SHAPE: &'static __structout::Shape = #shape;
+                type Partial = #partial_type;
+
+                fn decode(#input: __structout::Input<'_>) -> __structout::Result<Self, __structout::Invalid> {
+                    #generic_assertions
+                    #decode
+                }
+
+                fn partial(#input: __structout::Input<'_>) -> __structout::Option<<Self as __structout::Structured>::Partial> {
+                    #partial
+                }
+            },
+        );
+        quote!(#shape_items #partial_items #assertions #implementation)
+    }
+
+    /// Stands beside an error, so that uses of the type add no errors of their own.
+    fn stub(&self) -> TokenStream {
+        let (assertions, input) = (self.constraint_assertions().0, local("input"));
+        let implementation = self.implement(
+            quote!(Structured),
+            quote! {
+                const SHAPE: &'static __structout::Shape = &__structout::Shape { kind: __structout::Kind::Any };
+                type Partial = ();
+
+                fn decode(#input: __structout::Input<'_>) -> __structout::Result<Self, __structout::Invalid> {
+                    __structout::Err(#input.reject("the derive failed"))
+                }
+            },
+        );
+        quote!(#assertions #implementation)
+    }
+
+    fn implement(&self, name: TokenStream, items: TokenStream) -> TokenStream {
+        let (parameters, _, bounds) = self.generics.split_for_impl();
+        let own = generics::own_type(self.model.input);
+        quote! {
+            #[automatically_derived]
+            impl #parameters __structout::#name for #own #bounds { #items }
+        }
+    }
+
+    fn is_generic(&self) -> bool {
+        !self.generics.params.is_empty()
+    }
+
+    fn without_self(&self, tokens: impl ToTokens) -> TokenStream {
+        generics::without_self(tokens, self.model.input)
+    }
+
+    /// `<ty as Structured>::item`, at the type's place, so that a missing impl is reported there.
+    fn item_of(&self, ty: &Type, item: &str) -> TokenStream {
+        let (item, span) = (Ident::new(item, Span::call_site()), ty.span());
+        let ty = self.without_self(ty);
+        quote_spanned!(Span::call_site().located_at(span)=> <#ty as __structout::Structured>::#item)
+    }
+}
+
+/// A variable that no expression of the user's can see or shadow.
+fn local(name: impl std::fmt::Display) -> Ident {
+    Ident::new(&format!("__{name}"), Span::mixed_site())
+}

@@ -1,0 +1,119 @@
+//! Translates a pattern from JSON Schema's dialect (ECMA-262) to that of Rust's `regex`.
+
+use regex_syntax::hir::{Hir, HirKind};
+use std::iter::Peekable;
+use std::str::Chars;
+
+const DIGIT: &str = "0-9";
+const WORD: &str = "0-9A-Za-z_";
+const SPACE: &str = r"\t-\r\u{feff}\u{2028}\u{2029}\p{Zs}";
+
+/// Matching takes time in proportion to this size, once repetitions are written out.
+const MAX_SIZE: usize = 100_000;
+
+pub fn translate(pattern: &str) -> Result<String, String> {
+    let mut out = String::new();
+    let mut chars = pattern.chars().peekable();
+    while let Some(c) = chars.next() {
+        match c {
+            '\\' => out.push_str(&escape(&mut chars, false)?),
+            '[' => class(&mut chars, &mut out)?,
+            '.' => out.push_str(r"[^\n\r\u{2028}\u{2029}]"),
+            '(' if chars.peek() == Some(&'?') => {
+                group_kind(&chars.clone().skip(1).take(2).collect::<String>())?;
+                out.push(c);
+            }
+            _ => out.push(c),
+        }
+    }
+    let hir = regex_syntax::parse(&out).map_err(|error| match error {
+        regex_syntax::Error::Parse(error) => error.kind().to_string(),
+        regex_syntax::Error::Translate(error) => error.kind().to_string(),
+        other => other.to_string(),
+    })?;
+    if size(&hir) > MAX_SIZE {
+        return Err("its repetitions are too large: use `len` for a length".into());
+    }
+    Ok(out)
+}
+
+/// Checks what follows `(?`.
+fn group_kind(next: &str) -> Result<(), String> {
+    match next.as_bytes() {
+        [b'=' | b'!', ..] | [b'<', b'=' | b'!'] => Err("look-around cannot be matched in linear time: use `check`".into()),
+        [b':' | b'<', ..] => Ok(()),
+        _ => Err("JSON Schema has no inline flags: spell the cases out, as in `[Aa]`".into()),
+    }
+}
+
+fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Result<(), String> {
+    out.push('[');
+    out.extend(chars.next_if_eq(&'^'));
+    if chars.peek() == Some(&']') {
+        return Err("a class is empty: write `\\]` for the bracket itself".into());
+    }
+    let (mut may_start_range, mut in_range) = (false, false);
+    loop {
+        let c = chars.next().ok_or("a class is not closed: add `]`")?;
+        let is_range = c == '-' && may_start_range && chars.peek() != Some(&']');
+        let item = match c {
+            ']' => break,
+            '-' if is_range => "-".into(),
+            '\\' => escape(chars, true)?,
+            '[' if chars.peek() == Some(&':') => return Err("JSON Schema has no POSIX classes: write `[a-z]`".into()),
+            // Rust reads `[`, `&&`, `~~` and `--` in a class as set operations.
+            _ => regex_syntax::escape(c.encode_utf8(&mut [0; 4])),
+        };
+        (may_start_range, in_range) = (!is_range && !in_range && !item.starts_with('['), is_range);
+        out.push_str(&item);
+    }
+    out.push(']');
+    Ok(())
+}
+
+fn escape(chars: &mut Peekable<Chars<'_>>, in_class: bool) -> Result<String, String> {
+    let c = chars.next().ok_or("it ends in a backslash: write `\\\\` for the character itself")?;
+    let set = |members: &str| format!("[{}{members}]", if c.is_uppercase() { "^" } else { "" });
+    Ok(match c {
+        'd' | 'D' => set(DIGIT),
+        'w' | 'W' => set(WORD),
+        's' | 'S' => set(SPACE),
+        'b' if in_class => r"\x08".into(),
+        'b' | 'B' => format!(r"(?-u:\{c})"),
+        '0' => r"\x00".into(),
+        '1'..='9' | 'k' => return Err("a back reference cannot be matched in linear time: use `check`".into()),
+        'p' | 'P' | 'u' if chars.peek() == Some(&'{') => {
+            format!("\\{c}{}}}", chars.by_ref().take_while(|c| *c != '}').collect::<String>())
+        }
+        'f' | 'n' | 'r' | 't' | 'v' | 'x' | 'u' => format!("\\{c}"),
+        _ if c.is_alphanumeric() => return Err(format!("JSON Schema has no escape `\\{c}`: use `^` and `$` for the ends")),
+        _ => regex_syntax::escape(c.encode_utf8(&mut [0; 4])),
+    })
+}
+
+fn size(hir: &Hir) -> usize {
+    match hir.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Class(regex_syntax::hir::Class::Unicode(class)) => class.ranges().len(),
+        HirKind::Repetition(repeat) => size(&repeat.sub).saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize),
+        kind => kind.subs().iter().map(size).fold(1, usize::saturating_add),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::translate;
+
+    #[test]
+    fn classes_keep_their_json_schema_meaning() {
+        assert_eq!(translate(r"^\d+\/\w$").unwrap(), "^[0-9]+/[0-9A-Za-z_]$");
+        assert_eq!(translate(r"[\w-.a-c&&[-]").unwrap(), r"[[0-9A-Za-z_]\-\.a-c\&\&\[\-]");
+    }
+
+    #[test]
+    fn what_json_schema_lacks_or_linear_time_forbids_is_refused() {
+        for pattern in ["(?i)a", "(?=a)", r"(a)\1", r"\A", "[[:alpha:]]", "(a", "[a", "(a{1000}){1000}"] {
+            assert!(translate(pattern).is_err(), "{pattern}");
+        }
+    }
+}

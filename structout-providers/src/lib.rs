@@ -1,0 +1,75 @@
+//! Models for [`structout`]: OpenAI, Anthropic, Gemini, Mistral, Ollama and compatible servers over
+//! HTTP, and a model in the process behind the `local` feature. All need a tokio runtime.
+//!
+//! ```no_run
+//! use structout::{Client, Structured};
+//!
+//! # async fn run() -> Result<(), structout::Error> {
+//! let client = Client::new(structout_providers::from_spec("ollama:llama3.2")?);
+//! let primes = Vec::<u32>::generate(&client, "The first five primes").await?;
+//! # Ok(())
+//! # }
+//! ```
+
+#[cfg(feature = "local")]
+mod local;
+#[cfg(feature = "_remote")]
+mod remote;
+#[cfg(any(feature = "_remote", feature = "local"))]
+mod support;
+
+#[cfg(feature = "local")]
+pub use local::Local;
+#[cfg(feature = "_remote")]
+pub use remote::{Remote, Vendor};
+/// The HTTP client, for [`Remote::http_client`].
+#[cfg(feature = "_remote")]
+pub use reqwest;
+
+use structout::chat::Provider;
+use structout::{Error, ErrorKind};
+
+/// Each feature, with the prefixes that it enables.
+const FEATURES: [(&str, &[&str]); 6] = [
+    ("openai", &["openai", "openai-responses", "azure", "groq", "deepseek", "openrouter", "vllm", "llama-server"]),
+    ("anthropic", &["anthropic"]),
+    ("gemini", &["gemini"]),
+    ("mistral", &["mistral"]),
+    ("ollama", &["ollama"]),
+    ("local", &["local"]),
+];
+
+/// A provider from `vendor:model`, with its key and address from the environment.
+///
+/// | Prefix | Key | Address |
+/// | --- | --- | --- |
+/// | `openai:`, `openai-responses:` | `OPENAI_API_KEY` | `OPENAI_BASE_URL`, ending in `/v1` |
+/// | `anthropic:` | `ANTHROPIC_API_KEY` | `ANTHROPIC_BASE_URL` |
+/// | `gemini:` | `GEMINI_API_KEY` or `GOOGLE_API_KEY` | `GEMINI_BASE_URL` |
+/// | `mistral:` | `MISTRAL_API_KEY` | `MISTRAL_BASE_URL` |
+/// | `ollama:` | `OLLAMA_API_KEY`, for the hosted service | `OLLAMA_HOST` |
+/// | `azure:` | `AZURE_OPENAI_API_KEY` | `AZURE_OPENAI_ENDPOINT` |
+/// | `groq:`, `deepseek:`, `openrouter:` | `GROQ_API_KEY` and so on | `GROQ_BASE_URL` and so on |
+/// | `vllm:`, `llama-server:` | `VLLM_API_KEY`, `LLAMA_API_KEY`, if any | `VLLM_BASE_URL`, `LLAMA_BASE_URL` |
+/// | `local:` and a Hugging Face name or a folder | `HF_TOKEN`, if any | `HF_ENDPOINT` |
+///
+/// The error names a variable that is missing. `openai:` needs no key if it has another address.
+pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
+    let (prefix, model) = spec.split_once(':').unwrap_or_default();
+    let (prefix, model) = (prefix.trim().to_ascii_lowercase(), model.trim());
+    let feature = FEATURES.iter().find(|(_, prefixes)| prefixes.contains(&&*prefix));
+    let Some((feature, _)) = feature.filter(|_| !model.is_empty()) else {
+        // The spec is not quoted, since a key may have been passed by mistake.
+        let known = FEATURES.map(|(_, prefixes)| prefixes).concat().join(", ");
+        return Err(Error::new(ErrorKind::Config, format_args!("write the model as `vendor:name`, where the vendor is one of {known}")));
+    };
+    #[cfg(feature = "local")]
+    if prefix == "local" {
+        return Ok(Box::new(Local::new(model)));
+    }
+    #[cfg(feature = "_remote")]
+    if let Some(vendor) = Vendor::named(&prefix) {
+        return Ok(Box::new(Remote::from_env(vendor, model)?));
+    }
+    Err(Error::new(ErrorKind::Config, format_args!("`{prefix}:` needs the `{feature}` feature of structout-providers")))
+}

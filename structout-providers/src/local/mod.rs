@@ -1,0 +1,109 @@
+//! A model in the process.
+
+mod chat_template;
+mod config;
+mod download;
+mod engine;
+mod generation;
+mod transformer;
+mod vocabulary;
+
+use engine::Engine;
+use futures_util::{FutureExt, StreamExt, stream};
+use std::fmt;
+use std::sync::Arc;
+use structout::chat::{Chunk, Profile, Provider, Reply, Request};
+use structout::{BoxFuture, BoxStream, Dialect, Error, ErrorKind};
+use tokio::sync::{Mutex, OnceCell, mpsc};
+
+/// A Llama, Qwen2 or Qwen3 model that runs on the CPU, with its output constrained by the schema.
+///
+/// The model is loaded on the first call. It answers one call at a time, on a thread apart from the
+/// async runtime, and stops when that call is dropped. Unless the call says otherwise, it takes the
+/// likeliest token each time, for at most 1,024 tokens. Build with `--release`: an unoptimised
+/// build is a hundred times slower.
+#[must_use]
+pub struct Local {
+    model: String,
+    is_quantized: bool,
+    shows_progress: bool,
+    engine: OnceCell<Arc<Mutex<Engine>>>,
+}
+
+impl Local {
+    /// A model from a folder, or else by its name on Hugging Face, such as `Qwen/Qwen3-1.7B`.
+    ///
+    /// Downloads are kept under `HF_HOME`, and use `HF_ENDPOINT` and `HF_TOKEN` if they are set.
+    pub fn new(model: impl Into<String>) -> Self {
+        Self { model: model.into(), is_quantized: true, shows_progress: true, engine: OnceCell::new() }
+    }
+
+    /// Keeps the weights as 32-bit floats. By default they are rounded to 8 bits, which takes a
+    /// quarter of the memory and is faster.
+    pub fn full_precision(self) -> Self {
+        Self { is_quantized: false, ..self }
+    }
+
+    /// Shows no download progress on standard error.
+    pub fn quiet(self) -> Self {
+        Self { shows_progress: false, ..self }
+    }
+
+    /// Downloads and loads the model now, so that the first call does not have to.
+    pub async fn load(&self) -> Result<(), Error> {
+        self.engine().await.map(|_| ())
+    }
+
+    async fn engine(&self) -> Result<&Arc<Mutex<Engine>>, Error> {
+        let load = || async {
+            let (folder, is_quantized) = (download::folder_of(&self.model, self.shows_progress).await?, self.is_quantized);
+            let engine = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized)).await.map_err(failed)??;
+            Ok(Arc::new(Mutex::new(engine)))
+        };
+        self.engine.get_or_try_init(load).await
+    }
+
+    async fn start(&self, request: &Request) -> mpsc::UnboundedReceiver<Result<Chunk, Error>> {
+        // Unbounded, so that a reader that stalls cannot hold the model. The token limit bounds it.
+        let (sender, receiver) = mpsc::unbounded_channel();
+        match self.engine().await {
+            Ok(engine) => {
+                let (engine, request) = (engine.clone().lock_owned().await, request.clone());
+                tokio::task::spawn_blocking(move || sender.send(generation::run(&engine, &request, &sender)));
+            }
+            Err(error) => _ = sender.send(Err(error)),
+        }
+        receiver
+    }
+}
+
+impl Provider for Local {
+    fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>> {
+        Box::pin(Reply::from_chunks(self.stream(request)))
+    }
+
+    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, Error>> {
+        self.start(request).map(|mut chunks| stream::poll_fn(move |cx| chunks.poll_recv(cx))).flatten_stream().boxed()
+    }
+
+    fn profile(&self) -> Profile {
+        let mut profile = Profile::new("local", &self.model);
+        (profile.dialect, profile.native, profile.json) = (Dialect::Local, true, true);
+        profile
+    }
+}
+
+impl fmt::Debug for Local {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Local").field("model", &self.model).finish_non_exhaustive()
+    }
+}
+
+/// The model's files are missing or wrong.
+fn unusable(why: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Config, format_args!("the local model cannot be loaded: {why}"))
+}
+
+fn failed(why: impl fmt::Display) -> Error {
+    Error::new(ErrorKind::Unavailable, format_args!("the local model failed: {why}"))
+}

@@ -1,0 +1,176 @@
+//! The decoder that Llama, Qwen2 and Qwen3 share. Qwen2 adds biases, and Qwen3 normalises queries
+//! and keys; both are used if the weights have them.
+//!
+//! candle's own models take 8-bit weights only from GGUF files, and its Llama takes only one token
+//! at a time after the prompt, which rules out feeding forced tokens in one batch.
+
+use super::config::Config;
+use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
+use candle_core::{D, DType, Device, Module, Result, Tensor};
+use candle_nn::kv_cache::KvCache;
+use candle_nn::ops::{rms_norm, softmax_last_dim};
+use std::collections::HashMap;
+
+pub(super) struct Transformer {
+    /// In the file's own precision. Only the rows in use are converted.
+    embeddings: Tensor,
+    layers: Vec<Layer>,
+    final_norm: Tensor,
+    head: Linear,
+    frequencies: Tensor,
+    heads: usize,
+    key_value_heads: usize,
+    head_size: usize,
+    epsilon: f32,
+}
+
+struct Layer {
+    attention_norm: Tensor,
+    /// Queries, keys and values in one product.
+    attention_in: Linear,
+    query_norm: Option<Tensor>,
+    key_norm: Option<Tensor>,
+    attention_out: Linear,
+    feed_norm: Tensor,
+    /// The gate and its input in one product.
+    feed_in: Linear,
+    feed_out: Linear,
+}
+
+struct Linear {
+    weight: QMatMul,
+    bias: Option<Tensor>,
+}
+
+impl Linear {
+    fn forward(&self, input: &Tensor) -> Result<Tensor> {
+        let product = self.weight.forward(input)?;
+        self.bias.as_ref().map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
+    }
+}
+
+struct Weights {
+    tensors: HashMap<String, Tensor>,
+    is_quantized: bool,
+}
+
+impl Weights {
+    fn optional(&mut self, name: &str) -> Result<Option<Tensor>> {
+        self.tensors.remove(name).map(|tensor| tensor.to_dtype(DType::F32)).transpose()
+    }
+
+    fn required(&mut self, name: &str) -> Result<Tensor> {
+        self.optional(name)?.ok_or_else(|| candle_core::Error::msg(format!("the weights lack {name}")))
+    }
+
+    /// Several projections of one input, stacked.
+    fn linear(&mut self, prefix: &str, names: &[&str]) -> Result<Linear> {
+        let weights = names.iter().map(|name| self.required(&format!("{prefix}{name}.weight"))).collect::<Result<Vec<_>>>()?;
+        let biases = names.iter().map(|name| self.optional(&format!("{prefix}{name}.bias"))).collect::<Result<Option<Vec<_>>>>()?;
+        let weight = Tensor::cat(&weights, 0)?;
+        let weight = if self.is_quantized && weight.dim(1)?.is_multiple_of(GgmlDType::Q8_0.block_size()) {
+            QMatMul::from_qtensor(QTensor::quantize(&weight, GgmlDType::Q8_0)?)?
+        } else {
+            QMatMul::Tensor(weight)
+        };
+        Ok(Linear { weight, bias: biases.map(|biases| Tensor::cat(&biases, 0)).transpose()? })
+    }
+
+    fn layer(&mut self, index: usize) -> Result<Layer> {
+        let prefix = format!("model.layers.{index}.");
+        Ok(Layer {
+            attention_norm: self.required(&format!("{prefix}input_layernorm.weight"))?,
+            attention_in: self.linear(&prefix, &["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"])?,
+            query_norm: self.optional(&format!("{prefix}self_attn.q_norm.weight"))?,
+            key_norm: self.optional(&format!("{prefix}self_attn.k_norm.weight"))?,
+            attention_out: self.linear(&prefix, &["self_attn.o_proj"])?,
+            feed_norm: self.required(&format!("{prefix}post_attention_layernorm.weight"))?,
+            feed_in: self.linear(&prefix, &["mlp.gate_proj", "mlp.up_proj"])?,
+            feed_out: self.linear(&prefix, &["mlp.down_proj"])?,
+        })
+    }
+}
+
+/// The keys and values of the tokens so far.
+pub(super) struct Memory {
+    layers: Vec<KvCache>,
+    pub len: usize,
+}
+
+/// What the layers need to know of the new tokens' positions.
+struct Positions {
+    cos: Tensor,
+    sin: Tensor,
+    mask: Option<Tensor>,
+}
+
+impl Transformer {
+    pub fn new(config: &Config, frequencies: &[f32], mut tensors: HashMap<String, Tensor>, is_quantized: bool) -> Result<Self> {
+        let embeddings = tensors.remove("model.embed_tokens.weight").ok_or_else(|| candle_core::Error::msg("the weights lack embeddings"))?;
+        tensors.entry("lm_head.weight".into()).or_insert_with(|| embeddings.clone());
+        let mut weights = Weights { tensors, is_quantized };
+        Ok(Self {
+            embeddings,
+            layers: (0..config.num_hidden_layers).map(|index| weights.layer(index)).collect::<Result<_>>()?,
+            final_norm: weights.required("model.norm.weight")?,
+            head: weights.linear("", &["lm_head"])?,
+            frequencies: Tensor::from_slice(frequencies, (1, frequencies.len()), &Device::Cpu)?,
+            heads: config.num_attention_heads,
+            key_value_heads: config.key_value_heads(),
+            head_size: config.head_size(),
+            epsilon: config.rms_norm_eps as f32,
+        })
+    }
+
+    pub fn memory(&self) -> Memory {
+        Memory { layers: self.layers.iter().map(|_| KvCache::new(1, 512)).collect(), len: 0 }
+    }
+
+    /// Reads more tokens, and returns the state after the last.
+    pub fn read(&self, tokens: &[u32], memory: &mut Memory) -> Result<Tensor> {
+        let positions = self.positions(memory.len, tokens.len())?;
+        let mut state = self.embeddings.index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?.to_dtype(DType::F32)?;
+        for (layer, cache) in self.layers.iter().zip(&mut memory.layers) {
+            state = (self.attend(layer, &rms_norm(&state, &layer.attention_norm, self.epsilon)?, &positions, cache)? + state)?;
+            let both = layer.feed_in.forward(&rms_norm(&state, &layer.feed_norm, self.epsilon)?)?;
+            let half = both.dim(1)? / 2;
+            state = (layer.feed_out.forward(&(both.narrow(1, 0, half)?.silu()? * both.narrow(1, half, half)?)?)? + state)?;
+        }
+        memory.len += tokens.len();
+        state.narrow(0, tokens.len() - 1, 1)
+    }
+
+    /// The score of each token as the next one.
+    pub fn logits(&self, state: &Tensor) -> Result<Vec<f32>> {
+        self.head.forward(&rms_norm(state, &self.final_norm, self.epsilon)?)?.flatten_all()?.to_vec1()
+    }
+
+    fn positions(&self, start: usize, count: usize) -> Result<Positions> {
+        let end = start + count;
+        let angles = Tensor::arange(start as f32, end as f32, &Device::Cpu)?.unsqueeze(1)?.broadcast_mul(&self.frequencies)?;
+        let hides_future = (start..end).flat_map(|row| (0..end).map(move |column| if column > row { f32::NEG_INFINITY } else { 0.0 }));
+        let mask = (count > 1).then(|| Tensor::from_iter(hides_future, &Device::Cpu)?.reshape((count, end))).transpose()?;
+        Ok(Positions { cos: angles.cos()?, sin: angles.sin()?, mask })
+    }
+
+    fn attend(&self, layer: &Layer, input: &Tensor, positions: &Positions, cache: &mut KvCache) -> Result<Tensor> {
+        let (count, size, shared) = (input.dim(0)?, self.head_size, self.key_value_heads);
+        let all = layer.attention_in.forward(input)?.reshape((count, self.heads + 2 * shared, size))?.transpose(0, 1)?.contiguous()?;
+        let rotated = |heads: Tensor, norm: &Option<Tensor>| {
+            let heads = norm.as_ref().map_or(Ok(heads.clone()), |norm| rms_norm(&heads, norm, self.epsilon))?;
+            candle_nn::rotary_emb::rope(&heads.unsqueeze(0)?, &positions.cos, &positions.sin)?.squeeze(0)
+        };
+        let queries = rotated(all.narrow(0, 0, self.heads)?, &layer.query_norm)?;
+        let keys = rotated(all.narrow(0, self.heads, shared)?, &layer.key_norm)?;
+        let (keys, values) = cache.append(&keys, &all.narrow(0, self.heads + shared, shared)?)?;
+
+        // Heads that share keys are stacked as rows, so the keys need not be repeated.
+        let queries = (queries * (size as f64).powf(-0.5))?.reshape((shared, (), size))?;
+        let mut scores = queries.matmul(&keys.t()?)?;
+        if let Some(mask) = &positions.mask {
+            scores = scores.reshape((self.heads, count, scores.dim(D::Minus1)?))?.broadcast_add(mask)?.reshape(scores.shape())?;
+        }
+        let mixed = softmax_last_dim(&scores)?.matmul(&values)?.reshape((self.heads, count, size))?;
+        layer.attention_out.forward(&mixed.transpose(0, 1)?.reshape((count, self.heads * size))?)
+    }
+}

@@ -1,0 +1,167 @@
+//! What sets one vendor apart from another that speaks the same API.
+
+use super::wire::{self, Wire};
+use reqwest::Url;
+use structout::{Dialect, Error, ErrorKind};
+
+pub(super) struct Preset {
+    /// The prefix for `from_spec`.
+    pub spec: &'static str,
+    /// OpenTelemetry's name for the vendor.
+    pub name: &'static str,
+    pub wire: &'static dyn Wire,
+    pub base_url: &'static str,
+    /// The path that a bare origin gets.
+    pub base_path: &'static str,
+    pub url_variable: &'static str,
+    pub key_variables: &'static [&'static str],
+    pub needs_key: bool,
+    /// The header for the key, if not `Authorization: Bearer`.
+    pub key_header: Option<&'static str>,
+    pub headers: &'static [(&'static str, &'static str)],
+    pub dialect: Dialect,
+    pub native: bool,
+    pub sees_schema: bool,
+    pub tool: bool,
+    pub json: bool,
+    pub pdf: bool,
+    /// Whether another address may be any server that imitates this vendor.
+    pub has_stand_ins: bool,
+}
+
+macro_rules! vendors {
+    ($($(#[$doc:meta])* $feature:literal $vendor:ident = $spec:literal, $wire:expr, { $($field:ident: $value:expr),* $(,)? })*) => {
+        /// An API, and the vendor or server that offers it.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum Vendor {
+            $($(#[$doc])* #[cfg(feature = $feature)] $vendor,)*
+        }
+
+        impl Vendor {
+            pub(crate) fn named(spec: &str) -> Option<Self> {
+                match spec {
+                    $(#[cfg(feature = $feature)] $spec => Some(Self::$vendor),)*
+                    _ => None,
+                }
+            }
+
+            pub(super) fn preset(self) -> &'static Preset {
+                match self {
+                    $(#[cfg(feature = $feature)] Self::$vendor => const { &Preset { $($field: $value,)* ..Preset::usual($spec, &$wire) } },)*
+                }
+            }
+        }
+    };
+}
+
+vendors! {
+    /// OpenAI's chat completions, or any server that imitates them.
+    "openai" OpenAi = "openai", wire::Chat::OpenAi, {
+        base_url: "https://api.openai.com", url_variable: "OPENAI_BASE_URL", key_variables: &["OPENAI_API_KEY"],
+        dialect: Dialect::OpenAi, sees_schema: true, has_stand_ins: true,
+    }
+    /// OpenAI's Responses API.
+    "openai" OpenAiResponses = "openai-responses", wire::Responses, {
+        name: "openai",
+        base_url: "https://api.openai.com", url_variable: "OPENAI_BASE_URL", key_variables: &["OPENAI_API_KEY"],
+        dialect: Dialect::OpenAi, sees_schema: true, has_stand_ins: true,
+    }
+    /// Azure OpenAI. The model is the deployment's name, and the address must be set.
+    "openai" Azure = "azure", wire::Chat::OpenAi, {
+        name: "azure.ai.openai",
+        base_path: "/openai/v1", url_variable: "AZURE_OPENAI_ENDPOINT", key_variables: &["AZURE_OPENAI_API_KEY"],
+        key_header: Some("api-key"), dialect: Dialect::OpenAi, sees_schema: true,
+    }
+    /// Groq.
+    "openai" Groq = "groq", wire::Chat::Compatible, {
+        base_url: "https://api.groq.com/openai/v1", url_variable: "GROQ_BASE_URL", key_variables: &["GROQ_API_KEY"],
+        pdf: false,
+    }
+    /// DeepSeek, which has no native output.
+    "openai" DeepSeek = "deepseek", wire::Chat::Compatible, {
+        base_url: "https://api.deepseek.com", base_path: "", url_variable: "DEEPSEEK_BASE_URL",
+        key_variables: &["DEEPSEEK_API_KEY"], native: false, pdf: false,
+    }
+    /// OpenRouter.
+    "openai" OpenRouter = "openrouter", wire::Chat::OpenRouter, {
+        base_url: "https://openrouter.ai/api/v1", url_variable: "OPENROUTER_BASE_URL", key_variables: &["OPENROUTER_API_KEY"],
+    }
+    /// A vLLM server.
+    "openai" Vllm = "vllm", wire::Chat::Compatible, {
+        base_url: "http://localhost:8000", url_variable: "VLLM_BASE_URL", key_variables: &["VLLM_API_KEY"],
+        needs_key: false, pdf: false,
+    }
+    /// llama.cpp's server.
+    "openai" LlamaServer = "llama-server", wire::Chat::Compatible, {
+        base_url: "http://localhost:8080", url_variable: "LLAMA_BASE_URL", key_variables: &["LLAMA_API_KEY"],
+        needs_key: false, dialect: Dialect::Ollama, pdf: false,
+    }
+    /// Mistral.
+    "mistral" Mistral = "mistral", wire::Chat::Mistral, {
+        name: "mistral_ai",
+        base_url: "https://api.mistral.ai", url_variable: "MISTRAL_BASE_URL", key_variables: &["MISTRAL_API_KEY"],
+        dialect: Dialect::Mistral,
+    }
+    /// Anthropic's Messages API.
+    "anthropic" Anthropic = "anthropic", wire::Anthropic, {
+        base_url: "https://api.anthropic.com", url_variable: "ANTHROPIC_BASE_URL", key_variables: &["ANTHROPIC_API_KEY"],
+        key_header: Some("x-api-key"), headers: &[("anthropic-version", "2023-06-01")],
+        dialect: Dialect::Anthropic, sees_schema: true, json: false,
+    }
+    /// Google's Gemini API.
+    "gemini" Gemini = "gemini", wire::Gemini, {
+        name: "gcp.gemini",
+        base_url: "https://generativelanguage.googleapis.com", base_path: "/v1beta", url_variable: "GEMINI_BASE_URL",
+        key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"], key_header: Some("x-goog-api-key"), dialect: Dialect::Gemini,
+    }
+    /// Ollama's own API.
+    "ollama" Ollama = "ollama", wire::Ollama, {
+        base_url: "http://localhost:11434", base_path: "/api", url_variable: "OLLAMA_HOST", key_variables: &["OLLAMA_API_KEY"],
+        needs_key: false, dialect: Dialect::Ollama, tool: false, pdf: false,
+    }
+}
+
+impl Preset {
+    const fn usual(spec: &'static str, wire: &'static dyn Wire) -> Self {
+        Self {
+            spec,
+            name: spec,
+            wire,
+            base_url: "",
+            base_path: "/v1",
+            url_variable: "",
+            key_variables: &[],
+            needs_key: true,
+            key_header: None,
+            headers: &[],
+            dialect: Dialect::OpenAiCompatible,
+            native: true,
+            sees_schema: false,
+            tool: true,
+            json: true,
+            pdf: true,
+            has_stand_ins: false,
+        }
+    }
+
+    /// The URL that the wire format's path is added to.
+    pub fn base(&self, custom: Option<&str>) -> Result<Url, Error> {
+        let text = custom.unwrap_or(self.base_url).trim();
+        // As in `OLLAMA_HOST=0.0.0.0`. Only a server that needs no key is assumed to be plain HTTP.
+        let is_bare_host = !text.contains("://") && !self.needs_key;
+        let url = Url::parse(&if is_bare_host { format!("http://{text}") } else { text.to_owned() }).ok();
+        let mut url = url
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| Error::new(ErrorKind::Config, "the base URL must be set, and start with http:// or https://"))?;
+        if is_bare_host && !text.trim_end_matches('/').ends_with(":80") && url.port().is_none() {
+            _ = url.set_port(Url::parse(self.base_url).ok().and_then(|usual| usual.port()));
+        }
+        // OpenAI's convention has the version in the base URL. The others have an origin, perhaps
+        // with the path of a gateway.
+        let path = url.path().trim_end_matches('/');
+        let is_complete = path.ends_with(self.base_path) || (!path.is_empty() && self.wire.has_version_in_base());
+        url.set_path(&format!("{path}{}", if is_complete { "" } else { self.base_path }));
+        Ok(url)
+    }
+}

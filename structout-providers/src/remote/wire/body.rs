@@ -1,0 +1,72 @@
+//! A request's path and JSON.
+
+use serde_core::ser::{Error as _, Serialize, Serializer};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use std::sync::Arc;
+use structout::chat::OutputSchema;
+
+pub(in crate::remote) struct Body {
+    /// Segments after the base URL. Each is escaped, so a model's name stays one segment.
+    pub path: Vec<String>,
+    pub query: Option<(&'static str, &'static str)>,
+    pub json: Value,
+    /// A `Value` may sort its keys, so the schema is kept as text and put in while writing.
+    schema: Option<(&'static str, Arc<str>)>,
+}
+
+impl Body {
+    pub(super) fn new(path: &[&str], json: Value) -> Self {
+        Self { path: path.iter().map(|segment| (*segment).to_owned()).collect(), query: None, json, schema: None }
+    }
+
+    /// Sets the field at a path such as `options/temperature`, if there is a value.
+    pub(super) fn set(&mut self, path: &str, value: Option<impl Into<Value>>) {
+        if let Some(value) = value {
+            *path.split('/').fold(&mut self.json, |parent, key| &mut parent[key]) = value.into();
+        }
+    }
+
+    /// Sets the field at `path` to a value that has a placeholder for the schema at `pointer`.
+    pub(super) fn set_with_schema(&mut self, path: &str, value: Value, pointer: &'static str, schema: &OutputSchema) {
+        self.set(path, Some(value));
+        self.schema = Some((pointer, schema.json.clone()));
+    }
+
+    pub fn into_bytes(mut self, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
+        merge(&mut self.json, extra);
+        let schema = self.schema.as_ref().and_then(|(pointer, json)| Some((self.json.pointer(pointer)?, &**json)));
+        serde_json::to_vec(&WithSchema { value: &self.json, schema })
+    }
+}
+
+fn merge(target: &mut Value, extra: &Map<String, Value>) {
+    let Value::Object(fields) = target else { return };
+    for (key, value) in extra {
+        match (fields.get_mut(key), value) {
+            (_, Value::Null) => _ = fields.remove(key),
+            (Some(own @ Value::Object(_)), Value::Object(more)) => merge(own, more),
+            _ => _ = fields.insert(key.clone(), value.clone()),
+        }
+    }
+}
+
+/// Writes `value`, with the schema's text in place of its placeholder.
+struct WithSchema<'a> {
+    value: &'a Value,
+    schema: Option<(&'a Value, &'a str)>,
+}
+
+impl Serialize for WithSchema<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let inner = |value| WithSchema { value, schema: self.schema };
+        match (self.value, self.schema) {
+            (Value::Null, Some((placeholder, json))) if std::ptr::eq(self.value, placeholder) => {
+                serde_json::from_str::<&RawValue>(json).map_err(S::Error::custom)?.serialize(serializer)
+            }
+            (Value::Object(fields), _) => serializer.collect_map(fields.iter().map(|(key, value)| (key, inner(value)))),
+            (Value::Array(items), _) => serializer.collect_seq(items.iter().map(inner)),
+            (scalar, _) => scalar.serialize(serializer),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! OpenAI's chat completions, which many other servers imitate.
+
+use super::{Body, Draft, Event, Target, Wire, base64, count, items, role, text};
+use serde_json::{Value, json};
+use structout::chat::{Attachment, Message, Output, Request, Stop, Usage};
+use structout::{Error, ErrorKind};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::remote) enum Chat {
+    OpenAi,
+    Compatible,
+    OpenRouter,
+    /// It refuses any field that it does not know.
+    #[cfg_attr(not(feature = "mistral"), expect(dead_code))]
+    Mistral,
+}
+
+#[derive(Default)]
+pub(super) struct Notes {
+    is_ollama: bool,
+    call_index: u64,
+    /// Whether the message being streamed is a remark on the way, and not the answer.
+    pub in_commentary: bool,
+}
+
+impl Wire for Chat {
+    fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
+        let system = request.system.iter().map(|system| json!({"role": "system", "content": system}));
+        let messages: Vec<_> = system.chain(request.messages.iter().map(|message| self.message(message))).collect();
+        let mut body = Body::new(&["chat", "completions"], json!({"model": target.model, "messages": messages}));
+        // OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
+        let has_new_name = *self == Self::OpenAi && target.is_vendors_model();
+        body.set(if has_new_name { "max_completion_tokens" } else { "max_tokens" }, request.max_tokens);
+        body.set("temperature", request.temperature);
+        body.set("stream", streaming.then_some(true));
+        body.set("stream_options/include_usage", (streaming && *self != Self::Mistral).then_some(true));
+        body.set("provider/require_parameters", (*self == Self::OpenRouter && request.output != Output::Text).then_some(true));
+        match &request.output {
+            Output::Text => {}
+            Output::Json => body.set("response_format/type", Some("json_object")),
+            Output::Native(schema) => {
+                let format = json!({"type": "json_schema", "json_schema": {"name": schema.name, "strict": true, "schema": null}});
+                body.set_with_schema("response_format", format, "/response_format/json_schema/schema", schema);
+            }
+            Output::Tool(schema) => {
+                let tools = json!([{"type": "function", "function": {"name": schema.name, "strict": true, "parameters": null}}]);
+                body.set_with_schema("tools", tools, "/tools/0/function/parameters", schema);
+                body.set("tool_choice", Some(json!({"type": "function", "function": {"name": schema.name}})));
+            }
+        }
+        body
+    }
+
+    fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
+        let choice = &event.json["choices"][0];
+        let part = if choice["message"].is_object() { "message" } else { "delta" };
+        let message = &choice[part];
+        draft.text.push_str(text(&message["content"]));
+        draft.text.extend(items(&message["content"]).iter().filter(|part| part["type"] == "text").map(|part| text(&part["text"])));
+        draft.refusal.push_str(text(&message["refusal"]));
+        for (position, call) in items(&message["tool_calls"]).iter().enumerate() {
+            let index = count(&call["index"]);
+            if std::mem::replace(&mut draft.notes.call_index, index) != index || part == "message" {
+                draft.begin_call();
+            }
+            draft.arguments += &event.arguments(&format!("/choices/0/{part}/tool_calls/{position}/function/arguments"));
+        }
+        draft.stop = match text(&choice["finish_reason"]) {
+            "" if part == "delta" => draft.stop,
+            "length" | "model_length" | "max_tokens" => Some(Stop::CutOff),
+            "content_filter" => Some(Stop::Refused),
+            "error" => Some(Stop::Malformed),
+            _ => Some(Stop::Done),
+        };
+        if let usage @ Value::Object(_) = &event.json["usage"] {
+            draft.usage = openai_usage(usage, "prompt", "completion");
+        }
+        draft.notes.is_ollama |= event.json["system_fingerprint"] == "fp_ollama";
+    }
+
+    fn review(&self, request: &Request, draft: &mut Draft) -> Result<(), Error> {
+        if !draft.notes.is_ollama || !is_prompt_cut(request, draft.usage.input_tokens) {
+            return Ok(());
+        }
+        let advice = "Ollama has dropped part of the prompt to fit its context: raise OLLAMA_CONTEXT_LENGTH, or send less";
+        Err(Error::new(ErrorKind::ContextTooLong, advice))
+    }
+
+    fn has_version_in_base(&self) -> bool {
+        *self != Self::Mistral
+    }
+}
+
+impl Chat {
+    fn message(self, message: &Message) -> Value {
+        let attachment = |attachment: &Attachment| match (attachment.is_pdf(), data_url(attachment)) {
+            (true, url) if self == Self::Mistral => json!({"type": "document_url", "document_url": url}),
+            (true, url) => json!({"type": "file", "file": {"filename": "document.pdf", "file_data": url}}),
+            (false, url) => json!({"type": "image_url", "image_url": {"url": url}}),
+        };
+        let content = match &message.attachments[..] {
+            [] => json!(message.text),
+            all => all.iter().map(attachment).chain([json!({"type": "text", "text": message.text})]).collect(),
+        };
+        json!({"role": role(message, "assistant"), "content": content})
+    }
+}
+
+pub(super) fn data_url(attachment: &Attachment) -> String {
+    format!("data:{};base64,{}", attachment.media_type, base64(attachment))
+}
+
+/// The two APIs differ only in their words for input and output.
+pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
+    let mut all = Usage::new(count(&usage[format!("{input}_tokens")]), count(&usage[format!("{output}_tokens")]));
+    all.cached_tokens = count(&usage[format!("{input}_tokens_details")]["cached_tokens"]);
+    all.reasoning_tokens = count(&usage[format!("{output}_tokens_details")]["reasoning_tokens"]).min(all.output_tokens);
+    all
+}
+
+/// Through this API Ollama cannot be told to refuse a long prompt, so the count must give it away:
+/// a cut prompt fills the context exactly, and a dropped message leaves fewer tokens than words.
+fn is_prompt_cut(request: &Request, tokens: u64) -> bool {
+    let texts = || request.system.iter().chain(request.messages.iter().map(|message| &message.text));
+    let words: usize = texts().flat_map(|text| text.split_whitespace()).map(|word| 1 + word.chars().filter(|c| c.is_alphanumeric()).count() / 16).sum();
+    tokens > 0 && (tokens < words as u64 || (tokens >= 2048 && tokens.is_power_of_two()))
+}

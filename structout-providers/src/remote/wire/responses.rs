@@ -1,0 +1,102 @@
+//! OpenAI's Responses API.
+
+use super::chat::{data_url, openai_usage};
+use super::{Body, Draft, Event, Target, Wire, items, role, text};
+use serde_json::{Value, json};
+use structout::Error;
+use structout::chat::{Attachment, Message, Output, Request, Stop};
+
+const MIN_OUTPUT_TOKENS: u32 = 16;
+
+pub(in crate::remote) struct Responses;
+
+impl Wire for Responses {
+    fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
+        let input: Vec<_> = request.messages.iter().map(message).collect();
+        // By default the vendor would keep the exchange for a month.
+        let mut body = Body::new(&["responses"], json!({"model": target.model, "input": input, "store": false}));
+        body.set("instructions", request.system.as_deref());
+        body.set("max_output_tokens", output_limit(request));
+        body.set("temperature", request.temperature);
+        body.set("stream", streaming.then_some(true));
+        match &request.output {
+            Output::Text => {}
+            Output::Json => body.set("text/format/type", Some("json_object")),
+            Output::Native(schema) => {
+                let format = json!({"type": "json_schema", "name": schema.name, "strict": true, "schema": null});
+                body.set_with_schema("text/format", format, "/text/format/schema", schema);
+            }
+            Output::Tool(schema) => {
+                let tools = json!([{"type": "function", "name": schema.name, "strict": true, "parameters": null}]);
+                body.set_with_schema("tools", tools, "/tools/0/parameters", schema);
+                body.set("tool_choice", Some(json!({"type": "function", "name": schema.name})));
+            }
+        }
+        body
+    }
+
+    fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
+        let (json, delta) = (event.json, text(&event.json["delta"]));
+        match text(&json["type"]) {
+            "response.output_item.added" if json["item"]["type"] == "function_call" => draft.begin_call(),
+            "response.output_item.added" => draft.notes.in_commentary = json["item"]["phase"] == "commentary",
+            "response.output_text.delta" if !draft.notes.in_commentary => draft.text.push_str(delta),
+            "response.refusal.delta" => draft.refusal.push_str(delta),
+            "response.function_call_arguments.delta" => draft.arguments.push_str(delta),
+            "response.completed" | "response.incomplete" | "response.failed" => finish(&json["response"], draft),
+            _ if json["output"].is_array() || json["object"] == "response" => finish(json, draft),
+            _ => {}
+        }
+    }
+
+    fn review(&self, request: &Request, draft: &mut Draft) -> Result<(), Error> {
+        // Ollama and llama-server call a reply completed even when it has hit the limit.
+        if output_limit(request).is_some_and(|limit| draft.usage.output_tokens == u64::from(limit)) {
+            draft.stop = Some(Stop::CutOff);
+        }
+        Ok(())
+    }
+
+    fn has_version_in_base(&self) -> bool {
+        true
+    }
+}
+
+fn output_limit(request: &Request) -> Option<u32> {
+    request.max_tokens.map(|limit| limit.max(MIN_OUTPUT_TOKENS))
+}
+
+fn message(message: &Message) -> Value {
+    let attachment = |attachment: &Attachment| match (attachment.is_pdf(), data_url(attachment)) {
+        (true, url) => json!({"type": "input_file", "filename": "document.pdf", "file_data": url}),
+        (false, url) => json!({"type": "input_image", "image_url": url, "detail": "auto"}),
+    };
+    let content = match &message.attachments[..] {
+        [] => json!(message.text),
+        all => all.iter().map(attachment).chain([json!({"type": "input_text", "text": message.text})]).collect(),
+    };
+    json!({"role": role(message, "assistant"), "content": content})
+}
+
+/// Takes in a whole response. At the end of a stream, its text has usually come already.
+fn finish(response: &Value, draft: &mut Draft) {
+    let is_new = draft.text.is_empty() && draft.arguments.is_empty() && draft.refusal.is_empty();
+    for item in items(&response["output"]).iter().filter(|item| is_new && item["phase"] != "commentary") {
+        if item["type"] == "function_call" {
+            draft.begin_call();
+            draft.arguments.push_str(text(&item["arguments"]));
+        }
+        for part in items(&item["content"]).iter().filter(|_| item["type"] == "message") {
+            draft.text.push_str(if part["type"] == "output_text" { text(&part["text"]) } else { "" });
+            draft.refusal.push_str(text(&part["refusal"]));
+        }
+    }
+    draft.stop = Some(match text(&response["status"]) {
+        "incomplete" if response["incomplete_details"]["reason"] == "content_filter" => Stop::Refused,
+        "incomplete" => Stop::CutOff,
+        "failed" | "cancelled" | "queued" | "in_progress" => Stop::Malformed,
+        _ => Stop::Done,
+    });
+    draft.usage = openai_usage(&response["usage"], "input", "output");
+    draft.is_closed = true;
+}

@@ -1,0 +1,148 @@
+//! Conversations.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// Who says a [`Message`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    /// The user.
+    User,
+    /// The model.
+    Assistant,
+}
+
+/// One turn of a conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Message {
+    /// Who says it.
+    pub role: Role,
+    /// What is said.
+    pub text: String,
+    /// Images and PDFs, which the model is shown before the text.
+    pub attachments: Vec<Attachment>,
+}
+
+impl Message {
+    /// A turn of the user.
+    pub fn user(text: impl Into<String>) -> Self {
+        Self { role: Role::User, text: text.into(), attachments: Vec::new() }
+    }
+
+    /// An earlier turn of the model.
+    pub fn assistant(text: impl Into<String>) -> Self {
+        Self { role: Role::Assistant, ..Self::user(text) }
+    }
+
+    /// Attaches an image of a media type such as `image/png`.
+    #[must_use]
+    pub fn image(mut self, media_type: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
+        self.attachments.push(Attachment { media_type: media_type.into(), bytes: bytes.into() });
+        self
+    }
+
+    /// Attaches a PDF.
+    #[must_use]
+    pub fn pdf(self, bytes: impl Into<Arc<[u8]>>) -> Self {
+        self.image(Attachment::PDF, bytes)
+    }
+
+    pub(crate) fn append(&mut self, paragraph: &str) {
+        self.text.extend([if self.text.is_empty() { "" } else { "\n\n" }, paragraph]);
+    }
+}
+
+/// An image or a PDF.
+#[derive(Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Attachment {
+    /// Such as `image/png`.
+    pub media_type: String,
+    /// The file's content.
+    pub bytes: Arc<[u8]>,
+}
+
+impl Attachment {
+    const PDF: &str = "application/pdf";
+
+    /// Whether this is a PDF, and not an image.
+    pub fn is_pdf(&self) -> bool {
+        self.media_type == Self::PDF
+    }
+}
+
+impl fmt::Debug for Attachment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} bytes", self.media_type, self.bytes.len())
+    }
+}
+
+/// What a call asks: made from a string, a [`Message`], a list of them, or a
+/// [`Template`](crate::Template).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Prompt {
+    messages: Vec<Message>,
+    /// Where a template's only message takes the format prompt.
+    format_slots: Vec<usize>,
+}
+
+impl Prompt {
+    pub(crate) fn with_format_slots(text: String, format_slots: Vec<usize>) -> Self {
+        Self { format_slots, ..text.into() }
+    }
+
+    /// The conversation, without a format prompt.
+    pub fn messages(&self) -> &[Message] {
+        &self.messages
+    }
+
+    /// The conversation with `format` in its slots, or else after the user's last turn.
+    #[must_use]
+    pub fn with_format(mut self, format: &str) -> Self {
+        let slots = std::mem::take(&mut self.format_slots);
+        match self.messages.last_mut() {
+            _ if format.is_empty() => {}
+            Some(only) if !slots.is_empty() => slots.iter().rev().for_each(|at| only.text.insert_str(*at, format)),
+            Some(last) if last.role == Role::User => last.append(format),
+            _ => self.messages.push(Message::user(format)),
+        }
+        self
+    }
+}
+
+impl From<Vec<Message>> for Prompt {
+    fn from(messages: Vec<Message>) -> Self {
+        Self { messages, format_slots: Vec::new() }
+    }
+}
+
+impl From<Prompt> for Vec<Message> {
+    fn from(prompt: Prompt) -> Self {
+        prompt.messages
+    }
+}
+
+impl<const N: usize> From<[Message; N]> for Prompt {
+    fn from(messages: [Message; N]) -> Self {
+        Vec::from(messages).into()
+    }
+}
+
+impl From<Message> for Prompt {
+    fn from(message: Message) -> Self {
+        vec![message].into()
+    }
+}
+
+impl From<String> for Prompt {
+    fn from(text: String) -> Self {
+        Message::user(text).into()
+    }
+}
+
+impl<T: AsRef<str> + ?Sized> From<&T> for Prompt {
+    fn from(text: &T) -> Self {
+        Message::user(text.as_ref()).into()
+    }
+}

@@ -1,0 +1,67 @@
+//! What a provider is sent.
+
+use super::{Message, Prompt};
+use std::sync::Arc;
+
+/// How a model is told what to write. Every reply is validated, whatever the mode.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[non_exhaustive]
+pub enum Mode {
+    /// `Native` where the provider can take the type, and else `Prompt`.
+    #[default]
+    Auto,
+    /// The provider's own structured output, which constrains the model by the schema.
+    Native,
+    /// A forced call of a tool whose parameters are the schema.
+    Tool,
+    /// The provider's JSON mode, with the format prompt.
+    Json,
+    /// The format prompt alone.
+    Prompt,
+}
+
+/// One request to a model.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Request {
+    /// The system prompt.
+    pub system: Option<String>,
+    /// The conversation, with the format prompt and any feedback already in it.
+    pub messages: Vec<Message>,
+    /// What the provider itself is to enforce.
+    pub output: Output,
+    /// The most tokens that the model may write, reasoning included.
+    pub max_tokens: Option<u32>,
+    /// The sampling temperature.
+    pub temperature: Option<f64>,
+}
+
+impl Request {
+    /// A request for plain text.
+    pub fn new(prompt: impl Into<Prompt>) -> Self {
+        Self { system: None, messages: prompt.into().into(), output: Output::Text, max_tokens: None, temperature: None }
+    }
+}
+
+/// What a provider is to enforce. It is only sent what its [`Profile`](super::Profile) offers.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Output {
+    /// Nothing.
+    Text,
+    /// Any JSON object.
+    Json,
+    /// JSON of this schema.
+    Native(OutputSchema),
+    /// A call of one tool with this schema. The reply's text is the call's arguments.
+    Tool(OutputSchema),
+}
+
+/// A schema in the provider's own [`Dialect`](crate::Dialect).
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct OutputSchema {
+    /// At most 64 letters, digits, `_` and `-`.
+    pub name: String,
+    /// JSON text. Send it as it is, since models follow the order of its properties.
+    pub json: Arc<str>,
+}

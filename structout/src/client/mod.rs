@@ -1,0 +1,86 @@
+//! Calls: their settings, their way through the advisors to a provider, and their results.
+
+mod backend;
+mod batch;
+mod call;
+mod events;
+mod exchange;
+mod feed;
+mod items;
+mod partials;
+mod settings;
+mod trace;
+
+pub use batch::Batch;
+pub use call::{Call, Response};
+pub use events::{Event, Events, TextEvent};
+
+use crate::chat::{Prompt, Provider};
+use crate::convert::{Converter, Text};
+use backend::Backend;
+use settings::{Settings, setters};
+use std::fmt;
+use std::sync::Arc;
+
+/// A provider, and defaults that each [`Call`] can override. Clones are cheap and share the provider.
+///
+/// ```
+/// use structout::chat::Scripted;
+/// use structout::{Client, Mode};
+///
+/// let client = Client::new(Scripted::default()).system("You are a film archivist.").mode(Mode::Prompt).attempts(2);
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Client {
+    /// The provider, and then its fallbacks.
+    backends: Arc<[Arc<Backend>]>,
+    settings: Arc<Settings>,
+}
+
+impl Client {
+    /// A client with the default settings.
+    pub fn new(provider: impl Provider + 'static) -> Self {
+        Self { backends: [Backend::new(provider)].into(), settings: Arc::default() }
+    }
+
+    /// Adds a provider that takes over when those before it are down, out of quota, or out of
+    /// attempts. It starts from the original prompt, and the usage of all is summed.
+    pub fn fallback(self, provider: impl Provider + 'static) -> Self {
+        Self { backends: self.backends.iter().cloned().chain([Backend::new(provider)]).collect(), ..self }
+    }
+
+    /// How many replies to ask a provider for, the first included. The default is 3.
+    pub fn attempts(mut self, attempts: usize) -> Self {
+        self.settings().attempts = attempts;
+        self
+    }
+
+    setters!();
+
+    /// A call for plain text.
+    pub fn text<'a>(&self, prompt: impl Into<Prompt>) -> Call<'a, Text> {
+        self.call(Text, prompt)
+    }
+
+    /// A call whose reply `converter` reads.
+    pub fn call<'a, C: Converter>(&self, converter: C, prompt: impl Into<Prompt>) -> Call<'a, C> {
+        Call::new(self.clone(), converter, prompt.into())
+    }
+
+    /// Many calls whose replies `converter` reads.
+    pub fn batch<C: Converter>(&self, converter: C) -> Batch<C> {
+        Batch::new(self.clone(), converter)
+    }
+
+    fn settings(&mut self) -> &mut Settings {
+        Arc::make_mut(&mut self.settings)
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let providers: Vec<_> = self.backends.iter().map(|backend| format!("{}:{}", backend.profile.name, backend.profile.model)).collect();
+        f.debug_struct("Client").field("providers", &providers).field("mode", &self.settings.mode).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,113 @@
+//! What a client and a call can both set.
+
+use crate::advisor::{Advisor, Retry};
+use crate::chat::Mode;
+use crate::parse::ParseOptions;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub(super) struct Settings {
+    pub system: Option<String>,
+    pub mode: Mode,
+    pub attempts: usize,
+    /// Set by a call. It outranks the number of a retry advisor.
+    pub call_attempts: Option<usize>,
+    pub max_tokens: Option<u32>,
+    pub temperature: Option<f64>,
+    pub token_budget: Option<u64>,
+    pub parse: ParseOptions,
+    pub advisors: Vec<Arc<dyn Advisor>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            system: None,
+            mode: Mode::Auto,
+            attempts: 3,
+            call_attempts: None,
+            max_tokens: None,
+            temperature: None,
+            token_budget: None,
+            parse: ParseOptions::new(),
+            advisors: Vec::new(),
+        }
+    }
+}
+
+impl Settings {
+    pub fn add(&mut self, advisor: Arc<dyn Advisor>) {
+        // Two that retry would multiply their attempts.
+        match self.advisors.iter_mut().find(|known| known.retries() && advisor.retries()) {
+            Some(known) => *known = advisor,
+            None => self.advisors.push(advisor),
+        }
+    }
+
+    pub fn chain(&self) -> Vec<Arc<dyn Advisor>> {
+        let mut chain = self.advisors.clone();
+        if !chain.iter().any(|advisor| advisor.retries()) {
+            chain.push(Arc::new(Retry::new()));
+        }
+        chain
+    }
+}
+
+/// The builder methods, for a type that has `fn settings(&mut self) -> &mut Settings`.
+macro_rules! setters {
+    () => {
+        /// Sets the system prompt.
+        pub fn system(mut self, prompt: impl Into<String>) -> Self {
+            self.settings().system = Some(prompt.into());
+            self
+        }
+
+        /// Sets how the model is told what to write. The default is [`Mode::Auto`](crate::Mode::Auto).
+        pub fn mode(mut self, mode: $crate::Mode) -> Self {
+            self.settings().mode = mode;
+            self
+        }
+
+        /// Limits each reply, reasoning included. A reply that reaches the limit is an error.
+        pub fn max_tokens(mut self, tokens: u32) -> Self {
+            self.settings().max_tokens = Some(tokens);
+            self
+        }
+
+        /// Sets the sampling temperature. By default none is sent.
+        pub fn temperature(mut self, temperature: f64) -> Self {
+            self.settings().temperature = Some(temperature);
+            self
+        }
+
+        /// Limits the tokens of a call, input and output, over all its attempts and fallbacks.
+        ///
+        /// No further request is sent once the rest would not cover the last one's input, and a
+        /// rest of under 16,000 tokens becomes the reply's limit. Input is only counted after it
+        /// has been sent, so the last request can overdraw the budget.
+        pub fn token_budget(mut self, tokens: u64) -> Self {
+            self.settings().token_budget = Some(tokens);
+            self
+        }
+
+        /// Whether a reply that would need a repair is invalid. The default is `false`.
+        pub fn strict(mut self, strict: bool) -> Self {
+            let settings = self.settings();
+            settings.parse = settings.parse.strict(strict);
+            self
+        }
+
+        /// Sets the parser's strictness and limits.
+        pub fn parse_options(mut self, options: $crate::ParseOptions) -> Self {
+            self.settings().parse = options;
+            self
+        }
+
+        /// Adds an [advisor](crate::advisor) inside those added so far.
+        pub fn advisor(mut self, advisor: impl $crate::advisor::Advisor + 'static) -> Self {
+            self.settings().add(std::sync::Arc::new(advisor));
+            self
+        }
+    };
+}
+pub(super) use setters;

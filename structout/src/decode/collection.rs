@@ -1,0 +1,149 @@
+//! Options, lists, sets and maps.
+
+use super::context::Mark;
+use super::names::{Spelling, declares, is_object_like, takes_any_key};
+use super::{Decoded, Edit, Input, Invalid, Style};
+use crate::read::NodeKind;
+use crate::report::RepairKind;
+use crate::shape::{Rules, Shape};
+use std::collections::HashSet;
+use std::collections::hash_map::{Entry, HashMap};
+
+impl<'a> Input<'a> {
+    /// Whether an `Option` of `inner` is `None` here. A flattened one is if none of its keys is there.
+    #[inline]
+    pub(crate) fn is_none(self, inner: &'static Shape) -> bool {
+        let Some(view) = self.view else {
+            if self.node().kind == NodeKind::Plain && self.is_null() {
+                self.cx.fix(self.index, None, Edit::Json("null".into()));
+            }
+            return self.is_null();
+        };
+        let spelling = if self.is_tolerant() { Spelling::Loose } else { Spelling::Exact };
+        let is_inner = |&key: &u32| declares(inner, &self.tree().text(key), spelling);
+        let is_none = !takes_any_key(inner) && !view.unclaimed.borrow().iter().any(is_inner);
+        view.lacks_field.update(|lacks| lacks || is_none);
+        is_none
+    }
+
+    pub(crate) fn unit(self) -> Decoded<()> {
+        if self.view.is_some() || self.is_null() { Ok(()) } else { Err(self.mismatch("null")) }
+    }
+
+    /// Decodes a list. `add` says whether the item was new, which only a set denies.
+    #[inline]
+    pub(crate) fn list<T, C>(
+        self,
+        item: &'static Shape,
+        decode: fn(Input<'_>) -> Decoded<T>,
+        with_capacity: fn(usize) -> C,
+        add: impl Fn(&mut C, T) -> bool + Copy,
+    ) -> Decoded<C> {
+        let (node, rules) = (self.node(), Rules::or_none(self.rules));
+        let is_lone_item = node.kind == NodeKind::Object && node.len() > 0 && self.is_tolerant() && is_object_like(item);
+        if node.kind != NodeKind::Array && !is_lone_item {
+            return self.embedded("an array", &|inner| inner.list(item, decode, with_capacity, add));
+        }
+        let len = if is_lone_item { 1 } else { node.len() };
+        let mark = self.cx.mark();
+        let mut outcome = self.require_closed().and_then(|()| self.len_obeys(len, rules, "item"));
+        // A long list of wrong items must not reserve room for as many right ones.
+        let mut list = with_capacity(len.min((16 << 20) / size_of::<T>().max(1)));
+        let mut has_repeat = false;
+        let mut take = |index| {
+            let input = self.at(index, rules.items);
+            match decode(input).map(|value| add(&mut list, value)) {
+                Ok(true) => {}
+                Ok(false) => (outcome, has_repeat) = (Err(input.repeated_item()), true),
+                Err(invalid) => outcome = Err(invalid),
+            }
+        };
+        if is_lone_item {
+            self.repaired(RepairKind::MissingList, Edit::IntoList);
+            take(self.index);
+        } else {
+            self.tree().children(self.index).for_each(take);
+            if rules.unique && !has_repeat {
+                outcome = self.require_distinct(mark).and(outcome);
+            }
+        }
+        outcome.map(|()| list)
+    }
+
+    fn repeated_item(self) -> Invalid {
+        self.differs("no item twice", "a repeat of an earlier item")
+    }
+
+    fn require_distinct(self, mark: Mark) -> Decoded<()> {
+        let normalizer = self.cx.normalizer(mark);
+        let mut seen = HashSet::new();
+        let repeats = self.tree().children(self.index).filter(|item| !seen.insert(normalizer.json(*item, Style::Canonical)));
+        repeats.fold(Ok(()), |_, item| Err(self.at(item, None).repeated_item()))
+    }
+
+    /// Decodes a map. `add` says whether the key was new.
+    pub(crate) fn map<K, V, C: Default>(
+        self,
+        decode_key: fn(Input<'_>) -> Decoded<K>,
+        decode_value: fn(Input<'_>) -> Decoded<V>,
+        add: fn(&mut C, K, V) -> bool,
+    ) -> Decoded<C> {
+        if self.node().kind != NodeKind::Object {
+            return self.embedded("an object", &|inner| inner.map(decode_key, decode_value, add));
+        }
+        let (keys, rules, mark) = (self.map_keys(), Rules::or_none(self.rules), self.cx.mark());
+        let mut outcome = self.require_closed();
+        let (mut map, mut collisions) = (C::default(), 0);
+        for &key in &keys {
+            match (decode_key(self.at(key, None)), decode_value(self.at(key + 1, rules.items))) {
+                (Ok(key), Ok(value)) => collisions += usize::from(!add(&mut map, key, value)),
+                (Err(invalid), _) | (_, Err(invalid)) => outcome = Err(invalid),
+            }
+        }
+        if collisions > 0 {
+            outcome = self.judge_collisions(&keys, collisions, mark).and(outcome);
+        }
+        self.len_obeys(keys.len() - collisions, rules, "key").and(outcome).map(|()| map)
+    }
+
+    /// The keys that belong to a map: all of them, or in a shared object those of no other type.
+    pub(crate) fn map_keys(self) -> Vec<u32> {
+        let Some(view) = self.view else { return self.tree().children(self.index).collect() };
+        let (reserved, own) = view.unclaimed.take().into_iter().partition(|&key| view.is_reserved(&self.tree().text(key)));
+        view.unclaimed.replace(reserved);
+        own
+    }
+
+    #[cold]
+    fn judge_collisions(self, keys: &[u32], collisions: usize, mark: Mark) -> Decoded<()> {
+        let normalizer = self.cx.normalizer(mark);
+        let mut firsts = HashMap::new();
+        let (mut outcome, mut repeats) = (Ok(()), 0);
+        for &key in keys {
+            match firsts.entry(normalizer.key(key)) {
+                Entry::Vacant(entry) => _ = entry.insert((key + 1, None)),
+                Entry::Occupied(mut entry) => {
+                    let (first, cache) = entry.get_mut();
+                    outcome = self.at(key, None).repeats(*first, cache).and(outcome);
+                    repeats += 1;
+                }
+            }
+        }
+        if repeats < collisions { Err(self.differs("each key once", "two spellings of one key")) } else { outcome }
+    }
+
+    /// The partial forms of a list's items, up to the first that has none yet.
+    pub(crate) fn peek_items<P>(self, partial: fn(Input<'_>) -> Option<P>) -> Option<Vec<P>> {
+        (self.node().kind == NodeKind::Array)
+            .then(|| self.tree().children(self.index).map_while(|item| partial(self.at(item, None))).collect())
+    }
+
+    pub(crate) fn peek_entries<K, P, C: FromIterator<(K, P)>>(
+        self,
+        decode_key: fn(Input<'_>) -> Decoded<K>,
+        partial: fn(Input<'_>) -> Option<P>,
+    ) -> Option<C> {
+        let entry = |key| Some((decode_key(self.at(key, None)).ok()?, partial(self.at(key + 1, None))?));
+        (self.node().kind == NodeKind::Object).then(|| self.map_keys().into_iter().filter_map(entry).collect())
+    }
+}

@@ -1,0 +1,104 @@
+//! Matching the keys and variant names of a reply to those of a type.
+
+use crate::shape::{Field, Kind, Shape, Tagging};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Spelling {
+    Exact,
+    /// Aliases count, and case and separators do not.
+    Loose,
+}
+
+impl Spelling {
+    pub(super) fn matches(self, text: &str, name: &str, aliases: &[&str]) -> bool {
+        text == name
+            || (self == Self::Loose && [name].iter().chain(aliases).any(|name| loosely_equal(text, name)))
+    }
+}
+
+/// Whether two names differ only in case and separators.
+pub(crate) fn loosely_equal(left: &str, right: &str) -> bool {
+    significant(left).eq(significant(right))
+}
+
+/// Separators mean something between digits (`1-5`), and a hyphen also at either end (`A-`).
+fn significant(name: &str) -> impl Iterator<Item = char> {
+    let name = name.trim();
+    let is_digit = |c: char| c.is_ascii_digit();
+    name.char_indices()
+        .filter_map(move |(at, c)| {
+            if !matches!(c, ' ' | '_' | '-') {
+                return Some(c);
+            }
+            let (before, after) = (&name[..at], &name[at + 1..]);
+            let is_sign = c == '-' && (before.is_empty() || after.is_empty());
+            (is_sign || (before.ends_with(is_digit) && after.starts_with(is_digit))).then_some('-')
+        })
+        .flat_map(char::to_lowercase)
+}
+
+/// The position of the one entry that `text` names: by an alias, or else loosely.
+pub(super) fn find_loosely<'n>(
+    text: &str,
+    names: impl Iterator<Item = (usize, &'n str, &'n [&'n str])> + Clone,
+) -> Option<usize> {
+    if let Some((position, ..)) = names.clone().find(|(_, _, aliases)| aliases.contains(&text)) {
+        return Some(position);
+    }
+    let mut matching = names.filter(|(_, name, aliases)| Spelling::Loose.matches(text, name, aliases));
+    matching.next().filter(|_| matching.next().is_none()).map(|(position, ..)| position)
+}
+
+/// Whether an object of this shape, in any of its forms, has the key.
+pub(crate) fn declares(shape: &'static Shape, key: &str, spelling: Spelling) -> bool {
+    let is = |name| spelling.matches(key, name, &[]);
+    any_reading(shape, &|kind| match kind {
+        Kind::Object(object) => {
+            let is_named = |field: &Field| spelling.matches(key, field.name, field.about.aliases);
+            object.fields.iter().any(|field| !field.is_flattened() && is_named(field))
+        }
+        Kind::Enum(choice) => match choice.tagging {
+            Tagging::External => choice
+                .variants
+                .iter()
+                .any(|variant| variant.payload.is_some() && spelling.matches(key, variant.name, variant.aliases)),
+            Tagging::Internal { tag } => is(tag),
+            Tagging::Adjacent { tag, content } => is(tag) || is(content),
+            Tagging::Untagged => false,
+        },
+        _ => false,
+    })
+}
+
+/// Whether an object of this shape may have any key.
+pub(crate) fn takes_any_key(shape: &'static Shape) -> bool {
+    any_reading(shape, &|kind| matches!(kind, Kind::Map { .. } | Kind::Any))
+}
+
+/// Whether a value of this shape can be an object, and says which.
+pub(crate) fn is_object_like(shape: &'static Shape) -> bool {
+    any_reading(shape, &|kind| match kind {
+        Kind::Object(_) | Kind::Map { .. } | Kind::Back { .. } => true,
+        Kind::Enum(choice) => !choice.is_names() && !matches!(choice.tagging, Tagging::Untagged),
+        _ => false,
+    })
+}
+
+/// Whether `test` holds for the shape, or for one that shares its place in the JSON.
+pub(crate) fn any_reading(shape: &'static Shape, test: &dyn Fn(&Kind) -> bool) -> bool {
+    any_reading_below(shape, 0, test)
+}
+
+fn any_reading_below(shape: &'static Shape, depth: usize, test: &dyn Fn(&Kind) -> bool) -> bool {
+    let kind = &shape.present().kind;
+    // An untagged enum can hold itself with no bracket in between.
+    let inner = |shape| depth < 8 && any_reading_below(shape, depth + 1, test);
+    test(kind)
+        || match kind {
+            Kind::Object(object) => object.fields.iter().any(|field| field.is_flattened() && inner(field.shape)),
+            Kind::Enum(choice) if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) => {
+                choice.variants.iter().any(|variant| inner(variant.untagged()))
+            }
+            _ => false,
+        }
+}

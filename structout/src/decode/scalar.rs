@@ -1,0 +1,243 @@
+//! Booleans, numbers and strings, in any spelling that loses and gains nothing.
+
+use super::expected::{between, counted};
+use super::{Decoded, Edit, Input, Invalid};
+use crate::read::{NodeKind, flags};
+use crate::report::{RepairKind, excerpt};
+use crate::shape::{Number, Rules};
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt::{self, LowerExp};
+use std::str::FromStr;
+
+impl<'a> Input<'a> {
+    #[inline]
+    pub(crate) fn boolean(self) -> Decoded<bool> {
+        let node = self.node();
+        if node.kind == NodeKind::Bool {
+            return Ok(self.tree().is_true(node));
+        }
+        let text = self.respelled().unwrap_or_default();
+        let value = text.eq_ignore_ascii_case("true");
+        if !value && !text.eq_ignore_ascii_case("false") {
+            return Err(self.mismatch_or_wrong("a boolean"));
+        }
+        self.note_respelling(value.to_string());
+        Ok(value)
+    }
+
+    /// An integer from `min` to `max`, in two's complement.
+    #[inline]
+    pub(crate) fn integer(self, min: i128, max: u128) -> Decoded<u128> {
+        let node = self.node();
+        if node.has(flags::INTEGER)
+            && let Ok(value) = self.tree().raw(node).parse::<i64>()
+            && i128::from(value) >= min
+            && (value < 0 || value as u128 <= max)
+        {
+            if let Some(rules) = self.rules {
+                self.obeys(Number::signed(value.into()), rules, "an integer")?;
+            }
+            return Ok(value as u128);
+        }
+        self.unusual_integer(min, max)
+    }
+
+    #[cold]
+    fn unusual_integer(self, min: i128, max: u128) -> Decoded<u128> {
+        let node = self.node();
+        let is_key = node.has(flags::KEY);
+        let text = if is_key { Some(self.text()) } else { self.numeral() };
+        // In quotes, `1.000` is as likely a thousand as one.
+        let may_be_thousands = |text: &Cow<'_, str>| node.kind != NodeKind::Number && text.ends_with(".000");
+        let text = text.filter(|text| !may_be_thousands(text)).ok_or_else(|| self.mismatch_or_wrong("an integer"))?;
+        let Some(number) = Number::parse(&text).filter(|number| number.exponent >= 0) else {
+            return Err(self.wrong("an integer"));
+        };
+        self.obeys(number, &Rules::or_none(self.rules).and(&Rules::between(min, max)), "an integer")?;
+        let canonical = number.to_string();
+        if is_key && canonical != text {
+            return Err(self.wrong("an integer key in plain digits"));
+        }
+        self.note_respelling(canonical);
+        let size = number.whole_size().unwrap_or_default();
+        Ok(if number.negative { size.wrapping_neg() } else { size })
+    }
+
+    #[inline]
+    pub(crate) fn float<F: FromStr + LowerExp + Into<f64> + Copy>(self) -> Decoded<F> {
+        let node = self.node();
+        if node.kind == NodeKind::Number
+            && self.rules.is_none()
+            && !self.cx.choosing.get()
+            && let Ok(value) = self.tree().raw(node).parse::<F>()
+            && value.into().is_finite()
+        {
+            return Ok(value);
+        }
+        self.unusual_float()
+    }
+
+    fn unusual_float<F: FromStr + LowerExp + Into<f64> + Copy>(self) -> Decoded<F> {
+        let text = self.numeral().ok_or_else(|| self.mismatch_or_wrong("a number"))?;
+        let value = text.parse::<F>().map_err(|_| self.mismatch_or_wrong("a number"))?;
+        // Rules hold for the shortest decimal that means this float, so 0.3 is a multiple of 0.1.
+        let Some(held) = Number::parse(&format!("{value:e}")) else {
+            return Err(self.wrong("a number of ordinary size"));
+        };
+        let written = Number::parse(&text);
+        if let Some(rules) = self.rules {
+            self.obeys(held, rules, "a number")?;
+            written.map_or(Ok(()), |written| self.obeys(written, &Rules { multiple_of: None, ..*rules }, "a number"))?;
+        }
+        if written.is_none_or(|written| written.compare(held).is_ne()) {
+            self.cx.rounded.update(|count| count + 1);
+        }
+        if self.node().kind != NodeKind::Number {
+            self.note_respelling(written.unwrap_or(held).to_string());
+        }
+        Ok(value)
+    }
+
+    /// The digits of a number that may be written bare or as a string.
+    #[cfg(feature = "rust_decimal")]
+    pub(crate) fn decimal(self) -> Decoded<Cow<'a, str>> {
+        static DIGITS: super::LazyPattern = super::LazyPattern::new(r"^-?[0-9]+(\.[0-9]+)?$");
+        let is_exact = self.node().kind == NodeKind::String && DIGITS.matches(&self.text());
+        let text = if is_exact { Some(self.text()) } else { self.numeral() };
+        let number = text.as_deref().and_then(Number::parse);
+        let (Some(text), Some(number)) = (text, number) else { return Err(self.mismatch_or_wrong("a number")) };
+        self.obeys(number, Rules::or_none(self.rules), "a number")?;
+        if !is_exact && self.node().kind != NodeKind::Number {
+            self.note_respelling(number.to_string());
+        }
+        Ok(text)
+    }
+
+    #[inline]
+    pub(crate) fn string(self) -> Decoded<Cow<'a, str>> {
+        if !matches!(self.node().kind, NodeKind::String | NodeKind::Plain) {
+            self.unquoted_string()?;
+        }
+        let text = self.text();
+        match self.rules {
+            Some(rules) => self.string_obeys(&text, rules).map(|()| text),
+            None => Ok(text),
+        }
+    }
+
+    #[cold]
+    fn unquoted_string(self) -> Decoded<()> {
+        let node = self.node();
+        let is_text = match node.kind {
+            NodeKind::Number | NodeKind::Bool => true,
+            NodeKind::Word => self.word_is_text(),
+            _ => false,
+        };
+        if !is_text || !self.is_tolerant() {
+            return Err(self.mismatch("a string"));
+        }
+        self.repaired(RepairKind::Scalar, Edit::AsString);
+        Ok(())
+    }
+
+    pub(crate) fn word_is_text(self) -> bool {
+        let node = self.node();
+        !node.has(flags::GUESSED) || (node.has(flags::AFTER_BARE_KEY) && self.cx.words_are_text)
+    }
+
+    fn string_obeys(self, text: &str, rules: &Rules) -> Decoded<()> {
+        let mut outcome = Ok(());
+        if rules.limits_len() {
+            outcome = self.len_obeys(text.chars().count(), rules, "character");
+        }
+        if let Some(pattern) = rules.pattern.filter(|pattern| !(pattern.matches)(text)) {
+            outcome = Err(self.wrong(format_args!("a string that matches {}", pattern.source)));
+        }
+        if let Some(format) = rules.format.filter(|format| !format.admits(text)) {
+            outcome = Err(self.wrong(format.description()));
+        }
+        outcome
+    }
+
+    #[inline]
+    pub(super) fn len_obeys(self, len: usize, rules: &Rules, unit: &str) -> Decoded<()> {
+        if (rules.min_len..=rules.max_len).contains(&len) {
+            return Ok(());
+        }
+        Err(self.differs(between(rules.min_len, rules.max_len, unit), counted(len, unit)))
+    }
+
+    fn obeys(self, number: Number, rules: &Rules, noun: &str) -> Decoded<()> {
+        let mut outcome = Ok(());
+        let above = rules.min.is_none_or(|min| min.admits(number, Ordering::Greater));
+        if !above || !rules.max.is_none_or(|max| max.admits(number, Ordering::Less)) {
+            outcome = Err(self.wrong(format_args!("{noun} {}", range(rules))));
+        }
+        if let Some(step) = rules.multiple_of.filter(|step| !number.is_multiple_of(*step)) {
+            outcome = Err(self.wrong(format_args!("a multiple of {step}")));
+        }
+        outcome
+    }
+
+    /// The text of a scalar that may stand for a number or a boolean.
+    fn respelled(self) -> Option<Cow<'a, str>> {
+        match self.node().kind {
+            NodeKind::Plain => {}
+            NodeKind::String | NodeKind::Word if self.is_tolerant() => {}
+            _ => return None,
+        }
+        Some(match self.text() {
+            Cow::Borrowed(text) => text.trim().into(),
+            Cow::Owned(text) => text.trim().to_owned().into(),
+        })
+    }
+
+    fn numeral(self) -> Option<Cow<'a, str>> {
+        let kind = self.node().kind;
+        if kind == NodeKind::Number {
+            return Some(self.text());
+        }
+        self.respelled().filter(|text| {
+            let digits = text.trim_start_matches(['+', '-']).as_bytes();
+            // Bare, `017` may be octal, and `[1,000]` one number.
+            let has_leading_zero = kind == NodeKind::Word && matches!(digits, [b'0', b'0'..=b'9', ..]);
+            !has_leading_zero && matches!(digits, [b'0'..=b'9' | b'.', ..])
+        })
+    }
+
+    fn note_respelling(self, json: String) {
+        let node = self.node();
+        let is_own_spelling = matches!(node.kind, NodeKind::Number | NodeKind::Plain) || node.has(flags::KEY);
+        self.cx.fix(self.index, (!is_own_spelling).then_some(RepairKind::Scalar), Edit::Json(json));
+    }
+
+    /// Quotes the value, unless its kind alone is the fault.
+    #[cold]
+    fn mismatch_or_wrong(self, expected: &str) -> Invalid {
+        if self.node().kind == NodeKind::String && !self.node().has(flags::KEY) {
+            let text = self.text();
+            return self.differs(expected, format_args!("a string ({:?})", excerpt(&text, 60)));
+        }
+        self.wrong(expected)
+    }
+}
+
+fn range(rules: &Rules) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        if let (Some(min), Some(max)) = (rules.min, rules.max)
+            && !min.exclusive
+            && !max.exclusive
+        {
+            return write!(f, "from {} to {}", min.value, max.value);
+        }
+        if let Some(min) = rules.min {
+            let and = if rules.max.is_some() { " and " } else { "" };
+            write!(f, "{} {}{and}", if min.exclusive { "above" } else { "of at least" }, min.value)?;
+        }
+        match rules.max {
+            Some(max) => write!(f, "{} {}", if max.exclusive { "below" } else { "of at most" }, max.value),
+            None => Ok(()),
+        }
+    })
+}

@@ -1,0 +1,163 @@
+//! Untagged enums: the variant that loses nothing.
+
+use super::expected::any_of;
+use super::names::{Spelling, any_reading, declares, takes_any_key};
+use super::object::View;
+use super::{Decoded, Input};
+use crate::read::NodeKind;
+use crate::shape::{Enum, Kind, Members, Shape};
+
+type Build<T> = fn(usize, &'static Shape, Input<'_>) -> Decoded<T>;
+
+/// What a try at one variant came to. Less is better.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Trial {
+    Fits { losses: usize, repairs: usize, rounded: usize },
+    Fails { wrong_kind: bool, violations: usize },
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Verdict {
+    Fits { position: usize, tolerant: bool },
+    /// No variant fits. This one comes closest, so its violations are the ones to report.
+    Closest(usize),
+    Ambiguous,
+    /// Also stands while the enum is being read, for an enum that holds itself with no bracket between.
+    Unlike,
+}
+
+impl Input<'_> {
+    pub(super) fn untagged<T>(self, choice: &Enum, build: Build<T>) -> Decoded<T> {
+        // Another key could still turn an open object into another variant.
+        self.require_closed()?;
+        // Without this memory, nested enums would try each other's variants exponentially often.
+        let key = (self.index, build as usize, self.is_tolerant());
+        let known = self.cx.choices.borrow_mut().insert(key, Verdict::Unlike);
+        let verdict = known.unwrap_or_else(|| self.choose(choice, build));
+        let outcome = match verdict {
+            Verdict::Fits { position, tolerant } => {
+                let before = self.cx.tolerant.replace(tolerant);
+                let outcome = self.build_variant(choice, position, build);
+                self.cx.tolerant.set(before);
+                outcome
+            }
+            Verdict::Closest(position) if !self.cx.choosing.get() => self.build_variant(choice, position, build),
+            Verdict::Closest(_) | Verdict::Unlike => Err(self.mismatch(any_of(choice))),
+            Verdict::Ambiguous => Err(self.wrong("exactly one of the allowed forms")),
+        };
+        self.cx.choices.borrow_mut().insert(key, verdict);
+        outcome
+    }
+
+    fn choose<T>(self, choice: &Enum, build: Build<T>) -> Verdict {
+        let (tolerant, was_choosing) = (self.cx.tolerant.replace(false), self.cx.choosing.replace(true));
+        let exact = self.trials(choice, build);
+        self.cx.tolerant.set(tolerant);
+        let verdict = match exact[..] {
+            [(Trial::Fits { .. }, position), ..] => Verdict::Fits { position, tolerant: false },
+            _ => match (if tolerant { self.trials(choice, build) } else { exact })[..] {
+                [(first @ Trial::Fits { .. }, _), (second, _), ..] if first == second => Verdict::Ambiguous,
+                [(Trial::Fails { wrong_kind: true, .. }, _), ..] | [] => Verdict::Unlike,
+                [(Trial::Fails { .. }, position), ..] => Verdict::Closest(position),
+                [(_, position), ..] => Verdict::Fits { position, tolerant },
+            },
+        };
+        self.cx.choosing.set(was_choosing);
+        verdict
+    }
+
+    /// Tries the variants without leaving a trace, and returns the best first.
+    fn trials<T>(self, choice: &Enum, build: Build<T>) -> Vec<(Trial, usize)> {
+        let mut trials = Vec::new();
+        for (position, variant) in choice.variants.iter().enumerate() {
+            let (mark, rounded) = (self.cx.mark(), self.cx.rounded.get());
+            let copy = self.view.map(View::clone);
+            let outcome = Input { view: copy.as_ref(), ..self }.build_variant(choice, position, build);
+            let (losses, repairs) = self.cx.cost_since(mark);
+            // In a shared object, keys that this variant leaves may find no other taker.
+            let left = copy.as_ref().map_or(0, |view| Input { view: Some(view), ..self }.map_keys().len());
+            let trial = match outcome {
+                Ok(_) => Trial::Fits { losses: losses + left, repairs, rounded: self.cx.rounded.get() - rounded },
+                Err(_) => Trial::Fails {
+                    wrong_kind: !self.has_kind_of(variant.untagged()),
+                    violations: self.cx.violations_since(mark),
+                },
+            };
+            self.cx.rewind(mark);
+            self.cx.rounded.set(rounded);
+            trials.push((trial, position));
+            if trial == (Trial::Fits { losses: 0, repairs: 0, rounded: 0 }) && !self.is_tolerant() {
+                break;
+            }
+        }
+        trials.sort_unstable();
+        trials
+    }
+
+    fn build_variant<T>(self, choice: &Enum, position: usize, build: Build<T>) -> Decoded<T> {
+        let variant = &choice.variants[position];
+        if variant.payload.is_none() {
+            self.unit()?;
+        }
+        let value = build(position, variant.untagged(), self)?;
+        match self.key_of_rival(choice, position) {
+            Some(key) => Err(self.at(key, None).differs("only the fields of one form", "a key that does not belong to it")),
+            None => Ok(value),
+        }
+    }
+
+    /// A key that this variant would drop, although it may be meant for another: that one has the
+    /// key, or has all of this variant's keys and one more, which may be misnamed.
+    fn key_of_rival(self, choice: &Enum, position: usize) -> Option<u32> {
+        let own = choice.variants[position].untagged();
+        if !self.is_tolerant() || self.view.is_some() || self.node().kind != NodeKind::Object || takes_any_key(own) {
+            return None;
+        }
+        let tree = self.tree();
+        let (kept, dropped): (Vec<_>, Vec<_>) =
+            tree.children(self.index).partition(|&key| declares(own, &tree.text(key), Spelling::Loose));
+        let mut rivals = choice.variants.iter().enumerate().filter(|(other, _)| *other != position);
+        let has = |rival, key: &u32| declares(rival, &tree.text(*key), Spelling::Loose);
+        rivals
+            .any(|(_, rival)| {
+                let rival = rival.untagged();
+                dropped.iter().any(|key| has(rival, key))
+                    || (rival.field_count() > kept.len() && kept.iter().all(|key| has(rival, key)))
+            })
+            .then(|| dropped.first().copied().filter(|_| self.has_kind_of(own)))?
+    }
+
+    fn has_kind_of(self, shape: &'static Shape) -> bool {
+        let found = self.node().kind;
+        any_reading(shape, &|kind| match kind {
+            Kind::Null => found == NodeKind::Null,
+            Kind::Bool => found == NodeKind::Bool,
+            Kind::Integer { .. } | Kind::Float | Kind::Decimal => found == NodeKind::Number,
+            Kind::String => found == NodeKind::String,
+            Kind::List(_) | Kind::Tuple(_) => found == NodeKind::Array,
+            Kind::Object(_) | Kind::Map { .. } => found == NodeKind::Object,
+            Kind::Enum(choice) if choice.is_names() => found == NodeKind::String,
+            _ => true,
+        })
+    }
+
+    /// Shows a variant once the keys so far leave no other, or once the value is complete.
+    pub(super) fn peek_untagged<P>(self, choice: &Enum, build: fn(usize, &'static Shape, Input<'_>) -> Option<P>) -> Option<P> {
+        let tree = self.tree();
+        let has_keys = |shape: &'static Shape| {
+            if self.node().kind != NodeKind::Object || self.view.is_some() || takes_any_key(shape) {
+                return true;
+            }
+            let mut members = Members::of(shape, 0);
+            let mut required = std::iter::from_fn(|| members.next()).filter(|member| member.required);
+            tree.children(self.index).all(|key| declares(shape, &tree.text(key), Spelling::Loose))
+                && (!self.is_complete() || shape.forms() > 1 || required.all(|member| tree.get(self.index, member.name).is_some()))
+        };
+        let shapes = choice.variants.iter().map(|variant| variant.untagged()).enumerate();
+        let mut possible = shapes.filter(|(_, shape)| self.has_kind_of(shape) && has_keys(shape));
+        if !self.is_complete() && possible.clone().count() > 1 {
+            return None;
+        }
+        possible.find_map(|(position, shape)| build(position, shape, self))
+    }
+}

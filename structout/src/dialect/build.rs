@@ -1,0 +1,66 @@
+//! Small operations on schemas, which are the same for every dialect.
+
+use super::json::{Json, Object};
+
+/// The error says why a dialect cannot take a schema.
+pub(super) type Lowering<T = Object> = Result<T, String>;
+
+pub(super) fn as_schema(json: &Json) -> Lowering {
+    match json {
+        Json::Object(schema) => Ok(schema.clone()),
+        _ if json.is("true") => Ok(Object::default()),
+        _ => Err("it has a schema that nothing satisfies".into()),
+    }
+}
+
+pub(super) fn merge_all_of(schema: &mut Object) -> Lowering<()> {
+    while let Some(Json::Array(parts)) = schema.take("allOf") {
+        for part in &parts {
+            *schema = merged(std::mem::take(schema), &as_schema(part)?.members)?;
+        }
+    }
+    let has_structure = schema.get("properties").is_some();
+    if has_structure && schema.get("$ref").is_some() { Err("it extends a reference with more properties".into()) } else { Ok(()) }
+}
+
+/// `schema` with more keywords, which may not contradict its own.
+pub(super) fn merged(mut schema: Object, more: &[(String, Json)]) -> Lowering {
+    for (key, value) in more {
+        match (schema.members.iter_mut().find(|(own, _)| own == key).map(|(_, own)| own), value) {
+            (None, _) => schema.members.push((key.clone(), value.clone())),
+            (Some(own), _) if own == value || key == "description" => {}
+            (Some(Json::Array(own)), Json::Array(more)) if key == "required" || key == "examples" => own.extend_from_slice(more),
+            (Some(Json::Object(own)), Json::Object(more)) if key == "properties" => *own = merged(own.clone(), &more.members)?,
+            _ => return Err(format!("it combines two values of `{key}`")),
+        }
+    }
+    Ok(schema)
+}
+
+pub(super) fn kind_of(value: &Json) -> Lowering<String> {
+    Ok(String::from(match value {
+        Json::String(_) => "string",
+        Json::Token(token) if token == "null" => "null",
+        Json::Token(token) if token == "true" || token == "false" => "boolean",
+        Json::Token(_) => "number",
+        _ => return Err("its `enum` or `const` is not a scalar".into()),
+    }))
+}
+
+pub(super) fn is_nullable(schema: &Object) -> bool {
+    schema.text("type") == Some("null") || schema.items("anyOf").iter().filter_map(Json::as_object).any(is_nullable)
+}
+
+pub(super) fn of_type(kind: &str) -> Object {
+    Object::default().with("type", kind)
+}
+
+pub(super) fn any_of(branches: Vec<Object>) -> Object {
+    Object::default().with("anyOf", branches)
+}
+
+pub(super) fn closed_object(properties: Vec<(String, Object)>) -> Object {
+    let names: Vec<_> = properties.iter().map(|(name, _)| Json::from(&**name)).collect();
+    let properties = Object::of(properties.into_iter().map(|(name, schema)| (name, schema.into())));
+    of_type("object").with("properties", properties).with("required", names).with("additionalProperties", Json::token(false))
+}

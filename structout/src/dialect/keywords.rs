@@ -1,0 +1,58 @@
+//! Which constraints each dialect enforces. The others move into the description.
+
+use super::json::Json;
+use super::{Dialect, pattern};
+
+const OPENAI_FORMATS: [&str; 9] = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+
+/// llama.cpp writes a bounded repetition out in full, and a long one crashes it.
+pub(super) const MAX_GRAMMAR_REPEATS: f64 = 128.0;
+
+/// Grammar builders hold bounds in floats or 64-bit integers.
+const MAX_GRAMMAR_BOUND: f64 = 1e15;
+
+/// The JSON type that a keyword constrains, if it is only one.
+pub(super) fn subject(keyword: &str) -> Option<&'static str> {
+    Some(match keyword {
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => "number",
+        "minLength" | "maxLength" | "pattern" | "format" => "string",
+        "items" | "prefixItems" | "minItems" | "maxItems" | "uniqueItems" | "contains" => "array",
+        "properties" | "required" | "additionalProperties" | "propertyNames" | "minProperties" | "maxProperties" => "object",
+        _ => return None,
+    })
+}
+
+impl Dialect {
+    /// The value to send for a constraint on a value of JSON type `kind`, if the dialect takes it.
+    pub(super) fn enforces(self, keyword: &str, value: &Json, kind: &str) -> Option<Json> {
+        if self == Self::OpenAiCompatible {
+            return Self::Ollama.enforces(keyword, &Self::OpenAi.enforces(keyword, value, kind)?, kind);
+        }
+        let size = value.as_number().map_or(f64::INFINITY, f64::abs);
+        let text = value.as_str().unwrap_or_default();
+        let is_bound = matches!(keyword, "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum");
+        let is_count = matches!(keyword, "minLength" | "maxLength" | "minItems" | "maxItems");
+        let takes = match (self, keyword) {
+            (Self::Ollama, "pattern") => return pattern::for_llama(text).map(Json::String),
+            (Self::Anthropic, "pattern") => pattern::is_simple(text),
+            (Self::OpenAi | Self::Mistral | Self::Local, "pattern") => pattern::is_regular(text),
+
+            (Self::OpenAi, "format") => OPENAI_FORMATS.contains(&text),
+            (Self::Anthropic | Self::Local, "format") => OPENAI_FORMATS.contains(&text) || text == "uri",
+            (Self::Gemini, "format") => matches!(text, "date-time" | "date" | "time"),
+            (Self::Ollama, "format") => matches!(text, "date-time" | "date" | "uuid"),
+
+            (Self::OpenAi, _) => is_bound || is_count || keyword == "multipleOf",
+            (Self::Mistral, _) => is_bound || is_count,
+            (Self::Anthropic, _) => keyword == "minItems" && size <= 1.0,
+            // `maxItems` is the usual cause of Gemini's "too many states".
+            (Self::Gemini, _) => matches!(keyword, "minimum" | "maximum" | "minItems"),
+            (Self::Ollama, _) => {
+                (is_bound && kind == "integer" && size < MAX_GRAMMAR_BOUND) || (is_count && size <= MAX_GRAMMAR_REPEATS)
+            }
+            (Self::Local, _) => (is_bound && size < MAX_GRAMMAR_BOUND) || is_count || keyword == "multipleOf",
+            (Self::Full | Self::OpenAiCompatible, _) => true,
+        };
+        takes.then(|| value.clone())
+    }
+}

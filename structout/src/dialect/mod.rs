@@ -1,0 +1,106 @@
+//! The part of JSON Schema that each vendor takes.
+//!
+//! A schema is *lowered* to a dialect before it is sent, and the reply is *lifted* back before it
+//! is parsed. Both work on schemas and text, so they serve every converter that has a schema.
+
+mod build;
+mod fit;
+mod json;
+mod keywords;
+mod lift;
+mod limits;
+mod lower;
+mod pattern;
+
+pub use fit::unfit;
+pub(crate) use lower::Lowered;
+
+/// The schemas that a provider takes for native output and tools.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// All of Draft 2020-12.
+    Full,
+    /// OpenAI's strict mode, also on Azure.
+    OpenAi,
+    /// What both OpenAI's strict mode and llama.cpp take, for a server that may be either.
+    OpenAiCompatible,
+    /// Anthropic's structured outputs and strict tools.
+    Anthropic,
+    /// Gemini's `responseJsonSchema`.
+    Gemini,
+    /// Mistral's `json_schema`.
+    Mistral,
+    /// llama.cpp's grammars, which Ollama uses.
+    Ollama,
+    /// llguidance, which the embedded model uses.
+    Local,
+}
+
+/// What becomes of a property that may be left out.
+#[derive(Clone, Copy, PartialEq)]
+enum Optionals {
+    Kept,
+    /// It is required, and `null` stands for its absence.
+    Nullable,
+    /// The same, but only if a required one follows, since the server would reorder the two.
+    NullableBeforeRequired,
+    /// It stays optional and loses its `null`, since unions are rationed.
+    NeverNull,
+}
+
+impl Dialect {
+    const fn is_openai(self) -> bool {
+        matches!(self, Self::OpenAi | Self::OpenAiCompatible)
+    }
+
+    /// Whether every object must list its keys, which rules out maps and free-form values.
+    const fn closes_objects(self) -> bool {
+        self.is_openai() || matches!(self, Self::Anthropic)
+    }
+
+    const fn needs_object_root(self) -> bool {
+        !matches!(self, Self::Full | Self::Ollama | Self::Local)
+    }
+
+    const fn has_tuples(self) -> bool {
+        !self.closes_objects() && !matches!(self, Self::Mistral)
+    }
+
+    const fn optionals(self) -> Optionals {
+        match self {
+            Self::OpenAi | Self::OpenAiCompatible => Optionals::Nullable,
+            Self::Ollama => Optionals::NullableBeforeRequired,
+            Self::Anthropic => Optionals::NeverNull,
+            _ => Optionals::Kept,
+        }
+    }
+}
+
+/// Fails the build if a vendor cannot take a type natively. The message names the field and the reason.
+///
+/// The second argument is a variant of [`Dialect`].
+///
+/// ```
+/// #[derive(structout::Structured)]
+/// struct Outline {
+///     title: String,
+///     children: Vec<Outline>,
+/// }
+///
+/// structout::assert_native!(Outline, OpenAi);
+/// ```
+///
+/// Anthropic has no recursion, so `assert_native!(Outline, Anthropic)` would not compile.
+#[macro_export]
+macro_rules! assert_native {
+    ($ty:ty, $dialect:ident $(,)?) => {
+        const _: () = if let ::core::option::Option::Some(message) = $crate::__private::unfit(
+            <$ty as $crate::Structured>::SHAPE,
+            $crate::Dialect::$dialect,
+            ::core::stringify!($dialect),
+        ) {
+            ::core::panic!("{}", message.as_str())
+        };
+    };
+}

@@ -1,0 +1,83 @@
+//! Typed, validated data from a language model.
+//!
+//! Derive [`Structured`](macro@Structured) on a type. Its JSON Schema, format prompt and parser are
+//! made at compile time, and [`generate`](Structured::generate) returns a valid value or a clear
+//! [`Error`], retrying with the exact faults when the model slips.
+//!
+//! ```
+//! use structout::chat::Scripted;
+//! use structout::{Client, Structured};
+//!
+//! /// An actor and the films they appeared in.
+//! #[derive(Debug, Structured)]
+//! struct Actor {
+//!     name: String,
+//!     #[structured(len = 1..=5)]
+//!     movies: Vec<String>,
+//! }
+//!
+//! # #[tokio::main(flavor = "current_thread")]
+//! # async fn main() -> Result<(), structout::Error> {
+//! // Real providers are in the crate `structout-providers`.
+//! let client = Client::new(Scripted::new([
+//!     r#"{"name": "Tom Hanks", "movies": []}"#,
+//!     "Sorry! {name: 'Tom Hanks', movies: ['Big',]}",
+//! ]));
+//! let actor = Actor::generate(&client, "A film with Tom Hanks").await?;
+//! assert_eq!(actor.movies, ["Big"]);
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | Parse a reply that you already have | [`Structured::parse`], or [`repair`] with no type |
+//! | Set up a call | [`Client`] and [`Call`] |
+//! | Show a value as it arrives | [`Call::stream`] and [`Call::items`] |
+//! | Run many prompts | [`Structured::batch`] |
+//! | Ask for a list, CSV, YAML or a run-time schema | [`convert`] |
+//! | Log, cache or retry in your own way | [`advisor`] |
+//! | Add a provider, or test with no network | [`chat`] |
+
+pub mod advisor;
+pub mod chat;
+mod client;
+pub mod convert;
+mod decode;
+mod dialect;
+mod error;
+mod parse;
+mod read;
+mod render;
+mod report;
+mod shape;
+mod structured;
+mod template;
+mod types;
+
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+pub use chat::{Attempt, Message, Mode, Prompt, Usage};
+pub use client::{Batch, Call, Client, Event, Events, Response, TextEvent};
+pub use decode::{Input, Invalid};
+pub use dialect::Dialect;
+pub use error::{Error, ErrorKind};
+pub use parse::{ParseOptions, Repaired, repair};
+pub use report::{ParseError, Parsed, Repair, RepairKind, Violation};
+pub use shape::Shape;
+pub use structout_derive::Structured;
+pub use structured::{Partial, Structured};
+pub use template::Template;
+
+/// A future as [providers](chat::Provider) and [advisors](advisor::Advisor) return it.
+pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// A stream as [providers](chat::Provider) return it.
+pub type BoxStream<'a, T> = std::pin::Pin<Box<dyn futures_util::Stream<Item = T> + Send + 'a>>;
+
+/// Locks data that stays consistent even if a user's callback has panicked while it was held.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,396 @@
+//! The grammar of one value: JSON, and the slips from it that have one reading.
+//!
+//! Every slip is recorded, so a text is JSON exactly if it reads with none.
+
+use super::lexical::{
+    closing_quote, is_blank, is_name_char, key_ahead, punctuation, starts_with_ellipsis,
+    starts_with_terminator,
+};
+use super::{Document, Fault, Halt, NodeKind, Slip, Tree, flags};
+use crate::report::RepairKind;
+
+pub(super) type Step<T = ()> = Result<T, Halt>;
+
+pub(crate) struct Reader<'t> {
+    pub(super) text: &'t str,
+    pub at: usize,
+    pub document: Document,
+    max_depth: usize,
+    /// How many containers are open, also after a halt.
+    pub(super) depth: usize,
+    /// Take the likeliest reading where there are several. Only `repair` does.
+    pub(super) guesses: bool,
+}
+
+impl<'t> Reader<'t> {
+    pub fn new(text: &'t str, max_depth: usize) -> Self {
+        // Typical JSON has a node for every eight bytes. Larger documents grow from here.
+        let document = Document::with_capacity((text.len() / 7 + 8).min(1 << 16));
+        Self { text, at: 0, document, max_depth, depth: 0, guesses: false }
+    }
+
+    pub fn guessing(self) -> Self {
+        Self { guesses: true, ..self }
+    }
+
+    pub fn tree(&self) -> Tree<'_> {
+        Tree::new(self.text, &self.document)
+    }
+
+    /// Hands over the last value, to be kept while others are read.
+    pub fn take_document(&mut self) -> Document {
+        std::mem::replace(&mut self.document, Document::with_capacity(8))
+    }
+
+    /// Forgets the last value, and moves to byte `at`.
+    pub fn restart(&mut self, at: usize) {
+        self.document.clear();
+        (self.at, self.depth) = (at, 0);
+    }
+
+    /// Reads a text that is one value and white space.
+    pub fn whole(&mut self) -> Step {
+        self.restart(0);
+        self.skip_spaces();
+        self.value(false)?;
+        self.skip_spaces();
+        if self.at < self.text.len() { Err(Fault::EarlyCloser.into()) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(super) fn rest(&self) -> &'t str {
+        &self.text[self.at..]
+    }
+
+    #[inline]
+    pub(super) fn byte(&self) -> u8 {
+        self.text.as_bytes().get(self.at).copied().unwrap_or(0)
+    }
+
+    #[cold]
+    pub(super) fn slip(&mut self, kind: RepairKind, node: u32) {
+        self.document.slips.push(Slip { kind, node, at: self.at as u32 });
+    }
+
+    /// Reads the value that starts here.
+    #[inline]
+    pub fn value(&mut self, after_bare_key: bool) -> Step {
+        match self.byte() {
+            b'"' => self.json_string(0),
+            b'-' | b'0'..=b'9' => self.number(after_bare_key),
+            _ => self.other_value(after_bare_key),
+        }
+    }
+
+    fn other_value(&mut self, after_bare_key: bool) -> Step {
+        let node = self.document.next_index();
+        if self.eat(b'{', node) {
+            self.container(NodeKind::Object, |reader, len| reader.members(node, len, true))
+        } else if self.eat(b'[', node) {
+            self.container(NodeKind::Array, |reader, len| reader.items(node, len))
+        } else if self.rest().starts_with(|c| closing_quote(c).is_some()) {
+            self.any_string(0)
+        } else {
+            self.word(after_bare_key)
+        }
+    }
+
+    /// Reads members that have no opening brace.
+    pub(super) fn braceless(&mut self) -> Step {
+        let node = self.document.next_index();
+        self.slip(RepairKind::MissingBraces, node);
+        self.container(NodeKind::Object, |reader, len| reader.members(node, len, false))
+    }
+
+    #[inline]
+    pub(super) fn container(&mut self, kind: NodeKind, content: impl FnOnce(&mut Self, &mut u32) -> Step) -> Step {
+        if self.depth >= self.max_depth {
+            return Err(Fault::TooDeep.into());
+        }
+        self.depth += 1;
+        let node = self.document.begin(kind);
+        let mut len = 0;
+        let outcome = content(self, &mut len);
+        self.document.end(node, len, outcome.is_ok());
+        match outcome {
+            Ok(()) => self.depth -= 1,
+            Err(Halt::End { .. }) => self.slip(RepairKind::MissingCloser, node),
+            Err(Halt::Fault(_)) => {}
+        }
+        outcome
+    }
+
+    fn items(&mut self, list: u32, len: &mut u32) -> Step {
+        self.skip(list)?;
+        if self.eat(b']', list) {
+            return Ok(());
+        }
+        loop {
+            self.counted_value(len, false)?;
+            if !self.next_item(list)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Reads a value, and counts it if it has begun.
+    #[inline]
+    pub(super) fn counted_value(&mut self, len: &mut u32, after_bare_key: bool) -> Step {
+        let node = self.document.next_index();
+        let outcome = self.value(after_bare_key);
+        *len += u32::from(self.document.next_index() > node);
+        outcome
+    }
+
+    /// Moves from the end of an item to the next one. `false` at the end of the list.
+    #[inline]
+    pub fn next_item(&mut self, list: u32) -> Step<bool> {
+        let item_end = self.at;
+        self.skip(list).map_err(|halt| self.tear_last_number(halt, item_end))?;
+        if self.eat(b',', list) {
+            self.skip(list)?;
+            while self.guesses && self.stray(b',', list) {
+                self.skip(list)?;
+            }
+            return Ok(!self.stray(b']', list));
+        }
+        if self.eat(b']', list) {
+            return Ok(false);
+        }
+        self.item_without_comma(list, item_end)
+    }
+
+    #[cold]
+    fn item_without_comma(&mut self, list: u32, item_end: usize) -> Step<bool> {
+        let (next, gap) = (punctuation(self.rest().as_bytes()).0, &self.text[item_end..self.at]);
+        if next == b'}' && self.guesses {
+            self.slip(RepairKind::MissingCloser, list);
+            return Ok(false);
+        }
+        let before = &self.text[..item_end];
+        let is_quote = |c| closing_quote(c).is_some();
+        // On one line, `1 000` and `"a""b"` may each be a single value.
+        let apart = gap.contains('\n')
+            || (matches!(next, b'{' | b'[') && before.ends_with(['}', ']', '｝', '］']))
+            || (!gap.is_empty() && self.rest().starts_with(is_quote) && before.ends_with(|c| is_quote(c) || c == '’'));
+        if !apart || next == b'}' {
+            return Err(self.unexpected(Fault::AfterItem));
+        }
+        self.slip(RepairKind::MissingComma, list);
+        Ok(true)
+    }
+
+    fn members(&mut self, object: u32, len: &mut u32, braced: bool) -> Step {
+        self.skip(object)?;
+        if self.eat(b'}', object) {
+            return Ok(());
+        }
+        loop {
+            let bare_key = self.member(object, len)?;
+            let value_end = self.at;
+            match self.skip(object) {
+                Err(Halt::End { .. }) if !braced && self.at < self.text.len() => {
+                    self.at = value_end;
+                    return Ok(());
+                }
+                outcome => outcome.map_err(|halt| self.tear_last_number(halt, value_end))?,
+            }
+            if self.eat(b',', object) {
+                self.skip(object)?;
+                while self.byte() != b'"' && self.stray(b',', object) {
+                    self.skip(object)?;
+                }
+                if self.stray(b'}', object) {
+                    return Ok(());
+                }
+            } else if self.eat(b'}', object) || !self.member_without_comma(object, value_end, bare_key, braced)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Reads a key and its value, and says whether the key had no quotes.
+    #[inline]
+    fn member(&mut self, object: u32, len: &mut u32) -> Step<bool> {
+        let key = self.document.next_index();
+        let bare = self.key_and_colon(object).map_err(|halt| {
+            self.document.nodes.truncate(key as usize);
+            self.document.slips.retain(|slip| slip.node < key);
+            torn(halt)
+        })?;
+        *len += 1;
+        let outcome = self.skip(object).map_err(torn).and_then(|()| match self.byte() {
+            b',' | b'}' => Ok(()),
+            _ => self.value(bare),
+        });
+        if self.document.next_index() == key + 1 {
+            self.slip(RepairKind::MissingValue, key + 1);
+            self.document.push(NodeKind::Missing, 0, self.at, self.at);
+        }
+        outcome.map(|()| bare)
+    }
+
+    #[inline]
+    fn key_and_colon(&mut self, object: u32) -> Step<bool> {
+        let bare = if self.byte() == b'"' { self.json_string(flags::KEY).map(|()| false) } else { self.other_key() }?;
+        if self.byte() != b':' {
+            self.skip(object)?;
+        }
+        if self.eat(b':', object) { Ok(bare) } else { Err(self.unexpected(Fault::Colon)) }
+    }
+
+    #[cold]
+    fn other_key(&mut self) -> Step<bool> {
+        let rest = self.rest();
+        if rest.starts_with(|c| closing_quote(c).is_some()) {
+            return self.any_string(flags::KEY).map(|()| false);
+        }
+        // A key may not start with a digit where a comma could have split a number: `12,500 km: 3`.
+        let splits_number = rest.starts_with(|c: char| c.is_ascii_digit())
+            && self.text[..self.at].strip_suffix(',').is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
+        if !rest.starts_with(is_name_char) || splits_number {
+            return Err(self.unexpected(Fault::Key));
+        }
+        let name = rest.split(|c| !is_name_char(c) && c != ' ').next().unwrap_or_default().trim_end();
+        self.slip(RepairKind::BareKey, self.document.next_index());
+        self.document.push(NodeKind::String, flags::KEY, self.at, self.at + name.len());
+        self.at += name.len();
+        Ok(true)
+    }
+
+    /// Whether another member follows although no comma does.
+    #[cold]
+    fn member_without_comma(&mut self, object: u32, value_end: usize, after_bare_key: bool, braced: bool) -> Step<bool> {
+        let gap = &self.text[value_end..self.at];
+        let follows = match key_ahead(self.rest()) {
+            Some(key) if key.bare => (after_bare_key && !gap.is_empty()) || (braced && gap.contains('\n')),
+            Some(_) => true,
+            // The key may be cut short, or have spaces in it.
+            None if braced => gap.contains('\n') && self.byte() != b']',
+            None => self.rest().starts_with('"') && !self.rest().contains('\n'),
+        };
+        if follows {
+            self.slip(RepairKind::MissingComma, object);
+        } else if self.guesses && self.byte() == b']' {
+            self.slip(RepairKind::MissingCloser, object);
+        } else if braced || starts_with_ellipsis(self.rest()) {
+            return Err(self.unexpected(Fault::AfterMember));
+        } else {
+            self.at = value_end;
+        }
+        Ok(follows)
+    }
+
+    /// Steps over `mark` or its full-width form.
+    #[inline]
+    fn eat(&mut self, mark: u8, node: u32) -> bool {
+        let byte = self.byte();
+        if byte == mark {
+            self.at += 1;
+            return true;
+        }
+        byte == 0xef && self.eat_full_width(mark, node)
+    }
+
+    #[cold]
+    fn eat_full_width(&mut self, mark: u8, node: u32) -> bool {
+        let (found, width) = punctuation(self.rest().as_bytes());
+        if found == mark {
+            self.slip(RepairKind::Punctuation, node);
+            self.at += width;
+        }
+        found == mark
+    }
+
+    /// Steps over a `mark` that shows the comma before it to be stray.
+    #[inline]
+    fn stray(&mut self, mark: u8, container: u32) -> bool {
+        let at = self.at as u32;
+        let found = self.eat(mark, container);
+        if found {
+            self.document.slips.push(Slip { kind: RepairKind::StrayComma, node: container, at });
+        }
+        found
+    }
+
+    #[inline]
+    fn skip_spaces(&mut self) {
+        let bytes = self.text.as_bytes();
+        let mut at = self.at;
+        while let Some(b' ' | b'\n' | b'\r' | b'\t') = bytes.get(at) {
+            at += 1;
+        }
+        self.at = at;
+    }
+
+    /// Moves to the next token of `container`.
+    #[inline]
+    pub fn skip(&mut self, container: u32) -> Step {
+        self.skip_spaces();
+        match self.byte() {
+            0 | b'/' | b'#' | b'`' | b'~' | b'<' | 0x80.. => self.skip_unusual(container),
+            _ => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn skip_unusual(&mut self, container: u32) -> Step {
+        loop {
+            let rest = self.rest();
+            let (kind, len) = if rest.is_empty() || starts_with_terminator(rest) {
+                return Err(Halt::End { torn: false });
+            } else if let Some(comment) = rest.strip_prefix("/*") {
+                (RepairKind::Comment, comment.find("*/").map_or(rest.len(), |end| end + 4))
+            } else if rest.starts_with("//") || is_hash_comment(rest) {
+                (RepairKind::Comment, rest.find(['\n', '\r']).unwrap_or(rest.len()))
+            } else if rest.starts_with(is_blank) {
+                (RepairKind::Punctuation, rest.len() - rest.trim_start_matches(is_blank).len())
+            } else {
+                return Ok(());
+            };
+            // A comment such as `// ... 12 more` stands for data that is not there.
+            if starts_with_ellipsis(rest[..len].trim_start_matches(['/', '*', '#', ' '])) && !self.guesses {
+                return Err(Fault::Ellipsis.into());
+            }
+            self.slip(kind, container);
+            self.at += len;
+            self.skip_spaces();
+        }
+    }
+
+    /// Only a comma or a closer shows that a number is complete.
+    #[cold]
+    fn tear_last_number(&mut self, halt: Halt, value_end: usize) -> Halt {
+        let last = self.document.next_index() - 1;
+        let node = &mut self.document.nodes[last as usize];
+        let is_last = matches!(node.kind, NodeKind::Number | NodeKind::Word) && node.end as usize == value_end;
+        if !is_last || !matches!(halt, Halt::End { .. }) {
+            return halt;
+        }
+        node.flags |= flags::OPEN;
+        self.slip(RepairKind::UnfinishedValue, last);
+        torn(halt)
+    }
+
+    /// `fault`, or a more telling one for what stands here.
+    #[cold]
+    pub(super) fn unexpected(&self, fault: Fault) -> Halt {
+        match self.rest() {
+            rest if starts_with_ellipsis(rest) => Fault::Ellipsis.into(),
+            rest if rest.starts_with("?:") || rest.starts_with("| ") => Fault::Placeholder.into(),
+            _ => fault.into(),
+        }
+    }
+}
+
+/// `#fff` and `#41` may be values, so a comment needs a space.
+fn is_hash_comment(text: &str) -> bool {
+    text.strip_prefix('#').is_some_and(|rest| rest.starts_with([' ', '#']))
+}
+
+fn torn(halt: Halt) -> Halt {
+    match halt {
+        Halt::End { .. } => Halt::End { torn: true },
+        Halt::Fault(_) => halt,
+    }
+}

@@ -1,0 +1,79 @@
+//! The comparison behind [`assert_schema!`](crate::assert_schema).
+
+use super::{Message, Writer};
+
+/// Fails the build when a type's schema differs from a saved one, white space aside.
+///
+/// The message shows the line and the text at which the two part. Keep the saved schema in a file
+/// and pass `include_str!("actor.schema.json")`.
+///
+/// ```
+/// structout::assert_schema!(
+///     Vec<bool>,
+///     r#"{
+///         "$schema": "https://json-schema.org/draft/2020-12/schema",
+///         "type": "array",
+///         "items": { "type": "boolean" }
+///     }"#
+/// );
+/// ```
+#[macro_export]
+macro_rules! assert_schema {
+    ($ty:ty, $saved:expr $(,)?) => {
+        const _: () = if let ::core::option::Option::Some(message) =
+            $crate::__private::drift(<$ty as $crate::Structured>::SCHEMA, $saved)
+        {
+            ::core::panic!("{}", message.as_str())
+        };
+    };
+}
+
+/// Says where `saved` parts from `schema`, which has no white space between its tokens.
+pub const fn drift(schema: &str, saved: &str) -> Option<Message> {
+    let (mut schema_rest, mut saved_rest) = (schema.as_bytes(), saved.as_bytes());
+    if let [0xef, 0xbb, 0xbf, rest @ ..] = saved_rest {
+        saved_rest = rest;
+    }
+    let (mut in_string, mut escaped, mut line) = (false, false, 1);
+    loop {
+        match (schema_rest, saved_rest) {
+            ([], []) => return None,
+            (_, [space @ (b' ' | b'\t' | b'\r' | b'\n'), rest @ ..]) if !in_string => {
+                line += (*space == b'\n') as usize;
+                saved_rest = rest;
+            }
+            ([byte, left @ ..], [other, right @ ..]) if *byte == *other => {
+                in_string ^= *byte == b'"' && !escaped;
+                escaped = *byte == b'\\' && !escaped;
+                (schema_rest, saved_rest) = (left, right);
+            }
+            _ => break,
+        }
+    }
+    let mut digits = [0; 20];
+    let mut number = Writer::new(&mut digits);
+    number.count(line);
+    let digit_count = number.len;
+
+    let mut message = Message::new();
+    message.push(b"the schema differs from the saved one at its line ");
+    message.push(digits.split_at(digit_count).0);
+    message.push(b"\n  now:   ");
+    message.push(around(schema, schema.len() - schema_rest.len()));
+    message.push(b"\n  saved: ");
+    message.push(around(saved, saved.len() - saved_rest.len()));
+    Some(message)
+}
+
+/// Up to 60 bytes on each side of `at`, within its line.
+const fn around(text: &str, at: usize) -> &[u8] {
+    let bytes = text.as_bytes();
+    let (mut start, mut end) = (at, at);
+    while start > 0 && bytes[start - 1] != b'\n' && (at - start < 60 || !text.is_char_boundary(start)) {
+        start -= 1;
+    }
+    while end < bytes.len() && bytes[end] != b'\n' && (end - at < 60 || !text.is_char_boundary(end)) {
+        end += 1;
+    }
+    bytes.split_at(end).0.split_at(start).1.trim_ascii()
+}

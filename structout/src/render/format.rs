@@ -1,0 +1,336 @@
+//! A shape as a prompt that reads like a TypeScript type.
+//!
+//! Doc comments stand above what they describe, and constraints in parentheses after it. A type
+//! gets a name only if it is recursive or used more than once.
+
+use super::Writer;
+use crate::shape::{
+    About, Definitions, Enum, Field, Kind, MemberValue, Members, Number, Rules, Shape, Tagging,
+};
+
+/// Writes the prompt and returns its length.
+pub(super) const fn write(root: &'static Shape, out: Writer<'_>) -> usize {
+    let mut prompt = Prompt { out, definitions: Definitions::of(root), indent: 0, noted: false };
+    prompt.out.text("Answer only with JSON of this type:\n");
+    prompt.type_doc(root);
+    prompt.value(root, None);
+    let mut last = 0;
+    while let Some(index) = prompt.definitions.take_wanted(last) {
+        last = index;
+        let definition = prompt.definitions.entries[index].definition;
+        prompt.out.text("\n");
+        prompt.comment(definition.doc);
+        prompt.out.text("type ");
+        prompt.out.name(&prompt.definitions, index);
+        prompt.out.text(" = ");
+        prompt.value(&definition.body, None);
+    }
+    prompt.out.len
+}
+
+struct Prompt<'a> {
+    out: Writer<'a>,
+    definitions: Definitions,
+    indent: usize,
+    /// Whether the parentheses for constraints are open.
+    noted: bool,
+}
+
+impl Prompt<'_> {
+    const fn value(&mut self, shape: &'static Shape, rules: Option<&Rules>) {
+        match &shape.kind {
+            Kind::Named { .. } | Kind::Back { .. } => match self.name_of(shape) {
+                Some(index) => {
+                    self.definitions.entries[index].wanted = true;
+                    self.out.name(&self.definitions, index);
+                }
+                None => return self.value(shape.body(), rules),
+            },
+            Kind::Wrapper { inner, .. } => {
+                let all = Rules::or_none(rules).and(Rules::or_none(inner.about.rules));
+                self.value(inner.shape, Some(&all));
+                return self.examples(inner.about);
+            }
+            Kind::Option(inner) => {
+                self.value(inner, rules);
+                return self.out.text(if inner.is_nullable() { "" } else { " | null" });
+            }
+            Kind::Integer { min, max, zero } => return self.integer(*min, *max, *zero, rules),
+            Kind::Any => self.out.text("any"),
+            Kind::Null => self.out.text("null"),
+            Kind::Bool => self.out.text("boolean"),
+            Kind::Float | Kind::Decimal => self.out.text("number"),
+            Kind::String => self.out.text("string"),
+            Kind::List(item) => {
+                let item_rules = Rules::or_none(rules).items;
+                let plain = item_rules.is_none() && self.takes_suffix(item);
+                self.out.text(if plain { "" } else { "Array<" });
+                self.value(item, item_rules);
+                self.out.text(if plain { "[]" } else { ">" });
+            }
+            Kind::Tuple(fields) => self.tuple(fields),
+            Kind::Map { key, value } => {
+                self.out.text("{");
+                self.other_keys(key, value, Rules::or_none(rules).items);
+                self.out.text("}");
+            }
+            Kind::Object(_) => self.forms(shape, 0, shape.forms()),
+            Kind::Enum(choice) => self.enumeration(shape, choice),
+        }
+        if let Some(rules) = rules {
+            self.rules(rules, &shape.present().kind);
+            self.end_notes();
+        }
+    }
+
+    const fn name_of(&self, shape: &Shape) -> Option<usize> {
+        let Some(index) = self.definitions.find(shape) else { return None };
+        let entry = &self.definitions.entries[index];
+        let is_long = matches!(entry.definition.body.kind, Kind::Object(_) | Kind::Enum(_));
+        if entry.recursive || (entry.uses > 1 && is_long) { Some(index) } else { None }
+    }
+
+    /// Whether `[]` after the shape would apply to all of it.
+    const fn takes_suffix(&self, shape: &'static Shape) -> bool {
+        match shape.body().kind {
+            _ if self.name_of(shape).is_some() => true,
+            Kind::Object(_) => shape.forms() == 1,
+            Kind::Option(_) | Kind::Enum(_) | Kind::Integer { .. } | Kind::Wrapper { .. } => false,
+            _ => true,
+        }
+    }
+
+    const fn integer(&mut self, min: i128, max: u128, zero: bool, rules: Option<&Rules>) {
+        self.out.text("integer");
+        let mut range = Rules::between(min, max);
+        // The limits of 32 bits and more cost many tokens, and no honest answer comes near them.
+        if max >= i32::MAX as u128 {
+            range.max = None;
+        }
+        if min <= i32::MIN as i128 {
+            range.min = None;
+        }
+        self.rules(&Rules::or_none(rules).and(&range), &Kind::Float);
+        if !zero && min < 0 {
+            self.note("not 0");
+        }
+        self.end_notes();
+    }
+
+    const fn tuple(&mut self, fields: &[Field]) {
+        self.out.text("[");
+        let mut index = 0;
+        while index < fields.len() {
+            let field = &fields[index];
+            self.out.text(if index == 0 { "" } else { ", " });
+            self.comment(field.about.doc);
+            self.type_doc(field.shape);
+            self.value(field.shape, field.about.rules);
+            self.examples(field.about);
+            index += 1;
+        }
+        self.out.text("]");
+    }
+
+    const fn forms(&mut self, shape: &'static Shape, first: usize, count: usize) {
+        let mut form = first;
+        while form < first + count {
+            self.out.text(if form == first { "" } else { " | " });
+            self.object(shape, form);
+            form += 1;
+        }
+    }
+
+    const fn object(&mut self, shape: &'static Shape, form: usize) {
+        self.out.text("{");
+        self.indent += 1;
+        let mut members = Members::of(shape, form);
+        let mut separator = "";
+        while let Some(member) = members.next() {
+            self.out.text(separator);
+            separator = ",";
+            self.new_line();
+            self.comment(member.about.doc);
+            if let MemberValue::Shape(shape) = member.value {
+                self.type_doc(shape);
+            }
+            self.out.quoted(member.name);
+            self.out.text(if member.required { ": " } else { "?: " });
+            match member.value {
+                MemberValue::Shape(shape) => self.value(shape, member.about.rules),
+                MemberValue::Tag(name) => self.out.quoted(name),
+            }
+            self.examples(member.about);
+        }
+        if let Some(rest) = members.rest {
+            self.out.text(separator);
+            self.new_line();
+            match rest.kind {
+                Kind::Map { key, value } => self.other_keys(key, value, None),
+                _ => self.out.text("[key: string]: any"),
+            }
+        }
+        self.indent -= 1;
+        self.new_line();
+        self.out.text("}");
+    }
+
+    const fn other_keys(&mut self, key: &'static Shape, value: &'static Shape, rules: Option<&Rules>) {
+        self.out.text("[key: ");
+        match &key.core().kind {
+            Kind::Enum(choice) => self.enumeration(key.core(), choice),
+            _ => self.value(key, None),
+        }
+        self.out.text("]: ");
+        self.value(value, rules);
+    }
+
+    const fn enumeration(&mut self, shape: &'static Shape, choice: &Enum) {
+        let (mut index, mut form) = (0, 0);
+        while index < choice.variants.len() {
+            let variant = &choice.variants[index];
+            let count = shape.forms_of_variant(index);
+            self.out.text(if index == 0 { "" } else { " | " });
+            self.comment(variant.doc);
+            match (choice.tagging, variant.payload) {
+                (Tagging::External, None) => self.out.quoted(variant.name),
+                (Tagging::Untagged, _) => {
+                    self.type_doc(variant.untagged());
+                    self.value(variant.untagged(), None);
+                }
+                (Tagging::Internal { .. }, Some(payload)) => {
+                    self.type_doc(payload);
+                    self.forms(shape, form, count);
+                }
+                _ => self.forms(shape, form, count),
+            }
+            form += count;
+            index += 1;
+        }
+    }
+
+    const fn rules(&mut self, rules: &Rules, kind: &Kind) {
+        match (rules.min, rules.max) {
+            (Some(min), Some(max)) if !min.exclusive && !max.exclusive => self.span(min.value, max.value),
+            (min, max) => {
+                if let Some(min) = min {
+                    self.note(if min.exclusive { ">" } else { ">=" });
+                    self.out.number(min.value);
+                }
+                if let Some(max) = max {
+                    self.note(if max.exclusive { "<" } else { "<=" });
+                    self.out.number(max.value);
+                }
+            }
+        }
+        if let Some(step) = rules.multiple_of {
+            self.note("multiple of ");
+            self.out.number(step);
+        }
+        if rules.limits_len() {
+            self.length(rules.min_len, rules.max_len);
+            self.out.text(match kind {
+                Kind::String => " chars",
+                Kind::Map { .. } => " keys",
+                _ => " items",
+            });
+        }
+        if rules.unique {
+            self.note("unique");
+        }
+        if let Some(format) = rules.format {
+            self.note(format.name());
+        }
+        if let Some(pattern) = rules.pattern {
+            self.note("matches ");
+            self.out.text(pattern.source);
+        }
+    }
+
+    const fn length(&mut self, min: usize, max: usize) {
+        self.note(if min == 0 { "up to " } else { "" });
+        if min > 0 && min < max {
+            self.out.count(min);
+            self.out.text(if max == usize::MAX { "+" } else { " to " });
+        }
+        if max < usize::MAX {
+            self.out.count(max);
+        }
+    }
+
+    const fn span(&mut self, min: Number, max: Number) {
+        self.note("");
+        self.out.number(min);
+        self.out.text(" to ");
+        self.out.number(max);
+    }
+
+    const fn examples(&mut self, about: &About) {
+        let mut examples = about.examples;
+        while let [example, rest @ ..] = examples {
+            self.note(if self.noted { "" } else { "e.g. " });
+            self.out.text(example);
+            examples = rest;
+        }
+        self.end_notes();
+    }
+
+    const fn note(&mut self, text: &str) {
+        self.out.text(if self.noted { ", " } else { " (" });
+        self.out.text(text);
+        self.noted = true;
+    }
+
+    const fn end_notes(&mut self) {
+        if self.noted {
+            self.out.text(")");
+            self.noted = false;
+        }
+    }
+
+    /// The docs of a type that is about to be written in place.
+    const fn type_doc(&mut self, shape: &'static Shape) {
+        match &shape.kind {
+            Kind::Named { link, .. } if self.name_of(shape).is_none() => {
+                self.comment(link.get().doc);
+                self.type_doc(&link.get().body);
+            }
+            Kind::Wrapper { inner, .. } => {
+                self.comment(inner.about.doc);
+                self.type_doc(inner.shape);
+            }
+            Kind::Option(inner) | Kind::List(inner) | Kind::Map { value: inner, .. } => self.type_doc(inner),
+            _ => {}
+        }
+    }
+
+    /// Writes `doc` as comment lines, and leaves the cursor on a fresh line.
+    const fn comment(&mut self, doc: &str) {
+        if doc.is_empty() {
+            return;
+        }
+        let mut rest = doc.trim_ascii().as_bytes();
+        while !rest.is_empty() {
+            let (mut end, len) = (0, rest.len());
+            while end < len && rest[end] != b'\n' {
+                end += 1;
+            }
+            let (line, after) = rest.split_at(end);
+            if !line.trim_ascii().is_empty() {
+                self.out.text("// ");
+                self.out.bytes(line.trim_ascii());
+                self.new_line();
+            }
+            rest = after.trim_ascii_start();
+        }
+    }
+
+    const fn new_line(&mut self) {
+        self.out.text("\n");
+        let mut level = 0;
+        while level < self.indent {
+            self.out.text(" ");
+            level += 1;
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Shapes written as text, in `const fn`.
+
+mod constant;
+mod drift;
+mod format;
+mod integer_keys;
+mod schema;
+mod writer;
+
+pub(crate) use constant::{FormatOf, SchemaOf, Source};
+pub use drift::drift;
+pub use writer::Message;
+pub(crate) use writer::Writer;

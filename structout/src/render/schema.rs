@@ -1,0 +1,394 @@
+//! A shape as a Draft 2020-12 JSON Schema, with no white space.
+
+use super::{Writer, integer_keys};
+use crate::shape::{
+    About, Definitions, Enum, Field, Kind, MemberValue, Members, Rules, Shape, Tagging,
+};
+
+/// Writes the schema and returns its length. It stops soon after `limit` bytes.
+pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -> usize {
+    let mut schema = Schema { out, definitions: Definitions::of(root), root_is_named: false, limit };
+    schema.out.text(r#"{"$schema":"https://json-schema.org/draft/2020-12/schema""#);
+    match &root.kind {
+        Kind::Named { link, .. } => {
+            schema.root_is_named = true;
+            schema.key("title");
+            schema.out.quoted(link.get().name);
+            schema.describe(link.get().doc);
+            schema.keywords(&link.get().body, None, !link.get().doc.is_empty());
+        }
+        _ => schema.keywords(root, None, false),
+    }
+    schema.wanted_definitions();
+    schema.out.text("}");
+    schema.out.len
+}
+
+struct Schema<'a> {
+    out: Writer<'a>,
+    definitions: Definitions,
+    root_is_named: bool,
+    limit: usize,
+}
+
+impl Schema<'_> {
+    const fn wanted_definitions(&mut self) {
+        let (mut any, mut last) = (false, 0);
+        while let Some(index) = self.definitions.take_wanted(last) {
+            self.out.text(if any { ",\"" } else { r#","$defs":{""# });
+            (any, last) = (true, index);
+            let definition = self.definitions.entries[index].definition;
+            self.out.name(&self.definitions, index);
+            self.out.text("\":{");
+            self.describe(definition.doc);
+            self.keywords(&definition.body, None, !definition.doc.is_empty());
+            self.out.text("}");
+        }
+        if any {
+            self.out.text("}");
+        }
+    }
+
+    const fn subschema(&mut self, shape: &'static Shape, rules: Option<&Rules>) {
+        self.out.text("{");
+        self.keywords(shape, rules, false);
+        self.out.text("}");
+    }
+
+    const fn place(&mut self, shape: &'static Shape, about: &About) {
+        self.out.text("{");
+        self.describe(about.doc);
+        self.keywords(shape, about.rules, !about.doc.is_empty());
+        self.examples(about);
+        self.out.text("}");
+    }
+
+    /// Writes into the open object, which has its description already if `described`.
+    const fn keywords(&mut self, shape: &'static Shape, rules: Option<&Rules>, described: bool) {
+        if self.out.len > self.limit {
+            return;
+        }
+        match &shape.kind {
+            Kind::Named { .. } | Kind::Back { .. } => self.named(shape, rules, described),
+            Kind::Wrapper { inner, .. } => self.wrapper(inner, rules, described),
+            Kind::Option(inner) if inner.is_nullable() => self.keywords(inner, rules, described),
+            Kind::Option(inner) => {
+                self.key("anyOf");
+                self.out.text("[");
+                self.subschema(inner, rules);
+                self.out.text(r#",{"type":"null"}]"#);
+            }
+            Kind::Any => {}
+            Kind::Null => self.raw(r#""type":"null""#),
+            Kind::Bool => self.raw(r#""type":"boolean""#),
+            Kind::Integer { min, max, zero } => {
+                self.raw(r#""type":"integer""#);
+                let range = Rules::between(*min, *max);
+                self.rules(&Rules::or_none(rules).and(&range), &shape.kind);
+                if !*zero && *min < 0 {
+                    self.raw(r#""not":{"const":0}"#);
+                }
+                return;
+            }
+            Kind::Float => self.raw(r#""type":"number""#),
+            Kind::Decimal => self.raw(r#""type":["number","string"],"pattern":"^-?[0-9]+(\\.[0-9]+)?$""#),
+            Kind::String => self.raw(r#""type":"string""#),
+            Kind::List(item) => {
+                self.raw(r#""type":"array","items":"#);
+                self.subschema(item, Rules::or_none(rules).items);
+            }
+            Kind::Tuple(fields) => self.tuple(fields),
+            Kind::Map { .. } => {
+                self.raw(r#""type":"object""#);
+                self.other_keys(shape, Rules::or_none(rules).items, None);
+            }
+            Kind::Object(_) if shape.forms() == 1 => self.object(shape, 0),
+            Kind::Object(_) => {
+                self.raw(r#""anyOf":["#);
+                self.forms(shape, 0, shape.forms(), "");
+                self.out.text("]");
+            }
+            Kind::Enum(choice) => self.enumeration(shape, choice),
+        }
+        if let Some(rules) = rules {
+            self.rules(rules, &shape.kind);
+        }
+    }
+
+    /// Structs, enums and recursive types are referred to. Newtypes are written in place.
+    const fn named(&mut self, shape: &'static Shape, rules: Option<&Rules>, described: bool) {
+        let Some(index) = self.definitions.find(shape) else { unreachable!() };
+        let entry = self.definitions.entries[index];
+        let (doc, body) = (entry.definition.doc, &entry.definition.body);
+        if !entry.recursive && !matches!(body.kind, Kind::Object(_) | Kind::Enum(_)) {
+            if !described {
+                self.describe(doc);
+            }
+            return self.keywords(body, rules, described || !doc.is_empty());
+        }
+        if index == 0 && self.root_is_named {
+            self.raw(r##""$ref":"#""##);
+        } else {
+            self.definitions.entries[index].wanted = true;
+            self.raw(r##""$ref":"#/$defs/"##);
+            self.out.name(&self.definitions, index);
+            self.out.text("\"");
+        }
+        if let Some(rules) = rules {
+            self.rules(rules, &body.present().kind);
+        }
+    }
+
+    const fn wrapper(&mut self, inner: &Field, rules: Option<&Rules>, described: bool) {
+        if !described {
+            self.describe(inner.about.doc);
+        }
+        let all = Rules::or_none(rules).and(Rules::or_none(inner.about.rules));
+        self.keywords(inner.shape, Some(&all), described || !inner.about.doc.is_empty());
+        if !inner.about.examples.is_empty() {
+            // Set apart, because the field that holds this value may have examples too.
+            self.raw(r#""allOf":[{"#);
+            self.examples(inner.about);
+            self.out.text("}]");
+        }
+    }
+
+    const fn tuple(&mut self, fields: &[Field]) {
+        self.raw(r#""type":"array""#);
+        let mut index = 0;
+        while index < fields.len() {
+            self.out.text(if index == 0 { r#","prefixItems":["# } else { "," });
+            self.place(fields[index].shape, fields[index].about);
+            index += 1;
+        }
+        if index > 0 {
+            self.out.text("]");
+        }
+        self.counted("minItems", index);
+        self.counted("maxItems", index);
+    }
+
+    /// Writes `count` forms from `first` on, as branches of an open `anyOf`.
+    const fn forms(&mut self, shape: &'static Shape, first: usize, count: usize, doc: &str) {
+        let mut form = first;
+        while form < first + count && self.out.len <= self.limit {
+            self.open_branch(doc);
+            self.object(shape, form);
+            self.out.text("}");
+            form += 1;
+        }
+    }
+
+    const fn object(&mut self, shape: &'static Shape, form: usize) {
+        self.raw(r#""type":"object","properties":{"#);
+        let mut members = Members::of(shape, form);
+        while let Some(member) = members.next() {
+            self.key(member.name);
+            match member.value {
+                MemberValue::Shape(shape) => self.place(shape, member.about),
+                MemberValue::Tag(name) => {
+                    self.out.text("{");
+                    self.constant(name);
+                    self.out.text("}");
+                }
+            }
+        }
+        self.out.text(r#"},"required":["#);
+        self.member_names(shape, form, true);
+        self.out.text("]");
+        match members.rest {
+            Some(map) => self.other_keys(map, None, Some((shape, form))),
+            None => self.raw(r#""additionalProperties":false"#),
+        }
+    }
+
+    const fn member_names(&mut self, shape: &'static Shape, form: usize, required_only: bool) {
+        let mut members = Members::of(shape, form);
+        while let Some(member) = members.next() {
+            if member.required || !required_only {
+                self.separate();
+                self.out.quoted(member.name);
+            }
+        }
+    }
+
+    /// The keys and values of a map, which may be flattened into the form of an object.
+    const fn other_keys(
+        &mut self,
+        map: &'static Shape,
+        value_rules: Option<&Rules>,
+        host: Option<(&'static Shape, usize)>,
+    ) {
+        let Kind::Map { key, value } = map.kind else { return };
+        self.key("additionalProperties");
+        self.subschema(value, value_rules);
+        if matches!(key.kind, Kind::String) {
+            return;
+        }
+        self.key("propertyNames");
+        if let Some((shape, form)) = host {
+            self.out.text(r#"{"anyOf":[{"enum":["#);
+            self.member_names(shape, form, false);
+            self.out.text("]},");
+        }
+        self.map_key(key);
+        if host.is_some() {
+            self.out.text("]}");
+        }
+    }
+
+    const fn map_key(&mut self, key: &'static Shape) {
+        match &key.core().kind {
+            Kind::Integer { min, max, zero } => {
+                self.out.text(r#"{"type":"string","pattern":""#);
+                integer_keys::write_pattern(&mut self.out, *min, *max, *zero);
+                self.out.text("\"}");
+            }
+            Kind::Enum(choice) => {
+                self.out.text("{");
+                self.names(choice);
+                self.out.text("}");
+            }
+            _ => self.subschema(key, None),
+        }
+    }
+
+    const fn enumeration(&mut self, shape: &'static Shape, choice: &Enum) {
+        let mut variants = choice.variants;
+        while let [variant, rest @ ..] = variants
+            && variant.doc.is_empty()
+        {
+            variants = rest;
+        }
+        if variants.is_empty() && choice.is_names() {
+            return self.names(choice);
+        }
+        self.raw(r#""anyOf":["#);
+        let (mut index, mut form) = (0, 0);
+        while index < choice.variants.len() {
+            let variant = &choice.variants[index];
+            let count = shape.forms_of_variant(index);
+            match (choice.tagging, variant.payload) {
+                (Tagging::External, None) => {
+                    self.open_branch(variant.doc);
+                    self.constant(variant.name);
+                    self.out.text("}");
+                }
+                (Tagging::Untagged, _) => {
+                    self.open_branch(variant.doc);
+                    self.keywords(variant.untagged(), None, !variant.doc.is_empty());
+                    self.out.text("}");
+                }
+                _ => self.forms(shape, form, count, variant.doc),
+            }
+            form += count;
+            index += 1;
+        }
+        self.out.text("]");
+    }
+
+    const fn names(&mut self, choice: &Enum) {
+        self.raw(r#""type":"string","enum":["#);
+        let mut variants = choice.variants;
+        while let [variant, rest @ ..] = variants {
+            self.separate();
+            self.out.quoted(variant.name);
+            variants = rest;
+        }
+        self.out.text("]");
+    }
+
+    const fn rules(&mut self, rules: &Rules, kind: &Kind) {
+        let (min_len, max_len) = match kind {
+            Kind::Integer { .. } | Kind::Float | Kind::Decimal => return self.number_rules(rules),
+            Kind::String => ("minLength", "maxLength"),
+            Kind::List(_) => ("minItems", "maxItems"),
+            Kind::Map { .. } => ("minProperties", "maxProperties"),
+            _ => return,
+        };
+        if rules.min_len > 0 {
+            self.counted(min_len, rules.min_len);
+        }
+        if rules.max_len < usize::MAX {
+            self.counted(max_len, rules.max_len);
+        }
+        if rules.unique {
+            self.raw(r#""uniqueItems":true"#);
+        }
+        if let Some(pattern) = rules.pattern {
+            self.key("pattern");
+            self.out.quoted(pattern.source);
+        }
+        if let Some(format) = rules.format {
+            self.key("format");
+            self.out.quoted(format.name());
+        }
+    }
+
+    const fn number_rules(&mut self, rules: &Rules) {
+        if let Some(min) = rules.min {
+            self.key(if min.exclusive { "exclusiveMinimum" } else { "minimum" });
+            self.out.number(min.value);
+        }
+        if let Some(max) = rules.max {
+            self.key(if max.exclusive { "exclusiveMaximum" } else { "maximum" });
+            self.out.number(max.value);
+        }
+        if let Some(step) = rules.multiple_of {
+            self.key("multipleOf");
+            self.out.number(step);
+        }
+    }
+
+    const fn examples(&mut self, about: &About) {
+        let mut examples = about.examples;
+        if examples.is_empty() {
+            return;
+        }
+        self.raw(r#""examples":["#);
+        while let [example, rest @ ..] = examples {
+            self.raw(example);
+            examples = rest;
+        }
+        self.out.text("]");
+    }
+
+    const fn constant(&mut self, name: &str) {
+        self.raw(r#""type":"string","const":"#);
+        self.out.quoted(name);
+    }
+
+    const fn open_branch(&mut self, doc: &str) {
+        self.raw("{");
+        self.describe(doc);
+    }
+
+    const fn describe(&mut self, doc: &str) {
+        if !doc.is_empty() {
+            self.raw(r#""description":"#);
+            self.out.quoted(doc.trim_ascii());
+        }
+    }
+
+    const fn counted(&mut self, key: &str, count: usize) {
+        self.key(key);
+        self.out.count(count);
+    }
+
+    const fn key(&mut self, key: &str) {
+        self.raw("\"");
+        self.out.escaped(key);
+        self.out.bytes(b"\":");
+    }
+
+    const fn raw(&mut self, text: &str) {
+        self.separate();
+        self.out.text(text);
+    }
+
+    const fn separate(&mut self) {
+        if !matches!(self.out.last, b'{' | b'[') {
+            self.out.bytes(b",");
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Mistakes that only show once the types of the fields are known. The derive calls these in
+//! constants, and fails the build with the message at the attribute's place.
+
+use super::{Kind, Members, Number, Rules, Shape, Tagging, same_text};
+use std::cmp::Ordering;
+
+impl Rules {
+    /// Why these rules cannot apply to `shape`.
+    pub const fn misfit(&self, shape: &'static Shape) -> Option<&'static str> {
+        let kind = &shape.body().kind;
+        match kind {
+            Kind::Option(inner) => return self.misfit(inner),
+            Kind::Wrapper { inner, .. } => {
+                let own = Rules::or_none(inner.about.rules);
+                if self.clashes_with(own) {
+                    return Some(
+                        "the type already has its own `pattern`, `format`, `multiple_of` or `items`: \
+                         keep one, or use `check` for the other",
+                    );
+                }
+                return self.and(own).misfit(inner.shape);
+            }
+            Kind::Back { .. } => return Some("put this constraint on the recursive type itself"),
+            _ => {}
+        }
+        let is_number = matches!(kind, Kind::Integer { .. } | Kind::Float | Kind::Decimal);
+        let is_string = matches!(kind, Kind::String);
+        let is_list = matches!(kind, Kind::List(_));
+        if self.limits_number() && !is_number {
+            Some(
+                "`range` and `multiple_of` apply to numbers: use `len` for a length, or \
+                 `items(range = ..)` for the items of a list",
+            )
+        } else if self.limits_len() && !(is_string || is_list || matches!(kind, Kind::Map { .. })) {
+            Some("`len` applies to strings, lists and maps: use `range` for a number")
+        } else if (self.pattern.is_some() || self.format.is_some()) && !is_string {
+            Some("`pattern` and `format` apply to strings: use `items(pattern = ..)` for the items of a list")
+        } else if self.unique && !is_list {
+            Some("`unique` applies to lists: remove it")
+        } else if self.min_len > self.max_len {
+            Some("`len` is empty: put the smaller bound first, as in `1..=5`")
+        } else if let Some(items) = self.items {
+            match kind {
+                Kind::List(item) | Kind::Map { value: item, .. } => items.misfit(item),
+                _ => Some("`items` applies to lists and maps: put its constraints on the field itself"),
+            }
+        } else {
+            self.number_misfit(kind)
+        }
+    }
+
+    const fn number_misfit(&self, kind: &Kind) -> Option<&'static str> {
+        if matches!(self.multiple_of, Some(step) if step.compare(Number::ZERO).is_le()) {
+            return Some("`multiple_of` must be above zero");
+        }
+        let mut all = *self;
+        if let Kind::Integer { min, max, .. } = *kind {
+            all = self.and(&Rules::between(min, max));
+            let (min, max) = (Number::signed(min), Number::whole(false, max));
+            let mut bounds: &[_] = &[self.min, self.max];
+            while let [bound, rest @ ..] = bounds {
+                if let Some(bound) = bound {
+                    if bound.value.compare(min).is_lt() || bound.value.compare(max).is_gt() {
+                        return Some("a bound is outside the type: narrow the range, or use a wider type");
+                    }
+                    if bound.value.whole_size().is_none() {
+                        return Some("an integer needs whole bounds: round them, or use a float type");
+                    }
+                }
+                bounds = rest;
+            }
+        }
+        match (all.min, all.max) {
+            (Some(min), Some(max))
+                if !min.admits(max.value, Ordering::Greater) || !max.admits(min.value, Ordering::Less) =>
+            {
+                Some("the range is empty: put the smaller bound first, as in `1..=5`")
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Shape {
+    /// Why the flattened fields or tagged contents of this type do not make one object.
+    #[doc(hidden)]
+    pub const fn spread_misfit(&'static self) -> Option<&'static str> {
+        self.forms_misfit(0, self.forms())
+    }
+
+    /// The same, for one variant of an enum.
+    #[doc(hidden)]
+    pub const fn variant_misfit(&'static self, position: usize) -> Option<&'static str> {
+        let body = self.body();
+        let Kind::Enum(choice) = &body.kind else { return None };
+        if !matches!(choice.tagging, Tagging::Internal { .. }) {
+            return choice.variants[position].untagged().spread_misfit();
+        }
+        let (mut first, mut earlier) = (0, 0);
+        while earlier < position {
+            first += body.forms_of_variant(earlier);
+            earlier += 1;
+        }
+        body.forms_misfit(first, first + body.forms_of_variant(position))
+    }
+
+    const fn forms_misfit(&'static self, mut form: usize, end: usize) -> Option<&'static str> {
+        while form < end {
+            let mut members = Members::of(self, form);
+            let mut seen = [""; 512];
+            let mut count = 0;
+            while let Some(member) = members.next() {
+                let mut earlier = 0;
+                while earlier < count {
+                    if same_text(seen[earlier], member.name) {
+                        return Some(
+                            "a flattened field or a variant's content repeats a wire name: rename one of the two",
+                        );
+                    }
+                    earlier += 1;
+                }
+                if count < seen.len() {
+                    seen[count] = member.name;
+                    count += 1;
+                }
+            }
+            if members.unspreadable {
+                return Some(
+                    "only structs, enums whose variants are objects, and one map can be flattened or \
+                     share an object with a tag: give the value a field of its own",
+                );
+            }
+            form += 1;
+        }
+        None
+    }
+
+    pub(crate) const fn is_map_key(&'static self) -> bool {
+        match &self.core().kind {
+            Kind::String | Kind::Integer { .. } => true,
+            Kind::Enum(choice) => choice.is_names(),
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! The named types that a shape reaches.
+
+use super::{Definition, Kind, Shape, hash_text, same_text};
+
+const CAPACITY: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    id: u64,
+    pub definition: &'static Definition,
+    /// How many places name the type.
+    pub uses: u16,
+    /// How many earlier types have the same name.
+    pub namesakes: u16,
+    pub recursive: bool,
+    /// Set by a writer that has referred to the type by name, and so owes its definition.
+    pub wanted: bool,
+    /// Set once that definition is written.
+    pub written: bool,
+    open: bool,
+}
+
+pub(crate) struct Definitions {
+    pub entries: [Entry; CAPACITY],
+    pub len: usize,
+    /// Hash tables, by identity and by name, of positions in `entries` plus one.
+    slots: [u16; 2 * CAPACITY],
+    names: [u16; 2 * CAPACITY],
+}
+
+impl Definitions {
+    pub const fn of(root: &'static Shape) -> Self {
+        let blank = Entry {
+            id: 0,
+            definition: &Definition { name: "", doc: "", body: Shape { kind: Kind::Any } },
+            uses: 0,
+            namesakes: 0,
+            recursive: false,
+            wanted: false,
+            written: false,
+            open: false,
+        };
+        let mut all = Self { entries: [blank; CAPACITY], len: 0, slots: [0; 2 * CAPACITY], names: [0; 2 * CAPACITY] };
+        all.visit(root);
+        all
+    }
+
+    const fn visit(&mut self, shape: &'static Shape) {
+        if let Some(index) = self.find(shape) {
+            let entry = &mut self.entries[index];
+            entry.uses = entry.uses.saturating_add(1);
+            entry.recursive |= entry.open;
+            return;
+        }
+        let index = self.len;
+        if let Kind::Named { id, link } = &shape.kind {
+            assert!(index < CAPACITY, "a schema can hold at most 1,024 named types: split the type");
+            self.len += 1;
+            self.slots[self.slot(*id)] = self.len as u16;
+            let definition = link.get();
+            let namesakes = self.count_name(definition.name, index);
+            self.entries[index] =
+                Entry { id: *id, definition, namesakes, uses: 1, open: true, ..self.entries[index] };
+        }
+        let mut position = 0;
+        while let Some(child) = shape.child(position) {
+            self.visit(child);
+            position += 1;
+        }
+        if let Kind::Named { .. } = shape.kind {
+            self.entries[index].open = false;
+        }
+    }
+
+    const fn slot(&self, id: u64) -> usize {
+        let mut slot = id as usize % (2 * CAPACITY);
+        while self.slots[slot] != 0 && self.entries[self.slots[slot] as usize - 1].id != id {
+            slot = (slot + 1) % (2 * CAPACITY);
+        }
+        slot
+    }
+
+    /// The position of the type that `shape` names.
+    pub const fn find(&self, shape: &Shape) -> Option<usize> {
+        match shape.kind {
+            Kind::Named { id, .. } | Kind::Back { id } => (self.slots[self.slot(id)] as usize).checked_sub(1),
+            _ => None,
+        }
+    }
+
+    /// The next definition that a writer owes, marked as written.
+    pub const fn take_wanted(&mut self, after: usize) -> Option<usize> {
+        let mut step = 0;
+        while step < self.len {
+            let index = (after + step) % self.len;
+            if self.entries[index].wanted && !self.entries[index].written {
+                self.entries[index].written = true;
+                return Some(index);
+            }
+            step += 1;
+        }
+        None
+    }
+
+    /// Counts one more type called `name`, and returns how many came before it.
+    const fn count_name(&mut self, name: &str, index: usize) -> u16 {
+        let mut slot = hash_text(name) as usize % (2 * CAPACITY);
+        let mut earlier = 0;
+        while self.names[slot] != 0 {
+            let last = &self.entries[self.names[slot] as usize - 1];
+            if same_text(last.definition.name, name) {
+                earlier = last.namesakes + 1;
+                break;
+            }
+            slot = (slot + 1) % (2 * CAPACITY);
+        }
+        self.names[slot] = index as u16 + 1;
+        earlier
+    }
+
+    pub const fn any_recursive(&self) -> bool {
+        let mut index = 0;
+        while index < self.len && !self.entries[index].recursive {
+            index += 1;
+        }
+        index < self.len
+    }
+}

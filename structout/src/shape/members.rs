@@ -1,0 +1,151 @@
+//! The properties of an object as they stand on the wire, with tags added and flattened fields
+//! spread out.
+//!
+//! An enum gives an object several *forms*, one for each variant, and flattened enums multiply
+//! them. Forms are numbered, so that a `const fn` can walk them without allocating.
+
+use super::{About, Field, Kind, Shape, Tagging};
+
+pub(crate) struct Member {
+    pub name: &'static str,
+    pub value: MemberValue,
+    pub about: &'static About,
+    pub required: bool,
+}
+
+pub(crate) enum MemberValue {
+    Shape(&'static Shape),
+    /// The name of a variant.
+    Tag(&'static str),
+}
+
+impl Shape {
+    /// How many forms this shape has as an object.
+    pub(crate) const fn forms(&'static self) -> usize {
+        let core = self.core();
+        match &core.kind {
+            Kind::Object(object) => {
+                let (mut count, mut fields) = (1, object.fields);
+                while let [field, rest @ ..] = fields {
+                    if field.is_flattened() {
+                        count *= field.shape.forms();
+                    }
+                    fields = rest;
+                }
+                count
+            }
+            Kind::Enum(choice) => {
+                let (mut count, mut index) = (0, 0);
+                while index < choice.variants.len() {
+                    count += core.forms_of_variant(index);
+                    index += 1;
+                }
+                count
+            }
+            Kind::Option(inner) => inner.forms() + 1,
+            _ => 1,
+        }
+    }
+
+    pub(crate) const fn forms_of_variant(&'static self, index: usize) -> usize {
+        match &self.kind {
+            Kind::Enum(choice) if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) => {
+                choice.variants[index].untagged().forms()
+            }
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Fields { fields: &'static [Field], form: usize },
+    Spread { shape: &'static Shape, form: usize },
+    Tag { key: &'static str, name: &'static str },
+    Content { key: &'static str, shape: &'static Shape },
+}
+
+/// Walks the members of one form.
+pub(crate) struct Members {
+    stack: [Step; 32],
+    len: usize,
+    /// The flattened map that takes all other keys. Known once the walk has ended.
+    pub rest: Option<&'static Shape>,
+    /// Whether the walk met a shape that is no object.
+    pub unspreadable: bool,
+}
+
+impl Members {
+    pub const fn of(shape: &'static Shape, form: usize) -> Self {
+        Self { stack: [Step::Spread { shape, form }; 32], len: 1, rest: None, unspreadable: false }
+    }
+
+    pub const fn next(&mut self) -> Option<Member> {
+        while self.len > 0 {
+            self.len -= 1;
+            let (name, value) = match self.stack[self.len] {
+                Step::Tag { key, name } => (key, MemberValue::Tag(name)),
+                Step::Content { key, shape } => (key, MemberValue::Shape(shape)),
+                Step::Spread { shape, form } => {
+                    self.spread(shape, form);
+                    continue;
+                }
+                Step::Fields { fields: [], .. } => continue,
+                Step::Fields { fields: [field, fields @ ..], form } if field.is_flattened() => {
+                    let forms = field.shape.forms();
+                    self.push(Step::Fields { fields, form: form / forms });
+                    self.push(Step::Spread { shape: field.shape, form: form % forms });
+                    continue;
+                }
+                Step::Fields { fields: [field, fields @ ..], form } => {
+                    self.push(Step::Fields { fields, form });
+                    return Some(Member {
+                        name: field.name,
+                        value: MemberValue::Shape(field.shape),
+                        about: field.about,
+                        required: field.is_required(),
+                    });
+                }
+            };
+            return Some(Member { name, value, about: &About::NOTHING, required: true });
+        }
+        None
+    }
+
+    const fn spread(&mut self, shape: &'static Shape, mut form: usize) {
+        let core = shape.core();
+        match &core.kind {
+            Kind::Object(object) => self.push(Step::Fields { fields: object.fields, form }),
+            Kind::Option(inner) if form < inner.forms() => self.spread(inner, form),
+            Kind::Option(_) | Kind::Null => {}
+            Kind::Map { .. } | Kind::Any if self.rest.is_none() => self.rest = Some(core),
+            Kind::Enum(choice) => {
+                let mut index = 0;
+                while form >= core.forms_of_variant(index) {
+                    form -= core.forms_of_variant(index);
+                    index += 1;
+                }
+                let variant = &choice.variants[index];
+                match (choice.tagging, variant.payload) {
+                    (Tagging::External, None) => self.unspreadable = true,
+                    (Tagging::External, Some(shape)) => self.push(Step::Content { key: variant.name, shape }),
+                    (Tagging::Adjacent { content, .. }, Some(shape)) => {
+                        self.push(Step::Content { key: content, shape });
+                    }
+                    (_, Some(shape)) => self.push(Step::Spread { shape, form }),
+                    (_, None) => {}
+                }
+                if let Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } = choice.tagging {
+                    self.push(Step::Tag { key: tag, name: variant.name });
+                }
+            }
+            _ => self.unspreadable = true,
+        }
+    }
+
+    const fn push(&mut self, step: Step) {
+        assert!(self.len < self.stack.len(), "flattened fields nest more than 30 levels deep");
+        self.stack[self.len] = step;
+        self.len += 1;
+    }
+}

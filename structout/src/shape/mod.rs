@@ -1,0 +1,343 @@
+//! A type described as constant data. The schema, the prompt and the decoder all read it.
+
+mod checks;
+mod definitions;
+mod members;
+mod number;
+mod query;
+mod rules;
+
+pub(crate) use definitions::Definitions;
+pub(crate) use members::{Member, MemberValue, Members};
+pub use number::{Number, Numeric};
+pub use rules::{Bound, Format, Pattern, Rules};
+
+/// The constant description of a type: [`Structured::SHAPE`](crate::Structured::SHAPE).
+///
+/// Its queries are `const fn`, so a build can check a type:
+///
+/// ```
+/// use structout::Structured;
+///
+/// #[derive(Structured)]
+/// #[order(reasoning)]
+/// struct Verdict {
+///     spam: bool,
+///     reasoning: String,
+///     note: Option<String>,
+/// }
+///
+/// const _: () = assert!(Verdict::SHAPE.has_fields(&["reasoning", "spam", "note"]));
+/// const _: () = assert!(!Verdict::SHAPE.is_required("note"));
+/// const _: () = assert!(matches!(Verdict::SHAPE.depth(), Some(1)));
+/// ```
+#[derive(Debug)]
+pub struct Shape {
+    #[doc(hidden)]
+    pub kind: Kind,
+}
+
+#[derive(Debug)]
+#[doc(hidden)]
+pub enum Kind {
+    Any,
+    Null,
+    Bool,
+    Integer { min: i128, max: u128, zero: bool },
+    Float,
+    /// A number whose digits are kept, written bare or as a string.
+    Decimal,
+    String,
+    Option(&'static Shape),
+    List(&'static Shape),
+    Tuple(&'static [Field]),
+    Map { key: &'static Shape, value: &'static Shape },
+    Object(Object),
+    Enum(Enum),
+    /// Another shape with a description or rules. A `transparent` one is optional if that shape is.
+    Wrapper { inner: Field, transparent: bool },
+    Named { id: u64, link: Link },
+    /// A generic type inside itself, where a link would make its constant depend on itself.
+    Back { id: u64 },
+}
+
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Definition {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub body: Shape,
+}
+
+/// A reference that rustc does not follow while it evaluates a constant, which allows recursion.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Link(*const Definition);
+
+// SAFETY: a `Link` is a `&'static Definition`, which holds only immutable data.
+#[allow(unsafe_code)]
+unsafe impl Sync for Link {}
+// SAFETY: as above.
+#[allow(unsafe_code)]
+unsafe impl Send for Link {}
+
+impl Link {
+    pub const fn new(definition: &'static Definition) -> Self {
+        Self(definition)
+    }
+
+    #[allow(unsafe_code)]
+    pub(crate) const fn get(&self) -> &'static Definition {
+        // SAFETY: `new` is the only constructor, and it takes a `&'static`.
+        unsafe { &*self.0 }
+    }
+}
+
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Object {
+    pub fields: &'static [Field],
+    pub denies_unknown: bool,
+}
+
+/// A place that holds a value: a struct's field, a tuple's element, a newtype's content.
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Field {
+    pub name: &'static str,
+    pub shape: &'static Shape,
+    pub about: &'static About,
+}
+
+/// What attributes and doc comments say of a [`Field`].
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct About {
+    pub doc: &'static str,
+    pub aliases: &'static [&'static str],
+    /// JSON texts.
+    pub examples: &'static [&'static str],
+    pub rules: Option<&'static Rules>,
+    pub presence: Presence,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum Presence {
+    /// Optional if the type is.
+    ByType,
+    Required,
+    Default,
+    Flatten,
+}
+
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Enum {
+    pub tagging: Tagging,
+    pub variants: &'static [Variant],
+    /// The variant that stands for every unknown name.
+    pub other: Option<usize>,
+    pub denies_unknown: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub enum Tagging {
+    External,
+    Internal { tag: &'static str },
+    Adjacent { tag: &'static str, content: &'static str },
+    Untagged,
+}
+
+#[derive(Debug)]
+#[doc(hidden)]
+pub struct Variant {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub doc: &'static str,
+    /// `None` for a unit variant.
+    pub payload: Option<&'static Shape>,
+}
+
+impl About {
+    pub const NOTHING: Self =
+        Self { doc: "", aliases: &[], examples: &[], rules: None, presence: Presence::ByType };
+}
+
+impl Field {
+    pub const fn unnamed(shape: &'static Shape) -> Self {
+        Self { name: "", shape, about: &About::NOTHING }
+    }
+
+    pub(crate) const fn is_required(&self) -> bool {
+        match self.about.presence {
+            Presence::ByType => !self.shape.is_optional(),
+            Presence::Required => true,
+            Presence::Default | Presence::Flatten => false,
+        }
+    }
+
+    pub(crate) const fn is_flattened(&self) -> bool {
+        matches!(self.about.presence, Presence::Flatten)
+    }
+}
+
+impl Variant {
+    /// What an untagged variant looks like on the wire.
+    pub(crate) const fn untagged(&self) -> &'static Shape {
+        match self.payload {
+            Some(payload) => payload,
+            None => &Shape { kind: Kind::Null },
+        }
+    }
+}
+
+impl Enum {
+    /// Whether every value is a plain string.
+    pub(crate) const fn is_names(&self) -> bool {
+        let mut index = 0;
+        while index < self.variants.len() {
+            if self.variants[index].payload.is_some() {
+                return false;
+            }
+            index += 1;
+        }
+        matches!(self.tagging, Tagging::External)
+    }
+}
+
+impl Shape {
+    /// The shape behind a name.
+    #[inline]
+    pub(crate) const fn body(&'static self) -> &'static Shape {
+        match &self.kind {
+            Kind::Named { link, .. } => &link.get().body,
+            _ => self,
+        }
+    }
+
+    /// The shape behind names and wrappers.
+    pub(crate) const fn core(&'static self) -> &'static Shape {
+        let body = self.body();
+        match &body.kind {
+            Kind::Wrapper { inner, .. } => inner.shape.core(),
+            _ => body,
+        }
+    }
+
+    /// The shape behind names, wrappers and `Option`s.
+    pub(crate) const fn present(&'static self) -> &'static Shape {
+        let core = self.core();
+        match &core.kind {
+            Kind::Option(inner) => inner.present(),
+            _ => core,
+        }
+    }
+
+    /// Whether a field of this type may be left out.
+    pub(crate) const fn is_optional(&'static self) -> bool {
+        match &self.body().kind {
+            Kind::Option(_) => true,
+            Kind::Wrapper { inner, transparent: true } => inner.shape.is_optional(),
+            _ => false,
+        }
+    }
+
+    pub(crate) const fn is_nullable(&'static self) -> bool {
+        matches!(self.core().kind, Kind::Option(_) | Kind::Null | Kind::Any)
+    }
+
+    /// The shapes directly inside this one, by position.
+    pub(crate) const fn child(&'static self, index: usize) -> Option<&'static Shape> {
+        match (&self.kind, index) {
+            (Kind::Option(inner) | Kind::List(inner), 0) => Some(inner),
+            (Kind::Wrapper { inner, .. }, 0) => Some(inner.shape),
+            (Kind::Named { link, .. }, 0) => Some(&link.get().body),
+            (Kind::Map { value, .. }, 0) => Some(value),
+            (Kind::Tuple(fields) | Kind::Object(Object { fields, .. }), _) if index < fields.len() => {
+                Some(fields[index].shape)
+            }
+            (Kind::Enum(choice), _) if index < choice.variants.len() => {
+                Some(choice.variants[index].untagged())
+            }
+            _ => None,
+        }
+    }
+
+    /// A hash that tells instances of a generic type apart. It never follows a [`Link`], whose
+    /// target may still be under evaluation.
+    const fn fingerprint(&'static self) -> u64 {
+        let mut hash = match &self.kind {
+            Kind::Named { id, .. } | Kind::Back { id } => return *id,
+            Kind::Integer { min, max, zero } => {
+                mix(mix(min.signum() as u64, max.count_ones() as u64), *zero as u64)
+            }
+            Kind::Map { key, .. } => mix(1, key.fingerprint()),
+            Kind::Wrapper { inner, .. } => match inner.about.rules {
+                Some(rules) => mix(2, rules.fingerprint()),
+                None => 2,
+            },
+            Kind::Any => 3,
+            Kind::Null => 4,
+            Kind::Bool => 5,
+            Kind::Float => 6,
+            Kind::Decimal => 7,
+            Kind::String => 8,
+            Kind::Option(_) => 9,
+            Kind::List(_) => 10,
+            Kind::Tuple(_) => 11,
+            Kind::Object(_) | Kind::Enum(_) => 12,
+        };
+        let mut index = 0;
+        while let Some(child) = self.child(index) {
+            hash = mix(hash, child.fingerprint());
+            index += 1;
+        }
+        hash
+    }
+}
+
+/// Identifies a named type by where it is declared and by its generic arguments.
+pub const fn identity(place: &str, types: &[&'static Shape], constants: &[u64]) -> u64 {
+    let mut hash = hash_text(place);
+    let mut index = 0;
+    while index < types.len() {
+        hash = mix(hash, types[index].fingerprint());
+        index += 1;
+    }
+    index = 0;
+    while index < constants.len() {
+        hash = mix(hash, constants[index]);
+        index += 1;
+    }
+    hash
+}
+
+const fn hash_text(text: &str) -> u64 {
+    // Arithmetic modulo a 61-bit prime needs no calls, which are slow in constant evaluation.
+    const PRIME: u128 = (1 << 61) - 1;
+    let mut hash = 1;
+    let mut bytes = text.as_bytes();
+    while let [byte, rest @ ..] = bytes {
+        hash = (hash * 0x0123_4567_89ab_cdef + *byte as u128) % PRIME;
+        bytes = rest;
+    }
+    hash as u64
+}
+
+const fn mix(hash: u64, value: u64) -> u64 {
+    let stirred = (hash ^ 0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (stirred.rotate_left(29) ^ value).wrapping_mul(0x94d0_49bb_1331_11eb)
+}
+
+pub(crate) const fn same_text(left: &str, right: &str) -> bool {
+    let (mut left, mut right) = (left.as_bytes(), right.as_bytes());
+    while let ([a, left_rest @ ..], [b, right_rest @ ..]) = (left, right) {
+        if *a != *b {
+            return false;
+        }
+        (left, right) = (left_rest, right_rest);
+    }
+    matches!((left, right), ([], []))
+}

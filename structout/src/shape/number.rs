@@ -1,0 +1,288 @@
+//! Exact decimal numbers, for bounds and for the numbers that are held against them.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+/// `digits` times ten to the `exponent`.
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct Number {
+    pub(crate) negative: bool,
+    pub(crate) digits: u128,
+    pub(crate) exponent: i32,
+}
+
+/// The types that a bound may have.
+#[diagnostic::on_unimplemented(message = "a bound must be an integer or a float, not `{Self}`")]
+#[doc(hidden)]
+pub trait Numeric {
+    /// Zero for an integer.
+    const FLOAT_BITS: u32;
+}
+
+macro_rules! numeric {
+    ($bits:literal: $($ty:ty)*) => {$(
+        impl Numeric for $ty {
+            const FLOAT_BITS: u32 = $bits;
+        }
+    )*};
+}
+numeric!(0: u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
+numeric!(32: f32);
+numeric!(64: f64);
+
+impl Number {
+    pub(crate) const ZERO: Self = Self::whole(false, 0);
+
+    pub(crate) const fn whole(negative: bool, digits: u128) -> Self {
+        Self { negative: negative && digits != 0, digits, exponent: 0 }
+    }
+
+    pub(crate) const fn signed(value: i128) -> Self {
+        Self::whole(value < 0, value.unsigned_abs())
+    }
+
+    /// A bound that the user wrote as a literal.
+    pub const fn literal(text: &str) -> Self {
+        match Self::parse(text) {
+            Some(number) => number,
+            None => panic!("this bound has too many digits: use at most 38"),
+        }
+    }
+
+    /// A bound that the user wrote as an expression, which the derive casts both ways.
+    pub const fn constant<T: Numeric>(_: &T, integer: i128, float: f64) -> Self {
+        if T::FLOAT_BITS == 0 {
+            return if float < 0.0 { Self::signed(integer) } else { Self::whole(false, integer as u128) };
+        }
+        // A constant cannot format a float, so look for the shortest decimal that gives it back.
+        let size = float.abs();
+        let (mut scale, mut places) = (1.0, 0);
+        while places <= 22 && size * scale < (1u64 << 53) as f64 {
+            let digits = (size * scale + 0.5) as u128;
+            let back = digits as f64 / scale;
+            if back == size || (T::FLOAT_BITS == 32 && back as f32 == size as f32) {
+                return Self { exponent: -places, ..Self::whole(float < 0.0, digits) };
+            }
+            scale *= 10.0;
+            places += 1;
+        }
+        panic!("this float constant has more than 15 digits: write the bound as a literal")
+    }
+
+    /// Reads a decimal such as `-12.5e3`. `None` if it is not one, or has too many digits to hold.
+    pub(crate) const fn parse(text: &str) -> Option<Self> {
+        let (negative, mut bytes) = split_sign(text.as_bytes());
+        let (mut digits, mut exponent, mut zeros) = (0u128, 0i64, 0u32);
+        let (mut seen_digit, mut seen_point) = (false, false);
+        while let [byte, rest @ ..] = bytes {
+            match *byte {
+                b'.' if !seen_point => seen_point = true,
+                b'0'..=b'9' => {
+                    seen_digit = true;
+                    exponent -= seen_point as i64;
+                    zeros = zeros.saturating_add(1);
+                    if *byte != b'0' {
+                        let Some(shifted) = shift(digits, zeros) else { return None };
+                        let Some(sum) = shifted.checked_add((*byte - b'0') as u128) else {
+                            return None;
+                        };
+                        (digits, zeros) = (sum, 0);
+                    }
+                }
+                b'e' | b'E' => {
+                    let Some(power) = parse_exponent(rest) else { return None };
+                    exponent += power;
+                    break;
+                }
+                _ => return None,
+            }
+            bytes = rest;
+        }
+        exponent += zeros as i64;
+        if !seen_digit {
+            None
+        } else if digits == 0 {
+            Some(Self::ZERO)
+        } else if exponent.unsigned_abs() > 1_000_000 {
+            None
+        } else {
+            Some(Self { negative, digits, exponent: exponent as i32 })
+        }
+    }
+
+    /// The size, if this is a whole number that fits.
+    pub(crate) const fn whole_size(self) -> Option<u128> {
+        if self.exponent >= 0 {
+            return shift(self.digits, self.exponent as u32);
+        }
+        match shift(1, self.exponent.unsigned_abs()) {
+            Some(unit) if self.digits.is_multiple_of(unit) => Some(self.digits / unit),
+            _ => None,
+        }
+    }
+
+    pub(crate) const fn compare(self, other: Self) -> Ordering {
+        let by_size = match self.aligned(other) {
+            (Some(left), Some(right)) if left == right => Ordering::Equal,
+            (Some(left), Some(right)) if left < right => Ordering::Less,
+            (Some(_), None) => Ordering::Less,
+            _ => Ordering::Greater,
+        };
+        match (self.negative, other.negative) {
+            (false, false) => by_size,
+            (true, true) => by_size.reverse(),
+            (true, false) => Ordering::Less,
+            (false, true) => Ordering::Greater,
+        }
+    }
+
+    pub(crate) const fn is_multiple_of(self, step: Self) -> bool {
+        match self.aligned(step) {
+            (Some(size), Some(step)) => size.is_multiple_of(step),
+            (Some(size), None) => size == 0,
+            // Past 128 places, more powers of ten add no factor that `step` could still need.
+            _ => {
+                let mut needed = step.digits;
+                let mut places = 0;
+                while places < 128 && places < self.exponent - step.exponent {
+                    needed /= if needed.is_multiple_of(2) { 2 } else { 1 };
+                    needed /= if needed.is_multiple_of(5) { 5 } else { 1 };
+                    places += 1;
+                }
+                self.digits.is_multiple_of(needed)
+            }
+        }
+    }
+
+    /// Both sizes in the same unit. `None` stands for a size too large to hold.
+    const fn aligned(self, other: Self) -> (Option<u128>, Option<u128>) {
+        let gap = self.exponent.abs_diff(other.exponent);
+        if self.exponent > other.exponent {
+            (shift(self.digits, gap), Some(other.digits))
+        } else {
+            (Some(self.digits), shift(other.digits, gap))
+        }
+    }
+
+    /// Writes the number as JSON into the end of `buffer`, and returns that part.
+    pub(crate) const fn spell(self, buffer: &mut [u8; 64]) -> &[u8] {
+        let mut at = buffer.len();
+        let (mut digits, mut places) = (self.digits, 0);
+        match self.whole_size() {
+            Some(size) => digits = size,
+            None if self.exponent < 0 && self.exponent > -20 => places = -self.exponent,
+            None => {
+                at = spell_digits(buffer, at, self.exponent.unsigned_abs() as u128, 0);
+                if self.exponent < 0 {
+                    at -= 1;
+                    buffer[at] = b'-';
+                }
+                at -= 1;
+                buffer[at] = b'e';
+            }
+        }
+        at = spell_digits(buffer, at, digits, places);
+        if self.negative {
+            at -= 1;
+            buffer[at] = b'-';
+        }
+        buffer.split_at(at).1
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(self.spell(&mut [0; 64])))
+    }
+}
+
+/// Writes backwards from `at`, with a point before the last `places` digits.
+const fn spell_digits(buffer: &mut [u8; 64], mut at: usize, mut digits: u128, mut places: i32) -> usize {
+    loop {
+        at -= 1;
+        buffer[at] = b'0' + (digits % 10) as u8;
+        digits /= 10;
+        places -= 1;
+        if places == 0 {
+            at -= 1;
+            buffer[at] = b'.';
+        }
+        if digits == 0 && places < 0 {
+            return at;
+        }
+    }
+}
+
+const fn shift(digits: u128, places: u32) -> Option<u128> {
+    if digits == 0 || places == 0 {
+        return Some(digits);
+    }
+    match 10u128.checked_pow(places) {
+        Some(unit) => digits.checked_mul(unit),
+        None => None,
+    }
+}
+
+const fn split_sign(bytes: &[u8]) -> (bool, &[u8]) {
+    match bytes {
+        [b'-', rest @ ..] => (true, rest),
+        [b'+', rest @ ..] => (false, rest),
+        _ => (false, bytes),
+    }
+}
+
+const fn parse_exponent(bytes: &[u8]) -> Option<i64> {
+    let (negative, mut bytes) = split_sign(bytes);
+    if bytes.is_empty() {
+        return None;
+    }
+    let mut power = 0;
+    while let [byte @ b'0'..=b'9', rest @ ..] = bytes {
+        if power < 1 << 40 {
+            power = power * 10 + (*byte - b'0') as i64;
+        }
+        bytes = rest;
+    }
+    match bytes {
+        [] => Some(if negative { -power } else { power }),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_written_back_exactly() {
+        for (text, written) in [
+            ("0", "0"),
+            ("-0.0", "0"),
+            ("1200", "1200"),
+            ("-0.050", "-0.05"),
+            ("12.5e1", "125"),
+            ("1e-30", "1e-30"),
+            ("2.5e300", "25e299"),
+        ] {
+            assert_eq!(Number::literal(text).to_string(), written);
+        }
+    }
+
+    #[test]
+    fn comparison_and_multiples_are_exact() {
+        let number = Number::literal;
+        assert!(number("9007199254740993").compare(number("9007199254740992")).is_gt());
+        assert!(number("-1e200").compare(number("-3")).is_lt());
+        assert!(number("0").compare(number("1e-200")).is_lt());
+        assert!(number("0.3").is_multiple_of(number("0.1")));
+        assert!(number("1e200").is_multiple_of(number("0.25")));
+        assert!(!number("1e200").is_multiple_of(number("3")));
+    }
+
+    #[test]
+    fn float_constants_get_their_shortest_decimal() {
+        assert_eq!(Number::constant(&0.1f32, 0, f64::from(0.1f32)).to_string(), "0.1");
+        assert_eq!(Number::constant(&-99.95f64, -99, -99.95).to_string(), "-99.95");
+    }
+}

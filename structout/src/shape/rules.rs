@@ -1,0 +1,157 @@
+//! Constraints on a value.
+
+use super::{Number, hash_text, mix, same_text};
+use std::cmp::Ordering;
+
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct Rules {
+    pub min: Option<Bound>,
+    pub max: Option<Bound>,
+    pub multiple_of: Option<Number>,
+    pub min_len: usize,
+    pub max_len: usize,
+    pub pattern: Option<Pattern>,
+    pub format: Option<Format>,
+    pub unique: bool,
+    /// Rules for each item of a list, or each value of a map.
+    pub items: Option<&'static Rules>,
+}
+
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct Bound {
+    pub value: Number,
+    pub exclusive: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct Pattern {
+    pub source: &'static str,
+    pub matches: fn(&str) -> bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub enum Format {
+    Email,
+    Uri,
+    Uuid,
+    Date,
+    DateTime,
+    Ipv4,
+    Ipv6,
+}
+
+impl Format {
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Email => "email",
+            Self::Uri => "uri",
+            Self::Uuid => "uuid",
+            Self::Date => "date",
+            Self::DateTime => "date-time",
+            Self::Ipv4 => "ipv4",
+            Self::Ipv6 => "ipv6",
+        }
+    }
+}
+
+impl Bound {
+    /// Whether `number` lies on the `inside` of this bound.
+    pub(crate) const fn admits(self, number: Number, inside: Ordering) -> bool {
+        match number.compare(self.value) {
+            Ordering::Equal => !self.exclusive,
+            side => side as i8 == inside as i8,
+        }
+    }
+
+    const fn tighter(left: Option<Self>, right: Option<Self>, inside: Ordering) -> Option<Self> {
+        match (left, right) {
+            (Some(a), Some(b)) if a.admits(b.value, inside) => right,
+            (Some(_), _) => left,
+            (None, _) => right,
+        }
+    }
+}
+
+/// `left`, or else `right`.
+macro_rules! either {
+    ($left:expr, $right:expr) => {
+        if $left.is_some() { $left } else { $right }
+    };
+}
+
+impl Rules {
+    pub const NONE: Self = Self {
+        min: None,
+        max: None,
+        multiple_of: None,
+        min_len: 0,
+        max_len: usize::MAX,
+        pattern: None,
+        format: None,
+        unique: false,
+        items: None,
+    };
+
+    pub(crate) const fn or_none(rules: Option<&Self>) -> &Self {
+        match rules {
+            Some(rules) => rules,
+            None => &Self::NONE,
+        }
+    }
+
+    /// The range of an integer type.
+    pub(crate) const fn between(min: i128, max: u128) -> Self {
+        Self {
+            min: Some(Bound { value: Number::signed(min), exclusive: false }),
+            max: Some(Bound { value: Number::whole(false, max), exclusive: false }),
+            ..Self::NONE
+        }
+    }
+
+    /// Both sets of rules at once. The derive refuses sets that [clash](Self::clashes_with).
+    pub(crate) const fn and(&self, inner: &Self) -> Self {
+        Self {
+            min: Bound::tighter(self.min, inner.min, Ordering::Greater),
+            max: Bound::tighter(self.max, inner.max, Ordering::Less),
+            multiple_of: either!(self.multiple_of, inner.multiple_of),
+            min_len: if self.min_len > inner.min_len { self.min_len } else { inner.min_len },
+            max_len: if self.max_len < inner.max_len { self.max_len } else { inner.max_len },
+            pattern: either!(self.pattern, inner.pattern),
+            format: either!(self.format, inner.format),
+            unique: self.unique || inner.unique,
+            items: either!(self.items, inner.items),
+        }
+    }
+
+    /// Whether both set a keyword that a schema can hold only once.
+    pub(super) const fn clashes_with(&self, inner: &Self) -> bool {
+        (self.multiple_of.is_some() && inner.multiple_of.is_some())
+            || (self.items.is_some() && inner.items.is_some())
+            || matches!((self.pattern, inner.pattern), (Some(a), Some(b)) if !same_text(a.source, b.source))
+            || matches!((self.format, inner.format), (Some(a), Some(b)) if a as u8 != b as u8)
+    }
+
+    pub(crate) const fn limits_len(&self) -> bool {
+        self.min_len > 0 || self.max_len < usize::MAX
+    }
+
+    pub(crate) const fn limits_number(&self) -> bool {
+        self.min.is_some() || self.max.is_some() || self.multiple_of.is_some()
+    }
+
+    /// Covers the rules that the library's own unnamed types carry.
+    pub(super) const fn fingerprint(&self) -> u64 {
+        let mut hash = mix(mix(self.min_len as u64, self.max_len as u64), self.unique as u64);
+        if let Some(pattern) = self.pattern {
+            hash = mix(hash, hash_text(pattern.source));
+        }
+        if let Some(format) = self.format {
+            hash = mix(hash, hash_text(format.name()));
+        }
+        hash
+    }
+}

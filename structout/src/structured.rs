@@ -1,0 +1,110 @@
+//! The trait that the derive implements.
+
+use crate::chat::Prompt;
+use crate::client::{Batch, Call, Client};
+use crate::convert::Json;
+use crate::decode::{Input, Invalid};
+use crate::parse::{self, ParseOptions};
+use crate::render::{FormatOf, SchemaOf, Source};
+use crate::report::{ParseError, Parsed};
+use crate::shape::Shape;
+use std::marker::PhantomData;
+
+/// A type that a language model can be asked for. Usually [derived](macro@crate::Structured).
+///
+/// # By hand
+///
+/// Borrow the shape of the type that stands on the wire, decode that, and convert it:
+///
+/// ```
+/// use structout::{Input, Invalid, Shape, Structured};
+///
+/// #[derive(Debug, PartialEq)]
+/// struct Rgb(u32);
+///
+/// impl Structured for Rgb {
+///     const SHAPE: &'static Shape = String::SHAPE;
+///     type Partial = Self;
+///
+///     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
+///         let text = String::decode(input)?;
+///         let digits = text.strip_prefix('#').ok_or_else(|| input.reject("start with #"))?;
+///         u32::from_str_radix(digits, 16).map(Rgb).map_err(|error| input.reject(error))
+///     }
+/// }
+///
+/// assert_eq!(Vec::<Rgb>::parse(r##"["#ff8800"]"##)?, [Rgb(0xff8800)]);
+/// assert_eq!(Vec::<Rgb>::parse(r#"["red"]"#).unwrap_err().to_string(), "/0: start with #");
+/// # Ok::<(), structout::ParseError>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "a model cannot be asked for `{Self}`: it does not implement `Structured`",
+    label = "not `Structured`",
+    note = "add `#[derive(Structured)]` to `{Self}`",
+    note = "for a type of another crate, enable structout's feature of that name, or give the field `#[structured(wire = String)]`"
+)]
+pub trait Structured: Sized {
+    /// The description from which the schema, the prompt and the parser are made.
+    const SHAPE: &'static Shape;
+
+    /// The type's JSON Schema, Draft 2020-12.
+    const SCHEMA: &'static str = SchemaOf::<ShapeOf<Self>>::TEXT;
+
+    /// The text that asks a model for this type.
+    const FORMAT: &'static str = FormatOf::<ShapeOf<Self>>::TEXT;
+
+    /// The value so far, in a stream: see [`Partial`].
+    type Partial;
+
+    /// Decodes one value of a reply. Call [`parse`](Self::parse) instead, unless you implement the trait.
+    fn decode(input: Input<'_>) -> Result<Self, Invalid>;
+
+    /// The part of a value that has arrived. By default, nothing shows until the stream is done.
+    fn partial(_input: Input<'_>) -> Option<Self::Partial> {
+        None
+    }
+
+    /// Finds the answer in a model's reply, forgives slips that have one reading, and validates it.
+    fn parse(reply: &str) -> Result<Self, ParseError> {
+        parse::value(reply, &ParseOptions::new())
+    }
+
+    /// Accepts only JSON that [`SCHEMA`](Self::SCHEMA) accepts, and repairs nothing.
+    fn parse_strict(json: &str) -> Result<Self, ParseError> {
+        parse::value(json, &ParseOptions::new().strict(true))
+    }
+
+    /// Parses with other limits or strictness, and also returns the repairs.
+    fn parse_with(reply: &str, options: &ParseOptions) -> Result<Parsed<Self>, ParseError> {
+        parse::with_repairs(reply, options, Self::SHAPE, &Self::decode)
+    }
+
+    /// Asks a model for a value. Await the call, or set it up further first.
+    fn generate<'a>(client: &Client, prompt: impl Into<Prompt>) -> Call<'a, Json<Self>> {
+        client.call(Json::new(), prompt)
+    }
+
+    /// Asks a model for one value for each of many prompts.
+    fn batch(client: &Client) -> Batch<Json<Self>> {
+        client.batch(Json::new())
+    }
+}
+
+/// What a stream has shown of a `T` so far. It is not validated.
+///
+/// | `T` | `Partial<T>` |
+/// | --- | --- |
+/// | A struct, or an enum with fields | The same fields and variants. Each field is an `Option` of its own partial form, `None` until seen |
+/// | A newtype | A newtype of its content's partial form |
+/// | A string | The `String` so far |
+/// | A list, set or array | A `Vec` of partial items |
+/// | A map, `Option` or tuple | The same, of partial values |
+/// | `Box`, `Rc`, `Arc` | A `Box` |
+/// | A number, date or enum without fields | `T` itself, once it is complete |
+pub type Partial<T> = <T as Structured>::Partial;
+
+struct ShapeOf<T>(PhantomData<T>);
+
+impl<T: Structured> Source for ShapeOf<T> {
+    const SHAPE: &'static Shape = T::SHAPE;
+}

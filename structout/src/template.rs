@@ -1,0 +1,69 @@
+//! Prompts with parameters.
+
+use crate::chat::Prompt;
+use crate::error::{Error, ErrorKind};
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+/// A prompt with `{name}` parameters and an optional `{format}` slot.
+///
+/// Only a name directly between braces is a parameter, so JSON needs no escaping. `{{name}}` gives
+/// the text `{name}`. Values are never expanded again. The call fills `{format}` with the format
+/// prompt, unless you give it a value yourself.
+///
+/// ```
+/// use structout::Template;
+///
+/// let template = Template::new(r#"Films with {actor}, as in {"year": 1988}"#);
+/// let prompt = template.render([("actor", "Tom {Hanks}")])?;
+/// assert_eq!(prompt.messages()[0].text, r#"Films with Tom {Hanks}, as in {"year": 1988}"#);
+/// assert!(template.render([("actress", "Meg Ryan")]).is_err());
+/// # Ok::<(), structout::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Template(String);
+
+impl Template {
+    /// A template from its text, such as `include_str!("prompt.txt")`.
+    pub fn new(text: impl Into<String>) -> Self {
+        Self(text.into())
+    }
+
+    /// Fills in the parameters. The error names all that are missing.
+    pub fn render<'a>(&self, parameters: impl IntoIterator<Item = (&'a str, impl Display)>) -> Result<Prompt, Error> {
+        let values: BTreeMap<_, _> = parameters.into_iter().map(|(name, value)| (name, value.to_string())).collect();
+        let (mut text, mut slots, mut missing) = (String::new(), Vec::new(), Vec::new());
+        let mut rest = self.0.trim_start_matches('\u{feff}');
+        while let Some(at) = rest.find('{') {
+            text.push_str(&rest[..at]);
+            rest = &rest[at + 1..];
+            if let Some((name, after)) = parameter(rest) {
+                match values.get(name) {
+                    Some(value) => text.push_str(value),
+                    None if name == "format" => slots.push(text.len()),
+                    None => missing.push(name),
+                }
+                rest = after;
+            } else if let Some((name, after)) = rest.strip_prefix('{').and_then(parameter)
+                && let Some(after) = after.strip_prefix('}')
+            {
+                text.extend(["{", name, "}"]);
+                rest = after;
+            } else {
+                text.push('{');
+            }
+        }
+        if missing.is_empty() {
+            return Ok(Prompt::with_format_slots(text + rest, slots));
+        }
+        missing.sort_unstable();
+        missing.dedup();
+        Err(Error::new(ErrorKind::Config, format_args!("the template needs a value for {{{}}}", missing.join("}, {"))))
+    }
+}
+
+/// Splits `name}rest`.
+fn parameter(text: &str) -> Option<(&str, &str)> {
+    let (name, after) = text.split_at(text.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.'))?);
+    name.starts_with(|c: char| c.is_alphabetic() || c == '_').then_some((name, after.strip_prefix('}')?))
+}

@@ -1,0 +1,68 @@
+//! Dates, identifiers and decimals of other crates, each behind the feature of that name.
+
+/// A date and time with no offset, or a time of day. JSON Schema has no format for either.
+#[cfg(any(feature = "chrono", feature = "jiff"))]
+macro_rules! civil {
+    ($ty:ty, $date:literal) => {
+        from_text!($ty, str::parse, pattern: {
+            const SOURCE: &str = concat!("^", $date, r"[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?$");
+            static PATTERN: crate::decode::LazyPattern = crate::decode::LazyPattern::new(SOURCE);
+            Some(crate::shape::Pattern { source: SOURCE, matches: |text| PATTERN.matches(text) })
+        });
+    };
+}
+
+#[cfg(feature = "chrono")]
+mod with_chrono {
+    use crate::shape::Format;
+    use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+
+    from_text!(NaiveDate, str::parse, format: Some(Format::Date));
+    from_text!(DateTime<Utc>, str::parse, format: Some(Format::DateTime));
+    from_text!(DateTime<FixedOffset>, str::parse, format: Some(Format::DateTime));
+    civil!(NaiveDateTime, "[0-9]{4}-[0-9]{2}-[0-9]{2}T");
+    civil!(NaiveTime, "");
+}
+
+#[cfg(feature = "jiff")]
+mod with_jiff {
+    use crate::shape::Format;
+    use jiff::{Timestamp, civil};
+
+    from_text!(civil::Date, str::parse, format: Some(Format::Date));
+    from_text!(Timestamp, str::parse, format: Some(Format::DateTime));
+    civil!(civil::DateTime, "[0-9]{4}-[0-9]{2}-[0-9]{2}T");
+    civil!(civil::Time, "");
+}
+
+#[cfg(feature = "time")]
+mod with_time {
+    use crate::shape::Format;
+    use time::format_description::well_known::{Iso8601, Rfc3339};
+    use time::{Date, OffsetDateTime, UtcDateTime};
+
+    from_text!(Date, |text| Date::parse(text, &Iso8601::DATE), format: Some(Format::Date));
+    from_text!(OffsetDateTime, |text| OffsetDateTime::parse(text, &Rfc3339), format: Some(Format::DateTime));
+    from_text!(UtcDateTime, |text| UtcDateTime::parse(text, &Rfc3339), format: Some(Format::DateTime));
+}
+
+#[cfg(feature = "uuid")]
+from_text!(uuid::Uuid, str::parse, format: Some(crate::shape::Format::Uuid));
+
+#[cfg(feature = "url")]
+from_text!(url::Url, str::parse, format: Some(crate::shape::Format::Uri));
+
+#[cfg(feature = "rust_decimal")]
+impl crate::Structured for rust_decimal::Decimal {
+    const SHAPE: &'static crate::Shape = &crate::Shape { kind: crate::shape::Kind::Decimal };
+    whole_or_nothing!();
+
+    fn decode(input: crate::Input<'_>) -> Result<Self, crate::Invalid> {
+        let text = input.decimal()?;
+        // The digits as written keep their trailing zeros. An exponent is spelled out first.
+        Self::from_str_exact(&text)
+            .ok()
+            .or_else(|| Self::from_str_exact(&crate::shape::Number::parse(&text)?.to_string()).ok())
+            .ok_or_else(|| input.wrong("a decimal of at most 28 digits"))
+    }
+}

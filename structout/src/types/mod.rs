@@ -1,0 +1,53 @@
+//! `Structured` for the types of the standard library and of other crates.
+
+/// A shape with rules of its own.
+macro_rules! constrained {
+    ($shape:expr, $($rule:ident: $value:expr),+) => {
+        &$crate::shape::Shape {
+            kind: $crate::shape::Kind::Wrapper {
+                inner: $crate::shape::Field {
+                    name: "",
+                    shape: $shape,
+                    about: &const {
+                        $crate::shape::About {
+                            rules: Some(&$crate::shape::Rules { $($rule: $value,)+ ..$crate::shape::Rules::NONE }),
+                            ..$crate::shape::About::NOTHING
+                        }
+                    },
+                },
+                transparent: false,
+            },
+        }
+    };
+}
+
+/// The partial form of a type that shows only when it is complete.
+macro_rules! whole_or_nothing {
+    () => {
+        type Partial = Self;
+
+        fn partial(input: $crate::Input<'_>) -> Option<Self> {
+            input.is_complete().then(|| Self::decode(input).ok())?
+        }
+    };
+}
+
+/// A type that is a string with the given rules on the wire, and is made from it by `$parse`.
+macro_rules! from_text {
+    ($ty:ty, $parse:expr, $($rule:ident: $value:expr),+) => {
+        impl $crate::Structured for $ty {
+            const SHAPE: &'static $crate::Shape = constrained!(<String as $crate::Structured>::SHAPE, $($rule: $value),+);
+            whole_or_nothing!();
+
+            fn decode(input: $crate::Input<'_>) -> Result<Self, $crate::Invalid> {
+                input.wrapper(Self::SHAPE, |input| input.convert(input.string(), |text| $parse(&*text)))
+            }
+        }
+    };
+}
+
+mod collections;
+mod foreign;
+mod scalars;
+mod value;
+mod wrappers;
