@@ -25,18 +25,31 @@ pub fn bounded(model: &Model<'_>) -> Generics {
 }
 
 fn inferred(model: &Model<'_>) -> Vec<WherePredicate> {
-    let mut bounds: Vec<WherePredicate> = read_params(model).iter().map(|ty| parse_quote!(#ty: __structout::Structured)).collect();
+    let mut bounds: Vec<WherePredicate> =
+        read_params(model).iter().map(|ty| parse_quote!(#ty: __structout::Structured)).collect();
     let is_generic = |ty: &Type| mentions_generics(ty, &model.input.generics);
     for fields in model.groups() {
-        let skipped = fields.skipped.iter().filter(|field| field.attributes.default.is_none() && model.attributes.default.is_none());
+        let skipped = fields
+            .skipped
+            .iter()
+            .filter(|field| field.attributes.default.is_none() && model.attributes.default.is_none());
         let all = fields.read.iter().chain(&fields.skipped);
-        let defaulted = all.filter(|field| matches!(field.attributes.default, Some((_, DefaultValue::Trait))));
+        let defaulted =
+            all.filter(|field| matches!(field.attributes.default, Some((_, DefaultValue::Trait))));
         let with_default = skipped.chain(defaulted).map(|field| &field.syntax.ty).filter(|ty| is_generic(ty));
-        bounds.extend(with_default.map(|ty| without_self(ty, model.input)).map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::Default) }));
+        bounds.extend(
+            with_default
+                .map(|ty| without_self(ty, model.input))
+                .map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::Default) }),
+        );
 
-        let bridged = fields.read.iter().filter(|field| field.attributes.wire.is_some() && field.attributes.deserialize_with.is_none());
+        let bridged = fields
+            .read
+            .iter()
+            .filter(|field| field.attributes.wire.is_some() && field.attributes.deserialize_with.is_none());
         let bridged = bridged.map(|field| &field.syntax.ty).filter(|ty| is_generic(ty));
-        bounds.extend(bridged.map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::DeserializeOwned) }));
+        bounds
+            .extend(bridged.map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::DeserializeOwned) }));
     }
     if let Some((_, DefaultValue::Trait)) = model.attributes.default {
         let own = own_type(model.input);
@@ -57,7 +70,9 @@ pub fn read_params(model: &Model<'_>) -> Vec<Type> {
             let is_param = match &*ty {
                 Type::Path(path) => match (&path.qself, path.path.segments.first()) {
                     (Some(qself), _) => mentions_generics(&qself.ty, generics),
-                    (None, first) => generics.type_params().any(|param| first.is_some_and(|first| first.ident == param.ident)),
+                    (None, first) => generics
+                        .type_params()
+                        .any(|param| first.is_some_and(|first| first.ident == param.ident)),
                 },
                 _ => false,
             };
@@ -104,7 +119,8 @@ pub fn without_self(tokens: impl ToTokens, input: &DeriveInput) -> TokenStream {
         match tree {
             TokenTree::Ident(ident) if ident == "Self" => {
                 let own = own_type(input);
-                let starts_path = matches!(trees.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
+                let starts_path =
+                    matches!(trees.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
                 out.extend(if starts_path { quote!(<#own>) } else { own });
             }
             TokenTree::Group(group) => {
@@ -120,7 +136,9 @@ pub fn without_self(tokens: impl ToTokens, input: &DeriveInput) -> TokenStream {
 
 pub fn mentions_generics(tokens: impl ToTokens, generics: &Generics) -> bool {
     !generics.params.is_empty()
-        && mentions(tokens.into_token_stream(), &|ident| ident == "Self" || generics.params.iter().any(|param| name_of(param) == ident))
+        && mentions(tokens.into_token_stream(), &|ident| {
+            ident == "Self" || generics.params.iter().any(|param| name_of(param) == ident)
+        })
 }
 
 pub fn mentions(tokens: TokenStream, is_it: &dyn Fn(&Ident) -> bool) -> bool {

@@ -17,7 +17,10 @@ pub enum Body<'a> {
     Struct(Fields<'a>),
     Enum(Vec<Variant<'a>>),
     /// `from` or `try_from`: the type is read as another one.
-    Converted { source: Box<Type>, fallible: bool },
+    Converted {
+        source: Box<Type>,
+        fallible: bool,
+    },
 }
 
 pub struct Variant<'a> {
@@ -64,7 +67,9 @@ impl<'a> Model<'a> {
             (Some(source), ..) | (_, Some(source), _) => {
                 Body::Converted { source: Box::new(source.clone()), fallible: attributes.from.is_none() }
             }
-            (.., Data::Struct(data)) => Body::Struct(Fields::new(&data.fields, &attributes, attributes.rename_all, errors)),
+            (.., Data::Struct(data)) => {
+                Body::Struct(Fields::new(&data.fields, &attributes, attributes.rename_all, errors))
+            }
             (.., Data::Enum(data)) => {
                 let variants = data.variants.iter().map(|variant| Variant::new(variant, &attributes, errors));
                 Body::Enum(variants.filter(|variant| variant.attributes.skip.is_none()).collect())
@@ -144,7 +149,12 @@ impl Field<'_> {
     }
 }
 
-fn wire_name(ident: &Ident, attributes: &Attributes, case: Option<Case>, rename: fn(Case, &str) -> String) -> String {
+fn wire_name(
+    ident: &Ident,
+    attributes: &Attributes,
+    case: Option<Case>,
+    rename: fn(Case, &str) -> String,
+) -> String {
     let name = ident.unraw().to_string();
     attributes.rename.clone().or(case.map(|case| rename(case, &name))).unwrap_or(name)
 }

@@ -40,7 +40,9 @@ pub fn translate(pattern: &str) -> Result<String, String> {
 /// Checks what follows `(?`.
 fn group_kind(next: &str) -> Result<(), String> {
     match next.as_bytes() {
-        [b'=' | b'!', ..] | [b'<', b'=' | b'!'] => Err("look-around cannot be matched in linear time: use `check`".into()),
+        [b'=' | b'!', ..] | [b'<', b'=' | b'!'] => {
+            Err("look-around cannot be matched in linear time: use `check`".into())
+        }
         [b':' | b'<', ..] => Ok(()),
         _ => Err("JSON Schema has no inline flags: spell the cases out, as in `[Aa]`".into()),
     }
@@ -60,7 +62,9 @@ fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Result<(), String
             ']' => break,
             '-' if is_range => "-".into(),
             '\\' => escape(chars, true)?,
-            '[' if chars.peek() == Some(&':') => return Err("JSON Schema has no POSIX classes: write `[a-z]`".into()),
+            '[' if chars.peek() == Some(&':') => {
+                return Err("JSON Schema has no POSIX classes: write `[a-z]`".into());
+            }
             // Rust reads `[`, `&&`, `~~` and `--` in a class as set operations.
             _ => regex_syntax::escape(c.encode_utf8(&mut [0; 4])),
         };
@@ -81,12 +85,16 @@ fn escape(chars: &mut Peekable<Chars<'_>>, in_class: bool) -> Result<String, Str
         'b' if in_class => r"\x08".into(),
         'b' | 'B' => format!(r"(?-u:\{c})"),
         '0' => r"\x00".into(),
-        '1'..='9' | 'k' => return Err("a back reference cannot be matched in linear time: use `check`".into()),
+        '1'..='9' | 'k' => {
+            return Err("a back reference cannot be matched in linear time: use `check`".into());
+        }
         'p' | 'P' | 'u' if chars.peek() == Some(&'{') => {
             format!("\\{c}{}}}", chars.by_ref().take_while(|c| *c != '}').collect::<String>())
         }
         'f' | 'n' | 'r' | 't' | 'v' | 'x' | 'u' => format!("\\{c}"),
-        _ if c.is_alphanumeric() => return Err(format!("JSON Schema has no escape `\\{c}`: use `^` and `$` for the ends")),
+        _ if c.is_alphanumeric() => {
+            return Err(format!("JSON Schema has no escape `\\{c}`: use `^` and `$` for the ends"));
+        }
         _ => regex_syntax::escape(c.encode_utf8(&mut [0; 4])),
     })
 }
@@ -95,7 +103,9 @@ fn size(hir: &Hir) -> usize {
     match hir.kind() {
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Class(regex_syntax::hir::Class::Unicode(class)) => class.ranges().len(),
-        HirKind::Repetition(repeat) => size(&repeat.sub).saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize),
+        HirKind::Repetition(repeat) => {
+            size(&repeat.sub).saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize)
+        }
         kind => kind.subs().iter().map(size).fold(1, usize::saturating_add),
     }
 }

@@ -31,7 +31,10 @@ use structout::{Error, ErrorKind};
 
 /// Each feature, with the prefixes that it enables.
 const FEATURES: [(&str, &[&str]); 6] = [
-    ("openai", &["openai", "openai-responses", "azure", "groq", "deepseek", "openrouter", "vllm", "llama-server"]),
+    (
+        "openai",
+        &["openai", "openai-responses", "azure", "groq", "deepseek", "openrouter", "vllm", "llama-server"],
+    ),
     ("anthropic", &["anthropic"]),
     ("gemini", &["gemini"]),
     ("mistral", &["mistral"]),
@@ -61,7 +64,10 @@ pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     let Some((feature, _)) = feature.filter(|_| !model.is_empty()) else {
         // The spec is not quoted, since a key may have been passed by mistake.
         let known = FEATURES.map(|(_, prefixes)| prefixes).concat().join(", ");
-        return Err(Error::new(ErrorKind::Config, format_args!("write the model as `vendor:name`, where the vendor is one of {known}")));
+        return Err(Error::new(
+            ErrorKind::Config,
+            format_args!("write the model as `vendor:name`, where the vendor is one of {known}"),
+        ));
     };
     #[cfg(feature = "local")]
     if prefix == "local" {
@@ -71,5 +77,8 @@ pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     if let Some(vendor) = Vendor::named(&prefix) {
         return Ok(Box::new(Remote::from_env(vendor, model)?));
     }
-    Err(Error::new(ErrorKind::Config, format_args!("`{prefix}:` needs the `{feature}` feature of structout-providers")))
+    Err(Error::new(
+        ErrorKind::Config,
+        format_args!("`{prefix}:` needs the `{feature}` feature of structout-providers"),
+    ))
 }

@@ -58,7 +58,14 @@ impl Error {
     /// An error for a provider or an advisor to return.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         let message = message.to_string();
-        Self(Box::new(Details { kind, message, status: None, request_id: None, violations: Vec::new(), attempts: Vec::new() }))
+        Self(Box::new(Details {
+            kind,
+            message,
+            status: None,
+            request_id: None,
+            violations: Vec::new(),
+            attempts: Vec::new(),
+        }))
     }
 
     /// Adds the HTTP status.

@@ -4,8 +4,8 @@ pub use crate::decode::{Fields, Input, Invalid, LazyPattern};
 pub use crate::dialect::unfit;
 pub use crate::render::drift;
 pub use crate::shape::{
-    About, Bound, Definition, Enum, Field, Format, Kind, Link, Number, Object, Pattern, Presence, Rules, Shape,
-    Tagging, Variant, identity,
+    About, Bound, Definition, Enum, Field, Format, Kind, Link, Number, Object, Pattern, Presence, Rules,
+    Shape, Tagging, Variant, identity,
 };
 pub use crate::structured::Structured;
 pub use core::convert::{From, Infallible, TryFrom};
@@ -79,6 +79,10 @@ pub fn show(f: &mut Formatter<'_>, name: &str, names: &[&str], values: &[&dyn De
     if names.is_empty() {
         values.iter().fold(&mut f.debug_tuple(name), |tuple, value| tuple.field(value)).finish()
     } else {
-        names.iter().zip(values).fold(&mut f.debug_struct(name), |all, (name, value)| all.field(name, value)).finish()
+        names
+            .iter()
+            .zip(values)
+            .fold(&mut f.debug_struct(name), |all, (name, value)| all.field(name, value))
+            .finish()
     }
 }

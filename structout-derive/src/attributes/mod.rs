@@ -92,7 +92,9 @@ impl Attributes {
         }
         match attribute.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated) {
             Ok(names) => self.order.extend(names),
-            Err(_) => errors.add(attribute, "`order` takes the Rust names of fields, as in `#[order(name, age)]`"),
+            Err(_) => {
+                errors.add(attribute, "`order` takes the Rust names of fields, as in `#[order(name, age)]`")
+            }
         }
     }
 }
@@ -189,7 +191,8 @@ fn unknown_key(item: &Item, valid: &[&str]) -> syn::Error {
         let start = name.chars().zip(key.chars()).take_while(|(a, b)| a == b).count();
         start + name.chars().rev().zip(key.chars().rev()).take_while(|(a, b)| a == b).count()
     };
-    let nearest = valid.iter().max_by_key(|name| shared(name)).filter(|name| 2 * shared(name) >= name.len().max(3));
+    let nearest =
+        valid.iter().max_by_key(|name| shared(name)).filter(|name| 2 * shared(name) >= name.len().max(3));
     let hint = nearest.map(|name| format!("did you mean `{name}`? ")).unwrap_or_default();
     item.error(format_args!("unknown attribute `{key}` here: {hint}The choices are `{}`", valid.join("`, `")))
 }

@@ -11,11 +11,19 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
     let text = || item.value::<LitStr>("\"..\"").map(|text| text.value());
     match (&*item.name(), place) {
         ("rename", _) => for_reading(item, |name| item.set(&mut all.rename, name.value())),
-        ("rename_all", Type | Variant) => for_reading(item, |name| item.set(&mut all.rename_all, case(&name)?)),
-        ("rename_all_fields", Type) => for_reading(item, |name| item.set(&mut all.rename_all_fields, case(&name)?)),
+        ("rename_all", Type | Variant) => {
+            for_reading(item, |name| item.set(&mut all.rename_all, case(&name)?))
+        }
+        ("rename_all_fields", Type) => {
+            for_reading(item, |name| item.set(&mut all.rename_all_fields, case(&name)?))
+        }
         ("alias", Variant | Field) => text().map(|alias| all.aliases.push(alias)),
         ("default", Type | Field) => {
-            let value = if item.value.is_some() { DefaultValue::Function(quoted(item)?) } else { DefaultValue::Trait };
+            let value = if item.value.is_some() {
+                DefaultValue::Function(quoted(item)?)
+            } else {
+                DefaultValue::Trait
+            };
             item.set(&mut all.default, (item.key.clone(), value))
         }
         ("deny_unknown_fields", Type) => item.set(&mut all.deny_unknown_fields, item.flag()?),
@@ -44,7 +52,9 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
             let mend = match name {
                 "remote" => "describe the foreign field with `#[structured(wire = ..)]`",
                 "variant_identifier" | "field_identifier" => "use a plain enum",
-                "untagged" => "make the whole enum untagged, with the tagged variants in an enum of their own",
+                "untagged" => {
+                    "make the whole enum untagged, with the tagged variants in an enum of their own"
+                }
                 "with" | "deserialize_with" => "put it on a field",
                 _ => "check its spelling and its place",
             };
@@ -67,7 +77,10 @@ fn for_reading(item: &Item, mut take: impl FnMut(LitStr) -> syn::Result<()>) -> 
 fn case(name: &LitStr) -> syn::Result<Case> {
     let known = Case::ALL.iter().find(|(known, _)| *known == name.value());
     known.map(|(_, case)| *case).ok_or_else(|| {
-        syn::Error::new(name.span(), format_args!("unknown case: use one of {}", Case::ALL.map(|(name, _)| name).join(", ")))
+        syn::Error::new(
+            name.span(),
+            format_args!("unknown case: use one of {}", Case::ALL.map(|(name, _)| name).join(", ")),
+        )
     })
 }
 

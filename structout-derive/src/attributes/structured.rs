@@ -23,11 +23,19 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
         (name, Variant) if rules::KEYS.contains(&name) || name == "check" => {
             Err(item.error(format_args!("`{name}` belongs on a field: move it inside the variant")))
         }
-        (name @ ("example" | "wire"), _) => Err(item.error(format_args!("`{name}` belongs on a field: move it there"))),
-        (name @ ("crate" | "bound"), _) => Err(item.error(format_args!("`{name}` belongs on the type: move it there"))),
+        (name @ ("example" | "wire"), _) => {
+            Err(item.error(format_args!("`{name}` belongs on a field: move it there")))
+        }
+        (name @ ("crate" | "bound"), _) => {
+            Err(item.error(format_args!("`{name}` belongs on the type: move it there")))
+        }
         (_, Variant) => Err(unknown_key(item, &["description"])),
-        (_, Type) => Err(unknown_key(item, &[&["check", "description", "bound", "crate"], &rules::KEYS[..]].concat())),
-        (_, Field) => Err(unknown_key(item, &[&rules::KEYS[..], &["check", "description", "example", "wire"]].concat())),
+        (_, Type) => {
+            Err(unknown_key(item, &[&["check", "description", "bound", "crate"], &rules::KEYS[..]].concat()))
+        }
+        (_, Field) => {
+            Err(unknown_key(item, &[&rules::KEYS[..], &["check", "description", "example", "wire"]].concat()))
+        }
     }
 }
 
@@ -38,7 +46,9 @@ fn code<T: Parse>(item: &Item, example: &str) -> syn::Result<T> {
 
 fn json(expr: &Expr) -> syn::Result<String> {
     match peel(expr) {
-        Expr::Array(array) => Ok(format!("[{}]", array.elems.iter().map(json).collect::<syn::Result<Vec<_>>>()?.join(","))),
+        Expr::Array(array) => {
+            Ok(format!("[{}]", array.elems.iter().map(json).collect::<syn::Result<Vec<_>>>()?.join(",")))
+        }
         Expr::Lit(literal) if let Lit::Str(text) = &literal.lit => Ok(json_string(&text.value())),
         Expr::Lit(literal) if let Lit::Char(c) = &literal.lit => Ok(json_string(&c.value().to_string())),
         Expr::Lit(literal) if let Lit::Bool(truth) = &literal.lit => Ok(truth.value.to_string()),

@@ -17,7 +17,9 @@ impl Emitter<'_> {
         let has_inner_tag = self.model.attributes.tag.is_some() && self.model.attributes.content.is_none();
         let own = generics::own_type(self.model.input);
         let shape = quote!(<#own as __structout::Structured>::SHAPE);
-        let flatten = |fields: &Fields<'_>| fields.read.iter().find_map(|field| Some(field.attributes.flatten.as_ref()?.span()));
+        let flatten = |fields: &Fields<'_>| {
+            fields.read.iter().find_map(|field| Some(field.attributes.flatten.as_ref()?.span()))
+        };
         match &self.model.body {
             Body::Struct(fields) => {
                 if let Some(span) = flatten(fields) {
@@ -27,7 +29,8 @@ impl Emitter<'_> {
             Body::Enum(variants) => {
                 for (position, variant) in variants.iter().enumerate() {
                     let holds_type = has_inner_tag && variant.fields.style == Style::Newtype;
-                    if let Some(span) = flatten(&variant.fields).or(holds_type.then(|| variant.ident.span())) {
+                    if let Some(span) = flatten(&variant.fields).or(holds_type.then(|| variant.ident.span()))
+                    {
                         self.assert(&mut all, span, quote!(#shape.variant_misfit(#position)));
                     }
                 }

@@ -90,7 +90,9 @@ impl Emitter<'_> {
         let (input, deserializer) = (local("input"), local("deserializer"));
         let value = match (&attributes.wire, &attributes.deserialize_with) {
             (None, _) => quote!(#decode(#input)),
-            (Some(_), Some((_, function))) => quote!(#input.through_serde::<_, #ty>(#decode, |#deserializer| #function(#deserializer))),
+            (Some(_), Some((_, function))) => {
+                quote!(#input.through_serde::<_, #ty>(#decode, |#deserializer| #function(#deserializer)))
+            }
             (Some(_), None) => {
                 let deserialize = quote_spanned!(Span::call_site().located_at(ty.span())=> <#ty as __structout::Deserialize<'_>>::deserialize);
                 quote!(#input.through_serde(#decode, |#deserializer| #deserialize(#deserializer)))
@@ -105,7 +107,9 @@ impl Emitter<'_> {
         match (&field.attributes.default, &self.model.attributes.default) {
             (Some((_, DefaultValue::Function(path))), _) => quote!(#path()),
             (None, Some(_)) => quote!(#defaults.#member),
-            _ => quote_spanned!(Span::call_site().located_at(field.syntax.ty.span())=> __structout::Default::default()),
+            _ => {
+                quote_spanned!(Span::call_site().located_at(field.syntax.ty.span())=> __structout::Default::default())
+            }
         }
     }
 }
@@ -114,7 +118,9 @@ impl Emitter<'_> {
 pub(super) fn by_variant(arms: impl ExactSizeIterator<Item = TokenStream>) -> TokenStream {
     let (position, shape, input) = (local("position"), local("shape"), local("input"));
     let last = arms.len().saturating_sub(1);
-    let arms = arms.enumerate().map(|(index, arm)| if index == last { quote!(_ => #arm) } else { quote!(#index => #arm) });
+    let arms = arms
+        .enumerate()
+        .map(|(index, arm)| if index == last { quote!(_ => #arm) } else { quote!(#index => #arm) });
     quote!(|#position, #shape, #input| match #position { #(#arms,)* })
 }
 

@@ -17,7 +17,8 @@ use syn::spanned::Spanned;
 use syn::{Generics, Ident, Type};
 
 pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
-    let krate = model.attributes.krate.as_ref().map_or_else(|| quote!(::structout), ToTokens::to_token_stream);
+    let krate =
+        model.attributes.krate.as_ref().map_or_else(|| quote!(::structout), ToTokens::to_token_stream);
     let generics = generics::bounded(model);
     let emitter = Emitter { model, generics: &generics };
     let items = if as_stub { emitter.stub() } else { emitter.items() };

@@ -32,7 +32,9 @@ impl Emitter<'_> {
             Body::Enum(variants) => {
                 let (definition, arms) = self.partial_enum(&name, variants);
                 let shape = local("shape").into_token_stream();
-                let peek = |Variant { ident, fields, .. }: &Variant<'_>| self.peek(fields, &quote!(#name::#ident), &shape, false);
+                let peek = |Variant { ident, fields, .. }: &Variant<'_>| {
+                    self.peek(fields, &quote!(#name::#ident), &shape, false)
+                };
                 let by_variant = by_variant(variants.iter().map(peek));
                 (definition, arms, quote!(#input.peek_variant(#own_shape, #by_variant)))
             }
@@ -109,24 +111,36 @@ impl Emitter<'_> {
         declare.collect()
     }
 
-    fn peek(&self, fields: &Fields<'_>, constructor: &TokenStream, shape: &TokenStream, in_struct: bool) -> TokenStream {
+    fn peek(
+        &self,
+        fields: &Fields<'_>,
+        constructor: &TokenStream,
+        shape: &TokenStream,
+        in_struct: bool,
+    ) -> TokenStream {
         let (input, bound) = (local("input"), local("fields"));
         let members = members(fields);
         let partials = fields.read.iter().map(|field| self.item_of(field.wire_type(), "partial"));
         let len = members.len();
         let marker = self.marker().filter(|_| in_struct).map(|_| {
-            let member = if is_named(fields) { quote!(__marker) } else { syn::Index::from(len).into_token_stream() };
+            let member =
+                if is_named(fields) { quote!(__marker) } else { syn::Index::from(len).into_token_stream() };
             quote!(#member: __structout::PhantomData)
         });
         let positions = 0..len;
         match fields.style {
             Style::Unit => quote!(__structout::Some(#constructor)),
-            Style::Newtype if in_struct => quote!(#(#partials(#input).map(|#bound| #constructor { #members: #bound, #marker }))*),
+            Style::Newtype if in_struct => {
+                quote!(#(#partials(#input).map(|#bound| #constructor { #members: #bound, #marker }))*)
+            }
             Style::Newtype => quote!(__structout::Some(#constructor(#(#partials(#input))*))),
             Style::Tuple | Style::Named => {
-                let value = quote!(#constructor { #(#members: #bound.peek(#positions, #partials),)* #marker });
+                let value =
+                    quote!(#constructor { #(#members: #bound.peek(#positions, #partials),)* #marker });
                 // A variant is known before its payload begins.
-                let nothing = (!in_struct).then(|| quote!(.or(__structout::Some(#constructor { #(#members: __structout::None,)* }))));
+                let nothing = (!in_struct).then(
+                    || quote!(.or(__structout::Some(#constructor { #(#members: __structout::None,)* }))),
+                );
                 quote!(#input.peek::<_, #len>(#shape, |#bound| #value) #nothing)
             }
         }
@@ -135,7 +149,8 @@ impl Emitter<'_> {
     fn debug_arm(&self, fields: &Fields<'_>, path: &TokenStream, title: &Ident) -> TokenStream {
         let (members, formatter, title) = (members(fields), local("formatter"), title.unraw().to_string());
         let values: Vec<_> = (0..members.len()).map(local).collect();
-        let names = fields.read.iter().filter_map(|field| Some(field.syntax.ident.as_ref()?.unraw().to_string()));
+        let names =
+            fields.read.iter().filter_map(|field| Some(field.syntax.ident.as_ref()?.unraw().to_string()));
         quote! {
             #path { #(#members: #values,)* .. } =>
                 __structout::show(#formatter, #title, &[#(#names),*], &[#(__structout::Shown(#values).debug()),*]),
@@ -149,8 +164,15 @@ fn is_named(fields: &Fields<'_>) -> bool {
 
 /// The members of the partial type, in which skipped fields leave no gap.
 fn members(fields: &Fields<'_>) -> Vec<Member> {
-    let member = |(position, ident): (usize, Option<Ident>)| ident.map_or_else(|| position.into(), Member::Named);
-    fields.read.iter().map(|field| field.syntax.ident.as_ref().map(without_lints)).enumerate().map(member).collect()
+    let member =
+        |(position, ident): (usize, Option<Ident>)| ident.map_or_else(|| position.into(), Member::Named);
+    fields
+        .read
+        .iter()
+        .map(|field| field.syntax.ident.as_ref().map(without_lints))
+        .enumerate()
+        .map(member)
+        .collect()
 }
 
 /// The same name as the macro's own, so that a lint which the user allows does not fire on the copy.

@@ -15,7 +15,9 @@ impl Emitter<'_> {
                 fields.extend(quote!(#name: __structout::Some(__structout::Bound { value: #value, exclusive: #exclusive }),));
             }
         }
-        fields.extend(rules.multiple_of.as_ref().map(number).map(|step| quote!(multiple_of: __structout::Some(#step),)));
+        fields.extend(
+            rules.multiple_of.as_ref().map(number).map(|step| quote!(multiple_of: __structout::Some(#step),)),
+        );
         fields.extend(rules.min_len.as_ref().map(|min| quote!(min_len: #min,)));
         fields.extend(rules.max_len.as_ref().map(|Bound { value, exclusive }| {
             if *exclusive { quote!(max_len: __structout::before(#value),) } else { quote!(max_len: #value,) }
@@ -32,9 +34,20 @@ impl Emitter<'_> {
                 }),
             }
         }));
-        fields.extend(rules.format.as_ref().map(|format| quote!(format: __structout::Some(__structout::Format::#format),)));
+        fields.extend(
+            rules
+                .format
+                .as_ref()
+                .map(|format| quote!(format: __structout::Some(__structout::Format::#format),)),
+        );
         fields.extend(rules.unique.as_ref().map(|_| quote!(unique: true,)));
-        fields.extend(rules.items.as_ref().map(|items| self.rules(items)).map(|items| quote!(items: __structout::Some(#items),)));
+        fields.extend(
+            rules
+                .items
+                .as_ref()
+                .map(|items| self.rules(items))
+                .map(|items| quote!(items: __structout::Some(#items),)),
+        );
         let fields = self.without_self(fields);
         quote!(&const { __structout::Rules { #fields ..__structout::Rules::NONE } })
     }

@@ -17,18 +17,20 @@ impl Emitter<'_> {
         let span = self.model.input.ident.span().unwrap();
         let place = format!("::{}:{}:{}", self.model.input.ident, span.line(), span.column());
         let place = quote!(__structout::concat!(__structout::module_path!(), #place));
-        let named = |id, definition| {
-            quote!(&__structout::Shape { kind: __structout::Kind::Named { id: #id, link: __structout::Link::new(#definition) } })
-        };
+        let named = |id, definition| quote!(&__structout::Shape { kind: __structout::Kind::Named { id: #id, link: __structout::Link::new(#definition) } });
         if !self.is_generic() {
             let item = quote!(static __DEFINITION: __structout::Definition = #definition;);
             return (item, named(quote!(__structout::identity(#place, &[], &[])), quote!(&__DEFINITION)));
         }
         // A generic type has no static. Its instances differ in the shapes that they are made of.
-        let varying = self.model.wire_types().into_iter().filter(|ty| generics::mentions_generics(ty, self.generics));
-        let shapes = varying.map(|ty| self.item_of(&generics::with_stand_in(ty, self.model.input, &parse_quote!(())), "SHAPE"));
+        let varying =
+            self.model.wire_types().into_iter().filter(|ty| generics::mentions_generics(ty, self.generics));
+        let shapes = varying.map(|ty| {
+            self.item_of(&generics::with_stand_in(ty, self.model.input, &parse_quote!(())), "SHAPE")
+        });
         let constants = self.generics.const_params().map(|param| &param.ident);
-        let id = quote!(__structout::identity(#place, &[#(#shapes),*], &[#(#constants as __structout::u64),*]));
+        let id =
+            quote!(__structout::identity(#place, &[#(#shapes),*], &[#(#constants as __structout::u64),*]));
         let item = self.implement(quote!(Generic), quote!(const ID: __structout::u64 = #id;));
         (item, named(quote!(<Self as __structout::Generic>::ID), quote!(&const { #definition })))
     }
@@ -39,7 +41,9 @@ impl Emitter<'_> {
             Body::Struct(fields) => self.fields_shape(fields, Some(attributes)),
             Body::Converted { source, .. } => {
                 let (shape, about) = (self.shape_of(source), self.about(self.rules_part(attributes)));
-                shape_of_kind(quote!(Wrapper { inner: __structout::Field { name: "", shape: #shape, about: #about }, transparent: true }))
+                shape_of_kind(
+                    quote!(Wrapper { inner: __structout::Field { name: "", shape: #shape, about: #about }, transparent: true }),
+                )
             }
             Body::Enum(variants) => {
                 let tagging = match (&attributes.tag, &attributes.content) {
@@ -78,7 +82,9 @@ impl Emitter<'_> {
             Style::Unit => quote!(Null),
             Style::Newtype => quote!(Wrapper { inner: #(#all)*, transparent: #transparent }),
             Style::Tuple => quote!(Tuple(&[#(#all),*])),
-            Style::Named => quote!(Object(__structout::Object { fields: &[#(#all),*], denies_unknown: #denies_unknown })),
+            Style::Named => {
+                quote!(Object(__structout::Object { fields: &[#(#all),*], denies_unknown: #denies_unknown }))
+            }
         })
     }
 
@@ -103,13 +109,18 @@ impl Emitter<'_> {
             // As in serde, a function of the user's is not asked about an absent field.
             attributes.deserialize_with.as_ref().map(|_| quote!(Required))
         };
-        parts.extend(presence.filter(|_| style == Style::Named).map(|presence| quote!(presence: __structout::Presence::#presence,)));
+        parts.extend(
+            presence
+                .filter(|_| style == Style::Named)
+                .map(|presence| quote!(presence: __structout::Presence::#presence,)),
+        );
         let (name, shape, about) = (&field.name, self.shape_of(field.wire_type()), self.about(parts));
         quote!(__structout::Field { name: #name, shape: #shape, about: #about })
     }
 
     pub(super) fn has_default(&self, field: &Field<'_>) -> bool {
-        field.attributes.flatten.is_none() && (field.attributes.default.is_some() || self.model.attributes.default.is_some())
+        field.attributes.flatten.is_none()
+            && (field.attributes.default.is_some() || self.model.attributes.default.is_some())
     }
 
     fn rules_part(&self, attributes: &Attributes) -> TokenStream {
@@ -129,7 +140,10 @@ impl Emitter<'_> {
             return self.item_of(ty, "SHAPE");
         }
         let own = generics::own_type(self.model.input);
-        self.item_of(&generics::with_stand_in(ty, self.model.input, &parse_quote!(__structout::Itself<#own>)), "SHAPE")
+        self.item_of(
+            &generics::with_stand_in(ty, self.model.input, &parse_quote!(__structout::Itself<#own>)),
+            "SHAPE",
+        )
     }
 }
 
@@ -153,7 +167,10 @@ fn doc(attributes: &Attributes) -> TokenStream {
     if let Some(lines) = attributes.doc.iter().map(literal).collect::<Option<Vec<_>>>() {
         return lines.join("\n").trim().to_token_stream();
     }
-    let lines = attributes.doc.iter().map(|line| literal(line).map_or_else(|| line.to_token_stream(), ToTokens::into_token_stream));
+    let lines = attributes
+        .doc
+        .iter()
+        .map(|line| literal(line).map_or_else(|| line.to_token_stream(), ToTokens::into_token_stream));
     quote!(__structout::concat!(#(#lines, "\n"),*))
 }
 

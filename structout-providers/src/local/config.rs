@@ -38,16 +38,21 @@ impl Config {
     pub fn new(json: &Value) -> Result<Self, Error> {
         let family = &json["model_type"];
         if !matches!(family.as_str(), Some("llama" | "qwen2" | "qwen3")) {
-            return Err(unusable(format_args!("its type is {family}, and only llama, qwen2 and qwen3 are supported")));
+            return Err(unusable(format_args!(
+                "its type is {family}, and only llama, qwen2 and qwen3 are supported"
+            )));
         }
         if !json["quantization_config"].is_null() {
             return Err(unusable("its weights are already quantized: use the original model"));
         }
-        let config = Self::deserialize(json).map_err(|error| unusable(format_args!("config.json: {error}")))?;
+        let config =
+            Self::deserialize(json).map_err(|error| unusable(format_args!("config.json: {error}")))?;
         if config.use_sliding_window {
             return Err(unusable("sliding-window attention is not supported"));
         }
-        if config.num_attention_heads == 0 || !config.num_attention_heads.is_multiple_of(config.key_value_heads()) {
+        if config.num_attention_heads == 0
+            || !config.num_attention_heads.is_multiple_of(config.key_value_heads())
+        {
             return Err(unusable("config.json: its numbers of attention heads do not fit together"));
         }
         Ok(config)
@@ -67,7 +72,9 @@ impl Config {
         let theta = rope.and_then(|rope| rope.rope_theta).or(self.rope_theta).unwrap_or(10_000.0);
         let size = self.head_size();
         let plain = (0..size).step_by(2).map(|index| theta.powf(-(index as f32) / size as f32));
-        match rope.map(|rope| (rope, rope.rope_type.as_deref().or(rope.r#type.as_deref()).unwrap_or("default"))) {
+        match rope
+            .map(|rope| (rope, rope.rope_type.as_deref().or(rope.r#type.as_deref()).unwrap_or("default")))
+        {
             None | Some((_, "default")) => Ok(plain.collect()),
             Some((rope, "llama3")) => Ok(plain.map(|frequency| rope.stretch(frequency)).collect()),
             Some((_, other)) => Err(unusable(format_args!("RoPE scaling of type {other} is not supported"))),

@@ -20,12 +20,19 @@ pub(super) async fn folder_of(model: &str, shows_progress: bool) -> Result<PathB
         return Ok(model.into());
     }
     if model.split('/').count() > 2 || !model.split('/').all(is_plain_name) {
-        return Err(unusable(format_args!("`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`")));
+        return Err(unusable(format_args!(
+            "`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`"
+        )));
     }
-    let cache = env("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let cache =
+        env("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
     let home = env("HF_HOME").map(PathBuf::from).or(cache.map(|cache| cache.join("huggingface")));
-    let folder = home.ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?.join("structout").join(model);
-    let client = Client::builder().connect_timeout(Duration::from_secs(30)).read_timeout(Duration::from_secs(300)).build();
+    let folder =
+        home.ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?.join("structout").join(model);
+    let client = Client::builder()
+        .connect_timeout(Duration::from_secs(30))
+        .read_timeout(Duration::from_secs(300))
+        .build();
     let hub = Hub { client: client.map_err(interrupted)?, model, folder: &folder, shows_progress };
 
     for name in ["config.json", "tokenizer_config.json", "tokenizer.json"] {
@@ -56,7 +63,9 @@ pub(super) fn weight_files(folder: &Path) -> Result<BTreeSet<String>, Error> {
     let index = read_json(&folder.join(INDEX))?;
     let names = index["weight_map"].as_object().into_iter().flat_map(|map| map.values());
     let checked = |name: &Value| name.as_str().filter(|name| is_plain_name(name)).map(str::to_owned);
-    names.map(|name| checked(name).ok_or_else(|| unusable(format_args!("{INDEX} names the file {name}")))).collect()
+    names
+        .map(|name| checked(name).ok_or_else(|| unusable(format_args!("{INDEX} names the file {name}"))))
+        .collect()
 }
 
 pub(super) fn read_json(path: &Path) -> Result<Value, Error> {
@@ -70,7 +79,9 @@ pub(super) fn file_error(path: &Path, why: impl std::fmt::Display) -> Error {
 
 /// Whether the name can lead out of neither a folder nor a URL's path.
 fn is_plain_name(name: &str) -> bool {
-    !name.is_empty() && !name.starts_with('.') && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+    !name.is_empty()
+        && !name.starts_with('.')
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
 }
 
 fn interrupted(error: reqwest::Error) -> Error {
@@ -94,7 +105,8 @@ impl Hub<'_> {
         let mut response = self.request(name).await?;
         let io = |error| file_error(&path, error);
         tokio::fs::create_dir_all(self.folder).await.map_err(io)?;
-        let (file, partial) = tempfile::Builder::new().suffix(".part").tempfile_in(self.folder).map_err(io)?.into_parts();
+        let (file, partial) =
+            tempfile::Builder::new().suffix(".part").tempfile_in(self.folder).map_err(io)?.into_parts();
         let mut file = tokio::fs::File::from_std(file);
         let bar = self.progress_bar(name, response.content_length());
         while let Some(bytes) = response.chunk().await.map_err(interrupted)? {
@@ -106,14 +118,18 @@ impl Hub<'_> {
         bar.finish_and_clear();
         let keep = move || match is_whole(&partial, &path) {
             true => partial.persist(&path).map_err(|error| file_error(&path, error)),
-            false => Err(Error::new(ErrorKind::Unavailable, format_args!("the download of {} is incomplete or damaged", path.display()))),
+            false => Err(Error::new(
+                ErrorKind::Unavailable,
+                format_args!("the download of {} is incomplete or damaged", path.display()),
+            )),
         };
         tokio::task::spawn_blocking(keep).await.map_err(super::failed)?
     }
 
     async fn request(&self, name: &str) -> Result<Response, Error> {
         let endpoint = env("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let url = Url::parse(&format!("{}/{}/resolve/main/{name}", endpoint.trim_end_matches('/'), self.model));
+        let url =
+            Url::parse(&format!("{}/{}/resolve/main/{name}", endpoint.trim_end_matches('/'), self.model));
         let mut request = self.client.get(url.map_err(|_| unusable("HF_ENDPOINT is not a URL"))?);
         // reqwest drops this header on a redirect to another host.
         if let Some(token) = env("HF_TOKEN") {
@@ -122,11 +138,16 @@ impl Hub<'_> {
         let response = request.send().await.map_err(interrupted)?;
         let (kind, advice) = match response.status().as_u16() {
             200 => return Ok(response),
-            401 | 403 => (ErrorKind::Auth, "check the name, and set HF_TOKEN if the model is gated or private"),
-            404 => (ErrorKind::Config, "check the name, and that it is a chat model with safetensors weights"),
+            401 | 403 => {
+                (ErrorKind::Auth, "check the name, and set HF_TOKEN if the model is gated or private")
+            }
+            404 => {
+                (ErrorKind::Config, "check the name, and that it is a chat model with safetensors weights")
+            }
             _ => (ErrorKind::Unavailable, "try again later"),
         };
-        Err(Error::new(kind, format_args!("cannot download {name} of {}: {advice}", self.model)).with_status(response.status().as_u16()))
+        Err(Error::new(kind, format_args!("cannot download {name} of {}: {advice}", self.model))
+            .with_status(response.status().as_u16()))
     }
 
     fn progress_bar(&self, name: &str, len: Option<u64>) -> ProgressBar {
@@ -134,8 +155,13 @@ impl Hub<'_> {
             return ProgressBar::hidden();
         }
         // The bar itself only shows in a terminal.
-        eprintln!("Downloading {name} of {}{}", self.model, len.map(|len| format!(" ({})", indicatif::DecimalBytes(len))).unwrap_or_default());
-        let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}, {eta} left").unwrap_or_else(|_| ProgressStyle::default_bar());
+        eprintln!(
+            "Downloading {name} of {}{}",
+            self.model,
+            len.map(|len| format!(" ({})", indicatif::DecimalBytes(len))).unwrap_or_default()
+        );
+        let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}, {eta} left")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
         len.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style)
     }
 }
@@ -144,7 +170,8 @@ impl Hub<'_> {
 fn is_whole(download: &Path, destination: &Path) -> bool {
     match destination.extension().and_then(|extension| extension.to_str()) {
         Some("json") => read_json(download).is_ok(),
-        Some("safetensors") => std::fs::read(download).is_ok_and(|bytes| candle_core::safetensors::SliceSafetensors::new(&bytes).is_ok()),
+        Some("safetensors") => std::fs::read(download)
+            .is_ok_and(|bytes| candle_core::safetensors::SliceSafetensors::new(&bytes).is_ok()),
         _ => true,
     }
 }

@@ -27,9 +27,11 @@ pub(super) struct Engine {
 
 impl Engine {
     pub fn load(folder: &Path, is_quantized: bool) -> Result<Self, Error> {
-        let (json, settings) = (read_json(&folder.join("config.json"))?, read_json(&folder.join("tokenizer_config.json"))?);
+        let (json, settings) =
+            (read_json(&folder.join("config.json"))?, read_json(&folder.join("tokenizer_config.json"))?);
         let config = Config::new(&json)?;
-        let template = ChatTemplate::new(&settings, std::fs::read_to_string(folder.join("chat_template.jinja")).ok())?;
+        let template =
+            ChatTemplate::new(&settings, std::fs::read_to_string(folder.join("chat_template.jinja")).ok())?;
 
         let mut ends = vec![token(&settings, "eos_token"), &json["eos_token_id"]];
         ends.extend(json["eos_token_id"].as_array().into_iter().flatten());
@@ -39,23 +41,35 @@ impl Engine {
 
         let mut tensors = HashMap::new();
         for path in weight_files(folder)?.iter().map(|name| folder.join(name)) {
-            tensors.extend(candle_core::safetensors::load(&path, &Device::Cpu).map_err(|error| file_error(&path, error))?);
+            tensors.extend(
+                candle_core::safetensors::load(&path, &Device::Cpu)
+                    .map_err(|error| file_error(&path, error))?,
+            );
         }
-        let transformer = Transformer::new(&config, &config.rotary_frequencies()?, tensors, is_quantized).map_err(unusable)?;
+        let transformer = Transformer::new(&config, &config.rotary_frequencies()?, tensors, is_quantized)
+            .map_err(unusable)?;
         Ok(Self { transformer, vocabulary, template, context_len: config.max_position_embeddings, grammars })
     }
 
     /// What keeps the output within the request's schema.
     pub fn matcher(&self, output: &Output) -> Result<Option<Matcher>, Error> {
-        let refused = |why: &dyn std::fmt::Display| Error::new(ErrorKind::UnsupportedSchema, format_args!("the schema gives no grammar: {why}"));
+        let refused = |why: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::UnsupportedSchema, format_args!("the schema gives no grammar: {why}"))
+        };
         let mut schema: Value = match output {
             Output::Text => return Ok(None),
             Output::Json => json!({"type": "object"}),
-            Output::Native(schema) | Output::Tool(schema) => serde_json::from_str(&schema.json).map_err(|error| refused(&error))?,
+            Output::Native(schema) | Output::Tool(schema) => {
+                serde_json::from_str(&schema.json).map_err(|error| refused(&error))?
+            }
         };
         // With fixed separators the keys are forced, and can be read in one batch.
-        schema["x-guidance"] = json!({"whitespace_flexible": false, "item_separator": ", ", "key_separator": ": "});
-        let parser = self.grammars.create_parser(TopLevelGrammar::from_json_schema(schema)).map_err(|error| refused(&error))?;
+        schema["x-guidance"] =
+            json!({"whitespace_flexible": false, "item_separator": ", ", "key_separator": ": "});
+        let parser = self
+            .grammars
+            .create_parser(TopLevelGrammar::from_json_schema(schema))
+            .map_err(|error| refused(&error))?;
         Ok(Some(Matcher::new(Ok(parser))))
     }
 }

@@ -22,7 +22,10 @@ type Reader = UnboundedSender<Result<Chunk, Error>>;
 /// Sends the text to `reader` as it is written, and returns the end.
 pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
     let prompt = prompt_tokens(engine, request)?;
-    let limit = request.max_tokens.map_or(DEFAULT_MAX_TOKENS, |limit| limit as usize).min(engine.context_len - prompt.len());
+    let limit = request
+        .max_tokens
+        .map_or(DEFAULT_MAX_TOKENS, |limit| limit as usize)
+        .min(engine.context_len - prompt.len());
     let input_tokens = prompt.len() as u64;
     let mut generation = Generation {
         engine,
@@ -39,12 +42,20 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
 
 fn prompt_tokens(engine: &Engine, request: &Request) -> Result<Vec<u32>, Error> {
     if request.messages.iter().any(|message| !message.attachments.is_empty()) {
-        return Err(Error::new(ErrorKind::BadRequest, "the local model reads only text, and no images or PDFs"));
+        return Err(Error::new(
+            ErrorKind::BadRequest,
+            "the local model reads only text, and no images or PDFs",
+        ));
     }
     let text = engine.template.render(request, |text| engine.vocabulary.shield(text))?;
-    let tokens = (text.len() / MAX_TOKEN_BYTES < engine.context_len).then(|| engine.vocabulary.encode(&text)).transpose()?;
+    let tokens = (text.len() / MAX_TOKEN_BYTES < engine.context_len)
+        .then(|| engine.vocabulary.encode(&text))
+        .transpose()?;
     tokens.filter(|tokens| tokens.len() < engine.context_len).ok_or_else(|| {
-        Error::new(ErrorKind::ContextTooLong, format_args!("the prompt does not fit the model's context of {} tokens", engine.context_len))
+        Error::new(
+            ErrorKind::ContextTooLong,
+            format_args!("the prompt does not fit the model's context of {} tokens", engine.context_len),
+        )
     })
 }
 
@@ -93,7 +104,11 @@ impl Generation<'_> {
             }
             state = Some(self.engine.transformer.read(tokens, &mut self.memory).map_err(failed)?);
         }
-        let logits = self.engine.transformer.logits(&state.ok_or_else(|| failed("the prompt is empty"))?).map_err(failed)?;
+        let logits = self
+            .engine
+            .transformer
+            .logits(&state.ok_or_else(|| failed("the prompt is empty"))?)
+            .map_err(failed)?;
         let mask = self.matcher.as_mut().map(Matcher::compute_mask_or_eos).transpose().map_err(failed)?;
         // The weights may have more rows than the tokenizer has tokens.
         let known = (0..self.engine.vocabulary.len()).zip(logits);

@@ -56,8 +56,11 @@ impl Local {
 
     async fn engine(&self) -> Result<&Arc<Mutex<Engine>>, Error> {
         let load = || async {
-            let (folder, is_quantized) = (download::folder_of(&self.model, self.shows_progress).await?, self.is_quantized);
-            let engine = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized)).await.map_err(failed)??;
+            let (folder, is_quantized) =
+                (download::folder_of(&self.model, self.shows_progress).await?, self.is_quantized);
+            let engine = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized))
+                .await
+                .map_err(failed)??;
             Ok(Arc::new(Mutex::new(engine)))
         };
         self.engine.get_or_try_init(load).await
@@ -83,7 +86,10 @@ impl Provider for Local {
     }
 
     fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, Error>> {
-        self.start(request).map(|mut chunks| stream::poll_fn(move |cx| chunks.poll_recv(cx))).flatten_stream().boxed()
+        self.start(request)
+            .map(|mut chunks| stream::poll_fn(move |cx| chunks.poll_recv(cx)))
+            .flatten_stream()
+            .boxed()
     }
 
     fn profile(&self) -> Profile {

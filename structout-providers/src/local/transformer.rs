@@ -65,8 +65,14 @@ impl Weights {
 
     /// Several projections of one input, stacked.
     fn linear(&mut self, prefix: &str, names: &[&str]) -> Result<Linear> {
-        let weights = names.iter().map(|name| self.required(&format!("{prefix}{name}.weight"))).collect::<Result<Vec<_>>>()?;
-        let biases = names.iter().map(|name| self.optional(&format!("{prefix}{name}.bias"))).collect::<Result<Option<Vec<_>>>>()?;
+        let weights = names
+            .iter()
+            .map(|name| self.required(&format!("{prefix}{name}.weight")))
+            .collect::<Result<Vec<_>>>()?;
+        let biases = names
+            .iter()
+            .map(|name| self.optional(&format!("{prefix}{name}.bias")))
+            .collect::<Result<Option<Vec<_>>>>()?;
         let weight = Tensor::cat(&weights, 0)?;
         let weight = if self.is_quantized && weight.dim(1)?.is_multiple_of(GgmlDType::Q8_0.block_size()) {
             QMatMul::from_qtensor(QTensor::quantize(&weight, GgmlDType::Q8_0)?)?
@@ -80,7 +86,8 @@ impl Weights {
         let prefix = format!("model.layers.{index}.");
         Ok(Layer {
             attention_norm: self.required(&format!("{prefix}input_layernorm.weight"))?,
-            attention_in: self.linear(&prefix, &["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"])?,
+            attention_in: self
+                .linear(&prefix, &["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"])?,
             query_norm: self.optional(&format!("{prefix}self_attn.q_norm.weight"))?,
             key_norm: self.optional(&format!("{prefix}self_attn.k_norm.weight"))?,
             attention_out: self.linear(&prefix, &["self_attn.o_proj"])?,
@@ -105,8 +112,15 @@ struct Positions {
 }
 
 impl Transformer {
-    pub fn new(config: &Config, frequencies: &[f32], mut tensors: HashMap<String, Tensor>, is_quantized: bool) -> Result<Self> {
-        let embeddings = tensors.remove("model.embed_tokens.weight").ok_or_else(|| candle_core::Error::msg("the weights lack embeddings"))?;
+    pub fn new(
+        config: &Config,
+        frequencies: &[f32],
+        mut tensors: HashMap<String, Tensor>,
+        is_quantized: bool,
+    ) -> Result<Self> {
+        let embeddings = tensors
+            .remove("model.embed_tokens.weight")
+            .ok_or_else(|| candle_core::Error::msg("the weights lack embeddings"))?;
         tensors.entry("lm_head.weight".into()).or_insert_with(|| embeddings.clone());
         let mut weights = Weights { tensors, is_quantized };
         Ok(Self {
@@ -129,12 +143,21 @@ impl Transformer {
     /// Reads more tokens, and returns the state after the last.
     pub fn read(&self, tokens: &[u32], memory: &mut Memory) -> Result<Tensor> {
         let positions = self.positions(memory.len, tokens.len())?;
-        let mut state = self.embeddings.index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?.to_dtype(DType::F32)?;
+        let mut state =
+            self.embeddings.index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?.to_dtype(DType::F32)?;
         for (layer, cache) in self.layers.iter().zip(&mut memory.layers) {
-            state = (self.attend(layer, &rms_norm(&state, &layer.attention_norm, self.epsilon)?, &positions, cache)? + state)?;
+            state = (self.attend(
+                layer,
+                &rms_norm(&state, &layer.attention_norm, self.epsilon)?,
+                &positions,
+                cache,
+            )? + state)?;
             let both = layer.feed_in.forward(&rms_norm(&state, &layer.feed_norm, self.epsilon)?)?;
             let half = both.dim(1)? / 2;
-            state = (layer.feed_out.forward(&(both.narrow(1, 0, half)?.silu()? * both.narrow(1, half, half)?)?)? + state)?;
+            state = (layer
+                .feed_out
+                .forward(&(both.narrow(1, 0, half)?.silu()? * both.narrow(1, half, half)?)?)?
+                + state)?;
         }
         memory.len += tokens.len();
         state.narrow(0, tokens.len() - 1, 1)
@@ -147,17 +170,34 @@ impl Transformer {
 
     fn positions(&self, start: usize, count: usize) -> Result<Positions> {
         let end = start + count;
-        let angles = Tensor::arange(start as f32, end as f32, &Device::Cpu)?.unsqueeze(1)?.broadcast_mul(&self.frequencies)?;
-        let hides_future = (start..end).flat_map(|row| (0..end).map(move |column| if column > row { f32::NEG_INFINITY } else { 0.0 }));
-        let mask = (count > 1).then(|| Tensor::from_iter(hides_future, &Device::Cpu)?.reshape((count, end))).transpose()?;
+        let angles = Tensor::arange(start as f32, end as f32, &Device::Cpu)?
+            .unsqueeze(1)?
+            .broadcast_mul(&self.frequencies)?;
+        let hides_future = (start..end)
+            .flat_map(|row| (0..end).map(move |column| if column > row { f32::NEG_INFINITY } else { 0.0 }));
+        let mask = (count > 1)
+            .then(|| Tensor::from_iter(hides_future, &Device::Cpu)?.reshape((count, end)))
+            .transpose()?;
         Ok(Positions { cos: angles.cos()?, sin: angles.sin()?, mask })
     }
 
-    fn attend(&self, layer: &Layer, input: &Tensor, positions: &Positions, cache: &mut KvCache) -> Result<Tensor> {
+    fn attend(
+        &self,
+        layer: &Layer,
+        input: &Tensor,
+        positions: &Positions,
+        cache: &mut KvCache,
+    ) -> Result<Tensor> {
         let (count, size, shared) = (input.dim(0)?, self.head_size, self.key_value_heads);
-        let all = layer.attention_in.forward(input)?.reshape((count, self.heads + 2 * shared, size))?.transpose(0, 1)?.contiguous()?;
+        let all = layer
+            .attention_in
+            .forward(input)?
+            .reshape((count, self.heads + 2 * shared, size))?
+            .transpose(0, 1)?
+            .contiguous()?;
         let rotated = |heads: Tensor, norm: &Option<Tensor>| {
-            let heads = norm.as_ref().map_or(Ok(heads.clone()), |norm| rms_norm(&heads, norm, self.epsilon))?;
+            let heads =
+                norm.as_ref().map_or(Ok(heads.clone()), |norm| rms_norm(&heads, norm, self.epsilon))?;
             candle_nn::rotary_emb::rope(&heads.unsqueeze(0)?, &positions.cos, &positions.sin)?.squeeze(0)
         };
         let queries = rotated(all.narrow(0, 0, self.heads)?, &layer.query_norm)?;
@@ -168,7 +208,10 @@ impl Transformer {
         let queries = (queries * (size as f64).powf(-0.5))?.reshape((shared, (), size))?;
         let mut scores = queries.matmul(&keys.t()?)?;
         if let Some(mask) = &positions.mask {
-            scores = scores.reshape((self.heads, count, scores.dim(D::Minus1)?))?.broadcast_add(mask)?.reshape(scores.shape())?;
+            scores = scores
+                .reshape((self.heads, count, scores.dim(D::Minus1)?))?
+                .broadcast_add(mask)?
+                .reshape(scores.shape())?;
         }
         let mixed = softmax_last_dim(&scores)?.matmul(&values)?.reshape((self.heads, count, size))?;
         layer.attention_out.forward(&mixed.transpose(0, 1)?.reshape((count, self.heads * size))?)

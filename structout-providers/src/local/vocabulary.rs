@@ -23,18 +23,26 @@ impl Vocabulary {
         let mut tokenizer: Tokenizer = json.to_string().parse().map_err(|error| bad(&error))?;
         tokenizer.with_padding(None).with_truncation(None).map_err(|error| bad(&error))?;
         let bytes = llguidance::token_bytes_from_tokenizer_json(json).map_err(|error| bad(&error))?;
-        let id = |end: &&Value| end.as_str().map_or_else(|| u32::try_from(end.as_u64()?).ok(), |text| tokenizer.token_to_id(text));
+        let id = |end: &&Value| {
+            end.as_str().map_or_else(|| u32::try_from(end.as_u64()?).ok(), |text| tokenizer.token_to_id(text))
+        };
         let ends: Vec<_> = ends.iter().filter_map(id).filter(|id| (*id as usize) < bytes.len()).collect();
         let first = *ends.first().ok_or_else(|| unusable("it names no token that ends a reply"))?;
         let trie = TokTrie::from(&TokRxInfo::new(bytes.len() as u32, first), &bytes).with_eos_tokens(&ends);
         let added = tokenizer.get_added_tokens_decoder().into_values().map(|token| token.content);
-        Ok(Self { controls: added.filter(|text| text.starts_with(['<', '[']) && text.len() > 1).collect(), tokenizer, trie })
+        Ok(Self {
+            controls: added.filter(|text| text.starts_with(['<', '[']) && text.len() > 1).collect(),
+            tokenizer,
+            trie,
+        })
     }
 
     /// Marks a user's text so that nothing in it is read as a control token.
     pub fn shield(&self, text: &str) -> String {
         let present = self.controls.iter().filter(|control| text.contains(*control));
-        present.fold(text.to_owned(), |text, control| text.replace(control, &format!("{}{BREAK}{}", &control[..1], &control[1..])))
+        present.fold(text.to_owned(), |text, control| {
+            text.replace(control, &format!("{}{BREAK}{}", &control[..1], &control[1..]))
+        })
     }
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>, Error> {
@@ -70,7 +78,13 @@ impl TokenizerEnv for Vocabulary {
 
     fn tokenize_bytes(&self, bytes: &[u8]) -> Vec<u32> {
         // Some tokenizers put a space in front, and forced text must stay exactly as it is.
-        let exact = |text: &str| self.encode(&self.shield(text)).ok().filter(|tokens| self.trie.decode_raw(tokens) == text.as_bytes());
-        self.trie.tokenize_with_greedy_fallback(bytes, |text| exact(text).unwrap_or_else(|| self.trie.greedy_tokenize(text.as_bytes())))
+        let exact = |text: &str| {
+            self.encode(&self.shield(text))
+                .ok()
+                .filter(|tokens| self.trie.decode_raw(tokens) == text.as_bytes())
+        };
+        self.trie.tokenize_with_greedy_fallback(bytes, |text| {
+            exact(text).unwrap_or_else(|| self.trie.greedy_tokenize(text.as_bytes()))
+        })
     }
 }

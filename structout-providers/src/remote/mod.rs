@@ -42,13 +42,25 @@ pub struct Remote {
 impl Remote {
     /// A model at the vendor's usual address, with no key. The environment is not read.
     pub fn new(vendor: Vendor, model: impl Into<String>) -> Self {
-        Self { vendor, model: model.into(), base_url: None, extra_body: Map::new(), limits: Limits::default(), connection: Connection::default() }
+        Self {
+            vendor,
+            model: model.into(),
+            base_url: None,
+            extra_body: Map::new(),
+            limits: Limits::default(),
+            connection: Connection::default(),
+        }
     }
 
     /// A model with the key and address of the environment, as listed for [`from_spec`](crate::from_spec).
     pub fn from_env(vendor: Vendor, model: impl Into<String>) -> Result<Self, Error> {
         let preset = vendor.preset();
-        let missing = |name| Error::new(ErrorKind::Config, format_args!("{} needs the environment variable {name}", preset.spec));
+        let missing = |name| {
+            Error::new(
+                ErrorKind::Config,
+                format_args!("{} needs the environment variable {name}", preset.spec),
+            )
+        };
         let mut remote = Self::new(vendor, model);
         remote.base_url = env(preset.url_variable);
         remote.connection.key = preset.key_variables.iter().find_map(|name| env(name));
@@ -58,7 +70,9 @@ impl Remote {
         if remote.connection.key.is_none() && preset.needs_key && !remote.target().is_stand_in {
             return Err(missing(preset.key_variables[0]));
         }
-        remote.base().map_err(|error| Error::new(error.kind(), format_args!("{}: {}", preset.url_variable, error.message())))?;
+        remote.base().map_err(|error| {
+            Error::new(error.kind(), format_args!("{}: {}", preset.url_variable, error.message()))
+        })?;
         Ok(remote)
     }
 
@@ -160,7 +174,11 @@ impl Remote {
     fn target(&self) -> Target<'_> {
         let preset = self.vendor.preset();
         let host = self.base().ok().and_then(|url| Some(url.host_str()?.to_owned())).unwrap_or_default();
-        Target { preset, model: &self.model, is_stand_in: preset.has_stand_ins && !host.ends_with("api.openai.com") }
+        Target {
+            preset,
+            model: &self.model,
+            is_stand_in: preset.has_stand_ins && !host.ends_with("api.openai.com"),
+        }
     }
 }
 
@@ -180,6 +198,9 @@ impl Provider for Remote {
 
 impl fmt::Debug for Remote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Remote").field("vendor", &self.vendor).field("model", &self.model).finish_non_exhaustive()
+        f.debug_struct("Remote")
+            .field("vendor", &self.vendor)
+            .field("model", &self.model)
+            .finish_non_exhaustive()
     }
 }

@@ -103,7 +103,9 @@ impl Prompt {
         let slots = std::mem::take(&mut self.format_slots);
         match self.messages.last_mut() {
             _ if format.is_empty() => {}
-            Some(only) if !slots.is_empty() => slots.iter().rev().for_each(|at| only.text.insert_str(*at, format)),
+            Some(only) if !slots.is_empty() => {
+                slots.iter().rev().for_each(|at| only.text.insert_str(*at, format))
+            }
             Some(last) if last.role == Role::User => last.append(format),
             _ => self.messages.push(Message::user(format)),
         }

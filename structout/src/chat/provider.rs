@@ -45,7 +45,10 @@ pub trait Provider: Send + Sync {
 }
 
 /// Streams a whole reply, `size` characters at a time.
-pub(super) fn in_pieces(reply: BoxFuture<'_, Result<Reply, Error>>, size: usize) -> BoxStream<'_, Result<Chunk, Error>> {
+pub(super) fn in_pieces(
+    reply: BoxFuture<'_, Result<Reply, Error>>,
+    size: usize,
+) -> BoxStream<'_, Result<Chunk, Error>> {
     let pieces = move |reply: Result<Reply, Error>| {
         let (text, end) = match reply {
             Ok(Reply { text, stop, usage }) => (text, Ok(Chunk::End { stop, usage })),
@@ -119,6 +122,14 @@ impl Profile {
     /// A provider that offers nothing but the prompt. Set the fields for what else it has.
     pub fn new(name: impl Into<String>, model: impl Into<String>) -> Self {
         let (name, model) = (name.into(), model.into());
-        Self { name, model, dialect: Dialect::Full, native: false, sees_schema: false, tool: false, json: false }
+        Self {
+            name,
+            model,
+            dialect: Dialect::Full,
+            native: false,
+            sees_schema: false,
+            tool: false,
+            json: false,
+        }
     }
 }

@@ -39,7 +39,13 @@ pub struct Request {
 impl Request {
     /// A request for plain text.
     pub fn new(prompt: impl Into<Prompt>) -> Self {
-        Self { system: None, messages: prompt.into().into(), output: Output::Text, max_tokens: None, temperature: None }
+        Self {
+            system: None,
+            messages: prompt.into().into(),
+            output: Output::Text,
+            max_tokens: None,
+            temperature: None,
+        }
     }
 }
 

@@ -83,7 +83,12 @@ impl Provider for Scripted {
             let mut script = lock(&self.script);
             script.requests.push(request.clone());
             let number = script.requests.len();
-            let exhausted = || Err(Error::new(ErrorKind::Config, format_args!("the script has no reply for request {number}")));
+            let exhausted = || {
+                Err(Error::new(
+                    ErrorKind::Config,
+                    format_args!("the script has no reply for request {number}"),
+                ))
+            };
             script.outcomes.pop_front().unwrap_or_else(exhausted)
         })
     }

@@ -75,7 +75,12 @@ impl Plan {
 impl Backend {
     pub fn new(provider: impl Provider + 'static) -> Arc<Self> {
         let profile = provider.profile();
-        Arc::new(Self { provider: Box::new(provider), profile, refuses_native: false.into(), schemas: Mutex::default() })
+        Arc::new(Self {
+            provider: Box::new(provider),
+            profile,
+            refuses_native: false.into(),
+            schemas: Mutex::default(),
+        })
     }
 
     pub fn plan(&self, mode: Mode, schema: Option<&str>) -> Result<Plan, Error> {
@@ -88,14 +93,25 @@ impl Backend {
             Mode::Tool => (tool, *dialect, false),
             Mode::Json => (json, Dialect::Full, true),
         };
-        let unsupported = |kind, why: &str| Error::new(kind, format_args!("`Mode::{mode:?}` cannot work on {name}: {why}. `Mode::Auto` would use the prompt"));
+        let unsupported = |kind, why: &str| {
+            Error::new(
+                kind,
+                format_args!(
+                    "`Mode::{mode:?}` cannot work on {name}: {why}. `Mode::Auto` would use the prompt"
+                ),
+            )
+        };
         if !is_offered {
             return Err(unsupported(ErrorKind::UnsupportedMode, "it has no such mode"));
         }
-        let schema = schema.ok_or_else(|| unsupported(ErrorKind::UnsupportedMode, "the converter has no schema"))?;
+        let schema =
+            schema.ok_or_else(|| unsupported(ErrorKind::UnsupportedMode, "the converter has no schema"))?;
         let lower = || Lowered::new(schema, dialect, mode != Mode::Native).map(Arc::new);
-        let lowered = self.with_known(schema, |known| known.lowered.entry(mode).or_insert_with(lower).clone());
-        let lowered = lowered.map_err(|why| unsupported(ErrorKind::UnsupportedSchema, &format!("it cannot take the schema, since {why}")))?;
+        let lowered =
+            self.with_known(schema, |known| known.lowered.entry(mode).or_insert_with(lower).clone());
+        let lowered = lowered.map_err(|why| {
+            unsupported(ErrorKind::UnsupportedSchema, &format!("it cannot take the schema, since {why}"))
+        })?;
         Ok(Plan { mode, lowered: Some(lowered), needs_format })
     }
 
@@ -109,7 +125,8 @@ impl Backend {
 
     fn has_refused(&self, schema: Option<&str>) -> bool {
         self.refuses_native.load(Ordering::Relaxed)
-            || schema.is_some_and(|schema| lock(&self.schemas).get(schema).is_some_and(|known| known.is_refused))
+            || schema
+                .is_some_and(|schema| lock(&self.schemas).get(schema).is_some_and(|known| known.is_refused))
     }
 
     fn with_known<T>(&self, schema: &str, body: impl FnOnce(&mut Known) -> T) -> T {

@@ -83,7 +83,9 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
     // price is that the valid reply is parsed once more at the end.
     pub(super) async fn execute(self, feed: Option<Arc<Feed>>) -> Result<Response<C::Output>, Error> {
         let Self { client, converter, prompt, checks } = self;
-        let parse = |plan: &Plan, reply: &str| plan.parse(reply, &client.settings.parse, |text, options| converter.parse(text, options));
+        let parse = |plan: &Plan, reply: &str| {
+            plan.parse(reply, &client.settings.parse, |text, options| converter.parse(text, options))
+        };
         let judge = |plan: &Plan, reply: &str| {
             let parsed = parse(plan, reply)?;
             let faults = checks.iter().filter_map(|check| check(&parsed.value).err());

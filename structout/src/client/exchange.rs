@@ -59,11 +59,17 @@ impl Exchange<'_> {
 
     async fn run_on(&self, backend: &Backend) -> Result<(Reply, Plan), Error> {
         // Plain text has no format to enforce, whatever mode the client prefers.
-        let mode = if self.format.is_empty() && self.schema.is_none() { Mode::Prompt } else { self.settings.mode };
+        let mode =
+            if self.format.is_empty() && self.schema.is_none() { Mode::Prompt } else { self.settings.mode };
         let plan = backend.plan(mode, self.schema)?;
         let may_fall_back = mode == Mode::Auto && plan.mode == Mode::Native;
         let refusal = match self.run_plan(backend, plan).await {
-            Err(error) if may_fall_back && matches!(error.kind(), ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema) => error.kind(),
+            Err(error)
+                if may_fall_back
+                    && matches!(error.kind(), ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema) =>
+            {
+                error.kind()
+            }
             outcome => return outcome,
         };
         let before = lock(&self.ledger).attempts.len();
@@ -99,9 +105,14 @@ fn calls_for_fallback(kind: ErrorKind) -> bool {
 
 fn finished(reply: &Reply) -> Result<(), Error> {
     match (reply.stop, reply.text.trim()) {
-        (Stop::CutOff, _) => Err(Error::new(ErrorKind::CutOff, "the reply was cut off at the output limit: raise `max_tokens`, or ask for less")),
+        (Stop::CutOff, _) => Err(Error::new(
+            ErrorKind::CutOff,
+            "the reply was cut off at the output limit: raise `max_tokens`, or ask for less",
+        )),
         (Stop::Refused, "") => Err(Error::new(ErrorKind::Refused, "the model refused")),
-        (Stop::Refused, why) => Err(Error::new(ErrorKind::Refused, format_args!("the model refused: {}", excerpt(why, 400)))),
+        (Stop::Refused, why) => {
+            Err(Error::new(ErrorKind::Refused, format_args!("the model refused: {}", excerpt(why, 400))))
+        }
         (Stop::Done | Stop::Malformed, _) => Ok(()),
     }
 }
@@ -145,7 +156,9 @@ impl Leg<'_> {
         let ledger = lock(&self.exchange.ledger);
         let last = ledger.attempts.last();
         let expected_input = last.map_or(0, |attempt| attempt.reply.usage.input_tokens);
-        let rest = budget.saturating_sub(Attempt::total_usage(&ledger.attempts).total_tokens()).saturating_sub(expected_input);
+        let rest = budget
+            .saturating_sub(Attempt::total_usage(&ledger.attempts).total_tokens())
+            .saturating_sub(expected_input);
         if rest == 0 {
             return Err(self.budget_error().with_violations(last.map_or(&[], |attempt| &attempt.violations)));
         }
@@ -158,7 +171,10 @@ impl Leg<'_> {
 
     fn budget_error(&self) -> Error {
         let budget = self.exchange.settings.token_budget.unwrap_or_default();
-        Error::new(ErrorKind::Budget, format_args!("the budget of {budget} tokens ran out before a valid reply"))
+        Error::new(
+            ErrorKind::Budget,
+            format_args!("the budget of {budget} tokens ran out before a valid reply"),
+        )
     }
 
     /// Tells a stream to forget the last request, and that a new one begins.
@@ -202,7 +218,11 @@ impl Leg<'_> {
         trace::record_usage(span, reply.usage);
         trace::record_stop(span, reply.stop);
         trace::record_counts(span, repairs, violations.len());
-        lock(&self.exchange.ledger).attempts.push(Attempt { reply: reply.clone(), violations, mode: self.plan.mode });
+        lock(&self.exchange.ledger).attempts.push(Attempt {
+            reply: reply.clone(),
+            violations,
+            mode: self.plan.mode,
+        });
         match verdict {
             Ok(_) => Ok(reply),
             Err(_) if is_capped && reply.stop == Stop::CutOff => Err(self.budget_error()),
@@ -212,9 +232,12 @@ impl Leg<'_> {
 
     fn verdict(&self, reply: &Reply) -> Verdict {
         let known = lock(&self.exchange.ledger).last_verdict.take().filter(|(text, _)| *text == reply.text);
-        let (text, judged) = known.unwrap_or_else(|| (reply.text.clone(), (self.exchange.judge)(&self.plan, &reply.text)));
+        let (text, judged) =
+            known.unwrap_or_else(|| (reply.text.clone(), (self.exchange.judge)(&self.plan, &reply.text)));
         let verdict = match judged.clone() {
-            Ok(_) if reply.stop != Stop::Done => Err(ParseError::new("the provider reports that the reply is malformed or incomplete")),
+            Ok(_) if reply.stop != Stop::Done => {
+                Err(ParseError::new("the provider reports that the reply is malformed or incomplete"))
+            }
             verdict => verdict,
         };
         let mut ledger = lock(&self.exchange.ledger);

@@ -49,10 +49,12 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
                     items.into_iter().map(Ok).collect()
                 })
             }
-            Progress::Finished(outcome) => Some(match outcome.and_then(|response| list.remainder(response)) {
-                Ok(items) => items.into_iter().map(Ok).collect(),
-                Err(error) => vec![Err(error)],
-            }),
+            Progress::Finished(outcome) => {
+                Some(match outcome.and_then(|response| list.remainder(response)) {
+                    Ok(items) => items.into_iter().map(Ok).collect(),
+                    Err(error) => vec![Err(error)],
+                })
+            }
         });
         Events::new(batches.flat_map(stream::iter))
     }
@@ -100,13 +102,17 @@ impl List {
     fn after<T: Structured>(&mut self, piece: &str) -> Vec<T> {
         self.text.push_str(piece);
         self.allowance.earn(piece.len());
-        self.is_due |= piece.contains(['}', ']', '｝', '］']) || (!self.awaits_closer && piece.contains(['[', ',', '，']));
+        self.is_due |= piece.contains(['}', ']', '｝', '］'])
+            || (!self.awaits_closer && piece.contains(['[', ',', '，']));
         let from = match self.cursor {
             Cursor::Searching => 0,
             Cursor::AfterOpener(at) | Cursor::AfterItem(at) => at,
             Cursor::Stopped => return Vec::new(),
         };
-        if !self.is_due || self.options.admit(&self.text).is_err() || !self.allowance.spend(self.text.len() - from) {
+        if !self.is_due
+            || self.options.admit(&self.text).is_err()
+            || !self.allowance.spend(self.text.len() - from)
+        {
             return Vec::new();
         }
         self.is_due = false;
@@ -129,10 +135,13 @@ impl List {
         let start = parse::answer_so_far(&self.text, &self.options, shape, |_, start| Some(start))?;
         let mut rest = &self.text[start..];
         if self.is_wrapped() && rest.starts_with('{') {
-            rest = ["{", "\"value\"", ":"].iter().try_fold(rest, |rest, token| Some(rest.strip_prefix(token)?.trim_start()))?;
+            rest = ["{", "\"value\"", ":"]
+                .iter()
+                .try_fold(rest, |rest, token| Some(rest.strip_prefix(token)?.trim_start()))?;
         }
         let is_bare = self.text[..start].trim().is_empty();
-        (rest.starts_with('[') && (is_bare || !self.options.is_strict())).then(|| self.text.len() - rest.len())
+        (rest.starts_with('[') && (is_bare || !self.options.is_strict()))
+            .then(|| self.text.len() - rest.len())
     }
 
     fn next_item<T: Structured>(&mut self) -> Option<T> {
@@ -144,7 +153,9 @@ impl List {
             Err(Halt::Fault(_)) => None,
         };
         let item = span.as_ref().and_then(|span| self.parse_item(&rest[span.clone()]));
-        self.cursor = span.filter(|_| item.is_some()).map_or(Cursor::Stopped, |span| Cursor::AfterItem(from + span.end));
+        self.cursor = span
+            .filter(|_| item.is_some())
+            .map_or(Cursor::Stopped, |span| Cursor::AfterItem(from + span.end));
         self.awaits_closer = false;
         item
     }
@@ -153,7 +164,10 @@ impl List {
     fn parse_item<T: Structured>(&self, item: &str) -> Option<T> {
         let list = if self.is_wrapped() { format!(r#"{{"value":[{item}]}}"#) } else { format!("[{item}]") };
         let mut parsed = self.plan.parse(&list, &self.options, Vec::<T>::parse_with).ok()?;
-        let is_itself = parsed.repairs.iter().all(|repair| repair.kind() != RepairKind::Wrapper || !repair.path().is_empty());
+        let is_itself = parsed
+            .repairs
+            .iter()
+            .all(|repair| repair.kind() != RepairKind::Wrapper || !repair.path().is_empty());
         parsed.value.pop().filter(|_| is_itself)
     }
 
@@ -169,9 +183,18 @@ impl List {
 }
 
 /// Where the next item stands in `rest`, or `None` at the end of the list.
-fn next_span(rest: &str, is_first: bool, options: &ParseOptions, is_container: &mut bool) -> Result<Option<std::ops::Range<usize>>, Halt> {
+fn next_span(
+    rest: &str,
+    is_first: bool,
+    options: &ParseOptions,
+    is_container: &mut bool,
+) -> Result<Option<std::ops::Range<usize>>, Halt> {
     let mut reader = Reader::new(rest, options.max_depth);
-    let has_item = if is_first { reader.skip(Document::ABSENT).map(|()| !rest[reader.at..].starts_with(']')) } else { reader.next_item(Document::ABSENT) };
+    let has_item = if is_first {
+        reader.skip(Document::ABSENT).map(|()| !rest[reader.at..].starts_with(']'))
+    } else {
+        reader.next_item(Document::ABSENT)
+    };
     if !has_item? {
         return Ok(None);
     }

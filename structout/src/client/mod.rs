@@ -80,7 +80,14 @@ impl Client {
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let providers: Vec<_> = self.backends.iter().map(|backend| format!("{}:{}", backend.profile.name, backend.profile.model)).collect();
-        f.debug_struct("Client").field("providers", &providers).field("mode", &self.settings.mode).finish_non_exhaustive()
+        let providers: Vec<_> = self
+            .backends
+            .iter()
+            .map(|backend| format!("{}:{}", backend.profile.name, backend.profile.model))
+            .collect();
+        f.debug_struct("Client")
+            .field("providers", &providers)
+            .field("mode", &self.settings.mode)
+            .finish_non_exhaustive()
     }
 }

@@ -51,7 +51,9 @@ impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
                 snapshots = Snapshots::new(plan);
                 None
             }
-            Progress::Signal(Signal::Text(piece)) => snapshots.after::<T>(&piece, &options).map(Event::Partial).map(Ok),
+            Progress::Signal(Signal::Text(piece)) => {
+                snapshots.after::<T>(&piece, &options).map(Event::Partial).map(Ok)
+            }
             Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
             Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
         }))
@@ -96,7 +98,11 @@ impl Snapshots {
         if !self.allowance.spend(self.text.len()) {
             return None;
         }
-        let json = self.plan.lowered.as_ref().map_or(self.text.as_str().into(), |lowered| lowered.lift_so_far(&self.text, options));
+        let json = self
+            .plan
+            .lowered
+            .as_ref()
+            .map_or(self.text.as_str().into(), |lowered| lowered.lift_so_far(&self.text, options));
         parse::answer_so_far(&json, options, T::SHAPE, |input, _| {
             let extent = extent(input.tree());
             (self.shown.replace(extent) != extent).then(|| T::partial(input))?

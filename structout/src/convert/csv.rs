@@ -42,8 +42,12 @@ impl<T: Structured> Converter for Csv<T> {
         let first_line = table.lines().next().unwrap_or_default();
         if !body.is_fenced && first_line.contains(',') {
             // Prose has a space after each comma. So may rows, if the header does.
-            let is_row = |line: &str| first_line.contains(", ") && line.matches(',').count() >= first_line.matches(',').count();
-            table = without_closing_remark(table, |line| line.matches(',').count() == line.matches(", ").count() && !is_row(line));
+            let is_row = |line: &str| {
+                first_line.contains(", ") && line.matches(',').count() >= first_line.matches(',').count()
+            };
+            table = without_closing_remark(table, |line| {
+                line.matches(',').count() == line.matches(", ").count() && !is_row(line)
+            });
         }
         let mut rows = Rows::new(table);
         let header = rows.next().unwrap_or(Ok(Vec::new())).map_err(ParseError::new)?;
@@ -51,9 +55,17 @@ impl<T: Structured> Converter for Csv<T> {
         let list = builder.document.begin(NodeKind::Array);
         let (mut count, mut faults) = (0, Vec::new());
         for row in rows {
-            let is_header = |row: &Vec<String>| header.len() > 1 && row.len() == header.len() && row.iter().zip(&header).all(|(a, b)| loosely_equal(a, b));
+            let is_header = |row: &Vec<String>| {
+                header.len() > 1
+                    && row.len() == header.len()
+                    && row.iter().zip(&header).all(|(a, b)| loosely_equal(a, b))
+            };
             if !row.as_ref().is_ok_and(is_header) {
-                faults.extend(row.and_then(|row| add_row(&mut builder, &header, &row)).err().map(|fault| Violation::new(format!("/{count}"), fault)));
+                faults.extend(
+                    row.and_then(|row| add_row(&mut builder, &header, &row))
+                        .err()
+                        .map(|fault| Violation::new(format!("/{count}"), fault)),
+                );
                 count += 1;
             }
         }
@@ -73,7 +85,10 @@ fn add_row(builder: &mut Builder, header: &[String], row: &[String]) -> Result<(
     // Spreadsheets pad lines with empty cells that have no column.
     let columns = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     if row.len() < columns || row.len() > header.len() || row[columns..].iter().any(|cell| !cell.is_empty()) {
-        return Err(format!("expected {columns} cells, got {} (put a cell that holds a comma in double quotes)", row.len()));
+        return Err(format!(
+            "expected {columns} cells, got {} (put a cell that holds a comma in double quotes)",
+            row.len()
+        ));
     }
     let object = builder.document.begin(NodeKind::Object);
     let mut len = 0;
@@ -88,13 +103,30 @@ fn add_row(builder: &mut Builder, header: &[String], row: &[String]) -> Result<(
 
 /// The text from the line that names the most fields.
 fn from_header<'t>(text: &'t str, shape: &'static Shape) -> Result<&'t str, ParseError> {
-    let score = |line: &str, separator| line.split(separator).filter(|cell| declares(shape, cell.trim().trim_matches('"'), Spelling::Loose)).count();
-    let lines = text.split_inclusive('\n').take(MAX_PREAMBLE_LINES).scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
-    let scored = lines.flat_map(|(at, line)| [',', ';', '\t', '|'].map(|separator| (score(line, separator), at, separator)));
+    let score = |line: &str, separator| {
+        line.split(separator)
+            .filter(|cell| declares(shape, cell.trim().trim_matches('"'), Spelling::Loose))
+            .count()
+    };
+    let lines = text
+        .split_inclusive('\n')
+        .take(MAX_PREAMBLE_LINES)
+        .scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
+    let scored = lines.flat_map(|(at, line)| {
+        [',', ';', '\t', '|'].map(|separator| (score(line, separator), at, separator))
+    });
     match scored.min_by_key(|(score, ..)| std::cmp::Reverse(*score)) {
         Some((1.., at, ',')) => Ok(&text[at..]),
-        Some((1.., _, separator)) => Err(Violation::mismatch("commas between the cells", format_args!("{separator:?} as the separator")).into()),
-        _ => Err(Violation::mismatch(format_args!("CSV with the header {}", header_of(shape)), "no such header").into()),
+        Some((1.., _, separator)) => Err(Violation::mismatch(
+            "commas between the cells",
+            format_args!("{separator:?} as the separator"),
+        )
+        .into()),
+        _ => Err(Violation::mismatch(
+            format_args!("CSV with the header {}", header_of(shape)),
+            "no such header",
+        )
+        .into()),
     }
 }
 
@@ -106,7 +138,10 @@ struct Rows<'t> {
 
 impl<'t> Rows<'t> {
     fn new(text: &'t str) -> Self {
-        Self { text, reader: csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes()) }
+        Self {
+            text,
+            reader: csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes()),
+        }
     }
 }
 
@@ -120,7 +155,14 @@ impl Iterator for Rows<'_> {
             match self.reader.read_record(&mut record) {
                 Ok(false) => return None,
                 Ok(true) if record.iter().all(|cell| cell.trim().is_empty()) => {}
-                Ok(true) => return Some(cells(&record, self.text.get(start..self.reader.position().byte() as usize)?.trim_start_matches('\n'))),
+                Ok(true) => {
+                    return Some(cells(
+                        &record,
+                        self.text
+                            .get(start..self.reader.position().byte() as usize)?
+                            .trim_start_matches('\n'),
+                    ));
+                }
                 Err(error) => return Some(Err(error.to_string())),
             }
         }
@@ -132,19 +174,29 @@ impl Iterator for Rows<'_> {
 fn cells(record: &csv::StringRecord, mut raw: &str) -> Result<Vec<String>, String> {
     let cell = |text: &str| {
         let is_quoted = raw.starts_with('"');
-        let written = |text: &str| if is_quoted { format!("\"{}\"", text.replace('"', "\"\"")) } else { text.to_owned() };
+        let written = |text: &str| {
+            if is_quoted { format!("\"{}\"", text.replace('"', "\"\"")) } else { text.to_owned() }
+        };
         // The reader adds spaces after the closing quote to the cell.
-        let (value, rest) = match (raw.strip_prefix(&written(text)), raw.strip_prefix(&written(text.trim_end_matches(' ')))) {
+        let (value, rest) = match (
+            raw.strip_prefix(&written(text)),
+            raw.strip_prefix(&written(text.trim_end_matches(' '))),
+        ) {
             (Some(rest), _) => (text, rest),
             (None, Some(rest)) => (text.trim_end_matches(' '), rest.trim_start_matches(' ')),
-            _ => return Err("expected each quoted cell to be closed, and its inner quotes doubled".to_owned()),
+            _ => {
+                return Err("expected each quoted cell to be closed, and its inner quotes doubled".to_owned());
+            }
         };
         raw = rest.strip_prefix(',').unwrap_or(rest);
         // After a space, the reader takes a quote for text.
         match (is_quoted, value.trim().strip_prefix('"')) {
             (true, _) => Ok(value.to_owned()),
             (false, None) => Ok(value.trim().to_owned()),
-            (false, Some(inside)) => inside.strip_suffix('"').map(|inside| inside.replace("\"\"", "\"")).ok_or_else(|| "expected no space before a cell's opening quote".to_owned()),
+            (false, Some(inside)) => inside
+                .strip_suffix('"')
+                .map(|inside| inside.replace("\"\"", "\""))
+                .ok_or_else(|| "expected no space before a cell's opening quote".to_owned()),
         }
     };
     record.iter().map(cell).collect()

@@ -16,7 +16,8 @@ impl Body {
         options.admit(reply)?;
         let reply = reply.trim_start_matches('\u{feff}');
         let answer = without_reasoning(reply);
-        let mut repairs = Vec::from_iter((answer.len() < reply.len()).then(|| Repair::of_whole(RepairKind::Reasoning)));
+        let mut repairs =
+            Vec::from_iter((answer.len() < reply.len()).then(|| Repair::of_whole(RepairKind::Reasoning)));
         let answer = answer.replace("\r\n", "\n").replace('\r', "\n");
         let mut blocks = fenced_blocks(&answer);
         blocks.dedup();
@@ -39,7 +40,9 @@ impl Body {
             repairs.push(Repair::of_whole(RepairKind::SurroundingText));
         }
         match repairs.first() {
-            Some(repair) if options.is_strict() => Err(Violation::mismatch("the answer and nothing else", repair.kind).into()),
+            Some(repair) if options.is_strict() => {
+                Err(Violation::mismatch("the answer and nothing else", repair.kind).into())
+            }
             _ => Ok(repairs),
         }
     }
@@ -51,7 +54,8 @@ fn fenced_blocks(text: &str) -> Vec<&str> {
     for line in text.split_inclusive('\n') {
         // A quote that opens a cell follows a comma or starts the line. One in prose does not.
         let is_fence = (line.starts_with("```") || line.starts_with("~~~")) && !in_quotes;
-        in_quotes ^= line.matches('"').count() % 2 == 1 && (in_quotes || line.starts_with('"') || line.contains(",\""));
+        in_quotes ^= line.matches('"').count() % 2 == 1
+            && (in_quotes || line.starts_with('"') || line.contains(",\""));
         match start {
             Some(from) if is_fence => {
                 blocks.push(&text[from..at]);
@@ -72,13 +76,19 @@ fn fenced_blocks(text: &str) -> Vec<&str> {
 /// Whether a line reads as a sentence, and not as data.
 pub(super) fn is_sentence(line: &str) -> bool {
     let line = line.trim_end();
-    line.ends_with(['.', '!', '?', '。', '！']) && line.starts_with(char::is_alphabetic) && line.split(' ').nth(2).is_some()
+    line.ends_with(['.', '!', '?', '。', '！'])
+        && line.starts_with(char::is_alphabetic)
+        && line.split(' ').nth(2).is_some()
 }
 
 /// `text` without a last paragraph whose lines are all remarks.
 pub(super) fn without_closing_remark(text: &str, is_remark: impl Fn(&str) -> bool) -> &str {
     match text.trim_end().rsplit_once("\n\n") {
-        Some((before, last)) if !before.trim().is_empty() && last.lines().all(|line| is_sentence(line) && is_remark(line)) => &text[..=before.len()],
+        Some((before, last))
+            if !before.trim().is_empty() && last.lines().all(|line| is_sentence(line) && is_remark(line)) =>
+        {
+            &text[..=before.len()]
+        }
         _ => text,
     }
 }

@@ -27,7 +27,14 @@ impl Converter for List {
             Some(marked) => marked,
             None => {
                 let text = without_introduction(without_closing_remark(body.text.trim(), |_| true)).trim();
-                (if text.starts_with(['[', '{']) { Vec::parse_with(text, options)?.value } else { separated(text)? }, text)
+                (
+                    if text.starts_with(['[', '{']) {
+                        Vec::parse_with(text, options)?.value
+                    } else {
+                        separated(text)?
+                    },
+                    text,
+                )
             }
         };
         Ok(Parsed { value, repairs: body.repairs(kept, options)? })
@@ -41,24 +48,38 @@ fn fault(found: &str) -> ParseError {
 /// The text after a bullet or an item number.
 fn after_marker(line: &str) -> Option<&str> {
     let unnumbered = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let rest = if unnumbered.len() < line.len() { unnumbered.strip_prefix(['.', ')']) } else { line.strip_prefix(['-', '*', '•', '+', '–']) };
+    let rest = if unnumbered.len() < line.len() {
+        unnumbered.strip_prefix(['.', ')'])
+    } else {
+        line.strip_prefix(['-', '*', '•', '+', '–'])
+    };
     rest.filter(|rest| rest.starts_with([' ', '\t'])).map(str::trim)
 }
 
 /// The items of a list with bullets or numbers, and the text that they span.
 fn marked_lines(text: &str) -> Result<Option<(Vec<String>, &str)>, ParseError> {
-    let starts = text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
+    let starts =
+        text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
     let mut marked = starts.filter(|(_, line)| after_marker(line.trim_start()).is_some());
     let Some((start, first)) = marked.next() else { return Ok(None) };
     let end = marked.last().map_or(start + first.len(), |(at, line)| at + line.len());
     let indent = |line: &str| line.len() - line.trim_start().len();
     // A line right below the last item may be the rest of it.
-    let continues = text[end..].lines().next().is_some_and(|line| !line.trim().is_empty() && (indent(line) > 0 || !is_sentence(line)));
+    let continues = text[end..]
+        .lines()
+        .next()
+        .is_some_and(|line| !line.trim().is_empty() && (indent(line) > 0 || !is_sentence(line)));
     let item = |line: &str| match after_marker(line.trim_start()) {
-        Some(item) if indent(line) == indent(first) && !continues => complete(item).map(|item| unquoted(item).into_owned()),
+        Some(item) if indent(line) == indent(first) && !continues => {
+            complete(item).map(|item| unquoted(item).into_owned())
+        }
         _ => Err(fault("a list with nested items or other lines among them")),
     };
-    let items = text[start..end].lines().filter(|line| !line.trim().is_empty()).map(item).collect::<Result<Vec<_>, _>>()?;
+    let items = text[start..end]
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(item)
+        .collect::<Result<Vec<_>, _>>()?;
     if matches!(&items[..], [only] if only.contains(" 2. ") || only.contains(" 2) ")) {
         return Err(fault("numbered items on one line"));
     }
@@ -68,20 +89,51 @@ fn marked_lines(text: &str) -> Result<Option<(Vec<String>, &str)>, ParseError> {
 /// Drops a first line that ends in a colon, or words such as `Here they are:`. Other words before a
 /// colon may be part of an item, as in `Mission: Impossible`.
 fn without_introduction(text: &str) -> &str {
-    let Some((label, rest)) = text.split_once([':', '：']).filter(|(label, _)| !label.contains(['"', '['])) else { return text };
+    let Some((label, rest)) = text.split_once([':', '：']).filter(|(label, _)| !label.contains(['"', '[']))
+    else {
+        return text;
+    };
     let label = label.to_lowercase();
-    let opens = ["here is", "here are", "here's", "here they", "here you", "sure", "certainly"].iter().any(|start| label.starts_with(start));
-    let closes = [" are", " is", "answer", " list", "following", " include", "follows"].iter().any(|end| label.ends_with(end));
-    let ends_line = rest.trim_start_matches([' ', '*']).starts_with('\n') && label.lines().count() <= 3 && !label.contains(",\n");
-    if ends_line || ((opens || closes) && !label.contains('\n')) { rest.trim_start_matches('*') } else { text }
+    let opens = ["here is", "here are", "here's", "here they", "here you", "sure", "certainly"]
+        .iter()
+        .any(|start| label.starts_with(start));
+    let closes = [" are", " is", "answer", " list", "following", " include", "follows"]
+        .iter()
+        .any(|end| label.ends_with(end));
+    let ends_line = rest.trim_start_matches([' ', '*']).starts_with('\n')
+        && label.lines().count() <= 3
+        && !label.contains(",\n");
+    if ends_line || ((opens || closes) && !label.contains('\n')) {
+        rest.trim_start_matches('*')
+    } else {
+        text
+    }
 }
 
 fn separated(text: &str) -> Result<Vec<String>, ParseError> {
     let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let is_apology = ["I'm ", "I am ", "I can", "I don't", "I do not", "Sorry,", "Unfortunately", "As an AI", "There are no"].iter().any(|start| text.starts_with(start));
+    let is_apology = [
+        "I'm ",
+        "I am ",
+        "I can",
+        "I don't",
+        "I do not",
+        "Sorry,",
+        "Unfortunately",
+        "As an AI",
+        "There are no",
+    ]
+    .iter()
+    .any(|start| text.starts_with(start));
     let pieces = lines.iter().map(|line| split(line)).collect::<Result<Vec<_>, _>>()?;
     let is_long = |item: &&str| item.split(' ').nth(3).is_some();
-    if lines.is_empty() || is_apology || lines.iter().zip(&pieces).any(|(line, items)| is_sentence(line) && (items.len() == 1 || items.iter().any(is_long))) {
+    if lines.is_empty()
+        || is_apology
+        || lines
+            .iter()
+            .zip(&pieces)
+            .any(|(line, items)| is_sentence(line) && (items.len() == 1 || items.iter().any(is_long)))
+    {
         return Err(fault("prose"));
     }
     let is_wrapped = lines.iter().rev().skip(1).all(|line| line.ends_with([',', '，']));
@@ -90,7 +142,8 @@ fn separated(text: &str) -> Result<Vec<String>, ParseError> {
     }
     let mut items: Vec<_> = pieces.concat().into_iter().filter(|item| !item.is_empty()).collect();
     if let [only] = items[..]
-        && let Some(separator) = only.chars().find(|c| matches!(c, ';' | '|' | '\t')).filter(|_| unquoted(only) == only)
+        && let Some(separator) =
+            only.chars().find(|c| matches!(c, ';' | '|' | '\t')).filter(|_| unquoted(only) == only)
     {
         return Err(fault(&format!("items separated by {separator:?}")));
     }
@@ -110,14 +163,20 @@ fn split(line: &str) -> Result<Vec<&str>, ParseError> {
         match c {
             '\\' if closer.is_some() => _ = chars.next(),
             '"' if closer == Some('"') && after.starts_with('"') => _ = chars.next(),
-            _ if closer == Some(c) && (c == '"' || after.trim_start().chars().next().is_none_or(|next| ",.".contains(next))) => closer = None,
+            _ if closer == Some(c)
+                && (c == '"' || after.trim_start().chars().next().is_none_or(|next| ",.".contains(next))) =>
+            {
+                closer = None
+            }
             _ if closer.is_some() => {}
             '"' if is_new || line[start..at].trim_start() == "and " => closer = Some('"'),
             '“' if is_new => closer = Some('”'),
             '\'' if is_new && after.contains('\'') => closer = Some('\''),
             '(' => depth += 1,
             ')' => depth = depth.saturating_sub(1),
-            ',' if spaces_commas && line[..at].ends_with(|c: char| c.is_ascii_digit()) && after.starts_with(|c: char| c.is_ascii_digit()) => {}
+            ',' if spaces_commas
+                && line[..at].ends_with(|c: char| c.is_ascii_digit())
+                && after.starts_with(|c: char| c.is_ascii_digit()) => {}
             ',' | '，' | '、' if depth == 0 => {
                 items.push(line[start..at].trim());
                 start = at + c.len_utf8();
@@ -134,21 +193,36 @@ fn split(line: &str) -> Result<Vec<&str>, ParseError> {
 }
 
 fn complete(item: &str) -> Result<&str, ParseError> {
-    if matches!(item, "..." | "…" | "etc" | "etc.") { Err(Violation::mismatch("every item written out", item).into()) } else { Ok(item) }
+    if matches!(item, "..." | "…" | "etc" | "etc.") {
+        Err(Violation::mismatch("every item written out", item).into())
+    } else {
+        Ok(item)
+    }
 }
 
 /// Drops the full stop that ends a sentence, but not one that ends an abbreviation.
 fn without_full_stop(item: &str) -> &str {
-    let is_abbreviation = |word: &str| word.contains('.') || ["Inc", "Ltd", "Co", "Corp", "Jr", "Sr", "St", "Bros"].contains(&word);
-    item.strip_suffix(['.', '。']).filter(|rest| !is_abbreviation(rest.rsplit(' ').next().unwrap_or_default())).unwrap_or(item)
+    let is_abbreviation = |word: &str| {
+        word.contains('.') || ["Inc", "Ltd", "Co", "Corp", "Jr", "Sr", "St", "Bros"].contains(&word)
+    };
+    item.strip_suffix(['.', '。'])
+        .filter(|rest| !is_abbreviation(rest.rsplit(' ').next().unwrap_or_default()))
+        .unwrap_or(item)
 }
 
 fn unquoted(item: &str) -> Cow<'_, str> {
     let inside = |(open, close): (&str, &str)| item.strip_prefix(open)?.strip_suffix(close);
     if let Some(text) = inside(("\"", "\"")) {
         let is_one_string = !text.replace("\"\"", "").replace("\\\"", "").contains('"');
-        return if is_one_string { text.replace("\"\"", "\"").replace("\\\"", "\"").into() } else { item.into() };
+        return if is_one_string {
+            text.replace("\"\"", "\"").replace("\\\"", "\"").into()
+        } else {
+            item.into()
+        };
     }
     let mut marks = [("“", "”"), ("'", "'"), ("`", "`"), ("**", "**")].into_iter();
-    marks.find_map(|marks| inside(marks).filter(|text| marks.0 == "'" || !text.contains(marks.0))).unwrap_or(item).into()
+    marks
+        .find_map(|marks| inside(marks).filter(|text| marks.0 == "'" || !text.contains(marks.0)))
+        .unwrap_or(item)
+        .into()
 }

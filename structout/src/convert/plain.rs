@@ -22,9 +22,16 @@ impl Builder {
         self.document.push(kind, flags, self.texts.len() - text.len(), self.texts.len());
     }
 
-    pub fn decode<T: Structured>(&self, options: &ParseOptions, mut repairs: Vec<Repair>) -> Result<Parsed<T>, ParseError> {
-        let cx = Context::new(Tree::new(&self.texts, &self.document), !options.is_strict(), options.max_depth);
-        let Ok(value) = T::decode(Input::new(&cx, Document::ROOT)) else { return Err(cx.into_error(Document::ROOT)) };
+    pub fn decode<T: Structured>(
+        &self,
+        options: &ParseOptions,
+        mut repairs: Vec<Repair>,
+    ) -> Result<Parsed<T>, ParseError> {
+        let cx =
+            Context::new(Tree::new(&self.texts, &self.document), !options.is_strict(), options.max_depth);
+        let Ok(value) = T::decode(Input::new(&cx, Document::ROOT)) else {
+            return Err(cx.into_error(Document::ROOT));
+        };
         repairs.extend(cx.repairs(Document::ROOT, &[]));
         Ok(Parsed { value, repairs })
     }

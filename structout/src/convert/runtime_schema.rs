@@ -35,11 +35,15 @@ pub struct RuntimeSchema {
 impl RuntimeSchema {
     /// Compiles a schema from its text, whose order of properties is kept. A bad one is an error.
     pub fn new(schema: &str) -> Result<Self, Error> {
-        let bad = |why: &dyn std::fmt::Display| Error::new(ErrorKind::Config, format_args!("the schema is not valid: {why}"));
+        let bad = |why: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::Config, format_args!("the schema is not valid: {why}"))
+        };
         let text = schema.trim_start_matches('\u{feff}').trim();
         let value = Value::parse_strict(text).map_err(|error| bad(&error))?;
         let options = jsonschema::options().should_validate_formats(true).with_retriever(NoFetching);
-        let validator = options.build(&value).map_err(|error| bad(&Violation::new(error.instance_path().as_str(), &error)))?;
+        let validator = options
+            .build(&value)
+            .map_err(|error| bad(&Violation::new(error.instance_path().as_str(), &error)))?;
         Ok(Self { text: text.to_owned(), validator })
     }
 
@@ -73,7 +77,11 @@ impl Converter for RuntimeSchema {
     type Output = Value;
 
     fn format(&self) -> Cow<'_, str> {
-        format!("Answer only with JSON that this JSON Schema accepts. Do not repeat the schema.\n{}", self.text).into()
+        format!(
+            "Answer only with JSON that this JSON Schema accepts. Do not repeat the schema.\n{}",
+            self.text
+        )
+        .into()
     }
 
     fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<Value>, ParseError> {

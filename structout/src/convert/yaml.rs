@@ -29,7 +29,11 @@ impl<T: Structured> Converter for Yaml<T> {
     type Output = T;
 
     fn format(&self) -> Cow<'_, str> {
-        format!("Answer only with YAML of this type. Quote a string that holds `: ` or ` #`.\n{}", type_text::<T>()).into()
+        format!(
+            "Answer only with YAML of this type. Quote a string that holds `: ` or ` #`.\n{}",
+            type_text::<T>()
+        )
+        .into()
     }
 
     fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<T>, ParseError> {
@@ -39,7 +43,13 @@ impl<T: Structured> Converter for Yaml<T> {
         } else {
             without_closing_remark(without_introduction(&body.text, T::SHAPE), |line| !line.contains(": "))
         };
-        let mut loader = Loader { builder: Builder::new(), open: Vec::new(), anchors: HashMap::new(), alias_bytes: 0, max_depth: options.max_depth };
+        let mut loader = Loader {
+            builder: Builder::new(),
+            open: Vec::new(),
+            anchors: HashMap::new(),
+            alias_bytes: 0,
+            max_depth: options.max_depth,
+        };
         loader.load(text)?;
         loader.builder.decode(options, body.repairs(text, options)?)
     }
@@ -48,11 +58,17 @@ impl<T: Structured> Converter for Yaml<T> {
 /// Drops leading lines of prose. One that ends in a colon would otherwise be read as a key.
 fn without_introduction<'t>(mut text: &'t str, shape: &'static Shape) -> &'t str {
     while let Some((line, rest)) = text.split_once('\n').filter(|(_, rest)| !rest.trim().is_empty()) {
-        let opens_block = rest.trim_start_matches('\n').starts_with(' ') || takes_any_key(shape) && rest.starts_with('-');
+        let opens_block =
+            rest.trim_start_matches('\n').starts_with(' ') || takes_any_key(shape) && rest.starts_with('-');
         let is_label = line.trim_end().strip_suffix(':').is_some_and(|label| {
-            label.split(' ').nth(2).is_some() && label.starts_with(char::is_alphabetic) && !declares(shape, label, Spelling::Loose)
+            label.split(' ').nth(2).is_some()
+                && label.starts_with(char::is_alphabetic)
+                && !declares(shape, label, Spelling::Loose)
         });
-        if !(line.trim().is_empty() || (is_sentence(line) && !line.contains(": ")) || (is_label && !opens_block)) {
+        if !(line.trim().is_empty()
+            || (is_sentence(line) && !line.contains(": "))
+            || (is_label && !opens_block))
+        {
             break;
         }
         text = rest;
@@ -80,23 +96,39 @@ impl Loader {
     fn load(&mut self, text: &str) -> Result<(), ParseError> {
         let mut ends_in_hash = HashMap::new();
         for (number, line) in (1..).zip(text.lines()) {
-            let hash = line.match_indices(" #").find(|(at, _)| line[at + 2..].starts_with(char::is_alphanumeric));
+            let hash =
+                line.match_indices(" #").find(|(at, _)| line[at + 2..].starts_with(char::is_alphanumeric));
             ends_in_hash.extend(hash.map(|(at, _)| (number, line[..at].trim_end().chars().count())));
         }
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| Violation::mismatch("valid YAML", error))?;
             let start = self.builder.document.next_index();
-            let begins_value = matches!(event, Event::Scalar(..) | Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..));
+            let begins_value = matches!(
+                event,
+                Event::Scalar(..) | Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..)
+            );
             match event {
                 // What a closing `---` opens.
-                Event::Scalar(text, ScalarStyle::Plain, ..) if self.open.is_empty() && start > 1 && is_null(&text) => {}
-                _ if begins_value && self.open.is_empty() && start > 1 => return Err(Violation::mismatch("one YAML document", "several").into()),
+                Event::Scalar(text, ScalarStyle::Plain, ..)
+                    if self.open.is_empty() && start > 1 && is_null(&text) => {}
+                _ if begins_value && self.open.is_empty() && start > 1 => {
+                    return Err(Violation::mismatch("one YAML document", "several").into());
+                }
                 // To YAML the rest of `title: Bug #41` is a comment, which the model hardly meant.
-                Event::Scalar(text, ScalarStyle::Plain, ..) if ends_in_hash.get(&span.end.line()) == Some(&span.end.col()) => {
-                    return Err(Violation::mismatch("quotes around a value that holds ` #`", format_args!("none after `{text}`")).into());
+                Event::Scalar(text, ScalarStyle::Plain, ..)
+                    if ends_in_hash.get(&span.end.line()) == Some(&span.end.col()) =>
+                {
+                    return Err(Violation::mismatch(
+                        "quotes around a value that holds ` #`",
+                        format_args!("none after `{text}`"),
+                    )
+                    .into());
                 }
                 Event::Scalar(text, style, anchor, tag) => {
-                    self.scalar(&text, style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str"))?;
+                    self.scalar(
+                        &text,
+                        style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str"),
+                    )?;
                     self.finish(start, anchor, 0);
                 }
                 Event::SequenceStart(anchor, _) => self.begin(NodeKind::Array, anchor)?,
@@ -106,7 +138,11 @@ impl Loader {
                 _ => {}
             }
         }
-        if self.builder.document.next_index() > 1 { Ok(()) } else { Err(Violation::mismatch("YAML", "no value").into()) }
+        if self.builder.document.next_index() > 1 {
+            Ok(())
+        } else {
+            Err(Violation::mismatch("YAML", "no value").into())
+        }
     }
 
     fn wants_key(&self) -> bool {
@@ -119,7 +155,9 @@ impl Loader {
 
     fn scalar(&mut self, text: &str, is_plain: bool) -> Result<(), ParseError> {
         match (self.wants_key(), is_plain) {
-            (true, true) if text == "<<" => return Err(Violation::mismatch("each key written out", "the merge key `<<`").into()),
+            (true, true) if text == "<<" => {
+                return Err(Violation::mismatch("each key written out", "the merge key `<<`").into());
+            }
             (true, _) => self.builder.scalar(NodeKind::String, flags::KEY, text),
             (false, true) if is_null(text) => self.builder.scalar(NodeKind::Null, 0, "null"),
             (false, true) => self.builder.scalar(NodeKind::Plain, 0, text),
@@ -143,7 +181,11 @@ impl Loader {
     }
 
     fn alias(&mut self, anchor: usize) -> Result<(), ParseError> {
-        let (source, depth) = self.anchors.get(&anchor).cloned().ok_or_else(|| Violation::mismatch("a finite value", "an alias inside its own anchor"))?;
+        let (source, depth) = self
+            .anchors
+            .get(&anchor)
+            .cloned()
+            .ok_or_else(|| Violation::mismatch("a finite value", "an alias inside its own anchor"))?;
         self.admit(depth)?;
         let document = &mut self.builder.document;
         let start = document.next_index();
@@ -165,7 +207,8 @@ impl Loader {
         if self.wants_key() {
             Err(Violation::mismatch("a plain key", "a list, a map or an alias as a key").into())
         } else if self.open.len() + depth > self.max_depth {
-            Err(Violation::mismatch(format_args!("at most {} levels of nesting", self.max_depth), "more").into())
+            Err(Violation::mismatch(format_args!("at most {} levels of nesting", self.max_depth), "more")
+                .into())
         } else {
             Ok(())
         }

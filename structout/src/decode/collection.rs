@@ -40,7 +40,8 @@ impl<'a> Input<'a> {
         add: impl Fn(&mut C, T) -> bool + Copy,
     ) -> Decoded<C> {
         let (node, rules) = (self.node(), Rules::or_none(self.rules));
-        let is_lone_item = node.kind == NodeKind::Object && node.len() > 0 && self.is_tolerant() && is_object_like(item);
+        let is_lone_item =
+            node.kind == NodeKind::Object && node.len() > 0 && self.is_tolerant() && is_object_like(item);
         if node.kind != NodeKind::Array && !is_lone_item {
             return self.embedded("an array", &|inner| inner.list(item, decode, with_capacity, add));
         }
@@ -77,7 +78,10 @@ impl<'a> Input<'a> {
     fn require_distinct(self, mark: Mark) -> Decoded<()> {
         let normalizer = self.cx.normalizer(mark);
         let mut seen = HashSet::new();
-        let repeats = self.tree().children(self.index).filter(|item| !seen.insert(normalizer.json(*item, Style::Canonical)));
+        let repeats = self
+            .tree()
+            .children(self.index)
+            .filter(|item| !seen.insert(normalizer.json(*item, Style::Canonical)));
         repeats.fold(Ok(()), |_, item| Err(self.at(item, None).repeated_item()))
     }
 
@@ -109,7 +113,8 @@ impl<'a> Input<'a> {
     /// The keys that belong to a map: all of them, or in a shared object those of no other type.
     pub(crate) fn map_keys(self) -> Vec<u32> {
         let Some(view) = self.view else { return self.tree().children(self.index).collect() };
-        let (reserved, own) = view.unclaimed.take().into_iter().partition(|&key| view.is_reserved(&self.tree().text(key)));
+        let (reserved, own) =
+            view.unclaimed.take().into_iter().partition(|&key| view.is_reserved(&self.tree().text(key)));
         view.unclaimed.replace(reserved);
         own
     }
@@ -129,13 +134,18 @@ impl<'a> Input<'a> {
                 }
             }
         }
-        if repeats < collisions { Err(self.differs("each key once", "two spellings of one key")) } else { outcome }
+        if repeats < collisions {
+            Err(self.differs("each key once", "two spellings of one key"))
+        } else {
+            outcome
+        }
     }
 
     /// The partial forms of a list's items, up to the first that has none yet.
     pub(crate) fn peek_items<P>(self, partial: fn(Input<'_>) -> Option<P>) -> Option<Vec<P>> {
-        (self.node().kind == NodeKind::Array)
-            .then(|| self.tree().children(self.index).map_while(|item| partial(self.at(item, None))).collect())
+        (self.node().kind == NodeKind::Array).then(|| {
+            self.tree().children(self.index).map_while(|item| partial(self.at(item, None))).collect()
+        })
     }
 
     pub(crate) fn peek_entries<K, P, C: FromIterator<(K, P)>>(
@@ -144,6 +154,7 @@ impl<'a> Input<'a> {
         partial: fn(Input<'_>) -> Option<P>,
     ) -> Option<C> {
         let entry = |key| Some((decode_key(self.at(key, None)).ok()?, partial(self.at(key + 1, None))?));
-        (self.node().kind == NodeKind::Object).then(|| self.map_keys().into_iter().filter_map(entry).collect())
+        (self.node().kind == NodeKind::Object)
+            .then(|| self.map_keys().into_iter().filter_map(entry).collect())
     }
 }

@@ -80,15 +80,27 @@ impl<'a> Context<'a> {
 
     /// The context for JSON that was found inside a string.
     pub(super) fn nested<'b>(&self, tree: Tree<'b>) -> Context<'b> {
-        Context { embedding: self.embedding + 1, is_silent: self.is_silent, ..Context::new(tree, true, self.max_depth) }
+        Context {
+            embedding: self.embedding + 1,
+            is_silent: self.is_silent,
+            ..Context::new(tree, true, self.max_depth)
+        }
     }
 
     /// Takes over the record of a nested context, as that of the string at `node`.
     pub(super) fn adopt(&self, node: u32, inner: Context<'_>, valid: bool) {
         if valid {
-            self.fix(node, Some(RepairKind::EmbeddedJson), Edit::Json(inner.json(Document::ROOT, Style::AsWritten)));
+            self.fix(
+                node,
+                Some(RepairKind::EmbeddedJson),
+                Edit::Json(inner.json(Document::ROOT, Style::AsWritten)),
+            );
             let repairs = inner.repairs(Document::ROOT, &[]).into_iter();
-            self.log.borrow_mut().fixes.extend(repairs.map(|repair| Fix { node, repair: Some(repair), edit: Edit::None }));
+            self.log.borrow_mut().fixes.extend(repairs.map(|repair| Fix {
+                node,
+                repair: Some(repair),
+                edit: Edit::None,
+            }));
         } else {
             for violation in inner.into_error(Document::ROOT).violations {
                 self.refuse(node, || violation);

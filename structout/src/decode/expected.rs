@@ -36,7 +36,8 @@ pub(super) fn one_of(choice: &Enum) -> impl Display {
 /// The kinds of value that an untagged enum takes.
 pub(super) fn any_of(choice: &Enum) -> impl Display {
     fmt::from_fn(move |f| {
-        let mut kinds: Vec<_> = choice.variants.iter().map(|variant| expected(variant.untagged()).to_string()).collect();
+        let mut kinds: Vec<_> =
+            choice.variants.iter().map(|variant| expected(variant.untagged()).to_string()).collect();
         kinds.dedup();
         f.write_str(&kinds.join(" or "))
     })
@@ -44,13 +45,11 @@ pub(super) fn any_of(choice: &Enum) -> impl Display {
 
 /// A count of `unit`s from `min` to `max`.
 pub(super) fn between(min: usize, max: usize, unit: &str) -> impl Display {
-    fmt::from_fn(move |f| {
-        match (min, max) {
-            _ if min == max => write!(f, "exactly {}", counted(min, unit)),
-            (0, _) => write!(f, "at most {}", counted(max, unit)),
-            (_, usize::MAX) => write!(f, "at least {}", counted(min, unit)),
-            _ => write!(f, "{min} to {}", counted(max, unit)),
-        }
+    fmt::from_fn(move |f| match (min, max) {
+        _ if min == max => write!(f, "exactly {}", counted(min, unit)),
+        (0, _) => write!(f, "at most {}", counted(max, unit)),
+        (_, usize::MAX) => write!(f, "at least {}", counted(min, unit)),
+        _ => write!(f, "{min} to {}", counted(max, unit)),
     })
 }
 

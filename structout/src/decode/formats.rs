@@ -19,7 +19,8 @@ impl LazyPattern {
 
     pub fn matches(&self, text: &str) -> bool {
         // The derive bounds a pattern's size.
-        let compile = || Regex::builder().configure(Config::new().nfa_size_limit(None)).build(self.source).ok();
+        let compile =
+            || Regex::builder().configure(Config::new().nfa_size_limit(None)).build(self.source).ok();
         self.compiled.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(text))
     }
 }

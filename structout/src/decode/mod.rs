@@ -145,13 +145,14 @@ impl<'a> Input<'a> {
 
     /// Decodes the JSON that this string holds, if it holds any.
     #[cold]
-    fn embedded<T>(self, expected: &str, decode: &dyn Fn(Input<'_>) -> Decoded<T>) -> Decoded<T> {
+    pub(crate) fn embedded<T>(self, expected: &str, decode: &dyn Fn(Input<'_>) -> Decoded<T>) -> Decoded<T> {
         if !self.is_tolerant() || !matches!(self.node().kind, NodeKind::String | NodeKind::Plain) {
             return Err(self.mismatch(expected));
         }
         let text = self.text();
         let mut reader = Reader::new(&text, self.cx.max_depth);
-        let holds_json = self.cx.embedding < 2 && text.trim_start().starts_with(['{', '[']) && reader.whole().is_ok();
+        let holds_json =
+            self.cx.embedding < 2 && text.trim_start().starts_with(['{', '[']) && reader.whole().is_ok();
         if !holds_json {
             return Err(self.mismatch(expected));
         }
@@ -177,7 +178,11 @@ impl Input<'_> {
 
     /// Passes a decoded value through a function of the user's that may refuse it.
     #[inline]
-    pub fn convert<T, U, E: Display>(self, value: Decoded<T>, convert: impl FnOnce(T) -> Result<U, E>) -> Decoded<U> {
+    pub fn convert<T, U, E: Display>(
+        self,
+        value: Decoded<T>,
+        convert: impl FnOnce(T) -> Result<U, E>,
+    ) -> Decoded<U> {
         convert(value?).map_err(|reason| self.reject(reason))
     }
 

@@ -58,10 +58,9 @@ pub(crate) fn declares(shape: &'static Shape, key: &str, spelling: Spelling) -> 
             object.fields.iter().any(|field| !field.is_flattened() && is_named(field))
         }
         Kind::Enum(choice) => match choice.tagging {
-            Tagging::External => choice
-                .variants
-                .iter()
-                .any(|variant| variant.payload.is_some() && spelling.matches(key, variant.name, variant.aliases)),
+            Tagging::External => choice.variants.iter().any(|variant| {
+                variant.payload.is_some() && spelling.matches(key, variant.name, variant.aliases)
+            }),
             Tagging::Internal { tag } => is(tag),
             Tagging::Adjacent { tag, content } => is(tag) || is(content),
             Tagging::Untagged => false,
@@ -95,7 +94,9 @@ fn any_reading_below(shape: &'static Shape, depth: usize, test: &dyn Fn(&Kind) -
     let inner = |shape| depth < 8 && any_reading_below(shape, depth + 1, test);
     test(kind)
         || match kind {
-            Kind::Object(object) => object.fields.iter().any(|field| field.is_flattened() && inner(field.shape)),
+            Kind::Object(object) => {
+                object.fields.iter().any(|field| field.is_flattened() && inner(field.shape))
+            }
             Kind::Enum(choice) if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) => {
                 choice.variants.iter().any(|variant| inner(variant.untagged()))
             }

@@ -3,7 +3,7 @@
 //! Two values are compared by this JSON, since their type need not be `PartialEq`.
 
 use super::context::{Edit, Fix};
-use crate::read::{NodeKind, Tree, push_json_string};
+use crate::read::{Document, NodeKind, Reader, Tree, push_json_string};
 use crate::report::push_segment;
 use crate::shape::Number;
 use std::borrow::Cow;
@@ -39,7 +39,7 @@ impl<'a> Normalizer<'a> {
         match self.edits.get(&node) {
             Some(Edit::Name(name)) => push_json_string(out, name),
             Some(Edit::AsString) => push_json_string(out, &self.tree.text(node)),
-            Some(Edit::Json(json)) => write_token(json, style, out),
+            Some(Edit::Json(json)) => write_json(json, style, out),
             Some(Edit::IntoList) => {
                 out.push('[');
                 self.write_unedited(node, style, out);
@@ -60,17 +60,19 @@ impl<'a> Normalizer<'a> {
                 out.push(']');
             }
             NodeKind::Object => self.write_object(node, style, out),
-            NodeKind::Number => write_token(&self.tree.text(node), style, out),
+            NodeKind::Number => write_json(&self.tree.text(node), style, out),
             _ => self.tree.write_scalar(node, out),
         }
     }
 
     fn write_object(&self, node: u32, style: Style, out: &mut String) {
         let is_kept = |&key: &u32| {
-            let is_absent = style == Style::CanonicalWithoutNulls && self.tree.node(key + 1).kind == NodeKind::Null;
+            let is_absent =
+                style == Style::CanonicalWithoutNulls && self.tree.node(key + 1).kind == NodeKind::Null;
             !is_absent && !matches!(self.edits.get(&key), Some(Edit::Drop))
         };
-        let mut members: Vec<_> = self.tree.children(node).filter(is_kept).map(|key| (self.key(key), key)).collect();
+        let mut members: Vec<_> =
+            self.tree.children(node).filter(is_kept).map(|key| (self.key(key), key)).collect();
         if style != Style::AsWritten {
             members.sort();
         }
@@ -108,10 +110,16 @@ impl<'a> Normalizer<'a> {
     }
 }
 
-fn write_token(json: &str, style: Style, out: &mut String) {
-    match Number::parse(json).filter(|_| style != Style::AsWritten) {
-        Some(number) => out.push_str(&number.to_string()),
-        None => out.push_str(json),
+/// Writes JSON that is already strict.
+fn write_json(json: &str, style: Style, out: &mut String) {
+    if style == Style::AsWritten {
+        out.push_str(json);
+    } else if json.starts_with(['{', '[']) {
+        let mut reader = Reader::new(json, usize::MAX);
+        _ = reader.whole();
+        Normalizer::new(reader.tree(), &[]).write(Document::ROOT, style, out);
+    } else {
+        out.push_str(&Number::parse(json).map_or_else(|| json.to_owned(), |number| number.to_string()));
     }
 }
 

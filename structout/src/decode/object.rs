@@ -51,7 +51,11 @@ pub struct Fields<'a> {
 #[doc(hidden)]
 impl Input<'_> {
     #[inline]
-    pub fn object<T, const N: usize>(self, shape: &'static Shape, build: fn(&Fields<'_>) -> Decoded<T>) -> Decoded<T> {
+    pub fn object<T, const N: usize>(
+        self,
+        shape: &'static Shape,
+        build: fn(&Fields<'_>) -> Decoded<T>,
+    ) -> Decoded<T> {
         let (NodeKind::Object, Kind::Object(object)) = (self.node().kind, &shape.body().kind) else {
             return self.embedded("an object", &|inner| inner.object::<T, N>(shape, build));
         };
@@ -63,7 +67,11 @@ impl Input<'_> {
         })
     }
 
-    pub fn tuple<T, const N: usize>(self, shape: &'static Shape, build: fn(&Fields<'_>) -> Decoded<T>) -> Decoded<T> {
+    pub fn tuple<T, const N: usize>(
+        self,
+        shape: &'static Shape,
+        build: fn(&Fields<'_>) -> Decoded<T>,
+    ) -> Decoded<T> {
         let (NodeKind::Array, Kind::Tuple(fields)) = (self.node().kind, &shape.body().kind) else {
             return self.embedded("an array", &|inner| inner.tuple::<T, N>(shape, build));
         };
@@ -81,7 +89,11 @@ impl Input<'_> {
                 let (own, mut slots) = (View::default(), [Document::ABSENT; N]);
                 let view = self.view.unwrap_or(&own);
                 self.bind(object.fields, &mut slots, view, self.view.is_none());
-                Some(build(&Fields { input: Input { view: Some(view), ..self }, fields: object.fields, slots: &slots }))
+                Some(build(&Fields {
+                    input: Input { view: Some(view), ..self },
+                    fields: object.fields,
+                    slots: &slots,
+                }))
             }
             (NodeKind::Array, Kind::Tuple(fields)) => {
                 Some(build(&Fields { input: self, fields, slots: &self.leading_items::<N>() }))
@@ -118,7 +130,9 @@ impl Input<'_> {
         let own = View::default();
         let view = self.view.unwrap_or(&own);
         let value = body(Input { view: Some(view), ..self }, view);
-        if self.view.is_none() && (own.is_faulty.get() || !own.unclaimed.borrow().is_empty() || !self.is_complete()) {
+        if self.view.is_none()
+            && (own.is_faulty.get() || !own.unclaimed.borrow().is_empty() || !self.is_complete())
+        {
             self.settle(&own)?;
         }
         value
@@ -134,9 +148,12 @@ impl Input<'_> {
             let text = tree.text(key);
             let is_it = |field: &Field| field.name == text && !field.is_flattened();
             // Replies nearly always keep the declared order.
-            let position = if fields.get(next).is_some_and(is_it) { Some(next) } else { fields.iter().position(is_it) };
+            let position =
+                if fields.get(next).is_some_and(is_it) { Some(next) } else { fields.iter().position(is_it) };
             match position {
-                Some(position) if slots[position] == Document::ABSENT => (slots[position], next) = (key + 1, position + 1),
+                Some(position) if slots[position] == Document::ABSENT => {
+                    (slots[position], next) = (key + 1, position + 1)
+                }
                 _ => others.push(key),
             }
         };
@@ -169,7 +186,9 @@ impl Input<'_> {
                     let is_alias = fields[position].about.aliases.contains(&&*text);
                     ((!has_map || is_needed || is_alias) && !view.is_reserved(&text)).then_some(position)
                 };
-                let Some(position) = exact.or_else(|| self.is_tolerant().then(loose).flatten()) else { return true };
+                let Some(position) = exact.or_else(|| self.is_tolerant().then(loose).flatten()) else {
+                    return true;
+                };
                 let key_input = self.at(key, None);
                 if exact.is_none() {
                     key_input.repaired(RepairKind::Name, Edit::Name(fields[position].name));
@@ -206,7 +225,8 @@ impl Input<'_> {
         }
         // What looks like a key after an unquoted value may be the rest of that value.
         let has_guess = tree.children(self.index).any(|key| tree.node(key + 1).has(flags::GUESSED));
-        let may_drop = self.is_tolerant() && !view.denies_unknown.get() && !view.lacks_field.get() && !has_guess;
+        let may_drop =
+            self.is_tolerant() && !view.denies_unknown.get() && !view.lacks_field.get() && !has_guess;
         for key in view.unclaimed.take() {
             let key = self.at(key, None);
             if may_drop {
@@ -239,11 +259,16 @@ impl Fields<'_> {
         }
         self.input.note_absence();
         let mark = cx.mark();
-        decode(self.input.at(Document::ABSENT, None)).inspect_err(|_| cx.relocate(mark, self.input.index, field.name))
+        decode(self.input.at(Document::ABSENT, None))
+            .inspect_err(|_| cx.relocate(mark, self.input.index, field.name))
     }
 
     /// Reads a field that has a default. `None` if the default applies.
-    pub fn read_or_default<T>(&self, position: usize, decode: fn(Input<'_>) -> Decoded<T>) -> Decoded<Option<T>> {
+    pub fn read_or_default<T>(
+        &self,
+        position: usize,
+        decode: fn(Input<'_>) -> Decoded<T>,
+    ) -> Decoded<Option<T>> {
         let (slot, field) = (self.slots[position], &self.fields[position]);
         let value = self.input.at(slot, None);
         if slot == Document::ABSENT {
@@ -272,7 +297,9 @@ impl Fields<'_> {
     fn flattened<T>(&self, position: usize, decode: fn(Input<'_>) -> T) -> T {
         let later = self.fields[position + 1..].iter().filter(|field| field.is_flattened());
         match self.input.view {
-            Some(view) => view.before(later.map(|field| field.shape), || decode(Input { rules: None, ..self.input })),
+            Some(view) => {
+                view.before(later.map(|field| field.shape), || decode(Input { rules: None, ..self.input }))
+            }
             None => decode(self.input),
         }
     }

@@ -50,7 +50,9 @@ impl<'a> Input<'a> {
         let text = if is_key { Some(self.text()) } else { self.numeral() };
         // In quotes, `1.000` is as likely a thousand as one.
         let may_be_thousands = |text: &Cow<'_, str>| node.kind != NodeKind::Number && text.ends_with(".000");
-        let text = text.filter(|text| !may_be_thousands(text)).ok_or_else(|| self.mismatch_or_wrong("an integer"))?;
+        let text = text
+            .filter(|text| !may_be_thousands(text))
+            .ok_or_else(|| self.mismatch_or_wrong("an integer"))?;
         let Some(number) = Number::parse(&text).filter(|number| number.exponent >= 0) else {
             return Err(self.wrong("an integer"));
         };
@@ -88,7 +90,9 @@ impl<'a> Input<'a> {
         let written = Number::parse(&text);
         if let Some(rules) = self.rules {
             self.obeys(held, rules, "a number")?;
-            written.map_or(Ok(()), |written| self.obeys(written, &Rules { multiple_of: None, ..*rules }, "a number"))?;
+            written.map_or(Ok(()), |written| {
+                self.obeys(written, &Rules { multiple_of: None, ..*rules }, "a number")
+            })?;
         }
         if written.is_none_or(|written| written.compare(held).is_ne()) {
             self.cx.rounded.update(|count| count + 1);
@@ -106,7 +110,9 @@ impl<'a> Input<'a> {
         let is_exact = self.node().kind == NodeKind::String && DIGITS.matches(&self.text());
         let text = if is_exact { Some(self.text()) } else { self.numeral() };
         let number = text.as_deref().and_then(Number::parse);
-        let (Some(text), Some(number)) = (text, number) else { return Err(self.mismatch_or_wrong("a number")) };
+        let (Some(text), Some(number)) = (text, number) else {
+            return Err(self.mismatch_or_wrong("a number"));
+        };
         self.obeys(number, Rules::or_none(self.rules), "a number")?;
         if !is_exact && self.node().kind != NodeKind::Number {
             self.note_respelling(number.to_string());

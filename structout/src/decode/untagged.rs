@@ -18,7 +18,10 @@ enum Trial {
 
 #[derive(Clone, Copy)]
 pub(super) enum Verdict {
-    Fits { position: usize, tolerant: bool },
+    Fits {
+        position: usize,
+        tolerant: bool,
+    },
     /// No variant fits. This one comes closest, so its violations are the ones to report.
     Closest(usize),
     Ambiguous,
@@ -41,7 +44,9 @@ impl Input<'_> {
                 self.cx.tolerant.set(before);
                 outcome
             }
-            Verdict::Closest(position) if !self.cx.choosing.get() => self.build_variant(choice, position, build),
+            Verdict::Closest(position) if !self.cx.choosing.get() => {
+                self.build_variant(choice, position, build)
+            }
             Verdict::Closest(_) | Verdict::Unlike => Err(self.mismatch(any_of(choice))),
             Verdict::Ambiguous => Err(self.wrong("exactly one of the allowed forms")),
         };
@@ -77,7 +82,9 @@ impl Input<'_> {
             // In a shared object, keys that this variant leaves may find no other taker.
             let left = copy.as_ref().map_or(0, |view| Input { view: Some(view), ..self }.map_keys().len());
             let trial = match outcome {
-                Ok(_) => Trial::Fits { losses: losses + left, repairs, rounded: self.cx.rounded.get() - rounded },
+                Ok(_) => {
+                    Trial::Fits { losses: losses + left, repairs, rounded: self.cx.rounded.get() - rounded }
+                }
                 Err(_) => Trial::Fails {
                     wrong_kind: !self.has_kind_of(variant.untagged()),
                     violations: self.cx.violations_since(mark),
@@ -101,7 +108,9 @@ impl Input<'_> {
         }
         let value = build(position, variant.untagged(), self)?;
         match self.key_of_rival(choice, position) {
-            Some(key) => Err(self.at(key, None).differs("only the fields of one form", "a key that does not belong to it")),
+            Some(key) => Err(self
+                .at(key, None)
+                .differs("only the fields of one form", "a key that does not belong to it")),
             None => Ok(value),
         }
     }
@@ -110,7 +119,11 @@ impl Input<'_> {
     /// key, or has all of this variant's keys and one more, which may be misnamed.
     fn key_of_rival(self, choice: &Enum, position: usize) -> Option<u32> {
         let own = choice.variants[position].untagged();
-        if !self.is_tolerant() || self.view.is_some() || self.node().kind != NodeKind::Object || takes_any_key(own) {
+        if !self.is_tolerant()
+            || self.view.is_some()
+            || self.node().kind != NodeKind::Object
+            || takes_any_key(own)
+        {
             return None;
         }
         let tree = self.tree();
@@ -142,7 +155,11 @@ impl Input<'_> {
     }
 
     /// Shows a variant once the keys so far leave no other, or once the value is complete.
-    pub(super) fn peek_untagged<P>(self, choice: &Enum, build: fn(usize, &'static Shape, Input<'_>) -> Option<P>) -> Option<P> {
+    pub(super) fn peek_untagged<P>(
+        self,
+        choice: &Enum,
+        build: fn(usize, &'static Shape, Input<'_>) -> Option<P>,
+    ) -> Option<P> {
         let tree = self.tree();
         let has_keys = |shape: &'static Shape| {
             if self.node().kind != NodeKind::Object || self.view.is_some() || takes_any_key(shape) {
@@ -151,7 +168,9 @@ impl Input<'_> {
             let mut members = Members::of(shape, 0);
             let mut required = std::iter::from_fn(|| members.next()).filter(|member| member.required);
             tree.children(self.index).all(|key| declares(shape, &tree.text(key), Spelling::Loose))
-                && (!self.is_complete() || shape.forms() > 1 || required.all(|member| tree.get(self.index, member.name).is_some()))
+                && (!self.is_complete()
+                    || shape.forms() > 1
+                    || required.all(|member| tree.get(self.index, member.name).is_some()))
         };
         let shapes = choice.variants.iter().map(|variant| variant.untagged()).enumerate();
         let mut possible = shapes.filter(|(_, shape)| self.has_kind_of(shape) && has_keys(shape));

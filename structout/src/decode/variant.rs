@@ -13,7 +13,11 @@ pub(super) type Build<'b, T> = &'b dyn Fn(usize, &'static Shape, Input<'_>) -> D
 
 #[doc(hidden)]
 impl Input<'_> {
-    pub fn variant<T>(self, shape: &'static Shape, build: fn(usize, &'static Shape, Input<'_>) -> Decoded<T>) -> Decoded<T> {
+    pub fn variant<T>(
+        self,
+        shape: &'static Shape,
+        build: fn(usize, &'static Shape, Input<'_>) -> Decoded<T>,
+    ) -> Decoded<T> {
         match &shape.body().kind {
             Kind::Enum(choice) if matches!(choice.tagging, Tagging::Untagged) => self.untagged(choice, build),
             _ => self.tagged(shape, &build),
@@ -21,7 +25,11 @@ impl Input<'_> {
     }
 
     /// The partial form of an enum, once it is known which variant it is.
-    pub fn peek_variant<P>(self, shape: &'static Shape, build: fn(usize, &'static Shape, Input<'_>) -> Option<P>) -> Option<P> {
+    pub fn peek_variant<P>(
+        self,
+        shape: &'static Shape,
+        build: fn(usize, &'static Shape, Input<'_>) -> Option<P>,
+    ) -> Option<P> {
         let Kind::Enum(choice) = &shape.body().kind else { return None };
         if matches!(choice.tagging, Tagging::Untagged) {
             return self.peek_untagged(choice, build);
@@ -41,9 +49,9 @@ impl Input<'_> {
         let Kind::Enum(choice) = &shape.body().kind else { return Err(self.mismatch("an enum")) };
         let is_object = self.node().kind == NodeKind::Object;
         match choice.tagging {
-            Tagging::External if is_object && !choice.is_names() => self.with_view(|input, view| {
-                input.external(choice, view, self.view.is_none(), build)
-            }),
+            Tagging::External if is_object && !choice.is_names() => {
+                self.with_view(|input, view| input.external(choice, view, self.view.is_none(), build))
+            }
             Tagging::External if choice.is_names() || !self.holds_brace() => {
                 let position = self.variant_named(choice)?;
                 let variant = &choice.variants[position];
@@ -52,11 +60,14 @@ impl Input<'_> {
                     Some(_) => Err(self.wrong(format_args!("an object with the key {:?}", variant.name))),
                 }
             }
-            Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } if is_object => self.with_view(|input, view| {
-                view.denies_unknown.update(|denies| denies || choice.denies_unknown);
-                let position = view.before([shape].into_iter(), || input.tag(tag, choice, view, self.view.is_none()))?;
-                input.content(choice, position, view, build)
-            }),
+            Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } if is_object => {
+                self.with_view(|input, view| {
+                    view.denies_unknown.update(|denies| denies || choice.denies_unknown);
+                    let position = view
+                        .before([shape].into_iter(), || input.tag(tag, choice, view, self.view.is_none()))?;
+                    input.content(choice, position, view, build)
+                })
+            }
             _ => self.embedded("an object", &|inner| inner.tagged(shape, build)),
         }
     }
@@ -69,15 +80,22 @@ impl Input<'_> {
     fn variant_named(self, choice: &Enum) -> Decoded<usize> {
         let kind = self.node().kind;
         let is_text = matches!(kind, NodeKind::String | NodeKind::Plain);
-        let is_scalar = is_text || (self.is_tolerant() && matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool));
+        let is_scalar = is_text
+            || (self.is_tolerant() && matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool));
         if !is_scalar || !self.is_complete() {
             return Err(self.wrong(one_of(choice)));
         }
         let text = self.text();
-        if let Some(position) = choice.variants.iter().position(|variant| variant.name == text).filter(|_| is_text) {
+        if let Some(position) =
+            choice.variants.iter().position(|variant| variant.name == text).filter(|_| is_text)
+        {
             return Ok(position);
         }
-        let names = choice.variants.iter().enumerate().map(|(position, variant)| (position, variant.name, variant.aliases));
+        let names = choice
+            .variants
+            .iter()
+            .enumerate()
+            .map(|(position, variant)| (position, variant.name, variant.aliases));
         let known = find_loosely(&text, names).map(|position| (position, RepairKind::Name));
         let other = choice.other.filter(|_| is_text).map(|position| (position, RepairKind::UnknownVariant));
         let Some((position, repair)) = known.or(other).filter(|_| self.is_tolerant()) else {
@@ -89,7 +107,8 @@ impl Input<'_> {
 
     /// `{"Variant": payload}`.
     fn external<T>(self, choice: &Enum, view: &View, is_first: bool, build: Build<'_, T>) -> Decoded<T> {
-        let mut keys = if is_first { self.tree().children(self.index).collect() } else { view.unclaimed.take() };
+        let mut keys =
+            if is_first { self.tree().children(self.index).collect() } else { view.unclaimed.take() };
         let spelling = if self.is_tolerant() { Spelling::Loose } else { Spelling::Exact };
         let names_variant = |key: &mut u32| {
             let text = self.tree().text(*key);
@@ -99,7 +118,12 @@ impl Input<'_> {
         let key = match (&named[..], &keys[..]) {
             ([key], _) => *key,
             ([], [key]) if is_first => return Err(self.at(*key, None).wrong(one_of(choice))),
-            _ => return Err(self.differs(format_args!("{} as a key", one_of(choice)), format_args!("{} of them", named.len()))),
+            _ => {
+                return Err(self.differs(
+                    format_args!("{} as a key", one_of(choice)),
+                    format_args!("{} of them", named.len()),
+                ));
+            }
         };
         view.unclaimed.replace(keys);
         view.denies_unknown.update(|denies| denies || is_first);
@@ -118,7 +142,12 @@ impl Input<'_> {
     /// Takes the tag out of the object, and says which variant it names.
     fn tag(self, tag: &'static str, choice: &Enum, view: &View, is_first: bool) -> Decoded<usize> {
         let mut slot = [Document::ABSENT];
-        self.bind(&[Field { name: tag, ..Field::unnamed(&Shape { kind: Kind::String }) }], &mut slot, view, is_first);
+        self.bind(
+            &[Field { name: tag, ..Field::unnamed(&Shape { kind: Kind::String }) }],
+            &mut slot,
+            view,
+            is_first,
+        );
         let position = match slot {
             [Document::ABSENT] => Err(self.missing(tag, one_of(choice))),
             [value] => self.at(value, None).variant_named(choice),

@@ -20,7 +20,11 @@ pub(super) fn merge_all_of(schema: &mut Object) -> Lowering<()> {
         }
     }
     let has_structure = schema.get("properties").is_some();
-    if has_structure && schema.get("$ref").is_some() { Err("it extends a reference with more properties".into()) } else { Ok(()) }
+    if has_structure && schema.get("$ref").is_some() {
+        Err("it extends a reference with more properties".into())
+    } else {
+        Ok(())
+    }
 }
 
 /// `schema` with more keywords, which may not contradict its own.
@@ -29,8 +33,12 @@ pub(super) fn merged(mut schema: Object, more: &[(String, Json)]) -> Lowering {
         match (schema.members.iter_mut().find(|(own, _)| own == key).map(|(_, own)| own), value) {
             (None, _) => schema.members.push((key.clone(), value.clone())),
             (Some(own), _) if own == value || key == "description" => {}
-            (Some(Json::Array(own)), Json::Array(more)) if key == "required" || key == "examples" => own.extend_from_slice(more),
-            (Some(Json::Object(own)), Json::Object(more)) if key == "properties" => *own = merged(own.clone(), &more.members)?,
+            (Some(Json::Array(own)), Json::Array(more)) if key == "required" || key == "examples" => {
+                own.extend_from_slice(more)
+            }
+            (Some(Json::Object(own)), Json::Object(more)) if key == "properties" => {
+                *own = merged(own.clone(), &more.members)?
+            }
             _ => return Err(format!("it combines two values of `{key}`")),
         }
     }
@@ -48,7 +56,8 @@ pub(super) fn kind_of(value: &Json) -> Lowering<String> {
 }
 
 pub(super) fn is_nullable(schema: &Object) -> bool {
-    schema.text("type") == Some("null") || schema.items("anyOf").iter().filter_map(Json::as_object).any(is_nullable)
+    schema.text("type") == Some("null")
+        || schema.items("anyOf").iter().filter_map(Json::as_object).any(is_nullable)
 }
 
 pub(super) fn of_type(kind: &str) -> Object {
@@ -62,5 +71,8 @@ pub(super) fn any_of(branches: Vec<Object>) -> Object {
 pub(super) fn closed_object(properties: Vec<(String, Object)>) -> Object {
     let names: Vec<_> = properties.iter().map(|(name, _)| Json::from(&**name)).collect();
     let properties = Object::of(properties.into_iter().map(|(name, schema)| (name, schema.into())));
-    of_type("object").with("properties", properties).with("required", names).with("additionalProperties", Json::token(false))
+    of_type("object")
+        .with("properties", properties)
+        .with("required", names)
+        .with("additionalProperties", Json::token(false))
 }

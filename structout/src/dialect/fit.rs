@@ -7,7 +7,8 @@ use crate::shape::{Definitions, Kind, Member, MemberValue, Members, Shape, Taggi
 
 /// The message for [`assert_native!`](crate::assert_native), if the build must fail.
 pub const fn unfit(root: &'static Shape, dialect: Dialect, dialect_name: &str) -> Option<Message> {
-    let mut walk = Walk { dialect, definitions: Definitions::of(root), counts: Counts::ZERO, owner: "", field: "" };
+    let mut walk =
+        Walk { dialect, definitions: Definitions::of(root), counts: Counts::ZERO, owner: "", field: "" };
     let is_wrapped = !matches!(root.core().kind, Kind::Object(_));
     let mut why = walk.visit(root, is_wrapped as usize);
     // Gemini's walk stops at optional fields, so the types behind them are still to be seen.
@@ -99,7 +100,13 @@ impl Walk {
         None
     }
 
-    const fn forms(&mut self, shape: &'static Shape, first: usize, count: usize, depth: usize) -> Option<&'static str> {
+    const fn forms(
+        &mut self,
+        shape: &'static Shape,
+        first: usize,
+        count: usize,
+        depth: usize,
+    ) -> Option<&'static str> {
         step!(self.reach(depth + 1));
         let mut form = first;
         while form < first + count {
@@ -127,7 +134,11 @@ impl Walk {
         let written = if member.required { shape.core() } else { shape.present() };
         self.counts.unions += matches!(written.kind, Kind::Option(_) | Kind::Decimal) as usize;
         step!(self.counts.excess(self.dialect));
-        if member.required || !matches!(self.dialect, Dialect::Gemini) { self.visit(shape, depth) } else { None }
+        if member.required || !matches!(self.dialect, Dialect::Gemini) {
+            self.visit(shape, depth)
+        } else {
+            None
+        }
     }
 
     const fn name(&mut self, variant: &str) -> Option<&'static str> {

@@ -36,13 +36,16 @@ pub(super) enum Reshape {
 impl Json {
     pub fn parse(text: &str) -> Option<Self> {
         let mut reader = Reader::new(text, 256);
-        (reader.whole().is_ok() && reader.document.slips.is_empty()).then(|| Self::of(reader.tree(), Document::ROOT))
+        (reader.whole().is_ok() && reader.document.slips.is_empty())
+            .then(|| Self::of(reader.tree(), Document::ROOT))
     }
 
     fn of(tree: Tree<'_>, node: u32) -> Self {
         match tree.node(node).kind {
             NodeKind::Array => Self::Array(tree.children(node).map(|item| Self::of(tree, item)).collect()),
-            NodeKind::Object => Object::of(tree.children(node).map(|key| (tree.text(key), Self::of(tree, key + 1)))).into(),
+            NodeKind::Object => {
+                Object::of(tree.children(node).map(|key| (tree.text(key), Self::of(tree, key + 1)))).into()
+            }
             NodeKind::String => Self::String(tree.text(node).into_owned()),
             _ => Self::Token(tree.text(node).into_owned()),
         }
@@ -140,14 +143,17 @@ impl fmt::Display for Json {
             Self::Token(token) => f.write_str(token),
             Self::String(text) => f.write_str(&quoted(text)),
             Self::Object(object) => object.fmt(f),
-            Self::Array(items) => write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(",")),
+            Self::Array(items) => {
+                write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(","))
+            }
         }
     }
 }
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let members: Vec<_> = self.members.iter().map(|(key, value)| format!("{}:{value}", quoted(key))).collect();
+        let members: Vec<_> =
+            self.members.iter().map(|(key, value)| format!("{}:{value}", quoted(key))).collect();
         write!(f, "{{{}}}", members.join(","))
     }
 }

@@ -3,7 +3,8 @@
 use super::json::Json;
 use super::{Dialect, pattern};
 
-const OPENAI_FORMATS: [&str; 9] = ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+const OPENAI_FORMATS: [&str; 9] =
+    ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
 
 /// llama.cpp writes a bounded repetition out in full, and a long one crashes it.
 pub(super) const MAX_GRAMMAR_REPEATS: f64 = 128.0;
@@ -17,7 +18,12 @@ pub(super) fn subject(keyword: &str) -> Option<&'static str> {
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => "number",
         "minLength" | "maxLength" | "pattern" | "format" => "string",
         "items" | "prefixItems" | "minItems" | "maxItems" | "uniqueItems" | "contains" => "array",
-        "properties" | "required" | "additionalProperties" | "propertyNames" | "minProperties" | "maxProperties" => "object",
+        "properties"
+        | "required"
+        | "additionalProperties"
+        | "propertyNames"
+        | "minProperties"
+        | "maxProperties" => "object",
         _ => return None,
     })
 }
@@ -48,7 +54,8 @@ impl Dialect {
             // `maxItems` is the usual cause of Gemini's "too many states".
             (Self::Gemini, _) => matches!(keyword, "minimum" | "maximum" | "minItems"),
             (Self::Ollama, _) => {
-                (is_bound && kind == "integer" && size < MAX_GRAMMAR_BOUND) || (is_count && size <= MAX_GRAMMAR_REPEATS)
+                (is_bound && kind == "integer" && size < MAX_GRAMMAR_BOUND)
+                    || (is_count && size <= MAX_GRAMMAR_REPEATS)
             }
             (Self::Local, _) => (is_bound && size < MAX_GRAMMAR_BOUND) || is_count || keyword == "multipleOf",
             (Self::Full | Self::OpenAiCompatible, _) => true,

@@ -34,11 +34,15 @@ impl Lowered {
         match parse(&lifted.json) {
             Ok(parsed) => {
                 // Bare words are copied bare, so both readings have noted them.
-                repairs.extend(parsed.repairs.into_iter().filter(|repair| repair.kind != RepairKind::BareValue));
+                repairs
+                    .extend(parsed.repairs.into_iter().filter(|repair| repair.kind != RepairKind::BareValue));
                 Ok(Parsed { value: parsed.value, repairs })
             }
             Err(mut error) => {
-                error.violations.iter_mut().for_each(|violation| violation.path = lifted.written_path(&violation.path));
+                error
+                    .violations
+                    .iter_mut()
+                    .for_each(|violation| violation.path = lifted.written_path(&violation.path));
                 Err(error)
             }
         }
@@ -49,11 +53,19 @@ impl Lowered {
         if self.reshapes.is_empty() {
             return reply.into();
         }
-        parse::answer_so_far(reply, options, ANY, |input, _| Some(self.lift(input).json)).unwrap_or_default().into()
+        parse::answer_so_far(reply, options, ANY, |input, _| Some(self.lift(input).json))
+            .unwrap_or_default()
+            .into()
     }
 
     fn lift(&self, input: Input<'_>) -> Lifted {
-        let mut lifter = Lifter { tree: input.tree(), root: &self.root, lifted: Lifted::default(), path: String::new(), written: String::new() };
+        let mut lifter = Lifter {
+            tree: input.tree(),
+            root: &self.root,
+            lifted: Lifted::default(),
+            path: String::new(),
+            written: String::new(),
+        };
         lifter.value(input.index, Some(&self.root));
         lifter.lifted
     }
@@ -69,7 +81,9 @@ struct Lifted {
 impl Lifted {
     fn written_path(&self, path: &str) -> String {
         let mut splits = [path.len()].into_iter().chain(path.rmatch_indices('/').map(|(at, _)| at));
-        splits.find_map(|at| Some(self.moves.get(&path[..at])?.clone() + &path[at..])).unwrap_or_else(|| path.to_owned())
+        splits
+            .find_map(|at| Some(self.moves.get(&path[..at])?.clone() + &path[at..]))
+            .unwrap_or_else(|| path.to_owned())
     }
 }
 
@@ -86,10 +100,13 @@ impl<'a> Lifter<'a> {
     fn value(&mut self, index: u32, schema: Option<&'a Object>) {
         let (tree, node) = (self.tree, self.tree.node(index));
         let schema = schema.filter(|_| node.is_container()).and_then(|schema| self.branch(index, schema, 0));
-        let property = |name: &str| schema?.properties().find(|(own, _)| *own == name).map(|(_, property)| property);
+        let property =
+            |name: &str| schema?.properties().find(|(own, _)| *own == name).map(|(_, property)| property);
         match (node.kind, schema.and_then(|schema| schema.reshape)) {
             (NodeKind::Object, Some(Reshape::Wrapped)) if node.len() == 0 && node.has(flags::OPEN) => {}
-            (NodeKind::Object, Some(Reshape::Wrapped)) if node.len() == 1 && tree.text(index + 1) == "value" => {
+            (NodeKind::Object, Some(Reshape::Wrapped))
+                if node.len() == 1 && tree.text(index + 1) == "value" =>
+            {
                 self.written.push_str("/value");
                 self.lifted.moves.insert(String::new(), self.written.clone());
                 self.value(index + 2, property("value"));
@@ -104,13 +121,21 @@ impl<'a> Lifter<'a> {
                 self.close(index, '}');
             }
             (NodeKind::Array, _) => self.array(index, tree.children(index), |position| {
-                schema?.items("prefixItems").get(position).and_then(Json::as_object).or(schema?.object("items"))
+                schema?
+                    .items("prefixItems")
+                    .get(position)
+                    .and_then(Json::as_object)
+                    .or(schema?.object("items"))
             }),
             (NodeKind::Object, _) => {
                 self.lifted.json.push('{');
                 for key in tree.children(index) {
                     let name = tree.text(key);
-                    self.property(&name, key + 1, property(&name).or_else(|| schema?.object("additionalProperties")));
+                    self.property(
+                        &name,
+                        key + 1,
+                        property(&name).or_else(|| schema?.object("additionalProperties")),
+                    );
                 }
                 self.close(index, '}');
             }
@@ -125,7 +150,9 @@ impl<'a> Lifter<'a> {
     fn property(&mut self, name: &str, value: u32, schema: Option<&'a Object>) {
         match schema.and_then(|schema| schema.reshape) {
             Some(Reshape::NullIsAbsent) if self.tree.node(value).kind == NodeKind::Null => {}
-            Some(Reshape::OtherKeys) if self.are_pairs(value) => self.within(None, &[name], |this| this.pairs(value, schema)),
+            Some(Reshape::OtherKeys) if self.are_pairs(value) => {
+                self.within(None, &[name], |this| this.pairs(value, schema))
+            }
             _ => self.within(Some(name), &[name], |this| this.member(name, value, schema)),
         }
     }
@@ -143,7 +170,12 @@ impl<'a> Lifter<'a> {
         }
     }
 
-    fn array(&mut self, index: u32, items: impl Iterator<Item = u32>, schema_at: impl Fn(usize) -> Option<&'a Object>) {
+    fn array(
+        &mut self,
+        index: u32,
+        items: impl Iterator<Item = u32>,
+        schema_at: impl Fn(usize) -> Option<&'a Object>,
+    ) {
         self.lifted.json.push('[');
         for (position, item) in items.enumerate() {
             let step = position.to_string();
@@ -188,8 +220,14 @@ impl<'a> Lifter<'a> {
         let is_key = |key: u32| matches!(tree.node(key).kind, NodeKind::String | NodeKind::Number);
         let is_pair = |pair: u32| match tree.node(pair) {
             node if node.kind != NodeKind::Object => false,
-            node if node.has(flags::OPEN) => tree.get(pair, "key").is_none_or(|key| !tree.node(key).is_container()),
-            node => node.len() == 2 && tree.get(pair, "key").is_some_and(is_key) && tree.get(pair, "value").is_some(),
+            node if node.has(flags::OPEN) => {
+                tree.get(pair, "key").is_none_or(|key| !tree.node(key).is_container())
+            }
+            node => {
+                node.len() == 2
+                    && tree.get(pair, "key").is_some_and(is_key)
+                    && tree.get(pair, "value").is_some()
+            }
         };
         tree.node(list).kind == NodeKind::Array && tree.children(list).all(is_pair)
     }
@@ -197,7 +235,8 @@ impl<'a> Lifter<'a> {
     /// The values of the keys `"0"`, `"1"` and so on, if the object has no others.
     fn positions(&self, object: u32) -> Option<Vec<u32>> {
         let len = self.tree.node(object).len();
-        (len <= 64).then(|| (0..len).map(|position| self.tree.get(object, &position.to_string())).collect())?
+        (len <= 64)
+            .then(|| (0..len).map(|position| self.tree.get(object, &position.to_string())).collect())?
     }
 
     /// The schema behind references, and the branch of a union that the value has the form of.
@@ -209,7 +248,8 @@ impl<'a> Lifter<'a> {
         if schema.get("anyOf").is_none() {
             return Some(schema);
         }
-        let branches = schema.items("anyOf").iter().filter_map(|branch| self.branch(index, branch.as_object()?, depth));
+        let branches =
+            schema.items("anyOf").iter().filter_map(|branch| self.branch(index, branch.as_object()?, depth));
         branches.min_by_key(|branch| self.distance(index, branch))
     }
 
@@ -219,8 +259,12 @@ impl<'a> Lifter<'a> {
         const WRONG_TAG: usize = 1 << 20;
         let tree = self.tree;
         match (tree.node(index).kind, schema.text("type")) {
-            (NodeKind::Array, Some("array")) if schema.reshape.is_some() => usize::from(!self.are_pairs(index)) * WRONG_TAG,
-            (NodeKind::Array, Some("array")) => usize::from(tree.node(index).len() > 0 && self.are_pairs(index)),
+            (NodeKind::Array, Some("array")) if schema.reshape.is_some() => {
+                usize::from(!self.are_pairs(index)) * WRONG_TAG
+            }
+            (NodeKind::Array, Some("array")) => {
+                usize::from(tree.node(index).len() > 0 && self.are_pairs(index))
+            }
             (NodeKind::Object, Some("object")) => {
                 let mut known = 0;
                 let mut distance = 0;
@@ -230,10 +274,18 @@ impl<'a> Lifter<'a> {
                         continue;
                     };
                     known += 1;
-                    let is_other_tag = |tag: &Json| tree.node(value).kind == NodeKind::String && tag.as_str() != Some(&tree.text(value));
-                    distance += usize::from(matches!(property.items("enum"), [tag] if is_other_tag(tag))) * WRONG_TAG;
+                    let is_other_tag = |tag: &Json| {
+                        tree.node(value).kind == NodeKind::String && tag.as_str() != Some(&tree.text(value))
+                    };
+                    distance +=
+                        usize::from(matches!(property.items("enum"), [tag] if is_other_tag(tag))) * WRONG_TAG;
                 }
-                distance + if schema.object("additionalProperties").is_some() { 0 } else { 2 * (tree.node(index).len() - known) }
+                distance
+                    + if schema.object("additionalProperties").is_some() {
+                        0
+                    } else {
+                        2 * (tree.node(index).len() - known)
+                    }
             }
             _ => WRONG_KIND,
         }

@@ -20,7 +20,8 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    pub const ZERO: Self = Self { depth: 0, properties: 0, optionals: 0, unions: 0, enum_values: 0, name_bytes: 0 };
+    pub const ZERO: Self =
+        Self { depth: 0, properties: 0, optionals: 0, unions: 0, enum_values: 0, name_bytes: 0 };
 
     pub const fn excess(&self, dialect: Dialect) -> Option<&'static str> {
         Some(match dialect {
@@ -52,7 +53,8 @@ impl Counts {
 
 pub(super) fn check(root: &Object, dialect: Dialect) -> Result<(), String> {
     let named = root.object("$defs").into_iter().flat_map(|all| &all.members);
-    let definitions: HashMap<_, _> = named.filter_map(|(name, schema)| Some((&**name, schema.as_object()?))).collect();
+    let definitions: HashMap<_, _> =
+        named.filter_map(|(name, schema)| Some((&**name, schema.as_object()?))).collect();
     let mut counts = Counts::ZERO;
     definitions.values().chain([&root]).for_each(|schema| counts.add(schema, 0));
     if let Some(excess) = counts.excess(dialect) {
@@ -95,5 +97,9 @@ impl<'a> Cycles<'a> {
 fn subschemas(schema: &Object, with_optionals: bool) -> impl Iterator<Item = &Object> {
     let properties = schema.properties().filter(move |(name, _)| with_optionals || schema.requires(name));
     let listed = schema.items("anyOf").iter().chain(schema.items("prefixItems")).filter_map(Json::as_object);
-    properties.map(|(_, property)| property).chain(listed).chain(schema.object("items")).chain(schema.object("additionalProperties"))
+    properties
+        .map(|(_, property)| property)
+        .chain(listed)
+        .chain(schema.object("items"))
+        .chain(schema.object("additionalProperties"))
 }

@@ -1,6 +1,8 @@
 //! Rewrites a schema into a dialect.
 
-use super::build::{Lowering, any_of, as_schema, closed_object, is_nullable, kind_of, merge_all_of, merged, of_type};
+use super::build::{
+    Lowering, any_of, as_schema, closed_object, is_nullable, kind_of, merge_all_of, merged, of_type,
+};
 use super::json::{Json, Object, Reshape};
 use super::keywords::subject;
 use super::{Dialect, Optionals, limits};
@@ -8,7 +10,17 @@ use crate::chat::OutputSchema;
 use std::collections::{BTreeSet, HashMap};
 
 /// Keywords that say nothing to a model.
-const SILENT: [&str; 9] = ["$schema", "$id", "$comment", "$anchor", "title", "deprecated", "readOnly", "writeOnly", "discriminator"];
+const SILENT: [&str; 9] = [
+    "$schema",
+    "$id",
+    "$comment",
+    "$anchor",
+    "title",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "discriminator",
+];
 
 /// A schema in a dialect, with what it takes to lift a reply back.
 #[derive(Debug)]
@@ -23,13 +35,25 @@ impl Lowered {
     pub fn new(schema: &str, dialect: Dialect, object_root: bool) -> Lowering<Self> {
         let source = as_schema(&Json::parse(schema).ok_or("the schema is not JSON")?)?;
         let title = source.text("title").unwrap_or_default();
-        let name: String = title.chars().filter(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-')).take(64).collect();
-        let name = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { "answer".to_owned() };
+        let name: String =
+            title.chars().filter(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-')).take(64).collect();
+        let name =
+            if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { "answer".to_owned() };
 
-        let mut lowerer = Lowerer { dialect, source: &source, targets: Vec::new(), names: HashMap::new(), reshapes: BTreeSet::new() };
+        let mut lowerer = Lowerer {
+            dialect,
+            source: &source,
+            targets: Vec::new(),
+            names: HashMap::new(),
+            reshapes: BTreeSet::new(),
+        };
         let root = lowerer.root(object_root || dialect.needs_object_root(), &name)?;
         limits::check(&root, dialect)?;
-        Ok(Self { schema: OutputSchema { name, json: root.to_string().into() }, root, reshapes: lowerer.reshapes })
+        Ok(Self {
+            schema: OutputSchema { name, json: root.to_string().into() },
+            root,
+            reshapes: lowerer.reshapes,
+        })
     }
 
     /// What a model that reads the format prompt, and not this schema, must also be told.
@@ -77,21 +101,31 @@ impl Lowerer<'_> {
 
     fn lower(&mut self, mut schema: Object) -> Lowering {
         merge_all_of(&mut schema)?;
-        schema.members.retain(|(key, _)| !SILENT.contains(&&**key) && !matches!(&**key, "$defs" | "definitions"));
+        schema
+            .members
+            .retain(|(key, _)| !SILENT.contains(&&**key) && !matches!(&**key, "$defs" | "definitions"));
         let description = schema.take("description");
-        let (kind, mut lowered) = match (schema.take("$ref"), schema.take("anyOf").or_else(|| schema.take("oneOf"))) {
-            (None, None) => self.typed(&mut schema)?,
-            (Some(Json::String(reference)), None) => (String::new(), self.reference(&reference)),
-            (None, Some(Json::Array(branches))) => {
-                let shared: Vec<_> = schema.members.extract_if(.., |(key, _)| key == "type" || subject(key).is_some()).collect();
-                let lower = |branch| self.lower(merged(as_schema(branch)?, &shared)?);
-                (String::new(), any_of(branches.iter().map(lower).collect::<Lowering<_>>()?))
-            }
-            _ => return Err("it has `$ref` beside `anyOf`".into()),
-        };
+        let (kind, mut lowered) =
+            match (schema.take("$ref"), schema.take("anyOf").or_else(|| schema.take("oneOf"))) {
+                (None, None) => self.typed(&mut schema)?,
+                (Some(Json::String(reference)), None) => (String::new(), self.reference(&reference)),
+                (None, Some(Json::Array(branches))) => {
+                    let shared: Vec<_> = schema
+                        .members
+                        .extract_if(.., |(key, _)| key == "type" || subject(key).is_some())
+                        .collect();
+                    let lower = |branch| self.lower(merged(as_schema(branch)?, &shared)?);
+                    (String::new(), any_of(branches.iter().map(lower).collect::<Lowering<_>>()?))
+                }
+                _ => return Err("it has `$ref` beside `anyOf`".into()),
+            };
         let mut notes = Vec::from_iter(description.as_ref().and_then(Json::as_str).map(str::to_owned));
         for (keyword, value) in schema.members {
-            match self.dialect.enforces(&keyword, &value, &kind).filter(|_| !kind.is_empty() || self.dialect == Dialect::Full) {
+            match self
+                .dialect
+                .enforces(&keyword, &value, &kind)
+                .filter(|_| !kind.is_empty() || self.dialect == Dialect::Full)
+            {
                 Some(value) => lowered.set(&keyword, value),
                 None => notes.push(format!("({keyword}: {value})")),
             }
@@ -113,28 +147,52 @@ impl Lowerer<'_> {
 
     /// Takes the keywords that give the value its structure out of `schema`, and lowers them.
     fn typed(&mut self, schema: &mut Object) -> Lowering<(String, Object)> {
-        let values = schema.take("const").map(|only| vec![only]).or_else(|| Some(schema.items("enum").to_vec()).filter(|all| !all.is_empty()));
+        let values = schema
+            .take("const")
+            .map(|only| vec![only])
+            .or_else(|| Some(schema.items("enum").to_vec()).filter(|all| !all.is_empty()));
         schema.take("enum");
         let mut kinds: Vec<String> = match (schema.take("type"), &values) {
             (_, Some(values)) => values.iter().map(kind_of).collect::<Lowering<_>>()?,
             (Some(Json::String(kind)), _) => vec![kind],
-            (Some(Json::Array(kinds)), _) => kinds.iter().filter_map(Json::as_str).map(str::to_owned).collect(),
-            _ => schema.members.iter().find_map(|(key, _)| subject(key)).map(str::to_owned).into_iter().collect(),
+            (Some(Json::Array(kinds)), _) => {
+                kinds.iter().filter_map(Json::as_str).map(str::to_owned).collect()
+            }
+            _ => schema
+                .members
+                .iter()
+                .find_map(|(key, _)| subject(key))
+                .map(str::to_owned)
+                .into_iter()
+                .collect(),
         };
         let mut seen = BTreeSet::new();
         kinds.retain(|kind| seen.insert(kind.clone()));
         let [kind] = &kinds[..] else {
-            let constraints: Vec<_> = schema.members.extract_if(.., |(key, _)| subject(key).is_some()).collect();
+            let constraints: Vec<_> =
+                schema.members.extract_if(.., |(key, _)| subject(key).is_some()).collect();
             let branch = |kind: &String| {
-                let applies = |key: &str| subject(key) == Some(if kind == "integer" { "number" } else { kind });
-                let mut branch = Object::of(constraints.iter().filter(|(key, _)| applies(key)).cloned()).with("type", &**kind);
+                let applies =
+                    |key: &str| subject(key) == Some(if kind == "integer" { "number" } else { kind });
+                let mut branch = Object::of(constraints.iter().filter(|(key, _)| applies(key)).cloned())
+                    .with("type", &**kind);
                 if let Some(values) = &values {
-                    branch.set("enum", values.iter().filter(|value| kind_of(value).as_ref() == Ok(kind)).cloned().collect::<Vec<_>>());
+                    branch.set(
+                        "enum",
+                        values
+                            .iter()
+                            .filter(|value| kind_of(value).as_ref() == Ok(kind))
+                            .cloned()
+                            .collect::<Vec<_>>(),
+                    );
                 }
                 self.lower(branch)
             };
             let branches = kinds.iter().map(branch).collect::<Lowering<Vec<_>>>()?;
-            return Ok((String::new(), if branches.is_empty() { self.anything()? } else { any_of(branches) }));
+            return Ok((
+                String::new(),
+                if branches.is_empty() { self.anything()? } else { any_of(branches) },
+            ));
         };
         let lowered = match (&**kind, values) {
             ("object", _) => self.object(schema)?,
@@ -150,7 +208,9 @@ impl Lowerer<'_> {
         match self.dialect {
             dialect if dialect.closes_objects() => Err(limits::FREE_FORM.into()),
             // Ollama fails on a schema that names no type.
-            Dialect::Ollama => Ok(any_of(["string", "number", "boolean", "null", "array", "object"].map(of_type).into())),
+            Dialect::Ollama => {
+                Ok(any_of(["string", "number", "boolean", "null", "array", "object"].map(of_type).into()))
+            }
             _ => Ok(Object::default()),
         }
     }
@@ -162,7 +222,9 @@ impl Lowerer<'_> {
         let declared = schema.take("properties").as_ref().and_then(Json::as_object).cloned();
         let required = Object::of(schema.take("required").map(|names| ("required", names)));
         let mut undeclared = required.items("required").iter().filter_map(Json::as_str);
-        if let Some(name) = undeclared.find(|name| declared.as_ref().is_none_or(|all| all.get(name).is_none())) {
+        if let Some(name) =
+            undeclared.find(|name| declared.as_ref().is_none_or(|all| all.get(name).is_none()))
+        {
             return Err(format!("it requires `{name}` and does not describe it"));
         }
         // An object that lists its properties is taken to want no others, unless it says so.
@@ -177,15 +239,27 @@ impl Lowerer<'_> {
         match others {
             None => Ok(object),
             Some(values) if !self.dialect.closes_objects() => {
-                Ok(if declared.is_some() { object } else { of_type("object") }.with("additionalProperties", values))
+                Ok(if declared.is_some() { object } else { of_type("object") }
+                    .with("additionalProperties", values))
             }
             Some(values) if declared.is_none() => {
-                let keys = schema.take("propertyNames").map_or(Ok(Object::default()), |keys| as_schema(&keys))?;
+                let keys =
+                    schema.take("propertyNames").map_or(Ok(Object::default()), |keys| as_schema(&keys))?;
                 let keys = self.lower(merged(keys, &[("type".into(), "string".into())])?)?;
+                for (keyword, _) in schema
+                    .members
+                    .iter_mut()
+                    .filter(|(keyword, _)| matches!(&**keyword, "minProperties" | "maxProperties"))
+                {
+                    *keyword = keyword.replace("Properties", "Items");
+                }
                 Ok(self.pairs(keys, values, Reshape::Pairs))
             }
             Some(values) => {
-                let (mut all, mut names) = (object.object("properties").cloned().unwrap_or_default(), object.items("required").to_vec());
+                let (mut all, mut names) = (
+                    object.object("properties").cloned().unwrap_or_default(),
+                    object.items("required").to_vec(),
+                );
                 if all.get("other_keys").is_some() {
                     return Err("it has free keys beside one named `other_keys`".into());
                 }
@@ -216,7 +290,10 @@ impl Lowerer<'_> {
             names.extend((is_required || becomes_required).then_some(&**name));
             properties.members.push((name.clone(), property.into()));
         }
-        Ok(of_type("object").with("properties", properties).with("required", names).with("additionalProperties", Json::token(false)))
+        Ok(of_type("object")
+            .with("properties", properties)
+            .with("required", names)
+            .with("additionalProperties", Json::token(false)))
     }
 
     fn without_null(&self, schema: Object) -> Object {
@@ -236,7 +313,10 @@ impl Lowerer<'_> {
 
     fn array(&mut self, schema: &mut Object) -> Lowering {
         let items = schema.take("items");
-        let Some(Json::Array(elements)) = schema.take("prefixItems").or_else(|| items.clone().filter(|items| matches!(items, Json::Array(_)))) else {
+        let Some(Json::Array(elements)) = schema
+            .take("prefixItems")
+            .or_else(|| items.clone().filter(|items| matches!(items, Json::Array(_))))
+        else {
             let is_empty = schema.get("maxItems").is_some_and(|max| max.is("0"));
             let item = match items {
                 Some(item) => self.lower(as_schema(&item)?)?,
@@ -250,11 +330,16 @@ impl Lowerer<'_> {
             return Err("it has a tuple with further items".into());
         }
         schema.take("minItems");
-        let elements = elements.iter().map(|element| self.lower(as_schema(element)?)).collect::<Lowering<Vec<_>>>()?;
+        let elements =
+            elements.iter().map(|element| self.lower(as_schema(element)?)).collect::<Lowering<Vec<_>>>()?;
         if self.dialect.has_tuples() {
-            return Ok(of_type("array").with("prefixItems", elements).with("minItems", len.clone()).with("maxItems", len));
+            return Ok(of_type("array")
+                .with("prefixItems", elements)
+                .with("minItems", len.clone())
+                .with("maxItems", len));
         }
-        let positions = elements.into_iter().enumerate().map(|(position, element)| (position.to_string(), element));
+        let positions =
+            elements.into_iter().enumerate().map(|(position, element)| (position.to_string(), element));
         Ok(self.reshaped(closed_object(positions.collect()), Reshape::Positions))
     }
 
@@ -266,7 +351,10 @@ impl Lowerer<'_> {
     /// Every target becomes a top-level definition, the root too, since llama.cpp fails on `#`.
     fn reference(&mut self, reference: &str) -> Object {
         if !self.names.contains_key(reference) {
-            self.names.insert(reference.to_owned(), self.fresh_name(reference.rsplit('/').next().unwrap_or_default()));
+            self.names.insert(
+                reference.to_owned(),
+                self.fresh_name(reference.rsplit('/').next().unwrap_or_default()),
+            );
         }
         let name = self.names[reference].clone();
         if !self.targets.iter().any(|(known, _)| known == reference) {
@@ -276,7 +364,8 @@ impl Lowerer<'_> {
     }
 
     fn fresh_name(&self, wish: &str) -> String {
-        let mut name: String = wish.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let mut name: String =
+            wish.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         while self.names.values().any(|taken| *taken == name) {
             name.push('2');
         }
@@ -285,7 +374,15 @@ impl Lowerer<'_> {
 
     fn resolve(&self, reference: &str) -> Lowering {
         let unknown = || format!("its reference `{reference}` is not a local one");
-        let mut steps = reference.strip_prefix('#').filter(|pointer| pointer.is_empty() || pointer.starts_with('/')).ok_or_else(unknown)?.split('/').skip(1);
-        steps.try_fold(self.source, |parent, step| parent.object(&step.replace("~1", "/").replace("~0", "~"))).cloned().ok_or_else(unknown)
+        let mut steps = reference
+            .strip_prefix('#')
+            .filter(|pointer| pointer.is_empty() || pointer.starts_with('/'))
+            .ok_or_else(unknown)?
+            .split('/')
+            .skip(1);
+        steps
+            .try_fold(self.source, |parent, step| parent.object(&step.replace("~1", "/").replace("~0", "~")))
+            .cloned()
+            .ok_or_else(unknown)
     }
 }

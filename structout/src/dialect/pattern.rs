@@ -6,13 +6,18 @@ use std::str::Chars;
 
 /// No look-around and no back references.
 pub(super) fn is_regular(pattern: &str) -> bool {
-    let has_reference = pattern.split('\\').skip(1).any(|rest| rest.starts_with(|c| matches!(c, '1'..='9' | 'k')));
+    let has_reference =
+        pattern.split('\\').skip(1).any(|rest| rest.starts_with(|c| matches!(c, '1'..='9' | 'k')));
     !has_reference && !["(?=", "(?!", "(?<=", "(?<!"].iter().any(|group| pattern.contains(group))
 }
 
 /// Regular, with no word boundaries and no large repetition.
 pub(super) fn is_simple(pattern: &str) -> bool {
-    let mut counts = pattern.split('{').skip(1).filter_map(|rest| rest.split_once('}')).flat_map(|(counts, _)| counts.split(','));
+    let mut counts = pattern
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('}'))
+        .flat_map(|(counts, _)| counts.split(','));
     is_regular(pattern)
         && !["\\b", "\\B", "\\p", "\\P"].iter().any(|escape| pattern.contains(escape))
         && counts.all(|count| count.parse::<f64>().unwrap_or(0.0) <= MAX_GRAMMAR_REPEATS)
@@ -70,7 +75,10 @@ fn class(chars: &mut Cursor<'_>) -> Option<String> {
     let (mut members, mut has_hyphen) = (String::new(), false);
     loop {
         match chars.next()? {
-            ']' => return Some(members + if has_hyphen { "-" } else { "" }).filter(|members| !members.is_empty()),
+            ']' => {
+                return Some(members + if has_hyphen { "-" } else { "" })
+                    .filter(|members| !members.is_empty());
+            }
             '-' if members.is_empty() || chars.peek() == Some(&']') => has_hyphen = true,
             '\\' => match &*escape(chars)? {
                 "-" => has_hyphen = true,
@@ -104,8 +112,10 @@ fn quantifier(chars: &mut Cursor<'_>) -> Option<String> {
         Some('{') => {
             let counts: String = chars.take_while(|c| *c != '}').collect();
             let (min, max) = counts.split_once(',').unwrap_or((&counts, &counts));
-            let is_small = |count: &str| count.parse::<u8>().is_ok_and(|count| f64::from(count) <= MAX_GRAMMAR_REPEATS);
-            (is_small(min) && (max.is_empty() || (is_small(max) && max != "0"))).then(|| format!("{{{counts}}}"))
+            let is_small =
+                |count: &str| count.parse::<u8>().is_ok_and(|count| f64::from(count) <= MAX_GRAMMAR_REPEATS);
+            (is_small(min) && (max.is_empty() || (is_small(max) && max != "0")))
+                .then(|| format!("{{{counts}}}"))
         }
         other => Some(other.map(String::from).unwrap_or_default()),
     }
@@ -132,7 +142,19 @@ mod tests {
 
     #[test]
     fn what_cannot_be_rewritten_is_not_sent() {
-        for pattern in ["abc", "^a|b$", "^.*$", "^[^a]$", "^[ -~]$", "^(a*)*$", "^a{5000}$", "^a+?$", r"^\s$", "^(a|)$", r"^a\$"] {
+        for pattern in [
+            "abc",
+            "^a|b$",
+            "^.*$",
+            "^[^a]$",
+            "^[ -~]$",
+            "^(a*)*$",
+            "^a{5000}$",
+            "^a+?$",
+            r"^\s$",
+            "^(a|)$",
+            r"^a\$",
+        ] {
             assert_eq!(for_llama(pattern), None, "{pattern}");
         }
     }

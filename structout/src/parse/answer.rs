@@ -2,8 +2,8 @@
 
 use super::relevance::{Relevance, Target};
 use super::{Decode, ParseOptions};
-use crate::decode::{Context, Input, Style};
-use crate::read::{Candidate, Document, Fault, Finder, Form, Found, Halt, NodeKind, Reader, Tree};
+use crate::decode::{Context, Decoded, Edit, Input, Style};
+use crate::read::{Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, NodeKind, Reader, Tree};
 use crate::report::{ParseError, Parsed, Repair, RepairKind, Violation};
 use crate::shape::Shape;
 
@@ -15,7 +15,7 @@ pub(super) fn find<T>(
     lists_repairs: bool,
 ) -> Result<Parsed<T>, ParseError> {
     let target = Target::new(shape);
-    let is_key = |name: &str, rest: &str| target.begins_members(name, rest);
+    let is_key = |key: &KeyAhead<'_>| target.begins_members(key);
     let mut finder = Finder::new(reader, target.wants(&is_key));
     let judge = Judge { target, decode, max_depth: options.max_depth, lists_repairs };
     let mut case = Case::new(false);
@@ -97,11 +97,20 @@ impl<T> Judge<'_, T> {
             return;
         }
         let tree = reader.tree();
-        let broken = candidate.halt.map(|(halt, _)| (halt, self.target.relevance_of_broken(&candidate, halt, tree)));
+        let broken =
+            candidate.halt.map(|(halt, _)| (halt, self.target.relevance_of_broken(&candidate, halt, tree)));
         match broken {
-            Some((Halt::Fault(Fault::TooDeep), _)) => return case.dismiss(Some(Relevance::Attempt), candidate, reader),
-            Some((halt, relevance)) if halt != (Halt::End { torn: false }) || relevance == Relevance::None => {
-                return case.dismiss(Some(relevance).filter(|relevance| *relevance > Relevance::None), candidate, reader);
+            Some((Halt::Fault(Fault::TooDeep), _)) => {
+                return case.dismiss(Some(Relevance::Attempt), candidate, reader);
+            }
+            Some((halt, relevance))
+                if halt != (Halt::End { torn: false }) || relevance == Relevance::None =>
+            {
+                return case.dismiss(
+                    Some(relevance).filter(|relevance| *relevance > Relevance::None),
+                    candidate,
+                    reader,
+                );
             }
             None if self.target.is_aside(&candidate, tree, written_root(&candidate, tree)) => {
                 case.has_doubt |= self.target.could_be(tree, Document::ROOT);
@@ -109,16 +118,22 @@ impl<T> Judge<'_, T> {
             }
             _ => {}
         }
-        let relevance = broken.map_or_else(|| self.target.relevance(tree, Document::ROOT), |(_, relevance)| relevance);
+        let relevance =
+            broken.map_or_else(|| self.target.relevance(tree, Document::ROOT), |(_, relevance)| relevance);
         let reading = self.read(&candidate, tree, false);
         let Some(value) = reading.value else {
             drop(reading.cx);
-            let is_prose = tree.node(Document::ROOT).kind == NodeKind::Word && !(candidate.lead_in == 0 && is_last(&candidate, tree));
+            let is_prose = tree.node(Document::ROOT).kind == NodeKind::Word
+                && !(candidate.lead_in == 0 && is_last(&candidate, tree));
             return case.dismiss(Some(relevance).filter(|_| !is_prose), candidate, reader);
         };
         if let Some(answer) = &mut case.answer {
             let first = answer.canonical.get_or_insert_with(|| {
-                let first = self.read(&answer.exhibit.candidate, Tree::new(tree.source, &answer.exhibit.document), false);
+                let first = self.read(
+                    &answer.exhibit.candidate,
+                    Tree::new(tree.source, &answer.exhibit.document),
+                    false,
+                );
                 first.cx.json(first.root, Style::CanonicalWithoutNulls)
             });
             case.has_rival = *first != reading.cx.json(reading.root, Style::CanonicalWithoutNulls);
@@ -135,28 +150,54 @@ impl<T> Judge<'_, T> {
         }
         drop(reading.cx);
         let exhibit = Exhibit::take(candidate, reader);
-        case.answer = Some(Answer { parsed: Parsed { value, repairs }, exhibit, canonical: None, is_repeated: false });
+        case.answer =
+            Some(Answer { parsed: Parsed { value, repairs }, exhibit, canonical: None, is_repeated: false });
     }
 
     /// Decodes the candidate as it is, or else the content of its wrapper. If neither fits, the
     /// reading is the one that is likelier meant. Only an `explained` one has its violations.
     fn read<'a>(&self, candidate: &Candidate, tree: Tree<'a>, explained: bool) -> Reading<'a, T> {
         let is_alone = candidate.lead_in == 0 && candidate.ends_line;
-        let from = |root| {
+        let attempt = |root, decode: Decode<'_, T>| {
             let mut cx = Context::new(tree, true, self.max_depth);
             (cx.words_are_text, cx.is_silent) = (is_alone, !explained);
-            let value = (self.decode)(Input::new(&cx, root)).ok();
+            let value = decode(Input::new(&cx, root)).ok();
             Reading { cx, root, value }
         };
+        let from = |root| attempt(root, self.decode);
         let written = written_root(candidate, tree);
         let content = self.target.content(tree, written, is_alone);
         // A list of maps could also take the wrapper as its one item.
-        let content_first = written != Document::ROOT && content.is_some_and(|content| tree.node(content).kind == NodeKind::Array);
+        let content_first = written != Document::ROOT
+            && content.is_some_and(|content| tree.node(content).kind == NodeKind::Array);
         let direct = from(Document::ROOT);
-        let Some(content) = content.filter(|_| direct.value.is_none() || content_first) else { return direct };
+        if direct.value.is_none() && tree.node(written).kind == NodeKind::String {
+            let inner = attempt(written, &|string| string.embedded("JSON", &|json| self.unwrap(json)));
+            return if inner.value.is_some() { inner } else { direct };
+        }
+        let Some(content) = content.filter(|_| direct.value.is_none() || content_first) else {
+            return direct;
+        };
         let inner = from(content);
-        let is_meant = direct.value.is_none() && self.target.relevance(tree, content) > Relevance::None;
+        let is_meant = direct.value.is_none()
+            && !self.target.has_kind_of(tree, written)
+            && self.target.relevance(tree, content) > Relevance::None;
         if inner.value.is_some() || is_meant { inner } else { direct }
+    }
+
+    /// Decodes the content of a wrapper that stands inside a string.
+    fn unwrap(&self, wrapper: Input<'_>) -> Decoded<T> {
+        let content = self
+            .target
+            .content(wrapper.tree(), wrapper.index, true)
+            .ok_or_else(|| wrapper.mismatch("a wrapper"))?;
+        let value = (self.decode)(wrapper.at(content, None))?;
+        wrapper.cx.fix(
+            wrapper.index,
+            Some(RepairKind::Wrapper),
+            Edit::Json(wrapper.cx.json(content, Style::AsWritten)),
+        );
+        Ok(value)
     }
 
     fn conclude(&self, case: Case<T>, text: &str) -> Result<Parsed<T>, ParseError> {
@@ -166,7 +207,9 @@ impl<T> Judge<'_, T> {
         let Some(Answer { mut parsed, exhibit, is_repeated, .. }) = case.answer else {
             return Err(match case.nearest {
                 Some((Some(_), nearest)) => self.explain(&nearest, text),
-                _ if case.has_reasoning => Violation::mismatch("a JSON answer after the reasoning", "none").into(),
+                _ if case.has_reasoning => {
+                    Violation::mismatch("a JSON answer after the reasoning", "none").into()
+                }
                 _ if text.trim().is_empty() => Violation::mismatch("a JSON answer", "an empty reply").into(),
                 _ => Violation::mismatch("a JSON answer and nothing else", "prose").into(),
             });
@@ -182,7 +225,10 @@ impl<T> Judge<'_, T> {
             (is_repeated, RepairKind::RepeatedAnswer),
         ];
         if self.lists_repairs {
-            parsed.repairs.splice(..0, notes.into_iter().filter(|(applies, _)| *applies).map(|(_, kind)| Repair::of_whole(kind)));
+            parsed.repairs.splice(
+                ..0,
+                notes.into_iter().filter(|(applies, _)| *applies).map(|(_, kind)| Repair::of_whole(kind)),
+            );
         }
         Ok(parsed)
     }

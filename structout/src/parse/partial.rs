@@ -3,7 +3,7 @@
 use super::ParseOptions;
 use super::relevance::{Relevance, Target};
 use crate::decode::{Context, Input};
-use crate::read::{Candidate, Document, Finder, Form, Found, Halt, NodeKind, Reader};
+use crate::read::{Candidate, Document, Finder, Form, Found, Halt, KeyAhead, NodeKind, Reader};
 use crate::shape::Shape;
 
 /// The most prose that may come before a value that is shown early.
@@ -18,7 +18,7 @@ pub(crate) fn answer_so_far<R>(
 ) -> Option<R> {
     options.admit(text).ok()?;
     let target = Target::new(shape);
-    let is_key = |name: &str, rest: &str| target.begins_members(name, rest);
+    let is_key = |key: &KeyAhead<'_>| target.begins_members(key);
     let mut finder = Finder::new(Reader::new(text, options.max_depth), target.wants(&is_key));
     let (mut shown, mut has_begun) = (None, false);
     while let Some(found) = finder.next() {
@@ -26,14 +26,21 @@ pub(crate) fn answer_so_far<R>(
         match found {
             Found::EndOfReasoning => (shown, has_begun) = (None, false),
             Found::Value(candidate) if !has_begun && is_introduced(&candidate, text) => {
-                let is_unfinished_word = candidate.form == Form::Scalar && tree.node(Document::ROOT).kind != NodeKind::String;
+                let is_unfinished_word =
+                    candidate.form == Form::Scalar && tree.node(Document::ROOT).kind != NodeKind::String;
                 let is_unrelated = match candidate.halt {
                     Some((halt, _)) => matches!(halt, Halt::Fault(_)) && tree.nodes.len() < 4,
-                    None => target.is_aside(&candidate, tree, Document::ROOT) || target.relevance(tree, Document::ROOT) == Relevance::None,
+                    None => {
+                        target.is_aside(&candidate, tree, Document::ROOT)
+                            || target.relevance(tree, Document::ROOT) == Relevance::None
+                    }
                 };
                 if !is_unfinished_word && !is_unrelated {
                     has_begun = true;
-                    shown = view(Input::new(&silent(&finder.reader, options), Document::ROOT), candidate.span.start);
+                    shown = view(
+                        Input::new(&silent(&finder.reader, options), Document::ROOT),
+                        candidate.span.start,
+                    );
                 }
             }
             Found::Value(_) | Found::Reasoning => {}
@@ -43,7 +50,11 @@ pub(crate) fn answer_so_far<R>(
 }
 
 /// A reply that is one string has no closing quote to be found by until it ends.
-fn open_string<R>(text: &str, options: &ParseOptions, view: &impl Fn(Input<'_>, usize) -> Option<R>) -> Option<R> {
+fn open_string<R>(
+    text: &str,
+    options: &ParseOptions,
+    view: &impl Fn(Input<'_>, usize) -> Option<R>,
+) -> Option<R> {
     let mut reader = Reader::new(text, options.max_depth);
     let is_open = text.trim_start().starts_with('"') && matches!(reader.whole(), Err(Halt::End { .. }));
     is_open.then(|| view(Input::new(&silent(&reader, options), Document::ROOT), 0))?

@@ -2,7 +2,9 @@
 
 use super::ParseOptions;
 use crate::decode::{Context, Style};
-use crate::read::{Candidate, Document, Fault, Finder, Form, Found, Halt, NodeKind, Reader, Tree, Wants};
+use crate::read::{
+    Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, NodeKind, Reader, Tree, Wants,
+};
 use crate::report::{ParseError, Repair, RepairKind, Violation};
 use std::fmt;
 
@@ -49,14 +51,15 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     if reader.whole().is_ok() && reader.document.slips.is_empty() {
         return Ok(Repaired { json: text.trim().to_owned(), repairs: Vec::new() });
     }
-    // In `Note: see {...}` the word before the colon is no key.
-    let is_key = |_: &str, rest: &str| !rest.lines().next().unwrap_or_default().trim().is_empty() && !starts_with_bracket(rest);
+    let is_key = |key: &KeyAhead<'_>| !key.bare || is_bare_members_value(key.rest);
     let mut finder = Finder::new(reader.guessing(), Wants { rows: true, scalars: false, is_key: &is_key });
     let mut search = Search::default();
     while let Some(found) = finder.next() {
         match found {
             Found::Reasoning => search.reasoning_end = Some(finder.position()),
-            Found::EndOfReasoning => search = Search { reasoning_end: Some(finder.position()), ..Search::default() },
+            Found::EndOfReasoning => {
+                search = Search { reasoning_end: Some(finder.position()), ..Search::default() }
+            }
             Found::Value(candidate) => search.consider(candidate, &mut finder.reader),
         }
     }
@@ -75,14 +78,23 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
         (search.reasoning_end.is_some(), RepairKind::Reasoning),
         (text[candidate.span].trim().len() < text.trim().len(), RepairKind::SurroundingText),
         (search.values > 1, RepairKind::OtherValue),
-        (candidate.halt.is_some_and(|(halt, _)| halt == Halt::End { torn: true }) && slips.iter().all(|slip| slip.kind != RepairKind::UnfinishedValue), RepairKind::UnfinishedValue),
+        (
+            candidate.halt.is_some_and(|(halt, _)| halt == Halt::End { torn: true })
+                && slips.iter().all(|slip| slip.kind != RepairKind::UnfinishedValue),
+            RepairKind::UnfinishedValue,
+        ),
     ];
     let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, kind)| Repair::of_whole(kind));
-    Ok(Repaired { json: cx.json(root, Style::AsWritten), repairs: notes.chain(cx.repairs(root, &slips)).collect() })
+    Ok(Repaired {
+        json: cx.json(root, Style::AsWritten),
+        repairs: notes.chain(cx.repairs(root, &slips)).collect(),
+    })
 }
 
-fn starts_with_bracket(rest: &str) -> bool {
-    rest.trim_start_matches(|c| !matches!(c, '{' | '[' | ',' | '\n')).starts_with(['{', '['])
+/// Whether what follows a word and a colon is a value, and not the way to a bracket or a new line.
+fn is_bare_members_value(rest: &str) -> bool {
+    let (value, after) = rest.split_at(rest.find(['{', '[', ',', '\n']).unwrap_or(rest.len()));
+    !value.trim().is_empty() && !after.starts_with(['{', '['])
 }
 
 #[derive(Default)]
@@ -99,13 +111,19 @@ impl Search {
     fn consider(&mut self, candidate: Candidate, reader: &mut Reader<'_>) {
         let tree = reader.tree();
         let has_data = tree.source[candidate.span.clone()].contains(['"', '\'', '“']) && tree.nodes.len() > 2
-            || tree.nodes[1..].iter().any(|node| matches!(node.kind, NodeKind::Number | NodeKind::Bool | NodeKind::Null));
+            || tree.nodes[1..]
+                .iter()
+                .any(|node| matches!(node.kind, NodeKind::Number | NodeKind::Bool | NodeKind::Null));
         let is_broken = matches!(candidate.halt, Some((Halt::Fault(fault), _)) if fault != Fault::TooDeep);
         if is_broken && !has_data {
             return;
         }
         self.values += usize::from(has_data);
-        let rank = (has_data, matches!(candidate.form, Form::Bracketed | Form::Rows) || candidate.starts_line, candidate.span.len());
+        let rank = (
+            has_data,
+            matches!(candidate.form, Form::Bracketed | Form::Rows) || candidate.starts_line,
+            candidate.span.len(),
+        );
         if self.best.as_ref().is_none_or(|(best, ..)| rank > *best) {
             self.best = Some((rank, candidate, reader.take_document()));
         }
@@ -113,18 +131,27 @@ impl Search {
 }
 
 /// The string, number or literal that the text ends with.
-fn last_scalar(text: &str, from: usize, reader: &mut Reader<'_>) -> Result<(Candidate, Document), ParseError> {
+fn last_scalar(
+    text: &str,
+    from: usize,
+    reader: &mut Reader<'_>,
+) -> Result<(Candidate, Document), ParseError> {
     let body = text[from..].trim_end_matches(|c: char| c.is_whitespace() || c == '`');
     let start = match body.strip_suffix('"') {
-        Some(inside) => inside.rmatch_indices('"').map(|(at, _)| at).find(|at| !inside[..*at].ends_with('\\')),
+        Some(inside) => {
+            inside.rmatch_indices('"').map(|(at, _)| at).find(|at| !inside[..*at].ends_with('\\'))
+        }
         None => Some(body.trim_end_matches(|c: char| !c.is_whitespace() && c != '`').len()),
     };
     reader.restart(from + start.unwrap_or(0));
     let span = reader.at..from + body.len();
-    let is_scalar = reader.value(false).is_ok() && reader.at == span.end && reader.tree().node(Document::ROOT).kind != NodeKind::Word;
+    let is_scalar = reader.value(false).is_ok()
+        && reader.at == span.end
+        && reader.tree().node(Document::ROOT).kind != NodeKind::Word;
     if !is_scalar {
         return Err(Violation::mismatch("JSON", "text that holds none").into());
     }
-    let candidate = Candidate { form: Form::Scalar, span, halt: None, starts_line: false, ends_line: true, lead_in: 0 };
+    let candidate =
+        Candidate { form: Form::Scalar, span, halt: None, starts_line: false, ends_line: true, lead_in: 0 };
     Ok((candidate, reader.take_document()))
 }

@@ -6,11 +6,22 @@ use crate::read::{NodeKind, Tree};
 use crate::shape::Kind;
 
 /// Keys that say nothing but "here it is".
-const NEUTRAL: [&str; 9] = ["result", "results", "answer", "value", "output", "response", "data", "json", "properties"];
+const NEUTRAL: [&str; 9] =
+    ["result", "results", "answer", "value", "output", "response", "data", "json", "properties"];
 
 /// Words that mark what they hold as something other than the answer.
 const WARNINGS: [&str; 12] = [
-    "error", "exception", "refus", "fail", "warning", "invalid", "missing", "unknown", "example", "schema", "template",
+    "error",
+    "exception",
+    "refus",
+    "fail",
+    "warning",
+    "invalid",
+    "missing",
+    "unknown",
+    "example",
+    "schema",
+    "template",
     "draft",
 ];
 
@@ -37,7 +48,11 @@ impl Target {
             NodeKind::Object => content.len() > 0 && !takes_any_key(self.shape),
             NodeKind::Array => true,
             NodeKind::Null | NodeKind::Bool => false,
-            _ => !matches!(self.shape.present().kind, Kind::String | Kind::Bool | Kind::Any) && is_alone && !METADATA.iter().any(is),
+            _ => {
+                !matches!(self.shape.present().kind, Kind::String | Kind::Bool | Kind::Any)
+                    && is_alone
+                    && !METADATA.iter().any(is)
+            }
         };
         let is_warning = WARNINGS.iter().any(|word| lowercase.contains(word));
         (!self.declares(&key) && (is_named || (speaks_for_itself && !is_warning))).then_some(root + 2)

@@ -5,7 +5,9 @@ use crate::report::{Violation, excerpt};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Halt {
     /// The text, its code fence or its tag ended. If `torn`, that was inside a member or an item.
-    End { torn: bool },
+    End {
+        torn: bool,
+    },
     Fault(Fault),
 }
 

@@ -3,7 +3,7 @@
 //! It moves from left to right and never reads the inside of a value again, so a value nested in
 //! a broken one is not mistaken for an answer, and the time is linear.
 
-use super::lexical::{closing_quote, is_blank, key_ahead, punctuation, starts_with_ellipsis};
+use super::lexical::{KeyAhead, closing_quote, is_blank, key_ahead, punctuation, starts_with_ellipsis};
 use super::marks::{self, Mark};
 use super::prose::{after_label, after_row_gap, decoration, ends_line, is_list_line};
 use super::reader::Step;
@@ -18,8 +18,8 @@ pub(crate) struct Wants<'a> {
     pub rows: bool,
     /// A line may be a number, a literal or a bare word.
     pub scalars: bool,
-    /// Whether a word before a colon, at the start of a line, begins an object without braces.
-    pub is_key: &'a dyn Fn(&str, &str) -> bool,
+    /// Whether a key begins an object without braces. A bare one is offered only at a line's start.
+    pub is_key: &'a dyn Fn(&KeyAhead<'_>) -> bool,
 }
 
 pub(crate) enum Found {
@@ -80,7 +80,9 @@ impl<'t, 'w> Finder<'t, 'w> {
             } else if is_blank(c) {
                 self.starts_line |= c == '\n';
                 self.at += c.len_utf8();
-            } else if matches!(c, '<' | '[') && let Some(mark) = marks::mark(rest) {
+            } else if matches!(c, '<' | '[')
+                && let Some(mark) = marks::mark(rest)
+            {
                 return Some(self.pass_mark(mark));
             } else if let Some(len) = decoration(rest) {
                 self.at += len;
@@ -124,7 +126,8 @@ impl<'t, 'w> Finder<'t, 'w> {
         let (form, outcome) = match punctuation(rest.as_bytes()).0 {
             b'{' if self.wants.rows => (Form::Rows, self.rows()),
             b'{' | b'[' => (Form::Bracketed, self.reader.value(false)),
-            _ if key.is_some_and(|key| !key.bare || (self.wants.is_key)(key.name, key.rest)) => {
+            _ if key.is_some_and(|key| (self.wants.is_key)(&key)) => {
+                self.starts_line |= self.reader.text[..self.at].trim_end_matches(' ').ends_with([':', '：']);
                 (Form::Braceless, self.reader.braceless())
             }
             _ if self.starts_line && self.scalar_line(is_quote, rest) => (Form::Scalar, Ok(())),
@@ -168,7 +171,8 @@ impl<'t, 'w> Finder<'t, 'w> {
                     reader.at += rest.len() - next.len();
                 } else if starts_with_ellipsis(next) {
                     return Err(Fault::Ellipsis.into());
-                } else if next.is_empty() && rest.trim_end().ends_with([',', '-', '.']) && rest.trim() != "." {
+                } else if next.is_empty() && rest.trim_end().ends_with([',', '-', '.']) && rest.trim() != "."
+                {
                     return Err(Halt::End { torn: true });
                 } else {
                     return Ok(());
@@ -220,7 +224,8 @@ impl<'t, 'w> Finder<'t, 'w> {
         let next = after.trim_start_matches(is_blank);
         let after_comma = next.strip_prefix([',', '，']).map(|rest| rest.trim_start_matches(is_blank));
         let on_line = after_comma.unwrap_or(after);
-        let stretch = &on_line[..on_line.find(['\n', '{', '[', '｛', '［', '}', ']']).unwrap_or(on_line.len())];
+        let stretch =
+            &on_line[..on_line.find(['\n', '{', '[', '｛', '［', '}', ']']).unwrap_or(on_line.len())];
         let beyond = on_line[stretch.len()..].trim_start_matches(is_blank);
         let has_closer = beyond.starts_with(['}', ']']) && !stretch.trim().is_empty();
         let continues = (after.starts_with('"') && !is_quoted('"'))

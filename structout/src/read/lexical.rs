@@ -44,7 +44,7 @@ pub(super) fn starts_with_terminator(text: &str) -> bool {
     ["```", "~~~", "</", "<|"].iter().any(|mark| text.starts_with(mark))
 }
 
-pub(super) struct KeyAhead<'t> {
+pub(crate) struct KeyAhead<'t> {
     pub name: &'t str,
     pub bare: bool,
     /// The text after the colon.

@@ -103,7 +103,11 @@ impl<'t> Reader<'t> {
     }
 
     #[inline]
-    pub(super) fn container(&mut self, kind: NodeKind, content: impl FnOnce(&mut Self, &mut u32) -> Step) -> Step {
+    pub(super) fn container(
+        &mut self,
+        kind: NodeKind,
+        content: impl FnOnce(&mut Self, &mut u32) -> Step,
+    ) -> Step {
         if self.depth >= self.max_depth {
             return Err(Fault::TooDeep.into());
         }
@@ -172,7 +176,9 @@ impl<'t> Reader<'t> {
         // On one line, `1 000` and `"a""b"` may each be a single value.
         let apart = gap.contains('\n')
             || (matches!(next, b'{' | b'[') && before.ends_with(['}', ']', '｝', '］']))
-            || (!gap.is_empty() && self.rest().starts_with(is_quote) && before.ends_with(|c| is_quote(c) || c == '’'));
+            || (!gap.is_empty()
+                && self.rest().starts_with(is_quote)
+                && before.ends_with(|c| is_quote(c) || c == '’'));
         if !apart || next == b'}' {
             return Err(self.unexpected(Fault::AfterItem));
         }
@@ -203,7 +209,9 @@ impl<'t> Reader<'t> {
                 if self.stray(b'}', object) {
                     return Ok(());
                 }
-            } else if self.eat(b'}', object) || !self.member_without_comma(object, value_end, bare_key, braced)? {
+            } else if self.eat(b'}', object)
+                || !self.member_without_comma(object, value_end, bare_key, braced)?
+            {
                 return Ok(());
             }
         }
@@ -232,7 +240,11 @@ impl<'t> Reader<'t> {
 
     #[inline]
     fn key_and_colon(&mut self, object: u32) -> Step<bool> {
-        let bare = if self.byte() == b'"' { self.json_string(flags::KEY).map(|()| false) } else { self.other_key() }?;
+        let bare = if self.byte() == b'"' {
+            self.json_string(flags::KEY).map(|()| false)
+        } else {
+            self.other_key()
+        }?;
         if self.byte() != b':' {
             self.skip(object)?;
         }
@@ -247,7 +259,9 @@ impl<'t> Reader<'t> {
         }
         // A key may not start with a digit where a comma could have split a number: `12,500 km: 3`.
         let splits_number = rest.starts_with(|c: char| c.is_ascii_digit())
-            && self.text[..self.at].strip_suffix(',').is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
+            && self.text[..self.at]
+                .strip_suffix(',')
+                .is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
         if !rest.starts_with(is_name_char) || splits_number {
             return Err(self.unexpected(Fault::Key));
         }
@@ -260,7 +274,13 @@ impl<'t> Reader<'t> {
 
     /// Whether another member follows although no comma does.
     #[cold]
-    fn member_without_comma(&mut self, object: u32, value_end: usize, after_bare_key: bool, braced: bool) -> Step<bool> {
+    fn member_without_comma(
+        &mut self,
+        object: u32,
+        value_end: usize,
+        after_bare_key: bool,
+        braced: bool,
+    ) -> Step<bool> {
         let gap = &self.text[value_end..self.at];
         let follows = match key_ahead(self.rest()) {
             Some(key) if key.bare => (after_bare_key && !gap.is_empty()) || (braced && gap.contains('\n')),
@@ -363,7 +383,8 @@ impl<'t> Reader<'t> {
     fn tear_last_number(&mut self, halt: Halt, value_end: usize) -> Halt {
         let last = self.document.next_index() - 1;
         let node = &mut self.document.nodes[last as usize];
-        let is_last = matches!(node.kind, NodeKind::Number | NodeKind::Word) && node.end as usize == value_end;
+        let is_last =
+            matches!(node.kind, NodeKind::Number | NodeKind::Word) && node.end as usize == value_end;
         if !is_last || !matches!(halt, Halt::End { .. }) {
             return halt;
         }

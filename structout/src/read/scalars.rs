@@ -7,14 +7,29 @@ use crate::report::RepairKind;
 
 /// Bare words that name a type or the lack of a value, and so are never text.
 const PLACEHOLDERS: [&str; 16] = [
-    "any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str", "string",
-    "undefined", "nan", "infinity", "nil", "n/a",
+    "any",
+    "array",
+    "bool",
+    "boolean",
+    "float",
+    "int",
+    "integer",
+    "number",
+    "object",
+    "str",
+    "string",
+    "undefined",
+    "nan",
+    "infinity",
+    "nil",
+    "n/a",
 ];
 
 impl Reader<'_> {
     #[inline]
     pub(super) fn number(&mut self, after_bare_key: bool) -> Step {
-        let Some((end, is_integer)) = json_number(self.text.as_bytes(), self.at).filter(|(end, _)| self.ends_token(*end))
+        let Some((end, is_integer)) =
+            json_number(self.text.as_bytes(), self.at).filter(|(end, _)| self.ends_token(*end))
         else {
             return self.word(after_bare_key);
         };
@@ -51,7 +66,11 @@ impl Reader<'_> {
         // What runs to the end of the text may be a number cut short, such as `-` or `1e`.
         let is_cut = word.len() == rest.len();
         if word.is_empty() || !(is_numeral || is_cut || self.guesses || is_plain_text(word)) {
-            return Err(if rest.is_empty() { Halt::End { torn: true } } else { self.unexpected(Fault::Value) });
+            return Err(if rest.is_empty() {
+                Halt::End { torn: true }
+            } else {
+                self.unexpected(Fault::Value)
+            });
         }
         self.slip(RepairKind::BareValue, node);
         self.at += word.len();

@@ -26,7 +26,9 @@ impl Reader<'_> {
     pub(super) fn json_string(&mut self, role: u8) -> Step {
         let (bytes, start) = (self.text.as_bytes(), self.at + 1);
         let end = plain_run(bytes, start);
-        if bytes.get(end) == Some(&b'"') && matches!(bytes.get(end + 1), Some(b':' | b',' | b'}' | b']' | b'\n')) {
+        if bytes.get(end) == Some(&b'"')
+            && matches!(bytes.get(end + 1), Some(b':' | b',' | b'}' | b']' | b'\n'))
+        {
             self.document.push(NodeKind::String, role, start, end);
             self.at = end + 1;
             return Ok(());
@@ -142,8 +144,12 @@ impl Reader<'_> {
             }
             'u' if code_unit(rest).is_some() => return Err(Fault::Surrogate.into()),
             _ if c == '\'' || c == closer => seen.quote_escape = true,
-            'x' | 'U' if rest[2..].starts_with(|c: char| c.is_ascii_hexdigit()) => return Err(Fault::Escape.into()),
-            'u' if rest[2..].starts_with(|c: char| c == '{' || c.is_ascii_digit()) => return Err(Fault::Escape.into()),
+            'x' | 'U' if rest[2..].starts_with(|c: char| c.is_ascii_hexdigit()) => {
+                return Err(Fault::Escape.into());
+            }
+            'u' if rest[2..].starts_with(|c: char| c == '{' || c.is_ascii_digit()) => {
+                return Err(Fault::Escape.into());
+            }
             _ if c.is_alphabetic() && !"aev".contains(c) => _ = seen.literal_backslash.get_or_insert(self.at),
             _ => _ = seen.doubtful_escape.get_or_insert(self.at),
         }

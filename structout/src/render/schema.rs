@@ -1,9 +1,7 @@
 //! A shape as a Draft 2020-12 JSON Schema, with no white space.
 
 use super::{Writer, integer_keys};
-use crate::shape::{
-    About, Definitions, Enum, Field, Kind, MemberValue, Members, Rules, Shape, Tagging,
-};
+use crate::shape::{About, Definitions, Enum, Field, Kind, MemberValue, Members, Rules, Shape, Tagging};
 
 /// Writes the schema and returns its length. It stops soon after `limit` bytes.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -> usize {

@@ -40,7 +40,8 @@ impl Definitions {
             written: false,
             open: false,
         };
-        let mut all = Self { entries: [blank; CAPACITY], len: 0, slots: [0; 2 * CAPACITY], names: [0; 2 * CAPACITY] };
+        let mut all =
+            Self { entries: [blank; CAPACITY], len: 0, slots: [0; 2 * CAPACITY], names: [0; 2 * CAPACITY] };
         all.visit(root);
         all
     }

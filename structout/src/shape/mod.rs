@@ -9,7 +9,7 @@ mod rules;
 
 pub(crate) use definitions::Definitions;
 pub(crate) use members::{Member, MemberValue, Members};
-pub use number::{Number, Numeric};
+pub use number::Number;
 pub use rules::{Bound, Format, Pattern, Rules};
 
 /// The constant description of a type: [`Structured::SHAPE`](crate::Structured::SHAPE).
@@ -43,7 +43,11 @@ pub enum Kind {
     Any,
     Null,
     Bool,
-    Integer { min: i128, max: u128, zero: bool },
+    Integer {
+        min: i128,
+        max: u128,
+        zero: bool,
+    },
     Float,
     /// A number whose digits are kept, written bare or as a string.
     Decimal,
@@ -51,14 +55,25 @@ pub enum Kind {
     Option(&'static Shape),
     List(&'static Shape),
     Tuple(&'static [Field]),
-    Map { key: &'static Shape, value: &'static Shape },
+    Map {
+        key: &'static Shape,
+        value: &'static Shape,
+    },
     Object(Object),
     Enum(Enum),
     /// Another shape with a description or rules. A `transparent` one is optional if that shape is.
-    Wrapper { inner: Field, transparent: bool },
-    Named { id: u64, link: Link },
+    Wrapper {
+        inner: Field,
+        transparent: bool,
+    },
+    Named {
+        id: u64,
+        link: Link,
+    },
     /// A generic type inside itself, where a link would make its constant depend on itself.
-    Back { id: u64 },
+    Back {
+        id: u64,
+    },
 }
 
 #[derive(Debug)]

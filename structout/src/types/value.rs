@@ -50,7 +50,8 @@ impl Structured for Map<String, Value> {
     type Partial = Self;
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-        input.map(String::decode, Value::decode, |map: &mut Self, key, value| map.insert(key, value).is_none())
+        input
+            .map(String::decode, Value::decode, |map: &mut Self, key, value| map.insert(key, value).is_none())
     }
 
     fn partial(input: Input<'_>) -> Option<Self> {

@@ -29,13 +29,16 @@ impl Connection {
     pub(super) fn client(&self) -> Result<&Client, Error> {
         let client = self.client.get_or_init(|| {
             let own = self.builder.lock().unwrap_or_else(PoisonError::into_inner).take();
-            let mut builder = own.unwrap_or_else(|| Client::builder().connect_timeout(Duration::from_secs(10)));
+            let mut builder =
+                own.unwrap_or_else(|| Client::builder().connect_timeout(Duration::from_secs(10)));
             if let Some(limit) = self.connect_timeout {
                 builder = builder.connect_timeout(limit);
             }
             builder.redirect(Policy::custom(within_origin)).build().map_err(causes)
         });
-        client.as_ref().map_err(|why| Error::new(ErrorKind::Config, format_args!("the HTTP client cannot be built: {why}")))
+        client.as_ref().map_err(|why| {
+            Error::new(ErrorKind::Config, format_args!("the HTTP client cannot be built: {why}"))
+        })
     }
 
     pub(super) fn header_map(&self, preset: &Preset) -> Result<HeaderMap, Error> {
@@ -43,12 +46,25 @@ impl Connection {
             Some(name) => (name, key.clone()),
             None => ("authorization", format!("Bearer {key}")),
         });
-        let fixed = [("content-type", "application/json"), ("user-agent", concat!("structout/", env!("CARGO_PKG_VERSION")))];
+        let fixed = [
+            ("content-type", "application/json"),
+            ("user-agent", concat!("structout/", env!("CARGO_PKG_VERSION"))),
+        ];
         let fixed = fixed.iter().chain(preset.headers).map(|(name, value)| (*name, (*value).to_owned()));
         let mut headers = HeaderMap::new();
-        for (name, value) in fixed.chain(key).chain(self.headers.iter().map(|(name, value)| (&**name, value.clone()))) {
-            let name = HeaderName::try_from(name).map_err(|_| Error::new(ErrorKind::Config, "a header's name is not valid"))?;
-            let invalid = |_| Error::new(ErrorKind::Config, format_args!("the key or value for the header `{name}` holds a line break or another control character"));
+        for (name, value) in
+            fixed.chain(key).chain(self.headers.iter().map(|(name, value)| (&**name, value.clone())))
+        {
+            let name = HeaderName::try_from(name)
+                .map_err(|_| Error::new(ErrorKind::Config, "a header's name is not valid"))?;
+            let invalid = |_| {
+                Error::new(
+                    ErrorKind::Config,
+                    format_args!(
+                        "the key or value for the header `{name}` holds a line break or another control character"
+                    ),
+                )
+            };
             let mut value = HeaderValue::try_from(value).map_err(invalid)?;
             value.set_sensitive(true);
             headers.insert(name, value);
@@ -57,7 +73,10 @@ impl Connection {
     }
 
     pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
-        self.key.iter().chain(self.headers.iter().map(|(_, value)| value)).map(|value| value.trim_start_matches("Bearer "))
+        self.key
+            .iter()
+            .chain(self.headers.iter().map(|(_, value)| value))
+            .map(|value| value.trim_start_matches("Bearer "))
     }
 
     pub(super) fn pause_until(&self, time: Instant) {
@@ -67,7 +86,12 @@ impl Connection {
 
     /// Waits out a rate limit that any call has met. The pause may grow meanwhile.
     pub(super) async fn wait_for_turn(&self) {
-        let pause = || self.paused_until.lock().unwrap_or_else(PoisonError::into_inner).filter(|time| *time > Instant::now());
+        let pause = || {
+            self.paused_until
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .filter(|time| *time > Instant::now())
+        };
         while let Some(time) = pause() {
             tokio::time::sleep_until(time).await;
         }

@@ -17,7 +17,9 @@ pub(super) enum Framing {
 
 impl Framing {
     pub fn server_sent(limits: &Limits) -> Self {
-        Self::ServerSent(Box::new(SseDecoder::with_limit(NonZeroUsize::new(limits.max_body_bytes).unwrap_or(NonZeroUsize::MIN))))
+        Self::ServerSent(Box::new(SseDecoder::with_limit(
+            NonZeroUsize::new(limits.max_body_bytes).unwrap_or(NonZeroUsize::MIN),
+        )))
     }
 }
 
@@ -61,7 +63,9 @@ impl Events {
             self.unframed.extend_from_slice(piece);
             if self.has_ended || (matches!(self.framing, Framing::Lines) && piece.ends_with(b"\n")) {
                 let text = String::from_utf8(std::mem::take(&mut self.unframed));
-                self.ready.push_back(text.map_err(|_| Failure::new(ErrorKind::BadResponse, "the response is not UTF-8"))?);
+                self.ready.push_back(
+                    text.map_err(|_| Failure::new(ErrorKind::BadResponse, "the response is not UTF-8"))?,
+                );
             }
         }
         Ok(())
@@ -69,17 +73,29 @@ impl Events {
 }
 
 pub(super) fn too_large(limits: &Limits) -> Failure {
-    Failure::new(ErrorKind::BadResponse, format!("the response is larger than the limit of {} bytes", limits.max_body_bytes))
+    Failure::new(
+        ErrorKind::BadResponse,
+        format!("the response is larger than the limit of {} bytes", limits.max_body_bytes),
+    )
 }
 
 /// A request that timed out may still be running and billed, so only one that never connected is repeated.
-pub(super) async fn within_idle_limit<T>(limits: &Limits, step: impl Future<Output = reqwest::Result<T>>) -> Result<T, Failure> {
+pub(super) async fn within_idle_limit<T>(
+    limits: &Limits,
+    step: impl Future<Output = reqwest::Result<T>>,
+) -> Result<T, Failure> {
     match tokio::time::timeout_at(super::after(limits.idle), step).await {
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error)) => {
-            let (kind, is_transient) = if error.is_timeout() { (ErrorKind::Timeout, error.is_connect()) } else { (ErrorKind::Unavailable, true) };
+            let (kind, is_transient) = if error.is_timeout() {
+                (ErrorKind::Timeout, error.is_connect())
+            } else {
+                (ErrorKind::Unavailable, true)
+            };
             Err(Failure { is_transient, ..Failure::new(kind, causes(error)) })
         }
-        Err(_) => Err(Failure::new(ErrorKind::Timeout, format!("the server sent nothing for {:?}", limits.idle))),
+        Err(_) => {
+            Err(Failure::new(ErrorKind::Timeout, format!("the server sent nothing for {:?}", limits.idle)))
+        }
     }
 }

@@ -7,21 +7,53 @@ use structout::ErrorKind;
 
 const AUTH: [&str; 4] = ["api_key_invalid", "incorrect api key", "invalid_api_key", "authentication_error"];
 const QUOTA: [&str; 8] = [
-    "insufficient_quota", "spend_limit", "usage_limit_exceeded", "credit_balance", "credit balance", "billing_error",
-    "api usage limits", "perday",
+    "insufficient_quota",
+    "spend_limit",
+    "usage_limit_exceeded",
+    "credit_balance",
+    "credit balance",
+    "billing_error",
+    "api usage limits",
+    "perday",
 ];
 const CONTEXT: [&str; 9] = [
-    "context_length", "context length", "context window", "context size", "exceed_context", "context limit",
-    "prompt is too long", "maximum number of tokens allowed", "too large for model",
+    "context_length",
+    "context length",
+    "context window",
+    "context size",
+    "exceed_context",
+    "context limit",
+    "prompt is too long",
+    "maximum number of tokens allowed",
+    "too large for model",
 ];
 /// Faults of one schema. Ollama and llama-server report some of them with a 500.
 const SCHEMA: [&str; 11] = [
-    "invalid schema", "invalid json schema", "schemas contains", "schema is too", "too many states", "unsupported keyword",
-    "grammar", ".schema", "schema conversion", "failed to parse input", "load model vocabulary required for format",
+    "invalid schema",
+    "invalid json schema",
+    "schemas contains",
+    "schema is too",
+    "too many states",
+    "unsupported keyword",
+    "grammar",
+    ".schema",
+    "schema conversion",
+    "failed to parse input",
+    "load model vocabulary required for format",
 ];
 const MODE: [&str; 12] = [
-    "response_format", "response format", "output format", "output_config", "text.format", "json_schema", "json mode",
-    "structured output", "tool_choice", "support tools", "function tools", "requested parameters",
+    "response_format",
+    "response format",
+    "output format",
+    "output_config",
+    "text.format",
+    "json_schema",
+    "json mode",
+    "structured output",
+    "tool_choice",
+    "support tools",
+    "function tools",
+    "requested parameters",
 ];
 /// Too vague to trust before the others.
 const PERHAPS_SCHEMA: [&str; 2] = ["schema", "request contains an invalid argument"];
@@ -38,7 +70,14 @@ pub(super) struct Failure {
 impl Failure {
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         let is_transient = matches!(kind, ErrorKind::Unavailable | ErrorKind::RateLimit);
-        Self { kind, message: message.into(), status: None, request_id: None, is_transient, retry_after: None }
+        Self {
+            kind,
+            message: message.into(),
+            status: None,
+            request_id: None,
+            is_transient,
+            retry_after: None,
+        }
     }
 
     /// `status` is `None` for an error inside a 200. `is_structured` says whether the request asked
@@ -46,10 +85,18 @@ impl Failure {
     pub fn from_body(status: Option<u16>, body: &str, is_structured: bool) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         let error = error_in(&json).unwrap_or(&json);
-        let own_code = || [&error["code"], &error["status_code"]].into_iter().find_map(|code| u16::try_from(code.as_u64()?).ok());
+        let own_code = || {
+            [&error["code"], &error["status_code"]]
+                .into_iter()
+                .find_map(|code| u16::try_from(code.as_u64()?).ok())
+        };
         let evidence = if json.is_null() { body.to_lowercase() } else { json.to_string().to_lowercase() };
         let kind = classify(status.or_else(own_code), &evidence, is_structured);
-        let delay = error["details"].as_array().into_iter().flatten().find_map(|detail| detail["retryDelay"].as_str());
+        let delay = error["details"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find_map(|detail| detail["retryDelay"].as_str());
         let failure = Self::new(kind, message_of(error).unwrap_or_else(|| body.trim().to_owned()));
         Self {
             status,
@@ -75,7 +122,8 @@ impl Failure {
 /// The error that a response or an event carries.
 pub(super) fn error_in(json: &Value) -> Option<&Value> {
     let is_error = |error: &&Value| error.is_object() || error.as_str().is_some_and(|text| !text.is_empty());
-    let nested = [&json["error"], &json["response"]["error"], &json["choices"][0]["error"]].into_iter().find(is_error);
+    let nested =
+        [&json["error"], &json["response"]["error"], &json["choices"][0]["error"]].into_iter().find(is_error);
     nested.or((json["type"] == "error" || json["object"] == "error").then_some(json))
 }
 
@@ -86,9 +134,16 @@ pub(super) fn failed_generation(body: &str) -> Option<String> {
 
 fn message_of(error: &Value) -> Option<String> {
     let message = [&error["message"], &error["detail"]].into_iter().find(|message| !message.is_null());
-    let message = error.as_str().map(str::to_owned).or(message.map(|message| message.as_str().map_or_else(|| message.to_string(), str::to_owned)))?;
+    let message = error
+        .as_str()
+        .map(str::to_owned)
+        .or(message.map(|message| message.as_str().map_or_else(|| message.to_string(), str::to_owned)))?;
     // OpenRouter's own message is only "Provider returned error".
-    Some(error["metadata"]["raw"].as_str().map_or(message.clone(), |upstream| format!("{message}: {upstream}")))
+    Some(
+        error["metadata"]["raw"]
+            .as_str()
+            .map_or(message.clone(), |upstream| format!("{message}: {upstream}")),
+    )
 }
 
 fn classify(status: Option<u16>, evidence: &str, is_structured: bool) -> ErrorKind {
@@ -105,7 +160,9 @@ fn classify(status: Option<u16>, evidence: &str, is_structured: bool) -> ErrorKi
         _ if says(&CONTEXT) => ErrorKind::ContextTooLong,
         _ if says(&["\"content_filter\"", "content_policy_violation"]) => ErrorKind::Refused,
         _ if is_structured && says(&SCHEMA) => ErrorKind::UnsupportedSchema,
-        _ if is_structured && (is_rejection || status == Some(501)) && says(&MODE) => ErrorKind::UnsupportedMode,
+        _ if is_structured && (is_rejection || status == Some(501)) && says(&MODE) => {
+            ErrorKind::UnsupportedMode
+        }
         _ if is_structured && is_rejection && says(&PERHAPS_SCHEMA) => ErrorKind::UnsupportedSchema,
         _ if is_rejection => ErrorKind::BadRequest,
         None if says(&["rate_limit"]) => ErrorKind::RateLimit,

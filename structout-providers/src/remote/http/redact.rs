@@ -13,7 +13,10 @@ pub(super) fn redact(text: &str, secrets: &[&str]) -> String {
         let end = end.trim_start_matches('*');
         (word == *secret && word.len() > 2)
             || (start.len() + end.len() > 2 && secret.starts_with(start) && secret.ends_with(end))
-            || word.as_bytes().windows(TELLING_RUN).any(|run| secret.as_bytes().windows(TELLING_RUN).any(|own| own == run))
+            || word
+                .as_bytes()
+                .windows(TELLING_RUN)
+                .any(|run| secret.as_bytes().windows(TELLING_RUN).any(|own| own == run))
     };
     let pieces = text.split_inclusive(|c| !is_word(c)).flat_map(|piece| {
         let (word, separator) = piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len());

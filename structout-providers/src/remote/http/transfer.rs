@@ -34,8 +34,13 @@ impl<'a> Transfer<'a> {
     pub fn new(remote: &'a Remote, request: &'a Request, streaming: bool) -> Result<Self, Error> {
         let target = remote.target();
         let preset = target.preset;
-        if !preset.pdf && request.messages.iter().flat_map(|message| &message.attachments).any(Attachment::is_pdf) {
-            return Err(Error::new(ErrorKind::BadRequest, format_args!("{} cannot take a PDF: send its text, or its pages as images", preset.spec)));
+        if !preset.pdf
+            && request.messages.iter().flat_map(|message| &message.attachments).any(Attachment::is_pdf)
+        {
+            return Err(Error::new(
+                ErrorKind::BadRequest,
+                format_args!("{} cannot take a PDF: send its text, or its pages as images", preset.spec),
+            ));
         }
         let body = preset.wire.encode(&target, request, streaming);
         let mut url = remote.base()?;
@@ -51,7 +56,9 @@ impl<'a> Transfer<'a> {
             streaming,
             url,
             headers: remote.connection.header_map(preset)?,
-            body: body.into_bytes(&remote.extra_body).map_err(|error| Error::new(ErrorKind::Config, error))?,
+            body: body
+                .into_bytes(&remote.extra_body)
+                .map_err(|error| Error::new(ErrorKind::Config, error))?,
             deadline: after(remote.limits.total),
             failures: 0,
             events: None,
@@ -67,9 +74,10 @@ impl<'a> Transfer<'a> {
         loop {
             let failure = match timeout_at(self.deadline, self.advance(client)).await {
                 // A timer only fires while the server is silent, and one may never be.
-                Ok(Ok(_)) | Err(_) if Instant::now() >= self.deadline => {
-                    Failure::new(ErrorKind::Timeout, format!("no complete reply within {:?}", self.remote.limits.total))
-                }
+                Ok(Ok(_)) | Err(_) if Instant::now() >= self.deadline => Failure::new(
+                    ErrorKind::Timeout,
+                    format!("no complete reply within {:?}", self.remote.limits.total),
+                ),
                 Ok(Ok(Some(chunk))) => return Ok(chunk),
                 Ok(Ok(None)) | Err(_) => continue,
                 Ok(Err(failure)) => failure,
@@ -87,7 +95,9 @@ impl<'a> Transfer<'a> {
         if let Some(events) = &self.events {
             failure = failure.with_headers(events.response.headers());
         }
-        if let Some(wait) = failure.retry_after.filter(|wait| *wait > limits.max_retry_after && failure.is_transient) {
+        if let Some(wait) =
+            failure.retry_after.filter(|wait| *wait > limits.max_retry_after && failure.is_transient)
+        {
             failure.message += &format!(" (the server asks to wait {} seconds)", wait.as_secs());
             return Err(self.error(failure));
         }
@@ -102,7 +112,8 @@ impl<'a> Transfer<'a> {
     fn error(&self, failure: Failure) -> Error {
         let preset = self.remote.vendor.preset();
         // Cut with room to spare, so that no key is left in half before it is recognised.
-        let mut message = self.redact(&failure.message[..failure.message.floor_char_boundary(4 * MAX_MESSAGE_BYTES)]);
+        let mut message =
+            self.redact(&failure.message[..failure.message.floor_char_boundary(4 * MAX_MESSAGE_BYTES)]);
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
         if failure.kind == ErrorKind::Auth && self.remote.connection.key.is_none() {
             message += &format!(" (no key was sent: set {})", preset.key_variables[0]);
@@ -120,8 +131,19 @@ impl<'a> Transfer<'a> {
     }
 
     fn redact(&self, text: &str) -> String {
-        let in_url: Vec<_> = self.url.query_pairs().filter(|(name, _)| name.contains("key") || name.contains("token")).map(|(_, value)| value).collect();
-        let secrets: Vec<_> = self.remote.connection.secrets().chain(self.url.password()).chain(in_url.iter().map(|value| &**value)).collect();
+        let in_url: Vec<_> = self
+            .url
+            .query_pairs()
+            .filter(|(name, _)| name.contains("key") || name.contains("token"))
+            .map(|(_, value)| value)
+            .collect();
+        let secrets: Vec<_> = self
+            .remote
+            .connection
+            .secrets()
+            .chain(self.url.password())
+            .chain(in_url.iter().map(|value| &**value))
+            .collect();
         redact(text, &secrets)
     }
 
@@ -139,15 +161,25 @@ impl<'a> Transfer<'a> {
         let (is_whole, is_last) = (matches!(events.framing, Framing::Whole), events.has_ended);
         if !status.is_success() {
             // The status says enough if the body cannot be read.
-            self.take_error(Some(status.as_u16()), &event.ok().flatten().unwrap_or_else(|| status.to_string()))?;
+            self.take_error(
+                Some(status.as_u16()),
+                &event.ok().flatten().unwrap_or_else(|| status.to_string()),
+            )?;
         } else if let Some(event) = event? {
             self.take(&event, is_whole, is_last)?;
         } else if self.draft.stop.is_none() {
-            return Err(Failure::new(ErrorKind::Unavailable, "the connection ended before the reply was complete"));
+            return Err(Failure::new(
+                ErrorKind::Unavailable,
+                "the connection ended before the reply was complete",
+            ));
         } else {
             self.draft.is_closed = true;
         }
-        if self.draft.is_closed { self.finish().map(Some) } else { Ok(self.streaming.then(|| self.undelivered()).flatten()) }
+        if self.draft.is_closed {
+            self.finish().map(Some)
+        } else {
+            Ok(self.streaming.then(|| self.undelivered()).flatten())
+        }
     }
 
     async fn send(&self, client: &reqwest::Client) -> Result<Events, Failure> {
@@ -155,7 +187,10 @@ impl<'a> Transfer<'a> {
         connection.wait_for_turn().await;
         let request = client.post(self.url.clone()).headers(self.headers.clone()).body(self.body.clone());
         let response = within_idle_limit(limits, request.send()).await?;
-        let is_plain_json = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
+        let is_plain_json = response
+            .headers()
+            .get(CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
         let framing = match self.streaming && response.status().is_success() {
             true if vendor.preset().wire.streams_lines() => Framing::Lines,
             true if !is_plain_json => Framing::server_sent(limits),
@@ -169,10 +204,15 @@ impl<'a> Transfer<'a> {
             self.draft.is_closed = true;
             return Ok(());
         }
-        let json = serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| match error.is_eof() && is_last {
-            true => Failure::new(ErrorKind::Unavailable, "the connection ended inside the response"),
-            false => Failure::new(ErrorKind::BadResponse, format!("the response is not JSON: {text}")),
-        })?;
+        let json =
+            serde_json::from_str(text.trim_start_matches('\u{feff}').trim_end()).map_err(
+                |error| match error.is_eof() && is_last {
+                    true => Failure::new(ErrorKind::Unavailable, "the connection ended inside the response"),
+                    false => {
+                        Failure::new(ErrorKind::BadResponse, format!("the response is not JSON: {text}"))
+                    }
+                },
+            )?;
         self.remote.vendor.preset().wire.absorb(&Event { json: &json, text }, &mut self.draft);
         // OpenRouter follows a cut-off with an error that only says the same.
         if error_in(&json).is_some() && self.draft.stop != Some(Stop::CutOff) {
@@ -182,8 +222,12 @@ impl<'a> Transfer<'a> {
         if answer.len() + arguments.len() + refusal.len() > self.remote.limits.max_body_bytes {
             return Err(too_large(&self.remote.limits));
         }
-        if is_whole && stop.is_none() && (answer.is_empty() && arguments.is_empty() || json["done"] == false) {
-            return Err(Failure::new(ErrorKind::BadResponse, format!("the response holds no complete reply: {text}")));
+        if is_whole && stop.is_none() && (answer.is_empty() && arguments.is_empty() || json["done"] == false)
+        {
+            return Err(Failure::new(
+                ErrorKind::BadResponse,
+                format!("the response holds no complete reply: {text}"),
+            ));
         }
         self.draft.is_closed |= is_whole;
         Ok(())
@@ -191,10 +235,14 @@ impl<'a> Transfer<'a> {
 
     fn take_error(&mut self, status: Option<u16>, body: &str) -> Result<(), Failure> {
         if let Some(300..400) = status {
-            let failure = Failure::new(ErrorKind::BadResponse, "the server redirects to another address, and the key is not sent there: set the base URL to it");
+            let failure = Failure::new(
+                ErrorKind::BadResponse,
+                "the server redirects to another address, and the key is not sent there: set the base URL to it",
+            );
             return Err(Failure { status, ..failure });
         }
-        let output = failed_generation(body).ok_or_else(|| Failure::from_body(status, body, self.request.output != Output::Text))?;
+        let output = failed_generation(body)
+            .ok_or_else(|| Failure::from_body(status, body, self.request.output != Output::Text))?;
         if self.delivered == 0 {
             (self.draft.text, self.draft.arguments) = (self.redact(&output), String::new());
         }
@@ -217,9 +265,13 @@ impl<'a> Transfer<'a> {
     /// The last piece of text, with the end kept for the next call, or else the end.
     fn finish(&mut self) -> Result<Chunk, Failure> {
         let wire = self.remote.vendor.preset().wire;
-        wire.review(self.request, &mut self.draft).map_err(|error| Failure::new(error.kind(), error.message()))?;
+        wire.review(self.request, &mut self.draft)
+            .map_err(|error| Failure::new(error.kind(), error.message()))?;
         let is_refusal = !self.draft.refusal.is_empty();
-        let end = Chunk::End { stop: if is_refusal { Stop::Refused } else { self.draft.stop.unwrap_or_default() }, usage: self.draft.usage };
+        let end = Chunk::End {
+            stop: if is_refusal { Stop::Refused } else { self.draft.stop.unwrap_or_default() },
+            usage: self.draft.usage,
+        };
         let last = match self.answer() {
             _ if is_refusal => Some(Chunk::Text(self.redact(&self.draft.refusal))),
             ("", other) if !other.is_empty() => Some(Chunk::Text(other.to_owned())),

@@ -13,7 +13,10 @@ impl Wire for Anthropic {
     fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
         let messages: Vec<_> = request.messages.iter().map(message).collect();
         let max_tokens = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
-        let mut body = Body::new(&["messages"], json!({"model": target.model, "max_tokens": max_tokens, "messages": messages}));
+        let mut body = Body::new(
+            &["messages"],
+            json!({"model": target.model, "max_tokens": max_tokens, "messages": messages}),
+        );
         body.set("system", request.system.as_deref());
         body.set("temperature", request.temperature);
         body.set("stream", streaming.then_some(true));
@@ -25,7 +28,12 @@ impl Wire for Anthropic {
             }
             Output::Tool(schema) => {
                 // Not strict, so that it also works on models that lack native output.
-                body.set_with_schema("tools", json!([{"name": schema.name, "input_schema": null}]), "/tools/0/input_schema", schema);
+                body.set_with_schema(
+                    "tools",
+                    json!([{"name": schema.name, "input_schema": null}]),
+                    "/tools/0/input_schema",
+                    schema,
+                );
                 body.set("tool_choice", Some(json!({"type": "tool", "name": schema.name})));
             }
         }
@@ -63,7 +71,8 @@ impl Wire for Anthropic {
 
 fn message(message: &Message) -> Value {
     let attachment = |attachment: &Attachment| {
-        let source = json!({"type": "base64", "media_type": attachment.media_type, "data": base64(attachment)});
+        let source =
+            json!({"type": "base64", "media_type": attachment.media_type, "data": base64(attachment)});
         json!({"type": if attachment.is_pdf() { "document" } else { "image" }, "source": source})
     };
     // An empty text block is an error.
@@ -91,10 +100,13 @@ fn finish(outcome: &Value, usage: &Value, draft: &mut Draft) {
 /// Counts are running totals, and a later event may leave some out.
 fn take_usage(usage: &Value, draft: &mut Draft) {
     let cached = count(&usage["cache_read_input_tokens"]);
-    let input = count(&usage["input_tokens"]).saturating_add(count(&usage["cache_creation_input_tokens"])).saturating_add(cached);
+    let input = count(&usage["input_tokens"])
+        .saturating_add(count(&usage["cache_creation_input_tokens"]))
+        .saturating_add(cached);
     let all = &mut draft.usage;
     all.input_tokens = all.input_tokens.max(input);
     all.cached_tokens = all.cached_tokens.max(cached);
     all.output_tokens = all.output_tokens.max(count(&usage["output_tokens"]));
-    all.reasoning_tokens = all.reasoning_tokens.max(count(&usage["output_tokens_details"]["thinking_tokens"]));
+    all.reasoning_tokens =
+        all.reasoning_tokens.max(count(&usage["output_tokens_details"]["thinking_tokens"]));
 }

@@ -17,7 +17,12 @@ pub(in crate::remote) struct Body {
 
 impl Body {
     pub(super) fn new(path: &[&str], json: Value) -> Self {
-        Self { path: path.iter().map(|segment| (*segment).to_owned()).collect(), query: None, json, schema: None }
+        Self {
+            path: path.iter().map(|segment| (*segment).to_owned()).collect(),
+            query: None,
+            json,
+            schema: None,
+        }
     }
 
     /// Sets the field at a path such as `options/temperature`, if there is a value.
@@ -28,14 +33,21 @@ impl Body {
     }
 
     /// Sets the field at `path` to a value that has a placeholder for the schema at `pointer`.
-    pub(super) fn set_with_schema(&mut self, path: &str, value: Value, pointer: &'static str, schema: &OutputSchema) {
+    pub(super) fn set_with_schema(
+        &mut self,
+        path: &str,
+        value: Value,
+        pointer: &'static str,
+        schema: &OutputSchema,
+    ) {
         self.set(path, Some(value));
         self.schema = Some((pointer, schema.json.clone()));
     }
 
     pub fn into_bytes(mut self, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
         merge(&mut self.json, extra);
-        let schema = self.schema.as_ref().and_then(|(pointer, json)| Some((self.json.pointer(pointer)?, &**json)));
+        let schema =
+            self.schema.as_ref().and_then(|(pointer, json)| Some((self.json.pointer(pointer)?, &**json)));
         serde_json::to_vec(&WithSchema { value: &self.json, schema })
     }
 }
@@ -64,7 +76,9 @@ impl Serialize for WithSchema<'_> {
             (Value::Null, Some((placeholder, json))) if std::ptr::eq(self.value, placeholder) => {
                 serde_json::from_str::<&RawValue>(json).map_err(S::Error::custom)?.serialize(serializer)
             }
-            (Value::Object(fields), _) => serializer.collect_map(fields.iter().map(|(key, value)| (key, inner(value)))),
+            (Value::Object(fields), _) => {
+                serializer.collect_map(fields.iter().map(|(key, value)| (key, inner(value))))
+            }
             (Value::Array(items), _) => serializer.collect_seq(items.iter().map(inner)),
             (scalar, _) => scalar.serialize(serializer),
         }

@@ -26,21 +26,31 @@ pub(super) struct Notes {
 impl Wire for Chat {
     fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
         let system = request.system.iter().map(|system| json!({"role": "system", "content": system}));
-        let messages: Vec<_> = system.chain(request.messages.iter().map(|message| self.message(message))).collect();
-        let mut body = Body::new(&["chat", "completions"], json!({"model": target.model, "messages": messages}));
+        let messages: Vec<_> =
+            system.chain(request.messages.iter().map(|message| self.message(message))).collect();
+        let mut body =
+            Body::new(&["chat", "completions"], json!({"model": target.model, "messages": messages}));
         // OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
         let has_new_name = *self == Self::OpenAi && target.is_vendors_model();
         body.set(if has_new_name { "max_completion_tokens" } else { "max_tokens" }, request.max_tokens);
         body.set("temperature", request.temperature);
         body.set("stream", streaming.then_some(true));
         body.set("stream_options/include_usage", (streaming && *self != Self::Mistral).then_some(true));
-        body.set("provider/require_parameters", (*self == Self::OpenRouter && request.output != Output::Text).then_some(true));
+        body.set(
+            "provider/require_parameters",
+            (*self == Self::OpenRouter && request.output != Output::Text).then_some(true),
+        );
         match &request.output {
             Output::Text => {}
             Output::Json => body.set("response_format/type", Some("json_object")),
             Output::Native(schema) => {
                 let format = json!({"type": "json_schema", "json_schema": {"name": schema.name, "strict": true, "schema": null}});
-                body.set_with_schema("response_format", format, "/response_format/json_schema/schema", schema);
+                body.set_with_schema(
+                    "response_format",
+                    format,
+                    "/response_format/json_schema/schema",
+                    schema,
+                );
             }
             Output::Tool(schema) => {
                 let tools = json!([{"type": "function", "function": {"name": schema.name, "strict": true, "parameters": null}}]);
@@ -56,14 +66,20 @@ impl Wire for Chat {
         let part = if choice["message"].is_object() { "message" } else { "delta" };
         let message = &choice[part];
         draft.text.push_str(text(&message["content"]));
-        draft.text.extend(items(&message["content"]).iter().filter(|part| part["type"] == "text").map(|part| text(&part["text"])));
+        draft.text.extend(
+            items(&message["content"])
+                .iter()
+                .filter(|part| part["type"] == "text")
+                .map(|part| text(&part["text"])),
+        );
         draft.refusal.push_str(text(&message["refusal"]));
         for (position, call) in items(&message["tool_calls"]).iter().enumerate() {
             let index = count(&call["index"]);
             if std::mem::replace(&mut draft.notes.call_index, index) != index || part == "message" {
                 draft.begin_call();
             }
-            draft.arguments += &event.arguments(&format!("/choices/0/{part}/tool_calls/{position}/function/arguments"));
+            draft.arguments +=
+                &event.arguments(&format!("/choices/0/{part}/tool_calls/{position}/function/arguments"));
         }
         draft.stop = match text(&choice["finish_reason"]) {
             "" if part == "delta" => draft.stop,
@@ -100,7 +116,9 @@ impl Chat {
         };
         let content = match &message.attachments[..] {
             [] => json!(message.text),
-            all => all.iter().map(attachment).chain([json!({"type": "text", "text": message.text})]).collect(),
+            all => {
+                all.iter().map(attachment).chain([json!({"type": "text", "text": message.text})]).collect()
+            }
         };
         json!({"role": role(message, "assistant"), "content": content})
     }
@@ -112,9 +130,11 @@ pub(super) fn data_url(attachment: &Attachment) -> String {
 
 /// The two APIs differ only in their words for input and output.
 pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
-    let mut all = Usage::new(count(&usage[format!("{input}_tokens")]), count(&usage[format!("{output}_tokens")]));
+    let mut all =
+        Usage::new(count(&usage[format!("{input}_tokens")]), count(&usage[format!("{output}_tokens")]));
     all.cached_tokens = count(&usage[format!("{input}_tokens_details")]["cached_tokens"]);
-    all.reasoning_tokens = count(&usage[format!("{output}_tokens_details")]["reasoning_tokens"]).min(all.output_tokens);
+    all.reasoning_tokens =
+        count(&usage[format!("{output}_tokens_details")]["reasoning_tokens"]).min(all.output_tokens);
     all
 }
 
@@ -122,6 +142,9 @@ pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
 /// a cut prompt fills the context exactly, and a dropped message leaves fewer tokens than words.
 fn is_prompt_cut(request: &Request, tokens: u64) -> bool {
     let texts = || request.system.iter().chain(request.messages.iter().map(|message| &message.text));
-    let words: usize = texts().flat_map(|text| text.split_whitespace()).map(|word| 1 + word.chars().filter(|c| c.is_alphanumeric()).count() / 16).sum();
+    let words: usize = texts()
+        .flat_map(|text| text.split_whitespace())
+        .map(|word| 1 + word.chars().filter(|c| c.is_alphanumeric()).count() / 16)
+        .sum();
     tokens > 0 && (tokens < words as u64 || (tokens >= 2048 && tokens.is_power_of_two()))
 }

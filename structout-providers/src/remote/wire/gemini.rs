@@ -21,13 +21,21 @@ impl Wire for Gemini {
         match &request.output {
             Output::Text | Output::Json => {}
             Output::Native(schema) => {
-                body.set_with_schema("generationConfig/responseJsonSchema", Value::Null, "/generationConfig/responseJsonSchema", schema);
+                body.set_with_schema(
+                    "generationConfig/responseJsonSchema",
+                    Value::Null,
+                    "/generationConfig/responseJsonSchema",
+                    schema,
+                );
             }
             Output::Tool(schema) => {
                 let function = json!({"name": schema.name, "description": "Gives the answer.", "parametersJsonSchema": null});
                 let pointer = "/tools/0/functionDeclarations/0/parametersJsonSchema";
                 body.set_with_schema("tools", json!([{"functionDeclarations": [function]}]), pointer, schema);
-                body.set("toolConfig/functionCallingConfig", Some(json!({"mode": "ANY", "allowedFunctionNames": [schema.name]})));
+                body.set(
+                    "toolConfig/functionCallingConfig",
+                    Some(json!({"mode": "ANY", "allowedFunctionNames": [schema.name]})),
+                );
             }
         }
         body
@@ -35,13 +43,18 @@ impl Wire for Gemini {
 
     fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
         let candidate = &event.json["candidates"][0];
-        for (position, part) in items(&candidate["content"]["parts"]).iter().enumerate().filter(|(_, part)| part["thought"] != true) {
+        for (position, part) in items(&candidate["content"]["parts"])
+            .iter()
+            .enumerate()
+            .filter(|(_, part)| part["thought"] != true)
+        {
             // More text can follow a finish reason, and then needs one of its own.
             draft.stop = draft.stop.filter(|stop| *stop != Stop::Done || text(&part["text"]).is_empty());
             draft.text.push_str(text(&part["text"]));
             if part["functionCall"].is_object() {
                 draft.begin_call();
-                let arguments = event.arguments(&format!("/candidates/0/content/parts/{position}/functionCall/args"));
+                let arguments =
+                    event.arguments(&format!("/candidates/0/content/parts/{position}/functionCall/args"));
                 draft.arguments += if arguments.is_empty() { "{}" } else { &arguments };
             }
         }
@@ -54,7 +67,8 @@ impl Wire for Gemini {
         let usage = &event.json["usageMetadata"];
         if usage["promptTokenCount"].is_number() {
             let thoughts = count(&usage["thoughtsTokenCount"]);
-            let input = count(&usage["promptTokenCount"]).saturating_add(count(&usage["toolUsePromptTokenCount"]));
+            let input =
+                count(&usage["promptTokenCount"]).saturating_add(count(&usage["toolUsePromptTokenCount"]));
             draft.usage = Usage::new(input, count(&usage["candidatesTokenCount"]).saturating_add(thoughts));
             draft.usage.cached_tokens = count(&usage["cachedContentTokenCount"]);
             draft.usage.reasoning_tokens = thoughts;
@@ -64,7 +78,8 @@ impl Wire for Gemini {
 
 fn content(message: &Message) -> Value {
     let attachment = |attachment: &Attachment| json!({"inlineData": {"mimeType": attachment.media_type, "data": base64(attachment)}});
-    let words = (!message.text.is_empty() || message.attachments.is_empty()).then(|| json!({"text": message.text}));
+    let words =
+        (!message.text.is_empty() || message.attachments.is_empty()).then(|| json!({"text": message.text}));
     json!({"role": role(message, "model"), "parts": message.attachments.iter().map(attachment).chain(words).collect::<Value>()})
 }
 
@@ -72,10 +87,22 @@ fn stop(reason: &str) -> Option<Stop> {
     Some(match reason.trim_start_matches("IMAGE_") {
         "" | "FINISH_REASON_UNSPECIFIED" => return None,
         "MAX_TOKENS" | "CONTINUATION" => Stop::CutOff,
-        "SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "ESCALATION" | "MODEL_ARMOR"
+        "SAFETY"
+        | "RECITATION"
+        | "LANGUAGE"
+        | "BLOCKLIST"
+        | "PROHIBITED_CONTENT"
+        | "SPII"
+        | "ESCALATION"
+        | "MODEL_ARMOR"
         | "PUP_LIMITED_DISABLED" => Stop::Refused,
-        "MALFORMED_FUNCTION_CALL" | "MALFORMED_RESPONSE" | "UNEXPECTED_TOOL_CALL" | "TOO_MANY_TOOL_CALLS"
-        | "MISSING_THOUGHT_SIGNATURE" | "NO_IMAGE" | "OTHER" => Stop::Malformed,
+        "MALFORMED_FUNCTION_CALL"
+        | "MALFORMED_RESPONSE"
+        | "UNEXPECTED_TOOL_CALL"
+        | "TOO_MANY_TOOL_CALLS"
+        | "MISSING_THOUGHT_SIGNATURE"
+        | "NO_IMAGE"
+        | "OTHER" => Stop::Malformed,
         _ => Stop::Done,
     })
 }

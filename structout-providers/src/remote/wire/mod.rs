@@ -69,7 +69,8 @@ impl Target<'_> {
         let mut profile = Profile::new(self.preset.name, self.model);
         profile.dialect = if self.is_stand_in { Dialect::OpenAiCompatible } else { self.preset.dialect };
         profile.sees_schema = self.preset.sees_schema && self.is_vendors_model();
-        (profile.native, profile.tool, profile.json) = (self.preset.native, self.preset.tool, self.preset.json);
+        (profile.native, profile.tool, profile.json) =
+            (self.preset.native, self.preset.tool, self.preset.json);
         profile
     }
 

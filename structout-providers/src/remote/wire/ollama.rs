@@ -26,7 +26,9 @@ impl Wire for Ollama {
         match &request.output {
             Output::Text => {}
             Output::Json => body.set("format", Some("json")),
-            Output::Native(schema) | Output::Tool(schema) => body.set_with_schema("format", Value::Null, "/format", schema),
+            Output::Native(schema) | Output::Tool(schema) => {
+                body.set_with_schema("format", Value::Null, "/format", schema)
+            }
         }
         body
     }
@@ -36,7 +38,8 @@ impl Wire for Ollama {
         draft.text.push_str(text(&json["message"]["content"]));
         for position in 0..items(&json["message"]["tool_calls"]).len() {
             draft.begin_call();
-            draft.arguments += &event.arguments(&format!("/message/tool_calls/{position}/function/arguments"));
+            draft.arguments +=
+                &event.arguments(&format!("/message/tool_calls/{position}/function/arguments"));
         }
         if json["done"] == true {
             draft.stop = Some(if json["done_reason"] == "length" { Stop::CutOff } else { Stop::Done });

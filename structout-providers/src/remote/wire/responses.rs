@@ -14,7 +14,8 @@ impl Wire for Responses {
     fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
         let input: Vec<_> = request.messages.iter().map(message).collect();
         // By default the vendor would keep the exchange for a month.
-        let mut body = Body::new(&["responses"], json!({"model": target.model, "input": input, "store": false}));
+        let mut body =
+            Body::new(&["responses"], json!({"model": target.model, "input": input, "store": false}));
         body.set("instructions", request.system.as_deref());
         body.set("max_output_tokens", output_limit(request));
         body.set("temperature", request.temperature);
@@ -23,11 +24,13 @@ impl Wire for Responses {
             Output::Text => {}
             Output::Json => body.set("text/format/type", Some("json_object")),
             Output::Native(schema) => {
-                let format = json!({"type": "json_schema", "name": schema.name, "strict": true, "schema": null});
+                let format =
+                    json!({"type": "json_schema", "name": schema.name, "strict": true, "schema": null});
                 body.set_with_schema("text/format", format, "/text/format/schema", schema);
             }
             Output::Tool(schema) => {
-                let tools = json!([{"type": "function", "name": schema.name, "strict": true, "parameters": null}]);
+                let tools =
+                    json!([{"type": "function", "name": schema.name, "strict": true, "parameters": null}]);
                 body.set_with_schema("tools", tools, "/tools/0/parameters", schema);
                 body.set("tool_choice", Some(json!({"type": "function", "name": schema.name})));
             }
@@ -43,7 +46,9 @@ impl Wire for Responses {
             "response.output_text.delta" if !draft.notes.in_commentary => draft.text.push_str(delta),
             "response.refusal.delta" => draft.refusal.push_str(delta),
             "response.function_call_arguments.delta" => draft.arguments.push_str(delta),
-            "response.completed" | "response.incomplete" | "response.failed" => finish(&json["response"], draft),
+            "response.completed" | "response.incomplete" | "response.failed" => {
+                finish(&json["response"], draft)
+            }
             _ if json["output"].is_array() || json["object"] == "response" => finish(json, draft),
             _ => {}
         }
@@ -73,7 +78,9 @@ fn message(message: &Message) -> Value {
     };
     let content = match &message.attachments[..] {
         [] => json!(message.text),
-        all => all.iter().map(attachment).chain([json!({"type": "input_text", "text": message.text})]).collect(),
+        all => {
+            all.iter().map(attachment).chain([json!({"type": "input_text", "text": message.text})]).collect()
+        }
     };
     json!({"role": role(message, "assistant"), "content": content})
 }

@@ -1,0 +1,5 @@
+//! The embedded model. Run with `--release`.
+
+mod downloads;
+mod smollm;
+mod tiny;

@@ -1,0 +1,157 @@
+//! Replies as models write them.
+
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+use structout::{ParseError, ParseOptions, RepairKind, Structured};
+use structout_tests::cases::{self, Expect};
+use structout_tests::types::{Actor, Invoice};
+use structout_tests::{paths, same_json, with_type};
+
+pub fn parse(type_name: &str, reply: &str) -> Result<Value, ParseError> {
+    with_type!(type_name, T => T::parse(reply).map(|value| json!(value)))
+}
+
+#[test]
+fn every_case_gives_its_value_or_its_refusal() {
+    let mut failures = Vec::new();
+    for case in cases::all() {
+        let outcome = parse(&case.r#type, &case.reply);
+        let is_right = match (&outcome, case.expect) {
+            (Ok(value), Expect::Value | Expect::Either) => same_json(value, &case.value),
+            (Err(error), Expect::Refuse | Expect::Either) => {
+                case.paths.iter().all(|path| paths(error.violations()).contains(&&**path))
+            }
+            _ => false,
+        };
+        failures.extend((!is_right).then(|| format!("{}: {outcome:?}", case.id)));
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn a_reply_has_repairs_exactly_if_the_strict_parser_refuses_it() {
+    for case in cases::all() {
+        with_type!(&*case.r#type, T => {
+            let is_clean = T::parse_with(&case.reply, &ParseOptions::new()).is_ok_and(|parsed| parsed.repairs.is_empty());
+            assert_eq!(is_clean, T::parse_strict(&case.reply).is_ok(), "{}", case.id);
+        });
+    }
+}
+
+#[test]
+fn each_repair_has_its_kind_and_place() {
+    let reply = "Here:\n{'invoice_number': \"INV-1\", \"postalCode\": 8001, \"total\": 1, \"lines\": {\"description\": \"a\", \"quantity\": \"2\", \"unitPrice\": 1,}}";
+    let repairs = Invoice::parse_with(reply, &ParseOptions::new()).unwrap().repairs;
+    let expected = [
+        (RepairKind::SurroundingText, ""),
+        (RepairKind::Quotes, "/invoiceNumber"),
+        (RepairKind::StrayComma, "/lines/0"),
+        (RepairKind::Name, "/invoiceNumber"),
+        (RepairKind::Scalar, "/postalCode"),
+        (RepairKind::MissingList, "/lines/0"),
+        (RepairKind::Scalar, "/lines/0/quantity"),
+    ];
+    assert_eq!(repairs.iter().map(|repair| (repair.kind(), repair.path())).collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn a_syntax_error_says_where_it_is() {
+    let error = Actor::parse("{\n \"name\": \"a\",\n \"movies\": [\"b\"}").unwrap_err();
+    assert!(error.to_string().ends_with("got `}` at line 3, column 16"), "{error}");
+}
+
+#[test]
+fn more_replies_with_one_reading() {
+    let actor = json!({"name": "a", "movies": ["b"]});
+    for reply in [
+        "{{\"name\": \"a\", \"movies\": [\"b\"]}}",
+        "name: 'a'\nmovies: ['b']",
+        "Result: \"name\": \"a\", \"movies\": [\"b\"]",
+        "{\"name\": \"a\", \"movies\": [\"b\"]}\n\n- \"name\": the stage name\n- \"movies\": [1] lists them",
+        "The type is {\"name\": string, \"movies\": string[]}, so:\n{\"name\": \"a\", \"movies\": [\"b\"]}",
+        "I could say {\"name\": \"x </think>\n{\"name\": \"a\", \"movies\": [\"b\"]}",
+        "<THINK>{\"name\": \"x\", \"movies\": []}</THINK>{\"name\": \"a\", \"movies\": [\"b\"]}",
+        "const actor = {name: 'a', movies: ['b']};",
+        "- [x] checked\n- [ ] open\n{\"name\": \"a\", \"movies\": [\"b\"]}",
+        "```json\n{\"name\": \"a\", \"movies\": [\"b\"]\n```",
+    ] {
+        assert_eq!(parse("Actor", reply).as_ref(), Ok(&actor), "{reply}");
+    }
+    assert_eq!(parse("u32", "It comes to:\n```json\n17\n```"), Ok(json!(17)));
+    assert_eq!(parse("Priority", "**Answer:** high"), Ok(json!("high")));
+    assert_eq!(Vec::<u8>::parse("As in [1], the primes are:\n[2, 3]"), Ok(vec![2, 3]));
+    assert_eq!(Option::<u8>::parse("None"), Ok(None));
+    assert_eq!(String::parse("Here it is:\n\"a b\"").as_deref(), Ok("a b"));
+    assert_eq!(BTreeMap::<String, u8>::parse(r#"{"result": {"a": 1}}"#), Ok([("a".into(), 1)].into()));
+}
+
+#[test]
+fn more_replies_that_must_be_refused() {
+    for (type_name, reply) in [
+        ("Snippet", "{language: string, code: string}"),
+        ("Snippet", r#"{"language": "js", "code": "b = "}"; }"}"#),
+        ("Snippet", r#"{"language": "sh, "code": "ls"}"#),
+        ("Snippet", r#"{"language": "c", "code": "\x41"}"#),
+        ("Filters", r#"Use {"city": user_city} in the request."#),
+        ("Filters", r#"{city: undefined}"#),
+        ("Filters", "{\n ...\n \"city\": \"Ghent\"\n}"),
+        ("Filters", r#"{"error": {"city": "unknown"}}"#),
+        ("Actor", "{\"name\": \"a\", \"movies\": [\"b\", // ... 20 more\n]}"),
+        ("Actor", r#"{"name": "a", "movies": ["b"]} or {name: 'c', ???}"#),
+        ("Answer", r#"{"text": "a", "src": "b"}"#),
+        ("Answer", r#"{"text": "a", "source": {"page": 1}}"#),
+        ("Account", r#"{"id": "1.000", "balance": 1}"#),
+        ("Outline", r#"{"title": "a", "children": [???, {"title": "b", "children": []}]}"#),
+        ("Vec<String>", r#"["a", "b"], "c"]"#),
+        ("Vec<String>", "[No results]"),
+        ("Vec<String>", "I do not know. Source: [1]"),
+        ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []},\n..."),
+        ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []},"),
+        ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []}\nNo, rather:\n{\"name\": \"b\", \"movies\": []}"),
+        ("Vec<Actor>", r#"{"errors": []}"#),
+        ("u32", r#"{"status": 404}"#),
+        ("u32", "1\n2"),
+        ("bool", r#"{"not_found": true}"#),
+    ] {
+        let outcome = parse(type_name, reply);
+        assert!(outcome.is_err(), "{reply} gave {outcome:?}");
+    }
+    assert!(Vec::<u8>::parse("The report [3, 4] does not say.").is_err());
+    assert!(String::parse("I cannot help with that.").is_err());
+    assert!(BTreeMap::<String, u8>::parse(r#"{"ada": {"maths": 1}}"#).is_err());
+}
+
+#[test]
+fn separators_that_carry_meaning_are_not_ignored() {
+    #[derive(Debug, PartialEq, Structured)]
+    enum Grade {
+        A,
+        #[serde(rename = "15")]
+        Fifteen,
+        #[serde(other)]
+        Other,
+    }
+    assert_eq!(
+        Vec::parse(r#"["a", "A-", "1-5", 15]"#),
+        Ok(vec![Grade::A, Grade::Other, Grade::Other, Grade::Fifteen])
+    );
+    assert!(Grade::parse("Sorry").is_err());
+}
+
+#[test]
+fn repair_lists_its_steps_and_marks_possible_losses() {
+    let steps = |text| {
+        structout::repair(text)
+            .unwrap()
+            .repairs()
+            .iter()
+            .map(|repair| (repair.to_string(), repair.kind().may_hide_loss()))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(steps("[1, 2,]"), [("a stray comma".into(), false)]);
+    assert!(steps(r#"{"a": [1], "b": "#).contains(&("/b: a key without a value".into(), true)));
+    assert!(steps(r#"{"a": 1} and {"bb": 2}"#).iter().any(|(_, may_hide_loss)| *may_hide_loss));
+    assert_eq!(structout::repair("Note: see {a: [x,, y}").unwrap().json(), r#"{"a":["x","y"]}"#);
+    assert_eq!(structout::repair("<think>[1, 2, 3]</think>[4]").unwrap().json(), "[4]");
+    assert!(structout::repair("No data here.").is_err());
+}

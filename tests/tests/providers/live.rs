@@ -1,0 +1,126 @@
+//! A real Ollama and a real llama-server, with a very small model. Its answers need not be true,
+//! but the servers must take every schema and hold the model to it.
+
+use futures_util::StreamExt;
+use std::collections::BTreeMap;
+use structout::{Client, ErrorKind, Event, Mode, Structured};
+use structout_providers::{Remote, Vendor};
+use structout_tests::types::{Action, Actor, Priority};
+
+const PROMPT: &str = r#"Extract the actor and movies from this text: Tom Hanks starred in "Big", "Cast Away" and "Toy Story"."#;
+
+fn clients() -> [(Vendor, Client); 4] {
+    let variable = |name| std::env::var(format!("STRUCTOUT_TEST_{name}")).expect("set by .ci/run");
+    [
+        (Vendor::Ollama, "OLLAMA_URL"),
+        (Vendor::OpenAi, "OLLAMA_URL"),
+        (Vendor::OpenAi, "LLAMA_URL"),
+        (Vendor::LlamaServer, "LLAMA_URL"),
+    ]
+    .map(|(vendor, url)| {
+        let provider = Remote::new(vendor, variable("MODEL")).base_url(variable(url)).retries(0);
+        (vendor, Client::new(provider).mode(Mode::Native).temperature(0.0).max_tokens(200))
+    })
+}
+
+async fn works<T: Structured>(prompt: &str) {
+    for (vendor, client) in clients() {
+        let outcome = T::generate(&client, prompt).attempts(1).strict(true).await;
+        outcome.unwrap_or_else(|error| {
+            panic!("{} on {vendor:?}: {error}\n{:?}", std::any::type_name::<T>(), error.attempts())
+        });
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama and llama-server"]
+async fn an_actor_is_extracted_whole_and_streamed() {
+    for (vendor, client) in clients() {
+        let response = Actor::generate(&client, PROMPT).response().await.unwrap();
+        assert!(
+            response.value.name == "Tom Hanks"
+                && response.usage.input_tokens > 30
+                && response.usage.output_tokens > 10,
+            "{vendor:?}: {response:?}"
+        );
+        let mut events: Vec<_> =
+            Actor::generate(&client, PROMPT).stream().map(Result::unwrap).collect().await;
+        let Some(Event::Done(streamed)) = events.pop() else { panic!() };
+        assert!(
+            events.len() > 3
+                && streamed.value.name == "Tom Hanks"
+                && streamed.usage.input_tokens == response.usage.input_tokens,
+            "{vendor:?}"
+        );
+    }
+}
+
+#[derive(Structured)]
+#[expect(dead_code)]
+struct Three<T>(#[structured(len = 1..=3)] Vec<T>);
+
+#[derive(Structured)]
+#[expect(dead_code)]
+struct Ages(#[structured(len = ..=3)] BTreeMap<String, u8>);
+
+#[derive(Structured)]
+#[expect(dead_code)]
+struct Chain {
+    #[structured(len = ..=20)]
+    name: String,
+    next: Option<Box<Chain>>,
+}
+
+/// Sent as written, each of the first three would crash Ollama.
+#[derive(Structured)]
+#[expect(dead_code)]
+struct Risky {
+    #[structured(pattern = r"^INV-\d{1,4}$")]
+    number: String,
+    #[structured(pattern = r"^(?:EUR|USD)$")]
+    currency: String,
+    #[structured(len = ..=5000, pattern = r"^\w{1,9}(\.\w{2,3})?$")]
+    customer: String,
+    note: Option<bool>,
+    id: u64,
+    pair: (bool, i8),
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama and llama-server"]
+async fn lists_maps_enums_recursion_and_patterns_are_enforced() {
+    works::<Three<Priority>>("List the priorities low and high.").await;
+    works::<Ages>(r#"Extract the ages: Ada is 36. For example {"Ada": 36}"#).await;
+    works::<Priority>("The site is down. How urgent is it?").await;
+    works::<Action>("Search for ferry times.").await;
+    works::<Chain>(r#"Repeat: {"name": "Ada", "next": {"name": "Bo", "next": null}}"#).await;
+    works::<Risky>("Invoice INV-12 in EUR for Ada, id 7.").await;
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama and llama-server"]
+async fn free_form_json_is_taken_natively() {
+    let [(_, ollama), .., (_, llama)] = clients();
+    for client in [ollama, llama] {
+        client.call(structout::convert::Map::new(), r#"Repeat: {"a": 1}"#).await.unwrap();
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama and llama-server"]
+async fn limits_are_errors_and_a_long_prompt_is_never_cut_silently() {
+    for (vendor, client) in clients() {
+        assert_eq!(
+            Actor::generate(&client, PROMPT).max_tokens(3).await.unwrap_err().kind(),
+            ErrorKind::CutOff,
+            "{vendor:?}"
+        );
+        let history = [
+            structout::Message::user("word ".repeat(2600)),
+            structout::Message::assistant("Yes"),
+            structout::Message::user("Well?"),
+        ];
+        let error = bool::generate(&client, history).await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::ContextTooLong, "{vendor:?}: {error}");
+    }
+}

@@ -1,0 +1,85 @@
+//! Real exchanges that other projects recorded, replayed on loopback.
+
+use crate::vendors::provider;
+use serde_json::Value;
+use structout::chat::{Output, Provider, Reply, Request, Scripted};
+use structout::{Client, Error, Mode, Structured};
+use structout_providers::Vendor;
+use structout_tests::server::{Answer, Server};
+use structout_tests::shared;
+
+/// A request that asks for the same kind of output as the recorded one.
+async fn request_like(recorded: &Value) -> Request {
+    let mut profile = structout::chat::Profile::new("", "");
+    (profile.native, profile.tool) = (true, true);
+    let model = Scripted::default().with_profile(profile);
+    let is_forced = recorded["tool_choice"].is_object()
+        || recorded["tool_choice"] == "required"
+        || recorded["toolConfig"].is_object();
+    _ = bool::generate(&Client::new(model.clone()), "")
+        .mode(if is_forced { Mode::Tool } else { Mode::Native })
+        .await;
+    let request = model.requests().remove(0);
+    assert_ne!(request.output, Output::Text);
+    request
+}
+
+async fn replay(recording: &Value, piece_size: usize) -> Result<Reply, Error> {
+    let (path, sent) = (recording["request"]["path"].as_str().unwrap(), &recording["request"]["body"]);
+    let vendor = match path {
+        _ if path.contains("/responses") => Vendor::OpenAiResponses,
+        _ if path.contains("/messages") => Vendor::Anthropic,
+        _ if path.contains("enerateContent") => Vendor::Gemini,
+        "/api/chat" => Vendor::Ollama,
+        _ => Vendor::OpenAi,
+    };
+    let answer =
+        Answer::new(recording["status"].as_u64().unwrap() as u16, recording["body"].as_str().unwrap())
+            .in_pieces(piece_size);
+    let headers = recording["headers"].as_object().unwrap().iter();
+    let server = Server::replying([
+        headers.fold(answer, |answer, (name, value)| answer.header(name, value.as_str().unwrap()))
+    ])
+    .await;
+    let (provider, request) = (provider(vendor, &server).retries(0), request_like(sent).await);
+    if sent["stream"] == true || path.contains("stream") {
+        Reply::from_chunks(provider.stream(&request)).await
+    } else {
+        provider.complete(&request).await
+    }
+}
+
+/// Facts about an outcome that are no copy of the recording: its text is only measured.
+fn summary(outcome: Result<Reply, Error>) -> String {
+    match outcome {
+        Ok(Reply { text, stop, usage, .. }) => {
+            let kind = if serde_json::from_str::<Value>(&text).is_ok() { "json" } else { "text" };
+            let checksum =
+                text.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
+            let tokens =
+                [usage.input_tokens, usage.cached_tokens, usage.output_tokens, usage.reasoning_tokens];
+            format!("{stop:?} {kind} {} {checksum:08x} {tokens:?}", text.len())
+        }
+        Err(error) => format!("{:?} {}", error.kind(), error.status().unwrap_or(200)),
+    }
+}
+
+#[tokio::test]
+#[ignore = "reads ../shared"]
+async fn every_recording_gives_its_text_stop_reason_and_usage_or_its_error() {
+    let expected: Vec<_> =
+        include_str!("../../data/recordings.txt").lines().filter(|line| !line.starts_with('#')).collect();
+    assert_eq!(expected.len(), 94);
+    let mut failures = Vec::new();
+    for (name, expected) in expected.iter().map(|line| line.split_once(' ').unwrap()) {
+        let recording = serde_json::from_slice(
+            &std::fs::read(shared(&format!("providers/recorded/{name}.json"))).unwrap(),
+        )
+        .unwrap();
+        for piece_size in [usize::MAX, 5] {
+            let found = summary(replay(&recording, piece_size).await);
+            failures.extend((found != expected).then(|| format!("{name}: {found}, not {expected}")));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}

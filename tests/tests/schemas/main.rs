@@ -1,0 +1,10 @@
+//! The derive: schemas, prompts and strict decoding, held against `jsonschema` and serde.
+
+mod catalog;
+mod constants;
+mod dialects;
+mod harness;
+mod instances;
+mod large;
+mod traps;
+mod violations;

@@ -1,0 +1,11 @@
+use structout::Structured;
+
+#[derive(Structured)]
+struct Invoice {
+    #[structured(pattern = "^(INV")]
+    number: String,
+    #[structured(pattern = "(?=a)")]
+    code: String,
+}
+
+fn main() {}

@@ -1,0 +1,10 @@
+use structout::Structured;
+
+struct Address;
+
+#[derive(Structured)]
+struct Person {
+    address: Address,
+}
+
+fn main() {}
