@@ -51,9 +51,11 @@ fn struct_is_untagged(attributes: &Attributes, errors: &mut Errors) {
 fn converted(model: &Model<'_>, errors: &mut Errors) {
     let own: Vec<_> = match &model.input.data {
         syn::Data::Struct(data) => data.fields.iter().flat_map(|field| &field.attrs).collect(),
-        syn::Data::Enum(data) => {
-            data.variants.iter().flat_map(|variant| &variant.fields).flat_map(|field| &field.attrs).collect()
-        }
+        syn::Data::Enum(data) => data
+            .variants
+            .iter()
+            .flat_map(|variant| variant.fields.iter().flat_map(|field| &field.attrs).chain(&variant.attrs))
+            .collect(),
         syn::Data::Union(_) => Vec::new(),
     };
     let ours = own

@@ -113,25 +113,43 @@ pub fn own_type(input: &DeriveInput) -> TokenStream {
 
 /// `tokens` with the type spelled out for `Self`, which means nothing outside the impl.
 pub fn without_self(tokens: impl ToTokens, input: &DeriveInput) -> TokenStream {
-    let mut trees = tokens.into_token_stream().into_iter().peekable();
-    let mut out = TokenStream::new();
-    while let Some(tree) = trees.next() {
-        match tree {
-            TokenTree::Ident(ident) if ident == "Self" => {
-                let own = own_type(input);
-                let starts_path =
-                    matches!(trees.peek(), Some(TokenTree::Punct(next)) if next.as_char() == ':');
-                out.extend(if starts_path { quote!(<#own>) } else { own });
-            }
-            TokenTree::Group(group) => {
-                let mut inner = Group::new(group.delimiter(), without_self(group.stream(), input));
-                inner.set_span(group.span());
-                out.extend([TokenTree::Group(inner)]);
-            }
-            other => out.extend([other]),
+    replace_idents(tokens.into_token_stream(), &|_, ident, after| {
+        let own = (ident == "Self").then(|| own_type(input))?;
+        Some(if after == Some(':') { quote!(<#own>) } else { own })
+    })
+}
+
+/// `tokens` with `'static` for the type's lifetimes, which a static cannot name.
+pub fn with_static_lifetimes(tokens: TokenStream, generics: &Generics) -> TokenStream {
+    replace_idents(tokens, &|before, ident, _| {
+        let is_param =
+            before == Some('\'') && generics.lifetimes().any(|param| param.lifetime.ident == *ident);
+        is_param.then(|| quote!(static))
+    })
+}
+
+/// Given an identifier between the punctuation around it, what to write in its place.
+type Replacement<'a> = &'a dyn Fn(Option<char>, &Ident, Option<char>) -> Option<TokenStream>;
+
+fn replace_idents(tokens: TokenStream, replacement: Replacement<'_>) -> TokenStream {
+    let trees = Vec::from_iter(tokens);
+    let punct = |at: usize| {
+        if let Some(TokenTree::Punct(punct)) = trees.get(at) { Some(punct.as_char()) } else { None }
+    };
+    let replace = |(at, tree): (usize, &TokenTree)| match tree {
+        TokenTree::Ident(ident)
+            if let Some(new) = replacement(punct(at.wrapping_sub(1)), ident, punct(at + 1)) =>
+        {
+            new
         }
-    }
-    out
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), replace_idents(group.stream(), replacement));
+            inner.set_span(group.span());
+            inner.into_token_stream()
+        }
+        other => other.to_token_stream(),
+    };
+    trees.iter().enumerate().map(replace).collect()
 }
 
 pub fn mentions_generics(tokens: impl ToTokens, generics: &Generics) -> bool {

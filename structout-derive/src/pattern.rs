@@ -102,7 +102,7 @@ fn escape(chars: &mut Peekable<Chars<'_>>, in_class: bool) -> Result<String, Str
 fn size(hir: &Hir) -> usize {
     match hir.kind() {
         HirKind::Literal(literal) => literal.0.len(),
-        HirKind::Class(regex_syntax::hir::Class::Unicode(class)) => class.ranges().len(),
+        HirKind::Class(regex_syntax::hir::Class::Unicode(class)) => 1 + class.ranges().len() / 8,
         HirKind::Repetition(repeat) => {
             size(&repeat.sub).saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize)
         }

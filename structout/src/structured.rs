@@ -95,7 +95,7 @@ pub trait Structured: Sized {
 /// | `T` | `Partial<T>` |
 /// | --- | --- |
 /// | A struct, or an enum with fields | The same fields and variants. Each field is an `Option` of its own partial form, `None` until seen |
-/// | A newtype | A newtype of its content's partial form |
+/// | A newtype, or a type with `from` or `try_from` | A newtype of its content's partial form |
 /// | A string | The `String` so far |
 /// | A list, set or array | A `Vec` of partial items |
 /// | A map, `Option` or tuple | The same, of partial values |

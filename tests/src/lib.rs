@@ -34,3 +34,21 @@ pub fn same_json(left: &Value, right: &Value) -> bool {
 pub fn paths(violations: &[structout::Violation]) -> Vec<&str> {
     violations.iter().map(structout::Violation::path).collect()
 }
+
+/// The manual's examples, as doctests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident $path:literal)*) => { $(#[doc = include_str!(concat!("../../", $path))] mod $name {})* };
+    }
+
+    pages! {
+        readme "README.md"
+        guide "docs/guide.md"
+        attributes "docs/attributes.md"
+        parsing "docs/parsing.md"
+        providers "docs/providers.md"
+        streaming "docs/streaming.md"
+        testing "docs/testing.md"
+    }
+}

@@ -29,6 +29,11 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
         (name @ ("crate" | "bound"), _) => {
             Err(item.error(format_args!("`{name}` belongs on the type: move it there")))
         }
+        (name @ ("min" | "max" | "minimum" | "maximum" | "exclusive_max"), _) => {
+            Err(item.error(format_args!(
+                "there is no `{name}`: write `range = 1..=5`, `1..` or `..5`, or `len` for a length"
+            )))
+        }
         (_, Variant) => Err(unknown_key(item, &["description"])),
         (_, Type) => {
             Err(unknown_key(item, &[&["check", "description", "bound", "crate"], &rules::KEYS[..]].concat()))

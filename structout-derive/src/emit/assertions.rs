@@ -25,6 +25,12 @@ impl Emitter<'_> {
                 if let Some(span) = flatten(fields) {
                     self.assert(&mut all, span, quote!(#shape.spread_misfit()));
                 }
+                let ident = &self.model.input.ident;
+                let names_itself =
+                    |ty: &&Type| generics::mentions(self.without_self(ty), &|name| name == ident);
+                if fields.style == Style::Newtype && self.model.wire_types().iter().any(names_itself) {
+                    self.assert(&mut all, ident.span(), quote!(#shape.newtype_misfit()));
+                }
             }
             Body::Enum(variants) => {
                 for (position, variant) in variants.iter().enumerate() {

@@ -90,8 +90,9 @@ impl Emitter<'_> {
         }
     }
 
+    /// Whether the shape depends on the parameters. It never does on lifetimes.
     fn is_generic(&self) -> bool {
-        !self.generics.params.is_empty()
+        self.generics.params.len() > self.generics.lifetimes().count()
     }
 
     fn without_self(&self, tokens: impl ToTokens) -> TokenStream {

@@ -17,9 +17,19 @@ impl Emitter<'_> {
         let is_plain = self.model.groups().iter().all(|fields| fields.style == Style::Unit);
         let name = Ident::new(&format!("__Partial{}", self.model.input.ident.unraw()), Span::call_site());
         let (definition, arms, build) = match &self.model.body {
+            // A type of its own, because the source may be private or hold the type itself.
             Body::Converted { source, .. } => {
-                let partial = self.item_of(source, "partial");
-                return (quote!(), self.item_of(source, "Partial"), quote!(#partial(#input)));
+                let (content, partial, value) =
+                    (self.item_of(source, "Partial"), self.item_of(source, "partial"), local("value"));
+                let (parameters, bounds, marker) =
+                    (self.generics, &self.generics.where_clause, self.marker());
+                let phantom = marker.as_ref().map(|_| quote!(__structout::PhantomData));
+                let formatter = local("formatter");
+                (
+                    quote!(struct #name #parameters (pub #content, #marker) #bounds;),
+                    quote!(Self(#value, ..) => __structout::Debug::fmt(__structout::Shown(#value).debug(), #formatter)),
+                    quote!(#partial(#input).map(|#value| #name(#value, #phantom))),
+                )
             }
             _ if is_plain => {
                 let whole = quote!(#input.is_complete().then(|| <Self as __structout::Structured>::decode(#input).ok()).flatten());

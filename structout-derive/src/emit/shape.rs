@@ -19,6 +19,7 @@ impl Emitter<'_> {
         let place = quote!(__structout::concat!(__structout::module_path!(), #place));
         let named = |id, definition| quote!(&__structout::Shape { kind: __structout::Kind::Named { id: #id, link: __structout::Link::new(#definition) } });
         if !self.is_generic() {
+            let definition = generics::with_static_lifetimes(definition, self.generics);
             let item = quote!(static __DEFINITION: __structout::Definition = #definition;);
             return (item, named(quote!(__structout::identity(#place, &[], &[])), quote!(&__DEFINITION)));
         }

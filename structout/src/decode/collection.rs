@@ -116,6 +116,8 @@ impl<'a> Input<'a> {
         let (reserved, own) =
             view.unclaimed.take().into_iter().partition(|&key| view.is_reserved(&self.tree().text(key)));
         view.unclaimed.replace(reserved);
+        // Beside a map no key is unknown, so none may be dropped.
+        view.denies_unknown.set(true);
         own
     }
 

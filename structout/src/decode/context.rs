@@ -27,7 +27,8 @@ pub(crate) struct Context<'a> {
 }
 
 /// An untagged enum at a node: the node, the enum's identity, and whether repairs were allowed.
-pub(super) type Choice = (u32, usize, bool);
+/// The identity is its shape's and its decoder's, since the optimiser merges equal functions.
+pub(super) type Choice = (u32, (u64, usize), bool);
 
 /// Each path is what follows the path of its node. Those are worked out only if someone asks.
 #[derive(Default)]
@@ -138,11 +139,11 @@ impl<'a> Context<'a> {
         self.log.borrow().violations.len() - mark.violations
     }
 
-    /// How many repairs since `mark` left something out, and how many there were in all.
-    pub(super) fn cost_since(&self, mark: Mark) -> (usize, usize) {
-        let log = self.log.borrow();
-        let repairs = log.fixes[mark.fixes..].iter().filter_map(|fix| fix.repair.as_ref());
-        (repairs.clone().filter(|repair| repair.kind.may_hide_loss()).count(), repairs.count())
+    pub(super) fn repairs_since(&self, mark: Mark) -> Vec<RepairKind> {
+        self.log.borrow().fixes[mark.fixes..]
+            .iter()
+            .filter_map(|fix| Some(fix.repair.as_ref()?.kind))
+            .collect()
     }
 
     /// Moves the violations since `mark` to `key` under `node`, for a value that has no node.

@@ -1,6 +1,7 @@
 //! The `pattern` and `format` of strings.
 
 use crate::shape::Format;
+use chrono::Timelike;
 use regex_automata::meta::{Config, Regex};
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::sync::OnceLock;
@@ -43,7 +44,11 @@ impl Format {
             Self::Uri => iri_string::types::UriStr::new(text).is_ok(),
             Self::Uuid => UUID.matches(text),
             Self::Date => DATE.matches(text) && text.parse::<chrono::NaiveDate>().is_ok(),
-            Self::DateTime => DATE_TIME.matches(text) && chrono::DateTime::parse_from_rfc3339(text).is_ok(),
+            Self::DateTime => {
+                DATE_TIME.matches(text)
+                    && chrono::DateTime::parse_from_rfc3339(text)
+                        .is_ok_and(|time| leap_second_is_last(time.naive_utc().time()))
+            }
             Self::Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
             Self::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
         }
@@ -60,4 +65,8 @@ impl Format {
             Self::Ipv6 => "an IPv6 address",
         }
     }
+}
+
+fn leap_second_is_last(utc: chrono::NaiveTime) -> bool {
+    utc.nanosecond() < 1_000_000_000 || (utc.hour(), utc.minute()) == (23, 59)
 }

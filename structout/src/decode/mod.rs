@@ -198,8 +198,16 @@ impl Input<'_> {
         deserialize: fn(&mut serde_json::Deserializer<serde_json::de::StrRead<'_>>) -> serde_json::Result<T>,
     ) -> Decoded<T> {
         let mark = self.cx.mark();
+        let offered = self.view.map(|view| view.unclaimed.borrow().clone());
         validate(self)?;
-        let json = self.cx.normalizer(mark).json(self.index, Style::AsWritten);
+        let normalizer = self.cx.normalizer(mark);
+        let json = match (self.view, offered) {
+            (Some(view), Some(mut taken)) => {
+                taken.retain(|key| view.unclaimed.borrow().binary_search(key).is_err());
+                normalizer.object_of(taken)
+            }
+            _ => normalizer.json(self.index, Style::AsWritten),
+        };
         deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(|error| {
             // The position is one in the repaired text, which nobody else has seen.
             let message = error.to_string();

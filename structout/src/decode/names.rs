@@ -1,5 +1,6 @@
 //! Matching the keys and variant names of a reply to those of a type.
 
+use crate::report::RepairKind;
 use crate::shape::{Field, Kind, Shape, Tagging};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -37,16 +38,16 @@ fn significant(name: &str) -> impl Iterator<Item = char> {
         .flat_map(char::to_lowercase)
 }
 
-/// The position of the one entry that `text` names: by an alias, or else loosely.
+/// The position of the one entry that `text` names, by an alias or else loosely, and which it was.
 pub(super) fn find_loosely<'n>(
     text: &str,
     names: impl Iterator<Item = (usize, &'n str, &'n [&'n str])> + Clone,
-) -> Option<usize> {
+) -> Option<(usize, RepairKind)> {
     if let Some((position, ..)) = names.clone().find(|(_, _, aliases)| aliases.contains(&text)) {
-        return Some(position);
+        return Some((position, RepairKind::Alias));
     }
     let mut matching = names.filter(|(_, name, aliases)| Spelling::Loose.matches(text, name, aliases));
-    matching.next().filter(|_| matching.next().is_none()).map(|(position, ..)| position)
+    matching.next().filter(|_| matching.next().is_none()).map(|(position, ..)| (position, RepairKind::Name))
 }
 
 /// Whether an object of this shape, in any of its forms, has the key.

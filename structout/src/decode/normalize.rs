@@ -35,6 +35,13 @@ impl<'a> Normalizer<'a> {
         out
     }
 
+    /// An object of only these members.
+    pub fn object_of(&self, keys: Vec<u32>) -> String {
+        let mut out = String::new();
+        self.write_object(keys.into_iter(), Style::AsWritten, &mut out);
+        out
+    }
+
     fn write(&self, node: u32, style: Style, out: &mut String) {
         match self.edits.get(&node) {
             Some(Edit::Name(name)) => push_json_string(out, name),
@@ -59,20 +66,19 @@ impl<'a> Normalizer<'a> {
                 }
                 out.push(']');
             }
-            NodeKind::Object => self.write_object(node, style, out),
+            NodeKind::Object => self.write_object(self.tree.children(node), style, out),
             NodeKind::Number => write_json(&self.tree.text(node), style, out),
             _ => self.tree.write_scalar(node, out),
         }
     }
 
-    fn write_object(&self, node: u32, style: Style, out: &mut String) {
+    fn write_object(&self, keys: impl Iterator<Item = u32>, style: Style, out: &mut String) {
         let is_kept = |&key: &u32| {
             let is_absent =
                 style == Style::CanonicalWithoutNulls && self.tree.node(key + 1).kind == NodeKind::Null;
             !is_absent && !matches!(self.edits.get(&key), Some(Edit::Drop))
         };
-        let mut members: Vec<_> =
-            self.tree.children(node).filter(is_kept).map(|key| (self.key(key), key)).collect();
+        let mut members: Vec<_> = keys.filter(is_kept).map(|key| (self.key(key), key)).collect();
         if style != Style::AsWritten {
             members.sort();
         }

@@ -179,20 +179,21 @@ impl Input<'_> {
             keys.retain(|&key| {
                 let text = self.tree().text(key);
                 let exact = names.clone().find(|(_, name, _)| *name == text).map(|(position, ..)| position);
+                let key_input = self.at(key, None);
                 let loose = || {
-                    let position = find_loosely(&text, names.clone())?;
+                    let (position, repair) = find_loosely(&text, names.clone())?;
                     // Beside a flattened map, a similar key is data of its own unless the field needs it.
                     let is_needed = slots[position] == Document::ABSENT && fields[position].is_required();
-                    let is_alias = fields[position].about.aliases.contains(&&*text);
-                    ((!has_map || is_needed || is_alias) && !view.is_reserved(&text)).then_some(position)
+                    ((!has_map || is_needed || repair == RepairKind::Alias) && !view.is_reserved(&text)).then(
+                        || {
+                            key_input.repaired(repair, Edit::Name(fields[position].name));
+                            position
+                        },
+                    )
                 };
                 let Some(position) = exact.or_else(|| self.is_tolerant().then(loose).flatten()) else {
                     return true;
                 };
-                let key_input = self.at(key, None);
-                if exact.is_none() {
-                    key_input.repaired(RepairKind::Name, Edit::Name(fields[position].name));
-                }
                 if slots[position] == Document::ABSENT {
                     slots[position] = key + 1;
                 } else if key_input.repeats(slots[position], &mut first_values[position]).is_err() {

@@ -6,7 +6,6 @@ use crate::read::{NodeKind, flags};
 use crate::report::{RepairKind, excerpt};
 use crate::shape::{Number, Rules};
 use std::borrow::Cow;
-use std::cmp::Ordering;
 use std::fmt::{self, LowerExp};
 use std::str::FromStr;
 
@@ -90,9 +89,9 @@ impl<'a> Input<'a> {
         let written = Number::parse(&text);
         if let Some(rules) = self.rules {
             self.obeys(held, rules, "a number")?;
-            written.map_or(Ok(()), |written| {
-                self.obeys(written, &Rules { multiple_of: None, ..*rules }, "a number")
-            })?;
+            // An `f32` may have rounded a fault away.
+            let wide = text.parse::<f64>().ok().and_then(|wide| Number::parse(&format!("{wide:e}")));
+            wide.map_or(Ok(()), |wide| self.obeys(wide, rules, "a number"))?;
         }
         if written.is_none_or(|written| written.compare(held).is_ne()) {
             self.cx.rounded.update(|count| count + 1);
@@ -107,7 +106,8 @@ impl<'a> Input<'a> {
     #[cfg(feature = "rust_decimal")]
     pub(crate) fn decimal(self) -> Decoded<Cow<'a, str>> {
         static DIGITS: super::LazyPattern = super::LazyPattern::new(r"^-?[0-9]+(\.[0-9]+)?$");
-        let is_exact = self.node().kind == NodeKind::String && DIGITS.matches(&self.text());
+        let is_bounded = Rules::or_none(self.rules).limits_number();
+        let is_exact = !is_bounded && self.node().kind == NodeKind::String && DIGITS.matches(&self.text());
         let text = if is_exact { Some(self.text()) } else { self.numeral() };
         let number = text.as_deref().and_then(Number::parse);
         let (Some(text), Some(number)) = (text, number) else {
@@ -176,8 +176,7 @@ impl<'a> Input<'a> {
 
     fn obeys(self, number: Number, rules: &Rules, noun: &str) -> Decoded<()> {
         let mut outcome = Ok(());
-        let above = rules.min.is_none_or(|min| min.admits(number, Ordering::Greater));
-        if !above || !rules.max.is_none_or(|max| max.admits(number, Ordering::Less)) {
+        if !rules.admits(number) {
             outcome = Err(self.wrong(format_args!("{noun} {}", range(rules))));
         }
         if let Some(step) = rules.multiple_of.filter(|step| !number.is_multiple_of(*step)) {

@@ -5,6 +5,7 @@ use super::names::{Spelling, any_reading, declares, takes_any_key};
 use super::object::View;
 use super::{Decoded, Input};
 use crate::read::NodeKind;
+use crate::report::RepairKind;
 use crate::shape::{Enum, Kind, Members, Shape};
 
 type Build<T> = fn(usize, &'static Shape, Input<'_>) -> Decoded<T>;
@@ -30,11 +31,11 @@ pub(super) enum Verdict {
 }
 
 impl Input<'_> {
-    pub(super) fn untagged<T>(self, choice: &Enum, build: Build<T>) -> Decoded<T> {
+    pub(super) fn untagged<T>(self, id: u64, choice: &Enum, build: Build<T>) -> Decoded<T> {
         // Another key could still turn an open object into another variant.
         self.require_closed()?;
         // Without this memory, nested enums would try each other's variants exponentially often.
-        let key = (self.index, build as usize, self.is_tolerant());
+        let key = (self.index, (id, build as usize), self.is_tolerant());
         let known = self.cx.choices.borrow_mut().insert(key, Verdict::Unlike);
         let verdict = known.unwrap_or_else(|| self.choose(choice, build));
         let outcome = match verdict {
@@ -55,12 +56,29 @@ impl Input<'_> {
     }
 
     fn choose<T>(self, choice: &Enum, build: Build<T>) -> Verdict {
-        let (tolerant, was_choosing) = (self.cx.tolerant.replace(false), self.cx.choosing.replace(true));
-        let exact = self.trials(choice, build);
-        self.cx.tolerant.set(tolerant);
+        let (tolerant, was_choosing) = (self.is_tolerant(), self.cx.choosing.replace(true));
+        let exact = self.trials(choice, build, false);
+        let is_text = matches!(self.node().kind, NodeKind::String | NodeKind::Word | NodeKind::Plain);
         let verdict = match exact[..] {
-            [(Trial::Fits { .. }, position), ..] => Verdict::Fits { position, tolerant: false },
-            _ => match (if tolerant { self.trials(choice, build) } else { exact })[..] {
+            // As in serde, an earlier variant's alias beats a later variant that takes anything.
+            [(Trial::Fits { .. }, position), ..] => {
+                let fits_by_alias = |earlier: &usize| {
+                    has_aliases(choice.variants[*earlier].untagged())
+                        && matches!(
+                            self.trial(choice, *earlier, build, true),
+                            Trial::Fits { losses: 0, repairs: 0, .. }
+                        )
+                };
+                let earlier = (0..position).find(fits_by_alias);
+                Verdict::Fits { position: earlier.unwrap_or(position), tolerant: earlier.is_some() }
+            }
+            // A number that breaks a number's rule must not slip through as a string.
+            [(Trial::Fails { wrong_kind: false, .. }, position), ..]
+                if !is_text && !self.node().is_container() =>
+            {
+                Verdict::Closest(position)
+            }
+            _ => match (if tolerant { self.trials(choice, build, true) } else { exact })[..] {
                 [(first @ Trial::Fits { .. }, _), (second, _), ..] if first == second => Verdict::Ambiguous,
                 [(Trial::Fails { wrong_kind: true, .. }, _), ..] | [] => Verdict::Unlike,
                 [(Trial::Fails { .. }, position), ..] => Verdict::Closest(position),
@@ -71,34 +89,43 @@ impl Input<'_> {
         verdict
     }
 
-    /// Tries the variants without leaving a trace, and returns the best first.
-    fn trials<T>(self, choice: &Enum, build: Build<T>) -> Vec<(Trial, usize)> {
+    /// Tries the variants, and returns the best first.
+    fn trials<T>(self, choice: &Enum, build: Build<T>, tolerant: bool) -> Vec<(Trial, usize)> {
         let mut trials = Vec::new();
-        for (position, variant) in choice.variants.iter().enumerate() {
-            let (mark, rounded) = (self.cx.mark(), self.cx.rounded.get());
-            let copy = self.view.map(View::clone);
-            let outcome = Input { view: copy.as_ref(), ..self }.build_variant(choice, position, build);
-            let (losses, repairs) = self.cx.cost_since(mark);
-            // In a shared object, keys that this variant leaves may find no other taker.
-            let left = copy.as_ref().map_or(0, |view| Input { view: Some(view), ..self }.map_keys().len());
-            let trial = match outcome {
-                Ok(_) => {
-                    Trial::Fits { losses: losses + left, repairs, rounded: self.cx.rounded.get() - rounded }
-                }
-                Err(_) => Trial::Fails {
-                    wrong_kind: !self.has_kind_of(variant.untagged()),
-                    violations: self.cx.violations_since(mark),
-                },
-            };
-            self.cx.rewind(mark);
-            self.cx.rounded.set(rounded);
+        for position in 0..choice.variants.len() {
+            let trial = self.trial(choice, position, build, tolerant);
             trials.push((trial, position));
-            if trial == (Trial::Fits { losses: 0, repairs: 0, rounded: 0 }) && !self.is_tolerant() {
+            if trial == (Trial::Fits { losses: 0, repairs: 0, rounded: 0 }) {
                 break;
             }
         }
         trials.sort_unstable();
         trials
+    }
+
+    /// Tries one variant without leaving a trace.
+    fn trial<T>(self, choice: &Enum, position: usize, build: Build<T>, tolerant: bool) -> Trial {
+        let (mark, rounded, was_tolerant) =
+            (self.cx.mark(), self.cx.rounded.get(), self.cx.tolerant.replace(tolerant));
+        let copy = self.view.map(View::clone);
+        let input = Input { view: copy.as_ref(), ..self };
+        let trial = if input.build_variant(choice, position, build).is_ok() {
+            let repairs = self.cx.repairs_since(mark);
+            // In a shared object, keys that this variant leaves may find no other taker.
+            let left = if copy.is_some() { input.map_keys().len() } else { 0 };
+            Trial::Fits {
+                losses: left + repairs.iter().filter(|repair| repair.may_hide_loss()).count(),
+                repairs: repairs.iter().filter(|repair| **repair != RepairKind::Alias).count(),
+                rounded: self.cx.rounded.get() - rounded,
+            }
+        } else {
+            let wrong_kind = !self.has_kind_of(choice.variants[position].untagged());
+            Trial::Fails { wrong_kind, violations: self.cx.violations_since(mark) }
+        };
+        self.cx.rewind(mark);
+        self.cx.rounded.set(rounded);
+        self.cx.tolerant.set(was_tolerant);
+        trial
     }
 
     fn build_variant<T>(self, choice: &Enum, position: usize, build: Build<T>) -> Decoded<T> {
@@ -179,4 +206,12 @@ impl Input<'_> {
         }
         possible.find_map(|(position, shape)| build(position, shape, self))
     }
+}
+
+fn has_aliases(shape: &'static Shape) -> bool {
+    any_reading(shape, &|kind| match kind {
+        Kind::Object(object) => object.fields.iter().any(|field| !field.about.aliases.is_empty()),
+        Kind::Enum(choice) => choice.variants.iter().any(|variant| !variant.aliases.is_empty()),
+        _ => false,
+    })
 }

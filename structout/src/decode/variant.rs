@@ -19,7 +19,9 @@ impl Input<'_> {
         build: fn(usize, &'static Shape, Input<'_>) -> Decoded<T>,
     ) -> Decoded<T> {
         match &shape.body().kind {
-            Kind::Enum(choice) if matches!(choice.tagging, Tagging::Untagged) => self.untagged(choice, build),
+            Kind::Enum(choice) if matches!(choice.tagging, Tagging::Untagged) => {
+                self.untagged(shape.fingerprint(), choice, build)
+            }
             _ => self.tagged(shape, &build),
         }
     }
@@ -96,7 +98,7 @@ impl Input<'_> {
             .iter()
             .enumerate()
             .map(|(position, variant)| (position, variant.name, variant.aliases));
-        let known = find_loosely(&text, names).map(|position| (position, RepairKind::Name));
+        let known = find_loosely(&text, names);
         let other = choice.other.filter(|_| is_text).map(|position| (position, RepairKind::UnknownVariant));
         let Some((position, repair)) = known.or(other).filter(|_| self.is_tolerant()) else {
             return Err(self.wrong(one_of(choice)));

@@ -40,11 +40,11 @@ impl Prompt<'_> {
     const fn value(&mut self, shape: &'static Shape, rules: Option<&Rules>) {
         match &shape.kind {
             Kind::Named { .. } | Kind::Back { .. } => match self.name_of(shape) {
-                Some(index) => {
+                Some(index) if Rules::or_none(rules).items.is_none() => {
                     self.definitions.entries[index].wanted = true;
                     self.out.name(&self.definitions, index);
                 }
-                None => return self.value(shape.body(), rules),
+                _ => return self.value(shape.body(), rules),
             },
             Kind::Wrapper { inner, .. } => {
                 let all = Rules::or_none(rules).and(Rules::or_none(inner.about.rules));
@@ -150,6 +150,13 @@ impl Prompt<'_> {
             self.out.text(separator);
             separator = ",";
             self.new_line();
+            let mut headings: &[_] = &member.headings;
+            while let [heading, rest @ ..] = headings
+                && !heading.is_empty()
+            {
+                self.comment(heading);
+                headings = rest;
+            }
             self.comment(member.about.doc);
             if let MemberValue::Shape(shape) = member.value {
                 self.type_doc(shape);
@@ -177,36 +184,37 @@ impl Prompt<'_> {
 
     const fn other_keys(&mut self, key: &'static Shape, value: &'static Shape, rules: Option<&Rules>) {
         self.out.text("[key: ");
-        match &key.core().kind {
-            Kind::Enum(choice) => self.enumeration(key.core(), choice),
-            _ => self.value(key, None),
-        }
+        self.value(key, None);
         self.out.text("]: ");
         self.value(value, rules);
     }
 
     const fn enumeration(&mut self, shape: &'static Shape, choice: &Enum) {
+        let has_docs = choice.has_docs();
+        self.indent += has_docs as usize;
         let (mut index, mut form) = (0, 0);
         while index < choice.variants.len() {
             let variant = &choice.variants[index];
             let count = shape.forms_of_variant(index);
-            self.out.text(if index == 0 { "" } else { " | " });
-            self.comment(variant.doc);
+            if has_docs {
+                self.new_line();
+                self.comment(variant.doc);
+                self.out.text("| ");
+            } else if index > 0 {
+                self.out.text(" | ");
+            }
             match (choice.tagging, variant.payload) {
                 (Tagging::External, None) => self.out.quoted(variant.name),
                 (Tagging::Untagged, _) => {
                     self.type_doc(variant.untagged());
                     self.value(variant.untagged(), None);
                 }
-                (Tagging::Internal { .. }, Some(payload)) => {
-                    self.type_doc(payload);
-                    self.forms(shape, form, count);
-                }
                 _ => self.forms(shape, form, count),
             }
             form += count;
             index += 1;
         }
+        self.indent -= has_docs as usize;
     }
 
     const fn rules(&mut self, rules: &Rules, kind: &Kind) {
@@ -299,7 +307,11 @@ impl Prompt<'_> {
                 self.comment(inner.about.doc);
                 self.type_doc(inner.shape);
             }
-            Kind::Option(inner) | Kind::List(inner) | Kind::Map { value: inner, .. } => self.type_doc(inner),
+            Kind::Option(inner) | Kind::List(inner) => self.type_doc(inner),
+            Kind::Map { key, value } => {
+                self.type_doc(key);
+                self.type_doc(value);
+            }
             _ => {}
         }
     }
@@ -326,7 +338,9 @@ impl Prompt<'_> {
     }
 
     const fn new_line(&mut self) {
-        self.out.text("\n");
+        if self.out.last != b'\n' {
+            self.out.text("\n");
+        }
         let mut level = 0;
         while level < self.indent {
             self.out.text(" ");

@@ -1,7 +1,9 @@
 //! A shape as a Draft 2020-12 JSON Schema, with no white space.
 
 use super::{Writer, integer_keys};
-use crate::shape::{About, Definitions, Enum, Field, Kind, MemberValue, Members, Rules, Shape, Tagging};
+use crate::shape::{
+    About, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Rules, Shape, Tagging,
+};
 
 /// Writes the schema and returns its length. It stops soon after `limit` bytes.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -> usize {
@@ -53,10 +55,25 @@ impl Schema<'_> {
         self.out.text("}");
     }
 
-    const fn place(&mut self, shape: &'static Shape, about: &About) {
+    const fn place(&mut self, value: &MemberValue, about: &About, headings: &Headings) {
         self.out.text("{");
-        self.describe(about.doc);
-        self.keywords(shape, about.rules, !about.doc.is_empty());
+        let [first, second, third, fourth] = *headings;
+        let described = !first.is_empty() || !about.doc.is_empty();
+        if described {
+            self.describe_in_parts(&[first, second, third, fourth, about.doc]);
+        }
+        match *value {
+            MemberValue::Tag(name) => self.constant(name),
+            MemberValue::Shape(shape) => {
+                // The derive cannot check a generic field until a type is put in, as it is here.
+                if let Some(rules) = about.rules
+                    && let Some(why) = rules.misfit(shape)
+                {
+                    panic!("{}", why);
+                }
+                self.keywords(shape, about.rules, described);
+            }
+        }
         self.examples(about);
         self.out.text("}");
     }
@@ -89,6 +106,8 @@ impl Schema<'_> {
                 return;
             }
             Kind::Float => self.raw(r#""type":"number""#),
+            // No keyword would bound the number inside a string.
+            Kind::Decimal if Rules::or_none(rules).limits_number() => self.raw(r#""type":"number""#),
             Kind::Decimal => self.raw(r#""type":["number","string"],"pattern":"^-?[0-9]+(\\.[0-9]+)?$""#),
             Kind::String => self.raw(r#""type":"string""#),
             Kind::List(item) => {
@@ -133,7 +152,12 @@ impl Schema<'_> {
             self.out.text("\"");
         }
         if let Some(rules) = rules {
-            self.rules(rules, &body.present().kind);
+            let kind = &body.present().kind;
+            self.rules(rules, kind);
+            if let (Some(_), Kind::List(item) | Kind::Map { value: item, .. }) = (rules.items, kind) {
+                self.key(if matches!(kind, Kind::List(_)) { "items" } else { "additionalProperties" });
+                self.subschema(item, rules.items);
+            }
         }
     }
 
@@ -143,7 +167,7 @@ impl Schema<'_> {
         }
         let all = Rules::or_none(rules).and(Rules::or_none(inner.about.rules));
         self.keywords(inner.shape, Some(&all), described || !inner.about.doc.is_empty());
-        if !inner.about.examples.is_empty() {
+        if !inner.about.examples.is_empty() && !has_examples(inner.shape) {
             // Set apart, because the field that holds this value may have examples too.
             self.raw(r#""allOf":[{"#);
             self.examples(inner.about);
@@ -156,7 +180,7 @@ impl Schema<'_> {
         let mut index = 0;
         while index < fields.len() {
             self.out.text(if index == 0 { r#","prefixItems":["# } else { "," });
-            self.place(fields[index].shape, fields[index].about);
+            self.place(&MemberValue::Shape(fields[index].shape), fields[index].about, &[""; 4]);
             index += 1;
         }
         if index > 0 {
@@ -182,14 +206,7 @@ impl Schema<'_> {
         let mut members = Members::of(shape, form);
         while let Some(member) = members.next() {
             self.key(member.name);
-            match member.value {
-                MemberValue::Shape(shape) => self.place(shape, member.about),
-                MemberValue::Tag(name) => {
-                    self.out.text("{");
-                    self.constant(name);
-                    self.out.text("}");
-                }
-            }
+            self.place(&member.value, member.about, &member.headings);
         }
         self.out.text(r#"},"required":["#);
         self.member_names(shape, form, true);
@@ -252,13 +269,7 @@ impl Schema<'_> {
     }
 
     const fn enumeration(&mut self, shape: &'static Shape, choice: &Enum) {
-        let mut variants = choice.variants;
-        while let [variant, rest @ ..] = variants
-            && variant.doc.is_empty()
-        {
-            variants = rest;
-        }
-        if variants.is_empty() && choice.is_names() {
+        if !choice.has_docs() && choice.is_names() {
             return self.names(choice);
         }
         self.raw(r#""anyOf":["#);
@@ -363,9 +374,22 @@ impl Schema<'_> {
 
     const fn describe(&mut self, doc: &str) {
         if !doc.is_empty() {
-            self.raw(r#""description":"#);
-            self.out.quoted(doc.trim_ascii());
+            self.describe_in_parts(&[doc]);
         }
+    }
+
+    const fn describe_in_parts(&mut self, mut docs: &[&str]) {
+        self.raw(r#""description":""#);
+        let mut separator = "";
+        while let [doc, rest @ ..] = docs {
+            if !matches!(doc.as_bytes(), []) {
+                self.out.text(separator);
+                self.out.escaped(doc.trim_ascii());
+                separator = "\\n";
+            }
+            docs = rest;
+        }
+        self.out.text("\"");
     }
 
     const fn counted(&mut self, key: &str, count: usize) {
@@ -389,4 +413,8 @@ impl Schema<'_> {
             self.out.bytes(b",");
         }
     }
+}
+
+const fn has_examples(shape: &'static Shape) -> bool {
+    matches!(&shape.body().kind, Kind::Wrapper { inner, .. } if !inner.about.examples.is_empty() || has_examples(inner.shape))
 }

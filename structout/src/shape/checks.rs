@@ -4,6 +4,8 @@
 use super::{Kind, Members, Number, Rules, Shape, Tagging, same_text};
 use std::cmp::Ordering;
 
+const ENDLESS: &str = "the type holds itself with no bracket in between: give the inner value a named field, or the enum a `content`";
+
 impl Rules {
     /// Why these rules cannot apply to `shape`.
     pub const fn misfit(&self, shape: &'static Shape) -> Option<&'static str> {
@@ -55,12 +57,14 @@ impl Rules {
         }
         let mut all = *self;
         if let Kind::Integer { min, max, .. } = *kind {
-            all = self.and(&Rules::between(min, max));
-            let (min, max) = (Number::signed(min), Number::whole(false, max));
+            let wider = Rules::between(min.saturating_sub(1), max.saturating_add(1));
+            let own = Rules::between(min, max);
+            all = self.and(&own);
             let mut bounds: &[_] = &[self.min, self.max];
             while let [bound, rest @ ..] = bounds {
                 if let Some(bound) = bound {
-                    if bound.value.compare(min).is_lt() || bound.value.compare(max).is_gt() {
+                    // `0..256` suits a `u8`.
+                    if !(if bound.exclusive { wider } else { own }).admits(bound.value) {
                         return Some("a bound is outside the type: narrow the range, or use a wider type");
                     }
                     if bound.value.whole_size().is_none() {
@@ -85,7 +89,7 @@ impl Shape {
     /// Why the flattened fields or tagged contents of this type do not make one object.
     #[doc(hidden)]
     pub const fn spread_misfit(&'static self) -> Option<&'static str> {
-        self.forms_misfit(0, self.forms())
+        if self.holds_itself(0, true) { Some(ENDLESS) } else { self.forms_misfit(0, self.forms()) }
     }
 
     /// The same, for one variant of an enum.
@@ -96,12 +100,41 @@ impl Shape {
         if !matches!(choice.tagging, Tagging::Internal { .. }) {
             return choice.variants[position].untagged().spread_misfit();
         }
+        if self.holds_itself(0, true) {
+            return Some(ENDLESS);
+        }
         let (mut first, mut earlier) = (0, 0);
         while earlier < position {
             first += body.forms_of_variant(earlier);
             earlier += 1;
         }
         body.forms_misfit(first, first + body.forms_of_variant(position))
+    }
+
+    /// The same, for a newtype that names itself.
+    #[doc(hidden)]
+    pub const fn newtype_misfit(&'static self) -> Option<&'static str> {
+        if self.holds_itself(0, false) { Some(ENDLESS) } else { None }
+    }
+
+    /// Whether the shapes that share this one's place in the JSON never end.
+    const fn holds_itself(&'static self, depth: usize, is_spread: bool) -> bool {
+        let mut position = 0;
+        while let Some(child) = self.child(position) {
+            let shares_place = match &self.kind {
+                Kind::Named { .. } | Kind::Wrapper { .. } | Kind::Option(_) => true,
+                Kind::Object(object) => object.fields[position].is_flattened(),
+                Kind::Enum(choice) => {
+                    is_spread && matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged)
+                }
+                _ => false,
+            };
+            if shares_place && (depth > 80 || child.holds_itself(depth + 1, is_spread)) {
+                return true;
+            }
+            position += 1;
+        }
+        false
     }
 
     const fn forms_misfit(&'static self, mut form: usize, end: usize) -> Option<&'static str> {
@@ -126,7 +159,7 @@ impl Shape {
             }
             if members.unspreadable {
                 return Some(
-                    "only structs, enums whose variants are objects, and one map can be flattened or \
+                    "only structs, enums whose variants are objects, and one map without constraints can be flattened or \
                      share an object with a tag: give the value a field of its own",
                 );
             }

@@ -11,7 +11,11 @@ pub(crate) struct Member {
     pub value: MemberValue,
     pub about: &'static About,
     pub required: bool,
+    /// The docs of the flattened fields, types and variants that begin with this member.
+    pub headings: Headings,
 }
+
+pub(crate) type Headings = [&'static str; 4];
 
 pub(crate) enum MemberValue {
     Shape(&'static Shape),
@@ -69,6 +73,7 @@ enum Step {
 pub(crate) struct Members {
     stack: [Step; 32],
     len: usize,
+    headings: Headings,
     /// The flattened map that takes all other keys. Known once the walk has ended.
     pub rest: Option<&'static Shape>,
     /// Whether the walk met a shape that is no object.
@@ -77,12 +82,18 @@ pub(crate) struct Members {
 
 impl Members {
     pub const fn of(shape: &'static Shape, form: usize) -> Self {
-        Self { stack: [Step::Spread { shape, form }; 32], len: 1, rest: None, unspreadable: false }
+        let stack = [Step::Spread { shape, form }; 32];
+        let mut members = Self { stack, len: 0, headings: [""; 4], rest: None, unspreadable: false };
+        members.spread(shape, form);
+        // The docs of the shape itself and of its own variant are the caller's to write.
+        members.headings = [""; 4];
+        members
     }
 
     pub const fn next(&mut self) -> Option<Member> {
         while self.len > 0 {
             self.len -= 1;
+            let (mut about, mut required) = (&About::NOTHING, true);
             let (name, value) = match self.stack[self.len] {
                 Step::Tag { key, name } => (key, MemberValue::Tag(name)),
                 Step::Content { key, shape } => (key, MemberValue::Shape(shape)),
@@ -93,39 +104,51 @@ impl Members {
                 Step::Fields { fields: [], .. } => continue,
                 Step::Fields { fields: [field, fields @ ..], form } if field.is_flattened() => {
                     let forms = field.shape.forms();
+                    self.head(field.about.doc);
                     self.push(Step::Fields { fields, form: form / forms });
                     self.push(Step::Spread { shape: field.shape, form: form % forms });
                     continue;
                 }
                 Step::Fields { fields: [field, fields @ ..], form } => {
                     self.push(Step::Fields { fields, form });
-                    return Some(Member {
-                        name: field.name,
-                        value: MemberValue::Shape(field.shape),
-                        about: field.about,
-                        required: field.is_required(),
-                    });
+                    (about, required) = (field.about, field.is_required());
+                    (field.name, MemberValue::Shape(field.shape))
                 }
             };
-            return Some(Member { name, value, about: &About::NOTHING, required: true });
+            return Some(Member {
+                name,
+                value,
+                about,
+                required,
+                headings: std::mem::replace(&mut self.headings, [""; 4]),
+            });
         }
         None
     }
 
     const fn spread(&mut self, shape: &'static Shape, mut form: usize) {
-        let core = shape.core();
-        match &core.kind {
+        match &shape.kind {
+            Kind::Named { link, .. } => {
+                self.head(link.get().doc);
+                self.spread(&link.get().body, form);
+            }
+            // The rules of a map would count only its own keys, which no schema can say.
+            Kind::Wrapper { inner, .. } if inner.about.rules.is_none() => {
+                self.head(inner.about.doc);
+                self.spread(inner.shape, form);
+            }
             Kind::Object(object) => self.push(Step::Fields { fields: object.fields, form }),
             Kind::Option(inner) if form < inner.forms() => self.spread(inner, form),
             Kind::Option(_) | Kind::Null => {}
-            Kind::Map { .. } | Kind::Any if self.rest.is_none() => self.rest = Some(core),
+            Kind::Map { .. } | Kind::Any if self.rest.is_none() => self.rest = Some(shape),
             Kind::Enum(choice) => {
                 let mut index = 0;
-                while form >= core.forms_of_variant(index) {
-                    form -= core.forms_of_variant(index);
+                while form >= shape.forms_of_variant(index) {
+                    form -= shape.forms_of_variant(index);
                     index += 1;
                 }
                 let variant = &choice.variants[index];
+                self.head(variant.doc);
                 match (choice.tagging, variant.payload) {
                     (Tagging::External, None) => self.unspreadable = true,
                     (Tagging::External, Some(shape)) => self.push(Step::Content { key: variant.name, shape }),
@@ -141,6 +164,14 @@ impl Members {
             }
             _ => self.unspreadable = true,
         }
+    }
+
+    const fn head(&mut self, doc: &'static str) {
+        let mut free = 0;
+        while free + 1 < self.headings.len() && !self.headings[free].is_empty() {
+            free += 1;
+        }
+        self.headings[free] = doc;
     }
 
     const fn push(&mut self, step: Step) {

@@ -8,7 +8,7 @@ mod query;
 mod rules;
 
 pub(crate) use definitions::Definitions;
-pub(crate) use members::{Member, MemberValue, Members};
+pub(crate) use members::{Headings, Member, MemberValue, Members};
 pub use number::Number;
 pub use rules::{Bound, Format, Pattern, Rules};
 
@@ -209,6 +209,16 @@ impl Variant {
 }
 
 impl Enum {
+    pub(crate) const fn has_docs(&self) -> bool {
+        let mut variants = self.variants;
+        while let [variant, rest @ ..] = variants
+            && variant.doc.is_empty()
+        {
+            variants = rest;
+        }
+        !variants.is_empty()
+    }
+
     /// Whether every value is a plain string.
     pub(crate) const fn is_names(&self) -> bool {
         let mut index = 0;
@@ -270,6 +280,7 @@ impl Shape {
             (Kind::Wrapper { inner, .. }, 0) => Some(inner.shape),
             (Kind::Named { link, .. }, 0) => Some(&link.get().body),
             (Kind::Map { value, .. }, 0) => Some(value),
+            (Kind::Map { key, .. }, 1) => Some(key),
             (Kind::Tuple(fields) | Kind::Object(Object { fields, .. }), _) if index < fields.len() => {
                 Some(fields[index].shape)
             }
@@ -282,13 +293,13 @@ impl Shape {
 
     /// A hash that tells instances of a generic type apart. It never follows a [`Link`], whose
     /// target may still be under evaluation.
-    const fn fingerprint(&'static self) -> u64 {
+    pub(crate) const fn fingerprint(&'static self) -> u64 {
         let mut hash = match &self.kind {
             Kind::Named { id, .. } | Kind::Back { id } => return *id,
             Kind::Integer { min, max, zero } => {
                 mix(mix(min.signum() as u64, max.count_ones() as u64), *zero as u64)
             }
-            Kind::Map { key, .. } => mix(1, key.fingerprint()),
+            Kind::Map { .. } => 1,
             Kind::Wrapper { inner, .. } => match inner.about.rules {
                 Some(rules) => mix(2, rules.fingerprint()),
                 None => 2,

@@ -31,6 +31,15 @@ numeric!(0: u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 numeric!(32: f32);
 numeric!(64: f64);
 
+/// The constants of the float types that make likely bounds, and are too long to be worked out.
+const FLOAT_LIMITS: [(f64, &str); 5] = [
+    (f64::MAX, "1.7976931348623157e308"),
+    (f64::MIN_POSITIVE, "2.2250738585072014e-308"),
+    (f64::EPSILON, "2.220446049250313e-16"),
+    (f32::MAX as f64, "3.4028235e38"),
+    (f32::MIN_POSITIVE as f64, "1.1754944e-38"),
+];
+
 impl Number {
     pub(crate) const ZERO: Self = Self::whole(false, 0);
 
@@ -57,6 +66,13 @@ impl Number {
         }
         // A constant cannot format a float, so look for the shortest decimal that gives it back.
         let size = float.abs();
+        let mut limits: &[_] = &FLOAT_LIMITS;
+        while let [(limit, text), rest @ ..] = limits {
+            if size == *limit {
+                return Self { negative: float < 0.0, ..Self::literal(text) };
+            }
+            limits = rest;
+        }
         let (mut scale, mut places) = (1.0, 0);
         while places <= 22 && size * scale < (1u64 << 53) as f64 {
             let digits = (size * scale + 0.5) as u128;

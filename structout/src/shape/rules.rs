@@ -135,6 +135,12 @@ impl Rules {
             || matches!((self.format, inner.format), (Some(a), Some(b)) if a as u8 != b as u8)
     }
 
+    /// Whether `number` is within both bounds.
+    pub(crate) const fn admits(&self, number: Number) -> bool {
+        !matches!(self.min, Some(min) if !min.admits(number, Ordering::Greater))
+            && !matches!(self.max, Some(max) if !max.admits(number, Ordering::Less))
+    }
+
     pub(crate) const fn limits_len(&self) -> bool {
         self.min_len > 0 || self.max_len < usize::MAX
     }

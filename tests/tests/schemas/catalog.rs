@@ -36,6 +36,7 @@ types! {
         i: jiff::civil::Time, j: time::Date, k: uuid::Uuid, l: url::Url,
     }
 
+    /// A place on the grid.
     pub struct Point { x: i8, y: i8 }
     pub struct Unit;
     pub struct Empty {}
@@ -93,7 +94,9 @@ types! {
     pub struct AllDefault { a: u8, b: String }
     pub struct Flat { id: u8, #[serde(flatten)] point: Point, #[serde(flatten)] rest: BTreeMap<String, bool> }
     pub struct FlatEnum { id: u8, #[serde(flatten)] what: Adjacent, #[serde(flatten)] size: Size, #[serde(flatten)] at: Option<Point> }
-    pub enum Size { Width(u8), Height { cm: u8 } }
+    pub enum Size {
+        /// In centimetres.
+        Width(u8), Height { cm: u8 } }
     #[serde(from = "Point")]
     pub struct Sum(i16);
     pub struct Bridged {
@@ -102,6 +105,21 @@ types! {
         #[structured(wire = Point)] foreign: OnlySerde,
     }
 
+    #[derive(Eq, PartialOrd, Ord)]
+    pub struct UserId(#[structured(len = 1.., example = "u1")] String);
+    pub struct Owner(#[structured(example = "u2")] UserId);
+    pub struct Keyed { users: BTreeMap<UserId, Owner>, #[structured(items(len = ..=1))] nest: Nest }
+    pub struct Sentence<'a> { words: Vec<Word<'a>> }
+    pub enum Word<'a> { Plain(Cow<'a, str>), Aside(Sentence<'a>) }
+    #[serde(tag = "kind")]
+    pub enum TaggedWire { Counts(#[structured(wire = BTreeMap<String, u8>)] BTreeMap<String, u8>) }
+    #[serde(untagged)]
+    pub enum Aliased { Known(Amount), Other(String) }
+    pub enum Amount { #[serde(alias = "ab")] Small }
+    struct Private(u8);
+    #[serde(from = "Private")]
+    pub struct Public(u8);
+
     pub struct Numbers {
         #[structured(range = 1..=LIMIT)] a: u8,
         #[structured(range = -5..5)] b: Option<i32>,
@@ -109,6 +127,8 @@ types! {
         #[structured(range = RATE..)] d: f64,
         #[structured(multiple_of = 5)] e: Box<u32>,
         #[structured(multiple_of = 0.5, example = 1.5)] f: f64,
+        #[structured(range = 0..256)] g: u8,
+        #[structured(range = f64::EPSILON..=f32::MAX)] h: f64,
     }
     pub struct Texts {
         #[structured(len = 2)] a: String,
@@ -150,6 +170,12 @@ impl From<Point> for Sum {
     }
 }
 
+impl From<Private> for Public {
+    fn from(private: Private) -> Self {
+        Self(private.0)
+    }
+}
+
 fn seven() -> u8 {
     7
 }
@@ -168,6 +194,7 @@ macro_rules! for_each_type {
             Integers, Scalars, Addresses, Pointers<'static>, Options, Sequences, Sets, Maps, Free, Foreign, Point, Unit, Empty,
             Meters, Pair, Code, Newtypes, Clear, HasClear, Page<Point>, Instances, Tagged<std::fs::Permissions>, Tree<u8>, Trees,
             Folder, Entry, Chain, Nest, Namesakes, Colour, Documented, External, Internal, Adjacent, Untagged, WithOther, Renamed,
+            Keyed, Sentence<'static>, TaggedWire, Aliased, Public,
             Defaults, AllDefault, Flat, FlatEnum, Sum, Bridged, Numbers, Texts, Lists, u8, f64, bool, char, String, Option<Point>,
             Vec<Point>, Vec<Tree<u8>>, [bool; 3], (u8, Colour), std::collections::BTreeMap<u16, Vec<External>>, serde_json::Value,
         );

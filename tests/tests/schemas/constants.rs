@@ -58,3 +58,11 @@ fn flattened_enums_multiply_into_closed_forms() {
     let schema: serde_json::Value = serde_json::from_str(FlatEnum::SCHEMA).unwrap();
     assert_eq!(schema["anyOf"].as_array().unwrap().len(), 4 * 2 * 2);
 }
+
+#[test]
+fn docs_survive_flattening_and_tags() {
+    for text in [FlatEnum::SCHEMA, FlatEnum::FORMAT] {
+        assert!(text.contains("In centimetres.") && text.contains("A place on the grid."), "{text}");
+    }
+    assert!(Internal::SCHEMA.contains("A place on the grid."));
+}

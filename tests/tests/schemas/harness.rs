@@ -144,6 +144,31 @@ mod exceptions {
         assert!(!schema_accepts::<WithOther>(unknown) && WithOther::parse_strict(unknown).is_err());
     }
 
+    /// A key is a string, so the schema can only say that it is an integer of the type.
+    #[test]
+    fn the_range_of_an_integer_key_is_enforced_but_not_in_the_schema() {
+        #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Structured)]
+        struct Stars(#[structured(range = 1..=5)] u8);
+        assert!(
+            schema_accepts::<BTreeMap<Stars, u8>>(r#"{"9": 1}"#)
+                && BTreeMap::<Stars, u8>::parse(r#"{"9": 1}"#).is_err()
+        );
+    }
+
+    /// serde gives such a key to both, or silently makes a broken `Option` into `None`.
+    #[test]
+    fn a_flattened_map_never_takes_a_key_that_another_flattened_field_declares() {
+        #[derive(Debug, Structured)]
+        struct Both {
+            #[serde(flatten)]
+            rest: BTreeMap<String, i8>,
+            #[serde(flatten)]
+            _at: Option<crate::catalog::Point>,
+        }
+        assert_eq!(Both::parse_strict(r#"{"x": 1, "y": 2, "z": 3}"#).unwrap().rest, [("z".into(), 3)].into());
+        assert!(schema_accepts::<Both>(r#"{"x": 1}"#) && Both::parse(r#"{"x": 1}"#).is_err());
+    }
+
     /// serde reads a bare number through `f64`.
     #[test]
     fn decimals_keep_their_digits() {

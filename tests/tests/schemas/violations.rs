@@ -84,3 +84,29 @@ fn a_serde_function_gets_the_repaired_value() {
     let clean = r#"{"length": "1234", "at": "2030-01-01T00:00:00Z", "foreign": {"x": 1, "y": 2}}"#;
     assert_eq!(crate::catalog::Bridged::parse(text).unwrap(), serde_json::from_str(clean).unwrap());
 }
+
+#[test]
+fn a_number_that_breaks_its_rule_does_not_become_another_variant() {
+    assert_eq!(
+        crate::catalog::Untagged::parse("300").unwrap_err().to_string(),
+        "expected an integer from 0 to 255, got 300"
+    );
+}
+
+/// The two inner enums have the same decoder, which an optimised build merges into one.
+#[test]
+fn untagged_enums_that_differ_only_in_rules_are_told_apart() {
+    #[derive(Debug, PartialEq, Structured)]
+    #[serde(untagged)]
+    enum Limited<const LEN: usize> {
+        Number(u8),
+        Text(#[structured(len = ..=LEN)] String),
+    }
+    #[derive(Debug, PartialEq, Structured)]
+    #[serde(untagged)]
+    enum Either {
+        Short(Limited<1>),
+        Long(Limited<9>),
+    }
+    assert_eq!(Either::parse_strict("\"hello\""), Ok(Either::Long(Limited::Text("hello".into()))));
+}

@@ -1,0 +1,25 @@
+//! The reader agrees with serde_json on what is JSON and what it means, and `repair` gives JSON.
+#![no_main]
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+use structout::Structured;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let repaired = structout::repair(text);
+    if let Ok(repaired) = &repaired {
+        serde_json::from_str::<IgnoredAny>(repaired.json()).unwrap();
+    }
+    let tolerant = Value::parse(text);
+    match (Value::parse_strict(text), serde_json::from_str::<Value>(text)) {
+        (Ok(ours), Ok(theirs)) => {
+            assert_eq!((&ours, &tolerant.unwrap()), (&theirs, &theirs));
+            assert!(repaired.unwrap().repairs().is_empty());
+        }
+        // serde_json stops at 128 levels.
+        (Ok(_), Err(error)) => assert!(error.to_string().contains("recursion limit"), "{error}"),
+        // It also lets the second of two values for a key win.
+        (Err(error), Ok(_)) => assert!(error.to_string().contains("this key once"), "{error}"),
+        (Err(_), Err(_)) => {}
+    }
+});
