@@ -52,6 +52,7 @@ struct Details {
     request_id: Option<String>,
     violations: Vec<Violation>,
     attempts: Vec<Attempt>,
+    usage: Usage,
 }
 
 impl Error {
@@ -65,6 +66,7 @@ impl Error {
             request_id: None,
             violations: Vec::new(),
             attempts: Vec::new(),
+            usage: Usage::default(),
         }))
     }
 
@@ -79,6 +81,13 @@ impl Error {
     #[must_use]
     pub fn with_request_id(mut self, id: impl Into<String>) -> Self {
         self.0.request_id = Some(id.into());
+        self
+    }
+
+    /// Adds what the failed request is known to have cost.
+    #[must_use]
+    pub fn with_usage(mut self, usage: Usage) -> Self {
+        self.0.usage = usage;
         self
     }
 
@@ -122,9 +131,9 @@ impl Error {
         &self.0.attempts
     }
 
-    /// The tokens of all attempts.
+    /// The tokens of all the call's requests.
     pub fn usage(&self) -> Usage {
-        Attempt::total_usage(&self.0.attempts)
+        self.0.usage
     }
 }
 

@@ -1,7 +1,7 @@
 //! `SHAPE`.
 
 use super::Emitter;
-use crate::attributes::{Attributes, peel};
+use crate::attributes::{Attributes, DefaultValue, peel};
 use crate::generics;
 use crate::model::{Body, Field, Fields, Style, Variant};
 use proc_macro2::TokenStream;
@@ -104,8 +104,10 @@ impl Emitter<'_> {
         parts.extend((!examples.is_empty()).then(|| quote!(examples: &[#(#examples),*],)));
         let presence = if attributes.flatten.is_some() {
             Some(quote!(Flatten))
-        } else if self.has_default(field) {
+        } else if matches!(attributes.default, Some((_, DefaultValue::Trait))) {
             Some(quote!(Default))
+        } else if self.has_default(field) {
+            Some(quote!(OwnDefault))
         } else {
             // As in serde, a function of the user's is not asked about an absent field.
             attributes.deserialize_with.as_ref().map(|_| quote!(Required))

@@ -101,7 +101,7 @@ impl Remote {
         self
     }
 
-    /// Uses your own HTTP client, for a proxy, certificates or pooling.
+    /// Uses your own HTTP client, for a proxy, certificates or the size of the pool.
     ///
     /// It is taken unbuilt so that its redirect policy can be set: reqwest would send a key in a
     /// header such as `x-api-key` on to another host.
@@ -122,7 +122,8 @@ impl Remote {
         self
     }
 
-    /// Limits one request from start to end, with its retries and waits. The default is 10 minutes.
+    /// Limits the time that one call spends on this provider, over all its attempts, retries and
+    /// waits. The default is 10 minutes.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.limits.total = limit;
         self

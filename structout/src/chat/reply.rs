@@ -132,9 +132,3 @@ pub struct Attempt {
     /// The mode that it was asked in.
     pub mode: Mode,
 }
-
-impl Attempt {
-    pub(crate) fn total_usage(attempts: &[Self]) -> Usage {
-        attempts.iter().fold(Usage::default(), |sum, attempt| sum + attempt.reply.usage)
-    }
-}

@@ -2,6 +2,7 @@
 
 use super::{Message, Prompt};
 use std::sync::Arc;
+use std::time::Duration;
 
 /// How a model is told what to write. Every reply is validated, whatever the mode.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
@@ -34,6 +35,9 @@ pub struct Request {
     pub max_tokens: Option<u32>,
     /// The sampling temperature.
     pub temperature: Option<f64>,
+    /// How long the call has already spent on this provider, which counts against its time limit.
+    /// It is set after the advisors have run.
+    pub elapsed: Duration,
 }
 
 impl Request {
@@ -45,6 +49,7 @@ impl Request {
             output: Output::Text,
             max_tokens: None,
             temperature: None,
+            elapsed: Duration::ZERO,
         }
     }
 }

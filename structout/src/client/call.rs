@@ -1,7 +1,7 @@
 //! The call builder.
 
 use super::backend::Plan;
-use super::exchange::Exchange;
+use super::exchange::{Exchange, Ledger};
 use super::feed::Feed;
 use super::settings::{Settings, setters};
 use super::{Client, trace};
@@ -35,7 +35,7 @@ pub struct Call<'a, C: Converter> {
 pub struct Response<T> {
     /// The value.
     pub value: T,
-    /// The tokens of all attempts.
+    /// The tokens of all the call's requests.
     pub usage: Usage,
     /// Each reply of a provider, the valid one last. Empty if an advisor answered by itself.
     pub attempts: Vec<Attempt>,
@@ -104,8 +104,7 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
         let span = trace::call(&client.backends[0].profile);
         let outcome = exchange.run(&client.backends).instrument(span.clone()).await;
 
-        let attempts = std::mem::take(&mut lock(&exchange.ledger).attempts);
-        let usage = Attempt::total_usage(&attempts);
+        let Ledger { attempts, usage, .. } = std::mem::take(&mut *lock(&exchange.ledger));
         let outcome = outcome.and_then(|(reply, plan)| Ok((parse(&plan, &reply.text)?, plan.mode)));
         trace::record_usage(&span, usage);
         let repairs = outcome.as_ref().map_or(0, |(parsed, _)| parsed.repairs.len());
@@ -118,7 +117,7 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
             }
             Err(error) => {
                 trace::record_error(&span, &error);
-                Err(error.with_attempts(attempts))
+                Err(error.with_attempts(attempts).with_usage(usage))
             }
         }
     }

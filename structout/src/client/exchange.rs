@@ -6,12 +6,13 @@ use super::feed::{Feed, Signal};
 use super::settings::Settings;
 use super::trace;
 use crate::advisor::{Endpoint, Next};
-use crate::chat::{Attempt, Chunk, Mode, Prompt, Reply, Request, Stop};
+use crate::chat::{Attempt, Chunk, Mode, Prompt, Reply, Request, Stop, Usage};
 use crate::error::{Error, ErrorKind};
 use crate::report::{ParseError, excerpt};
 use crate::{BoxFuture, lock};
 use futures_util::StreamExt;
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 use tracing::{Instrument, Span};
 
 /// A larger output limit is more than some models allow, and they refuse the request.
@@ -33,6 +34,11 @@ pub(super) struct Exchange<'a> {
 #[derive(Default)]
 pub(super) struct Ledger {
     pub attempts: Vec<Attempt>,
+    /// It includes requests that failed on the way.
+    pub usage: Usage,
+    /// The time that the current provider has taken, and how many attempts came before it.
+    elapsed: Duration,
+    earlier_attempts: usize,
     /// The last text judged, so that no `check` of the user's runs twice on one reply.
     last_verdict: Option<(String, Verdict)>,
     /// Why the last request came to nothing.
@@ -48,8 +54,16 @@ impl Exchange<'_> {
         if self.prompt.messages().is_empty() {
             return outcome;
         }
-        for backend in backends {
-            outcome = self.run_on(backend).await;
+        // Plain text has no format to enforce, whatever mode the client prefers.
+        let is_text = self.format.is_empty() && self.schema.is_none();
+        let mode = if is_text { Mode::Prompt } else { self.settings.mode };
+        for (position, backend) in backends.iter().enumerate() {
+            match backend.plan(mode, self.schema) {
+                Ok(plan) => outcome = self.run_on(backend, mode, plan).await,
+                // A fallback that lacks the mode must not hide why it was needed.
+                Err(_) if position > 0 => {}
+                Err(error) => return Err(error),
+            }
             if !outcome.as_ref().is_err_and(|error| calls_for_fallback(error.kind())) {
                 break;
             }
@@ -57,11 +71,11 @@ impl Exchange<'_> {
         outcome
     }
 
-    async fn run_on(&self, backend: &Backend) -> Result<(Reply, Plan), Error> {
-        // Plain text has no format to enforce, whatever mode the client prefers.
-        let mode =
-            if self.format.is_empty() && self.schema.is_none() { Mode::Prompt } else { self.settings.mode };
-        let plan = backend.plan(mode, self.schema)?;
+    async fn run_on(&self, backend: &Backend, mode: Mode, plan: Plan) -> Result<(Reply, Plan), Error> {
+        {
+            let mut ledger = lock(&self.ledger);
+            (ledger.elapsed, ledger.earlier_attempts) = (Duration::ZERO, ledger.attempts.len());
+        }
         let may_fall_back = mode == Mode::Auto && plan.mode == Mode::Native;
         let refusal = match self.run_plan(backend, plan).await {
             Err(error)
@@ -89,11 +103,23 @@ impl Exchange<'_> {
             temperature: self.settings.temperature,
             ..Request::new(self.prompt.clone().with_format(&plan.instructions(self.format)))
         };
-        lock(&self.ledger).last_verdict = None;
-        let (leg, advisors) = (Leg { exchange: self, backend, plan }, self.settings.chain());
+        let used_attempts = {
+            let mut ledger = lock(&self.ledger);
+            ledger.last_verdict = None;
+            ledger.attempts.len() - ledger.earlier_attempts
+        };
+        let (leg, advisors) = (Leg { exchange: self, backend, plan, used_attempts }, self.settings.chain());
         let reply = Next { advisors: &advisors, endpoint: &leg }.run(request).await?;
         finished(&reply)?;
         leg.validate(&reply)?;
+        let is_streamed =
+            || lock(&self.ledger).attempts.last().is_some_and(|last| last.reply.text == reply.text);
+        if self.feed.is_some_and(Feed::is_committed) && !is_streamed() {
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                "an advisor changed the reply after items of it were handed over",
+            ));
+        }
         Ok((reply, leg.plan))
     }
 }
@@ -122,6 +148,8 @@ struct Leg<'a> {
     exchange: &'a Exchange<'a>,
     backend: &'a Backend,
     plan: Plan,
+    /// Those that the provider has had in another mode.
+    used_attempts: usize,
 }
 
 impl Endpoint for Leg<'_> {
@@ -131,7 +159,14 @@ impl Endpoint for Leg<'_> {
             self.announce().await?;
             let number = lock(&self.exchange.ledger).attempts.len() + 1;
             let span = trace::attempt(&self.backend.profile, self.plan.mode, number);
+            request.elapsed = lock(&self.exchange.ledger).elapsed;
+            let start = Instant::now();
             let outcome = self.receive(&request).instrument(span.clone()).await;
+            {
+                let mut ledger = lock(&self.exchange.ledger);
+                ledger.elapsed += start.elapsed();
+                ledger.usage += outcome.as_ref().map_or_else(Error::usage, |reply| reply.usage);
+            }
             outcome.and_then(|reply| self.record(reply, is_capped, &span)).inspect_err(|error| {
                 trace::record_error(&span, error);
                 lock(&self.exchange.ledger).last_failure = Some(error.clone());
@@ -145,7 +180,7 @@ impl Endpoint for Leg<'_> {
 
     fn attempts(&self, own: Option<usize>) -> usize {
         let settings = self.exchange.settings;
-        settings.call_attempts.or(own).unwrap_or(settings.attempts).max(1)
+        settings.call_attempts.or(own).unwrap_or(settings.attempts).saturating_sub(self.used_attempts).max(1)
     }
 }
 
@@ -156,9 +191,7 @@ impl Leg<'_> {
         let ledger = lock(&self.exchange.ledger);
         let last = ledger.attempts.last();
         let expected_input = last.map_or(0, |attempt| attempt.reply.usage.input_tokens);
-        let rest = budget
-            .saturating_sub(Attempt::total_usage(&ledger.attempts).total_tokens())
-            .saturating_sub(expected_input);
+        let rest = budget.saturating_sub(ledger.usage.total_tokens()).saturating_sub(expected_input);
         if rest == 0 {
             return Err(self.budget_error().with_violations(last.map_or(&[], |attempt| &attempt.violations)));
         }

@@ -173,10 +173,10 @@ impl List {
 
     /// The items of the valid reply that have not been handed over.
     fn remainder<T: Structured>(&self, response: Response<Vec<T>>) -> Result<Vec<T>, Error> {
-        let Response { mut value, attempts, .. } = response;
+        let Response { mut value, attempts, usage, .. } = response;
         if self.handed_over > 0 && (self.find_start::<T>() != self.start || value.len() < self.handed_over) {
             let why = "the items that were handed over turned out not to be the model's answer";
-            return Err(Error::new(ErrorKind::Invalid, why).with_attempts(attempts));
+            return Err(Error::new(ErrorKind::Invalid, why).with_attempts(attempts).with_usage(usage));
         }
         Ok(value.split_off(self.handed_over))
     }
@@ -205,7 +205,9 @@ fn next_span(
     if !*is_container {
         // Only what follows a scalar shows that it is complete.
         reader.skip(Document::ABSENT)?;
-        if !rest[reader.at..].starts_with([',', ']', '，']) {
+        // A list of one scalar may yet turn out to be a citation.
+        let after = &rest[reader.at..];
+        if !after.starts_with([',', '，']) && (is_first || !after.starts_with(']')) {
             return Ok(None);
         }
     }

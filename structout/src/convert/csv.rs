@@ -1,6 +1,6 @@
 //! CSV.
 
-use super::layout::{Body, without_closing_remark};
+use super::layout::{Body, is_remark, is_sentence, without_closing_remark};
 use super::plain::{Builder, type_text};
 use super::{Converter, typed_converter};
 use crate::Structured;
@@ -39,15 +39,8 @@ impl<T: Structured> Converter for Csv<T> {
     fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<Vec<T>>, ParseError> {
         let body = Body::of(reply, options)?;
         let mut table = from_header(&body.text, T::SHAPE)?;
-        let first_line = table.lines().next().unwrap_or_default();
-        if !body.is_fenced && first_line.contains(',') {
-            // Prose has a space after each comma. So may rows, if the header does.
-            let is_row = |line: &str| {
-                first_line.contains(", ") && line.matches(',').count() >= first_line.matches(',').count()
-            };
-            table = without_closing_remark(table, |line| {
-                line.matches(',').count() == line.matches(", ").count() && !is_row(line)
-            });
+        if !body.is_fenced {
+            table = without_prose(table)?;
         }
         let mut rows = Rows::new(table);
         let header = rows.next().unwrap_or(Ok(Vec::new())).map_err(ParseError::new)?;
@@ -55,19 +48,9 @@ impl<T: Structured> Converter for Csv<T> {
         let list = builder.document.begin(NodeKind::Array);
         let (mut count, mut faults) = (0, Vec::new());
         for row in rows {
-            let is_header = |row: &Vec<String>| {
-                header.len() > 1
-                    && row.len() == header.len()
-                    && row.iter().zip(&header).all(|(a, b)| loosely_equal(a, b))
-            };
-            if !row.as_ref().is_ok_and(is_header) {
-                faults.extend(
-                    row.and_then(|row| add_row(&mut builder, &header, &row))
-                        .err()
-                        .map(|fault| Violation::new(format!("/{count}"), fault)),
-                );
-                count += 1;
-            }
+            let fault = row.and_then(|row| add_row(&mut builder, &header, &row)).err();
+            faults.extend(fault.map(|fault| Violation::new(format!("/{count}"), fault)));
+            count += 1;
         }
         if !faults.is_empty() {
             return Err(faults.into_iter().collect());
@@ -90,6 +73,12 @@ fn add_row(builder: &mut Builder, header: &[String], row: &[String]) -> Result<(
             row.len()
         ));
     }
+    if header.len() > 1 && row.iter().zip(header).all(|(cell, name)| loosely_equal(cell, name)) {
+        return Err("expected one table, got a second header".into());
+    }
+    if row.iter().all(|cell| matches!(&**cell, "" | "..." | "…")) {
+        return Err("expected every row written out, got `...`".into());
+    }
     let object = builder.document.begin(NodeKind::Object);
     let mut len = 0;
     for (name, cell) in header.iter().zip(row).filter(|(name, cell)| !name.is_empty() || !cell.is_empty()) {
@@ -101,12 +90,38 @@ fn add_row(builder: &mut Builder, header: &[String], row: &[String]) -> Result<(
     Ok(())
 }
 
+/// The table without a closing remark. Prose has a space after each comma, which a row has only if
+/// the header does too.
+fn without_prose(table: &str) -> Result<&str, ParseError> {
+    let header = table.lines().next().unwrap_or_default();
+    let commas = |line: &str| line.matches(',').count();
+    let is_spaced = |line: &str| commas(line) == line.matches(", ").count();
+    let may_be_row = |line: &str| is_spaced(header) && commas(line) >= commas(header);
+    let rows = without_closing_remark(table, |line| is_spaced(line) && !may_be_row(line));
+    // A sentence that has the right number of cells would be read as a row.
+    let (above, last) = rows.trim_end().rsplit_once('\n').unwrap_or_default();
+    if is_sentence(last)
+        && is_spaced(last)
+        && commas(last) == commas(header)
+        && (!is_spaced(header) || above.ends_with('\n'))
+    {
+        return Err(Violation::mismatch("only rows below the header", "a last line that may be prose").into());
+    }
+    Ok(rows)
+}
+
 /// The text from the line that names the most fields.
 fn from_header<'t>(text: &'t str, shape: &'static Shape) -> Result<&'t str, ParseError> {
     let score = |line: &str, separator| {
-        line.split(separator)
-            .filter(|cell| declares(shape, cell.trim().trim_matches('"'), Spelling::Loose))
-            .count()
+        let cells = line
+            .split(separator)
+            .map(|cell: &str| cell.trim().trim_matches('"'))
+            .filter(|cell| !cell.is_empty());
+        let named = cells.clone().filter(|cell| declares(shape, cell, Spelling::Loose)).count();
+        if named > 1 || 2 * named >= cells.count() { named } else { 0 }
+    };
+    let is_row = |line: &str| {
+        !is_remark(line) && !line.contains(", ") && line.trim_end().trim_end_matches(',').contains(',')
     };
     let lines = text
         .split_inclusive('\n')
@@ -116,6 +131,9 @@ fn from_header<'t>(text: &'t str, shape: &'static Shape) -> Result<&'t str, Pars
         [',', ';', '\t', '|'].map(|separator| (score(line, separator), at, separator))
     });
     match scored.min_by_key(|(score, ..)| std::cmp::Reverse(*score)) {
+        Some((1.., at, ',')) if text[..at].lines().any(is_row) => {
+            Err(Violation::mismatch("the header first", "a row above it").into())
+        }
         Some((1.., at, ',')) => Ok(&text[at..]),
         Some((1.., _, separator)) => Err(Violation::mismatch(
             "commas between the cells",

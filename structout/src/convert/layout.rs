@@ -1,7 +1,7 @@
 //! Where the answer stands in a reply whose format has no brackets to find it by.
 
 use crate::parse::ParseOptions;
-use crate::read::without_reasoning;
+use crate::read::{decoration, toggles_quoted_cell, without_reasoning};
 use crate::report::{ParseError, Repair, RepairKind, Violation};
 
 pub(super) struct Body {
@@ -16,20 +16,32 @@ impl Body {
         options.admit(reply)?;
         let reply = reply.trim_start_matches('\u{feff}');
         let answer = without_reasoning(reply);
-        let mut repairs =
-            Vec::from_iter((answer.len() < reply.len()).then(|| Repair::of_whole(RepairKind::Reasoning)));
+        let mut repairs = Vec::from_iter(
+            (answer.len() < reply.trim_start_matches(' ').len())
+                .then(|| Repair::of_whole(RepairKind::Reasoning)),
+        );
         let answer = answer.replace("\r\n", "\n").replace('\r', "\n");
-        let mut blocks = fenced_blocks(&answer);
+        let (mut blocks, outside) = fenced_blocks(&answer);
         blocks.dedup();
+        let is_data = |line: &&str| !is_remark(line) && (line.contains(',') || line.contains(": "));
         let (text, is_fenced) = match &blocks[..] {
-            [] => (&*answer, false),
-            [block] => (*block, true),
+            [] => (undecorated(&answer), false),
+            [_] if outside.iter().any(is_data) => {
+                return Err(Violation::mismatch(
+                    "all of the answer inside the code block",
+                    "data outside it",
+                )
+                .into());
+            }
+            [block] => (&**block, true),
             _ => return Err(Violation::mismatch("one answer", "several code blocks that differ").into()),
         };
         if text.trim().is_empty() {
             return Err(Violation::mismatch("an answer", "an empty reply").into());
         }
-        repairs.extend(is_fenced.then(|| Repair::of_whole(RepairKind::SurroundingText)));
+        repairs.extend(
+            (text.trim().len() < answer.trim().len()).then(|| Repair::of_whole(RepairKind::SurroundingText)),
+        );
         Ok(Self { text: text.to_owned(), is_fenced, repairs })
     }
 
@@ -48,44 +60,76 @@ impl Body {
     }
 }
 
-/// The contents of the code fences that stand at the left margin, outside any quoted value.
-fn fenced_blocks(text: &str) -> Vec<&str> {
-    let (mut blocks, mut start, mut at, mut in_quotes) = (Vec::new(), None, 0, false);
-    for line in text.split_inclusive('\n') {
-        // A quote that opens a cell follows a comma or starts the line. One in prose does not.
-        let is_fence = (line.starts_with("```") || line.starts_with("~~~")) && !in_quotes;
-        in_quotes ^= line.matches('"').count() % 2 == 1
-            && (in_quotes || line.starts_with('"') || line.contains(",\""));
-        match start {
-            Some(from) if is_fence => {
-                blocks.push(&text[from..at]);
-                start = None;
+/// The contents of the code fences, and the lines outside them.
+fn fenced_blocks(text: &str) -> (Vec<String>, Vec<&str>) {
+    let (mut blocks, mut outside) = (Vec::new(), Vec::new());
+    // The open block's margin and content. A fence further in belongs to a value.
+    let (mut open, mut in_quotes): (Option<(usize, String)>, _) = (None, false);
+    let mut only_remarks = true;
+    for line in text.lines() {
+        let content = line.trim_start_matches(' ');
+        let margin = line.len() - content.len();
+        let is_fence = (content.starts_with("```") || content.starts_with("~~~")) && !in_quotes;
+        in_quotes ^= toggles_quoted_cell(line, in_quotes);
+        // An indented fence opens a block only at the start, where it cannot be part of a YAML value.
+        let may_open = margin == 0 || only_remarks;
+        match &mut open {
+            Some((own, _)) if is_fence && margin <= *own => {
+                blocks.extend(open.take().map(|(_, block)| block))
             }
-            None if is_fence => match line.trim().trim_start_matches('`').strip_suffix("```") {
-                Some(one_line) => blocks.push(one_line),
-                None => start = Some(at + line.len()),
-            },
-            _ => {}
+            Some((own, block)) => block.extend([&line[margin.min(*own)..], "\n"]),
+            None if is_fence && may_open => {
+                match content.trim_end().trim_start_matches('`').strip_suffix("```") {
+                    Some(one_line) => blocks.push(one_line.to_owned()),
+                    None => open = Some((margin, String::new())),
+                }
+            }
+            None => outside.push(line),
         }
-        at += line.len();
+        only_remarks &= is_remark(line);
     }
-    blocks.extend(start.map(|from| &text[from..]).filter(|rest| !rest.trim().is_empty()));
-    blocks
+    blocks.extend(open.map(|(_, block)| block).filter(|block| !block.trim().is_empty()));
+    (blocks, outside)
 }
 
-/// Whether a line reads as a sentence, and not as data.
+/// `text` without an end token, and without a tag or emphasis around all of it.
+fn undecorated(text: &str) -> &str {
+    let text = text
+        .rsplit_once("<|")
+        .filter(|(_, token)| token.trim_end().ends_with("|>") && token.len() < 30)
+        .map_or(text, |(before, _)| before);
+    let Some((mark, rest)) = decoration(text.trim()).map(|len| text.trim().split_at(len)) else {
+        return text;
+    };
+    let closer = mark.replacen('<', "</", 1);
+    rest.strip_suffix(&closer).filter(|inside| !inside.contains(&closer)).unwrap_or(text)
+}
+
+/// Whether a line is blank, a heading, or ends as prose does.
+pub(super) fn is_remark(line: &str) -> bool {
+    let line = line.trim().trim_end_matches('*');
+    line.is_empty()
+        || line.starts_with("# ")
+        || line.starts_with("##")
+        || line.ends_with(['.', '!', '?', ':', '。', '！', '：'])
+}
+
+/// Whether a line reads as a sentence, and not as data or a title.
 pub(super) fn is_sentence(line: &str) -> bool {
     let line = line.trim_end();
-    line.ends_with(['.', '!', '?', '。', '！'])
+    let has_lower_case_word = line.split(' ').skip(1).any(|word| word.starts_with(char::is_lowercase));
+    let is_greeting =
+        ["Sure", "Certainly", "Enjoy", "Okay", "Done"].contains(&line.trim_end_matches(['!', '.']));
+    line.ends_with(['.', '!', '?'])
         && line.starts_with(char::is_alphabetic)
-        && line.split(' ').nth(2).is_some()
+        && (is_greeting || (has_lower_case_word && line.split(' ').nth(2).is_some()))
 }
 
 /// `text` without a last paragraph whose lines are all remarks.
-pub(super) fn without_closing_remark(text: &str, is_remark: impl Fn(&str) -> bool) -> &str {
+pub(super) fn without_closing_remark(text: &str, is_prose: impl Fn(&str) -> bool) -> &str {
     match text.trim_end().rsplit_once("\n\n") {
         Some((before, last))
-            if !before.trim().is_empty() && last.lines().all(|line| is_sentence(line) && is_remark(line)) =>
+            if !before.trim().is_empty() && last.lines().all(|line| is_sentence(line) && is_prose(line)) =>
         {
             &text[..=before.len()]
         }

@@ -1,9 +1,10 @@
 //! A list of strings, written the ways that people write lists.
 
 use super::Converter;
-use super::layout::{Body, is_sentence, without_closing_remark};
+use super::layout::{Body, is_remark, is_sentence, without_closing_remark};
 use crate::Structured;
 use crate::parse::ParseOptions;
+use crate::read::last_closing;
 use crate::report::{ParseError, Parsed, Violation};
 use std::borrow::Cow;
 
@@ -23,6 +24,9 @@ impl Converter for List {
 
     fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<Vec<String>>, ParseError> {
         let body = Body::of(reply, options)?;
+        if last_closing(&body.text).is_some() {
+            return Err(fault("reasoning among the items"));
+        }
         let (value, kept) = match marked_lines(&body.text)? {
             Some(marked) => marked,
             None => {
@@ -53,7 +57,9 @@ fn after_marker(line: &str) -> Option<&str> {
     } else {
         line.strip_prefix(['-', '*', '•', '+', '–'])
     };
-    rest.filter(|rest| rest.starts_with([' ', '\t'])).map(str::trim)
+    let is_tight = line.starts_with(['-', '•']) && !line.contains(',');
+    rest.filter(|rest| rest.starts_with([' ', '\t']) || (is_tight && rest.starts_with(char::is_alphabetic)))
+        .map(str::trim)
 }
 
 /// The items of a list with bullets or numbers, and the text that they span.
@@ -69,6 +75,9 @@ fn marked_lines(text: &str) -> Result<Option<(Vec<String>, &str)>, ParseError> {
         .lines()
         .next()
         .is_some_and(|line| !line.trim().is_empty() && (indent(line) > 0 || !is_sentence(line)));
+    if !text[..start].lines().chain(text[end..].lines()).all(|line| is_remark(line) || is_rule(line)) {
+        return Err(fault("other items beside the marked ones"));
+    }
     let item = |line: &str| match after_marker(line.trim_start()) {
         Some(item) if indent(line) == indent(first) && !continues => {
             complete(item).map(|item| unquoted(item).into_owned())
@@ -94,9 +103,19 @@ fn without_introduction(text: &str) -> &str {
         return text;
     };
     let label = label.to_lowercase();
-    let opens = ["here is", "here are", "here's", "here they", "here you", "sure", "certainly"]
-        .iter()
-        .any(|start| label.starts_with(start));
+    let opens = [
+        "here is",
+        "here are",
+        "here's",
+        "here they",
+        "here you",
+        "sure,",
+        "sure!",
+        "certainly,",
+        "certainly!",
+    ]
+    .iter()
+    .any(|start| label.starts_with(start));
     let closes = [" are", " is", "answer", " list", "following", " include", "follows"]
         .iter()
         .any(|end| label.ends_with(end));
@@ -111,7 +130,11 @@ fn without_introduction(text: &str) -> &str {
 }
 
 fn separated(text: &str) -> Result<Vec<String>, ParseError> {
-    let lines: Vec<_> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !is_rule(line) && !line.starts_with("# "))
+        .collect();
     let is_apology = [
         "I'm ",
         "I am ",
@@ -147,6 +170,13 @@ fn separated(text: &str) -> Result<Vec<String>, ParseError> {
     {
         return Err(fault(&format!("items separated by {separator:?}")));
     }
+    let is_labelled = |first: &str| {
+        first.split_once(": ").is_some_and(|(_, item)| item.starts_with(char::is_lowercase))
+            && unquoted(first) == first
+    };
+    if matches!(items[..], [first, second, ..] if is_labelled(first) && !second.contains(": ")) {
+        return Err(fault("a label before the first item"));
+    }
     if let [_, .., last] = &mut items[..] {
         *last = without_full_stop(last.strip_prefix("and ").unwrap_or(last));
     }
@@ -155,6 +185,7 @@ fn separated(text: &str) -> Result<Vec<String>, ParseError> {
 
 /// Splits at commas that are not in quotes, in brackets or inside a number.
 fn split(line: &str) -> Result<Vec<&str>, ParseError> {
+    let last_apostrophe = line.rfind('\'');
     let spaces_commas = line.contains(", ");
     let (mut items, mut start, mut closer, mut depth, mut is_new) = (Vec::new(), 0, None, 0usize, true);
     let mut chars = line.char_indices().peekable();
@@ -169,9 +200,9 @@ fn split(line: &str) -> Result<Vec<&str>, ParseError> {
                 closer = None
             }
             _ if closer.is_some() => {}
-            '"' if is_new || line[start..at].trim_start() == "and " => closer = Some('"'),
+            '"' if is_new || line[..at].ends_with(", and ") => closer = Some('"'),
             '“' if is_new => closer = Some('”'),
-            '\'' if is_new && after.contains('\'') => closer = Some('\''),
+            '\'' if is_new && last_apostrophe > Some(at) => closer = Some('\''),
             '(' => depth += 1,
             ')' => depth = depth.saturating_sub(1),
             ',' if spaces_commas
@@ -192,8 +223,12 @@ fn split(line: &str) -> Result<Vec<&str>, ParseError> {
     Ok(items)
 }
 
+fn is_rule(line: &str) -> bool {
+    line.trim().len() >= 3 && line.trim().chars().all(|c| matches!(c, '-' | '='))
+}
+
 fn complete(item: &str) -> Result<&str, ParseError> {
-    if matches!(item, "..." | "…" | "etc" | "etc.") {
+    if item.ends_with("..") || item.ends_with('…') || matches!(item, "etc" | "etc.") {
         Err(Violation::mismatch("every item written out", item).into())
     } else {
         Ok(item)

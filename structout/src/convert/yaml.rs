@@ -11,7 +11,7 @@ use crate::report::{ParseError, Parsed, Violation};
 use crate::shape::Shape;
 use saphyr_parser::{Event, Parser, ScalarStyle};
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 /// Aliases may add this much, counting a node as 16 bytes and a scalar's text on top.
@@ -57,7 +57,9 @@ impl<T: Structured> Converter for Yaml<T> {
 
 /// Drops leading lines of prose. One that ends in a colon would otherwise be read as a key.
 fn without_introduction<'t>(mut text: &'t str, shape: &'static Shape) -> &'t str {
-    while let Some((line, rest)) = text.split_once('\n').filter(|(_, rest)| !rest.trim().is_empty()) {
+    while let Some((line, rest)) =
+        text.trim_start_matches('\n').split_once('\n').filter(|(_, rest)| !rest.trim_start().is_empty())
+    {
         let opens_block =
             rest.trim_start_matches('\n').starts_with(' ') || takes_any_key(shape) && rest.starts_with('-');
         let is_label = line.trim_end().strip_suffix(':').is_some_and(|label| {
@@ -65,10 +67,7 @@ fn without_introduction<'t>(mut text: &'t str, shape: &'static Shape) -> &'t str
                 && label.starts_with(char::is_alphabetic)
                 && !declares(shape, label, Spelling::Loose)
         });
-        if !(line.trim().is_empty()
-            || (is_sentence(line) && !line.contains(": "))
-            || (is_label && !opens_block))
-        {
+        if !((is_sentence(line) && !line.contains(": ")) || (is_label && !opens_block)) {
             break;
         }
         text = rest;
@@ -100,6 +99,7 @@ impl Loader {
                 line.match_indices(" #").find(|(at, _)| line[at + 2..].starts_with(char::is_alphanumeric));
             ends_in_hash.extend(hash.map(|(at, _)| (number, line[..at].trim_end().chars().count())));
         }
+        let mut unused_anchors = HashSet::new();
         for event in Parser::new_from_str(text) {
             let (event, span) = event.map_err(|error| Violation::mismatch("valid YAML", error))?;
             let start = self.builder.document.next_index();
@@ -116,7 +116,8 @@ impl Loader {
                 }
                 // To YAML the rest of `title: Bug #41` is a comment, which the model hardly meant.
                 Event::Scalar(text, ScalarStyle::Plain, ..)
-                    if ends_in_hash.get(&span.end.line()) == Some(&span.end.col()) =>
+                    if ends_in_hash.get(&span.end.line())
+                        == Some(&(span.end.col() + usize::from(self.wants_key()))) =>
                 {
                     return Err(Violation::mismatch(
                         "quotes around a value that holds ` #`",
@@ -124,7 +125,19 @@ impl Loader {
                     )
                     .into());
                 }
+                // It would also drop the first words of `!important rule` and `&x + 1`.
+                Event::Scalar(text, .., Some(tag)) if !tag.is_yaml_core_schema() => {
+                    return Err(Violation::mismatch(
+                        "quotes around a value that starts with `!`",
+                        format_args!("none before `{text}`"),
+                    )
+                    .into());
+                }
+                Event::Scalar(text, ScalarStyle::Plain, ..) if text == "..." => {
+                    return Err(Violation::mismatch("every item written out", "`...`").into());
+                }
                 Event::Scalar(text, style, anchor, tag) => {
+                    unused_anchors.extend((anchor > 0 && style == ScalarStyle::Plain).then_some(anchor));
                     self.scalar(
                         &text,
                         style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str"),
@@ -134,9 +147,15 @@ impl Loader {
                 Event::SequenceStart(anchor, _) => self.begin(NodeKind::Array, anchor)?,
                 Event::MappingStart(anchor, _) => self.begin(NodeKind::Object, anchor)?,
                 Event::SequenceEnd | Event::MappingEnd => self.end(),
-                Event::Alias(anchor) => self.alias(anchor)?,
+                Event::Alias(anchor) => {
+                    unused_anchors.remove(&anchor);
+                    self.alias(anchor)?;
+                }
                 _ => {}
             }
+        }
+        if !unused_anchors.is_empty() {
+            return Err(Violation::mismatch("quotes around a value that starts with `&`", "none").into());
         }
         if self.builder.document.next_index() > 1 {
             Ok(())

@@ -3,7 +3,7 @@
 //! Two values are compared by this JSON, since their type need not be `PartialEq`.
 
 use super::context::{Edit, Fix};
-use crate::read::{Document, NodeKind, Reader, Tree, push_json_string};
+use crate::read::{Document, Node, NodeKind, Reader, Tree, push_json_string};
 use crate::report::push_segment;
 use crate::shape::Number;
 use std::borrow::Cow;
@@ -14,7 +14,7 @@ pub(crate) enum Style {
     AsWritten,
     /// Equal for equal values: members are sorted, and each number has one spelling.
     Canonical,
-    /// The same, and a member that is `null` counts as absent.
+    /// The same, and a member that is `null` or `[]` counts as absent.
     CanonicalWithoutNulls,
 }
 
@@ -73,9 +73,10 @@ impl<'a> Normalizer<'a> {
     }
 
     fn write_object(&self, keys: impl Iterator<Item = u32>, style: Style, out: &mut String) {
+        let is_empty =
+            |node: Node| node.kind == NodeKind::Null || (node.kind == NodeKind::Array && node.len() == 0);
         let is_kept = |&key: &u32| {
-            let is_absent =
-                style == Style::CanonicalWithoutNulls && self.tree.node(key + 1).kind == NodeKind::Null;
+            let is_absent = style == Style::CanonicalWithoutNulls && is_empty(self.tree.node(key + 1));
             !is_absent && !matches!(self.edits.get(&key), Some(Edit::Drop))
         };
         let mut members: Vec<_> = keys.filter(is_kept).map(|key| (self.key(key), key)).collect();

@@ -3,7 +3,7 @@
 use super::Dialect;
 use super::limits::{Counts, FREE_FORM, RECURSION, REQUIRED_RECURSION};
 use crate::render::Message;
-use crate::shape::{Definitions, Kind, Member, MemberValue, Members, Shape, Tagging};
+use crate::shape::{Definitions, Kind, Member, MemberValue, Members, Presence, Shape, Tagging};
 
 /// The message for [`assert_native!`](crate::assert_native), if the build must fail.
 pub const fn unfit(root: &'static Shape, dialect: Dialect, dialect_name: &str) -> Option<Message> {
@@ -131,7 +131,8 @@ impl Walk {
             MemberValue::Tag(name) => return self.name(name),
             MemberValue::Shape(shape) => shape,
         };
-        let written = if member.required { shape.core() } else { shape.present() };
+        let keeps_null = member.required || matches!(member.about.presence, Presence::OwnDefault);
+        let written = if keeps_null { shape.core() } else { shape.present() };
         self.counts.unions += matches!(written.kind, Kind::Option(_) | Kind::Decimal) as usize;
         step!(self.counts.excess(self.dialect));
         if member.required || !matches!(self.dialect, Dialect::Gemini) {

@@ -3,19 +3,19 @@
 //! What does not have the lowered form is copied as it is, for the converter to judge.
 
 use super::Lowered;
+use super::forms::Forms;
 use super::json::{Json, Object, Reshape};
-use crate::decode::Input;
+use crate::decode::Context;
 use crate::parse::{self, ParseOptions};
-use crate::read::{NodeKind, Tree, flags, push_json_string};
-use crate::report::{ParseError, Parsed, RepairKind, push_segment};
+use crate::read::{
+    Candidate, Document, Finder, Found, NodeKind, Reader, Tree, Wants, flags, push_json_string,
+};
+use crate::report::{ParseError, Parsed, Repair, RepairKind, push_segment};
 use crate::shape::{Kind, Shape};
 use std::borrow::Cow;
 use std::collections::HashMap;
 
 const ANY: &Shape = &Shape { kind: Kind::Any };
-
-/// A schema may refer to itself with no bracket in between.
-const MAX_REFERENCES: usize = 8;
 
 impl Lowered {
     /// Lifts the reply and parses it. Violations get the paths at which the model wrote them.
@@ -25,18 +25,14 @@ impl Lowered {
         options: &ParseOptions,
         parse: impl Fn(&str) -> Result<Parsed<T>, ParseError>,
     ) -> Result<Parsed<T>, ParseError> {
-        let lift = |input: Input<'_>| {
-            let is_whole = input.node().is_container() && input.is_complete();
-            if is_whole { Ok(self.lift(input)) } else { Err(input.mismatch("JSON")) }
-        };
-        let lifted = (!self.reshapes.is_empty()).then(|| parse::with_repairs(reply, options, ANY, &lift));
-        let Some(Ok(Parsed { value: lifted, mut repairs })) = lifted else { return parse(reply) };
+        if self.reshapes.is_empty() || options.admit(reply).is_err() {
+            return parse(reply);
+        }
+        let (lifted, slips) = self.lift_in_place(reply, options);
         match parse(&lifted.json) {
-            Ok(parsed) => {
-                // Bare words are copied bare, so both readings have noted them.
-                repairs
-                    .extend(parsed.repairs.into_iter().filter(|repair| repair.kind != RepairKind::BareValue));
-                Ok(Parsed { value: parsed.value, repairs })
+            Ok(mut parsed) => {
+                parsed.repairs.extend(slips);
+                Ok(parsed)
             }
             Err(mut error) => {
                 error
@@ -48,25 +44,47 @@ impl Lowered {
         }
     }
 
+    /// Replaces each value that has the lowered form, and leaves all else as it is. Which of them
+    /// is the answer is for the converter to say, since only it knows the type.
+    fn lift_in_place(&self, reply: &str, options: &ParseOptions) -> (Lifted, Vec<Repair>) {
+        let wants = Wants { rows: false, scalars: false, label: None, is_key: &|_, _| false };
+        let mut finder = Finder::new(Reader::new(reply, options.max_depth), wants);
+        let (mut all, mut slips, mut copied_to) = (Lifted::default(), Vec::new(), 0);
+        while let Some(found) = finder.next() {
+            let Found::Value(Candidate { halt: None, span, starts_line, ends_line, .. }) = found else {
+                continue;
+            };
+            let (tree, own_slips) = (finder.reader.tree(), &finder.reader.document.slips);
+            let lifted = self.lift(tree);
+            if lifted.is_changed && (own_slips.is_empty() || !options.is_strict()) {
+                // Unwrapped, a scalar or a list of numbers would pass for part of a sentence.
+                let margin = if starts_line && ends_line { "" } else { "\n" };
+                all.json.extend([&reply[copied_to..span.start], margin, &lifted.json, margin]);
+                (all.moves, copied_to) = (lifted.moves, span.end);
+                slips = Context::new(tree, true, options.max_depth).repairs(Document::ROOT, own_slips);
+            }
+        }
+        all.json.push_str(&reply[copied_to..]);
+        // Bare words are copied bare, so the converter notes them too.
+        slips.retain(|slip| slip.kind != RepairKind::BareValue);
+        (all, slips)
+    }
+
     /// Lifts a reply that is still arriving. The result ends as early as the reply does.
     pub fn lift_so_far<'t>(&self, reply: &'t str, options: &ParseOptions) -> Cow<'t, str> {
         if self.reshapes.is_empty() {
             return reply.into();
         }
-        parse::answer_so_far(reply, options, ANY, |input, _| Some(self.lift(input).json))
+        parse::answer_so_far(reply, options, ANY, |input, _| Some(self.lift(input.tree()).json))
             .unwrap_or_default()
             .into()
     }
 
-    fn lift(&self, input: Input<'_>) -> Lifted {
-        let mut lifter = Lifter {
-            tree: input.tree(),
-            root: &self.root,
-            lifted: Lifted::default(),
-            path: String::new(),
-            written: String::new(),
-        };
-        lifter.value(input.index, Some(&self.root));
+    fn lift(&self, tree: Tree<'_>) -> Lifted {
+        let forms = Forms::new(tree, &self.root);
+        let mut lifter =
+            Lifter { tree, forms, lifted: Lifted::default(), path: String::new(), written: String::new() };
+        lifter.value(Document::ROOT, Some(&self.root));
         lifter.lifted
     }
 }
@@ -74,6 +92,7 @@ impl Lowered {
 #[derive(Default)]
 struct Lifted {
     json: String,
+    is_changed: bool,
     /// From a path in `json` to that in the reply, wherever the two part.
     moves: HashMap<String, String>,
 }
@@ -89,7 +108,7 @@ impl Lifted {
 
 struct Lifter<'a> {
     tree: Tree<'a>,
-    root: &'a Object,
+    forms: Forms<'a>,
     lifted: Lifted,
     /// The current place, in the result and in the reply.
     path: String,
@@ -99,7 +118,8 @@ struct Lifter<'a> {
 impl<'a> Lifter<'a> {
     fn value(&mut self, index: u32, schema: Option<&'a Object>) {
         let (tree, node) = (self.tree, self.tree.node(index));
-        let schema = schema.filter(|_| node.is_container()).and_then(|schema| self.branch(index, schema, 0));
+        let schema =
+            schema.filter(|_| node.is_container()).and_then(|schema| self.forms.branch(index, schema));
         let property =
             |name: &str| schema?.properties().find(|(own, _)| *own == name).map(|(_, property)| property);
         match (node.kind, schema.and_then(|schema| schema.reshape)) {
@@ -107,15 +127,17 @@ impl<'a> Lifter<'a> {
             (NodeKind::Object, Some(Reshape::Wrapped))
                 if node.len() == 1 && tree.text(index + 1) == "value" =>
             {
+                self.lifted.is_changed = true;
                 self.written.push_str("/value");
                 self.lifted.moves.insert(String::new(), self.written.clone());
                 self.value(index + 2, property("value"));
             }
             (NodeKind::Object, Some(Reshape::Wrapped)) => self.value(index, property("value")),
             (NodeKind::Object, Some(Reshape::Positions)) if let Some(elements) = self.positions(index) => {
+                self.lifted.is_changed = true;
                 self.array(index, elements.into_iter(), |position| property(&position.to_string()));
             }
-            (NodeKind::Array, Some(Reshape::Pairs)) if self.are_pairs(index) => {
+            (NodeKind::Array, Some(Reshape::Pairs)) if self.forms.are_pairs(index) => {
                 self.lifted.json.push('{');
                 self.pairs(index, schema);
                 self.close(index, '}');
@@ -149,8 +171,10 @@ impl<'a> Lifter<'a> {
 
     fn property(&mut self, name: &str, value: u32, schema: Option<&'a Object>) {
         match schema.and_then(|schema| schema.reshape) {
-            Some(Reshape::NullIsAbsent) if self.tree.node(value).kind == NodeKind::Null => {}
-            Some(Reshape::OtherKeys) if self.are_pairs(value) => {
+            Some(Reshape::NullIsAbsent) if self.tree.node(value).kind == NodeKind::Null => {
+                self.lifted.is_changed = true
+            }
+            Some(Reshape::OtherKeys) if self.forms.are_pairs(value) => {
                 self.within(None, &[name], |this| this.pairs(value, schema))
             }
             _ => self.within(Some(name), &[name], |this| this.member(name, value, schema)),
@@ -186,6 +210,7 @@ impl<'a> Lifter<'a> {
 
     fn pairs(&mut self, list: u32, schema: Option<&'a Object>) {
         let tree = self.tree;
+        self.lifted.is_changed = true;
         let values = schema.and_then(|schema| schema.object("items")?.object("properties")?.object("value"));
         for (position, pair) in tree.children(list).enumerate() {
             let key = tree.get(pair, "key").filter(|key| !tree.node(*key).has(flags::OPEN));
@@ -215,79 +240,10 @@ impl<'a> Lifter<'a> {
         self.written.truncate(lengths.1);
     }
 
-    fn are_pairs(&self, list: u32) -> bool {
-        let tree = self.tree;
-        let is_key = |key: u32| matches!(tree.node(key).kind, NodeKind::String | NodeKind::Number);
-        let is_pair = |pair: u32| match tree.node(pair) {
-            node if node.kind != NodeKind::Object => false,
-            node if node.has(flags::OPEN) => {
-                tree.get(pair, "key").is_none_or(|key| !tree.node(key).is_container())
-            }
-            node => {
-                node.len() == 2
-                    && tree.get(pair, "key").is_some_and(is_key)
-                    && tree.get(pair, "value").is_some()
-            }
-        };
-        tree.node(list).kind == NodeKind::Array && tree.children(list).all(is_pair)
-    }
-
     /// The values of the keys `"0"`, `"1"` and so on, if the object has no others.
     fn positions(&self, object: u32) -> Option<Vec<u32>> {
         let len = self.tree.node(object).len();
         (len <= 64)
             .then(|| (0..len).map(|position| self.tree.get(object, &position.to_string())).collect())?
-    }
-
-    /// The schema behind references, and the branch of a union that the value has the form of.
-    fn branch(&self, index: u32, schema: &'a Object, depth: usize) -> Option<&'a Object> {
-        if let Some(name) = schema.text("$ref") {
-            let target = self.root.object("$defs")?.object(name.strip_prefix("#/$defs/")?);
-            return self.branch(index, target.filter(|_| depth < MAX_REFERENCES)?, depth + 1);
-        }
-        if schema.get("anyOf").is_none() {
-            return Some(schema);
-        }
-        let branches =
-            schema.items("anyOf").iter().filter_map(|branch| self.branch(index, branch.as_object()?, depth));
-        branches.min_by_key(|branch| self.distance(index, branch))
-    }
-
-    /// How unlike the schema the value is, by its kind, its tags and its keys.
-    fn distance(&self, index: u32, schema: &Object) -> usize {
-        const WRONG_KIND: usize = usize::MAX;
-        const WRONG_TAG: usize = 1 << 20;
-        let tree = self.tree;
-        match (tree.node(index).kind, schema.text("type")) {
-            (NodeKind::Array, Some("array")) if schema.reshape.is_some() => {
-                usize::from(!self.are_pairs(index)) * WRONG_TAG
-            }
-            (NodeKind::Array, Some("array")) => {
-                usize::from(tree.node(index).len() > 0 && self.are_pairs(index))
-            }
-            (NodeKind::Object, Some("object")) => {
-                let mut known = 0;
-                let mut distance = 0;
-                for (name, property) in schema.properties() {
-                    let Some(value) = tree.get(index, name) else {
-                        distance += usize::from(schema.requires(name));
-                        continue;
-                    };
-                    known += 1;
-                    let is_other_tag = |tag: &Json| {
-                        tree.node(value).kind == NodeKind::String && tag.as_str() != Some(&tree.text(value))
-                    };
-                    distance +=
-                        usize::from(matches!(property.items("enum"), [tag] if is_other_tag(tag))) * WRONG_TAG;
-                }
-                distance
-                    + if schema.object("additionalProperties").is_some() {
-                        0
-                    } else {
-                        2 * (tree.node(index).len() - known)
-                    }
-            }
-            _ => WRONG_KIND,
-        }
     }
 }

@@ -7,6 +7,7 @@ use super::json::{Json, Object, Reshape};
 use super::keywords::subject;
 use super::{Dialect, Optionals, limits};
 use crate::chat::OutputSchema;
+use crate::render::OWN_DEFAULT;
 use std::collections::{BTreeSet, HashMap};
 
 /// Keywords that say nothing to a model.
@@ -216,8 +217,10 @@ impl Lowerer<'_> {
     }
 
     fn object(&mut self, schema: &mut Object) -> Lowering {
-        if schema.get("patternProperties").is_some() {
-            return Err("it has `patternProperties`".into());
+        // Each of these can call for a key that `properties` lacks, and that a closed object would forbid.
+        let opening = ["patternProperties", "if", "dependentRequired", "dependentSchemas", "dependencies"];
+        if let Some(keyword) = opening.iter().find(|keyword| schema.get(keyword).is_some()) {
+            return Err(format!("it has `{keyword}`"));
         }
         let declared = schema.take("properties").as_ref().and_then(Json::as_object).cloned();
         let required = Object::of(schema.take("required").map(|names| ("required", names)));
@@ -230,10 +233,9 @@ impl Lowerer<'_> {
         // An object that lists its properties is taken to want no others, unless it says so.
         let others = match (schema.take("additionalProperties"), &declared) {
             (Some(none), _) if none.is("false") => None,
-            (Some(any), Some(_)) if any.is("true") && self.dialect.closes_objects() => None,
             (Some(others), _) => Some(self.lower(as_schema(&others)?)?),
-            (None, Some(_)) => None,
-            (None, None) => Some(self.anything()?),
+            (None, Some(all)) if !all.members.is_empty() => None,
+            (None, _) => Some(self.anything()?),
         };
         let mut object = self.properties(declared.as_ref().map_or(&[][..], |all| &all.members), &required)?;
         match others {
@@ -284,7 +286,10 @@ impl Lowerer<'_> {
             };
             if !is_required && becomes_required && !is_nullable(&property) {
                 property = self.reshaped(any_of(vec![property, of_type("null")]), Reshape::NullIsAbsent);
-            } else if !is_required && self.dialect.optionals() == Optionals::NeverNull {
+            } else if !is_required
+                && self.dialect.optionals() == Optionals::NeverNull
+                && !absence_differs(schema)
+            {
                 property = self.without_null(property);
             }
             names.extend((is_required || becomes_required).then_some(&**name));
@@ -385,4 +390,11 @@ impl Lowerer<'_> {
             .cloned()
             .ok_or_else(unknown)
     }
+}
+
+/// Whether leaving a property out may mean something other than `null`.
+fn absence_differs(property: &Json) -> bool {
+    property.as_object().is_some_and(|own| {
+        own.text("$comment") == Some(OWN_DEFAULT) || own.get("default").is_some_and(|value| !value.is("null"))
+    })
 }

@@ -5,6 +5,7 @@
 
 mod build;
 mod fit;
+mod forms;
 mod json;
 mod keywords;
 mod lift;

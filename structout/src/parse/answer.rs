@@ -1,6 +1,6 @@
 //! Weighs the values in a reply, and accepts one only if nothing else in the reply contests it.
 
-use super::relevance::{Relevance, Target};
+use super::relevance::{Relevance, Target, retracts};
 use super::{Decode, ParseOptions};
 use crate::decode::{Context, Decoded, Edit, Input, Style};
 use crate::read::{Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, NodeKind, Reader, Tree};
@@ -15,7 +15,7 @@ pub(super) fn find<T>(
     lists_repairs: bool,
 ) -> Result<Parsed<T>, ParseError> {
     let target = Target::new(shape);
-    let is_key = |key: &KeyAhead<'_>| target.begins_members(key);
+    let is_key = |key: &KeyAhead<'_>, starts_line| target.begins_members(key, starts_line);
     let mut finder = Finder::new(reader, target.wants(&is_key));
     let judge = Judge { target, decode, max_depth: options.max_depth, lists_repairs };
     let mut case = Case::new(false);
@@ -47,6 +47,8 @@ struct Answer<T> {
     /// Its canonical JSON, once another value has been compared with it.
     canonical: Option<String>,
     is_repeated: bool,
+    /// Whether the prose after it, read up to this byte, takes it back.
+    is_retracted: (bool, usize),
 }
 
 struct Case<T> {
@@ -68,7 +70,11 @@ impl<T> Case<T> {
 
     /// Notes a value that is not the answer. `None` is the relevance of an aside.
     fn dismiss(&mut self, relevance: Option<Relevance>, candidate: Candidate, reader: &mut Reader<'_>) {
-        let threshold = if self.answer.is_some() { Relevance::Slight } else { Relevance::Attempt };
+        let threshold = match &self.answer {
+            Some(Answer { is_retracted: (true, _), .. }) => Relevance::None,
+            Some(_) => Relevance::Slight,
+            None => Relevance::Attempt,
+        };
         if relevance >= Some(threshold) {
             self.failure = Some(Exhibit::take(candidate, reader));
         } else if self.nearest.as_ref().is_none_or(|(best, _)| relevance > *best) {
@@ -97,29 +103,33 @@ impl<T> Judge<'_, T> {
             return;
         }
         let tree = reader.tree();
-        let broken =
-            candidate.halt.map(|(halt, _)| (halt, self.target.relevance_of_broken(&candidate, halt, tree)));
-        match broken {
+        if let Some(Answer { is_retracted: (is_retracted, read_to), .. }) = &mut case.answer {
+            *is_retracted |= retracts(
+                &tree.source[std::mem::replace(read_to, candidate.span.start)..candidate.span.start],
+            );
+        }
+        let written = written_root(&candidate, tree);
+        let relevance = match candidate.halt {
             Some((Halt::Fault(Fault::TooDeep), _)) => {
                 return case.dismiss(Some(Relevance::Attempt), candidate, reader);
             }
-            Some((halt, relevance))
-                if halt != (Halt::End { torn: false }) || relevance == Relevance::None =>
-            {
-                return case.dismiss(
-                    Some(relevance).filter(|relevance| *relevance > Relevance::None),
-                    candidate,
-                    reader,
-                );
+            Some((halt, _)) => {
+                let relevance = self.target.relevance_of_broken(&candidate, halt, tree);
+                let is_data = relevance > Relevance::None || candidate.starts_line;
+                if halt != (Halt::End { torn: false }) || !is_data {
+                    return case.dismiss(is_data.then_some(relevance), candidate, reader);
+                }
+                relevance
             }
-            None if self.target.is_aside(&candidate, tree, written_root(&candidate, tree)) => {
-                case.has_doubt |= self.target.could_be(tree, Document::ROOT);
+            None if self.target.is_aside(&candidate, tree, written) => {
+                if self.target.could_be(tree, written) {
+                    case.has_doubt = true;
+                    case.has_rival |= tree.node(written).len() > 1 && case.answer.is_some();
+                }
                 return case.dismiss(None, candidate, reader);
             }
-            _ => {}
-        }
-        let relevance =
-            broken.map_or_else(|| self.target.relevance(tree, Document::ROOT), |(_, relevance)| relevance);
+            None => self.target.relevance(tree, Document::ROOT),
+        };
         let reading = self.read(&candidate, tree, false);
         let Some(value) = reading.value else {
             drop(reading.cx);
@@ -149,9 +159,15 @@ impl<T> Judge<'_, T> {
             }
         }
         drop(reading.cx);
+        let is_retracted = (false, candidate.span.end);
         let exhibit = Exhibit::take(candidate, reader);
-        case.answer =
-            Some(Answer { parsed: Parsed { value, repairs }, exhibit, canonical: None, is_repeated: false });
+        case.answer = Some(Answer {
+            parsed: Parsed { value, repairs },
+            exhibit,
+            canonical: None,
+            is_repeated: false,
+            is_retracted,
+        });
     }
 
     /// Decodes the candidate as it is, or else the content of its wrapper. If neither fits, the
@@ -234,7 +250,8 @@ impl<T> Judge<'_, T> {
     }
 
     fn explain(&self, Exhibit { candidate, document }: &Exhibit, text: &str) -> ParseError {
-        if let Some((halt, at)) = candidate.halt {
+        let is_judged = |halt| halt == Halt::End { torn: false } && candidate.form == Form::Braceless;
+        if let Some((halt, at)) = candidate.halt.filter(|(halt, _)| !is_judged(*halt)) {
             return halt.violation(text, at, self.max_depth).into();
         }
         let reading = self.read(candidate, Tree::new(text, document), true);

@@ -18,7 +18,7 @@ pub(crate) fn answer_so_far<R>(
 ) -> Option<R> {
     options.admit(text).ok()?;
     let target = Target::new(shape);
-    let is_key = |key: &KeyAhead<'_>| target.begins_members(key);
+    let is_key = |key: &KeyAhead<'_>, starts_line| target.begins_members(key, starts_line);
     let mut finder = Finder::new(Reader::new(text, options.max_depth), target.wants(&is_key));
     let (mut shown, mut has_begun) = (None, false);
     while let Some(found) = finder.next() {
@@ -69,8 +69,11 @@ fn silent<'a>(reader: &'a Reader<'_>, options: &ParseOptions) -> Context<'a> {
 /// Some models reason with no opening mark, so a value in running prose may be a draft. One is
 /// shown early only at the start of the reply, or after a short introduction that leads up to it.
 fn is_introduced(candidate: &Candidate, text: &str) -> bool {
+    if candidate.lead_in == 0 || candidate.lead_in > MAX_LEAD_IN {
+        return candidate.lead_in == 0;
+    }
     let before = text[..candidate.span.start].trim_end();
     let last_line = before.rsplit('\n').next().unwrap_or_default();
     let leads_up = before.ends_with([':', '：']) || last_line.trim_start().starts_with("```");
-    candidate.lead_in == 0 || (candidate.lead_in <= MAX_LEAD_IN && candidate.starts_line && leads_up)
+    candidate.starts_line && leads_up
 }

@@ -1,7 +1,9 @@
 //! Whether a value in a reply is meant as the answer, or only part of the prose.
 
 use crate::decode::{Spelling, any_reading, declares, is_object_like, takes_any_key};
-use crate::read::{Candidate, Document, Fault, Form, Halt, KeyAhead, NodeKind, Tree, Wants, keys_in};
+use crate::read::{
+    Candidate, Document, Fault, Form, Halt, KeyAhead, NodeKind, Tree, Wants, closing_quote, flags, keys_in,
+};
 use crate::shape::{Kind, Shape, Tagging};
 
 /// The type that is asked for.
@@ -49,18 +51,31 @@ impl Target {
         }
     }
 
-    pub fn wants<'w>(&self, is_key: &'w dyn Fn(&KeyAhead<'_>) -> bool) -> Wants<'w> {
-        Wants { rows: self.item.is_some() && self.has_objects, scalars: self.has_scalars, is_key }
+    pub fn wants<'w>(&self, is_key: &'w dyn Fn(&KeyAhead<'_>, bool) -> bool) -> Wants<'w> {
+        Wants {
+            rows: self.item.is_some() && self.has_objects,
+            scalars: self.has_scalars,
+            label: self.shape.name(),
+            is_key,
+        }
     }
 
     /// Whether the key begins members, and not a remark such as `Name: the full one`.
-    pub fn begins_members(&self, key: &KeyAhead<'_>) -> bool {
-        let value = if key.bare { key.rest.trim_start_matches(' ') } else { key.rest.trim_start() };
-        let is_value = value.starts_with(|c: char| c.is_ascii_digit() || "\"'“[{［｛-".contains(c))
-            || ["true", "false", "null", "True", "False", "None"]
-                .iter()
-                .any(|literal| value.starts_with(literal));
-        if key.bare { is_value && self.declares(key.name) } else { is_value || value.is_empty() }
+    pub fn begins_members(&self, key: &KeyAhead<'_>, starts_line: bool) -> bool {
+        let is_member_line = starts_line && !key.bare;
+        let value = if is_member_line { key.rest.trim_start() } else { key.rest.trim_start_matches(' ') };
+        let is_value = value.starts_with(|c: char| {
+            c.is_ascii_digit() || "[{［｛-/".contains(c) || closing_quote(c).is_some()
+        }) || ["true", "false", "null", "True", "False", "None"]
+            .iter()
+            .any(|literal| value.starts_with(literal));
+        // A line such as `"result": {` or `Scores: {` may only label the answer, which is found anyway.
+        let is_declared = || {
+            self.declares(key.name)
+                && !(key.bare && key.name.starts_with(char::is_uppercase) && value.starts_with("{\""))
+        };
+        (is_value || value.is_empty())
+            && (is_declared() || (is_member_line && (!value.starts_with(['{', '[']) || self.takes_any_key())))
     }
 
     pub fn declares(&self, key: &str) -> bool {
@@ -79,22 +94,29 @@ impl Target {
     /// Whether the value looks like a citation, a checkbox or a placeholder, and stands in prose.
     pub fn is_aside(&self, candidate: &Candidate, tree: Tree<'_>, root: u32) -> bool {
         let node = tree.node(root);
-        if candidate.form == Form::Braceless {
-            let is_label =
-                node.len() == 1 && tree.node(root + 2).is_container() && !self.declares(&tree.text(root + 1));
-            return !(is_label || (candidate.starts_line && candidate.ends_line));
+        let before = &tree.source[..candidate.span.start];
+        let is_apart = candidate.starts_line && candidate.ends_line;
+        match candidate.form {
+            Form::Braceless => return node.len() == 1 && !is_apart,
+            Form::Scalar => return !is_apart && self.has_scalars,
+            // An index, as in `data["items"]`.
+            _ if !candidate.starts_line
+                && before.ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_') =>
+            {
+                return node.kind == NodeKind::Array;
+            }
+            _ => {}
         }
         let is_numbers = || {
             tree.children(root).all(|item| matches!(tree.node(item).kind, NodeKind::Number | NodeKind::Word))
         };
-        let is_slight =
-            node.is_container() && (node.len() == 0 || (node.kind == NodeKind::Array && is_numbers()));
-        if !is_slight || (candidate.starts_line && candidate.ends_line) {
+        let is_slight = node.len() == 0 || (node.kind == NodeKind::Array && is_numbers());
+        if !is_slight || (is_apart && candidate.lead_in == 0) {
             return false;
         }
         let wants_text = self.item.is_some_and(|item| matches!(item.present().kind, Kind::String));
-        let fits_kind = node.len() == 0 || (self.has_lists && !wants_text);
-        !(fits_kind && candidate.ends_line && announces_answer(&tree.source[..candidate.span.start]))
+        let fits_kind = node.len() == 0 || (self.has_lists && (!wants_text || (is_apart && node.len() > 1)));
+        !(fits_kind && candidate.ends_line && announces_answer(before).unwrap_or(is_apart))
     }
 
     /// Whether an aside could be read as the type, as `[3]` can as a list of numbers.
@@ -117,7 +139,18 @@ impl Target {
                     0 if node.len() == 1 && tree.node(index + 2).is_container() => {
                         self.relevance(tree, index + 2)
                     }
-                    0 => when(node.len() == 0 && self.has_objects),
+                    0 if node.len() == 0 => when(self.has_objects),
+                    0 => {
+                        let values = tree
+                            .children(index)
+                            .map(|key| key + 1)
+                            .filter(|value| tree.node(*value).is_container() && tree.node(*value).len() > 0);
+                        values
+                            .map(|value| self.relevance(tree, value))
+                            .max()
+                            .unwrap_or(Relevance::None)
+                            .min(Relevance::Slight)
+                    }
                     known if 2 * known < node.len() => Relevance::Slight,
                     _ => Relevance::Attempt,
                 }
@@ -130,6 +163,7 @@ impl Target {
                     .map(|item| self.relevance(tree, item))
                     .max()
                     .unwrap_or(Relevance::None),
+                NodeKind::Word if tree.node(index + 1).has(flags::GUESSED) => Relevance::None,
                 _ => when(self.has_lists && !(self.item.is_some() && self.has_objects)),
             },
             NodeKind::Word => Relevance::None,
@@ -144,23 +178,31 @@ impl Target {
     /// The relevance of a value that could not be read to its end.
     pub fn relevance_of_broken(&self, candidate: &Candidate, halt: Halt, tree: Tree<'_>) -> Relevance {
         let text = &tree.source[candidate.span.clone()];
-        let is_list = text.starts_with(['[', '［']);
-        let has_data = text.contains(['"', '“'])
-            || tree.nodes.iter().skip(Document::ROOT as usize).any(|node| node.kind == NodeKind::String);
         let is_cut = matches!(halt, Halt::End { .. });
-        let is_attempt = if candidate.form == Form::Braceless && !candidate.starts_line {
-            false
-        } else if text.contains([':', '：']) && (has_data || candidate.starts_line) {
+        let has_strings = tree.nodes.iter().any(|node| node.kind == NodeKind::String);
+        let names_field = || keys_in(text).any(|key| self.declares(key));
+        let is_attempt = match candidate.form {
+            _ if candidate.hides_mark => true,
+            Form::Scalar => true,
+            // One line such as `Age: 3` is a remark beside the answer.
+            Form::Braceless => {
+                let is_quoted = text.starts_with(|c| closing_quote(c).is_some());
+                (tree.node(Document::ROOT).len() > 1 || (candidate.starts_line && is_quoted))
+                    && (names_field() || self.takes_any_key())
+            }
+            _ if text.starts_with(['[', '［']) && !text.contains(['{', '｛']) => {
+                self.has_lists
+                    && (is_cut
+                        || has_strings
+                        || tree.nodes.len() > 3
+                        || halt == Fault::Ellipsis.into() && candidate.starts_line)
+            }
             // What is cut off may be a wrapper whose content had yet to come.
-            is_cut
-                || self.takes_any_key()
-                || keys_in(text).any(|key| self.declares(key))
-                || (self.has_lists && !self.has_objects && text.contains('['))
-        } else if is_list {
-            let has_items = text.len() > 1 && (has_data || candidate.starts_line || tree.nodes.len() > 3);
-            (self.has_lists && (is_cut || has_items)) || (is_cut && text.contains('{'))
-        } else {
-            is_cut
+            _ => {
+                is_cut
+                    || names_field()
+                    || (has_strings && (self.takes_any_key() || (self.has_lists && text.contains('['))))
+            }
         };
         match halt {
             _ if !is_attempt => Relevance::None,
@@ -170,9 +212,9 @@ impl Target {
     }
 }
 
-/// Whether the prose so far ends as in `The primes are` or `Answer:`, and not as in `Sources:`.
-fn announces_answer(before: &str) -> bool {
-    let before = before.trim_end_matches([' ', '`', '*']);
+/// Whether the prose so far ends as in `The primes are` or `Answer:`, or else as in `Sources:`.
+fn announces_answer(before: &str) -> Option<bool> {
+    let before = before.trim_end_matches(|c: char| c.is_whitespace() || matches!(c, '`' | '*'));
     let label = before.strip_suffix([':', '：', '=']);
     let word = label
         .unwrap_or(before)
@@ -180,12 +222,20 @@ fn announces_answer(before: &str) -> bool {
         .rsplit(|c: char| !c.is_alphabetic())
         .next()
         .unwrap_or_default();
-    let is =
-        |words: &[&str]| words.iter().any(|known| word.trim_end_matches('s').eq_ignore_ascii_case(known));
+    let asides = ["source", "reference", "ref", "citation", "see", "note", "footnote", "error", "example"];
     match label {
-        Some(_) => !is(&["source", "reference", "ref", "citation", "see", "note", "footnote"]),
-        None => word == "is" || word == "are",
+        Some(_) => Some(!asides.iter().any(|aside| word.trim_end_matches('s').eq_ignore_ascii_case(aside))),
+        None => (word == "is" || word == "are").then_some(true),
     }
+}
+
+/// Whether prose takes back what came before it.
+pub(super) fn retracts(prose: &str) -> bool {
+    const CUES: [&str; 8] =
+        ["wait", "actually", "correction", "corrected", "oops", "mistake", "typo", "revised"];
+    prose
+        .split(|c: char| !c.is_ascii_alphabetic())
+        .any(|word| CUES.iter().any(|cue| word.eq_ignore_ascii_case(cue)))
 }
 
 /// Whether the object is a JSON Schema, as when a model repeats the one that it was given.

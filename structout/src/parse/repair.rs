@@ -1,11 +1,12 @@
 //! JSON out of any text, with no type to go by.
 
 use super::ParseOptions;
-use crate::decode::{Context, Style};
+use crate::decode::{Context, Edit, Style};
 use crate::read::{
-    Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, NodeKind, Reader, Tree, Wants,
+    Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, Node, NodeKind, Reader, Tree, Wants,
 };
 use crate::report::{ParseError, Repair, RepairKind, Violation};
+use crate::shape::Number;
 use std::fmt;
 
 /// The JSON that [`repair`] made. It displays as that JSON.
@@ -51,8 +52,9 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     if reader.whole().is_ok() && reader.document.slips.is_empty() {
         return Ok(Repaired { json: text.trim().to_owned(), repairs: Vec::new() });
     }
-    let is_key = |key: &KeyAhead<'_>| !key.bare || is_bare_members_value(key.rest);
-    let mut finder = Finder::new(reader.guessing(), Wants { rows: true, scalars: false, is_key: &is_key });
+    let is_key = |key: &KeyAhead<'_>, starts_line| (starts_line && !key.bare) || begins_value(key);
+    let mut finder =
+        Finder::new(reader.guessing(), Wants { rows: true, scalars: false, label: None, is_key: &is_key });
     let mut search = Search::default();
     while let Some(found) = finder.next() {
         match found {
@@ -71,6 +73,15 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
         return Err(halt.violation(text, at, options.max_depth).into());
     }
     let cx = Context::new(Tree::new(text, &document), true, options.max_depth);
+    for (index, node) in (0..).zip(cx.tree.nodes).filter(|(_, node)| node.kind == NodeKind::Word) {
+        // `+1` and `.5` are numbers, but `007` would lose its zeros.
+        let word = cx.tree.raw(*node);
+        if let Some(number) =
+            Number::parse(word).filter(|_| word.starts_with(['+', '-', '.']) || word.ends_with('.'))
+        {
+            cx.fix(index, None, Edit::Json(number.to_string()));
+        }
+    }
     let is_single_row = candidate.form == Form::Rows && cx.tree.node(Document::ROOT).len() == 1;
     let root = Document::ROOT + u32::from(is_single_row);
     let slips: Vec<_> = document.slips.iter().filter(|slip| slip.node >= root).copied().collect();
@@ -91,10 +102,11 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     })
 }
 
-/// Whether what follows a word and a colon is a value, and not the way to a bracket or a new line.
-fn is_bare_members_value(rest: &str) -> bool {
-    let (value, after) = rest.split_at(rest.find(['{', '[', ',', '\n']).unwrap_or(rest.len()));
-    !value.trim().is_empty() && !after.starts_with(['{', '['])
+/// Whether a key has a value on its line, and does not just lead up to one, as in `Note: see {`.
+fn begins_value(key: &KeyAhead<'_>) -> bool {
+    let (value, after) = key.rest.split_at(key.rest.find(['{', '[', ',', '\n']).unwrap_or(key.rest.len()));
+    let is_label = key.bare && (key.name.starts_with(char::is_uppercase) || !value.trim().is_empty());
+    if after.starts_with(['{', '[']) { !is_label } else { !value.trim().is_empty() }
 }
 
 #[derive(Default)]
@@ -104,26 +116,25 @@ struct Search {
     reasoning_end: Option<usize>,
 }
 
-/// Whether a value holds more than bare words, whether it has brackets, and its length.
+/// Whether a value is more than a line such as `Time: 5`, whether it holds data, and its length.
 type Rank = (bool, bool, usize);
 
 impl Search {
     fn consider(&mut self, candidate: Candidate, reader: &mut Reader<'_>) {
-        let tree = reader.tree();
-        let has_data = tree.source[candidate.span.clone()].contains(['"', '\'', '“']) && tree.nodes.len() > 2
-            || tree.nodes[1..]
-                .iter()
-                .any(|node| matches!(node.kind, NodeKind::Number | NodeKind::Bool | NodeKind::Null));
-        let is_broken = matches!(candidate.halt, Some((Halt::Fault(fault), _)) if fault != Fault::TooDeep);
-        if is_broken && !has_data {
+        let (tree, text) = (reader.tree(), &reader.tree().source[candidate.span.clone()]);
+        let is_data = |node: &Node| {
+            matches!(node.kind, NodeKind::String | NodeKind::Number | NodeKind::Bool | NodeKind::Null)
+        };
+        // A citation has one node inside its brackets.
+        let has_data = text.contains('"') || (tree.nodes.len() > 3 && tree.nodes[1..].iter().any(is_data));
+        if !has_data && matches!(candidate.halt, Some((Halt::Fault(fault), _)) if fault != Fault::TooDeep) {
             return;
         }
-        self.values += usize::from(has_data);
-        let rank = (
-            has_data,
-            matches!(candidate.form, Form::Bracketed | Form::Rows) || candidate.starts_line,
-            candidate.span.len(),
-        );
+        self.values += 1;
+        let is_remark = candidate.form == Form::Braceless
+            && !text.starts_with('"')
+            && tree.node(Document::ROOT).len() == 1;
+        let rank = (!is_remark, has_data, text.len());
         if self.best.as_ref().is_none_or(|(best, ..)| rank > *best) {
             self.best = Some((rank, candidate, reader.take_document()));
         }
@@ -147,11 +158,22 @@ fn last_scalar(
     let span = reader.at..from + body.len();
     let is_scalar = reader.value(false).is_ok()
         && reader.at == span.end
-        && reader.tree().node(Document::ROOT).kind != NodeKind::Word;
+        && match reader.tree().node(Document::ROOT).kind {
+            NodeKind::String | NodeKind::Bool | NodeKind::Null => true,
+            NodeKind::Number => !text[from..span.start].contains(' '),
+            _ => false,
+        };
     if !is_scalar {
         return Err(Violation::mismatch("JSON", "text that holds none").into());
     }
-    let candidate =
-        Candidate { form: Form::Scalar, span, halt: None, starts_line: false, ends_line: true, lead_in: 0 };
+    let candidate = Candidate {
+        form: Form::Scalar,
+        span,
+        halt: None,
+        starts_line: false,
+        ends_line: true,
+        lead_in: 0,
+        hides_mark: false,
+    };
     Ok((candidate, reader.take_document()))
 }

@@ -24,8 +24,8 @@ pub(crate) enum Fault {
     Ellipsis,
     /// A type stands where its value belongs, as when a model repeats the format prompt.
     Placeholder,
-    /// What follows the value reads like more of it.
-    EarlyCloser,
+    /// The text around the value reads like more of it.
+    Fragment,
     TooDeep,
 }
 
@@ -52,7 +52,7 @@ impl Halt {
             Fault::InnerQuote => "a backslash before each quote inside a string",
             Fault::Ellipsis => "every item and field written out",
             Fault::Placeholder => "a real value in place of the type or placeholder",
-            Fault::EarlyCloser => "nothing more of the value after its closing bracket",
+            Fault::Fragment => "all of the value inside one pair of brackets",
             Fault::TooDeep => {
                 return Violation::mismatch(format_args!("at most {max_depth} levels of nesting"), "more");
             }

@@ -6,7 +6,7 @@
 pub(super) fn punctuation(bytes: &[u8]) -> (u8, usize) {
     match *bytes {
         [] => (0, 0),
-        [0xef, 0xbc, 0x8c, ..] => (b',', 3),
+        [0xef, 0xbc, 0x8c, ..] | [0xe3, 0x80, 0x81, ..] => (b',', 3),
         [0xef, 0xbc, 0x9a, ..] => (b':', 3),
         [0xef, 0xbc, 0xbb, ..] => (b'[', 3),
         [0xef, 0xbc, 0xbd, ..] => (b']', 3),
@@ -22,7 +22,7 @@ pub(super) fn is_blank(c: char) -> bool {
 }
 
 /// The quote that ends a string which starts with `opener`.
-pub(super) fn closing_quote(opener: char) -> Option<char> {
+pub(crate) fn closing_quote(opener: char) -> Option<char> {
     match opener {
         '"' | '\'' | '＂' => Some(opener),
         '“' | '”' => Some('”'),
@@ -71,10 +71,22 @@ pub(super) fn key_ahead(text: &str) -> Option<KeyAhead<'_>> {
     })
 }
 
-/// Whatever looks like a key in text that could not be read.
+/// Whatever stands before a colon or in quotes, in text that could not be read.
 pub(crate) fn keys_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive([':', '：']).filter_map(|piece| {
+    let quoted = text.split('"').skip(1).map(|piece| piece.trim_end_matches('\\'));
+    let labels = text.split_inclusive([':', '：']).filter_map(|piece| {
         let before = piece.strip_suffix([':', '：'])?.trim_end_matches(|c| !is_name_char(c));
         before.rsplit(|c| !is_name_char(c) && c != ' ').next().map(str::trim)
-    })
+    });
+    labels.chain(quoted)
+}
+
+/// Whether a comment speaks of data that was left out.
+pub(super) fn tells_of_omission(comment: &str) -> bool {
+    const WORDS: [&str; 7] = ["more", "etc", "omitted", "truncated", "remaining", "rest", "others"];
+    let is_telling = |word: &str| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known));
+    comment.contains("...")
+        || comment.contains('…')
+        || comment.contains("and so on")
+        || comment.split(|c: char| !c.is_alphabetic()).any(is_telling)
 }

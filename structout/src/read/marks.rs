@@ -1,6 +1,6 @@
 //! The marks that set reasoning apart from the answer.
 
-use std::borrow::Cow;
+use std::ops::Range;
 
 const TAGS: [&str; 8] =
     ["think", "thinking", "reasoning", "thought", "thoughts", "reflection", "scratchpad", "seed:think"];
@@ -46,8 +46,17 @@ pub(super) fn closing(text: &str) -> Option<usize> {
     tag(text, "/").map(|(_, len)| len).or(text.starts_with(FINAL_CHANNEL).then_some(FINAL_CHANNEL.len()))
 }
 
+pub(super) fn is_mark(text: &str) -> bool {
+    closing(text).is_some() || tag(text, "").is_some() || text.starts_with("<|")
+}
+
+/// Where the last closing mark in `text` stands.
+pub(crate) fn last_closing(text: &str) -> Option<Range<usize>> {
+    memchr::memrchr2_iter(b'<', b'[', text.as_bytes()).find_map(|at| Some(at..at + closing(&text[at..])?))
+}
+
 /// The end of the first mark that `length_of` knows.
-pub(super) fn find(text: &str, length_of: impl Fn(&str) -> Option<usize>) -> Option<usize> {
+fn find(text: &str, length_of: impl Fn(&str) -> Option<usize>) -> Option<usize> {
     memchr::memchr2_iter(b'<', b'[', text.as_bytes()).find_map(|at| Some(at + length_of(&text[at..])?))
 }
 
@@ -64,27 +73,37 @@ fn tag(text: &str, slash: &str) -> Option<(&'static str, usize)> {
         .then_some((name, 2 + slash.len() + end + attributes))
 }
 
-/// `text` without reasoning, for formats other than JSON. Their values have no quotes to shield a
-/// mark, so a mark counts only at the start or the end of a line.
-pub(crate) fn without_reasoning(text: &str) -> Cow<'_, str> {
-    let mut at = stripped_channel(text).unwrap_or(0);
-    let mut kept = Cow::Borrowed("");
-    while let Some(offset) = text.as_bytes().get(at..).and_then(|rest| memchr::memchr2(b'<', b'[', rest)) {
-        let start = at + offset;
-        let (before, rest) = (&text[at..start], &text[start..]);
-        kept.to_mut().push_str(before);
-        let starts_line = matches!(kept.trim_end_matches(' ').chars().next_back(), None | Some('\n'));
-        at = match closing(rest) {
-            Some(len) if starts_line || rest[len..].starts_with(['\r', '\n']) || rest.starts_with("<|") => {
-                kept = Cow::Borrowed("");
-                start + len
-            }
-            None if starts_line && let Some(Mark::Block(len)) = mark(rest) => start + len,
+/// `text` without reasoning, for formats other than JSON. Their values need no quotes, so a mark
+/// counts only where no value would have it: at the margin, outside a quoted cell.
+pub(crate) fn without_reasoning(text: &str) -> String {
+    let mut rest = text[stripped_channel(text).unwrap_or(0)..].trim_start_matches(' ');
+    let (mut kept, mut in_quotes) = (String::new(), false);
+    while !rest.is_empty() {
+        let len = match mark(rest).filter(|_| !in_quotes) {
+            Some(Mark::Block(len)) => len,
             _ => {
-                kept.to_mut().push_str(&rest[..1]);
-                start + 1
+                let line = rest.split_inclusive('\n').next().unwrap_or(rest);
+                let is_free = |mark: &Range<usize>| {
+                    mark.start == 0
+                        || !(in_quotes || line.starts_with(' ') || line[..mark.start].contains(['"', ':']))
+                };
+                if let Some(mark) = last_closing(line).filter(is_free) {
+                    (kept, in_quotes) = (String::new(), false);
+                    mark.end
+                } else {
+                    kept.push_str(line);
+                    in_quotes ^= toggles_quoted_cell(line, in_quotes);
+                    line.len()
+                }
             }
         };
+        rest = &rest[len..];
     }
-    if kept.is_empty() { text[at..].into() } else { kept + &text[at..] }
+    kept
+}
+
+/// Whether a line opens a quoted cell and leaves it open, or closes the one that is open. A quote
+/// that opens a cell starts the line or follows a comma, and one in prose does neither.
+pub(crate) fn toggles_quoted_cell(line: &str, is_open: bool) -> bool {
+    line.matches('"').count() % 2 == 1 && (is_open || line.starts_with('"') || line.contains(",\""))
 }

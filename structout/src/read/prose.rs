@@ -1,14 +1,36 @@
 //! What models write around a value.
 
-use super::lexical::is_blank;
+use super::lexical::{is_blank, key_ahead};
+use super::marks;
 
-/// Whether `text` is a quoted string and perhaps a comma, as a line of a list is.
+/// Whether `text` starts with a line of quoted items, as the rest of a list would.
 pub(super) fn is_list_line(text: &str) -> bool {
-    text.starts_with('"') && text.trim_end().trim_end_matches(',').ends_with('"')
+    let line = || text.split(['\n', '{', '[']).next().unwrap_or_default();
+    text.starts_with(['"', '\'']) && line().trim_end().trim_end_matches(',').ends_with(['"', '\''])
+}
+
+/// Whether the next bracket is a closer with data before it, as in `, "b"]` or `foo()"}`.
+pub(super) fn has_orphan_closer(text: &str) -> bool {
+    let Some(at) = text.find(['{', '[', '｛', '［', '}', ']']) else { return false };
+    let stretch = text[..at].trim_matches(is_blank);
+    let is_data = stretch.starts_with([',', '，'])
+        || stretch.ends_with(['"', '\''])
+        || key_ahead(stretch).is_some_and(|key| !key.bare);
+    text[at..].starts_with(['}', ']']) && stretch.len() > 1 && is_data
+}
+
+/// Whether the line above, or this line so far, ends in a comma or reads as `key: value`.
+pub(super) fn ends_with_member(text: &str) -> bool {
+    let text = text.trim_end_matches([' ', '\t']);
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    let line = text.rsplit('\n').next().unwrap_or_default().trim();
+    line.ends_with([',', '，'])
+        || key_ahead(line)
+            .is_some_and(|key| !key.rest.is_empty() && !key.rest.ends_with([':', '.', '!', '>']))
 }
 
 /// The length of the code fence, tag or emphasis that `text` starts with.
-pub(super) fn decoration(text: &str) -> Option<usize> {
+pub(crate) fn decoration(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
     let run = |byte| bytes.iter().take_while(|b| **b == byte).count();
     match *bytes {
@@ -40,13 +62,15 @@ pub(super) fn ends_line(text: &str) -> bool {
     }
 }
 
-/// `text` without what may stand between two rows: commas, fences, bullets and item numbers.
+/// `text` without what may stand between two rows: separators, comments, fences, tags, bullets
+/// and item numbers.
 pub(super) fn after_row_gap(mut text: &str) -> &str {
     loop {
-        text = text.trim_start_matches(|c| is_blank(c) || matches!(c, ',' | '，' | '-' | '*'));
+        text = text.trim_start_matches(|c| is_blank(c) || matches!(c, ',' | '，' | ';' | '-' | '*'));
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
-        text = match decoration(text).filter(|_| !text.starts_with('<')) {
+        text = match decoration(text).filter(|_| !marks::is_mark(text)) {
             Some(len) => &text[len..],
+            None if text.starts_with("//") => &text[text.find(['\n', '{', '<']).unwrap_or(text.len())..],
             None if digits > 0 && text[digits..].starts_with(['.', ')']) => &text[digits + 1..],
             None => return text,
         };
@@ -54,9 +78,11 @@ pub(super) fn after_row_gap(mut text: &str) -> &str {
 }
 
 /// The text after a label that announces the answer.
-pub(super) fn after_label(text: &str) -> Option<&str> {
-    ["answer", "final answer", "result", "output"].iter().find_map(|label| {
-        let rest = text.get(label.len()..).filter(|_| text[..label.len()].eq_ignore_ascii_case(label))?;
-        Some(rest.trim_start_matches('*').strip_prefix(':')?.trim_start_matches([' ', '*', '`']))
-    })
+pub(super) fn after_label<'t>(text: &'t str, own: Option<&str>) -> Option<&'t str> {
+    ["answer", "final answer", "result", "output", "correction", "actually"].into_iter().chain(own).find_map(
+        |label| {
+            let rest = text.get(label.len()..).filter(|_| text[..label.len()].eq_ignore_ascii_case(label))?;
+            Some(rest.trim_start_matches('*').strip_prefix(':')?.trim_start_matches([' ', '*', '`']))
+        },
+    )
 }

@@ -4,7 +4,7 @@
 
 use super::lexical::{
     closing_quote, is_blank, is_name_char, key_ahead, punctuation, starts_with_ellipsis,
-    starts_with_terminator,
+    starts_with_terminator, tells_of_omission,
 };
 use super::{Document, Fault, Halt, NodeKind, Slip, Tree, flags};
 use crate::report::RepairKind;
@@ -54,7 +54,7 @@ impl<'t> Reader<'t> {
         self.skip_spaces();
         self.value(false)?;
         self.skip_spaces();
-        if self.at < self.text.len() { Err(Fault::EarlyCloser.into()) } else { Ok(()) }
+        if self.at < self.text.len() { Err(Fault::Fragment.into()) } else { Ok(()) }
     }
 
     #[inline]
@@ -125,7 +125,16 @@ impl<'t> Reader<'t> {
     }
 
     fn items(&mut self, list: u32, len: &mut u32) -> Step {
+        let slips = self.document.slips.len();
         self.skip(list)?;
+        while self.guesses && self.stray(b',', list) {
+            self.skip(list)?;
+        }
+        // As in `[ /* the actors */ ]`, a comment stands where the items belong.
+        let is_comment = |slip: &Slip| slip.kind == RepairKind::Comment;
+        if self.byte() == b']' && !self.guesses && self.document.slips[slips..].iter().any(is_comment) {
+            return Err(Fault::Placeholder.into());
+        }
         if self.eat(b']', list) {
             return Ok(());
         }
@@ -202,7 +211,12 @@ impl<'t> Reader<'t> {
                 outcome => outcome.map_err(|halt| self.tear_last_number(halt, value_end))?,
             }
             if self.eat(b',', object) {
+                let comma_end = self.at;
                 self.skip(object)?;
+                if !braced && self.prose_begins(comma_end) {
+                    self.at = comma_end;
+                    return Err(Halt::End { torn: false });
+                }
                 while self.byte() != b'"' && self.stray(b',', object) {
                     self.skip(object)?;
                 }
@@ -257,12 +271,7 @@ impl<'t> Reader<'t> {
         if rest.starts_with(|c| closing_quote(c).is_some()) {
             return self.any_string(flags::KEY).map(|()| false);
         }
-        // A key may not start with a digit where a comma could have split a number: `12,500 km: 3`.
-        let splits_number = rest.starts_with(|c: char| c.is_ascii_digit())
-            && self.text[..self.at]
-                .strip_suffix(',')
-                .is_some_and(|before| before.ends_with(|c: char| c.is_ascii_digit()));
-        if !rest.starts_with(is_name_char) || splits_number {
+        if !rest.starts_with(is_name_char) || self.splits_number() {
             return Err(self.unexpected(Fault::Key));
         }
         let name = rest.split(|c| !is_name_char(c) && c != ' ').next().unwrap_or_default().trim_end();
@@ -270,6 +279,12 @@ impl<'t> Reader<'t> {
         self.document.push(NodeKind::String, flags::KEY, self.at, self.at + name.len());
         self.at += name.len();
         Ok(true)
+    }
+
+    /// Whether the comma just read may instead mark thousands, as in `12,500`.
+    pub(super) fn splits_number(&self) -> bool {
+        let follows_digit = matches!(self.text.as_bytes()[..self.at], [.., b'0'..=b'9', b',']);
+        follows_digit && self.rest().bytes().take(4).take_while(u8::is_ascii_digit).count() == 3
     }
 
     /// Whether another member follows although no comma does.
@@ -286,19 +301,30 @@ impl<'t> Reader<'t> {
             Some(key) if key.bare => (after_bare_key && !gap.is_empty()) || (braced && gap.contains('\n')),
             Some(_) => true,
             // The key may be cut short, or have spaces in it.
-            None if braced => gap.contains('\n') && self.byte() != b']',
-            None => self.rest().starts_with('"') && !self.rest().contains('\n'),
+            None if braced => gap.contains('\n') && self.byte() != b']' && !self.prose_begins(value_end),
+            None => {
+                self.byte() == b'"'
+                    && self.rest()[1..].find(['"', '\n']).is_none_or(|at| at + 2 == self.rest().len())
+            }
         };
         if follows {
             self.slip(RepairKind::MissingComma, object);
         } else if self.guesses && self.byte() == b']' {
             self.slip(RepairKind::MissingCloser, object);
-        } else if braced || starts_with_ellipsis(self.rest()) {
+        } else if (braced && !self.prose_begins(value_end)) || starts_with_ellipsis(self.rest()) {
             return Err(self.unexpected(Fault::AfterMember));
         } else {
+            // Nothing shows that the members were complete before the prose began.
             self.at = value_end;
+            return Err(Halt::End { torn: false });
         }
         Ok(follows)
+    }
+
+    /// Whether a blank line since byte `from` leads to words that are no key.
+    fn prose_begins(&self, from: usize) -> bool {
+        let has_blank_line = || self.text[from..self.at].matches('\n').count() > 1;
+        self.rest().starts_with(char::is_alphabetic) && has_blank_line() && key_ahead(self.rest()).is_none()
     }
 
     /// Steps over `mark` or its full-width form.
@@ -309,7 +335,7 @@ impl<'t> Reader<'t> {
             self.at += 1;
             return true;
         }
-        byte == 0xef && self.eat_full_width(mark, node)
+        byte >= 0xe3 && self.eat_full_width(mark, node)
     }
 
     #[cold]
@@ -359,23 +385,49 @@ impl<'t> Reader<'t> {
             let rest = self.rest();
             let (kind, len) = if rest.is_empty() || starts_with_terminator(rest) {
                 return Err(Halt::End { torn: false });
-            } else if let Some(comment) = rest.strip_prefix("/*") {
-                (RepairKind::Comment, comment.find("*/").map_or(rest.len(), |end| end + 4))
-            } else if rest.starts_with("//") || is_hash_comment(rest) {
-                (RepairKind::Comment, rest.find(['\n', '\r']).unwrap_or(rest.len()))
             } else if rest.starts_with(is_blank) {
                 (RepairKind::Punctuation, rest.len() - rest.trim_start_matches(is_blank).len())
+            } else if let Some(len) = self.comment(container)? {
+                (RepairKind::Comment, len)
             } else {
                 return Ok(());
             };
-            // A comment such as `// ... 12 more` stands for data that is not there.
-            if starts_with_ellipsis(rest[..len].trim_start_matches(['/', '*', '#', ' '])) && !self.guesses {
-                return Err(Fault::Ellipsis.into());
-            }
             self.slip(kind, container);
             self.at += len;
             self.skip_spaces();
         }
+    }
+
+    /// The length of the comment that starts here.
+    fn comment(&mut self, container: u32) -> Step<Option<usize>> {
+        let (before, rest) = self.text.split_at(self.at);
+        let last = before.trim_end_matches(' ').chars().next_back();
+        // Where a value may stand, `#fff` and `#41` are values.
+        let in_object = self.document.nodes[container as usize].kind == NodeKind::Object;
+        let is_hash = rest.starts_with("# ")
+            || rest.starts_with("##")
+            || (rest.starts_with('#') && in_object && last != Some(':'));
+        let len = match rest.strip_prefix("/*") {
+            Some(inside) => inside.find("*/").map(|end| end + 4),
+            None if is_hash || rest.starts_with("//") => rest.find(['\n', '\r']),
+            None => return Ok(None),
+        };
+        let comment = &rest[..len.unwrap_or(rest.len())];
+        if self.guesses {
+            return Ok(Some(comment.len()));
+        }
+        // In `"src="//host/a.js""` it is the rest of a string that has inner quotes.
+        let quotes = comment.matches('"').count();
+        if last == Some('"') && (quotes % 2 == 1 || (quotes > 0 && before.ends_with('"'))) {
+            return Err(Fault::InnerQuote.into());
+        }
+        let ends_list = rest[comment.len()..].trim_start().starts_with(']');
+        if starts_with_ellipsis(comment.trim_start_matches(['/', '*', '#', ' ']))
+            || (ends_list && tells_of_omission(comment))
+        {
+            return Err(Fault::Ellipsis.into());
+        }
+        Ok(Some(comment.len()))
     }
 
     /// Only a comma or a closer shows that a number is complete.
@@ -397,16 +449,24 @@ impl<'t> Reader<'t> {
     #[cold]
     pub(super) fn unexpected(&self, fault: Fault) -> Halt {
         match self.rest() {
+            // With no value read yet, it is a sketch of the format.
+            rest if starts_with_ellipsis(rest)
+                && fault == Fault::Value
+                && self.document.nodes.len() <= 4
+                && self.text[..self.at].trim_end().ends_with(':') =>
+            {
+                Fault::Placeholder.into()
+            }
             rest if starts_with_ellipsis(rest) => Fault::Ellipsis.into(),
-            rest if rest.starts_with("?:") || rest.starts_with("| ") => Fault::Placeholder.into(),
+            rest if rest.starts_with("?:")
+                || rest.starts_with("| ")
+                || (fault == Fault::Value && rest.starts_with('<')) =>
+            {
+                Fault::Placeholder.into()
+            }
             _ => fault.into(),
         }
     }
-}
-
-/// `#fff` and `#41` may be values, so a comment needs a space.
-fn is_hash_comment(text: &str) -> bool {
-    text.strip_prefix('#').is_some_and(|rest| rest.starts_with([' ', '#']))
 }
 
 fn torn(halt: Halt) -> Halt {

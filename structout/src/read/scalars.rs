@@ -1,29 +1,15 @@
 //! Numbers, literals and bare words.
 
-use super::lexical::{is_blank, punctuation, starts_with_terminator};
+use super::lexical::{is_blank, punctuation, starts_with_ellipsis, starts_with_terminator};
 use super::reader::{Reader, Step};
 use super::{Fault, Halt, NodeKind, flags};
 use crate::report::RepairKind;
 
-/// Bare words that name a type or the lack of a value, and so are never text.
-const PLACEHOLDERS: [&str; 16] = [
-    "any",
-    "array",
-    "bool",
-    "boolean",
-    "float",
-    "int",
-    "integer",
-    "number",
-    "object",
-    "str",
-    "string",
-    "undefined",
-    "nan",
-    "infinity",
-    "nil",
-    "n/a",
-];
+const TYPE_NAMES: [&str; 11] =
+    ["any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str", "string"];
+
+/// Bare words for the lack of a value, which are never text.
+const NON_VALUES: [&str; 5] = ["undefined", "nan", "infinity", "nil", "n/a"];
 
 impl Reader<'_> {
     #[inline]
@@ -60,12 +46,15 @@ impl Reader<'_> {
         }
         let is_numeral = is_numeral(token);
         let word = if is_numeral { token } else { phrase(rest) };
+        let word = word.split_once(" //").filter(|_| self.guesses).map_or(word, |(value, _)| value);
         if !self.guesses && is_placeholder(word) {
             return Err(Fault::Placeholder.into());
         }
         // What runs to the end of the text may be a number cut short, such as `-` or `1e`.
         let is_cut = word.len() == rest.len();
-        if word.is_empty() || !(is_numeral || is_cut || self.guesses || is_plain_text(word)) {
+        let is_readable =
+            if is_numeral { !self.splits_number() } else { is_cut || self.guesses || is_one_value(word) };
+        if word.is_empty() || !is_readable || starts_with_ellipsis(word) {
             return Err(if rest.is_empty() {
                 Halt::End { torn: true }
             } else {
@@ -75,7 +64,9 @@ impl Reader<'_> {
         self.slip(RepairKind::BareValue, node);
         self.at += word.len();
         let guessed = if is_numeral { 0 } else { flags::GUESSED };
-        let place = if after_bare_key { flags::AFTER_BARE_KEY } else { 0 };
+        let is_text = word.starts_with(char::is_alphanumeric)
+            && !NON_VALUES.iter().any(|known| word.eq_ignore_ascii_case(known));
+        let place = if after_bare_key && is_text { flags::AFTER_BARE_KEY } else { 0 };
         self.document.push(NodeKind::Word, guessed | place, start, self.at);
         Ok(())
     }
@@ -87,6 +78,7 @@ fn ends_token_unusually(rest: &str) -> bool {
         || rest.starts_with(is_blank)
         || rest.starts_with("//")
         || rest.starts_with("/*")
+        || rest.starts_with("# ")
         || starts_with_terminator(rest)
 }
 
@@ -134,14 +126,14 @@ fn phrase(text: &str) -> &str {
 }
 
 /// Whether a phrase holds nothing that may be a key, a comment, code or an omission.
-fn is_plain_text(phrase: &str) -> bool {
-    phrase.starts_with(char::is_alphanumeric)
+fn is_one_value(phrase: &str) -> bool {
+    phrase.contains(char::is_alphanumeric)
         && !phrase.contains([':', '：', '#', '(', '…', '*', '=', '\\', '“', '”'])
         && !phrase.contains("//")
         && !phrase.contains("..")
 }
 
 fn is_placeholder(phrase: &str) -> bool {
-    let name = phrase.split(['|', '(']).next().unwrap_or(phrase).trim_end();
-    PLACEHOLDERS.iter().any(|known| name.eq_ignore_ascii_case(known))
+    let name = phrase.split(['|', '(', ';']).next().unwrap_or(phrase).trim_end();
+    TYPE_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
 }

@@ -97,6 +97,12 @@ impl Reader<'_> {
             } else if c == closer && (role == flags::KEY || !self.is_inner_quote(start, at, closer, seen)?) {
                 return Ok((at, true));
             } else if c == opener && opener == '“' {
+                // Some models close with the opening quote.
+                if matches!(punctuation(self.rest().as_bytes()).0, b':' | b',' | b'}' | b']')
+                    && seen.nesting == 0
+                {
+                    return Ok((at, true));
+                }
                 seen.nesting += 1;
             }
         }

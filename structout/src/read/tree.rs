@@ -30,7 +30,7 @@ pub(crate) mod flags {
     pub const KEY: u8 = 8;
     /// Where the node ends is inferred, so text after it may have belonged to it.
     pub const GUESSED: u8 = 16;
-    /// A word after a key that has no quotes either.
+    /// A word that reads as text, after a key that has no quotes either.
     pub const AFTER_BARE_KEY: u8 = 32;
 }
 

@@ -2,8 +2,11 @@
 
 use super::{Writer, integer_keys};
 use crate::shape::{
-    About, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Rules, Shape, Tagging,
+    About, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Presence, Rules, Shape, Tagging,
 };
+
+/// Marks a nullable field whose default is a function's value, which no constant can hold.
+pub(crate) const OWN_DEFAULT: &str = "The default may differ from null.";
 
 /// Writes the schema and returns its length. It stops soon after `limit` bytes.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -> usize {
@@ -72,6 +75,10 @@ impl Schema<'_> {
                     panic!("{}", why);
                 }
                 self.keywords(shape, about.rules, described);
+                if matches!(about.presence, Presence::OwnDefault) && shape.is_nullable() {
+                    self.key("$comment");
+                    self.out.quoted(OWN_DEFAULT);
+                }
             }
         }
         self.examples(about);

@@ -142,7 +142,10 @@ pub enum Presence {
     /// Optional if the type is.
     ByType,
     Required,
+    /// Absent, it has its type's default.
     Default,
+    /// Absent, it has a value that a function gives.
+    OwnDefault,
     Flatten,
 }
 
@@ -189,7 +192,7 @@ impl Field {
         match self.about.presence {
             Presence::ByType => !self.shape.is_optional(),
             Presence::Required => true,
-            Presence::Default | Presence::Flatten => false,
+            Presence::Default | Presence::OwnDefault | Presence::Flatten => false,
         }
     }
 

@@ -59,3 +59,16 @@ async fn an_advisors_own_answer_is_validated_too() {
         ErrorKind::Invalid
     );
 }
+
+#[tokio::test]
+async fn items_that_were_handed_over_cannot_be_rewritten() {
+    struct Rewrites;
+    impl Advisor for Rewrites {
+        fn advise<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Reply, Error>> {
+            Box::pin(async move { next.run(request).await.map(|_| "[0, 1, 2]".into()) })
+        }
+    }
+    let items = Vec::<u8>::generate(&Client::new(script(["[1, 2]"])), "").advisor(Rewrites).items();
+    let items: Vec<_> = futures_util::StreamExt::collect(items).await;
+    assert!(matches!(items[..], [Ok(1), Ok(2), Err(_)]), "{items:?}");
+}

@@ -86,3 +86,12 @@ async fn a_run_time_schema_gets_native_output_in_its_own_order() {
         matches!(&model.requests()[0].output, Output::Native(sent) if sent.json.contains(r#""required":["z","a"]"#))
     );
 }
+
+#[tokio::test]
+async fn a_late_refusal_does_not_renew_the_attempts() {
+    let model =
+        script(["a", "b"]).then_fail(Error::new(ErrorKind::UnsupportedSchema, "no")).then("c").then("true");
+    let error =
+        bool::generate(&Client::new(model.with_profile(capable(Dialect::Full))), "").await.unwrap_err();
+    assert_eq!(error.attempts().len(), 3);
+}

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use structout::convert::{Converter, Csv, List, Map, RuntimeSchema, Yaml};
 use structout::{ErrorKind, ParseError, ParseOptions, Template};
 use structout_tests::paths;
-use structout_tests::types::{Invoice, Person, Ticket};
+use structout_tests::types::{Invoice, Person, Snippet, Ticket};
 
 fn read<C: Converter<Output: serde::Serialize>>(converter: C, reply: &str) -> Result<Value, ParseError> {
     converter.parse(reply, &ParseOptions::new()).map(|parsed| json!(parsed.value))
@@ -22,6 +22,10 @@ fn lists_as_people_write_them() {
         "1. tin\r\n2. **Salt Lake**\r\n\r\n3) zinc",
         "tin\nSalt Lake\nzinc",
         "tin,\nSalt Lake, zinc",
+        "Hmm, lead</think><answer>tin, Salt Lake, zinc</answer><|im_end|>",
+        "**tin, Salt Lake, zinc**",
+        "# Items\n---\ntin\nSalt Lake\nzinc",
+        "-tin\n-Salt Lake\n-zinc",
         "<think>lead, gold</think>\n```\ntin, Salt Lake, zinc\n```",
         "[\"tin\", \"Salt Lake\", \"zinc\"]",
     ] {
@@ -35,9 +39,19 @@ fn lists_as_people_write_them() {
 
 #[test]
 fn what_is_no_list_is_refused() {
-    for reply in
-        ["", "I'm sorry, but I can't help.", "a, \"b", "a, b, ...", "- a\n  - b", "a, b\nc, d", "<think>a, b"]
-    {
+    for reply in [
+        "",
+        "I'm sorry, but I can't help.",
+        "a, \"b",
+        "a, b, ...",
+        "- a\n  - b",
+        "a, b\nc, d",
+        "<think>a, b",
+        "a, b...",
+        "a, b\n\nNotes:\n- c",
+        "a, b\n```\nc\n```",
+        "Fruits: apple, pear",
+    ] {
         assert!(read(List, reply).is_err(), "{reply}");
     }
     assert!(read(List, "a; b; c").unwrap_err().to_string().contains("';'"));
@@ -85,6 +99,15 @@ fn csv_faults_have_paths_or_name_their_cause() {
     );
     assert_eq!(paths(fault("name,age,active\na,1,true\nLee, Al,2,true\nc,3").violations()), ["/1", "/2"]);
     assert_eq!(paths(fault("age,active,name\n1,true,\"Al\n2,true,Bo").violations()), ["/0"]);
+    for reply in [
+        "language,code\npy,x\nLet me know, thanks!",
+        "language,code\npy,x\n...,...",
+        "py,x\nlanguage,code\nc,y",
+        "Sorry, code, and all else, is unknown",
+        "language,code\npy,x\n\nlanguage,code\nc,y",
+    ] {
+        assert!(read(Csv::<Snippet>::new(), reply).is_err(), "{reply}");
+    }
     assert!(fault("name;age;active\na;1;true").to_string().contains("';'"));
     assert!(fault("name\tage\tactive\na\t1\ttrue").to_string().contains("'\\t'"));
     assert!(fault("a,1,true").to_string().contains("name,age,email,nickname,active"));
@@ -115,7 +138,15 @@ fn yaml_faults_have_paths_or_name_their_cause() {
         ["/title", "/priority", "/tags/1"]
     );
     assert_eq!(paths(fault("title: a\ntitle: b\npriority: low").violations()), ["/title"]);
-    assert!(fault("title: Bug #41 is back\npriority: low").to_string().contains("quotes"));
+    for title in ["Bug #41 is back", "#41", "!important bug", "&more bugs"] {
+        assert!(
+            read(Yaml::<Ticket>::new(), &format!("title: {title}\npriority: low"))
+                .unwrap_err()
+                .to_string()
+                .contains("quotes"),
+            "{title}"
+        );
+    }
     assert!(
         fault("title: a\npriority: low\n---\ntitle: b\npriority: low")
             .to_string()
@@ -169,5 +200,16 @@ fn templates_expand_once_and_leave_json_alone() {
     assert_eq!(
         template.render([("other", 1)]).unwrap_err().message(),
         "the template needs a value for {actor}, {year}"
+    );
+}
+
+#[test]
+fn reasoning_marks_and_fences_inside_values_are_kept() {
+    let code = "a\n<think>b</think>\n```\nc\n";
+    let yaml = format!("Sure!\nlanguage: md\ncode: |\n  {}\n\nEnjoy!", code.trim_end().replace('\n', "\n  "));
+    assert_eq!(read(Yaml::<Snippet>::new(), &yaml).unwrap()["code"], code);
+    assert_eq!(
+        read(Csv::<Snippet>::new(), &format!("language,code\nmd,\"{code}\"")).unwrap()[0]["code"],
+        code
     );
 }

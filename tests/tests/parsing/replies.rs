@@ -71,12 +71,41 @@ fn more_replies_with_one_reading() {
         "The type is {\"name\": string, \"movies\": string[]}, so:\n{\"name\": \"a\", \"movies\": [\"b\"]}",
         "I could say {\"name\": \"x </think>\n{\"name\": \"a\", \"movies\": [\"b\"]}",
         "<THINK>{\"name\": \"x\", \"movies\": []}</THINK>{\"name\": \"a\", \"movies\": [\"b\"]}",
+        "Here is the record for \"a\":\n{\"name\": \"a\", \"movies\": [\"b\"]}",
+        "{\"name\": \"x\", \"movies\": []} but \"name\": \"x... no.\n</think>\n{\"name\": \"a\", \"movies\": [\"b\"]}",
+        "‘name’: ‘a’,\n‘movies’: [‘b’]}",
+        "\"name\": \"a\",\n\"movies\": [\"b\"],\n\nHope it helps.",
+        "{\"name\": \"a\", \"movies\": [\"b\"]\n\nHope this helps!",
+        "\"result\": {\"name\": \"a\", \"movies\": [\"b\"]}",
+        "Name: \"a\"\n\n{\"name\": \"a\", \"movies\": [\"b\"]}\n\nMovies: 1",
+        r#"Here: "{\"name\": \"a\", \"movies\": [\"b\"]}", as asked."#,
+        "Not {\"name\": ..., \"movies\": [...]} or {\"name\": <string>} :-[\n{“name“: “a“、 #who\n“movies“: [“b“]}",
+        "An open brace \"{\" starts it: {\"name\": \"a\", \"movies\": [\"b\"]}",
         "const actor = {name: 'a', movies: ['b']};",
         "- [x] checked\n- [ ] open\n{\"name\": \"a\", \"movies\": [\"b\"]}",
         "```json\n{\"name\": \"a\", \"movies\": [\"b\"]\n```",
     ] {
         assert_eq!(parse("Actor", reply).as_ref(), Ok(&actor), "{reply}");
     }
+    for reply in [
+        "[Note: from memory]\n[\"a\"]\n\n[^1]: note",
+        "[Final answer]\n[\"a\"]",
+        "Synonyms of \"b\":\n[\"a\"]",
+    ] {
+        assert_eq!(parse("Vec<String>", reply), Ok(json!(["a"])), "{reply}");
+    }
+    for gap in [", // one\n", ";\n", "</row>\n<row>"] {
+        assert_eq!(
+            parse("Vec<Actor>", &format!("{actor}{gap}{actor}\n---")),
+            Ok(json!([actor, actor])),
+            "{gap}"
+        );
+    }
+    assert_eq!(parse("Priority", "Priority: high"), Ok(json!("high")));
+    assert_eq!(
+        paths(parse("Scores", r#"{"scores": {"a": NaN, "b": $12}}"#).unwrap_err().violations()),
+        ["/scores/a", "/scores/b"]
+    );
     assert_eq!(parse("u32", "It comes to:\n```json\n17\n```"), Ok(json!(17)));
     assert_eq!(parse("Priority", "**Answer:** high"), Ok(json!("high")));
     assert_eq!(Vec::<u8>::parse("As in [1], the primes are:\n[2, 3]"), Ok(vec![2, 3]));
@@ -93,6 +122,32 @@ fn more_replies_that_must_be_refused() {
         ("Snippet", r#"{"language": "sh, "code": "ls"}"#),
         ("Snippet", r#"{"language": "c", "code": "\x41"}"#),
         ("Filters", r#"Use {"city": user_city} in the request."#),
+        ("Snippet", r#"{"language": "py", "code": "glob("/*.txt")"}"#),
+        ("Snippet", "{\"language\": \"html\", \"code\": \"<a href=\"//x.y\"></a>\"\n}"),
+        ("Snippet", r#"{"language": "py", "code": "x = "</b>""}"#),
+        ("Snippet", "{\"language\": \"sh\", \"code\": \"echo \"# hi\"\n}"),
+        ("Snippet", "{\"language\": \"js\", \"code\": \"s = \"} + 1;\nfoo()\"}"),
+        ("Filters", "city: Lyon,\nmax_price: 1100}"),
+        ("Filters", "location: \"Lyon\"\nmax_price: 1100}"),
+        ("Filters", "Sorry.\nCity: \"unknown\"\nPlease tell me."),
+        ("Filters", r#"{"city": "Rome"} "pets": true}"#),
+        ("Filters", r#"{city: "Rome"}, pets: true"#),
+        ("Filters", "Error: {}"),
+        ("Actor", "{\"name\": \"x\", \"movies\": []} maybe ['twas wrong</think> I cannot say"),
+        ("Actor", "{\"name\": \"a\", \"movies\": []}\nWait:\n{\"actor\": \"b\", \"films\": []}"),
+        ("Actor", "{\"name\": \"a\", \"movies\": []}\nor\n{\"name\"=\"b\"}"),
+        ("Actor", "{\"name\": \"a\", \"movies\": []}\nBetter for \"a\":\n{\"name\": \"b\", \"movies\": []}"),
+        ("Actor", "{\"name\": \"a\", \"movies\": []}\nOr \"name\": \"b\", \"movies\": [] is right."),
+        ("Actor", r#"{"name": "a", "movies": ["b", /* and 12 more */]}"#),
+        ("Actor", r#"{"name": "a", "movies": [20,000, "b"]}"#),
+        ("Vec<Actor>", "[ /* the actors */ ]"),
+        ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []}\n// ... more"),
+        ("Vec<String>", r#"I could not read data["items"]."#),
+        ("Vec<String>", "Sorry, unknown.\n[1]"),
+        ("Vec<String>", "[\"a\"]\n\"b\"]"),
+        ("u32", "42\nCorrection: 43"),
+        ("u32", "Steps:\n1.\nRead it"),
+        ("u32", "<answer>12"),
         ("Filters", r#"{city: undefined}"#),
         ("Filters", "{\n ...\n \"city\": \"Ghent\"\n}"),
         ("Filters", r#"{"error": {"city": "unknown"}}"#),
@@ -117,6 +172,9 @@ fn more_replies_that_must_be_refused() {
         assert!(outcome.is_err(), "{reply} gave {outcome:?}");
     }
     assert!(Vec::<u8>::parse("The report [3, 4] does not say.").is_err());
+    assert!(
+        Vec::<u8>::parse("Sources:\n[3]").is_err() && Vec::<u8>::parse("[1, 2]\nOr maybe [1, 3].").is_err()
+    );
     assert!(String::parse("I cannot help with that.").is_err());
     assert!(BTreeMap::<String, u8>::parse(r#"{"ada": {"maths": 1}}"#).is_err());
 }
@@ -153,5 +211,15 @@ fn repair_lists_its_steps_and_marks_possible_losses() {
     assert!(steps(r#"{"a": 1} and {"bb": 2}"#).iter().any(|(_, may_hide_loss)| *may_hide_loss));
     assert_eq!(structout::repair("Note: see {a: [x,, y}").unwrap().json(), r#"{"a":["x","y"]}"#);
     assert_eq!(structout::repair("<think>[1, 2, 3]</think>[4]").unwrap().json(), "[4]");
-    assert!(structout::repair("No data here.").is_err());
+    for (text, json) in [
+        ("Time: 5\n[1]", "[1]"),
+        ("a: [1], b: +2", r#"{"a":[1],"b":2}"#),
+        ("See [1]. [a, b]", r#"["a","b"]"#),
+        ("[,1]", "[1]"),
+    ] {
+        assert_eq!(structout::repair(text).unwrap().json(), json);
+    }
+    for text in ["No data here.", "Try again in 5", "[1, 2, ...]", r#"{\"a\": 1}"#] {
+        assert!(structout::repair(text).is_err(), "{text}");
+    }
 }

@@ -207,3 +207,58 @@ async fn behind_another_address_only_openais_own_models_get_its_parameters() {
         assert_eq!((&request.json()[limit], request.body.contains("of this type")), (&json!(7), has_format));
     }
 }
+
+#[tokio::test]
+async fn a_reply_that_holds_the_key_is_withheld() {
+    let server = Server::replying([whole(Vendor::OpenAi, &format!("\"{KEY}\""))]).await;
+    let error = u8::generate(&Client::new(provider(Vendor::OpenAi, &server)), "").await.unwrap_err();
+    assert!(!format!("{error:?} {:?}", error.attempts()).contains(KEY));
+}
+
+#[tokio::test]
+async fn a_long_retry_after_spares_the_server_the_other_calls() {
+    let server = Server::replying([Answer::new(429, "").header("retry-after", "120"), ok()]).await;
+    let client = Client::new(provider(Vendor::OpenAi, &server));
+    for _ in 0..3 {
+        assert_eq!(client.text("").await.unwrap_err().kind(), ErrorKind::RateLimit);
+    }
+    assert_eq!(server.received().len(), 1);
+}
+
+#[tokio::test]
+async fn the_time_limit_spans_a_calls_attempts() {
+    let server =
+        Server::replying([Answer { pause: Duration::from_millis(200), ..whole(Vendor::OpenAi, "maybe") }])
+            .await;
+    let client = Client::new(provider(Vendor::OpenAi, &server).timeout(Duration::from_millis(500)));
+    assert_eq!(bool::generate(&client, "").attempts(9).await.unwrap_err().kind(), ErrorKind::Timeout);
+}
+
+#[tokio::test]
+async fn a_users_words_in_an_error_do_not_decide_its_kind() {
+    let refusal =
+        json!({"error": {"message": "Invalid schema: 'credit_balance' and 'context_length' are wrong"}});
+    let failed = json!({"status": "failed", "instructions": "Fix the grammar", "error": {"code": "server_error"}, "usage": {"input_tokens": 9}, "output": []});
+    let server = Server::replying([
+        Answer::new(400, refusal),
+        Answer::new(200, failed),
+        whole(Vendor::OpenAiResponses, "true"),
+    ])
+    .await;
+    let response = bool::generate(&Client::new(provider(Vendor::OpenAiResponses, &server)), "")
+        .response()
+        .await
+        .unwrap();
+    assert_eq!((response.mode, response.usage.input_tokens), (structout::Mode::Prompt, 9 + 30));
+}
+
+#[tokio::test]
+async fn two_messages_stay_two_values() {
+    let message = json!({"type": "message", "content": [{"type": "output_text", "text": "4"}]});
+    let server = Server::replying([Answer::new(
+        200,
+        json!({"status": "completed", "error": {}, "output": [message, message]}),
+    )])
+    .await;
+    assert_eq!(u8::generate(&Client::new(provider(Vendor::OpenAiResponses, &server)), "").await.unwrap(), 4);
+}

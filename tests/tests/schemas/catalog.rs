@@ -120,6 +120,9 @@ types! {
     #[serde(from = "Private")]
     pub struct Public(u8);
 
+    #[serde(untagged)]
+    pub enum Lookalikes { List { p: [String; 1] }, Map { #[structured(len = 1..)] p: BTreeMap<String, u8> }, Tuple { p: (u8, bool) } }
+
     pub struct Numbers {
         #[structured(range = 1..=LIMIT)] a: u8,
         #[structured(range = -5..5)] b: Option<i32>,
@@ -194,7 +197,7 @@ macro_rules! for_each_type {
             Integers, Scalars, Addresses, Pointers<'static>, Options, Sequences, Sets, Maps, Free, Foreign, Point, Unit, Empty,
             Meters, Pair, Code, Newtypes, Clear, HasClear, Page<Point>, Instances, Tagged<std::fs::Permissions>, Tree<u8>, Trees,
             Folder, Entry, Chain, Nest, Namesakes, Colour, Documented, External, Internal, Adjacent, Untagged, WithOther, Renamed,
-            Keyed, Sentence<'static>, TaggedWire, Aliased, Public,
+            Lookalikes, Keyed, Sentence<'static>, TaggedWire, Aliased, Public,
             Defaults, AllDefault, Flat, FlatEnum, Sum, Bridged, Numbers, Texts, Lists, u8, f64, bool, char, String, Option<Point>,
             Vec<Point>, Vec<Tree<u8>>, [bool; 3], (u8, Colour), std::collections::BTreeMap<u16, Vec<External>>, serde_json::Value,
         );

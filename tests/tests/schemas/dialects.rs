@@ -272,3 +272,27 @@ async fn a_server_that_ignores_the_schema_is_still_understood() {
         assert_eq!(map, [("a".into(), 1)].into(), "{reply}");
     }
 }
+
+#[tokio::test]
+async fn lifting_leaves_the_choice_of_the_answer_to_the_type() {
+    let client = |reply: &str| Client::new(native(OpenAi, [reply.into()])).attempts(1);
+    assert!(bool::generate(&client("No. The flag list was [true]."), "").await.is_err());
+    assert!(bool::generate(&client(r#"{"value": true} or {"value": false}"#), "").await.is_err());
+    assert_eq!(
+        u8::generate(&client(r#"With {"k": 1} as a hint, {"value": 3} it is."#), "").await.unwrap(),
+        3
+    );
+}
+
+#[tokio::test]
+async fn null_stays_possible_where_absence_means_something_else() {
+    #[derive(Structured)]
+    struct Limit {
+        #[serde(default = "three")]
+        _most: Option<u8>,
+    }
+    fn three() -> Option<u8> {
+        Some(3)
+    }
+    assert!(lowered::<Limit>(Anthropic).await.unwrap().contains(r#"{"type":"null"}"#));
+}

@@ -1,5 +1,6 @@
 //! What all requests to one provider share.
 
+use super::failure::Failure;
 use crate::remote::vendor::Preset;
 use crate::support::causes;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -84,8 +85,9 @@ impl Connection {
         *paused_until = Some(time).max(*paused_until);
     }
 
-    /// Waits out a rate limit that any call has met. The pause may grow meanwhile.
-    pub(super) async fn wait_for_turn(&self) {
+    /// Waits out a rate limit that any call has met, or fails if that takes longer than `longest`.
+    /// The pause may grow meanwhile.
+    pub(super) async fn wait_for_turn(&self, longest: Duration) -> Result<(), Failure> {
         let pause = || {
             self.paused_until
                 .lock()
@@ -93,8 +95,16 @@ impl Connection {
                 .filter(|time| *time > Instant::now())
         };
         while let Some(time) = pause() {
+            let wait = time - Instant::now();
+            if wait > longest {
+                return Err(Failure {
+                    retry_after: Some(wait),
+                    ..Failure::new(ErrorKind::RateLimit, "an earlier call met a rate limit")
+                });
+            }
             tokio::time::sleep_until(time).await;
         }
+        Ok(())
     }
 }
 

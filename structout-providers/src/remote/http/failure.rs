@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use structout::ErrorKind;
 
 const AUTH: [&str; 4] = ["api_key_invalid", "incorrect api key", "invalid_api_key", "authentication_error"];
-const QUOTA: [&str; 8] = [
+const QUOTA: [&str; 7] = [
     "insufficient_quota",
     "spend_limit",
     "usage_limit_exceeded",
@@ -14,7 +14,6 @@ const QUOTA: [&str; 8] = [
     "credit balance",
     "billing_error",
     "api usage limits",
-    "perday",
 ];
 const CONTEXT: [&str; 9] = [
     "context_length",
@@ -90,7 +89,8 @@ impl Failure {
                 .into_iter()
                 .find_map(|code| u16::try_from(code.as_u64()?).ok())
         };
-        let evidence = if json.is_null() { body.to_lowercase() } else { json.to_string().to_lowercase() };
+        // Only the error itself counts: the rest of a response may repeat the user's words.
+        let evidence = if json.is_null() { body.to_lowercase() } else { error.to_string().to_lowercase() };
         let kind = classify(status.or_else(own_code), &evidence, is_structured);
         let delay = error["details"]
             .as_array()
@@ -121,7 +121,10 @@ impl Failure {
 
 /// The error that a response or an event carries.
 pub(super) fn error_in(json: &Value) -> Option<&Value> {
-    let is_error = |error: &&Value| error.is_object() || error.as_str().is_some_and(|text| !text.is_empty());
+    let is_error = |error: &&Value| {
+        error.as_object().is_some_and(|fields| fields.values().any(|value| !value.is_null()))
+            || error.as_str().is_some_and(|text| !text.is_empty())
+    };
     let nested =
         [&json["error"], &json["response"]["error"], &json["choices"][0]["error"]].into_iter().find(is_error);
     nested.or((json["type"] == "error" || json["object"] == "error").then_some(json))
@@ -150,7 +153,11 @@ fn classify(status: Option<u16>, evidence: &str, is_structured: bool) -> ErrorKi
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| evidence.contains(phrase));
     let is_rejection = status.map_or(says(&["invalid_request"]), |status| (400..500).contains(&status));
     match status {
+        // First, since such a message names the user's fields, and one may be `credit_balance`.
+        _ if is_structured && says(&SCHEMA) => ErrorKind::UnsupportedSchema,
         _ if says(&QUOTA) => ErrorKind::Quota,
+        Some(429) if says(&["perday"]) => ErrorKind::Quota,
+        Some(403) if says(&["moderation", "flagged"]) => ErrorKind::Refused,
         Some(402) => ErrorKind::Quota,
         Some(429) => ErrorKind::RateLimit,
         Some(401 | 403) => ErrorKind::Auth,
@@ -159,7 +166,6 @@ fn classify(status: Option<u16>, evidence: &str, is_structured: bool) -> ErrorKi
         _ if says(&AUTH) => ErrorKind::Auth,
         _ if says(&CONTEXT) => ErrorKind::ContextTooLong,
         _ if says(&["\"content_filter\"", "content_policy_violation"]) => ErrorKind::Refused,
-        _ if is_structured && says(&SCHEMA) => ErrorKind::UnsupportedSchema,
         _ if is_structured && (is_rejection || status == Some(501)) && says(&MODE) => {
             ErrorKind::UnsupportedMode
         }

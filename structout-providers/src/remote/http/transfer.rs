@@ -8,11 +8,16 @@ use crate::remote::Remote;
 use crate::remote::wire::{Draft, Event};
 use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
-use structout::chat::{Attachment, Chunk, Output, Request, Stop};
+use std::time::Duration;
+use structout::chat::{Attachment, Chunk, Output, Request, Stop, Usage};
 use structout::{Error, ErrorKind};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
 const MAX_MESSAGE_BYTES: usize = 2000;
+const GRACE: Duration = Duration::from_millis(50);
+
+/// A shorter key is a placeholder, such as `ollama`, that a model may well write.
+const MIN_REAL_KEY_LEN: usize = 16;
 
 pub(in crate::remote) struct Transfer<'a> {
     remote: &'a Remote,
@@ -22,7 +27,11 @@ pub(in crate::remote) struct Transfer<'a> {
     headers: HeaderMap,
     body: Vec<u8>,
     deadline: Instant,
+    /// While the caller has a piece of text, the clock stands still.
+    handed_over_at: Instant,
     failures: u32,
+    /// What the requests that failed on the way have cost.
+    lost_usage: Usage,
     events: Option<Events>,
     draft: Draft,
     /// How much of the answer has been handed on. After the first byte, a repeat would double it.
@@ -59,7 +68,9 @@ impl<'a> Transfer<'a> {
             body: body
                 .into_bytes(&remote.extra_body)
                 .map_err(|error| Error::new(ErrorKind::Config, error))?,
-            deadline: after(remote.limits.total),
+            deadline: after(remote.limits.total.saturating_sub(request.elapsed)),
+            handed_over_at: Instant::now(),
+            lost_usage: Usage::default(),
             failures: 0,
             events: None,
             draft: Draft::default(),
@@ -71,19 +82,29 @@ impl<'a> Transfer<'a> {
     /// The next piece of text, or the end.
     pub async fn next(&mut self) -> Result<Chunk, Error> {
         let client = self.remote.connection.client()?;
+        self.deadline += self.handed_over_at.elapsed();
         loop {
-            let failure = match timeout_at(self.deadline, self.advance(client)).await {
-                // A timer only fires while the server is silent, and one may never be.
-                Ok(Ok(_)) | Err(_) if Instant::now() >= self.deadline => Failure::new(
+            // A caller that polls late gets a moment to collect a reply that has long arrived.
+            let failure = match timeout_at(self.deadline.max(after(GRACE)), self.advance(client)).await {
+                Ok(Ok(Some(chunk))) if self.draft.is_closed || Instant::now() < self.deadline => {
+                    self.handed_over_at = Instant::now();
+                    return Ok(chunk);
+                }
+                Ok(Ok(None))
+                    if Instant::now() < self.deadline
+                        || matches!(&self.events, Some(Events { framing: Framing::Whole, .. })) =>
+                {
+                    continue;
+                }
+                Ok(Err(failure)) => failure,
+                _ => Failure::new(
                     ErrorKind::Timeout,
                     format!("no complete reply within {:?}", self.remote.limits.total),
                 ),
-                Ok(Ok(Some(chunk))) => return Ok(chunk),
-                Ok(Ok(None)) | Err(_) => continue,
-                Ok(Err(failure)) => failure,
             };
+            self.lost_usage += std::mem::take(&mut self.draft).usage;
             let resume_at = self.plan_retry(failure)?;
-            (self.events, self.draft) = (None, Draft::default());
+            self.events = None;
             self.failures += 1;
             sleep_until(resume_at).await;
         }
@@ -95,15 +116,15 @@ impl<'a> Transfer<'a> {
         if let Some(events) = &self.events {
             failure = failure.with_headers(events.response.headers());
         }
+        let resume_at = after(failure.retry_after.unwrap_or_else(|| limits.backoff(self.failures)));
+        if failure.kind == ErrorKind::RateLimit {
+            self.remote.connection.pause_until(resume_at);
+        }
         if let Some(wait) =
             failure.retry_after.filter(|wait| *wait > limits.max_retry_after && failure.is_transient)
         {
             failure.message += &format!(" (the server asks to wait {} seconds)", wait.as_secs());
             return Err(self.error(failure));
-        }
-        let resume_at = after(failure.retry_after.unwrap_or_else(|| limits.backoff(self.failures)));
-        if failure.kind == ErrorKind::RateLimit {
-            self.remote.connection.pause_until(resume_at);
         }
         let may_repeat = failure.is_transient && self.delivered == 0 && self.failures < limits.retries;
         if may_repeat && resume_at < self.deadline { Ok(resume_at) } else { Err(self.error(failure)) }
@@ -120,7 +141,7 @@ impl<'a> Transfer<'a> {
         } else if failure.status.is_none() && self.events.is_none() {
             message = format!("{} at {}: {message}", preset.spec, self.url.origin().ascii_serialization());
         }
-        let mut error = Error::new(failure.kind, message);
+        let mut error = Error::new(failure.kind, message).with_usage(self.lost_usage);
         if let Some(status) = failure.status {
             error = error.with_status(status);
         }
@@ -184,7 +205,7 @@ impl<'a> Transfer<'a> {
 
     async fn send(&self, client: &reqwest::Client) -> Result<Events, Failure> {
         let Remote { connection, limits, vendor, .. } = self.remote;
-        connection.wait_for_turn().await;
+        connection.wait_for_turn(limits.max_retry_after.max(limits.longest_backoff)).await?;
         let request = client.post(self.url.clone()).headers(self.headers.clone()).body(self.body.clone());
         let response = within_idle_limit(limits, request.send()).await?;
         let is_plain_json = response
@@ -221,6 +242,14 @@ impl<'a> Transfer<'a> {
         let Draft { text: answer, arguments, refusal, stop, .. } = &self.draft;
         if answer.len() + arguments.len() + refusal.len() > self.remote.limits.max_body_bytes {
             return Err(too_large(&self.remote.limits));
+        }
+        // Such a reply would carry the key into violations, attempts and the next prompt.
+        let key = self.remote.connection.key.as_deref().filter(|key| key.len() >= MIN_REAL_KEY_LEN);
+        let is_in_tail = |key: &str, part: &str| {
+            part[part.floor_char_boundary(part.len().saturating_sub(text.len() + key.len()))..].contains(key)
+        };
+        if key.is_some_and(|key| is_in_tail(key, answer) || is_in_tail(key, arguments)) {
+            return Err(Failure::new(ErrorKind::BadResponse, "the reply holds the API key, and is withheld"));
         }
         if is_whole && stop.is_none() && (answer.is_empty() && arguments.is_empty() || json["done"] == false)
         {
@@ -265,12 +294,12 @@ impl<'a> Transfer<'a> {
     /// The last piece of text, with the end kept for the next call, or else the end.
     fn finish(&mut self) -> Result<Chunk, Failure> {
         let wire = self.remote.vendor.preset().wire;
-        wire.review(self.request, &mut self.draft)
+        wire.review(&self.remote.target(), self.request, &mut self.draft)
             .map_err(|error| Failure::new(error.kind(), error.message()))?;
         let is_refusal = !self.draft.refusal.is_empty();
         let end = Chunk::End {
             stop: if is_refusal { Stop::Refused } else { self.draft.stop.unwrap_or_default() },
-            usage: self.draft.usage,
+            usage: self.draft.usage + self.lost_usage,
         };
         let last = match self.answer() {
             _ if is_refusal => Some(Chunk::Text(self.redact(&self.draft.refusal))),

@@ -1,6 +1,6 @@
 //! Anthropic's Messages API.
 
-use super::{Body, Draft, Event, Target, Wire, base64, count, items, role, text};
+use super::{Body, Draft, Event, Target, Wire, base64, begin_part, count, items, role, text};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Message, Output, Request, Stop};
 
@@ -44,7 +44,9 @@ impl Wire for Anthropic {
         let json = event.json;
         match text(&json["type"]) {
             "message_start" => take_usage(&json["message"]["usage"], draft),
-            "content_block_start" if json["content_block"]["type"] == "tool_use" => draft.begin_call(),
+            "content_block_start" if json["content_block"]["type"] == "tool_use" => {
+                begin_part(&mut draft.arguments)
+            }
             "content_block_start" => draft.text.push_str(text(&json["content_block"]["text"])),
             "content_block_delta" => {
                 draft.text.push_str(text(&json["delta"]["text"]));
@@ -57,7 +59,7 @@ impl Wire for Anthropic {
                     if block["type"] == "text" {
                         draft.text.push_str(text(&block["text"]));
                     } else if block["type"] == "tool_use" {
-                        draft.begin_call();
+                        begin_part(&mut draft.arguments);
                         draft.arguments += &event.arguments(&format!("/content/{position}/input"));
                     }
                 }
@@ -91,6 +93,10 @@ fn finish(outcome: &Value, usage: &Value, draft: &mut Draft) {
         "schema_enforcement_failed" => Stop::Malformed,
         _ => Stop::Done,
     });
+    // In a stream, a call with no arguments has no text at all.
+    if outcome["stop_reason"] == "tool_use" && draft.arguments.is_empty() {
+        draft.arguments.push_str("{}");
+    }
     if draft.stop == Some(Stop::Refused) {
         draft.refusal.push_str(text(&outcome["stop_details"]["explanation"]));
     }

@@ -1,6 +1,6 @@
 //! OpenAI's chat completions, which many other servers imitate.
 
-use super::{Body, Draft, Event, Target, Wire, base64, count, items, role, text};
+use super::{Body, Draft, Event, Target, Wire, base64, begin_part, count, items, role, text};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Message, Output, Request, Stop, Usage};
 use structout::{Error, ErrorKind};
@@ -76,7 +76,7 @@ impl Wire for Chat {
         for (position, call) in items(&message["tool_calls"]).iter().enumerate() {
             let index = count(&call["index"]);
             if std::mem::replace(&mut draft.notes.call_index, index) != index || part == "message" {
-                draft.begin_call();
+                begin_part(&mut draft.arguments);
             }
             draft.arguments +=
                 &event.arguments(&format!("/choices/0/{part}/tool_calls/{position}/function/arguments"));
@@ -85,7 +85,7 @@ impl Wire for Chat {
             "" if part == "delta" => draft.stop,
             "length" | "model_length" | "max_tokens" => Some(Stop::CutOff),
             "content_filter" => Some(Stop::Refused),
-            "error" => Some(Stop::Malformed),
+            "error" | "abort" | "insufficient_system_resource" => Some(Stop::Malformed),
             _ => Some(Stop::Done),
         };
         if let usage @ Value::Object(_) = &event.json["usage"] {
@@ -94,12 +94,8 @@ impl Wire for Chat {
         draft.notes.is_ollama |= event.json["system_fingerprint"] == "fp_ollama";
     }
 
-    fn review(&self, request: &Request, draft: &mut Draft) -> Result<(), Error> {
-        if !draft.notes.is_ollama || !is_prompt_cut(request, draft.usage.input_tokens) {
-            return Ok(());
-        }
-        let advice = "Ollama has dropped part of the prompt to fit its context: raise OLLAMA_CONTEXT_LENGTH, or send less";
-        Err(Error::new(ErrorKind::ContextTooLong, advice))
+    fn review(&self, _: &Target<'_>, request: &Request, draft: &mut Draft) -> Result<(), Error> {
+        if draft.notes.is_ollama { refuse_cut_prompt(request, draft.usage.input_tokens) } else { Ok(()) }
     }
 
     fn has_version_in_base(&self) -> bool {
@@ -140,11 +136,19 @@ pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
 
 /// Through this API Ollama cannot be told to refuse a long prompt, so the count must give it away:
 /// a cut prompt fills the context exactly, and a dropped message leaves fewer tokens than words.
-fn is_prompt_cut(request: &Request, tokens: u64) -> bool {
+pub(super) fn refuse_cut_prompt(request: &Request, tokens: u64) -> Result<(), Error> {
     let texts = || request.system.iter().chain(request.messages.iter().map(|message| &message.text));
     let words: usize = texts()
         .flat_map(|text| text.split_whitespace())
         .map(|word| 1 + word.chars().filter(|c| c.is_alphanumeric()).count() / 16)
         .sum();
-    tokens > 0 && (tokens < words as u64 || (tokens >= 2048 && tokens.is_power_of_two()))
+    if tokens > 0 && (tokens < words as u64 || fills_context(tokens)) {
+        let advice = "Ollama has dropped part of the prompt to fit its context: raise OLLAMA_CONTEXT_LENGTH, or send less";
+        return Err(Error::new(ErrorKind::ContextTooLong, advice));
+    }
+    Ok(())
+}
+
+pub(super) fn fills_context(tokens: u64) -> bool {
+    tokens >= 2048 && tokens.is_power_of_two()
 }

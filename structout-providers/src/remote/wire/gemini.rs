@@ -1,6 +1,6 @@
 //! Google's Gemini API.
 
-use super::{Body, Draft, Event, Target, Wire, base64, count, items, role, text};
+use super::{Body, Draft, Event, Target, Wire, base64, begin_part, count, items, role, text};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Message, Output, Request, Stop, Usage};
 
@@ -52,7 +52,7 @@ impl Wire for Gemini {
             draft.stop = draft.stop.filter(|stop| *stop != Stop::Done || text(&part["text"]).is_empty());
             draft.text.push_str(text(&part["text"]));
             if part["functionCall"].is_object() {
-                draft.begin_call();
+                begin_part(&mut draft.arguments);
                 let arguments =
                     event.arguments(&format!("/candidates/0/content/parts/{position}/functionCall/args"));
                 draft.arguments += if arguments.is_empty() { "{}" } else { &arguments };

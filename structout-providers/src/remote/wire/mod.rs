@@ -42,7 +42,7 @@ pub(super) trait Wire: Sync {
     fn absorb(&self, event: &Event<'_>, draft: &mut Draft);
 
     /// A last look at a finished reply.
-    fn review(&self, _request: &Request, _draft: &mut Draft) -> Result<(), Error> {
+    fn review(&self, _target: &Target<'_>, _request: &Request, _draft: &mut Draft) -> Result<(), Error> {
         Ok(())
     }
 
@@ -75,10 +75,19 @@ impl Target<'_> {
     }
 
     /// Behind another address, only the name shows that a gateway leads to one of OpenAI's models.
+    /// On Azure a deployment can have any name, and is OpenAI's unless the name says otherwise.
     fn is_vendors_model(&self) -> bool {
-        let name = self.model.rsplit('/').next().unwrap_or_default();
+        const OTHER_FAMILIES: [&str; 8] =
+            ["mistral", "ministral", "llama", "deepseek", "phi-", "grok", "cohere", "oss"];
+        let name = self.model.rsplit('/').next().unwrap_or_default().to_lowercase();
         let version = name.strip_prefix("gpt-").or(name.strip_prefix('o'));
-        !self.is_stand_in || version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+        match self.is_stand_in {
+            true => version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit())),
+            false => {
+                self.preset.dialect != Dialect::OpenAi
+                    || !OTHER_FAMILIES.iter().any(|family| name.contains(family))
+            }
+        }
     }
 }
 
@@ -119,12 +128,10 @@ pub(super) struct Draft {
     notes: chat::Notes,
 }
 
-impl Draft {
-    /// Starts another tool call. Two calls stay two values, for the parser to compare.
-    fn begin_call(&mut self) {
-        if !self.arguments.is_empty() {
-            self.arguments.push('\n');
-        }
+/// Starts another tool call or message. Two stay two values, for the parser to compare.
+fn begin_part(text: &mut String) {
+    if !text.is_empty() {
+        text.push('\n');
     }
 }
 

@@ -1,6 +1,6 @@
 //! Ollama's own chat API.
 
-use super::{Body, Draft, Event, Target, Wire, base64, count, items, role, text};
+use super::{Body, Draft, Event, Target, Wire, base64, begin_part, count, items, role, text};
 use serde_json::{Value, json};
 use structout::chat::{Message, Output, Request, Stop, Usage};
 
@@ -37,7 +37,7 @@ impl Wire for Ollama {
         let json = event.json;
         draft.text.push_str(text(&json["message"]["content"]));
         for position in 0..items(&json["message"]["tool_calls"]).len() {
-            draft.begin_call();
+            begin_part(&mut draft.arguments);
             draft.arguments +=
                 &event.arguments(&format!("/message/tool_calls/{position}/function/arguments"));
         }

@@ -1,7 +1,7 @@
 //! OpenAI's Responses API.
 
-use super::chat::{data_url, openai_usage};
-use super::{Body, Draft, Event, Target, Wire, items, role, text};
+use super::chat::{data_url, fills_context, openai_usage, refuse_cut_prompt};
+use super::{Body, Draft, Event, Target, Wire, begin_part, items, role, text};
 use serde_json::{Value, json};
 use structout::Error;
 use structout::chat::{Attachment, Message, Output, Request, Stop};
@@ -41,8 +41,13 @@ impl Wire for Responses {
     fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
         let (json, delta) = (event.json, text(&event.json["delta"]));
         match text(&json["type"]) {
-            "response.output_item.added" if json["item"]["type"] == "function_call" => draft.begin_call(),
-            "response.output_item.added" => draft.notes.in_commentary = json["item"]["phase"] == "commentary",
+            "response.output_item.added" if json["item"]["type"] == "function_call" => {
+                begin_part(&mut draft.arguments)
+            }
+            "response.output_item.added" if json["item"]["type"] == "message" => {
+                draft.notes.in_commentary = json["item"]["phase"] == "commentary";
+                begin_part(&mut draft.text);
+            }
             "response.output_text.delta" if !draft.notes.in_commentary => draft.text.push_str(delta),
             "response.refusal.delta" => draft.refusal.push_str(delta),
             "response.function_call_arguments.delta" => draft.arguments.push_str(delta),
@@ -54,12 +59,17 @@ impl Wire for Responses {
         }
     }
 
-    fn review(&self, request: &Request, draft: &mut Draft) -> Result<(), Error> {
+    fn review(&self, target: &Target<'_>, request: &Request, draft: &mut Draft) -> Result<(), Error> {
+        if target.is_vendors_model() {
+            return Ok(());
+        }
         // Ollama and llama-server call a reply completed even when it has hit the limit.
         if output_limit(request).is_some_and(|limit| draft.usage.output_tokens == u64::from(limit)) {
             draft.stop = Some(Stop::CutOff);
         }
-        Ok(())
+        // Nothing here says that the server is Ollama, so only the surer of the two signs counts.
+        let tokens = draft.usage.input_tokens;
+        if fills_context(tokens) { refuse_cut_prompt(request, tokens) } else { Ok(()) }
     }
 
     fn has_version_in_base(&self) -> bool {
@@ -90,8 +100,11 @@ fn finish(response: &Value, draft: &mut Draft) {
     let is_new = draft.text.is_empty() && draft.arguments.is_empty() && draft.refusal.is_empty();
     for item in items(&response["output"]).iter().filter(|item| is_new && item["phase"] != "commentary") {
         if item["type"] == "function_call" {
-            draft.begin_call();
+            begin_part(&mut draft.arguments);
             draft.arguments.push_str(text(&item["arguments"]));
+        }
+        if item["type"] == "message" {
+            begin_part(&mut draft.text);
         }
         for part in items(&item["content"]).iter().filter(|_| item["type"] == "message") {
             draft.text.push_str(if part["type"] == "output_text" { text(&part["text"]) } else { "" });
