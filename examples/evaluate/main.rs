@@ -85,7 +85,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut tasks =
         include_str!("tasks.jsonl").lines().map(serde_json::from_str).collect::<Result<Vec<Task>, _>>()?;
     tasks.retain(|task| task.set == set);
-    let limit = std::env::var("STRUCTOUT_MAX_TOKENS").map_or(Ok(128), |limit| limit.parse())?;
+    let limit = std::env::var("STRUCTOUT_MAX_TOKENS").map_or(Ok(96), |limit| limit.parse())?;
     let client = structout_examples::client()?.temperature(0.0).max_tokens(limit);
 
     println!(

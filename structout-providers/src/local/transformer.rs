@@ -40,13 +40,25 @@ struct Layer {
 struct Linear {
     weight: QMatMul,
     bias: Option<Tensor>,
+    /// Columns of zeros that the weight has beyond the input's width.
+    padding: usize,
 }
 
 impl Linear {
     fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        let product = self.weight.forward(input)?;
+        let product = self.weight.forward(&input.pad_with_zeros(1, 0, self.padding)?)?;
         self.bias.as_ref().map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
     }
+}
+
+/// candle's VNNI kernels are several times faster than its others, and take only rows whose width
+/// is a multiple of 256. That more than pays for padding the narrow rows of a small model.
+fn fastest_block() -> usize {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512vnni") || is_x86_feature_detected!("avxvnni") {
+        return 256;
+    }
+    GgmlDType::Q8_0.block_size()
 }
 
 struct Weights {
@@ -74,12 +86,13 @@ impl Weights {
             .map(|name| self.optional(&format!("{prefix}{name}.bias")))
             .collect::<Result<Option<Vec<_>>>>()?;
         let weight = Tensor::cat(&weights, 0)?;
-        let weight = if self.is_quantized && weight.dim(1)?.is_multiple_of(GgmlDType::Q8_0.block_size()) {
-            QMatMul::from_qtensor(QTensor::quantize(&weight, GgmlDType::Q8_0)?)?
-        } else {
-            QMatMul::Tensor(weight)
+        let width = weight.dim(1)?;
+        let padding = if self.is_quantized { width.next_multiple_of(fastest_block()) - width } else { 0 };
+        let weight = match self.is_quantized {
+            true => QMatMul::from_qtensor(QTensor::quantize(&weight.pad_with_zeros(1, 0, padding)?, GgmlDType::Q8_0)?)?,
+            false => QMatMul::Tensor(weight),
         };
-        Ok(Linear { weight, bias: biases.map(|biases| Tensor::cat(&biases, 0)).transpose()? })
+        Ok(Linear { weight, bias: biases.map(|biases| Tensor::cat(&biases, 0)).transpose()?, padding })
     }
 
     fn layer(&mut self, index: usize) -> Result<Layer> {
