@@ -32,7 +32,10 @@ pub fn invoice(bytes: usize) -> String {
         format!(r#"{{"description": {description}, "quantity": {}, "unitPrice": {price}}}"#, n % 20 + 1)
     };
     let lines: Vec<_> = (0..bytes / 79).map(line).collect();
-    format!(r#"{{"invoiceNumber": "INV-20417", "postalCode": "04109", "total": 61.5, "lines": [{}]}}"#, lines.join(", "))
+    format!(
+        r#"{{"invoiceNumber": "INV-20417", "postalCode": "04109", "total": 61.5, "lines": [{}]}}"#,
+        lines.join(", ")
+    )
 }
 
 /// The best time of each job. They take turns, so that a busy moment does not favour one.
@@ -42,7 +45,8 @@ pub fn race<const N: usize>(jobs: [&dyn Fn() -> bool; N]) -> [Duration; N] {
         (0..runs).for_each(|_| assert!(black_box(job())));
         start.elapsed() / runs
     };
-    let runs = jobs.map(|job| (Duration::from_millis(10).as_nanos() / time(job, 2).as_nanos().max(1)).max(1) as u32);
+    let runs =
+        jobs.map(|job| (Duration::from_millis(10).as_nanos() / time(job, 2).as_nanos().max(1)).max(1) as u32);
     let (mut best, start) = ([Duration::MAX; N], Instant::now());
     while start.elapsed() < Duration::from_millis(400) * N as u32 {
         (0..N).for_each(|index| best[index] = best[index].min(time(jobs[index], runs[index])));

@@ -45,7 +45,7 @@ async fn attempt<T: Structured + Serialize + DeserializeOwned>(
     let outcome = match way {
         Way::Plain => {
             let prompt =
-                format!("{prompt}\n\nAnswer only with JSON that matches this JSON Schema:\n{}", T::SCHEMA);
+                format!("Answer only with JSON that matches this JSON Schema:\n{}\n\n{prompt}", T::SCHEMA);
             let parse = |text: &str| serde_json::from_str::<T>(text).ok().map(|value| json!(value));
             client.text(prompt).response().await.map(|reply| (parse(&reply.value), 1, reply.usage))
         }

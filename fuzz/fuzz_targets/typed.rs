@@ -10,19 +10,25 @@ use serde_json::json;
 use structout::chat::Scripted;
 use structout::convert::{Converter, List};
 use structout::{Client, Event, ParseOptions, Structured};
-use types::{Account, Action, Actor, Answer, Filters, Invoice, Outline, Person, Priority, Scores, Snippet, Ticket};
+use types::{
+    Account, Action, Actor, Answer, Filters, Invoice, Outline, Person, Priority, Scores, Snippet, Ticket,
+};
 
 fn parses<T: Structured + serde::Serialize>(text: &str) {
     let parsed = T::parse_with(text, &ParseOptions::new());
     match &parsed {
         Ok(parsed) => {
-            assert_eq!(json!(T::parse_strict(&json!(parsed.value).to_string()).unwrap()), json!(parsed.value));
+            assert_eq!(
+                json!(T::parse_strict(&json!(parsed.value).to_string()).unwrap()),
+                json!(parsed.value)
+            );
             assert_eq!(parsed.repairs.is_empty(), T::parse_strict(text).is_ok());
         }
         Err(error) => assert!(!error.violations().is_empty()),
     }
     let client = Client::new(Scripted::new([text]).with_chunk_size(text.len() / 3)).attempts(1);
-    let is_done = T::generate(&client, "").stream().fold(false, async |_, event| matches!(event, Ok(Event::Done(_))));
+    let is_done =
+        T::generate(&client, "").stream().fold(false, async |_, event| matches!(event, Ok(Event::Done(_))));
     assert_eq!(is_done.now_or_never(), Some(parsed.is_ok()));
 }
 
@@ -30,7 +36,22 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     macro_rules! each {
         ($($ty:ty),*) => { $(parses::<$ty>(text);)* };
     }
-    each!(Account, Action, Answer, Filters, Invoice, Outline, Person, Priority, Scores, Snippet, Ticket, Vec<Actor>, Vec<String>, u32);
+    each!(
+        Account,
+        Action,
+        Answer,
+        Filters,
+        Invoice,
+        Outline,
+        Person,
+        Priority,
+        Scores,
+        Snippet,
+        Ticket,
+        Vec<Actor>,
+        Vec<String>,
+        u32
+    );
     let client = Client::new(Scripted::new([text]).with_chunk_size(7)).attempts(1);
     Vec::<Actor>::generate(&client, "").items().count().now_or_never().unwrap();
     _ = List.parse(text, &ParseOptions::new());

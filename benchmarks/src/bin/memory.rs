@@ -4,6 +4,7 @@
 #[expect(dead_code)]
 mod server;
 
+use futures_util::StreamExt;
 use peak_alloc::PeakAlloc;
 use serde_json::{Value, json};
 use server::{Answer, Server};
@@ -42,12 +43,17 @@ async fn main() {
     let reply = json!({"choices": [{"message": {"content": "7"}, "finish_reason": "stop"}]});
     let fails = || RandomState::new().hash_one(()).is_multiple_of(10);
     let server = Server::new(move |_| Answer::new(if fails() { 500 } else { 200 }, &reply)).await;
-    let provider = Remote::new(Vendor::OpenAi, "model").base_url(&server.url).retries(12).backoff(Duration::from_millis(1), Duration::from_millis(4));
+    let provider = Remote::new(Vendor::OpenAi, "model")
+        .base_url(&server.url)
+        .retries(12)
+        .backoff(Duration::from_millis(1), Duration::from_millis(4));
     let client = Client::new(provider);
-    client.text("Open the client first.").await.unwrap();
+    // Opens the connections, which would otherwise count against the first size.
+    u8::batch(&client).concurrency(32).run([""; 200]).count().await;
     for calls in [1_000, 10_000] {
         let bytes = peak(async {
-            let (mut results, mut valid) = (u8::batch(&client).concurrency(32).run((0..calls).map(|n| format!("Prompt {n}"))), 0);
+            let (mut results, mut valid) =
+                (u8::batch(&client).concurrency(32).run((0..calls).map(|n| format!("Prompt {n}"))), 0);
             while let Some((_, result)) = results.next().await {
                 valid += usize::from(result.is_ok());
             }

@@ -9,13 +9,23 @@ fn main() {
     let validator = jsonschema::validator_for(&serde_json::from_str(Invoice::SCHEMA).unwrap()).unwrap();
     for bytes in [1000, 100_000] {
         let clean = invoice(bytes);
-        let messy = format!("Here is the invoice that you asked for:\n\n```json\n{}\n```\n\nTell me if anything is missing.", clean.replace('}', ",}"));
+        let messy = format!(
+            "Here is the invoice that you asked for:\n\n```json\n{}\n```\n\nTell me if anything is missing.",
+            clean.replace('}', ",}")
+        );
         let times = race([
             &|| serde_json::from_str::<PlainInvoice>(&clean).is_ok(),
             &|| Invoice::parse(&clean).is_ok(),
-            &|| serde_json::from_str::<Value>(&clean).is_ok_and(|value| validator.is_valid(&value) && serde_json::from_value::<PlainInvoice>(value).is_ok()),
+            &|| {
+                serde_json::from_str::<Value>(&clean).is_ok_and(|value| {
+                    validator.is_valid(&value) && serde_json::from_value::<PlainInvoice>(value).is_ok()
+                })
+            },
             &|| Invoice::parse(&messy).is_ok(),
-            &|| llm_json::loads(&messy, &Default::default()).is_ok_and(|value| serde_json::from_value::<PlainInvoice>(value).is_ok()),
+            &|| {
+                llm_json::loads(&messy, &Default::default())
+                    .is_ok_and(|value| serde_json::from_value::<PlainInvoice>(value).is_ok())
+            },
         ]);
         println!("{} bytes", clean.len());
         let names = ["serde_json", "structout", "Value + jsonschema", "structout, messy", "llm_json, messy"];
@@ -25,7 +35,24 @@ fn main() {
     }
 
     println!("1 MB of one piece, slowest of `Actor`, `Vec<Actor>`, `Vec<u32>`, `Value` and `repair`");
-    for piece in ["[", "{ ", "[1] ", "<think>", "</think>", "\"", "\"a\n", "{\"a", "['", "“", "{} ", "{\"a\":1} ", "a: 1\n", "```\n", "1\n", "[a,"] {
+    for piece in [
+        "[",
+        "{ ",
+        "[1] ",
+        "<think>",
+        "</think>",
+        "\"",
+        "\"a\n",
+        "{\"a",
+        "['",
+        "“",
+        "{} ",
+        "{\"a\":1} ",
+        "a: 1\n",
+        "```\n",
+        "1\n",
+        "[a,",
+    ] {
         let text = piece.repeat(1_000_000 / piece.len());
         let times = race([
             &|| finishes(Actor::parse(&text)),

@@ -11,22 +11,33 @@ fn client(reply: &str) -> Client {
 }
 
 fn streams<T: Structured>(reply: &str) -> bool {
-    let last = T::generate(&client(reply), "").stream().fold(false, async |_, event| matches!(event, Ok(Event::Done(_))));
+    let last = T::generate(&client(reply), "")
+        .stream()
+        .fold(false, async |_, event| matches!(event, Ok(Event::Done(_))));
     last.now_or_never() == Some(true)
 }
 
 fn hands_over(reply: &str) -> bool {
-    Vec::<Line>::generate(&client(reply), "").items().all(async |item| item.is_ok()).now_or_never() == Some(true)
+    Vec::<Line>::generate(&client(reply), "").items().all(async |item| item.is_ok()).now_or_never()
+        == Some(true)
 }
 
 fn main() {
     let list = |bytes| invoice(bytes).split_once("\"lines\": ").unwrap().1.trim_end_matches('}').to_owned();
-    let string = |bytes: usize| format!(r#"{{"language": "text", "code": "{}"}}"#, "a line\\n".repeat(bytes / 8));
+    let string =
+        |bytes: usize| format!(r#"{{"language": "text", "code": "{}"}}"#, "a line\\n".repeat(bytes / 8));
     type Job<'a> = (&'a str, &'a dyn Fn(usize) -> String, fn(&str) -> bool);
-    let jobs: [Job<'_>; 3] = [("invoice", &invoice, streams::<Invoice>), ("one string", &string, streams::<Snippet>), ("items", &list, hands_over)];
+    let jobs: [Job<'_>; 3] = [
+        ("invoice", &invoice, streams::<Invoice>),
+        ("one string", &string, streams::<Snippet>),
+        ("items", &list, hands_over),
+    ];
     for (name, reply, job) in jobs {
         let (small, large) = (reply(100_000), reply(1_000_000));
         let [small, large] = race([&|| job(&small), &|| job(&large)]);
-        println!("{name:<12} 100 KB {small:>7.1?}   1 MB {large:>7.1?}   {:.1} times", large.div_duration_f64(small));
+        println!(
+            "{name:<12} 100 KB {small:>7.1?}   1 MB {large:>7.1?}   {:.1} times",
+            large.div_duration_f64(small)
+        );
     }
 }

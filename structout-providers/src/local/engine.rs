@@ -63,9 +63,9 @@ impl Engine {
                 serde_json::from_str(&schema.json).map_err(|error| refused(&error))?
             }
         };
-        // With fixed separators the keys are forced, and can be read in one batch.
-        schema["x-guidance"] =
-            json!({"whitespace_flexible": false, "item_separator": ", ", "key_separator": ": "});
+        // Unbounded, a model can write white space without end. With none, a small one often
+        // leaves a list empty.
+        schema["x-guidance"] = json!({"whitespace_pattern": "[ \n]{1,20}"});
         let parser = self
             .grammars
             .create_parser(TopLevelGrammar::from_json_schema(schema))

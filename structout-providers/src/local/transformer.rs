@@ -89,7 +89,10 @@ impl Weights {
         let width = weight.dim(1)?;
         let padding = if self.is_quantized { width.next_multiple_of(fastest_block()) - width } else { 0 };
         let weight = match self.is_quantized {
-            true => QMatMul::from_qtensor(QTensor::quantize(&weight.pad_with_zeros(1, 0, padding)?, GgmlDType::Q8_0)?)?,
+            true => QMatMul::from_qtensor(QTensor::quantize(
+                &weight.pad_with_zeros(1, 0, padding)?,
+                GgmlDType::Q8_0,
+            )?)?,
             false => QMatMul::Tensor(weight),
         };
         Ok(Linear { weight, bias: biases.map(|biases| Tensor::cat(&biases, 0)).transpose()?, padding })

@@ -59,7 +59,7 @@ impl Retry {
         let feedback = (self.feedback)(error);
         let feedback = excerpt(&feedback, MAX_FEEDBACK_BYTES);
         match request.messages.last_mut() {
-            Some(last) if last.role == Role::User => last.append(&feedback),
+            Some(last) if last.role == Role::User => last.text.extend(["\n\n", &feedback]),
             _ => request.messages.push(Message::user(feedback)),
         }
         request

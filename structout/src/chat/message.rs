@@ -47,10 +47,6 @@ impl Message {
     pub fn pdf(self, bytes: impl Into<Arc<[u8]>>) -> Self {
         self.image(Attachment::PDF, bytes)
     }
-
-    pub(crate) fn append(&mut self, paragraph: &str) {
-        self.text.extend([if self.text.is_empty() { "" } else { "\n\n" }, paragraph]);
-    }
 }
 
 /// An image or a PDF.
@@ -97,7 +93,8 @@ impl Prompt {
         &self.messages
     }
 
-    /// The conversation with `format` in its slots, or else after the user's last turn.
+    /// The conversation with `format` in its slots, or else before the user's last words, where
+    /// small models follow it best.
     #[must_use]
     pub fn with_format(mut self, format: &str) -> Self {
         let slots = std::mem::take(&mut self.format_slots);
@@ -106,7 +103,7 @@ impl Prompt {
             Some(only) if !slots.is_empty() => {
                 slots.iter().rev().for_each(|at| only.text.insert_str(*at, format))
             }
-            Some(last) if last.role == Role::User => last.append(format),
+            Some(last) if last.role == Role::User => last.text = [format, &last.text].join("\n\n"),
             _ => self.messages.push(Message::user(format)),
         }
         self

@@ -59,6 +59,9 @@ impl Input<'_> {
         let (NodeKind::Object, Kind::Object(object)) = (self.node().kind, &shape.body().kind) else {
             return self.embedded("an object", &|inner| inner.object::<T, N>(shape, build));
         };
+        if let Some(slots) = self.values_as_declared::<N>(object.fields) {
+            return build(&Fields { input: self, fields: object.fields, slots: &slots });
+        }
         let mut slots = [Document::ABSENT; N];
         self.with_view(|input, view| {
             input.bind(object.fields, &mut slots, view, self.view.is_none());
@@ -104,6 +107,23 @@ impl Input<'_> {
 }
 
 impl Input<'_> {
+    /// The usual object has every field, in order, and nothing else, and needs no bookkeeping.
+    #[inline]
+    fn values_as_declared<const N: usize>(self, fields: &[Field]) -> Option<[u32; N]> {
+        let (tree, object) = (self.tree(), self.node());
+        if object.len() != N || object.has(flags::OPEN) || self.view.is_some() {
+            return None;
+        }
+        let (mut slots, mut key) = ([Document::ABSENT; N], self.index + 1);
+        for (slot, field) in slots.iter_mut().zip(fields) {
+            if !tree.is_written_as(key, field.name) || field.is_flattened() {
+                return None;
+            }
+            (*slot, key) = (key + 1, tree.after(key + 1));
+        }
+        Some(slots)
+    }
+
     fn leading_items<const N: usize>(self) -> [u32; N] {
         let mut items = self.tree().children(self.index);
         std::array::from_fn(|_| items.next().unwrap_or(Document::ABSENT))
@@ -241,7 +261,7 @@ impl Input<'_> {
 }
 
 impl Fields<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn read<T>(&self, position: usize, decode: fn(Input<'_>) -> Decoded<T>) -> Decoded<T> {
         match self.slots[position] {
             Document::ABSENT => self.read_absent(position, decode),

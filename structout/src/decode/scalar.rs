@@ -26,11 +26,11 @@ impl<'a> Input<'a> {
     }
 
     /// An integer from `min` to `max`, in two's complement.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn integer(self, min: i128, max: u128) -> Decoded<u128> {
         let node = self.node();
         if node.has(flags::INTEGER)
-            && let Ok(value) = self.tree().raw(node).parse::<i64>()
+            && let Some((value, _)) = short_decimal(self.tree().bytes(node))
             && i128::from(value) >= min
             && (value < 0 || value as u128 <= max)
         {
@@ -66,6 +66,21 @@ impl<'a> Input<'a> {
     }
 
     #[inline]
+    pub(crate) fn double(self) -> Decoded<f64> {
+        const SCALES: [f64; 16] =
+            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+        let node = self.node();
+        // Both sides of the division are exact, so it rounds as a full parse would.
+        if node.kind == NodeKind::Number
+            && self.rules.is_none()
+            && let Some((digits, places)) = short_decimal(self.tree().bytes(node))
+            && digits != 0
+        {
+            return Ok(digits as f64 / SCALES[places]);
+        }
+        self.float()
+    }
+
     pub(crate) fn float<F: FromStr + LowerExp + Into<f64> + Copy>(self) -> Decoded<F> {
         let node = self.node();
         if node.kind == NodeKind::Number
@@ -226,6 +241,24 @@ impl<'a> Input<'a> {
         }
         self.wrong(expected)
     }
+}
+
+/// The digits of a JSON number of at most 15 characters and no exponent, and how many follow the point.
+#[inline]
+fn short_decimal(number: &[u8]) -> Option<(i64, usize)> {
+    let (sign, unsigned) = number.strip_prefix(b"-").map_or((1, number), |unsigned| (-1, unsigned));
+    if unsigned.len() > 15 {
+        return None;
+    }
+    let (mut digits, mut places) = (0, 0);
+    for (at, byte) in unsigned.iter().enumerate() {
+        match byte {
+            b'0'..=b'9' => digits = digits * 10 + i64::from(byte - b'0'),
+            b'.' => places = unsigned.len() - at - 1,
+            _ => return None,
+        }
+    }
+    Some((sign * digits, places))
 }
 
 fn range(rules: &Rules) -> impl fmt::Display {

@@ -23,6 +23,7 @@ pub(super) fn find<T>(
         match found {
             Found::Reasoning => case.has_reasoning = true,
             Found::EndOfReasoning => case = Case::new(true),
+            Found::Value(_) if case.failure.is_some() || case.has_rival => {}
             Found::Value(candidate) => judge.weigh(candidate, &mut finder.reader, &mut case),
         }
     }
@@ -99,10 +100,13 @@ struct Reading<'a, T> {
 
 impl<T> Judge<'_, T> {
     fn weigh(&self, candidate: Candidate, reader: &mut Reader<'_>, case: &mut Case<T>) {
-        if case.failure.is_some() || case.has_rival {
+        let tree = reader.tree();
+        if let Some(answer) = case.answer.as_mut().filter(|_| candidate.halt.is_none())
+            && tree.source[answer.exhibit.candidate.span.clone()] == tree.source[candidate.span.clone()]
+        {
+            answer.is_repeated = true;
             return;
         }
-        let tree = reader.tree();
         if let Some(Answer { is_retracted: (is_retracted, read_to), .. }) = &mut case.answer {
             *is_retracted |= retracts(
                 &tree.source[std::mem::replace(read_to, candidate.span.start)..candidate.span.start],
@@ -119,7 +123,7 @@ impl<T> Judge<'_, T> {
                 if halt != (Halt::End { torn: false }) || !is_data {
                     return case.dismiss(is_data.then_some(relevance), candidate, reader);
                 }
-                relevance
+                Some(relevance)
             }
             None if self.target.is_aside(&candidate, tree, written) => {
                 if self.target.could_be(tree, written) {
@@ -128,13 +132,14 @@ impl<T> Judge<'_, T> {
                 }
                 return case.dismiss(None, candidate, reader);
             }
-            None => self.target.relevance(tree, Document::ROOT),
+            None => None,
         };
         let reading = self.read(&candidate, tree, false);
         let Some(value) = reading.value else {
             drop(reading.cx);
             let is_prose = tree.node(Document::ROOT).kind == NodeKind::Word
                 && !(candidate.lead_in == 0 && is_last(&candidate, tree));
+            let relevance = relevance.unwrap_or_else(|| self.target.relevance(tree, Document::ROOT));
             return case.dismiss(Some(relevance).filter(|_| !is_prose), candidate, reader);
         };
         if let Some(answer) = &mut case.answer {

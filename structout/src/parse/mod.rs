@@ -11,7 +11,7 @@ pub use repair::{Repaired, repair};
 
 use crate::Structured;
 use crate::decode::{Context, Decoded, Input};
-use crate::read::{Document, Reader, place};
+use crate::read::{Document, Fault, Reader, place};
 use crate::report::{ParseError, Parsed, Violation};
 use crate::shape::Shape;
 
@@ -99,7 +99,10 @@ fn run<T>(
     options.admit(text)?;
     // The strict reading comes first, so no rule of repair can ever alter a valid reply.
     let mut reader = Reader::new(text, options.max_depth);
-    let outcome = reader.whole();
+    let starts_as_json = text
+        .trim_ascii_start()
+        .starts_with(|c| matches!(c, '{' | '[' | '"' | '-' | '0'..='9' | 't' | 'f' | 'n'));
+    let outcome = if starts_as_json || options.strict { reader.whole() } else { Err(Fault::Value.into()) };
     if outcome.is_ok() && reader.document.slips.is_empty() {
         let mut cx = Context::new(reader.tree(), false, options.max_depth);
         cx.is_silent = !options.strict;

@@ -11,6 +11,14 @@ use crate::report::RepairKind;
 
 pub(super) type Step<T = ()> = Result<T, Halt>;
 
+const STARTS_PLAIN_TOKEN: [bool; 256] = {
+    let (mut table, mut bytes): (_, &[u8]) = ([false; 256], b"\"{}[],:-0123456789tfn");
+    while let [byte, rest @ ..] = bytes {
+        (table[*byte as usize], bytes) = (true, rest);
+    }
+    table
+};
+
 pub(crate) struct Reader<'t> {
     pub(super) text: &'t str,
     pub at: usize,
@@ -39,7 +47,7 @@ impl<'t> Reader<'t> {
 
     /// Hands over the last value, to be kept while others are read.
     pub fn take_document(&mut self) -> Document {
-        std::mem::replace(&mut self.document, Document::with_capacity(8))
+        std::mem::replace(&mut self.document, Document::with_capacity(1))
     }
 
     /// Forgets the last value, and moves to byte `at`.
@@ -73,10 +81,10 @@ impl<'t> Reader<'t> {
     }
 
     /// Reads the value that starts here.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, after_bare_key: bool) -> Step {
         match self.byte() {
-            b'"' => self.json_string(0),
+            b'"' => self.json_string(),
             b'-' | b'0'..=b'9' => self.number(after_bare_key),
             _ => self.other_value(after_bare_key),
         }
@@ -252,13 +260,12 @@ impl<'t> Reader<'t> {
         outcome.map(|()| bare)
     }
 
-    #[inline]
+    #[inline(always)]
     fn key_and_colon(&mut self, object: u32) -> Step<bool> {
-        let bare = if self.byte() == b'"' {
-            self.json_string(flags::KEY).map(|()| false)
-        } else {
-            self.other_key()
-        }?;
+        if self.plain_key_and_colon() {
+            return Ok(false);
+        }
+        let bare = self.other_key()?;
         if self.byte() != b':' {
             self.skip(object)?;
         }
@@ -370,8 +377,19 @@ impl<'t> Reader<'t> {
     }
 
     /// Moves to the next token of `container`.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self, container: u32) -> Step {
+        // Nearly always the token comes at once, or after one space.
+        let is_plain = |byte: &u8| STARTS_PLAIN_TOKEN[usize::from(*byte)];
+        match &self.text.as_bytes()[self.at..] {
+            [b' ', next, ..] if is_plain(next) => self.at += 1,
+            [next, ..] if is_plain(next) => {}
+            _ => return self.skip_far(container),
+        }
+        Ok(())
+    }
+
+    fn skip_far(&mut self, container: u32) -> Step {
         self.skip_spaces();
         match self.byte() {
             0 | b'/' | b'#' | b'`' | b'~' | b'<' | 0x80.. => self.skip_unusual(container),

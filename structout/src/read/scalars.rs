@@ -12,7 +12,7 @@ const TYPE_NAMES: [&str; 11] =
 const NON_VALUES: [&str; 5] = ["undefined", "nan", "infinity", "nil", "n/a"];
 
 impl Reader<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self, after_bare_key: bool) -> Step {
         let Some((end, is_integer)) =
             json_number(self.text.as_bytes(), self.at).filter(|(end, _)| self.ends_token(*end))

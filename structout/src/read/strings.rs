@@ -21,21 +21,33 @@ struct Seen {
 }
 
 impl Reader<'_> {
-    /// Reads a string in double quotes.
-    #[inline]
-    pub(super) fn json_string(&mut self, role: u8) -> Step {
+    /// Reads a value in double quotes.
+    #[inline(always)]
+    pub(super) fn json_string(&mut self) -> Step {
         let (bytes, start) = (self.text.as_bytes(), self.at + 1);
         let end = plain_run(bytes, start);
-        if bytes.get(end) == Some(&b'"')
-            && matches!(bytes.get(end + 1), Some(b':' | b',' | b'}' | b']' | b'\n'))
-        {
-            self.document.push(NodeKind::String, role, start, end);
-            self.at = end + 1;
-            return Ok(());
-        }
-        self.any_string(role)
+        let Some([b'"', b',' | b'}' | b']' | b'\n']) = bytes.get(end..end + 2) else {
+            return self.any_string(0);
+        };
+        self.at = end + 1;
+        self.document.push(NodeKind::String, 0, start, end);
+        Ok(())
     }
 
+    /// Reads `"key":` if it is written exactly so, with no escape.
+    #[inline(always)]
+    pub(super) fn plain_key_and_colon(&mut self) -> bool {
+        let (bytes, start) = (self.text.as_bytes(), self.at + 1);
+        let end = if self.byte() == b'"' { plain_run(bytes, start) } else { return false };
+        let is_plain = bytes.get(end..end + 2) == Some(b"\":");
+        if is_plain {
+            self.at = end + 2;
+            self.document.push(NodeKind::String, flags::KEY, start, end);
+        }
+        is_plain
+    }
+
+    #[inline(never)]
     pub(super) fn any_string(&mut self, role: u8) -> Step {
         let node = self.document.next_index();
         let opener = self.rest().chars().next().unwrap_or('"');

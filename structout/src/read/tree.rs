@@ -142,13 +142,25 @@ impl<'a> Tree<'a> {
     }
 
     #[inline]
+    pub fn bytes(self, node: Node) -> &'a [u8] {
+        &self.source.as_bytes()[node.start as usize..node.end as usize]
+    }
+
+    /// Whether the string is `text`, with no escapes.
+    #[inline]
+    pub fn is_written_as(self, index: u32, text: &str) -> bool {
+        let node = self.node(index);
+        !node.has(flags::ESCAPED) && same_bytes(self.bytes(node), text.as_bytes())
+    }
+
+    #[inline(always)]
     pub fn text(self, index: u32) -> Cow<'a, str> {
         let node = self.node(index);
         if node.has(flags::ESCAPED) { unescape(self.raw(node)).into() } else { self.raw(node).into() }
     }
 
     #[inline]
-    fn after(self, index: u32) -> u32 {
+    pub fn after(self, index: u32) -> u32 {
         let node = self.node(index);
         if node.is_container() { node.end } else { index + 1 }
     }
@@ -190,4 +202,18 @@ impl<'a> Tree<'a> {
 
 pub(crate) fn push_json_string(out: &mut String, text: &str) {
     out.push_str(&serde_json::to_string(text).unwrap_or_default());
+}
+
+/// Most keys are short enough to compare as two words, which is faster than a call to `memcmp`.
+#[inline]
+fn same_bytes(left: &[u8], right: &[u8]) -> bool {
+    fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {
+        Some((*bytes.first_chunk()?, *bytes.last_chunk()?))
+    }
+    match left.len() {
+        len if len != right.len() => false,
+        4..8 => ends::<4>(left) == ends::<4>(right),
+        8..=16 => ends::<8>(left) == ends::<8>(right),
+        _ => left == right,
+    }
 }

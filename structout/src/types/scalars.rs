@@ -48,19 +48,19 @@ macro_rules! integers {
 integers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 
 macro_rules! floats {
-    ($($ty:ty)*) => {$(
+    ($($ty:ty => $read:ident),*) => {$(
         impl Structured for $ty {
             const SHAPE: &'static Shape = &Shape { kind: Kind::Float };
             whole_or_nothing!();
 
             #[inline]
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-                input.float()
+                input.$read()
             }
         }
     )*};
 }
-floats!(f32 f64);
+floats!(f32 => float, f64 => double);
 
 macro_rules! strings {
     ($($ty:ty => $from:expr,)*) => {$(

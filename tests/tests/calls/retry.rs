@@ -18,7 +18,7 @@ async fn a_failed_reply_goes_back_with_all_its_violations_and_history_does_not_g
     );
 
     let requests = model.requests();
-    assert_eq!(requests[0].messages, [Message::user(format!("Who?\n\n{}", Actor::FORMAT))]);
+    assert_eq!(requests[0].messages, [Message::user(format!("{}\n\nWho?", Actor::FORMAT))]);
     assert_eq!(requests[1].messages[1], Message::assistant(BAD));
     let feedback = &requests[1].messages[2].text;
     assert!(

@@ -167,7 +167,7 @@ async fn even_random_weights_keep_to_the_schema() {
             .response()
             .await
             .unwrap();
-        assert!(response.attempts[0].reply.text.starts_with(r#"{"z""#), "{response:?}");
+        assert!(response.attempts[0].reply.text.replace(' ', "").starts_with(r#"{"z""#), "{response:?}");
     }
 }
 

@@ -13,7 +13,7 @@ async fn ten_thousand_calls_survive_a_server_that_fails_a_tenth_of_them() {
     let rng = Mutex::new(fastrand::Rng::with_seed(8));
     let server = Server::new(move |request| {
         let number =
-            request.json()["messages"][0]["content"].as_str().unwrap().lines().next().unwrap().to_owned();
+            request.json()["messages"][0]["content"].as_str().unwrap().lines().last().unwrap().to_owned();
         match rng.lock().unwrap().u8(..40) {
             _ if number.ends_with("777") => Answer::new(400, "never this one"),
             0 => Answer::new(429, "slow down"),

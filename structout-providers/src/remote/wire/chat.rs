@@ -11,7 +11,6 @@ pub(in crate::remote) enum Chat {
     Compatible,
     OpenRouter,
     /// It refuses any field that it does not know.
-    #[cfg_attr(not(feature = "mistral"), expect(dead_code))]
     Mistral,
 }
 
