@@ -7,6 +7,9 @@ use crate::error::Error;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use std::sync::Arc;
 
+/// A call's result, with the index of its prompt.
+type Indexed<T> = (usize, Result<Response<T>, Error>);
+
 /// Runs a call for each of many prompts, with the client's settings.
 ///
 /// Prompts are drawn only as calls finish, so memory stays flat. Results come as they finish, each
@@ -48,7 +51,7 @@ impl<C: Converter> Batch<C> {
     pub fn run<'a>(
         self,
         prompts: impl IntoIterator<Item: Into<Prompt>, IntoIter: Send + 'a>,
-    ) -> Events<'a, (usize, Result<Response<C::Output>, Error>)>
+    ) -> Events<'a, Indexed<C::Output>>
     where
         C: 'a,
     {
@@ -59,7 +62,7 @@ impl<C: Converter> Batch<C> {
     pub fn run_stream<'a>(
         self,
         prompts: impl Stream<Item: Into<Prompt>> + Send + 'a,
-    ) -> Events<'a, (usize, Result<Response<C::Output>, Error>)>
+    ) -> Events<'a, Indexed<C::Output>>
     where
         C: 'a,
     {

@@ -55,8 +55,9 @@ impl RuntimeSchema {
     fn decode(&self, input: Input<'_>) -> Decoded<Value> {
         let value = Value::decode(input)?;
         let errors = self.validator.iter_errors(&value).take(ParseError::MAX_VIOLATIONS);
-        errors.fold(Ok(()), |_, error| Err(input.cx.refuse(input.index, || violation(&error))))?;
-        Ok(value)
+        let mut outcome = Ok(());
+        errors.for_each(|error| outcome = Err(input.cx.refuse(input.index, || violation(&error))));
+        outcome.map(|()| value)
     }
 }
 

@@ -67,7 +67,8 @@ fn without_introduction<'t>(mut text: &'t str, shape: &'static Shape) -> &'t str
                 && label.starts_with(char::is_alphabetic)
                 && !declares(shape, label, Spelling::Loose)
         });
-        if !((is_sentence(line) && !line.contains(": ")) || (is_label && !opens_block)) {
+        let is_prose = (is_sentence(line) && !line.contains(": ")) || (is_label && !opens_block);
+        if !is_prose {
             break;
         }
         text = rest;

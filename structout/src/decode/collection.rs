@@ -82,7 +82,9 @@ impl<'a> Input<'a> {
             .tree()
             .children(self.index)
             .filter(|item| !seen.insert(normalizer.json(*item, Style::Canonical)));
-        repeats.fold(Ok(()), |_, item| Err(self.at(item, None).repeated_item()))
+        let mut outcome = Ok(());
+        repeats.for_each(|item| outcome = Err(self.at(item, None).repeated_item()));
+        outcome
     }
 
     /// Decodes a map. `add` says whether the key was new.

@@ -2,7 +2,6 @@
 
 use super::expected::any_of;
 use super::names::{Spelling, any_reading, declares, takes_any_key};
-use super::object::View;
 use super::{Decoded, Input};
 use crate::read::NodeKind;
 use crate::report::RepairKind;
@@ -107,7 +106,7 @@ impl Input<'_> {
     fn trial<T>(self, choice: &Enum, position: usize, build: Build<T>, tolerant: bool) -> Trial {
         let (mark, rounded, was_tolerant) =
             (self.cx.mark(), self.cx.rounded.get(), self.cx.tolerant.replace(tolerant));
-        let copy = self.view.map(View::clone);
+        let copy = self.view.cloned();
         let input = Input { view: copy.as_ref(), ..self };
         let trial = if input.build_variant(choice, position, build).is_ok() {
             let repairs = self.cx.repairs_since(mark);

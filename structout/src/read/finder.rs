@@ -237,9 +237,7 @@ impl<'t, 'w> Finder<'t, 'w> {
         if rest.starts_with(|c| closing_quote(c).is_some()) {
             return self.string().then_some(Ok(()));
         }
-        let len = rest
-            .find(|c| matches!(c, '\r' | '\n' | '{' | '[' | '<' | '`' | '*' | '"' | '“' | '：' | ':'))
-            .unwrap_or(rest.len());
+        let len = rest.find(['\r', '\n', '{', '[', '<', '`', '*', '"', '“', '：', ':']).unwrap_or(rest.len());
         let token = rest[..len].trim_end_matches(is_blank);
         // A full stop may end the answer, but `1.` with more to follow numbers a list.
         let numbers_list =

@@ -57,7 +57,7 @@ pub(super) fn key_ahead(text: &str) -> Option<KeyAhead<'_>> {
     let (name, after) = match closing_quote(first) {
         Some(closer) => {
             let inside = &text[first.len_utf8()..];
-            let end = inside.find(|c| c == closer || c == first || c == '\n')?;
+            let end = inside.find([closer, first, '\n'])?;
             (&inside[..end], inside[end..].strip_prefix(closer)?)
         }
         None => text.split_at(text.find(|c| !is_name_char(c))?),

@@ -7,6 +7,7 @@ mod marks;
 mod prose;
 mod reader;
 mod scalars;
+mod separators;
 mod strings;
 mod tree;
 

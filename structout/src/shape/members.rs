@@ -17,6 +17,8 @@ pub(crate) struct Member {
 
 pub(crate) type Headings = [&'static str; 4];
 
+const NO_HEADINGS: Headings = [""; 4];
+
 pub(crate) enum MemberValue {
     Shape(&'static Shape),
     /// The name of a variant.
@@ -83,10 +85,10 @@ pub(crate) struct Members {
 impl Members {
     pub const fn of(shape: &'static Shape, form: usize) -> Self {
         let stack = [Step::Spread { shape, form }; 32];
-        let mut members = Self { stack, len: 0, headings: [""; 4], rest: None, unspreadable: false };
+        let mut members = Self { stack, len: 0, headings: NO_HEADINGS, rest: None, unspreadable: false };
         members.spread(shape, form);
         // The docs of the shape itself and of its own variant are the caller's to write.
-        members.headings = [""; 4];
+        members.headings = NO_HEADINGS;
         members
     }
 
@@ -120,7 +122,7 @@ impl Members {
                 value,
                 about,
                 required,
-                headings: std::mem::replace(&mut self.headings, [""; 4]),
+                headings: std::mem::replace(&mut self.headings, NO_HEADINGS),
             });
         }
         None

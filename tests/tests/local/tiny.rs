@@ -91,7 +91,8 @@ pub fn write_model(folder: &Path, family: &str) {
 fn reference_reply(family: &str, prompt: &str, len: usize) -> String {
     let (config, weights) =
         (config(family), VarBuilder::from_tensors(weights(family), DType::F32, &Device::Cpu));
-    let mut forward: Box<dyn FnMut(&Tensor, usize) -> Tensor> = match family {
+    type Forward = dyn FnMut(&Tensor, usize) -> Tensor;
+    let mut forward: Box<Forward> = match family {
         "llama" => {
             let config = serde_json::from_value::<llama::LlamaConfig>(config).unwrap().into_config(false);
             let (model, mut cache) = (
