@@ -245,12 +245,11 @@ impl Input<'_> {
             outcome = self.require_closed().and(outcome);
         }
         // What looks like a key after an unquoted value may be the rest of that value.
-        let has_guess = tree.children(self.index).any(|key| tree.node(key + 1).has(flags::GUESSED));
-        let may_drop =
-            self.is_tolerant() && !view.denies_unknown.get() && !view.lacks_field.get() && !has_guess;
+        let first_guess = tree.children(self.index).find(|key| tree.node(key + 1).has(flags::GUESSED));
+        let may_drop = self.is_tolerant() && !view.denies_unknown.get() && !view.lacks_field.get();
         for key in view.unclaimed.take() {
-            let key = self.at(key, None);
-            if may_drop {
+            let (is_sure, key) = (first_guess.is_none_or(|guess| key <= guess), self.at(key, None));
+            if may_drop && is_sure && self.at(key.index + 1, None).is_complete() {
                 key.repaired(RepairKind::UnknownKey, Edit::Drop);
             } else {
                 outcome = Err(key.differs("only the declared fields", "an unknown key"));

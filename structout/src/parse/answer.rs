@@ -48,8 +48,6 @@ struct Answer<T> {
     /// Its canonical JSON, once another value has been compared with it.
     canonical: Option<String>,
     is_repeated: bool,
-    /// Whether the prose after it, read up to this byte, takes it back.
-    is_retracted: (bool, usize),
 }
 
 struct Case<T> {
@@ -62,21 +60,29 @@ struct Case<T> {
     /// The likeliest of the other values, to explain why there is no answer.
     nearest: Option<(Option<Relevance>, Exhibit)>,
     has_reasoning: bool,
+    /// Where the last value ended, and whether the one being weighed is offered as a correction.
+    prose_start: usize,
+    is_correction: bool,
 }
 
 impl<T> Case<T> {
     fn new(has_reasoning: bool) -> Self {
-        Self { answer: None, failure: None, has_rival: false, has_doubt: false, nearest: None, has_reasoning }
+        Self {
+            answer: None,
+            failure: None,
+            has_rival: false,
+            has_doubt: false,
+            nearest: None,
+            has_reasoning,
+            prose_start: 0,
+            is_correction: false,
+        }
     }
 
     /// Notes a value that is not the answer. `None` is the relevance of an aside.
     fn dismiss(&mut self, relevance: Option<Relevance>, candidate: Candidate, reader: &mut Reader<'_>) {
-        let threshold = match &self.answer {
-            Some(Answer { is_retracted: (true, _), .. }) => Relevance::None,
-            Some(_) => Relevance::Slight,
-            None => Relevance::Attempt,
-        };
-        if relevance >= Some(threshold) {
+        let threshold = if self.answer.is_some() { Relevance::Slight } else { Relevance::Attempt };
+        if relevance >= Some(threshold) || self.is_correction {
             self.failure = Some(Exhibit::take(candidate, reader));
         } else if self.nearest.as_ref().is_none_or(|(best, _)| relevance > *best) {
             self.nearest = Some((relevance, Exhibit::take(candidate, reader)));
@@ -101,17 +107,15 @@ struct Reading<'a, T> {
 impl<T> Judge<'_, T> {
     fn weigh(&self, candidate: Candidate, reader: &mut Reader<'_>, case: &mut Case<T>) {
         let tree = reader.tree();
+        let prose = &tree.source[case.prose_start.min(candidate.span.start)..candidate.span.start];
+        case.prose_start = candidate.span.end;
         if let Some(answer) = case.answer.as_mut().filter(|_| candidate.halt.is_none())
             && tree.source[answer.exhibit.candidate.span.clone()] == tree.source[candidate.span.clone()]
         {
             answer.is_repeated = true;
             return;
         }
-        if let Some(Answer { is_retracted: (is_retracted, read_to), .. }) = &mut case.answer {
-            *is_retracted |= retracts(
-                &tree.source[std::mem::replace(read_to, candidate.span.start)..candidate.span.start],
-            );
-        }
+        case.is_correction = case.answer.is_some() && self.target.is_correction(prose, &candidate, tree);
         let written = written_root(&candidate, tree);
         let relevance = match candidate.halt {
             Some((Halt::Fault(Fault::TooDeep), _)) => {
@@ -164,15 +168,9 @@ impl<T> Judge<'_, T> {
             }
         }
         drop(reading.cx);
-        let is_retracted = (false, candidate.span.end);
         let exhibit = Exhibit::take(candidate, reader);
-        case.answer = Some(Answer {
-            parsed: Parsed { value, repairs },
-            exhibit,
-            canonical: None,
-            is_repeated: false,
-            is_retracted,
-        });
+        case.answer =
+            Some(Answer { parsed: Parsed { value, repairs }, exhibit, canonical: None, is_repeated: false });
     }
 
     /// Decodes the candidate as it is, or else the content of its wrapper. If neither fits, the
@@ -187,7 +185,9 @@ impl<T> Judge<'_, T> {
         };
         let from = |root| attempt(root, self.decode);
         let written = written_root(candidate, tree);
-        let content = self.target.content(tree, written, is_alone);
+        let is_apart =
+            candidate.starts_line && candidate.ends_line && tree.node(written).kind == NodeKind::Object;
+        let content = self.target.content(tree, written, is_alone || is_apart);
         // A list of maps could also take the wrapper as its one item.
         let content_first = written != Document::ROOT
             && content.is_some_and(|content| tree.node(content).kind == NodeKind::Array);
@@ -235,8 +235,12 @@ impl<T> Judge<'_, T> {
                 _ => Violation::mismatch("a JSON answer and nothing else", "prose").into(),
             });
         };
-        let Candidate { span, starts_line, ends_line, .. } = exhibit.candidate;
-        if case.has_rival || (case.has_doubt && !(starts_line && ends_line)) {
+        let Candidate { span, starts_line, ends_line, form, .. } = exhibit.candidate;
+        // A scalar's correction may stand inside a sentence, and any other may have been cut off.
+        let sequel = text[span.end..].trim_end();
+        let awaits_value = sequel.ends_with(':') || sequel.ends_with("```json");
+        let is_retracted = (awaits_value || (form == Form::Scalar && !is_repeated)) && retracts(sequel);
+        if case.has_rival || is_retracted || (case.has_doubt && !(starts_line && ends_line)) {
             return Err(Violation::mismatch("one answer", "several that differ").into());
         }
         let has_prose = text[span].trim().len() < text.trim().len();

@@ -2,7 +2,8 @@
 
 use crate::decode::{Spelling, any_reading, declares, is_object_like, takes_any_key};
 use crate::read::{
-    Candidate, Document, Fault, Form, Halt, KeyAhead, NodeKind, Tree, Wants, closing_quote, flags, keys_in,
+    Candidate, Document, Fault, Form, Halt, KeyAhead, NodeKind, Tree, Wants, closing_quote, flags, has_word,
+    keys_in,
 };
 use crate::shape::{Kind, Shape, Tagging};
 
@@ -38,7 +39,7 @@ impl Target {
                 matches!(choice.tagging, Tagging::External | Tagging::Untagged)
                     && choice.variants.iter().any(|variant| variant.payload.is_none())
             }
-            Kind::Object(_) | Kind::Map { .. } | Kind::List(_) | Kind::Tuple(_) => false,
+            Kind::Object(_) | Kind::Map { .. } | Kind::List(_) | Kind::Tuple(_) | Kind::Null => false,
             _ => true,
         };
         Self {
@@ -119,6 +120,17 @@ impl Target {
         !(fits_kind && candidate.ends_line && announces_answer(before).unwrap_or(is_apart))
     }
 
+    /// Whether the prose before the value takes the answer back, and offers this value for it.
+    pub fn is_correction(&self, prose: &str, candidate: &Candidate, tree: Tree<'_>) -> bool {
+        let has_kind = match tree.source[candidate.span.clone()].chars().next() {
+            Some('[') => self.has_lists,
+            _ if candidate.form == Form::Scalar => self.has_scalars,
+            _ => self.has_objects,
+        };
+        let sentence = prose.rsplit(['.', '!', '?']).next().unwrap_or_default();
+        has_kind && retracts(if candidate.starts_line { prose } else { sentence })
+    }
+
     /// Whether an aside could be read as the type, as `[3]` can as a list of numbers.
     pub fn could_be(&self, tree: Tree<'_>, root: u32) -> bool {
         let is_number = |kind: &Kind| matches!(kind, Kind::Integer { .. } | Kind::Float | Kind::Decimal);
@@ -187,7 +199,8 @@ impl Target {
             // One line such as `Age: 3` is a remark beside the answer.
             Form::Braceless => {
                 let is_quoted = text.starts_with(|c| closing_quote(c).is_some());
-                (tree.node(Document::ROOT).len() > 1 || (candidate.starts_line && is_quoted))
+                (tree.node(Document::ROOT).len() > 1
+                    || (candidate.starts_line && is_quoted && (is_cut || text.ends_with('}'))))
                     && (names_field() || self.takes_any_key())
             }
             _ if text.starts_with(['[', '［']) && !text.contains(['{', '｛']) => {
@@ -231,11 +244,23 @@ fn announces_answer(before: &str) -> Option<bool> {
 
 /// Whether prose takes back what came before it.
 pub(super) fn retracts(prose: &str) -> bool {
-    const CUES: [&str; 8] =
-        ["wait", "actually", "correction", "corrected", "oops", "mistake", "typo", "revised"];
-    prose
-        .split(|c: char| !c.is_ascii_alphabetic())
-        .any(|word| CUES.iter().any(|cue| word.eq_ignore_ascii_case(cue)))
+    has_word(
+        prose,
+        &[
+            "wait",
+            "actually",
+            "correction",
+            "corrected",
+            "oops",
+            "mistake",
+            "typo",
+            "revised",
+            "sorry",
+            "wrong",
+            "meant",
+            "scratch",
+        ],
+    )
 }
 
 /// Whether the object is a JSON Schema, as when a model repeats the one that it was given.

@@ -104,7 +104,8 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
 
 /// Whether a key has a value on its line, and does not just lead up to one, as in `Note: see {`.
 fn begins_value(key: &KeyAhead<'_>) -> bool {
-    let (value, after) = key.rest.split_at(key.rest.find(['{', '[', ',', '\n']).unwrap_or(key.rest.len()));
+    let (value, after) =
+        key.rest.split_at(key.rest.find(['{', '[', ',', '<', '\n']).unwrap_or(key.rest.len()));
     let is_label = key.bare && (key.name.starts_with(char::is_uppercase) || !value.trim().is_empty());
     if after.starts_with(['{', '[']) { !is_label } else { !value.trim().is_empty() }
 }

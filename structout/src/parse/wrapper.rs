@@ -26,7 +26,7 @@ const WARNINGS: [&str; 12] = [
 ];
 
 /// Numbers that say something about an answer, or about its absence.
-const METADATA: [&str; 4] = ["status", "code", "confidence", "id"];
+const METADATA: [&str; 3] = ["status", "code", "confidence"];
 
 impl Target {
     /// The value that the container at `root` may only be wrapping.
@@ -51,10 +51,13 @@ impl Target {
             _ => {
                 !matches!(self.shape.present().kind, Kind::String | Kind::Bool | Kind::Any)
                     && is_alone
-                    && !METADATA.iter().any(is)
+                    && !is(&"id")
+                    && !METADATA.iter().any(|word| lowercase.contains(word))
             }
         };
         let is_warning = WARNINGS.iter().any(|word| lowercase.contains(word));
-        (!self.declares(&key) && (is_named || (speaks_for_itself && !is_warning))).then_some(root + 2)
+        ((!self.declares(&key) || self.shape.name() == Some(&key))
+            && (is_named || (speaks_for_itself && !is_warning)))
+            .then_some(root + 2)
     }
 }

@@ -9,6 +9,7 @@ use super::lexical::{
 use super::marks::{self, Mark};
 use super::prose::{
     after_label, after_row_gap, decoration, ends_line, ends_with_member, has_orphan_closer, is_list_line,
+    mention,
 };
 use super::reader::Step;
 use super::scalars::{json_number, literal};
@@ -103,14 +104,14 @@ impl<'t, 'w> Finder<'t, 'w> {
                 && let Some(mark) = marks::mark(rest)
             {
                 return Some(self.pass_mark(mark));
+            } else if let Some(len) = mention(rest) {
+                self.pass_prose(len);
             } else if let Some(len) = decoration(rest) {
                 self.is_enclosed = match rest.as_bytes() {
                     [b'<', next, ..] => next.is_ascii_alphabetic(),
                     _ => self.is_enclosed ^ (len >= 3 && c != '*'),
                 };
                 self.at += len;
-            } else if rest.starts_with(":-[") {
-                self.pass_prose(3);
             } else if let Some(found) = self.value(c, rest) {
                 return Some(found);
             }
@@ -207,7 +208,7 @@ impl<'t, 'w> Finder<'t, 'w> {
                     reader.at += rest.len() - next.len();
                 } else if starts_with_ellipsis(next) || rest[..rest.len() - next.len()].lines().last().is_some_and(|line| line.contains("//") && tells_of_omission(line)) {
                     return Err(Fault::Ellipsis.into());
-                } else if next.is_empty() && matches!(rest.trim_end().rsplit('\n').next(), Some(last) if last.ends_with(',') || last == "-") {
+                } else if next.is_empty() && matches!(rest.trim_end().rsplit('\n').next(), Some(last) if last.ends_with(',') || last == "-" || last.strip_suffix(['.', ')']).is_some_and(|number| number.parse::<u32>().is_ok())) {
                     return Err(Halt::End { torn: true });
                 } else {
                     return Ok(());
@@ -219,8 +220,9 @@ impl<'t, 'w> Finder<'t, 'w> {
     /// Reads a string that has its line to itself, or that holds JSON.
     fn string(&mut self) -> bool {
         let rest = self.reader.rest();
-        let holds_json =
-            [r#""{\""#, r#""[\""#, r#""[{"#, r#""{" "#].iter().any(|start| rest.starts_with(start));
+        let inside = rest.strip_prefix("\"{").or(rest.strip_prefix("\"[")).unwrap_or_default();
+        let inside = inside.trim_start_matches("\\n").trim_start_matches(' ');
+        let holds_json = inside.starts_with("\\\"") || inside.starts_with('{');
         if self.reader.at < self.no_string_before || !(self.starts_line || holds_json) {
             return false;
         }

@@ -81,12 +81,22 @@ pub(crate) fn keys_in(text: &str) -> impl Iterator<Item = &str> {
     labels.chain(quoted)
 }
 
+/// Whether any word of `text` is one of `words`, in any case.
+pub(crate) fn has_word(text: &str, words: &[&str]) -> bool {
+    text.split(|c: char| !c.is_ascii_alphabetic())
+        .any(|word| words.iter().any(|known| word.eq_ignore_ascii_case(known)))
+}
+
+/// Whether a comment says that there is nothing, or nothing more.
+pub(super) fn denies(comment: &str) -> bool {
+    has_word(comment, &["no", "none", "nothing", "empty"])
+}
+
 /// Whether a comment speaks of data that was left out.
 pub(super) fn tells_of_omission(comment: &str) -> bool {
-    const WORDS: [&str; 7] = ["more", "etc", "omitted", "truncated", "remaining", "rest", "others"];
-    let is_telling = |word: &str| WORDS.iter().any(|known| word.eq_ignore_ascii_case(known));
+    let has_cue = has_word(comment, &["more", "etc", "omitted", "truncated", "remaining", "rest", "others"]);
     comment.contains("...")
         || comment.contains('…')
         || comment.contains("and so on")
-        || comment.split(|c: char| !c.is_alphabetic()).any(is_telling)
+        || (has_cue && !denies(comment))
 }

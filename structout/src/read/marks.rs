@@ -34,10 +34,12 @@ pub(super) fn mark(text: &str) -> Option<Mark> {
 
 /// The length of the reasoning that a reply starts with when its channel tokens were stripped.
 pub(super) fn stripped_channel(text: &str) -> Option<usize> {
-    let rest = text.strip_prefix("analysis")?;
+    let rest = text.trim_start().strip_prefix("analysis")?;
     match text.find(STRIPPED_FINAL_CHANNEL) {
         Some(at) => Some(at + STRIPPED_FINAL_CHANNEL.len()),
-        None => rest.starts_with(char::is_uppercase).then_some(text.len()),
+        None => {
+            rest.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '{' | '[')).then_some(text.len())
+        }
     }
 }
 

@@ -13,7 +13,7 @@ mod tree;
 
 pub(crate) use fault::{Fault, Halt, place};
 pub(crate) use finder::{Candidate, Finder, Form, Found, Wants};
-pub(crate) use lexical::{KeyAhead, closing_quote, keys_in};
+pub(crate) use lexical::{KeyAhead, closing_quote, has_word, keys_in};
 pub(crate) use marks::{last_closing, toggles_quoted_cell, without_reasoning};
 pub(crate) use prose::decoration;
 pub(crate) use reader::Reader;

@@ -3,10 +3,12 @@
 use super::lexical::{is_blank, key_ahead};
 use super::marks;
 
-/// Whether `text` starts with a line of quoted items, as the rest of a list would.
+/// Whether `text` starts with a line of quoted items, or one cut short, as more of a value would.
 pub(super) fn is_list_line(text: &str) -> bool {
     let line = || text.split(['\n', '{', '[']).next().unwrap_or_default();
-    text.starts_with(['"', '\'']) && line().trim_end().trim_end_matches(',').ends_with(['"', '\''])
+    let is_cut = || line().len() == text.len() && text.matches('"').count() == 1;
+    text.starts_with(['"', '\''])
+        && (line().trim_end().trim_end_matches(',').ends_with(['"', '\'']) || is_cut())
 }
 
 /// Whether the next bracket is a closer with data before it, as in `, "b"]` or `foo()"}`.
@@ -19,12 +21,12 @@ pub(super) fn has_orphan_closer(text: &str) -> bool {
     text[at..].starts_with(['}', ']']) && stretch.len() > 1 && is_data
 }
 
-/// Whether the line above, or this line so far, ends in a comma or reads as `key: value`.
+/// Whether the line above, or this line so far, reads as a member.
 pub(super) fn ends_with_member(text: &str) -> bool {
     let text = text.trim_end_matches([' ', '\t']);
     let text = text.strip_suffix('\n').unwrap_or(text);
     let line = text.rsplit('\n').next().unwrap_or_default().trim();
-    line.ends_with([',', '，'])
+    (line.ends_with([',', '，']) && line.contains([':', '：', '"', '}', ']']))
         || key_ahead(line)
             .is_some_and(|key| !key.rest.is_empty() && !key.rest.ends_with([':', '.', '!', '>']))
 }
@@ -70,7 +72,9 @@ pub(super) fn after_row_gap(mut text: &str) -> &str {
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
         text = match decoration(text).filter(|_| !marks::is_mark(text)) {
             Some(len) => &text[len..],
-            None if text.starts_with("//") => &text[text.find(['\n', '{', '<']).unwrap_or(text.len())..],
+            None if text.starts_with("//") || text.starts_with("/*") || text.starts_with("# ") => {
+                &text[text.find(['\n', '{', '<']).unwrap_or(text.len())..]
+            }
             None if digits > 0 && text[digits..].starts_with(['.', ')']) => &text[digits + 1..],
             None => return text,
         };
@@ -85,4 +89,16 @@ pub(super) fn after_label<'t>(text: &'t str, own: Option<&str>) -> Option<&'t st
             Some(rest.trim_start_matches('*').strip_prefix(':')?.trim_start_matches([' ', '*', '`']))
         },
     )
+}
+
+/// The length of a bracket or a mark that prose only quotes, as in `a stray '{'`.
+pub(super) fn mention(text: &str) -> Option<usize> {
+    match *text.as_bytes() {
+        [b':', b'-', b'[', ..] => Some(3),
+        [quote @ (b'"' | b'\''), b'{' | b'[', closer, b' ' | b'.' | b',', ..] if closer == quote => Some(3),
+        [b'`', b'<', ..] if marks::is_mark(&text[1..]) => {
+            text.bytes().take(16).skip(1).position(|byte| byte == b'`').map(|at| at + 2)
+        }
+        _ => None,
+    }
 }

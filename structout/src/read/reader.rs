@@ -2,7 +2,8 @@
 //!
 //! Every slip is recorded, so a text is JSON exactly if it reads with none.
 
-use super::lexical::{closing_quote, is_name_char, key_ahead, punctuation, starts_with_ellipsis};
+use super::lexical::{closing_quote, denies, is_name_char, key_ahead, punctuation, starts_with_ellipsis};
+use super::prose::ends_line;
 use super::{Document, Fault, Halt, NodeKind, Slip, Tree, flags};
 use crate::report::RepairKind;
 
@@ -122,14 +123,18 @@ impl<'t> Reader<'t> {
     }
 
     fn items(&mut self, list: u32, len: &mut u32) -> Step {
-        let slips = self.document.slips.len();
+        let (slips, opener_end) = (self.document.slips.len(), self.at);
         self.skip(list)?;
         while self.guesses && self.stray(b',', list) {
             self.skip(list)?;
         }
         // As in `[ /* the actors */ ]`, a comment stands where the items belong.
         let is_comment = |slip: &Slip| slip.kind == RepairKind::Comment;
-        if self.byte() == b']' && !self.guesses && self.document.slips[slips..].iter().any(is_comment) {
+        if self.byte() == b']'
+            && !self.guesses
+            && self.document.slips[slips..].iter().any(is_comment)
+            && !denies(&self.text[opener_end..self.at])
+        {
             return Err(Fault::Placeholder.into());
         }
         if self.eat(b']', list) {
@@ -307,12 +312,16 @@ impl<'t> Reader<'t> {
             self.slip(RepairKind::MissingComma, object);
         } else if self.guesses && self.byte() == b']' {
             self.slip(RepairKind::MissingCloser, object);
-        } else if (braced && !self.prose_begins(value_end)) || starts_with_ellipsis(self.rest()) {
+        } else if (braced && !self.prose_begins(value_end))
+            || starts_with_ellipsis(self.rest())
+            || !ends_line(&self.text[value_end..])
+        {
             return Err(self.unexpected(Fault::AfterMember));
         } else {
-            // Nothing shows that the members were complete before the prose began.
+            // A new paragraph ends quoted members. Otherwise nothing shows that they were complete.
+            let is_complete = !braced && !after_bare_key && self.prose_begins(value_end);
             self.at = value_end;
-            return Err(Halt::End { torn: false });
+            return if is_complete { Ok(false) } else { Err(Halt::End { torn: false }) };
         }
         Ok(follows)
     }

@@ -3,6 +3,7 @@
 use super::lexical::{
     is_blank, punctuation, starts_with_ellipsis, starts_with_terminator, tells_of_omission,
 };
+use super::marks;
 use super::reader::{Reader, Step};
 use super::{Fault, Halt, NodeKind, Slip};
 use crate::report::RepairKind;
@@ -106,7 +107,9 @@ impl Reader<'_> {
         let in_object = self.document.nodes[container as usize].kind == NodeKind::Object;
         let is_hash = rest.starts_with("# ")
             || rest.starts_with("##")
-            || (rest.starts_with('#') && in_object && last != Some(':'));
+            || (rest.starts_with('#')
+                && last != Some(':')
+                && (in_object || !matches!(last, Some(',' | '[' | '\n'))));
         let len = match rest.strip_prefix("/*") {
             Some(inside) => inside.find("*/").map(|end| end + 4),
             None if is_hash || rest.starts_with("//") => rest.find(['\n', '\r']),
@@ -115,6 +118,9 @@ impl Reader<'_> {
         let comment = &rest[..len.unwrap_or(rest.len())];
         if self.guesses {
             return Ok(Some(comment.len()));
+        }
+        if marks::last_closing(comment).is_some() {
+            return Err(Fault::AfterMember.into());
         }
         // In `"src="//host/a.js""` it is the rest of a string that has inner quotes.
         let quotes = comment.matches('"').count();

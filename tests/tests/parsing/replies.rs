@@ -81,6 +81,11 @@ fn more_replies_with_one_reading() {
         r#"Here: "{\"name\": \"a\", \"movies\": [\"b\"]}", as asked."#,
         "Not {\"name\": ..., \"movies\": [...]} or {\"name\": <string>} :-[\n{“name“: “a“、 #who\n“movies“: [“b“]}",
         "An open brace \"{\" starts it: {\"name\": \"a\", \"movies\": [\"b\"]}",
+        "{\"name\": \"a\", \"movies\": [\"b\"]}\nI fixed a typo. Send it with {\"Accept\": \"json\"}.\n[Source: wiki]",
+        "A stray '{' and no `<think>` tags:\n{\"name\": \"a\", \"movies\": [\"b\" // no more films\n], \"rating\": NaN}",
+        r#"Here it is: "{\n \"name\": \"a\",\n \"movies\": [\"b\"]\n}""#,
+        "Sure,\n\"name\": \"a\", \"movies\": [\"b\"]",
+        "{\"name\": \"a\", \"movies\": [\"b\"]}\n\nNote: \"name\": \"a\" is a stage name.",
         "const actor = {name: 'a', movies: ['b']};",
         "- [x] checked\n- [ ] open\n{\"name\": \"a\", \"movies\": [\"b\"]}",
         "```json\n{\"name\": \"a\", \"movies\": [\"b\"]\n```",
@@ -101,6 +106,14 @@ fn more_replies_with_one_reading() {
             "{gap}"
         );
     }
+    assert_eq!(
+        parse("Action", "You asked:\n\"Is it done?\"\n{\"type\": \"done\"}"),
+        Ok(json!({"type": "done"}))
+    );
+    assert_eq!(parse("Scores", r#"{"Scores": {"scores": {}}}"#), Ok(json!({"scores": {}})));
+    assert_eq!(parse("u32", "Sure:\n```json\n{\"count\": 42}\n```"), Ok(json!(42)));
+    assert_eq!(parse("Vec<Actor>", "[ // none found\n]"), Ok(json!([])));
+    assert!(parse("Person", "\"name\": \"a\", \"age\": 3, \"active\": true\n\nDone.").is_ok());
     assert_eq!(parse("Priority", "Priority: high"), Ok(json!("high")));
     assert_eq!(
         paths(parse("Scores", r#"{"scores": {"a": NaN, "b": $12}}"#).unwrap_err().violations()),
@@ -148,6 +161,19 @@ fn more_replies_that_must_be_refused() {
         ("u32", "42\nCorrection: 43"),
         ("u32", "Steps:\n1.\nRead it"),
         ("u32", "<answer>12"),
+        ("Account", r#""id": 1, "balance": 12 million}"#),
+        ("Snippet", r#""language": "html", "code": "<a href="x">y</a>""#),
+        ("Filters", "{\"city\": \"Rome\"}\n\nSorry, that is wrong. Use this:\n{\"location\": \"Oslo\"}"),
+        ("Filters", r#"{"city": "Rome"}, "max_pr"#),
+        ("Actor", "{\"name\": \"a\", \"movies\": []}\n\nWait, that is wrong:\n```json\n"),
+        ("Actor", r#"Maybe "name": "a", "movies": [] # not sure</think>I cannot say."#),
+        ("Actor", r#"analysiswe say {"name": "a", "movies": []}"#),
+        ("Actor", r#"{"name": "a", "movies": [], "awards": ["b""#),
+        ("Vec<Actor>", "1. {\"name\": \"a\", \"movies\": []}\n2. "),
+        ("Vec<String>", "[\"a\"]\n\nActually, make that []."),
+        ("Priority", "low\n\nCorrection: urgent"),
+        ("u32", "12\n\nActually, it is 13."),
+        ("u32", r#"{"status_code": 429}"#),
         ("Filters", r#"{city: undefined}"#),
         ("Filters", "{\n ...\n \"city\": \"Ghent\"\n}"),
         ("Filters", r#"{"error": {"city": "unknown"}}"#),
