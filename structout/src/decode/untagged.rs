@@ -153,8 +153,10 @@ impl Input<'_> {
             return None;
         }
         let tree = self.tree();
-        let (kept, dropped): (Vec<_>, Vec<_>) =
-            tree.children(self.index).partition(|&key| declares(own, &tree.text(key), Spelling::Loose));
+        let (kept, dropped): (Vec<_>, Vec<_>) = tree
+            .children(self.index)
+            .filter(|key| !self.at(key + 1, None).is_null())
+            .partition(|&key| declares(own, &tree.text(key), Spelling::Loose));
         let mut rivals = choice.variants.iter().enumerate().filter(|(other, _)| *other != position);
         let has = |rival, key: &u32| declares(rival, &tree.text(*key), Spelling::Loose);
         rivals

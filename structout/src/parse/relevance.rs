@@ -116,8 +116,11 @@ impl Target {
             return false;
         }
         let wants_text = self.item.is_some_and(|item| matches!(item.present().kind, Kind::String));
-        let fits_kind = node.len() == 0 || (self.has_lists && (!wants_text || (is_apart && node.len() > 1)));
-        !(fits_kind && candidate.ends_line && announces_answer(before).unwrap_or(is_apart))
+        let fits_kind = node.len() == 0 || (self.has_lists && (!wants_text || node.len() > 1));
+        let follows_sentence = node.len() == 0 && before.trim_end().ends_with('.');
+        !(fits_kind
+            && candidate.ends_line
+            && announces_answer(before).unwrap_or(is_apart || follows_sentence))
     }
 
     /// Whether the prose before the value takes the answer back, and offers this value for it.
@@ -203,7 +206,10 @@ impl Target {
                     || (candidate.starts_line && is_quoted && (is_cut || text.ends_with('}'))))
                     && (names_field() || self.takes_any_key())
             }
-            _ if text.starts_with(['[', '［']) && !text.contains(['{', '｛']) => {
+            _ if text.starts_with(['[', '［'])
+                && !text.contains(['{', '｛'])
+                && !(is_cut && candidate.starts_line) =>
+            {
                 self.has_lists
                     && (is_cut
                         || has_strings
@@ -220,6 +226,10 @@ impl Target {
         match halt {
             _ if !is_attempt => Relevance::None,
             Halt::Fault(Fault::Placeholder) => Relevance::Slight,
+            // Lines such as `Name: "Ada"` often sum up the answer that follows.
+            _ if candidate.form == Form::Braceless && text.starts_with(char::is_uppercase) => {
+                Relevance::Slight
+            }
             _ => Relevance::Attempt,
         }
     }

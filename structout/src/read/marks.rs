@@ -65,7 +65,11 @@ fn find(text: &str, length_of: impl Fn(&str) -> Option<usize>) -> Option<usize> 
 /// The name and length of a reasoning tag such as `<think>` or `[/THINK]`.
 fn tag(text: &str, slash: &str) -> Option<(&'static str, usize)> {
     if let Some(rest) = text.strip_prefix('[') {
-        return rest.strip_prefix(slash)?.starts_with("THINK]").then_some(("think", 7 + slash.len()));
+        return rest
+            .strip_prefix(slash)?
+            .get(..6)?
+            .eq_ignore_ascii_case("think]")
+            .then_some(("think", 7 + slash.len()));
     }
     let rest = text.strip_prefix('<')?.strip_prefix(slash)?.as_bytes();
     let end = rest.iter().take(12).position(|byte| !byte.is_ascii_alphabetic() && *byte != b':')?;

@@ -9,7 +9,7 @@ const TYPE_NAMES: [&str; 11] =
     ["any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str", "string"];
 
 /// Bare words for the lack of a value, which are never text.
-const NON_VALUES: [&str; 5] = ["undefined", "nan", "infinity", "nil", "n/a"];
+const NON_VALUES: [&str; 7] = ["none", "unknown", "undefined", "nan", "infinity", "nil", "n/a"];
 
 impl Reader<'_> {
     #[inline(always)]

@@ -86,6 +86,7 @@ fn more_replies_with_one_reading() {
         r#"Here it is: "{\n \"name\": \"a\",\n \"movies\": [\"b\"]\n}""#,
         "Sure,\n\"name\": \"a\", \"movies\": [\"b\"]",
         "{\"name\": \"a\", \"movies\": [\"b\"]}\n\nNote: \"name\": \"a\" is a stage name.",
+        "Name: \"a\"\nMovies: 1\n\n{\"name\": \"a\", \"movies\": [\"b\"]}",
         "const actor = {name: 'a', movies: ['b']};",
         "- [x] checked\n- [ ] open\n{\"name\": \"a\", \"movies\": [\"b\"]}",
         "```json\n{\"name\": \"a\", \"movies\": [\"b\"]\n```",
@@ -114,6 +115,9 @@ fn more_replies_with_one_reading() {
     assert_eq!(parse("u32", "Sure:\n```json\n{\"count\": 42}\n```"), Ok(json!(42)));
     assert_eq!(parse("Vec<Actor>", "[ // none found\n]"), Ok(json!([])));
     assert!(parse("Person", "\"name\": \"a\", \"age\": 3, \"active\": true\n\nDone.").is_ok());
+    assert_eq!(parse("Vec<String>", "I found none. []"), Ok(json!([])));
+    assert_eq!(parse("Vec<String>", "The years: [1984, 2001]"), Ok(json!(["1984", "2001"])));
+    assert_eq!(parse("Answer", r#"{"text": "a", "source": null}"#), Ok(json!({"text": "a"})));
     assert_eq!(parse("Priority", "Priority: high"), Ok(json!("high")));
     assert_eq!(
         paths(parse("Scores", r#"{"scores": {"a": NaN, "b": $12}}"#).unwrap_err().violations()),
@@ -174,6 +178,9 @@ fn more_replies_that_must_be_refused() {
         ("Priority", "low\n\nCorrection: urgent"),
         ("u32", "12\n\nActually, it is 13."),
         ("u32", r#"{"status_code": 429}"#),
+        ("Filters", "{city: none}"),
+        ("Actor", "[think]{\"name\": \"a\", \"movies\": []}[/think]"),
+        ("Actor", "{\"name\": \"a\", \"movies\": []}\nOr:\n["),
         ("Filters", r#"{city: undefined}"#),
         ("Filters", "{\n ...\n \"city\": \"Ghent\"\n}"),
         ("Filters", r#"{"error": {"city": "unknown"}}"#),
