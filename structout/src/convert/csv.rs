@@ -18,7 +18,7 @@ typed_converter! {
     /// CSV with a header into a `Vec<T>`, one struct a row.
     ///
     /// Cells are held to the same rules as JSON, and violations have paths such as `/0/age`. An
-    /// empty cell is `None` or the field's default. A list or a nested struct is JSON in its cell.
+    /// empty cell is `null`, and `""` an empty string. A list or a nested struct is JSON in its cell.
     Csv
 }
 
@@ -44,6 +44,7 @@ impl<T: Structured> Converter for Csv<T> {
         }
         let mut rows = Rows::new(table);
         let header = rows.next().unwrap_or(Ok(Vec::new())).map_err(ParseError::new)?;
+        let header: Vec<_> = header.into_iter().map(Option::unwrap_or_default).collect();
         let mut builder = Builder::new();
         let list = builder.document.begin(NodeKind::Array);
         let (mut count, mut faults) = (0, Vec::new());
@@ -64,7 +65,11 @@ fn header_of(shape: &'static Shape) -> String {
     (0..).map_while(|position| shape.field_name(position)).collect::<Vec<_>>().join(",")
 }
 
-fn add_row(builder: &mut Builder, header: &[String], row: &[String]) -> Result<(), String> {
+/// A cell's text. `None` if it has nothing, not even quotes.
+type Cell = Option<String>;
+
+fn add_row(builder: &mut Builder, header: &[String], cells: &[Cell]) -> Result<(), String> {
+    let row: Vec<_> = cells.iter().map(|cell| cell.as_deref().unwrap_or_default()).collect();
     // Spreadsheets pad lines with empty cells that have no column.
     let columns = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     if row.len() < columns || row.len() > header.len() || row[columns..].iter().any(|cell| !cell.is_empty()) {
@@ -76,14 +81,18 @@ fn add_row(builder: &mut Builder, header: &[String], row: &[String]) -> Result<(
     if header.len() > 1 && row.iter().zip(header).all(|(cell, name)| loosely_equal(cell, name)) {
         return Err("expected one table, got a second header".into());
     }
-    if row.iter().all(|cell| matches!(&**cell, "" | "..." | "…")) {
+    if row.iter().all(|cell| matches!(*cell, "" | "..." | "…")) {
         return Err("expected every row written out, got `...`".into());
     }
     let object = builder.document.begin(NodeKind::Object);
     let mut len = 0;
-    for (name, cell) in header.iter().zip(row).filter(|(name, cell)| !name.is_empty() || !cell.is_empty()) {
+    for (name, cell) in header.iter().zip(cells).filter(|(name, cell)| !name.is_empty() || cell.is_some()) {
         builder.scalar(NodeKind::String, flags::KEY, name);
-        builder.scalar(NodeKind::Plain, 0, cell);
+        builder.scalar(
+            if cell.is_some() { NodeKind::Plain } else { NodeKind::Null },
+            0,
+            cell.as_deref().unwrap_or_default(),
+        );
         len += 1;
     }
     builder.document.end(object, len, true);
@@ -164,7 +173,7 @@ impl<'t> Rows<'t> {
 }
 
 impl Iterator for Rows<'_> {
-    type Item = Result<Vec<String>, String>;
+    type Item = Result<Vec<Cell>, String>;
 
     fn next(&mut self) -> Option<Self::Item> {
         let mut record = csv::StringRecord::new();
@@ -189,7 +198,7 @@ impl Iterator for Rows<'_> {
 
 /// The cells of a record, checked against its `raw` text: the CSV reader takes any quoting, and
 /// would silently drop the quotes of `"say "hi""` or swallow the rows after an unclosed one.
-fn cells(record: &csv::StringRecord, mut raw: &str) -> Result<Vec<String>, String> {
+fn cells(record: &csv::StringRecord, mut raw: &str) -> Result<Vec<Cell>, String> {
     let cell = |text: &str| {
         let is_quoted = raw.starts_with('"');
         let written = |text: &str| {
@@ -209,11 +218,11 @@ fn cells(record: &csv::StringRecord, mut raw: &str) -> Result<Vec<String>, Strin
         raw = rest.strip_prefix(',').unwrap_or(rest);
         // After a space, the reader takes a quote for text.
         match (is_quoted, value.trim().strip_prefix('"')) {
-            (true, _) => Ok(value.to_owned()),
-            (false, None) => Ok(value.trim().to_owned()),
+            (true, _) => Ok(Some(value.to_owned())),
+            (false, None) => Ok(Some(value.trim().to_owned()).filter(|text| !text.is_empty())),
             (false, Some(inside)) => inside
                 .strip_suffix('"')
-                .map(|inside| inside.replace("\"\"", "\""))
+                .map(|inside| Some(inside.replace("\"\"", "\"")))
                 .ok_or_else(|| "expected no space before a cell's opening quote".to_owned()),
         }
     };

@@ -1,7 +1,7 @@
 //! What stands between values: punctuation, white space and comments.
 
 use super::lexical::{
-    is_blank, punctuation, starts_with_ellipsis, starts_with_terminator, tells_of_omission,
+    has_word, is_blank, punctuation, starts_with_ellipsis, starts_with_terminator, tells_of_omission,
 };
 use super::marks;
 use super::reader::{Reader, Step};
@@ -127,9 +127,12 @@ impl Reader<'_> {
         if last == Some('"') && (quotes % 2 == 1 || (quotes > 0 && before.ends_with('"'))) {
             return Err(Fault::InnerQuote.into());
         }
-        let ends_list = rest[comment.len()..].trim_start().starts_with(']');
+        let next = rest[comment.len()..].trim_start();
+        // A comment on an object's last member may well say `more`.
+        let is_last = next.starts_with(']')
+            || (next.starts_with('}') && has_word(comment, &["omitted", "truncated", "etc"]));
         if starts_with_ellipsis(comment.trim_start_matches(['/', '*', '#', ' ']))
-            || (ends_list && tells_of_omission(comment))
+            || (is_last && tells_of_omission(comment))
         {
             return Err(Fault::Ellipsis.into());
         }

@@ -108,6 +108,7 @@ fn csv_faults_have_paths_or_name_their_cause() {
     ] {
         assert!(read(Csv::<Snippet>::new(), reply).is_err(), "{reply}");
     }
+    assert_eq!(paths(fault("name,age,active\n,1,true\n\"\",2,true").violations()), ["/0/name"]);
     assert!(fault("name;age;active\na;1;true").to_string().contains("';'"));
     assert!(fault("name\tage\tactive\na\t1\ttrue").to_string().contains("'\\t'"));
     assert!(fault("a,1,true").to_string().contains("name,age,email,nickname,active"));

@@ -179,6 +179,7 @@ fn more_replies_that_must_be_refused() {
         ("u32", "12\n\nActually, it is 13."),
         ("u32", r#"{"status_code": 429}"#),
         ("Filters", "{city: none}"),
+        ("Scores", "{\"scores\": {\"a\": 1, // the rest is omitted\n}}"),
         ("Actor", "[think]{\"name\": \"a\", \"movies\": []}[/think]"),
         ("Actor", "{\"name\": \"a\", \"movies\": []}\nOr:\n["),
         ("Filters", r#"{city: undefined}"#),
