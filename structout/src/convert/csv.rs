@@ -1,6 +1,6 @@
 //! CSV.
 
-use super::layout::{Body, is_remark, is_sentence, without_closing_remark};
+use super::layout::{Body, is_remark, is_sentence, line_indices, without_closing_remark};
 use super::plain::{Builder, type_text};
 use super::{Converter, typed_converter};
 use crate::Structured;
@@ -132,10 +132,7 @@ fn from_header<'t>(text: &'t str, shape: &'static Shape) -> Result<&'t str, Pars
     let is_row = |line: &str| {
         !is_remark(line) && !line.contains(", ") && line.trim_end().trim_end_matches(',').contains(',')
     };
-    let lines = text
-        .split_inclusive('\n')
-        .take(MAX_PREAMBLE_LINES)
-        .scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
+    let lines = line_indices(text).take(MAX_PREAMBLE_LINES);
     let scored = lines.flat_map(|(at, line)| {
         [',', ';', '\t', '|'].map(|separator| (score(line, separator), at, separator))
     });

@@ -105,6 +105,11 @@ fn undecorated(text: &str) -> &str {
     rest.strip_suffix(&closer).filter(|inside| !inside.contains(&closer)).unwrap_or(text)
 }
 
+/// Each line, with its line end, and the byte at which it starts.
+pub(super) fn line_indices(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)))
+}
+
 /// Whether a line is blank, a heading, or ends as prose does.
 pub(super) fn is_remark(line: &str) -> bool {
     let line = line.trim().trim_end_matches('*');

@@ -1,7 +1,7 @@
 //! A list of strings, written the ways that people write lists.
 
 use super::Converter;
-use super::layout::{Body, is_remark, is_sentence, without_closing_remark};
+use super::layout::{Body, is_remark, is_sentence, line_indices, without_closing_remark};
 use crate::Structured;
 use crate::parse::ParseOptions;
 use crate::read::last_closing;
@@ -64,9 +64,7 @@ fn after_marker(line: &str) -> Option<&str> {
 
 /// The items of a list with bullets or numbers, and the text that they span.
 fn marked_lines(text: &str) -> Result<Option<(Vec<String>, &str)>, ParseError> {
-    let starts =
-        text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)));
-    let mut marked = starts.filter(|(_, line)| after_marker(line.trim_start()).is_some());
+    let mut marked = line_indices(text).filter(|(_, line)| after_marker(line.trim_start()).is_some());
     let Some((start, first)) = marked.next() else { return Ok(None) };
     let end = marked.last().map_or(start + first.len(), |(at, line)| at + line.len());
     let indent = |line: &str| line.len() - line.trim_start().len();

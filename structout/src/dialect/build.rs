@@ -71,8 +71,12 @@ pub(super) fn any_of(branches: Vec<Object>) -> Object {
 pub(super) fn closed_object(properties: Vec<(String, Object)>) -> Object {
     let names: Vec<_> = properties.iter().map(|(name, _)| Json::from(&**name)).collect();
     let properties = Object::of(properties.into_iter().map(|(name, schema)| (name, schema.into())));
+    closed_object_requiring(properties, names)
+}
+
+pub(super) fn closed_object_requiring(properties: Object, required: impl Into<Json>) -> Object {
     of_type("object")
         .with("properties", properties)
-        .with("required", names)
+        .with("required", required)
         .with("additionalProperties", Json::token(false))
 }

@@ -56,25 +56,13 @@ impl<'a> Forms<'a> {
         let below =
             |index, schema: Option<&'a Object>| schema.map_or(0, |schema| self.nearest(index, schema).0);
         match (tree.node(index).kind, schema.text("type")) {
-            (NodeKind::Array, Some("array")) => {
-                let schema_at = |position| {
-                    schema
-                        .items("prefixItems")
-                        .get(position)
-                        .and_then(Json::as_object)
-                        .or(schema.object("items"))
-                };
-                tree.children(index)
-                    .enumerate()
-                    .map(|(position, item)| below(item, schema_at(position)))
-                    .sum()
-            }
+            (NodeKind::Array, Some("array")) => tree
+                .children(index)
+                .enumerate()
+                .map(|(position, item)| below(item, schema.item_schema(position)))
+                .sum(),
             (NodeKind::Object, Some("object")) => {
-                let member = |key: u32| match schema
-                    .object("properties")
-                    .and_then(|all| all.object(&tree.text(key)))
-                    .or(schema.object("additionalProperties"))
-                {
+                let member = |key: u32| match schema.member_schema(&tree.text(key)) {
                     None => 2 * WRONG_KEY,
                     property => below(key + 1, property),
                 };

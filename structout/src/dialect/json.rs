@@ -100,6 +100,16 @@ impl Object {
         members.filter_map(|(name, schema)| Some((&**name, schema.as_object()?)))
     }
 
+    /// The schema of an object's member, declared or not.
+    pub fn member_schema(&self, name: &str) -> Option<&Self> {
+        self.object("properties").and_then(|all| all.object(name)).or(self.object("additionalProperties"))
+    }
+
+    /// The schema of a list's or a tuple's item.
+    pub fn item_schema(&self, position: usize) -> Option<&Self> {
+        self.items("prefixItems").get(position).and_then(Json::as_object).or(self.object("items"))
+    }
+
     pub fn requires(&self, name: &str) -> bool {
         self.items("required").iter().any(|required| required.as_str() == Some(name))
     }

@@ -4,7 +4,7 @@
 
 use super::Lowered;
 use super::forms::Forms;
-use super::json::{Json, Object, Reshape};
+use super::json::{Object, Reshape};
 use crate::decode::Context;
 use crate::parse::{self, ParseOptions};
 use crate::read::{
@@ -142,22 +142,14 @@ impl<'a> Lifter<'a> {
                 self.pairs(index, schema);
                 self.close(index, '}');
             }
-            (NodeKind::Array, _) => self.array(index, tree.children(index), |position| {
-                schema?
-                    .items("prefixItems")
-                    .get(position)
-                    .and_then(Json::as_object)
-                    .or(schema?.object("items"))
-            }),
+            (NodeKind::Array, _) => {
+                self.array(index, tree.children(index), |position| schema?.item_schema(position))
+            }
             (NodeKind::Object, _) => {
                 self.lifted.json.push('{');
                 for key in tree.children(index) {
                     let name = tree.text(key);
-                    self.property(
-                        &name,
-                        key + 1,
-                        property(&name).or_else(|| schema?.object("additionalProperties")),
-                    );
+                    self.property(&name, key + 1, schema.and_then(|schema| schema.member_schema(&name)));
                 }
                 self.close(index, '}');
             }

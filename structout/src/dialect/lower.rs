@@ -1,7 +1,8 @@
 //! Rewrites a schema into a dialect.
 
 use super::build::{
-    Lowering, any_of, as_schema, closed_object, is_nullable, kind_of, merge_all_of, merged, of_type,
+    Lowering, any_of, as_schema, closed_object, closed_object_requiring, is_nullable, kind_of, merge_all_of,
+    merged, of_type,
 };
 use super::json::{Json, Object, Reshape};
 use super::keywords::subject;
@@ -295,10 +296,7 @@ impl Lowerer<'_> {
             names.extend((is_required || becomes_required).then_some(&**name));
             properties.members.push((name.clone(), property.into()));
         }
-        Ok(of_type("object")
-            .with("properties", properties)
-            .with("required", names)
-            .with("additionalProperties", Json::token(false)))
+        Ok(closed_object_requiring(properties, names))
     }
 
     fn without_null(&self, schema: Object) -> Object {
