@@ -22,6 +22,9 @@ async fn main() -> Result<(), Error> {
     let response = Actor::generate(&client, prompt).response().await?;
     println!("{:#?}", response.value);
     println!("attempts: {}", response.attempts.len());
-    println!("tokens: {} in, {} out", response.usage.input_tokens, response.usage.output_tokens);
+    println!(
+        "tokens: {} in, {} out",
+        response.usage.input_tokens, response.usage.output_tokens
+    );
     Ok(())
 }

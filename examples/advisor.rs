@@ -10,7 +10,11 @@ use structout::{BoxFuture, Error, Structured};
 struct Cache(Mutex<HashMap<String, Reply>>);
 
 impl Advisor for Cache {
-    fn advise<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Reply, Error>> {
+    fn advise<'a>(
+        &'a self,
+        request: Request,
+        next: Next<'a>,
+    ) -> BoxFuture<'a, Result<Reply, Error>> {
         Box::pin(async move {
             // `Debug` covers all of a request but the bytes of attachments, which this program has none of.
             let key = format!("{request:?}");
@@ -34,10 +38,17 @@ struct Place {
 async fn main() -> Result<(), Error> {
     let client = structout_examples::client()?.advisor(Cache::default());
     for _ in 0..2 {
-        let response = Place::generate(&client, "Extract the city: The fair opens in Lisbon on Monday.")
-            .response()
-            .await?;
-        println!("{} for {} tokens", response.value.city, response.usage.total_tokens());
+        let response = Place::generate(
+            &client,
+            "Extract the city: The fair opens in Lisbon on Monday.",
+        )
+        .response()
+        .await?;
+        println!(
+            "{} for {} tokens",
+            response.value.city,
+            response.usage.total_tokens()
+        );
     }
     Ok(())
 }

@@ -16,7 +16,11 @@ struct Person {
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let converter = Csv::<Person>::new();
     let people = match std::env::args().nth(1) {
-        Some(path) => converter.parse(&std::fs::read_to_string(path)?, &ParseOptions::new())?.value,
+        Some(path) => {
+            converter
+                .parse(&std::fs::read_to_string(path)?, &ParseOptions::new())?
+                .value
+        }
         None => {
             structout_examples::client()?
                 .call(converter, "Ada is 36 and lives in London. Alan is 41.")

@@ -16,18 +16,28 @@ impl Converter for Year {
 
     fn parse(&self, reply: &str, _: &ParseOptions) -> Result<Parsed<u16>, ParseError> {
         let numbers = reply.split(|c: char| !c.is_ascii_digit());
-        let mut years: Vec<u16> = numbers.filter(|digits| digits.len() == 4).flat_map(str::parse).collect();
+        let mut years: Vec<u16> = numbers
+            .filter(|digits| digits.len() == 4)
+            .flat_map(str::parse)
+            .collect();
         years.dedup();
         match years[..] {
             [year] => Ok(year.into()),
-            _ => Err(ParseError::new(format_args!("expected one year, got {}", years.len()))),
+            _ => Err(ParseError::new(format_args!(
+                "expected one year, got {}",
+                years.len()
+            ))),
         }
     }
 }
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {
-    let prompt = structout_examples::prompt_or("The bridge opened in 1932. When did the bridge open?");
-    println!("{}", structout_examples::client()?.call(Year, prompt).await?);
+    let prompt =
+        structout_examples::prompt_or("The bridge opened in 1932. When did the bridge open?");
+    println!(
+        "{}",
+        structout_examples::client()?.call(Year, prompt).await?
+    );
     Ok(())
 }

@@ -27,9 +27,19 @@ fn draw(invoice: &Partial<Invoice>) -> String {
         value.as_ref().map_or("…".into(), ToString::to_string)
     }
     let lines = invoice.lines.iter().flatten().map(|line| {
-        format!("\n{:>4} × {:<24} {:>8}", cell(&line.quantity), cell(&line.item), cell(&line.price))
+        format!(
+            "\n{:>4} × {:<24} {:>8}",
+            cell(&line.quantity),
+            cell(&line.item),
+            cell(&line.price)
+        )
     });
-    format!("Invoice {} for {}{}", cell(&invoice.number), cell(&invoice.customer), String::from_iter(lines))
+    format!(
+        "Invoice {} for {}{}",
+        cell(&invoice.number),
+        cell(&invoice.customer),
+        String::from_iter(lines)
+    )
 }
 
 #[tokio::main]

@@ -8,7 +8,9 @@ const DEMO_MODEL: &str = "local:HuggingFaceTB/SmolLM2-135M-Instruct";
 
 /// The model that `STRUCTOUT_MODEL` names, such as `ollama:llama3.2`, or else the demo model.
 pub fn provider() -> Result<Box<dyn Provider>, Error> {
-    structout_providers::from_spec(&std::env::var("STRUCTOUT_MODEL").unwrap_or_else(|_| DEMO_MODEL.into()))
+    structout_providers::from_spec(
+        &std::env::var("STRUCTOUT_MODEL").unwrap_or_else(|_| DEMO_MODEL.into()),
+    )
 }
 
 /// A client for that model. The limit on tokens stops a small one that repeats itself.
@@ -19,5 +21,9 @@ pub fn client() -> Result<Client, Error> {
 /// The program's arguments as one prompt, or else `default`.
 pub fn prompt_or(default: &str) -> String {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    if arguments.is_empty() { default.into() } else { arguments.join(" ") }
+    if arguments.is_empty() {
+        default.into()
+    } else {
+        arguments.join(" ")
+    }
 }

@@ -15,6 +15,9 @@ async fn main() -> Result<(), Error> {
     let prompt = structout_examples::prompt_or(
         "Extract the city and year from this text: Tokyo hosted the games in 1964.",
     );
-    println!("{}", structout_examples::client()?.call(schema, prompt).await?);
+    println!(
+        "{}",
+        structout_examples::client()?.call(schema, prompt).await?
+    );
     Ok(())
 }

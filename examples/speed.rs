@@ -27,13 +27,17 @@ const TEXTS: [&str; 4] = [
 #[tokio::main]
 async fn main() -> Result<(), Error> {
     for spec in std::env::args().skip(1) {
-        let client =
-            Client::new(structout_providers::from_spec(&spec)?).temperature(0.0).max_tokens(200).attempts(1);
+        let client = Client::new(structout_providers::from_spec(&spec)?)
+            .temperature(0.0)
+            .max_tokens(200)
+            .attempts(1);
         client.text("Say hello.").max_tokens(1).await.ok();
         let (mut tokens, mut writing, start) = (0, Duration::ZERO, Instant::now());
         for text in TEXTS.repeat(3) {
-            let (mut events, mut first) =
-                (Person::generate(&client, format!("Extract the person: {text}")).stream(), None);
+            let (mut events, mut first) = (
+                Person::generate(&client, format!("Extract the person: {text}")).stream(),
+                None,
+            );
             while let Some(event) = events.next().await {
                 let first = *first.get_or_insert_with(Instant::now);
                 if let Event::Done(response) = event? {

@@ -37,14 +37,18 @@ fn finished_lines(output: &File) -> io::Result<HashSet<u64>> {
     let (mut reader, mut record) = (BufReader::new(output), Vec::new());
     let (mut finished, mut whole_bytes) = (HashSet::new(), 0);
     while reader.read_until(b'\n', &mut record)? > 0 && record.ends_with(b"\n") {
-        let line = serde_json::from_slice::<Value>(&record).ok().and_then(|record| record["line"].as_u64());
-        finished.insert(
-            line.ok_or_else(|| io::Error::other("the output file holds something other than results"))?,
-        );
+        let line = serde_json::from_slice::<Value>(&record)
+            .ok()
+            .and_then(|record| record["line"].as_u64());
+        finished.insert(line.ok_or_else(|| {
+            io::Error::other("the output file holds something other than results")
+        })?);
         whole_bytes += std::mem::take(&mut record).len() as u64;
     }
     if !record.starts_with(b"{") && !record.is_empty() {
-        return Err(io::Error::other("the output file holds something other than results"));
+        return Err(io::Error::other(
+            "the output file holds something other than results",
+        ));
     }
     output.set_len(whole_bytes)?;
     Ok(finished)
@@ -55,12 +59,21 @@ fn open_tickets<'a>(
     path: &str,
     finished: &'a HashSet<u64>,
 ) -> io::Result<impl Iterator<Item = (u64, Option<Value>)> + use<'a>> {
-    let lines = (1..).zip(BufReader::new(File::open(path)?).split(b'\n').map_while(Result::ok));
-    let open = lines.filter(|(line, bytes)| !finished.contains(line) && !bytes.trim_ascii().is_empty());
+    let lines = (1..).zip(
+        BufReader::new(File::open(path)?)
+            .split(b'\n')
+            .map_while(Result::ok),
+    );
+    let open =
+        lines.filter(|(line, bytes)| !finished.contains(line) && !bytes.trim_ascii().is_empty());
     Ok(open.map(|(line, bytes)| {
-        let ticket =
-            serde_json::from_slice::<Value>(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-        (line, ticket.ok().filter(|ticket| ticket["text"].is_string()))
+        let ticket = serde_json::from_slice::<Value>(
+            bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes),
+        );
+        (
+            line,
+            ticket.ok().filter(|ticket| ticket["text"].is_string()),
+        )
     }))
 }
 
@@ -70,16 +83,24 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         return Err("usage: triage INPUT.jsonl OUTPUT.jsonl".into());
     };
     let client = structout_examples::client()?;
-    let mut output = File::options().read(true).append(true).create(true).open(output)?;
+    let mut output = File::options()
+        .read(true)
+        .append(true)
+        .create(true)
+        .open(output)?;
     let finished = finished_lines(&output)?;
     let total = open_tickets(input, &finished)?.count();
-    let bar = ProgressBar::new((finished.len() + total) as u64).with_position(finished.len() as u64);
-    let complain = |line, why: &dyn std::fmt::Display| bar.suspend(|| eprintln!("line {line}: {why}"));
+    let bar =
+        ProgressBar::new((finished.len() + total) as u64).with_position(finished.len() as u64);
+    let complain =
+        |line, why: &dyn std::fmt::Display| bar.suspend(|| eprintln!("line {line}: {why}"));
 
     // The line and id of each prompt, by the index that its result will have.
     let origins = Mutex::new(Vec::new());
     let prompts = open_tickets(input, &finished)?.filter_map(|(line, ticket)| {
-        let ticket = ticket.ok_or_else(|| complain(line, &"it is not a JSON object with a `text`")).ok()?;
+        let ticket = ticket
+            .ok_or_else(|| complain(line, &"it is not a JSON object with a `text`"))
+            .ok()?;
         origins.lock().unwrap().push((line, ticket["id"].clone()));
         Some(format!("Triage this support ticket: {}", ticket["text"]))
     });
@@ -89,7 +110,11 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         match result {
             Ok(response) => {
                 output.write_all(
-                    format!("{}\n", json!({"line": line, "id": id, "triage": response.value})).as_bytes(),
+                    format!(
+                        "{}\n",
+                        json!({"line": line, "id": id, "triage": response.value})
+                    )
+                    .as_bytes(),
                 )?;
                 written += 1;
             }
@@ -98,6 +123,14 @@ async fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
         bar.inc(1);
     }
     bar.finish();
-    println!("{written} triaged, {} failed, {} done before", total - written, finished.len());
-    Ok(if written == total { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    println!(
+        "{written} triaged, {} failed, {} done before",
+        total - written,
+        finished.len()
+    );
+    Ok(if written == total {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -15,9 +15,15 @@ struct Service {
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let converter = Yaml::<Service>::new();
     let service = match std::env::args().nth(1) {
-        Some(path) => converter.parse(&std::fs::read_to_string(path)?, &ParseOptions::new())?.value,
+        Some(path) => {
+            converter
+                .parse(&std::fs::read_to_string(path)?, &ParseOptions::new())?
+                .value
+        }
         None => {
-            structout_examples::client()?.call(converter, "The billing service listens on port 8443.").await?
+            structout_examples::client()?
+                .call(converter, "The billing service listens on port 8443.")
+                .await?
         }
     };
     println!("{service:#?}");

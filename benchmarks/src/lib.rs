@@ -28,8 +28,14 @@ pub struct PlainLine {
 /// An invoice of about `bytes`, as JSON with a space after each separator.
 pub fn invoice(bytes: usize) -> String {
     let line = |n: usize| {
-        let (description, price) = (json!(format!("Brass hinge, size {n}")), (n % 400) as f64 + 0.25);
-        format!(r#"{{"description": {description}, "quantity": {}, "unitPrice": {price}}}"#, n % 20 + 1)
+        let (description, price) = (
+            json!(format!("Brass hinge, size {n}")),
+            (n % 400) as f64 + 0.25,
+        );
+        format!(
+            r#"{{"description": {description}, "quantity": {}, "unitPrice": {price}}}"#,
+            n % 20 + 1
+        )
     };
     let lines: Vec<_> = (0..bytes / 79).map(line).collect();
     format!(
@@ -45,8 +51,9 @@ pub fn race<const N: usize>(jobs: [&dyn Fn() -> bool; N]) -> [Duration; N] {
         (0..runs).for_each(|_| assert!(black_box(job())));
         start.elapsed() / runs
     };
-    let runs =
-        jobs.map(|job| (Duration::from_millis(10).as_nanos() / time(job, 2).as_nanos().max(1)).max(1) as u32);
+    let runs = jobs.map(|job| {
+        (Duration::from_millis(10).as_nanos() / time(job, 2).as_nanos().max(1)).max(1) as u32
+    });
     let (mut best, start) = ([Duration::MAX; N], Instant::now());
     while start.elapsed() < Duration::from_millis(400) * N as u32 {
         (0..N).for_each(|index| best[index] = best[index].min(time(jobs[index], runs[index])));

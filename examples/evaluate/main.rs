@@ -44,17 +44,37 @@ async fn attempt<T: Structured + Serialize + DeserializeOwned>(
 ) -> Result<Outcome, Error> {
     let outcome = match way {
         Way::Plain => {
-            let prompt =
-                format!("Answer only with JSON that matches this JSON Schema:\n{}\n\n{prompt}", T::SCHEMA);
-            let parse = |text: &str| serde_json::from_str::<T>(text).ok().map(|value| json!(value));
-            client.text(prompt).response().await.map(|reply| (parse(&reply.value), 1, reply.usage))
+            let prompt = format!(
+                "Answer only with JSON that matches this JSON Schema:\n{}\n\n{prompt}",
+                T::SCHEMA
+            );
+            let parse = |text: &str| {
+                serde_json::from_str::<T>(text)
+                    .ok()
+                    .map(|value| json!(value))
+            };
+            client
+                .text(prompt)
+                .response()
+                .await
+                .map(|reply| (parse(&reply.value), 1, reply.usage))
         }
         _ => {
-            let mode = if matches!(way, Way::Auto) { Mode::Auto } else { Mode::Prompt };
-            let call = T::generate(client, prompt).mode(mode).strict(matches!(way, Way::Strict));
-            call.response()
-                .await
-                .map(|response| (Some(json!(response.value)), response.attempts.len(), response.usage))
+            let mode = if matches!(way, Way::Auto) {
+                Mode::Auto
+            } else {
+                Mode::Prompt
+            };
+            let call = T::generate(client, prompt)
+                .mode(mode)
+                .strict(matches!(way, Way::Strict));
+            call.response().await.map(|response| {
+                (
+                    Some(json!(response.value)),
+                    response.attempts.len(),
+                    response.usage,
+                )
+            })
         }
     };
     outcome.or_else(|error| match error.kind() {
@@ -80,19 +100,32 @@ async fn run(client: &Client, way: Way, task: &Task) -> Result<Outcome, Error> {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let set = if arguments.iter().any(|argument| argument == "tune") { "tune" } else { "report" };
-    let picked: Vec<usize> = arguments.iter().flat_map(|argument| argument.parse()).collect();
-    let mut tasks =
-        include_str!("tasks.jsonl").lines().map(serde_json::from_str).collect::<Result<Vec<Task>, _>>()?;
+    let set = if arguments.iter().any(|argument| argument == "tune") {
+        "tune"
+    } else {
+        "report"
+    };
+    let picked: Vec<usize> = arguments
+        .iter()
+        .flat_map(|argument| argument.parse())
+        .collect();
+    let mut tasks = include_str!("tasks.jsonl")
+        .lines()
+        .map(serde_json::from_str)
+        .collect::<Result<Vec<Task>, _>>()?;
     tasks.retain(|task| task.set == set);
     let limit = std::env::var("STRUCTOUT_MAX_TOKENS").map_or(Ok(96), |limit| limit.parse())?;
-    let client = structout_examples::client()?.temperature(0.0).max_tokens(limit);
+    let client = structout_examples::client()?
+        .temperature(0.0)
+        .max_tokens(limit);
 
     println!(
         "| {} tasks | Valid | Exactly right | Calls | Tokens in | Tokens out |\n| --- | --- | --- | --- | --- | --- |",
         tasks.len()
     );
-    for (_, (way, name)) in (1..).zip(WAYS).filter(|(number, _)| picked.is_empty() || picked.contains(number))
+    for (_, (way, name)) in (1..)
+        .zip(WAYS)
+        .filter(|(number, _)| picked.is_empty() || picked.contains(number))
     {
         let (mut valid, mut right, mut calls, mut usage) = (0, 0, 0, Usage::default());
         for task in &tasks {

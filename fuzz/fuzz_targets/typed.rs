@@ -11,7 +11,8 @@ use structout::chat::Scripted;
 use structout::convert::{Converter, List};
 use structout::{Client, Event, ParseOptions, Structured};
 use types::{
-    Account, Action, Actor, Answer, Filters, Invoice, Outline, Person, Priority, Scores, Snippet, Ticket,
+    Account, Action, Actor, Answer, Filters, Invoice, Outline, Person, Priority, Scores, Snippet,
+    Ticket,
 };
 
 fn parses<T: Structured + serde::Serialize>(text: &str) {
@@ -27,8 +28,9 @@ fn parses<T: Structured + serde::Serialize>(text: &str) {
         Err(error) => assert!(!error.violations().is_empty()),
     }
     let client = Client::new(Scripted::new([text]).with_chunk_size(text.len() / 3)).attempts(1);
-    let is_done =
-        T::generate(&client, "").stream().fold(false, async |_, event| matches!(event, Ok(Event::Done(_))));
+    let is_done = T::generate(&client, "")
+        .stream()
+        .fold(false, async |_, event| matches!(event, Ok(Event::Done(_))));
     assert_eq!(is_done.now_or_never(), Some(parsed.is_ok()));
 }
 
@@ -53,6 +55,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         u32
     );
     let client = Client::new(Scripted::new([text]).with_chunk_size(7)).attempts(1);
-    Vec::<Actor>::generate(&client, "").items().count().now_or_never().unwrap();
+    Vec::<Actor>::generate(&client, "")
+        .items()
+        .count()
+        .now_or_never()
+        .unwrap();
     _ = List.parse(text, &ParseOptions::new());
 });

@@ -11,7 +11,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         serde_json::from_str::<IgnoredAny>(repaired.json()).unwrap();
     }
     let tolerant = Value::parse(text);
-    match (Value::parse_strict(text), serde_json::from_str::<Value>(text)) {
+    match (
+        Value::parse_strict(text),
+        serde_json::from_str::<Value>(text),
+    ) {
         (Ok(ours), Ok(theirs)) => {
             assert_eq!((&ours, &tolerant.unwrap()), (&theirs, &theirs));
             assert!(repaired.unwrap().repairs().is_empty());

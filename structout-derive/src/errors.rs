@@ -31,6 +31,9 @@ impl Errors {
     }
 
     pub fn into_tokens(self) -> TokenStream {
-        self.all.into_iter().map(syn::Error::into_compile_error).collect()
+        self.all
+            .into_iter()
+            .map(syn::Error::into_compile_error)
+            .collect()
     }
 }

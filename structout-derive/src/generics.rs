@@ -18,38 +18,49 @@ pub fn bounded(model: &Model<'_>) -> Generics {
         }
     }
     if generics.type_params().next().is_some() {
-        let bounds = model.attributes.bound.clone().unwrap_or_else(|| inferred(model));
+        let bounds = model
+            .attributes
+            .bound
+            .clone()
+            .unwrap_or_else(|| inferred(model));
         generics.make_where_clause().predicates.extend(bounds);
     }
     generics
 }
 
 fn inferred(model: &Model<'_>) -> Vec<WherePredicate> {
-    let mut bounds: Vec<WherePredicate> =
-        read_params(model).iter().map(|ty| parse_quote!(#ty: __structout::Structured)).collect();
+    let mut bounds: Vec<WherePredicate> = read_params(model)
+        .iter()
+        .map(|ty| parse_quote!(#ty: __structout::Structured))
+        .collect();
     let is_generic = |ty: &Type| mentions_generics(ty, &model.input.generics);
     for fields in model.groups() {
-        let skipped = fields
-            .skipped
-            .iter()
-            .filter(|field| field.attributes.default.is_none() && model.attributes.default.is_none());
+        let skipped = fields.skipped.iter().filter(|field| {
+            field.attributes.default.is_none() && model.attributes.default.is_none()
+        });
         let all = fields.read.iter().chain(&fields.skipped);
         let defaulted =
             all.filter(|field| matches!(field.attributes.default, Some((_, DefaultValue::Trait))));
-        let with_default = skipped.chain(defaulted).map(|field| &field.syntax.ty).filter(|ty| is_generic(ty));
+        let with_default = skipped
+            .chain(defaulted)
+            .map(|field| &field.syntax.ty)
+            .filter(|ty| is_generic(ty));
         bounds.extend(
             with_default
                 .map(|ty| without_self(ty, model.input))
                 .map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::Default) }),
         );
 
-        let bridged = fields
-            .read
-            .iter()
-            .filter(|field| field.attributes.wire.is_some() && field.attributes.deserialize_with.is_none());
-        let bridged = bridged.map(|field| &field.syntax.ty).filter(|ty| is_generic(ty));
-        bounds
-            .extend(bridged.map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::DeserializeOwned) }));
+        let bridged = fields.read.iter().filter(|field| {
+            field.attributes.wire.is_some() && field.attributes.deserialize_with.is_none()
+        });
+        let bridged = bridged
+            .map(|field| &field.syntax.ty)
+            .filter(|ty| is_generic(ty));
+        bounds.extend(
+            bridged
+                .map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::DeserializeOwned) }),
+        );
     }
     if let Some((_, DefaultValue::Trait)) = model.attributes.default {
         let own = own_type(model.input);
@@ -83,8 +94,14 @@ pub fn read_params(model: &Model<'_>) -> Vec<Type> {
             }
         }
     }
-    let mut collect = Collect { input: model.input, found: Vec::new() };
-    model.wire_types().into_iter().for_each(|ty| collect.visit_type_mut(&mut ty.clone()));
+    let mut collect = Collect {
+        input: model.input,
+        found: Vec::new(),
+    };
+    model
+        .wire_types()
+        .into_iter()
+        .for_each(|ty| collect.visit_type_mut(&mut ty.clone()));
     collect.found
 }
 
@@ -93,7 +110,11 @@ pub fn with_stand_in(ty: &Type, input: &DeriveInput, stand_in: &Type) -> Type {
     struct Replace<'a>(&'a DeriveInput, &'a Type);
     impl VisitMut for Replace<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
-            if is_itself(ty, self.0) { *ty = self.1.clone() } else { visit_mut::visit_type_mut(self, ty) }
+            if is_itself(ty, self.0) {
+                *ty = self.1.clone()
+            } else {
+                visit_mut::visit_type_mut(self, ty)
+            }
         }
     }
     let mut ty = ty.clone();
@@ -115,15 +136,21 @@ pub fn own_type(input: &DeriveInput) -> TokenStream {
 pub fn without_self(tokens: impl ToTokens, input: &DeriveInput) -> TokenStream {
     replace_idents(tokens.into_token_stream(), &|_, ident, after| {
         let own = (ident == "Self").then(|| own_type(input))?;
-        Some(if after == Some(':') { quote!(<#own>) } else { own })
+        Some(if after == Some(':') {
+            quote!(<#own>)
+        } else {
+            own
+        })
     })
 }
 
 /// `tokens` with `'static` for the type's lifetimes, which a static cannot name.
 pub fn with_static_lifetimes(tokens: TokenStream, generics: &Generics) -> TokenStream {
     replace_idents(tokens, &|before, ident, _| {
-        let is_param =
-            before == Some('\'') && generics.lifetimes().any(|param| param.lifetime.ident == *ident);
+        let is_param = before == Some('\'')
+            && generics
+                .lifetimes()
+                .any(|param| param.lifetime.ident == *ident);
         is_param.then(|| quote!(static))
     })
 }
@@ -134,7 +161,11 @@ type Replacement<'a> = &'a dyn Fn(Option<char>, &Ident, Option<char>) -> Option<
 fn replace_idents(tokens: TokenStream, replacement: Replacement<'_>) -> TokenStream {
     let trees = Vec::from_iter(tokens);
     let punct = |at: usize| {
-        if let Some(TokenTree::Punct(punct)) = trees.get(at) { Some(punct.as_char()) } else { None }
+        if let Some(TokenTree::Punct(punct)) = trees.get(at) {
+            Some(punct.as_char())
+        } else {
+            None
+        }
     };
     let replace = |(at, tree): (usize, &TokenTree)| match tree {
         TokenTree::Ident(ident)
@@ -143,7 +174,10 @@ fn replace_idents(tokens: TokenStream, replacement: Replacement<'_>) -> TokenStr
             new
         }
         TokenTree::Group(group) => {
-            let mut inner = Group::new(group.delimiter(), replace_idents(group.stream(), replacement));
+            let mut inner = Group::new(
+                group.delimiter(),
+                replace_idents(group.stream(), replacement),
+            );
             inner.set_span(group.span());
             inner.into_token_stream()
         }
@@ -178,7 +212,11 @@ fn name_of(param: &GenericParam) -> &Ident {
 pub fn is_phantom(ty: &Type) -> bool {
     match ty {
         Type::Group(group) => is_phantom(&group.elem),
-        Type::Path(path) => path.path.segments.last().is_some_and(|last| last.ident == "PhantomData"),
+        Type::Path(path) => path
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == "PhantomData"),
         _ => false,
     }
 }

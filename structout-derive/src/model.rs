@@ -64,26 +64,44 @@ impl<'a> Model<'a> {
     pub fn new(input: &'a DeriveInput, errors: &mut Errors) -> Self {
         let attributes = Attributes::read(&input.attrs, Place::Type, errors);
         let body = match (&attributes.from, &attributes.try_from, &input.data) {
-            (Some(source), ..) | (_, Some(source), _) => {
-                Body::Converted { source: Box::new(source.clone()), fallible: attributes.from.is_none() }
-            }
-            (.., Data::Struct(data)) => {
-                Body::Struct(Fields::new(&data.fields, &attributes, attributes.rename_all, errors))
-            }
+            (Some(source), ..) | (_, Some(source), _) => Body::Converted {
+                source: Box::new(source.clone()),
+                fallible: attributes.from.is_none(),
+            },
+            (.., Data::Struct(data)) => Body::Struct(Fields::new(
+                &data.fields,
+                &attributes,
+                attributes.rename_all,
+                errors,
+            )),
             (.., Data::Enum(data)) => {
-                let variants = data.variants.iter().map(|variant| Variant::new(variant, &attributes, errors));
-                Body::Enum(variants.filter(|variant| variant.attributes.skip.is_none()).collect())
+                let variants = data
+                    .variants
+                    .iter()
+                    .map(|variant| Variant::new(variant, &attributes, errors));
+                Body::Enum(
+                    variants
+                        .filter(|variant| variant.attributes.skip.is_none())
+                        .collect(),
+                )
             }
             (.., Data::Union(data)) => {
                 errors.add_fatal(data.union_token, "a union has no JSON form: use an enum");
                 Body::Enum(Vec::new())
             }
         };
-        Self { input, attributes, body }
+        Self {
+            input,
+            attributes,
+            body,
+        }
     }
 
     pub fn name(&self) -> String {
-        self.attributes.rename.clone().unwrap_or_else(|| self.input.ident.unraw().to_string())
+        self.attributes
+            .rename
+            .clone()
+            .unwrap_or_else(|| self.input.ident.unraw().to_string())
     }
 
     /// The fields of the struct, or of each variant.
@@ -111,23 +129,47 @@ impl<'a> Model<'a> {
 impl<'a> Variant<'a> {
     fn new(variant: &'a syn::Variant, parent: &Attributes, errors: &mut Errors) -> Self {
         let attributes = Attributes::read(&variant.attrs, Place::Variant, errors);
-        let name = wire_name(&variant.ident, &attributes, parent.rename_all, Case::variant);
+        let name = wire_name(
+            &variant.ident,
+            &attributes,
+            parent.rename_all,
+            Case::variant,
+        );
         let case = attributes.rename_all.or(parent.rename_all_fields);
         let fields = Fields::new(&variant.fields, &attributes, case, errors);
-        Self { ident: &variant.ident, name, attributes, fields }
+        Self {
+            ident: &variant.ident,
+            name,
+            attributes,
+            fields,
+        }
     }
 }
 
 impl<'a> Fields<'a> {
-    fn new(fields: &'a syn::Fields, parent: &Attributes, case: Option<Case>, errors: &mut Errors) -> Self {
+    fn new(
+        fields: &'a syn::Fields,
+        parent: &Attributes,
+        case: Option<Case>,
+        errors: &mut Errors,
+    ) -> Self {
         let all = fields.iter().zip(fields.members()).map(|(syntax, member)| {
             let attributes = Attributes::read(&syntax.attrs, Place::Field, errors);
-            let name = syntax.ident.as_ref().map(|ident| wire_name(ident, &attributes, case, Case::field));
-            Field { syntax, member, name: name.unwrap_or_default(), attributes }
+            let name = syntax
+                .ident
+                .as_ref()
+                .map(|ident| wire_name(ident, &attributes, case, Case::field));
+            Field {
+                syntax,
+                member,
+                name: name.unwrap_or_default(),
+                attributes,
+            }
         });
         let is_transparent = parent.transparent.is_some();
         let (skipped, mut read): (Vec<_>, Vec<_>) = all.partition(|field| {
-            let is_filler = generics::is_phantom(&field.syntax.ty) || field.attributes.default.is_some();
+            let is_filler =
+                generics::is_phantom(&field.syntax.ty) || field.attributes.default.is_some();
             field.attributes.skip.is_some() || (is_transparent && fields.len() > 1 && is_filler)
         });
         let rank = |field: &Field<'_>| parent.order.iter().position(|name| field.is_called(name));
@@ -139,13 +181,20 @@ impl<'a> Fields<'a> {
             syn::Fields::Unnamed(_) if fields.len() == 1 => Style::Newtype,
             syn::Fields::Unnamed(_) => Style::Tuple,
         };
-        Self { style, read, skipped }
+        Self {
+            style,
+            read,
+            skipped,
+        }
     }
 }
 
 impl Field<'_> {
     pub fn is_called(&self, name: &Ident) -> bool {
-        self.syntax.ident.as_ref().is_some_and(|ident| ident.unraw() == name.unraw())
+        self.syntax
+            .ident
+            .as_ref()
+            .is_some_and(|ident| ident.unraw() == name.unraw())
     }
 }
 
@@ -156,5 +205,9 @@ fn wire_name(
     rename: fn(Case, &str) -> String,
 ) -> String {
     let name = ident.unraw().to_string();
-    attributes.rename.clone().or(case.map(|case| rename(case, &name))).unwrap_or(name)
+    attributes
+        .rename
+        .clone()
+        .or(case.map(|case| rename(case, &name)))
+        .unwrap_or(name)
 }

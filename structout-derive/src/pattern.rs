@@ -76,7 +76,9 @@ fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Result<(), String
 }
 
 fn escape(chars: &mut Peekable<Chars<'_>>, in_class: bool) -> Result<String, String> {
-    let c = chars.next().ok_or("it ends in a backslash: write `\\\\` for the character itself")?;
+    let c = chars
+        .next()
+        .ok_or("it ends in a backslash: write `\\\\` for the character itself")?;
     let set = |members: &str| format!("[{}{members}]", if c.is_uppercase() { "^" } else { "" });
     Ok(match c {
         'd' | 'D' => set(DIGIT),
@@ -89,11 +91,16 @@ fn escape(chars: &mut Peekable<Chars<'_>>, in_class: bool) -> Result<String, Str
             return Err("a back reference cannot be matched in linear time: use `check`".into());
         }
         'p' | 'P' | 'u' if chars.peek() == Some(&'{') => {
-            format!("\\{c}{}}}", chars.by_ref().take_while(|c| *c != '}').collect::<String>())
+            format!(
+                "\\{c}{}}}",
+                chars.by_ref().take_while(|c| *c != '}').collect::<String>()
+            )
         }
         'f' | 'n' | 'r' | 't' | 'v' | 'x' | 'u' => format!("\\{c}"),
         _ if c.is_alphanumeric() => {
-            return Err(format!("JSON Schema has no escape `\\{c}`: use `^` and `$` for the ends"));
+            return Err(format!(
+                "JSON Schema has no escape `\\{c}`: use `^` and `$` for the ends"
+            ));
         }
         _ => regex_syntax::escape(c.encode_utf8(&mut [0; 4])),
     })
@@ -117,12 +124,24 @@ mod tests {
     #[test]
     fn classes_keep_their_json_schema_meaning() {
         assert_eq!(translate(r"^\d+\/\w$").unwrap(), "^[0-9]+/[0-9A-Za-z_]$");
-        assert_eq!(translate(r"[\w-.a-c&&[-]").unwrap(), r"[[0-9A-Za-z_]\-\.a-c\&\&\[\-]");
+        assert_eq!(
+            translate(r"[\w-.a-c&&[-]").unwrap(),
+            r"[[0-9A-Za-z_]\-\.a-c\&\&\[\-]"
+        );
     }
 
     #[test]
     fn what_json_schema_lacks_or_linear_time_forbids_is_refused() {
-        for pattern in ["(?i)a", "(?=a)", r"(a)\1", r"\A", "[[:alpha:]]", "(a", "[a", "(a{1000}){1000}"] {
+        for pattern in [
+            "(?i)a",
+            "(?=a)",
+            r"(a)\1",
+            r"\A",
+            "[[:alpha:]]",
+            "(a",
+            "[a",
+            "(a{1000}){1000}",
+        ] {
             assert!(translate(pattern).is_err(), "{pattern}");
         }
     }

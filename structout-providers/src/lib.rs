@@ -33,7 +33,16 @@ use structout::{Error, ErrorKind};
 const FEATURES: [(&str, &[&str]); 6] = [
     (
         "openai",
-        &["openai", "openai-responses", "azure", "groq", "deepseek", "openrouter", "vllm", "llama-server"],
+        &[
+            "openai",
+            "openai-responses",
+            "azure",
+            "groq",
+            "deepseek",
+            "openrouter",
+            "vllm",
+            "llama-server",
+        ],
     ),
     ("anthropic", &["anthropic"]),
     ("gemini", &["gemini"]),
@@ -60,7 +69,9 @@ const FEATURES: [(&str, &[&str]); 6] = [
 pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     let (prefix, model) = spec.split_once(':').unwrap_or_default();
     let (prefix, model) = (prefix.trim().to_ascii_lowercase(), model.trim());
-    let feature = FEATURES.iter().find(|(_, prefixes)| prefixes.contains(&&*prefix));
+    let feature = FEATURES
+        .iter()
+        .find(|(_, prefixes)| prefixes.contains(&&*prefix));
     let Some((feature, _)) = feature.filter(|_| !model.is_empty()) else {
         // The spec is not quoted, since a key may have been passed by mistake.
         let known = FEATURES.map(|(_, prefixes)| prefixes).concat().join(", ");

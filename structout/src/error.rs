@@ -139,7 +139,8 @@ impl Error {
 
 impl From<ParseError> for Error {
     fn from(error: ParseError) -> Self {
-        Self::new(ErrorKind::Invalid, "the model gave no valid reply").with_violations(error.violations())
+        Self::new(ErrorKind::Invalid, "the model gave no valid reply")
+            .with_violations(error.violations())
     }
 }
 
@@ -157,7 +158,12 @@ impl fmt::Display for Error {
             (None, None) => {}
         }
         for (index, violation) in self.violations().iter().take(SHOWN).enumerate() {
-            write!(f, "{} {}", if index == 0 { ":" } else { ";" }, excerpt(&violation.to_string(), 400))?;
+            write!(
+                f,
+                "{} {}",
+                if index == 0 { ":" } else { ";" },
+                excerpt(&violation.to_string(), 400)
+            )?;
         }
         match self.violations().len().saturating_sub(SHOWN) {
             0 => Ok(()),

@@ -79,5 +79,7 @@ pub type BoxStream<'a, T> = std::pin::Pin<Box<dyn futures_util::Stream<Item = T>
 
 /// Locks data that stays consistent even if a user's callback has panicked while it was held.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -4,8 +4,8 @@ pub use crate::decode::{Fields, Input, Invalid, LazyPattern};
 pub use crate::dialect::unfit;
 pub use crate::render::drift;
 pub use crate::shape::{
-    About, Bound, Definition, Enum, Field, Format, Kind, Link, Number, Object, Pattern, Presence, Rules,
-    Shape, Tagging, Variant, identity,
+    About, Bound, Definition, Enum, Field, Format, Kind, Link, Number, Object, Pattern, Presence,
+    Rules, Shape, Tagging, Variant, identity,
 };
 pub use crate::structured::Structured;
 pub use core::convert::{From, Infallible, TryFrom};
@@ -30,7 +30,9 @@ pub trait Generic {
 pub struct Itself<T>(T);
 
 impl<T: Generic> Structured for Itself<T> {
-    const SHAPE: &'static Shape = &Shape { kind: Kind::Back { id: T::ID } };
+    const SHAPE: &'static Shape = &Shape {
+        kind: Kind::Back { id: T::ID },
+    };
     type Partial = ();
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
@@ -77,12 +79,17 @@ impl Hidden {
 /// Writes a partial struct or variant. With no `names`, it is a tuple.
 pub fn show(f: &mut Formatter<'_>, name: &str, names: &[&str], values: &[&dyn Debug]) -> FmtResult {
     if names.is_empty() {
-        values.iter().fold(&mut f.debug_tuple(name), |tuple, value| tuple.field(value)).finish()
+        values
+            .iter()
+            .fold(&mut f.debug_tuple(name), |tuple, value| tuple.field(value))
+            .finish()
     } else {
         names
             .iter()
             .zip(values)
-            .fold(&mut f.debug_struct(name), |all, (name, value)| all.field(name, value))
+            .fold(&mut f.debug_struct(name), |all, (name, value)| {
+                all.field(name, value)
+            })
             .finish()
     }
 }

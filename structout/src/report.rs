@@ -18,12 +18,21 @@ enum Problem {
 impl Violation {
     /// A violation in your own words, at a JSON Pointer (`""` for the whole value).
     pub fn new(path: impl Into<String>, message: impl fmt::Display) -> Self {
-        Self { path: path.into(), problem: Problem::Other(message.to_string()) }
+        Self {
+            path: path.into(),
+            problem: Problem::Other(message.to_string()),
+        }
     }
 
     pub(crate) fn mismatch(expected: impl fmt::Display, found: impl fmt::Display) -> Self {
-        let problem = Problem::Mismatch { expected: expected.to_string(), found: found.to_string() };
-        Self { path: String::new(), problem }
+        let problem = Problem::Mismatch {
+            expected: expected.to_string(),
+            found: found.to_string(),
+        };
+        Self {
+            path: String::new(),
+            problem,
+        }
     }
 
     /// The place, as a JSON Pointer such as `/lines/2/quantity`. Empty for the whole value.
@@ -82,13 +91,17 @@ impl ParseError {
 
 impl From<Violation> for ParseError {
     fn from(violation: Violation) -> Self {
-        Self { violations: vec![violation] }
+        Self {
+            violations: vec![violation],
+        }
     }
 }
 
 impl FromIterator<Violation> for ParseError {
     fn from_iter<I: IntoIterator<Item = Violation>>(violations: I) -> Self {
-        Self { violations: violations.into_iter().take(Self::MAX_VIOLATIONS).collect() }
+        Self {
+            violations: violations.into_iter().take(Self::MAX_VIOLATIONS).collect(),
+        }
     }
 }
 
@@ -114,7 +127,10 @@ pub struct Parsed<T> {
 
 impl<T> From<T> for Parsed<T> {
     fn from(value: T) -> Self {
-        Self { value, repairs: Vec::new() }
+        Self {
+            value,
+            repairs: Vec::new(),
+        }
     }
 }
 
@@ -127,7 +143,10 @@ pub struct Repair {
 
 impl Repair {
     pub(crate) fn of_whole(kind: RepairKind) -> Self {
-        Self { kind, path: String::new() }
+        Self {
+            kind,
+            path: String::new(),
+        }
     }
 
     /// What was forgiven.

@@ -34,8 +34,10 @@ impl Template {
         &self,
         parameters: impl IntoIterator<Item = (&'a str, impl Display)>,
     ) -> Result<Prompt, Error> {
-        let values: BTreeMap<_, _> =
-            parameters.into_iter().map(|(name, value)| (name, value.to_string())).collect();
+        let values: BTreeMap<_, _> = parameters
+            .into_iter()
+            .map(|(name, value)| (name, value.to_string()))
+            .collect();
         let (mut text, mut slots, mut missing) = (String::new(), Vec::new(), Vec::new());
         let mut rest = self.0.trim_start_matches('\u{feff}');
         while let Some(at) = rest.find('{') {
@@ -64,7 +66,10 @@ impl Template {
         missing.dedup();
         Err(Error::new(
             ErrorKind::Config,
-            format_args!("the template needs a value for {{{}}}", missing.join("}, {")),
+            format_args!(
+                "the template needs a value for {{{}}}",
+                missing.join("}, {")
+            ),
         ))
     }
 }
@@ -73,5 +78,6 @@ impl Template {
 fn parameter(text: &str) -> Option<(&str, &str)> {
     let (name, after) =
         text.split_at(text.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.'))?);
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_').then_some((name, after.strip_prefix('}')?))
+    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        .then_some((name, after.strip_prefix('}')?))
 }

@@ -26,7 +26,10 @@ pub enum Expect {
 }
 
 pub fn all() -> Vec<Case> {
-    include_str!("../data/replies.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    include_str!("../data/replies.jsonl")
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// Evaluates `$body` with `$T` as the type of that name.

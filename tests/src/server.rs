@@ -94,14 +94,20 @@ impl Server {
     pub async fn new(handler: impl Fn(Received) -> Answer + Send + Sync + 'static) -> Self {
         let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", socket.local_addr().unwrap());
-        let (handler, abandoned): (Arc<Handler>, _) = (Arc::new(handler), Arc::new(AtomicUsize::new(0)));
+        let (handler, abandoned): (Arc<Handler>, _) =
+            (Arc::new(handler), Arc::new(AtomicUsize::new(0)));
         let count = abandoned.clone();
         let listener = tokio::spawn(async move {
             while let Ok((connection, _)) = socket.accept().await {
                 tokio::spawn(serve(connection, handler.clone(), count.clone()));
             }
         });
-        Self { url, received: Arc::default(), abandoned, listener }
+        Self {
+            url,
+            received: Arc::default(),
+            abandoned,
+            listener,
+        }
     }
 
     pub fn received(&self) -> Vec<Received> {
@@ -120,14 +126,24 @@ impl Drop for Server {
     }
 }
 
-async fn serve(connection: TcpStream, handler: Arc<Handler>, abandoned: Arc<AtomicUsize>) -> Option<()> {
+async fn serve(
+    connection: TcpStream,
+    handler: Arc<Handler>,
+    abandoned: Arc<AtomicUsize>,
+) -> Option<()> {
     connection.set_nodelay(true).ok()?;
     let mut connection = BufReader::new(connection);
     loop {
         let answer = handler(read_request(&mut connection).await?);
-        let headers: String =
-            answer.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let head = format!("HTTP/1.1 {} Test\r\ntransfer-encoding: chunked\r\n{headers}\r\n", answer.status);
+        let headers: String = answer
+            .headers
+            .iter()
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        let head = format!(
+            "HTTP/1.1 {} Test\r\ntransfer-encoding: chunked\r\n{headers}\r\n",
+            answer.status
+        );
         connection.write_all(head.as_bytes()).await.ok()?;
         for piece in answer.body.chunks(answer.piece_size) {
             if !answer.pause.is_zero() {
@@ -157,7 +173,16 @@ async fn read_request(connection: &mut BufReader<TcpStream>) -> Option<Received>
     while let Some((name, value)) = lines.next_line().await.ok()??.split_once(": ") {
         headers.insert(name.to_lowercase(), value.to_owned());
     }
-    let mut body = vec![0; headers.get("content-length").map_or(0, |len| len.parse().unwrap())];
+    let mut body = vec![
+        0;
+        headers
+            .get("content-length")
+            .map_or(0, |len| len.parse().unwrap())
+    ];
     connection.read_exact(&mut body).await.ok()?;
-    Some(Received { path, headers, body: String::from_utf8(body).unwrap() })
+    Some(Received {
+        path,
+        headers,
+        body: String::from_utf8(body).unwrap(),
+    })
 }

@@ -31,12 +31,27 @@ async fn main() {
     let messy = format!("Here:\n```json\n{}\n```", clean.replace('}', ",}"));
     println!("parsing {} bytes, the result included", clean.len());
     for (name, bytes) in [
-        ("serde_json", peak(async { serde_json::from_str::<PlainInvoice>(&clean).is_ok() }).await),
-        ("serde_json::Value", peak(async { serde_json::from_str::<Value>(&clean).is_ok() }).await),
-        ("structout", peak(async { Invoice::parse(&clean).is_ok() }).await),
-        ("structout, messy", peak(async { Invoice::parse(&messy).is_ok() }).await),
+        (
+            "serde_json",
+            peak(async { serde_json::from_str::<PlainInvoice>(&clean).is_ok() }).await,
+        ),
+        (
+            "serde_json::Value",
+            peak(async { serde_json::from_str::<Value>(&clean).is_ok() }).await,
+        ),
+        (
+            "structout",
+            peak(async { Invoice::parse(&clean).is_ok() }).await,
+        ),
+        (
+            "structout, messy",
+            peak(async { Invoice::parse(&messy).is_ok() }).await,
+        ),
     ] {
-        println!("  {name:<20} {:.1} times the text", bytes as f64 / clean.len() as f64);
+        println!(
+            "  {name:<20} {:.1} times the text",
+            bytes as f64 / clean.len() as f64
+        );
     }
 
     println!("a batch of 32 at a time, with a tenth of the requests failing, the server included");
@@ -49,11 +64,19 @@ async fn main() {
         .backoff(Duration::from_millis(1), Duration::from_millis(4));
     let client = Client::new(provider);
     // Opens the connections, which would otherwise count against the first size.
-    u8::batch(&client).concurrency(32).run([""; 200]).count().await;
+    u8::batch(&client)
+        .concurrency(32)
+        .run([""; 200])
+        .count()
+        .await;
     for calls in [1_000, 10_000] {
         let bytes = peak(async {
-            let (mut results, mut valid) =
-                (u8::batch(&client).concurrency(32).run((0..calls).map(|n| format!("Prompt {n}"))), 0);
+            let (mut results, mut valid) = (
+                u8::batch(&client)
+                    .concurrency(32)
+                    .run((0..calls).map(|n| format!("Prompt {n}"))),
+                0,
+            );
             while let Some((_, result)) = results.next().await {
                 valid += usize::from(result.is_ok());
             }

@@ -6,7 +6,8 @@ use structout_benchmarks::types::{Actor, Invoice};
 use structout_benchmarks::{PlainInvoice, invoice, race};
 
 fn main() {
-    let validator = jsonschema::validator_for(&serde_json::from_str(Invoice::SCHEMA).unwrap()).unwrap();
+    let validator =
+        jsonschema::validator_for(&serde_json::from_str(Invoice::SCHEMA).unwrap()).unwrap();
     for bytes in [1000, 100_000] {
         let clean = invoice(bytes);
         let messy = format!(
@@ -18,7 +19,8 @@ fn main() {
             &|| Invoice::parse(&clean).is_ok(),
             &|| {
                 serde_json::from_str::<Value>(&clean).is_ok_and(|value| {
-                    validator.is_valid(&value) && serde_json::from_value::<PlainInvoice>(value).is_ok()
+                    validator.is_valid(&value)
+                        && serde_json::from_value::<PlainInvoice>(value).is_ok()
                 })
             },
             &|| Invoice::parse(&messy).is_ok(),
@@ -28,13 +30,24 @@ fn main() {
             },
         ]);
         println!("{} bytes", clean.len());
-        let names = ["serde_json", "structout", "Value + jsonschema", "structout, messy", "llm_json, messy"];
+        let names = [
+            "serde_json",
+            "structout",
+            "Value + jsonschema",
+            "structout, messy",
+            "llm_json, messy",
+        ];
         for (name, time) in names.iter().zip(times) {
-            println!("  {name:<20} {time:>10.2?} {:>6.2} times", time.div_duration_f64(times[0]));
+            println!(
+                "  {name:<20} {time:>10.2?} {:>6.2} times",
+                time.div_duration_f64(times[0])
+            );
         }
     }
 
-    println!("1 MB of one piece, slowest of `Actor`, `Vec<Actor>`, `Vec<u32>`, `Value` and `repair`");
+    println!(
+        "1 MB of one piece, slowest of `Actor`, `Vec<Actor>`, `Vec<u32>`, `Value` and `repair`"
+    );
     for piece in [
         "[",
         "{ ",
@@ -61,7 +74,11 @@ fn main() {
             &|| finishes(Value::parse(&text)),
             &|| finishes(structout::repair(&text)),
         ]);
-        println!("  {:<14} {:>8.1?}  {times:.0?}", format!("{piece:?}"), times.iter().max().unwrap());
+        println!(
+            "  {:<14} {:>8.1?}  {times:.0?}",
+            format!("{piece:?}"),
+            times.iter().max().unwrap()
+        );
     }
 }
 

@@ -18,14 +18,28 @@ fn streams<T: Structured>(reply: &str) -> bool {
 }
 
 fn hands_over(reply: &str) -> bool {
-    Vec::<Line>::generate(&client(reply), "").items().all(async |item| item.is_ok()).now_or_never()
+    Vec::<Line>::generate(&client(reply), "")
+        .items()
+        .all(async |item| item.is_ok())
+        .now_or_never()
         == Some(true)
 }
 
 fn main() {
-    let list = |bytes| invoice(bytes).split_once("\"lines\": ").unwrap().1.trim_end_matches('}').to_owned();
-    let string =
-        |bytes: usize| format!(r#"{{"language": "text", "code": "{}"}}"#, "a line\\n".repeat(bytes / 8));
+    let list = |bytes| {
+        invoice(bytes)
+            .split_once("\"lines\": ")
+            .unwrap()
+            .1
+            .trim_end_matches('}')
+            .to_owned()
+    };
+    let string = |bytes: usize| {
+        format!(
+            r#"{{"language": "text", "code": "{}"}}"#,
+            "a line\\n".repeat(bytes / 8)
+        )
+    };
     type Job<'a> = (&'a str, &'a dyn Fn(usize) -> String, fn(&str) -> bool);
     let jobs: [Job<'_>; 3] = [
         ("invoice", &invoice, streams::<Invoice>),

@@ -15,7 +15,18 @@ fn main() {
         (Action::FORMAT, Action::SCHEMA),
     ];
     let indented = |schema: &str| format!("{:#}", schema.parse::<serde_json::Value>().unwrap());
-    println!("FORMAT           {}", all.iter().map(|(format, _)| tokens(format)).sum::<usize>());
-    println!("SCHEMA           {}", all.iter().map(|(_, schema)| tokens(schema)).sum::<usize>());
-    println!("SCHEMA, indented {}", all.iter().map(|(_, schema)| tokens(&indented(schema))).sum::<usize>());
+    println!(
+        "FORMAT           {}",
+        all.iter().map(|(format, _)| tokens(format)).sum::<usize>()
+    );
+    println!(
+        "SCHEMA           {}",
+        all.iter().map(|(_, schema)| tokens(schema)).sum::<usize>()
+    );
+    println!(
+        "SCHEMA, indented {}",
+        all.iter()
+            .map(|(_, schema)| tokens(&indented(schema)))
+            .sum::<usize>()
+    );
 }

@@ -64,7 +64,9 @@ impl Attributes {
     pub fn read(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
         let mut all = Self::default();
         for attribute in attributes {
-            let Some(name) = attribute.path().get_ident().map(Ident::to_string) else { continue };
+            let Some(name) = attribute.path().get_ident().map(Ident::to_string) else {
+                continue;
+            };
             let read = match (&*name, &attribute.meta) {
                 ("doc", Meta::NameValue(doc)) => {
                     all.doc.push(doc.value.clone());
@@ -78,7 +80,10 @@ impl Attributes {
                 ("structured", _) => structured::read,
                 _ => continue,
             };
-            for item in errors.keep(attribute.parse_args_with(Item::list)).unwrap_or_default() {
+            for item in errors
+                .keep(attribute.parse_args_with(Item::list))
+                .unwrap_or_default()
+            {
                 let outcome = read(&mut all, &item, place, errors);
                 errors.keep(outcome);
             }
@@ -88,13 +93,17 @@ impl Attributes {
 
     fn read_order(&mut self, attribute: &Attribute, place: Place, errors: &mut Errors) {
         if place == Place::Field {
-            return errors.add(attribute, "`order` belongs on the struct, as in `#[order(name, age)]`");
+            return errors.add(
+                attribute,
+                "`order` belongs on the struct, as in `#[order(name, age)]`",
+            );
         }
         match attribute.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated) {
             Ok(names) => self.order.extend(names),
-            Err(_) => {
-                errors.add(attribute, "`order` takes the Rust names of fields, as in `#[order(name, age)]`")
-            }
+            Err(_) => errors.add(
+                attribute,
+                "`order` takes the Rust names of fields, as in `#[order(name, age)]`",
+            ),
         }
     }
 }
@@ -109,7 +118,9 @@ struct Item {
 
 impl Item {
     fn list(input: ParseStream<'_>) -> syn::Result<Vec<Self>> {
-        Ok(Punctuated::<Self, Token![,]>::parse_terminated(input)?.into_iter().collect())
+        Ok(Punctuated::<Self, Token![,]>::parse_terminated(input)?
+            .into_iter()
+            .collect())
     }
 
     fn name(&self) -> String {
@@ -132,7 +143,10 @@ impl Item {
 
     fn flag(&self) -> syn::Result<Ident> {
         if self.value.is_some() || self.list.is_some() {
-            return Err(self.error(format_args!("`{0}` takes no value: write just `{0}`", self.key)));
+            return Err(self.error(format_args!(
+                "`{0}` takes no value: write just `{0}`",
+                self.key
+            )));
         }
         Ok(self.key.clone())
     }
@@ -148,7 +162,11 @@ impl Item {
 impl Parse for Item {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let key = input.call(<Ident as syn::ext::IdentExt>::parse_any)?;
-        let mut item = Self { key, value: None, list: None };
+        let mut item = Self {
+            key,
+            value: None,
+            list: None,
+        };
         if input.peek(syn::token::Paren) {
             let list;
             syn::parenthesized!(list in input);
@@ -188,11 +206,28 @@ pub fn peel(mut expr: &Expr) -> &Expr {
 fn unknown_key(item: &Item, valid: &[&str]) -> syn::Error {
     let key = item.name();
     let shared = |name: &str| {
-        let start = name.chars().zip(key.chars()).take_while(|(a, b)| a == b).count();
-        start + name.chars().rev().zip(key.chars().rev()).take_while(|(a, b)| a == b).count()
+        let start = name
+            .chars()
+            .zip(key.chars())
+            .take_while(|(a, b)| a == b)
+            .count();
+        start
+            + name
+                .chars()
+                .rev()
+                .zip(key.chars().rev())
+                .take_while(|(a, b)| a == b)
+                .count()
     };
-    let nearest =
-        valid.iter().max_by_key(|name| shared(name)).filter(|name| 2 * shared(name) >= name.len().max(3));
-    let hint = nearest.map(|name| format!("did you mean `{name}`? ")).unwrap_or_default();
-    item.error(format_args!("unknown attribute `{key}` here: {hint}The choices are `{}`", valid.join("`, `")))
+    let nearest = valid
+        .iter()
+        .max_by_key(|name| shared(name))
+        .filter(|name| 2 * shared(name) >= name.len().max(3));
+    let hint = nearest
+        .map(|name| format!("did you mean `{name}`? "))
+        .unwrap_or_default();
+    item.error(format_args!(
+        "unknown attribute `{key}` here: {hint}The choices are `{}`",
+        valid.join("`, `")
+    ))
 }

@@ -6,7 +6,12 @@ use crate::errors::Errors;
 use syn::parse::Parse;
 use syn::{ExprPath, Ident, LitStr};
 
-pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut Errors) -> syn::Result<()> {
+pub(super) fn read(
+    all: &mut Attributes,
+    item: &Item,
+    place: Place,
+    errors: &mut Errors,
+) -> syn::Result<()> {
     use Place::{Field, Type, Variant};
     let text = || item.value::<LitStr>("\"..\"").map(|text| text.value());
     match (&*item.name(), place) {
@@ -14,9 +19,9 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
         ("rename_all", Type | Variant) => {
             for_reading(item, |name| item.set(&mut all.rename_all, case(&name)?))
         }
-        ("rename_all_fields", Type) => {
-            for_reading(item, |name| item.set(&mut all.rename_all_fields, case(&name)?))
-        }
+        ("rename_all_fields", Type) => for_reading(item, |name| {
+            item.set(&mut all.rename_all_fields, case(&name)?)
+        }),
         ("alias", Variant | Field) => text().map(|alias| all.aliases.push(alias)),
         ("default", Type | Field) => {
             let value = if item.value.is_some() {
@@ -33,13 +38,19 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
         ("transparent", Type) => item.set(&mut all.transparent, item.flag()?),
         ("from", Type) => item.set(&mut all.from, quoted(item)?),
         ("try_from", Type) => item.set(&mut all.try_from, quoted(item)?),
-        ("skip" | "skip_deserializing", Variant | Field) => item.flag().map(|word| all.skip = Some(word)),
+        ("skip" | "skip_deserializing", Variant | Field) => {
+            item.flag().map(|word| all.skip = Some(word))
+        }
         ("flatten", Field) => item.set(&mut all.flatten, item.flag()?),
         ("other", Variant) => item.set(&mut all.other, item.flag()?),
-        ("deserialize_with", Field) => item.set(&mut all.deserialize_with, (item.key.clone(), quoted(item)?)),
+        ("deserialize_with", Field) => {
+            item.set(&mut all.deserialize_with, (item.key.clone(), quoted(item)?))
+        }
         ("with", Field) => {
             let mut path: ExprPath = quoted(item)?;
-            path.path.segments.push(Ident::new("deserialize", item.key.span()).into());
+            path.path
+                .segments
+                .push(Ident::new("deserialize", item.key.span()).into());
             item.set(&mut all.deserialize_with, (item.key.clone(), path))
         }
 
@@ -58,7 +69,10 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
                 "with" | "deserialize_with" => "put it on a field",
                 _ => "check its spelling and its place",
             };
-            errors.add(&item.key, format_args!("structout cannot follow `#[serde({name})]` here: {mend}"));
+            errors.add(
+                &item.key,
+                format_args!("structout cannot follow `#[serde({name})]` here: {mend}"),
+            );
             Ok(())
         }
     }
@@ -66,7 +80,9 @@ pub(super) fn read(all: &mut Attributes, item: &Item, place: Place, errors: &mut
 
 /// Takes `key = ".."`, or the `deserialize` half of `key(serialize = "..", deserialize = "..")`.
 fn for_reading(item: &Item, mut take: impl FnMut(LitStr) -> syn::Result<()>) -> syn::Result<()> {
-    let Some(halves) = item.nested() else { return take(item.value("\"..\"")?) };
+    let Some(halves) = item.nested() else {
+        return take(item.value("\"..\"")?);
+    };
     halves?.iter().try_for_each(|half| match &*half.name() {
         "deserialize" => take(half.value("\"..\"")?),
         "serialize" => Ok(()),
@@ -79,7 +95,10 @@ fn case(name: &LitStr) -> syn::Result<Case> {
     known.map(|(_, case)| *case).ok_or_else(|| {
         syn::Error::new(
             name.span(),
-            format_args!("unknown case: use one of {}", Case::ALL.map(|(name, _)| name).join(", ")),
+            format_args!(
+                "unknown case: use one of {}",
+                Case::ALL.map(|(name, _)| name).join(", ")
+            ),
         )
     })
 }

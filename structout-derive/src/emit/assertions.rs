@@ -14,11 +14,15 @@ type Assertions = (TokenStream, TokenStream);
 impl Emitter<'_> {
     pub(super) fn assertions(&self) -> Assertions {
         let mut all = self.constraint_assertions();
-        let has_inner_tag = self.model.attributes.tag.is_some() && self.model.attributes.content.is_none();
+        let has_inner_tag =
+            self.model.attributes.tag.is_some() && self.model.attributes.content.is_none();
         let own = generics::own_type(self.model.input);
         let shape = quote!(<#own as __structout::Structured>::SHAPE);
         let flatten = |fields: &Fields<'_>| {
-            fields.read.iter().find_map(|field| Some(field.attributes.flatten.as_ref()?.span()))
+            fields
+                .read
+                .iter()
+                .find_map(|field| Some(field.attributes.flatten.as_ref()?.span()))
         };
         match &self.model.body {
             Body::Struct(fields) => {
@@ -28,14 +32,17 @@ impl Emitter<'_> {
                 let ident = &self.model.input.ident;
                 let names_itself =
                     |ty: &&Type| generics::mentions(self.without_self(ty), &|name| name == ident);
-                if fields.style == Style::Newtype && self.model.wire_types().iter().any(names_itself) {
+                if fields.style == Style::Newtype
+                    && self.model.wire_types().iter().any(names_itself)
+                {
                     self.assert(&mut all, ident.span(), quote!(#shape.newtype_misfit()));
                 }
             }
             Body::Enum(variants) => {
                 for (position, variant) in variants.iter().enumerate() {
                     let holds_type = has_inner_tag && variant.fields.style == Style::Newtype;
-                    if let Some(span) = flatten(&variant.fields).or(holds_type.then(|| variant.ident.span()))
+                    if let Some(span) =
+                        flatten(&variant.fields).or(holds_type.then(|| variant.ident.span()))
                     {
                         self.assert(&mut all, span, quote!(#shape.variant_misfit(#position)));
                     }
@@ -60,7 +67,11 @@ impl Emitter<'_> {
     fn assert_fit(&self, all: &mut Assertions, rules: &Rules, ty: &Type) {
         if let Some(key) = &rules.first_key {
             let (rules, shape) = (self.rules(rules), self.item_of(ty, "SHAPE"));
-            self.assert(all, key.span(), quote!(__structout::Rules::misfit(#rules, #shape)));
+            self.assert(
+                all,
+                key.span(),
+                quote!(__structout::Rules::misfit(#rules, #shape)),
+            );
         }
     }
 

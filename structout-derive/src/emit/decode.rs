@@ -39,7 +39,12 @@ impl Emitter<'_> {
         checked(value, &quote!(Self), &self.model.attributes.checks)
     }
 
-    fn build(&self, fields: &Fields<'_>, constructor: &TokenStream, shape: &TokenStream) -> TokenStream {
+    fn build(
+        &self,
+        fields: &Fields<'_>,
+        constructor: &TokenStream,
+        shape: &TokenStream,
+    ) -> TokenStream {
         let (input, bound) = (local("input"), local("fields"));
         let values: Vec<_> = (0..fields.read.len()).map(local).collect();
         let takes_default = |field| fields.style == Style::Named && self.has_default(field);
@@ -64,14 +69,26 @@ impl Emitter<'_> {
         let decoders = fields.read.iter().map(|field| self.field_decoder(field));
         let method = match fields.style {
             Style::Unit => return quote!(__structout::Ok(#constructor)),
-            Style::Newtype => return quote!(#input.wrapper(#shape, #(#decoders)*).map(|#(#values)*| #value)),
+            Style::Newtype => {
+                return quote!(#input.wrapper(#shape, #(#decoders)*).map(|#(#values)*| #value));
+            }
             Style::Tuple => quote!(tuple),
             Style::Named => quote!(object),
         };
-        let reads = fields.read.iter().zip(decoders).enumerate().map(|(position, (field, decoder))| {
-            let read = if takes_default(field) { quote!(read_or_default) } else { quote!(read) };
-            quote!(#bound.#read(#position, #decoder))
-        });
+        let reads =
+            fields
+                .read
+                .iter()
+                .zip(decoders)
+                .enumerate()
+                .map(|(position, (field, decoder))| {
+                    let read = if takes_default(field) {
+                        quote!(read_or_default)
+                    } else {
+                        quote!(read)
+                    };
+                    quote!(#bound.#read(#position, #decoder))
+                });
         let len = values.len();
         // Every field is read before any fault ends the work, so that all faults are reported.
         let otherwise = (len > 0).then(|| quote!(_ => __structout::Err(#bound.invalid())));
@@ -118,9 +135,13 @@ impl Emitter<'_> {
 pub(super) fn by_variant(arms: impl ExactSizeIterator<Item = TokenStream>) -> TokenStream {
     let (position, shape, input) = (local("position"), local("shape"), local("input"));
     let last = arms.len().saturating_sub(1);
-    let arms = arms
-        .enumerate()
-        .map(|(index, arm)| if index == last { quote!(_ => #arm) } else { quote!(#index => #arm) });
+    let arms = arms.enumerate().map(|(index, arm)| {
+        if index == last {
+            quote!(_ => #arm)
+        } else {
+            quote!(#index => #arm)
+        }
+    });
     quote!(|#position, #shape, #input| match #position { #(#arms,)* })
 }
 

@@ -17,13 +17,24 @@ use syn::spanned::Spanned;
 use syn::{Generics, Ident, Type};
 
 pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
-    let krate =
-        model.attributes.krate.as_ref().map_or_else(|| quote!(::structout), ToTokens::to_token_stream);
+    let krate = model
+        .attributes
+        .krate
+        .as_ref()
+        .map_or_else(|| quote!(::structout), ToTokens::to_token_stream);
     let generics = generics::bounded(model);
-    let emitter = Emitter { model, generics: &generics };
-    let items = if as_stub { emitter.stub() } else { emitter.items() };
+    let emitter = Emitter {
+        model,
+        generics: &generics,
+    };
+    let items = if as_stub {
+        emitter.stub()
+    } else {
+        emitter.items()
+    };
     // An `allow` would clash with a user's `forbid`, so it is there only when needed.
-    let uses_deprecated = generics::mentions(model.input.to_token_stream(), &|word| word == "deprecated");
+    let uses_deprecated =
+        generics::mentions(model.input.to_token_stream(), &|word| word == "deprecated");
     let allow = uses_deprecated.then(|| quote!(#[allow(deprecated)]));
     quote! {
         #allow

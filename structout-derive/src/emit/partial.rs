@@ -14,13 +14,23 @@ impl Emitter<'_> {
     pub(super) fn partial(&self) -> (TokenStream, TokenStream, TokenStream) {
         let input = local("input");
         let own_shape = quote!(<Self as __structout::Structured>::SHAPE);
-        let is_plain = self.model.groups().iter().all(|fields| fields.style == Style::Unit);
-        let name = Ident::new(&format!("__Partial{}", self.model.input.ident.unraw()), Span::call_site());
+        let is_plain = self
+            .model
+            .groups()
+            .iter()
+            .all(|fields| fields.style == Style::Unit);
+        let name = Ident::new(
+            &format!("__Partial{}", self.model.input.ident.unraw()),
+            Span::call_site(),
+        );
         let (definition, arms, build) = match &self.model.body {
             // A type of its own, because the source may be private or hold the type itself.
             Body::Converted { source, .. } => {
-                let (content, partial, value) =
-                    (self.item_of(source, "Partial"), self.item_of(source, "partial"), local("value"));
+                let (content, partial, value) = (
+                    self.item_of(source, "Partial"),
+                    self.item_of(source, "partial"),
+                    local("value"),
+                );
                 let (parameters, bounds, marker) =
                     (self.generics, &self.generics.where_clause, self.marker());
                 let phantom = marker.as_ref().map(|_| quote!(__structout::PhantomData));
@@ -37,7 +47,11 @@ impl Emitter<'_> {
             }
             Body::Struct(fields) => {
                 let arm = self.debug_arm(fields, &quote!(Self), &self.model.input.ident);
-                (self.partial_struct(&name, fields), arm, self.peek(fields, &quote!(#name), &own_shape, true))
+                (
+                    self.partial_struct(&name, fields),
+                    arm,
+                    self.peek(fields, &quote!(#name), &own_shape, true),
+                )
             }
             Body::Enum(variants) => {
                 let (definition, arms) = self.partial_enum(&name, variants);
@@ -46,13 +60,20 @@ impl Emitter<'_> {
                     self.peek(fields, &quote!(#name::#ident), &shape, false)
                 };
                 let by_variant = by_variant(variants.iter().map(peek));
-                (definition, arms, quote!(#input.peek_variant(#own_shape, #by_variant)))
+                (
+                    definition,
+                    arms,
+                    quote!(#input.peek_variant(#own_shape, #by_variant)),
+                )
             }
         };
         let mut generics = self.generics.clone();
         for ty in generics::read_params(self.model) {
             let partial = self.item_of(&ty, "Partial");
-            generics.make_where_clause().predicates.push(syn::parse_quote!(#partial: __structout::Debug));
+            generics
+                .make_where_clause()
+                .predicates
+                .push(syn::parse_quote!(#partial: __structout::Debug));
         }
         let (parameters, arguments, bounds) = generics.split_for_impl();
         let (visibility, formatter) = (&self.model.input.vis, local("formatter"));
@@ -102,7 +123,12 @@ impl Emitter<'_> {
 
     /// A field that uses the generic parameters, if no other does.
     fn marker(&self) -> Option<TokenStream> {
-        let used: TokenStream = self.model.wire_types().into_iter().map(|ty| self.without_self(ty)).collect();
+        let used: TokenStream = self
+            .model
+            .wire_types()
+            .into_iter()
+            .map(|ty| self.without_self(ty))
+            .collect();
         let types = self.generics.type_params().map(|param| &param.ident);
         let mut all = types.chain(self.generics.lifetimes().map(|param| &param.lifetime.ident));
         let own = generics::own_type(self.model.input);
@@ -112,10 +138,17 @@ impl Emitter<'_> {
 
     fn declare(&self, fields: &Fields<'_>, in_struct: bool) -> TokenStream {
         let declare = fields.read.iter().map(|field| {
-            let (visibility, name) = (&field.syntax.vis, field.syntax.ident.iter().map(without_lints));
+            let (visibility, name) = (
+                &field.syntax.vis,
+                field.syntax.ident.iter().map(without_lints),
+            );
             let partial = self.item_of(field.wire_type(), "Partial");
             let is_whole = in_struct && fields.style == Style::Newtype;
-            let ty = if is_whole { partial } else { quote!(__structout::Option<#partial>) };
+            let ty = if is_whole {
+                partial
+            } else {
+                quote!(__structout::Option<#partial>)
+            };
             quote!(#visibility #(#name:)* #ty,)
         });
         declare.collect()
@@ -130,11 +163,17 @@ impl Emitter<'_> {
     ) -> TokenStream {
         let (input, bound) = (local("input"), local("fields"));
         let members = members(fields);
-        let partials = fields.read.iter().map(|field| self.item_of(field.wire_type(), "partial"));
+        let partials = fields
+            .read
+            .iter()
+            .map(|field| self.item_of(field.wire_type(), "partial"));
         let len = members.len();
         let marker = self.marker().filter(|_| in_struct).map(|_| {
-            let member =
-                if is_named(fields) { quote!(__marker) } else { syn::Index::from(len).into_token_stream() };
+            let member = if is_named(fields) {
+                quote!(__marker)
+            } else {
+                syn::Index::from(len).into_token_stream()
+            };
             quote!(#member: __structout::PhantomData)
         });
         let positions = 0..len;
@@ -145,8 +184,7 @@ impl Emitter<'_> {
             }
             Style::Newtype => quote!(__structout::Some(#constructor(#(#partials(#input))*))),
             Style::Tuple | Style::Named => {
-                let value =
-                    quote!(#constructor { #(#members: #bound.peek(#positions, #partials),)* #marker });
+                let value = quote!(#constructor { #(#members: #bound.peek(#positions, #partials),)* #marker });
                 // A variant is known before its payload begins.
                 let nothing = (!in_struct).then(
                     || quote!(.or(__structout::Some(#constructor { #(#members: __structout::None,)* }))),
@@ -157,10 +195,16 @@ impl Emitter<'_> {
     }
 
     fn debug_arm(&self, fields: &Fields<'_>, path: &TokenStream, title: &Ident) -> TokenStream {
-        let (members, formatter, title) = (members(fields), local("formatter"), title.unraw().to_string());
+        let (members, formatter, title) = (
+            members(fields),
+            local("formatter"),
+            title.unraw().to_string(),
+        );
         let values: Vec<_> = (0..members.len()).map(local).collect();
-        let names =
-            fields.read.iter().filter_map(|field| Some(field.syntax.ident.as_ref()?.unraw().to_string()));
+        let names = fields
+            .read
+            .iter()
+            .filter_map(|field| Some(field.syntax.ident.as_ref()?.unraw().to_string()));
         quote! {
             #path { #(#members: #values,)* .. } =>
                 __structout::show(#formatter, #title, &[#(#names),*], &[#(__structout::Shown(#values).debug()),*]),
@@ -174,8 +218,9 @@ fn is_named(fields: &Fields<'_>) -> bool {
 
 /// The members of the partial type, in which skipped fields leave no gap.
 fn members(fields: &Fields<'_>) -> Vec<Member> {
-    let member =
-        |(position, ident): (usize, Option<Ident>)| ident.map_or_else(|| position.into(), Member::Named);
+    let member = |(position, ident): (usize, Option<Ident>)| {
+        ident.map_or_else(|| position.into(), Member::Named)
+    };
     fields
         .read
         .iter()

@@ -16,11 +16,19 @@ impl Emitter<'_> {
             }
         }
         fields.extend(
-            rules.multiple_of.as_ref().map(number).map(|step| quote!(multiple_of: __structout::Some(#step),)),
+            rules
+                .multiple_of
+                .as_ref()
+                .map(number)
+                .map(|step| quote!(multiple_of: __structout::Some(#step),)),
         );
         fields.extend(rules.min_len.as_ref().map(|min| quote!(min_len: #min,)));
         fields.extend(rules.max_len.as_ref().map(|Bound { value, exclusive }| {
-            if *exclusive { quote!(max_len: __structout::before(#value),) } else { quote!(max_len: #value,) }
+            if *exclusive {
+                quote!(max_len: __structout::before(#value),)
+            } else {
+                quote!(max_len: #value,)
+            }
         }));
         fields.extend(rules.pattern.as_ref().map(|(source, translated)| {
             let text = super::local("text");

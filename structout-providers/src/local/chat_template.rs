@@ -34,23 +34,49 @@ impl ChatTemplate {
             .ok_or_else(|| unusable("it has no chat template: use an instruction-tuned model"))?;
         let bad = |error| unusable(format_args!("its chat template: {error}"));
         let mut environment = Environment::new();
+        environment.set_syntax(
+            SyntaxConfig::builder()
+                .trim_blocks(true)
+                .lstrip_blocks(true)
+                .build()
+                .map_err(bad)?,
+        );
         environment
-            .set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build().map_err(bad)?);
-        environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
+            .set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
         environment.add_function("raise_exception", |why: String| {
             Err::<(), _>(minijinja::Error::new(JinjaErrorKind::InvalidOperation, why))
         });
-        environment.add_template_owned("chat", source).map_err(bad)?;
+        environment
+            .add_template_owned("chat", source)
+            .map_err(bad)?;
         let text = |name| json!(token(settings, name).as_str().unwrap_or_default());
-        Ok(Self { environment, bos_token: text("bos_token"), eos_token: text("eos_token") })
+        Ok(Self {
+            environment,
+            bos_token: text("bos_token"),
+            eos_token: text("eos_token"),
+        })
     }
 
-    pub fn render(&self, request: &Request, shield: impl Fn(&str) -> String) -> Result<String, Error> {
-        let turns = request
-            .messages
+    pub fn render(
+        &self,
+        request: &Request,
+        shield: impl Fn(&str) -> String,
+    ) -> Result<String, Error> {
+        let turns = request.messages.iter().map(|message| {
+            (
+                if message.role == Role::User {
+                    "user"
+                } else {
+                    "assistant"
+                },
+                &message.text,
+            )
+        });
+        let all = request
+            .system
             .iter()
-            .map(|message| (if message.role == Role::User { "user" } else { "assistant" }, &message.text));
-        let all = request.system.iter().map(|system| ("system", system)).chain(turns);
+            .map(|system| ("system", system))
+            .chain(turns);
         let context = json!({
             "messages": all.map(|(role, text)| json!({"role": role, "content": shield(text)})).collect::<Value>(),
             "add_generation_prompt": true,
@@ -59,8 +85,10 @@ impl ChatTemplate {
             "bos_token": self.bos_token,
             "eos_token": self.eos_token,
         });
-        let rendered =
-            self.environment.get_template("chat").and_then(|template| template.render(Serde(context)));
+        let rendered = self
+            .environment
+            .get_template("chat")
+            .and_then(|template| template.render(Serde(context)));
         rendered.map_err(|error| {
             Error::new(
                 ErrorKind::BadRequest,

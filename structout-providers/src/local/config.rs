@@ -43,17 +43,23 @@ impl Config {
             )));
         }
         if !json["quantization_config"].is_null() {
-            return Err(unusable("its weights are already quantized: use the original model"));
+            return Err(unusable(
+                "its weights are already quantized: use the original model",
+            ));
         }
-        let config =
-            Self::deserialize(json).map_err(|error| unusable(format_args!("config.json: {error}")))?;
+        let config = Self::deserialize(json)
+            .map_err(|error| unusable(format_args!("config.json: {error}")))?;
         if config.use_sliding_window {
             return Err(unusable("sliding-window attention is not supported"));
         }
         if config.num_attention_heads == 0
-            || !config.num_attention_heads.is_multiple_of(config.key_value_heads())
+            || !config
+                .num_attention_heads
+                .is_multiple_of(config.key_value_heads())
         {
-            return Err(unusable("config.json: its numbers of attention heads do not fit together"));
+            return Err(unusable(
+                "config.json: its numbers of attention heads do not fit together",
+            ));
         }
         Ok(config)
     }
@@ -63,21 +69,35 @@ impl Config {
     }
 
     pub fn head_size(&self) -> usize {
-        self.head_dim.unwrap_or(self.hidden_size / self.num_attention_heads)
+        self.head_dim
+            .unwrap_or(self.hidden_size / self.num_attention_heads)
     }
 
     /// The angle by which each pair of a head's values turns from one position to the next.
     pub fn rotary_frequencies(&self) -> Result<Vec<f32>, Error> {
         let rope = self.rope_parameters.as_ref().or(self.rope_scaling.as_ref());
-        let theta = rope.and_then(|rope| rope.rope_theta).or(self.rope_theta).unwrap_or(10_000.0);
+        let theta = rope
+            .and_then(|rope| rope.rope_theta)
+            .or(self.rope_theta)
+            .unwrap_or(10_000.0);
         let size = self.head_size();
-        let plain = (0..size).step_by(2).map(|index| theta.powf(-(index as f32) / size as f32));
-        match rope
-            .map(|rope| (rope, rope.rope_type.as_deref().or(rope.r#type.as_deref()).unwrap_or("default")))
-        {
+        let plain = (0..size)
+            .step_by(2)
+            .map(|index| theta.powf(-(index as f32) / size as f32));
+        match rope.map(|rope| {
+            (
+                rope,
+                rope.rope_type
+                    .as_deref()
+                    .or(rope.r#type.as_deref())
+                    .unwrap_or("default"),
+            )
+        }) {
             None | Some((_, "default")) => Ok(plain.collect()),
             Some((rope, "llama3")) => Ok(plain.map(|frequency| rope.stretch(frequency)).collect()),
-            Some((_, other)) => Err(unusable(format_args!("RoPE scaling of type {other} is not supported"))),
+            Some((_, other)) => Err(unusable(format_args!(
+                "RoPE scaling of type {other} is not supported"
+            ))),
         }
     }
 }
@@ -85,7 +105,10 @@ impl Config {
 impl Rope {
     /// Llama 3 slows the low frequencies by `factor`, keeps the high ones, and blends those between.
     fn stretch(&self, frequency: f32) -> f32 {
-        let (low, high) = (self.low_freq_factor.unwrap_or(1.0), self.high_freq_factor.unwrap_or(4.0));
+        let (low, high) = (
+            self.low_freq_factor.unwrap_or(1.0),
+            self.high_freq_factor.unwrap_or(4.0),
+        );
         let turns = self.original_max_position_embeddings.unwrap_or(8192.0) * frequency / TAU;
         let kept = ((turns - low) / (high - low)).clamp(0.0, 1.0);
         frequency * (kept + (1.0 - kept) / self.factor.unwrap_or(8.0))

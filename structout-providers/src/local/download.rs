@@ -24,16 +24,26 @@ pub(super) async fn folder_of(model: &str, shows_progress: bool) -> Result<PathB
             "`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`"
         )));
     }
-    let cache =
-        env("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let home = env("HF_HOME").map(PathBuf::from).or(cache.map(|cache| cache.join("huggingface")));
-    let folder =
-        home.ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?.join("structout").join(model);
+    let cache = env("XDG_CACHE_HOME")
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
+    let home = env("HF_HOME")
+        .map(PathBuf::from)
+        .or(cache.map(|cache| cache.join("huggingface")));
+    let folder = home
+        .ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?
+        .join("structout")
+        .join(model);
     let client = Client::builder()
         .connect_timeout(Duration::from_secs(30))
         .read_timeout(Duration::from_secs(300))
         .build();
-    let hub = Hub { client: client.map_err(interrupted)?, model, folder: &folder, shows_progress };
+    let hub = Hub {
+        client: client.map_err(interrupted)?,
+        model,
+        folder: &folder,
+        shows_progress,
+    };
 
     for name in ["config.json", "tokenizer_config.json", "tokenizer.json"] {
         hub.fetch(name).await?;
@@ -61,10 +71,19 @@ pub(super) fn weight_files(folder: &Path) -> Result<BTreeSet<String>, Error> {
         return Ok([WEIGHTS.to_owned()].into());
     }
     let index = read_json(&folder.join(INDEX))?;
-    let names = index["weight_map"].as_object().into_iter().flat_map(|map| map.values());
-    let checked = |name: &Value| name.as_str().filter(|name| is_plain_name(name)).map(str::to_owned);
+    let names = index["weight_map"]
+        .as_object()
+        .into_iter()
+        .flat_map(|map| map.values());
+    let checked = |name: &Value| {
+        name.as_str()
+            .filter(|name| is_plain_name(name))
+            .map(str::to_owned)
+    };
     names
-        .map(|name| checked(name).ok_or_else(|| unusable(format_args!("{INDEX} names the file {name}"))))
+        .map(|name| {
+            checked(name).ok_or_else(|| unusable(format_args!("{INDEX} names the file {name}")))
+        })
         .collect()
 }
 
@@ -81,11 +100,16 @@ pub(super) fn file_error(path: &Path, why: impl std::fmt::Display) -> Error {
 fn is_plain_name(name: &str) -> bool {
     !name.is_empty()
         && !name.starts_with('.')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+        && name
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
 }
 
 fn interrupted(error: reqwest::Error) -> Error {
-    Error::new(ErrorKind::Unavailable, format_args!("the model's download failed: {}", causes(error)))
+    Error::new(
+        ErrorKind::Unavailable,
+        format_args!("the model's download failed: {}", causes(error)),
+    )
 }
 
 struct Hub<'a> {
@@ -105,8 +129,11 @@ impl Hub<'_> {
         let mut response = self.request(name).await?;
         let io = |error| file_error(&path, error);
         tokio::fs::create_dir_all(self.folder).await.map_err(io)?;
-        let (file, partial) =
-            tempfile::Builder::new().suffix(".part").tempfile_in(self.folder).map_err(io)?.into_parts();
+        let (file, partial) = tempfile::Builder::new()
+            .suffix(".part")
+            .tempfile_in(self.folder)
+            .map_err(io)?
+            .into_parts();
         let mut file = tokio::fs::File::from_std(file);
         let bar = self.progress_bar(name, response.content_length());
         while let Some(bytes) = response.chunk().await.map_err(interrupted)? {
@@ -117,20 +144,32 @@ impl Hub<'_> {
         file.sync_all().await.map_err(io)?;
         bar.finish_and_clear();
         let keep = move || match is_whole(&partial, &path) {
-            true => partial.persist(&path).map_err(|error| file_error(&path, error)),
+            true => partial
+                .persist(&path)
+                .map_err(|error| file_error(&path, error)),
             false => Err(Error::new(
                 ErrorKind::Unavailable,
-                format_args!("the download of {} is incomplete or damaged", path.display()),
+                format_args!(
+                    "the download of {} is incomplete or damaged",
+                    path.display()
+                ),
             )),
         };
-        tokio::task::spawn_blocking(keep).await.map_err(super::failed)?
+        tokio::task::spawn_blocking(keep)
+            .await
+            .map_err(super::failed)?
     }
 
     async fn request(&self, name: &str) -> Result<Response, Error> {
         let endpoint = env("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let url =
-            Url::parse(&format!("{}/{}/resolve/main/{name}", endpoint.trim_end_matches('/'), self.model));
-        let mut request = self.client.get(url.map_err(|_| unusable("HF_ENDPOINT is not a URL"))?);
+        let url = Url::parse(&format!(
+            "{}/{}/resolve/main/{name}",
+            endpoint.trim_end_matches('/'),
+            self.model
+        ));
+        let mut request = self
+            .client
+            .get(url.map_err(|_| unusable("HF_ENDPOINT is not a URL"))?);
         // reqwest drops this header on a redirect to another host.
         if let Some(token) = env("HF_TOKEN") {
             request = request.bearer_auth(token);
@@ -138,16 +177,21 @@ impl Hub<'_> {
         let response = request.send().await.map_err(interrupted)?;
         let (kind, advice) = match response.status().as_u16() {
             200 => return Ok(response),
-            401 | 403 => {
-                (ErrorKind::Auth, "check the name, and set HF_TOKEN if the model is gated or private")
-            }
-            404 => {
-                (ErrorKind::Config, "check the name, and that it is a chat model with safetensors weights")
-            }
+            401 | 403 => (
+                ErrorKind::Auth,
+                "check the name, and set HF_TOKEN if the model is gated or private",
+            ),
+            404 => (
+                ErrorKind::Config,
+                "check the name, and that it is a chat model with safetensors weights",
+            ),
             _ => (ErrorKind::Unavailable, "try again later"),
         };
-        Err(Error::new(kind, format_args!("cannot download {name} of {}: {advice}", self.model))
-            .with_status(response.status().as_u16()))
+        Err(Error::new(
+            kind,
+            format_args!("cannot download {name} of {}: {advice}", self.model),
+        )
+        .with_status(response.status().as_u16()))
     }
 
     fn progress_bar(&self, name: &str, len: Option<u64>) -> ProgressBar {
@@ -158,17 +202,22 @@ impl Hub<'_> {
         eprintln!(
             "Downloading {name} of {}{}",
             self.model,
-            len.map(|len| format!(" ({})", indicatif::DecimalBytes(len))).unwrap_or_default()
+            len.map(|len| format!(" ({})", indicatif::DecimalBytes(len)))
+                .unwrap_or_default()
         );
         let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}, {eta} left")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
-        len.map_or_else(ProgressBar::no_length, ProgressBar::new).with_style(style)
+        len.map_or_else(ProgressBar::no_length, ProgressBar::new)
+            .with_style(style)
     }
 }
 
 /// A server that states no length can end a body early unnoticed, so the content is checked too.
 fn is_whole(download: &Path, destination: &Path) -> bool {
-    match destination.extension().and_then(|extension| extension.to_str()) {
+    match destination
+        .extension()
+        .and_then(|extension| extension.to_str())
+    {
         Some("json") => read_json(download).is_ok(),
         Some("safetensors") => std::fs::read(download)
             .is_ok_and(|bytes| candle_core::safetensors::SliceSafetensors::new(&bytes).is_ok()),

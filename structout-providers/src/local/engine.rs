@@ -27,16 +27,24 @@ pub(super) struct Engine {
 
 impl Engine {
     pub fn load(folder: &Path, is_quantized: bool) -> Result<Self, Error> {
-        let (json, settings) =
-            (read_json(&folder.join("config.json"))?, read_json(&folder.join("tokenizer_config.json"))?);
+        let (json, settings) = (
+            read_json(&folder.join("config.json"))?,
+            read_json(&folder.join("tokenizer_config.json"))?,
+        );
         let config = Config::new(&json)?;
-        let template =
-            ChatTemplate::new(&settings, std::fs::read_to_string(folder.join("chat_template.jinja")).ok())?;
+        let template = ChatTemplate::new(
+            &settings,
+            std::fs::read_to_string(folder.join("chat_template.jinja")).ok(),
+        )?;
 
         let mut ends = vec![token(&settings, "eos_token"), &json["eos_token_id"]];
         ends.extend(json["eos_token_id"].as_array().into_iter().flatten());
-        let vocabulary = Arc::new(Vocabulary::new(&read_json(&folder.join("tokenizer.json"))?, &ends)?);
-        let mut grammars = ParserFactory::new_simple(&(vocabulary.clone() as TokEnv)).map_err(unusable)?;
+        let vocabulary = Arc::new(Vocabulary::new(
+            &read_json(&folder.join("tokenizer.json"))?,
+            &ends,
+        )?);
+        let mut grammars =
+            ParserFactory::new_simple(&(vocabulary.clone() as TokEnv)).map_err(unusable)?;
         grammars.quiet();
 
         let mut tensors = HashMap::new();
@@ -46,15 +54,29 @@ impl Engine {
                     .map_err(|error| file_error(&path, error))?,
             );
         }
-        let transformer = Transformer::new(&config, &config.rotary_frequencies()?, tensors, is_quantized)
-            .map_err(unusable)?;
-        Ok(Self { transformer, vocabulary, template, context_len: config.max_position_embeddings, grammars })
+        let transformer = Transformer::new(
+            &config,
+            &config.rotary_frequencies()?,
+            tensors,
+            is_quantized,
+        )
+        .map_err(unusable)?;
+        Ok(Self {
+            transformer,
+            vocabulary,
+            template,
+            context_len: config.max_position_embeddings,
+            grammars,
+        })
     }
 
     /// What keeps the output within the request's schema.
     pub fn matcher(&self, output: &Output) -> Result<Option<Matcher>, Error> {
         let refused = |why: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::UnsupportedSchema, format_args!("the schema gives no grammar: {why}"))
+            Error::new(
+                ErrorKind::UnsupportedSchema,
+                format_args!("the schema gives no grammar: {why}"),
+            )
         };
         let mut schema: Value = match output {
             Output::Text => return Ok(None),

@@ -35,18 +35,29 @@ impl Local {
     ///
     /// Downloads are kept under `HF_HOME`, and use `HF_ENDPOINT` and `HF_TOKEN` if they are set.
     pub fn new(model: impl Into<String>) -> Self {
-        Self { model: model.into(), is_quantized: true, shows_progress: true, engine: OnceCell::new() }
+        Self {
+            model: model.into(),
+            is_quantized: true,
+            shows_progress: true,
+            engine: OnceCell::new(),
+        }
     }
 
     /// Keeps the weights as 32-bit floats. By default they are rounded to 8 bits, which takes a
     /// quarter of the memory and is faster.
     pub fn full_precision(self) -> Self {
-        Self { is_quantized: false, ..self }
+        Self {
+            is_quantized: false,
+            ..self
+        }
     }
 
     /// Shows no download progress on standard error.
     pub fn quiet(self) -> Self {
-        Self { shows_progress: false, ..self }
+        Self {
+            shows_progress: false,
+            ..self
+        }
     }
 
     /// Downloads and loads the model now, so that the first call does not have to.
@@ -56,8 +67,10 @@ impl Local {
 
     async fn engine(&self) -> Result<&Arc<Mutex<Engine>>, Error> {
         let load = || async {
-            let (folder, is_quantized) =
-                (download::folder_of(&self.model, self.shows_progress).await?, self.is_quantized);
+            let (folder, is_quantized) = (
+                download::folder_of(&self.model, self.shows_progress).await?,
+                self.is_quantized,
+            );
             let engine = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized))
                 .await
                 .map_err(failed)??;
@@ -72,7 +85,9 @@ impl Local {
         match self.engine().await {
             Ok(engine) => {
                 let (engine, request) = (engine.clone().lock_owned().await, request.clone());
-                tokio::task::spawn_blocking(move || sender.send(generation::run(&engine, &request, &sender)));
+                tokio::task::spawn_blocking(move || {
+                    sender.send(generation::run(&engine, &request, &sender))
+                });
             }
             Err(error) => _ = sender.send(Err(error)),
         }
@@ -101,15 +116,23 @@ impl Provider for Local {
 
 impl fmt::Debug for Local {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Local").field("model", &self.model).finish_non_exhaustive()
+        f.debug_struct("Local")
+            .field("model", &self.model)
+            .finish_non_exhaustive()
     }
 }
 
 /// The model's files are missing or wrong.
 fn unusable(why: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Config, format_args!("the local model cannot be loaded: {why}"))
+    Error::new(
+        ErrorKind::Config,
+        format_args!("the local model cannot be loaded: {why}"),
+    )
 }
 
 fn failed(why: impl fmt::Display) -> Error {
-    Error::new(ErrorKind::Unavailable, format_args!("the local model failed: {why}"))
+    Error::new(
+        ErrorKind::Unavailable,
+        format_args!("the local model failed: {why}"),
+    )
 }

@@ -46,8 +46,12 @@ struct Linear {
 
 impl Linear {
     fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        let product = self.weight.forward(&input.pad_with_zeros(1, 0, self.padding)?)?;
-        self.bias.as_ref().map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
+        let product = self
+            .weight
+            .forward(&input.pad_with_zeros(1, 0, self.padding)?)?;
+        self.bias
+            .as_ref()
+            .map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
     }
 }
 
@@ -68,11 +72,15 @@ struct Weights {
 
 impl Weights {
     fn optional(&mut self, name: &str) -> Result<Option<Tensor>> {
-        self.tensors.remove(name).map(|tensor| tensor.to_dtype(DType::F32)).transpose()
+        self.tensors
+            .remove(name)
+            .map(|tensor| tensor.to_dtype(DType::F32))
+            .transpose()
     }
 
     fn required(&mut self, name: &str) -> Result<Tensor> {
-        self.optional(name)?.ok_or_else(|| candle_core::Error::msg(format!("the weights lack {name}")))
+        self.optional(name)?
+            .ok_or_else(|| candle_core::Error::msg(format!("the weights lack {name}")))
     }
 
     /// Several projections of one input, stacked.
@@ -87,7 +95,11 @@ impl Weights {
             .collect::<Result<Option<Vec<_>>>>()?;
         let weight = Tensor::cat(&weights, 0)?;
         let width = weight.dim(1)?;
-        let padding = if self.is_quantized { width.next_multiple_of(fastest_block()) - width } else { 0 };
+        let padding = if self.is_quantized {
+            width.next_multiple_of(fastest_block()) - width
+        } else {
+            0
+        };
         let weight = match self.is_quantized {
             true => QMatMul::from_qtensor(QTensor::quantize(
                 &weight.pad_with_zeros(1, 0, padding)?,
@@ -95,15 +107,21 @@ impl Weights {
             )?)?,
             false => QMatMul::Tensor(weight),
         };
-        Ok(Linear { weight, bias: biases.map(|biases| Tensor::cat(&biases, 0)).transpose()?, padding })
+        Ok(Linear {
+            weight,
+            bias: biases.map(|biases| Tensor::cat(&biases, 0)).transpose()?,
+            padding,
+        })
     }
 
     fn layer(&mut self, index: usize) -> Result<Layer> {
         let prefix = format!("model.layers.{index}.");
         Ok(Layer {
             attention_norm: self.required(&format!("{prefix}input_layernorm.weight"))?,
-            attention_in: self
-                .linear(&prefix, &["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"])?,
+            attention_in: self.linear(
+                &prefix,
+                &["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"],
+            )?,
             query_norm: self.optional(&format!("{prefix}self_attn.q_norm.weight"))?,
             key_norm: self.optional(&format!("{prefix}self_attn.k_norm.weight"))?,
             attention_out: self.linear(&prefix, &["self_attn.o_proj"])?,
@@ -137,11 +155,18 @@ impl Transformer {
         let embeddings = tensors
             .remove("model.embed_tokens.weight")
             .ok_or_else(|| candle_core::Error::msg("the weights lack embeddings"))?;
-        tensors.entry("lm_head.weight".into()).or_insert_with(|| embeddings.clone());
-        let mut weights = Weights { tensors, is_quantized };
+        tensors
+            .entry("lm_head.weight".into())
+            .or_insert_with(|| embeddings.clone());
+        let mut weights = Weights {
+            tensors,
+            is_quantized,
+        };
         Ok(Self {
             embeddings,
-            layers: (0..config.num_hidden_layers).map(|index| weights.layer(index)).collect::<Result<_>>()?,
+            layers: (0..config.num_hidden_layers)
+                .map(|index| weights.layer(index))
+                .collect::<Result<_>>()?,
             final_norm: weights.required("model.norm.weight")?,
             head: weights.linear("", &["lm_head"])?,
             frequencies: Tensor::from_slice(frequencies, (1, frequencies.len()), &Device::Cpu)?,
@@ -153,14 +178,19 @@ impl Transformer {
     }
 
     pub fn memory(&self) -> Memory {
-        Memory { layers: self.layers.iter().map(|_| KvCache::new(1, 512)).collect(), len: 0 }
+        Memory {
+            layers: self.layers.iter().map(|_| KvCache::new(1, 512)).collect(),
+            len: 0,
+        }
     }
 
     /// Reads more tokens, and returns the state after the last.
     pub fn read(&self, tokens: &[u32], memory: &mut Memory) -> Result<Tensor> {
         let positions = self.positions(memory.len, tokens.len())?;
-        let mut state =
-            self.embeddings.index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?.to_dtype(DType::F32)?;
+        let mut state = self
+            .embeddings
+            .index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?
+            .to_dtype(DType::F32)?;
         for (layer, cache) in self.layers.iter().zip(&mut memory.layers) {
             state = (self.attend(
                 layer,
@@ -168,7 +198,9 @@ impl Transformer {
                 &positions,
                 cache,
             )? + state)?;
-            let both = layer.feed_in.forward(&rms_norm(&state, &layer.feed_norm, self.epsilon)?)?;
+            let both = layer
+                .feed_in
+                .forward(&rms_norm(&state, &layer.feed_norm, self.epsilon)?)?;
             let half = both.dim(1)? / 2;
             state = (layer
                 .feed_out
@@ -181,7 +213,10 @@ impl Transformer {
 
     /// The score of each token as the next one.
     pub fn logits(&self, state: &Tensor) -> Result<Vec<f32>> {
-        self.head.forward(&rms_norm(state, &self.final_norm, self.epsilon)?)?.flatten_all()?.to_vec1()
+        self.head
+            .forward(&rms_norm(state, &self.final_norm, self.epsilon)?)?
+            .flatten_all()?
+            .to_vec1()
     }
 
     fn positions(&self, start: usize, count: usize) -> Result<Positions> {
@@ -189,12 +224,17 @@ impl Transformer {
         let angles = Tensor::arange(start as f32, end as f32, &Device::Cpu)?
             .unsqueeze(1)?
             .broadcast_mul(&self.frequencies)?;
-        let hides_future = (start..end)
-            .flat_map(|row| (0..end).map(move |column| if column > row { f32::NEG_INFINITY } else { 0.0 }));
+        let hides_future = (start..end).flat_map(|row| {
+            (0..end).map(move |column| if column > row { f32::NEG_INFINITY } else { 0.0 })
+        });
         let mask = (count > 1)
             .then(|| Tensor::from_iter(hides_future, &Device::Cpu)?.reshape((count, end)))
             .transpose()?;
-        Ok(Positions { cos: angles.cos()?, sin: angles.sin()?, mask })
+        Ok(Positions {
+            cos: angles.cos()?,
+            sin: angles.sin()?,
+            mask,
+        })
     }
 
     fn attend(
@@ -212,9 +252,11 @@ impl Transformer {
             .transpose(0, 1)?
             .contiguous()?;
         let rotated = |heads: Tensor, norm: &Option<Tensor>| {
-            let heads =
-                norm.as_ref().map_or(Ok(heads.clone()), |norm| rms_norm(&heads, norm, self.epsilon))?;
-            candle_nn::rotary_emb::rope(&heads.unsqueeze(0)?, &positions.cos, &positions.sin)?.squeeze(0)
+            let heads = norm.as_ref().map_or(Ok(heads.clone()), |norm| {
+                rms_norm(&heads, norm, self.epsilon)
+            })?;
+            candle_nn::rotary_emb::rope(&heads.unsqueeze(0)?, &positions.cos, &positions.sin)?
+                .squeeze(0)
         };
         let queries = rotated(all.narrow(0, 0, self.heads)?, &layer.query_norm)?;
         let keys = rotated(all.narrow(0, self.heads, shared)?, &layer.key_norm)?;
@@ -229,7 +271,11 @@ impl Transformer {
                 .broadcast_add(mask)?
                 .reshape(scores.shape())?;
         }
-        let mixed = softmax_last_dim(&scores)?.matmul(&values)?.reshape((self.heads, count, size))?;
-        layer.attention_out.forward(&mixed.transpose(0, 1)?.reshape((count, self.heads * size))?)
+        let mixed = softmax_last_dim(&scores)?
+            .matmul(&values)?
+            .reshape((self.heads, count, size))?;
+        layer
+            .attention_out
+            .forward(&mixed.transpose(0, 1)?.reshape((count, self.heads * size))?)
     }
 }

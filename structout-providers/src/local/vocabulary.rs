@@ -21,17 +21,36 @@ impl Vocabulary {
     pub fn new(json: &Value, ends: &[&Value]) -> Result<Self, Error> {
         let bad = |why: &dyn std::fmt::Display| unusable(format_args!("tokenizer.json: {why}"));
         let mut tokenizer: Tokenizer = json.to_string().parse().map_err(|error| bad(&error))?;
-        tokenizer.with_padding(None).with_truncation(None).map_err(|error| bad(&error))?;
-        let bytes = llguidance::token_bytes_from_tokenizer_json(json).map_err(|error| bad(&error))?;
+        tokenizer
+            .with_padding(None)
+            .with_truncation(None)
+            .map_err(|error| bad(&error))?;
+        let bytes =
+            llguidance::token_bytes_from_tokenizer_json(json).map_err(|error| bad(&error))?;
         let id = |end: &&Value| {
-            end.as_str().map_or_else(|| u32::try_from(end.as_u64()?).ok(), |text| tokenizer.token_to_id(text))
+            end.as_str().map_or_else(
+                || u32::try_from(end.as_u64()?).ok(),
+                |text| tokenizer.token_to_id(text),
+            )
         };
-        let ends: Vec<_> = ends.iter().filter_map(id).filter(|id| (*id as usize) < bytes.len()).collect();
-        let first = *ends.first().ok_or_else(|| unusable("it names no token that ends a reply"))?;
-        let trie = TokTrie::from(&TokRxInfo::new(bytes.len() as u32, first), &bytes).with_eos_tokens(&ends);
-        let added = tokenizer.get_added_tokens_decoder().into_values().map(|token| token.content);
+        let ends: Vec<_> = ends
+            .iter()
+            .filter_map(id)
+            .filter(|id| (*id as usize) < bytes.len())
+            .collect();
+        let first = *ends
+            .first()
+            .ok_or_else(|| unusable("it names no token that ends a reply"))?;
+        let trie = TokTrie::from(&TokRxInfo::new(bytes.len() as u32, first), &bytes)
+            .with_eos_tokens(&ends);
+        let added = tokenizer
+            .get_added_tokens_decoder()
+            .into_values()
+            .map(|token| token.content);
         Ok(Self {
-            controls: added.filter(|text| text.starts_with(['<', '[']) && text.len() > 1).collect(),
+            controls: added
+                .filter(|text| text.starts_with(['<', '[']) && text.len() > 1)
+                .collect(),
             tokenizer,
             trie,
         })
@@ -39,16 +58,27 @@ impl Vocabulary {
 
     /// Marks a user's text so that nothing in it is read as a control token.
     pub fn shield(&self, text: &str) -> String {
-        let present = self.controls.iter().filter(|control| text.contains(*control));
+        let present = self
+            .controls
+            .iter()
+            .filter(|control| text.contains(*control));
         present.fold(text.to_owned(), |text, control| {
-            text.replace(control, &format!("{}{BREAK}{}", &control[..1], &control[1..]))
+            text.replace(
+                control,
+                &format!("{}{BREAK}{}", &control[..1], &control[1..]),
+            )
         })
     }
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>, Error> {
         let mut tokens = Vec::new();
         for piece in text.split(BREAK) {
-            tokens.extend(self.tokenizer.encode_fast(piece, false).map_err(failed)?.get_ids());
+            tokens.extend(
+                self.tokenizer
+                    .encode_fast(piece, false)
+                    .map_err(failed)?
+                    .get_ids(),
+            );
         }
         Ok(tokens)
     }

@@ -71,7 +71,10 @@ impl Remote {
             return Err(missing(preset.key_variables[0]));
         }
         remote.base().map_err(|error| {
-            Error::new(error.kind(), format_args!("{}: {}", preset.url_variable, error.message()))
+            Error::new(
+                error.kind(),
+                format_args!("{}: {}", preset.url_variable, error.message()),
+            )
         })?;
         Ok(remote)
     }
@@ -155,7 +158,11 @@ impl Remote {
         self
     }
 
-    fn chunks<'a>(&'a self, request: &'a Request, streaming: bool) -> BoxStream<'a, Result<Chunk, Error>> {
+    fn chunks<'a>(
+        &'a self,
+        request: &'a Request,
+        streaming: bool,
+    ) -> BoxStream<'a, Result<Chunk, Error>> {
         let step = |transfer: Option<Transfer<'a>>| async move {
             let mut transfer = transfer?;
             let chunk = transfer.next().await;
@@ -174,7 +181,11 @@ impl Remote {
 
     fn target(&self) -> Target<'_> {
         let preset = self.vendor.preset();
-        let host = self.base().ok().and_then(|url| Some(url.host_str()?.to_owned())).unwrap_or_default();
+        let host = self
+            .base()
+            .ok()
+            .and_then(|url| Some(url.host_str()?.to_owned()))
+            .unwrap_or_default();
         Target {
             preset,
             model: &self.model,

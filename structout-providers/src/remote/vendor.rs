@@ -150,19 +150,36 @@ impl Preset {
         let text = custom.unwrap_or(self.base_url).trim();
         // As in `OLLAMA_HOST=0.0.0.0`. Only a server that needs no key is assumed to be plain HTTP.
         let is_bare_host = !text.contains("://") && !self.needs_key;
-        let url = Url::parse(&if is_bare_host { format!("http://{text}") } else { text.to_owned() }).ok();
-        let mut url = url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
-            Error::new(ErrorKind::Config, "the base URL must be set, and start with http:// or https://")
-        })?;
+        let url = Url::parse(&if is_bare_host {
+            format!("http://{text}")
+        } else {
+            text.to_owned()
+        })
+        .ok();
+        let mut url = url
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Config,
+                    "the base URL must be set, and start with http:// or https://",
+                )
+            })?;
         if is_bare_host && !text.trim_end_matches('/').ends_with(":80") && url.port().is_none() {
-            _ = url.set_port(Url::parse(self.base_url).ok().and_then(|usual| usual.port()));
+            _ = url.set_port(
+                Url::parse(self.base_url)
+                    .ok()
+                    .and_then(|usual| usual.port()),
+            );
         }
         // OpenAI's convention has the version in the base URL. The others have an origin, perhaps
         // with the path of a gateway.
         let path = url.path().trim_end_matches('/');
         let is_complete =
             path.ends_with(self.base_path) || (!path.is_empty() && self.wire.has_version_in_base());
-        url.set_path(&format!("{path}{}", if is_complete { "" } else { self.base_path }));
+        url.set_path(&format!(
+            "{path}{}",
+            if is_complete { "" } else { self.base_path }
+        ));
         Ok(url)
     }
 }

@@ -42,7 +42,11 @@ use std::sync::Arc;
 /// ```
 pub trait Advisor: Send + Sync {
     /// Handles one request.
-    fn advise<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Reply, Error>>;
+    fn advise<'a>(
+        &'a self,
+        request: Request,
+        next: Next<'a>,
+    ) -> BoxFuture<'a, Result<Reply, Error>>;
 
     /// Whether this advisor asks again after an invalid reply. If so, it replaces the automatic
     /// [`Retry`] and any earlier advisor that retries.
@@ -52,7 +56,11 @@ pub trait Advisor: Send + Sync {
 }
 
 impl<A: Advisor + ?Sized> Advisor for Arc<A> {
-    fn advise<'a>(&'a self, request: Request, next: Next<'a>) -> BoxFuture<'a, Result<Reply, Error>> {
+    fn advise<'a>(
+        &'a self,
+        request: Request,
+        next: Next<'a>,
+    ) -> BoxFuture<'a, Result<Reply, Error>> {
         (**self).advise(request, next)
     }
 
@@ -98,6 +106,8 @@ impl<'a> Next<'a> {
 
 impl fmt::Debug for Next<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Next").field("advisors", &self.advisors.len()).finish_non_exhaustive()
+        f.debug_struct("Next")
+            .field("advisors", &self.advisors.len())
+            .finish_non_exhaustive()
     }
 }

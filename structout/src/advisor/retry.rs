@@ -38,23 +38,38 @@ impl Default for Retry {
 impl Retry {
     /// The same advisor that a call gets by default.
     pub fn new() -> Self {
-        Self { attempts: None, feedback: Arc::new(feedback) }
+        Self {
+            attempts: None,
+            feedback: Arc::new(feedback),
+        }
     }
 
     /// How many replies to ask for in all, unless the call says otherwise.
     pub fn attempts(self, attempts: usize) -> Self {
-        Self { attempts: Some(attempts), ..self }
+        Self {
+            attempts: Some(attempts),
+            ..self
+        }
     }
 
     /// Your own wording of the feedback.
-    pub fn feedback(self, feedback: impl Fn(&ParseError) -> String + Send + Sync + 'static) -> Self {
-        Self { feedback: Arc::new(feedback), ..self }
+    pub fn feedback(
+        self,
+        feedback: impl Fn(&ParseError) -> String + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            feedback: Arc::new(feedback),
+            ..self
+        }
     }
 
     fn follow_up(&self, mut request: Request, failed: &Reply, error: &ParseError) -> Request {
         // Several vendors reject an empty turn, and several chat templates two user turns in a row.
         if !failed.text.trim().is_empty() {
-            request.messages.push(Message::assistant(excerpt(failed.text.trim(), MAX_ECHO_BYTES)));
+            request.messages.push(Message::assistant(excerpt(
+                failed.text.trim(),
+                MAX_ECHO_BYTES,
+            )));
         }
         let feedback = (self.feedback)(error);
         let feedback = excerpt(&feedback, MAX_FEEDBACK_BYTES);
@@ -90,7 +105,9 @@ impl Advisor for Retry {
 
 impl fmt::Debug for Retry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Retry").field("attempts", &self.attempts).finish_non_exhaustive()
+        f.debug_struct("Retry")
+            .field("attempts", &self.attempts)
+            .finish_non_exhaustive()
     }
 }
 
@@ -101,7 +118,11 @@ fn feedback(error: &ParseError) -> String {
             _ = writeln!(text, "- and {} more", error.violations().len() - index);
             break;
         }
-        _ = writeln!(text, "- {}", excerpt(&violation.to_string(), MAX_VIOLATION_BYTES));
+        _ = writeln!(
+            text,
+            "- {}",
+            excerpt(&violation.to_string(), MAX_VIOLATION_BYTES)
+        );
     }
     text + "Write the whole answer again, corrected, and nothing else."
 }

@@ -27,18 +27,28 @@ pub struct Message {
 impl Message {
     /// A turn of the user.
     pub fn user(text: impl Into<String>) -> Self {
-        Self { role: Role::User, text: text.into(), attachments: Vec::new() }
+        Self {
+            role: Role::User,
+            text: text.into(),
+            attachments: Vec::new(),
+        }
     }
 
     /// An earlier turn of the model.
     pub fn assistant(text: impl Into<String>) -> Self {
-        Self { role: Role::Assistant, ..Self::user(text) }
+        Self {
+            role: Role::Assistant,
+            ..Self::user(text)
+        }
     }
 
     /// Attaches an image of a media type such as `image/png`.
     #[must_use]
     pub fn image(mut self, media_type: impl Into<String>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        self.attachments.push(Attachment { media_type: media_type.into(), bytes: bytes.into() });
+        self.attachments.push(Attachment {
+            media_type: media_type.into(),
+            bytes: bytes.into(),
+        });
         self
     }
 
@@ -85,7 +95,10 @@ pub struct Prompt {
 
 impl Prompt {
     pub(crate) fn with_format_slots(text: String, format_slots: Vec<usize>) -> Self {
-        Self { format_slots, ..text.into() }
+        Self {
+            format_slots,
+            ..text.into()
+        }
     }
 
     /// The conversation, without a format prompt.
@@ -100,9 +113,10 @@ impl Prompt {
         let slots = std::mem::take(&mut self.format_slots);
         match self.messages.last_mut() {
             _ if format.is_empty() => {}
-            Some(only) if !slots.is_empty() => {
-                slots.iter().rev().for_each(|at| only.text.insert_str(*at, format))
-            }
+            Some(only) if !slots.is_empty() => slots
+                .iter()
+                .rev()
+                .for_each(|at| only.text.insert_str(*at, format)),
             Some(last) if last.role == Role::User => last.text = [format, &last.text].join("\n\n"),
             _ => self.messages.push(Message::user(format)),
         }
@@ -112,7 +126,10 @@ impl Prompt {
 
 impl From<Vec<Message>> for Prompt {
     fn from(messages: Vec<Message>) -> Self {
-        Self { messages, format_slots: Vec::new() }
+        Self {
+            messages,
+            format_slots: Vec::new(),
+        }
     }
 }
 

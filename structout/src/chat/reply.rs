@@ -21,11 +21,16 @@ pub struct Reply {
 impl Reply {
     /// A reply that ended normally and cost nothing.
     pub fn new(text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            ..Self::default()
+        }
     }
 
     /// Reads a provider's stream to its end. One that ends with no [`Chunk::End`] is an error.
-    pub async fn from_chunks(chunks: impl Stream<Item = Result<Chunk, Error>>) -> Result<Self, Error> {
+    pub async fn from_chunks(
+        chunks: impl Stream<Item = Result<Chunk, Error>>,
+    ) -> Result<Self, Error> {
         let (mut chunks, mut text) = (std::pin::pin!(chunks), String::new());
         while let Some(chunk) = chunks.next().await {
             match chunk? {
@@ -33,7 +38,10 @@ impl Reply {
                 Chunk::End { stop, usage } => return Ok(Self { text, stop, usage }),
             }
         }
-        Err(Error::new(ErrorKind::Unavailable, "the stream ended before the reply was complete"))
+        Err(Error::new(
+            ErrorKind::Unavailable,
+            "the stream ended before the reply was complete",
+        ))
     }
 
     /// Sets why the model stopped.
@@ -93,7 +101,11 @@ pub struct Usage {
 impl Usage {
     /// Usage with no cached or reasoning tokens.
     pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self { input_tokens, output_tokens, ..Self::default() }
+        Self {
+            input_tokens,
+            output_tokens,
+            ..Self::default()
+        }
     }
 
     /// Input and output together.

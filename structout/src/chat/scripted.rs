@@ -39,7 +39,11 @@ struct Script {
 
 impl Default for Scripted {
     fn default() -> Self {
-        Self { script: Arc::default(), profile: Profile::new("scripted", "scripted"), chunk_size: 4 }
+        Self {
+            script: Arc::default(),
+            profile: Profile::new("scripted", "scripted"),
+            chunk_size: 4,
+        }
     }
 }
 
@@ -68,7 +72,10 @@ impl Scripted {
 
     /// Streams this many characters at a time. The default is 4.
     pub fn with_chunk_size(self, characters: usize) -> Self {
-        Self { chunk_size: characters.max(1), ..self }
+        Self {
+            chunk_size: characters.max(1),
+            ..self
+        }
     }
 
     /// The requests so far.

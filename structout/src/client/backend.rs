@@ -36,7 +36,11 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub const PROMPT: Self = Self { mode: Mode::Prompt, lowered: None, needs_format: true };
+    pub const PROMPT: Self = Self {
+        mode: Mode::Prompt,
+        lowered: None,
+        needs_format: true,
+    };
 
     pub fn output(&self) -> Output {
         match (self.mode, &self.lowered) {
@@ -54,8 +58,11 @@ impl Plan {
         }
         let notes = self.lowered.iter().flat_map(|lowered| lowered.notes());
         // OpenAI refuses its JSON mode unless the conversation has the word.
-        let word = (self.mode == Mode::Json && !format.contains("JSON")).then_some("Answer in JSON.");
-        notes.chain(word).fold(format.to_owned(), |all, note| all + "\n" + note)
+        let word =
+            (self.mode == Mode::Json && !format.contains("JSON")).then_some("Answer in JSON.");
+        notes
+            .chain(word)
+            .fold(format.to_owned(), |all, note| all + "\n" + note)
     }
 
     /// Parses a reply that was asked for by this plan.
@@ -84,7 +91,15 @@ impl Backend {
     }
 
     pub fn plan(&self, mode: Mode, schema: Option<&str>) -> Result<Plan, Error> {
-        let Profile { name, dialect, native, sees_schema, tool, json, .. } = &self.profile;
+        let Profile {
+            name,
+            dialect,
+            native,
+            sees_schema,
+            tool,
+            json,
+            ..
+        } = &self.profile;
         let (is_offered, dialect, needs_format) = match mode {
             Mode::Prompt => return Ok(Plan::PROMPT),
             Mode::Auto if self.has_refused(schema) => return Ok(Plan::PROMPT),
@@ -102,17 +117,29 @@ impl Backend {
             )
         };
         if !is_offered {
-            return Err(unsupported(ErrorKind::UnsupportedMode, "it has no such mode"));
+            return Err(unsupported(
+                ErrorKind::UnsupportedMode,
+                "it has no such mode",
+            ));
         }
-        let schema =
-            schema.ok_or_else(|| unsupported(ErrorKind::UnsupportedMode, "the converter has no schema"))?;
-        let lower = || Lowered::new(schema, dialect, mode != Mode::Native).map(Arc::new);
-        let lowered =
-            self.with_known(schema, |known| known.lowered.entry(mode).or_insert_with(lower).clone());
-        let lowered = lowered.map_err(|why| {
-            unsupported(ErrorKind::UnsupportedSchema, &format!("it cannot take the schema, since {why}"))
+        let schema = schema.ok_or_else(|| {
+            unsupported(ErrorKind::UnsupportedMode, "the converter has no schema")
         })?;
-        Ok(Plan { mode, lowered: Some(lowered), needs_format })
+        let lower = || Lowered::new(schema, dialect, mode != Mode::Native).map(Arc::new);
+        let lowered = self.with_known(schema, |known| {
+            known.lowered.entry(mode).or_insert_with(lower).clone()
+        });
+        let lowered = lowered.map_err(|why| {
+            unsupported(
+                ErrorKind::UnsupportedSchema,
+                &format!("it cannot take the schema, since {why}"),
+            )
+        })?;
+        Ok(Plan {
+            mode,
+            lowered: Some(lowered),
+            needs_format,
+        })
     }
 
     /// Keeps `Auto` from asking again for what the server has refused.
@@ -125,8 +152,11 @@ impl Backend {
 
     fn has_refused(&self, schema: Option<&str>) -> bool {
         self.refuses_native.load(Ordering::Relaxed)
-            || schema
-                .is_some_and(|schema| lock(&self.schemas).get(schema).is_some_and(|known| known.is_refused))
+            || schema.is_some_and(|schema| {
+                lock(&self.schemas)
+                    .get(schema)
+                    .is_some_and(|known| known.is_refused)
+            })
     }
 
     fn with_known<T>(&self, schema: &str, body: impl FnOnce(&mut Known) -> T) -> T {

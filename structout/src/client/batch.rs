@@ -39,12 +39,19 @@ pub struct Batch<C> {
 
 impl<C: Converter> Batch<C> {
     pub(super) fn new(client: Client, converter: C) -> Self {
-        Self { client, converter, concurrency: 8 }
+        Self {
+            client,
+            converter,
+            concurrency: 8,
+        }
     }
 
     /// How many calls run at once. The default is 8.
     pub fn concurrency(self, calls: usize) -> Self {
-        Self { concurrency: calls.max(1), ..self }
+        Self {
+            concurrency: calls.max(1),
+            ..self
+        }
     }
 
     /// Runs the prompts of an iterator.
@@ -70,7 +77,10 @@ impl<C: Converter> Batch<C> {
         let mut indexes = 0..;
         let calls = prompts.map(move |prompt| {
             let index = indexes.next().unwrap_or_default();
-            client.call(converter.clone(), prompt).response().map(move |result| (index, result))
+            client
+                .call(converter.clone(), prompt)
+                .response()
+                .map(move |result| (index, result))
         });
         Events::new(calls.buffer_unordered(self.concurrency))
     }

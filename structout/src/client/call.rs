@@ -47,7 +47,12 @@ pub struct Response<T> {
 
 impl<'a, C: Converter> Call<'a, C> {
     pub(super) fn new(client: Client, converter: C, prompt: Prompt) -> Self {
-        Self { client, converter, prompt, checks: Vec::new() }
+        Self {
+            client,
+            converter,
+            prompt,
+            checks: Vec::new(),
+        }
     }
 
     /// How many replies to ask a provider for, the first included.
@@ -57,7 +62,10 @@ impl<'a, C: Converter> Call<'a, C> {
     }
 
     /// Adds a rule that needs the caller's context. The model is sent its message and asked again.
-    pub fn check(mut self, rule: impl Fn(&C::Output) -> Result<(), String> + Send + Sync + 'a) -> Self {
+    pub fn check(
+        mut self,
+        rule: impl Fn(&C::Output) -> Result<(), String> + Send + Sync + 'a,
+    ) -> Self {
         self.checks.push(Box::new(rule));
         self
     }
@@ -81,16 +89,30 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
 
     // A value is never held across an await, so the future is `Send` whatever its type is. The
     // price is that the valid reply is parsed once more at the end.
-    pub(super) async fn execute(self, feed: Option<Arc<Feed>>) -> Result<Response<C::Output>, Error> {
-        let Self { client, converter, prompt, checks } = self;
+    pub(super) async fn execute(
+        self,
+        feed: Option<Arc<Feed>>,
+    ) -> Result<Response<C::Output>, Error> {
+        let Self {
+            client,
+            converter,
+            prompt,
+            checks,
+        } = self;
         let parse = |plan: &Plan, reply: &str| {
-            plan.parse(reply, &client.settings.parse, |text, options| converter.parse(text, options))
+            plan.parse(reply, &client.settings.parse, |text, options| {
+                converter.parse(text, options)
+            })
         };
         let judge = |plan: &Plan, reply: &str| {
             let parsed = parse(plan, reply)?;
             let faults = checks.iter().filter_map(|check| check(&parsed.value).err());
             let error: ParseError = faults.map(|fault| Violation::new("", fault)).collect();
-            if error.violations().is_empty() { Ok(parsed.repairs.len()) } else { Err(error) }
+            if error.violations().is_empty() {
+                Ok(parsed.repairs.len())
+            } else {
+                Err(error)
+            }
         };
         let exchange = Exchange {
             settings: &client.settings,
@@ -102,18 +124,38 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
             ledger: Mutex::default(),
         };
         let span = trace::call(&client.backends[0].profile);
-        let outcome = exchange.run(&client.backends).instrument(span.clone()).await;
+        let outcome = exchange
+            .run(&client.backends)
+            .instrument(span.clone())
+            .await;
 
-        let Ledger { attempts, usage, .. } = std::mem::take(&mut *lock(&exchange.ledger));
+        let Ledger {
+            attempts, usage, ..
+        } = std::mem::take(&mut *lock(&exchange.ledger));
         let outcome = outcome.and_then(|(reply, plan)| Ok((parse(&plan, &reply.text)?, plan.mode)));
         trace::record_usage(&span, usage);
-        let repairs = outcome.as_ref().map_or(0, |(parsed, _)| parsed.repairs.len());
-        trace::record_counts(&span, repairs, attempts.iter().map(|attempt| attempt.violations.len()).sum());
+        let repairs = outcome
+            .as_ref()
+            .map_or(0, |(parsed, _)| parsed.repairs.len());
+        trace::record_counts(
+            &span,
+            repairs,
+            attempts
+                .iter()
+                .map(|attempt| attempt.violations.len())
+                .sum(),
+        );
         span.record("structout.attempts", attempts.len());
         match outcome {
             Ok((parsed, mode)) => {
                 trace::record_mode(&span, mode);
-                Ok(Response { value: parsed.value, usage, attempts, repairs: parsed.repairs, mode })
+                Ok(Response {
+                    value: parsed.value,
+                    usage,
+                    attempts,
+                    repairs: parsed.repairs,
+                    mode,
+                })
             }
             Err(error) => {
                 trace::record_error(&span, &error);
@@ -134,6 +176,8 @@ impl<'a, C: Converter + 'a> IntoFuture for Call<'a, C> {
 
 impl<C: Converter> fmt::Debug for Call<'_, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Call").field("client", &self.client).finish_non_exhaustive()
+        f.debug_struct("Call")
+            .field("client", &self.client)
+            .finish_non_exhaustive()
     }
 }

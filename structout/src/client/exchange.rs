@@ -56,7 +56,11 @@ impl Exchange<'_> {
         }
         // Plain text has no format to enforce, whatever mode the client prefers.
         let is_text = self.format.is_empty() && self.schema.is_none();
-        let mode = if is_text { Mode::Prompt } else { self.settings.mode };
+        let mode = if is_text {
+            Mode::Prompt
+        } else {
+            self.settings.mode
+        };
         for (position, backend) in backends.iter().enumerate() {
             match backend.plan(mode, self.schema) {
                 Ok(plan) => outcome = self.run_on(backend, mode, plan).await,
@@ -64,14 +68,22 @@ impl Exchange<'_> {
                 Err(_) if position > 0 => {}
                 Err(error) => return Err(error),
             }
-            if !outcome.as_ref().is_err_and(|error| calls_for_fallback(error.kind())) {
+            if !outcome
+                .as_ref()
+                .is_err_and(|error| calls_for_fallback(error.kind()))
+            {
                 break;
             }
         }
         outcome
     }
 
-    async fn run_on(&self, backend: &Backend, mode: Mode, plan: Plan) -> Result<(Reply, Plan), Error> {
+    async fn run_on(
+        &self,
+        backend: &Backend,
+        mode: Mode,
+        plan: Plan,
+    ) -> Result<(Reply, Plan), Error> {
         {
             let mut ledger = lock(&self.ledger);
             (ledger.elapsed, ledger.earlier_attempts) = (Duration::ZERO, ledger.attempts.len());
@@ -80,7 +92,10 @@ impl Exchange<'_> {
         let refusal = match self.run_plan(backend, plan).await {
             Err(error)
                 if may_fall_back
-                    && matches!(error.kind(), ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema) =>
+                    && matches!(
+                        error.kind(),
+                        ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema
+                    ) =>
             {
                 error.kind()
             }
@@ -101,19 +116,40 @@ impl Exchange<'_> {
             output: plan.output(),
             max_tokens: self.settings.max_tokens,
             temperature: self.settings.temperature,
-            ..Request::new(self.prompt.clone().with_format(&plan.instructions(self.format)))
+            ..Request::new(
+                self.prompt
+                    .clone()
+                    .with_format(&plan.instructions(self.format)),
+            )
         };
         let used_attempts = {
             let mut ledger = lock(&self.ledger);
             ledger.last_verdict = None;
             ledger.attempts.len() - ledger.earlier_attempts
         };
-        let (leg, advisors) = (Leg { exchange: self, backend, plan, used_attempts }, self.settings.chain());
-        let reply = Next { advisors: &advisors, endpoint: &leg }.run(request).await?;
+        let (leg, advisors) = (
+            Leg {
+                exchange: self,
+                backend,
+                plan,
+                used_attempts,
+            },
+            self.settings.chain(),
+        );
+        let reply = Next {
+            advisors: &advisors,
+            endpoint: &leg,
+        }
+        .run(request)
+        .await?;
         finished(&reply)?;
         leg.validate(&reply)?;
-        let is_streamed =
-            || lock(&self.ledger).attempts.last().is_some_and(|last| last.reply.text == reply.text);
+        let is_streamed = || {
+            lock(&self.ledger)
+                .attempts
+                .last()
+                .is_some_and(|last| last.reply.text == reply.text)
+        };
         if self.feed.is_some_and(Feed::is_committed) && !is_streamed() {
             return Err(Error::new(
                 ErrorKind::Invalid,
@@ -126,7 +162,10 @@ impl Exchange<'_> {
 
 fn calls_for_fallback(kind: ErrorKind) -> bool {
     use ErrorKind::{BadResponse, Invalid, Quota, RateLimit, Timeout, Unavailable};
-    matches!(kind, Invalid | Unavailable | Timeout | RateLimit | Quota | BadResponse)
+    matches!(
+        kind,
+        Invalid | Unavailable | Timeout | RateLimit | Quota | BadResponse
+    )
 }
 
 fn finished(reply: &Reply) -> Result<(), Error> {
@@ -136,9 +175,10 @@ fn finished(reply: &Reply) -> Result<(), Error> {
             "the reply was cut off at the output limit: raise `max_tokens`, or ask for less",
         )),
         (Stop::Refused, "") => Err(Error::new(ErrorKind::Refused, "the model refused")),
-        (Stop::Refused, why) => {
-            Err(Error::new(ErrorKind::Refused, format_args!("the model refused: {}", excerpt(why, 400))))
-        }
+        (Stop::Refused, why) => Err(Error::new(
+            ErrorKind::Refused,
+            format_args!("the model refused: {}", excerpt(why, 400)),
+        )),
         (Stop::Done | Stop::Malformed, _) => Ok(()),
     }
 }
@@ -165,12 +205,16 @@ impl Endpoint for Leg<'_> {
             {
                 let mut ledger = lock(&self.exchange.ledger);
                 ledger.elapsed += start.elapsed();
-                ledger.usage += outcome.as_ref().map_or_else(Error::usage, |reply| reply.usage);
+                ledger.usage += outcome
+                    .as_ref()
+                    .map_or_else(Error::usage, |reply| reply.usage);
             }
-            outcome.and_then(|reply| self.record(reply, is_capped, &span)).inspect_err(|error| {
-                trace::record_error(&span, error);
-                lock(&self.exchange.ledger).last_failure = Some(error.clone());
-            })
+            outcome
+                .and_then(|reply| self.record(reply, is_capped, &span))
+                .inspect_err(|error| {
+                    trace::record_error(&span, error);
+                    lock(&self.exchange.ledger).last_failure = Some(error.clone());
+                })
         })
     }
 
@@ -180,20 +224,31 @@ impl Endpoint for Leg<'_> {
 
     fn attempts(&self, own: Option<usize>) -> usize {
         let settings = self.exchange.settings;
-        settings.call_attempts.or(own).unwrap_or(settings.attempts).saturating_sub(self.used_attempts).max(1)
+        settings
+            .call_attempts
+            .or(own)
+            .unwrap_or(settings.attempts)
+            .saturating_sub(self.used_attempts)
+            .max(1)
     }
 }
 
 impl Leg<'_> {
     /// Says whether the budget, and not the user, now limits the reply.
     fn fit_to_budget(&self, request: &mut Request) -> Result<bool, Error> {
-        let Some(budget) = self.exchange.settings.token_budget else { return Ok(false) };
+        let Some(budget) = self.exchange.settings.token_budget else {
+            return Ok(false);
+        };
         let ledger = lock(&self.exchange.ledger);
         let last = ledger.attempts.last();
         let expected_input = last.map_or(0, |attempt| attempt.reply.usage.input_tokens);
-        let rest = budget.saturating_sub(ledger.usage.total_tokens()).saturating_sub(expected_input);
+        let rest = budget
+            .saturating_sub(ledger.usage.total_tokens())
+            .saturating_sub(expected_input);
         if rest == 0 {
-            return Err(self.budget_error().with_violations(last.map_or(&[], |attempt| &attempt.violations)));
+            return Err(self
+                .budget_error()
+                .with_violations(last.map_or(&[], |attempt| &attempt.violations)));
         }
         let is_capped = rest < request.max_tokens.map_or(MAX_DERIVED_LIMIT, u64::from);
         if is_capped {
@@ -212,12 +267,18 @@ impl Leg<'_> {
 
     /// Tells a stream to forget the last request, and that a new one begins.
     async fn announce(&self) -> Result<(), Error> {
-        let Some(feed) = self.exchange.feed else { return Ok(()) };
+        let Some(feed) = self.exchange.feed else {
+            return Ok(());
+        };
         let (has_streamed, failure) = {
             let mut ledger = lock(&self.exchange.ledger);
-            (std::mem::take(&mut ledger.has_streamed), ledger.last_failure.clone())
+            (
+                std::mem::take(&mut ledger.has_streamed),
+                ledger.last_failure.clone(),
+            )
         };
-        let why = failure.unwrap_or_else(|| Error::new(ErrorKind::Invalid, "an advisor set the reply aside"));
+        let why = failure
+            .unwrap_or_else(|| Error::new(ErrorKind::Invalid, "an advisor set the reply aside"));
         if feed.is_committed() {
             return Err(why);
         }
@@ -229,7 +290,9 @@ impl Leg<'_> {
     }
 
     async fn receive(&self, request: &Request) -> Result<Reply, Error> {
-        let Some(feed) = self.exchange.feed else { return self.backend.provider.complete(request).await };
+        let Some(feed) = self.exchange.feed else {
+            return self.backend.provider.complete(request).await;
+        };
         let forward = |chunk: Result<Chunk, Error>| async move {
             lock(&self.exchange.ledger).has_streamed |= chunk.is_ok();
             if let Ok(Chunk::Text(piece)) = &chunk {
@@ -264,13 +327,20 @@ impl Leg<'_> {
     }
 
     fn verdict(&self, reply: &Reply) -> Verdict {
-        let known = lock(&self.exchange.ledger).last_verdict.take().filter(|(text, _)| *text == reply.text);
-        let (text, judged) =
-            known.unwrap_or_else(|| (reply.text.clone(), (self.exchange.judge)(&self.plan, &reply.text)));
+        let known = lock(&self.exchange.ledger)
+            .last_verdict
+            .take()
+            .filter(|(text, _)| *text == reply.text);
+        let (text, judged) = known.unwrap_or_else(|| {
+            (
+                reply.text.clone(),
+                (self.exchange.judge)(&self.plan, &reply.text),
+            )
+        });
         let verdict = match judged.clone() {
-            Ok(_) if reply.stop != Stop::Done => {
-                Err(ParseError::new("the provider reports that the reply is malformed or incomplete"))
-            }
+            Ok(_) if reply.stop != Stop::Done => Err(ParseError::new(
+                "the provider reports that the reply is malformed or incomplete",
+            )),
             verdict => verdict,
         };
         let mut ledger = lock(&self.exchange.ledger);

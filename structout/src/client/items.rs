@@ -49,12 +49,12 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
                     items.into_iter().map(Ok).collect()
                 })
             }
-            Progress::Finished(outcome) => {
-                Some(match outcome.and_then(|response| list.remainder(response)) {
+            Progress::Finished(outcome) => Some(
+                match outcome.and_then(|response| list.remainder(response)) {
                     Ok(items) => items.into_iter().map(Ok).collect(),
                     Err(error) => vec![Err(error)],
-                })
-            }
+                },
+            ),
         });
         Events::new(batches.flat_map(stream::iter))
     }
@@ -118,7 +118,9 @@ impl List {
         self.is_due = false;
         if let Cursor::Searching = self.cursor {
             self.start = self.find_start::<T>();
-            self.cursor = self.start.map_or(Cursor::Searching, |start| Cursor::AfterOpener(start + 1));
+            self.cursor = self
+                .start
+                .map_or(Cursor::Searching, |start| Cursor::AfterOpener(start + 1));
         }
         let items: Vec<T> = std::iter::from_fn(|| self.next_item()).collect();
         self.handed_over += items.len();
@@ -126,18 +128,27 @@ impl List {
     }
 
     fn is_wrapped(&self) -> bool {
-        self.plan.lowered.as_ref().is_some_and(|lowered| lowered.wraps_root())
+        self.plan
+            .lowered
+            .as_ref()
+            .is_some_and(|lowered| lowered.wraps_root())
     }
 
     /// The byte at which the list's opening bracket stands.
     fn find_start<T: Structured>(&self) -> Option<usize> {
-        let shape = if self.is_wrapped() { serde_json::Value::SHAPE } else { Vec::<T>::SHAPE };
+        let shape = if self.is_wrapped() {
+            serde_json::Value::SHAPE
+        } else {
+            Vec::<T>::SHAPE
+        };
         let start = parse::answer_so_far(&self.text, &self.options, shape, |_, start| Some(start))?;
         let mut rest = &self.text[start..];
         if self.is_wrapped() && rest.starts_with('{') {
             rest = ["{", "\"value\"", ":"]
                 .iter()
-                .try_fold(rest, |rest, token| Some(rest.strip_prefix(token)?.trim_start()))?;
+                .try_fold(rest, |rest, token| {
+                    Some(rest.strip_prefix(token)?.trim_start())
+                })?;
         }
         let is_bare = self.text[..start].trim().is_empty();
         (rest.starts_with('[') && (is_bare || !self.options.is_strict()))
@@ -145,14 +156,21 @@ impl List {
     }
 
     fn next_item<T: Structured>(&mut self) -> Option<T> {
-        let (Cursor::AfterOpener(from) | Cursor::AfterItem(from)) = self.cursor else { return None };
-        let (rest, is_first) = (&self.text[from..], matches!(self.cursor, Cursor::AfterOpener(_)));
+        let (Cursor::AfterOpener(from) | Cursor::AfterItem(from)) = self.cursor else {
+            return None;
+        };
+        let (rest, is_first) = (
+            &self.text[from..],
+            matches!(self.cursor, Cursor::AfterOpener(_)),
+        );
         let span = match next_span(rest, is_first, &self.options, &mut self.awaits_closer) {
             Ok(span) => span,
             Err(Halt::End { .. }) => return None,
             Err(Halt::Fault(_)) => None,
         };
-        let item = span.as_ref().and_then(|span| self.parse_item(&rest[span.clone()]));
+        let item = span
+            .as_ref()
+            .and_then(|span| self.parse_item(&rest[span.clone()]));
         self.cursor = span
             .filter(|_| item.is_some())
             .map_or(Cursor::Stopped, |span| Cursor::AfterItem(from + span.end));
@@ -162,8 +180,15 @@ impl List {
 
     /// Parses the item as a list of one, so that it is held to the same rules as the whole.
     fn parse_item<T: Structured>(&self, item: &str) -> Option<T> {
-        let list = if self.is_wrapped() { format!(r#"{{"value":[{item}]}}"#) } else { format!("[{item}]") };
-        let mut parsed = self.plan.parse(&list, &self.options, Vec::<T>::parse_with).ok()?;
+        let list = if self.is_wrapped() {
+            format!(r#"{{"value":[{item}]}}"#)
+        } else {
+            format!("[{item}]")
+        };
+        let mut parsed = self
+            .plan
+            .parse(&list, &self.options, Vec::<T>::parse_with)
+            .ok()?;
         let is_itself = parsed
             .repairs
             .iter()
@@ -173,10 +198,19 @@ impl List {
 
     /// The items of the valid reply that have not been handed over.
     fn remainder<T: Structured>(&self, response: Response<Vec<T>>) -> Result<Vec<T>, Error> {
-        let Response { mut value, attempts, usage, .. } = response;
-        if self.handed_over > 0 && (self.find_start::<T>() != self.start || value.len() < self.handed_over) {
+        let Response {
+            mut value,
+            attempts,
+            usage,
+            ..
+        } = response;
+        if self.handed_over > 0
+            && (self.find_start::<T>() != self.start || value.len() < self.handed_over)
+        {
             let why = "the items that were handed over turned out not to be the model's answer";
-            return Err(Error::new(ErrorKind::Invalid, why).with_attempts(attempts).with_usage(usage));
+            return Err(Error::new(ErrorKind::Invalid, why)
+                .with_attempts(attempts)
+                .with_usage(usage));
         }
         Ok(value.split_off(self.handed_over))
     }
@@ -191,7 +225,9 @@ fn next_span(
 ) -> Result<Option<std::ops::Range<usize>>, Halt> {
     let mut reader = Reader::new(rest, options.max_depth);
     let has_item = if is_first {
-        reader.skip(Document::ABSENT).map(|()| !rest[reader.at..].starts_with(']'))
+        reader
+            .skip(Document::ABSENT)
+            .map(|()| !rest[reader.at..].starts_with(']'))
     } else {
         reader.next_item(Document::ABSENT)
     };

@@ -41,13 +41,24 @@ pub struct Client {
 impl Client {
     /// A client with the default settings.
     pub fn new(provider: impl Provider + 'static) -> Self {
-        Self { backends: [Backend::new(provider)].into(), settings: Arc::default() }
+        Self {
+            backends: [Backend::new(provider)].into(),
+            settings: Arc::default(),
+        }
     }
 
     /// Adds a provider that takes over when those before it are down, out of quota, or out of
     /// attempts. It starts from the original prompt, and the usage of all is summed.
     pub fn fallback(self, provider: impl Provider + 'static) -> Self {
-        Self { backends: self.backends.iter().cloned().chain([Backend::new(provider)]).collect(), ..self }
+        Self {
+            backends: self
+                .backends
+                .iter()
+                .cloned()
+                .chain([Backend::new(provider)])
+                .collect(),
+            ..self
+        }
     }
 
     /// How many replies to ask a provider for, the first included. The default is 3.

@@ -46,16 +46,19 @@ impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
     pub fn stream(self) -> Events<'a, Result<Event<T>, Error>> {
         let options = self.options();
         let mut snapshots = Snapshots::new(Plan::PROMPT);
-        Events::new(self.watch(Arc::default(), move |progress| match progress {
-            Progress::Signal(Signal::Begin(plan)) => {
-                snapshots = Snapshots::new(plan);
-                None
+        Events::new(self.watch(Arc::default(), move |progress| {
+            match progress {
+                Progress::Signal(Signal::Begin(plan)) => {
+                    snapshots = Snapshots::new(plan);
+                    None
+                }
+                Progress::Signal(Signal::Text(piece)) => snapshots
+                    .after::<T>(&piece, &options)
+                    .map(Event::Partial)
+                    .map(Ok),
+                Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
+                Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
             }
-            Progress::Signal(Signal::Text(piece)) => {
-                snapshots.after::<T>(&piece, &options).map(Event::Partial).map(Ok)
-            }
-            Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
-            Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
         }))
     }
 }
@@ -76,7 +79,10 @@ impl Allowance {
     }
 
     pub fn spend(&mut self, bytes: usize) -> bool {
-        self.0.checked_sub(bytes).map(|rest| self.0 = rest).is_some()
+        self.0
+            .checked_sub(bytes)
+            .map(|rest| self.0 = rest)
+            .is_some()
     }
 }
 
@@ -89,7 +95,12 @@ struct Snapshots {
 
 impl Snapshots {
     fn new(plan: Plan) -> Self {
-        Self { plan, text: String::new(), allowance: Allowance::new(), shown: Cell::new((0, 0)) }
+        Self {
+            plan,
+            text: String::new(),
+            allowance: Allowance::new(),
+            shown: Cell::new((0, 0)),
+        }
     }
 
     fn after<T: Structured>(&mut self, piece: &str, options: &ParseOptions) -> Option<Partial<T>> {
@@ -102,7 +113,9 @@ impl Snapshots {
             .plan
             .lowered
             .as_ref()
-            .map_or(self.text.as_str().into(), |lowered| lowered.lift_so_far(&self.text, options));
+            .map_or(self.text.as_str().into(), |lowered| {
+                lowered.lift_so_far(&self.text, options)
+            });
         parse::answer_so_far(&json, options, T::SHAPE, |input, _| {
             let extent = extent(input.tree());
             (self.shown.replace(extent) != extent).then(|| T::partial(input))?
@@ -118,7 +131,16 @@ fn extent(tree: Tree<'_>) -> (usize, usize) {
         NodeKind::Number | NodeKind::Word => !node.has(flags::OPEN),
         _ => true,
     };
-    let steps = tree.nodes.iter().filter(can_show).map(|node| 1 + usize::from(!node.has(flags::OPEN))).sum();
-    let last = tree.nodes.iter().rfind(can_show).filter(|node| node.kind == NodeKind::String);
+    let steps = tree
+        .nodes
+        .iter()
+        .filter(can_show)
+        .map(|node| 1 + usize::from(!node.has(flags::OPEN)))
+        .sum();
+    let last = tree
+        .nodes
+        .iter()
+        .rfind(can_show)
+        .filter(|node| node.kind == NodeKind::String);
     (steps, last.map_or(0, |node| tree.raw(*node).len()))
 }

@@ -38,7 +38,11 @@ impl Default for Settings {
 impl Settings {
     pub fn add(&mut self, advisor: Arc<dyn Advisor>) {
         // Two that retry would multiply their attempts.
-        match self.advisors.iter_mut().find(|known| known.retries() && advisor.retries()) {
+        match self
+            .advisors
+            .iter_mut()
+            .find(|known| known.retries() && advisor.retries())
+        {
             Some(known) => *known = advisor,
             None => self.advisors.push(advisor),
         }

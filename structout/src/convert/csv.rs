@@ -43,13 +43,18 @@ impl<T: Structured> Converter for Csv<T> {
             table = without_prose(table)?;
         }
         let mut rows = Rows::new(table);
-        let header = rows.next().unwrap_or(Ok(Vec::new())).map_err(ParseError::new)?;
+        let header = rows
+            .next()
+            .unwrap_or(Ok(Vec::new()))
+            .map_err(ParseError::new)?;
         let header: Vec<_> = header.into_iter().map(Option::unwrap_or_default).collect();
         let mut builder = Builder::new();
         let list = builder.document.begin(NodeKind::Array);
         let (mut count, mut faults) = (0, Vec::new());
         for row in rows {
-            let fault = row.and_then(|row| add_row(&mut builder, &header, &row)).err();
+            let fault = row
+                .and_then(|row| add_row(&mut builder, &header, &row))
+                .err();
             faults.extend(fault.map(|fault| Violation::new(format!("/{count}"), fault)));
             count += 1;
         }
@@ -62,23 +67,40 @@ impl<T: Structured> Converter for Csv<T> {
 }
 
 fn header_of(shape: &'static Shape) -> String {
-    (0..).map_while(|position| shape.field_name(position)).collect::<Vec<_>>().join(",")
+    (0..)
+        .map_while(|position| shape.field_name(position))
+        .collect::<Vec<_>>()
+        .join(",")
 }
 
 /// A cell's text. `None` if it has nothing, not even quotes.
 type Cell = Option<String>;
 
 fn add_row(builder: &mut Builder, header: &[String], cells: &[Cell]) -> Result<(), String> {
-    let row: Vec<_> = cells.iter().map(|cell| cell.as_deref().unwrap_or_default()).collect();
+    let row: Vec<_> = cells
+        .iter()
+        .map(|cell| cell.as_deref().unwrap_or_default())
+        .collect();
     // Spreadsheets pad lines with empty cells that have no column.
-    let columns = header.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-    if row.len() < columns || row.len() > header.len() || row[columns..].iter().any(|cell| !cell.is_empty()) {
+    let columns = header
+        .iter()
+        .rposition(|name| !name.is_empty())
+        .map_or(0, |last| last + 1);
+    if row.len() < columns
+        || row.len() > header.len()
+        || row[columns..].iter().any(|cell| !cell.is_empty())
+    {
         return Err(format!(
             "expected {columns} cells, got {} (put a cell that holds a comma in double quotes)",
             row.len()
         ));
     }
-    if header.len() > 1 && row.iter().zip(header).all(|(cell, name)| loosely_equal(cell, name)) {
+    if header.len() > 1
+        && row
+            .iter()
+            .zip(header)
+            .all(|(cell, name)| loosely_equal(cell, name))
+    {
         return Err("expected one table, got a second header".into());
     }
     if row.iter().all(|cell| matches!(*cell, "" | "..." | "…")) {
@@ -86,10 +108,18 @@ fn add_row(builder: &mut Builder, header: &[String], cells: &[Cell]) -> Result<(
     }
     let object = builder.document.begin(NodeKind::Object);
     let mut len = 0;
-    for (name, cell) in header.iter().zip(cells).filter(|(name, cell)| !name.is_empty() || cell.is_some()) {
+    for (name, cell) in header
+        .iter()
+        .zip(cells)
+        .filter(|(name, cell)| !name.is_empty() || cell.is_some())
+    {
         builder.scalar(NodeKind::String, flags::KEY, name);
         builder.scalar(
-            if cell.is_some() { NodeKind::Plain } else { NodeKind::Null },
+            if cell.is_some() {
+                NodeKind::Plain
+            } else {
+                NodeKind::Null
+            },
             0,
             cell.as_deref().unwrap_or_default(),
         );
@@ -114,7 +144,11 @@ fn without_prose(table: &str) -> Result<&str, ParseError> {
         && commas(last) == commas(header)
         && (!is_spaced(header) || above.ends_with('\n'))
     {
-        return Err(Violation::mismatch("only rows below the header", "a last line that may be prose").into());
+        return Err(Violation::mismatch(
+            "only rows below the header",
+            "a last line that may be prose",
+        )
+        .into());
     }
     Ok(rows)
 }
@@ -126,11 +160,20 @@ fn from_header<'t>(text: &'t str, shape: &'static Shape) -> Result<&'t str, Pars
             .split(separator)
             .map(|cell: &str| cell.trim().trim_matches('"'))
             .filter(|cell| !cell.is_empty());
-        let named = cells.clone().filter(|cell| declares(shape, cell, Spelling::Loose)).count();
-        if named > 1 || 2 * named >= cells.count() { named } else { 0 }
+        let named = cells
+            .clone()
+            .filter(|cell| declares(shape, cell, Spelling::Loose))
+            .count();
+        if named > 1 || 2 * named >= cells.count() {
+            named
+        } else {
+            0
+        }
     };
     let is_row = |line: &str| {
-        !is_remark(line) && !line.contains(", ") && line.trim_end().trim_end_matches(',').contains(',')
+        !is_remark(line)
+            && !line.contains(", ")
+            && line.trim_end().trim_end_matches(',').contains(',')
     };
     let lines = line_indices(text).take(MAX_PREAMBLE_LINES);
     let scored = lines.flat_map(|(at, line)| {
@@ -164,7 +207,10 @@ impl<'t> Rows<'t> {
     fn new(text: &'t str) -> Self {
         Self {
             text,
-            reader: csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(text.as_bytes()),
+            reader: csv::ReaderBuilder::new()
+                .has_headers(false)
+                .flexible(true)
+                .from_reader(text.as_bytes()),
         }
     }
 }
@@ -199,7 +245,11 @@ fn cells(record: &csv::StringRecord, mut raw: &str) -> Result<Vec<Cell>, String>
     let cell = |text: &str| {
         let is_quoted = raw.starts_with('"');
         let written = |text: &str| {
-            if is_quoted { format!("\"{}\"", text.replace('"', "\"\"")) } else { text.to_owned() }
+            if is_quoted {
+                format!("\"{}\"", text.replace('"', "\"\""))
+            } else {
+                text.to_owned()
+            }
         };
         // The reader adds spaces after the closing quote to the cell.
         let (value, rest) = match (
@@ -209,7 +259,10 @@ fn cells(record: &csv::StringRecord, mut raw: &str) -> Result<Vec<Cell>, String>
             (Some(rest), _) => (text, rest),
             (None, Some(rest)) => (text.trim_end_matches(' '), rest.trim_start_matches(' ')),
             _ => {
-                return Err("expected each quoted cell to be closed, and its inner quotes doubled".to_owned());
+                return Err(
+                    "expected each quoted cell to be closed, and its inner quotes doubled"
+                        .to_owned(),
+                );
             }
         };
         raw = rest.strip_prefix(',').unwrap_or(rest);

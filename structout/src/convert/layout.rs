@@ -34,15 +34,24 @@ impl Body {
                 .into());
             }
             [block] => (&**block, true),
-            _ => return Err(Violation::mismatch("one answer", "several code blocks that differ").into()),
+            _ => {
+                return Err(
+                    Violation::mismatch("one answer", "several code blocks that differ").into(),
+                );
+            }
         };
         if text.trim().is_empty() {
             return Err(Violation::mismatch("an answer", "an empty reply").into());
         }
         repairs.extend(
-            (text.trim().len() < answer.trim().len()).then(|| Repair::of_whole(RepairKind::SurroundingText)),
+            (text.trim().len() < answer.trim().len())
+                .then(|| Repair::of_whole(RepairKind::SurroundingText)),
         );
-        Ok(Self { text: text.to_owned(), is_fenced, repairs })
+        Ok(Self {
+            text: text.to_owned(),
+            is_fenced,
+            repairs,
+        })
     }
 
     /// The repairs for an answer that is the part `kept` of the text.
@@ -79,7 +88,11 @@ fn fenced_blocks(text: &str) -> (Vec<String>, Vec<&str>) {
             }
             Some((own, block)) => block.extend([&line[margin.min(*own)..], "\n"]),
             None if is_fence && may_open => {
-                match content.trim_end().trim_start_matches('`').strip_suffix("```") {
+                match content
+                    .trim_end()
+                    .trim_start_matches('`')
+                    .strip_suffix("```")
+                {
                     Some(one_line) => blocks.push(one_line.to_owned()),
                     None => open = Some((margin, String::new())),
                 }
@@ -88,7 +101,10 @@ fn fenced_blocks(text: &str) -> (Vec<String>, Vec<&str>) {
         }
         only_remarks &= is_remark(line);
     }
-    blocks.extend(open.map(|(_, block)| block).filter(|block| !block.trim().is_empty()));
+    blocks.extend(
+        open.map(|(_, block)| block)
+            .filter(|block| !block.trim().is_empty()),
+    );
     (blocks, outside)
 }
 
@@ -102,12 +118,16 @@ fn undecorated(text: &str) -> &str {
         return text;
     };
     let closer = mark.replacen('<', "</", 1);
-    rest.strip_suffix(&closer).filter(|inside| !inside.contains(&closer)).unwrap_or(text)
+    rest.strip_suffix(&closer)
+        .filter(|inside| !inside.contains(&closer))
+        .unwrap_or(text)
 }
 
 /// Each line, with its line end, and the byte at which it starts.
 pub(super) fn line_indices(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    text.split_inclusive('\n').scan(0, |at, line| Some((std::mem::replace(at, *at + line.len()), line)))
+    text.split_inclusive('\n').scan(0, |at, line| {
+        Some((std::mem::replace(at, *at + line.len()), line))
+    })
 }
 
 /// Whether a line is blank, a heading, or ends as prose does.
@@ -122,7 +142,10 @@ pub(super) fn is_remark(line: &str) -> bool {
 /// Whether a line reads as a sentence, and not as data or a title.
 pub(super) fn is_sentence(line: &str) -> bool {
     let line = line.trim_end();
-    let has_lower_case_word = line.split(' ').skip(1).any(|word| word.starts_with(char::is_lowercase));
+    let has_lower_case_word = line
+        .split(' ')
+        .skip(1)
+        .any(|word| word.starts_with(char::is_lowercase));
     let is_greeting =
         ["Sure", "Certainly", "Enjoy", "Okay", "Done"].contains(&line.trim_end_matches(['!', '.']));
     line.ends_with(['.', '!', '?'])
@@ -134,7 +157,8 @@ pub(super) fn is_sentence(line: &str) -> bool {
 pub(super) fn without_closing_remark(text: &str, is_prose: impl Fn(&str) -> bool) -> &str {
     match text.trim_end().rsplit_once("\n\n") {
         Some((before, last))
-            if !before.trim().is_empty() && last.lines().all(|line| is_sentence(line) && is_prose(line)) =>
+            if !before.trim().is_empty()
+                && last.lines().all(|line| is_sentence(line) && is_prose(line)) =>
         {
             &text[..=before.len()]
         }

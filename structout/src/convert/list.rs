@@ -22,7 +22,11 @@ impl Converter for List {
             .into()
     }
 
-    fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<Vec<String>>, ParseError> {
+    fn parse(
+        &self,
+        reply: &str,
+        options: &ParseOptions,
+    ) -> Result<Parsed<Vec<String>>, ParseError> {
         let body = Body::of(reply, options)?;
         if last_closing(&body.text).is_some() {
             return Err(fault("reasoning among the items"));
@@ -30,7 +34,8 @@ impl Converter for List {
         let (value, kept) = match marked_lines(&body.text)? {
             Some(marked) => marked,
             None => {
-                let text = without_introduction(without_closing_remark(body.text.trim(), |_| true)).trim();
+                let text =
+                    without_introduction(without_closing_remark(body.text.trim(), |_| true)).trim();
                 (
                     if text.starts_with(['[', '{']) {
                         Vec::parse_with(text, options)?.value
@@ -41,7 +46,10 @@ impl Converter for List {
                 )
             }
         };
-        Ok(Parsed { value, repairs: body.repairs(kept, options)? })
+        Ok(Parsed {
+            value,
+            repairs: body.repairs(kept, options)?,
+        })
     }
 }
 
@@ -58,22 +66,33 @@ fn after_marker(line: &str) -> Option<&str> {
         line.strip_prefix(['-', '*', '•', '+', '–'])
     };
     let is_tight = line.starts_with(['-', '•']) && !line.contains(',');
-    rest.filter(|rest| rest.starts_with([' ', '\t']) || (is_tight && rest.starts_with(char::is_alphabetic)))
-        .map(str::trim)
+    rest.filter(|rest| {
+        rest.starts_with([' ', '\t']) || (is_tight && rest.starts_with(char::is_alphabetic))
+    })
+    .map(str::trim)
 }
 
 /// The items of a list with bullets or numbers, and the text that they span.
 fn marked_lines(text: &str) -> Result<Option<(Vec<String>, &str)>, ParseError> {
-    let mut marked = line_indices(text).filter(|(_, line)| after_marker(line.trim_start()).is_some());
-    let Some((start, first)) = marked.next() else { return Ok(None) };
-    let end = marked.last().map_or(start + first.len(), |(at, line)| at + line.len());
+    let mut marked =
+        line_indices(text).filter(|(_, line)| after_marker(line.trim_start()).is_some());
+    let Some((start, first)) = marked.next() else {
+        return Ok(None);
+    };
+    let end = marked
+        .last()
+        .map_or(start + first.len(), |(at, line)| at + line.len());
     let indent = |line: &str| line.len() - line.trim_start().len();
     // A line right below the last item may be the rest of it.
     let continues = text[end..]
         .lines()
         .next()
         .is_some_and(|line| !line.trim().is_empty() && (indent(line) > 0 || !is_sentence(line)));
-    if !text[..start].lines().chain(text[end..].lines()).all(|line| is_remark(line) || is_rule(line)) {
+    if !text[..start]
+        .lines()
+        .chain(text[end..].lines())
+        .all(|line| is_remark(line) || is_rule(line))
+    {
         return Err(fault("other items beside the marked ones"));
     }
     let item = |line: &str| match after_marker(line.trim_start()) {
@@ -96,7 +115,9 @@ fn marked_lines(text: &str) -> Result<Option<(Vec<String>, &str)>, ParseError> {
 /// Drops a first line that ends in a colon, or words such as `Here they are:`. Other words before a
 /// colon may be part of an item, as in `Mission: Impossible`.
 fn without_introduction(text: &str) -> &str {
-    let Some((label, rest)) = text.split_once([':', '：']).filter(|(label, _)| !label.contains(['"', '[']))
+    let Some((label, rest)) = text
+        .split_once([':', '：'])
+        .filter(|(label, _)| !label.contains(['"', '[']))
     else {
         return text;
     };
@@ -114,9 +135,17 @@ fn without_introduction(text: &str) -> &str {
     ]
     .iter()
     .any(|start| label.starts_with(start));
-    let closes = [" are", " is", "answer", " list", "following", " include", "follows"]
-        .iter()
-        .any(|end| label.ends_with(end));
+    let closes = [
+        " are",
+        " is",
+        "answer",
+        " list",
+        "following",
+        " include",
+        "follows",
+    ]
+    .iter()
+    .any(|end| label.ends_with(end));
     let ends_line = rest.trim_start_matches([' ', '*']).starts_with('\n')
         && label.lines().count() <= 3
         && !label.contains(",\n");
@@ -146,30 +175,44 @@ fn separated(text: &str) -> Result<Vec<String>, ParseError> {
     ]
     .iter()
     .any(|start| text.starts_with(start));
-    let pieces = lines.iter().map(|line| split(line)).collect::<Result<Vec<_>, _>>()?;
+    let pieces = lines
+        .iter()
+        .map(|line| split(line))
+        .collect::<Result<Vec<_>, _>>()?;
     let is_long = |item: &&str| item.split(' ').nth(3).is_some();
     if lines.is_empty()
         || is_apology
-        || lines
-            .iter()
-            .zip(&pieces)
-            .any(|(line, items)| is_sentence(line) && (items.len() == 1 || items.iter().any(is_long)))
+        || lines.iter().zip(&pieces).any(|(line, items)| {
+            is_sentence(line) && (items.len() == 1 || items.iter().any(is_long))
+        })
     {
         return Err(fault("prose"));
     }
-    let is_wrapped = lines.iter().rev().skip(1).all(|line| line.ends_with([',', '，']));
+    let is_wrapped = lines
+        .iter()
+        .rev()
+        .skip(1)
+        .all(|line| line.ends_with([',', '，']));
     if !is_wrapped && pieces.iter().any(|items| items.len() > 1) {
         return Err(fault("items on several lines with commas in them"));
     }
-    let mut items: Vec<_> = pieces.concat().into_iter().filter(|item| !item.is_empty()).collect();
+    let mut items: Vec<_> = pieces
+        .concat()
+        .into_iter()
+        .filter(|item| !item.is_empty())
+        .collect();
     if let [only] = items[..]
-        && let Some(separator) =
-            only.chars().find(|c| matches!(c, ';' | '|' | '\t')).filter(|_| unquoted(only) == only)
+        && let Some(separator) = only
+            .chars()
+            .find(|c| matches!(c, ';' | '|' | '\t'))
+            .filter(|_| unquoted(only) == only)
     {
         return Err(fault(&format!("items separated by {separator:?}")));
     }
     let is_labelled = |first: &str| {
-        first.split_once(": ").is_some_and(|(_, item)| item.starts_with(char::is_lowercase))
+        first
+            .split_once(": ")
+            .is_some_and(|(_, item)| item.starts_with(char::is_lowercase))
             && unquoted(first) == first
     };
     if matches!(items[..], [first, second, ..] if is_labelled(first) && !second.contains(": ")) {
@@ -178,14 +221,18 @@ fn separated(text: &str) -> Result<Vec<String>, ParseError> {
     if let [_, .., last] = &mut items[..] {
         *last = without_full_stop(last.strip_prefix("and ").unwrap_or(last));
     }
-    items.into_iter().map(|item| complete(item).map(|item| unquoted(item).into_owned())).collect()
+    items
+        .into_iter()
+        .map(|item| complete(item).map(|item| unquoted(item).into_owned()))
+        .collect()
 }
 
 /// Splits at commas that are not in quotes, in brackets or inside a number.
 fn split(line: &str) -> Result<Vec<&str>, ParseError> {
     let last_apostrophe = line.rfind('\'');
     let spaces_commas = line.contains(", ");
-    let (mut items, mut start, mut closer, mut depth, mut is_new) = (Vec::new(), 0, None, 0usize, true);
+    let (mut items, mut start, mut closer, mut depth, mut is_new) =
+        (Vec::new(), 0, None, 0usize, true);
     let mut chars = line.char_indices().peekable();
     while let Some((at, c)) = chars.next() {
         let after = &line[at + c.len_utf8()..];
@@ -193,7 +240,12 @@ fn split(line: &str) -> Result<Vec<&str>, ParseError> {
             '\\' if closer.is_some() => _ = chars.next(),
             '"' if closer == Some('"') && after.starts_with('"') => _ = chars.next(),
             _ if closer == Some(c)
-                && (c == '"' || after.trim_start().chars().next().is_none_or(|next| ",.".contains(next))) =>
+                && (c == '"'
+                    || after
+                        .trim_start()
+                        .chars()
+                        .next()
+                        .is_none_or(|next| ",.".contains(next))) =>
             {
                 closer = None
             }

@@ -52,7 +52,11 @@ pub trait Converter: Send + Sync {
 
     /// Reads a reply. The model is sent the violations. A call may parse one reply twice, so the
     /// result must depend on the text alone.
-    fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<Self::Output>, ParseError>;
+    fn parse(
+        &self,
+        reply: &str,
+        options: &ParseOptions,
+    ) -> Result<Parsed<Self::Output>, ParseError>;
 
     /// The JSON Schema of the replies, if they are JSON.
     fn schema(&self) -> Option<&str> {

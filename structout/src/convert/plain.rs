@@ -14,12 +14,16 @@ pub(super) struct Builder {
 
 impl Builder {
     pub fn new() -> Self {
-        Self { document: Document::with_capacity(64), texts: String::new() }
+        Self {
+            document: Document::with_capacity(64),
+            texts: String::new(),
+        }
     }
 
     pub fn scalar(&mut self, kind: NodeKind, flags: u8, text: &str) {
         self.texts.push_str(text);
-        self.document.push(kind, flags, self.texts.len() - text.len(), self.texts.len());
+        self.document
+            .push(kind, flags, self.texts.len() - text.len(), self.texts.len());
     }
 
     pub fn decode<T: Structured>(
@@ -27,8 +31,11 @@ impl Builder {
         options: &ParseOptions,
         mut repairs: Vec<Repair>,
     ) -> Result<Parsed<T>, ParseError> {
-        let cx =
-            Context::new(Tree::new(&self.texts, &self.document), !options.is_strict(), options.max_depth);
+        let cx = Context::new(
+            Tree::new(&self.texts, &self.document),
+            !options.is_strict(),
+            options.max_depth,
+        );
         let Ok(value) = T::decode(Input::new(&cx, Document::ROOT)) else {
             return Err(cx.into_error(Document::ROOT));
         };

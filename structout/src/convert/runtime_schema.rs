@@ -36,15 +36,23 @@ impl RuntimeSchema {
     /// Compiles a schema from its text, whose order of properties is kept. A bad one is an error.
     pub fn new(schema: &str) -> Result<Self, Error> {
         let bad = |why: &dyn std::fmt::Display| {
-            Error::new(ErrorKind::Config, format_args!("the schema is not valid: {why}"))
+            Error::new(
+                ErrorKind::Config,
+                format_args!("the schema is not valid: {why}"),
+            )
         };
         let text = schema.trim_start_matches('\u{feff}').trim();
         let value = Value::parse_strict(text).map_err(|error| bad(&error))?;
-        let options = jsonschema::options().should_validate_formats(true).with_retriever(NoFetching);
+        let options = jsonschema::options()
+            .should_validate_formats(true)
+            .with_retriever(NoFetching);
         let validator = options
             .build(&value)
             .map_err(|error| bad(&Violation::new(error.instance_path().as_str(), &error)))?;
-        Ok(Self { text: text.to_owned(), validator })
+        Ok(Self {
+            text: text.to_owned(),
+            validator,
+        })
     }
 
     /// Compiles a schema from a `Value`. A bad one is an error.
@@ -54,7 +62,10 @@ impl RuntimeSchema {
 
     fn decode(&self, input: Input<'_>) -> Decoded<Value> {
         let value = Value::decode(input)?;
-        let errors = self.validator.iter_errors(&value).take(ParseError::MAX_VIOLATIONS);
+        let errors = self
+            .validator
+            .iter_errors(&value)
+            .take(ParseError::MAX_VIOLATIONS);
         let mut outcome = Ok(());
         errors.for_each(|error| outcome = Err(input.cx.refuse(input.index, || violation(&error))));
         outcome.map(|()| value)
@@ -63,7 +74,10 @@ impl RuntimeSchema {
 
 fn violation(error: &ValidationError<'_>) -> Violation {
     let mut path = error.instance_path().as_str().to_owned();
-    if let ValidationErrorKind::Required { property: Value::String(name) } = error.kind() {
+    if let ValidationErrorKind::Required {
+        property: Value::String(name),
+    } = error.kind()
+    {
         push_segment(&mut path, name);
     }
     let shown = match &**error.instance() {

@@ -41,7 +41,9 @@ impl<T: Structured> Converter for Yaml<T> {
         let text = if body.is_fenced {
             &body.text
         } else {
-            without_closing_remark(without_introduction(&body.text, T::SHAPE), |line| !line.contains(": "))
+            without_closing_remark(without_introduction(&body.text, T::SHAPE), |line| {
+                !line.contains(": ")
+            })
         };
         let mut loader = Loader {
             builder: Builder::new(),
@@ -57,11 +59,13 @@ impl<T: Structured> Converter for Yaml<T> {
 
 /// Drops leading lines of prose. One that ends in a colon would otherwise be read as a key.
 fn without_introduction<'t>(mut text: &'t str, shape: &'static Shape) -> &'t str {
-    while let Some((line, rest)) =
-        text.trim_start_matches('\n').split_once('\n').filter(|(_, rest)| !rest.trim_start().is_empty())
+    while let Some((line, rest)) = text
+        .trim_start_matches('\n')
+        .split_once('\n')
+        .filter(|(_, rest)| !rest.trim_start().is_empty())
     {
-        let opens_block =
-            rest.trim_start_matches('\n').starts_with(' ') || takes_any_key(shape) && rest.starts_with('-');
+        let opens_block = rest.trim_start_matches('\n').starts_with(' ')
+            || takes_any_key(shape) && rest.starts_with('-');
         let is_label = line.trim_end().strip_suffix(':').is_some_and(|label| {
             label.split(' ').nth(2).is_some()
                 && label.starts_with(char::is_alphabetic)
@@ -96,9 +100,11 @@ impl Loader {
     fn load(&mut self, text: &str) -> Result<(), ParseError> {
         let mut ends_in_hash = HashMap::new();
         for (number, line) in (1..).zip(text.lines()) {
-            let hash =
-                line.match_indices(" #").find(|(at, _)| line[at + 2..].starts_with(char::is_alphanumeric));
-            ends_in_hash.extend(hash.map(|(at, _)| (number, line[..at].trim_end().chars().count())));
+            let hash = line
+                .match_indices(" #")
+                .find(|(at, _)| line[at + 2..].starts_with(char::is_alphanumeric));
+            ends_in_hash
+                .extend(hash.map(|(at, _)| (number, line[..at].trim_end().chars().count())));
         }
         let mut unused_anchors = HashSet::new();
         for event in Parser::new_from_str(text) {
@@ -106,7 +112,10 @@ impl Loader {
             let start = self.builder.document.next_index();
             let begins_value = matches!(
                 event,
-                Event::Scalar(..) | Event::Alias(_) | Event::SequenceStart(..) | Event::MappingStart(..)
+                Event::Scalar(..)
+                    | Event::Alias(_)
+                    | Event::SequenceStart(..)
+                    | Event::MappingStart(..)
             );
             match event {
                 // What a closing `---` opens.
@@ -138,7 +147,8 @@ impl Loader {
                     return Err(Violation::mismatch("every item written out", "`...`").into());
                 }
                 Event::Scalar(text, style, anchor, tag) => {
-                    unused_anchors.extend((anchor > 0 && style == ScalarStyle::Plain).then_some(anchor));
+                    unused_anchors
+                        .extend((anchor > 0 && style == ScalarStyle::Plain).then_some(anchor));
                     self.scalar(
                         &text,
                         style == ScalarStyle::Plain && tag.is_none_or(|tag| tag.suffix != "str"),
@@ -156,7 +166,9 @@ impl Loader {
             }
         }
         if !unused_anchors.is_empty() {
-            return Err(Violation::mismatch("quotes around a value that starts with `&`", "none").into());
+            return Err(
+                Violation::mismatch("quotes around a value that starts with `&`", "none").into(),
+            );
         }
         if self.builder.document.next_index() > 1 {
             Ok(())
@@ -166,7 +178,9 @@ impl Loader {
     }
 
     fn wants_key(&self) -> bool {
-        self.open.last().is_some_and(|open| self.is_object(open) && open.children % 2 == 0)
+        self.open
+            .last()
+            .is_some_and(|open| self.is_object(open) && open.children % 2 == 0)
     }
 
     fn is_object(&self, open: &Open) -> bool {
@@ -176,7 +190,9 @@ impl Loader {
     fn scalar(&mut self, text: &str, is_plain: bool) -> Result<(), ParseError> {
         match (self.wants_key(), is_plain) {
             (true, true) if text == "<<" => {
-                return Err(Violation::mismatch("each key written out", "the merge key `<<`").into());
+                return Err(
+                    Violation::mismatch("each key written out", "the merge key `<<`").into(),
+                );
             }
             (true, _) => self.builder.scalar(NodeKind::String, flags::KEY, text),
             (false, true) if is_null(text) => self.builder.scalar(NodeKind::Null, 0, "null"),
@@ -189,33 +205,49 @@ impl Loader {
     fn begin(&mut self, kind: NodeKind, anchor: usize) -> Result<(), ParseError> {
         self.admit(1)?;
         let node = self.builder.document.begin(kind);
-        self.open.push(Open { node, anchor, children: 0, depth_below: 0 });
+        self.open.push(Open {
+            node,
+            anchor,
+            children: 0,
+            depth_below: 0,
+        });
         Ok(())
     }
 
     fn end(&mut self) {
         let Some(open) = self.open.pop() else { return };
-        let len = if self.is_object(&open) { open.children / 2 } else { open.children };
+        let len = if self.is_object(&open) {
+            open.children / 2
+        } else {
+            open.children
+        };
         self.builder.document.end(open.node, len, true);
         self.finish(open.node, open.anchor, open.depth_below + 1);
     }
 
     fn alias(&mut self, anchor: usize) -> Result<(), ParseError> {
-        let (source, depth) = self
-            .anchors
-            .get(&anchor)
-            .cloned()
-            .ok_or_else(|| Violation::mismatch("a finite value", "an alias inside its own anchor"))?;
+        let (source, depth) = self.anchors.get(&anchor).cloned().ok_or_else(|| {
+            Violation::mismatch("a finite value", "an alias inside its own anchor")
+        })?;
         self.admit(depth)?;
         let document = &mut self.builder.document;
         let start = document.next_index();
         for index in source.clone() {
             let mut node = document.nodes[index as usize];
-            self.alias_bytes += 16 + if node.is_container() { 0 } else { (node.end - node.start) as usize };
+            self.alias_bytes += 16
+                + if node.is_container() {
+                    0
+                } else {
+                    (node.end - node.start) as usize
+                };
             if self.alias_bytes > MAX_ALIAS_BYTES {
                 return Err(Violation::mismatch("aliases that add at most 16 MiB", "more").into());
             }
-            node.end += if node.is_container() { start - source.start } else { 0 };
+            node.end += if node.is_container() {
+                start - source.start
+            } else {
+                0
+            };
             document.nodes.push(node);
         }
         self.finish(start, 0, depth);
@@ -227,8 +259,11 @@ impl Loader {
         if self.wants_key() {
             Err(Violation::mismatch("a plain key", "a list, a map or an alias as a key").into())
         } else if self.open.len() + depth > self.max_depth {
-            Err(Violation::mismatch(format_args!("at most {} levels of nesting", self.max_depth), "more")
-                .into())
+            Err(Violation::mismatch(
+                format_args!("at most {} levels of nesting", self.max_depth),
+                "more",
+            )
+            .into())
         } else {
             Ok(())
         }
@@ -237,7 +272,8 @@ impl Loader {
     /// Counts the value whose nodes start at `start` into its container.
     fn finish(&mut self, start: u32, anchor: usize, depth: usize) {
         if anchor > 0 {
-            self.anchors.insert(anchor, (start..self.builder.document.next_index(), depth));
+            self.anchors
+                .insert(anchor, (start..self.builder.document.next_index(), depth));
         }
         if let Some(parent) = self.open.last_mut() {
             parent.children += 1;

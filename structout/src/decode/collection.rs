@@ -19,7 +19,11 @@ impl<'a> Input<'a> {
             }
             return self.is_null();
         };
-        let spelling = if self.is_tolerant() { Spelling::Loose } else { Spelling::Exact };
+        let spelling = if self.is_tolerant() {
+            Spelling::Loose
+        } else {
+            Spelling::Exact
+        };
         let is_inner = |&key: &u32| declares(inner, &self.tree().text(key), spelling);
         let is_none = !takes_any_key(inner) && !view.unclaimed.borrow().iter().any(is_inner);
         view.lacks_field.update(|lacks| lacks || is_none);
@@ -27,7 +31,11 @@ impl<'a> Input<'a> {
     }
 
     pub(crate) fn unit(self) -> Decoded<()> {
-        if self.view.is_some() || self.is_null() { Ok(()) } else { Err(self.mismatch("null")) }
+        if self.view.is_some() || self.is_null() {
+            Ok(())
+        } else {
+            Err(self.mismatch("null"))
+        }
     }
 
     /// Decodes a list. `add` says whether the item was new, which only a set denies.
@@ -40,14 +48,20 @@ impl<'a> Input<'a> {
         add: impl Fn(&mut C, T) -> bool + Copy,
     ) -> Decoded<C> {
         let (node, rules) = (self.node(), Rules::or_none(self.rules));
-        let is_lone_item =
-            node.kind == NodeKind::Object && node.len() > 0 && self.is_tolerant() && is_object_like(item);
+        let is_lone_item = node.kind == NodeKind::Object
+            && node.len() > 0
+            && self.is_tolerant()
+            && is_object_like(item);
         if node.kind != NodeKind::Array && !is_lone_item {
-            return self.embedded("an array", &|inner| inner.list(item, decode, with_capacity, add));
+            return self.embedded("an array", &|inner| {
+                inner.list(item, decode, with_capacity, add)
+            });
         }
         let len = if is_lone_item { 1 } else { node.len() };
         let mark = self.cx.mark();
-        let mut outcome = self.require_closed().and_then(|()| self.len_obeys(len, rules, "item"));
+        let mut outcome = self
+            .require_closed()
+            .and_then(|()| self.len_obeys(len, rules, "item"));
         // A long list of wrong items must not reserve room for as many right ones.
         let mut list = with_capacity(len.min((16 << 20) / size_of::<T>().max(1)));
         let mut has_repeat = false;
@@ -95,13 +109,18 @@ impl<'a> Input<'a> {
         add: fn(&mut C, K, V) -> bool,
     ) -> Decoded<C> {
         if self.node().kind != NodeKind::Object {
-            return self.embedded("an object", &|inner| inner.map(decode_key, decode_value, add));
+            return self.embedded("an object", &|inner| {
+                inner.map(decode_key, decode_value, add)
+            });
         }
         let (keys, rules, mark) = (self.map_keys(), Rules::or_none(self.rules), self.cx.mark());
         let mut outcome = self.require_closed();
         let (mut map, mut collisions) = (C::default(), 0);
         for &key in &keys {
-            match (decode_key(self.at(key, None)), decode_value(self.at(key + 1, rules.items))) {
+            match (
+                decode_key(self.at(key, None)),
+                decode_value(self.at(key + 1, rules.items)),
+            ) {
                 (Ok(key), Ok(value)) => collisions += usize::from(!add(&mut map, key, value)),
                 (Err(invalid), _) | (_, Err(invalid)) => outcome = Err(invalid),
             }
@@ -109,14 +128,21 @@ impl<'a> Input<'a> {
         if collisions > 0 {
             outcome = self.judge_collisions(&keys, collisions, mark).and(outcome);
         }
-        self.len_obeys(keys.len() - collisions, rules, "key").and(outcome).map(|()| map)
+        self.len_obeys(keys.len() - collisions, rules, "key")
+            .and(outcome)
+            .map(|()| map)
     }
 
     /// The keys that belong to a map: all of them, or in a shared object those of no other type.
     pub(crate) fn map_keys(self) -> Vec<u32> {
-        let Some(view) = self.view else { return self.tree().children(self.index).collect() };
-        let (reserved, own) =
-            view.unclaimed.take().into_iter().partition(|&key| view.is_reserved(&self.tree().text(key)));
+        let Some(view) = self.view else {
+            return self.tree().children(self.index).collect();
+        };
+        let (reserved, own) = view
+            .unclaimed
+            .take()
+            .into_iter()
+            .partition(|&key| view.is_reserved(&self.tree().text(key)));
         view.unclaimed.replace(reserved);
         // Beside a map no key is unknown, so none may be dropped.
         view.denies_unknown.set(true);
@@ -148,7 +174,10 @@ impl<'a> Input<'a> {
     /// The partial forms of a list's items, up to the first that has none yet.
     pub(crate) fn peek_items<P>(self, partial: fn(Input<'_>) -> Option<P>) -> Option<Vec<P>> {
         (self.node().kind == NodeKind::Array).then(|| {
-            self.tree().children(self.index).map_while(|item| partial(self.at(item, None))).collect()
+            self.tree()
+                .children(self.index)
+                .map_while(|item| partial(self.at(item, None)))
+                .collect()
         })
     }
 
@@ -157,7 +186,12 @@ impl<'a> Input<'a> {
         decode_key: fn(Input<'_>) -> Decoded<K>,
         partial: fn(Input<'_>) -> Option<P>,
     ) -> Option<C> {
-        let entry = |key| Some((decode_key(self.at(key, None)).ok()?, partial(self.at(key + 1, None))?));
+        let entry = |key| {
+            Some((
+                decode_key(self.at(key, None)).ok()?,
+                partial(self.at(key + 1, None))?,
+            ))
+        };
         (self.node().kind == NodeKind::Object)
             .then(|| self.map_keys().into_iter().filter_map(entry).collect())
     }

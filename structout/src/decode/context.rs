@@ -97,11 +97,14 @@ impl<'a> Context<'a> {
                 Edit::Json(inner.json(Document::ROOT, Style::AsWritten)),
             );
             let repairs = inner.repairs(Document::ROOT, &[]).into_iter();
-            self.log.borrow_mut().fixes.extend(repairs.map(|repair| Fix {
-                node,
-                repair: Some(repair),
-                edit: Edit::None,
-            }));
+            self.log
+                .borrow_mut()
+                .fixes
+                .extend(repairs.map(|repair| Fix {
+                    node,
+                    repair: Some(repair),
+                    edit: Edit::None,
+                }));
         } else {
             for violation in inner.into_error(Document::ROOT).violations {
                 self.refuse(node, || violation);
@@ -120,13 +123,20 @@ impl<'a> Context<'a> {
 
     #[cold]
     pub fn fix(&self, node: u32, kind: Option<RepairKind>, edit: Edit) {
-        self.log.borrow_mut().fixes.push(Fix { node, repair: kind.map(Repair::of_whole), edit });
+        self.log.borrow_mut().fixes.push(Fix {
+            node,
+            repair: kind.map(Repair::of_whole),
+            edit,
+        });
     }
 
     #[inline]
     pub fn mark(&self) -> Mark {
         let log = self.log.borrow();
-        Mark { violations: log.violations.len(), fixes: log.fixes.len() }
+        Mark {
+            violations: log.violations.len(),
+            fixes: log.fixes.len(),
+        }
     }
 
     pub(super) fn rewind(&self, mark: Mark) {
@@ -172,7 +182,12 @@ impl<'a> Context<'a> {
             violation.path.insert_str(0, &paths.of(node));
             violation
         };
-        self.log.into_inner().violations.into_iter().map(place).collect()
+        self.log
+            .into_inner()
+            .violations
+            .into_iter()
+            .map(place)
+            .collect()
     }
 
     /// The reader's slips and the decoder's repairs, with paths that start at `root`.
@@ -182,10 +197,16 @@ impl<'a> Context<'a> {
             return Vec::new();
         }
         let paths = self.normalizer(Mark::default()).paths(root);
-        let slips = slips.iter().map(|slip| Repair { kind: slip.kind, path: paths.of(slip.node) });
+        let slips = slips.iter().map(|slip| Repair {
+            kind: slip.kind,
+            path: paths.of(slip.node),
+        });
         let fixes = log.fixes.iter().filter_map(|fix| {
             let repair = fix.repair.as_ref()?;
-            Some(Repair { kind: repair.kind, path: paths.of(fix.node) + &repair.path })
+            Some(Repair {
+                kind: repair.kind,
+                path: paths.of(fix.node) + &repair.path,
+            })
         });
         slips.chain(fixes).collect()
     }

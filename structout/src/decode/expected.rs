@@ -27,7 +27,12 @@ pub(super) fn one_of(choice: &Enum) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_str("one of ")?;
         for (position, variant) in choice.variants.iter().enumerate() {
-            write!(f, "{}{:?}", if position == 0 { "" } else { ", " }, variant.name)?;
+            write!(
+                f,
+                "{}{:?}",
+                if position == 0 { "" } else { ", " },
+                variant.name
+            )?;
         }
         Ok(())
     })
@@ -36,8 +41,11 @@ pub(super) fn one_of(choice: &Enum) -> impl Display {
 /// The kinds of value that an untagged enum takes.
 pub(super) fn any_of(choice: &Enum) -> impl Display {
     fmt::from_fn(move |f| {
-        let mut kinds: Vec<_> =
-            choice.variants.iter().map(|variant| expected(variant.untagged()).to_string()).collect();
+        let mut kinds: Vec<_> = choice
+            .variants
+            .iter()
+            .map(|variant| expected(variant.untagged()).to_string())
+            .collect();
         kinds.dedup();
         f.write_str(&kinds.join(" or "))
     })

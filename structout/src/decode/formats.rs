@@ -15,14 +15,24 @@ pub struct LazyPattern {
 
 impl LazyPattern {
     pub const fn new(source: &'static str) -> Self {
-        Self { source, compiled: OnceLock::new() }
+        Self {
+            source,
+            compiled: OnceLock::new(),
+        }
     }
 
     pub fn matches(&self, text: &str) -> bool {
         // The derive bounds a pattern's size.
-        let compile =
-            || Regex::builder().configure(Config::new().nfa_size_limit(None)).build(self.source).ok();
-        self.compiled.get_or_init(compile).as_ref().is_some_and(|regex| regex.is_match(text))
+        let compile = || {
+            Regex::builder()
+                .configure(Config::new().nfa_size_limit(None))
+                .build(self.source)
+                .ok()
+        };
+        self.compiled
+            .get_or_init(compile)
+            .as_ref()
+            .is_some_and(|regex| regex.is_match(text))
     }
 }
 
@@ -35,7 +45,8 @@ static EMAIL: LazyPattern = LazyPattern::new(concat!(
 static UUID: LazyPattern = LazyPattern::new("^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$");
 // chrono checks the calendar, but takes more spellings than RFC 3339 has.
 static DATE: LazyPattern = LazyPattern::new("^[0-9]{4}-[0-9]{2}-[0-9]{2}$");
-static DATE_TIME: LazyPattern = LazyPattern::new("^[0-9-]{10}[Tt][0-9:.]+([Zz]|[+-][0-9]{2}:[0-9]{2})$");
+static DATE_TIME: LazyPattern =
+    LazyPattern::new("^[0-9-]{10}[Tt][0-9:.]+([Zz]|[+-][0-9]{2}:[0-9]{2})$");
 
 impl Format {
     pub(super) fn admits(self, text: &str) -> bool {

@@ -13,7 +13,9 @@ mod variant;
 
 pub(crate) use context::{Context, Edit};
 pub use formats::LazyPattern;
-pub(crate) use names::{Spelling, any_reading, declares, is_object_like, loosely_equal, takes_any_key};
+pub(crate) use names::{
+    Spelling, any_reading, declares, is_object_like, loosely_equal, takes_any_key,
+};
 pub(crate) use normalize::Style;
 pub use object::Fields;
 
@@ -60,12 +62,22 @@ impl<'a> Input<'a> {
 
     #[inline]
     pub(crate) fn new(cx: &'a Context<'a>, index: u32) -> Self {
-        Self { cx, index, rules: None, view: None }
+        Self {
+            cx,
+            index,
+            rules: None,
+            view: None,
+        }
     }
 
     #[inline]
     pub(crate) fn at(self, index: u32, rules: Option<&'a Rules>) -> Self {
-        Self { cx: self.cx, index, rules, view: None }
+        Self {
+            cx: self.cx,
+            index,
+            rules,
+            view: None,
+        }
     }
 
     #[inline]
@@ -98,7 +110,9 @@ impl<'a> Input<'a> {
     /// Refuses this value for being of another kind.
     #[cold]
     pub(crate) fn mismatch(self, expected: impl Display) -> Invalid {
-        self.cx.refuse(self.index, || Violation::mismatch(expected, self.kind_name()))
+        self.cx.refuse(self.index, || {
+            Violation::mismatch(expected, self.kind_name())
+        })
     }
 
     /// Refuses this value, and quotes it.
@@ -116,7 +130,8 @@ impl<'a> Input<'a> {
 
     #[cold]
     fn differs(self, expected: impl Display, found: impl Display) -> Invalid {
-        self.cx.refuse(self.index, || Violation::mismatch(expected, found))
+        self.cx
+            .refuse(self.index, || Violation::mismatch(expected, found))
     }
 
     fn kind_name(self) -> &'static str {
@@ -136,7 +151,11 @@ impl<'a> Input<'a> {
     /// Refuses a container that the text leaves open, since more may have been coming.
     #[inline]
     fn require_closed(self) -> Decoded<()> {
-        if self.is_complete() { Ok(()) } else { Err(self.differs("complete JSON", "text that ends early")) }
+        if self.is_complete() {
+            Ok(())
+        } else {
+            Err(self.differs("complete JSON", "text that ends early"))
+        }
     }
 
     fn repaired(self, kind: RepairKind, edit: Edit) {
@@ -145,19 +164,27 @@ impl<'a> Input<'a> {
 
     /// Decodes the JSON that this string holds, if it holds any.
     #[cold]
-    pub(crate) fn embedded<T>(self, expected: &str, decode: &dyn Fn(Input<'_>) -> Decoded<T>) -> Decoded<T> {
+    pub(crate) fn embedded<T>(
+        self,
+        expected: &str,
+        decode: &dyn Fn(Input<'_>) -> Decoded<T>,
+    ) -> Decoded<T> {
         if !self.is_tolerant() || !matches!(self.node().kind, NodeKind::String | NodeKind::Plain) {
             return Err(self.mismatch(expected));
         }
         let text = self.text();
         let mut reader = Reader::new(&text, self.cx.max_depth);
-        let holds_json =
-            self.cx.embedding < 2 && text.trim_start().starts_with(['{', '[']) && reader.whole().is_ok();
+        let holds_json = self.cx.embedding < 2
+            && text.trim_start().starts_with(['{', '['])
+            && reader.whole().is_ok();
         if !holds_json {
             return Err(self.mismatch(expected));
         }
         let inner = self.cx.nested(reader.tree());
-        let outcome = decode(Input { rules: self.rules, ..Input::new(&inner, Document::ROOT) });
+        let outcome = decode(Input {
+            rules: self.rules,
+            ..Input::new(&inner, Document::ROOT)
+        });
         self.cx.adopt(self.index, inner, outcome.is_ok());
         outcome
     }
@@ -169,10 +196,18 @@ impl Input<'_> {
     /// Decodes the content of a newtype, whose own rules join those that it was given.
     #[inline]
     pub fn wrapper<T>(self, shape: &'static Shape, decode: impl FnOnce(Input<'_>) -> T) -> T {
-        let Kind::Wrapper { inner, .. } = &shape.body().kind else { return decode(self) };
+        let Kind::Wrapper { inner, .. } = &shape.body().kind else {
+            return decode(self);
+        };
         match (self.rules, inner.about.rules) {
-            (Some(outer), Some(own)) => decode(Input { rules: Some(&outer.and(own)), ..self }),
-            (outer, own) => decode(Input { rules: outer.or(own), ..self }),
+            (Some(outer), Some(own)) => decode(Input {
+                rules: Some(&outer.and(own)),
+                ..self
+            }),
+            (outer, own) => decode(Input {
+                rules: outer.or(own),
+                ..self
+            }),
         }
     }
 
@@ -195,7 +230,9 @@ impl Input<'_> {
     pub fn through_serde<W, T>(
         self,
         validate: fn(Input<'_>) -> Decoded<W>,
-        deserialize: fn(&mut serde_json::Deserializer<serde_json::de::StrRead<'_>>) -> serde_json::Result<T>,
+        deserialize: fn(
+            &mut serde_json::Deserializer<serde_json::de::StrRead<'_>>,
+        ) -> serde_json::Result<T>,
     ) -> Decoded<T> {
         let mark = self.cx.mark();
         let offered = self.view.map(|view| view.unclaimed.borrow().clone());
@@ -211,7 +248,11 @@ impl Input<'_> {
         deserialize(&mut serde_json::Deserializer::from_str(&json)).map_err(|error| {
             // The position is one in the repaired text, which nobody else has seen.
             let message = error.to_string();
-            self.reject(message.rsplit_once(" at line ").map_or(&*message, |(reason, _)| reason))
+            self.reject(
+                message
+                    .rsplit_once(" at line ")
+                    .map_or(&*message, |(reason, _)| reason),
+            )
         })
     }
 }

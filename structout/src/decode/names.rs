@@ -13,7 +13,11 @@ pub(crate) enum Spelling {
 impl Spelling {
     pub(super) fn matches(self, text: &str, name: &str, aliases: &[&str]) -> bool {
         text == name
-            || (self == Self::Loose && [name].iter().chain(aliases).any(|name| loosely_equal(text, name)))
+            || (self == Self::Loose
+                && [name]
+                    .iter()
+                    .chain(aliases)
+                    .any(|name| loosely_equal(text, name)))
     }
 }
 
@@ -43,11 +47,18 @@ pub(super) fn find_loosely<'n>(
     text: &str,
     names: impl Iterator<Item = (usize, &'n str, &'n [&'n str])> + Clone,
 ) -> Option<(usize, RepairKind)> {
-    if let Some((position, ..)) = names.clone().find(|(_, _, aliases)| aliases.contains(&text)) {
+    if let Some((position, ..)) = names
+        .clone()
+        .find(|(_, _, aliases)| aliases.contains(&text))
+    {
         return Some((position, RepairKind::Alias));
     }
-    let mut matching = names.filter(|(_, name, aliases)| Spelling::Loose.matches(text, name, aliases));
-    matching.next().filter(|_| matching.next().is_none()).map(|(position, ..)| (position, RepairKind::Name))
+    let mut matching =
+        names.filter(|(_, name, aliases)| Spelling::Loose.matches(text, name, aliases));
+    matching
+        .next()
+        .filter(|_| matching.next().is_none())
+        .map(|(position, ..)| (position, RepairKind::Name))
 }
 
 /// Whether an object of this shape, in any of its forms, has the key.
@@ -56,7 +67,10 @@ pub(crate) fn declares(shape: &'static Shape, key: &str, spelling: Spelling) -> 
     any_reading(shape, &|kind| match kind {
         Kind::Object(object) => {
             let is_named = |field: &Field| spelling.matches(key, field.name, field.about.aliases);
-            object.fields.iter().any(|field| !field.is_flattened() && is_named(field))
+            object
+                .fields
+                .iter()
+                .any(|field| !field.is_flattened() && is_named(field))
         }
         Kind::Enum(choice) => match choice.tagging {
             Tagging::External => choice.variants.iter().any(|variant| {
@@ -95,11 +109,17 @@ fn any_reading_below(shape: &'static Shape, depth: usize, test: &dyn Fn(&Kind) -
     let inner = |shape| depth < 8 && any_reading_below(shape, depth + 1, test);
     test(kind)
         || match kind {
-            Kind::Object(object) => {
-                object.fields.iter().any(|field| field.is_flattened() && inner(field.shape))
-            }
-            Kind::Enum(choice) if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) => {
-                choice.variants.iter().any(|variant| inner(variant.untagged()))
+            Kind::Object(object) => object
+                .fields
+                .iter()
+                .any(|field| field.is_flattened() && inner(field.shape)),
+            Kind::Enum(choice)
+                if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) =>
+            {
+                choice
+                    .variants
+                    .iter()
+                    .any(|variant| inner(variant.untagged()))
             }
             _ => false,
         }

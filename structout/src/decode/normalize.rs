@@ -26,7 +26,10 @@ pub(crate) struct Normalizer<'a> {
 impl<'a> Normalizer<'a> {
     pub(super) fn new(tree: Tree<'a>, fixes: &[Fix]) -> Self {
         let edits = fixes.iter().filter(|fix| !matches!(fix.edit, Edit::None));
-        Self { tree, edits: edits.map(|fix| (fix.node, fix.edit.clone())).collect() }
+        Self {
+            tree,
+            edits: edits.map(|fix| (fix.node, fix.edit.clone())).collect(),
+        }
     }
 
     pub fn json(&self, node: u32, style: Style) -> String {
@@ -73,13 +76,18 @@ impl<'a> Normalizer<'a> {
     }
 
     fn write_object(&self, keys: impl Iterator<Item = u32>, style: Style, out: &mut String) {
-        let is_empty =
-            |node: Node| node.kind == NodeKind::Null || (node.kind == NodeKind::Array && node.len() == 0);
+        let is_empty = |node: Node| {
+            node.kind == NodeKind::Null || (node.kind == NodeKind::Array && node.len() == 0)
+        };
         let is_kept = |&key: &u32| {
-            let is_absent = style == Style::CanonicalWithoutNulls && is_empty(self.tree.node(key + 1));
+            let is_absent =
+                style == Style::CanonicalWithoutNulls && is_empty(self.tree.node(key + 1));
             !is_absent && !matches!(self.edits.get(&key), Some(Edit::Drop))
         };
-        let mut members: Vec<_> = keys.filter(is_kept).map(|key| (self.key(key), key)).collect();
+        let mut members: Vec<_> = keys
+            .filter(is_kept)
+            .map(|key| (self.key(key), key))
+            .collect();
         if style != Style::AsWritten {
             members.sort();
         }
@@ -104,7 +112,10 @@ impl<'a> Normalizer<'a> {
 
     pub(super) fn paths(self, root: u32) -> Paths<'a> {
         let mut places = vec![None; self.tree.nodes.len()];
-        for (parent, node) in (0..).zip(self.tree.nodes).filter(|(_, node)| node.is_container()) {
+        for (parent, node) in (0..)
+            .zip(self.tree.nodes)
+            .filter(|(_, node)| node.is_container())
+        {
             for (position, child) in (0..).zip(self.tree.children(parent)) {
                 if node.kind == NodeKind::Object {
                     places[child as usize..][..2].fill(Some((parent, child)));
@@ -113,7 +124,11 @@ impl<'a> Normalizer<'a> {
                 }
             }
         }
-        Paths { names: self, root, places }
+        Paths {
+            names: self,
+            root,
+            places,
+        }
     }
 }
 
@@ -126,7 +141,9 @@ fn write_json(json: &str, style: Style, out: &mut String) {
         _ = reader.whole();
         Normalizer::new(reader.tree(), &[]).write(Document::ROOT, style, out);
     } else {
-        out.push_str(&Number::parse(json).map_or_else(|| json.to_owned(), |number| number.to_string()));
+        out.push_str(
+            &Number::parse(json).map_or_else(|| json.to_owned(), |number| number.to_string()),
+        );
     }
 }
 
@@ -148,13 +165,22 @@ impl Paths<'_> {
             if node == self.root {
                 break;
             }
-            let Some(&Some((parent, step))) = self.places.get(node as usize) else { return String::new() };
+            let Some(&Some((parent, step))) = self.places.get(node as usize) else {
+                return String::new();
+            };
             let in_object = self.names.tree.node(parent).kind == NodeKind::Object;
-            steps.push(if in_object { self.names.key(step) } else { step.to_string().into() });
+            steps.push(if in_object {
+                self.names.key(step)
+            } else {
+                step.to_string().into()
+            });
             node = parent;
         }
         let mut pointer = String::new();
-        steps.iter().rev().for_each(|step| push_segment(&mut pointer, step));
+        steps
+            .iter()
+            .rev()
+            .for_each(|step| push_segment(&mut pointer, step));
         pointer
     }
 }

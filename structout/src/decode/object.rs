@@ -26,11 +26,18 @@ pub(super) struct View {
 impl View {
     /// Whether a type that comes later has exactly this key.
     pub fn is_reserved(&self, key: &str) -> bool {
-        self.waiting.borrow().iter().any(|shape| declares(shape, key, Spelling::Exact))
+        self.waiting
+            .borrow()
+            .iter()
+            .any(|shape| declares(shape, key, Spelling::Exact))
     }
 
     /// Runs `body` while `shapes` wait for their keys.
-    pub fn before<T>(&self, shapes: impl Iterator<Item = &'static Shape>, body: impl FnOnce() -> T) -> T {
+    pub fn before<T>(
+        &self,
+        shapes: impl Iterator<Item = &'static Shape>,
+        body: impl FnOnce() -> T,
+    ) -> T {
         let len = self.waiting.borrow().len();
         self.waiting.borrow_mut().extend(shapes);
         let outcome = body();
@@ -56,17 +63,27 @@ impl Input<'_> {
         shape: &'static Shape,
         build: fn(&Fields<'_>) -> Decoded<T>,
     ) -> Decoded<T> {
-        let (NodeKind::Object, Kind::Object(object)) = (self.node().kind, &shape.body().kind) else {
+        let (NodeKind::Object, Kind::Object(object)) = (self.node().kind, &shape.body().kind)
+        else {
             return self.embedded("an object", &|inner| inner.object::<T, N>(shape, build));
         };
         if let Some(slots) = self.values_as_declared::<N>(object.fields) {
-            return build(&Fields { input: self, fields: object.fields, slots: &slots });
+            return build(&Fields {
+                input: self,
+                fields: object.fields,
+                slots: &slots,
+            });
         }
         let mut slots = [Document::ABSENT; N];
         self.with_view(|input, view| {
             input.bind(object.fields, &mut slots, view, self.view.is_none());
-            view.denies_unknown.update(|denies| denies || object.denies_unknown);
-            build(&Fields { input, fields: object.fields, slots: &slots })
+            view.denies_unknown
+                .update(|denies| denies || object.denies_unknown);
+            build(&Fields {
+                input,
+                fields: object.fields,
+                slots: &slots,
+            })
         })
     }
 
@@ -82,25 +99,38 @@ impl Input<'_> {
         if self.node().len() != N {
             return Err(self.differs(between(N, N, "item"), counted(self.node().len(), "item")));
         }
-        build(&Fields { input: self, fields, slots: &self.leading_items::<N>() })
+        build(&Fields {
+            input: self,
+            fields,
+            slots: &self.leading_items::<N>(),
+        })
     }
 
     /// Builds the partial form of a struct or tuple from what has arrived.
-    pub fn peek<P, const N: usize>(self, shape: &'static Shape, build: fn(&Fields<'_>) -> P) -> Option<P> {
+    pub fn peek<P, const N: usize>(
+        self,
+        shape: &'static Shape,
+        build: fn(&Fields<'_>) -> P,
+    ) -> Option<P> {
         match (self.node().kind, &shape.body().kind) {
             (NodeKind::Object, Kind::Object(object)) => {
                 let (own, mut slots) = (View::default(), [Document::ABSENT; N]);
                 let view = self.view.unwrap_or(&own);
                 self.bind(object.fields, &mut slots, view, self.view.is_none());
                 Some(build(&Fields {
-                    input: Input { view: Some(view), ..self },
+                    input: Input {
+                        view: Some(view),
+                        ..self
+                    },
                     fields: object.fields,
                     slots: &slots,
                 }))
             }
-            (NodeKind::Array, Kind::Tuple(fields)) => {
-                Some(build(&Fields { input: self, fields, slots: &self.leading_items::<N>() }))
-            }
+            (NodeKind::Array, Kind::Tuple(fields)) => Some(build(&Fields {
+                input: self,
+                fields,
+                slots: &self.leading_items::<N>(),
+            })),
             _ => None,
         }
     }
@@ -146,10 +176,19 @@ impl Input<'_> {
 
     /// Runs `body` on this object. Whoever made the view answers for the keys that are left.
     #[inline]
-    pub(super) fn with_view<T>(self, body: impl FnOnce(Input<'_>, &View) -> Decoded<T>) -> Decoded<T> {
+    pub(super) fn with_view<T>(
+        self,
+        body: impl FnOnce(Input<'_>, &View) -> Decoded<T>,
+    ) -> Decoded<T> {
         let own = View::default();
         let view = self.view.unwrap_or(&own);
-        let value = body(Input { view: Some(view), ..self }, view);
+        let value = body(
+            Input {
+                view: Some(view),
+                ..self
+            },
+            view,
+        );
         if self.view.is_none()
             && (own.is_faulty.get() || !own.unclaimed.borrow().is_empty() || !self.is_complete())
         {
@@ -168,8 +207,11 @@ impl Input<'_> {
             let text = tree.text(key);
             let is_it = |field: &Field| field.name == text && !field.is_flattened();
             // Replies nearly always keep the declared order.
-            let position =
-                if fields.get(next).is_some_and(is_it) { Some(next) } else { fields.iter().position(is_it) };
+            let position = if fields.get(next).is_some_and(is_it) {
+                Some(next)
+            } else {
+                fields.iter().position(is_it)
+            };
             match position {
                 Some(position) if slots[position] == Document::ABSENT => {
                     (slots[position], next) = (key + 1, position + 1)
@@ -190,33 +232,51 @@ impl Input<'_> {
     /// Binds repeated keys and keys in another spelling, and leaves the rest unclaimed.
     #[cold]
     fn bind_others(self, fields: &[Field], slots: &mut [u32], view: &View, mut keys: Vec<u32>) {
-        let named = fields.iter().enumerate().filter(|(_, field)| !field.is_flattened());
+        let named = fields
+            .iter()
+            .enumerate()
+            .filter(|(_, field)| !field.is_flattened());
         let names = named.map(|(position, field)| (position, field.name, field.about.aliases));
-        let flattened = fields.iter().filter(|field| field.is_flattened()).map(|field| field.shape);
+        let flattened = fields
+            .iter()
+            .filter(|field| field.is_flattened())
+            .map(|field| field.shape);
         let mut first_values = vec![None; fields.len()];
         view.before(flattened, || {
-            let has_map = view.waiting.borrow().iter().any(|shape| takes_any_key(shape));
+            let has_map = view
+                .waiting
+                .borrow()
+                .iter()
+                .any(|shape| takes_any_key(shape));
             keys.retain(|&key| {
                 let text = self.tree().text(key);
-                let exact = names.clone().find(|(_, name, _)| *name == text).map(|(position, ..)| position);
+                let exact = names
+                    .clone()
+                    .find(|(_, name, _)| *name == text)
+                    .map(|(position, ..)| position);
                 let key_input = self.at(key, None);
                 let loose = || {
                     let (position, repair) = find_loosely(&text, names.clone())?;
                     // Beside a flattened map, a similar key is data of its own unless the field needs it.
-                    let is_needed = slots[position] == Document::ABSENT && fields[position].is_required();
-                    ((!has_map || is_needed || repair == RepairKind::Alias) && !view.is_reserved(&text)).then(
-                        || {
-                            key_input.repaired(repair, Edit::Name(fields[position].name));
-                            position
-                        },
-                    )
+                    let is_needed =
+                        slots[position] == Document::ABSENT && fields[position].is_required();
+                    ((!has_map || is_needed || repair == RepairKind::Alias)
+                        && !view.is_reserved(&text))
+                    .then(|| {
+                        key_input.repaired(repair, Edit::Name(fields[position].name));
+                        position
+                    })
                 };
-                let Some(position) = exact.or_else(|| self.is_tolerant().then(loose).flatten()) else {
+                let Some(position) = exact.or_else(|| self.is_tolerant().then(loose).flatten())
+                else {
                     return true;
                 };
                 if slots[position] == Document::ABSENT {
                     slots[position] = key + 1;
-                } else if key_input.repeats(slots[position], &mut first_values[position]).is_err() {
+                } else if key_input
+                    .repeats(slots[position], &mut first_values[position])
+                    .is_err()
+                {
                     view.is_faulty.set(true);
                 }
                 false
@@ -240,15 +300,24 @@ impl Input<'_> {
     #[cold]
     fn settle(self, view: &View) -> Decoded<()> {
         let tree = self.tree();
-        let mut outcome = if view.is_faulty.get() { Err(Invalid(())) } else { Ok(()) };
+        let mut outcome = if view.is_faulty.get() {
+            Err(Invalid(()))
+        } else {
+            Ok(())
+        };
         if view.lacks_field.get() {
             outcome = self.require_closed().and(outcome);
         }
         // What looks like a key after an unquoted value may be the rest of that value.
-        let first_guess = tree.children(self.index).find(|key| tree.node(key + 1).has(flags::GUESSED));
+        let first_guess = tree
+            .children(self.index)
+            .find(|key| tree.node(key + 1).has(flags::GUESSED));
         let may_drop = self.is_tolerant() && !view.denies_unknown.get() && !view.lacks_field.get();
         for key in view.unclaimed.take() {
-            let (is_sure, key) = (first_guess.is_none_or(|guess| key <= guess), self.at(key, None));
+            let (is_sure, key) = (
+                first_guess.is_none_or(|guess| key <= guess),
+                self.at(key, None),
+            );
             if may_drop && is_sure && self.at(key.index + 1, None).is_complete() {
                 key.repaired(RepairKind::UnknownKey, Edit::Drop);
             } else {
@@ -294,7 +363,9 @@ impl Fields<'_> {
         if slot == Document::ABSENT {
             self.input.note_absence();
         } else if value.is_null() && value.is_tolerant() && !field.shape.is_nullable() {
-            value.at(slot - 1, None).repaired(RepairKind::NullAsDefault, Edit::Drop);
+            value
+                .at(slot - 1, None)
+                .repaired(RepairKind::NullAsDefault, Edit::Drop);
         } else {
             return self.read(position, decode).map(Some);
         }
@@ -308,18 +379,25 @@ impl Fields<'_> {
 
     pub fn peek<P>(&self, position: usize, partial: fn(Input<'_>) -> Option<P>) -> Option<P> {
         match self.slots[position] {
-            Document::ABSENT if self.fields[position].is_flattened() => self.flattened(position, partial),
+            Document::ABSENT if self.fields[position].is_flattened() => {
+                self.flattened(position, partial)
+            }
             Document::ABSENT => None,
             slot => partial(self.input.at(slot, None)),
         }
     }
 
     fn flattened<T>(&self, position: usize, decode: fn(Input<'_>) -> T) -> T {
-        let later = self.fields[position + 1..].iter().filter(|field| field.is_flattened());
+        let later = self.fields[position + 1..]
+            .iter()
+            .filter(|field| field.is_flattened());
         match self.input.view {
-            Some(view) => {
-                view.before(later.map(|field| field.shape), || decode(Input { rules: None, ..self.input }))
-            }
+            Some(view) => view.before(later.map(|field| field.shape), || {
+                decode(Input {
+                    rules: None,
+                    ..self.input
+                })
+            }),
             None => decode(self.input),
         }
     }

@@ -46,29 +46,43 @@ impl<'a> Input<'a> {
     fn unusual_integer(self, min: i128, max: u128) -> Decoded<u128> {
         let node = self.node();
         let is_key = node.has(flags::KEY);
-        let text = if is_key { Some(self.text()) } else { self.numeral() };
+        let text = if is_key {
+            Some(self.text())
+        } else {
+            self.numeral()
+        };
         // In quotes, `1.000` is as likely a thousand as one.
-        let may_be_thousands = |text: &Cow<'_, str>| node.kind != NodeKind::Number && text.ends_with(".000");
+        let may_be_thousands =
+            |text: &Cow<'_, str>| node.kind != NodeKind::Number && text.ends_with(".000");
         let text = text
             .filter(|text| !may_be_thousands(text))
             .ok_or_else(|| self.mismatch_or_wrong("an integer"))?;
         let Some(number) = Number::parse(&text).filter(|number| number.exponent >= 0) else {
             return Err(self.wrong("an integer"));
         };
-        self.obeys(number, &Rules::or_none(self.rules).and(&Rules::between(min, max)), "an integer")?;
+        self.obeys(
+            number,
+            &Rules::or_none(self.rules).and(&Rules::between(min, max)),
+            "an integer",
+        )?;
         let canonical = number.to_string();
         if is_key && canonical != text {
             return Err(self.wrong("an integer key in plain digits"));
         }
         self.note_respelling(canonical);
         let size = number.whole_size().unwrap_or_default();
-        Ok(if number.negative { size.wrapping_neg() } else { size })
+        Ok(if number.negative {
+            size.wrapping_neg()
+        } else {
+            size
+        })
     }
 
     #[inline]
     pub(crate) fn double(self) -> Decoded<f64> {
-        const SCALES: [f64; 16] =
-            [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+        const SCALES: [f64; 16] = [
+            1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+        ];
         let node = self.node();
         // Both sides of the division are exact, so it rounds as a full parse would.
         if node.kind == NodeKind::Number
@@ -95,8 +109,12 @@ impl<'a> Input<'a> {
     }
 
     fn unusual_float<F: FromStr + LowerExp + Into<f64> + Copy>(self) -> Decoded<F> {
-        let text = self.numeral().ok_or_else(|| self.mismatch_or_wrong("a number"))?;
-        let value = text.parse::<F>().map_err(|_| self.mismatch_or_wrong("a number"))?;
+        let text = self
+            .numeral()
+            .ok_or_else(|| self.mismatch_or_wrong("a number"))?;
+        let value = text
+            .parse::<F>()
+            .map_err(|_| self.mismatch_or_wrong("a number"))?;
         // Rules hold for the shortest decimal that means this float, so 0.3 is a multiple of 0.1.
         let Some(held) = Number::parse(&format!("{value:e}")) else {
             return Err(self.wrong("a number of ordinary size"));
@@ -105,7 +123,10 @@ impl<'a> Input<'a> {
         if let Some(rules) = self.rules {
             self.obeys(held, rules, "a number")?;
             // An `f32` may have rounded a fault away.
-            let wide = text.parse::<f64>().ok().and_then(|wide| Number::parse(&format!("{wide:e}")));
+            let wide = text
+                .parse::<f64>()
+                .ok()
+                .and_then(|wide| Number::parse(&format!("{wide:e}")));
             wide.map_or(Ok(()), |wide| self.obeys(wide, rules, "a number"))?;
         }
         if written.is_none_or(|written| written.compare(held).is_ne()) {
@@ -122,8 +143,13 @@ impl<'a> Input<'a> {
     pub(crate) fn decimal(self) -> Decoded<Cow<'a, str>> {
         static DIGITS: super::LazyPattern = super::LazyPattern::new(r"^-?[0-9]+(\.[0-9]+)?$");
         let is_bounded = Rules::or_none(self.rules).limits_number();
-        let is_exact = !is_bounded && self.node().kind == NodeKind::String && DIGITS.matches(&self.text());
-        let text = if is_exact { Some(self.text()) } else { self.numeral() };
+        let is_exact =
+            !is_bounded && self.node().kind == NodeKind::String && DIGITS.matches(&self.text());
+        let text = if is_exact {
+            Some(self.text())
+        } else {
+            self.numeral()
+        };
         let number = text.as_deref().and_then(Number::parse);
         let (Some(text), Some(number)) = (text, number) else {
             return Err(self.mismatch_or_wrong("a number"));
@@ -186,7 +212,10 @@ impl<'a> Input<'a> {
         if (rules.min_len..=rules.max_len).contains(&len) {
             return Ok(());
         }
-        Err(self.differs(between(rules.min_len, rules.max_len, unit), counted(len, unit)))
+        Err(self.differs(
+            between(rules.min_len, rules.max_len, unit),
+            counted(len, unit),
+        ))
     }
 
     fn obeys(self, number: Number, rules: &Rules, noun: &str) -> Decoded<()> {
@@ -194,7 +223,10 @@ impl<'a> Input<'a> {
         if !rules.admits(number) {
             outcome = Err(self.wrong(format_args!("{noun} {}", range(rules))));
         }
-        if let Some(step) = rules.multiple_of.filter(|step| !number.is_multiple_of(*step)) {
+        if let Some(step) = rules
+            .multiple_of
+            .filter(|step| !number.is_multiple_of(*step))
+        {
             outcome = Err(self.wrong(format_args!("a multiple of {step}")));
         }
         outcome
@@ -221,15 +253,21 @@ impl<'a> Input<'a> {
         self.respelled().filter(|text| {
             let digits = text.trim_start_matches(['+', '-']).as_bytes();
             // Bare, `017` may be octal, and `[1,000]` one number.
-            let has_leading_zero = kind == NodeKind::Word && matches!(digits, [b'0', b'0'..=b'9', ..]);
+            let has_leading_zero =
+                kind == NodeKind::Word && matches!(digits, [b'0', b'0'..=b'9', ..]);
             !has_leading_zero && matches!(digits, [b'0'..=b'9' | b'.', ..])
         })
     }
 
     fn note_respelling(self, json: String) {
         let node = self.node();
-        let is_own_spelling = matches!(node.kind, NodeKind::Number | NodeKind::Plain) || node.has(flags::KEY);
-        self.cx.fix(self.index, (!is_own_spelling).then_some(RepairKind::Scalar), Edit::Json(json));
+        let is_own_spelling =
+            matches!(node.kind, NodeKind::Number | NodeKind::Plain) || node.has(flags::KEY);
+        self.cx.fix(
+            self.index,
+            (!is_own_spelling).then_some(RepairKind::Scalar),
+            Edit::Json(json),
+        );
     }
 
     /// Quotes the value, unless its kind alone is the fault.
@@ -237,7 +275,10 @@ impl<'a> Input<'a> {
     fn mismatch_or_wrong(self, expected: &str) -> Invalid {
         if self.node().kind == NodeKind::String && !self.node().has(flags::KEY) {
             let text = self.text();
-            return self.differs(expected, format_args!("a string ({:?})", excerpt(&text, 60)));
+            return self.differs(
+                expected,
+                format_args!("a string ({:?})", excerpt(&text, 60)),
+            );
         }
         self.wrong(expected)
     }
@@ -246,7 +287,9 @@ impl<'a> Input<'a> {
 /// The digits of a JSON number of at most 15 characters and no exponent, and how many follow the point.
 #[inline]
 fn short_decimal(number: &[u8]) -> Option<(i64, usize)> {
-    let (sign, unsigned) = number.strip_prefix(b"-").map_or((1, number), |unsigned| (-1, unsigned));
+    let (sign, unsigned) = number
+        .strip_prefix(b"-")
+        .map_or((1, number), |unsigned| (-1, unsigned));
     if unsigned.len() > 15 {
         return None;
     }
@@ -271,10 +314,24 @@ fn range(rules: &Rules) -> impl fmt::Display {
         }
         if let Some(min) = rules.min {
             let and = if rules.max.is_some() { " and " } else { "" };
-            write!(f, "{} {}{and}", if min.exclusive { "above" } else { "of at least" }, min.value)?;
+            write!(
+                f,
+                "{} {}{and}",
+                if min.exclusive {
+                    "above"
+                } else {
+                    "of at least"
+                },
+                min.value
+            )?;
         }
         match rules.max {
-            Some(max) => write!(f, "{} {}", if max.exclusive { "below" } else { "of at most" }, max.value),
+            Some(max) => write!(
+                f,
+                "{} {}",
+                if max.exclusive { "below" } else { "of at most" },
+                max.value
+            ),
             None => Ok(()),
         }
     })

@@ -12,8 +12,15 @@ type Build<T> = fn(usize, &'static Shape, Input<'_>) -> Decoded<T>;
 /// What a try at one variant came to. Less is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Trial {
-    Fits { losses: usize, repairs: usize, rounded: usize },
-    Fails { wrong_kind: bool, violations: usize },
+    Fits {
+        losses: usize,
+        repairs: usize,
+        rounded: usize,
+    },
+    Fails {
+        wrong_kind: bool,
+        violations: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -57,7 +64,10 @@ impl Input<'_> {
     fn choose<T>(self, choice: &Enum, build: Build<T>) -> Verdict {
         let (tolerant, was_choosing) = (self.is_tolerant(), self.cx.choosing.replace(true));
         let exact = self.trials(choice, build, false);
-        let is_text = matches!(self.node().kind, NodeKind::String | NodeKind::Word | NodeKind::Plain);
+        let is_text = matches!(
+            self.node().kind,
+            NodeKind::String | NodeKind::Word | NodeKind::Plain
+        );
         let verdict = match exact[..] {
             // As in serde, an earlier variant's alias beats a later variant that takes anything.
             [(Trial::Fits { .. }, position), ..] => {
@@ -65,21 +75,48 @@ impl Input<'_> {
                     has_aliases(choice.variants[*earlier].untagged())
                         && matches!(
                             self.trial(choice, *earlier, build, true),
-                            Trial::Fits { losses: 0, repairs: 0, .. }
+                            Trial::Fits {
+                                losses: 0,
+                                repairs: 0,
+                                ..
+                            }
                         )
                 };
                 let earlier = (0..position).find(fits_by_alias);
-                Verdict::Fits { position: earlier.unwrap_or(position), tolerant: earlier.is_some() }
+                Verdict::Fits {
+                    position: earlier.unwrap_or(position),
+                    tolerant: earlier.is_some(),
+                }
             }
             // A number that breaks a number's rule must not slip through as a string.
-            [(Trial::Fails { wrong_kind: false, .. }, position), ..]
-                if !is_text && !self.node().is_container() =>
+            [
+                (
+                    Trial::Fails {
+                        wrong_kind: false, ..
+                    },
+                    position,
+                ),
+                ..,
+            ] if !is_text && !self.node().is_container() => Verdict::Closest(position),
+            _ => match (if tolerant {
+                self.trials(choice, build, true)
+            } else {
+                exact
+            })[..]
             {
-                Verdict::Closest(position)
-            }
-            _ => match (if tolerant { self.trials(choice, build, true) } else { exact })[..] {
-                [(first @ Trial::Fits { .. }, _), (second, _), ..] if first == second => Verdict::Ambiguous,
-                [(Trial::Fails { wrong_kind: true, .. }, _), ..] | [] => Verdict::Unlike,
+                [(first @ Trial::Fits { .. }, _), (second, _), ..] if first == second => {
+                    Verdict::Ambiguous
+                }
+                [
+                    (
+                        Trial::Fails {
+                            wrong_kind: true, ..
+                        },
+                        _,
+                    ),
+                    ..,
+                ]
+                | [] => Verdict::Unlike,
                 [(Trial::Fails { .. }, position), ..] => Verdict::Closest(position),
                 [(_, position), ..] => Verdict::Fits { position, tolerant },
             },
@@ -94,7 +131,13 @@ impl Input<'_> {
         for position in 0..choice.variants.len() {
             let trial = self.trial(choice, position, build, tolerant);
             trials.push((trial, position));
-            if trial == (Trial::Fits { losses: 0, repairs: 0, rounded: 0 }) {
+            if trial
+                == (Trial::Fits {
+                    losses: 0,
+                    repairs: 0,
+                    rounded: 0,
+                })
+            {
                 break;
             }
         }
@@ -104,22 +147,42 @@ impl Input<'_> {
 
     /// Tries one variant without leaving a trace.
     fn trial<T>(self, choice: &Enum, position: usize, build: Build<T>, tolerant: bool) -> Trial {
-        let (mark, rounded, was_tolerant) =
-            (self.cx.mark(), self.cx.rounded.get(), self.cx.tolerant.replace(tolerant));
+        let (mark, rounded, was_tolerant) = (
+            self.cx.mark(),
+            self.cx.rounded.get(),
+            self.cx.tolerant.replace(tolerant),
+        );
         let copy = self.view.cloned();
-        let input = Input { view: copy.as_ref(), ..self };
+        let input = Input {
+            view: copy.as_ref(),
+            ..self
+        };
         let trial = if input.build_variant(choice, position, build).is_ok() {
             let repairs = self.cx.repairs_since(mark);
             // In a shared object, keys that this variant leaves may find no other taker.
-            let left = if copy.is_some() { input.map_keys().len() } else { 0 };
+            let left = if copy.is_some() {
+                input.map_keys().len()
+            } else {
+                0
+            };
             Trial::Fits {
-                losses: left + repairs.iter().filter(|repair| repair.may_hide_loss()).count(),
-                repairs: repairs.iter().filter(|repair| **repair != RepairKind::Alias).count(),
+                losses: left
+                    + repairs
+                        .iter()
+                        .filter(|repair| repair.may_hide_loss())
+                        .count(),
+                repairs: repairs
+                    .iter()
+                    .filter(|repair| **repair != RepairKind::Alias)
+                    .count(),
                 rounded: self.cx.rounded.get() - rounded,
             }
         } else {
             let wrong_kind = !self.has_kind_of(choice.variants[position].untagged());
-            Trial::Fails { wrong_kind, violations: self.cx.violations_since(mark) }
+            Trial::Fails {
+                wrong_kind,
+                violations: self.cx.violations_since(mark),
+            }
         };
         self.cx.rewind(mark);
         self.cx.rounded.set(rounded);
@@ -134,9 +197,10 @@ impl Input<'_> {
         }
         let value = build(position, variant.untagged(), self)?;
         match self.key_of_rival(choice, position) {
-            Some(key) => Err(self
-                .at(key, None)
-                .differs("only the fields of one form", "a key that does not belong to it")),
+            Some(key) => Err(self.at(key, None).differs(
+                "only the fields of one form",
+                "a key that does not belong to it",
+            )),
             None => Ok(value),
         }
     }
@@ -157,7 +221,11 @@ impl Input<'_> {
             .children(self.index)
             .filter(|key| !self.at(key + 1, None).is_null())
             .partition(|&key| declares(own, &tree.text(key), Spelling::Loose));
-        let mut rivals = choice.variants.iter().enumerate().filter(|(other, _)| *other != position);
+        let mut rivals = choice
+            .variants
+            .iter()
+            .enumerate()
+            .filter(|(other, _)| *other != position);
         let has = |rival, key: &u32| declares(rival, &tree.text(*key), Spelling::Loose);
         rivals
             .any(|(_, rival)| {
@@ -194,13 +262,19 @@ impl Input<'_> {
                 return true;
             }
             let mut members = Members::of(shape, 0);
-            let mut required = std::iter::from_fn(|| members.next()).filter(|member| member.required);
-            tree.children(self.index).all(|key| declares(shape, &tree.text(key), Spelling::Loose))
+            let mut required =
+                std::iter::from_fn(|| members.next()).filter(|member| member.required);
+            tree.children(self.index)
+                .all(|key| declares(shape, &tree.text(key), Spelling::Loose))
                 && (!self.is_complete()
                     || shape.forms() > 1
                     || required.all(|member| tree.get(self.index, member.name).is_some()))
         };
-        let shapes = choice.variants.iter().map(|variant| variant.untagged()).enumerate();
+        let shapes = choice
+            .variants
+            .iter()
+            .map(|variant| variant.untagged())
+            .enumerate();
         let mut possible = shapes.filter(|(_, shape)| self.has_kind_of(shape) && has_keys(shape));
         if !self.is_complete() && possible.clone().count() > 1 {
             return None;
@@ -211,8 +285,14 @@ impl Input<'_> {
 
 fn has_aliases(shape: &'static Shape) -> bool {
     any_reading(shape, &|kind| match kind {
-        Kind::Object(object) => object.fields.iter().any(|field| !field.about.aliases.is_empty()),
-        Kind::Enum(choice) => choice.variants.iter().any(|variant| !variant.aliases.is_empty()),
+        Kind::Object(object) => object
+            .fields
+            .iter()
+            .any(|field| !field.about.aliases.is_empty()),
+        Kind::Enum(choice) => choice
+            .variants
+            .iter()
+            .any(|variant| !variant.aliases.is_empty()),
         _ => false,
     })
 }

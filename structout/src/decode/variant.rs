@@ -32,7 +32,9 @@ impl Input<'_> {
         shape: &'static Shape,
         build: fn(usize, &'static Shape, Input<'_>) -> Option<P>,
     ) -> Option<P> {
-        let Kind::Enum(choice) = &shape.body().kind else { return None };
+        let Kind::Enum(choice) = &shape.body().kind else {
+            return None;
+        };
         if matches!(choice.tagging, Tagging::Untagged) {
             return self.peek_untagged(choice, build);
         }
@@ -48,28 +50,32 @@ impl Input<'_> {
 
 impl Input<'_> {
     fn tagged<T>(self, shape: &'static Shape, build: Build<'_, T>) -> Decoded<T> {
-        let Kind::Enum(choice) = &shape.body().kind else { return Err(self.mismatch("an enum")) };
+        let Kind::Enum(choice) = &shape.body().kind else {
+            return Err(self.mismatch("an enum"));
+        };
         let is_object = self.node().kind == NodeKind::Object;
         match choice.tagging {
-            Tagging::External if is_object && !choice.is_names() => {
-                self.with_view(|input, view| input.external(choice, view, self.view.is_none(), build))
-            }
+            Tagging::External if is_object && !choice.is_names() => self
+                .with_view(|input, view| input.external(choice, view, self.view.is_none(), build)),
             Tagging::External if choice.is_names() || !self.holds_brace() => {
                 let position = self.variant_named(choice)?;
                 let variant = &choice.variants[position];
                 match variant.payload {
                     None => build(position, variant.untagged(), self),
-                    Some(_) => Err(self.wrong(format_args!("an object with the key {:?}", variant.name))),
+                    Some(_) => {
+                        Err(self.wrong(format_args!("an object with the key {:?}", variant.name)))
+                    }
                 }
             }
-            Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } if is_object => {
-                self.with_view(|input, view| {
-                    view.denies_unknown.update(|denies| denies || choice.denies_unknown);
-                    let position = view
-                        .before([shape].into_iter(), || input.tag(tag, choice, view, self.view.is_none()))?;
+            Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } if is_object => self
+                .with_view(|input, view| {
+                    view.denies_unknown
+                        .update(|denies| denies || choice.denies_unknown);
+                    let position = view.before([shape].into_iter(), || {
+                        input.tag(tag, choice, view, self.view.is_none())
+                    })?;
                     input.content(choice, position, view, build)
-                })
-            }
+                }),
             _ => self.embedded("an object", &|inner| inner.tagged(shape, build)),
         }
     }
@@ -83,13 +89,17 @@ impl Input<'_> {
         let kind = self.node().kind;
         let is_text = matches!(kind, NodeKind::String | NodeKind::Plain);
         let is_scalar = is_text
-            || (self.is_tolerant() && matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool));
+            || (self.is_tolerant()
+                && matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool));
         if !is_scalar || !self.is_complete() {
             return Err(self.wrong(one_of(choice)));
         }
         let text = self.text();
-        if let Some(position) =
-            choice.variants.iter().position(|variant| variant.name == text).filter(|_| is_text)
+        if let Some(position) = choice
+            .variants
+            .iter()
+            .position(|variant| variant.name == text)
+            .filter(|_| is_text)
         {
             return Ok(position);
         }
@@ -99,7 +109,10 @@ impl Input<'_> {
             .enumerate()
             .map(|(position, variant)| (position, variant.name, variant.aliases));
         let known = find_loosely(&text, names);
-        let other = choice.other.filter(|_| is_text).map(|position| (position, RepairKind::UnknownVariant));
+        let other = choice
+            .other
+            .filter(|_| is_text)
+            .map(|position| (position, RepairKind::UnknownVariant));
         let Some((position, repair)) = known.or(other).filter(|_| self.is_tolerant()) else {
             return Err(self.wrong(one_of(choice)));
         };
@@ -108,13 +121,29 @@ impl Input<'_> {
     }
 
     /// `{"Variant": payload}`.
-    fn external<T>(self, choice: &Enum, view: &View, is_first: bool, build: Build<'_, T>) -> Decoded<T> {
-        let mut keys =
-            if is_first { self.tree().children(self.index).collect() } else { view.unclaimed.take() };
-        let spelling = if self.is_tolerant() { Spelling::Loose } else { Spelling::Exact };
+    fn external<T>(
+        self,
+        choice: &Enum,
+        view: &View,
+        is_first: bool,
+        build: Build<'_, T>,
+    ) -> Decoded<T> {
+        let mut keys = if is_first {
+            self.tree().children(self.index).collect()
+        } else {
+            view.unclaimed.take()
+        };
+        let spelling = if self.is_tolerant() {
+            Spelling::Loose
+        } else {
+            Spelling::Exact
+        };
         let names_variant = |key: &mut u32| {
             let text = self.tree().text(*key);
-            choice.variants.iter().any(|variant| spelling.matches(&text, variant.name, variant.aliases))
+            choice
+                .variants
+                .iter()
+                .any(|variant| spelling.matches(&text, variant.name, variant.aliases))
         };
         let named: Vec<u32> = keys.extract_if(.., names_variant).collect();
         let key = match (&named[..], &keys[..]) {
@@ -145,7 +174,10 @@ impl Input<'_> {
     fn tag(self, tag: &'static str, choice: &Enum, view: &View, is_first: bool) -> Decoded<usize> {
         let mut slot = [Document::ABSENT];
         self.bind(
-            &[Field { name: tag, ..Field::unnamed(&Shape { kind: Kind::String }) }],
+            &[Field {
+                name: tag,
+                ..Field::unnamed(&Shape { kind: Kind::String })
+            }],
             &mut slot,
             view,
             is_first,
@@ -158,21 +190,36 @@ impl Input<'_> {
         position.inspect_err(|_| view.unclaimed.borrow_mut().clear())
     }
 
-    fn content<T>(self, choice: &Enum, position: usize, view: &View, build: Build<'_, T>) -> Decoded<T> {
+    fn content<T>(
+        self,
+        choice: &Enum,
+        position: usize,
+        view: &View,
+        build: Build<'_, T>,
+    ) -> Decoded<T> {
         let variant = &choice.variants[position];
         let shape = variant.untagged();
-        let Tagging::Adjacent { content, .. } = choice.tagging else { return build(position, shape, self) };
+        let Tagging::Adjacent { content, .. } = choice.tagging else {
+            return build(position, shape, self);
+        };
         if variant.payload.is_none() && !self.is_tolerant() {
             return build(position, shape, self);
         }
-        let (field, mut slots) = ([Field { name: content, ..Field::unnamed(shape) }], [Document::ABSENT]);
+        let (field, mut slots) = (
+            [Field {
+                name: content,
+                ..Field::unnamed(shape)
+            }],
+            [Document::ABSENT],
+        );
         self.bind(&field, &mut slots, view, false);
         let payload = self.at(slots[0], None);
         match (variant.payload, slots[0]) {
             (None, Document::ABSENT) => {}
             (None, slot) => {
                 payload.unit()?;
-                self.at(slot - 1, None).repaired(RepairKind::UnknownKey, Edit::Drop);
+                self.at(slot - 1, None)
+                    .repaired(RepairKind::UnknownKey, Edit::Drop);
             }
             (Some(_), Document::ABSENT) => return Err(self.missing(content, expected(shape))),
             (Some(_), _) => {}

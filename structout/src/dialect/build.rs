@@ -30,10 +30,19 @@ pub(super) fn merge_all_of(schema: &mut Object) -> Lowering<()> {
 /// `schema` with more keywords, which may not contradict its own.
 pub(super) fn merged(mut schema: Object, more: &[(String, Json)]) -> Lowering {
     for (key, value) in more {
-        match (schema.members.iter_mut().find(|(own, _)| own == key).map(|(_, own)| own), value) {
+        match (
+            schema
+                .members
+                .iter_mut()
+                .find(|(own, _)| own == key)
+                .map(|(_, own)| own),
+            value,
+        ) {
             (None, _) => schema.members.push((key.clone(), value.clone())),
             (Some(own), _) if own == value || key == "description" => {}
-            (Some(Json::Array(own)), Json::Array(more)) if key == "required" || key == "examples" => {
+            (Some(Json::Array(own)), Json::Array(more))
+                if key == "required" || key == "examples" =>
+            {
                 own.extend_from_slice(more)
             }
             (Some(Json::Object(own)), Json::Object(more)) if key == "properties" => {
@@ -57,7 +66,11 @@ pub(super) fn kind_of(value: &Json) -> Lowering<String> {
 
 pub(super) fn is_nullable(schema: &Object) -> bool {
     schema.text("type") == Some("null")
-        || schema.items("anyOf").iter().filter_map(Json::as_object).any(is_nullable)
+        || schema
+            .items("anyOf")
+            .iter()
+            .filter_map(Json::as_object)
+            .any(is_nullable)
 }
 
 pub(super) fn of_type(kind: &str) -> Object {
@@ -69,8 +82,15 @@ pub(super) fn any_of(branches: Vec<Object>) -> Object {
 }
 
 pub(super) fn closed_object(properties: Vec<(String, Object)>) -> Object {
-    let names: Vec<_> = properties.iter().map(|(name, _)| Json::from(&**name)).collect();
-    let properties = Object::of(properties.into_iter().map(|(name, schema)| (name, schema.into())));
+    let names: Vec<_> = properties
+        .iter()
+        .map(|(name, _)| Json::from(&**name))
+        .collect();
+    let properties = Object::of(
+        properties
+            .into_iter()
+            .map(|(name, schema)| (name, schema.into())),
+    );
     closed_object_requiring(properties, names)
 }
 

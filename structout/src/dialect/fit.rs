@@ -7,8 +7,13 @@ use crate::shape::{Definitions, Kind, Member, MemberValue, Members, Presence, Sh
 
 /// The message for [`assert_native!`](crate::assert_native), if the build must fail.
 pub const fn unfit(root: &'static Shape, dialect: Dialect, dialect_name: &str) -> Option<Message> {
-    let mut walk =
-        Walk { dialect, definitions: Definitions::of(root), counts: Counts::ZERO, owner: "", field: "" };
+    let mut walk = Walk {
+        dialect,
+        definitions: Definitions::of(root),
+        counts: Counts::ZERO,
+        owner: "",
+        field: "",
+    };
     let is_wrapped = !matches!(root.core().kind, Kind::Object(_));
     let mut why = walk.visit(root, is_wrapped as usize);
     // Gemini's walk stops at optional fields, so the types behind them are still to be seen.
@@ -21,7 +26,11 @@ pub const fn unfit(root: &'static Shape, dialect: Dialect, dialect_name: &str) -
     let mut message = Message::new();
     message.push(dialect_name.as_bytes());
     message.push(b" cannot take `");
-    message.push(if walk.owner.is_empty() { b"the root" } else { walk.owner.as_bytes() });
+    message.push(if walk.owner.is_empty() {
+        b"the root"
+    } else {
+        walk.owner.as_bytes()
+    });
     message.push(if walk.field.is_empty() { b"" } else { b"." });
     message.push(walk.field.as_bytes());
     message.push(b"`: ");
@@ -94,7 +103,14 @@ impl Walk {
         (self.owner, self.field) = (entry.definition.name, "");
         self.definitions.entries[index].wanted = true;
         // Depth is counted in each definition anew, but a newtype is written in place.
-        step!(self.visit(body, if matches!(body.kind, Kind::Object(_) | Kind::Enum(_)) { 0 } else { depth }));
+        step!(self.visit(
+            body,
+            if matches!(body.kind, Kind::Object(_) | Kind::Enum(_)) {
+                0
+            } else {
+                depth
+            }
+        ));
         self.definitions.entries[index].written = true;
         (self.owner, self.field) = outer;
         None
@@ -132,7 +148,11 @@ impl Walk {
             MemberValue::Shape(shape) => shape,
         };
         let keeps_null = member.required || matches!(member.about.presence, Presence::OwnDefault);
-        let written = if keeps_null { shape.core() } else { shape.present() };
+        let written = if keeps_null {
+            shape.core()
+        } else {
+            shape.present()
+        };
         self.counts.unions += matches!(written.kind, Kind::Option(_) | Kind::Decimal) as usize;
         step!(self.counts.excess(self.dialect));
         if member.required || !matches!(self.dialect, Dialect::Gemini) {

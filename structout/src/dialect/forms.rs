@@ -21,7 +21,11 @@ pub(super) struct Forms<'a> {
 
 impl<'a> Forms<'a> {
     pub fn new(tree: Tree<'a>, root: &'a Object) -> Self {
-        Self { tree, root, known: RefCell::default() }
+        Self {
+            tree,
+            root,
+            known: RefCell::default(),
+        }
     }
 
     /// The schema behind references, and of a union the branch that the value is nearest to.
@@ -40,12 +44,20 @@ impl<'a> Forms<'a> {
         // Until it is known it stands as nothing, since a schema may refer straight back to itself.
         let known = self.known.borrow_mut().insert(key, nothing);
         let found = known.unwrap_or_else(|| {
-            let target = schema
-                .text("$ref")
-                .and_then(|name| self.root.object("$defs")?.object(name.strip_prefix("#/$defs/")?));
-            let branches = schema.items("anyOf").iter().filter_map(Json::as_object).chain(target);
+            let target = schema.text("$ref").and_then(|name| {
+                self.root
+                    .object("$defs")?
+                    .object(name.strip_prefix("#/$defs/")?)
+            });
+            let branches = schema
+                .items("anyOf")
+                .iter()
+                .filter_map(Json::as_object)
+                .chain(target);
             let matches = branches.map(|branch| self.nearest(index, branch));
-            matches.min_by_key(|(distance, branch)| (*distance, branch.is_none())).unwrap_or(nothing)
+            matches
+                .min_by_key(|(distance, branch)| (*distance, branch.is_none()))
+                .unwrap_or(nothing)
         });
         self.known.borrow_mut().insert(key, found);
         found
@@ -53,8 +65,9 @@ impl<'a> Forms<'a> {
 
     fn distance(&self, index: u32, schema: &'a Object) -> u64 {
         let tree = self.tree;
-        let below =
-            |index, schema: Option<&'a Object>| schema.map_or(0, |schema| self.nearest(index, schema).0);
+        let below = |index, schema: Option<&'a Object>| {
+            schema.map_or(0, |schema| self.nearest(index, schema).0)
+        };
         match (tree.node(index).kind, schema.text("type")) {
             (NodeKind::Array, Some("array")) => tree
                 .children(index)
@@ -86,7 +99,9 @@ impl<'a> Forms<'a> {
             | (NodeKind::Bool, Some("boolean"))
             | (NodeKind::Null, Some("null")) => 0,
             // The wrong container is worse than any faults inside the right one.
-            _ if tree.node(index).is_container() => WRONG_FORM * u64::from(tree.node(index).end - index + 1),
+            _ if tree.node(index).is_container() => {
+                WRONG_FORM * u64::from(tree.node(index).end - index + 1)
+            }
             _ => WRONG_FORM,
         }
     }
@@ -96,9 +111,9 @@ impl<'a> Forms<'a> {
         let is_key = |key: u32| matches!(tree.node(key).kind, NodeKind::String | NodeKind::Number);
         let is_pair = |pair: u32| match tree.node(pair) {
             node if node.kind != NodeKind::Object => false,
-            node if node.has(flags::OPEN) => {
-                tree.get(pair, "key").is_none_or(|key| !tree.node(key).is_container())
-            }
+            node if node.has(flags::OPEN) => tree
+                .get(pair, "key")
+                .is_none_or(|key| !tree.node(key).is_container()),
             node => {
                 node.len() == 2
                     && tree.get(pair, "key").is_some_and(is_key)

@@ -42,10 +42,16 @@ impl Json {
 
     fn of(tree: Tree<'_>, node: u32) -> Self {
         match tree.node(node).kind {
-            NodeKind::Array => Self::Array(tree.children(node).map(|item| Self::of(tree, item)).collect()),
-            NodeKind::Object => {
-                Object::of(tree.children(node).map(|key| (tree.text(key), Self::of(tree, key + 1)))).into()
-            }
+            NodeKind::Array => Self::Array(
+                tree.children(node)
+                    .map(|item| Self::of(tree, item))
+                    .collect(),
+            ),
+            NodeKind::Object => Object::of(
+                tree.children(node)
+                    .map(|key| (tree.text(key), Self::of(tree, key + 1))),
+            )
+            .into(),
             NodeKind::String => Self::String(tree.text(node).into_owned()),
             _ => Self::Token(tree.text(node).into_owned()),
         }
@@ -56,15 +62,27 @@ impl Json {
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::String(text) = self { Some(text) } else { None }
+        if let Self::String(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_number(&self) -> Option<f64> {
-        if let Self::Token(token) = self { token.parse().ok() } else { None }
+        if let Self::Token(token) = self {
+            token.parse().ok()
+        } else {
+            None
+        }
     }
 
     pub fn as_object(&self) -> Option<&Object> {
-        if let Self::Object(object) = self { Some(object) } else { None }
+        if let Self::Object(object) = self {
+            Some(object)
+        } else {
+            None
+        }
     }
 
     pub fn is(&self, token: &str) -> bool {
@@ -74,11 +92,20 @@ impl Json {
 
 impl Object {
     pub fn of(members: impl IntoIterator<Item = (impl Into<String>, Json)>) -> Self {
-        Self { members: members.into_iter().map(|(key, value)| (key.into(), value)).collect(), reshape: None }
+        Self {
+            members: members
+                .into_iter()
+                .map(|(key, value)| (key.into(), value))
+                .collect(),
+            reshape: None,
+        }
     }
 
     pub fn get(&self, key: &str) -> Option<&Json> {
-        self.members.iter().find(|(own, _)| own == key).map(|(_, value)| value)
+        self.members
+            .iter()
+            .find(|(own, _)| own == key)
+            .map(|(_, value)| value)
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -91,31 +118,49 @@ impl Object {
 
     /// The items of the array at `key`, or none.
     pub fn items(&self, key: &str) -> &[Json] {
-        if let Some(Json::Array(items)) = self.get(key) { items } else { &[] }
+        if let Some(Json::Array(items)) = self.get(key) {
+            items
+        } else {
+            &[]
+        }
     }
 
     /// The subschemas under `properties`, with their names.
     pub fn properties(&self) -> impl Iterator<Item = (&str, &Self)> + Clone {
-        let members = self.object("properties").into_iter().flat_map(|all| &all.members);
+        let members = self
+            .object("properties")
+            .into_iter()
+            .flat_map(|all| &all.members);
         members.filter_map(|(name, schema)| Some((&**name, schema.as_object()?)))
     }
 
     /// The schema of an object's member, declared or not.
     pub fn member_schema(&self, name: &str) -> Option<&Self> {
-        self.object("properties").and_then(|all| all.object(name)).or(self.object("additionalProperties"))
+        self.object("properties")
+            .and_then(|all| all.object(name))
+            .or(self.object("additionalProperties"))
     }
 
     /// The schema of a list's or a tuple's item.
     pub fn item_schema(&self, position: usize) -> Option<&Self> {
-        self.items("prefixItems").get(position).and_then(Json::as_object).or(self.object("items"))
+        self.items("prefixItems")
+            .get(position)
+            .and_then(Json::as_object)
+            .or(self.object("items"))
     }
 
     pub fn requires(&self, name: &str) -> bool {
-        self.items("required").iter().any(|required| required.as_str() == Some(name))
+        self.items("required")
+            .iter()
+            .any(|required| required.as_str() == Some(name))
     }
 
     pub fn take(&mut self, key: &str) -> Option<Json> {
-        Some(self.members.remove(self.members.iter().position(|(own, _)| own == key)?).1)
+        Some(
+            self.members
+                .remove(self.members.iter().position(|(own, _)| own == key)?)
+                .1,
+        )
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<Json>) {
@@ -154,7 +199,15 @@ impl fmt::Display for Json {
             Self::String(text) => f.write_str(&quoted(text)),
             Self::Object(object) => object.fmt(f),
             Self::Array(items) => {
-                write!(f, "[{}]", items.iter().map(Self::to_string).collect::<Vec<_>>().join(","))
+                write!(
+                    f,
+                    "[{}]",
+                    items
+                        .iter()
+                        .map(Self::to_string)
+                        .collect::<Vec<_>>()
+                        .join(",")
+                )
             }
         }
     }
@@ -162,8 +215,11 @@ impl fmt::Display for Json {
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let members: Vec<_> =
-            self.members.iter().map(|(key, value)| format!("{}:{value}", quoted(key))).collect();
+        let members: Vec<_> = self
+            .members
+            .iter()
+            .map(|(key, value)| format!("{}:{value}", quoted(key)))
+            .collect();
         write!(f, "{{{}}}", members.join(","))
     }
 }

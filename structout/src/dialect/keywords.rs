@@ -3,8 +3,17 @@
 use super::json::Json;
 use super::{Dialect, pattern};
 
-const OPENAI_FORMATS: [&str; 9] =
-    ["date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"];
+const OPENAI_FORMATS: [&str; 9] = [
+    "date-time",
+    "time",
+    "date",
+    "duration",
+    "email",
+    "hostname",
+    "ipv4",
+    "ipv6",
+    "uuid",
+];
 
 /// llama.cpp writes a bounded repetition out in full, and a long one crashes it.
 pub(super) const MAX_GRAMMAR_REPEATS: f64 = 128.0;
@@ -32,11 +41,18 @@ impl Dialect {
     /// The value to send for a constraint on a value of JSON type `kind`, if the dialect takes it.
     pub(super) fn enforces(self, keyword: &str, value: &Json, kind: &str) -> Option<Json> {
         if self == Self::OpenAiCompatible {
-            return Self::Ollama.enforces(keyword, &Self::OpenAi.enforces(keyword, value, kind)?, kind);
+            return Self::Ollama.enforces(
+                keyword,
+                &Self::OpenAi.enforces(keyword, value, kind)?,
+                kind,
+            );
         }
         let size = value.as_number().map_or(f64::INFINITY, f64::abs);
         let text = value.as_str().unwrap_or_default();
-        let is_bound = matches!(keyword, "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum");
+        let is_bound = matches!(
+            keyword,
+            "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum"
+        );
         let is_count = matches!(keyword, "minLength" | "maxLength" | "minItems" | "maxItems");
         let takes = match (self, keyword) {
             (Self::Ollama, "pattern") => return pattern::for_llama(text).map(Json::String),
@@ -44,7 +60,9 @@ impl Dialect {
             (Self::OpenAi | Self::Mistral | Self::Local, "pattern") => pattern::is_regular(text),
 
             (Self::OpenAi, "format") => OPENAI_FORMATS.contains(&text),
-            (Self::Anthropic | Self::Local, "format") => OPENAI_FORMATS.contains(&text) || text == "uri",
+            (Self::Anthropic | Self::Local, "format") => {
+                OPENAI_FORMATS.contains(&text) || text == "uri"
+            }
             (Self::Gemini, "format") => matches!(text, "date-time" | "date" | "time"),
             (Self::Ollama, "format") => matches!(text, "date-time" | "date" | "uuid"),
 
@@ -57,7 +75,9 @@ impl Dialect {
                 (is_bound && kind == "integer" && size < MAX_GRAMMAR_BOUND)
                     || (is_count && size <= MAX_GRAMMAR_REPEATS)
             }
-            (Self::Local, _) => (is_bound && size < MAX_GRAMMAR_BOUND) || is_count || keyword == "multipleOf",
+            (Self::Local, _) => {
+                (is_bound && size < MAX_GRAMMAR_BOUND) || is_count || keyword == "multipleOf"
+            }
             (Self::Full | Self::OpenAiCompatible, _) => true,
         };
         takes.then(|| value.clone())

@@ -4,10 +4,10 @@ use super::Dialect;
 use super::json::{Json, Object};
 use std::collections::HashMap;
 
-pub(super) const FREE_FORM: &str = "it holds free-form JSON, and this vendor needs every key and type named";
+pub(super) const FREE_FORM: &str =
+    "it holds free-form JSON, and this vendor needs every key and type named";
 pub(super) const RECURSION: &str = "it is recursive, and this vendor has no recursion";
-pub(super) const REQUIRED_RECURSION: &str =
-    "it is recursive through a required field: make that an `Option`, or give it `#[serde(default)]`";
+pub(super) const REQUIRED_RECURSION: &str = "it is recursive through a required field: make that an `Option`, or give it `#[serde(default)]`";
 
 /// What a vendor counts. Each definition counts once, however often it is used.
 pub(super) struct Counts {
@@ -20,18 +20,30 @@ pub(super) struct Counts {
 }
 
 impl Counts {
-    pub const ZERO: Self =
-        Self { depth: 0, properties: 0, optionals: 0, unions: 0, enum_values: 0, name_bytes: 0 };
+    pub const ZERO: Self = Self {
+        depth: 0,
+        properties: 0,
+        optionals: 0,
+        unions: 0,
+        enum_values: 0,
+        name_bytes: 0,
+    };
 
     pub const fn excess(&self, dialect: Dialect) -> Option<&'static str> {
         Some(match dialect {
-            Dialect::Anthropic if self.optionals > 24 => "the schema has more than 24 optional fields",
-            Dialect::Anthropic if self.unions > 16 => "the schema has more than 16 fields with a union type",
+            Dialect::Anthropic if self.optionals > 24 => {
+                "the schema has more than 24 optional fields"
+            }
+            Dialect::Anthropic if self.unions > 16 => {
+                "the schema has more than 16 fields with a union type"
+            }
             _ if !dialect.is_openai() => return None,
             _ if self.depth > 10 => "it nests more than 10 levels deep",
             _ if self.properties > 5000 => "the schema has more than 5,000 fields",
             _ if self.enum_values > 1000 => "the schema has more than 1,000 variants",
-            _ if self.name_bytes > 120_000 => "the schema has more than 120,000 characters of names",
+            _ if self.name_bytes > 120_000 => {
+                "the schema has more than 120,000 characters of names"
+            }
             _ => return None,
         })
     }
@@ -46,17 +58,29 @@ impl Counts {
             self.name_bytes += name.len();
         }
         self.enum_values += schema.items("enum").len();
-        self.name_bytes += schema.items("enum").iter().filter_map(Json::as_str).map(str::len).sum::<usize>();
+        self.name_bytes += schema
+            .items("enum")
+            .iter()
+            .filter_map(Json::as_str)
+            .map(str::len)
+            .sum::<usize>();
         subschemas(schema, true).for_each(|inner| self.add(inner, depth));
     }
 }
 
 pub(super) fn check(root: &Object, dialect: Dialect) -> Result<(), String> {
-    let named = root.object("$defs").into_iter().flat_map(|all| &all.members);
-    let definitions: HashMap<_, _> =
-        named.filter_map(|(name, schema)| Some((&**name, schema.as_object()?))).collect();
+    let named = root
+        .object("$defs")
+        .into_iter()
+        .flat_map(|all| &all.members);
+    let definitions: HashMap<_, _> = named
+        .filter_map(|(name, schema)| Some((&**name, schema.as_object()?)))
+        .collect();
     let mut counts = Counts::ZERO;
-    definitions.values().chain([&root]).for_each(|schema| counts.add(schema, 0));
+    definitions
+        .values()
+        .chain([&root])
+        .for_each(|schema| counts.add(schema, 0));
     if let Some(excess) = counts.excess(dialect) {
         return Err(excess.into());
     }
@@ -65,8 +89,16 @@ pub(super) fn check(root: &Object, dialect: Dialect) -> Result<(), String> {
         Dialect::Gemini => (false, REQUIRED_RECURSION),
         _ => return Ok(()),
     };
-    let mut cycles = Cycles { definitions: &definitions, through_optionals, is_open: HashMap::new() };
-    if definitions.keys().any(|name| cycles.reaches_open(name)) { Err(why.into()) } else { Ok(()) }
+    let mut cycles = Cycles {
+        definitions: &definitions,
+        through_optionals,
+        is_open: HashMap::new(),
+    };
+    if definitions.keys().any(|name| cycles.reaches_open(name)) {
+        Err(why.into())
+    } else {
+        Ok(())
+    }
 }
 
 struct Cycles<'a> {
@@ -81,13 +113,19 @@ impl<'a> Cycles<'a> {
             return *is_open;
         }
         self.is_open.insert(name, true);
-        let found = self.definitions.get(name).is_some_and(|schema| self.visit(schema));
+        let found = self
+            .definitions
+            .get(name)
+            .is_some_and(|schema| self.visit(schema));
         self.is_open.insert(name, false);
         found
     }
 
     fn visit(&mut self, schema: &'a Object) -> bool {
-        match schema.text("$ref").and_then(|reference| reference.strip_prefix("#/$defs/")) {
+        match schema
+            .text("$ref")
+            .and_then(|reference| reference.strip_prefix("#/$defs/"))
+        {
             Some(name) => self.reaches_open(name),
             None => subschemas(schema, self.through_optionals).any(|inner| self.visit(inner)),
         }
@@ -95,8 +133,14 @@ impl<'a> Cycles<'a> {
 }
 
 fn subschemas(schema: &Object, with_optionals: bool) -> impl Iterator<Item = &Object> {
-    let properties = schema.properties().filter(move |(name, _)| with_optionals || schema.requires(name));
-    let listed = schema.items("anyOf").iter().chain(schema.items("prefixItems")).filter_map(Json::as_object);
+    let properties = schema
+        .properties()
+        .filter(move |(name, _)| with_optionals || schema.requires(name));
+    let listed = schema
+        .items("anyOf")
+        .iter()
+        .chain(schema.items("prefixItems"))
+        .filter_map(Json::as_object);
     properties
         .map(|(_, property)| property)
         .chain(listed)

@@ -1,8 +1,8 @@
 //! Rewrites a schema into a dialect.
 
 use super::build::{
-    Lowering, any_of, as_schema, closed_object, closed_object_requiring, is_nullable, kind_of, merge_all_of,
-    merged, of_type,
+    Lowering, any_of, as_schema, closed_object, closed_object_requiring, is_nullable, kind_of,
+    merge_all_of, merged, of_type,
 };
 use super::json::{Json, Object, Reshape};
 use super::keywords::subject;
@@ -37,10 +37,16 @@ impl Lowered {
     pub fn new(schema: &str, dialect: Dialect, object_root: bool) -> Lowering<Self> {
         let source = as_schema(&Json::parse(schema).ok_or("the schema is not JSON")?)?;
         let title = source.text("title").unwrap_or_default();
-        let name: String =
-            title.chars().filter(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-')).take(64).collect();
-        let name =
-            if name.starts_with(|c: char| c.is_ascii_alphabetic()) { name } else { "answer".to_owned() };
+        let name: String = title
+            .chars()
+            .filter(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
+            .take(64)
+            .collect();
+        let name = if name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            name
+        } else {
+            "answer".to_owned()
+        };
 
         let mut lowerer = Lowerer {
             dialect,
@@ -52,7 +58,10 @@ impl Lowered {
         let root = lowerer.root(object_root || dialect.needs_object_root(), &name)?;
         limits::check(&root, dialect)?;
         Ok(Self {
-            schema: OutputSchema { name, json: root.to_string().into() },
+            schema: OutputSchema {
+                name,
+                json: root.to_string().into(),
+            },
             root,
             reshapes: lowerer.reshapes,
         })
@@ -62,9 +71,13 @@ impl Lowered {
     pub fn notes(&self) -> impl Iterator<Item = &'static str> {
         self.reshapes.iter().filter_map(|reshape| match reshape {
             Reshape::Wrapped => Some(r#"Wrap the answer in an object: {"value": <answer>}"#),
-            Reshape::Pairs => Some(r#"Write each map as an array of {"key": <key>, "value": <value>}"#),
+            Reshape::Pairs => {
+                Some(r#"Write each map as an array of {"key": <key>, "value": <value>}"#)
+            }
             Reshape::OtherKeys => Some(r#"Put an object's free keys in its "other_keys" array"#),
-            Reshape::Positions => Some(r#"Write each tuple as an object with the keys "0", "1" and so on"#),
+            Reshape::Positions => {
+                Some(r#"Write each tuple as an object with the keys "0", "1" and so on"#)
+            }
             Reshape::NullIsAbsent => None,
         })
     }
@@ -85,43 +98,62 @@ struct Lowerer<'a> {
 
 impl Lowerer<'_> {
     fn root(&mut self, as_object: bool, name: &str) -> Lowering {
-        if self.dialect == Dialect::Full && (!as_object || self.source.text("type") == Some("object")) {
+        if self.dialect == Dialect::Full
+            && (!as_object || self.source.text("type") == Some("object"))
+        {
             return Ok(self.source.clone());
         }
         self.names.insert("#".into(), self.fresh_name(name));
         let mut root = self.lower(self.source.clone())?;
         if as_object && root.text("type") != Some("object") {
-            root = self.reshaped(closed_object(vec![("value".into(), root)]), Reshape::Wrapped);
+            root = self.reshaped(
+                closed_object(vec![("value".into(), root)]),
+                Reshape::Wrapped,
+            );
         }
         let mut definitions = Object::default();
         while let Some((reference, name)) = self.targets.get(definitions.members.len()).cloned() {
             let definition = self.lower(self.resolve(&reference)?)?;
             definitions.members.push((name, definition.into()));
         }
-        Ok(if definitions.members.is_empty() { root } else { root.with("$defs", definitions) })
+        Ok(if definitions.members.is_empty() {
+            root
+        } else {
+            root.with("$defs", definitions)
+        })
     }
 
     fn lower(&mut self, mut schema: Object) -> Lowering {
         merge_all_of(&mut schema)?;
-        schema
-            .members
-            .retain(|(key, _)| !SILENT.contains(&&**key) && !matches!(&**key, "$defs" | "definitions"));
+        schema.members.retain(|(key, _)| {
+            !SILENT.contains(&&**key) && !matches!(&**key, "$defs" | "definitions")
+        });
         let description = schema.take("description");
-        let (kind, mut lowered) =
-            match (schema.take("$ref"), schema.take("anyOf").or_else(|| schema.take("oneOf"))) {
-                (None, None) => self.typed(&mut schema)?,
-                (Some(Json::String(reference)), None) => (String::new(), self.reference(&reference)),
-                (None, Some(Json::Array(branches))) => {
-                    let shared: Vec<_> = schema
-                        .members
-                        .extract_if(.., |(key, _)| key == "type" || subject(key).is_some())
-                        .collect();
-                    let lower = |branch| self.lower(merged(as_schema(branch)?, &shared)?);
-                    (String::new(), any_of(branches.iter().map(lower).collect::<Lowering<_>>()?))
-                }
-                _ => return Err("it has `$ref` beside `anyOf`".into()),
-            };
-        let mut notes = Vec::from_iter(description.as_ref().and_then(Json::as_str).map(str::to_owned));
+        let (kind, mut lowered) = match (
+            schema.take("$ref"),
+            schema.take("anyOf").or_else(|| schema.take("oneOf")),
+        ) {
+            (None, None) => self.typed(&mut schema)?,
+            (Some(Json::String(reference)), None) => (String::new(), self.reference(&reference)),
+            (None, Some(Json::Array(branches))) => {
+                let shared: Vec<_> = schema
+                    .members
+                    .extract_if(.., |(key, _)| key == "type" || subject(key).is_some())
+                    .collect();
+                let lower = |branch| self.lower(merged(as_schema(branch)?, &shared)?);
+                (
+                    String::new(),
+                    any_of(branches.iter().map(lower).collect::<Lowering<_>>()?),
+                )
+            }
+            _ => return Err("it has `$ref` beside `anyOf`".into()),
+        };
+        let mut notes = Vec::from_iter(
+            description
+                .as_ref()
+                .and_then(Json::as_str)
+                .map(str::to_owned),
+        );
         for (keyword, value) in schema.members {
             match self
                 .dialect
@@ -142,8 +174,16 @@ impl Lowerer<'_> {
         if schema.get("$ref").is_some() && self.dialect != Dialect::Anthropic {
             schema = any_of(vec![schema]);
         }
-        notes.extend(schema.take("description").as_ref().and_then(Json::as_str).map(str::to_owned));
-        schema.members.insert(0, ("description".into(), Json::String(notes.join(" "))));
+        notes.extend(
+            schema
+                .take("description")
+                .as_ref()
+                .and_then(Json::as_str)
+                .map(str::to_owned),
+        );
+        schema
+            .members
+            .insert(0, ("description".into(), Json::String(notes.join(" "))));
         schema
     }
 
@@ -157,9 +197,11 @@ impl Lowerer<'_> {
         let mut kinds: Vec<String> = match (schema.take("type"), &values) {
             (_, Some(values)) => values.iter().map(kind_of).collect::<Lowering<_>>()?,
             (Some(Json::String(kind)), _) => vec![kind],
-            (Some(Json::Array(kinds)), _) => {
-                kinds.iter().filter_map(Json::as_str).map(str::to_owned).collect()
-            }
+            (Some(Json::Array(kinds)), _) => kinds
+                .iter()
+                .filter_map(Json::as_str)
+                .map(str::to_owned)
+                .collect(),
             _ => schema
                 .members
                 .iter()
@@ -171,13 +213,17 @@ impl Lowerer<'_> {
         let mut seen = BTreeSet::new();
         kinds.retain(|kind| seen.insert(kind.clone()));
         let [kind] = &kinds[..] else {
-            let constraints: Vec<_> =
-                schema.members.extract_if(.., |(key, _)| subject(key).is_some()).collect();
+            let constraints: Vec<_> = schema
+                .members
+                .extract_if(.., |(key, _)| subject(key).is_some())
+                .collect();
             let branch = |kind: &String| {
-                let applies =
-                    |key: &str| subject(key) == Some(if kind == "integer" { "number" } else { kind });
-                let mut branch = Object::of(constraints.iter().filter(|(key, _)| applies(key)).cloned())
-                    .with("type", &**kind);
+                let applies = |key: &str| {
+                    subject(key) == Some(if kind == "integer" { "number" } else { kind })
+                };
+                let mut branch =
+                    Object::of(constraints.iter().filter(|(key, _)| applies(key)).cloned())
+                        .with("type", &**kind);
                 if let Some(values) = &values {
                     branch.set(
                         "enum",
@@ -193,7 +239,11 @@ impl Lowerer<'_> {
             let branches = kinds.iter().map(branch).collect::<Lowering<Vec<_>>>()?;
             return Ok((
                 String::new(),
-                if branches.is_empty() { self.anything()? } else { any_of(branches) },
+                if branches.is_empty() {
+                    self.anything()?
+                } else {
+                    any_of(branches)
+                },
             ));
         };
         let lowered = match (&**kind, values) {
@@ -210,20 +260,32 @@ impl Lowerer<'_> {
         match self.dialect {
             dialect if dialect.closes_objects() => Err(limits::FREE_FORM.into()),
             // Ollama fails on a schema that names no type.
-            Dialect::Ollama => {
-                Ok(any_of(["string", "number", "boolean", "null", "array", "object"].map(of_type).into()))
-            }
+            Dialect::Ollama => Ok(any_of(
+                ["string", "number", "boolean", "null", "array", "object"]
+                    .map(of_type)
+                    .into(),
+            )),
             _ => Ok(Object::default()),
         }
     }
 
     fn object(&mut self, schema: &mut Object) -> Lowering {
         // Each of these can call for a key that `properties` lacks, and that a closed object would forbid.
-        let opening = ["patternProperties", "if", "dependentRequired", "dependentSchemas", "dependencies"];
+        let opening = [
+            "patternProperties",
+            "if",
+            "dependentRequired",
+            "dependentSchemas",
+            "dependencies",
+        ];
         if let Some(keyword) = opening.iter().find(|keyword| schema.get(keyword).is_some()) {
             return Err(format!("it has `{keyword}`"));
         }
-        let declared = schema.take("properties").as_ref().and_then(Json::as_object).cloned();
+        let declared = schema
+            .take("properties")
+            .as_ref()
+            .and_then(Json::as_object)
+            .cloned();
         let required = Object::of(schema.take("required").map(|names| ("required", names)));
         let mut undeclared = required.items("required").iter().filter_map(Json::as_str);
         if let Some(name) =
@@ -238,16 +300,22 @@ impl Lowerer<'_> {
             (None, Some(all)) if !all.members.is_empty() => None,
             (None, _) => Some(self.anything()?),
         };
-        let mut object = self.properties(declared.as_ref().map_or(&[][..], |all| &all.members), &required)?;
+        let mut object = self.properties(
+            declared.as_ref().map_or(&[][..], |all| &all.members),
+            &required,
+        )?;
         match others {
             None => Ok(object),
-            Some(values) if !self.dialect.closes_objects() => {
-                Ok(if declared.is_some() { object } else { of_type("object") }
-                    .with("additionalProperties", values))
+            Some(values) if !self.dialect.closes_objects() => Ok(if declared.is_some() {
+                object
+            } else {
+                of_type("object")
             }
+            .with("additionalProperties", values)),
             Some(values) if declared.is_none() => {
-                let keys =
-                    schema.take("propertyNames").map_or(Ok(Object::default()), |keys| as_schema(&keys))?;
+                let keys = schema
+                    .take("propertyNames")
+                    .map_or(Ok(Object::default()), |keys| as_schema(&keys))?;
                 let keys = self.lower(merged(keys, &[("type".into(), "string".into())])?)?;
                 for (keyword, _) in schema
                     .members
@@ -266,7 +334,10 @@ impl Lowerer<'_> {
                 if all.get("other_keys").is_some() {
                     return Err("it has free keys beside one named `other_keys`".into());
                 }
-                all.set("other_keys", self.pairs(of_type("string"), values, Reshape::OtherKeys));
+                all.set(
+                    "other_keys",
+                    self.pairs(of_type("string"), values, Reshape::OtherKeys),
+                );
                 names.push("other_keys".into());
                 object.set("properties", all);
                 Ok(object.with("required", names))
@@ -275,10 +346,14 @@ impl Lowerer<'_> {
     }
 
     fn properties(&mut self, declared: &[(String, Json)], required: &Object) -> Lowering {
-        let last_required = declared.iter().rposition(|(name, _)| required.requires(name));
+        let last_required = declared
+            .iter()
+            .rposition(|(name, _)| required.requires(name));
         let (mut properties, mut names) = (Object::default(), Vec::new());
         for (position, (name, schema)) in declared.iter().enumerate() {
-            let mut property = self.lower(as_schema(schema)?).map_err(|why| format!("in `{name}`, {why}"))?;
+            let mut property = self
+                .lower(as_schema(schema)?)
+                .map_err(|why| format!("in `{name}`, {why}"))?;
             let is_required = required.requires(name);
             let becomes_required = match self.dialect.optionals() {
                 Optionals::Nullable => true,
@@ -286,7 +361,10 @@ impl Lowerer<'_> {
                 Optionals::Kept | Optionals::NeverNull => false,
             };
             if !is_required && becomes_required && !is_nullable(&property) {
-                property = self.reshaped(any_of(vec![property, of_type("null")]), Reshape::NullIsAbsent);
+                property = self.reshaped(
+                    any_of(vec![property, of_type("null")]),
+                    Reshape::NullIsAbsent,
+                );
             } else if !is_required
                 && self.dialect.optionals() == Optionals::NeverNull
                 && !absence_differs(schema)
@@ -301,9 +379,10 @@ impl Lowerer<'_> {
 
     fn without_null(&self, schema: Object) -> Object {
         match schema.items("anyOf") {
-            [Json::Object(value), Json::Object(null)] if is_nullable(null) => {
-                self.described(value.clone(), Vec::from_iter(schema.text("description").map(str::to_owned)))
-            }
+            [Json::Object(value), Json::Object(null)] if is_nullable(null) => self.described(
+                value.clone(),
+                Vec::from_iter(schema.text("description").map(str::to_owned)),
+            ),
             _ => schema,
         }
     }
@@ -316,10 +395,11 @@ impl Lowerer<'_> {
 
     fn array(&mut self, schema: &mut Object) -> Lowering {
         let items = schema.take("items");
-        let Some(Json::Array(elements)) = schema
-            .take("prefixItems")
-            .or_else(|| items.clone().filter(|items| matches!(items, Json::Array(_))))
-        else {
+        let Some(Json::Array(elements)) = schema.take("prefixItems").or_else(|| {
+            items
+                .clone()
+                .filter(|items| matches!(items, Json::Array(_)))
+        }) else {
             let is_empty = schema.get("maxItems").is_some_and(|max| max.is("0"));
             let item = match items {
                 Some(item) => self.lower(as_schema(&item)?)?,
@@ -329,26 +409,35 @@ impl Lowerer<'_> {
             return Ok(of_type("array").with("items", item));
         };
         let len = Json::token(elements.len());
-        if schema.take("maxItems").as_ref() != Some(&len) && !items.is_some_and(|rest| rest.is("false")) {
+        if schema.take("maxItems").as_ref() != Some(&len)
+            && !items.is_some_and(|rest| rest.is("false"))
+        {
             return Err("it has a tuple with further items".into());
         }
         schema.take("minItems");
-        let elements =
-            elements.iter().map(|element| self.lower(as_schema(element)?)).collect::<Lowering<Vec<_>>>()?;
+        let elements = elements
+            .iter()
+            .map(|element| self.lower(as_schema(element)?))
+            .collect::<Lowering<Vec<_>>>()?;
         if self.dialect.has_tuples() {
             return Ok(of_type("array")
                 .with("prefixItems", elements)
                 .with("minItems", len.clone())
                 .with("maxItems", len));
         }
-        let positions =
-            elements.into_iter().enumerate().map(|(position, element)| (position.to_string(), element));
+        let positions = elements
+            .into_iter()
+            .enumerate()
+            .map(|(position, element)| (position.to_string(), element));
         Ok(self.reshaped(closed_object(positions.collect()), Reshape::Positions))
     }
 
     fn reshaped(&mut self, schema: Object, reshape: Reshape) -> Object {
         self.reshapes.insert(reshape);
-        Object { reshape: Some(reshape), ..schema }
+        Object {
+            reshape: Some(reshape),
+            ..schema
+        }
     }
 
     /// Every target becomes a top-level definition, the root too, since llama.cpp fails on `#`.
@@ -367,8 +456,10 @@ impl Lowerer<'_> {
     }
 
     fn fresh_name(&self, wish: &str) -> String {
-        let mut name: String =
-            wish.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+        let mut name: String = wish
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+            .collect();
         while self.names.values().any(|taken| *taken == name) {
             name.push('2');
         }
@@ -384,7 +475,9 @@ impl Lowerer<'_> {
             .split('/')
             .skip(1);
         steps
-            .try_fold(self.source, |parent, step| parent.object(&step.replace("~1", "/").replace("~0", "~")))
+            .try_fold(self.source, |parent, step| {
+                parent.object(&step.replace("~1", "/").replace("~0", "~"))
+            })
             .cloned()
             .ok_or_else(unknown)
     }
@@ -393,6 +486,7 @@ impl Lowerer<'_> {
 /// Whether leaving a property out may mean something other than `null`.
 fn absence_differs(property: &Json) -> bool {
     property.as_object().is_some_and(|own| {
-        own.text("$comment") == Some(OWN_DEFAULT) || own.get("default").is_some_and(|value| !value.is("null"))
+        own.text("$comment") == Some(OWN_DEFAULT)
+            || own.get("default").is_some_and(|value| !value.is("null"))
     })
 }

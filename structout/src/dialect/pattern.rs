@@ -6,9 +6,14 @@ use std::str::Chars;
 
 /// No look-around and no back references.
 pub(super) fn is_regular(pattern: &str) -> bool {
-    let has_reference =
-        pattern.split('\\').skip(1).any(|rest| rest.starts_with(|c| matches!(c, '1'..='9' | 'k')));
-    !has_reference && !["(?=", "(?!", "(?<=", "(?<!"].iter().any(|group| pattern.contains(group))
+    let has_reference = pattern
+        .split('\\')
+        .skip(1)
+        .any(|rest| rest.starts_with(|c| matches!(c, '1'..='9' | 'k')));
+    !has_reference
+        && !["(?=", "(?!", "(?<=", "(?<!"]
+            .iter()
+            .any(|group| pattern.contains(group))
 }
 
 /// Regular, with no word boundaries and no large repetition.
@@ -19,14 +24,20 @@ pub(super) fn is_simple(pattern: &str) -> bool {
         .filter_map(|rest| rest.split_once('}'))
         .flat_map(|(counts, _)| counts.split(','));
     is_regular(pattern)
-        && !["\\b", "\\B", "\\p", "\\P"].iter().any(|escape| pattern.contains(escape))
+        && !["\\b", "\\B", "\\p", "\\P"]
+            .iter()
+            .any(|escape| pattern.contains(escape))
         && counts.all(|count| count.parse::<f64>().unwrap_or(0.0) <= MAX_GRAMMAR_REPEATS)
 }
 
 /// The pattern in the few constructs that llama.cpp is known to compile, if it can be put so.
 /// Anything else may crash the server, or make it drop its whole grammar.
 pub(super) fn for_llama(pattern: &str) -> Option<String> {
-    let mut chars = pattern.strip_prefix('^')?.strip_suffix('$')?.chars().peekable();
+    let mut chars = pattern
+        .strip_prefix('^')?
+        .strip_suffix('$')?
+        .chars()
+        .peekable();
     let (body, _) = sequence(&mut chars, 0)?;
     chars.peek().is_none().then(|| format!("^{body}$"))
 }
@@ -87,8 +98,11 @@ fn class(chars: &mut Cursor<'_>) -> Option<String> {
             first if is_literal(first) || ".+*?()|$".contains(first) => {
                 members.push(first);
                 let mut ahead = chars.clone();
-                if let (Some('-'), Some(last)) = (ahead.next(), ahead.next().filter(|c| *c != ']')) {
-                    (first..=last).all(|c| c.is_ascii_alphanumeric()).then_some(())?;
+                if let (Some('-'), Some(last)) = (ahead.next(), ahead.next().filter(|c| *c != ']'))
+                {
+                    (first..=last)
+                        .all(|c| c.is_ascii_alphanumeric())
+                        .then_some(())?;
                     members.extend(['-', last]);
                     *chars = ahead;
                 }
@@ -112,8 +126,11 @@ fn quantifier(chars: &mut Cursor<'_>) -> Option<String> {
         Some('{') => {
             let counts: String = chars.take_while(|c| *c != '}').collect();
             let (min, max) = counts.split_once(',').unwrap_or((&counts, &counts));
-            let is_small =
-                |count: &str| count.parse::<u8>().is_ok_and(|count| f64::from(count) <= MAX_GRAMMAR_REPEATS);
+            let is_small = |count: &str| {
+                count
+                    .parse::<u8>()
+                    .is_ok_and(|count| f64::from(count) <= MAX_GRAMMAR_REPEATS)
+            };
             (is_small(min) && (max.is_empty() || (is_small(max) && max != "0")))
                 .then(|| format!("{{{counts}}}"))
         }

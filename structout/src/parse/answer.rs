@@ -3,7 +3,9 @@
 use super::relevance::{Relevance, Target, retracts};
 use super::{Decode, ParseOptions};
 use crate::decode::{Context, Decoded, Edit, Input, Style};
-use crate::read::{Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, NodeKind, Reader, Tree};
+use crate::read::{
+    Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, NodeKind, Reader, Tree,
+};
 use crate::report::{ParseError, Parsed, Repair, RepairKind, Violation};
 use crate::shape::Shape;
 
@@ -17,7 +19,12 @@ pub(super) fn find<T>(
     let target = Target::new(shape);
     let is_key = |key: &KeyAhead<'_>, starts_line| target.begins_members(key, starts_line);
     let mut finder = Finder::new(reader, target.wants(&is_key));
-    let judge = Judge { target, decode, max_depth: options.max_depth, lists_repairs };
+    let judge = Judge {
+        target,
+        decode,
+        max_depth: options.max_depth,
+        lists_repairs,
+    };
     let mut case = Case::new(false);
     while let Some(found) = finder.next() {
         match found {
@@ -38,7 +45,10 @@ struct Exhibit {
 
 impl Exhibit {
     fn take(candidate: Candidate, reader: &mut Reader<'_>) -> Self {
-        Self { candidate, document: reader.take_document() }
+        Self {
+            candidate,
+            document: reader.take_document(),
+        }
     }
 }
 
@@ -80,11 +90,24 @@ impl<T> Case<T> {
     }
 
     /// Notes a value that is not the answer. `None` is the relevance of an aside.
-    fn dismiss(&mut self, relevance: Option<Relevance>, candidate: Candidate, reader: &mut Reader<'_>) {
-        let threshold = if self.answer.is_some() { Relevance::Slight } else { Relevance::Attempt };
+    fn dismiss(
+        &mut self,
+        relevance: Option<Relevance>,
+        candidate: Candidate,
+        reader: &mut Reader<'_>,
+    ) {
+        let threshold = if self.answer.is_some() {
+            Relevance::Slight
+        } else {
+            Relevance::Attempt
+        };
         if relevance >= Some(threshold) || self.is_correction {
             self.failure = Some(Exhibit::take(candidate, reader));
-        } else if self.nearest.as_ref().is_none_or(|(best, _)| relevance > *best) {
+        } else if self
+            .nearest
+            .as_ref()
+            .is_none_or(|(best, _)| relevance > *best)
+        {
             self.nearest = Some((relevance, Exhibit::take(candidate, reader)));
         }
     }
@@ -110,12 +133,14 @@ impl<T> Judge<'_, T> {
         let prose = &tree.source[case.prose_start.min(candidate.span.start)..candidate.span.start];
         case.prose_start = candidate.span.end;
         if let Some(answer) = case.answer.as_mut().filter(|_| candidate.halt.is_none())
-            && tree.source[answer.exhibit.candidate.span.clone()] == tree.source[candidate.span.clone()]
+            && tree.source[answer.exhibit.candidate.span.clone()]
+                == tree.source[candidate.span.clone()]
         {
             answer.is_repeated = true;
             return;
         }
-        case.is_correction = case.answer.is_some() && self.target.is_correction(prose, &candidate, tree);
+        case.is_correction =
+            case.answer.is_some() && self.target.is_correction(prose, &candidate, tree);
         let written = written_root(&candidate, tree);
         let relevance = match candidate.halt {
             Some((Halt::Fault(Fault::TooDeep), _)) => {
@@ -143,7 +168,8 @@ impl<T> Judge<'_, T> {
             drop(reading.cx);
             let is_prose = tree.node(Document::ROOT).kind == NodeKind::Word
                 && !(candidate.lead_in == 0 && is_last(&candidate, tree));
-            let relevance = relevance.unwrap_or_else(|| self.target.relevance(tree, Document::ROOT));
+            let relevance =
+                relevance.unwrap_or_else(|| self.target.relevance(tree, Document::ROOT));
             return case.dismiss(Some(relevance).filter(|_| !is_prose), candidate, reader);
         };
         if let Some(answer) = &mut case.answer {
@@ -163,14 +189,20 @@ impl<T> Judge<'_, T> {
         if self.lists_repairs {
             repairs = reading.cx.repairs(reading.root, &reader.document.slips);
             if reading.root != Document::ROOT {
-                repairs.retain(|repair| repair.kind != RepairKind::MissingList || !repair.path.is_empty());
+                repairs.retain(|repair| {
+                    repair.kind != RepairKind::MissingList || !repair.path.is_empty()
+                });
                 repairs.push(Repair::of_whole(RepairKind::Wrapper));
             }
         }
         drop(reading.cx);
         let exhibit = Exhibit::take(candidate, reader);
-        case.answer =
-            Some(Answer { parsed: Parsed { value, repairs }, exhibit, canonical: None, is_repeated: false });
+        case.answer = Some(Answer {
+            parsed: Parsed { value, repairs },
+            exhibit,
+            canonical: None,
+            is_repeated: false,
+        });
     }
 
     /// Decodes the candidate as it is, or else the content of its wrapper. If neither fits, the
@@ -185,15 +217,18 @@ impl<T> Judge<'_, T> {
         };
         let from = |root| attempt(root, self.decode);
         let written = written_root(candidate, tree);
-        let is_apart =
-            candidate.starts_line && candidate.ends_line && tree.node(written).kind == NodeKind::Object;
+        let is_apart = candidate.starts_line
+            && candidate.ends_line
+            && tree.node(written).kind == NodeKind::Object;
         let content = self.target.content(tree, written, is_alone || is_apart);
         // A list of maps could also take the wrapper as its one item.
         let content_first = written != Document::ROOT
             && content.is_some_and(|content| tree.node(content).kind == NodeKind::Array);
         let direct = from(Document::ROOT);
         if direct.value.is_none() && tree.node(written).kind == NodeKind::String {
-            let inner = attempt(written, &|string| string.embedded("JSON", &|json| self.unwrap(json)));
+            let inner = attempt(written, &|string| {
+                string.embedded("JSON", &|json| self.unwrap(json))
+            });
             return if inner.value.is_some() { inner } else { direct };
         }
         let Some(content) = content.filter(|_| direct.value.is_none() || content_first) else {
@@ -203,7 +238,11 @@ impl<T> Judge<'_, T> {
         let is_meant = direct.value.is_none()
             && !self.target.has_kind_of(tree, written)
             && self.target.relevance(tree, content) > Relevance::None;
-        if inner.value.is_some() || is_meant { inner } else { direct }
+        if inner.value.is_some() || is_meant {
+            inner
+        } else {
+            direct
+        }
     }
 
     /// Decodes the content of a wrapper that stands inside a string.
@@ -225,21 +264,36 @@ impl<T> Judge<'_, T> {
         if let Some(failure) = &case.failure {
             return Err(self.explain(failure, text));
         }
-        let Some(Answer { mut parsed, exhibit, is_repeated, .. }) = case.answer else {
+        let Some(Answer {
+            mut parsed,
+            exhibit,
+            is_repeated,
+            ..
+        }) = case.answer
+        else {
             return Err(match case.nearest {
                 Some((Some(_), nearest)) => self.explain(&nearest, text),
                 _ if case.has_reasoning => {
                     Violation::mismatch("a JSON answer after the reasoning", "none").into()
                 }
-                _ if text.trim().is_empty() => Violation::mismatch("a JSON answer", "an empty reply").into(),
+                _ if text.trim().is_empty() => {
+                    Violation::mismatch("a JSON answer", "an empty reply").into()
+                }
                 _ => Violation::mismatch("a JSON answer and nothing else", "prose").into(),
             });
         };
-        let Candidate { span, starts_line, ends_line, form, .. } = exhibit.candidate;
+        let Candidate {
+            span,
+            starts_line,
+            ends_line,
+            form,
+            ..
+        } = exhibit.candidate;
         // A scalar's correction may stand inside a sentence, and any other may have been cut off.
         let sequel = text[span.end..].trim_end();
         let awaits_value = sequel.ends_with(':') || sequel.ends_with("```json");
-        let is_retracted = (awaits_value || (form == Form::Scalar && !is_repeated)) && retracts(sequel);
+        let is_retracted =
+            (awaits_value || (form == Form::Scalar && !is_repeated)) && retracts(sequel);
         if case.has_rival || is_retracted || (case.has_doubt && !(starts_line && ends_line)) {
             return Err(Violation::mismatch("one answer", "several that differ").into());
         }
@@ -252,14 +306,25 @@ impl<T> Judge<'_, T> {
         if self.lists_repairs {
             parsed.repairs.splice(
                 ..0,
-                notes.into_iter().filter(|(applies, _)| *applies).map(|(_, kind)| Repair::of_whole(kind)),
+                notes
+                    .into_iter()
+                    .filter(|(applies, _)| *applies)
+                    .map(|(_, kind)| Repair::of_whole(kind)),
             );
         }
         Ok(parsed)
     }
 
-    fn explain(&self, Exhibit { candidate, document }: &Exhibit, text: &str) -> ParseError {
-        let is_judged = |halt| halt == Halt::End { torn: false } && candidate.form == Form::Braceless;
+    fn explain(
+        &self,
+        Exhibit {
+            candidate,
+            document,
+        }: &Exhibit,
+        text: &str,
+    ) -> ParseError {
+        let is_judged =
+            |halt| halt == Halt::End { torn: false } && candidate.form == Form::Braceless;
         if let Some((halt, at)) = candidate.halt.filter(|(halt, _)| !is_judged(*halt)) {
             return halt.violation(text, at, self.max_depth).into();
         }

@@ -42,7 +42,11 @@ impl Default for ParseOptions {
 impl ParseOptions {
     /// Tolerant, for up to 32 MiB and 256 levels.
     pub const fn new() -> Self {
-        Self { strict: false, max_bytes: 32 << 20, max_depth: 256 }
+        Self {
+            strict: false,
+            max_bytes: 32 << 20,
+            max_depth: 256,
+        }
     }
 
     /// Refuses whatever would need a repair.
@@ -52,12 +56,18 @@ impl ParseOptions {
 
     /// Refuses a longer text. The most is 1 GiB.
     pub const fn max_bytes(self, bytes: usize) -> Self {
-        Self { max_bytes: if bytes < 1 << 30 { bytes } else { 1 << 30 }, ..self }
+        Self {
+            max_bytes: if bytes < 1 << 30 { bytes } else { 1 << 30 },
+            ..self
+        }
     }
 
     /// Refuses deeper nesting. Each level takes stack, so thousands need a thread with more of it.
     pub const fn max_depth(self, levels: usize) -> Self {
-        Self { max_depth: levels, ..self }
+        Self {
+            max_depth: levels,
+            ..self
+        }
     }
 
     /// Whether repairs are refused.
@@ -69,7 +79,10 @@ impl ParseOptions {
         if text.len() <= self.max_bytes {
             return Ok(());
         }
-        Err(Violation::mismatch(format_args!("at most {} bytes", self.max_bytes), text.len()).into())
+        Err(
+            Violation::mismatch(format_args!("at most {} bytes", self.max_bytes), text.len())
+                .into(),
+        )
     }
 }
 
@@ -102,7 +115,11 @@ fn run<T>(
     let starts_as_json = text
         .trim_ascii_start()
         .starts_with(|c| matches!(c, '{' | '[' | '"' | '-' | '0'..='9' | 't' | 'f' | 'n'));
-    let outcome = if starts_as_json || options.strict { reader.whole() } else { Err(Fault::Value.into()) };
+    let outcome = if starts_as_json || options.strict {
+        reader.whole()
+    } else {
+        Err(Fault::Value.into())
+    };
     if outcome.is_ok() && reader.document.slips.is_empty() {
         let mut cx = Context::new(reader.tree(), false, options.max_depth);
         cx.is_silent = !options.strict;
@@ -118,7 +135,8 @@ fn run<T>(
     let violation = match (outcome, reader.document.slips.first()) {
         (Err(halt), _) => halt.violation(text, reader.at, options.max_depth),
         (_, slip) => {
-            let found = slip.map(|slip| format!("{}: {}", slip.kind, place(text, slip.at as usize)));
+            let found =
+                slip.map(|slip| format!("{}: {}", slip.kind, place(text, slip.at as usize)));
             Violation::mismatch("strict JSON", found.unwrap_or_default())
         }
     };

@@ -26,8 +26,8 @@ pub(crate) fn answer_so_far<R>(
         match found {
             Found::EndOfReasoning => (shown, has_begun) = (None, false),
             Found::Value(candidate) if !has_begun && is_introduced(&candidate, text) => {
-                let is_unfinished_word =
-                    candidate.form == Form::Scalar && tree.node(Document::ROOT).kind != NodeKind::String;
+                let is_unfinished_word = candidate.form == Form::Scalar
+                    && tree.node(Document::ROOT).kind != NodeKind::String;
                 let is_unrelated = match candidate.halt {
                     Some((halt, _)) => matches!(halt, Halt::Fault(_)) && tree.nodes.len() < 4,
                     None => {
@@ -56,7 +56,8 @@ fn open_string<R>(
     view: &impl Fn(Input<'_>, usize) -> Option<R>,
 ) -> Option<R> {
     let mut reader = Reader::new(text, options.max_depth);
-    let is_open = text.trim_start().starts_with('"') && matches!(reader.whole(), Err(Halt::End { .. }));
+    let is_open =
+        text.trim_start().starts_with('"') && matches!(reader.whole(), Err(Halt::End { .. }));
     is_open.then(|| view(Input::new(&silent(&reader, options), Document::ROOT), 0))?
 }
 

@@ -2,8 +2,8 @@
 
 use crate::decode::{Spelling, any_reading, declares, is_object_like, takes_any_key};
 use crate::read::{
-    Candidate, Document, Fault, Form, Halt, KeyAhead, NodeKind, Tree, Wants, closing_quote, flags, has_word,
-    keys_in,
+    Candidate, Document, Fault, Form, Halt, KeyAhead, NodeKind, Tree, Wants, closing_quote, flags,
+    has_word, keys_in,
 };
 use crate::shape::{Kind, Shape, Tagging};
 
@@ -37,18 +37,27 @@ impl Target {
         let is_scalar = |kind: &Kind| match kind {
             Kind::Enum(choice) => {
                 matches!(choice.tagging, Tagging::External | Tagging::Untagged)
-                    && choice.variants.iter().any(|variant| variant.payload.is_none())
+                    && choice
+                        .variants
+                        .iter()
+                        .any(|variant| variant.payload.is_none())
             }
-            Kind::Object(_) | Kind::Map { .. } | Kind::List(_) | Kind::Tuple(_) | Kind::Null => false,
+            Kind::Object(_) | Kind::Map { .. } | Kind::List(_) | Kind::Tuple(_) | Kind::Null => {
+                false
+            }
             _ => true,
         };
         Self {
             shape,
             item,
-            has_lists: any_reading(shape, &|kind| matches!(kind, Kind::List(_) | Kind::Tuple(_) | Kind::Any)),
-            has_objects: is_object_like(item.unwrap_or(shape)) || matches!(shape.present().kind, Kind::Any),
+            has_lists: any_reading(shape, &|kind| {
+                matches!(kind, Kind::List(_) | Kind::Tuple(_) | Kind::Any)
+            }),
+            has_objects: is_object_like(item.unwrap_or(shape))
+                || matches!(shape.present().kind, Kind::Any),
             has_scalars: shape.is_nullable()
-                || (!matches!(shape.present().kind, Kind::Object(_)) && any_reading(shape, &is_scalar)),
+                || (!matches!(shape.present().kind, Kind::Object(_))
+                    && any_reading(shape, &is_scalar)),
         }
     }
 
@@ -64,7 +73,11 @@ impl Target {
     /// Whether the key begins members, and not a remark such as `Name: the full one`.
     pub fn begins_members(&self, key: &KeyAhead<'_>, starts_line: bool) -> bool {
         let is_member_line = starts_line && !key.bare;
-        let value = if is_member_line { key.rest.trim_start() } else { key.rest.trim_start_matches(' ') };
+        let value = if is_member_line {
+            key.rest.trim_start()
+        } else {
+            key.rest.trim_start_matches(' ')
+        };
         let is_value = value.starts_with(|c: char| {
             c.is_ascii_digit() || "[{［｛-/".contains(c) || closing_quote(c).is_some()
         }) || ["true", "false", "null", "True", "False", "None"]
@@ -73,10 +86,13 @@ impl Target {
         // A line such as `"result": {` or `Scores: {` may only label the answer, which is found anyway.
         let is_declared = || {
             self.declares(key.name)
-                && !(key.bare && key.name.starts_with(char::is_uppercase) && value.starts_with("{\""))
+                && !(key.bare
+                    && key.name.starts_with(char::is_uppercase)
+                    && value.starts_with("{\""))
         };
         (is_value || value.is_empty())
-            && (is_declared() || (is_member_line && (!value.starts_with(['{', '[']) || self.takes_any_key())))
+            && (is_declared()
+                || (is_member_line && (!value.starts_with(['{', '[']) || self.takes_any_key())))
     }
 
     pub fn declares(&self, key: &str) -> bool {
@@ -85,7 +101,11 @@ impl Target {
 
     /// Whether the container may be the type itself, whatever its keys are.
     pub fn has_kind_of(&self, tree: Tree<'_>, container: u32) -> bool {
-        if tree.node(container).kind == NodeKind::Array { self.has_lists } else { self.takes_any_key() }
+        if tree.node(container).kind == NodeKind::Array {
+            self.has_lists
+        } else {
+            self.takes_any_key()
+        }
     }
 
     fn takes_any_key(&self) -> bool {
@@ -109,13 +129,16 @@ impl Target {
             _ => {}
         }
         let is_numbers = || {
-            tree.children(root).all(|item| matches!(tree.node(item).kind, NodeKind::Number | NodeKind::Word))
+            tree.children(root)
+                .all(|item| matches!(tree.node(item).kind, NodeKind::Number | NodeKind::Word))
         };
         let is_slight = node.len() == 0 || (node.kind == NodeKind::Array && is_numbers());
         if !is_slight || (is_apart && candidate.lead_in == 0) {
             return false;
         }
-        let wants_text = self.item.is_some_and(|item| matches!(item.present().kind, Kind::String));
+        let wants_text = self
+            .item
+            .is_some_and(|item| matches!(item.present().kind, Kind::String));
         let fits_kind = node.len() == 0 || (self.has_lists && (!wants_text || node.len() > 1));
         let follows_sentence = node.len() == 0 && before.trim_end().ends_with('.');
         !(fits_kind
@@ -131,12 +154,18 @@ impl Target {
             _ => self.has_objects,
         };
         let sentence = prose.rsplit(['.', '!', '?']).next().unwrap_or_default();
-        has_kind && retracts(if candidate.starts_line { prose } else { sentence })
+        has_kind
+            && retracts(if candidate.starts_line {
+                prose
+            } else {
+                sentence
+            })
     }
 
     /// Whether an aside could be read as the type, as `[3]` can as a list of numbers.
     pub fn could_be(&self, tree: Tree<'_>, root: u32) -> bool {
-        let is_number = |kind: &Kind| matches!(kind, Kind::Integer { .. } | Kind::Float | Kind::Decimal);
+        let is_number =
+            |kind: &Kind| matches!(kind, Kind::Integer { .. } | Kind::Float | Kind::Decimal);
         let node = tree.node(root);
         node.kind == NodeKind::Array
             && node.len() > 0
@@ -145,21 +174,30 @@ impl Target {
 
     pub fn relevance(&self, tree: Tree<'_>, index: u32) -> Relevance {
         let node = tree.node(index);
-        let when = |is_attempt: bool| if is_attempt { Relevance::Attempt } else { Relevance::None };
+        let when = |is_attempt: bool| {
+            if is_attempt {
+                Relevance::Attempt
+            } else {
+                Relevance::None
+            }
+        };
         match node.kind {
             NodeKind::Object if is_schema(tree, index) => Relevance::None,
             NodeKind::Object if self.takes_any_key() => Relevance::Attempt,
             NodeKind::Object => {
-                match tree.children(index).filter(|key| self.declares(&tree.text(*key))).count() {
+                match tree
+                    .children(index)
+                    .filter(|key| self.declares(&tree.text(*key)))
+                    .count()
+                {
                     0 if node.len() == 1 && tree.node(index + 2).is_container() => {
                         self.relevance(tree, index + 2)
                     }
                     0 if node.len() == 0 => when(self.has_objects),
                     0 => {
-                        let values = tree
-                            .children(index)
-                            .map(|key| key + 1)
-                            .filter(|value| tree.node(*value).is_container() && tree.node(*value).len() > 0);
+                        let values = tree.children(index).map(|key| key + 1).filter(|value| {
+                            tree.node(*value).is_container() && tree.node(*value).len() > 0
+                        });
                         values
                             .map(|value| self.relevance(tree, value))
                             .max()
@@ -191,7 +229,12 @@ impl Target {
     }
 
     /// The relevance of a value that could not be read to its end.
-    pub fn relevance_of_broken(&self, candidate: &Candidate, halt: Halt, tree: Tree<'_>) -> Relevance {
+    pub fn relevance_of_broken(
+        &self,
+        candidate: &Candidate,
+        halt: Halt,
+        tree: Tree<'_>,
+    ) -> Relevance {
         let text = &tree.source[candidate.span.clone()];
         let is_cut = matches!(halt, Halt::End { .. });
         let has_strings = tree.nodes.iter().any(|node| node.kind == NodeKind::String);
@@ -220,7 +263,8 @@ impl Target {
             _ => {
                 is_cut
                     || names_field()
-                    || (has_strings && (self.takes_any_key() || (self.has_lists && text.contains('['))))
+                    || (has_strings
+                        && (self.takes_any_key() || (self.has_lists && text.contains('['))))
             }
         };
         match halt {
@@ -245,9 +289,23 @@ fn announces_answer(before: &str) -> Option<bool> {
         .rsplit(|c: char| !c.is_alphabetic())
         .next()
         .unwrap_or_default();
-    let asides = ["source", "reference", "ref", "citation", "see", "note", "footnote", "error", "example"];
+    let asides = [
+        "source",
+        "reference",
+        "ref",
+        "citation",
+        "see",
+        "note",
+        "footnote",
+        "error",
+        "example",
+    ];
     match label {
-        Some(_) => Some(!asides.iter().any(|aside| word.trim_end_matches('s').eq_ignore_ascii_case(aside))),
+        Some(_) => Some(
+            !asides
+                .iter()
+                .any(|aside| word.trim_end_matches('s').eq_ignore_ascii_case(aside)),
+        ),
         None => (word == "is" || word == "are").then_some(true),
     }
 }
@@ -279,8 +337,10 @@ fn is_schema(tree: Tree<'_>, object: u32) -> bool {
         tree.get(object, "type")
             .is_some_and(|value| !tree.node(value).is_container() && tree.text(value) == name)
     };
-    let has_object =
-        |key| tree.get(object, key).is_some_and(|value| tree.node(value).kind == NodeKind::Object);
+    let has_object = |key| {
+        tree.get(object, key)
+            .is_some_and(|value| tree.node(value).kind == NodeKind::Object)
+    };
     tree.get(object, "$schema").is_some()
         || (is_type("object") && has_object("properties"))
         || (is_type("array") && has_object("items"))

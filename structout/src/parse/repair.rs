@@ -3,7 +3,8 @@
 use super::ParseOptions;
 use crate::decode::{Context, Edit, Style};
 use crate::read::{
-    Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, Node, NodeKind, Reader, Tree, Wants,
+    Candidate, Document, Fault, Finder, Form, Found, Halt, KeyAhead, Node, NodeKind, Reader, Tree,
+    Wants,
 };
 use crate::report::{ParseError, Repair, RepairKind, Violation};
 use crate::shape::Number;
@@ -50,17 +51,30 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     options.admit(text)?;
     let mut reader = Reader::new(text, options.max_depth);
     if reader.whole().is_ok() && reader.document.slips.is_empty() {
-        return Ok(Repaired { json: text.trim().to_owned(), repairs: Vec::new() });
+        return Ok(Repaired {
+            json: text.trim().to_owned(),
+            repairs: Vec::new(),
+        });
     }
     let is_key = |key: &KeyAhead<'_>, starts_line| (starts_line && !key.bare) || begins_value(key);
-    let mut finder =
-        Finder::new(reader.guessing(), Wants { rows: true, scalars: false, label: None, is_key: &is_key });
+    let mut finder = Finder::new(
+        reader.guessing(),
+        Wants {
+            rows: true,
+            scalars: false,
+            label: None,
+            is_key: &is_key,
+        },
+    );
     let mut search = Search::default();
     while let Some(found) = finder.next() {
         match found {
             Found::Reasoning => search.reasoning_end = Some(finder.position()),
             Found::EndOfReasoning => {
-                search = Search { reasoning_end: Some(finder.position()), ..Search::default() }
+                search = Search {
+                    reasoning_end: Some(finder.position()),
+                    ..Search::default()
+                }
             }
             Found::Value(candidate) => search.consider(candidate, &mut finder.reader),
         }
@@ -73,7 +87,10 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
         return Err(halt.violation(text, at, options.max_depth).into());
     }
     let cx = Context::new(Tree::new(text, &document), true, options.max_depth);
-    for (index, node) in (0..).zip(cx.tree.nodes).filter(|(_, node)| node.kind == NodeKind::Word) {
+    for (index, node) in (0..)
+        .zip(cx.tree.nodes)
+        .filter(|(_, node)| node.kind == NodeKind::Word)
+    {
         // `+1` and `.5` are numbers, but `007` would lose its zeros.
         let word = cx.tree.raw(*node);
         if let Some(number) =
@@ -84,18 +101,33 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     }
     let is_single_row = candidate.form == Form::Rows && cx.tree.node(Document::ROOT).len() == 1;
     let root = Document::ROOT + u32::from(is_single_row);
-    let slips: Vec<_> = document.slips.iter().filter(|slip| slip.node >= root).copied().collect();
+    let slips: Vec<_> = document
+        .slips
+        .iter()
+        .filter(|slip| slip.node >= root)
+        .copied()
+        .collect();
     let notes = [
         (search.reasoning_end.is_some(), RepairKind::Reasoning),
-        (text[candidate.span].trim().len() < text.trim().len(), RepairKind::SurroundingText),
+        (
+            text[candidate.span].trim().len() < text.trim().len(),
+            RepairKind::SurroundingText,
+        ),
         (search.values > 1, RepairKind::OtherValue),
         (
-            candidate.halt.is_some_and(|(halt, _)| halt == Halt::End { torn: true })
-                && slips.iter().all(|slip| slip.kind != RepairKind::UnfinishedValue),
+            candidate
+                .halt
+                .is_some_and(|(halt, _)| halt == Halt::End { torn: true })
+                && slips
+                    .iter()
+                    .all(|slip| slip.kind != RepairKind::UnfinishedValue),
             RepairKind::UnfinishedValue,
         ),
     ];
-    let notes = notes.into_iter().filter(|(applies, _)| *applies).map(|(_, kind)| Repair::of_whole(kind));
+    let notes = notes
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, kind)| Repair::of_whole(kind));
     Ok(Repaired {
         json: cx.json(root, Style::AsWritten),
         repairs: notes.chain(cx.repairs(root, &slips)).collect(),
@@ -104,10 +136,18 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
 
 /// Whether a key has a value on its line, and does not just lead up to one, as in `Note: see {`.
 fn begins_value(key: &KeyAhead<'_>) -> bool {
-    let (value, after) =
-        key.rest.split_at(key.rest.find(['{', '[', ',', '<', '\n']).unwrap_or(key.rest.len()));
-    let is_label = key.bare && (key.name.starts_with(char::is_uppercase) || !value.trim().is_empty());
-    if after.starts_with(['{', '[']) { !is_label } else { !value.trim().is_empty() }
+    let (value, after) = key.rest.split_at(
+        key.rest
+            .find(['{', '[', ',', '<', '\n'])
+            .unwrap_or(key.rest.len()),
+    );
+    let is_label =
+        key.bare && (key.name.starts_with(char::is_uppercase) || !value.trim().is_empty());
+    if after.starts_with(['{', '[']) {
+        !is_label
+    } else {
+        !value.trim().is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -124,11 +164,17 @@ impl Search {
     fn consider(&mut self, candidate: Candidate, reader: &mut Reader<'_>) {
         let (tree, text) = (reader.tree(), &reader.tree().source[candidate.span.clone()]);
         let is_data = |node: &Node| {
-            matches!(node.kind, NodeKind::String | NodeKind::Number | NodeKind::Bool | NodeKind::Null)
+            matches!(
+                node.kind,
+                NodeKind::String | NodeKind::Number | NodeKind::Bool | NodeKind::Null
+            )
         };
         // A citation has one node inside its brackets.
-        let has_data = text.contains('"') || (tree.nodes.len() > 3 && tree.nodes[1..].iter().any(is_data));
-        if !has_data && matches!(candidate.halt, Some((Halt::Fault(fault), _)) if fault != Fault::TooDeep) {
+        let has_data =
+            text.contains('"') || (tree.nodes.len() > 3 && tree.nodes[1..].iter().any(is_data));
+        if !has_data
+            && matches!(candidate.halt, Some((Halt::Fault(fault), _)) if fault != Fault::TooDeep)
+        {
             return;
         }
         self.values += 1;
@@ -150,10 +196,14 @@ fn last_scalar(
 ) -> Result<(Candidate, Document), ParseError> {
     let body = text[from..].trim_end_matches(|c: char| c.is_whitespace() || c == '`');
     let start = match body.strip_suffix('"') {
-        Some(inside) => {
-            inside.rmatch_indices('"').map(|(at, _)| at).find(|at| !inside[..*at].ends_with('\\'))
-        }
-        None => Some(body.trim_end_matches(|c: char| !c.is_whitespace() && c != '`').len()),
+        Some(inside) => inside
+            .rmatch_indices('"')
+            .map(|(at, _)| at)
+            .find(|at| !inside[..*at].ends_with('\\')),
+        None => Some(
+            body.trim_end_matches(|c: char| !c.is_whitespace() && c != '`')
+                .len(),
+        ),
     };
     reader.restart(from + start.unwrap_or(0));
     let span = reader.at..from + body.len();

@@ -6,8 +6,17 @@ use crate::read::{NodeKind, Tree};
 use crate::shape::Kind;
 
 /// Keys that say nothing but "here it is".
-const NEUTRAL: [&str; 9] =
-    ["result", "results", "answer", "value", "output", "response", "data", "json", "properties"];
+const NEUTRAL: [&str; 9] = [
+    "result",
+    "results",
+    "answer",
+    "value",
+    "output",
+    "response",
+    "data",
+    "json",
+    "properties",
+];
 
 /// Words that mark what they hold as something other than the answer.
 const WARNINGS: [&str; 12] = [
@@ -49,8 +58,10 @@ impl Target {
             NodeKind::Array => true,
             NodeKind::Null | NodeKind::Bool => false,
             _ => {
-                !matches!(self.shape.present().kind, Kind::String | Kind::Bool | Kind::Any)
-                    && is_alone
+                !matches!(
+                    self.shape.present().kind,
+                    Kind::String | Kind::Bool | Kind::Any
+                ) && is_alone
                     && !is(&"id")
                     && !METADATA.iter().any(|word| lowercase.contains(word))
             }

@@ -54,7 +54,10 @@ impl Halt {
             Fault::Placeholder => "a real value in place of the type or placeholder",
             Fault::Fragment => "all of the value inside one pair of brackets",
             Fault::TooDeep => {
-                return Violation::mismatch(format_args!("at most {max_depth} levels of nesting"), "more");
+                return Violation::mismatch(
+                    format_args!("at most {max_depth} levels of nesting"),
+                    "more",
+                );
             }
         };
         Violation::mismatch(expected, place(text, at))
@@ -65,7 +68,13 @@ impl Halt {
 pub(crate) fn place(text: &str, at: usize) -> String {
     let (before, after) = text.split_at(text.floor_char_boundary(at));
     let line = before.matches('\n').count() + 1;
-    let column = before.rsplit('\n').next().unwrap_or_default().chars().count() + 1;
+    let column = before
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
+        .chars()
+        .count()
+        + 1;
     let snippet = excerpt(after.lines().next().unwrap_or_default(), 24);
     format!("`{snippet}` at line {line}, column {column}")
 }

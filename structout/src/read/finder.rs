@@ -4,12 +4,13 @@
 //! a broken one is not mistaken for an answer, and the time is linear.
 
 use super::lexical::{
-    KeyAhead, closing_quote, is_blank, key_ahead, punctuation, starts_with_ellipsis, tells_of_omission,
+    KeyAhead, closing_quote, is_blank, key_ahead, punctuation, starts_with_ellipsis,
+    tells_of_omission,
 };
 use super::marks::{self, Mark};
 use super::prose::{
-    after_label, after_row_gap, decoration, ends_line, ends_with_member, has_orphan_closer, is_list_line,
-    mention,
+    after_label, after_row_gap, decoration, ends_line, ends_with_member, has_orphan_closer,
+    is_list_line, mention,
 };
 use super::reader::Step;
 use super::scalars::{json_number, literal};
@@ -95,7 +96,10 @@ impl<'t, 'w> Finder<'t, 'w> {
             let rest = &self.reader.text[self.at..];
             let c = rest.chars().next()?;
             if !self.starts_line && (c.is_ascii_alphanumeric() || c == ' ') {
-                let len = rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || *b == b' ').count();
+                let len = rest
+                    .bytes()
+                    .take_while(|b| b.is_ascii_alphanumeric() || *b == b' ')
+                    .count();
                 self.pass_prose(len);
             } else if is_blank(c) {
                 self.starts_line |= c == '\n';
@@ -151,13 +155,18 @@ impl<'t, 'w> Finder<'t, 'w> {
             return None;
         };
         let (text, start, stop) = (self.reader.text, self.at, self.reader.at);
-        let halt = if self.is_fragment(form, outcome) { Some(Fault::Fragment.into()) } else { outcome.err() };
+        let halt = if self.is_fragment(form, outcome) {
+            Some(Fault::Fragment.into())
+        } else {
+            outcome.err()
+        };
         let mut end = stop.max(start + first.len_utf8());
         // Reasoning with no opening mark may hold half a value, which swallows the closing mark.
         // In a value that is only cut short, a mark is text unless it starts a line.
         if halt.is_some()
             && let Some(mark) = marks::last_closing(&text[start..end])
-            && (matches!(outcome, Err(Halt::Fault(_))) || text[..start + mark.start].ends_with('\n'))
+            && (matches!(outcome, Err(Halt::Fault(_)))
+                || text[..start + mark.start].ends_with('\n'))
         {
             return Some(self.pass_mark(Mark::Close(mark.end)));
         }
@@ -182,8 +191,16 @@ impl<'t, 'w> Finder<'t, 'w> {
     fn read(&mut self, first: char, rest: &'t str) -> Option<(Form, Step)> {
         self.reader.restart(self.at);
         let is_quote = closing_quote(first).is_some();
-        let key = if is_quote || self.starts_line { key_ahead(rest) } else { None };
-        let follows_label = || self.reader.text[..self.at].trim_end_matches(' ').ends_with([':', '：']);
+        let key = if is_quote || self.starts_line {
+            key_ahead(rest)
+        } else {
+            None
+        };
+        let follows_label = || {
+            self.reader.text[..self.at]
+                .trim_end_matches(' ')
+                .ends_with([':', '：'])
+        };
         Some(match punctuation(rest.as_bytes()).0 {
             b'{' if self.wants.rows => (Form::Rows, self.rows()),
             b'{' | b'[' => (Form::Bracketed, self.reader.value(false)),
@@ -220,7 +237,10 @@ impl<'t, 'w> Finder<'t, 'w> {
     /// Reads a string that has its line to itself, or that holds JSON.
     fn string(&mut self) -> bool {
         let rest = self.reader.rest();
-        let inside = rest.strip_prefix("\"{").or(rest.strip_prefix("\"[")).unwrap_or_default();
+        let inside = rest
+            .strip_prefix("\"{")
+            .or(rest.strip_prefix("\"["))
+            .unwrap_or_default();
         let inside = inside.trim_start_matches("\\n").trim_start_matches(' ');
         let holds_json = inside.starts_with("\\\"") || inside.starts_with('{');
         if self.reader.at < self.no_string_before || !(self.starts_line || holds_json) {
@@ -239,12 +259,18 @@ impl<'t, 'w> Finder<'t, 'w> {
         if rest.starts_with(|c| closing_quote(c).is_some()) {
             return self.string().then_some(Ok(()));
         }
-        let len = rest.find(['\r', '\n', '{', '[', '<', '`', '*', '"', '“', '：', ':']).unwrap_or(rest.len());
+        let len = rest
+            .find(['\r', '\n', '{', '[', '<', '`', '*', '"', '“', '：', ':'])
+            .unwrap_or(rest.len());
         let token = rest[..len].trim_end_matches(is_blank);
         // A full stop may end the answer, but `1.` with more to follow numbers a list.
-        let numbers_list =
-            token.starts_with(|c: char| c.is_ascii_digit()) && token.ends_with('.') && self.lead_in > 0;
-        let token = token.strip_suffix('.').filter(|token| !token.ends_with('.')).unwrap_or(token);
+        let numbers_list = token.starts_with(|c: char| c.is_ascii_digit())
+            && token.ends_with('.')
+            && self.lead_in > 0;
+        let token = token
+            .strip_suffix('.')
+            .filter(|token| !token.ends_with('.'))
+            .unwrap_or(token);
         if token.is_empty() || numbers_list || !ends_line(&rest[len..]) {
             return None;
         }
@@ -253,14 +279,24 @@ impl<'t, 'w> Finder<'t, 'w> {
             _ => literal(token).unwrap_or(NodeKind::Word),
         };
         if kind != NodeKind::Number && !matches!(token, "true" | "false" | "null") {
-            let slip = if kind == NodeKind::Word { RepairKind::BareValue } else { RepairKind::Literal };
+            let slip = if kind == NodeKind::Word {
+                RepairKind::BareValue
+            } else {
+                RepairKind::Literal
+            };
             self.reader.slip(slip, Document::ROOT);
         }
         let start = self.reader.at;
         self.reader.at += token.len();
-        self.reader.document.push(kind, flags::GUESSED, start, self.reader.at);
+        self.reader
+            .document
+            .push(kind, flags::GUESSED, start, self.reader.at);
         let is_cut = kind == NodeKind::Number && self.is_enclosed && token.len() == rest.len();
-        Some(if is_cut { Err(Halt::End { torn: true }) } else { Ok(()) })
+        Some(if is_cut {
+            Err(Halt::End { torn: true })
+        } else {
+            Ok(())
+        })
     }
 
     /// Whether the text around the value shows it to be only a part: its closer came too early, or
@@ -279,8 +315,9 @@ impl<'t, 'w> Finder<'t, 'w> {
             .map(|rest| rest.trim_start_matches(is_blank));
         let is_member = |rest| key_ahead(rest).is_some_and(|key| (self.wants.is_key)(&key, true));
         (after.starts_with('"') && !before.ends_with('"'))
-            || after_comma
-                .is_some_and(|rest| is_member(rest) || starts_with_ellipsis(rest) || is_list_line(rest))
+            || after_comma.is_some_and(|rest| {
+                is_member(rest) || starts_with_ellipsis(rest) || is_list_line(rest)
+            })
             || has_orphan_closer(after)
     }
 
@@ -288,8 +325,9 @@ impl<'t, 'w> Finder<'t, 'w> {
     fn end_of_broken(&mut self, fault: Fault, start: usize, stop: usize) -> usize {
         let text = self.reader.text;
         let read = &text[start..stop];
-        let is_data =
-            fault == Fault::Ellipsis || read.contains(['"', '“']) || text[stop..].starts_with("\\\"");
+        let is_data = fault == Fault::Ellipsis
+            || read.contains(['"', '“'])
+            || text[stop..].starts_with("\\\"");
         let is_doubled = read == "{" && text[stop..].starts_with('{');
         if is_doubled || self.reader.depth == 0 || (!is_data && stop < self.no_closer_before) {
             return stop;

@@ -41,7 +41,9 @@ pub(super) fn starts_with_ellipsis(text: &str) -> bool {
 
 /// Whether a code fence or a tag closes the value here.
 pub(super) fn starts_with_terminator(text: &str) -> bool {
-    ["```", "~~~", "</", "<|"].iter().any(|mark| text.starts_with(mark))
+    ["```", "~~~", "</", "<|"]
+        .iter()
+        .any(|mark| text.starts_with(mark))
 }
 
 pub(crate) struct KeyAhead<'t> {
@@ -73,10 +75,18 @@ pub(super) fn key_ahead(text: &str) -> Option<KeyAhead<'_>> {
 
 /// Whatever stands before a colon or in quotes, in text that could not be read.
 pub(crate) fn keys_in(text: &str) -> impl Iterator<Item = &str> {
-    let quoted = text.split('"').skip(1).map(|piece| piece.trim_end_matches('\\'));
+    let quoted = text
+        .split('"')
+        .skip(1)
+        .map(|piece| piece.trim_end_matches('\\'));
     let labels = text.split_inclusive([':', '：']).filter_map(|piece| {
-        let before = piece.strip_suffix([':', '：'])?.trim_end_matches(|c| !is_name_char(c));
-        before.rsplit(|c| !is_name_char(c) && c != ' ').next().map(str::trim)
+        let before = piece
+            .strip_suffix([':', '：'])?
+            .trim_end_matches(|c| !is_name_char(c));
+        before
+            .rsplit(|c| !is_name_char(c) && c != ' ')
+            .next()
+            .map(str::trim)
     });
     labels.chain(quoted)
 }
@@ -94,7 +104,18 @@ pub(super) fn denies(comment: &str) -> bool {
 
 /// Whether a comment speaks of data that was left out.
 pub(super) fn tells_of_omission(comment: &str) -> bool {
-    let has_cue = has_word(comment, &["more", "etc", "omitted", "truncated", "remaining", "rest", "others"]);
+    let has_cue = has_word(
+        comment,
+        &[
+            "more",
+            "etc",
+            "omitted",
+            "truncated",
+            "remaining",
+            "rest",
+            "others",
+        ],
+    );
     comment.contains("...")
         || comment.contains('…')
         || comment.contains("and so on")

@@ -2,8 +2,16 @@
 
 use std::ops::Range;
 
-const TAGS: [&str; 8] =
-    ["think", "thinking", "reasoning", "thought", "thoughts", "reflection", "scratchpad", "seed:think"];
+const TAGS: [&str; 8] = [
+    "think",
+    "thinking",
+    "reasoning",
+    "thought",
+    "thoughts",
+    "reflection",
+    "scratchpad",
+    "seed:think",
+];
 
 /// gpt-oss channels, with and without their special tokens.
 const CHANNEL: &str = "<|channel|>analysis";
@@ -24,11 +32,17 @@ pub(super) fn mark(text: &str) -> Option<Mark> {
         return Some(Mark::Close(len));
     }
     if text.starts_with(CHANNEL) {
-        let end = find(text, |rest| closing(rest).or(rest.starts_with("<|end|>").then_some(7)));
+        let end = find(text, |rest| {
+            closing(rest).or(rest.starts_with("<|end|>").then_some(7))
+        });
         return Some(Mark::Block(end.unwrap_or(text.len())));
     }
     let (name, _) = tag(text, "")?;
-    let end = find(text, |rest| tag(rest, "/").filter(|(closed, _)| *closed == name).map(|(_, len)| len));
+    let end = find(text, |rest| {
+        tag(rest, "/")
+            .filter(|(closed, _)| *closed == name)
+            .map(|(_, len)| len)
+    });
     Some(Mark::Block(end.unwrap_or(text.len())))
 }
 
@@ -37,15 +51,17 @@ pub(super) fn stripped_channel(text: &str) -> Option<usize> {
     let rest = text.trim_start().strip_prefix("analysis")?;
     match text.find(STRIPPED_FINAL_CHANNEL) {
         Some(at) => Some(at + STRIPPED_FINAL_CHANNEL.len()),
-        None => {
-            rest.starts_with(|c: char| c.is_alphanumeric() || matches!(c, '{' | '[')).then_some(text.len())
-        }
+        None => rest
+            .starts_with(|c: char| c.is_alphanumeric() || matches!(c, '{' | '['))
+            .then_some(text.len()),
     }
 }
 
 /// The length of the closing mark that `text` starts with.
 pub(super) fn closing(text: &str) -> Option<usize> {
-    tag(text, "/").map(|(_, len)| len).or(text.starts_with(FINAL_CHANNEL).then_some(FINAL_CHANNEL.len()))
+    tag(text, "/").map(|(_, len)| len).or(text
+        .starts_with(FINAL_CHANNEL)
+        .then_some(FINAL_CHANNEL.len()))
 }
 
 pub(super) fn is_mark(text: &str) -> bool {
@@ -54,12 +70,14 @@ pub(super) fn is_mark(text: &str) -> bool {
 
 /// Where the last closing mark in `text` stands.
 pub(crate) fn last_closing(text: &str) -> Option<Range<usize>> {
-    memchr::memrchr2_iter(b'<', b'[', text.as_bytes()).find_map(|at| Some(at..at + closing(&text[at..])?))
+    memchr::memrchr2_iter(b'<', b'[', text.as_bytes())
+        .find_map(|at| Some(at..at + closing(&text[at..])?))
 }
 
 /// The end of the first mark that `length_of` knows.
 fn find(text: &str, length_of: impl Fn(&str) -> Option<usize>) -> Option<usize> {
-    memchr::memchr2_iter(b'<', b'[', text.as_bytes()).find_map(|at| Some(at + length_of(&text[at..])?))
+    memchr::memchr2_iter(b'<', b'[', text.as_bytes())
+        .find_map(|at| Some(at + length_of(&text[at..])?))
 }
 
 /// The name and length of a reasoning tag such as `<think>` or `[/THINK]`.
@@ -72,9 +90,17 @@ fn tag(text: &str, slash: &str) -> Option<(&'static str, usize)> {
             .then_some(("think", 7 + slash.len()));
     }
     let rest = text.strip_prefix('<')?.strip_prefix(slash)?.as_bytes();
-    let end = rest.iter().take(12).position(|byte| !byte.is_ascii_alphabetic() && *byte != b':')?;
-    let name = TAGS.into_iter().find(|name| rest[..end].eq_ignore_ascii_case(name.as_bytes()))?;
-    let attributes = rest[end..].iter().take(80).position(|byte| matches!(byte, b'>' | b'<' | b'\n'))?;
+    let end = rest
+        .iter()
+        .take(12)
+        .position(|byte| !byte.is_ascii_alphabetic() && *byte != b':')?;
+    let name = TAGS
+        .into_iter()
+        .find(|name| rest[..end].eq_ignore_ascii_case(name.as_bytes()))?;
+    let attributes = rest[end..]
+        .iter()
+        .take(80)
+        .position(|byte| matches!(byte, b'>' | b'<' | b'\n'))?;
     (matches!(rest[end], b'>' | b' ') && rest[end + attributes] == b'>')
         .then_some((name, 2 + slash.len() + end + attributes))
 }
@@ -91,7 +117,9 @@ pub(crate) fn without_reasoning(text: &str) -> String {
                 let line = rest.split_inclusive('\n').next().unwrap_or(rest);
                 let is_free = |mark: &Range<usize>| {
                     mark.start == 0
-                        || !(in_quotes || line.starts_with(' ') || line[..mark.start].contains(['"', ':']))
+                        || !(in_quotes
+                            || line.starts_with(' ')
+                            || line[..mark.start].contains(['"', ':']))
                 };
                 if let Some(mark) = last_closing(line).filter(is_free) {
                     (kept, in_quotes) = (String::new(), false);

@@ -8,12 +8,18 @@ pub(super) fn is_list_line(text: &str) -> bool {
     let line = || text.split(['\n', '{', '[']).next().unwrap_or_default();
     let is_cut = || line().len() == text.len() && text.matches('"').count() == 1;
     text.starts_with(['"', '\''])
-        && (line().trim_end().trim_end_matches(',').ends_with(['"', '\'']) || is_cut())
+        && (line()
+            .trim_end()
+            .trim_end_matches(',')
+            .ends_with(['"', '\''])
+            || is_cut())
 }
 
 /// Whether the next bracket is a closer with data before it, as in `, "b"]` or `foo()"}`.
 pub(super) fn has_orphan_closer(text: &str) -> bool {
-    let Some(at) = text.find(['{', '[', '｛', '［', '}', ']']) else { return false };
+    let Some(at) = text.find(['{', '[', '｛', '［', '}', ']']) else {
+        return false;
+    };
     let stretch = text[..at].trim_matches(is_blank);
     let is_data = stretch.starts_with([',', '，'])
         || stretch.ends_with(['"', '\''])
@@ -38,14 +44,27 @@ pub(crate) fn decoration(text: &str) -> Option<usize> {
     match *bytes {
         [fence @ (b'`' | b'~'), ..] if run(fence) >= 3 => {
             let after = &bytes[run(fence)..];
-            let language = after.iter().take_while(|b| b.is_ascii_alphanumeric()).count();
+            let language = after
+                .iter()
+                .take_while(|b| b.is_ascii_alphanumeric())
+                .count();
             // In "```true```" the word is the content.
-            Some(run(fence) + if after.get(language) == Some(&fence) { 0 } else { language })
+            Some(
+                run(fence)
+                    + if after.get(language) == Some(&fence) {
+                        0
+                    } else {
+                        language
+                    },
+            )
         }
         [b'`', ..] => Some(run(b'`')),
         [b'*', b'*', ..] => Some(run(b'*')),
         [b'<', b'/' | b'|' | b'a'..=b'z' | b'A'..=b'Z', ..] => {
-            let end = 1 + bytes[1..].iter().take(80).position(|b| b"<>{[\n".contains(b))?;
+            let end = 1 + bytes[1..]
+                .iter()
+                .take(80)
+                .position(|b| b"<>{[\n".contains(b))?;
             (bytes[end] == b'>').then_some(end + 1)
         }
         _ => None,
@@ -68,7 +87,8 @@ pub(super) fn ends_line(text: &str) -> bool {
 /// and item numbers.
 pub(super) fn after_row_gap(mut text: &str) -> &str {
     loop {
-        text = text.trim_start_matches(|c| is_blank(c) || matches!(c, ',' | '，' | ';' | '-' | '*'));
+        text =
+            text.trim_start_matches(|c| is_blank(c) || matches!(c, ',' | '，' | ';' | '-' | '*'));
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
         text = match decoration(text).filter(|_| !marks::is_mark(text)) {
             Some(len) => &text[len..],
@@ -83,22 +103,45 @@ pub(super) fn after_row_gap(mut text: &str) -> &str {
 
 /// The text after a label that announces the answer.
 pub(super) fn after_label<'t>(text: &'t str, own: Option<&str>) -> Option<&'t str> {
-    ["answer", "final answer", "result", "output", "correction", "actually"].into_iter().chain(own).find_map(
-        |label| {
-            let rest = text.get(label.len()..).filter(|_| text[..label.len()].eq_ignore_ascii_case(label))?;
-            Some(rest.trim_start_matches('*').strip_prefix(':')?.trim_start_matches([' ', '*', '`']))
-        },
-    )
+    [
+        "answer",
+        "final answer",
+        "result",
+        "output",
+        "correction",
+        "actually",
+    ]
+    .into_iter()
+    .chain(own)
+    .find_map(|label| {
+        let rest = text
+            .get(label.len()..)
+            .filter(|_| text[..label.len()].eq_ignore_ascii_case(label))?;
+        Some(
+            rest.trim_start_matches('*')
+                .strip_prefix(':')?
+                .trim_start_matches([' ', '*', '`']),
+        )
+    })
 }
 
 /// The length of a bracket or a mark that prose only quotes, as in `a stray '{'`.
 pub(super) fn mention(text: &str) -> Option<usize> {
     match *text.as_bytes() {
         [b':', b'-', b'[', ..] => Some(3),
-        [quote @ (b'"' | b'\''), b'{' | b'[', closer, b' ' | b'.' | b',', ..] if closer == quote => Some(3),
-        [b'`', b'<', ..] if marks::is_mark(&text[1..]) => {
-            text.bytes().take(16).skip(1).position(|byte| byte == b'`').map(|at| at + 2)
-        }
+        [
+            quote @ (b'"' | b'\''),
+            b'{' | b'[',
+            closer,
+            b' ' | b'.' | b',',
+            ..,
+        ] if closer == quote => Some(3),
+        [b'`', b'<', ..] if marks::is_mark(&text[1..]) => text
+            .bytes()
+            .take(16)
+            .skip(1)
+            .position(|byte| byte == b'`')
+            .map(|at| at + 2),
         _ => None,
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! Every slip is recorded, so a text is JSON exactly if it reads with none.
 
-use super::lexical::{closing_quote, denies, is_name_char, key_ahead, punctuation, starts_with_ellipsis};
+use super::lexical::{
+    closing_quote, denies, is_name_char, key_ahead, punctuation, starts_with_ellipsis,
+};
 use super::prose::ends_line;
 use super::{Document, Fault, Halt, NodeKind, Slip, Tree, flags};
 use crate::report::RepairKind;
@@ -24,11 +26,21 @@ impl<'t> Reader<'t> {
     pub fn new(text: &'t str, max_depth: usize) -> Self {
         // Typical JSON has a node for every eight bytes. Larger documents grow from here.
         let document = Document::with_capacity((text.len() / 7 + 8).min(1 << 16));
-        Self { text, at: 0, document, max_depth, depth: 0, guesses: false }
+        Self {
+            text,
+            at: 0,
+            document,
+            max_depth,
+            depth: 0,
+            guesses: false,
+        }
     }
 
     pub fn guessing(self) -> Self {
-        Self { guesses: true, ..self }
+        Self {
+            guesses: true,
+            ..self
+        }
     }
 
     pub fn tree(&self) -> Tree<'_> {
@@ -52,7 +64,11 @@ impl<'t> Reader<'t> {
         self.skip_spaces();
         self.value(false)?;
         self.skip_spaces();
-        if self.at < self.text.len() { Err(Fault::Fragment.into()) } else { Ok(()) }
+        if self.at < self.text.len() {
+            Err(Fault::Fragment.into())
+        } else {
+            Ok(())
+        }
     }
 
     #[inline]
@@ -67,7 +83,11 @@ impl<'t> Reader<'t> {
 
     #[cold]
     pub(super) fn slip(&mut self, kind: RepairKind, node: u32) {
-        self.document.slips.push(Slip { kind, node, at: self.at as u32 });
+        self.document.slips.push(Slip {
+            kind,
+            node,
+            at: self.at as u32,
+        });
     }
 
     /// Reads the value that starts here.
@@ -83,7 +103,9 @@ impl<'t> Reader<'t> {
     fn other_value(&mut self, after_bare_key: bool) -> Step {
         let node = self.document.next_index();
         if self.eat(b'{', node) {
-            self.container(NodeKind::Object, |reader, len| reader.members(node, len, true))
+            self.container(NodeKind::Object, |reader, len| {
+                reader.members(node, len, true)
+            })
         } else if self.eat(b'[', node) {
             self.container(NodeKind::Array, |reader, len| reader.items(node, len))
         } else if self.rest().starts_with(|c| closing_quote(c).is_some()) {
@@ -97,7 +119,9 @@ impl<'t> Reader<'t> {
     pub(super) fn braceless(&mut self) -> Step {
         let node = self.document.next_index();
         self.slip(RepairKind::MissingBraces, node);
-        self.container(NodeKind::Object, |reader, len| reader.members(node, len, false))
+        self.container(NodeKind::Object, |reader, len| {
+            reader.members(node, len, false)
+        })
     }
 
     #[inline]
@@ -161,7 +185,8 @@ impl<'t> Reader<'t> {
     #[inline]
     pub fn next_item(&mut self, list: u32) -> Step<bool> {
         let item_end = self.at;
-        self.skip(list).map_err(|halt| self.tear_last_number(halt, item_end))?;
+        self.skip(list)
+            .map_err(|halt| self.tear_last_number(halt, item_end))?;
         if self.eat(b',', list) {
             self.skip(list)?;
             while self.guesses && self.stray(b',', list) {
@@ -177,7 +202,10 @@ impl<'t> Reader<'t> {
 
     #[cold]
     fn item_without_comma(&mut self, list: u32, item_end: usize) -> Step<bool> {
-        let (next, gap) = (punctuation(self.rest().as_bytes()).0, &self.text[item_end..self.at]);
+        let (next, gap) = (
+            punctuation(self.rest().as_bytes()).0,
+            &self.text[item_end..self.at],
+        );
         if next == b'}' && self.guesses {
             self.slip(RepairKind::MissingCloser, list);
             return Ok(false);
@@ -243,10 +271,13 @@ impl<'t> Reader<'t> {
             torn(halt)
         })?;
         *len += 1;
-        let outcome = self.skip(object).map_err(torn).and_then(|()| match self.byte() {
-            b',' | b'}' => Ok(()),
-            _ => self.value(bare),
-        });
+        let outcome = self
+            .skip(object)
+            .map_err(torn)
+            .and_then(|()| match self.byte() {
+                b',' | b'}' => Ok(()),
+                _ => self.value(bare),
+            });
         if self.document.next_index() == key + 1 {
             self.slip(RepairKind::MissingValue, key + 1);
             self.document.push(NodeKind::Missing, 0, self.at, self.at);
@@ -263,7 +294,11 @@ impl<'t> Reader<'t> {
         if self.byte() != b':' {
             self.skip(object)?;
         }
-        if self.eat(b':', object) { Ok(bare) } else { Err(self.unexpected(Fault::Colon)) }
+        if self.eat(b':', object) {
+            Ok(bare)
+        } else {
+            Err(self.unexpected(Fault::Colon))
+        }
     }
 
     #[cold]
@@ -275,9 +310,14 @@ impl<'t> Reader<'t> {
         if !rest.starts_with(is_name_char) || self.splits_number() {
             return Err(self.unexpected(Fault::Key));
         }
-        let name = rest.split(|c| !is_name_char(c) && c != ' ').next().unwrap_or_default().trim_end();
+        let name = rest
+            .split(|c| !is_name_char(c) && c != ' ')
+            .next()
+            .unwrap_or_default()
+            .trim_end();
         self.slip(RepairKind::BareKey, self.document.next_index());
-        self.document.push(NodeKind::String, flags::KEY, self.at, self.at + name.len());
+        self.document
+            .push(NodeKind::String, flags::KEY, self.at, self.at + name.len());
         self.at += name.len();
         Ok(true)
     }
@@ -285,7 +325,14 @@ impl<'t> Reader<'t> {
     /// Whether the comma just read may instead mark thousands, as in `12,500`.
     pub(super) fn splits_number(&self) -> bool {
         let follows_digit = matches!(self.text.as_bytes()[..self.at], [.., b'0'..=b'9', b',']);
-        follows_digit && self.rest().bytes().take(4).take_while(u8::is_ascii_digit).count() == 3
+        follows_digit
+            && self
+                .rest()
+                .bytes()
+                .take(4)
+                .take_while(u8::is_ascii_digit)
+                .count()
+                == 3
     }
 
     /// Whether another member follows although no comma does.
@@ -299,13 +346,19 @@ impl<'t> Reader<'t> {
     ) -> Step<bool> {
         let gap = &self.text[value_end..self.at];
         let follows = match key_ahead(self.rest()) {
-            Some(key) if key.bare => (after_bare_key && !gap.is_empty()) || (braced && gap.contains('\n')),
+            Some(key) if key.bare => {
+                (after_bare_key && !gap.is_empty()) || (braced && gap.contains('\n'))
+            }
             Some(_) => true,
             // The key may be cut short, or have spaces in it.
-            None if braced => gap.contains('\n') && self.byte() != b']' && !self.prose_begins(value_end),
+            None if braced => {
+                gap.contains('\n') && self.byte() != b']' && !self.prose_begins(value_end)
+            }
             None => {
                 self.byte() == b'"'
-                    && self.rest()[1..].find(['"', '\n']).is_none_or(|at| at + 2 == self.rest().len())
+                    && self.rest()[1..]
+                        .find(['"', '\n'])
+                        .is_none_or(|at| at + 2 == self.rest().len())
             }
         };
         if follows {
@@ -321,7 +374,11 @@ impl<'t> Reader<'t> {
             // A new paragraph ends quoted members. Otherwise nothing shows that they were complete.
             let is_complete = !braced && !after_bare_key && self.prose_begins(value_end);
             self.at = value_end;
-            return if is_complete { Ok(false) } else { Err(Halt::End { torn: false }) };
+            return if is_complete {
+                Ok(false)
+            } else {
+                Err(Halt::End { torn: false })
+            };
         }
         Ok(follows)
     }
@@ -329,7 +386,9 @@ impl<'t> Reader<'t> {
     /// Whether a blank line since byte `from` leads to words that are no key.
     fn prose_begins(&self, from: usize) -> bool {
         let has_blank_line = || self.text[from..self.at].matches('\n').count() > 1;
-        self.rest().starts_with(char::is_alphabetic) && has_blank_line() && key_ahead(self.rest()).is_none()
+        self.rest().starts_with(char::is_alphabetic)
+            && has_blank_line()
+            && key_ahead(self.rest()).is_none()
     }
 
     /// Only a comma or a closer shows that a number is complete.
@@ -337,8 +396,8 @@ impl<'t> Reader<'t> {
     fn tear_last_number(&mut self, halt: Halt, value_end: usize) -> Halt {
         let last = self.document.next_index() - 1;
         let node = &mut self.document.nodes[last as usize];
-        let is_last =
-            matches!(node.kind, NodeKind::Number | NodeKind::Word) && node.end as usize == value_end;
+        let is_last = matches!(node.kind, NodeKind::Number | NodeKind::Word)
+            && node.end as usize == value_end;
         if !is_last || !matches!(halt, Halt::End { .. }) {
             return halt;
         }

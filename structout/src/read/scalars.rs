@@ -5,11 +5,21 @@ use super::reader::{Reader, Step};
 use super::{Fault, Halt, NodeKind, flags};
 use crate::report::RepairKind;
 
-const TYPE_NAMES: [&str; 11] =
-    ["any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str", "string"];
+const TYPE_NAMES: [&str; 11] = [
+    "any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str",
+    "string",
+];
 
 /// Bare words for the lack of a value, which are never text.
-const NON_VALUES: [&str; 7] = ["none", "unknown", "undefined", "nan", "infinity", "nil", "n/a"];
+const NON_VALUES: [&str; 7] = [
+    "none",
+    "unknown",
+    "undefined",
+    "nan",
+    "infinity",
+    "nil",
+    "n/a",
+];
 
 impl Reader<'_> {
     #[inline(always)]
@@ -19,7 +29,12 @@ impl Reader<'_> {
         else {
             return self.word(after_bare_key);
         };
-        self.document.push(NodeKind::Number, if is_integer { flags::INTEGER } else { 0 }, self.at, end);
+        self.document.push(
+            NodeKind::Number,
+            if is_integer { flags::INTEGER } else { 0 },
+            self.at,
+            end,
+        );
         self.at = end;
         Ok(())
     }
@@ -34,8 +49,15 @@ impl Reader<'_> {
 
     pub(super) fn word(&mut self, after_bare_key: bool) -> Step {
         let (start, node, rest) = (self.at, self.document.next_index(), self.rest());
-        let token_len = rest.bytes().take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b)).count();
-        let token = if self.ends_token(start + token_len) { &rest[..token_len] } else { "" };
+        let token_len = rest
+            .bytes()
+            .take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b))
+            .count();
+        let token = if self.ends_token(start + token_len) {
+            &rest[..token_len]
+        } else {
+            ""
+        };
         if let Some(kind) = literal(token) {
             if !matches!(token, "true" | "false" | "null") {
                 self.slip(RepairKind::Literal, node);
@@ -46,14 +68,20 @@ impl Reader<'_> {
         }
         let is_numeral = is_numeral(token);
         let word = if is_numeral { token } else { phrase(rest) };
-        let word = word.split_once(" //").filter(|_| self.guesses).map_or(word, |(value, _)| value);
+        let word = word
+            .split_once(" //")
+            .filter(|_| self.guesses)
+            .map_or(word, |(value, _)| value);
         if !self.guesses && is_placeholder(word) {
             return Err(Fault::Placeholder.into());
         }
         // What runs to the end of the text may be a number cut short, such as `-` or `1e`.
         let is_cut = word.len() == rest.len();
-        let is_readable =
-            if is_numeral { !self.splits_number() } else { is_cut || self.guesses || is_one_value(word) };
+        let is_readable = if is_numeral {
+            !self.splits_number()
+        } else {
+            is_cut || self.guesses || is_one_value(word)
+        };
         if word.is_empty() || !is_readable || starts_with_ellipsis(word) {
             return Err(if rest.is_empty() {
                 Halt::End { torn: true }
@@ -65,9 +93,16 @@ impl Reader<'_> {
         self.at += word.len();
         let guessed = if is_numeral { 0 } else { flags::GUESSED };
         let is_text = word.starts_with(char::is_alphanumeric)
-            && !NON_VALUES.iter().any(|known| word.eq_ignore_ascii_case(known));
-        let place = if after_bare_key && is_text { flags::AFTER_BARE_KEY } else { 0 };
-        self.document.push(NodeKind::Word, guessed | place, start, self.at);
+            && !NON_VALUES
+                .iter()
+                .any(|known| word.eq_ignore_ascii_case(known));
+        let place = if after_bare_key && is_text {
+            flags::AFTER_BARE_KEY
+        } else {
+            0
+        };
+        self.document
+            .push(NodeKind::Word, guessed | place, start, self.at);
         Ok(())
     }
 }
@@ -93,7 +128,11 @@ pub(super) fn json_number(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
         (end > from).then_some(end)
     };
     let first = start + usize::from(bytes.get(start) == Some(&b'-'));
-    let integer_end = if bytes.get(first) == Some(&b'0') { first + 1 } else { digits(first)? };
+    let integer_end = if bytes.get(first) == Some(&b'0') {
+        first + 1
+    } else {
+        digits(first)?
+    };
     let mut end = integer_end;
     if bytes.get(end) == Some(&b'.') {
         end = digits(end + 1)?;
@@ -115,7 +154,8 @@ pub(super) fn literal(token: &str) -> Option<NodeKind> {
 /// Digits that JSON does not take as a number, such as `01067`, `+5` or `.5`.
 fn is_numeral(token: &str) -> bool {
     let digits = token.strip_prefix(['+', '-']).unwrap_or(token).as_bytes();
-    digits.last().is_some_and(u8::is_ascii_digit) && digits.iter().all(|b| b.is_ascii_digit() || *b == b'.')
+    digits.last().is_some_and(u8::is_ascii_digit)
+        && digits.iter().all(|b| b.is_ascii_digit() || *b == b'.')
 }
 
 /// The text up to the next punctuation that could end a value.
@@ -134,6 +174,12 @@ fn is_one_value(phrase: &str) -> bool {
 }
 
 fn is_placeholder(phrase: &str) -> bool {
-    let name = phrase.split(['|', '(', ';']).next().unwrap_or(phrase).trim_end();
-    TYPE_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known))
+    let name = phrase
+        .split(['|', '(', ';'])
+        .next()
+        .unwrap_or(phrase)
+        .trim_end();
+    TYPE_NAMES
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known))
 }

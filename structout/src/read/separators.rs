@@ -1,7 +1,8 @@
 //! What stands between values: punctuation, white space and comments.
 
 use super::lexical::{
-    has_word, is_blank, punctuation, starts_with_ellipsis, starts_with_terminator, tells_of_omission,
+    has_word, is_blank, punctuation, starts_with_ellipsis, starts_with_terminator,
+    tells_of_omission,
 };
 use super::marks;
 use super::reader::{Reader, Step};
@@ -44,7 +45,11 @@ impl Reader<'_> {
         let at = self.at as u32;
         let found = self.eat(mark, container);
         if found {
-            self.document.slips.push(Slip { kind: RepairKind::StrayComma, node: container, at });
+            self.document.slips.push(Slip {
+                kind: RepairKind::StrayComma,
+                node: container,
+                at,
+            });
         }
         found
     }
@@ -87,7 +92,10 @@ impl Reader<'_> {
             let (kind, len) = if rest.is_empty() || starts_with_terminator(rest) {
                 return Err(Halt::End { torn: false });
             } else if rest.starts_with(is_blank) {
-                (RepairKind::Punctuation, rest.len() - rest.trim_start_matches(is_blank).len())
+                (
+                    RepairKind::Punctuation,
+                    rest.len() - rest.trim_start_matches(is_blank).len(),
+                )
             } else if let Some(len) = self.comment(container)? {
                 (RepairKind::Comment, len)
             } else {

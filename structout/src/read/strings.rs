@@ -38,7 +38,11 @@ impl Reader<'_> {
     #[inline(always)]
     pub(super) fn plain_key_and_colon(&mut self) -> bool {
         let (bytes, start) = (self.text.as_bytes(), self.at + 1);
-        let end = if self.byte() == b'"' { plain_run(bytes, start) } else { return false };
+        let end = if self.byte() == b'"' {
+            plain_run(bytes, start)
+        } else {
+            return false;
+        };
         let is_plain = bytes.get(end..end + 2) == Some(b"\":");
         if is_plain {
             self.at = end + 2;
@@ -68,7 +72,10 @@ impl Reader<'_> {
             return Err(Fault::Escape.into());
         }
         for (found, kind) in [
-            (unknown.is_some() || (seen.quote_escape && opener == '"'), RepairKind::Escape),
+            (
+                unknown.is_some() || (seen.quote_escape && opener == '"'),
+                RepairKind::Escape,
+            ),
             (seen.control, RepairKind::ControlCharacter),
             (seen.inner_quotes, RepairKind::InnerQuotes),
             (!closed, RepairKind::UnfinishedValue),
@@ -79,8 +86,17 @@ impl Reader<'_> {
         }
         let flag = |set: bool, flag: u8| if set { flag } else { 0 };
         let all = role | flag(escaped, flags::ESCAPED) | flag(seen.inner_quotes, flags::GUESSED);
-        self.document.push(NodeKind::String, all | flag(!closed, flags::OPEN), start, end);
-        if closed { Ok(()) } else { Err(Halt::End { torn: true }) }
+        self.document.push(
+            NodeKind::String,
+            all | flag(!closed, flags::OPEN),
+            start,
+            end,
+        );
+        if closed {
+            Ok(())
+        } else {
+            Err(Halt::End { torn: true })
+        }
     }
 
     /// Moves past the string, and returns where its content ends and whether it was closed.
@@ -91,7 +107,9 @@ impl Reader<'_> {
                 self.at = plain_run(self.text.as_bytes(), self.at);
             }
             let at = self.at;
-            let Some(c) = self.rest().chars().next() else { return Ok((at, false)) };
+            let Some(c) = self.rest().chars().next() else {
+                return Ok((at, false));
+            };
             if c == '\\' {
                 if !self.escape(closer, seen)? {
                     self.at = self.text.len();
@@ -101,17 +119,24 @@ impl Reader<'_> {
             }
             if c == '\n' && self.guesses && role == 0 && self.key_starts_next_line() {
                 self.slip(RepairKind::UnfinishedValue, self.document.next_index());
-                return Ok((start + self.text[start..at].trim_end().trim_end_matches(',').len(), true));
+                return Ok((
+                    start + self.text[start..at].trim_end().trim_end_matches(',').len(),
+                    true,
+                ));
             }
             self.at += c.len_utf8();
             if c < ' ' {
                 seen.control = true;
-            } else if c == closer && (role == flags::KEY || !self.is_inner_quote(start, at, closer, seen)?) {
+            } else if c == closer
+                && (role == flags::KEY || !self.is_inner_quote(start, at, closer, seen)?)
+            {
                 return Ok((at, true));
             } else if c == opener && opener == '“' {
                 // Some models close with the opening quote.
-                if matches!(punctuation(self.rest().as_bytes()).0, b':' | b',' | b'}' | b']')
-                    && seen.nesting == 0
+                if matches!(
+                    punctuation(self.rest().as_bytes()).0,
+                    b':' | b',' | b'}' | b']'
+                ) && seen.nesting == 0
                 {
                     return Ok((at, true));
                 }
@@ -125,13 +150,23 @@ impl Reader<'_> {
     }
 
     /// Whether the quote at `at`, which the reader has just passed, is part of the string.
-    fn is_inner_quote(&mut self, start: usize, at: usize, closer: char, seen: &mut Seen) -> Step<bool> {
+    fn is_inner_quote(
+        &mut self,
+        start: usize,
+        at: usize,
+        closer: char,
+        seen: &mut Seen,
+    ) -> Step<bool> {
         let (before, after) = (&self.text[start..at], self.rest());
         if seen.nesting > 0 {
             seen.nesting -= 1;
             // A quoted word before a colon is the next key, after a string that was never closed.
             let is_key = punctuation(after.trim_start_matches(' ').as_bytes()).0 == b':';
-            return if is_key && closer != '”' { Err(Fault::InnerQuote.into()) } else { Ok(true) };
+            return if is_key && closer != '”' {
+                Err(Fault::InnerQuote.into())
+            } else {
+                Ok(true)
+            };
         }
         if !after.starts_with(char::is_alphanumeric) || closer == '”' {
             return Ok(false);
@@ -139,7 +174,9 @@ impl Reader<'_> {
         let is_apostrophe = matches!(closer, '\'' | '’') && before.ends_with(char::is_alphanumeric);
         let opens_quotation = before.ends_with([' ', '('])
             && closer != '’'
-            && !before.trim_end_matches(is_blank).ends_with([',', ':', '[', '{', '，', '：'])
+            && !before
+                .trim_end_matches(is_blank)
+                .ends_with([',', ':', '[', '{', '，', '：'])
             && !before[before.trim_end().len()..].contains('\n');
         seen.nesting += usize::from(opens_quotation);
         seen.inner_quotes |= opens_quotation || (is_apostrophe && closer == '\'');
@@ -149,7 +186,9 @@ impl Reader<'_> {
     /// Moves past the escape that starts here. `false` if the text ends inside it.
     fn escape(&mut self, closer: char, seen: &mut Seen) -> Step<bool> {
         let rest = self.rest();
-        let Some(c) = rest[1..].chars().next() else { return Ok(false) };
+        let Some(c) = rest[1..].chars().next() else {
+            return Ok(false);
+        };
         match c {
             '"' | '\\' | '/' | 'b' | 'f' | 'n' | 'r' | 't' => seen.json_escape = true,
             'u' if let Some((_, len)) = unicode_escape(rest) => {
@@ -157,7 +196,11 @@ impl Reader<'_> {
                 self.at += len;
                 return Ok(true);
             }
-            'u' if rest.len() < 12 && rest.bytes().all(|b| b.is_ascii_hexdigit() || b"\\u".contains(&b)) => {
+            'u' if rest.len() < 12
+                && rest
+                    .bytes()
+                    .all(|b| b.is_ascii_hexdigit() || b"\\u".contains(&b)) =>
+            {
                 return Ok(false);
             }
             'u' if code_unit(rest).is_some() => return Err(Fault::Surrogate.into()),
@@ -168,7 +211,9 @@ impl Reader<'_> {
             'u' if rest[2..].starts_with(|c: char| c == '{' || c.is_ascii_digit()) => {
                 return Err(Fault::Escape.into());
             }
-            _ if c.is_alphabetic() && !"aev".contains(c) => _ = seen.literal_backslash.get_or_insert(self.at),
+            _ if c.is_alphabetic() && !"aev".contains(c) => {
+                _ = seen.literal_backslash.get_or_insert(self.at)
+            }
             _ => _ = seen.doubtful_escape.get_or_insert(self.at),
         }
         self.at += 1 + c.len_utf8();
@@ -185,13 +230,17 @@ fn plain_run(bytes: &[u8], mut at: usize) -> usize {
     while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
         let word = u64::from_le_bytes(*chunk);
         let below = |word: u64, amount: u64| word.wrapping_sub(ONES * amount) & !word;
-        let marks = below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
+        let marks =
+            below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5c), 1);
         if marks & (ONES * 0x80) != 0 {
             return at + (marks & (ONES * 0x80)).trailing_zeros() as usize / 8;
         }
         at += 8;
     }
-    while bytes.get(at).is_some_and(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)) {
+    while bytes
+        .get(at)
+        .is_some_and(|byte| !matches!(byte, b'"' | b'\\' | ..0x20))
+    {
         at += 1;
     }
     at
@@ -199,13 +248,17 @@ fn plain_run(bytes: &[u8], mut at: usize) -> usize {
 
 fn code_unit(text: &str) -> Option<u16> {
     let digits = text.strip_prefix("\\u")?.get(..4)?;
-    u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+    u16::from_str_radix(digits, 16)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))
 }
 
 /// The character that `text` starts with as one or two `\u` escapes, and their length.
 fn unicode_escape(text: &str) -> Option<(char, usize)> {
     let units = [Some(code_unit(text)?), code_unit(&text[6..])];
-    let c = char::decode_utf16(units.into_iter().flatten()).next()?.ok()?;
+    let c = char::decode_utf16(units.into_iter().flatten())
+        .next()?
+        .ok()?;
     Some((c, 6 * c.len_utf16()))
 }
 

@@ -66,8 +66,16 @@ impl Document {
 
     pub fn with_capacity(capacity: usize) -> Self {
         let mut nodes = Vec::with_capacity(capacity);
-        nodes.push(Node { kind: NodeKind::Null, flags: 0, start: 0, end: 0 });
-        Self { nodes, slips: Vec::new() }
+        nodes.push(Node {
+            kind: NodeKind::Null,
+            flags: 0,
+            start: 0,
+            end: 0,
+        });
+        Self {
+            nodes,
+            slips: Vec::new(),
+        }
     }
 
     pub fn clear(&mut self) {
@@ -82,7 +90,12 @@ impl Document {
 
     #[inline]
     pub fn push(&mut self, kind: NodeKind, flags: u8, start: usize, end: usize) {
-        self.nodes.push(Node { kind, flags, start: start as u32, end: end as u32 });
+        self.nodes.push(Node {
+            kind,
+            flags,
+            start: start as u32,
+            end: end as u32,
+        });
     }
 
     #[inline]
@@ -96,7 +109,12 @@ impl Document {
     pub fn end(&mut self, container: u32, len: u32, closed: bool) {
         let end = self.next_index();
         let node = &mut self.nodes[container as usize];
-        *node = Node { kind: node.kind, flags: if closed { 0 } else { flags::OPEN }, start: len, end };
+        *node = Node {
+            kind: node.kind,
+            flags: if closed { 0 } else { flags::OPEN },
+            start: len,
+            end,
+        };
     }
 }
 
@@ -127,7 +145,10 @@ impl Node {
 
 impl<'a> Tree<'a> {
     pub fn new(source: &'a str, document: &'a Document) -> Self {
-        Self { source, nodes: &document.nodes }
+        Self {
+            source,
+            nodes: &document.nodes,
+        }
     }
 
     #[inline]
@@ -156,13 +177,21 @@ impl<'a> Tree<'a> {
     #[inline(always)]
     pub fn text(self, index: u32) -> Cow<'a, str> {
         let node = self.node(index);
-        if node.has(flags::ESCAPED) { unescape(self.raw(node)).into() } else { self.raw(node).into() }
+        if node.has(flags::ESCAPED) {
+            unescape(self.raw(node)).into()
+        } else {
+            self.raw(node).into()
+        }
     }
 
     #[inline]
     pub fn after(self, index: u32) -> u32 {
         let node = self.node(index);
-        if node.is_container() { node.end } else { index + 1 }
+        if node.is_container() {
+            node.end
+        } else {
+            index + 1
+        }
     }
 
     /// The items of an array, or the keys of an object. A key's value is the node after it.
@@ -180,7 +209,9 @@ impl<'a> Tree<'a> {
 
     /// The value of the member with exactly this key.
     pub fn get(self, object: u32, key: &str) -> Option<u32> {
-        self.children(object).find(|&child| self.text(child) == key).map(|child| child + 1)
+        self.children(object)
+            .find(|&child| self.text(child) == key)
+            .map(|child| child + 1)
     }
 
     /// Writes a scalar as JSON.
@@ -189,7 +220,9 @@ impl<'a> Tree<'a> {
         match node.kind {
             NodeKind::Number => out.push_str(self.raw(node)),
             NodeKind::Bool => out.push_str(if self.is_true(node) { "true" } else { "false" }),
-            NodeKind::String | NodeKind::Word | NodeKind::Plain => push_json_string(out, &self.text(index)),
+            NodeKind::String | NodeKind::Word | NodeKind::Plain => {
+                push_json_string(out, &self.text(index))
+            }
             _ => out.push_str("null"),
         }
     }

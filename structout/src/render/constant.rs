@@ -32,7 +32,10 @@ impl<S: Source, const SCHEMA: bool> Text<S, SCHEMA> {
     };
 
     pub const TEXT: &'static str = {
-        assert!(Self::LEN <= LIMIT, "a schema or format prompt can be at most 192 KB: split the type");
+        assert!(
+            Self::LEN <= LIMIT,
+            "a schema or format prompt can be at most 192 KB: split the type"
+        );
         match str::from_utf8(Self::PADDED.split_at(Self::LEN).0) {
             Ok(text) => text,
             Err(_) => unreachable!(),
@@ -47,6 +50,10 @@ impl<S: Source, const SCHEMA: bool> Text<S, SCHEMA> {
 
     const fn write(buffer: &mut [u8]) -> usize {
         let out = Writer::new(buffer);
-        if SCHEMA { schema::write(S::SHAPE, out, LIMIT) } else { format::write(S::SHAPE, out) }
+        if SCHEMA {
+            schema::write(S::SHAPE, out, LIMIT)
+        } else {
+            format::write(S::SHAPE, out)
+        }
     }
 }

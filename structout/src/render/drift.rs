@@ -69,10 +69,14 @@ pub const fn drift(schema: &str, saved: &str) -> Option<Message> {
 const fn around(text: &str, at: usize) -> &[u8] {
     let bytes = text.as_bytes();
     let (mut start, mut end) = (at, at);
-    while start > 0 && bytes[start - 1] != b'\n' && (at - start < 60 || !text.is_char_boundary(start)) {
+    while start > 0
+        && bytes[start - 1] != b'\n'
+        && (at - start < 60 || !text.is_char_boundary(start))
+    {
         start -= 1;
     }
-    while end < bytes.len() && bytes[end] != b'\n' && (end - at < 60 || !text.is_char_boundary(end)) {
+    while end < bytes.len() && bytes[end] != b'\n' && (end - at < 60 || !text.is_char_boundary(end))
+    {
         end += 1;
     }
     bytes.split_at(end).0.split_at(start).1.trim_ascii()

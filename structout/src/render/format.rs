@@ -10,7 +10,12 @@ use crate::shape::{
 
 /// Writes the prompt and returns its length.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>) -> usize {
-    let mut prompt = Prompt { out, definitions: Definitions::of(root), indent: 0, noted: false };
+    let mut prompt = Prompt {
+        out,
+        definitions: Definitions::of(root),
+        indent: 0,
+        noted: false,
+    };
     prompt.out.text("Answer only with JSON of this type:\n");
     prompt.type_doc(root);
     prompt.value(root, None);
@@ -53,7 +58,9 @@ impl Prompt<'_> {
             }
             Kind::Option(inner) => {
                 self.value(inner, rules);
-                return self.out.text(if inner.is_nullable() { "" } else { " | null" });
+                return self
+                    .out
+                    .text(if inner.is_nullable() { "" } else { " | null" });
             }
             Kind::Integer { min, max, zero } => return self.integer(*min, *max, *zero, rules),
             Kind::Any => self.out.text("any"),
@@ -84,10 +91,16 @@ impl Prompt<'_> {
     }
 
     const fn name_of(&self, shape: &Shape) -> Option<usize> {
-        let Some(index) = self.definitions.find(shape) else { return None };
+        let Some(index) = self.definitions.find(shape) else {
+            return None;
+        };
         let entry = &self.definitions.entries[index];
         let is_long = matches!(entry.definition.body.kind, Kind::Object(_) | Kind::Enum(_));
-        if entry.recursive || (entry.uses > 1 && is_long) { Some(index) } else { None }
+        if entry.recursive || (entry.uses > 1 && is_long) {
+            Some(index)
+        } else {
+            None
+        }
     }
 
     /// Whether `[]` after the shape would apply to all of it.
@@ -182,7 +195,12 @@ impl Prompt<'_> {
         self.out.text("}");
     }
 
-    const fn other_keys(&mut self, key: &'static Shape, value: &'static Shape, rules: Option<&Rules>) {
+    const fn other_keys(
+        &mut self,
+        key: &'static Shape,
+        value: &'static Shape,
+        rules: Option<&Rules>,
+    ) {
         self.out.text("[key: ");
         self.value(key, None);
         self.out.text("]: ");
@@ -219,7 +237,9 @@ impl Prompt<'_> {
 
     const fn rules(&mut self, rules: &Rules, kind: &Kind) {
         match (rules.min, rules.max) {
-            (Some(min), Some(max)) if !min.exclusive && !max.exclusive => self.span(min.value, max.value),
+            (Some(min), Some(max)) if !min.exclusive && !max.exclusive => {
+                self.span(min.value, max.value)
+            }
             (min, max) => {
                 if let Some(min) = min {
                     self.note(if min.exclusive { ">" } else { ">=" });

@@ -2,7 +2,8 @@
 
 use super::{Writer, integer_keys};
 use crate::shape::{
-    About, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Presence, Rules, Shape, Tagging,
+    About, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Presence, Rules, Shape,
+    Tagging,
 };
 
 /// Marks a nullable field whose default is a function's value, which no constant can hold.
@@ -10,8 +11,15 @@ pub(crate) const OWN_DEFAULT: &str = "The default may differ from null.";
 
 /// Writes the schema and returns its length. It stops soon after `limit` bytes.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -> usize {
-    let mut schema = Schema { out, definitions: Definitions::of(root), root_is_named: false, limit };
-    schema.out.text(r#"{"$schema":"https://json-schema.org/draft/2020-12/schema""#);
+    let mut schema = Schema {
+        out,
+        definitions: Definitions::of(root),
+        root_is_named: false,
+        limit,
+    };
+    schema
+        .out
+        .text(r#"{"$schema":"https://json-schema.org/draft/2020-12/schema""#);
     match &root.kind {
         Kind::Named { link, .. } => {
             schema.root_is_named = true;
@@ -114,8 +122,12 @@ impl Schema<'_> {
             }
             Kind::Float => self.raw(r#""type":"number""#),
             // No keyword would bound the number inside a string.
-            Kind::Decimal if Rules::or_none(rules).limits_number() => self.raw(r#""type":"number""#),
-            Kind::Decimal => self.raw(r#""type":["number","string"],"pattern":"^-?[0-9]+(\\.[0-9]+)?$""#),
+            Kind::Decimal if Rules::or_none(rules).limits_number() => {
+                self.raw(r#""type":"number""#)
+            }
+            Kind::Decimal => {
+                self.raw(r#""type":["number","string"],"pattern":"^-?[0-9]+(\\.[0-9]+)?$""#)
+            }
             Kind::String => self.raw(r#""type":"string""#),
             Kind::List(item) => {
                 self.raw(r#""type":"array","items":"#);
@@ -141,7 +153,9 @@ impl Schema<'_> {
 
     /// Structs, enums and recursive types are referred to. Newtypes are written in place.
     const fn named(&mut self, shape: &'static Shape, rules: Option<&Rules>, described: bool) {
-        let Some(index) = self.definitions.find(shape) else { unreachable!() };
+        let Some(index) = self.definitions.find(shape) else {
+            unreachable!()
+        };
         let entry = self.definitions.entries[index];
         let (doc, body) = (entry.definition.doc, &entry.definition.body);
         if !entry.recursive && !matches!(body.kind, Kind::Object(_) | Kind::Enum(_)) {
@@ -161,8 +175,13 @@ impl Schema<'_> {
         if let Some(rules) = rules {
             let kind = &body.present().kind;
             self.rules(rules, kind);
-            if let (Some(_), Kind::List(item) | Kind::Map { value: item, .. }) = (rules.items, kind) {
-                self.key(if matches!(kind, Kind::List(_)) { "items" } else { "additionalProperties" });
+            if let (Some(_), Kind::List(item) | Kind::Map { value: item, .. }) = (rules.items, kind)
+            {
+                self.key(if matches!(kind, Kind::List(_)) {
+                    "items"
+                } else {
+                    "additionalProperties"
+                });
                 self.subschema(item, rules.items);
             }
         }
@@ -173,7 +192,11 @@ impl Schema<'_> {
             self.describe(inner.about.doc);
         }
         let all = Rules::or_none(rules).and(Rules::or_none(inner.about.rules));
-        self.keywords(inner.shape, Some(&all), described || !inner.about.doc.is_empty());
+        self.keywords(
+            inner.shape,
+            Some(&all),
+            described || !inner.about.doc.is_empty(),
+        );
         if !inner.about.examples.is_empty() && !has_examples(inner.shape) {
             // Set apart, because the field that holds this value may have examples too.
             self.raw(r#""allOf":[{"#);
@@ -186,8 +209,16 @@ impl Schema<'_> {
         self.raw(r#""type":"array""#);
         let mut index = 0;
         while index < fields.len() {
-            self.out.text(if index == 0 { r#","prefixItems":["# } else { "," });
-            self.place(&MemberValue::Shape(fields[index].shape), fields[index].about, &[""; 4]);
+            self.out.text(if index == 0 {
+                r#","prefixItems":["#
+            } else {
+                ","
+            });
+            self.place(
+                &MemberValue::Shape(fields[index].shape),
+                fields[index].about,
+                &[""; 4],
+            );
             index += 1;
         }
         if index > 0 {
@@ -241,7 +272,9 @@ impl Schema<'_> {
         value_rules: Option<&Rules>,
         host: Option<(&'static Shape, usize)>,
     ) {
-        let Kind::Map { key, value } = map.kind else { return };
+        let Kind::Map { key, value } = map.kind else {
+            return;
+        };
         self.key("additionalProperties");
         self.subschema(value, value_rules);
         if matches!(key.kind, Kind::String) {
@@ -343,11 +376,19 @@ impl Schema<'_> {
 
     const fn number_rules(&mut self, rules: &Rules) {
         if let Some(min) = rules.min {
-            self.key(if min.exclusive { "exclusiveMinimum" } else { "minimum" });
+            self.key(if min.exclusive {
+                "exclusiveMinimum"
+            } else {
+                "minimum"
+            });
             self.out.number(min.value);
         }
         if let Some(max) = rules.max {
-            self.key(if max.exclusive { "exclusiveMaximum" } else { "maximum" });
+            self.key(if max.exclusive {
+                "exclusiveMaximum"
+            } else {
+                "maximum"
+            });
             self.out.number(max.value);
         }
         if let Some(step) = rules.multiple_of {

@@ -14,7 +14,12 @@ pub(crate) struct Writer<'a> {
 // Byte loops beat slice methods here: each call costs the constant evaluator many steps.
 impl<'a> Writer<'a> {
     pub const fn new(buffer: &'a mut [u8]) -> Self {
-        Self { capacity: buffer.len(), buffer, len: 0, last: 0 }
+        Self {
+            capacity: buffer.len(),
+            buffer,
+            len: 0,
+            last: 0,
+        }
     }
 
     pub const fn text(&mut self, text: &str) {
@@ -106,7 +111,10 @@ pub struct Message {
 
 impl Message {
     pub(crate) const fn new() -> Self {
-        Self { bytes: [0; 512], len: 0 }
+        Self {
+            bytes: [0; 512],
+            len: 0,
+        }
     }
 
     pub(crate) const fn push(&mut self, bytes: &[u8]) {
@@ -118,7 +126,11 @@ impl Message {
 
     /// The text, up to the last character that fitted whole.
     pub const fn as_str(&self) -> &str {
-        let mut len = if self.len < self.bytes.len() { self.len } else { self.bytes.len() };
+        let mut len = if self.len < self.bytes.len() {
+            self.len
+        } else {
+            self.bytes.len()
+        };
         loop {
             match str::from_utf8(self.bytes.split_at(len).0) {
                 Ok(text) => return text,

@@ -36,7 +36,9 @@ impl Rules {
         } else if self.limits_len() && !(is_string || is_list || matches!(kind, Kind::Map { .. })) {
             Some("`len` applies to strings, lists and maps: use `range` for a number")
         } else if (self.pattern.is_some() || self.format.is_some()) && !is_string {
-            Some("`pattern` and `format` apply to strings: use `items(pattern = ..)` for the items of a list")
+            Some(
+                "`pattern` and `format` apply to strings: use `items(pattern = ..)` for the items of a list",
+            )
         } else if self.unique && !is_list {
             Some("`unique` applies to lists: remove it")
         } else if self.min_len > self.max_len {
@@ -44,7 +46,9 @@ impl Rules {
         } else if let Some(items) = self.items {
             match kind {
                 Kind::List(item) | Kind::Map { value: item, .. } => items.misfit(item),
-                _ => Some("`items` applies to lists and maps: put its constraints on the field itself"),
+                _ => Some(
+                    "`items` applies to lists and maps: put its constraints on the field itself",
+                ),
             }
         } else {
             self.number_misfit(kind)
@@ -65,10 +69,14 @@ impl Rules {
                 if let Some(bound) = bound {
                     // `0..256` suits a `u8`.
                     if !(if bound.exclusive { wider } else { own }).admits(bound.value) {
-                        return Some("a bound is outside the type: narrow the range, or use a wider type");
+                        return Some(
+                            "a bound is outside the type: narrow the range, or use a wider type",
+                        );
                     }
                     if bound.value.whole_size().is_none() {
-                        return Some("an integer needs whole bounds: round them, or use a float type");
+                        return Some(
+                            "an integer needs whole bounds: round them, or use a float type",
+                        );
                     }
                 }
                 bounds = rest;
@@ -76,7 +84,8 @@ impl Rules {
         }
         match (all.min, all.max) {
             (Some(min), Some(max))
-                if !min.admits(max.value, Ordering::Greater) || !max.admits(min.value, Ordering::Less) =>
+                if !min.admits(max.value, Ordering::Greater)
+                    || !max.admits(min.value, Ordering::Less) =>
             {
                 Some("the range is empty: put the smaller bound first, as in `1..=5`")
             }
@@ -89,14 +98,20 @@ impl Shape {
     /// Why the flattened fields or tagged contents of this type do not make one object.
     #[doc(hidden)]
     pub const fn spread_misfit(&'static self) -> Option<&'static str> {
-        if self.holds_itself(0, true) { Some(ENDLESS) } else { self.forms_misfit(0, self.forms()) }
+        if self.holds_itself(0, true) {
+            Some(ENDLESS)
+        } else {
+            self.forms_misfit(0, self.forms())
+        }
     }
 
     /// The same, for one variant of an enum.
     #[doc(hidden)]
     pub const fn variant_misfit(&'static self, position: usize) -> Option<&'static str> {
         let body = self.body();
-        let Kind::Enum(choice) = &body.kind else { return None };
+        let Kind::Enum(choice) = &body.kind else {
+            return None;
+        };
         if !matches!(choice.tagging, Tagging::Internal { .. }) {
             return choice.variants[position].untagged().spread_misfit();
         }
@@ -114,7 +129,11 @@ impl Shape {
     /// The same, for a newtype that names itself.
     #[doc(hidden)]
     pub const fn newtype_misfit(&'static self) -> Option<&'static str> {
-        if self.holds_itself(0, false) { Some(ENDLESS) } else { None }
+        if self.holds_itself(0, false) {
+            Some(ENDLESS)
+        } else {
+            None
+        }
     }
 
     /// Whether the shapes that share this one's place in the JSON never end.
@@ -125,7 +144,8 @@ impl Shape {
                 Kind::Named { .. } | Kind::Wrapper { .. } | Kind::Option(_) => true,
                 Kind::Object(object) => object.fields[position].is_flattened(),
                 Kind::Enum(choice) => {
-                    is_spread && matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged)
+                    is_spread
+                        && matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged)
                 }
                 _ => false,
             };

@@ -32,7 +32,11 @@ impl Definitions {
     pub const fn of(root: &'static Shape) -> Self {
         let blank = Entry {
             id: 0,
-            definition: &Definition { name: "", doc: "", body: Shape { kind: Kind::Any } },
+            definition: &Definition {
+                name: "",
+                doc: "",
+                body: Shape { kind: Kind::Any },
+            },
             uses: 0,
             namesakes: 0,
             recursive: false,
@@ -40,8 +44,12 @@ impl Definitions {
             written: false,
             open: false,
         };
-        let mut all =
-            Self { entries: [blank; CAPACITY], len: 0, slots: [0; 2 * CAPACITY], names: [0; 2 * CAPACITY] };
+        let mut all = Self {
+            entries: [blank; CAPACITY],
+            len: 0,
+            slots: [0; 2 * CAPACITY],
+            names: [0; 2 * CAPACITY],
+        };
         all.visit(root);
         all
     }
@@ -55,13 +63,22 @@ impl Definitions {
         }
         let index = self.len;
         if let Kind::Named { id, link } = &shape.kind {
-            assert!(index < CAPACITY, "a schema can hold at most 1,024 named types: split the type");
+            assert!(
+                index < CAPACITY,
+                "a schema can hold at most 1,024 named types: split the type"
+            );
             self.len += 1;
             self.slots[self.slot(*id)] = self.len as u16;
             let definition = link.get();
             let namesakes = self.count_name(definition.name, index);
-            self.entries[index] =
-                Entry { id: *id, definition, namesakes, uses: 1, open: true, ..self.entries[index] };
+            self.entries[index] = Entry {
+                id: *id,
+                definition,
+                namesakes,
+                uses: 1,
+                open: true,
+                ..self.entries[index]
+            };
         }
         let mut position = 0;
         while let Some(child) = shape.child(position) {
@@ -84,7 +101,9 @@ impl Definitions {
     /// The position of the type that `shape` names.
     pub const fn find(&self, shape: &Shape) -> Option<usize> {
         match shape.kind {
-            Kind::Named { id, .. } | Kind::Back { id } => (self.slots[self.slot(id)] as usize).checked_sub(1),
+            Kind::Named { id, .. } | Kind::Back { id } => {
+                (self.slots[self.slot(id)] as usize).checked_sub(1)
+            }
             _ => None,
         }
     }

@@ -55,7 +55,9 @@ impl Shape {
 
     pub(crate) const fn forms_of_variant(&'static self, index: usize) -> usize {
         match &self.kind {
-            Kind::Enum(choice) if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) => {
+            Kind::Enum(choice)
+                if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) =>
+            {
                 choice.variants[index].untagged().forms()
             }
             _ => 1,
@@ -65,10 +67,22 @@ impl Shape {
 
 #[derive(Clone, Copy)]
 enum Step {
-    Fields { fields: &'static [Field], form: usize },
-    Spread { shape: &'static Shape, form: usize },
-    Tag { key: &'static str, name: &'static str },
-    Content { key: &'static str, shape: &'static Shape },
+    Fields {
+        fields: &'static [Field],
+        form: usize,
+    },
+    Spread {
+        shape: &'static Shape,
+        form: usize,
+    },
+    Tag {
+        key: &'static str,
+        name: &'static str,
+    },
+    Content {
+        key: &'static str,
+        shape: &'static Shape,
+    },
 }
 
 /// Walks the members of one form.
@@ -85,7 +99,13 @@ pub(crate) struct Members {
 impl Members {
     pub const fn of(shape: &'static Shape, form: usize) -> Self {
         let stack = [Step::Spread { shape, form }; 32];
-        let mut members = Self { stack, len: 0, headings: NO_HEADINGS, rest: None, unspreadable: false };
+        let mut members = Self {
+            stack,
+            len: 0,
+            headings: NO_HEADINGS,
+            rest: None,
+            unspreadable: false,
+        };
         members.spread(shape, form);
         // The docs of the shape itself and of its own variant are the caller's to write.
         members.headings = NO_HEADINGS;
@@ -104,14 +124,26 @@ impl Members {
                     continue;
                 }
                 Step::Fields { fields: [], .. } => continue,
-                Step::Fields { fields: [field, fields @ ..], form } if field.is_flattened() => {
+                Step::Fields {
+                    fields: [field, fields @ ..],
+                    form,
+                } if field.is_flattened() => {
                     let forms = field.shape.forms();
                     self.head(field.about.doc);
-                    self.push(Step::Fields { fields, form: form / forms });
-                    self.push(Step::Spread { shape: field.shape, form: form % forms });
+                    self.push(Step::Fields {
+                        fields,
+                        form: form / forms,
+                    });
+                    self.push(Step::Spread {
+                        shape: field.shape,
+                        form: form % forms,
+                    });
                     continue;
                 }
-                Step::Fields { fields: [field, fields @ ..], form } => {
+                Step::Fields {
+                    fields: [field, fields @ ..],
+                    form,
+                } => {
                     self.push(Step::Fields { fields, form });
                     (about, required) = (field.about, field.is_required());
                     (field.name, MemberValue::Shape(field.shape))
@@ -139,7 +171,10 @@ impl Members {
                 self.head(inner.about.doc);
                 self.spread(inner.shape, form);
             }
-            Kind::Object(object) => self.push(Step::Fields { fields: object.fields, form }),
+            Kind::Object(object) => self.push(Step::Fields {
+                fields: object.fields,
+                form,
+            }),
             Kind::Option(inner) if form < inner.forms() => self.spread(inner, form),
             Kind::Option(_) | Kind::Null => {}
             Kind::Map { .. } | Kind::Any if self.rest.is_none() => self.rest = Some(shape),
@@ -153,15 +188,24 @@ impl Members {
                 self.head(variant.doc);
                 match (choice.tagging, variant.payload) {
                     (Tagging::External, None) => self.unspreadable = true,
-                    (Tagging::External, Some(shape)) => self.push(Step::Content { key: variant.name, shape }),
+                    (Tagging::External, Some(shape)) => self.push(Step::Content {
+                        key: variant.name,
+                        shape,
+                    }),
                     (Tagging::Adjacent { content, .. }, Some(shape)) => {
-                        self.push(Step::Content { key: content, shape });
+                        self.push(Step::Content {
+                            key: content,
+                            shape,
+                        });
                     }
                     (_, Some(shape)) => self.push(Step::Spread { shape, form }),
                     (_, None) => {}
                 }
                 if let Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } = choice.tagging {
-                    self.push(Step::Tag { key: tag, name: variant.name });
+                    self.push(Step::Tag {
+                        key: tag,
+                        name: variant.name,
+                    });
                 }
             }
             _ => self.unspreadable = true,
@@ -177,7 +221,10 @@ impl Members {
     }
 
     const fn push(&mut self, step: Step) {
-        assert!(self.len < self.stack.len(), "flattened fields nest more than 30 levels deep");
+        assert!(
+            self.len < self.stack.len(),
+            "flattened fields nest more than 30 levels deep"
+        );
         self.stack[self.len] = step;
         self.len += 1;
     }

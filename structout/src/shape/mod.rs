@@ -163,8 +163,13 @@ pub struct Enum {
 #[doc(hidden)]
 pub enum Tagging {
     External,
-    Internal { tag: &'static str },
-    Adjacent { tag: &'static str, content: &'static str },
+    Internal {
+        tag: &'static str,
+    },
+    Adjacent {
+        tag: &'static str,
+        content: &'static str,
+    },
     Untagged,
 }
 
@@ -179,13 +184,22 @@ pub struct Variant {
 }
 
 impl About {
-    pub const NOTHING: Self =
-        Self { doc: "", aliases: &[], examples: &[], rules: None, presence: Presence::ByType };
+    pub const NOTHING: Self = Self {
+        doc: "",
+        aliases: &[],
+        examples: &[],
+        rules: None,
+        presence: Presence::ByType,
+    };
 }
 
 impl Field {
     pub const fn unnamed(shape: &'static Shape) -> Self {
-        Self { name: "", shape, about: &About::NOTHING }
+        Self {
+            name: "",
+            shape,
+            about: &About::NOTHING,
+        }
     }
 
     pub(crate) const fn is_required(&self) -> bool {
@@ -267,7 +281,10 @@ impl Shape {
     pub(crate) const fn is_optional(&'static self) -> bool {
         match &self.body().kind {
             Kind::Option(_) => true,
-            Kind::Wrapper { inner, transparent: true } => inner.shape.is_optional(),
+            Kind::Wrapper {
+                inner,
+                transparent: true,
+            } => inner.shape.is_optional(),
             _ => false,
         }
     }
@@ -284,7 +301,9 @@ impl Shape {
             (Kind::Named { link, .. }, 0) => Some(&link.get().body),
             (Kind::Map { value, .. }, 0) => Some(value),
             (Kind::Map { key, .. }, 1) => Some(key),
-            (Kind::Tuple(fields) | Kind::Object(Object { fields, .. }), _) if index < fields.len() => {
+            (Kind::Tuple(fields) | Kind::Object(Object { fields, .. }), _)
+                if index < fields.len() =>
+            {
                 Some(fields[index].shape)
             }
             (Kind::Enum(choice), _) if index < choice.variants.len() => {
@@ -299,9 +318,10 @@ impl Shape {
     pub(crate) const fn fingerprint(&'static self) -> u64 {
         let mut hash = match &self.kind {
             Kind::Named { id, .. } | Kind::Back { id } => return *id,
-            Kind::Integer { min, max, zero } => {
-                mix(mix(min.signum() as u64, max.count_ones() as u64), *zero as u64)
-            }
+            Kind::Integer { min, max, zero } => mix(
+                mix(min.signum() as u64, max.count_ones() as u64),
+                *zero as u64,
+            ),
             Kind::Map { .. } => 1,
             Kind::Wrapper { inner, .. } => match inner.about.rules {
                 Some(rules) => mix(2, rules.fingerprint()),

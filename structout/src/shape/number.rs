@@ -44,7 +44,11 @@ impl Number {
     pub(crate) const ZERO: Self = Self::whole(false, 0);
 
     pub(crate) const fn whole(negative: bool, digits: u128) -> Self {
-        Self { negative: negative && digits != 0, digits, exponent: 0 }
+        Self {
+            negative: negative && digits != 0,
+            digits,
+            exponent: 0,
+        }
     }
 
     pub(crate) const fn signed(value: i128) -> Self {
@@ -62,14 +66,21 @@ impl Number {
     /// A bound that the user wrote as an expression, which the derive casts both ways.
     pub const fn constant<T: Numeric>(_: &T, integer: i128, float: f64) -> Self {
         if T::FLOAT_BITS == 0 {
-            return if float < 0.0 { Self::signed(integer) } else { Self::whole(false, integer as u128) };
+            return if float < 0.0 {
+                Self::signed(integer)
+            } else {
+                Self::whole(false, integer as u128)
+            };
         }
         // A constant cannot format a float, so look for the shortest decimal that gives it back.
         let size = float.abs();
         let mut limits: &[_] = &FLOAT_LIMITS;
         while let [(limit, text), rest @ ..] = limits {
             if size == *limit {
-                return Self { negative: float < 0.0, ..Self::literal(text) };
+                return Self {
+                    negative: float < 0.0,
+                    ..Self::literal(text)
+                };
             }
             limits = rest;
         }
@@ -78,7 +89,10 @@ impl Number {
             let digits = (size * scale + 0.5) as u128;
             let back = digits as f64 / scale;
             if back == size || (T::FLOAT_BITS == 32 && back as f32 == size as f32) {
-                return Self { exponent: -places, ..Self::whole(float < 0.0, digits) };
+                return Self {
+                    exponent: -places,
+                    ..Self::whole(float < 0.0, digits)
+                };
             }
             scale *= 10.0;
             places += 1;
@@ -99,7 +113,9 @@ impl Number {
                     exponent -= seen_point as i64;
                     zeros = zeros.saturating_add(1);
                     if *byte != b'0' {
-                        let Some(shifted) = shift(digits, zeros) else { return None };
+                        let Some(shifted) = shift(digits, zeros) else {
+                            return None;
+                        };
                         let Some(sum) = shifted.checked_add((*byte - b'0') as u128) else {
                             return None;
                         };
@@ -107,7 +123,9 @@ impl Number {
                     }
                 }
                 b'e' | b'E' => {
-                    let Some(power) = parse_exponent(rest) else { return None };
+                    let Some(power) = parse_exponent(rest) else {
+                        return None;
+                    };
                     exponent += power;
                     break;
                 }
@@ -123,7 +141,11 @@ impl Number {
         } else if exponent.unsigned_abs() > 1_000_000 {
             None
         } else {
-            Some(Self { negative, digits, exponent: exponent as i32 })
+            Some(Self {
+                negative,
+                digits,
+                exponent: exponent as i32,
+            })
         }
     }
 
@@ -214,7 +236,12 @@ impl fmt::Display for Number {
 }
 
 /// Writes backwards from `at`, with a point before the last `places` digits.
-const fn spell_digits(buffer: &mut [u8; 64], mut at: usize, mut digits: u128, mut places: i32) -> usize {
+const fn spell_digits(
+    buffer: &mut [u8; 64],
+    mut at: usize,
+    mut digits: u128,
+    mut places: i32,
+) -> usize {
     loop {
         at -= 1;
         buffer[at] = b'0' + (digits % 10) as u8;
@@ -288,7 +315,11 @@ mod tests {
     #[test]
     fn comparison_and_multiples_are_exact() {
         let number = Number::literal;
-        assert!(number("9007199254740993").compare(number("9007199254740992")).is_gt());
+        assert!(
+            number("9007199254740993")
+                .compare(number("9007199254740992"))
+                .is_gt()
+        );
         assert!(number("-1e200").compare(number("-3")).is_lt());
         assert!(number("0").compare(number("1e-200")).is_lt());
         assert!(number("0.3").is_multiple_of(number("0.1")));
@@ -298,7 +329,13 @@ mod tests {
 
     #[test]
     fn float_constants_get_their_shortest_decimal() {
-        assert_eq!(Number::constant(&0.1f32, 0, f64::from(0.1f32)).to_string(), "0.1");
-        assert_eq!(Number::constant(&-99.95f64, -99, -99.95).to_string(), "-99.95");
+        assert_eq!(
+            Number::constant(&0.1f32, 0, f64::from(0.1f32)).to_string(),
+            "0.1"
+        );
+        assert_eq!(
+            Number::constant(&-99.95f64, -99, -99.95).to_string(),
+            "-99.95"
+        );
     }
 }

@@ -43,7 +43,10 @@ impl Shape {
     /// The shape of the property with this wire name.
     pub const fn field(&'static self, name: &str) -> Option<&'static Shape> {
         match self.member_named(name) {
-            Some(Member { value: MemberValue::Shape(shape), .. }) => Some(shape),
+            Some(Member {
+                value: MemberValue::Shape(shape),
+                ..
+            }) => Some(shape),
             _ => None,
         }
     }
@@ -57,7 +60,8 @@ impl Shape {
     pub const fn has_fields(&'static self, names: &[&str]) -> bool {
         let mut position = 0;
         while position < names.len() {
-            if !matches!(self.field_name(position), Some(name) if same_text(name, names[position])) {
+            if !matches!(self.field_name(position), Some(name) if same_text(name, names[position]))
+            {
                 return false;
             }
             position += 1;
@@ -73,13 +77,19 @@ impl Shape {
     /// How many objects and arrays a value can nest: 0 for a scalar, 1 for a struct of scalars.
     /// `None` if there is no limit, as with a recursive type or `serde_json::Value`.
     pub const fn depth(&'static self) -> Option<usize> {
-        if Definitions::of(self).any_recursive() { None } else { self.finite_depth() }
+        if Definitions::of(self).any_recursive() {
+            None
+        } else {
+            self.finite_depth()
+        }
     }
 
     const fn finite_depth(&'static self) -> Option<usize> {
         let (mut deepest, mut position) = (0, 0);
         while let Some(child) = self.child(position) {
-            let Some(mut depth) = child.finite_depth() else { return None };
+            let Some(mut depth) = child.finite_depth() else {
+                return None;
+            };
             // How many levels the child's place adds. A spread child shares its parent's object.
             let shared = if depth == 0 { 1 } else { 0 };
             depth += match &self.kind {

@@ -106,8 +106,14 @@ impl Rules {
     /// The range of an integer type.
     pub(crate) const fn between(min: i128, max: u128) -> Self {
         Self {
-            min: Some(Bound { value: Number::signed(min), exclusive: false }),
-            max: Some(Bound { value: Number::whole(false, max), exclusive: false }),
+            min: Some(Bound {
+                value: Number::signed(min),
+                exclusive: false,
+            }),
+            max: Some(Bound {
+                value: Number::whole(false, max),
+                exclusive: false,
+            }),
             ..Self::NONE
         }
     }
@@ -118,8 +124,16 @@ impl Rules {
             min: Bound::tighter(self.min, inner.min, Ordering::Greater),
             max: Bound::tighter(self.max, inner.max, Ordering::Less),
             multiple_of: either!(self.multiple_of, inner.multiple_of),
-            min_len: if self.min_len > inner.min_len { self.min_len } else { inner.min_len },
-            max_len: if self.max_len < inner.max_len { self.max_len } else { inner.max_len },
+            min_len: if self.min_len > inner.min_len {
+                self.min_len
+            } else {
+                inner.min_len
+            },
+            max_len: if self.max_len < inner.max_len {
+                self.max_len
+            } else {
+                inner.max_len
+            },
             pattern: either!(self.pattern, inner.pattern),
             format: either!(self.format, inner.format),
             unique: self.unique || inner.unique,
@@ -151,7 +165,10 @@ impl Rules {
 
     /// Covers the rules that the library's own unnamed types carry.
     pub(super) const fn fingerprint(&self) -> u64 {
-        let mut hash = mix(mix(self.min_len as u64, self.max_len as u64), self.unique as u64);
+        let mut hash = mix(
+            mix(self.min_len as u64, self.max_len as u64),
+            self.unique as u64,
+        );
         if let Some(pattern) = self.pattern {
             hash = mix(hash, hash_text(pattern.source));
         }

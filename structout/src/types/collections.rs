@@ -18,7 +18,9 @@ macro_rules! partial_items {
 }
 
 impl<T: Structured> Structured for Vec<T> {
-    const SHAPE: &'static Shape = &Shape { kind: Kind::List(T::SHAPE) };
+    const SHAPE: &'static Shape = &Shape {
+        kind: Kind::List(T::SHAPE),
+    };
     partial_items!();
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
@@ -56,7 +58,9 @@ impl<T: Structured, const N: usize> Structured for [T; N] {
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
         let items = input.wrapper(Self::SHAPE, Vec::<T>::decode)?;
-        items.try_into().map_err(|_| input.mismatch(format_args!("exactly {N} items")))
+        items
+            .try_into()
+            .map_err(|_| input.mismatch(format_args!("exactly {N} items")))
     }
 }
 

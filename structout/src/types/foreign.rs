@@ -54,7 +54,9 @@ from_text!(url::Url, str::parse, format: Some(crate::shape::Format::Uri));
 
 #[cfg(feature = "rust_decimal")]
 impl crate::Structured for rust_decimal::Decimal {
-    const SHAPE: &'static crate::Shape = &crate::Shape { kind: crate::shape::Kind::Decimal };
+    const SHAPE: &'static crate::Shape = &crate::Shape {
+        kind: crate::shape::Kind::Decimal,
+    };
     whole_or_nothing!();
 
     fn decode(input: crate::Input<'_>) -> Result<Self, crate::Invalid> {

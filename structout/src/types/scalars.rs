@@ -98,8 +98,18 @@ impl Structured for IpAddr {
         kind: Kind::Enum(Enum {
             tagging: Tagging::Untagged,
             variants: &[
-                Variant { name: "V4", aliases: &[], doc: "", payload: Some(Ipv4Addr::SHAPE) },
-                Variant { name: "V6", aliases: &[], doc: "", payload: Some(Ipv6Addr::SHAPE) },
+                Variant {
+                    name: "V4",
+                    aliases: &[],
+                    doc: "",
+                    payload: Some(Ipv4Addr::SHAPE),
+                },
+                Variant {
+                    name: "V6",
+                    aliases: &[],
+                    doc: "",
+                    payload: Some(Ipv6Addr::SHAPE),
+                },
             ],
             other: None,
             denies_unknown: false,
@@ -108,7 +118,10 @@ impl Structured for IpAddr {
     whole_or_nothing!();
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-        input.string()?.parse().map_err(|_| input.wrong("an IPv4 or IPv6 address"))
+        input
+            .string()?
+            .parse()
+            .map_err(|_| input.wrong("an IPv4 or IPv6 address"))
     }
 }
 

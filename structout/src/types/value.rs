@@ -38,7 +38,9 @@ fn plain(input: Input<'_>) -> Value {
     let text = input.text();
     match text.parse() {
         Ok(scalar @ (Value::Number(_) | Value::Bool(_))) => {
-            input.cx.fix(input.index, None, Edit::Json(scalar.to_string()));
+            input
+                .cx
+                .fix(input.index, None, Edit::Json(scalar.to_string()));
             scalar
         }
         _ => Value::String(text.into_owned()),
@@ -46,12 +48,20 @@ fn plain(input: Input<'_>) -> Value {
 }
 
 impl Structured for Map<String, Value> {
-    const SHAPE: &'static Shape = &Shape { kind: Kind::Map { key: String::SHAPE, value: Value::SHAPE } };
+    const SHAPE: &'static Shape = &Shape {
+        kind: Kind::Map {
+            key: String::SHAPE,
+            value: Value::SHAPE,
+        },
+    };
     type Partial = Self;
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-        input
-            .map(String::decode, Value::decode, |map: &mut Self, key, value| map.insert(key, value).is_none())
+        input.map(
+            String::decode,
+            Value::decode,
+            |map: &mut Self, key, value| map.insert(key, value).is_none(),
+        )
     }
 
     fn partial(input: Input<'_>) -> Option<Self> {
@@ -65,6 +75,10 @@ impl Structured for Number {
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
         f64::decode(input)?;
-        input.text().trim().parse().map_err(|_| input.wrong("a JSON number"))
+        input
+            .text()
+            .trim()
+            .parse()
+            .map_err(|_| input.wrong("a JSON number"))
     }
 }

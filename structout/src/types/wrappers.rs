@@ -8,16 +8,26 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, RwLock};
 
 impl<T: Structured> Structured for Option<T> {
-    const SHAPE: &'static Shape = &Shape { kind: Kind::Option(T::SHAPE) };
+    const SHAPE: &'static Shape = &Shape {
+        kind: Kind::Option(T::SHAPE),
+    };
     type Partial = Option<T::Partial>;
 
     #[inline]
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-        if input.is_none(T::SHAPE) { Ok(None) } else { T::decode(input).map(Some) }
+        if input.is_none(T::SHAPE) {
+            Ok(None)
+        } else {
+            T::decode(input).map(Some)
+        }
     }
 
     fn partial(input: Input<'_>) -> Option<Self::Partial> {
-        if input.is_null() { Some(None) } else { T::partial(input).map(Some) }
+        if input.is_null() {
+            Some(None)
+        } else {
+            T::partial(input).map(Some)
+        }
     }
 }
 

@@ -14,13 +14,22 @@ const BAD: &str = r#"{"movies": "Arc"}"#;
 
 /// Replies that each cost 100 tokens in and 20 out.
 fn script<'a>(replies: impl IntoIterator<Item = &'a str>) -> Scripted {
-    Scripted::new(replies.into_iter().map(|text| Reply::new(text).with_usage(Usage::new(100, 20))))
+    Scripted::new(
+        replies
+            .into_iter()
+            .map(|text| Reply::new(text).with_usage(Usage::new(100, 20))),
+    )
 }
 
 /// A provider with every mode, whose model reads the schema.
 fn capable(dialect: structout::Dialect) -> Profile {
     let mut profile = Profile::new("capable", "model-1");
-    (profile.dialect, profile.native, profile.sees_schema, profile.tool, profile.json) =
-        (dialect, true, true, true, true);
+    (
+        profile.dialect,
+        profile.native,
+        profile.sees_schema,
+        profile.tool,
+        profile.json,
+    ) = (dialect, true, true, true, true);
     profile
 }

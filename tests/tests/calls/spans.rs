@@ -16,13 +16,18 @@ async fn spans_hold_counts_and_no_text() {
     tracing::subscriber::set_global_default(subscriber).unwrap();
     let mut profile = capable(Dialect::Full);
     profile.model = "traced".into();
-    Actor::generate(&Client::new(script([BAD, &format!("So: {GOOD}")]).with_profile(profile)), "Secret")
-        .await
-        .unwrap();
+    Actor::generate(
+        &Client::new(script([BAD, &format!("So: {GOOD}")]).with_profile(profile)),
+        "Secret",
+    )
+    .await
+    .unwrap();
 
     let log = std::fs::read_to_string(log.path()).unwrap();
-    let lines: Vec<_> =
-        log.lines().filter(|line| line.contains(r#"gen_ai.request.model="traced""#)).collect();
+    let lines: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains(r#"gen_ai.request.model="traced""#))
+        .collect();
     let expected = [
         [
             "gen_ai.operation.name=\"chat\"",

@@ -15,9 +15,13 @@ use structout_tests::{cases, with_type};
 async fn partials<T: Structured>(model: Scripted) -> Vec<Partial<T>> {
     let events = T::generate(&Client::new(model.with_chunk_size(1)), "").stream();
     events
-        .filter_map(
-            async |event| if let Event::Partial(partial) = event.unwrap() { Some(partial) } else { None },
-        )
+        .filter_map(async |event| {
+            if let Event::Partial(partial) = event.unwrap() {
+                Some(partial)
+            } else {
+                None
+            }
+        })
         .collect()
         .await
 }
@@ -36,14 +40,26 @@ async fn strings_grow_and_numbers_and_variants_show_only_when_complete() {
         distinct(seen.iter().map(|partial| partial.postal_code.as_deref())),
         [None, Some(""), Some("é"), Some("é😀")]
     );
-    assert_eq!(distinct(seen.iter().map(|partial| partial.total)), [None, Some(125.5)]);
     assert_eq!(
-        distinct(seen.iter().map(|partial| partial.lines.as_ref()?.first()?.quantity)),
+        distinct(seen.iter().map(|partial| partial.total)),
+        [None, Some(125.5)]
+    );
+    assert_eq!(
+        distinct(
+            seen.iter()
+                .map(|partial| partial.lines.as_ref()?.first()?.quantity)
+        ),
         [None, Some(12)]
     );
 
-    let seen = partials::<Ticket>(script([r#"{"priority": "high", "title": "t", "assignee": null}"#])).await;
-    assert!(seen.iter().all(|partial| matches!(partial.priority, None | Some(Priority::High))));
+    let seen = partials::<Ticket>(script([
+        r#"{"priority": "high", "title": "t", "assignee": null}"#,
+    ]))
+    .await;
+    assert!(
+        seen.iter()
+            .all(|partial| matches!(partial.priority, None | Some(Priority::High)))
+    );
     assert_eq!(
         format!("{:?}", seen.last().unwrap()),
         r#"Ticket { title: Some("t"), priority: Some(High), tags: None, assignee: Some(None) }"#
@@ -54,7 +70,11 @@ async fn strings_grow_and_numbers_and_variants_show_only_when_complete() {
 async fn an_enum_shows_once_its_variant_is_known() {
     let seen = partials::<Action>(script([r#"{"type": "search", "query": "ab"}"#])).await;
     let query = |partial| {
-        if let Partial::<Action>::Search { query } = partial { query } else { panic!("another variant") }
+        if let Partial::<Action>::Search { query } = partial {
+            query
+        } else {
+            panic!("another variant")
+        }
     };
     assert_eq!(
         distinct(seen.into_iter().map(query)),
@@ -62,7 +82,10 @@ async fn an_enum_shows_once_its_variant_is_known() {
     );
     let seen = partials::<Answer>(script([r#"{"text": "a", "source": "b"}"#])).await;
     assert!(
-        !seen.is_empty() && seen.iter().all(|partial| matches!(partial, Partial::<Answer>::Cited { .. }))
+        !seen.is_empty()
+            && seen
+                .iter()
+                .all(|partial| matches!(partial, Partial::<Answer>::Cited { .. }))
     );
 }
 
@@ -74,26 +97,43 @@ async fn reasoning_never_shows_as_data() {
         format!("Maybe {draft}, hmm.\n</think>\n"),
         format!("<|channel|>analysis<|message|>{draft}<|end|>"),
     ] {
-        let seen = partials::<Actor>(script([&*(reasoning + "Here it is:\n```json\n" + GOOD)])).await;
-        assert_eq!(distinct(seen.into_iter().filter_map(|partial| partial.name)), ["", "A", "Ad", "Ada"]);
+        let seen =
+            partials::<Actor>(script([&*(reasoning + "Here it is:\n```json\n" + GOOD)])).await;
+        assert_eq!(
+            distinct(seen.into_iter().filter_map(|partial| partial.name)),
+            ["", "A", "Ad", "Ada"]
+        );
     }
 }
 
 #[tokio::test]
 async fn partials_are_lifted_from_the_vendors_form() {
     let reply = r#"{"value": [{"key": "k", "value": {"0": "ab", "1": 12}}]}"#;
-    let seen =
-        partials::<BTreeMap<String, (String, u8)>>(script([reply]).with_profile(capable(Dialect::OpenAi)))
-            .await;
-    let entries =
-        distinct(seen.iter().filter_map(|map| map.get("k")).map(|(text, number)| (text.as_deref(), *number)));
+    let seen = partials::<BTreeMap<String, (String, u8)>>(
+        script([reply]).with_profile(capable(Dialect::OpenAi)),
+    )
+    .await;
+    let entries = distinct(
+        seen.iter()
+            .filter_map(|map| map.get("k"))
+            .map(|(text, number)| (text.as_deref(), *number)),
+    );
     assert_eq!(
         entries,
-        [(None, None), (Some(""), None), (Some("a"), None), (Some("ab"), None), (Some("ab"), Some(12))]
+        [
+            (None, None),
+            (Some(""), None),
+            (Some("a"), None),
+            (Some("ab"), None),
+            (Some("ab"), Some(12))
+        ]
     );
     assert_eq!(
         distinct(
-            partials::<String>(script([r#"{"value": "ab"}"#]).with_profile(capable(Dialect::OpenAi))).await
+            partials::<String>(
+                script([r#"{"value": "ab"}"#]).with_profile(capable(Dialect::OpenAi))
+            )
+            .await
         ),
         ["", "a", "ab"]
     );
@@ -101,13 +141,29 @@ async fn partials_are_lifted_from_the_vendors_form() {
 
 #[tokio::test]
 async fn a_failed_attempt_is_followed_by_retry_and_done_equals_the_response() {
-    let events: Vec<_> =
-        Actor::generate(&Client::new(script([BAD, GOOD])), "").stream().map(Result::unwrap).collect().await;
+    let events: Vec<_> = Actor::generate(&Client::new(script([BAD, GOOD])), "")
+        .stream()
+        .map(Result::unwrap)
+        .collect()
+        .await;
     let name = |event: &Event<Actor>| format!("{event:?}").split('(').next().unwrap().to_owned();
-    assert_eq!(distinct(events.iter().map(name)), ["Partial", "Retry", "Partial", "Done"]);
-    assert!(events.iter().any(|event| matches!(event, Event::Retry(why) if why.violations().len() == 2)));
-    let whole = Actor::generate(&Client::new(script([BAD, GOOD])), "").response().await.unwrap();
-    assert_eq!(format!("{:?}", events.last().unwrap()), format!("Done({whole:?})"));
+    assert_eq!(
+        distinct(events.iter().map(name)),
+        ["Partial", "Retry", "Partial", "Done"]
+    );
+    assert!(
+        events
+            .iter()
+            .any(|event| matches!(event, Event::Retry(why) if why.violations().len() == 2))
+    );
+    let whole = Actor::generate(&Client::new(script([BAD, GOOD])), "")
+        .response()
+        .await
+        .unwrap();
+    assert_eq!(
+        format!("{:?}", events.last().unwrap()),
+        format!("Done({whole:?})")
+    );
 }
 
 /// Sends set chunks, and then stalls or ends.
@@ -119,7 +175,9 @@ impl Provider for Pieces {
     }
 
     fn stream<'a>(&'a self, _: &'a Request) -> BoxStream<'a, Result<Chunk, Error>> {
-        stream::iter(self.0.clone()).chain(stream::pending().take(usize::from(self.1))).boxed()
+        stream::iter(self.0.clone())
+            .chain(stream::pending().take(usize::from(self.1)))
+            .boxed()
     }
 }
 
@@ -130,13 +188,18 @@ async fn the_result_is_the_same_wherever_the_chunks_split() {
         for longest in [1, 3, 9, 40] {
             let mut chars = case.reply.chars().peekable();
             let pieces = std::iter::from_fn(|| {
-                chars
-                    .peek()
-                    .is_some()
-                    .then(|| Ok(Chunk::Text(chars.by_ref().take(rng.usize(1..=longest)).collect())))
+                chars.peek().is_some().then(|| {
+                    Ok(Chunk::Text(
+                        chars.by_ref().take(rng.usize(1..=longest)).collect(),
+                    ))
+                })
             });
-            let chunks =
-                pieces.chain([Ok(Chunk::End { stop: Stop::Done, usage: Default::default() })]).collect();
+            let chunks = pieces
+                .chain([Ok(Chunk::End {
+                    stop: Stop::Done,
+                    usage: Default::default(),
+                })])
+                .collect();
             let client = Client::new(Pieces(chunks, false)).attempts(1);
             with_type!(&*case.r#type, T => {
                 let streamed = match T::generate(&client, "").stream().collect::<Vec<_>>().await.pop().unwrap() {
@@ -155,18 +218,29 @@ async fn the_result_is_the_same_wherever_the_chunks_split() {
 }
 
 async fn items_match_the_list<T: Structured + Debug + Send>(client: &Client, reply: &str) {
-    let items: Result<Vec<T>, Error> =
-        Vec::generate(client, "").items().collect::<Vec<_>>().await.into_iter().collect();
-    assert_eq!(format!("{:?}", items.ok()), format!("{:?}", Vec::<T>::parse(reply).ok()), "{reply}");
+    let items: Result<Vec<T>, Error> = Vec::generate(client, "")
+        .items()
+        .collect::<Vec<_>>()
+        .await
+        .into_iter()
+        .collect();
+    assert_eq!(
+        format!("{:?}", items.ok()),
+        format!("{:?}", Vec::<T>::parse(reply).ok()),
+        "{reply}"
+    );
 }
 
 #[tokio::test]
 async fn an_item_is_handed_over_as_soon_as_it_closes() {
     let long = GOOD.replace("Arc", &"a, ".repeat(50_000));
     let text = format!("```json\n[{GOOD}, {long}");
-    let pieces =
-        text.as_bytes().chunks(4).map(|piece| Ok(Chunk::Text(String::from_utf8(piece.to_vec()).unwrap())));
-    let mut items = Vec::<Actor>::generate(&Client::new(Pieces(pieces.collect(), true)), "").items();
+    let pieces = text
+        .as_bytes()
+        .chunks(4)
+        .map(|piece| Ok(Chunk::Text(String::from_utf8(piece.to_vec()).unwrap())));
+    let mut items =
+        Vec::<Actor>::generate(&Client::new(Pieces(pieces.collect(), true)), "").items();
     for len in [3, 150_000] {
         let item = tokio::time::timeout(std::time::Duration::from_secs(60), items.next())
             .await
@@ -190,30 +264,56 @@ async fn a_bad_item_or_a_cut_off_list_ends_in_an_error_and_nothing_comes_twice()
     );
     assert_eq!(items(script(["[-1, 2]", "[1, 2]"])).await, [Ok(1), Ok(2)]);
     assert_eq!(
-        items(Scripted::new([Reply::new("[1, 25").with_stop(Stop::CutOff)])).await,
+        items(Scripted::new(
+            [Reply::new("[1, 25").with_stop(Stop::CutOff)]
+        ))
+        .await,
         [Ok(1), Err(ErrorKind::CutOff)]
     );
-    assert_eq!(items(script(["[1, 2]</think>[3, 4]"])).await, [Ok(1), Ok(2), Err(ErrorKind::Invalid)]);
+    assert_eq!(
+        items(script(["[1, 2]</think>[3, 4]"])).await,
+        [Ok(1), Ok(2), Err(ErrorKind::Invalid)]
+    );
     let wrapped = script([r#"{"value": [1, 2, -3]}"#]).with_profile(capable(Dialect::OpenAi));
-    assert_eq!(items(wrapped).await, [Ok(1), Ok(2), Err(ErrorKind::Invalid)]);
+    assert_eq!(
+        items(wrapped).await,
+        [Ok(1), Ok(2), Err(ErrorKind::Invalid)]
+    );
 }
 
 #[tokio::test]
 async fn a_stream_that_ends_without_its_end_is_an_error() {
     let client = Client::new(Pieces(vec![Ok(Chunk::Text(GOOD.into()))], false));
-    let last = Actor::generate(&client, "").stream().collect::<Vec<_>>().await.pop().unwrap();
+    let last = Actor::generate(&client, "")
+        .stream()
+        .collect::<Vec<_>>()
+        .await
+        .pop()
+        .unwrap();
     assert_eq!(last.unwrap_err().kind(), ErrorKind::Unavailable);
 }
 
 #[tokio::test]
 async fn plain_text_streams() {
-    let events: Vec<_> =
-        Client::new(script(["Hello there"])).text("").stream().map(Result::unwrap).collect().await;
-    let [TextEvent::Delta(a), TextEvent::Delta(b), TextEvent::Delta(c), TextEvent::Done(done)] = &events[..]
+    let events: Vec<_> = Client::new(script(["Hello there"]))
+        .text("")
+        .stream()
+        .map(Result::unwrap)
+        .collect()
+        .await;
+    let [
+        TextEvent::Delta(a),
+        TextEvent::Delta(b),
+        TextEvent::Delta(c),
+        TextEvent::Done(done),
+    ] = &events[..]
     else {
         panic!("{events:?}")
     };
-    assert_eq!([a, b, c, &done.value], ["Hell", "o th", "ere", "Hello there"]);
+    assert_eq!(
+        [a, b, c, &done.value],
+        ["Hell", "o th", "ere", "Hello there"]
+    );
 }
 
 #[tokio::test]
@@ -221,7 +321,13 @@ async fn snapshots_thin_out_as_the_value_grows() {
     let reply = json!(vec!["word"; 30_000]).to_string();
     let events = Vec::<String>::generate(&Client::new(script([&*reply])), "").stream();
     let copied: usize = events
-        .map(|event| if let Ok(Event::Partial(items)) = event { items.len() } else { 0 })
+        .map(|event| {
+            if let Ok(Event::Partial(items)) = event {
+                items.len()
+            } else {
+                0
+            }
+        })
         .collect::<Vec<_>>()
         .await
         .iter()

@@ -13,10 +13,17 @@ const PROMPT: &str = r#"Extract the actor and movies from this text: Tom Hanks s
 async fn it_extracts_streams_and_stops_when_dropped() {
     let client = Client::new(Local::new("HuggingFaceTB/SmolLM2-135M-Instruct"));
     let response = Actor::generate(&client, PROMPT).response().await.unwrap();
-    assert_eq!((&*response.value.name, response.mode), ("Tom Hanks", Mode::Native));
+    assert_eq!(
+        (&*response.value.name, response.mode),
+        ("Tom Hanks", Mode::Native)
+    );
     assert_eq!(response.value.movies, ["Big", "Cast Away", "Toy Story"]);
 
-    let mut events: Vec<_> = Actor::generate(&client, PROMPT).stream().map(Result::unwrap).collect().await;
+    let mut events: Vec<_> = Actor::generate(&client, PROMPT)
+        .stream()
+        .map(Result::unwrap)
+        .collect()
+        .await;
     assert!(
         matches!(events.pop(), Some(Event::Done(streamed)) if streamed.usage == response.usage)
             && events.len() > 3
@@ -28,6 +35,13 @@ async fn it_extracts_streams_and_stops_when_dropped() {
     #[expect(dead_code)]
     struct Endless(#[structured(len = 3000..)] Vec<u8>);
     let endless = Endless::generate(&client, "word ".repeat(3000)).max_tokens(5000);
-    assert!(tokio::time::timeout(Duration::from_millis(300), endless).await.is_err());
-    tokio::time::timeout(Duration::from_secs(120), Actor::generate(&client, PROMPT)).await.unwrap().unwrap();
+    assert!(
+        tokio::time::timeout(Duration::from_millis(300), endless)
+            .await
+            .is_err()
+    );
+    tokio::time::timeout(Duration::from_secs(120), Actor::generate(&client, PROMPT))
+        .await
+        .unwrap()
+        .unwrap();
 }

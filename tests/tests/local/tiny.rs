@@ -63,8 +63,9 @@ fn weights(family: &str) -> HashMap<String, Tensor> {
     let mut rng = fastrand::Rng::with_seed(9);
     let tensor = |(name, shape): (String, Vec<usize>)| {
         let centre = if name.contains("norm") { 1.0 } else { 0.0 };
-        let values: Vec<f32> =
-            (0..shape.iter().product()).map(|_| centre + (rng.f32() - 0.5) * 0.8).collect();
+        let values: Vec<f32> = (0..shape.iter().product())
+            .map(|_| centre + (rng.f32() - 0.5) * 0.8)
+            .collect();
         (name, Tensor::from_vec(values, shape, &Device::Cpu).unwrap())
     };
     shapes.into_iter().map(tensor).collect()
@@ -72,29 +73,37 @@ fn weights(family: &str) -> HashMap<String, Tensor> {
 
 /// Writes a model whose chat template is the messages' texts, in the Python idioms of real ones.
 pub fn write_model(folder: &Path, family: &str) {
-    let vocabulary: serde_json::Map<_, _> =
-        alphabet().iter().enumerate().map(|(id, c)| (c.to_string().replace(' ', "Ġ"), json!(id))).collect();
-    let bytes =
-        json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": false});
+    let vocabulary: serde_json::Map<_, _> = alphabet()
+        .iter()
+        .enumerate()
+        .map(|(id, c)| (c.to_string().replace(' ', "Ġ"), json!(id)))
+        .collect();
+    let bytes = json!({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": false, "use_regex": false});
     let end = json!({"id": 95, "content": "<end>", "special": true, "single_word": false, "lstrip": false, "rstrip": false, "normalized": false});
     let tokenizer = json!({"added_tokens": [end], "pre_tokenizer": bytes, "decoder": bytes, "model": {"type": "BPE", "vocab": vocabulary, "merges": []}});
     let template = "{% for m in messages[::-1][::-1] %}\n{% if not m.role.startswith('sys') %}{{ m.content.strip().replace('\\n', ' ') }}{% endif %}\n{% endfor %}";
     let settings = json!({"eos_token": {"content": "<end>"}, "chat_template": template});
-    for (name, json) in
-        [("config.json", config(family)), ("tokenizer.json", tokenizer), ("tokenizer_config.json", settings)]
-    {
+    for (name, json) in [
+        ("config.json", config(family)),
+        ("tokenizer.json", tokenizer),
+        ("tokenizer_config.json", settings),
+    ] {
         std::fs::write(folder.join(name), json.to_string()).unwrap();
     }
     candle_core::safetensors::save(&weights(family), folder.join("model.safetensors")).unwrap();
 }
 
 fn reference_reply(family: &str, prompt: &str, len: usize) -> String {
-    let (config, weights) =
-        (config(family), VarBuilder::from_tensors(weights(family), DType::F32, &Device::Cpu));
+    let (config, weights) = (
+        config(family),
+        VarBuilder::from_tensors(weights(family), DType::F32, &Device::Cpu),
+    );
     type Forward = dyn FnMut(&Tensor, usize) -> Tensor;
     let mut forward: Box<Forward> = match family {
         "llama" => {
-            let config = serde_json::from_value::<llama::LlamaConfig>(config).unwrap().into_config(false);
+            let config = serde_json::from_value::<llama::LlamaConfig>(config)
+                .unwrap()
+                .into_config(false);
             let (model, mut cache) = (
                 llama::Llama::load(weights, &config).unwrap(),
                 llama::Cache::new(true, DType::F32, &config, &Device::Cpu).unwrap(),
@@ -103,24 +112,42 @@ fn reference_reply(family: &str, prompt: &str, len: usize) -> String {
         }
         "qwen2" => {
             let mut model =
-                qwen2::ModelForCausalLM::new(&serde_json::from_value(config).unwrap(), weights).unwrap();
+                qwen2::ModelForCausalLM::new(&serde_json::from_value(config).unwrap(), weights)
+                    .unwrap();
             Box::new(move |tokens, offset| model.forward(tokens, offset).unwrap())
         }
         _ => {
             let mut model =
-                qwen3::ModelForCausalLM::new(&serde_json::from_value(config).unwrap(), weights).unwrap();
+                qwen3::ModelForCausalLM::new(&serde_json::from_value(config).unwrap(), weights)
+                    .unwrap();
             Box::new(move |tokens, offset| model.forward(tokens, offset).unwrap())
         }
     };
     let mut tokens: Vec<u32> = prompt.bytes().map(|byte| u32::from(byte - b' ')).collect();
     let mut offset = 0;
     for _ in 0..len {
-        let logits =
-            forward(&Tensor::new(&tokens[offset..], &Device::Cpu).unwrap().unsqueeze(0).unwrap(), offset);
+        let logits = forward(
+            &Tensor::new(&tokens[offset..], &Device::Cpu)
+                .unwrap()
+                .unsqueeze(0)
+                .unwrap(),
+            offset,
+        );
         offset = tokens.len();
-        tokens.push(logits.flatten_all().unwrap().argmax(0).unwrap().to_scalar().unwrap());
+        tokens.push(
+            logits
+                .flatten_all()
+                .unwrap()
+                .argmax(0)
+                .unwrap()
+                .to_scalar()
+                .unwrap(),
+        );
     }
-    tokens[prompt.len()..].iter().map_while(|token| alphabet().get(*token as usize).copied()).collect()
+    tokens[prompt.len()..]
+        .iter()
+        .map_while(|token| alphabet().get(*token as usize).copied())
+        .collect()
 }
 
 fn model(family: &str) -> (tempfile::TempDir, Local) {
@@ -138,10 +165,15 @@ fn request(prompt: &str, max_tokens: u32) -> Request {
 
 #[tokio::test]
 async fn each_family_writes_what_the_reference_writes() {
-    let prompt = "A prompt that is longer than one step of sixty-four tokens, so that it is read in two.";
+    let prompt =
+        "A prompt that is longer than one step of sixty-four tokens, so that it is read in two.";
     for family in ["llama", "qwen2", "qwen3"] {
         let (_folder, local) = model(family);
-        let reply = local.full_precision().complete(&request(prompt, 30)).await.unwrap();
+        let reply = local
+            .full_precision()
+            .complete(&request(prompt, 30))
+            .await
+            .unwrap();
         assert_eq!(reply.text, reference_reply(family, prompt, 30), "{family}");
         assert!(
             reply.text.len() >= 10 && reply.usage.input_tokens == prompt.len() as u64,
@@ -168,7 +200,14 @@ async fn even_random_weights_keep_to_the_schema() {
             .response()
             .await
             .unwrap();
-        assert!(response.attempts[0].reply.text.replace(' ', "").starts_with(r#"{"z""#), "{response:?}");
+        assert!(
+            response.attempts[0]
+                .reply
+                .text
+                .replace(' ', "")
+                .starts_with(r#"{"z""#),
+            "{response:?}"
+        );
     }
 }
 
@@ -176,13 +215,40 @@ async fn even_random_weights_keep_to_the_schema() {
 async fn limits_and_what_the_model_cannot_take() {
     let (folder, local) = model("llama");
     let kind = async |request: Request| local.complete(&request).await.unwrap_err().kind();
-    assert_eq!(kind(Request::new("x".repeat(256))).await, ErrorKind::ContextTooLong);
-    assert_eq!(kind(Request::new(Message::user("a").pdf(*b"pdf"))).await, ErrorKind::BadRequest);
-    assert_eq!(local.complete(&request("a", 2)).await.unwrap().stop, Stop::CutOff);
+    assert_eq!(
+        kind(Request::new("x".repeat(256))).await,
+        ErrorKind::ContextTooLong
+    );
+    assert_eq!(
+        kind(Request::new(Message::user("a").pdf(*b"pdf"))).await,
+        ErrorKind::BadRequest
+    );
+    assert_eq!(
+        local.complete(&request("a", 2)).await.unwrap().stop,
+        Stop::CutOff
+    );
     // A user's `<end>` is five characters of text, and not the control token.
-    assert_eq!(local.complete(&request("<end>", 1)).await.unwrap().usage.input_tokens, 5);
+    assert_eq!(
+        local
+            .complete(&request("<end>", 1))
+            .await
+            .unwrap()
+            .usage
+            .input_tokens,
+        5
+    );
 
-    std::fs::write(folder.path().join("config.json"), r#"{"model_type": "gpt2"}"#).unwrap();
-    let error = Local::new(folder.path().to_str().unwrap()).load().await.unwrap_err();
-    assert!(error.message().contains("only llama, qwen2 and qwen3"), "{error}");
+    std::fs::write(
+        folder.path().join("config.json"),
+        r#"{"model_type": "gpt2"}"#,
+    )
+    .unwrap();
+    let error = Local::new(folder.path().to_str().unwrap())
+        .load()
+        .await
+        .unwrap_err();
+    assert!(
+        error.message().contains("only llama, qwen2 and qwen3"),
+        "{error}"
+    );
 }

@@ -6,8 +6,13 @@ use structout::{ErrorKind, ParseError, ParseOptions, Template};
 use structout_tests::paths;
 use structout_tests::types::{Invoice, Person, Snippet, Ticket};
 
-fn read<C: Converter<Output: serde::Serialize>>(converter: C, reply: &str) -> Result<Value, ParseError> {
-    converter.parse(reply, &ParseOptions::new()).map(|parsed| json!(parsed.value))
+fn read<C: Converter<Output: serde::Serialize>>(
+    converter: C,
+    reply: &str,
+) -> Result<Value, ParseError> {
+    converter
+        .parse(reply, &ParseOptions::new())
+        .map(|parsed| json!(parsed.value))
 }
 
 #[test]
@@ -29,11 +34,31 @@ fn lists_as_people_write_them() {
         "<think>lead, gold</think>\n```\ntin, Salt Lake, zinc\n```",
         "[\"tin\", \"Salt Lake\", \"zinc\"]",
     ] {
-        assert_eq!(read(List, reply), Ok(json!(["tin", "Salt Lake", "zinc"])), "{reply}");
+        assert_eq!(
+            read(List, reply),
+            Ok(json!(["tin", "Salt Lake", "zinc"])),
+            "{reply}"
+        );
     }
-    let kept = read(List, r#"Mission: Impossible, "a, ""b""", 1,000, f(x, y), -5, Acme Inc."#);
-    assert_eq!(kept, Ok(json!(["Mission: Impossible", "a, \"b\"", "1,000", "f(x, y)", "-5", "Acme Inc."])));
-    assert_eq!(read(List, "- Paris, France\n- Rome"), Ok(json!(["Paris, France", "Rome"])));
+    let kept = read(
+        List,
+        r#"Mission: Impossible, "a, ""b""", 1,000, f(x, y), -5, Acme Inc."#,
+    );
+    assert_eq!(
+        kept,
+        Ok(json!([
+            "Mission: Impossible",
+            "a, \"b\"",
+            "1,000",
+            "f(x, y)",
+            "-5",
+            "Acme Inc."
+        ]))
+    );
+    assert_eq!(
+        read(List, "- Paris, France\n- Rome"),
+        Ok(json!(["Paris, France", "Rome"]))
+    );
     assert_eq!(read(List, "[]"), Ok(json!([])));
 }
 
@@ -54,18 +79,27 @@ fn what_is_no_list_is_refused() {
     ] {
         assert!(read(List, reply).is_err(), "{reply}");
     }
-    assert!(read(List, "a; b; c").unwrap_err().to_string().contains("';'"));
+    assert!(
+        read(List, "a; b; c")
+            .unwrap_err()
+            .to_string()
+            .contains("';'")
+    );
 }
 
 #[test]
 fn a_map_takes_any_object() {
-    assert_eq!(read(Map::new(), "Sure: {'a': [1, None], b: {}}"), Ok(json!({"a": [1, null], "b": {}})));
+    assert_eq!(
+        read(Map::new(), "Sure: {'a': [1, None], b: {}}"),
+        Ok(json!({"a": [1, null], "b": {}}))
+    );
     assert!(read(Map::new(), "[1, 2]").is_err());
 }
 
 #[test]
 fn csv_as_models_write_it() {
-    let table = "name,age,email,nickname,active\n\"Lee, \"\"Al\"\"\",7,,007,true\nBo,30,b@c.de,no,false\n";
+    let table =
+        "name,age,email,nickname,active\n\"Lee, \"\"Al\"\"\",7,,007,true\nBo,30,b@c.de,no,false\n";
     let expected = json!([
         {"name": "Lee, \"Al\"", "age": 7, "email": null, "nickname": "007", "active": true},
         {"name": "Bo", "age": 30, "email": "b@c.de", "nickname": "no", "active": false},
@@ -75,15 +109,24 @@ fn csv_as_models_write_it() {
         format!("\u{feff}{}", table.replace('\n', "\r\n")),
         format!("Here are the name, age and so on:\n\n{table}\nI hope that this helps, too."),
         format!("Sure.\n```csv\n{table}```\nDone."),
-        table.replace("name,age,email", "Name, AGE ,E-Mail").replace("true", "TRUE"),
+        table
+            .replace("name,age,email", "Name, AGE ,E-Mail")
+            .replace("true", "TRUE"),
         table.replace('\n', "\n\n,,,,\n"),
         table.replace('\n', ",\n"),
         table.replace("Bo,30,", "\"Bo\" , 30, "),
     ] {
-        assert_eq!(read(Csv::<Person>::new(), &reply).as_ref(), Ok(&expected), "{reply}");
+        assert_eq!(
+            read(Csv::<Person>::new(), &reply).as_ref(),
+            Ok(&expected),
+            "{reply}"
+        );
     }
-    let nested =
-        read(Csv::<Ticket>::new(), "title,priority,tags\n\"a\nb\",High,\"[\"\"x\"\"]\"\nc,low,").unwrap();
+    let nested = read(
+        Csv::<Ticket>::new(),
+        "title,priority,tags\n\"a\nb\",High,\"[\"\"x\"\"]\"\nc,low,",
+    )
+    .unwrap();
     assert_eq!(
         (&nested[0]["title"], &nested[0]["tags"], &nested[1]["tags"]),
         (&json!("a\nb"), &json!(["x"]), &json!([]))
@@ -97,8 +140,14 @@ fn csv_faults_have_paths_or_name_their_cause() {
         paths(fault("name,age,active\na,131,true\nb,,maybe").violations()),
         ["/0/age", "/1/age", "/1/active"]
     );
-    assert_eq!(paths(fault("name,age,active\na,1,true\nLee, Al,2,true\nc,3").violations()), ["/1", "/2"]);
-    assert_eq!(paths(fault("age,active,name\n1,true,\"Al\n2,true,Bo").violations()), ["/0"]);
+    assert_eq!(
+        paths(fault("name,age,active\na,1,true\nLee, Al,2,true\nc,3").violations()),
+        ["/1", "/2"]
+    );
+    assert_eq!(
+        paths(fault("age,active,name\n1,true,\"Al\n2,true,Bo").violations()),
+        ["/0"]
+    );
     for reply in [
         "language,code\npy,x\nLet me know, thanks!",
         "language,code\npy,x\n...,...",
@@ -108,10 +157,25 @@ fn csv_faults_have_paths_or_name_their_cause() {
     ] {
         assert!(read(Csv::<Snippet>::new(), reply).is_err(), "{reply}");
     }
-    assert_eq!(paths(fault("name,age,active\n,1,true\n\"\",2,true").violations()), ["/0/name"]);
-    assert!(fault("name;age;active\na;1;true").to_string().contains("';'"));
-    assert!(fault("name\tage\tactive\na\t1\ttrue").to_string().contains("'\\t'"));
-    assert!(fault("a,1,true").to_string().contains("name,age,email,nickname,active"));
+    assert_eq!(
+        paths(fault("name,age,active\n,1,true\n\"\",2,true").violations()),
+        ["/0/name"]
+    );
+    assert!(
+        fault("name;age;active\na;1;true")
+            .to_string()
+            .contains("';'")
+    );
+    assert!(
+        fault("name\tage\tactive\na\t1\ttrue")
+            .to_string()
+            .contains("'\\t'")
+    );
+    assert!(
+        fault("a,1,true")
+            .to_string()
+            .contains("name,age,email,nickname,active")
+    );
 }
 
 #[test]
@@ -125,9 +189,14 @@ fn yaml_as_models_write_it() {
         format!("---\n{}---\n", yaml.replace('\n', "\r\n")),
         format!("Here is the invoice:\n{yaml}\nLet me know if it is wrong."),
         format!("<think>total: 2</think>\nSure!\n```yaml\n{yaml}```"),
-        yaml.replace("postalCode", "Postal_Code").replace("2\n", "'2'\n"),
+        yaml.replace("postalCode", "Postal_Code")
+            .replace("2\n", "'2'\n"),
     ] {
-        assert_eq!(read(Yaml::<Invoice>::new(), &reply).as_ref(), Ok(&expected), "{reply}");
+        assert_eq!(
+            read(Yaml::<Invoice>::new(), &reply).as_ref(),
+            Ok(&expected),
+            "{reply}"
+        );
     }
 }
 
@@ -138,13 +207,19 @@ fn yaml_faults_have_paths_or_name_their_cause() {
         paths(fault("title: ''\npriority: now\ntags: [a, ~]").violations()),
         ["/title", "/priority", "/tags/1"]
     );
-    assert_eq!(paths(fault("title: a\ntitle: b\npriority: low").violations()), ["/title"]);
+    assert_eq!(
+        paths(fault("title: a\ntitle: b\npriority: low").violations()),
+        ["/title"]
+    );
     for title in ["Bug #41 is back", "#41", "!important bug", "&more bugs"] {
         assert!(
-            read(Yaml::<Ticket>::new(), &format!("title: {title}\npriority: low"))
-                .unwrap_err()
-                .to_string()
-                .contains("quotes"),
+            read(
+                Yaml::<Ticket>::new(),
+                &format!("title: {title}\npriority: low")
+            )
+            .unwrap_err()
+            .to_string()
+            .contains("quotes"),
             "{title}"
         );
     }
@@ -157,10 +232,22 @@ fn yaml_faults_have_paths_or_name_their_cause() {
 
 #[test]
 fn yaml_aliases_and_depth_are_bounded() {
-    let levels =
-        (1..30).map(|level| format!("k{level}: &a{level} [*a{0}, *a{0}, *a{0}, *a{0}]\n", level - 1));
-    let bomb: String = ["k0: &a0 [x]\n".to_owned()].into_iter().chain(levels).collect();
-    assert!(read(Yaml::<Value>::new(), &bomb).unwrap_err().to_string().contains("16 MiB"));
+    let levels = (1..30).map(|level| {
+        format!(
+            "k{level}: &a{level} [*a{0}, *a{0}, *a{0}, *a{0}]\n",
+            level - 1
+        )
+    });
+    let bomb: String = ["k0: &a0 [x]\n".to_owned()]
+        .into_iter()
+        .chain(levels)
+        .collect();
+    assert!(
+        read(Yaml::<Value>::new(), &bomb)
+            .unwrap_err()
+            .to_string()
+            .contains("16 MiB")
+    );
     assert!(read(Yaml::<Value>::new(), &"- ".repeat(10_000)).is_err());
     assert!(read(Yaml::<Value>::new(), "&a [*a]").is_err());
 }
@@ -173,7 +260,10 @@ fn a_run_time_schema_reports_every_error_with_its_path() {
         "required": ["name"],
     });
     let converter = RuntimeSchema::from_value(&schema).unwrap();
-    assert_eq!(read(&converter, "```json\n{name: 'a',}\n```"), Ok(json!({"name": "a"})));
+    assert_eq!(
+        read(&converter, "```json\n{name: 'a',}\n```"),
+        Ok(json!({"name": "a"}))
+    );
     let error = read(&converter, r#"{"tags": ["a@b.c", "d"], "age": 200}"#).unwrap_err();
     let mut found = paths(error.violations());
     found.sort_unstable();
@@ -189,15 +279,25 @@ fn a_bad_run_time_schema_is_refused() {
         r##"{"$ref": "#/nowhere"}"##,
         r#"{"$ref": "urn:example:other"}"#,
     ] {
-        assert_eq!(RuntimeSchema::new(schema).unwrap_err().kind(), ErrorKind::Config, "{schema}");
+        assert_eq!(
+            RuntimeSchema::new(schema).unwrap_err().kind(),
+            ErrorKind::Config,
+            "{schema}"
+        );
     }
 }
 
 #[test]
 fn templates_expand_once_and_leave_json_alone() {
     let template = Template::new(r#"{format}|{actor}|{"a": {"b": {year}}}|{{actor}}|{ x }|{}"#);
-    let prompt = template.render([("actor", "{year}{format}"), ("year", "1988")]).unwrap().with_format("F");
-    assert_eq!(prompt.messages()[0].text, r#"F|{year}{format}|{"a": {"b": 1988}}|{actor}|{ x }|{}"#);
+    let prompt = template
+        .render([("actor", "{year}{format}"), ("year", "1988")])
+        .unwrap()
+        .with_format("F");
+    assert_eq!(
+        prompt.messages()[0].text,
+        r#"F|{year}{format}|{"a": {"b": 1988}}|{actor}|{ x }|{}"#
+    );
     assert_eq!(
         template.render([("other", 1)]).unwrap_err().message(),
         "the template needs a value for {actor}, {year}"
@@ -207,10 +307,17 @@ fn templates_expand_once_and_leave_json_alone() {
 #[test]
 fn reasoning_marks_and_fences_inside_values_are_kept() {
     let code = "a\n<think>b</think>\n```\nc\n";
-    let yaml = format!("Sure!\nlanguage: md\ncode: |\n  {}\n\nEnjoy!", code.trim_end().replace('\n', "\n  "));
+    let yaml = format!(
+        "Sure!\nlanguage: md\ncode: |\n  {}\n\nEnjoy!",
+        code.trim_end().replace('\n', "\n  ")
+    );
     assert_eq!(read(Yaml::<Snippet>::new(), &yaml).unwrap()["code"], code);
     assert_eq!(
-        read(Csv::<Snippet>::new(), &format!("language,code\nmd,\"{code}\"")).unwrap()[0]["code"],
+        read(
+            Csv::<Snippet>::new(),
+            &format!("language,code\nmd,\"{code}\"")
+        )
+        .unwrap()[0]["code"],
         code
     );
 }

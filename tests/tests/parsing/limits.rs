@@ -11,7 +11,8 @@ fn outline(depth: usize) -> String {
 #[test]
 fn depth_has_a_stated_and_adjustable_limit() {
     assert!(
-        Outline::parse(&outline(128)).is_ok() && Outline::parse(&format!("So: {}", outline(128))).is_ok()
+        Outline::parse(&outline(128)).is_ok()
+            && Outline::parse(&format!("So: {}", outline(128))).is_ok()
     );
     for text in [outline(129), "[".repeat(100_000)] {
         assert_eq!(
@@ -33,7 +34,9 @@ fn size_has_a_stated_and_adjustable_limit() {
     let string = |len: usize| format!("\"{}\"", "x".repeat(len - 2));
     assert!(String::parse(&string(32 << 20)).is_ok());
     assert_eq!(
-        String::parse(&string((32 << 20) + 1)).unwrap_err().to_string(),
+        String::parse(&string((32 << 20) + 1))
+            .unwrap_err()
+            .to_string(),
         "expected at most 33554432 bytes, got 33554433"
     );
     assert!(Value::parse_with("[1, 2]", &ParseOptions::new().max_bytes(5)).is_err());

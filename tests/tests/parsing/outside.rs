@@ -28,6 +28,10 @@ fn broken_json_is_repaired() {
     for case in cases("outside/json-repair.jsonl") {
         let text = case["text"].as_str().unwrap();
         let repaired = structout::repair(text).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert_eq!(serde_json::from_str::<Value>(repaired.json()).unwrap(), case["value"], "{text}");
+        assert_eq!(
+            serde_json::from_str::<Value>(repaired.json()).unwrap(),
+            case["value"],
+            "{text}"
+        );
     }
 }

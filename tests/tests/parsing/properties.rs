@@ -36,7 +36,9 @@ fn values(rng: &mut Rng, awkward: bool) -> Vec<(String, Value)> {
     fn roughen(value: &mut Value, rng: &mut Rng) {
         match value {
             Value::String(text) if rng.bool() => {
-                *text = (0..rng.usize(1..4)).map(|_| rng.choice(AWKWARD).unwrap()).collect()
+                *text = (0..rng.usize(1..4))
+                    .map(|_| rng.choice(AWKWARD).unwrap())
+                    .collect()
             }
             Value::Array(items) => items.iter_mut().for_each(|item| roughen(item, rng)),
             Value::Object(members) => {
@@ -48,11 +50,13 @@ fn values(rng: &mut Rng, awkward: bool) -> Vec<(String, Value)> {
             _ => {}
         }
     }
-    let cases = cases::all()
-        .into_iter()
-        .filter(|case| case.expect == Expect::Value && (case.value.is_object() || case.value.is_array()));
+    let cases = cases::all().into_iter().filter(|case| {
+        case.expect == Expect::Value && (case.value.is_object() || case.value.is_array())
+    });
     let mut all: Vec<_> = cases.map(|case| (case.r#type, case.value)).collect();
-    all.iter_mut().filter(|_| awkward).for_each(|(_, value)| roughen(value, rng));
+    all.iter_mut()
+        .filter(|_| awkward)
+        .for_each(|(_, value)| roughen(value, rng));
     all
 }
 
@@ -108,7 +112,12 @@ fn write(value: &Value, slips: &[Slip], in_map: bool) -> String {
             if c == '\n' && has(RawNewlines) {
                 "\n".into()
             } else {
-                json!(c).to_string().split_off(1).strip_suffix('"').unwrap().to_owned()
+                json!(c)
+                    .to_string()
+                    .split_off(1)
+                    .strip_suffix('"')
+                    .unwrap()
+                    .to_owned()
             }
         };
         let inside: String = text.chars().map(escape).collect();
@@ -126,8 +135,15 @@ fn write(value: &Value, slips: &[Slip], in_map: bool) -> String {
         } else {
             ","
         };
-        let end = if has(TrailingCommas) && !parts.is_empty() { "," } else { "" };
-        parts.join(&format!("{comma}{}\n", if has(Comments) { " // it's [fine]" } else { "" })) + end
+        let end = if has(TrailingCommas) && !parts.is_empty() {
+            ","
+        } else {
+            ""
+        };
+        parts.join(&format!(
+            "{comma}{}\n",
+            if has(Comments) { " // it's [fine]" } else { "" }
+        )) + end
     };
     match value {
         Value::String(text) => string(text),
@@ -135,12 +151,23 @@ fn write(value: &Value, slips: &[Slip], in_map: bool) -> String {
         Value::Bool(truth) if has(PythonLiterals) => if *truth { "True" } else { "False" }.into(),
         Value::Null if has(PythonLiterals) => "None".into(),
         Value::Array(items) => {
-            format!("[{}]", join(items.iter().map(|item| write(item, slips, false)).collect()))
+            format!(
+                "[{}]",
+                join(items.iter().map(|item| write(item, slips, false)).collect())
+            )
         }
         Value::Object(members) => {
             let member = |(name, value): (&String, &Value)| {
-                let key = if has(UpperKeys) && !in_map { name.to_uppercase() } else { name.clone() };
-                let key = if has(BareKeys) && !in_map { key } else { string(&key) };
+                let key = if has(UpperKeys) && !in_map {
+                    name.to_uppercase()
+                } else {
+                    name.clone()
+                };
+                let key = if has(BareKeys) && !in_map {
+                    key
+                } else {
+                    string(&key)
+                };
                 format!(
                     "{key}{} {}",
                     if has(FullWidth) { "：" } else { ":" },
@@ -157,15 +184,21 @@ fn reply(value: &Value, slips: &[Slip]) -> String {
     let mut text = write(value, slips, false);
     for slip in SLIPS.iter().filter(|slip| slips.contains(slip)) {
         text = match slip {
-            MissingOpener if value.is_object() && !slips.contains(&Wrapper) && !slips.contains(&Encoded) => {
+            MissingOpener
+                if value.is_object() && !slips.contains(&Wrapper) && !slips.contains(&Encoded) =>
+            {
                 text[1..].to_owned()
             }
             Wrapper => format!("{{\"result\": {text}}}"),
             Encoded => json!(text).to_string(),
             Fence => format!("```json\n{text}\n```"),
-            Prose => format!("Sure! As [1] says, it's this:\n{text}\nAsk for {{more}} if you like."),
+            Prose => {
+                format!("Sure! As [1] says, it's this:\n{text}\nAsk for {{more}} if you like.")
+            }
             Reasoning => {
-                format!("<think>Perhaps {{\"name\": \"x\", \"movies\": []}} or [\"y\"]?</think>\n{text}")
+                format!(
+                    "<think>Perhaps {{\"name\": \"x\", \"movies\": []}} or [\"y\"]?</think>\n{text}"
+                )
             }
             Twice => format!("{text}\n\nOnce more:\n{value}"),
             _ => text,
@@ -179,7 +212,10 @@ fn a_valid_reply_is_never_altered() {
     let mut rng = Rng::with_seed(1);
     for (type_name, value) in (0..10).flat_map(|_| values(&mut rng, true)) {
         for text in [value.to_string(), format!("{value:#}")] {
-            assert!(parse(&type_name, &text).is_ok_and(|parsed| same_json(&parsed, &value)), "{text}");
+            assert!(
+                parse(&type_name, &text).is_ok_and(|parsed| same_json(&parsed, &value)),
+                "{text}"
+            );
         }
     }
 }
@@ -192,7 +228,9 @@ fn any_mix_of_slips_gives_the_value_or_a_refusal() {
             let slips = rng.choose_multiple(SLIPS, 1 + round % 8);
             let text = reply(&value, &slips);
             assert!(
-                parse(&type_name, &text).ok().is_none_or(|parsed| same_json(&parsed, &value)),
+                parse(&type_name, &text)
+                    .ok()
+                    .is_none_or(|parsed| same_json(&parsed, &value)),
                 "{slips:?} on {type_name}:\n{text}"
             );
         }
@@ -208,8 +246,10 @@ fn two_or_three_slips_in_ordinary_values_are_all_recovered() {
             let text = reply(&value, &slips);
             let outcome = parse(&type_name, &text);
             failures.extend(
-                (!outcome.as_ref().is_ok_and(|parsed| same_json(parsed, &value)))
-                    .then(|| format!("{slips:?} {text:?}: {outcome:?}")),
+                (!outcome
+                    .as_ref()
+                    .is_ok_and(|parsed| same_json(parsed, &value)))
+                .then(|| format!("{slips:?} {text:?}: {outcome:?}")),
             );
         }
     }
@@ -233,7 +273,10 @@ fn no_prefix_gives_a_different_value() {
             for (end, _) in text.char_indices() {
                 let outcome = parse(&type_name, &text[..end]);
                 assert!(
-                    outcome.as_ref().ok().is_none_or(|parsed| same_json(parsed, &value)),
+                    outcome
+                        .as_ref()
+                        .ok()
+                        .is_none_or(|parsed| same_json(parsed, &value)),
                     "{:?} gave {outcome:?}",
                     &text[..end]
                 );
@@ -249,11 +292,16 @@ fn scrambled_replies_never_panic_and_repair_gives_json() {
         let mut chars: Vec<char> = case.reply.chars().collect();
         for _ in 0..rng.usize(1..4) {
             let at = rng.usize(..=chars.len());
-            chars.splice(at..(at + rng.usize(..3)).min(chars.len()), rng.choice(AWKWARD).unwrap().chars());
+            chars.splice(
+                at..(at + rng.usize(..3)).min(chars.len()),
+                rng.choice(AWKWARD).unwrap().chars(),
+            );
         }
         let text = String::from_iter(chars);
         assert!(
-            parse(&case.r#type, &text).err().is_none_or(|error| !error.violations().is_empty()),
+            parse(&case.r#type, &text)
+                .err()
+                .is_none_or(|error| !error.violations().is_empty()),
             "{text}"
         );
         if let Ok(repaired) = structout::repair(&text) {

@@ -18,9 +18,10 @@ fn every_case_gives_its_value_or_its_refusal() {
         let outcome = parse(&case.r#type, &case.reply);
         let is_right = match (&outcome, case.expect) {
             (Ok(value), Expect::Value | Expect::Either) => same_json(value, &case.value),
-            (Err(error), Expect::Refuse | Expect::Either) => {
-                case.paths.iter().all(|path| paths(error.violations()).contains(&&**path))
-            }
+            (Err(error), Expect::Refuse | Expect::Either) => case
+                .paths
+                .iter()
+                .all(|path| paths(error.violations()).contains(&&**path)),
             _ => false,
         };
         failures.extend((!is_right).then(|| format!("{}: {outcome:?}", case.id)));
@@ -41,7 +42,9 @@ fn a_reply_has_repairs_exactly_if_the_strict_parser_refuses_it() {
 #[test]
 fn each_repair_has_its_kind_and_place() {
     let reply = "Here:\n{'invoice_number': \"INV-1\", \"postalCode\": 8001, \"total\": 1, \"lines\": {\"description\": \"a\", \"quantity\": \"2\", \"unitPrice\": 1,}}";
-    let repairs = Invoice::parse_with(reply, &ParseOptions::new()).unwrap().repairs;
+    let repairs = Invoice::parse_with(reply, &ParseOptions::new())
+        .unwrap()
+        .repairs;
     let expected = [
         (RepairKind::SurroundingText, ""),
         (RepairKind::Quotes, "/invoiceNumber"),
@@ -51,13 +54,22 @@ fn each_repair_has_its_kind_and_place() {
         (RepairKind::MissingList, "/lines/0"),
         (RepairKind::Scalar, "/lines/0/quantity"),
     ];
-    assert_eq!(repairs.iter().map(|repair| (repair.kind(), repair.path())).collect::<Vec<_>>(), expected);
+    assert_eq!(
+        repairs
+            .iter()
+            .map(|repair| (repair.kind(), repair.path()))
+            .collect::<Vec<_>>(),
+        expected
+    );
 }
 
 #[test]
 fn a_syntax_error_says_where_it_is() {
     let error = Actor::parse("{\n \"name\": \"a\",\n \"movies\": [\"b\"}").unwrap_err();
-    assert!(error.to_string().ends_with("got `}` at line 3, column 16"), "{error}");
+    assert!(
+        error.to_string().ends_with("got `}` at line 3, column 16"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -108,27 +120,61 @@ fn more_replies_with_one_reading() {
         );
     }
     assert_eq!(
-        parse("Action", "You asked:\n\"Is it done?\"\n{\"type\": \"done\"}"),
+        parse(
+            "Action",
+            "You asked:\n\"Is it done?\"\n{\"type\": \"done\"}"
+        ),
         Ok(json!({"type": "done"}))
     );
-    assert_eq!(parse("Scores", r#"{"Scores": {"scores": {}}}"#), Ok(json!({"scores": {}})));
-    assert_eq!(parse("u32", "Sure:\n```json\n{\"count\": 42}\n```"), Ok(json!(42)));
+    assert_eq!(
+        parse("Scores", r#"{"Scores": {"scores": {}}}"#),
+        Ok(json!({"scores": {}}))
+    );
+    assert_eq!(
+        parse("u32", "Sure:\n```json\n{\"count\": 42}\n```"),
+        Ok(json!(42))
+    );
     assert_eq!(parse("Vec<Actor>", "[ // none found\n]"), Ok(json!([])));
-    assert!(parse("Person", "\"name\": \"a\", \"age\": 3, \"active\": true\n\nDone.").is_ok());
+    assert!(
+        parse(
+            "Person",
+            "\"name\": \"a\", \"age\": 3, \"active\": true\n\nDone."
+        )
+        .is_ok()
+    );
     assert_eq!(parse("Vec<String>", "I found none. []"), Ok(json!([])));
-    assert_eq!(parse("Vec<String>", "The years: [1984, 2001]"), Ok(json!(["1984", "2001"])));
-    assert_eq!(parse("Answer", r#"{"text": "a", "source": null}"#), Ok(json!({"text": "a"})));
+    assert_eq!(
+        parse("Vec<String>", "The years: [1984, 2001]"),
+        Ok(json!(["1984", "2001"]))
+    );
+    assert_eq!(
+        parse("Answer", r#"{"text": "a", "source": null}"#),
+        Ok(json!({"text": "a"}))
+    );
     assert_eq!(parse("Priority", "Priority: high"), Ok(json!("high")));
     assert_eq!(
-        paths(parse("Scores", r#"{"scores": {"a": NaN, "b": $12}}"#).unwrap_err().violations()),
+        paths(
+            parse("Scores", r#"{"scores": {"a": NaN, "b": $12}}"#)
+                .unwrap_err()
+                .violations()
+        ),
         ["/scores/a", "/scores/b"]
     );
-    assert_eq!(parse("u32", "It comes to:\n```json\n17\n```"), Ok(json!(17)));
+    assert_eq!(
+        parse("u32", "It comes to:\n```json\n17\n```"),
+        Ok(json!(17))
+    );
     assert_eq!(parse("Priority", "**Answer:** high"), Ok(json!("high")));
-    assert_eq!(Vec::<u8>::parse("As in [1], the primes are:\n[2, 3]"), Ok(vec![2, 3]));
+    assert_eq!(
+        Vec::<u8>::parse("As in [1], the primes are:\n[2, 3]"),
+        Ok(vec![2, 3])
+    );
     assert_eq!(Option::<u8>::parse("None"), Ok(None));
     assert_eq!(String::parse("Here it is:\n\"a b\"").as_deref(), Ok("a b"));
-    assert_eq!(BTreeMap::<String, u8>::parse(r#"{"result": {"a": 1}}"#), Ok([("a".into(), 1)].into()));
+    assert_eq!(
+        BTreeMap::<String, u8>::parse(r#"{"result": {"a": 1}}"#),
+        Ok([("a".into(), 1)].into())
+    );
 }
 
 #[test]
@@ -140,25 +186,55 @@ fn more_replies_that_must_be_refused() {
         ("Snippet", r#"{"language": "c", "code": "\x41"}"#),
         ("Filters", r#"Use {"city": user_city} in the request."#),
         ("Snippet", r#"{"language": "py", "code": "glob("/*.txt")"}"#),
-        ("Snippet", "{\"language\": \"html\", \"code\": \"<a href=\"//x.y\"></a>\"\n}"),
+        (
+            "Snippet",
+            "{\"language\": \"html\", \"code\": \"<a href=\"//x.y\"></a>\"\n}",
+        ),
         ("Snippet", r#"{"language": "py", "code": "x = "</b>""}"#),
-        ("Snippet", "{\"language\": \"sh\", \"code\": \"echo \"# hi\"\n}"),
-        ("Snippet", "{\"language\": \"js\", \"code\": \"s = \"} + 1;\nfoo()\"}"),
+        (
+            "Snippet",
+            "{\"language\": \"sh\", \"code\": \"echo \"# hi\"\n}",
+        ),
+        (
+            "Snippet",
+            "{\"language\": \"js\", \"code\": \"s = \"} + 1;\nfoo()\"}",
+        ),
         ("Filters", "city: Lyon,\nmax_price: 1100}"),
         ("Filters", "location: \"Lyon\"\nmax_price: 1100}"),
         ("Filters", "Sorry.\nCity: \"unknown\"\nPlease tell me."),
         ("Filters", r#"{"city": "Rome"} "pets": true}"#),
         ("Filters", r#"{city: "Rome"}, pets: true"#),
         ("Filters", "Error: {}"),
-        ("Actor", "{\"name\": \"x\", \"movies\": []} maybe ['twas wrong</think> I cannot say"),
-        ("Actor", "{\"name\": \"a\", \"movies\": []}\nWait:\n{\"actor\": \"b\", \"films\": []}"),
-        ("Actor", "{\"name\": \"a\", \"movies\": []}\nor\n{\"name\"=\"b\"}"),
-        ("Actor", "{\"name\": \"a\", \"movies\": []}\nBetter for \"a\":\n{\"name\": \"b\", \"movies\": []}"),
-        ("Actor", "{\"name\": \"a\", \"movies\": []}\nOr \"name\": \"b\", \"movies\": [] is right."),
-        ("Actor", r#"{"name": "a", "movies": ["b", /* and 12 more */]}"#),
+        (
+            "Actor",
+            "{\"name\": \"x\", \"movies\": []} maybe ['twas wrong</think> I cannot say",
+        ),
+        (
+            "Actor",
+            "{\"name\": \"a\", \"movies\": []}\nWait:\n{\"actor\": \"b\", \"films\": []}",
+        ),
+        (
+            "Actor",
+            "{\"name\": \"a\", \"movies\": []}\nor\n{\"name\"=\"b\"}",
+        ),
+        (
+            "Actor",
+            "{\"name\": \"a\", \"movies\": []}\nBetter for \"a\":\n{\"name\": \"b\", \"movies\": []}",
+        ),
+        (
+            "Actor",
+            "{\"name\": \"a\", \"movies\": []}\nOr \"name\": \"b\", \"movies\": [] is right.",
+        ),
+        (
+            "Actor",
+            r#"{"name": "a", "movies": ["b", /* and 12 more */]}"#,
+        ),
         ("Actor", r#"{"name": "a", "movies": [20,000, "b"]}"#),
         ("Vec<Actor>", "[ /* the actors */ ]"),
-        ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []}\n// ... more"),
+        (
+            "Vec<Actor>",
+            "{\"name\": \"a\", \"movies\": []}\n// ... more",
+        ),
         ("Vec<String>", r#"I could not read data["items"]."#),
         ("Vec<String>", "Sorry, unknown.\n[1]"),
         ("Vec<String>", "[\"a\"]\n\"b\"]"),
@@ -166,11 +242,23 @@ fn more_replies_that_must_be_refused() {
         ("u32", "Steps:\n1.\nRead it"),
         ("u32", "<answer>12"),
         ("Account", r#""id": 1, "balance": 12 million}"#),
-        ("Snippet", r#""language": "html", "code": "<a href="x">y</a>""#),
-        ("Filters", "{\"city\": \"Rome\"}\n\nSorry, that is wrong. Use this:\n{\"location\": \"Oslo\"}"),
+        (
+            "Snippet",
+            r#""language": "html", "code": "<a href="x">y</a>""#,
+        ),
+        (
+            "Filters",
+            "{\"city\": \"Rome\"}\n\nSorry, that is wrong. Use this:\n{\"location\": \"Oslo\"}",
+        ),
         ("Filters", r#"{"city": "Rome"}, "max_pr"#),
-        ("Actor", "{\"name\": \"a\", \"movies\": []}\n\nWait, that is wrong:\n```json\n"),
-        ("Actor", r#"Maybe "name": "a", "movies": [] # not sure</think>I cannot say."#),
+        (
+            "Actor",
+            "{\"name\": \"a\", \"movies\": []}\n\nWait, that is wrong:\n```json\n",
+        ),
+        (
+            "Actor",
+            r#"Maybe "name": "a", "movies": [] # not sure</think>I cannot say."#,
+        ),
         ("Actor", r#"analysiswe say {"name": "a", "movies": []}"#),
         ("Actor", r#"{"name": "a", "movies": [], "awards": ["b""#),
         ("Vec<Actor>", "1. {\"name\": \"a\", \"movies\": []}\n2. "),
@@ -179,24 +267,39 @@ fn more_replies_that_must_be_refused() {
         ("u32", "12\n\nActually, it is 13."),
         ("u32", r#"{"status_code": 429}"#),
         ("Filters", "{city: none}"),
-        ("Scores", "{\"scores\": {\"a\": 1, // the rest is omitted\n}}"),
+        (
+            "Scores",
+            "{\"scores\": {\"a\": 1, // the rest is omitted\n}}",
+        ),
         ("Actor", "[think]{\"name\": \"a\", \"movies\": []}[/think]"),
         ("Actor", "{\"name\": \"a\", \"movies\": []}\nOr:\n["),
         ("Filters", r#"{city: undefined}"#),
         ("Filters", "{\n ...\n \"city\": \"Ghent\"\n}"),
         ("Filters", r#"{"error": {"city": "unknown"}}"#),
-        ("Actor", "{\"name\": \"a\", \"movies\": [\"b\", // ... 20 more\n]}"),
-        ("Actor", r#"{"name": "a", "movies": ["b"]} or {name: 'c', ???}"#),
+        (
+            "Actor",
+            "{\"name\": \"a\", \"movies\": [\"b\", // ... 20 more\n]}",
+        ),
+        (
+            "Actor",
+            r#"{"name": "a", "movies": ["b"]} or {name: 'c', ???}"#,
+        ),
         ("Answer", r#"{"text": "a", "src": "b"}"#),
         ("Answer", r#"{"text": "a", "source": {"page": 1}}"#),
         ("Account", r#"{"id": "1.000", "balance": 1}"#),
-        ("Outline", r#"{"title": "a", "children": [???, {"title": "b", "children": []}]}"#),
+        (
+            "Outline",
+            r#"{"title": "a", "children": [???, {"title": "b", "children": []}]}"#,
+        ),
         ("Vec<String>", r#"["a", "b"], "c"]"#),
         ("Vec<String>", "[No results]"),
         ("Vec<String>", "I do not know. Source: [1]"),
         ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []},\n..."),
         ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []},"),
-        ("Vec<Actor>", "{\"name\": \"a\", \"movies\": []}\nNo, rather:\n{\"name\": \"b\", \"movies\": []}"),
+        (
+            "Vec<Actor>",
+            "{\"name\": \"a\", \"movies\": []}\nNo, rather:\n{\"name\": \"b\", \"movies\": []}",
+        ),
         ("Vec<Actor>", r#"{"errors": []}"#),
         ("u32", r#"{"status": 404}"#),
         ("u32", "1\n2"),
@@ -207,7 +310,8 @@ fn more_replies_that_must_be_refused() {
     }
     assert!(Vec::<u8>::parse("The report [3, 4] does not say.").is_err());
     assert!(
-        Vec::<u8>::parse("Sources:\n[3]").is_err() && Vec::<u8>::parse("[1, 2]\nOr maybe [1, 3].").is_err()
+        Vec::<u8>::parse("Sources:\n[3]").is_err()
+            && Vec::<u8>::parse("[1, 2]\nOr maybe [1, 3].").is_err()
     );
     assert!(String::parse("I cannot help with that.").is_err());
     assert!(BTreeMap::<String, u8>::parse(r#"{"ada": {"maths": 1}}"#).is_err());
@@ -242,9 +346,21 @@ fn repair_lists_its_steps_and_marks_possible_losses() {
     };
     assert_eq!(steps("[1, 2,]"), [("a stray comma".into(), false)]);
     assert!(steps(r#"{"a": [1], "b": "#).contains(&("/b: a key without a value".into(), true)));
-    assert!(steps(r#"{"a": 1} and {"bb": 2}"#).iter().any(|(_, may_hide_loss)| *may_hide_loss));
-    assert_eq!(structout::repair("Note: see {a: [x,, y}").unwrap().json(), r#"{"a":["x","y"]}"#);
-    assert_eq!(structout::repair("<think>[1, 2, 3]</think>[4]").unwrap().json(), "[4]");
+    assert!(
+        steps(r#"{"a": 1} and {"bb": 2}"#)
+            .iter()
+            .any(|(_, may_hide_loss)| *may_hide_loss)
+    );
+    assert_eq!(
+        structout::repair("Note: see {a: [x,, y}").unwrap().json(),
+        r#"{"a":["x","y"]}"#
+    );
+    assert_eq!(
+        structout::repair("<think>[1, 2, 3]</think>[4]")
+            .unwrap()
+            .json(),
+        "[4]"
+    );
     for (text, json) in [
         ("Time: 5\n[1]", "[1]"),
         ("a: [1], b: +2", r#"{"a":[1],"b":2}"#),
@@ -253,7 +369,12 @@ fn repair_lists_its_steps_and_marks_possible_losses() {
     ] {
         assert_eq!(structout::repair(text).unwrap().json(), json);
     }
-    for text in ["No data here.", "Try again in 5", "[1, 2, ...]", r#"{\"a\": 1}"#] {
+    for text in [
+        "No data here.",
+        "Try again in 5",
+        "[1, 2, ...]",
+        r#"{\"a\": 1}"#,
+    ] {
         assert!(structout::repair(text).is_err(), "{text}");
     }
 }

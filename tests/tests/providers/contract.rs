@@ -14,7 +14,13 @@ use structout_tests::types::{Actor, Invoice};
 const GOOD: &str = r#"{"name": "Zoë 😀", "movies": ["A\"\u00e9"]}"#;
 
 async fn stream_to_end(client: &Client) -> Result<Response<Actor>, Error> {
-    match Actor::generate(client, "Who?").stream().collect::<Vec<_>>().await.pop().unwrap()? {
+    match Actor::generate(client, "Who?")
+        .stream()
+        .collect::<Vec<_>>()
+        .await
+        .pop()
+        .unwrap()?
+    {
         Event::Done(response) => Ok(response),
         other => panic!("the stream ended in {other:?}"),
     }
@@ -23,20 +29,44 @@ async fn stream_to_end(client: &Client) -> Result<Response<Actor>, Error> {
 #[tokio::test]
 async fn a_call_retries_and_usage_means_the_same() {
     for vendor in ALL {
-        let server = Server::replying([whole(vendor, ""), whole(vendor, "{}"), whole(vendor, GOOD)]).await;
-        let response =
-            Actor::generate(&Client::new(provider(vendor, &server)), "Who?").response().await.unwrap();
+        let server =
+            Server::replying([whole(vendor, ""), whole(vendor, "{}"), whole(vendor, GOOD)]).await;
+        let response = Actor::generate(&Client::new(provider(vendor, &server)), "Who?")
+            .response()
+            .await
+            .unwrap();
         let usage = response.usage;
-        let details = if vendor == Vendor::Ollama { (0, 0) } else { (30, 15) };
+        let details = if vendor == Vendor::Ollama {
+            (0, 0)
+        } else {
+            (30, 15)
+        };
         assert_eq!(
-            (&*response.value.name, usage.input_tokens, usage.output_tokens),
+            (
+                &*response.value.name,
+                usage.input_tokens,
+                usage.output_tokens
+            ),
             ("Zoë 😀", 90, 36),
             "{vendor:?}"
         );
-        assert_eq!((usage.cached_tokens, usage.reasoning_tokens), details, "{vendor:?}");
-        assert_eq!(response.mode, if vendor == Vendor::DeepSeek { Mode::Prompt } else { Mode::Native });
+        assert_eq!(
+            (usage.cached_tokens, usage.reasoning_tokens),
+            details,
+            "{vendor:?}"
+        );
+        assert_eq!(
+            response.mode,
+            if vendor == Vendor::DeepSeek {
+                Mode::Prompt
+            } else {
+                Mode::Native
+            }
+        );
 
-        let [first, after_empty, _] = &server.received()[..] else { panic!() };
+        let [first, after_empty, _] = &server.received()[..] else {
+            panic!()
+        };
         assert!(
             first.headers.values().any(|value| value.ends_with(KEY))
                 && !first.path.contains(KEY)
@@ -44,11 +74,16 @@ async fn a_call_retries_and_usage_means_the_same() {
         );
         assert!(!first.body.contains("temperature") && !first.body.contains("top_p"));
         assert!(
-            !after_empty.body.contains(r#""assistant""#) && !after_empty.body.contains(r#""role":"model""#),
+            !after_empty.body.contains(r#""assistant""#)
+                && !after_empty.body.contains(r#""role":"model""#),
             "{vendor:?}"
         );
         let sees_schema = matches!(vendor, Vendor::Anthropic | Vendor::Azure);
-        assert_eq!(first.body.contains("of this type"), !sees_schema, "{vendor:?}");
+        assert_eq!(
+            first.body.contains("of this type"),
+            !sees_schema,
+            "{vendor:?}"
+        );
     }
 }
 
@@ -56,7 +91,9 @@ async fn a_call_retries_and_usage_means_the_same() {
 async fn requests_go_to_the_vendors_path_with_properties_in_order() {
     for vendor in ALL {
         let server = Server::replying([whole(vendor, GOOD)]).await;
-        Actor::generate(&Client::new(provider(vendor, &server)), "").await.unwrap();
+        Actor::generate(&Client::new(provider(vendor, &server)), "")
+            .await
+            .unwrap();
         let request = server.received().remove(0);
         let path = match vendor {
             Vendor::OpenAiResponses => "/v1/responses",
@@ -70,7 +107,9 @@ async fn requests_go_to_the_vendors_path_with_properties_in_order() {
         assert_eq!(request.path, path);
         assert!(
             vendor == Vendor::DeepSeek
-                || request.body.contains(r#""properties":{"name":{"type":"string"},"movies":"#),
+                || request
+                    .body
+                    .contains(r#""properties":{"name":{"type":"string"},"movies":"#),
             "{}",
             request.body
         );
@@ -81,9 +120,15 @@ async fn requests_go_to_the_vendors_path_with_properties_in_order() {
 async fn a_cut_off_reply_is_refused_whatever_it_holds() {
     for vendor in ALL {
         let server = Server::replying([Answer::new(200, body(vendor, GOOD, Stop::CutOff))]).await;
-        let error = Actor::generate(&Client::new(provider(vendor, &server)), "").await.unwrap_err();
+        let error = Actor::generate(&Client::new(provider(vendor, &server)), "")
+            .await
+            .unwrap_err();
         assert_eq!(
-            (error.kind(), error.usage().output_tokens, server.received().len()),
+            (
+                error.kind(),
+                error.usage().output_tokens,
+                server.received().len()
+            ),
             (ErrorKind::CutOff, 12, 1),
             "{vendor:?}"
         );
@@ -100,7 +145,11 @@ async fn a_stream_gives_the_same_wherever_its_bytes_split() {
         let client = Client::new(provider(vendor, &server));
         let expected = format!("{:?}", Actor::generate(&client, "").response().await);
         for _ in 0..4 {
-            assert_eq!(format!("{:?}", stream_to_end(&client).await), expected, "{vendor:?}");
+            assert_eq!(
+                format!("{:?}", stream_to_end(&client).await),
+                expected,
+                "{vendor:?}"
+            );
         }
     }
 }
@@ -117,16 +166,37 @@ async fn a_stream_that_fails_stalls_or_ends_early_is_an_error() {
         };
         for (answer, kind) in [
             (Answer::new(200, &pieces), ErrorKind::Unavailable),
-            (Answer::new(200, &pieces[..pieces.len() - 9]), ErrorKind::Unavailable),
-            (Answer::new(200, &pieces).ending(Ending::Dropped), ErrorKind::Unavailable),
-            (Answer::new(200, pieces.clone() + &failure), ErrorKind::Unavailable),
-            (Answer::new(200, &pieces).ending(Ending::Stalled), ErrorKind::Timeout),
+            (
+                Answer::new(200, &pieces[..pieces.len() - 9]),
+                ErrorKind::Unavailable,
+            ),
+            (
+                Answer::new(200, &pieces).ending(Ending::Dropped),
+                ErrorKind::Unavailable,
+            ),
+            (
+                Answer::new(200, pieces.clone() + &failure),
+                ErrorKind::Unavailable,
+            ),
+            (
+                Answer::new(200, &pieces).ending(Ending::Stalled),
+                ErrorKind::Timeout,
+            ),
         ] {
-            let idle = Duration::from_millis(if answer.ending == Ending::Stalled { 150 } else { 60_000 });
+            let idle = Duration::from_millis(if answer.ending == Ending::Stalled {
+                150
+            } else {
+                60_000
+            });
             let server = Server::replying([answer]).await;
-            let error =
-                stream_to_end(&Client::new(provider(vendor, &server).idle_timeout(idle))).await.unwrap_err();
-            assert_eq!((error.kind(), server.received().len()), (kind, 1), "{vendor:?}: {error}");
+            let error = stream_to_end(&Client::new(provider(vendor, &server).idle_timeout(idle)))
+                .await
+                .unwrap_err();
+            assert_eq!(
+                (error.kind(), server.received().len()),
+                (kind, 1),
+                "{vendor:?}: {error}"
+            );
         }
     }
 }
@@ -135,15 +205,21 @@ async fn a_stream_that_fails_stalls_or_ends_early_is_an_error() {
 async fn dropping_a_stream_ends_the_request() {
     for vendor in ALL {
         let server =
-            Server::replying([Answer::new(200, events(vendor, GOOD).0).ending(Ending::Stalled)]).await;
+            Server::replying([Answer::new(200, events(vendor, GOOD).0).ending(Ending::Stalled)])
+                .await;
         let client = Client::new(provider(vendor, &server));
-        assert!(matches!(Actor::generate(&client, "").stream().next().await, Some(Ok(Event::Partial(_)))));
+        assert!(matches!(
+            Actor::generate(&client, "").stream().next().await,
+            Some(Ok(Event::Partial(_)))
+        ));
         let hung_up = async {
             while server.abandoned() == 0 {
                 tokio::time::sleep(Duration::from_millis(2)).await;
             }
         };
-        tokio::time::timeout(Duration::from_secs(30), hung_up).await.unwrap();
+        tokio::time::timeout(Duration::from_secs(30), hung_up)
+            .await
+            .unwrap();
     }
 }
 
@@ -152,9 +228,10 @@ async fn a_refused_schema_falls_back_to_the_prompt() {
     for vendor in ALL.into_iter().filter(|vendor| *vendor != Vendor::DeepSeek) {
         let refusal = match vendor {
             Vendor::Ollama => Answer::new(500, json!({"error": "invalid JSON schema in format"})),
-            _ => {
-                Answer::new(400, json!({"error": {"message": "Invalid schema for response_format 'Actor'"}}))
-            }
+            _ => Answer::new(
+                400,
+                json!({"error": {"message": "Invalid schema for response_format 'Actor'"}}),
+            ),
         };
         let server = Server::replying([refusal, whole(vendor, GOOD)]).await;
         let response = Actor::generate(&Client::new(provider(vendor, &server)), "")
@@ -162,7 +239,11 @@ async fn a_refused_schema_falls_back_to_the_prompt() {
             .response()
             .await
             .unwrap();
-        assert_eq!((response.mode, server.received().len()), (Mode::Prompt, 2), "{vendor:?}");
+        assert_eq!(
+            (response.mode, server.received().len()),
+            (Mode::Prompt, 2),
+            "{vendor:?}"
+        );
     }
 }
 
@@ -171,7 +252,9 @@ async fn attachments_are_sent_or_refused_by_name() {
     for vendor in ALL {
         let server = Server::replying([whole(vendor, GOOD)]).await;
         let client = Client::new(provider(vendor, &server));
-        Actor::generate(&client, Message::user("Who?").image("image/png", *b"png")).await.unwrap();
+        Actor::generate(&client, Message::user("Who?").image("image/png", *b"png"))
+            .await
+            .unwrap();
         assert!(server.received()[0].body.contains("cG5n"), "{vendor:?}");
         match Actor::generate(&client, Message::user("Who?").pdf(*b"pdf")).await {
             Ok(_) => assert!(server.received()[1].body.contains("cGRm"), "{vendor:?}"),
@@ -185,16 +268,23 @@ async fn attachments_are_sent_or_refused_by_name() {
 
 /// A request for each mode, whole and streamed, with every setting and a retry.
 async fn every_request(vendor: Vendor) -> Vec<Received> {
-    let server = Server::replying([whole(vendor, "{}").header("content-type", "application/json")]).await;
+    let server =
+        Server::replying([whole(vendor, "{}").header("content-type", "application/json")]).await;
     let client = Client::new(provider(vendor, &server)).attempts(2);
     let image = Message::user("Read it").image("image/png", *b"png");
     let rich = [
         Message::user("Hello"),
         Message::assistant("Hello"),
-        if vendor == Vendor::Ollama { image } else { image.pdf(*b"pdf") },
+        if vendor == Vendor::Ollama {
+            image
+        } else {
+            image.pdf(*b"pdf")
+        },
     ];
     for mode in [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt] {
-        _ = Vec::<Invoice>::generate(&client, "Read it").mode(mode).await;
+        _ = Vec::<Invoice>::generate(&client, "Read it")
+            .mode(mode)
+            .await;
         Invoice::generate(&client, rich.clone())
             .mode(mode)
             .system("Be exact")
@@ -223,8 +313,10 @@ async fn every_request_passes_the_vendors_schema() {
             &std::fs::read(shared(&format!("providers/requests/{file}.schema.json"))).unwrap(),
         )
         .unwrap();
-        let (validator, requests) =
-            (jsonschema::validator_for(&schema).unwrap(), every_request(vendor).await);
+        let (validator, requests) = (
+            jsonschema::validator_for(&schema).unwrap(),
+            every_request(vendor).await,
+        );
         assert!(requests.len() >= 12, "{vendor:?}");
         for request in requests {
             validator

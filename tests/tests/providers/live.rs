@@ -18,8 +18,16 @@ fn clients() -> [(Vendor, Client); 4] {
         (Vendor::LlamaServer, "LLAMA_URL"),
     ]
     .map(|(vendor, url)| {
-        let provider = Remote::new(vendor, variable("MODEL")).base_url(variable(url)).retries(0);
-        (vendor, Client::new(provider).mode(Mode::Native).temperature(0.0).max_tokens(200))
+        let provider = Remote::new(vendor, variable("MODEL"))
+            .base_url(variable(url))
+            .retries(0);
+        (
+            vendor,
+            Client::new(provider)
+                .mode(Mode::Native)
+                .temperature(0.0)
+                .max_tokens(200),
+        )
     })
 }
 
@@ -27,7 +35,11 @@ async fn works<T: Structured>(prompt: &str) {
     for (vendor, client) in clients() {
         let outcome = T::generate(&client, prompt).attempts(1).strict(true).await;
         outcome.unwrap_or_else(|error| {
-            panic!("{} on {vendor:?}: {error}\n{:?}", std::any::type_name::<T>(), error.attempts())
+            panic!(
+                "{} on {vendor:?}: {error}\n{:?}",
+                std::any::type_name::<T>(),
+                error.attempts()
+            )
         });
     }
 }
@@ -43,9 +55,14 @@ async fn an_actor_is_extracted_whole_and_streamed() {
                 && response.usage.output_tokens > 10,
             "{vendor:?}: {response:?}"
         );
-        let mut events: Vec<_> =
-            Actor::generate(&client, PROMPT).stream().map(Result::unwrap).collect().await;
-        let Some(Event::Done(streamed)) = events.pop() else { panic!() };
+        let mut events: Vec<_> = Actor::generate(&client, PROMPT)
+            .stream()
+            .map(Result::unwrap)
+            .collect()
+            .await;
+        let Some(Event::Done(streamed)) = events.pop() else {
+            panic!()
+        };
         assert!(
             events.len() > 3
                 && streamed.value.name == "Tom Hanks"
@@ -102,7 +119,10 @@ async fn lists_maps_enums_recursion_and_patterns_are_enforced() {
 async fn free_form_json_is_taken_natively() {
     let [(_, ollama), .., (_, llama)] = clients();
     for client in [ollama, llama] {
-        client.call(structout::convert::Map::new(), r#"Repeat: {"a": 1}"#).await.unwrap();
+        client
+            .call(structout::convert::Map::new(), r#"Repeat: {"a": 1}"#)
+            .await
+            .unwrap();
     }
 }
 
@@ -111,7 +131,11 @@ async fn free_form_json_is_taken_natively() {
 async fn limits_are_errors_and_a_long_prompt_is_never_cut_silently() {
     for (vendor, client) in clients() {
         assert_eq!(
-            Actor::generate(&client, PROMPT).max_tokens(3).await.unwrap_err().kind(),
+            Actor::generate(&client, PROMPT)
+                .max_tokens(3)
+                .await
+                .unwrap_err()
+                .kind(),
             ErrorKind::CutOff,
             "{vendor:?}"
         );
@@ -121,6 +145,10 @@ async fn limits_are_errors_and_a_long_prompt_is_never_cut_silently() {
             structout::Message::user("Well?"),
         ];
         let error = bool::generate(&client, history).await.unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::ContextTooLong, "{vendor:?}: {error}");
+        assert_eq!(
+            error.kind(),
+            ErrorKind::ContextTooLong,
+            "{vendor:?}: {error}"
+        );
     }
 }

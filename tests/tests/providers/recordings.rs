@@ -25,7 +25,10 @@ async fn request_like(recorded: &Value) -> Request {
 }
 
 async fn replay(recording: &Value, piece_size: usize) -> Result<Reply, Error> {
-    let (path, sent) = (recording["request"]["path"].as_str().unwrap(), &recording["request"]["body"]);
+    let (path, sent) = (
+        recording["request"]["path"].as_str().unwrap(),
+        &recording["request"]["body"],
+    );
     let vendor = match path {
         _ if path.contains("/responses") => Vendor::OpenAiResponses,
         _ if path.contains("/messages") => Vendor::Anthropic,
@@ -33,15 +36,20 @@ async fn replay(recording: &Value, piece_size: usize) -> Result<Reply, Error> {
         "/api/chat" => Vendor::Ollama,
         _ => Vendor::OpenAi,
     };
-    let answer =
-        Answer::new(recording["status"].as_u64().unwrap() as u16, recording["body"].as_str().unwrap())
-            .in_pieces(piece_size);
+    let answer = Answer::new(
+        recording["status"].as_u64().unwrap() as u16,
+        recording["body"].as_str().unwrap(),
+    )
+    .in_pieces(piece_size);
     let headers = recording["headers"].as_object().unwrap().iter();
-    let server = Server::replying([
-        headers.fold(answer, |answer, (name, value)| answer.header(name, value.as_str().unwrap()))
-    ])
+    let server = Server::replying([headers.fold(answer, |answer, (name, value)| {
+        answer.header(name, value.as_str().unwrap())
+    })])
     .await;
-    let (provider, request) = (provider(vendor, &server).retries(0), request_like(sent).await);
+    let (provider, request) = (
+        provider(vendor, &server).retries(0),
+        request_like(sent).await,
+    );
     if sent["stream"] == true || path.contains("stream") {
         Reply::from_chunks(provider.stream(&request)).await
     } else {
@@ -52,12 +60,23 @@ async fn replay(recording: &Value, piece_size: usize) -> Result<Reply, Error> {
 /// Facts about an outcome that are no copy of the recording: its text is only measured.
 fn summary(outcome: Result<Reply, Error>) -> String {
     match outcome {
-        Ok(Reply { text, stop, usage, .. }) => {
-            let kind = if serde_json::from_str::<Value>(&text).is_ok() { "json" } else { "text" };
-            let checksum =
-                text.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
-            let tokens =
-                [usage.input_tokens, usage.cached_tokens, usage.output_tokens, usage.reasoning_tokens];
+        Ok(Reply {
+            text, stop, usage, ..
+        }) => {
+            let kind = if serde_json::from_str::<Value>(&text).is_ok() {
+                "json"
+            } else {
+                "text"
+            };
+            let checksum = text.bytes().fold(0u32, |sum, byte| {
+                sum.wrapping_mul(31).wrapping_add(byte.into())
+            });
+            let tokens = [
+                usage.input_tokens,
+                usage.cached_tokens,
+                usage.output_tokens,
+                usage.reasoning_tokens,
+            ];
             format!("{stop:?} {kind} {} {checksum:08x} {tokens:?}", text.len())
         }
         Err(error) => format!("{:?} {}", error.kind(), error.status().unwrap_or(200)),
@@ -67,8 +86,10 @@ fn summary(outcome: Result<Reply, Error>) -> String {
 #[tokio::test]
 #[ignore = "reads ../shared"]
 async fn every_recording_gives_its_text_stop_reason_and_usage_or_its_error() {
-    let expected: Vec<_> =
-        include_str!("../../data/recordings.txt").lines().filter(|line| !line.starts_with('#')).collect();
+    let expected: Vec<_> = include_str!("../../data/recordings.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'))
+        .collect();
     assert_eq!(expected.len(), 94);
     let mut failures = Vec::new();
     for (name, expected) in expected.iter().map(|line| line.split_once(' ').unwrap()) {
@@ -78,7 +99,8 @@ async fn every_recording_gives_its_text_stop_reason_and_usage_or_its_error() {
         .unwrap();
         for piece_size in [usize::MAX, 5] {
             let found = summary(replay(&recording, piece_size).await);
-            failures.extend((found != expected).then(|| format!("{name}: {found}, not {expected}")));
+            failures
+                .extend((found != expected).then(|| format!("{name}: {found}, not {expected}")));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));

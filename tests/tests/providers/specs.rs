@@ -15,14 +15,23 @@ async fn outcome(spec: &str, variables: &[(&str, &str)]) -> String {
         .env_clear()
         .env("SPEC", spec)
         .envs(variables.iter().copied());
-    String::from_utf8(tokio::task::spawn_blocking(move || command.output()).await.unwrap().unwrap().stdout)
-        .unwrap()
+    String::from_utf8(
+        tokio::task::spawn_blocking(move || command.output())
+            .await
+            .unwrap()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap()
 }
 
 #[tokio::test]
 async fn keys_and_addresses_come_from_the_environment() {
     if let Ok(spec) = std::env::var("SPEC") {
-        return println!("{:?}", async { Client::new(from_spec(&spec)?).text("").await }.await);
+        return println!(
+            "{:?}",
+            async { Client::new(from_spec(&spec)?).text("").await }.await
+        );
     }
     for (spec, complaint) in [
         ("openai:m", "OPENAI_API_KEY"),
@@ -36,13 +45,36 @@ async fn keys_and_addresses_come_from_the_environment() {
         ("ollama:", "vendor:name"),
     ] {
         let outcome = outcome(spec, &[("OPENAI_API_KEY", " ")]).await;
-        assert!(outcome.contains("Err(Config: ") && outcome.contains(complaint), "{spec}: {outcome}");
+        assert!(
+            outcome.contains("Err(Config: ") && outcome.contains(complaint),
+            "{spec}: {outcome}"
+        );
     }
     for (vendor, spec, url_variable, key_variable) in [
-        (Vendor::OpenAi, "openai:a:b", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
-        (Vendor::Anthropic, "Anthropic: a:b", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY"),
-        (Vendor::Mistral, "mistral:a:b", "MISTRAL_BASE_URL", "MISTRAL_API_KEY"),
-        (Vendor::Ollama, "ollama:a:b", "OLLAMA_HOST", "OLLAMA_API_KEY"),
+        (
+            Vendor::OpenAi,
+            "openai:a:b",
+            "OPENAI_BASE_URL",
+            "OPENAI_API_KEY",
+        ),
+        (
+            Vendor::Anthropic,
+            "Anthropic: a:b",
+            "ANTHROPIC_BASE_URL",
+            "ANTHROPIC_API_KEY",
+        ),
+        (
+            Vendor::Mistral,
+            "mistral:a:b",
+            "MISTRAL_BASE_URL",
+            "MISTRAL_API_KEY",
+        ),
+        (
+            Vendor::Ollama,
+            "ollama:a:b",
+            "OLLAMA_HOST",
+            "OLLAMA_API_KEY",
+        ),
     ] {
         let server = Server::replying([whole(vendor, "Hello")]).await;
         let url = match vendor {
@@ -59,7 +91,10 @@ async fn keys_and_addresses_come_from_the_environment() {
         let request = server.received().remove(0);
         assert!(
             request.json()["model"] == "a:b"
-                && request.headers.values().any(|value| value.ends_with("key-1"))
+                && request
+                    .headers
+                    .values()
+                    .any(|value| value.ends_with("key-1"))
         );
     }
 }

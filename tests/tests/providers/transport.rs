@@ -19,7 +19,12 @@ fn ok() -> Answer {
 #[tokio::test]
 async fn passing_faults_are_retried_on_a_budget_of_their_own() {
     let faults = [408, 429, 500, 529].map(|status| Answer::new(status, "<html>"));
-    let server = Server::replying(faults.into_iter().chain([ok().ending(Ending::Dropped), ok()])).await;
+    let server = Server::replying(
+        faults
+            .into_iter()
+            .chain([ok().ending(Ending::Dropped), ok()]),
+    )
+    .await;
     let response = bool::generate(&Client::new(provider(Vendor::OpenAi, &server)), "")
         .attempts(1)
         .response()
@@ -28,7 +33,9 @@ async fn passing_faults_are_retried_on_a_budget_of_their_own() {
     assert_eq!((response.attempts.len(), server.received().len()), (1, 6));
 
     let server = Server::replying([Answer::new(503, "busy").header("x-request-id", "req_1")]).await;
-    let error = ask(provider(Vendor::OpenAi, &server).retries(2)).await.unwrap_err();
+    let error = ask(provider(Vendor::OpenAi, &server).retries(2))
+        .await
+        .unwrap_err();
     assert_eq!(
         (error.kind(), &*error.to_string(), server.received().len()),
         (ErrorKind::Unavailable, "busy (HTTP 503, request req_1)", 3)
@@ -39,21 +46,38 @@ async fn passing_faults_are_retried_on_a_budget_of_their_own() {
 async fn lasting_faults_are_not_retried() {
     for (status, error, kind) in [
         (401, json!({"message": "no"}), ErrorKind::Auth),
-        (429, json!({"message": "no", "type": "insufficient_quota"}), ErrorKind::Quota),
+        (
+            429,
+            json!({"message": "no", "type": "insufficient_quota"}),
+            ErrorKind::Quota,
+        ),
         (
             429,
             json!({"message": "no", "details": {"error_code": "enforced_spend_limit_reached"}}),
             ErrorKind::Quota,
         ),
         (402, json!({"message": "no"}), ErrorKind::Quota),
-        (400, json!({"message": "no", "code": "content_filter"}), ErrorKind::Refused),
-        (400, json!({"message": "no", "type": "exceed_context_size_error"}), ErrorKind::ContextTooLong),
+        (
+            400,
+            json!({"message": "no", "code": "content_filter"}),
+            ErrorKind::Refused,
+        ),
+        (
+            400,
+            json!({"message": "no", "type": "exceed_context_size_error"}),
+            ErrorKind::ContextTooLong,
+        ),
         (404, json!("no"), ErrorKind::BadRequest),
     ] {
         let server = Server::replying([Answer::new(status, json!({"error": error}))]).await;
         let error = ask(provider(Vendor::OpenAi, &server)).await.unwrap_err();
         assert_eq!(
-            (error.kind(), error.message(), error.status(), server.received().len()),
+            (
+                error.kind(),
+                error.message(),
+                error.status(),
+                server.received().len()
+            ),
             (kind, "no", Some(status), 1)
         );
     }
@@ -62,11 +86,17 @@ async fn lasting_faults_are_not_retried() {
 #[tokio::test]
 async fn retry_after_is_obeyed_in_each_form_up_to_a_cap() {
     let limited = || Answer::new(429, "slow down");
-    let gemini =
-        |delay| Answer::new(429, json!({"error": {"code": 429, "details": [{"retryDelay": delay}]}}));
+    let gemini = |delay| {
+        Answer::new(
+            429,
+            json!({"error": {"code": 429, "details": [{"retryDelay": delay}]}}),
+        )
+    };
     for answer in [
         limited().header("retry-after-ms", "200"),
-        limited().header("retry-after", "0.2").header("retry-after-ms", "0"),
+        limited()
+            .header("retry-after", "0.2")
+            .header("retry-after-ms", "0"),
         gemini("0.2s"),
     ] {
         let (server, start) = (Server::replying([answer, ok()]).await, Instant::now());
@@ -81,33 +111,56 @@ async fn retry_after_is_obeyed_in_each_form_up_to_a_cap() {
     ] {
         let server = Server::replying([answer, ok()]).await;
         let error = ask(provider(Vendor::OpenAi, &server)).await.unwrap_err();
-        assert!(error.kind() == ErrorKind::RateLimit && error.message().contains("asks to wait"), "{error}");
+        assert!(
+            error.kind() == ErrorKind::RateLimit && error.message().contains("asks to wait"),
+            "{error}"
+        );
     }
 }
 
 #[tokio::test]
 async fn a_429_holds_back_the_clients_other_calls() {
-    let server = Server::replying([Answer::new(429, "").header("retry-after-ms", "300"), ok()]).await;
-    let (client, start) = (Client::new(provider(Vendor::OpenAi, &server).retries(0)), Instant::now());
-    assert_eq!(client.text("").await.unwrap_err().kind(), ErrorKind::RateLimit);
+    let server =
+        Server::replying([Answer::new(429, "").header("retry-after-ms", "300"), ok()]).await;
+    let (client, start) = (
+        Client::new(provider(Vendor::OpenAi, &server).retries(0)),
+        Instant::now(),
+    );
+    assert_eq!(
+        client.text("").await.unwrap_err().kind(),
+        ErrorKind::RateLimit
+    );
     client.clone().text("").await.unwrap();
     assert!(start.elapsed() >= Duration::from_millis(300));
 }
 
 #[tokio::test]
 async fn a_trickle_meets_the_limit_on_the_whole_call() {
-    let server = Server::replying([Answer { pause: Duration::from_millis(20), ..ok().in_pieces(1) }]).await;
-    let error = ask(provider(Vendor::OpenAi, &server).timeout(Duration::from_millis(100))).await.unwrap_err();
-    assert_eq!((error.kind(), error.message()), (ErrorKind::Timeout, "no complete reply within 100ms"));
+    let server = Server::replying([Answer {
+        pause: Duration::from_millis(20),
+        ..ok().in_pieces(1)
+    }])
+    .await;
+    let error = ask(provider(Vendor::OpenAi, &server).timeout(Duration::from_millis(100)))
+        .await
+        .unwrap_err();
+    assert_eq!(
+        (error.kind(), error.message()),
+        (ErrorKind::Timeout, "no complete reply within 100ms")
+    );
 }
 
 #[tokio::test]
 async fn an_oversized_body_is_refused_while_it_is_read() {
-    let server =
-        Server::replying([Answer::new(200, " ".repeat(33 << 20)).in_pieces(1 << 20).ending(Ending::Stalled)])
-            .await;
+    let server = Server::replying([Answer::new(200, " ".repeat(33 << 20))
+        .in_pieces(1 << 20)
+        .ending(Ending::Stalled)])
+    .await;
     let error = ask(provider(Vendor::OpenAi, &server)).await.unwrap_err();
-    assert_eq!(error.message(), "the response is larger than the limit of 33554432 bytes");
+    assert_eq!(
+        error.message(),
+        "the response is larger than the limit of 33554432 bytes"
+    );
 }
 
 #[tokio::test]
@@ -115,7 +168,10 @@ async fn a_body_that_is_no_reply_is_an_error() {
     for body in ["<html>", "{}", "[]", "null", r#"{"choices": []}"#] {
         let server = Server::replying([Answer::new(200, body)]).await;
         assert_eq!(
-            ask(provider(Vendor::OpenAi, &server)).await.unwrap_err().kind(),
+            ask(provider(Vendor::OpenAi, &server))
+                .await
+                .unwrap_err()
+                .kind(),
             ErrorKind::BadResponse,
             "{body}"
         );
@@ -148,9 +204,11 @@ async fn a_key_never_shows() {
 async fn a_redirect_is_followed_only_within_the_origin() {
     let other = Server::replying([ok()]).await;
     for status in [302, 307] {
-        let server = Server::replying([Answer::new(status, "").header("location", &other.url)]).await;
-        let error =
-            ask(provider(Vendor::Azure, &server).http_client(reqwest::Client::builder())).await.unwrap_err();
+        let server =
+            Server::replying([Answer::new(status, "").header("location", &other.url)]).await;
+        let error = ask(provider(Vendor::Azure, &server).http_client(reqwest::Client::builder()))
+            .await
+            .unwrap_err();
         assert_eq!((error.status(), other.received().len()), (Some(status), 0));
     }
     let server = Server::replying([Answer::new(307, "").header("location", "/moved"), ok()]).await;
@@ -160,23 +218,44 @@ async fn a_redirect_is_followed_only_within_the_origin() {
 #[tokio::test]
 async fn users_add_a_client_headers_and_body_fields() {
     let server = Server::replying([whole(Vendor::Ollama, "")]).await;
-    let client = reqwest::Client::builder()
-        .default_headers([("x-own".parse().unwrap(), "1".parse().unwrap())].into_iter().collect());
-    let remote = provider(Vendor::Ollama, &server).http_client(client).header("x-tenant", "a");
-    ask(remote.extra_body("options", json!({"num_ctx": 8192})).extra_body("shift", ())).await.unwrap();
+    let client = reqwest::Client::builder().default_headers(
+        [("x-own".parse().unwrap(), "1".parse().unwrap())]
+            .into_iter()
+            .collect(),
+    );
+    let remote = provider(Vendor::Ollama, &server)
+        .http_client(client)
+        .header("x-tenant", "a");
+    ask(remote
+        .extra_body("options", json!({"num_ctx": 8192}))
+        .extra_body("shift", ()))
+    .await
+    .unwrap();
     let (request, json) = (&server.received()[0], server.received()[0].json());
-    assert_eq!((&*request.headers["x-own"], &*request.headers["x-tenant"]), ("1", "a"));
+    assert_eq!(
+        (&*request.headers["x-own"], &*request.headers["x-tenant"]),
+        ("1", "a")
+    );
     assert_eq!(
         (&json["options"], &json["truncate"], json.get("shift")),
-        (&json!({"repeat_penalty": 1, "num_ctx": 8192}), &json!(false), None)
+        (
+            &json!({"repeat_penalty": 1, "num_ctx": 8192}),
+            &json!(false),
+            None
+        )
     );
 }
 
 #[tokio::test]
 async fn a_models_name_stays_one_segment_of_the_url() {
     let server = Server::replying([whole(Vendor::Gemini, "")]).await;
-    ask(Remote::new(Vendor::Gemini, "../a?b#c").base_url(format!("{}/gateway/", server.url))).await.unwrap();
-    assert_eq!(server.received()[0].path, "/gateway/v1beta/models/..%2Fa%3Fb%23c:generateContent");
+    ask(Remote::new(Vendor::Gemini, "../a?b#c").base_url(format!("{}/gateway/", server.url)))
+        .await
+        .unwrap();
+    assert_eq!(
+        server.received()[0].path,
+        "/gateway/v1beta/models/..%2Fa%3Fb%23c:generateContent"
+    );
 }
 
 #[tokio::test]
@@ -195,23 +274,35 @@ async fn a_tools_arguments_keep_their_digits() {
 
 #[tokio::test]
 async fn behind_another_address_only_openais_own_models_get_its_parameters() {
-    for (model, limit, has_format) in
-        [("gpt-5-mini", "max_completion_tokens", false), ("gpt-oss:20b", "max_tokens", true)]
-    {
+    for (model, limit, has_format) in [
+        ("gpt-5-mini", "max_completion_tokens", false),
+        ("gpt-oss:20b", "max_tokens", true),
+    ] {
         let server = Server::replying([ok()]).await;
-        bool::generate(&Client::new(Remote::new(Vendor::OpenAi, model).base_url(&server.url)), "")
-            .max_tokens(7)
-            .await
-            .unwrap();
+        bool::generate(
+            &Client::new(Remote::new(Vendor::OpenAi, model).base_url(&server.url)),
+            "",
+        )
+        .max_tokens(7)
+        .await
+        .unwrap();
         let request = server.received().remove(0);
-        assert_eq!((&request.json()[limit], request.body.contains("of this type")), (&json!(7), has_format));
+        assert_eq!(
+            (
+                &request.json()[limit],
+                request.body.contains("of this type")
+            ),
+            (&json!(7), has_format)
+        );
     }
 }
 
 #[tokio::test]
 async fn a_reply_that_holds_the_key_is_withheld() {
     let server = Server::replying([whole(Vendor::OpenAi, &format!("\"{KEY}\""))]).await;
-    let error = u8::generate(&Client::new(provider(Vendor::OpenAi, &server)), "").await.unwrap_err();
+    let error = u8::generate(&Client::new(provider(Vendor::OpenAi, &server)), "")
+        .await
+        .unwrap_err();
     assert!(!format!("{error:?} {:?}", error.attempts()).contains(KEY));
 }
 
@@ -220,24 +311,35 @@ async fn a_long_retry_after_spares_the_server_the_other_calls() {
     let server = Server::replying([Answer::new(429, "").header("retry-after", "120"), ok()]).await;
     let client = Client::new(provider(Vendor::OpenAi, &server));
     for _ in 0..3 {
-        assert_eq!(client.text("").await.unwrap_err().kind(), ErrorKind::RateLimit);
+        assert_eq!(
+            client.text("").await.unwrap_err().kind(),
+            ErrorKind::RateLimit
+        );
     }
     assert_eq!(server.received().len(), 1);
 }
 
 #[tokio::test]
 async fn the_time_limit_spans_a_calls_attempts() {
-    let server =
-        Server::replying([Answer { pause: Duration::from_millis(200), ..whole(Vendor::OpenAi, "maybe") }])
-            .await;
+    let server = Server::replying([Answer {
+        pause: Duration::from_millis(200),
+        ..whole(Vendor::OpenAi, "maybe")
+    }])
+    .await;
     let client = Client::new(provider(Vendor::OpenAi, &server).timeout(Duration::from_millis(500)));
-    assert_eq!(bool::generate(&client, "").attempts(9).await.unwrap_err().kind(), ErrorKind::Timeout);
+    assert_eq!(
+        bool::generate(&client, "")
+            .attempts(9)
+            .await
+            .unwrap_err()
+            .kind(),
+        ErrorKind::Timeout
+    );
 }
 
 #[tokio::test]
 async fn a_users_words_in_an_error_do_not_decide_its_kind() {
-    let refusal =
-        json!({"error": {"message": "Invalid schema: 'credit_balance' and 'context_length' are wrong"}});
+    let refusal = json!({"error": {"message": "Invalid schema: 'credit_balance' and 'context_length' are wrong"}});
     let failed = json!({"status": "failed", "instructions": "Fix the grammar", "error": {"code": "server_error"}, "usage": {"input_tokens": 9}, "output": []});
     let server = Server::replying([
         Answer::new(400, refusal),
@@ -249,7 +351,10 @@ async fn a_users_words_in_an_error_do_not_decide_its_kind() {
         .response()
         .await
         .unwrap();
-    assert_eq!((response.mode, response.usage.input_tokens), (structout::Mode::Prompt, 9 + 30));
+    assert_eq!(
+        (response.mode, response.usage.input_tokens),
+        (structout::Mode::Prompt, 9 + 30)
+    );
 }
 
 #[tokio::test]
@@ -260,5 +365,10 @@ async fn two_messages_stay_two_values() {
         json!({"status": "completed", "error": {}, "output": [message, message]}),
     )])
     .await;
-    assert_eq!(u8::generate(&Client::new(provider(Vendor::OpenAiResponses, &server)), "").await.unwrap(), 4);
+    assert_eq!(
+        u8::generate(&Client::new(provider(Vendor::OpenAiResponses, &server)), "")
+            .await
+            .unwrap(),
+        4
+    );
 }

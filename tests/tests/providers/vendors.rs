@@ -96,7 +96,9 @@ pub fn events(vendor: Vendor, text: &str) -> (String, String) {
         }
         Vendor::Gemini => json!({"candidates": [{"content": {"parts": [{"text": text}]}}]}),
         Vendor::Ollama => json!({"message": {"content": text}, "done": false}),
-        _ => json!({"choices": [{"delta": {"content": text}, "finish_reason": null}], "usage": null}),
+        _ => {
+            json!({"choices": [{"delta": {"content": text}, "finish_reason": null}], "usage": null})
+        }
     };
     let last = body(vendor, "", Stop::Done);
     let end = match vendor {

@@ -12,8 +12,13 @@ async fn ten_thousand_calls_survive_a_server_that_fails_a_tenth_of_them() {
     const CALLS: usize = 10_000;
     let rng = Mutex::new(fastrand::Rng::with_seed(8));
     let server = Server::new(move |request| {
-        let number =
-            request.json()["messages"][0]["content"].as_str().unwrap().lines().last().unwrap().to_owned();
+        let number = request.json()["messages"][0]["content"]
+            .as_str()
+            .unwrap()
+            .lines()
+            .last()
+            .unwrap()
+            .to_owned();
         match rng.lock().unwrap().u8(..40) {
             _ if number.ends_with("777") => Answer::new(400, "never this one"),
             0 => Answer::new(429, "slow down"),
@@ -29,10 +34,25 @@ async fn ten_thousand_calls_survive_a_server_that_fails_a_tenth_of_them() {
     let prompts = (0..CALLS).map(|_| drawn.fetch_add(1, Ordering::SeqCst).to_string());
     let (mut results, mut finished) = (usize::batch(&client).concurrency(32).run(prompts), 0);
     while let Some((index, result)) = results.next().await {
-        assert!(!std::mem::replace(&mut seen[index], true), "{index} came twice");
-        assert!(drawn.load(Ordering::SeqCst) <= finished + 32, "prompts are drawn ahead");
-        let expected = if index % 1000 == 777 { Err(ErrorKind::BadRequest) } else { Ok(index) };
-        assert_eq!(result.map(|response| response.value).map_err(|error| error.kind()), expected);
+        assert!(
+            !std::mem::replace(&mut seen[index], true),
+            "{index} came twice"
+        );
+        assert!(
+            drawn.load(Ordering::SeqCst) <= finished + 32,
+            "prompts are drawn ahead"
+        );
+        let expected = if index % 1000 == 777 {
+            Err(ErrorKind::BadRequest)
+        } else {
+            Ok(index)
+        };
+        assert_eq!(
+            result
+                .map(|response| response.value)
+                .map_err(|error| error.kind()),
+            expected
+        );
         finished += 1;
     }
     assert_eq!(finished, CALLS);

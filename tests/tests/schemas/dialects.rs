@@ -26,8 +26,12 @@ fn native(dialect: Dialect, replies: impl IntoIterator<Item = String>) -> Script
 
 async fn lowered<T: Structured>(dialect: Dialect) -> Option<String> {
     let model = native(dialect, []);
-    _ = T::generate(&Client::new(model.clone()), "").mode(Mode::Native).await;
-    let Output::Native(schema) = &model.requests().pop()?.output else { panic!("not native") };
+    _ = T::generate(&Client::new(model.clone()), "")
+        .mode(Mode::Native)
+        .await;
+    let Output::Native(schema) = &model.requests().pop()?.output else {
+        panic!("not native")
+    };
     Some(schema.json.to_string())
 }
 
@@ -38,8 +42,14 @@ fn assert_rules(dialect: Dialect, schema: &Value, name: &str) {
             fail(rule)
         }
     };
-    let keys: Vec<_> = schema.as_object().unwrap().keys().map(String::as_str).collect();
-    let structure = "description type enum anyOf $ref $defs properties required additionalProperties items";
+    let keys: Vec<_> = schema
+        .as_object()
+        .unwrap()
+        .keys()
+        .map(String::as_str)
+        .collect();
+    let structure =
+        "description type enum anyOf $ref $defs properties required additionalProperties items";
     let constraints = match dialect {
         OpenAi | OpenAiCompatible => {
             "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf pattern format minLength maxLength minItems maxItems"
@@ -54,32 +64,59 @@ fn assert_rules(dialect: Dialect, schema: &Value, name: &str) {
         }
     };
     require(
-        keys.iter().all(|key| structure.split(' ').chain(constraints.split(' ')).any(|known| known == *key)),
+        keys.iter().all(|key| {
+            structure
+                .split(' ')
+                .chain(constraints.split(' '))
+                .any(|known| known == *key)
+        }),
         "known keywords only",
     );
     if let Some(reference) = schema["$ref"].as_str() {
-        require(reference.starts_with("#/$defs/"), "references to definitions only");
         require(
-            keys.iter().all(|key| key.starts_with('$') || (dialect == Anthropic && *key == "description")),
+            reference.starts_with("#/$defs/"),
+            "references to definitions only",
+        );
+        require(
+            keys.iter()
+                .all(|key| key.starts_with('$') || (dialect == Anthropic && *key == "description")),
             "nothing beside $ref",
         );
     }
-    require(!(keys.contains(&"anyOf") && keys.contains(&"type")), "no type beside anyOf");
+    require(
+        !(keys.contains(&"anyOf") && keys.contains(&"type")),
+        "no type beside anyOf",
+    );
     if matches!(dialect, OpenAi | OpenAiCompatible | Anthropic | Ollama) {
-        require(["type", "anyOf", "$ref"].iter().any(|key| keys.contains(key)), "no free-form value");
+        require(
+            ["type", "anyOf", "$ref"]
+                .iter()
+                .any(|key| keys.contains(key)),
+            "no free-form value",
+        );
     }
     if matches!(dialect, OpenAi | OpenAiCompatible | Anthropic) {
-        require(schema["type"] != "object" || schema["additionalProperties"] == false, "closed objects");
-        require(schema["type"] != "array" || schema["items"].is_object(), "typed items");
+        require(
+            schema["type"] != "object" || schema["additionalProperties"] == false,
+            "closed objects",
+        );
+        require(
+            schema["type"] != "array" || schema["items"].is_object(),
+            "typed items",
+        );
     }
     if matches!(dialect, OpenAi | OpenAiCompatible) {
         require(
-            schema["properties"].as_object().map(Map::len) == schema["required"].as_array().map(Vec::len),
+            schema["properties"].as_object().map(Map::len)
+                == schema["required"].as_array().map(Vec::len),
             "all required",
         );
         require(schema["format"] != "uri", "no uri format");
     }
-    require(dialect != Anthropic || schema["minItems"].as_u64() <= Some(1), "minItems of 0 or 1");
+    require(
+        dialect != Anthropic || schema["minItems"].as_u64() <= Some(1),
+        "minItems of 0 or 1",
+    );
     if let (Ollama | OpenAiCompatible, Some(pattern)) = (dialect, schema["pattern"].as_str()) {
         require(
             pattern.starts_with('^')
@@ -89,14 +126,22 @@ fn assert_rules(dialect: Dialect, schema: &Value, name: &str) {
             "plain anchored patterns",
         );
     }
-    let named =
-        ["properties", "$defs"].into_iter().filter_map(|key| schema[key].as_object()).flat_map(Map::values);
-    let listed = ["anyOf", "prefixItems"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
+    let named = ["properties", "$defs"]
+        .into_iter()
+        .filter_map(|key| schema[key].as_object())
+        .flat_map(Map::values);
+    let listed = ["anyOf", "prefixItems"]
+        .into_iter()
+        .filter_map(|key| schema[key].as_array())
+        .flatten();
     let single = ["items", "additionalProperties"]
         .into_iter()
         .map(|key| &schema[key])
         .filter(|inner| inner.is_object());
-    named.chain(listed).chain(single).for_each(|inner| assert_rules(dialect, inner, name));
+    named
+        .chain(listed)
+        .chain(single)
+        .for_each(|inner| assert_rules(dialect, inner, name));
 }
 
 /// `value` as a model would write it under a lowered schema.
@@ -105,7 +150,9 @@ fn write(value: &Value, schema: &Value, root: &Value) -> Option<Value> {
         return write(value, root.pointer(&reference[1..])?, root);
     }
     if let Some(branches) = schema["anyOf"].as_array() {
-        return branches.iter().find_map(|branch| write(value, branch, root));
+        return branches
+            .iter()
+            .find_map(|branch| write(value, branch, root));
     }
     let properties = &schema["properties"];
     match (value, schema["type"].as_str()) {
@@ -117,13 +164,25 @@ fn write(value: &Value, schema: &Value, root: &Value) -> Option<Value> {
                 .collect()
         }
         (Value::Array(items), Some("object")) if properties.get("0").is_some() => write(
-            &items.iter().enumerate().map(|(position, item)| (position.to_string(), item.clone())).collect(),
+            &items
+                .iter()
+                .enumerate()
+                .map(|(position, item)| (position.to_string(), item.clone()))
+                .collect(),
             schema,
             root,
         ),
         (Value::Array(items), Some("array")) => {
-            let schema_at = |position| schema["prefixItems"].get(position).unwrap_or(&schema["items"]);
-            items.iter().enumerate().map(|(position, item)| write(item, schema_at(position), root)).collect()
+            let schema_at = |position| {
+                schema["prefixItems"]
+                    .get(position)
+                    .unwrap_or(&schema["items"])
+            };
+            items
+                .iter()
+                .enumerate()
+                .map(|(position, item)| write(item, schema_at(position), root))
+                .collect()
         }
         (Value::Object(members), Some("object")) => {
             let (mut written, mut others) = (Map::new(), members.clone());
@@ -137,7 +196,10 @@ fn write(value: &Value, schema: &Value, root: &Value) -> Option<Value> {
                 if schema["required"].as_array()?.contains(&json!(name))
                     || value.as_ref().is_some_and(|value| !value.is_null())
                 {
-                    written.insert(name.clone(), write(&value.unwrap_or_default(), property, root)?);
+                    written.insert(
+                        name.clone(),
+                        write(&value.unwrap_or_default(), property, root)?,
+                    );
                 }
             }
             for (name, value) in others.iter() {
@@ -155,9 +217,10 @@ fn write(value: &Value, schema: &Value, root: &Value) -> Option<Value> {
         (Value::Null, Some("null"))
         | (Value::Bool(_), Some("boolean"))
         | (Value::Number(_), Some("number" | "integer"))
-        | (Value::String(_), Some("string")) => {
-            schema["enum"].as_array().is_none_or(|all| all.contains(value)).then(|| value.clone())
-        }
+        | (Value::String(_), Some("string")) => schema["enum"]
+            .as_array()
+            .is_none_or(|all| all.contains(value))
+            .then(|| value.clone()),
         _ => None,
     }
 }
@@ -171,7 +234,15 @@ async fn round_trips<T: Structured + PartialEq + Debug>() {
         .filter(|value| T::parse_strict(&value.to_string()).is_ok())
         .collect();
     assert!(!values.is_empty(), "{name}");
-    for dialect in [OpenAi, OpenAiCompatible, Anthropic, Gemini, Mistral, Ollama, Local] {
+    for dialect in [
+        OpenAi,
+        OpenAiCompatible,
+        Anthropic,
+        Gemini,
+        Mistral,
+        Ollama,
+        Local,
+    ] {
         let lowered = lowered::<T>(dialect).await;
         let at_compile_time = structout::__private::unfit(T::SHAPE, dialect, "");
         assert_eq!(
@@ -191,12 +262,25 @@ async fn round_trips<T: Structured + PartialEq + Debug>() {
             schema["required"] == json!(["value"]) && original["properties"].get("value").is_none();
         let validator = validator(&schema);
         for value in &values {
-            let written =
-                write(&if is_wrapped { json!({"value": value}) } else { value.clone() }, &schema, &schema);
-            let written =
-                written.unwrap_or_else(|| panic!("{name} for {dialect:?} cannot express {value}: {schema}"));
-            assert!(validator.is_valid(&written), "{name} for {dialect:?}: {written} fails {schema}");
-            let client = Client::new(native(dialect, [written.to_string()])).strict(true).attempts(1);
+            let written = write(
+                &if is_wrapped {
+                    json!({"value": value})
+                } else {
+                    value.clone()
+                },
+                &schema,
+                &schema,
+            );
+            let written = written.unwrap_or_else(|| {
+                panic!("{name} for {dialect:?} cannot express {value}: {schema}")
+            });
+            assert!(
+                validator.is_valid(&written),
+                "{name} for {dialect:?}: {written} fails {schema}"
+            );
+            let client = Client::new(native(dialect, [written.to_string()]))
+                .strict(true)
+                .attempts(1);
             let lifted = T::generate(&client, "")
                 .await
                 .unwrap_or_else(|error| panic!("{name} for {dialect:?} on {written}: {error}"));
@@ -216,11 +300,16 @@ async fn lowered_schemas_keep_the_rules_and_lift_back() {
 
 #[tokio::test]
 async fn what_a_vendor_cannot_take_is_known() {
-    assert!(lowered::<Outline>(Anthropic).await.is_none() && lowered::<Outline>(Gemini).await.is_none());
+    assert!(
+        lowered::<Outline>(Anthropic).await.is_none() && lowered::<Outline>(Gemini).await.is_none()
+    );
     assert!(lowered::<catalog::Free>(OpenAi).await.is_none());
     assert_eq!(lowered::<Outline>(Full).await.unwrap(), Outline::SCHEMA);
     type Deep<T> = Vec<Vec<Vec<Vec<Vec<T>>>>>;
-    assert!(lowered::<Deep<Deep<u8>>>(OpenAi).await.is_none() && lowered::<Deep<u8>>(OpenAi).await.is_some());
+    assert!(
+        lowered::<Deep<Deep<u8>>>(OpenAi).await.is_none()
+            && lowered::<Deep<u8>>(OpenAi).await.is_some()
+    );
     assert!(structout::__private::unfit(Deep::<Deep<u8>>::SHAPE, OpenAi, "").is_some());
 }
 
@@ -228,12 +317,25 @@ async fn what_a_vendor_cannot_take_is_known() {
 async fn constraints_that_a_vendor_lacks_move_into_descriptions_and_still_hold() {
     let schema = lowered::<Ticket>(Anthropic).await.unwrap();
     assert!(
-        schema.contains(r#""description":"One line that names the problem. (minLength: 1) (maxLength: 80)""#),
+        schema.contains(
+            r#""description":"One line that names the problem. (minLength: 1) (maxLength: 80)""#
+        ),
         "{schema}"
     );
-    let client =
-        Client::new(native(Anthropic, [json!({"title": "", "priority": "low"}).to_string()])).attempts(1);
-    assert_eq!(paths(Ticket::generate(&client, "").await.unwrap_err().violations()), ["/title"]);
+    let client = Client::new(native(
+        Anthropic,
+        [json!({"title": "", "priority": "low"}).to_string()],
+    ))
+    .attempts(1);
+    assert_eq!(
+        paths(
+            Ticket::generate(&client, "")
+                .await
+                .unwrap_err()
+                .violations()
+        ),
+        ["/title"]
+    );
 }
 
 #[tokio::test]
@@ -256,19 +358,26 @@ async fn paths_and_feedback_are_those_of_what_the_model_wrote() {
 async fn a_key_twice_among_pairs_is_refused() {
     let reply = json!({"value": [{"key": "a", "value": 1}, {"key": "a", "value": 2}]});
     assert!(
-        BTreeMap::<String, u8>::generate(&Client::new(native(OpenAi, [reply.to_string()])).attempts(1), "")
-            .await
-            .is_err()
+        BTreeMap::<String, u8>::generate(
+            &Client::new(native(OpenAi, [reply.to_string()])).attempts(1),
+            ""
+        )
+        .await
+        .is_err()
     );
 }
 
 #[tokio::test]
 async fn a_server_that_ignores_the_schema_is_still_understood() {
-    for reply in
-        [r#"{"a": 1}"#, r#"{"value": {"a": 1}}"#, "Sure:\n```json\n{value: [{key: 'a', value: 1},]}\n```"]
-    {
+    for reply in [
+        r#"{"a": 1}"#,
+        r#"{"value": {"a": 1}}"#,
+        "Sure:\n```json\n{value: [{key: 'a', value: 1},]}\n```",
+    ] {
         let map =
-            BTreeMap::<String, u8>::generate(&Client::new(native(OpenAi, [reply.into()])), "").await.unwrap();
+            BTreeMap::<String, u8>::generate(&Client::new(native(OpenAi, [reply.into()])), "")
+                .await
+                .unwrap();
         assert_eq!(map, [("a".into(), 1)].into(), "{reply}");
     }
 }
@@ -276,10 +385,23 @@ async fn a_server_that_ignores_the_schema_is_still_understood() {
 #[tokio::test]
 async fn lifting_leaves_the_choice_of_the_answer_to_the_type() {
     let client = |reply: &str| Client::new(native(OpenAi, [reply.into()])).attempts(1);
-    assert!(bool::generate(&client("No. The flag list was [true]."), "").await.is_err());
-    assert!(bool::generate(&client(r#"{"value": true} or {"value": false}"#), "").await.is_err());
+    assert!(
+        bool::generate(&client("No. The flag list was [true]."), "")
+            .await
+            .is_err()
+    );
+    assert!(
+        bool::generate(&client(r#"{"value": true} or {"value": false}"#), "")
+            .await
+            .is_err()
+    );
     assert_eq!(
-        u8::generate(&client(r#"With {"k": 1} as a hint, {"value": 3} it is."#), "").await.unwrap(),
+        u8::generate(
+            &client(r#"With {"k": 1} as a hint, {"value": 3} it is."#),
+            ""
+        )
+        .await
+        .unwrap(),
         3
     );
 }
@@ -294,5 +416,10 @@ async fn null_stays_possible_where_absence_means_something_else() {
     fn three() -> Option<u8> {
         Some(3)
     }
-    assert!(lowered::<Limit>(Anthropic).await.unwrap().contains(r#"{"type":"null"}"#));
+    assert!(
+        lowered::<Limit>(Anthropic)
+            .await
+            .unwrap()
+            .contains(r#"{"type":"null"}"#)
+    );
 }

@@ -11,29 +11,45 @@ use structout::Structured;
 
 fn agrees<T: Structured + DeserializeOwned + PartialEq + Debug>() {
     let name = std::any::type_name::<T>();
-    let schema: Value =
-        serde_json::from_str(T::SCHEMA).unwrap_or_else(|error| panic!("{name}: {error}: {}", T::SCHEMA));
-    assert!(Value::parse_strict(T::SCHEMA).is_ok(), "{name} has a keyword twice: {}", T::SCHEMA);
-    jsonschema::draft202012::meta::validate(&schema).unwrap_or_else(|error| panic!("{name}: {error}"));
+    let schema: Value = serde_json::from_str(T::SCHEMA)
+        .unwrap_or_else(|error| panic!("{name}: {error}: {}", T::SCHEMA));
+    assert!(
+        Value::parse_strict(T::SCHEMA).is_ok(),
+        "{name} has a keyword twice: {}",
+        T::SCHEMA
+    );
+    jsonschema::draft202012::meta::validate(&schema)
+        .unwrap_or_else(|error| panic!("{name}: {error}"));
     let (validator, mut instances) = (validator(&schema), Instances::of(&schema));
     let (mut valid, mut invalid) = (0, 0);
     for round in 0..400 {
         let mut instance = instances.plausible();
         (0..round % 3).for_each(|_| instances.mutate(&mut instance));
         let (text, ours) = (instance.to_string(), T::parse_strict(&instance.to_string()));
-        assert_eq!(ours.is_ok(), validator.is_valid(&instance), "{name} on {text}: {ours:?}");
+        assert_eq!(
+            ours.is_ok(),
+            validator.is_valid(&instance),
+            "{name} on {text}: {ours:?}"
+        );
         let Ok(ours) = ours else {
             invalid += 1;
             continue;
         };
         valid += 1;
-        assert_eq!(T::parse(&text).as_ref(), Ok(&ours), "{name}: the tolerant parser altered {text}");
+        assert_eq!(
+            T::parse(&text).as_ref(),
+            Ok(&ours),
+            "{name}: the tolerant parser altered {text}"
+        );
         // See `whole_floats_are_integers`.
-        let theirs = serde_json::from_str::<T>(&text).ok().filter(|theirs| *theirs == ours);
+        let theirs = serde_json::from_str::<T>(&text)
+            .ok()
+            .filter(|theirs| *theirs == ours);
         if theirs.is_none() && !text.contains("3.0") {
             assert_eq!(
                 ours,
-                serde_json::from_str::<T>(&text).unwrap_or_else(|error| panic!("{name} on {text}: {error}")),
+                serde_json::from_str::<T>(&text)
+                    .unwrap_or_else(|error| panic!("{name} on {text}: {error}")),
                 "{name} on {text}"
             );
         } else if theirs.is_none() {
@@ -61,7 +77,8 @@ mod exceptions {
     use super::*;
 
     fn schema_accepts<T: Structured>(text: &str) -> bool {
-        validator(&serde_json::from_str(T::SCHEMA).unwrap()).is_valid(&serde_json::from_str(text).unwrap())
+        validator(&serde_json::from_str(T::SCHEMA).unwrap())
+            .is_valid(&serde_json::from_str(text).unwrap())
     }
 
     /// JSON Schema says so, and serde does not.
@@ -104,12 +121,22 @@ mod exceptions {
         impl TryFrom<u8> for Even {
             type Error = &'static str;
             fn try_from(number: u8) -> Result<Self, Self::Error> {
-                if number.is_multiple_of(2) { Ok(Self(number)) } else { Err("it is odd") }
+                if number.is_multiple_of(2) {
+                    Ok(Self(number))
+                } else {
+                    Err("it is odd")
+                }
             }
         }
-        assert_eq!(Even::parse_strict("4").unwrap(), serde_json::from_str("4").unwrap());
+        assert_eq!(
+            Even::parse_strict("4").unwrap(),
+            serde_json::from_str("4").unwrap()
+        );
         assert!(schema_accepts::<Even>("3"));
-        assert_eq!(Vec::<Even>::parse("[2, 3]").unwrap_err().to_string(), "/1: it is odd");
+        assert_eq!(
+            Vec::<Even>::parse("[2, 3]").unwrap_err().to_string(),
+            "/1: it is odd"
+        );
     }
 
     /// serde takes the first variant that fits, even if that drops a key or digits.
@@ -123,12 +150,18 @@ mod exceptions {
             Float(f64),
             Integer(u64),
         }
-        assert_eq!(Either::parse_strict(r#"{"a": 1, "b": 2}"#), Ok(Either::Long { a: 1, b: 2 }));
+        assert_eq!(
+            Either::parse_strict(r#"{"a": 1, "b": 2}"#),
+            Ok(Either::Long { a: 1, b: 2 })
+        );
         assert_eq!(
             serde_json::from_value::<Either>(json!({"a": 1, "b": 2})).unwrap(),
             Either::Short { a: 1 }
         );
-        assert_eq!(Either::parse_strict("9007199254740993"), Ok(Either::Integer(9007199254740993)));
+        assert_eq!(
+            Either::parse_strict("9007199254740993"),
+            Ok(Either::Integer(9007199254740993))
+        );
         assert_eq!(Either::parse_strict("3"), Ok(Either::Float(3.0)));
     }
 
@@ -137,10 +170,16 @@ mod exceptions {
     fn aliases_and_other_are_followed_by_the_tolerant_parser() {
         use crate::catalog::{Renamed, WithOther};
         let aliased = r#"{"first-name": "a", "old": 1}"#;
-        assert_eq!(Renamed::parse(aliased).unwrap(), serde_json::from_str(aliased).unwrap());
+        assert_eq!(
+            Renamed::parse(aliased).unwrap(),
+            serde_json::from_str(aliased).unwrap()
+        );
         assert!(!schema_accepts::<Renamed>(aliased) && Renamed::parse_strict(aliased).is_err());
         let unknown = r#"{"type": "New", "b": 1}"#;
-        assert_eq!(WithOther::parse(unknown).unwrap(), serde_json::from_str(unknown).unwrap());
+        assert_eq!(
+            WithOther::parse(unknown).unwrap(),
+            serde_json::from_str(unknown).unwrap()
+        );
         assert!(!schema_accepts::<WithOther>(unknown) && WithOther::parse_strict(unknown).is_err());
     }
 
@@ -165,20 +204,35 @@ mod exceptions {
             #[serde(flatten)]
             _at: Option<crate::catalog::Point>,
         }
-        assert_eq!(Both::parse_strict(r#"{"x": 1, "y": 2, "z": 3}"#).unwrap().rest, [("z".into(), 3)].into());
+        assert_eq!(
+            Both::parse_strict(r#"{"x": 1, "y": 2, "z": 3}"#)
+                .unwrap()
+                .rest,
+            [("z".into(), 3)].into()
+        );
         assert!(schema_accepts::<Both>(r#"{"x": 1}"#) && Both::parse(r#"{"x": 1}"#).is_err());
     }
 
     /// serde reads a bare number through `f64`.
     #[test]
     fn decimals_keep_their_digits() {
-        for text in ["1234567890.123456789012345670", "\"1234567890.123456789012345670\""] {
+        for text in [
+            "1234567890.123456789012345670",
+            "\"1234567890.123456789012345670\"",
+        ] {
             assert_eq!(
-                rust_decimal::Decimal::parse_strict(text).unwrap().to_string(),
+                rust_decimal::Decimal::parse_strict(text)
+                    .unwrap()
+                    .to_string(),
                 text.trim_matches('"')
             );
         }
-        assert_eq!(rust_decimal::Decimal::parse_strict("15e-1").unwrap().to_string(), "1.5");
+        assert_eq!(
+            rust_decimal::Decimal::parse_strict("15e-1")
+                .unwrap()
+                .to_string(),
+            "1.5"
+        );
         assert!(rust_decimal::Decimal::parse("\"1,50\"").is_err());
     }
 
@@ -186,7 +240,9 @@ mod exceptions {
     #[test]
     fn times_of_the_time_crate_are_rfc_3339() {
         assert_eq!(
-            time::OffsetDateTime::parse_strict("\"1970-01-01T01:00:10+01:00\"").unwrap().unix_timestamp(),
+            time::OffsetDateTime::parse_strict("\"1970-01-01T01:00:10+01:00\"")
+                .unwrap()
+                .unix_timestamp(),
             10
         );
         assert!(time::OffsetDateTime::parse_strict("\"1970-01-01 01:00:10\"").is_err());

@@ -5,7 +5,10 @@ use serde_json::{Map, Value, json};
 use std::collections::HashMap;
 
 pub fn validator(schema: &Value) -> jsonschema::Validator {
-    jsonschema::draft202012::options().should_validate_formats(true).build(schema).unwrap()
+    jsonschema::draft202012::options()
+        .should_validate_formats(true)
+        .build(schema)
+        .unwrap()
 }
 
 /// Values at and around the edges of the catalog's types and constraints.
@@ -112,7 +115,12 @@ pub struct Instances {
 
 impl Instances {
     pub fn of(schema: &Value) -> Self {
-        Self { root: schema.clone(), rng: Rng::with_seed(7), scalars: scalars(), accepted: HashMap::new() }
+        Self {
+            root: schema.clone(),
+            rng: Rng::with_seed(7),
+            scalars: scalars(),
+            accepted: HashMap::new(),
+        }
     }
 
     pub fn plausible(&mut self) -> Value {
@@ -124,14 +132,21 @@ impl Instances {
             return self.instance(&self.root.pointer(&reference[1..]).unwrap().clone(), depth);
         }
         if let Some(branches) = schema["anyOf"].as_array() {
-            let branch =
-                if depth > 6 { branches.iter().find(|branch| branch["type"] == "null") } else { None };
+            let branch = if depth > 6 {
+                branches.iter().find(|branch| branch["type"] == "null")
+            } else {
+                None
+            };
             let branch = branch.or(self.rng.choice(branches)).unwrap();
             return self.instance(branch, depth);
         }
         let count = |rng: &mut Rng, min: &Value, max: &Value| {
             let min = min.as_u64().unwrap_or(0);
-            if depth > 4 { min } else { rng.u64(min..=max.as_u64().unwrap_or(min + 2)) }
+            if depth > 4 {
+                min
+            } else {
+                rng.u64(min..=max.as_u64().unwrap_or(min + 2))
+            }
         };
         match schema["type"].as_str() {
             Some("array") if schema["prefixItems"].is_array() => schema["prefixItems"]
@@ -146,14 +161,22 @@ impl Instances {
             Some("object") => {
                 let mut object = Map::new();
                 for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-                    if schema["required"].as_array().unwrap().contains(&json!(name)) || self.rng.bool() {
+                    if schema["required"]
+                        .as_array()
+                        .unwrap()
+                        .contains(&json!(name))
+                        || self.rng.bool()
+                    {
                         object.insert(name.clone(), self.instance(property, depth + 1));
                     }
                 }
                 if schema["additionalProperties"].is_object() {
                     for _ in 0..count(&mut self.rng, &schema["minProperties"], &Value::Null) {
-                        let key =
-                            self.scalar(schema.get("propertyNames").unwrap_or(&json!({"type": "string"})));
+                        let key = self.scalar(
+                            schema
+                                .get("propertyNames")
+                                .unwrap_or(&json!({"type": "string"})),
+                        );
                         object.insert(
                             key.as_str().unwrap().to_owned(),
                             self.instance(&schema["additionalProperties"], depth + 1),
@@ -162,7 +185,9 @@ impl Instances {
                 }
                 object.into()
             }
-            None if depth < 3 && self.rng.bool() => json!({"k": [self.instance(schema, depth + 1)]}),
+            None if depth < 3 && self.rng.bool() => {
+                json!({"k": [self.instance(schema, depth + 1)]})
+            }
             _ => self.scalar(schema),
         }
     }
@@ -171,16 +196,31 @@ impl Instances {
         let accepted = self.accepted.entry(schema.to_string()).or_insert_with(|| {
             let (validator, listed) = (
                 validator(schema),
-                schema["enum"].as_array().into_iter().flatten().chain(schema.get("const")),
+                schema["enum"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .chain(schema.get("const")),
             );
-            self.scalars.iter().chain(listed).filter(|value| validator.is_valid(value)).cloned().collect()
+            self.scalars
+                .iter()
+                .chain(listed)
+                .filter(|value| validator.is_valid(value))
+                .cloned()
+                .collect()
         });
-        self.rng.choice(accepted.iter()).unwrap_or_else(|| panic!("no scalar fits {schema}")).clone()
+        self.rng
+            .choice(accepted.iter())
+            .unwrap_or_else(|| panic!("no scalar fits {schema}"))
+            .clone()
     }
 
     /// Changes one place of the value.
     pub fn mutate(&mut self, value: &mut Value) {
-        let (scalar, choice) = (self.rng.choice(&self.scalars).unwrap().clone(), self.rng.u8(..10));
+        let (scalar, choice) = (
+            self.rng.choice(&self.scalars).unwrap().clone(),
+            self.rng.u8(..10),
+        );
         match (value, choice) {
             (Value::Array(items), 0..=5) if !items.is_empty() => {
                 let position = self.rng.usize(..items.len());
@@ -200,7 +240,13 @@ impl Instances {
             (Value::Object(members), 8) => {
                 _ = members.insert(scalar.as_str().unwrap_or("old").to_owned(), scalar)
             }
-            (value, 9) if self.rng.bool() => *value = if self.rng.bool() { json!([]) } else { json!({}) },
+            (value, 9) if self.rng.bool() => {
+                *value = if self.rng.bool() {
+                    json!([])
+                } else {
+                    json!({})
+                }
+            }
             (value, _) => *value = scalar,
         }
     }

@@ -76,8 +76,14 @@ mod old {
 #[test]
 #[expect(deprecated)]
 fn lints_stay_quiet() {
-    assert!(matches!(old::Old::parse(r#"{"oldName": "Gone"}"#).unwrap().oldName, old::Older::Gone));
-    assert!(matches!(strict_lints::Quiet::parse(r#"{"Tuple": []}"#), Ok(strict_lints::Quiet::Tuple())));
+    assert!(matches!(
+        old::Old::parse(r#"{"oldName": "Gone"}"#).unwrap().oldName,
+        old::Older::Gone
+    ));
+    assert!(matches!(
+        strict_lints::Quiet::parse(r#"{"Tuple": []}"#),
+        Ok(strict_lints::Quiet::Tuple())
+    ));
 }
 
 #[test]
@@ -116,7 +122,10 @@ fn types_and_values_from_macro_rules() {
     }
     declare!(Made, number: Option<u8>, 1..=3, 1 + 1, "^a", is_set, "words");
     let error = Made::parse(r#"{"words": "bbb"}"#).unwrap_err();
-    assert_eq!(structout_tests::paths(error.violations()), ["/number", "/words", "/words"]);
+    assert_eq!(
+        structout_tests::paths(error.violations()),
+        ["/number", "/words", "/words"]
+    );
 }
 
 #[test]

@@ -29,16 +29,26 @@ impl Connection {
 
     pub(super) fn client(&self) -> Result<&Client, Error> {
         let client = self.client.get_or_init(|| {
-            let own = self.builder.lock().unwrap_or_else(PoisonError::into_inner).take();
+            let own = self
+                .builder
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take();
             let mut builder =
                 own.unwrap_or_else(|| Client::builder().connect_timeout(Duration::from_secs(10)));
             if let Some(limit) = self.connect_timeout {
                 builder = builder.connect_timeout(limit);
             }
-            builder.redirect(Policy::custom(within_origin)).build().map_err(causes)
+            builder
+                .redirect(Policy::custom(within_origin))
+                .build()
+                .map_err(causes)
         });
         client.as_ref().map_err(|why| {
-            Error::new(ErrorKind::Config, format_args!("the HTTP client cannot be built: {why}"))
+            Error::new(
+                ErrorKind::Config,
+                format_args!("the HTTP client cannot be built: {why}"),
+            )
         })
     }
 
@@ -49,13 +59,21 @@ impl Connection {
         });
         let fixed = [
             ("content-type", "application/json"),
-            ("user-agent", concat!("structout/", env!("CARGO_PKG_VERSION"))),
+            (
+                "user-agent",
+                concat!("structout/", env!("CARGO_PKG_VERSION")),
+            ),
         ];
-        let fixed = fixed.iter().chain(preset.headers).map(|(name, value)| (*name, (*value).to_owned()));
+        let fixed = fixed
+            .iter()
+            .chain(preset.headers)
+            .map(|(name, value)| (*name, (*value).to_owned()));
         let mut headers = HeaderMap::new();
-        for (name, value) in
-            fixed.chain(key).chain(self.headers.iter().map(|(name, value)| (&**name, value.clone())))
-        {
+        for (name, value) in fixed.chain(key).chain(
+            self.headers
+                .iter()
+                .map(|(name, value)| (&**name, value.clone())),
+        ) {
             let name = HeaderName::try_from(name)
                 .map_err(|_| Error::new(ErrorKind::Config, "a header's name is not valid"))?;
             let invalid = |_| {
@@ -81,7 +99,10 @@ impl Connection {
     }
 
     pub(super) fn pause_until(&self, time: Instant) {
-        let mut paused_until = self.paused_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut paused_until = self
+            .paused_until
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         *paused_until = Some(time).max(*paused_until);
     }
 
@@ -109,6 +130,13 @@ impl Connection {
 }
 
 fn within_origin(attempt: reqwest::redirect::Attempt<'_>) -> reqwest::redirect::Action {
-    let is_same = attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-    if is_same && attempt.previous().len() <= 5 { attempt.follow() } else { attempt.stop() }
+    let is_same = attempt
+        .previous()
+        .first()
+        .is_some_and(|first| first.origin() == attempt.url().origin());
+    if is_same && attempt.previous().len() <= 5 {
+        attempt.follow()
+    } else {
+        attempt.stop()
+    }
 }

@@ -33,7 +33,13 @@ pub(super) struct Events {
 
 impl Events {
     pub fn new(response: Response, framing: Framing) -> Self {
-        Self { response, framing, unframed: Vec::new(), ready: VecDeque::new(), has_ended: false }
+        Self {
+            response,
+            framing,
+            unframed: Vec::new(),
+            ready: VecDeque::new(),
+            has_ended: false,
+        }
     }
 
     pub async fn next(&mut self, limits: &Limits) -> Result<Option<String>, Failure> {
@@ -61,11 +67,12 @@ impl Events {
                 return Err(too_large(limits));
             }
             self.unframed.extend_from_slice(piece);
-            if self.has_ended || (matches!(self.framing, Framing::Lines) && piece.ends_with(b"\n")) {
+            if self.has_ended || (matches!(self.framing, Framing::Lines) && piece.ends_with(b"\n"))
+            {
                 let text = String::from_utf8(std::mem::take(&mut self.unframed));
-                self.ready.push_back(
-                    text.map_err(|_| Failure::new(ErrorKind::BadResponse, "the response is not UTF-8"))?,
-                );
+                self.ready.push_back(text.map_err(|_| {
+                    Failure::new(ErrorKind::BadResponse, "the response is not UTF-8")
+                })?);
             }
         }
         Ok(())
@@ -75,7 +82,10 @@ impl Events {
 pub(super) fn too_large(limits: &Limits) -> Failure {
     Failure::new(
         ErrorKind::BadResponse,
-        format!("the response is larger than the limit of {} bytes", limits.max_body_bytes),
+        format!(
+            "the response is larger than the limit of {} bytes",
+            limits.max_body_bytes
+        ),
     )
 }
 
@@ -92,10 +102,14 @@ pub(super) async fn within_idle_limit<T>(
             } else {
                 (ErrorKind::Unavailable, true)
             };
-            Err(Failure { is_transient, ..Failure::new(kind, causes(error)) })
+            Err(Failure {
+                is_transient,
+                ..Failure::new(kind, causes(error))
+            })
         }
-        Err(_) => {
-            Err(Failure::new(ErrorKind::Timeout, format!("the server sent nothing for {:?}", limits.idle)))
-        }
+        Err(_) => Err(Failure::new(
+            ErrorKind::Timeout,
+            format!("the server sent nothing for {:?}", limits.idle),
+        )),
     }
 }

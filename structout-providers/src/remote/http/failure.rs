@@ -5,7 +5,12 @@ use serde_json::Value;
 use std::time::{Duration, SystemTime};
 use structout::ErrorKind;
 
-const AUTH: [&str; 4] = ["api_key_invalid", "incorrect api key", "invalid_api_key", "authentication_error"];
+const AUTH: [&str; 4] = [
+    "api_key_invalid",
+    "incorrect api key",
+    "invalid_api_key",
+    "authentication_error",
+];
 const QUOTA: [&str; 7] = [
     "insufficient_quota",
     "spend_limit",
@@ -90,14 +95,21 @@ impl Failure {
                 .find_map(|code| u16::try_from(code.as_u64()?).ok())
         };
         // Only the error itself counts: the rest of a response may repeat the user's words.
-        let evidence = if json.is_null() { body.to_lowercase() } else { error.to_string().to_lowercase() };
+        let evidence = if json.is_null() {
+            body.to_lowercase()
+        } else {
+            error.to_string().to_lowercase()
+        };
         let kind = classify(status.or_else(own_code), &evidence, is_structured);
         let delay = error["details"]
             .as_array()
             .into_iter()
             .flatten()
             .find_map(|detail| detail["retryDelay"].as_str());
-        let failure = Self::new(kind, message_of(error).unwrap_or_else(|| body.trim().to_owned()));
+        let failure = Self::new(
+            kind,
+            message_of(error).unwrap_or_else(|| body.trim().to_owned()),
+        );
         Self {
             status,
             request_id: json["request_id"].as_str().map(str::to_owned),
@@ -109,10 +121,18 @@ impl Failure {
 
     pub fn with_headers(mut self, headers: &HeaderMap) -> Self {
         let header = |name| headers.get(name)?.to_str().ok().map(str::trim);
-        let ids = ["x-request-id", "request-id", "apim-request-id", "mistral-correlation-id"];
-        self.request_id = self.request_id.or_else(|| ids.into_iter().find_map(header).map(str::to_owned));
+        let ids = [
+            "x-request-id",
+            "request-id",
+            "apim-request-id",
+            "mistral-correlation-id",
+        ];
+        self.request_id = self
+            .request_id
+            .or_else(|| ids.into_iter().find_map(header).map(str::to_owned));
         let milliseconds = header("retry-after-ms").and_then(|wait| seconds(wait, 0.001));
-        let whole = header("retry-after").and_then(|wait| seconds(wait, 1.0).or_else(|| until(wait)));
+        let whole =
+            header("retry-after").and_then(|wait| seconds(wait, 1.0).or_else(|| until(wait)));
         self.retry_after = milliseconds.or(whole).or(self.retry_after);
         self.is_transient &= header("x-should-retry") != Some("false");
         self
@@ -122,25 +142,42 @@ impl Failure {
 /// The error that a response or an event carries.
 pub(super) fn error_in(json: &Value) -> Option<&Value> {
     let is_error = |error: &&Value| {
-        error.as_object().is_some_and(|fields| fields.values().any(|value| !value.is_null()))
+        error
+            .as_object()
+            .is_some_and(|fields| fields.values().any(|value| !value.is_null()))
             || error.as_str().is_some_and(|text| !text.is_empty())
     };
-    let nested =
-        [&json["error"], &json["response"]["error"], &json["choices"][0]["error"]].into_iter().find(is_error);
+    let nested = [
+        &json["error"],
+        &json["response"]["error"],
+        &json["choices"][0]["error"],
+    ]
+    .into_iter()
+    .find(is_error);
     nested.or((json["type"] == "error" || json["object"] == "error").then_some(json))
 }
 
 /// Groq checks the model's output itself, and answers with an error that holds it.
 pub(super) fn failed_generation(body: &str) -> Option<String> {
-    Some(serde_json::from_str::<Value>(body).ok()?["error"]["failed_generation"].as_str()?.to_owned())
+    Some(
+        serde_json::from_str::<Value>(body).ok()?["error"]["failed_generation"]
+            .as_str()?
+            .to_owned(),
+    )
 }
 
 fn message_of(error: &Value) -> Option<String> {
-    let message = [&error["message"], &error["detail"]].into_iter().find(|message| !message.is_null());
+    let message = [&error["message"], &error["detail"]]
+        .into_iter()
+        .find(|message| !message.is_null());
     let message = error
         .as_str()
         .map(str::to_owned)
-        .or(message.map(|message| message.as_str().map_or_else(|| message.to_string(), str::to_owned)))?;
+        .or(message.map(|message| {
+            message
+                .as_str()
+                .map_or_else(|| message.to_string(), str::to_owned)
+        }))?;
     // OpenRouter's own message is only "Provider returned error".
     Some(
         error["metadata"]["raw"]
@@ -151,7 +188,9 @@ fn message_of(error: &Value) -> Option<String> {
 
 fn classify(status: Option<u16>, evidence: &str, is_structured: bool) -> ErrorKind {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| evidence.contains(phrase));
-    let is_rejection = status.map_or(says(&["invalid_request"]), |status| (400..500).contains(&status));
+    let is_rejection = status.map_or(says(&["invalid_request"]), |status| {
+        (400..500).contains(&status)
+    });
     match status {
         // First, since such a message names the user's fields, and one may be `credit_balance`.
         _ if is_structured && says(&SCHEMA) => ErrorKind::UnsupportedSchema,
@@ -183,6 +222,7 @@ fn seconds(number: &str, unit: f64) -> Option<Duration> {
 }
 
 fn until(date: &str) -> Option<Duration> {
-    let since_epoch = u64::try_from(chrono::DateTime::parse_from_rfc2822(date).ok()?.timestamp()).ok()?;
+    let since_epoch =
+        u64::try_from(chrono::DateTime::parse_from_rfc2822(date).ok()?.timestamp()).ok()?;
     Duration::from_secs(since_epoch).checked_sub(SystemTime::UNIX_EPOCH.elapsed().ok()?)
 }

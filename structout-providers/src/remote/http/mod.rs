@@ -40,7 +40,10 @@ impl Default for Limits {
 impl Limits {
     /// The wait after `failures` earlier ones. Jitter keeps calls that failed together apart.
     fn backoff(&self, failures: u32) -> Duration {
-        let full = self.first_backoff.saturating_mul(1 << failures.min(20)).min(self.longest_backoff);
+        let full = self
+            .first_backoff
+            .saturating_mul(1 << failures.min(20))
+            .min(self.longest_backoff);
         // Each `RandomState` has other keys, which is random enough for this.
         full - full / 2048 * (RandomState::new().hash_one(()) % 1024) as u32
     }

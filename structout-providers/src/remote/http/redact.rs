@@ -7,7 +7,9 @@ const TELLING_RUN: usize = 12;
 pub(super) fn redact(text: &str, secrets: &[&str]) -> String {
     let is_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '*' | '+' | '/');
     let long = secrets.iter().filter(|secret| secret.len() >= 6);
-    let text = long.fold(text.to_owned(), |text, secret| text.replace(secret, "[redacted]"));
+    let text = long.fold(text.to_owned(), |text, secret| {
+        text.replace(secret, "[redacted]")
+    });
     let reveals = |word: &str, secret: &&str| {
         let (start, end) = word.split_once("**").unwrap_or_default();
         let end = end.trim_start_matches('*');
@@ -20,7 +22,14 @@ pub(super) fn redact(text: &str, secrets: &[&str]) -> String {
     };
     let pieces = text.split_inclusive(|c| !is_word(c)).flat_map(|piece| {
         let (word, separator) = piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len());
-        [if secrets.iter().any(|secret| reveals(word, secret)) { "[redacted]" } else { word }, separator]
+        [
+            if secrets.iter().any(|secret| reveals(word, secret)) {
+                "[redacted]"
+            } else {
+                word
+            },
+            separator,
+        ]
     });
     pieces.collect()
 }
@@ -33,8 +42,14 @@ mod tests {
     fn whole_partial_and_masked_keys_are_hidden() {
         let key = "sk-proj-0123456789abcdefwxyz";
         for echo in [key, "sk-proj-0123456789", "sk-proj-********wxyz"] {
-            assert_eq!(redact(&format!("Bad key: {echo}. Größe?"), &[key]), "Bad key: [redacted]. Größe?");
+            assert_eq!(
+                redact(&format!("Bad key: {echo}. Größe?"), &[key]),
+                "Bad key: [redacted]. Größe?"
+            );
         }
-        assert_eq!(redact("**Note** the x-api-key", &["x", ""]), "**Note** the x-api-key");
+        assert_eq!(
+            redact("**Note** the x-api-key", &["x", ""]),
+            "**Note** the x-api-key"
+        );
     }
 }

@@ -44,11 +44,18 @@ impl<'a> Transfer<'a> {
         let target = remote.target();
         let preset = target.preset;
         if !preset.pdf
-            && request.messages.iter().flat_map(|message| &message.attachments).any(Attachment::is_pdf)
+            && request
+                .messages
+                .iter()
+                .flat_map(|message| &message.attachments)
+                .any(Attachment::is_pdf)
         {
             return Err(Error::new(
                 ErrorKind::BadRequest,
-                format_args!("{} cannot take a PDF: send its text, or its pages as images", preset.spec),
+                format_args!(
+                    "{} cannot take a PDF: send its text, or its pages as images",
+                    preset.spec
+                ),
             ));
         }
         let body = preset.wire.encode(&target, request, streaming);
@@ -85,14 +92,22 @@ impl<'a> Transfer<'a> {
         self.deadline += self.handed_over_at.elapsed();
         loop {
             // A caller that polls late gets a moment to collect a reply that has long arrived.
-            let failure = match timeout_at(self.deadline.max(after(GRACE)), self.advance(client)).await {
+            let failure = match timeout_at(self.deadline.max(after(GRACE)), self.advance(client))
+                .await
+            {
                 Ok(Ok(Some(chunk))) if self.draft.is_closed || Instant::now() < self.deadline => {
                     self.handed_over_at = Instant::now();
                     return Ok(chunk);
                 }
                 Ok(Ok(None))
                     if Instant::now() < self.deadline
-                        || matches!(&self.events, Some(Events { framing: Framing::Whole, .. })) =>
+                        || matches!(
+                            &self.events,
+                            Some(Events {
+                                framing: Framing::Whole,
+                                ..
+                            })
+                        ) =>
                 {
                     continue;
                 }
@@ -116,30 +131,44 @@ impl<'a> Transfer<'a> {
         if let Some(events) = &self.events {
             failure = failure.with_headers(events.response.headers());
         }
-        let resume_at = after(failure.retry_after.unwrap_or_else(|| limits.backoff(self.failures)));
+        let resume_at = after(
+            failure
+                .retry_after
+                .unwrap_or_else(|| limits.backoff(self.failures)),
+        );
         if failure.kind == ErrorKind::RateLimit {
             self.remote.connection.pause_until(resume_at);
         }
-        if let Some(wait) =
-            failure.retry_after.filter(|wait| *wait > limits.max_retry_after && failure.is_transient)
+        if let Some(wait) = failure
+            .retry_after
+            .filter(|wait| *wait > limits.max_retry_after && failure.is_transient)
         {
             failure.message += &format!(" (the server asks to wait {} seconds)", wait.as_secs());
             return Err(self.error(failure));
         }
-        let may_repeat = failure.is_transient && self.delivered == 0 && self.failures < limits.retries;
-        if may_repeat && resume_at < self.deadline { Ok(resume_at) } else { Err(self.error(failure)) }
+        let may_repeat =
+            failure.is_transient && self.delivered == 0 && self.failures < limits.retries;
+        if may_repeat && resume_at < self.deadline {
+            Ok(resume_at)
+        } else {
+            Err(self.error(failure))
+        }
     }
 
     fn error(&self, failure: Failure) -> Error {
         let preset = self.remote.vendor.preset();
         // Cut with room to spare, so that no key is left in half before it is recognised.
-        let mut message =
-            self.redact(&failure.message[..failure.message.floor_char_boundary(4 * MAX_MESSAGE_BYTES)]);
+        let mut message = self
+            .redact(&failure.message[..failure.message.floor_char_boundary(4 * MAX_MESSAGE_BYTES)]);
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
         if failure.kind == ErrorKind::Auth && self.remote.connection.key.is_none() {
             message += &format!(" (no key was sent: set {})", preset.key_variables[0]);
         } else if failure.status.is_none() && self.events.is_none() {
-            message = format!("{} at {}: {message}", preset.spec, self.url.origin().ascii_serialization());
+            message = format!(
+                "{} at {}: {message}",
+                preset.spec,
+                self.url.origin().ascii_serialization()
+            );
         }
         let mut error = Error::new(failure.kind, message).with_usage(self.lost_usage);
         if let Some(status) = failure.status {
@@ -204,9 +233,19 @@ impl<'a> Transfer<'a> {
     }
 
     async fn send(&self, client: &reqwest::Client) -> Result<Events, Failure> {
-        let Remote { connection, limits, vendor, .. } = self.remote;
-        connection.wait_for_turn(limits.max_retry_after.max(limits.longest_backoff)).await?;
-        let request = client.post(self.url.clone()).headers(self.headers.clone()).body(self.body.clone());
+        let Remote {
+            connection,
+            limits,
+            vendor,
+            ..
+        } = self.remote;
+        connection
+            .wait_for_turn(limits.max_retry_after.max(limits.longest_backoff))
+            .await?;
+        let request = client
+            .post(self.url.clone())
+            .headers(self.headers.clone())
+            .body(self.body.clone());
         let response = within_idle_limit(limits, request.send()).await?;
         let is_plain_json = response
             .headers()
@@ -225,33 +264,57 @@ impl<'a> Transfer<'a> {
             self.draft.is_closed = true;
             return Ok(());
         }
-        let json =
-            serde_json::from_str(text.trim_start_matches('\u{feff}').trim_end()).map_err(
-                |error| match error.is_eof() && is_last {
-                    true => Failure::new(ErrorKind::Unavailable, "the connection ended inside the response"),
-                    false => {
-                        Failure::new(ErrorKind::BadResponse, format!("the response is not JSON: {text}"))
-                    }
-                },
-            )?;
-        self.remote.vendor.preset().wire.absorb(&Event { json: &json, text }, &mut self.draft);
+        let json = serde_json::from_str(text.trim_start_matches('\u{feff}').trim_end()).map_err(
+            |error| match error.is_eof() && is_last {
+                true => Failure::new(
+                    ErrorKind::Unavailable,
+                    "the connection ended inside the response",
+                ),
+                false => Failure::new(
+                    ErrorKind::BadResponse,
+                    format!("the response is not JSON: {text}"),
+                ),
+            },
+        )?;
+        self.remote
+            .vendor
+            .preset()
+            .wire
+            .absorb(&Event { json: &json, text }, &mut self.draft);
         // OpenRouter follows a cut-off with an error that only says the same.
         if error_in(&json).is_some() && self.draft.stop != Some(Stop::CutOff) {
             return self.take_error(None, text);
         }
-        let Draft { text: answer, arguments, refusal, stop, .. } = &self.draft;
+        let Draft {
+            text: answer,
+            arguments,
+            refusal,
+            stop,
+            ..
+        } = &self.draft;
         if answer.len() + arguments.len() + refusal.len() > self.remote.limits.max_body_bytes {
             return Err(too_large(&self.remote.limits));
         }
         // Such a reply would carry the key into violations, attempts and the next prompt.
-        let key = self.remote.connection.key.as_deref().filter(|key| key.len() >= MIN_REAL_KEY_LEN);
+        let key = self
+            .remote
+            .connection
+            .key
+            .as_deref()
+            .filter(|key| key.len() >= MIN_REAL_KEY_LEN);
         let is_in_tail = |key: &str, part: &str| {
-            part[part.floor_char_boundary(part.len().saturating_sub(text.len() + key.len()))..].contains(key)
+            part[part.floor_char_boundary(part.len().saturating_sub(text.len() + key.len()))..]
+                .contains(key)
         };
         if key.is_some_and(|key| is_in_tail(key, answer) || is_in_tail(key, arguments)) {
-            return Err(Failure::new(ErrorKind::BadResponse, "the reply holds the API key, and is withheld"));
+            return Err(Failure::new(
+                ErrorKind::BadResponse,
+                "the reply holds the API key, and is withheld",
+            ));
         }
-        if is_whole && stop.is_none() && (answer.is_empty() && arguments.is_empty() || json["done"] == false)
+        if is_whole
+            && stop.is_none()
+            && (answer.is_empty() && arguments.is_empty() || json["done"] == false)
         {
             return Err(Failure::new(
                 ErrorKind::BadResponse,
@@ -281,12 +344,23 @@ impl<'a> Transfer<'a> {
 
     /// What was asked for: a tool's arguments, or text. The other is only used if this stays empty.
     fn answer(&self) -> (&str, &str) {
-        let Draft { text, arguments, .. } = &self.draft;
-        if matches!(self.request.output, Output::Tool(_)) { (arguments, text) } else { (text, arguments) }
+        let Draft {
+            text, arguments, ..
+        } = &self.draft;
+        if matches!(self.request.output, Output::Tool(_)) {
+            (arguments, text)
+        } else {
+            (text, arguments)
+        }
     }
 
     fn undelivered(&mut self) -> Option<Chunk> {
-        let piece = self.answer().0.get(self.delivered..).filter(|piece| !piece.is_empty())?.to_owned();
+        let piece = self
+            .answer()
+            .0
+            .get(self.delivered..)
+            .filter(|piece| !piece.is_empty())?
+            .to_owned();
         self.delivered += piece.len();
         Some(Chunk::Text(piece))
     }
@@ -298,7 +372,11 @@ impl<'a> Transfer<'a> {
             .map_err(|error| Failure::new(error.kind(), error.message()))?;
         let is_refusal = !self.draft.refusal.is_empty();
         let end = Chunk::End {
-            stop: if is_refusal { Stop::Refused } else { self.draft.stop.unwrap_or_default() },
+            stop: if is_refusal {
+                Stop::Refused
+            } else {
+                self.draft.stop.unwrap_or_default()
+            },
             usage: self.draft.usage + self.lost_usage,
         };
         let last = match self.answer() {

@@ -24,7 +24,12 @@ impl Wire for Anthropic {
             Output::Text | Output::Json => {}
             Output::Native(schema) => {
                 let format = json!({"type": "json_schema", "schema": null});
-                body.set_with_schema("output_config/format", format, "/output_config/format/schema", schema);
+                body.set_with_schema(
+                    "output_config/format",
+                    format,
+                    "/output_config/format/schema",
+                    schema,
+                );
             }
             Output::Tool(schema) => {
                 // Not strict, so that it also works on models that lack native output.
@@ -34,7 +39,10 @@ impl Wire for Anthropic {
                     "/tools/0/input_schema",
                     schema,
                 );
-                body.set("tool_choice", Some(json!({"type": "tool", "name": schema.name})));
+                body.set(
+                    "tool_choice",
+                    Some(json!({"type": "tool", "name": schema.name})),
+                );
             }
         }
         body
@@ -50,7 +58,9 @@ impl Wire for Anthropic {
             "content_block_start" => draft.text.push_str(text(&json["content_block"]["text"])),
             "content_block_delta" => {
                 draft.text.push_str(text(&json["delta"]["text"]));
-                draft.arguments.push_str(text(&json["delta"]["partial_json"]));
+                draft
+                    .arguments
+                    .push_str(text(&json["delta"]["partial_json"]));
             }
             "message_delta" => finish(&json["delta"], &json["usage"], draft),
             "message_stop" => draft.is_closed = true,
@@ -73,12 +83,12 @@ impl Wire for Anthropic {
 
 fn message(message: &Message) -> Value {
     let attachment = |attachment: &Attachment| {
-        let source =
-            json!({"type": "base64", "media_type": attachment.media_type, "data": base64(attachment)});
+        let source = json!({"type": "base64", "media_type": attachment.media_type, "data": base64(attachment)});
         json!({"type": if attachment.is_pdf() { "document" } else { "image" }, "source": source})
     };
     // An empty text block is an error.
-    let words = (!message.text.trim().is_empty()).then(|| json!({"type": "text", "text": message.text}));
+    let words =
+        (!message.text.trim().is_empty()).then(|| json!({"type": "text", "text": message.text}));
     let content = match &message.attachments[..] {
         [] => json!(message.text),
         all => all.iter().map(attachment).chain(words).collect(),
@@ -98,7 +108,9 @@ fn finish(outcome: &Value, usage: &Value, draft: &mut Draft) {
         draft.arguments.push_str("{}");
     }
     if draft.stop == Some(Stop::Refused) {
-        draft.refusal.push_str(text(&outcome["stop_details"]["explanation"]));
+        draft
+            .refusal
+            .push_str(text(&outcome["stop_details"]["explanation"]));
     }
     take_usage(usage, draft);
 }
@@ -113,6 +125,7 @@ fn take_usage(usage: &Value, draft: &mut Draft) {
     all.input_tokens = all.input_tokens.max(input);
     all.cached_tokens = all.cached_tokens.max(cached);
     all.output_tokens = all.output_tokens.max(count(&usage["output_tokens"]));
-    all.reasoning_tokens =
-        all.reasoning_tokens.max(count(&usage["output_tokens_details"]["thinking_tokens"]));
+    all.reasoning_tokens = all
+        .reasoning_tokens
+        .max(count(&usage["output_tokens_details"]["thinking_tokens"]));
 }

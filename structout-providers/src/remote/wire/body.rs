@@ -28,7 +28,9 @@ impl Body {
     /// Sets the field at a path such as `options/temperature`, if there is a value.
     pub(super) fn set(&mut self, path: &str, value: Option<impl Into<Value>>) {
         if let Some(value) = value {
-            *path.split('/').fold(&mut self.json, |parent, key| &mut parent[key]) = value.into();
+            *path
+                .split('/')
+                .fold(&mut self.json, |parent, key| &mut parent[key]) = value.into();
         }
     }
 
@@ -46,14 +48,21 @@ impl Body {
 
     pub fn into_bytes(mut self, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
         merge(&mut self.json, extra);
-        let schema =
-            self.schema.as_ref().and_then(|(pointer, json)| Some((self.json.pointer(pointer)?, &**json)));
-        serde_json::to_vec(&WithSchema { value: &self.json, schema })
+        let schema = self
+            .schema
+            .as_ref()
+            .and_then(|(pointer, json)| Some((self.json.pointer(pointer)?, &**json)));
+        serde_json::to_vec(&WithSchema {
+            value: &self.json,
+            schema,
+        })
     }
 }
 
 fn merge(target: &mut Value, extra: &Map<String, Value>) {
-    let Value::Object(fields) = target else { return };
+    let Value::Object(fields) = target else {
+        return;
+    };
     for (key, value) in extra {
         match (fields.get_mut(key), value) {
             (_, Value::Null) => _ = fields.remove(key),
@@ -71,10 +80,15 @@ struct WithSchema<'a> {
 
 impl Serialize for WithSchema<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let inner = |value| WithSchema { value, schema: self.schema };
+        let inner = |value| WithSchema {
+            value,
+            schema: self.schema,
+        };
         match (self.value, self.schema) {
             (Value::Null, Some((placeholder, json))) if std::ptr::eq(self.value, placeholder) => {
-                serde_json::from_str::<&RawValue>(json).map_err(S::Error::custom)?.serialize(serializer)
+                serde_json::from_str::<&RawValue>(json)
+                    .map_err(S::Error::custom)?
+                    .serialize(serializer)
             }
             (Value::Object(fields), _) => {
                 serializer.collect_map(fields.iter().map(|(key, value)| (key, inner(value))))

@@ -24,17 +24,33 @@ pub(super) struct Notes {
 
 impl Wire for Chat {
     fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
-        let system = request.system.iter().map(|system| json!({"role": "system", "content": system}));
-        let messages: Vec<_> =
-            system.chain(request.messages.iter().map(|message| self.message(message))).collect();
-        let mut body =
-            Body::new(&["chat", "completions"], json!({"model": target.model, "messages": messages}));
+        let system = request
+            .system
+            .iter()
+            .map(|system| json!({"role": "system", "content": system}));
+        let messages: Vec<_> = system
+            .chain(request.messages.iter().map(|message| self.message(message)))
+            .collect();
+        let mut body = Body::new(
+            &["chat", "completions"],
+            json!({"model": target.model, "messages": messages}),
+        );
         // OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
         let has_new_name = *self == Self::OpenAi && target.is_vendors_model();
-        body.set(if has_new_name { "max_completion_tokens" } else { "max_tokens" }, request.max_tokens);
+        body.set(
+            if has_new_name {
+                "max_completion_tokens"
+            } else {
+                "max_tokens"
+            },
+            request.max_tokens,
+        );
         body.set("temperature", request.temperature);
         body.set("stream", streaming.then_some(true));
-        body.set("stream_options/include_usage", (streaming && *self != Self::Mistral).then_some(true));
+        body.set(
+            "stream_options/include_usage",
+            (streaming && *self != Self::Mistral).then_some(true),
+        );
         body.set(
             "provider/require_parameters",
             (*self == Self::OpenRouter && request.output != Output::Text).then_some(true),
@@ -54,7 +70,10 @@ impl Wire for Chat {
             Output::Tool(schema) => {
                 let tools = json!([{"type": "function", "function": {"name": schema.name, "strict": true, "parameters": null}}]);
                 body.set_with_schema("tools", tools, "/tools/0/function/parameters", schema);
-                body.set("tool_choice", Some(json!({"type": "function", "function": {"name": schema.name}})));
+                body.set(
+                    "tool_choice",
+                    Some(json!({"type": "function", "function": {"name": schema.name}})),
+                );
             }
         }
         body
@@ -62,7 +81,11 @@ impl Wire for Chat {
 
     fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
         let choice = &event.json["choices"][0];
-        let part = if choice["message"].is_object() { "message" } else { "delta" };
+        let part = if choice["message"].is_object() {
+            "message"
+        } else {
+            "delta"
+        };
         let message = &choice[part];
         draft.text.push_str(text(&message["content"]));
         draft.text.extend(
@@ -77,8 +100,9 @@ impl Wire for Chat {
             if std::mem::replace(&mut draft.notes.call_index, index) != index || part == "message" {
                 begin_part(&mut draft.arguments);
             }
-            draft.arguments +=
-                &event.arguments(&format!("/choices/0/{part}/tool_calls/{position}/function/arguments"));
+            draft.arguments += &event.arguments(&format!(
+                "/choices/0/{part}/tool_calls/{position}/function/arguments"
+            ));
         }
         draft.stop = match text(&choice["finish_reason"]) {
             "" if part == "delta" => draft.stop,
@@ -94,7 +118,11 @@ impl Wire for Chat {
     }
 
     fn review(&self, _: &Target<'_>, request: &Request, draft: &mut Draft) -> Result<(), Error> {
-        if draft.notes.is_ollama { refuse_cut_prompt(request, draft.usage.input_tokens) } else { Ok(()) }
+        if draft.notes.is_ollama {
+            refuse_cut_prompt(request, draft.usage.input_tokens)
+        } else {
+            Ok(())
+        }
     }
 
     fn has_version_in_base(&self) -> bool {
@@ -104,39 +132,57 @@ impl Wire for Chat {
 
 impl Chat {
     fn message(self, message: &Message) -> Value {
-        let attachment = |attachment: &Attachment| match (attachment.is_pdf(), data_url(attachment)) {
-            (true, url) if self == Self::Mistral => json!({"type": "document_url", "document_url": url}),
-            (true, url) => json!({"type": "file", "file": {"filename": "document.pdf", "file_data": url}}),
+        let attachment = |attachment: &Attachment| match (attachment.is_pdf(), data_url(attachment))
+        {
+            (true, url) if self == Self::Mistral => {
+                json!({"type": "document_url", "document_url": url})
+            }
+            (true, url) => {
+                json!({"type": "file", "file": {"filename": "document.pdf", "file_data": url}})
+            }
             (false, url) => json!({"type": "image_url", "image_url": {"url": url}}),
         };
         let content = match &message.attachments[..] {
             [] => json!(message.text),
-            all => {
-                all.iter().map(attachment).chain([json!({"type": "text", "text": message.text})]).collect()
-            }
+            all => all
+                .iter()
+                .map(attachment)
+                .chain([json!({"type": "text", "text": message.text})])
+                .collect(),
         };
         json!({"role": role(message, "assistant"), "content": content})
     }
 }
 
 pub(super) fn data_url(attachment: &Attachment) -> String {
-    format!("data:{};base64,{}", attachment.media_type, base64(attachment))
+    format!(
+        "data:{};base64,{}",
+        attachment.media_type,
+        base64(attachment)
+    )
 }
 
 /// The two APIs differ only in their words for input and output.
 pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
-    let mut all =
-        Usage::new(count(&usage[format!("{input}_tokens")]), count(&usage[format!("{output}_tokens")]));
+    let mut all = Usage::new(
+        count(&usage[format!("{input}_tokens")]),
+        count(&usage[format!("{output}_tokens")]),
+    );
     all.cached_tokens = count(&usage[format!("{input}_tokens_details")]["cached_tokens"]);
-    all.reasoning_tokens =
-        count(&usage[format!("{output}_tokens_details")]["reasoning_tokens"]).min(all.output_tokens);
+    all.reasoning_tokens = count(&usage[format!("{output}_tokens_details")]["reasoning_tokens"])
+        .min(all.output_tokens);
     all
 }
 
 /// Through this API Ollama cannot be told to refuse a long prompt, so the count must give it away:
 /// a cut prompt fills the context exactly, and a dropped message leaves fewer tokens than words.
 pub(super) fn refuse_cut_prompt(request: &Request, tokens: u64) -> Result<(), Error> {
-    let texts = || request.system.iter().chain(request.messages.iter().map(|message| &message.text));
+    let texts = || {
+        request
+            .system
+            .iter()
+            .chain(request.messages.iter().map(|message| &message.text))
+    };
     let words: usize = texts()
         .flat_map(|text| text.split_whitespace())
         .map(|word| 1 + word.chars().filter(|c| c.is_alphanumeric()).count() / 16)

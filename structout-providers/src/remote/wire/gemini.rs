@@ -9,15 +9,31 @@ pub(in crate::remote) struct Gemini;
 impl Wire for Gemini {
     fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
         let model = target.model.strip_prefix("models/").unwrap_or(target.model);
-        let method = if streaming { "streamGenerateContent" } else { "generateContent" };
+        let method = if streaming {
+            "streamGenerateContent"
+        } else {
+            "generateContent"
+        };
         let contents: Vec<_> = request.messages.iter().map(content).collect();
-        let mut body = Body::new(&["models", &format!("{model}:{method}")], json!({"contents": contents}));
+        let mut body = Body::new(
+            &["models", &format!("{model}:{method}")],
+            json!({"contents": contents}),
+        );
         body.query = streaming.then_some(("alt", "sse"));
-        body.set("systemInstruction/parts", request.system.as_ref().map(|system| json!([{"text": system}])));
+        body.set(
+            "systemInstruction/parts",
+            request
+                .system
+                .as_ref()
+                .map(|system| json!([{"text": system}])),
+        );
         body.set("generationConfig/maxOutputTokens", request.max_tokens);
         body.set("generationConfig/temperature", request.temperature);
         let is_json = matches!(request.output, Output::Json | Output::Native(_));
-        body.set("generationConfig/responseMimeType", is_json.then_some("application/json"));
+        body.set(
+            "generationConfig/responseMimeType",
+            is_json.then_some("application/json"),
+        );
         match &request.output {
             Output::Text | Output::Json => {}
             Output::Native(schema) => {
@@ -31,7 +47,12 @@ impl Wire for Gemini {
             Output::Tool(schema) => {
                 let function = json!({"name": schema.name, "description": "Gives the answer.", "parametersJsonSchema": null});
                 let pointer = "/tools/0/functionDeclarations/0/parametersJsonSchema";
-                body.set_with_schema("tools", json!([{"functionDeclarations": [function]}]), pointer, schema);
+                body.set_with_schema(
+                    "tools",
+                    json!([{"functionDeclarations": [function]}]),
+                    pointer,
+                    schema,
+                );
                 body.set(
                     "toolConfig/functionCallingConfig",
                     Some(json!({"mode": "ANY", "allowedFunctionNames": [schema.name]})),
@@ -49,27 +70,45 @@ impl Wire for Gemini {
             .filter(|(_, part)| part["thought"] != true)
         {
             // More text can follow a finish reason, and then needs one of its own.
-            draft.stop = draft.stop.filter(|stop| *stop != Stop::Done || text(&part["text"]).is_empty());
+            draft.stop = draft
+                .stop
+                .filter(|stop| *stop != Stop::Done || text(&part["text"]).is_empty());
             draft.text.push_str(text(&part["text"]));
             if part["functionCall"].is_object() {
                 begin_part(&mut draft.arguments);
-                let arguments =
-                    event.arguments(&format!("/candidates/0/content/parts/{position}/functionCall/args"));
-                draft.arguments += if arguments.is_empty() { "{}" } else { &arguments };
+                let arguments = event.arguments(&format!(
+                    "/candidates/0/content/parts/{position}/functionCall/args"
+                ));
+                draft.arguments += if arguments.is_empty() {
+                    "{}"
+                } else {
+                    &arguments
+                };
             }
         }
         let blocked = text(&event.json["promptFeedback"]["blockReason"]);
-        let reason = if blocked.is_empty() { text(&candidate["finishReason"]) } else { blocked };
-        draft.stop = if blocked.is_empty() { stop(reason).or(draft.stop) } else { Some(Stop::Refused) };
+        let reason = if blocked.is_empty() {
+            text(&candidate["finishReason"])
+        } else {
+            blocked
+        };
+        draft.stop = if blocked.is_empty() {
+            stop(reason).or(draft.stop)
+        } else {
+            Some(Stop::Refused)
+        };
         if draft.stop == Some(Stop::Refused) && draft.refusal.is_empty() {
             draft.refusal = format!("blocked for {reason}");
         }
         let usage = &event.json["usageMetadata"];
         if usage["promptTokenCount"].is_number() {
             let thoughts = count(&usage["thoughtsTokenCount"]);
-            let input =
-                count(&usage["promptTokenCount"]).saturating_add(count(&usage["toolUsePromptTokenCount"]));
-            draft.usage = Usage::new(input, count(&usage["candidatesTokenCount"]).saturating_add(thoughts));
+            let input = count(&usage["promptTokenCount"])
+                .saturating_add(count(&usage["toolUsePromptTokenCount"]));
+            draft.usage = Usage::new(
+                input,
+                count(&usage["candidatesTokenCount"]).saturating_add(thoughts),
+            );
             draft.usage.cached_tokens = count(&usage["cachedContentTokenCount"]);
             draft.usage.reasoning_tokens = thoughts;
         }
@@ -78,8 +117,8 @@ impl Wire for Gemini {
 
 fn content(message: &Message) -> Value {
     let attachment = |attachment: &Attachment| json!({"inlineData": {"mimeType": attachment.media_type, "data": base64(attachment)}});
-    let words =
-        (!message.text.is_empty() || message.attachments.is_empty()).then(|| json!({"text": message.text}));
+    let words = (!message.text.is_empty() || message.attachments.is_empty())
+        .then(|| json!({"text": message.text}));
     json!({"role": role(message, "model"), "parts": message.attachments.iter().map(attachment).chain(words).collect::<Value>()})
 }
 

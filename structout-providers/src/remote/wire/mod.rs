@@ -42,7 +42,12 @@ pub(super) trait Wire: Sync {
     fn absorb(&self, event: &Event<'_>, draft: &mut Draft);
 
     /// A last look at a finished reply.
-    fn review(&self, _target: &Target<'_>, _request: &Request, _draft: &mut Draft) -> Result<(), Error> {
+    fn review(
+        &self,
+        _target: &Target<'_>,
+        _request: &Request,
+        _draft: &mut Draft,
+    ) -> Result<(), Error> {
         Ok(())
     }
 
@@ -67,7 +72,11 @@ pub(super) struct Target<'a> {
 impl Target<'_> {
     pub fn profile(&self) -> Profile {
         let mut profile = Profile::new(self.preset.name, self.model);
-        profile.dialect = if self.is_stand_in { Dialect::OpenAiCompatible } else { self.preset.dialect };
+        profile.dialect = if self.is_stand_in {
+            Dialect::OpenAiCompatible
+        } else {
+            self.preset.dialect
+        };
         profile.sees_schema = self.preset.sees_schema && self.is_vendors_model();
         (profile.native, profile.tool, profile.json) =
             (self.preset.native, self.preset.tool, self.preset.json);
@@ -77,12 +86,27 @@ impl Target<'_> {
     /// Behind another address, only the name shows that a gateway leads to one of OpenAI's models.
     /// On Azure a deployment can have any name, and is OpenAI's unless the name says otherwise.
     fn is_vendors_model(&self) -> bool {
-        const OTHER_FAMILIES: [&str; 8] =
-            ["mistral", "ministral", "llama", "deepseek", "phi-", "grok", "cohere", "oss"];
-        let name = self.model.rsplit('/').next().unwrap_or_default().to_lowercase();
+        const OTHER_FAMILIES: [&str; 8] = [
+            "mistral",
+            "ministral",
+            "llama",
+            "deepseek",
+            "phi-",
+            "grok",
+            "cohere",
+            "oss",
+        ];
+        let name = self
+            .model
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
         let version = name.strip_prefix("gpt-").or(name.strip_prefix('o'));
         match self.is_stand_in {
-            true => version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit())),
+            true => {
+                version.is_some_and(|version| version.starts_with(|c: char| c.is_ascii_digit()))
+            }
             false => {
                 self.preset.dialect != Dialect::OpenAi
                     || !OTHER_FAMILIES.iter().any(|family| name.contains(family))
@@ -101,13 +125,28 @@ impl Event<'_> {
     /// `Value` would round their numbers and drop a repeated key.
     fn arguments(&self, pointer: &str) -> String {
         let step = |text, step: &str| match step.parse::<usize>() {
-            Ok(index) => Some(serde_json::from_str::<Vec<&RawValue>>(text).ok()?.get(index)?.get()),
-            Err(_) => Some(serde_json::from_str::<HashMap<String, &RawValue>>(text).ok()?.get(step)?.get()),
+            Ok(index) => Some(
+                serde_json::from_str::<Vec<&RawValue>>(text)
+                    .ok()?
+                    .get(index)?
+                    .get(),
+            ),
+            Err(_) => Some(
+                serde_json::from_str::<HashMap<String, &RawValue>>(text)
+                    .ok()?
+                    .get(step)?
+                    .get(),
+            ),
         };
         match self.json.pointer(pointer) {
             Some(Value::String(text)) => text.clone(),
             None | Some(Value::Null) => String::new(),
-            Some(_) => pointer.split('/').skip(1).try_fold(self.text, step).unwrap_or_default().to_owned(),
+            Some(_) => pointer
+                .split('/')
+                .skip(1)
+                .try_fold(self.text, step)
+                .unwrap_or_default()
+                .to_owned(),
         }
     }
 }
@@ -153,5 +192,9 @@ fn base64(attachment: &Attachment) -> String {
 
 /// The name of a role, given the vendor's word for the model.
 fn role(message: &Message, model: &'static str) -> &'static str {
-    if message.role == Role::User { "user" } else { model }
+    if message.role == Role::User {
+        "user"
+    } else {
+        model
+    }
 }

@@ -8,7 +8,10 @@ pub(in crate::remote) struct Ollama;
 
 impl Wire for Ollama {
     fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
-        let system = request.system.iter().map(|system| json!({"role": "system", "content": system}));
+        let system = request
+            .system
+            .iter()
+            .map(|system| json!({"role": "system", "content": system}));
         let messages: Vec<_> = system.chain(request.messages.iter().map(message)).collect();
         // Left alone, Ollama silently drops what does not fit the context, before or during the
         // reply, and its repeat penalty alters names that the model copies.
@@ -38,12 +41,20 @@ impl Wire for Ollama {
         draft.text.push_str(text(&json["message"]["content"]));
         for position in 0..items(&json["message"]["tool_calls"]).len() {
             begin_part(&mut draft.arguments);
-            draft.arguments +=
-                &event.arguments(&format!("/message/tool_calls/{position}/function/arguments"));
+            draft.arguments += &event.arguments(&format!(
+                "/message/tool_calls/{position}/function/arguments"
+            ));
         }
         if json["done"] == true {
-            draft.stop = Some(if json["done_reason"] == "length" { Stop::CutOff } else { Stop::Done });
-            draft.usage = Usage::new(count(&json["prompt_eval_count"]), count(&json["eval_count"]));
+            draft.stop = Some(if json["done_reason"] == "length" {
+                Stop::CutOff
+            } else {
+                Stop::Done
+            });
+            draft.usage = Usage::new(
+                count(&json["prompt_eval_count"]),
+                count(&json["eval_count"]),
+            );
             draft.is_closed = true;
         }
     }

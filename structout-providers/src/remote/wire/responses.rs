@@ -14,8 +14,10 @@ impl Wire for Responses {
     fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
         let input: Vec<_> = request.messages.iter().map(message).collect();
         // By default the vendor would keep the exchange for a month.
-        let mut body =
-            Body::new(&["responses"], json!({"model": target.model, "input": input, "store": false}));
+        let mut body = Body::new(
+            &["responses"],
+            json!({"model": target.model, "input": input, "store": false}),
+        );
         body.set("instructions", request.system.as_deref());
         body.set("max_output_tokens", output_limit(request));
         body.set("temperature", request.temperature);
@@ -24,15 +26,16 @@ impl Wire for Responses {
             Output::Text => {}
             Output::Json => body.set("text/format/type", Some("json_object")),
             Output::Native(schema) => {
-                let format =
-                    json!({"type": "json_schema", "name": schema.name, "strict": true, "schema": null});
+                let format = json!({"type": "json_schema", "name": schema.name, "strict": true, "schema": null});
                 body.set_with_schema("text/format", format, "/text/format/schema", schema);
             }
             Output::Tool(schema) => {
-                let tools =
-                    json!([{"type": "function", "name": schema.name, "strict": true, "parameters": null}]);
+                let tools = json!([{"type": "function", "name": schema.name, "strict": true, "parameters": null}]);
                 body.set_with_schema("tools", tools, "/tools/0/parameters", schema);
-                body.set("tool_choice", Some(json!({"type": "function", "name": schema.name})));
+                body.set(
+                    "tool_choice",
+                    Some(json!({"type": "function", "name": schema.name})),
+                );
             }
         }
         body
@@ -48,7 +51,9 @@ impl Wire for Responses {
                 draft.notes.in_commentary = json["item"]["phase"] == "commentary";
                 begin_part(&mut draft.text);
             }
-            "response.output_text.delta" if !draft.notes.in_commentary => draft.text.push_str(delta),
+            "response.output_text.delta" if !draft.notes.in_commentary => {
+                draft.text.push_str(delta)
+            }
             "response.refusal.delta" => draft.refusal.push_str(delta),
             "response.function_call_arguments.delta" => draft.arguments.push_str(delta),
             "response.completed" | "response.incomplete" | "response.failed" => {
@@ -59,17 +64,27 @@ impl Wire for Responses {
         }
     }
 
-    fn review(&self, target: &Target<'_>, request: &Request, draft: &mut Draft) -> Result<(), Error> {
+    fn review(
+        &self,
+        target: &Target<'_>,
+        request: &Request,
+        draft: &mut Draft,
+    ) -> Result<(), Error> {
         if target.is_vendors_model() {
             return Ok(());
         }
         // Ollama and llama-server call a reply completed even when it has hit the limit.
-        if output_limit(request).is_some_and(|limit| draft.usage.output_tokens == u64::from(limit)) {
+        if output_limit(request).is_some_and(|limit| draft.usage.output_tokens == u64::from(limit))
+        {
             draft.stop = Some(Stop::CutOff);
         }
         // Nothing here says that the server is Ollama, so only the surer of the two signs counts.
         let tokens = draft.usage.input_tokens;
-        if fills_context(tokens) { refuse_cut_prompt(request, tokens) } else { Ok(()) }
+        if fills_context(tokens) {
+            refuse_cut_prompt(request, tokens)
+        } else {
+            Ok(())
+        }
     }
 
     fn has_version_in_base(&self) -> bool {
@@ -88,9 +103,11 @@ fn message(message: &Message) -> Value {
     };
     let content = match &message.attachments[..] {
         [] => json!(message.text),
-        all => {
-            all.iter().map(attachment).chain([json!({"type": "input_text", "text": message.text})]).collect()
-        }
+        all => all
+            .iter()
+            .map(attachment)
+            .chain([json!({"type": "input_text", "text": message.text})])
+            .collect(),
     };
     json!({"role": role(message, "assistant"), "content": content})
 }
@@ -98,7 +115,10 @@ fn message(message: &Message) -> Value {
 /// Takes in a whole response. At the end of a stream, its text has usually come already.
 fn finish(response: &Value, draft: &mut Draft) {
     let is_new = draft.text.is_empty() && draft.arguments.is_empty() && draft.refusal.is_empty();
-    for item in items(&response["output"]).iter().filter(|item| is_new && item["phase"] != "commentary") {
+    for item in items(&response["output"])
+        .iter()
+        .filter(|item| is_new && item["phase"] != "commentary")
+    {
         if item["type"] == "function_call" {
             begin_part(&mut draft.arguments);
             draft.arguments.push_str(text(&item["arguments"]));
@@ -106,13 +126,22 @@ fn finish(response: &Value, draft: &mut Draft) {
         if item["type"] == "message" {
             begin_part(&mut draft.text);
         }
-        for part in items(&item["content"]).iter().filter(|_| item["type"] == "message") {
-            draft.text.push_str(if part["type"] == "output_text" { text(&part["text"]) } else { "" });
+        for part in items(&item["content"])
+            .iter()
+            .filter(|_| item["type"] == "message")
+        {
+            draft.text.push_str(if part["type"] == "output_text" {
+                text(&part["text"])
+            } else {
+                ""
+            });
             draft.refusal.push_str(text(&part["refusal"]));
         }
     }
     draft.stop = Some(match text(&response["status"]) {
-        "incomplete" if response["incomplete_details"]["reason"] == "content_filter" => Stop::Refused,
+        "incomplete" if response["incomplete_details"]["reason"] == "content_filter" => {
+            Stop::Refused
+        }
         "incomplete" => Stop::CutOff,
         "failed" | "cancelled" | "queued" | "in_progress" => Stop::Malformed,
         _ => Stop::Done,
