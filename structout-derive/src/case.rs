@@ -46,21 +46,27 @@ impl Case {
             Self::Lower => name.to_ascii_lowercase(),
             Self::Upper => name.to_ascii_uppercase(),
             Self::Camel => with_first(name, char::to_ascii_lowercase),
-            _ => {
-                let mut snake = String::new();
-                for (at, c) in name.char_indices() {
-                    if at > 0 && c.is_uppercase() {
-                        snake.push('_');
-                    }
-                    snake.push(c.to_ascii_lowercase());
-                }
-                self.field(&snake)
-            }
+            _ => self.field(&pascal_to_snake(name)),
         }
     }
 }
 
+fn pascal_to_snake(name: &str) -> String {
+    let mut snake = String::new();
+    for (at, c) in name.char_indices() {
+        let starts_word = at > 0 && c.is_uppercase();
+        if starts_word {
+            snake.push('_');
+        }
+        snake.push(c.to_ascii_lowercase());
+    }
+    snake
+}
+
 fn with_first(word: &str, change: fn(&char) -> char) -> String {
     let mut chars = word.chars();
-    chars.next().iter().map(change).chain(chars).collect()
+    let Some(first) = chars.next() else {
+        return String::new();
+    };
+    format!("{}{}", change(&first), chars.as_str())
 }

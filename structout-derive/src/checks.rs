@@ -4,11 +4,16 @@
 use crate::attributes::Attributes;
 use crate::errors::Errors;
 use crate::model::{Body, Field, Fields, Model, Style, Variant};
+use proc_macro2::TokenStream;
 use quote::ToTokens;
+use std::collections::HashMap;
+use syn::{Attribute, Data, Ident};
 
 pub fn check(model: &Model<'_>, errors: &mut Errors) {
     let attributes = &model.attributes;
-    if let (Some(_), Some(second)) = (&attributes.from, &attributes.try_from) {
+    if attributes.from.is_some()
+        && let Some(second) = &attributes.try_from
+    {
         errors.add(
             second,
             "a type cannot have both `from` and `try_from`: keep one",
@@ -31,15 +36,9 @@ fn type_constraints(model: &Model<'_>, errors: &mut Errors) {
     };
     match &model.body {
         Body::Converted { .. } => {}
-        Body::Struct(Fields {
-            style: Style::Newtype,
-            read,
-            ..
-        }) => {
-            if read
-                .iter()
-                .any(|field| field.attributes.rules.first_key.is_some())
-            {
+        Body::Struct(fields) if fields.style == Style::Newtype => {
+            let is_constrained = |field: &Field<'_>| field.attributes.has_rules();
+            if fields.read.iter().any(is_constrained) {
                 errors.add(
                     key,
                     "the newtype's field has constraints too: put them all in one place",
@@ -54,53 +53,52 @@ fn type_constraints(model: &Model<'_>, errors: &mut Errors) {
 }
 
 fn struct_is_untagged(attributes: &Attributes, errors: &mut Errors) {
-    let keys = [&attributes.tag, &attributes.content]
-        .into_iter()
-        .flatten()
-        .map(|(key, _)| key);
-    for key in keys.chain(&attributes.untagged) {
+    let keys = [
+        key_of(&attributes.tag),
+        key_of(&attributes.content),
+        attributes.untagged.as_ref(),
+    ];
+    for key in keys.into_iter().flatten() {
+        let mend = "use an enum with one variant";
         errors.add(
             key,
-            format_args!(
-                "structout cannot follow `#[serde({key})]` on a struct: use an enum with one variant"
-            ),
+            format_args!("structout cannot follow `#[serde({key})]` on a struct: {mend}"),
         );
     }
 }
 
 /// With `from`, the type's own fields are never read, so nothing on them could take effect.
 fn converted(model: &Model<'_>, errors: &mut Errors) {
-    let own: Vec<_> = match &model.input.data {
-        syn::Data::Struct(data) => data.fields.iter().flat_map(|field| &field.attrs).collect(),
-        syn::Data::Enum(data) => data
-            .variants
-            .iter()
-            .flat_map(|variant| {
-                variant
-                    .fields
-                    .iter()
-                    .flat_map(|field| &field.attrs)
-                    .chain(&variant.attrs)
-            })
-            .collect(),
-        syn::Data::Union(_) => Vec::new(),
-    };
-    let ours = own
-        .into_iter()
-        .filter(|attribute| attribute.path().is_ident("structured"))
-        .map(ToTokens::to_token_stream);
-    for place in ours.chain(
-        model
-            .attributes
-            .order
-            .first()
-            .map(ToTokens::to_token_stream),
-    ) {
-        errors.add(
-            place,
-            "with `from` or `try_from` this type's fields are not read: move this to the source type",
-        );
+    let message =
+        "with `from` or `try_from` this type's fields are not read: move this to the source type";
+    for attribute in inner_attributes(&model.input.data) {
+        if attribute.path().is_ident("structured") {
+            errors.add(attribute, message);
+        }
     }
+    if let Some(name) = model.attributes.order.first() {
+        errors.add(name, message);
+    }
+}
+
+/// The attributes on all fields and variants.
+fn inner_attributes(data: &Data) -> Vec<&Attribute> {
+    let mut all: Vec<&Attribute> = Vec::new();
+    match data {
+        Data::Struct(data) => all.extend(field_attributes(&data.fields)),
+        Data::Enum(data) => {
+            for variant in &data.variants {
+                all.extend(field_attributes(&variant.fields));
+                all.extend(&variant.attrs);
+            }
+        }
+        Data::Union(_) => {}
+    }
+    all
+}
+
+fn field_attributes(fields: &syn::Fields) -> impl Iterator<Item = &Attribute> {
+    fields.iter().flat_map(|field| &field.attrs)
 }
 
 fn enumeration(model: &Model<'_>, variants: &[Variant<'_>], errors: &mut Errors) {
@@ -111,6 +109,31 @@ fn enumeration(model: &Model<'_>, variants: &[Variant<'_>], errors: &mut Errors)
             "no reply could give this enum: add a variant that is not skipped",
         );
     }
+    tagging(attributes, errors);
+    misplaced_on_enum(attributes, errors);
+    let is_tagged = attributes.untagged.is_none();
+    if is_tagged {
+        distinct_names(variants.iter().map(Names::of_variant), errors);
+    }
+    for (position, variant) in variants.iter().enumerate() {
+        group(&variant.fields, &variant.attributes, variant.ident, errors);
+        let is_last = position + 1 == variants.len();
+        let may_be_other = is_tagged && is_last && variant.fields.style == Style::Unit;
+        if let Some(key) = &variant.attributes.other
+            && !may_be_other
+        {
+            errors.add(
+                key,
+                "`other` belongs on the last variant of a tagged enum, and that one has no fields",
+            );
+        }
+        if let Some(tag) = attributes.inner_tag() {
+            shares_object_with_tag(variant, tag, errors);
+        }
+    }
+}
+
+fn tagging(attributes: &Attributes, errors: &mut Errors) {
     match (&attributes.tag, &attributes.content, &attributes.untagged) {
         (Some(_), _, Some(key)) => {
             errors.add(key, "an enum cannot be both tagged and untagged: keep one")
@@ -121,11 +144,11 @@ fn enumeration(model: &Model<'_>, variants: &[Variant<'_>], errors: &mut Errors)
         }
         _ => {}
     }
-    for key in attributes
-        .transparent
-        .iter()
-        .chain(attributes.default.as_ref().map(|(key, _)| key))
-    {
+}
+
+fn misplaced_on_enum(attributes: &Attributes, errors: &mut Errors) {
+    let keys = [attributes.transparent.as_ref(), key_of(&attributes.default)];
+    for key in keys.into_iter().flatten() {
         errors.add(key, format_args!("`{key}` belongs on a struct: remove it"));
     }
     if let Some(name) = attributes.order.first() {
@@ -134,64 +157,31 @@ fn enumeration(model: &Model<'_>, variants: &[Variant<'_>], errors: &mut Errors)
             "`order` belongs on a struct or a variant: move it to the variant",
         );
     }
-    if attributes.untagged.is_none() {
-        distinct_names(
-            variants.iter().map(|variant| {
-                (
-                    variant.ident.to_token_stream(),
-                    &variant.name,
-                    &variant.attributes,
-                )
-            }),
-            errors,
-        );
-    }
-    let inner_tag = attributes
-        .tag
-        .as_ref()
-        .filter(|_| attributes.content.is_none())
-        .map(|(_, tag)| tag);
-    for (position, variant) in variants.iter().enumerate() {
-        group(&variant.fields, &variant.attributes, variant.ident, errors);
-        if let Some(key) = &variant.attributes.other
-            && (variant.fields.style != Style::Unit
-                || position + 1 < variants.len()
-                || attributes.untagged.is_some())
-        {
-            errors.add(
-                key,
-                "`other` belongs on the last variant of a tagged enum, and that one has no fields",
-            );
-        }
-        if let Some(tag) = inner_tag {
-            shares_object_with_tag(variant, tag, errors);
-        }
-    }
 }
 
-fn shares_object_with_tag(variant: &Variant<'_>, tag: &String, errors: &mut Errors) {
+fn shares_object_with_tag(variant: &Variant<'_>, tag: &str, errors: &mut Errors) {
     if variant.fields.style == Style::Tuple {
         errors.add_fatal(
             variant.ident,
-            "a tuple cannot share an object with the tag: name its fields, or add `content = \"..\"`",
+            "a tuple cannot share an object with the tag: \
+             name its fields, or add `content = \"..\"`",
         );
     }
-    for field in variant
-        .fields
-        .read
-        .iter()
-        .filter(|field| field.name == *tag || field.attributes.aliases.contains(tag))
-    {
-        errors.add_fatal(
-            &field.member,
-            format_args!("the field has the name of the tag, `{tag}`: rename one of the two"),
-        );
+    for field in &variant.fields.read {
+        let has_tag_as_alias = field.attributes.aliases.iter().any(|alias| alias == tag);
+        if field.name == tag || has_tag_as_alias {
+            errors.add_fatal(
+                &field.member,
+                format_args!("the field has the name of the tag, `{tag}`: rename one of the two"),
+            );
+        }
     }
 }
 
-fn group(fields: &Fields<'_>, parent: &Attributes, owner: &syn::Ident, errors: &mut Errors) {
+fn group(fields: &Fields<'_>, parent: &Attributes, owner: &Ident, errors: &mut Errors) {
     order(fields, parent, errors);
-    if fields.style == Style::Newtype && fields.read.len() != 1 {
+    let reads_one_field = fields.read.len() == 1;
+    if fields.style == Style::Newtype && !reads_one_field {
         errors.add_fatal(
             owner,
             "a newtype or transparent struct must read exactly one field: skip all others",
@@ -202,16 +192,7 @@ fn group(fields: &Fields<'_>, parent: &Attributes, owner: &syn::Ident, errors: &
             .read
             .iter()
             .filter(|field| field.attributes.flatten.is_none());
-        distinct_names(
-            named.map(|field| {
-                (
-                    field.member.to_token_stream(),
-                    &field.name,
-                    &field.attributes,
-                )
-            }),
-            errors,
-        );
+        distinct_names(named.map(Names::of_field), errors);
     } else if let Some((key, _)) = &parent.default {
         errors.add(
             key,
@@ -222,7 +203,8 @@ fn group(fields: &Fields<'_>, parent: &Attributes, owner: &syn::Ident, errors: &
         read_field(field, fields.style, errors);
     }
     for field in &fields.skipped {
-        if field.attributes.rules.first_key.is_some() || !field.attributes.checks.is_empty() {
+        let is_constrained = field.attributes.has_rules() || !field.attributes.checks.is_empty();
+        if is_constrained {
             errors.add(
                 &field.member,
                 "a skipped field is never read, so nothing would check it: remove its constraints",
@@ -233,29 +215,28 @@ fn group(fields: &Fields<'_>, parent: &Attributes, owner: &syn::Ident, errors: &
 
 fn read_field(field: &Field<'_>, style: Style, errors: &mut Errors) {
     let attributes = &field.attributes;
-    if let (Some((key, _)), None) = (&attributes.deserialize_with, &attributes.wire) {
+    if let Some((key, _)) = &attributes.deserialize_with
+        && attributes.wire.is_none()
+    {
+        let mend = "name its type, as in `#[structured(wire = String)]`";
         errors.add_fatal(
             key,
-            format_args!(
-                "`{key}` hides what the JSON looks like: name its type, as in `#[structured(wire = String)]`"
-            ),
+            format_args!("`{key}` hides what the JSON looks like: {mend}"),
         );
     }
-    let default = attributes.default.as_ref().map(|(key, _)| key);
-    for key in default
-        .into_iter()
-        .chain(&attributes.flatten)
-        .filter(|_| style != Style::Named)
-    {
-        errors.add(
-            key,
-            format_args!(
-                "structout cannot follow `#[serde({key})]` on this field: it needs a struct with named fields"
-            ),
-        );
+    if style != Style::Named {
+        let keys = [key_of(&attributes.default), attributes.flatten.as_ref()];
+        for key in keys.into_iter().flatten() {
+            let mend = "it needs a struct with named fields";
+            errors.add(
+                key,
+                format_args!("structout cannot follow `#[serde({key})]` on this field: {mend}"),
+            );
+        }
     }
+    let has_own_form = attributes.wire.is_some() || attributes.has_rules();
     if let Some(key) = &attributes.flatten
-        && (attributes.wire.is_some() || attributes.rules.first_key.is_some())
+        && has_own_form
     {
         errors.add(
             key,
@@ -266,41 +247,71 @@ fn read_field(field: &Field<'_>, style: Style, errors: &mut Errors) {
 
 fn order(fields: &Fields<'_>, parent: &Attributes, errors: &mut Errors) {
     for (position, name) in parent.order.iter().enumerate() {
-        if parent.order[..position].contains(name) {
+        let is_repeated = parent.order[..position].contains(name);
+        let is_read = fields.read.iter().any(|field| field.is_called(name));
+        if is_repeated {
             errors.add(
                 name,
                 format_args!("`{name}` is listed twice in `order`: remove one"),
             );
-        } else if !fields.read.iter().any(|field| field.is_called(name)) {
-            let known: Vec<_> = fields
-                .read
-                .iter()
-                .filter_map(|field| Some(field.syntax.ident.as_ref()?.to_string()))
-                .collect();
+        } else if !is_read {
+            let known = rust_names(fields).join("`, `");
             errors.add(
                 name,
-                format_args!(
-                    "no field `{name}` is read here: the fields are `{}`",
-                    known.join("`, `")
-                ),
+                format_args!("no field `{name}` is read here: the fields are `{known}`"),
             );
         }
     }
 }
 
-fn distinct_names<'a>(
-    all: impl Iterator<Item = (proc_macro2::TokenStream, &'a String, &'a Attributes)>,
-    errors: &mut Errors,
-) {
-    let mut owners = std::collections::HashMap::new();
-    for (position, (place, name, attributes)) in all.enumerate() {
-        for name in [name].into_iter().chain(&attributes.aliases) {
-            let (first, owner) = owners
+fn rust_names(fields: &Fields<'_>) -> Vec<String> {
+    let idents = fields
+        .read
+        .iter()
+        .filter_map(|field| field.syntax.ident.as_ref());
+    idents.map(Ident::to_string).collect()
+}
+
+/// The word of an attribute that also has a value.
+fn key_of<T>(attribute: &Option<(Ident, T)>) -> Option<&Ident> {
+    attribute.as_ref().map(|(key, _)| key)
+}
+
+/// What a field or a variant is called.
+struct Names<'a> {
+    in_rust: TokenStream,
+    on_wire: &'a String,
+    aliases: &'a [String],
+}
+
+impl<'a> Names<'a> {
+    fn of_field(field: &'a Field<'_>) -> Self {
+        Self {
+            in_rust: field.member.to_token_stream(),
+            on_wire: &field.name,
+            aliases: &field.attributes.aliases,
+        }
+    }
+
+    fn of_variant(variant: &'a Variant<'_>) -> Self {
+        Self {
+            in_rust: variant.ident.to_token_stream(),
+            on_wire: &variant.name,
+            aliases: &variant.attributes.aliases,
+        }
+    }
+}
+
+fn distinct_names<'a>(all: impl Iterator<Item = Names<'a>>, errors: &mut Errors) {
+    let mut owners = HashMap::new();
+    for (position, names) in all.enumerate() {
+        for name in std::iter::once(names.on_wire).chain(names.aliases) {
+            let (owner_position, owner) = owners
                 .entry(name)
-                .or_insert_with(|| (position, place.to_string()));
-            if *first != position {
+                .or_insert_with(|| (position, names.in_rust.to_string()));
+            if *owner_position != position {
                 errors.add(
-                    &place,
+                    &names.in_rust,
                     format_args!(
                         "`{owner}` already has the wire name \"{name}\": rename one of the two"
                     ),

@@ -23,7 +23,13 @@ impl Errors {
     }
 
     pub fn keep<T>(&mut self, result: syn::Result<T>) -> Option<T> {
-        result.map_err(|error| self.all.push(error)).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.all.push(error);
+                None
+            }
+        }
     }
 
     pub fn prevents_impl(&self) -> bool {

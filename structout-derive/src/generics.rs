@@ -1,7 +1,6 @@
 //! Bounds, and the places where a type names itself.
 
-use crate::attributes::DefaultValue;
-use crate::model::Model;
+use crate::model::{Field, Fields, Model};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -18,55 +17,64 @@ pub fn bounded(model: &Model<'_>) -> Generics {
         }
     }
     if generics.type_params().next().is_some() {
-        let bounds = model
-            .attributes
-            .bound
-            .clone()
-            .unwrap_or_else(|| inferred(model));
+        let bounds = match &model.attributes.bound {
+            Some(given) => given.clone(),
+            None => inferred(model),
+        };
         generics.make_where_clause().predicates.extend(bounds);
     }
     generics
 }
 
 fn inferred(model: &Model<'_>) -> Vec<WherePredicate> {
-    let mut bounds: Vec<WherePredicate> = read_params(model)
-        .iter()
-        .map(|ty| parse_quote!(#ty: __structout::Structured))
-        .collect();
-    let is_generic = |ty: &Type| mentions_generics(ty, &model.input.generics);
-    for fields in model.groups() {
-        let skipped = fields.skipped.iter().filter(|field| {
-            field.attributes.default.is_none() && model.attributes.default.is_none()
-        });
-        let all = fields.read.iter().chain(&fields.skipped);
-        let defaulted =
-            all.filter(|field| matches!(field.attributes.default, Some((_, DefaultValue::Trait))));
-        let with_default = skipped
-            .chain(defaulted)
-            .map(|field| &field.syntax.ty)
-            .filter(|ty| is_generic(ty));
-        bounds.extend(
-            with_default
-                .map(|ty| without_self(ty, model.input))
-                .map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::Default) }),
-        );
-
-        let bridged = fields.read.iter().filter(|field| {
-            field.attributes.wire.is_some() && field.attributes.deserialize_with.is_none()
-        });
-        let bridged = bridged
-            .map(|field| &field.syntax.ty)
-            .filter(|ty| is_generic(ty));
-        bounds.extend(
-            bridged
-                .map(|ty| -> WherePredicate { parse_quote!(#ty: __structout::DeserializeOwned) }),
-        );
+    let is_generic = |field: &Field<'_>| mentions_generics(&field.syntax.ty, &model.input.generics);
+    let mut bounds: Vec<WherePredicate> = Vec::new();
+    for ty in read_params(model) {
+        bounds.push(parse_quote!(#ty: __structout::Structured));
     }
-    if let Some((_, DefaultValue::Trait)) = model.attributes.default {
+    for fields in model.groups() {
+        for field in filled_by_default_trait(fields, model) {
+            if is_generic(field) {
+                let ty = without_self(&field.syntax.ty, model.input);
+                bounds.push(parse_quote!(#ty: __structout::Default));
+            }
+        }
+        for field in &fields.read {
+            let attributes = &field.attributes;
+            let uses_deserialize_trait =
+                attributes.wire.is_some() && attributes.deserialize_with.is_none();
+            if uses_deserialize_trait && is_generic(field) {
+                let ty = &field.syntax.ty;
+                bounds.push(parse_quote!(#ty: __structout::DeserializeOwned));
+            }
+        }
+    }
+    if model.attributes.defaults_by_trait() {
         let own = own_type(model.input);
         bounds.push(parse_quote!(#own: __structout::Default));
     }
     bounds
+}
+
+/// The fields whose value may come from `Default::default()` of their own type.
+fn filled_by_default_trait<'f, 'a>(
+    fields: &'f Fields<'a>,
+    model: &Model<'_>,
+) -> Vec<&'f Field<'a>> {
+    let mut filled = Vec::new();
+    for field in &fields.skipped {
+        let names_default =
+            field.attributes.default.is_some() || model.attributes.default.is_some();
+        if !names_default {
+            filled.push(field);
+        }
+    }
+    for field in fields.read.iter().chain(&fields.skipped) {
+        if field.attributes.defaults_by_trait() {
+            filled.push(field);
+        }
+    }
+    filled
 }
 
 /// The type parameters and their associated types that are read from a reply.
@@ -77,19 +85,15 @@ pub fn read_params(model: &Model<'_>) -> Vec<Type> {
     }
     impl VisitMut for Collect<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
-            let generics = &self.input.generics;
-            let is_param = match &*ty {
-                Type::Path(path) => match (&path.qself, path.path.segments.first()) {
-                    (Some(qself), _) => mentions_generics(&qself.ty, generics),
-                    (None, first) => generics
-                        .type_params()
-                        .any(|param| first.is_some_and(|first| first.ident == param.ident)),
-                },
-                _ => false,
-            };
-            if is_param && !self.found.iter().any(|known| same_tokens(known, &*ty)) {
-                self.found.push(ty.clone());
-            } else if !is_param && !is_phantom(ty) && !is_itself(ty, self.input) {
+            if is_param(ty, &self.input.generics) {
+                let is_known = self.found.iter().any(|known| same_tokens(known, &*ty));
+                if !is_known {
+                    self.found.push(ty.clone());
+                }
+                return;
+            }
+            let may_hold_read_params = !is_phantom(ty) && !is_itself(ty, self.input);
+            if may_hold_read_params {
                 visit_mut::visit_type_mut(self, ty);
             }
         }
@@ -98,27 +102,46 @@ pub fn read_params(model: &Model<'_>) -> Vec<Type> {
         input: model.input,
         found: Vec::new(),
     };
-    model
-        .wire_types()
-        .into_iter()
-        .for_each(|ty| collect.visit_type_mut(&mut ty.clone()));
+    for ty in model.wire_types() {
+        collect.visit_type_mut(&mut ty.clone());
+    }
     collect.found
+}
+
+/// Whether `ty` is a type parameter, or an associated type of one.
+fn is_param(ty: &Type, generics: &Generics) -> bool {
+    let Type::Path(path) = ty else {
+        return false;
+    };
+    if let Some(qself) = &path.qself {
+        return mentions_generics(&qself.ty, generics);
+    }
+    let Some(first) = path.path.segments.first() else {
+        return false;
+    };
+    generics
+        .type_params()
+        .any(|param| first.ident == param.ident)
 }
 
 /// `ty` with `stand_in` wherever it names the derived type with its own parameters.
 pub fn with_stand_in(ty: &Type, input: &DeriveInput, stand_in: &Type) -> Type {
-    struct Replace<'a>(&'a DeriveInput, &'a Type);
+    struct Replace<'a> {
+        input: &'a DeriveInput,
+        stand_in: &'a Type,
+    }
     impl VisitMut for Replace<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
-            if is_itself(ty, self.0) {
-                *ty = self.1.clone()
+            if is_itself(ty, self.input) {
+                *ty = self.stand_in.clone();
             } else {
-                visit_mut::visit_type_mut(self, ty)
+                visit_mut::visit_type_mut(self, ty);
             }
         }
     }
     let mut ty = ty.clone();
-    Replace(input, stand_in).visit_type_mut(&mut ty);
+    let mut replace = Replace { input, stand_in };
+    replace.visit_type_mut(&mut ty);
     ty
 }
 
@@ -128,30 +151,39 @@ fn is_itself(ty: &Type, input: &DeriveInput) -> bool {
 }
 
 pub fn own_type(input: &DeriveInput) -> TokenStream {
-    let (ident, (_, arguments, _)) = (&input.ident, input.generics.split_for_impl());
+    let ident = &input.ident;
+    let (_, arguments, _) = input.generics.split_for_impl();
     quote!(#ident #arguments)
 }
 
 /// `tokens` with the type spelled out for `Self`, which means nothing outside the impl.
 pub fn without_self(tokens: impl ToTokens, input: &DeriveInput) -> TokenStream {
     replace_idents(tokens.into_token_stream(), &|_, ident, after| {
-        let own = (ident == "Self").then(|| own_type(input))?;
-        Some(if after == Some(':') {
-            quote!(<#own>)
+        if ident != "Self" {
+            return None;
+        }
+        let own = own_type(input);
+        let starts_path = after == Some(':');
+        if starts_path {
+            Some(quote!(<#own>))
         } else {
-            own
-        })
+            Some(own)
+        }
     })
 }
 
 /// `tokens` with `'static` for the type's lifetimes, which a static cannot name.
 pub fn with_static_lifetimes(tokens: TokenStream, generics: &Generics) -> TokenStream {
     replace_idents(tokens, &|before, ident, _| {
-        let is_param = before == Some('\'')
-            && generics
-                .lifetimes()
-                .any(|param| param.lifetime.ident == *ident);
-        is_param.then(|| quote!(static))
+        let is_lifetime = before == Some('\'');
+        let is_declared = generics
+            .lifetimes()
+            .any(|param| param.lifetime.ident == *ident);
+        if is_lifetime && is_declared {
+            Some(quote!(static))
+        } else {
+            None
+        }
     })
 }
 
@@ -160,37 +192,44 @@ type Replacement<'a> = &'a dyn Fn(Option<char>, &Ident, Option<char>) -> Option<
 
 fn replace_idents(tokens: TokenStream, replacement: Replacement<'_>) -> TokenStream {
     let trees = Vec::from_iter(tokens);
-    let punct = |at: usize| {
-        if let Some(TokenTree::Punct(punct)) = trees.get(at) {
-            Some(punct.as_char())
-        } else {
-            None
+    let mut replaced = TokenStream::new();
+    for (at, tree) in trees.iter().enumerate() {
+        match tree {
+            TokenTree::Ident(ident) => {
+                let before = punctuation(trees[..at].last());
+                let after = punctuation(trees.get(at + 1));
+                match replacement(before, ident, after) {
+                    Some(new) => replaced.extend(new),
+                    None => tree.to_tokens(&mut replaced),
+                }
+            }
+            TokenTree::Group(group) => {
+                let inside = replace_idents(group.stream(), replacement);
+                let mut new = Group::new(group.delimiter(), inside);
+                new.set_span(group.span());
+                new.to_tokens(&mut replaced);
+            }
+            _ => tree.to_tokens(&mut replaced),
         }
-    };
-    let replace = |(at, tree): (usize, &TokenTree)| match tree {
-        TokenTree::Ident(ident)
-            if let Some(new) = replacement(punct(at.wrapping_sub(1)), ident, punct(at + 1)) =>
-        {
-            new
-        }
-        TokenTree::Group(group) => {
-            let mut inner = Group::new(
-                group.delimiter(),
-                replace_idents(group.stream(), replacement),
-            );
-            inner.set_span(group.span());
-            inner.into_token_stream()
-        }
-        other => other.to_token_stream(),
-    };
-    trees.iter().enumerate().map(replace).collect()
+    }
+    replaced
+}
+
+fn punctuation(tree: Option<&TokenTree>) -> Option<char> {
+    match tree {
+        Some(TokenTree::Punct(punct)) => Some(punct.as_char()),
+        _ => None,
+    }
 }
 
 pub fn mentions_generics(tokens: impl ToTokens, generics: &Generics) -> bool {
-    !generics.params.is_empty()
-        && mentions(tokens.into_token_stream(), &|ident| {
-            ident == "Self" || generics.params.iter().any(|param| name_of(param) == ident)
-        })
+    if generics.params.is_empty() {
+        return false;
+    }
+    mentions(tokens.into_token_stream(), &|ident| {
+        let names_param = generics.params.iter().any(|param| name_of(param) == ident);
+        names_param || ident == "Self"
+    })
 }
 
 pub fn mentions(tokens: TokenStream, is_it: &dyn Fn(&Ident) -> bool) -> bool {
@@ -212,11 +251,10 @@ fn name_of(param: &GenericParam) -> &Ident {
 pub fn is_phantom(ty: &Type) -> bool {
     match ty {
         Type::Group(group) => is_phantom(&group.elem),
-        Type::Path(path) => path
-            .path
-            .segments
-            .last()
-            .is_some_and(|last| last.ident == "PhantomData"),
+        Type::Path(path) => {
+            let last = path.path.segments.last();
+            last.is_some_and(|last| last.ident == "PhantomData")
+        }
         _ => false,
     }
 }

@@ -53,43 +53,46 @@ pub struct Field<'a> {
     pub attributes: Attributes,
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
+    fn new(
+        syntax: &'a syn::Field,
+        member: Member,
+        case: Option<Case>,
+        errors: &mut Errors,
+    ) -> Self {
+        let attributes = Attributes::read(&syntax.attrs, Place::Field, errors);
+        let name = match &syntax.ident {
+            Some(ident) => wire_name(ident, &attributes, case, Case::field),
+            None => String::new(),
+        };
+        Self {
+            syntax,
+            member,
+            name,
+            attributes,
+        }
+    }
+
+    /// Whether a transparent struct can make the field without reading it.
+    fn is_filler(&self) -> bool {
+        generics::is_phantom(&self.syntax.ty) || self.attributes.default.is_some()
+    }
+
     /// The type whose shape the field has.
     pub fn wire_type(&self) -> &Type {
         self.attributes.wire.as_ref().unwrap_or(&self.syntax.ty)
+    }
+
+    pub fn is_called(&self, name: &Ident) -> bool {
+        let ident = self.syntax.ident.as_ref();
+        ident.is_some_and(|ident| ident.unraw() == name.unraw())
     }
 }
 
 impl<'a> Model<'a> {
     pub fn new(input: &'a DeriveInput, errors: &mut Errors) -> Self {
         let attributes = Attributes::read(&input.attrs, Place::Type, errors);
-        let body = match (&attributes.from, &attributes.try_from, &input.data) {
-            (Some(source), ..) | (_, Some(source), _) => Body::Converted {
-                source: Box::new(source.clone()),
-                fallible: attributes.from.is_none(),
-            },
-            (.., Data::Struct(data)) => Body::Struct(Fields::new(
-                &data.fields,
-                &attributes,
-                attributes.rename_all,
-                errors,
-            )),
-            (.., Data::Enum(data)) => {
-                let variants = data
-                    .variants
-                    .iter()
-                    .map(|variant| Variant::new(variant, &attributes, errors));
-                Body::Enum(
-                    variants
-                        .filter(|variant| variant.attributes.skip.is_none())
-                        .collect(),
-                )
-            }
-            (.., Data::Union(data)) => {
-                errors.add_fatal(data.union_token, "a union has no JSON form: use an enum");
-                Body::Enum(Vec::new())
-            }
-        };
+        let body = Body::new(&input.data, &attributes, errors);
         Self {
             input,
             attributes,
@@ -98,10 +101,10 @@ impl<'a> Model<'a> {
     }
 
     pub fn name(&self) -> String {
-        self.attributes
-            .rename
-            .clone()
-            .unwrap_or_else(|| self.input.ident.unraw().to_string())
+        match &self.attributes.rename {
+            Some(name) => name.clone(),
+            None => self.input.ident.unraw().to_string(),
+        }
     }
 
     /// The fields of the struct, or of each variant.
@@ -122,6 +125,37 @@ impl<'a> Model<'a> {
         match &self.body {
             Body::Converted { source, .. } => vec![source],
             _ => self.read_fields().map(Field::wire_type).collect(),
+        }
+    }
+}
+
+impl<'a> Body<'a> {
+    fn new(data: &'a Data, attributes: &Attributes, errors: &mut Errors) -> Self {
+        if let Some(source) = attributes.from.as_ref().or(attributes.try_from.as_ref()) {
+            return Self::Converted {
+                source: Box::new(source.clone()),
+                fallible: attributes.from.is_none(),
+            };
+        }
+        match data {
+            Data::Struct(data) => {
+                let fields = Fields::new(&data.fields, attributes, attributes.rename_all, errors);
+                Self::Struct(fields)
+            }
+            Data::Enum(data) => {
+                let mut variants = Vec::new();
+                for syntax in &data.variants {
+                    let variant = Variant::new(syntax, attributes, errors);
+                    if variant.attributes.skip.is_none() {
+                        variants.push(variant);
+                    }
+                }
+                Self::Enum(variants)
+            }
+            Data::Union(data) => {
+                errors.add_fatal(data.union_token, "a union has no JSON form: use an enum");
+                Self::Enum(Vec::new())
+            }
         }
     }
 }
@@ -153,25 +187,20 @@ impl<'a> Fields<'a> {
         case: Option<Case>,
         errors: &mut Errors,
     ) -> Self {
-        let all = fields.iter().zip(fields.members()).map(|(syntax, member)| {
-            let attributes = Attributes::read(&syntax.attrs, Place::Field, errors);
-            let name = syntax
-                .ident
-                .as_ref()
-                .map(|ident| wire_name(ident, &attributes, case, Case::field));
-            Field {
-                syntax,
-                member,
-                name: name.unwrap_or_default(),
-                attributes,
-            }
-        });
         let is_transparent = parent.transparent.is_some();
-        let (skipped, mut read): (Vec<_>, Vec<_>) = all.partition(|field| {
-            let is_filler =
-                generics::is_phantom(&field.syntax.ty) || field.attributes.default.is_some();
-            field.attributes.skip.is_some() || (is_transparent && fields.len() > 1 && is_filler)
-        });
+        let skips_fillers = is_transparent && fields.len() > 1;
+        let mut read = Vec::new();
+        let mut skipped = Vec::new();
+        for (syntax, member) in fields.iter().zip(fields.members()) {
+            let field = Field::new(syntax, member, case, errors);
+            let is_skipped =
+                field.attributes.skip.is_some() || (skips_fillers && field.is_filler());
+            if is_skipped {
+                skipped.push(field);
+            } else {
+                read.push(field);
+            }
+        }
         let rank = |field: &Field<'_>| parent.order.iter().position(|name| field.is_called(name));
         read.sort_by_key(|field| rank(field).unwrap_or(usize::MAX));
         let style = match fields {
@@ -189,25 +218,18 @@ impl<'a> Fields<'a> {
     }
 }
 
-impl Field<'_> {
-    pub fn is_called(&self, name: &Ident) -> bool {
-        self.syntax
-            .ident
-            .as_ref()
-            .is_some_and(|ident| ident.unraw() == name.unraw())
-    }
-}
-
 fn wire_name(
     ident: &Ident,
     attributes: &Attributes,
     case: Option<Case>,
     rename: fn(Case, &str) -> String,
 ) -> String {
+    if let Some(name) = &attributes.rename {
+        return name.clone();
+    }
     let name = ident.unraw().to_string();
-    attributes
-        .rename
-        .clone()
-        .or(case.map(|case| rename(case, &name)))
-        .unwrap_or(name)
+    match case {
+        Some(case) => rename(case, &name),
+        None => name,
+    }
 }

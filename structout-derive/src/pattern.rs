@@ -20,7 +20,8 @@ pub fn translate(pattern: &str) -> Result<String, String> {
             '[' => class(&mut chars, &mut out)?,
             '.' => out.push_str(r"[^\n\r\u{2028}\u{2029}]"),
             '(' if chars.peek() == Some(&'?') => {
-                group_kind(&chars.clone().skip(1).take(2).collect::<String>())?;
+                let after_mark: String = chars.clone().skip(1).take(2).collect();
+                group_kind(&after_mark)?;
                 out.push(c);
             }
             _ => out.push(c),
@@ -50,11 +51,14 @@ fn group_kind(next: &str) -> Result<(), String> {
 
 fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Result<(), String> {
     out.push('[');
-    out.extend(chars.next_if_eq(&'^'));
+    if chars.next_if_eq(&'^').is_some() {
+        out.push('^');
+    }
     if chars.peek() == Some(&']') {
         return Err("a class is empty: write `\\]` for the bracket itself".into());
     }
-    let (mut may_start_range, mut in_range) = (false, false);
+    let mut may_start_range = false;
+    let mut in_range = false;
     loop {
         let c = chars.next().ok_or("a class is not closed: add `]`")?;
         let is_range = c == '-' && may_start_range && chars.peek() != Some(&']');
@@ -68,7 +72,10 @@ fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Result<(), String
             // Rust reads `[`, `&&`, `~~` and `--` in a class as set operations.
             _ => regex_syntax::escape(c.encode_utf8(&mut [0; 4])),
         };
-        (may_start_range, in_range) = (!is_range && !in_range && !item.starts_with('['), is_range);
+        let belongs_to_range = is_range || in_range;
+        let is_set = item.starts_with('[');
+        may_start_range = !belongs_to_range && !is_set;
+        in_range = is_range;
         out.push_str(&item);
     }
     out.push(']');
@@ -79,7 +86,8 @@ fn escape(chars: &mut Peekable<Chars<'_>>, in_class: bool) -> Result<String, Str
     let c = chars
         .next()
         .ok_or("it ends in a backslash: write `\\\\` for the character itself")?;
-    let set = |members: &str| format!("[{}{members}]", if c.is_uppercase() { "^" } else { "" });
+    let negation = if c.is_uppercase() { "^" } else { "" };
+    let set = |members: &str| format!("[{negation}{members}]");
     Ok(match c {
         'd' | 'D' => set(DIGIT),
         'w' | 'W' => set(WORD),
@@ -91,10 +99,8 @@ fn escape(chars: &mut Peekable<Chars<'_>>, in_class: bool) -> Result<String, Str
             return Err("a back reference cannot be matched in linear time: use `check`".into());
         }
         'p' | 'P' | 'u' if chars.peek() == Some(&'{') => {
-            format!(
-                "\\{c}{}}}",
-                chars.by_ref().take_while(|c| *c != '}').collect::<String>()
-            )
+            let unclosed: String = chars.by_ref().take_while(|c| *c != '}').collect();
+            format!("\\{c}{unclosed}}}")
         }
         'f' | 'n' | 'r' | 't' | 'v' | 'x' | 'u' => format!("\\{c}"),
         _ if c.is_alphanumeric() => {
@@ -111,7 +117,8 @@ fn size(hir: &Hir) -> usize {
         HirKind::Literal(literal) => literal.0.len(),
         HirKind::Class(regex_syntax::hir::Class::Unicode(class)) => 1 + class.ranges().len() / 8,
         HirKind::Repetition(repeat) => {
-            size(&repeat.sub).saturating_mul(repeat.max.unwrap_or(repeat.min).max(1) as usize)
+            let copies = repeat.max.unwrap_or(repeat.min).max(1);
+            size(&repeat.sub).saturating_mul(copies as usize)
         }
         kind => kind.subs().iter().map(size).fold(1, usize::saturating_add),
     }

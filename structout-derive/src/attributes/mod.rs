@@ -80,10 +80,8 @@ impl Attributes {
                 ("structured", _) => structured::read,
                 _ => continue,
             };
-            for item in errors
-                .keep(attribute.parse_args_with(Item::list))
-                .unwrap_or_default()
-            {
+            let items = errors.keep(attribute.parse_args_with(Item::list));
+            for item in items.unwrap_or_default() {
                 let outcome = read(&mut all, &item, place, errors);
                 errors.keep(outcome);
             }
@@ -91,12 +89,30 @@ impl Attributes {
         all
     }
 
+    pub fn has_rules(&self) -> bool {
+        self.rules.first_key.is_some()
+    }
+
+    /// Whether there is a `default` that names no function.
+    pub fn defaults_by_trait(&self) -> bool {
+        matches!(self.default, Some((_, DefaultValue::Trait)))
+    }
+
+    /// The tag, if it shares an object with the variant's fields.
+    pub fn inner_tag(&self) -> Option<&str> {
+        match (&self.tag, &self.content) {
+            (Some((_, tag)), None) => Some(tag.as_str()),
+            _ => None,
+        }
+    }
+
     fn read_order(&mut self, attribute: &Attribute, place: Place, errors: &mut Errors) {
         if place == Place::Field {
-            return errors.add(
+            errors.add(
                 attribute,
                 "`order` belongs on the struct, as in `#[order(name, age)]`",
             );
+            return;
         }
         match attribute.parse_args_with(Punctuated::<Ident, Token![,]>::parse_terminated) {
             Ok(names) => self.order.extend(names),
@@ -118,9 +134,8 @@ struct Item {
 
 impl Item {
     fn list(input: ParseStream<'_>) -> syn::Result<Vec<Self>> {
-        Ok(Punctuated::<Self, Token![,]>::parse_terminated(input)?
-            .into_iter()
-            .collect())
+        let items = Punctuated::<Self, Token![,]>::parse_terminated(input)?;
+        Ok(items.into_iter().collect())
     }
 
     fn name(&self) -> String {
@@ -142,7 +157,8 @@ impl Item {
     }
 
     fn flag(&self) -> syn::Result<Ident> {
-        if self.value.is_some() || self.list.is_some() {
+        let has_argument = self.value.is_some() || self.list.is_some();
+        if has_argument {
             return Err(self.error(format_args!(
                 "`{0}` takes no value: write just `{0}`",
                 self.key
@@ -152,10 +168,11 @@ impl Item {
     }
 
     fn set<T>(&self, slot: &mut Option<T>, value: T) -> syn::Result<()> {
-        match slot.replace(value) {
-            Some(_) => Err(self.error(format_args!("`{}` is given twice: remove one", self.key))),
-            None => Ok(()),
+        let earlier = slot.replace(value);
+        if earlier.is_some() {
+            return Err(self.error(format_args!("`{}` is given twice: remove one", self.key)));
         }
+        Ok(())
     }
 }
 
@@ -180,8 +197,7 @@ impl Parse for Item {
 
 /// The tokens up to the comma that ends a value. A type or a path may have commas of its own.
 fn value_tokens(input: ParseStream<'_>) -> syn::Result<TokenStream> {
-    let fork = input.fork();
-    if fork.parse::<Type>().is_ok() && (fork.is_empty() || fork.peek(Token![,])) {
+    if is_whole_type(input) {
         return Ok(input.parse::<Type>()?.into_token_stream());
     }
     let mut tokens = TokenStream::new();
@@ -189,6 +205,15 @@ fn value_tokens(input: ParseStream<'_>) -> syn::Result<TokenStream> {
         tokens.extend([input.parse::<TokenTree>()?]);
     }
     Ok(tokens)
+}
+
+/// Whether all that stands before the next item is one type.
+fn is_whole_type(input: ParseStream<'_>) -> bool {
+    let fork = input.fork();
+    if fork.parse::<Type>().is_err() {
+        return false;
+    }
+    fork.is_empty() || fork.peek(Token![,])
 }
 
 /// An expression without the invisible groups of `macro_rules!`, and without parentheses.
@@ -205,29 +230,33 @@ pub fn peel(mut expr: &Expr) -> &Expr {
 /// Lists the valid keys, and names the one that `key` may be a misspelling of.
 fn unknown_key(item: &Item, valid: &[&str]) -> syn::Error {
     let key = item.name();
-    let shared = |name: &str| {
-        let start = name
-            .chars()
-            .zip(key.chars())
-            .take_while(|(a, b)| a == b)
-            .count();
-        start
-            + name
-                .chars()
-                .rev()
-                .zip(key.chars().rev())
-                .take_while(|(a, b)| a == b)
-                .count()
+    let hint = match nearest(&key, valid) {
+        Some(name) => format!("did you mean `{name}`? "),
+        None => String::new(),
     };
-    let nearest = valid
-        .iter()
-        .max_by_key(|name| shared(name))
-        .filter(|name| 2 * shared(name) >= name.len().max(3));
-    let hint = nearest
-        .map(|name| format!("did you mean `{name}`? "))
-        .unwrap_or_default();
+    let choices = valid.join("`, `");
     item.error(format_args!(
-        "unknown attribute `{key}` here: {hint}The choices are `{}`",
-        valid.join("`, `")
+        "unknown attribute `{key}` here: {hint}The choices are `{choices}`"
     ))
+}
+
+/// The valid key that is most like `key`, if they are alike enough.
+fn nearest<'a>(key: &str, valid: &[&'a str]) -> Option<&'a str> {
+    let best = valid
+        .iter()
+        .copied()
+        .max_by_key(|name| likeness(name, key))?;
+    let shares_half = 2 * likeness(best, key) >= best.len().max(3);
+    shares_half.then_some(best)
+}
+
+/// How many characters two words share at their starts and at their ends.
+fn likeness(left: &str, right: &str) -> usize {
+    let at_start = shared_run(left.chars(), right.chars());
+    let at_end = shared_run(left.chars().rev(), right.chars().rev());
+    at_start + at_end
+}
+
+fn shared_run(left: impl Iterator<Item = char>, right: impl Iterator<Item = char>) -> usize {
+    left.zip(right).take_while(|(a, b)| a == b).count()
 }

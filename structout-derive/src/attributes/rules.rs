@@ -50,99 +50,127 @@ pub struct Bound {
     pub exclusive: bool,
 }
 
-impl Rules {
-    pub(super) fn read(&mut self, item: &Item, errors: &mut Errors) -> syn::Result<()> {
-        match &*item.name() {
-            "range" => {
-                let example = "1..=5";
-                let (min, max) = ends(&item.value(example)?)
-                    .ok_or_else(|| item.error(format_args!("write this as `range = {example}`")))?;
-                min.map_or(Ok(()), |value| {
-                    item.set(
-                        &mut self.min,
-                        Bound {
-                            value,
-                            exclusive: false,
-                        },
-                    )
-                })?;
-                max.map_or(Ok(()), |max| item.set(&mut self.max, max))?;
-            }
-            "exclusive_min" => item.set(
-                &mut self.min,
-                Bound {
-                    value: item.value("0")?,
-                    exclusive: true,
-                },
-            )?,
-            "multiple_of" => item.set(&mut self.multiple_of, item.value("5")?)?,
-            "len" => {
-                let len: Expr = item.value("1..=80")?;
-                let (min, max) = ends(&len).unwrap_or((
-                    Some(len.clone()),
-                    Some(Bound {
-                        value: len,
-                        exclusive: false,
-                    }),
-                ));
-                min.map_or(Ok(()), |min| item.set(&mut self.min_len, min))?;
-                max.map_or(Ok(()), |max| item.set(&mut self.max_len, max))?;
-            }
-            "pattern" => {
-                let source: LitStr = item.value("\"^[A-Z]+$\"")?;
-                let translated = pattern::translate(&source.value()).map_err(|why| {
-                    syn::Error::new(source.span(), format_args!("bad pattern: {why}"))
-                })?;
-                item.set(&mut self.pattern, (source, translated))?;
-            }
-            "format" => item.set(&mut self.format, format(&item.value("\"email\"")?)?)?,
-            "unique" => item.set(&mut self.unique, item.flag()?)?,
-            "items" => {
-                let mut rules = Self::default();
-                for inner in item
-                    .nested()
-                    .ok_or_else(|| item.error("write this as `items(len = 1..=80)`"))??
-                {
-                    let outcome = rules.read(&inner, errors);
-                    errors.keep(outcome);
-                }
-                item.set(&mut self.items, Box::new(rules))?;
-            }
-            _ => return Err(unknown_key(item, &KEYS)),
+impl Bound {
+    fn inclusive(value: Expr) -> Self {
+        Self {
+            value,
+            exclusive: false,
         }
-        self.first_key.get_or_insert_with(|| item.key.clone());
-        Ok(())
+    }
+
+    fn exclusive(value: Expr) -> Self {
+        Self {
+            value,
+            exclusive: true,
+        }
     }
 }
 
-fn ends(expr: &Expr) -> Option<(Option<Expr>, Option<Bound>)> {
-    let Expr::Range(range) = peel(expr) else {
-        return None;
-    };
-    let exclusive = matches!(range.limits, RangeLimits::HalfOpen(_));
-    Some((
-        range.start.as_deref().cloned(),
-        range
-            .end
-            .as_deref()
-            .cloned()
-            .map(|value| Bound { value, exclusive }),
-    ))
+impl Rules {
+    pub(super) fn read(&mut self, item: &Item, errors: &mut Errors) -> syn::Result<()> {
+        match &*item.name() {
+            "range" => self.read_range(item)?,
+            "exclusive_min" => item.set(&mut self.min, Bound::exclusive(item.value("0")?))?,
+            "multiple_of" => item.set(&mut self.multiple_of, item.value("5")?)?,
+            "len" => self.read_len(item)?,
+            "pattern" => self.read_pattern(item)?,
+            "format" => {
+                let name: LitStr = item.value("\"email\"")?;
+                item.set(&mut self.format, format(&name)?)?;
+            }
+            "unique" => item.set(&mut self.unique, item.flag()?)?,
+            "items" => self.read_items(item, errors)?,
+            _ => return Err(unknown_key(item, &KEYS)),
+        }
+        if self.first_key.is_none() {
+            self.first_key = Some(item.key.clone());
+        }
+        Ok(())
+    }
+
+    fn read_range(&mut self, item: &Item) -> syn::Result<()> {
+        let example = "1..=5";
+        let range: Expr = item.value(example)?;
+        let Some(ends) = Ends::of_range(&range) else {
+            return Err(item.error(format_args!("write this as `range = {example}`")));
+        };
+        if let Some(min) = ends.min {
+            item.set(&mut self.min, Bound::inclusive(min))?;
+        }
+        if let Some(max) = ends.max {
+            item.set(&mut self.max, max)?;
+        }
+        Ok(())
+    }
+
+    fn read_len(&mut self, item: &Item) -> syn::Result<()> {
+        let len: Expr = item.value("1..=80")?;
+        let ends = Ends::of_range(&len).unwrap_or_else(|| Ends::exactly(len));
+        if let Some(min) = ends.min {
+            item.set(&mut self.min_len, min)?;
+        }
+        if let Some(max) = ends.max {
+            item.set(&mut self.max_len, max)?;
+        }
+        Ok(())
+    }
+
+    fn read_pattern(&mut self, item: &Item) -> syn::Result<()> {
+        let source: LitStr = item.value("\"^[A-Z]+$\"")?;
+        let translated = pattern::translate(&source.value())
+            .map_err(|why| syn::Error::new(source.span(), format_args!("bad pattern: {why}")))?;
+        item.set(&mut self.pattern, (source, translated))
+    }
+
+    fn read_items(&mut self, item: &Item, errors: &mut Errors) -> syn::Result<()> {
+        let Some(nested) = item.nested() else {
+            return Err(item.error("write this as `items(len = 1..=80)`"));
+        };
+        let mut rules = Self::default();
+        for inner in nested? {
+            let outcome = rules.read(&inner, errors);
+            errors.keep(outcome);
+        }
+        item.set(&mut self.items, Box::new(rules))
+    }
+}
+
+struct Ends {
+    /// No range of Rust's excludes its start.
+    min: Option<Expr>,
+    max: Option<Bound>,
+}
+
+impl Ends {
+    fn of_range(expr: &Expr) -> Option<Self> {
+        let Expr::Range(range) = peel(expr) else {
+            return None;
+        };
+        let exclusive = matches!(range.limits, RangeLimits::HalfOpen(_));
+        let start = range.start.as_deref().cloned();
+        let end = range.end.as_deref().cloned();
+        Some(Self {
+            min: start,
+            max: end.map(|value| Bound { value, exclusive }),
+        })
+    }
+
+    fn exactly(value: Expr) -> Self {
+        Self {
+            min: Some(value.clone()),
+            max: Some(Bound::inclusive(value)),
+        }
+    }
 }
 
 fn format(name: &LitStr) -> syn::Result<Ident> {
     let known = FORMATS.iter().find(|(known, _)| *known == name.value());
-    known
-        .map(|(_, variant)| Ident::new(variant, Span::call_site()))
-        .ok_or_else(|| {
-            syn::Error::new(
-                name.span(),
-                format_args!(
-                    "unknown format: use one of {}",
-                    FORMATS.map(|(name, _)| name).join(", ")
-                ),
-            )
-        })
+    let Some((_, variant)) = known else {
+        let choices = FORMATS.map(|(name, _)| name).join(", ");
+        let message = format!("unknown format: use one of {choices}");
+        return Err(syn::Error::new(name.span(), message));
+    };
+    Ok(Ident::new(variant, Span::call_site()))
 }
 
 /// The decimal digits of a number that is written out.
@@ -153,9 +181,13 @@ pub fn number_literal(expr: &Expr) -> Option<String> {
             Lit::Float(float) => Some(float.base10_digits().to_owned()),
             _ => None,
         },
-        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => number_literal(&unary.expr)
-            .filter(|digits| !digits.starts_with('-'))
-            .map(|digits| format!("-{digits}")),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Neg(_)) => {
+            let digits = number_literal(&unary.expr)?;
+            if digits.starts_with('-') {
+                return None;
+            }
+            Some(format!("-{digits}"))
+        }
         _ => None,
     }
 }

@@ -22,7 +22,10 @@ pub(super) fn read(
         ("rename_all_fields", Type) => for_reading(item, |name| {
             item.set(&mut all.rename_all_fields, case(&name)?)
         }),
-        ("alias", Variant | Field) => text().map(|alias| all.aliases.push(alias)),
+        ("alias", Variant | Field) => {
+            all.aliases.push(text()?);
+            Ok(())
+        }
         ("default", Type | Field) => {
             let value = if item.value.is_some() {
                 DefaultValue::Function(quoted(item)?)
@@ -39,7 +42,8 @@ pub(super) fn read(
         ("from", Type) => item.set(&mut all.from, quoted(item)?),
         ("try_from", Type) => item.set(&mut all.try_from, quoted(item)?),
         ("skip" | "skip_deserializing", Variant | Field) => {
-            item.flag().map(|word| all.skip = Some(word))
+            all.skip = Some(item.flag()?);
+            Ok(())
         }
         ("flatten", Field) => item.set(&mut all.flatten, item.flag()?),
         ("other", Variant) => item.set(&mut all.other, item.flag()?),
@@ -48,9 +52,8 @@ pub(super) fn read(
         }
         ("with", Field) => {
             let mut path: ExprPath = quoted(item)?;
-            path.path
-                .segments
-                .push(Ident::new("deserialize", item.key.span()).into());
+            let function = Ident::new("deserialize", item.key.span());
+            path.path.segments.push(function.into());
             item.set(&mut all.deserialize_with, (item.key.clone(), path))
         }
 
@@ -60,15 +63,7 @@ pub(super) fn read(
         | ("skip_serializing_if" | "getter", Field) => Ok(()),
 
         (name, _) => {
-            let mend = match name {
-                "remote" => "describe the foreign field with `#[structured(wire = ..)]`",
-                "variant_identifier" | "field_identifier" => "use a plain enum",
-                "untagged" => {
-                    "make the whole enum untagged, with the tagged variants in an enum of their own"
-                }
-                "with" | "deserialize_with" => "put it on a field",
-                _ => "check its spelling and its place",
-            };
+            let mend = mend_for(name);
             errors.add(
                 &item.key,
                 format_args!("structout cannot follow `#[serde({name})]` here: {mend}"),
@@ -78,29 +73,42 @@ pub(super) fn read(
     }
 }
 
+/// What to do about a key that cannot be followed where it stands.
+fn mend_for(key: &str) -> &'static str {
+    match key {
+        "remote" => "describe the foreign field with `#[structured(wire = ..)]`",
+        "variant_identifier" | "field_identifier" => "use a plain enum",
+        "untagged" => {
+            "make the whole enum untagged, with the tagged variants in an enum of their own"
+        }
+        "with" | "deserialize_with" => "put it on a field",
+        _ => "check its spelling and its place",
+    }
+}
+
 /// Takes `key = ".."`, or the `deserialize` half of `key(serialize = "..", deserialize = "..")`.
 fn for_reading(item: &Item, mut take: impl FnMut(LitStr) -> syn::Result<()>) -> syn::Result<()> {
     let Some(halves) = item.nested() else {
         return take(item.value("\"..\"")?);
     };
-    halves?.iter().try_for_each(|half| match &*half.name() {
-        "deserialize" => take(half.value("\"..\"")?),
-        "serialize" => Ok(()),
-        _ => Err(super::unknown_key(half, &["serialize", "deserialize"])),
-    })
+    for half in halves? {
+        match &*half.name() {
+            "deserialize" => take(half.value("\"..\"")?)?,
+            "serialize" => {}
+            _ => return Err(super::unknown_key(&half, &["serialize", "deserialize"])),
+        }
+    }
+    Ok(())
 }
 
 fn case(name: &LitStr) -> syn::Result<Case> {
     let known = Case::ALL.iter().find(|(known, _)| *known == name.value());
-    known.map(|(_, case)| *case).ok_or_else(|| {
-        syn::Error::new(
-            name.span(),
-            format_args!(
-                "unknown case: use one of {}",
-                Case::ALL.map(|(name, _)| name).join(", ")
-            ),
-        )
-    })
+    let Some((_, case)) = known else {
+        let choices = Case::ALL.map(|(name, _)| name).join(", ");
+        let message = format!("unknown case: use one of {choices}");
+        return Err(syn::Error::new(name.span(), message));
+    };
+    Ok(*case)
 }
 
 fn quoted<T: Parse>(item: &Item) -> syn::Result<T> {

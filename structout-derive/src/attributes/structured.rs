@@ -15,8 +15,15 @@ pub(super) fn read(
     use Place::{Field, Type, Variant};
     match (&*item.name(), place) {
         ("description", _) => item.set(&mut all.description, item.value("\"..\"")?),
-        ("check", Type | Field) => code(item, "my_function").map(|path| all.checks.push(path)),
-        ("example", Field) => json(&item.value("\"..\"")?).map(|json| all.examples.push(json)),
+        ("check", Type | Field) => {
+            all.checks.push(code(item, "my_function")?);
+            Ok(())
+        }
+        ("example", Field) => {
+            let example: Expr = item.value("\"..\"")?;
+            all.examples.push(json(&example)?);
+            Ok(())
+        }
         ("wire", Field) => item.set(&mut all.wire, code(item, "String")?),
         ("crate", Type) => item.set(&mut all.krate, code(item, "path::to::structout")?),
         ("bound", Type) => {
@@ -26,9 +33,9 @@ pub(super) fn read(
             item.set(&mut all.bound, bounds.into_iter().collect())
         }
         (name, Type | Field) if rules::KEYS.contains(&name) => all.rules.read(item, errors),
-        (name, Variant) if rules::KEYS.contains(&name) || name == "check" => Err(item.error(
-            format_args!("`{name}` belongs on a field: move it inside the variant"),
-        )),
+        (name, Variant) if is_constraint(name) => Err(item.error(format_args!(
+            "`{name}` belongs on a field: move it inside the variant"
+        ))),
         (name @ ("example" | "wire"), _) => {
             Err(item.error(format_args!("`{name}` belongs on a field: move it there")))
         }
@@ -40,53 +47,58 @@ pub(super) fn read(
                 "there is no `{name}`: write `range = 1..=5`, `1..` or `..5`, or `len` for a length"
             )))
         }
-        (_, Variant) => Err(unknown_key(item, &["description"])),
-        (_, Type) => Err(unknown_key(
-            item,
-            &[
-                &["check", "description", "bound", "crate"],
-                &rules::KEYS[..],
-            ]
-            .concat(),
-        )),
-        (_, Field) => Err(unknown_key(
-            item,
-            &[
-                &rules::KEYS[..],
-                &["check", "description", "example", "wire"],
-            ]
-            .concat(),
-        )),
+        _ => Err(unknown_key(item, &keys_at(place))),
     }
+}
+
+fn is_constraint(key: &str) -> bool {
+    rules::KEYS.contains(&key) || key == "check"
+}
+
+/// The valid keys, in the order that an error lists them.
+fn keys_at(place: Place) -> Vec<&'static str> {
+    let mut keys = Vec::new();
+    match place {
+        Place::Type => {
+            keys.extend(["check", "description", "bound", "crate"]);
+            keys.extend(rules::KEYS);
+        }
+        Place::Variant => keys.push("description"),
+        Place::Field => {
+            keys.extend(rules::KEYS);
+            keys.extend(["check", "description", "example", "wire"]);
+        }
+    }
+    keys
 }
 
 /// A path or a type, also in quotes, as serde has them.
 fn code<T: Parse>(item: &Item, example: &str) -> syn::Result<T> {
-    item.value::<LitStr>(example)
-        .map_or_else(|_| item.value(example), |quoted| quoted.parse())
+    match item.value::<LitStr>(example) {
+        Ok(quoted) => quoted.parse(),
+        Err(_) => item.value(example),
+    }
 }
 
 fn json(expr: &Expr) -> syn::Result<String> {
     match peel(expr) {
-        Expr::Array(array) => Ok(format!(
-            "[{}]",
-            array
-                .elems
-                .iter()
-                .map(json)
-                .collect::<syn::Result<Vec<_>>>()?
-                .join(",")
-        )),
+        Expr::Array(array) => {
+            let items: syn::Result<Vec<String>> = array.elems.iter().map(json).collect();
+            Ok(format!("[{}]", items?.join(",")))
+        }
         Expr::Lit(literal) if let Lit::Str(text) = &literal.lit => Ok(json_string(&text.value())),
         Expr::Lit(literal) if let Lit::Char(c) = &literal.lit => {
             Ok(json_string(&c.value().to_string()))
         }
         Expr::Lit(literal) if let Lit::Bool(truth) = &literal.lit => Ok(truth.value.to_string()),
-        other => rules::number_literal(other)
-            .map(|number| number.trim_end_matches('.').to_owned())
-            .ok_or_else(|| {
-                syn::Error::new_spanned(expr, "an example is a literal, or an array of literals")
-            }),
+        other => {
+            let Some(number) = rules::number_literal(other) else {
+                let message = "an example is a literal, or an array of literals";
+                return Err(syn::Error::new_spanned(expr, message));
+            };
+            // Rust allows `1.`, and JSON does not.
+            Ok(number.trim_end_matches('.').to_owned())
+        }
     }
 }
 
@@ -97,5 +109,6 @@ fn json_string(text: &str) -> String {
         ..' ' => format!("\\u{:04x}", c as u32),
         _ => c.to_string(),
     };
-    format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    let escaped: String = text.chars().map(escape).collect();
+    format!("\"{escaped}\"")
 }

@@ -3,47 +3,37 @@
 use super::{Emitter, local};
 use crate::attributes::Rules;
 use crate::generics;
-use crate::model::{Body, Fields, Style};
+use crate::model::{Body, Fields, Style, Variant};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
 
-/// Free constants, and those that need generic arguments and so stand inside `decode`.
-type Assertions = (TokenStream, TokenStream);
+#[derive(Default)]
+pub(super) struct Assertions {
+    /// Constants that stand beside the impl.
+    pub(super) free: TokenStream,
+    /// Those that need generic arguments, and so stand inside `decode`.
+    pub(super) generic: TokenStream,
+}
 
 impl Emitter<'_> {
     pub(super) fn assertions(&self) -> Assertions {
         let mut all = self.constraint_assertions();
-        let has_inner_tag =
-            self.model.attributes.tag.is_some() && self.model.attributes.content.is_none();
         let own = generics::own_type(self.model.input);
         let shape = quote!(<#own as __structout::Structured>::SHAPE);
-        let flatten = |fields: &Fields<'_>| {
-            fields
-                .read
-                .iter()
-                .find_map(|field| Some(field.attributes.flatten.as_ref()?.span()))
-        };
         match &self.model.body {
             Body::Struct(fields) => {
-                if let Some(span) = flatten(fields) {
+                if let Some(span) = first_flatten(fields) {
                     self.assert(&mut all, span, quote!(#shape.spread_misfit()));
                 }
-                let ident = &self.model.input.ident;
-                let names_itself =
-                    |ty: &&Type| generics::mentions(self.without_self(ty), &|name| name == ident);
-                if fields.style == Style::Newtype
-                    && self.model.wire_types().iter().any(names_itself)
-                {
-                    self.assert(&mut all, ident.span(), quote!(#shape.newtype_misfit()));
+                if fields.style == Style::Newtype && self.names_itself() {
+                    let span = self.model.input.ident.span();
+                    self.assert(&mut all, span, quote!(#shape.newtype_misfit()));
                 }
             }
             Body::Enum(variants) => {
                 for (position, variant) in variants.iter().enumerate() {
-                    let holds_type = has_inner_tag && variant.fields.style == Style::Newtype;
-                    if let Some(span) =
-                        flatten(&variant.fields).or(holds_type.then(|| variant.ident.span()))
-                    {
+                    if let Some(span) = self.place_of_spread(variant) {
                         self.assert(&mut all, span, quote!(#shape.variant_misfit(#position)));
                     }
                 }
@@ -51,6 +41,22 @@ impl Emitter<'_> {
             Body::Converted { .. } => {}
         }
         all
+    }
+
+    fn names_itself(&self) -> bool {
+        let ident = &self.model.input.ident;
+        let names_it = |ty: &Type| generics::mentions(self.without_self(ty), &|name| name == ident);
+        self.model.wire_types().into_iter().any(names_it)
+    }
+
+    /// Where the variant takes the fields of another type into its own object, if it does.
+    fn place_of_spread(&self, variant: &Variant<'_>) -> Option<Span> {
+        if let Some(span) = first_flatten(&variant.fields) {
+            return Some(span);
+        }
+        let has_inner_tag = self.model.attributes.inner_tag().is_some();
+        let holds_type = has_inner_tag && variant.fields.style == Style::Newtype;
+        holds_type.then(|| variant.ident.span())
     }
 
     pub(super) fn constraint_assertions(&self) -> Assertions {
@@ -66,23 +72,29 @@ impl Emitter<'_> {
 
     fn assert_fit(&self, all: &mut Assertions, rules: &Rules, ty: &Type) {
         if let Some(key) = &rules.first_key {
-            let (rules, shape) = (self.rules(rules), self.item_of(ty, "SHAPE"));
-            self.assert(
-                all,
-                key.span(),
-                quote!(__structout::Rules::misfit(#rules, #shape)),
-            );
+            let rules = self.rules(rules);
+            let shape = self.item_of(ty, "SHAPE");
+            let misfit = quote!(__structout::Rules::misfit(#rules, #shape));
+            self.assert(all, key.span(), misfit);
         }
     }
 
-    fn assert(&self, (free, generic): &mut Assertions, span: Span, misfit: TokenStream) {
+    fn assert(&self, all: &mut Assertions, span: Span, misfit: TokenStream) {
         let message = local("message");
         let fail = quote_spanned!(span=> __structout::panic!("{}", #message));
         let check = quote!(if let __structout::Some(#message) = (#misfit) { #fail });
         if generics::mentions_generics(&misfit, self.generics) {
-            generic.extend(quote!(const { #check };));
+            all.generic.extend(quote!(const { #check };));
         } else {
-            free.extend(quote!(const _: () = #check;));
+            all.free.extend(quote!(const _: () = #check;));
         }
     }
+}
+
+fn first_flatten(fields: &Fields<'_>) -> Option<Span> {
+    let key = fields
+        .read
+        .iter()
+        .find_map(|field| field.attributes.flatten.as_ref())?;
+    Some(key.span())
 }

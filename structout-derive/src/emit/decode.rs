@@ -1,12 +1,11 @@
 //! The body of `decode`.
 
-use super::{Emitter, local};
+use super::{Emitter, local, located_at};
 use crate::attributes::DefaultValue;
 use crate::model::{Body, Field, Fields, Style};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::Expr;
-use syn::spanned::Spanned;
+use syn::{Expr, Ident};
 
 impl Emitter<'_> {
     pub(super) fn decode(&self) -> TokenStream {
@@ -30,7 +29,8 @@ impl Emitter<'_> {
                 let decode = self.item_of(source, "decode");
                 let value = quote!(#input.wrapper(#own_shape, #decode));
                 if *fallible {
-                    quote!(#input.convert(#value, <Self as __structout::TryFrom<#source>>::try_from))
+                    let try_from = quote!(<Self as __structout::TryFrom<#source>>::try_from);
+                    quote!(#input.convert(#value, #try_from))
                 } else {
                     quote!(#value.map(<Self as __structout::From<#source>>::from))
                 }
@@ -45,95 +45,143 @@ impl Emitter<'_> {
         constructor: &TokenStream,
         shape: &TokenStream,
     ) -> TokenStream {
-        let (input, bound) = (local("input"), local("fields"));
+        let input = local("input");
         let values: Vec<_> = (0..fields.read.len()).map(local).collect();
-        let takes_default = |field| fields.style == Style::Named && self.has_default(field);
-        let read = fields.read.iter().zip(&values).map(|(field, value)| {
-            let (member, default) = (&field.member, self.default_of(field));
-            if takes_default(field) {
-                quote!(#member: match #value { __structout::Some(#value) => #value, __structout::None => #default })
-            } else {
-                quote!(#member: #value)
-            }
-        });
-        let skipped = fields.skipped.iter().map(|field| {
-            let (member, default) = (&field.member, self.default_of(field));
-            quote!(#member: #default)
-        });
-        let defaults = self.model.attributes.default.as_ref().map(|(_, default)| {
-            let (defaults, value) = (local("defaults"), call(default));
-            quote!(let #defaults: Self = #value;)
-        });
-        let value = quote!({ #defaults #constructor { #(#read,)* #(#skipped,)* } });
-
-        let decoders = fields.read.iter().map(|field| self.field_decoder(field));
+        let value = self.construct(fields, constructor, &values);
         let method = match fields.style {
             Style::Unit => return quote!(__structout::Ok(#constructor)),
             Style::Newtype => {
+                let decoders = fields.read.iter().map(|field| self.field_decoder(field));
                 return quote!(#input.wrapper(#shape, #(#decoders)*).map(|#(#values)*| #value));
             }
             Style::Tuple => quote!(tuple),
             Style::Named => quote!(object),
         };
-        let reads =
-            fields
-                .read
-                .iter()
-                .zip(decoders)
-                .enumerate()
-                .map(|(position, (field, decoder))| {
-                    let read = if takes_default(field) {
-                        quote!(read_or_default)
-                    } else {
-                        quote!(read)
-                    };
-                    quote!(#bound.#read(#position, #decoder))
-                });
+        let reader = local("fields");
+        let reads = self.reads(fields, &reader);
         let len = values.len();
         // Every field is read before any fault ends the work, so that all faults are reported.
-        let otherwise = (len > 0).then(|| quote!(_ => __structout::Err(#bound.invalid())));
-        quote!(#input.#method::<Self, #len>(#shape, |#bound| match (#(#reads,)*) {
-            (#(__structout::Ok(#values),)*) => __structout::Ok(#value),
-            #otherwise
-        }))
+        let otherwise = (len > 0).then(|| quote!(_ => __structout::Err(#reader.invalid())));
+        quote! {
+            #input.#method::<Self, #len>(#shape, |#reader| match (#(#reads,)*) {
+                (#(__structout::Ok(#values),)*) => __structout::Ok(#value),
+                #otherwise
+            })
+        }
+    }
+
+    /// For each field, the call that reads it from `reader`.
+    fn reads(&self, fields: &Fields<'_>, reader: &Ident) -> Vec<TokenStream> {
+        let mut reads = Vec::new();
+        for (position, field) in fields.read.iter().enumerate() {
+            let method = if self.takes_default(field, fields.style) {
+                quote!(read_or_default)
+            } else {
+                quote!(read)
+            };
+            let decoder = self.field_decoder(field);
+            reads.push(quote!(#reader.#method(#position, #decoder)));
+        }
+        reads
+    }
+
+    /// The struct or variant, given the variables that hold what was read.
+    fn construct(
+        &self,
+        fields: &Fields<'_>,
+        constructor: &TokenStream,
+        values: &[Ident],
+    ) -> TokenStream {
+        let mut members = Vec::new();
+        for (field, value) in fields.read.iter().zip(values) {
+            let member = &field.member;
+            if self.takes_default(field, fields.style) {
+                let default = self.default_of(field);
+                members.push(quote! {
+                    #member: match #value {
+                        __structout::Some(#value) => #value,
+                        __structout::None => #default
+                    }
+                });
+            } else {
+                members.push(quote!(#member: #value));
+            }
+        }
+        for field in &fields.skipped {
+            let member = &field.member;
+            let default = self.default_of(field);
+            members.push(quote!(#member: #default));
+        }
+        let defaults = self.bind_defaults();
+        quote!({ #defaults #constructor { #(#members,)* } })
+    }
+
+    /// The statement that makes the container's default, if it has one.
+    fn bind_defaults(&self) -> Option<TokenStream> {
+        let (_, default) = self.model.attributes.default.as_ref()?;
+        let defaults = local("defaults");
+        let value = call(default);
+        Some(quote!(let #defaults: Self = #value;))
+    }
+
+    fn takes_default(&self, field: &Field<'_>, style: Style) -> bool {
+        style == Style::Named && self.has_default(field)
     }
 
     fn field_decoder(&self, field: &Field<'_>) -> TokenStream {
-        let (attributes, ty) = (&field.attributes, &field.syntax.ty);
+        let attributes = &field.attributes;
         let decode = self.item_of(field.wire_type(), "decode");
-        if attributes.wire.is_none() && attributes.checks.is_empty() {
+        let is_plain = attributes.wire.is_none() && attributes.checks.is_empty();
+        if is_plain {
             return decode;
         }
-        let (input, deserializer) = (local("input"), local("deserializer"));
-        let value = match (&attributes.wire, &attributes.deserialize_with) {
-            (None, _) => quote!(#decode(#input)),
-            (Some(_), Some((_, function))) => {
-                quote!(#input.through_serde::<_, #ty>(#decode, |#deserializer| #function(#deserializer)))
-            }
-            (Some(_), None) => {
-                let deserialize = quote_spanned!(Span::call_site().located_at(ty.span())=> <#ty as __structout::Deserialize<'_>>::deserialize);
-                quote!(#input.through_serde(#decode, |#deserializer| #deserialize(#deserializer)))
-            }
+        let input = local("input");
+        let value = if attributes.wire.is_some() {
+            through_serde(field, &decode)
+        } else {
+            quote!(#decode(#input))
         };
+        let ty = &field.syntax.ty;
         let value = checked(value, &quote!(#ty), &attributes.checks);
         quote!(|#input| #value)
     }
 
     fn default_of(&self, field: &Field<'_>) -> TokenStream {
-        let (defaults, member) = (local("defaults"), &field.member);
         match (&field.attributes.default, &self.model.attributes.default) {
             (Some((_, DefaultValue::Function(path))), _) => quote!(#path()),
-            (None, Some(_)) => quote!(#defaults.#member),
+            (None, Some(_)) => {
+                let defaults = local("defaults");
+                let member = &field.member;
+                quote!(#defaults.#member)
+            }
             _ => {
-                quote_spanned!(Span::call_site().located_at(field.syntax.ty.span())=> __structout::Default::default())
+                let span = located_at(&field.syntax.ty);
+                quote_spanned!(span=> __structout::Default::default())
             }
         }
     }
 }
 
+/// Validates with `decode`, which is the wire type's, and then reads the field through serde.
+fn through_serde(field: &Field<'_>, decode: &TokenStream) -> TokenStream {
+    let input = local("input");
+    let deserializer = local("deserializer");
+    let ty = &field.syntax.ty;
+    if let Some((_, function)) = &field.attributes.deserialize_with {
+        return quote! {
+            #input.through_serde::<_, #ty>(#decode, |#deserializer| #function(#deserializer))
+        };
+    }
+    let span = located_at(ty);
+    let deserialize = quote_spanned!(span=> <#ty as __structout::Deserialize<'_>>::deserialize);
+    quote!(#input.through_serde(#decode, |#deserializer| #deserialize(#deserializer)))
+}
+
 /// A closure that takes a variant's position, shape and payload, and runs the arm at that position.
 pub(super) fn by_variant(arms: impl ExactSizeIterator<Item = TokenStream>) -> TokenStream {
-    let (position, shape, input) = (local("position"), local("shape"), local("input"));
+    let position = local("position");
+    let shape = local("shape");
+    let input = local("input");
     let last = arms.len().saturating_sub(1);
     let arms = arms.enumerate().map(|(index, arm)| {
         if index == last {
@@ -145,12 +193,15 @@ pub(super) fn by_variant(arms: impl ExactSizeIterator<Item = TokenStream>) -> To
     quote!(|#position, #shape, #input| match #position { #(#arms,)* })
 }
 
-fn checked(value: TokenStream, ty: &TokenStream, checks: &[Expr]) -> TokenStream {
-    let (input, checked) = (local("input"), local("value"));
-    checks.iter().fold(value, |value, check| {
-        let verdict = quote_spanned!(Span::call_site().located_at(check.span())=> __structout::verdict((#check)(#checked)));
-        quote!(#input.check::<#ty>(#value, |#checked| #verdict))
-    })
+fn checked(mut value: TokenStream, ty: &TokenStream, checks: &[Expr]) -> TokenStream {
+    let input = local("input");
+    let checked = local("value");
+    for check in checks {
+        let span = located_at(check);
+        let verdict = quote_spanned!(span=> __structout::verdict((#check)(#checked)));
+        value = quote!(#input.check::<#ty>(#value, |#checked| #verdict));
+    }
+    value
 }
 
 fn call(default: &DefaultValue) -> TokenStream {

@@ -17,11 +17,10 @@ use syn::spanned::Spanned;
 use syn::{Generics, Ident, Type};
 
 pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
-    let krate = model
-        .attributes
-        .krate
-        .as_ref()
-        .map_or_else(|| quote!(::structout), ToTokens::to_token_stream);
+    let krate = match &model.attributes.krate {
+        Some(path) => path.to_token_stream(),
+        None => quote!(::structout),
+    };
     let generics = generics::bounded(model);
     let emitter = Emitter {
         model,
@@ -52,39 +51,52 @@ struct Emitter<'a> {
 
 impl Emitter<'_> {
     fn items(&self) -> TokenStream {
-        let (shape_items, shape) = self.shape();
+        let shape = self.shape();
+        let shape_items = shape.items;
+        let shape_value = shape.value;
         let (partial_items, partial_type, partial) = self.partial();
-        let (assertions, generic_assertions) = self.assertions();
-        let (decode, input) = (self.decode(), local("input"));
+        let assertions = self.assertions();
+        let free_assertions = assertions.free;
+        let generic_assertions = assertions.generic;
+        let decode = self.decode();
+        let input = local("input");
         let implementation = self.implement(
             quote!(Structured),
             quote! {
-                const SHAPE: &'static __structout::Shape = #shape;
+                const SHAPE: &'static __structout::Shape = #shape_value;
                 type Partial = #partial_type;
 
-                fn decode(#input: __structout::Input<'_>) -> __structout::Result<Self, __structout::Invalid> {
+                fn decode(
+                    #input: __structout::Input<'_>
+                ) -> __structout::Result<Self, __structout::Invalid> {
                     #generic_assertions
                     #decode
                 }
 
-                fn partial(#input: __structout::Input<'_>) -> __structout::Option<<Self as __structout::Structured>::Partial> {
+                fn partial(
+                    #input: __structout::Input<'_>
+                ) -> __structout::Option<<Self as __structout::Structured>::Partial> {
                     #partial
                 }
             },
         );
-        quote!(#shape_items #partial_items #assertions #implementation)
+        quote!(#shape_items #partial_items #free_assertions #implementation)
     }
 
     /// Stands beside an error, so that uses of the type add no errors of their own.
     fn stub(&self) -> TokenStream {
-        let (assertions, input) = (self.constraint_assertions().0, local("input"));
+        let assertions = self.constraint_assertions().free;
+        let input = local("input");
         let implementation = self.implement(
             quote!(Structured),
             quote! {
-                const SHAPE: &'static __structout::Shape = &__structout::Shape { kind: __structout::Kind::Any };
+                const SHAPE: &'static __structout::Shape =
+                    &__structout::Shape { kind: __structout::Kind::Any };
                 type Partial = ();
 
-                fn decode(#input: __structout::Input<'_>) -> __structout::Result<Self, __structout::Invalid> {
+                fn decode(
+                    #input: __structout::Input<'_>
+                ) -> __structout::Result<Self, __structout::Invalid> {
                     __structout::Err(#input.reject("the derive failed"))
                 }
             },
@@ -112,10 +124,16 @@ impl Emitter<'_> {
 
     /// `<ty as Structured>::item`, at the type's place, so that a missing impl is reported there.
     fn item_of(&self, ty: &Type, item: &str) -> TokenStream {
-        let (item, span) = (Ident::new(item, Span::call_site()), ty.span());
+        let item = Ident::new(item, Span::call_site());
+        let span = located_at(ty);
         let ty = self.without_self(ty);
-        quote_spanned!(Span::call_site().located_at(span)=> <#ty as __structout::Structured>::#item)
+        quote_spanned!(span=> <#ty as __structout::Structured>::#item)
     }
+}
+
+/// The span for tokens of the macro's own whose errors should point at `syntax`.
+fn located_at(syntax: &impl Spanned) -> Span {
+    Span::call_site().located_at(syntax.span())
 }
 
 /// A variable that no expression of the user's can see or shadow.

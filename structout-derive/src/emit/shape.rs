@@ -1,112 +1,147 @@
 //! `SHAPE`.
 
 use super::Emitter;
-use crate::attributes::{Attributes, DefaultValue, peel};
+use crate::attributes::{Attributes, peel};
 use crate::generics;
 use crate::model::{Body, Field, Fields, Style, Variant};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{Expr, Lit, Type, parse_quote};
 
+pub(super) struct ShapeCode {
+    /// The items that `value` refers to.
+    pub(super) items: TokenStream,
+    pub(super) value: TokenStream,
+}
+
 impl Emitter<'_> {
-    /// The items that the shape needs, and the shape.
-    pub(super) fn shape(&self) -> (TokenStream, TokenStream) {
-        let (name, doc, body) = (self.model.name(), doc(&self.model.attributes), self.body());
+    pub(super) fn shape(&self) -> ShapeCode {
+        let name = self.model.name();
+        let doc = doc(&self.model.attributes);
+        let body = self.body();
         let definition = quote!(__structout::Definition { name: #name, doc: #doc, body: #body });
-        // Two types in one module can share a name if they are declared in different blocks.
-        let span = self.model.input.ident.span().unwrap();
-        let place = format!(
-            "::{}:{}:{}",
-            self.model.input.ident,
-            span.line(),
-            span.column()
-        );
-        let place = quote!(__structout::concat!(__structout::module_path!(), #place));
-        let named = |id, definition| quote!(&__structout::Shape { kind: __structout::Kind::Named { id: #id, link: __structout::Link::new(#definition) } });
-        if !self.is_generic() {
-            let definition = generics::with_static_lifetimes(definition, self.generics);
-            let item = quote!(static __DEFINITION: __structout::Definition = #definition;);
-            return (
-                item,
-                named(
-                    quote!(__structout::identity(#place, &[], &[])),
-                    quote!(&__DEFINITION),
-                ),
-            );
+        if self.is_generic() {
+            self.generic_shape(definition)
+        } else {
+            self.static_shape(definition)
         }
-        // A generic type has no static. Its instances differ in the shapes that they are made of.
-        let varying = self
-            .model
-            .wire_types()
-            .into_iter()
-            .filter(|ty| generics::mentions_generics(ty, self.generics));
-        let shapes = varying.map(|ty| {
-            self.item_of(
-                &generics::with_stand_in(ty, self.model.input, &parse_quote!(())),
-                "SHAPE",
-            )
-        });
-        let constants = self.generics.const_params().map(|param| &param.ident);
-        let id = quote!(__structout::identity(#place, &[#(#shapes),*], &[#(#constants as __structout::u64),*]));
-        let item = self.implement(quote!(Generic), quote!(const ID: __structout::u64 = #id;));
-        (
-            item,
-            named(
-                quote!(<Self as __structout::Generic>::ID),
-                quote!(&const { #definition }),
-            ),
-        )
+    }
+
+    fn static_shape(&self, definition: TokenStream) -> ShapeCode {
+        let definition = generics::with_static_lifetimes(definition, self.generics);
+        let place = self.place();
+        let id = quote!(__structout::identity(#place, &[], &[]));
+        ShapeCode {
+            items: quote!(static __DEFINITION: __structout::Definition = #definition;),
+            value: named(id, quote!(&__DEFINITION)),
+        }
+    }
+
+    /// A generic type has no static, so each instance has constants of its own.
+    fn generic_shape(&self, definition: TokenStream) -> ShapeCode {
+        let place = self.place();
+        let shapes = self.varying_shapes();
+        let constants = self.varying_constants();
+        let constant = quote! {
+            const ID: __structout::u64 =
+                __structout::identity(#place, &[#(#shapes),*], &[#(#constants),*]);
+        };
+        let id = quote!(<Self as __structout::Generic>::ID);
+        ShapeCode {
+            items: self.implement(quote!(Generic), constant),
+            value: named(id, quote!(&const { #definition })),
+        }
+    }
+
+    /// Where the type is declared.
+    fn place(&self) -> TokenStream {
+        let ident = &self.model.input.ident;
+        // Two types in one module can share a name if they are declared in different blocks.
+        let span = ident.span().unwrap();
+        let place = format!("::{ident}:{}:{}", span.line(), span.column());
+        quote!(__structout::concat!(__structout::module_path!(), #place))
+    }
+
+    /// The shapes in which the instances of a generic type differ.
+    fn varying_shapes(&self) -> Vec<TokenStream> {
+        // The type's own shape holds the identity, so the identity cannot be made from it.
+        let stand_in: Type = parse_quote!(());
+        let mut shapes = Vec::new();
+        for ty in self.model.wire_types() {
+            if generics::mentions_generics(ty, self.generics) {
+                let ty = generics::with_stand_in(ty, self.model.input, &stand_in);
+                shapes.push(self.item_of(&ty, "SHAPE"));
+            }
+        }
+        shapes
+    }
+
+    /// What else the instances of a generic type differ in, each as a `u64`.
+    fn varying_constants(&self) -> Vec<TokenStream> {
+        let mut constants = Vec::new();
+        for param in self.generics.const_params() {
+            let ident = &param.ident;
+            constants.push(quote!(#ident as __structout::u64));
+        }
+        constants
     }
 
     fn body(&self) -> TokenStream {
-        let attributes = &self.model.attributes;
         match &self.model.body {
-            Body::Struct(fields) => self.fields_shape(fields, Some(attributes)),
-            Body::Converted { source, .. } => {
-                let (shape, about) = (
-                    self.shape_of(source),
-                    self.about(self.rules_part(attributes)),
-                );
-                shape_of_kind(
-                    quote!(Wrapper { inner: __structout::Field { name: "", shape: #shape, about: #about }, transparent: true }),
-                )
-            }
-            Body::Enum(variants) => {
-                let tagging = match (&attributes.tag, &attributes.content) {
-                    _ if attributes.untagged.is_some() => quote!(Untagged),
-                    (Some((_, tag)), Some((_, content))) => {
-                        quote!(Adjacent { tag: #tag, content: #content })
-                    }
-                    (Some((_, tag)), None) => quote!(Internal { tag: #tag }),
-                    (None, _) => quote!(External),
-                };
-                let other = option(
-                    variants
-                        .iter()
-                        .position(|variant| variant.attributes.other.is_some()),
-                );
-                let denies_unknown = attributes.deny_unknown_fields.is_some();
-                let variants = variants.iter().map(|variant| self.variant_shape(variant));
-                shape_of_kind(quote!(Enum(__structout::Enum {
-                    tagging: __structout::Tagging::#tagging,
-                    variants: &[#(#variants),*],
-                    other: #other,
-                    denies_unknown: #denies_unknown,
-                })))
-            }
+            Body::Struct(fields) => self.fields_shape(fields, Some(&self.model.attributes)),
+            Body::Converted { source, .. } => self.converted_shape(source),
+            Body::Enum(variants) => self.enum_shape(variants),
         }
     }
 
+    fn converted_shape(&self, source: &Type) -> TokenStream {
+        let shape = self.shape_of(source);
+        let about = about(self.rules_part(&self.model.attributes));
+        shape_of_kind(quote! {
+            Wrapper {
+                inner: __structout::Field { name: "", shape: #shape, about: #about },
+                transparent: true
+            }
+        })
+    }
+
+    fn enum_shape(&self, variants: &[Variant<'_>]) -> TokenStream {
+        let attributes = &self.model.attributes;
+        let tagging = tagging(attributes);
+        let other = variants
+            .iter()
+            .position(|variant| variant.attributes.other.is_some());
+        let other = option(other);
+        let denies_unknown = attributes.deny_unknown_fields.is_some();
+        let variants = variants.iter().map(|variant| self.variant_shape(variant));
+        shape_of_kind(quote! {
+            Enum(__structout::Enum {
+                tagging: __structout::Tagging::#tagging,
+                variants: &[#(#variants),*],
+                other: #other,
+                denies_unknown: #denies_unknown,
+            })
+        })
+    }
+
     fn variant_shape(&self, variant: &Variant<'_>) -> TokenStream {
-        let (name, aliases, doc) = (
-            &variant.name,
-            &variant.attributes.aliases,
-            doc(&variant.attributes),
-        );
-        let payload =
-            (variant.fields.style != Style::Unit).then(|| self.fields_shape(&variant.fields, None));
-        let payload = option(payload.map(|shape| quote!(&#shape)));
-        quote!(__structout::Variant { name: #name, aliases: &[#(#aliases),*], doc: #doc, payload: #payload })
+        let name = &variant.name;
+        let aliases = &variant.attributes.aliases;
+        let doc = doc(&variant.attributes);
+        let payload = if variant.fields.style == Style::Unit {
+            quote!(__structout::None)
+        } else {
+            let shape = self.fields_shape(&variant.fields, None);
+            quote!(__structout::Some(&#shape))
+        };
+        quote! {
+            __structout::Variant {
+                name: #name,
+                aliases: &[#(#aliases),*],
+                doc: #doc,
+                payload: #payload
+            }
+        }
     }
 
     /// `owner` holds the attributes of a struct. A variant has none that reach its fields.
@@ -115,20 +150,24 @@ impl Emitter<'_> {
             .read
             .iter()
             .map(|field| self.field_shape(field, fields.style, owner));
-        let denies_unknown = self.model.attributes.deny_unknown_fields.is_some();
-        let transparent = owner.is_some_and(|owner| owner.transparent.is_some())
-            && fields
-                .read
-                .iter()
-                .all(|field| field.attributes.deserialize_with.is_none());
-        shape_of_kind(match fields.style {
+        let kind = match fields.style {
             Style::Unit => quote!(Null),
-            Style::Newtype => quote!(Wrapper { inner: #(#all)*, transparent: #transparent }),
+            Style::Newtype => {
+                let transparent = is_transparent(fields, owner);
+                quote!(Wrapper { inner: #(#all)*, transparent: #transparent })
+            }
             Style::Tuple => quote!(Tuple(&[#(#all),*])),
             Style::Named => {
-                quote!(Object(__structout::Object { fields: &[#(#all),*], denies_unknown: #denies_unknown }))
+                let denies_unknown = self.model.attributes.deny_unknown_fields.is_some();
+                quote! {
+                    Object(__structout::Object {
+                        fields: &[#(#all),*],
+                        denies_unknown: #denies_unknown
+                    })
+                }
             }
-        })
+        };
+        shape_of_kind(kind)
     }
 
     fn field_shape(
@@ -138,66 +177,65 @@ impl Emitter<'_> {
         owner: Option<&Attributes>,
     ) -> TokenStream {
         let attributes = &field.attributes;
-        let Attributes {
-            aliases, examples, ..
-        } = attributes;
         let mut parts = self.rules_part(attributes);
-        if parts.is_empty() && style == Style::Newtype {
-            parts.extend(owner.map(|owner| self.rules_part(owner)));
+        let takes_owners_rules = style == Style::Newtype && !attributes.has_rules();
+        if takes_owners_rules && let Some(owner) = owner {
+            parts.extend(self.rules_part(owner));
         }
-        if !attributes.doc.is_empty() || attributes.description.is_some() {
+        let is_described = !attributes.doc.is_empty() || attributes.description.is_some();
+        if is_described {
             let doc = doc(attributes);
             parts.extend(quote!(doc: #doc,));
         }
-        parts.extend((!aliases.is_empty()).then(|| quote!(aliases: &[#(#aliases),*],)));
-        parts.extend((!examples.is_empty()).then(|| quote!(examples: &[#(#examples),*],)));
-        let presence = if attributes.flatten.is_some() {
-            Some(quote!(Flatten))
-        } else if matches!(attributes.default, Some((_, DefaultValue::Trait))) {
-            Some(quote!(Default))
-        } else if self.has_default(field) {
-            Some(quote!(OwnDefault))
-        } else {
-            // As in serde, a function of the user's is not asked about an absent field.
-            attributes
-                .deserialize_with
-                .as_ref()
-                .map(|_| quote!(Required))
-        };
-        parts.extend(
-            presence
-                .filter(|_| style == Style::Named)
-                .map(|presence| quote!(presence: __structout::Presence::#presence,)),
-        );
-        let (name, shape, about) = (
-            &field.name,
-            self.shape_of(field.wire_type()),
-            self.about(parts),
-        );
+        let aliases = &attributes.aliases;
+        if !aliases.is_empty() {
+            parts.extend(quote!(aliases: &[#(#aliases),*],));
+        }
+        let examples = &attributes.examples;
+        if !examples.is_empty() {
+            parts.extend(quote!(examples: &[#(#examples),*],));
+        }
+        if style == Style::Named
+            && let Some(presence) = self.presence(field)
+        {
+            parts.extend(quote!(presence: __structout::Presence::#presence,));
+        }
+        let name = &field.name;
+        let shape = self.shape_of(field.wire_type());
+        let about = about(parts);
         quote!(__structout::Field { name: #name, shape: #shape, about: #about })
     }
 
+    /// A variant of the runtime's `Presence`, or `None` if the field's type decides.
+    fn presence(&self, field: &Field<'_>) -> Option<TokenStream> {
+        let attributes = &field.attributes;
+        if attributes.flatten.is_some() {
+            Some(quote!(Flatten))
+        } else if attributes.defaults_by_trait() {
+            Some(quote!(Default))
+        } else if self.has_default(field) {
+            Some(quote!(OwnDefault))
+        } else if attributes.deserialize_with.is_some() {
+            // As in serde, a function of the user's is not asked about an absent field.
+            Some(quote!(Required))
+        } else {
+            None
+        }
+    }
+
     pub(super) fn has_default(&self, field: &Field<'_>) -> bool {
-        field.attributes.flatten.is_none()
-            && (field.attributes.default.is_some() || self.model.attributes.default.is_some())
+        let is_flattened = field.attributes.flatten.is_some();
+        let names_default =
+            field.attributes.default.is_some() || self.model.attributes.default.is_some();
+        names_default && !is_flattened
     }
 
     fn rules_part(&self, attributes: &Attributes) -> TokenStream {
-        let rules = attributes
-            .rules
-            .first_key
-            .as_ref()
-            .map(|_| self.rules(&attributes.rules));
-        rules
-            .map(|rules| quote!(rules: __structout::Some(#rules),))
-            .unwrap_or_default()
-    }
-
-    fn about(&self, parts: TokenStream) -> TokenStream {
-        if parts.is_empty() {
-            return quote!(__structout::NOTHING);
+        if !attributes.has_rules() {
+            return TokenStream::new();
         }
-        quote!(&__structout::About { #parts ..__structout::About::NOTHING })
+        let rules = self.rules(&attributes.rules);
+        quote!(rules: __structout::Some(#rules),)
     }
 
     fn shape_of(&self, ty: &Type) -> TokenStream {
@@ -205,26 +243,53 @@ impl Emitter<'_> {
             return self.item_of(ty, "SHAPE");
         }
         let own = generics::own_type(self.model.input);
-        self.item_of(
-            &generics::with_stand_in(
-                ty,
-                self.model.input,
-                &parse_quote!(__structout::Itself<#own>),
-            ),
-            "SHAPE",
-        )
+        let stand_in: Type = parse_quote!(__structout::Itself<#own>);
+        let ty = generics::with_stand_in(ty, self.model.input, &stand_in);
+        self.item_of(&ty, "SHAPE")
     }
+}
+
+fn named(id: TokenStream, definition: TokenStream) -> TokenStream {
+    let shape = shape_of_kind(quote! {
+        Named { id: #id, link: __structout::Link::new(#definition) }
+    });
+    quote!(&#shape)
 }
 
 fn shape_of_kind(kind: TokenStream) -> TokenStream {
     quote!(__structout::Shape { kind: __structout::Kind::#kind })
 }
 
+/// A variant of the runtime's `Tagging`.
+fn tagging(attributes: &Attributes) -> TokenStream {
+    if attributes.untagged.is_some() {
+        return quote!(Untagged);
+    }
+    match (&attributes.tag, &attributes.content) {
+        (Some((_, tag)), Some((_, content))) => quote!(Adjacent { tag: #tag, content: #content }),
+        (Some((_, tag)), None) => quote!(Internal { tag: #tag }),
+        (None, _) => quote!(External),
+    }
+}
+
+fn is_transparent(fields: &Fields<'_>, owner: Option<&Attributes>) -> bool {
+    let is_marked = owner.is_some_and(|owner| owner.transparent.is_some());
+    let has_deserializer = |field: &Field<'_>| field.attributes.deserialize_with.is_some();
+    is_marked && !fields.read.iter().any(has_deserializer)
+}
+
+fn about(parts: TokenStream) -> TokenStream {
+    if parts.is_empty() {
+        return quote!(__structout::NOTHING);
+    }
+    quote!(&__structout::About { #parts ..__structout::About::NOTHING })
+}
+
 fn option(value: Option<impl ToTokens>) -> TokenStream {
-    value.map_or_else(
-        || quote!(__structout::None),
-        |value| quote!(__structout::Some(#value)),
-    )
+    match value {
+        Some(value) => quote!(__structout::Some(#value)),
+        None => quote!(__structout::None),
+    }
 }
 
 /// The description, or else the doc comment.
@@ -232,31 +297,35 @@ fn doc(attributes: &Attributes) -> TokenStream {
     if let Some(description) = &attributes.description {
         return description.to_token_stream();
     }
-    let literal = |line: &Expr| match peel(line) {
-        Expr::Lit(literal) if let Lit::Str(text) = &literal.lit => Some(unindent(&text.value())),
-        _ => None,
-    };
-    if let Some(lines) = attributes
-        .doc
-        .iter()
-        .map(literal)
-        .collect::<Option<Vec<_>>>()
-    {
+    let literals: Option<Vec<String>> = attributes.doc.iter().map(literal_line).collect();
+    if let Some(lines) = literals {
         return lines.join("\n").trim().to_token_stream();
     }
-    let lines = attributes.doc.iter().map(|line| {
-        literal(line).map_or_else(|| line.to_token_stream(), ToTokens::into_token_stream)
+    // A line such as `include_str!(..)` has no text until the compiler expands it.
+    let lines = attributes.doc.iter().map(|line| match literal_line(line) {
+        Some(text) => text.into_token_stream(),
+        None => line.to_token_stream(),
     });
     quote!(__structout::concat!(#(#lines, "\n"),*))
+}
+
+fn literal_line(line: &Expr) -> Option<String> {
+    match peel(line) {
+        Expr::Lit(literal) if let Lit::Str(text) = &literal.lit => Some(unindent(&text.value())),
+        _ => None,
+    }
 }
 
 /// Drops the space after `///`, and the margin of stars in a block comment.
 fn unindent(text: &str) -> String {
     if !text.contains('\n') {
-        return text.strip_prefix(' ').unwrap_or(text).trim_end().to_owned();
+        let line = text.strip_prefix(' ').unwrap_or(text);
+        return line.trim_end().to_owned();
     }
-    text.lines()
-        .map(|line| line.trim().trim_start_matches('*').trim_start())
-        .collect::<Vec<_>>()
-        .join("\n")
+    let lines: Vec<&str> = text.lines().map(without_margin).collect();
+    lines.join("\n")
+}
+
+fn without_margin(line: &str) -> &str {
+    line.trim().trim_start_matches('*').trim_start()
 }
