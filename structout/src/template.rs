@@ -38,7 +38,9 @@ impl Template {
             .into_iter()
             .map(|(name, value)| (name, value.to_string()))
             .collect();
-        let (mut text, mut slots, mut missing) = (String::new(), Vec::new(), Vec::new());
+        let mut text = String::new();
+        let mut slots = Vec::new();
+        let mut missing = Vec::new();
         let mut rest = self.0.trim_start_matches('\u{feff}');
         while let Some(at) = rest.find('{') {
             text.push_str(&rest[..at]);
@@ -50,9 +52,7 @@ impl Template {
                     None => missing.push(name),
                 }
                 rest = after;
-            } else if let Some((name, after)) = rest.strip_prefix('{').and_then(parameter)
-                && let Some(after) = after.strip_prefix('}')
-            {
+            } else if let Some((name, after)) = escaped_parameter(rest) {
                 text.extend(["{", name, "}"]);
                 rest = after;
             } else {
@@ -64,20 +64,28 @@ impl Template {
         }
         missing.sort_unstable();
         missing.dedup();
-        Err(Error::new(
-            ErrorKind::Config,
-            format_args!(
-                "the template needs a value for {{{}}}",
-                missing.join("}, {")
-            ),
-        ))
+        let names = missing.join("}, {");
+        let message = format!("the template needs a value for {{{names}}}");
+        Err(Error::new(ErrorKind::Config, message))
     }
 }
 
 /// Splits `name}rest`.
 fn parameter(text: &str) -> Option<(&str, &str)> {
-    let (name, after) =
-        text.split_at(text.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.'))?);
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        .then_some((name, after.strip_prefix('}')?))
+    let can_start_name = |c: char| c.is_alphabetic() || c == '_';
+    let can_be_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
+    if !text.starts_with(can_start_name) {
+        return None;
+    }
+    let name_end = text.find(|c| !can_be_in_name(c))?;
+    let (name, after_name) = text.split_at(name_end);
+    let rest = after_name.strip_prefix('}')?;
+    Some((name, rest))
+}
+
+/// Splits `{name}}rest`.
+fn escaped_parameter(text: &str) -> Option<(&str, &str)> {
+    let (name, after) = parameter(text.strip_prefix('{')?)?;
+    let rest = after.strip_prefix('}')?;
+    Some((name, rest))
 }

@@ -22,25 +22,20 @@ pub(super) fn token<'a>(settings: &'a Value, name: &str) -> &'a Value {
 impl ChatTemplate {
     /// `separate` is the content of `chat_template.jinja`, where newer models keep it.
     pub fn new(settings: &Value, separate: Option<String>) -> Result<Self, Error> {
-        let embedded = match &settings["chat_template"] {
-            Value::Array(named) => named
-                .iter()
-                .find(|entry| entry["name"] == "default")
-                .map_or(&Value::Null, |entry| &entry["template"]),
-            only => only,
+        let embedded = embedded_source(settings).map(str::to_owned);
+        let Some(source) = separate.or(embedded) else {
+            return Err(unusable(
+                "it has no chat template: use an instruction-tuned model",
+            ));
         };
-        let source = separate
-            .or(embedded.as_str().map(str::to_owned))
-            .ok_or_else(|| unusable("it has no chat template: use an instruction-tuned model"))?;
         let bad = |error| unusable(format_args!("its chat template: {error}"));
+        let syntax = SyntaxConfig::builder()
+            .trim_blocks(true)
+            .lstrip_blocks(true)
+            .build()
+            .map_err(bad)?;
         let mut environment = Environment::new();
-        environment.set_syntax(
-            SyntaxConfig::builder()
-                .trim_blocks(true)
-                .lstrip_blocks(true)
-                .build()
-                .map_err(bad)?,
-        );
+        environment.set_syntax(syntax);
         environment
             .set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
         environment.add_function("raise_exception", |why: String| {
@@ -62,23 +57,17 @@ impl ChatTemplate {
         request: &Request,
         shield: impl Fn(&str) -> String,
     ) -> Result<String, Error> {
-        let turns = request.messages.iter().map(|message| {
-            (
-                if message.role == Role::User {
-                    "user"
-                } else {
-                    "assistant"
-                },
-                &message.text,
-            )
-        });
-        let all = request
-            .system
-            .iter()
-            .map(|system| ("system", system))
-            .chain(turns);
+        let turn = |role: &str, text: &str| json!({"role": role, "content": shield(text)});
+        let mut turns = Vec::new();
+        if let Some(system) = &request.system {
+            turns.push(turn("system", system));
+        }
+        for message in &request.messages {
+            let role = role_name(message.role)?;
+            turns.push(turn(role, &message.text));
+        }
         let context = json!({
-            "messages": all.map(|(role, text)| json!({"role": role, "content": shield(text)})).collect::<Value>(),
+            "messages": turns,
             "add_generation_prompt": true,
             // The grammar leaves no room for Qwen3's reasoning.
             "enable_thinking": false,
@@ -95,5 +84,27 @@ impl ChatTemplate {
                 format_args!("the model's chat template refuses the conversation: {error}"),
             )
         })
+    }
+}
+
+/// The template in `tokenizer_config.json`, which may hold several by name.
+fn embedded_source(settings: &Value) -> Option<&str> {
+    match &settings["chat_template"] {
+        Value::Array(named) => {
+            let default = named.iter().find(|entry| entry["name"] == "default")?;
+            default["template"].as_str()
+        }
+        only => only.as_str(),
+    }
+}
+
+fn role_name(role: Role) -> Result<&'static str, Error> {
+    match role {
+        Role::User => Ok("user"),
+        Role::Assistant => Ok("assistant"),
+        _ => Err(Error::new(
+            ErrorKind::BadRequest,
+            format_args!("the local model does not know the role {role:?}"),
+        )),
     }
 }

@@ -52,11 +52,9 @@ impl Config {
         if config.use_sliding_window {
             return Err(unusable("sliding-window attention is not supported"));
         }
-        if config.num_attention_heads == 0
-            || !config
-                .num_attention_heads
-                .is_multiple_of(config.key_value_heads())
-        {
+        let heads = config.num_attention_heads;
+        let heads_fit = heads > 0 && heads.is_multiple_of(config.key_value_heads());
+        if !heads_fit {
             return Err(unusable(
                 "config.json: its numbers of attention heads do not fit together",
             ));
@@ -84,18 +82,13 @@ impl Config {
         let plain = (0..size)
             .step_by(2)
             .map(|index| theta.powf(-(index as f32) / size as f32));
-        match rope.map(|rope| {
-            (
-                rope,
-                rope.rope_type
-                    .as_deref()
-                    .or(rope.r#type.as_deref())
-                    .unwrap_or("default"),
-            )
-        }) {
-            None | Some((_, "default")) => Ok(plain.collect()),
-            Some((rope, "llama3")) => Ok(plain.map(|frequency| rope.stretch(frequency)).collect()),
-            Some((_, other)) => Err(unusable(format_args!(
+        let Some(rope) = rope else {
+            return Ok(plain.collect());
+        };
+        match rope.kind() {
+            "default" => Ok(plain.collect()),
+            "llama3" => Ok(plain.map(|frequency| rope.stretch(frequency)).collect()),
+            other => Err(unusable(format_args!(
                 "RoPE scaling of type {other} is not supported"
             ))),
         }
@@ -103,12 +96,15 @@ impl Config {
 }
 
 impl Rope {
-    /// Llama 3 slows the low frequencies by `factor`, keeps the high ones, and blends those between.
+    fn kind(&self) -> &str {
+        let named = self.rope_type.as_deref().or(self.r#type.as_deref());
+        named.unwrap_or("default")
+    }
+
+    /// Llama 3 slows the low frequencies by `factor`, keeps the high ones, and blends the rest.
     fn stretch(&self, frequency: f32) -> f32 {
-        let (low, high) = (
-            self.low_freq_factor.unwrap_or(1.0),
-            self.high_freq_factor.unwrap_or(4.0),
-        );
+        let low = self.low_freq_factor.unwrap_or(1.0);
+        let high = self.high_freq_factor.unwrap_or(4.0);
         let turns = self.original_max_position_embeddings.unwrap_or(8192.0) * frequency / TAU;
         let kept = ((turns - low) / (high - low)).clamp(0.0, 1.0);
         frequency * (kept + (1.0 - kept) / self.factor.unwrap_or(8.0))

@@ -27,40 +27,33 @@ pub(super) struct Engine {
 
 impl Engine {
     pub fn load(folder: &Path, is_quantized: bool) -> Result<Self, Error> {
-        let (json, settings) = (
-            read_json(&folder.join("config.json"))?,
-            read_json(&folder.join("tokenizer_config.json"))?,
-        );
+        let json = read_json(&folder.join("config.json"))?;
+        let settings = read_json(&folder.join("tokenizer_config.json"))?;
         let config = Config::new(&json)?;
-        let template = ChatTemplate::new(
-            &settings,
-            std::fs::read_to_string(folder.join("chat_template.jinja")).ok(),
-        )?;
+        let separate_template = std::fs::read_to_string(folder.join("chat_template.jinja")).ok();
+        let template = ChatTemplate::new(&settings, separate_template)?;
 
         let mut ends = vec![token(&settings, "eos_token"), &json["eos_token_id"]];
-        ends.extend(json["eos_token_id"].as_array().into_iter().flatten());
-        let vocabulary = Arc::new(Vocabulary::new(
-            &read_json(&folder.join("tokenizer.json"))?,
-            &ends,
-        )?);
+        if let Some(ids) = json["eos_token_id"].as_array() {
+            ends.extend(ids);
+        }
+        let tokenizer = read_json(&folder.join("tokenizer.json"))?;
+        let vocabulary = Arc::new(Vocabulary::new(&tokenizer, &ends)?);
+        // As JSON it is large, and the weights are about to need the memory.
+        drop(tokenizer);
         let mut grammars =
             ParserFactory::new_simple(&(vocabulary.clone() as TokEnv)).map_err(unusable)?;
         grammars.quiet();
 
         let mut tensors = HashMap::new();
-        for path in weight_files(folder)?.iter().map(|name| folder.join(name)) {
-            tensors.extend(
-                candle_core::safetensors::load(&path, &Device::Cpu)
-                    .map_err(|error| file_error(&path, error))?,
-            );
+        for name in &weight_files(folder)? {
+            let path = folder.join(name);
+            let loaded = candle_core::safetensors::load(&path, &Device::Cpu);
+            tensors.extend(loaded.map_err(|error| file_error(&path, error))?);
         }
-        let transformer = Transformer::new(
-            &config,
-            &config.rotary_frequencies()?,
-            tensors,
-            is_quantized,
-        )
-        .map_err(unusable)?;
+        let frequencies = config.rotary_frequencies()?;
+        let transformer =
+            Transformer::new(&config, &frequencies, tensors, is_quantized).map_err(unusable)?;
         Ok(Self {
             transformer,
             vocabulary,
@@ -84,13 +77,18 @@ impl Engine {
             Output::Native(schema) | Output::Tool(schema) => {
                 serde_json::from_str(&schema.json).map_err(|error| refused(&error))?
             }
+            _ => {
+                let why = "the local model does not know this kind of output";
+                return Err(Error::new(ErrorKind::UnsupportedMode, why));
+            }
         };
         // Unbounded, a model can write white space without end. With none, a small one often
         // leaves a list empty.
         schema["x-guidance"] = json!({"whitespace_pattern": "[ \n]{1,20}"});
+        let grammar = TopLevelGrammar::from_json_schema(schema);
         let parser = self
             .grammars
-            .create_parser(TopLevelGrammar::from_json_schema(schema))
+            .create_parser(grammar)
             .map_err(|error| refused(&error))?;
         Ok(Some(Matcher::new(Ok(parser))))
     }

@@ -22,10 +22,11 @@ type Reader = UnboundedSender<Result<Chunk, Error>>;
 /// Sends the text to `reader` as it is written, and returns the end.
 pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
     let prompt = prompt_tokens(engine, request)?;
-    let limit = request
+    let asked = request
         .max_tokens
-        .map_or(DEFAULT_MAX_TOKENS, |limit| limit as usize)
-        .min(engine.context_len - prompt.len());
+        .map_or(DEFAULT_MAX_TOKENS, |limit| limit as usize);
+    let room = engine.context_len - prompt.len();
+    let limit = asked.min(room);
     let input_tokens = prompt.len() as u64;
     let mut generation = Generation {
         engine,
@@ -36,7 +37,8 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
         unsent: Vec::new(),
         written: 0,
     };
-    let stop = generation.write(limit, request.temperature.unwrap_or(0.0) as f32)?;
+    let temperature = request.temperature.unwrap_or(0.0) as f32;
+    let stop = generation.write(limit, temperature)?;
     Ok(Chunk::End {
         stop,
         usage: Usage::new(input_tokens, generation.written as u64),
@@ -44,11 +46,11 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
 }
 
 fn prompt_tokens(engine: &Engine, request: &Request) -> Result<Vec<u32>, Error> {
-    if request
+    let has_attachments = request
         .messages
         .iter()
-        .any(|message| !message.attachments.is_empty())
-    {
+        .any(|message| !message.attachments.is_empty());
+    if has_attachments {
         return Err(Error::new(
             ErrorKind::BadRequest,
             "the local model reads only text, and no images or PDFs",
@@ -57,20 +59,22 @@ fn prompt_tokens(engine: &Engine, request: &Request) -> Result<Vec<u32>, Error> 
     let text = engine
         .template
         .render(request, |text| engine.vocabulary.shield(text))?;
-    let tokens = (text.len() / MAX_TOKEN_BYTES < engine.context_len)
-        .then(|| engine.vocabulary.encode(&text))
-        .transpose()?;
-    tokens
-        .filter(|tokens| tokens.len() < engine.context_len)
-        .ok_or_else(|| {
-            Error::new(
-                ErrorKind::ContextTooLong,
-                format_args!(
-                    "the prompt does not fit the model's context of {} tokens",
-                    engine.context_len
-                ),
-            )
-        })
+    let fewest_tokens = text.len() / MAX_TOKEN_BYTES;
+    if fewest_tokens >= engine.context_len {
+        return Err(too_long(engine.context_len));
+    }
+    let tokens = engine.vocabulary.encode(&text)?;
+    if tokens.len() >= engine.context_len {
+        return Err(too_long(engine.context_len));
+    }
+    Ok(tokens)
+}
+
+fn too_long(context_len: usize) -> Error {
+    Error::new(
+        ErrorKind::ContextTooLong,
+        format_args!("the prompt does not fit the model's context of {context_len} tokens"),
+    )
 }
 
 struct Generation<'a> {
@@ -89,97 +93,90 @@ impl Generation<'_> {
     fn write(&mut self, limit: usize, temperature: f32) -> Result<Stop, Error> {
         loop {
             // What the grammar leaves no choice in costs no step of its own.
-            for token in self
-                .matcher
-                .as_mut()
-                .map(Matcher::consume_ff_tokens)
-                .unwrap_or_default()
-            {
+            let forced = self.matcher.as_mut().map(Matcher::consume_ff_tokens);
+            for token in forced.unwrap_or_default() {
                 if self.written == limit {
                     return Ok(Stop::CutOff);
                 }
                 self.emit(token);
             }
-            match &self.matcher {
-                Some(matcher) if let Some(error) = matcher.get_error() => {
+            if let Some(matcher) = &self.matcher {
+                if let Some(error) = matcher.get_error() {
                     return Err(failed(error));
                 }
-                Some(matcher) if matcher.is_stopped() => return Ok(Stop::Done),
-                _ if self.written == limit => return Ok(Stop::CutOff),
-                _ => {}
+                if matcher.is_stopped() {
+                    return Ok(Stop::Done);
+                }
+            }
+            if self.written == limit {
+                return Ok(Stop::CutOff);
             }
             let token = self.choose(temperature)?;
             if self.engine.vocabulary.is_end(token) {
                 return Ok(Stop::Done);
             }
-            self.matcher
-                .as_mut()
-                .map_or(Ok(()), |matcher| matcher.consume_token(token))
-                .map_err(failed)?;
+            if let Some(matcher) = &mut self.matcher {
+                matcher.consume_token(token).map_err(failed)?;
+            }
             self.emit(token);
         }
     }
 
-    fn choose(&mut self, temperature: f32) -> Result<u32, Error> {
-        let mut state = None;
-        for tokens in std::mem::take(&mut self.unread).chunks(STEP) {
+    /// Reads the unread tokens, and returns the score of each token as the next one.
+    fn next_logits(&mut self) -> Result<Vec<f32>, Error> {
+        let transformer = &self.engine.transformer;
+        let unread = std::mem::take(&mut self.unread);
+        let mut last_state = None;
+        for tokens in unread.chunks(STEP) {
             if self.reader.is_closed() {
                 return Err(failed("the call was dropped"));
             }
-            state = Some(
-                self.engine
-                    .transformer
-                    .read(tokens, &mut self.memory)
-                    .map_err(failed)?,
-            );
+            let state = transformer.read(tokens, &mut self.memory).map_err(failed)?;
+            last_state = Some(state);
         }
-        let logits = self
-            .engine
-            .transformer
-            .logits(&state.ok_or_else(|| failed("the prompt is empty"))?)
-            .map_err(failed)?;
-        let mask = self
-            .matcher
-            .as_mut()
-            .map(Matcher::compute_mask_or_eos)
-            .transpose()
-            .map_err(failed)?;
+        let state = last_state.ok_or_else(|| failed("the prompt is empty"))?;
+        transformer.logits(&state).map_err(failed)
+    }
+
+    fn choose(&mut self, temperature: f32) -> Result<u32, Error> {
+        let logits = self.next_logits()?;
+        let mask = match &mut self.matcher {
+            Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(failed)?),
+            None => None,
+        };
+        let is_allowed = |token: u32| mask.as_ref().is_none_or(|mask| mask.is_allowed(token));
         // The weights may have more rows than the tokenizer has tokens.
         let known = (0..self.engine.vocabulary.len()).zip(logits);
-        let allowed =
-            known.filter(|(token, _)| mask.as_ref().is_none_or(|mask| mask.is_allowed(*token)));
-        // The largest score after adding Gumbel noise is a sample from the softmax.
-        let noise = || {
-            if temperature > 0.0 {
-                -temperature * (-fastrand::f32().ln()).ln()
-            } else {
-                0.0
-            }
-        };
-        let best = allowed
-            .map(|(token, logit)| (token, logit + noise()))
-            .max_by(|a, b| a.1.total_cmp(&b.1));
-        best.map(|(token, _)| token)
-            .ok_or_else(|| failed("the grammar allows no token"))
+        let allowed = known.filter(|(token, _)| is_allowed(*token));
+        let scored = allowed.map(|(token, logit)| (token, logit + gumbel_noise(temperature)));
+        match scored.max_by(|(_, left), (_, right)| left.total_cmp(right)) {
+            Some((best, _)) => Ok(best),
+            None => Err(failed("the grammar allows no token")),
+        }
     }
 
     fn emit(&mut self, token: u32) {
         self.written += 1;
         self.unread.push(token);
         self.unsent.extend(self.engine.vocabulary.bytes(token));
-        let unfinished = self
-            .unsent
-            .utf8_chunks()
-            .last()
-            .map_or(0, |chunk| chunk.invalid().len());
-        let ready: Vec<u8> = self
-            .unsent
-            .drain(..self.unsent.len() - unfinished)
-            .collect();
-        if !ready.is_empty() {
-            _ = self.reader.send(Ok(Chunk::Text(
-                String::from_utf8_lossy(&ready).into_owned(),
-            )));
+        let last_chunk = self.unsent.utf8_chunks().last();
+        let unfinished = last_chunk.map_or(0, |chunk| chunk.invalid().len());
+        let ready = self.unsent.len() - unfinished;
+        if ready == 0 {
+            return;
         }
+        let text = String::from_utf8_lossy(&self.unsent[..ready]).into_owned();
+        self.unsent.drain(..ready);
+        _ = self.reader.send(Ok(Chunk::Text(text)));
+    }
+}
+
+/// The largest score after adding this noise is a sample from the softmax.
+fn gumbel_noise(temperature: f32) -> f32 {
+    if temperature > 0.0 {
+        let exponential = -fastrand::f32().ln();
+        -temperature * exponential.ln()
+    } else {
+        0.0
     }
 }

@@ -67,13 +67,10 @@ impl Local {
 
     async fn engine(&self) -> Result<&Arc<Mutex<Engine>>, Error> {
         let load = || async {
-            let (folder, is_quantized) = (
-                download::folder_of(&self.model, self.shows_progress).await?,
-                self.is_quantized,
-            );
-            let engine = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized))
-                .await
-                .map_err(failed)??;
+            let folder = download::folder_of(&self.model, self.shows_progress).await?;
+            let is_quantized = self.is_quantized;
+            let loading = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized));
+            let engine = loading.await.map_err(failed)??;
             Ok(Arc::new(Mutex::new(engine)))
         };
         self.engine.get_or_try_init(load).await
@@ -84,9 +81,11 @@ impl Local {
         let (sender, receiver) = mpsc::unbounded_channel();
         match self.engine().await {
             Ok(engine) => {
-                let (engine, request) = (engine.clone().lock_owned().await, request.clone());
+                let engine = engine.clone().lock_owned().await;
+                let request = request.clone();
                 tokio::task::spawn_blocking(move || {
-                    sender.send(generation::run(&engine, &request, &sender))
+                    let end = generation::run(&engine, &request, &sender);
+                    _ = sender.send(end);
                 });
             }
             Err(error) => _ = sender.send(Err(error)),
@@ -109,7 +108,9 @@ impl Provider for Local {
 
     fn profile(&self) -> Profile {
         let mut profile = Profile::new("local", &self.model);
-        (profile.dialect, profile.native, profile.json) = (Dialect::Local, true, true);
+        profile.dialect = Dialect::Local;
+        profile.native = true;
+        profile.json = true;
         profile
     }
 }

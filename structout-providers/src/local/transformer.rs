@@ -37,6 +37,16 @@ struct Layer {
     feed_out: Linear,
 }
 
+impl Layer {
+    fn feed_forward(&self, input: &Tensor) -> Result<Tensor> {
+        let both = self.feed_in.forward(input)?;
+        let half = both.dim(1)? / 2;
+        let gate = both.narrow(1, 0, half)?.silu()?;
+        let gated = (gate * both.narrow(1, half, half)?)?;
+        self.feed_out.forward(&gated)
+    }
+}
+
 struct Linear {
     weight: QMatMul,
     bias: Option<Tensor>,
@@ -46,12 +56,12 @@ struct Linear {
 
 impl Linear {
     fn forward(&self, input: &Tensor) -> Result<Tensor> {
-        let product = self
-            .weight
-            .forward(&input.pad_with_zeros(1, 0, self.padding)?)?;
-        self.bias
-            .as_ref()
-            .map_or(Ok(product.clone()), |bias| product.broadcast_add(bias))
+        let padded = input.pad_with_zeros(1, 0, self.padding)?;
+        let product = self.weight.forward(&padded)?;
+        match &self.bias {
+            Some(bias) => product.broadcast_add(bias),
+            None => Ok(product),
+        }
     }
 }
 
@@ -100,16 +110,16 @@ impl Weights {
         } else {
             0
         };
-        let weight = match self.is_quantized {
-            true => QMatMul::from_qtensor(QTensor::quantize(
-                &weight.pad_with_zeros(1, 0, padding)?,
-                GgmlDType::Q8_0,
-            )?)?,
-            false => QMatMul::Tensor(weight),
+        let weight = if self.is_quantized {
+            let padded = weight.pad_with_zeros(1, 0, padding)?;
+            QMatMul::from_qtensor(QTensor::quantize(&padded, GgmlDType::Q8_0)?)?
+        } else {
+            QMatMul::Tensor(weight)
         };
+        let bias = biases.map(|biases| Tensor::cat(&biases, 0)).transpose()?;
         Ok(Linear {
             weight,
-            bias: biases.map(|biases| Tensor::cat(&biases, 0)).transpose()?,
+            bias,
             padding,
         })
     }
@@ -162,11 +172,12 @@ impl Transformer {
             tensors,
             is_quantized,
         };
+        let layers = (0..config.num_hidden_layers)
+            .map(|index| weights.layer(index))
+            .collect::<Result<Vec<_>>>()?;
         Ok(Self {
             embeddings,
-            layers: (0..config.num_hidden_layers)
-                .map(|index| weights.layer(index))
-                .collect::<Result<_>>()?,
+            layers,
             final_norm: weights.required("model.norm.weight")?,
             head: weights.linear("", &["lm_head"])?,
             frequencies: Tensor::from_slice(frequencies, (1, frequencies.len()), &Device::Cpu)?,
@@ -187,25 +198,18 @@ impl Transformer {
     /// Reads more tokens, and returns the state after the last.
     pub fn read(&self, tokens: &[u32], memory: &mut Memory) -> Result<Tensor> {
         let positions = self.positions(memory.len, tokens.len())?;
+        let ids = Tensor::new(tokens, &Device::Cpu)?;
         let mut state = self
             .embeddings
-            .index_select(&Tensor::new(tokens, &Device::Cpu)?, 0)?
+            .index_select(&ids, 0)?
             .to_dtype(DType::F32)?;
         for (layer, cache) in self.layers.iter().zip(&mut memory.layers) {
-            state = (self.attend(
-                layer,
-                &rms_norm(&state, &layer.attention_norm, self.epsilon)?,
-                &positions,
-                cache,
-            )? + state)?;
-            let both = layer
-                .feed_in
-                .forward(&rms_norm(&state, &layer.feed_norm, self.epsilon)?)?;
-            let half = both.dim(1)? / 2;
-            state = (layer
-                .feed_out
-                .forward(&(both.narrow(1, 0, half)?.silu()? * both.narrow(1, half, half)?)?)?
-                + state)?;
+            let normalised = rms_norm(&state, &layer.attention_norm, self.epsilon)?;
+            let attended = self.attend(layer, &normalised, &positions, cache)?;
+            state = (attended + state)?;
+            let normalised = rms_norm(&state, &layer.feed_norm, self.epsilon)?;
+            let fed = layer.feed_forward(&normalised)?;
+            state = (fed + state)?;
         }
         memory.len += tokens.len();
         state.narrow(0, tokens.len() - 1, 1)
@@ -213,23 +217,21 @@ impl Transformer {
 
     /// The score of each token as the next one.
     pub fn logits(&self, state: &Tensor) -> Result<Vec<f32>> {
-        self.head
-            .forward(&rms_norm(state, &self.final_norm, self.epsilon)?)?
-            .flatten_all()?
-            .to_vec1()
+        let normalised = rms_norm(state, &self.final_norm, self.epsilon)?;
+        let scores = self.head.forward(&normalised)?;
+        scores.flatten_all()?.to_vec1()
     }
 
     fn positions(&self, start: usize, count: usize) -> Result<Positions> {
         let end = start + count;
-        let angles = Tensor::arange(start as f32, end as f32, &Device::Cpu)?
-            .unsqueeze(1)?
-            .broadcast_mul(&self.frequencies)?;
-        let hides_future = (start..end).flat_map(|row| {
-            (0..end).map(move |column| if column > row { f32::NEG_INFINITY } else { 0.0 })
-        });
-        let mask = (count > 1)
-            .then(|| Tensor::from_iter(hides_future, &Device::Cpu)?.reshape((count, end)))
-            .transpose()?;
+        let places = Tensor::arange(start as f32, end as f32, &Device::Cpu)?;
+        let angles = places.unsqueeze(1)?.broadcast_mul(&self.frequencies)?;
+        // A single token has no future to hide.
+        let mask = if count > 1 {
+            Some(future_mask(start, end)?)
+        } else {
+            None
+        };
         Ok(Positions {
             cos: angles.cos()?,
             sin: angles.sin()?,
@@ -244,38 +246,55 @@ impl Transformer {
         positions: &Positions,
         cache: &mut KvCache,
     ) -> Result<Tensor> {
-        let (count, size, shared) = (input.dim(0)?, self.head_size, self.key_value_heads);
-        let all = layer
-            .attention_in
-            .forward(input)?
-            .reshape((count, self.heads + 2 * shared, size))?
-            .transpose(0, 1)?
-            .contiguous()?;
-        let rotated = |heads: Tensor, norm: &Option<Tensor>| {
-            let heads = norm.as_ref().map_or(Ok(heads.clone()), |norm| {
-                rms_norm(&heads, norm, self.epsilon)
-            })?;
-            candle_nn::rotary_emb::rope(&heads.unsqueeze(0)?, &positions.cos, &positions.sin)?
-                .squeeze(0)
-        };
-        let queries = rotated(all.narrow(0, 0, self.heads)?, &layer.query_norm)?;
-        let keys = rotated(all.narrow(0, self.heads, shared)?, &layer.key_norm)?;
-        let (keys, values) = cache.append(&keys, &all.narrow(0, self.heads + shared, shared)?)?;
+        let count = input.dim(0)?;
+        let size = self.head_size;
+        let shared = self.key_value_heads;
+        let projected = layer.attention_in.forward(input)?;
+        let by_token = projected.reshape((count, self.heads + 2 * shared, size))?;
+        let by_head = by_token.transpose(0, 1)?.contiguous()?;
+        let queries = by_head.narrow(0, 0, self.heads)?;
+        let keys = by_head.narrow(0, self.heads, shared)?;
+        let values = by_head.narrow(0, self.heads + shared, shared)?;
+        let queries = self.rotate(queries, layer.query_norm.as_ref(), positions)?;
+        let keys = self.rotate(keys, layer.key_norm.as_ref(), positions)?;
+        let (keys, values) = cache.append(&keys, &values)?;
 
+        let scaled = (queries * (size as f64).powf(-0.5))?;
         // Heads that share keys are stacked as rows, so the keys need not be repeated.
-        let queries = (queries * (size as f64).powf(-0.5))?.reshape((shared, (), size))?;
-        let mut scores = queries.matmul(&keys.t()?)?;
+        let stacked = scaled.reshape((shared, (), size))?;
+        let mut scores = stacked.matmul(&keys.t()?)?;
         if let Some(mask) = &positions.mask {
-            scores = scores
-                .reshape((self.heads, count, scores.dim(D::Minus1)?))?
-                .broadcast_add(mask)?
-                .reshape(scores.shape())?;
+            let unstacked = scores.reshape((self.heads, count, scores.dim(D::Minus1)?))?;
+            let masked = unstacked.broadcast_add(mask)?;
+            scores = masked.reshape(scores.shape())?;
         }
-        let mixed = softmax_last_dim(&scores)?
-            .matmul(&values)?
-            .reshape((self.heads, count, size))?;
-        layer
-            .attention_out
-            .forward(&mixed.transpose(0, 1)?.reshape((count, self.heads * size))?)
+        let shares = softmax_last_dim(&scores)?;
+        let mixed = shares.matmul(&values)?.reshape((self.heads, count, size))?;
+        let joined = mixed.transpose(0, 1)?.reshape((count, self.heads * size))?;
+        layer.attention_out.forward(&joined)
     }
+
+    /// Turns queries or keys by the angles of their positions.
+    fn rotate(
+        &self,
+        heads: Tensor,
+        norm: Option<&Tensor>,
+        positions: &Positions,
+    ) -> Result<Tensor> {
+        let heads = match norm {
+            Some(norm) => rms_norm(&heads, norm, self.epsilon)?,
+            None => heads,
+        };
+        let batch = heads.unsqueeze(0)?;
+        let rotated = candle_nn::rotary_emb::rope(&batch, &positions.cos, &positions.sin)?;
+        rotated.squeeze(0)
+    }
+}
+
+/// What to add to the scores of the tokens from `start` to `end`, so that none sees a later one.
+fn future_mask(start: usize, end: usize) -> Result<Tensor> {
+    let cells = (start..end).flat_map(|row| {
+        (0..end).map(move |column| if column > row { f32::NEG_INFINITY } else { 0.0 })
+    });
+    Tensor::from_iter(cells, &Device::Cpu)?.reshape((end - start, end))
 }

@@ -27,58 +27,45 @@ impl Vocabulary {
             .map_err(|error| bad(&error))?;
         let bytes =
             llguidance::token_bytes_from_tokenizer_json(json).map_err(|error| bad(&error))?;
-        let id = |end: &&Value| {
-            end.as_str().map_or_else(
-                || u32::try_from(end.as_u64()?).ok(),
-                |text| tokenizer.token_to_id(text),
-            )
-        };
         let ends: Vec<_> = ends
             .iter()
-            .filter_map(id)
+            .filter_map(|end| token_id(&tokenizer, end))
             .filter(|id| (*id as usize) < bytes.len())
             .collect();
-        let first = *ends
-            .first()
-            .ok_or_else(|| unusable("it names no token that ends a reply"))?;
-        let trie = TokTrie::from(&TokRxInfo::new(bytes.len() as u32, first), &bytes)
-            .with_eos_tokens(&ends);
-        let added = tokenizer
-            .get_added_tokens_decoder()
-            .into_values()
-            .map(|token| token.content);
+        let Some(&first_end) = ends.first() else {
+            return Err(unusable("it names no token that ends a reply"));
+        };
+        let info = TokRxInfo::new(bytes.len() as u32, first_end);
+        let trie = TokTrie::from(&info, &bytes).with_eos_tokens(&ends);
+        let added = tokenizer.get_added_tokens_decoder().into_values();
+        let controls = added
+            .map(|token| token.content)
+            .filter(|text| is_control(text))
+            .collect();
         Ok(Self {
-            controls: added
-                .filter(|text| text.starts_with(['<', '[']) && text.len() > 1)
-                .collect(),
             tokenizer,
+            controls,
             trie,
         })
     }
 
     /// Marks a user's text so that nothing in it is read as a control token.
     pub fn shield(&self, text: &str) -> String {
-        let present = self
-            .controls
-            .iter()
-            .filter(|control| text.contains(*control));
-        present.fold(text.to_owned(), |text, control| {
-            text.replace(
-                control,
-                &format!("{}{BREAK}{}", &control[..1], &control[1..]),
-            )
-        })
+        let mut shielded = text.to_owned();
+        for control in &self.controls {
+            if text.contains(control) {
+                let (bracket, rest) = control.split_at(1);
+                shielded = shielded.replace(control, &format!("{bracket}{BREAK}{rest}"));
+            }
+        }
+        shielded
     }
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>, Error> {
         let mut tokens = Vec::new();
         for piece in text.split(BREAK) {
-            tokens.extend(
-                self.tokenizer
-                    .encode_fast(piece, false)
-                    .map_err(failed)?
-                    .get_ids(),
-            );
+            let encoding = self.tokenizer.encode_fast(piece, false).map_err(failed)?;
+            tokens.extend(encoding.get_ids());
         }
         Ok(tokens)
     }
@@ -99,6 +86,26 @@ impl Vocabulary {
             bytes => bytes,
         }
     }
+
+    /// Some tokenizers put a space in front, and forced text must stay exactly as it is.
+    fn encode_exactly(&self, text: &str) -> Vec<u32> {
+        match self.encode(&self.shield(text)) {
+            Ok(tokens) if self.trie.decode_raw(&tokens) == text.as_bytes() => tokens,
+            _ => self.trie.greedy_tokenize(text.as_bytes()),
+        }
+    }
+}
+
+/// The number of a token that is given by text or by number.
+fn token_id(tokenizer: &Tokenizer, token: &Value) -> Option<u32> {
+    match token.as_str() {
+        Some(text) => tokenizer.token_to_id(text),
+        None => u32::try_from(token.as_u64()?).ok(),
+    }
+}
+
+fn is_control(added_token: &str) -> bool {
+    added_token.starts_with(['<', '[']) && added_token.len() > 1
 }
 
 impl TokenizerEnv for Vocabulary {
@@ -107,14 +114,7 @@ impl TokenizerEnv for Vocabulary {
     }
 
     fn tokenize_bytes(&self, bytes: &[u8]) -> Vec<u32> {
-        // Some tokenizers put a space in front, and forced text must stay exactly as it is.
-        let exact = |text: &str| {
-            self.encode(&self.shield(text))
-                .ok()
-                .filter(|tokens| self.trie.decode_raw(tokens) == text.as_bytes())
-        };
-        self.trie.tokenize_with_greedy_fallback(bytes, |text| {
-            exact(text).unwrap_or_else(|| self.trie.greedy_tokenize(text.as_bytes()))
-        })
+        self.trie
+            .tokenize_with_greedy_fallback(bytes, |text| self.encode_exactly(text))
     }
 }

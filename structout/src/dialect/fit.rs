@@ -26,13 +26,15 @@ pub const fn unfit(root: &'static Shape, dialect: Dialect, dialect_name: &str) -
     let mut message = Message::new();
     message.push(dialect_name.as_bytes());
     message.push(b" cannot take `");
-    message.push(if walk.owner.is_empty() {
-        b"the root"
+    if walk.owner.is_empty() {
+        message.push(b"the root");
     } else {
-        walk.owner.as_bytes()
-    });
-    message.push(if walk.field.is_empty() { b"" } else { b"." });
-    message.push(walk.field.as_bytes());
+        message.push(walk.owner.as_bytes());
+    }
+    if !walk.field.is_empty() {
+        message.push(b".");
+        message.push(walk.field.as_bytes());
+    }
     message.push(b"`: ");
     message.push(why.as_bytes());
     Some(message)
@@ -66,15 +68,18 @@ impl Walk {
             Kind::Any if self.dialect.closes_objects() => return Some(FREE_FORM),
             Kind::Object(_) => return self.forms(shape, 0, shape.forms(), depth),
             Kind::Enum(choice) => {
-                let (mut index, mut form) = (0, 0);
+                let mut index = 0;
+                let mut form = 0;
                 while index < choice.variants.len() {
-                    let (variant, count) = (&choice.variants[index], shape.forms_of_variant(index));
+                    let variant = &choice.variants[index];
+                    let count = shape.forms_of_variant(index);
                     step!(match (choice.tagging, variant.payload) {
                         (Tagging::External, None) => self.name(variant.name),
                         (Tagging::Untagged, _) => self.visit(variant.untagged(), depth),
                         _ => self.forms(shape, form, count, depth),
                     });
-                    (index, form) = (index + 1, form + count);
+                    index += 1;
+                    form += count;
                 }
                 return None;
             }
@@ -93,26 +98,24 @@ impl Walk {
 
     const fn definition(&mut self, index: usize, depth: usize) -> Option<&'static str> {
         let entry = self.definitions.entries[index];
+        let is_open = entry.wanted && !entry.written;
         match self.dialect {
-            Dialect::Anthropic if entry.wanted && !entry.written => return Some(RECURSION),
-            Dialect::Gemini if entry.wanted && !entry.written => return Some(REQUIRED_RECURSION),
+            Dialect::Anthropic if is_open => return Some(RECURSION),
+            Dialect::Gemini if is_open => return Some(REQUIRED_RECURSION),
             _ if entry.wanted => return None,
             _ => {}
         }
-        let (outer, body) = ((self.owner, self.field), &entry.definition.body);
-        (self.owner, self.field) = (entry.definition.name, "");
+        let outer_owner = self.owner;
+        let outer_field = self.field;
+        self.owner = entry.definition.name;
+        self.field = "";
         self.definitions.entries[index].wanted = true;
         // Depth is counted in each definition anew, but a newtype is written in place.
-        step!(self.visit(
-            body,
-            if matches!(body.kind, Kind::Object(_) | Kind::Enum(_)) {
-                0
-            } else {
-                depth
-            }
-        ));
+        let depth = if entry.is_struct_or_enum() { 0 } else { depth };
+        step!(self.visit(&entry.definition.body, depth));
         self.definitions.entries[index].written = true;
-        (self.owner, self.field) = outer;
+        self.owner = outer_owner;
+        self.field = outer_field;
         None
     }
 

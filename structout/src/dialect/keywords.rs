@@ -41,11 +41,8 @@ impl Dialect {
     /// The value to send for a constraint on a value of JSON type `kind`, if the dialect takes it.
     pub(super) fn enforces(self, keyword: &str, value: &Json, kind: &str) -> Option<Json> {
         if self == Self::OpenAiCompatible {
-            return Self::Ollama.enforces(
-                keyword,
-                &Self::OpenAi.enforces(keyword, value, kind)?,
-                kind,
-            );
+            let for_openai = Self::OpenAi.enforces(keyword, value, kind)?;
+            return Self::Ollama.enforces(keyword, &for_openai, kind);
         }
         let size = value.as_number().map_or(f64::INFINITY, f64::abs);
         let text = value.as_str().unwrap_or_default();
@@ -54,6 +51,7 @@ impl Dialect {
             "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum"
         );
         let is_count = matches!(keyword, "minLength" | "maxLength" | "minItems" | "maxItems");
+        let is_small_bound = is_bound && size < MAX_GRAMMAR_BOUND;
         let takes = match (self, keyword) {
             (Self::Ollama, "pattern") => return pattern::for_llama(text).map(Json::String),
             (Self::Anthropic, "pattern") => pattern::is_simple(text),
@@ -72,12 +70,11 @@ impl Dialect {
             // `maxItems` is the usual cause of Gemini's "too many states".
             (Self::Gemini, _) => matches!(keyword, "minimum" | "maximum" | "minItems"),
             (Self::Ollama, _) => {
-                (is_bound && kind == "integer" && size < MAX_GRAMMAR_BOUND)
-                    || (is_count && size <= MAX_GRAMMAR_REPEATS)
+                let is_small_integer_bound = is_small_bound && kind == "integer";
+                let is_small_count = is_count && size <= MAX_GRAMMAR_REPEATS;
+                is_small_integer_bound || is_small_count
             }
-            (Self::Local, _) => {
-                (is_bound && size < MAX_GRAMMAR_BOUND) || is_count || keyword == "multipleOf"
-            }
+            (Self::Local, _) => is_small_bound || is_count || keyword == "multipleOf",
             (Self::Full | Self::OpenAiCompatible, _) => true,
         };
         takes.then(|| value.clone())

@@ -6,47 +6,45 @@ use std::str::Chars;
 
 /// No look-around and no back references.
 pub(super) fn is_regular(pattern: &str) -> bool {
-    let has_reference = pattern
-        .split('\\')
-        .skip(1)
-        .any(|rest| rest.starts_with(|c| matches!(c, '1'..='9' | 'k')));
-    !has_reference
-        && !["(?=", "(?!", "(?<=", "(?<!"]
-            .iter()
-            .any(|group| pattern.contains(group))
+    let mut escapes = pattern.split('\\').skip(1);
+    let has_reference = escapes.any(|rest| rest.starts_with(|c| matches!(c, '1'..='9' | 'k')));
+    let looks_around = contains_any(pattern, &["(?=", "(?!", "(?<=", "(?<!"]);
+    !has_reference && !looks_around
 }
 
 /// Regular, with no word boundaries and no large repetition.
 pub(super) fn is_simple(pattern: &str) -> bool {
-    let mut counts = pattern
-        .split('{')
-        .skip(1)
-        .filter_map(|rest| rest.split_once('}'))
-        .flat_map(|(counts, _)| counts.split(','));
-    is_regular(pattern)
-        && !["\\b", "\\B", "\\p", "\\P"]
-            .iter()
-            .any(|escape| pattern.contains(escape))
-        && counts.all(|count| count.parse::<f64>().unwrap_or(0.0) <= MAX_GRAMMAR_REPEATS)
+    let has_rare_escape = contains_any(pattern, &["\\b", "\\B", "\\p", "\\P"]);
+    is_regular(pattern) && !has_rare_escape && has_only_small_counts(pattern)
+}
+
+fn contains_any(pattern: &str, parts: &[&str]) -> bool {
+    parts.iter().any(|part| pattern.contains(part))
+}
+
+fn has_only_small_counts(pattern: &str) -> bool {
+    let after_braces = pattern.split('{').skip(1);
+    let braced = after_braces.filter_map(|rest| rest.split_once('}'));
+    let mut counts = braced.flat_map(|(counts, _)| counts.split(','));
+    counts.all(|count| count.parse::<f64>().unwrap_or(0.0) <= MAX_GRAMMAR_REPEATS)
 }
 
 /// The pattern in the few constructs that llama.cpp is known to compile, if it can be put so.
 /// Anything else may crash the server, or make it drop its whole grammar.
 pub(super) fn for_llama(pattern: &str) -> Option<String> {
-    let mut chars = pattern
-        .strip_prefix('^')?
-        .strip_suffix('$')?
-        .chars()
-        .peekable();
+    let unanchored = pattern.strip_prefix('^')?.strip_suffix('$')?;
+    let mut chars = unanchored.chars().peekable();
     let (body, _) = sequence(&mut chars, 0)?;
-    chars.peek().is_none().then(|| format!("^{body}$"))
+    let is_whole = chars.peek().is_none();
+    is_whole.then(|| format!("^{body}$"))
 }
 
 type Cursor<'a> = Peekable<Chars<'a>>;
 
 /// Terms up to a `|` or `)`, and whether any of them repeats.
 fn sequence(chars: &mut Cursor<'_>, depth: usize) -> Option<(String, bool)> {
-    let (mut out, mut repeats) = (String::new(), false);
+    let mut out = String::new();
+    let mut repeats = false;
     while let Some(c) = chars.next_if(|c| !matches!(c, '|' | ')')) {
         let (atom, inner_repeats) = match c {
             '(' if depth < 8 => group(chars, depth + 1)?,
@@ -56,7 +54,8 @@ fn sequence(chars: &mut Cursor<'_>, depth: usize) -> Option<(String, bool)> {
             _ => return None,
         };
         let quantifier = quantifier(chars)?;
-        if inner_repeats && !matches!(&*quantifier, "" | "?") {
+        let nests_repetition = inner_repeats && !matches!(&*quantifier, "" | "?");
+        if nests_repetition {
             return None;
         }
         repeats |= inner_repeats || !quantifier.is_empty();
@@ -69,7 +68,8 @@ fn group(chars: &mut Cursor<'_>, depth: usize) -> Option<(String, bool)> {
     if chars.next_if_eq(&'?').is_some() {
         chars.next_if_eq(&':')?;
     }
-    let (mut branches, mut repeats) = (Vec::new(), false);
+    let mut branches = Vec::new();
+    let mut repeats = false;
     loop {
         let (branch, branch_repeats) = sequence(chars, depth)?;
         branches.push(branch);
@@ -83,33 +83,43 @@ fn group(chars: &mut Cursor<'_>, depth: usize) -> Option<(String, bool)> {
 /// The members of a class. The grammar writes raw JSON, so a class must not reach a quote or a
 /// backslash, which rules out negation and ranges over punctuation.
 fn class(chars: &mut Cursor<'_>) -> Option<String> {
-    let (mut members, mut has_hyphen) = (String::new(), false);
+    let mut members = String::new();
+    let mut has_hyphen = false;
     loop {
         match chars.next()? {
             ']' => {
-                return Some(members + if has_hyphen { "-" } else { "" })
-                    .filter(|members| !members.is_empty());
+                if has_hyphen {
+                    members.push('-');
+                }
+                return (!members.is_empty()).then_some(members);
             }
             '-' if members.is_empty() || chars.peek() == Some(&']') => has_hyphen = true,
             '\\' => match &*escape(chars)? {
                 "-" => has_hyphen = true,
                 escaped => members.push_str(escaped),
             },
-            first if is_literal(first) || ".+*?()|$".contains(first) => {
+            first if is_literal_in_class(first) => {
                 members.push(first);
-                let mut ahead = chars.clone();
-                if let (Some('-'), Some(last)) = (ahead.next(), ahead.next().filter(|c| *c != ']'))
-                {
-                    (first..=last)
-                        .all(|c| c.is_ascii_alphanumeric())
-                        .then_some(())?;
+                if let Some(last) = range_end(chars) {
+                    let is_alphanumeric = (first..=last).all(|c| c.is_ascii_alphanumeric());
+                    if !is_alphanumeric {
+                        return None;
+                    }
                     members.extend(['-', last]);
-                    *chars = ahead;
                 }
             }
             _ => return None,
         }
     }
+}
+
+/// Takes the `-z` of a range such as `a-z`, if one follows.
+fn range_end(chars: &mut Cursor<'_>) -> Option<char> {
+    let mut ahead = chars.clone();
+    ahead.next_if_eq(&'-')?;
+    let last = ahead.next_if(|c| *c != ']')?;
+    *chars = ahead;
+    Some(last)
 }
 
 /// An escape, as the members of a class.
@@ -123,19 +133,29 @@ fn escape(chars: &mut Cursor<'_>) -> Option<String> {
 
 fn quantifier(chars: &mut Cursor<'_>) -> Option<String> {
     match chars.next_if(|c| matches!(c, '*' | '+' | '?' | '{')) {
-        Some('{') => {
-            let counts: String = chars.take_while(|c| *c != '}').collect();
-            let (min, max) = counts.split_once(',').unwrap_or((&counts, &counts));
-            let is_small = |count: &str| {
-                count
-                    .parse::<u8>()
-                    .is_ok_and(|count| f64::from(count) <= MAX_GRAMMAR_REPEATS)
-            };
-            (is_small(min) && (max.is_empty() || (is_small(max) && max != "0")))
-                .then(|| format!("{{{counts}}}"))
-        }
-        other => Some(other.map(String::from).unwrap_or_default()),
+        Some('{') => counted_quantifier(chars),
+        Some(sign) => Some(sign.to_string()),
+        None => Some(String::new()),
     }
+}
+
+/// The rest of `{2}`, `{2,}` or `{2,5}`.
+fn counted_quantifier(chars: &mut Cursor<'_>) -> Option<String> {
+    let counts: String = chars.take_while(|c| *c != '}').collect();
+    let (min, max) = counts.split_once(',').unwrap_or((&counts, &counts));
+    let is_open_ended = max.is_empty();
+    let has_small_end = is_small_count(max) && max != "0";
+    let is_safe = is_small_count(min) && (is_open_ended || has_small_end);
+    is_safe.then(|| format!("{{{counts}}}"))
+}
+
+fn is_small_count(count: &str) -> bool {
+    let count = count.parse::<u8>();
+    count.is_ok_and(|count| f64::from(count) <= MAX_GRAMMAR_REPEATS)
+}
+
+fn is_literal_in_class(c: char) -> bool {
+    is_literal(c) || ".+*?()|$".contains(c)
 }
 
 fn is_literal(c: char) -> bool {

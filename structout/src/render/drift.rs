@@ -30,22 +30,32 @@ macro_rules! assert_schema {
 
 /// Says where `saved` parts from `schema`, which has no white space between its tokens.
 pub const fn drift(schema: &str, saved: &str) -> Option<Message> {
-    let (mut schema_rest, mut saved_rest) = (schema.as_bytes(), saved.as_bytes());
+    let mut schema_rest = schema.as_bytes();
+    let mut saved_rest = saved.as_bytes();
+    // An editor may have saved a byte order mark.
     if let [0xef, 0xbb, 0xbf, rest @ ..] = saved_rest {
         saved_rest = rest;
     }
-    let (mut in_string, mut escaped, mut line) = (false, false, 1);
+    let mut in_string = false;
+    let mut escaped = false;
+    let mut line = 1;
     loop {
         match (schema_rest, saved_rest) {
             ([], []) => return None,
             (_, [space @ (b' ' | b'\t' | b'\r' | b'\n'), rest @ ..]) if !in_string => {
-                line += (*space == b'\n') as usize;
+                if *space == b'\n' {
+                    line += 1;
+                }
                 saved_rest = rest;
             }
             ([byte, left @ ..], [other, right @ ..]) if *byte == *other => {
-                in_string ^= *byte == b'"' && !escaped;
+                let is_quote = *byte == b'"' && !escaped;
+                if is_quote {
+                    in_string = !in_string;
+                }
                 escaped = *byte == b'\\' && !escaped;
-                (schema_rest, saved_rest) = (left, right);
+                schema_rest = left;
+                saved_rest = right;
             }
             _ => break,
         }
@@ -68,16 +78,23 @@ pub const fn drift(schema: &str, saved: &str) -> Option<Message> {
 /// Up to 60 bytes on each side of `at`, within its line.
 const fn around(text: &str, at: usize) -> &[u8] {
     let bytes = text.as_bytes();
-    let (mut start, mut end) = (at, at);
-    while start > 0
-        && bytes[start - 1] != b'\n'
-        && (at - start < 60 || !text.is_char_boundary(start))
-    {
+    let mut start = at;
+    while start > 0 && bytes[start - 1] != b'\n' {
+        let is_far_enough = at - start >= 60 && text.is_char_boundary(start);
+        if is_far_enough {
+            break;
+        }
         start -= 1;
     }
-    while end < bytes.len() && bytes[end] != b'\n' && (end - at < 60 || !text.is_char_boundary(end))
-    {
+    let mut end = at;
+    while end < bytes.len() && bytes[end] != b'\n' {
+        let is_far_enough = end - at >= 60 && text.is_char_boundary(end);
+        if is_far_enough {
+            break;
+        }
         end += 1;
     }
-    bytes.split_at(end).0.split_at(start).1.trim_ascii()
+    let (up_to_end, _) = bytes.split_at(end);
+    let (_, excerpt) = up_to_end.split_at(start);
+    excerpt.trim_ascii()
 }

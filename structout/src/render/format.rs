@@ -5,7 +5,8 @@
 
 use super::Writer;
 use crate::shape::{
-    About, Definitions, Enum, Field, Kind, MemberValue, Members, Number, Rules, Shape, Tagging,
+    About, Bound, Definitions, Enum, Field, Kind, Member, MemberValue, Members, Number, Rules,
+    Shape, Tagging,
 };
 
 /// Writes the prompt and returns its length.
@@ -58,9 +59,10 @@ impl Prompt<'_> {
             }
             Kind::Option(inner) => {
                 self.value(inner, rules);
-                return self
-                    .out
-                    .text(if inner.is_nullable() { "" } else { " | null" });
+                if !inner.is_nullable() {
+                    self.out.text(" | null");
+                }
+                return;
             }
             Kind::Integer { min, max, zero } => return self.integer(*min, *max, *zero, rules),
             Kind::Any => self.out.text("any"),
@@ -70,10 +72,15 @@ impl Prompt<'_> {
             Kind::String => self.out.text("string"),
             Kind::List(item) => {
                 let item_rules = Rules::or_none(rules).items;
-                let plain = item_rules.is_none() && self.takes_suffix(item);
-                self.out.text(if plain { "" } else { "Array<" });
-                self.value(item, item_rules);
-                self.out.text(if plain { "[]" } else { ">" });
+                let is_plain = item_rules.is_none() && self.takes_suffix(item);
+                if is_plain {
+                    self.value(item, None);
+                    self.out.text("[]");
+                } else {
+                    self.out.text("Array<");
+                    self.value(item, item_rules);
+                    self.out.text(">");
+                }
             }
             Kind::Tuple(fields) => self.tuple(fields),
             Kind::Map { key, value } => {
@@ -95,8 +102,8 @@ impl Prompt<'_> {
             return None;
         };
         let entry = &self.definitions.entries[index];
-        let is_long = matches!(entry.definition.body.kind, Kind::Object(_) | Kind::Enum(_));
-        if entry.recursive || (entry.uses > 1 && is_long) {
+        let is_worth_a_name = entry.uses > 1 && entry.is_struct_or_enum();
+        if entry.recursive || is_worth_a_name {
             Some(index)
         } else {
             None
@@ -105,8 +112,10 @@ impl Prompt<'_> {
 
     /// Whether `[]` after the shape would apply to all of it.
     const fn takes_suffix(&self, shape: &'static Shape) -> bool {
+        if self.name_of(shape).is_some() {
+            return true;
+        }
         match shape.body().kind {
-            _ if self.name_of(shape).is_some() => true,
             Kind::Object(_) => shape.forms() == 1,
             Kind::Option(_) | Kind::Enum(_) | Kind::Integer { .. } | Kind::Wrapper { .. } => false,
             _ => true,
@@ -123,8 +132,10 @@ impl Prompt<'_> {
         if min <= i32::MIN as i128 {
             range.min = None;
         }
-        self.rules(&Rules::or_none(rules).and(&range), &Kind::Float);
-        if !zero && min < 0 {
+        let all = Rules::or_none(rules).and(&range);
+        self.rules(&all, &Kind::Float);
+        let skips_zero = !zero && min < 0;
+        if skips_zero {
             self.note("not 0");
         }
         self.end_notes();
@@ -135,7 +146,9 @@ impl Prompt<'_> {
         let mut index = 0;
         while index < fields.len() {
             let field = &fields[index];
-            self.out.text(if index == 0 { "" } else { ", " });
+            if index > 0 {
+                self.out.text(", ");
+            }
             self.comment(field.about.doc);
             self.type_doc(field.shape);
             self.value(field.shape, field.about.rules);
@@ -148,7 +161,9 @@ impl Prompt<'_> {
     const fn forms(&mut self, shape: &'static Shape, first: usize, count: usize) {
         let mut form = first;
         while form < first + count {
-            self.out.text(if form == first { "" } else { " | " });
+            if form > first {
+                self.out.text(" | ");
+            }
             self.object(shape, form);
             form += 1;
         }
@@ -163,19 +178,12 @@ impl Prompt<'_> {
             self.out.text(separator);
             separator = ",";
             self.new_line();
-            let mut headings: &[_] = &member.headings;
-            while let [heading, rest @ ..] = headings
-                && !heading.is_empty()
-            {
-                self.comment(heading);
-                headings = rest;
-            }
-            self.comment(member.about.doc);
-            if let MemberValue::Shape(shape) = member.value {
-                self.type_doc(shape);
-            }
+            self.member_docs(&member);
             self.out.quoted(member.name);
-            self.out.text(if member.required { ": " } else { "?: " });
+            if !member.required {
+                self.out.text("?");
+            }
+            self.out.text(": ");
             match member.value {
                 MemberValue::Shape(shape) => self.value(shape, member.about.rules),
                 MemberValue::Tag(name) => self.out.quoted(name),
@@ -195,6 +203,20 @@ impl Prompt<'_> {
         self.out.text("}");
     }
 
+    const fn member_docs(&mut self, member: &Member) {
+        let mut headings: &[_] = &member.headings;
+        while let [heading, rest @ ..] = headings
+            && !heading.is_empty()
+        {
+            self.comment(heading);
+            headings = rest;
+        }
+        self.comment(member.about.doc);
+        if let MemberValue::Shape(shape) = member.value {
+            self.type_doc(shape);
+        }
+    }
+
     const fn other_keys(
         &mut self,
         key: &'static Shape,
@@ -209,8 +231,11 @@ impl Prompt<'_> {
 
     const fn enumeration(&mut self, shape: &'static Shape, choice: &Enum) {
         let has_docs = choice.has_docs();
-        self.indent += has_docs as usize;
-        let (mut index, mut form) = (0, 0);
+        if has_docs {
+            self.indent += 1;
+        }
+        let mut index = 0;
+        let mut form = 0;
         while index < choice.variants.len() {
             let variant = &choice.variants[index];
             let count = shape.forms_of_variant(index);
@@ -232,36 +257,25 @@ impl Prompt<'_> {
             form += count;
             index += 1;
         }
-        self.indent -= has_docs as usize;
+        if has_docs {
+            self.indent -= 1;
+        }
     }
 
     const fn rules(&mut self, rules: &Rules, kind: &Kind) {
-        match (rules.min, rules.max) {
-            (Some(min), Some(max)) if !min.exclusive && !max.exclusive => {
-                self.span(min.value, max.value)
-            }
-            (min, max) => {
-                if let Some(min) = min {
-                    self.note(if min.exclusive { ">" } else { ">=" });
-                    self.out.number(min.value);
-                }
-                if let Some(max) = max {
-                    self.note(if max.exclusive { "<" } else { "<=" });
-                    self.out.number(max.value);
-                }
-            }
-        }
+        self.range(rules.min, rules.max);
         if let Some(step) = rules.multiple_of {
             self.note("multiple of ");
             self.out.number(step);
         }
         if rules.limits_len() {
             self.length(rules.min_len, rules.max_len);
-            self.out.text(match kind {
+            let unit = match kind {
                 Kind::String => " chars",
                 Kind::Map { .. } => " keys",
                 _ => " items",
-            });
+            };
+            self.out.text(unit);
         }
         if rules.unique {
             self.note("unique");
@@ -275,19 +289,44 @@ impl Prompt<'_> {
         }
     }
 
-    const fn length(&mut self, min: usize, max: usize) {
-        self.note(if min == 0 { "up to " } else { "" });
-        if min > 0 && min < max {
-            self.out.count(min);
-            self.out.text(if max == usize::MAX { "+" } else { " to " });
+    const fn range(&mut self, min: Option<Bound>, max: Option<Bound>) {
+        if let Some(min) = min
+            && let Some(max) = max
+        {
+            let includes_both_ends = !min.exclusive && !max.exclusive;
+            if includes_both_ends {
+                return self.span(min.value, max.value);
+            }
         }
-        if max < usize::MAX {
+        if let Some(min) = min {
+            let sign = if min.exclusive { ">" } else { ">=" };
+            self.note(sign);
+            self.out.number(min.value);
+        }
+        if let Some(max) = max {
+            let sign = if max.exclusive { "<" } else { "<=" };
+            self.note(sign);
+            self.out.number(max.value);
+        }
+    }
+
+    const fn length(&mut self, min: usize, max: usize) {
+        let has_max = max < usize::MAX;
+        self.begin_note();
+        if min == 0 {
+            self.out.text("up to ");
+        } else if min < max {
+            self.out.count(min);
+            let link = if has_max { " to " } else { "+" };
+            self.out.text(link);
+        }
+        if has_max {
             self.out.count(max);
         }
     }
 
     const fn span(&mut self, min: Number, max: Number) {
-        self.note("");
+        self.begin_note();
         self.out.number(min);
         self.out.text(" to ");
         self.out.number(max);
@@ -296,7 +335,11 @@ impl Prompt<'_> {
     const fn examples(&mut self, about: &About) {
         let mut examples = about.examples;
         while let [example, rest @ ..] = examples {
-            self.note(if self.noted { "" } else { "e.g. " });
+            let is_first = !self.noted;
+            self.begin_note();
+            if is_first {
+                self.out.text("e.g. ");
+            }
             self.out.text(example);
             examples = rest;
         }
@@ -304,8 +347,13 @@ impl Prompt<'_> {
     }
 
     const fn note(&mut self, text: &str) {
-        self.out.text(if self.noted { ", " } else { " (" });
+        self.begin_note();
         self.out.text(text);
+    }
+
+    const fn begin_note(&mut self) {
+        let separator = if self.noted { ", " } else { " (" };
+        self.out.text(separator);
         self.noted = true;
     }
 
@@ -343,14 +391,16 @@ impl Prompt<'_> {
         }
         let mut rest = doc.trim_ascii().as_bytes();
         while !rest.is_empty() {
-            let (mut end, len) = (0, rest.len());
+            let len = rest.len();
+            let mut end = 0;
             while end < len && rest[end] != b'\n' {
                 end += 1;
             }
             let (line, after) = rest.split_at(end);
-            if !line.trim_ascii().is_empty() {
+            let line = line.trim_ascii();
+            if !line.is_empty() {
                 self.out.text("// ");
-                self.out.bytes(line.trim_ascii());
+                self.out.bytes(line);
                 self.new_line();
             }
             rest = after.trim_ascii_start();

@@ -5,7 +5,10 @@ use crate::shape::Number;
 
 /// Writes a pattern for the integers from `min` to `max`, as Rust prints them.
 pub(super) const fn write_pattern(out: &mut Writer<'_>, min: i128, max: u128, zero: bool) {
-    out.text(if zero { "^(0|" } else { "^(" });
+    out.text("^(");
+    if zero {
+        out.text("0|");
+    }
     up_to(out, max);
     if min < 0 {
         out.text("|-(");

@@ -2,12 +2,14 @@
 
 use super::{Writer, integer_keys};
 use crate::shape::{
-    About, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Presence, Rules, Shape,
-    Tagging,
+    About, Definition, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Presence,
+    Rules, Shape, Tagging,
 };
 
 /// Marks a nullable field whose default is a function's value, which no constant can hold.
 pub(crate) const OWN_DEFAULT: &str = "The default may differ from null.";
+
+const OPENING: &str = r#"{"$schema":"https://json-schema.org/draft/2020-12/schema""#;
 
 /// Writes the schema and returns its length. It stops soon after `limit` bytes.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -> usize {
@@ -17,16 +19,13 @@ pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -
         root_is_named: false,
         limit,
     };
-    schema
-        .out
-        .text(r#"{"$schema":"https://json-schema.org/draft/2020-12/schema""#);
+    schema.out.text(OPENING);
     match &root.kind {
         Kind::Named { link, .. } => {
             schema.root_is_named = true;
             schema.key("title");
             schema.out.quoted(link.get().name);
-            schema.describe(link.get().doc);
-            schema.keywords(&link.get().body, None, !link.get().doc.is_empty());
+            schema.definition(link.get());
         }
         _ => schema.keywords(root, None, false),
     }
@@ -44,20 +43,31 @@ struct Schema<'a> {
 
 impl Schema<'_> {
     const fn wanted_definitions(&mut self) {
-        let (mut any, mut last) = (false, 0);
+        let mut any = false;
+        let mut last = 0;
         while let Some(index) = self.definitions.take_wanted(last) {
-            self.out.text(if any { ",\"" } else { r#","$defs":{""# });
-            (any, last) = (true, index);
+            if any {
+                self.out.text(",\"");
+            } else {
+                self.out.text(r#","$defs":{""#);
+            }
+            any = true;
+            last = index;
             let definition = self.definitions.entries[index].definition;
             self.out.name(&self.definitions, index);
             self.out.text("\":{");
-            self.describe(definition.doc);
-            self.keywords(&definition.body, None, !definition.doc.is_empty());
+            self.definition(definition);
             self.out.text("}");
         }
         if any {
             self.out.text("}");
         }
+    }
+
+    const fn definition(&mut self, definition: &'static Definition) {
+        self.describe(definition.doc);
+        let described = !definition.doc.is_empty();
+        self.keywords(&definition.body, None, described);
     }
 
     const fn subschema(&mut self, shape: &'static Shape, rules: Option<&Rules>) {
@@ -115,7 +125,8 @@ impl Schema<'_> {
                 self.raw(r#""type":"integer""#);
                 let range = Rules::between(*min, *max);
                 self.rules(&Rules::or_none(rules).and(&range), &shape.kind);
-                if !*zero && *min < 0 {
+                let skips_zero = !*zero && *min < 0;
+                if skips_zero {
                     self.raw(r#""not":{"const":0}"#);
                 }
                 return;
@@ -157,14 +168,16 @@ impl Schema<'_> {
             unreachable!()
         };
         let entry = self.definitions.entries[index];
-        let (doc, body) = (entry.definition.doc, &entry.definition.body);
-        if !entry.recursive && !matches!(body.kind, Kind::Object(_) | Kind::Enum(_)) {
+        let doc = entry.definition.doc;
+        let body = &entry.definition.body;
+        if entry.is_written_in_place() {
             if !described {
                 self.describe(doc);
             }
             return self.keywords(body, rules, described || !doc.is_empty());
         }
-        if index == 0 && self.root_is_named {
+        let is_root = index == 0 && self.root_is_named;
+        if is_root {
             self.raw(r##""$ref":"#""##);
         } else {
             self.definitions.entries[index].wanted = true;
@@ -173,17 +186,25 @@ impl Schema<'_> {
             self.out.text("\"");
         }
         if let Some(rules) = rules {
-            let kind = &body.present().kind;
-            self.rules(rules, kind);
-            if let (Some(_), Kind::List(item) | Kind::Map { value: item, .. }) = (rules.items, kind)
-            {
-                self.key(if matches!(kind, Kind::List(_)) {
-                    "items"
-                } else {
-                    "additionalProperties"
-                });
+            self.rules_beside_reference(rules, &body.present().kind);
+        }
+    }
+
+    const fn rules_beside_reference(&mut self, rules: &Rules, kind: &Kind) {
+        self.rules(rules, kind);
+        if rules.items.is_none() {
+            return;
+        }
+        match kind {
+            Kind::List(item) => {
+                self.key("items");
                 self.subschema(item, rules.items);
             }
+            Kind::Map { value, .. } => {
+                self.key("additionalProperties");
+                self.subschema(value, rules.items);
+            }
+            _ => {}
         }
     }
 
@@ -192,12 +213,11 @@ impl Schema<'_> {
             self.describe(inner.about.doc);
         }
         let all = Rules::or_none(rules).and(Rules::or_none(inner.about.rules));
-        self.keywords(
-            inner.shape,
-            Some(&all),
-            described || !inner.about.doc.is_empty(),
-        );
-        if !inner.about.examples.is_empty() && !has_examples(inner.shape) {
+        let described = described || !inner.about.doc.is_empty();
+        self.keywords(inner.shape, Some(&all), described);
+        let is_innermost_with_examples =
+            !inner.about.examples.is_empty() && !has_examples(inner.shape);
+        if is_innermost_with_examples {
             // Set apart, because the field that holds this value may have examples too.
             self.raw(r#""allOf":[{"#);
             self.examples(inner.about);
@@ -209,16 +229,13 @@ impl Schema<'_> {
         self.raw(r#""type":"array""#);
         let mut index = 0;
         while index < fields.len() {
-            self.out.text(if index == 0 {
-                r#","prefixItems":["#
+            if index == 0 {
+                self.out.text(r#","prefixItems":["#);
             } else {
-                ","
-            });
-            self.place(
-                &MemberValue::Shape(fields[index].shape),
-                fields[index].about,
-                &[""; 4],
-            );
+                self.out.text(",");
+            }
+            let field = &fields[index];
+            self.place(&MemberValue::Shape(field.shape), field.about, &[""; 4]);
             index += 1;
         }
         if index > 0 {
@@ -309,11 +326,12 @@ impl Schema<'_> {
     }
 
     const fn enumeration(&mut self, shape: &'static Shape, choice: &Enum) {
-        if !choice.has_docs() && choice.is_names() {
+        if choice.is_bare_names() {
             return self.names(choice);
         }
         self.raw(r#""anyOf":["#);
-        let (mut index, mut form) = (0, 0);
+        let mut index = 0;
+        let mut form = 0;
         while index < choice.variants.len() {
             let variant = &choice.variants[index];
             let count = shape.forms_of_variant(index);
@@ -376,19 +394,21 @@ impl Schema<'_> {
 
     const fn number_rules(&mut self, rules: &Rules) {
         if let Some(min) = rules.min {
-            self.key(if min.exclusive {
+            let keyword = if min.exclusive {
                 "exclusiveMinimum"
             } else {
                 "minimum"
-            });
+            };
+            self.key(keyword);
             self.out.number(min.value);
         }
         if let Some(max) = rules.max {
-            self.key(if max.exclusive {
+            let keyword = if max.exclusive {
                 "exclusiveMaximum"
             } else {
                 "maximum"
-            });
+            };
+            self.key(keyword);
             self.out.number(max.value);
         }
         if let Some(step) = rules.multiple_of {
@@ -464,5 +484,8 @@ impl Schema<'_> {
 }
 
 const fn has_examples(shape: &'static Shape) -> bool {
-    matches!(&shape.body().kind, Kind::Wrapper { inner, .. } if !inner.about.examples.is_empty() || has_examples(inner.shape))
+    let Kind::Wrapper { inner, .. } = &shape.body().kind else {
+        return false;
+    };
+    !inner.about.examples.is_empty() || has_examples(inner.shape)
 }

@@ -59,7 +59,9 @@ impl<'a> Writer<'a> {
                 b'\n' => self.bytes(b"\\n"),
                 0..0x20 => {
                     self.bytes(b"\\u00");
-                    self.bytes(&[HEX[*byte as usize / 16], HEX[*byte as usize % 16]]);
+                    let high = HEX[*byte as usize / 16];
+                    let low = HEX[*byte as usize % 16];
+                    self.bytes(&[high, low]);
                 }
                 _ => {
                     if self.len < self.capacity {
@@ -132,7 +134,8 @@ impl Message {
             self.bytes.len()
         };
         loop {
-            match str::from_utf8(self.bytes.split_at(len).0) {
+            let (written, _) = self.bytes.split_at(len);
+            match str::from_utf8(written) {
                 Ok(text) => return text,
                 Err(error) => len = error.valid_up_to(),
             }

@@ -1,10 +1,14 @@
 //! Mistakes that only show once the types of the fields are known. The derive calls these in
 //! constants, and fails the build with the message at the attribute's place.
 
-use super::{Kind, Members, Number, Rules, Shape, Tagging, same_text};
+use super::{Bound, Kind, Members, Number, Rules, Shape, Tagging, same_text};
 use std::cmp::Ordering;
 
-const ENDLESS: &str = "the type holds itself with no bracket in between: give the inner value a named field, or the enum a `content`";
+const ENDLESS: &str = "the type holds itself with no bracket in between: give the inner value a \
+                       named field, or the enum a `content`";
+
+/// Shapes that share one place in the JSON more deeply than this are taken to do so without end.
+const MAX_SHARED_DEPTH: usize = 80;
 
 impl Rules {
     /// Why these rules cannot apply to `shape`.
@@ -16,8 +20,8 @@ impl Rules {
                 let own = Rules::or_none(inner.about.rules);
                 if self.clashes_with(own) {
                     return Some(
-                        "the type already has its own `pattern`, `format`, `multiple_of` or `items`: \
-                         keep one, or use `check` for the other",
+                        "the type already has its own `pattern`, `format`, `multiple_of` or \
+                         `items`: keep one, or use `check` for the other",
                     );
                 }
                 return self.and(own).misfit(inner.shape);
@@ -28,16 +32,19 @@ impl Rules {
         let is_number = matches!(kind, Kind::Integer { .. } | Kind::Float | Kind::Decimal);
         let is_string = matches!(kind, Kind::String);
         let is_list = matches!(kind, Kind::List(_));
+        let has_len = is_string || is_list || matches!(kind, Kind::Map { .. });
+        let limits_text = self.pattern.is_some() || self.format.is_some();
         if self.limits_number() && !is_number {
             Some(
                 "`range` and `multiple_of` apply to numbers: use `len` for a length, or \
                  `items(range = ..)` for the items of a list",
             )
-        } else if self.limits_len() && !(is_string || is_list || matches!(kind, Kind::Map { .. })) {
+        } else if self.limits_len() && !has_len {
             Some("`len` applies to strings, lists and maps: use `range` for a number")
-        } else if (self.pattern.is_some() || self.format.is_some()) && !is_string {
+        } else if limits_text && !is_string {
             Some(
-                "`pattern` and `format` apply to strings: use `items(pattern = ..)` for the items of a list",
+                "`pattern` and `format` apply to strings: use `items(pattern = ..)` for the items \
+                 of a list",
             )
         } else if self.unique && !is_list {
             Some("`unique` applies to lists: remove it")
@@ -56,42 +63,52 @@ impl Rules {
     }
 
     const fn number_misfit(&self, kind: &Kind) -> Option<&'static str> {
-        if matches!(self.multiple_of, Some(step) if step.compare(Number::ZERO).is_le()) {
+        if let Some(step) = self.multiple_of
+            && step.compare(Number::ZERO).is_le()
+        {
             return Some("`multiple_of` must be above zero");
         }
         let mut all = *self;
         if let Kind::Integer { min, max, .. } = *kind {
-            let wider = Rules::between(min.saturating_sub(1), max.saturating_add(1));
-            let own = Rules::between(min, max);
-            all = self.and(&own);
-            let mut bounds: &[_] = &[self.min, self.max];
-            while let [bound, rest @ ..] = bounds {
-                if let Some(bound) = bound {
-                    // `0..256` suits a `u8`.
-                    if !(if bound.exclusive { wider } else { own }).admits(bound.value) {
-                        return Some(
-                            "a bound is outside the type: narrow the range, or use a wider type",
-                        );
-                    }
-                    if bound.value.whole_size().is_none() {
-                        return Some(
-                            "an integer needs whole bounds: round them, or use a float type",
-                        );
-                    }
-                }
-                bounds = rest;
+            if let Some(why) = integer_bound_misfit(self.min, min, max) {
+                return Some(why);
             }
-        }
-        match (all.min, all.max) {
-            (Some(min), Some(max))
-                if !min.admits(max.value, Ordering::Greater)
-                    || !max.admits(min.value, Ordering::Less) =>
-            {
-                Some("the range is empty: put the smaller bound first, as in `1..=5`")
+            if let Some(why) = integer_bound_misfit(self.max, min, max) {
+                return Some(why);
             }
-            _ => None,
+            all = self.and(&Rules::between(min, max));
         }
+        if all.has_empty_range() {
+            return Some("the range is empty: put the smaller bound first, as in `1..=5`");
+        }
+        None
     }
+
+    const fn has_empty_range(&self) -> bool {
+        let Some(min) = self.min else { return false };
+        let Some(max) = self.max else { return false };
+        let min_admits_max = min.admits(max.value, Ordering::Greater);
+        let max_admits_min = max.admits(min.value, Ordering::Less);
+        !min_admits_max || !max_admits_min
+    }
+}
+
+/// Why `bound` does not suit an integer type that runs from `min` to `max`.
+const fn integer_bound_misfit(bound: Option<Bound>, min: i128, max: u128) -> Option<&'static str> {
+    let Some(bound) = bound else { return None };
+    let allowed = if bound.exclusive {
+        // `0..256` suits a `u8`.
+        Rules::between(min.saturating_sub(1), max.saturating_add(1))
+    } else {
+        Rules::between(min, max)
+    };
+    if !allowed.admits(bound.value) {
+        return Some("a bound is outside the type: narrow the range, or use a wider type");
+    }
+    if bound.value.whole_size().is_none() {
+        return Some("an integer needs whole bounds: round them, or use a float type");
+    }
+    None
 }
 
 impl Shape {
@@ -118,12 +135,14 @@ impl Shape {
         if self.holds_itself(0, true) {
             return Some(ENDLESS);
         }
-        let (mut first, mut earlier) = (0, 0);
+        let mut first = 0;
+        let mut earlier = 0;
         while earlier < position {
             first += body.forms_of_variant(earlier);
             earlier += 1;
         }
-        body.forms_misfit(first, first + body.forms_of_variant(position))
+        let end = first + body.forms_of_variant(position);
+        body.forms_misfit(first, end)
     }
 
     /// The same, for a newtype that names itself.
@@ -143,14 +162,15 @@ impl Shape {
             let shares_place = match &self.kind {
                 Kind::Named { .. } | Kind::Wrapper { .. } | Kind::Option(_) => true,
                 Kind::Object(object) => object.fields[position].is_flattened(),
-                Kind::Enum(choice) => {
-                    is_spread
-                        && matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged)
-                }
+                Kind::Enum(choice) => is_spread && choice.tagging.spreads_payload(),
                 _ => false,
             };
-            if shares_place && (depth > 80 || child.holds_itself(depth + 1, is_spread)) {
-                return true;
+            if shares_place {
+                let is_endless =
+                    depth > MAX_SHARED_DEPTH || child.holds_itself(depth + 1, is_spread);
+                if is_endless {
+                    return true;
+                }
             }
             position += 1;
         }
@@ -167,7 +187,8 @@ impl Shape {
                 while earlier < count {
                     if same_text(seen[earlier], member.name) {
                         return Some(
-                            "a flattened field or a variant's content repeats a wire name: rename one of the two",
+                            "a flattened field or a variant's content repeats a wire name: \
+                             rename one of the two",
                         );
                     }
                     earlier += 1;
@@ -179,8 +200,9 @@ impl Shape {
             }
             if members.unspreadable {
                 return Some(
-                    "only structs, enums whose variants are objects, and one map without constraints can be flattened or \
-                     share an object with a tag: give the value a field of its own",
+                    "only structs, enums whose variants are objects, and one map without \
+                     constraints can be flattened or share an object with a tag: give the value a \
+                     field of its own",
                 );
             }
             form += 1;

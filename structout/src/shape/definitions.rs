@@ -20,6 +20,17 @@ pub(crate) struct Entry {
     open: bool,
 }
 
+impl Entry {
+    pub const fn is_struct_or_enum(&self) -> bool {
+        matches!(self.definition.body.kind, Kind::Object(_) | Kind::Enum(_))
+    }
+
+    /// Whether a schema repeats the type at each use, and has no definition of it.
+    pub const fn is_written_in_place(&self) -> bool {
+        !self.recursive && !self.is_struct_or_enum()
+    }
+}
+
 pub(crate) struct Definitions {
     pub entries: [Entry; CAPACITY],
     pub len: usize,
@@ -92,7 +103,11 @@ impl Definitions {
 
     const fn slot(&self, id: u64) -> usize {
         let mut slot = id as usize % (2 * CAPACITY);
-        while self.slots[slot] != 0 && self.entries[self.slots[slot] as usize - 1].id != id {
+        while self.slots[slot] != 0 {
+            let index = self.slots[slot] as usize - 1;
+            if self.entries[index].id == id {
+                break;
+            }
             slot = (slot + 1) % (2 * CAPACITY);
         }
         slot
@@ -102,7 +117,8 @@ impl Definitions {
     pub const fn find(&self, shape: &Shape) -> Option<usize> {
         match shape.kind {
             Kind::Named { id, .. } | Kind::Back { id } => {
-                (self.slots[self.slot(id)] as usize).checked_sub(1)
+                let stored = self.slots[self.slot(id)] as usize;
+                stored.checked_sub(1)
             }
             _ => None,
         }
@@ -113,8 +129,10 @@ impl Definitions {
         let mut step = 0;
         while step < self.len {
             let index = (after + step) % self.len;
-            if self.entries[index].wanted && !self.entries[index].written {
-                self.entries[index].written = true;
+            let entry = &mut self.entries[index];
+            let is_owed = entry.wanted && !entry.written;
+            if is_owed {
+                entry.written = true;
                 return Some(index);
             }
             step += 1;
@@ -140,9 +158,12 @@ impl Definitions {
 
     pub const fn any_recursive(&self) -> bool {
         let mut index = 0;
-        while index < self.len && !self.entries[index].recursive {
+        while index < self.len {
+            if self.entries[index].recursive {
+                return true;
+            }
             index += 1;
         }
-        index < self.len
+        false
     }
 }

@@ -4,7 +4,7 @@
 //! An enum gives an object several *forms*, one for each variant, and flattened enums multiply
 //! them. Forms are numbered, so that a `const fn` can walk them without allocating.
 
-use super::{About, Field, Kind, Shape, Tagging};
+use super::{About, Field, Kind, Shape, Tagging, Variant};
 
 pub(crate) struct Member {
     pub name: &'static str,
@@ -31,7 +31,8 @@ impl Shape {
         let core = self.core();
         match &core.kind {
             Kind::Object(object) => {
-                let (mut count, mut fields) = (1, object.fields);
+                let mut count = 1;
+                let mut fields = object.fields;
                 while let [field, rest @ ..] = fields {
                     if field.is_flattened() {
                         count *= field.shape.forms();
@@ -41,7 +42,8 @@ impl Shape {
                 count
             }
             Kind::Enum(choice) => {
-                let (mut count, mut index) = (0, 0);
+                let mut count = 0;
+                let mut index = 0;
                 while index < choice.variants.len() {
                     count += core.forms_of_variant(index);
                     index += 1;
@@ -55,9 +57,7 @@ impl Shape {
 
     pub(crate) const fn forms_of_variant(&'static self, index: usize) -> usize {
         match &self.kind {
-            Kind::Enum(choice)
-                if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) =>
-            {
+            Kind::Enum(choice) if choice.tagging.spreads_payload() => {
                 choice.variants[index].untagged().forms()
             }
             _ => 1,
@@ -115,7 +115,8 @@ impl Members {
     pub const fn next(&mut self) -> Option<Member> {
         while self.len > 0 {
             self.len -= 1;
-            let (mut about, mut required) = (&About::NOTHING, true);
+            let mut about = &About::NOTHING;
+            let mut required = true;
             let (name, value) = match self.stack[self.len] {
                 Step::Tag { key, name } => (key, MemberValue::Tag(name)),
                 Step::Content { key, shape } => (key, MemberValue::Shape(shape)),
@@ -145,7 +146,8 @@ impl Members {
                     form,
                 } => {
                     self.push(Step::Fields { fields, form });
-                    (about, required) = (field.about, field.is_required());
+                    about = field.about;
+                    required = field.is_required();
                     (field.name, MemberValue::Shape(field.shape))
                 }
             };
@@ -184,37 +186,40 @@ impl Members {
                     form -= shape.forms_of_variant(index);
                     index += 1;
                 }
-                let variant = &choice.variants[index];
-                self.head(variant.doc);
-                match (choice.tagging, variant.payload) {
-                    (Tagging::External, None) => self.unspreadable = true,
-                    (Tagging::External, Some(shape)) => self.push(Step::Content {
-                        key: variant.name,
-                        shape,
-                    }),
-                    (Tagging::Adjacent { content, .. }, Some(shape)) => {
-                        self.push(Step::Content {
-                            key: content,
-                            shape,
-                        });
-                    }
-                    (_, Some(shape)) => self.push(Step::Spread { shape, form }),
-                    (_, None) => {}
-                }
-                if let Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } = choice.tagging {
-                    self.push(Step::Tag {
-                        key: tag,
-                        name: variant.name,
-                    });
-                }
+                self.spread_variant(choice.tagging, &choice.variants[index], form);
             }
             _ => self.unspreadable = true,
         }
     }
 
+    const fn spread_variant(&mut self, tagging: Tagging, variant: &'static Variant, form: usize) {
+        self.head(variant.doc);
+        match (tagging, variant.payload) {
+            (Tagging::External, None) => self.unspreadable = true,
+            (Tagging::External, Some(shape)) => self.push(Step::Content {
+                key: variant.name,
+                shape,
+            }),
+            (Tagging::Adjacent { content, .. }, Some(shape)) => self.push(Step::Content {
+                key: content,
+                shape,
+            }),
+            (_, Some(shape)) => self.push(Step::Spread { shape, form }),
+            (_, None) => {}
+        }
+        // Pushed last, so that the tag is the first member.
+        if let Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } = tagging {
+            self.push(Step::Tag {
+                key: tag,
+                name: variant.name,
+            });
+        }
+    }
+
     const fn head(&mut self, doc: &'static str) {
+        let last = self.headings.len() - 1;
         let mut free = 0;
-        while free + 1 < self.headings.len() && !self.headings[free].is_empty() {
+        while free < last && !self.headings[free].is_empty() {
             free += 1;
         }
         self.headings[free] = doc;

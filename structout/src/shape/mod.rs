@@ -61,7 +61,7 @@ pub enum Kind {
     },
     Object(Object),
     Enum(Enum),
-    /// Another shape with a description or rules. A `transparent` one is optional if that shape is.
+    /// Another shape with a description or rules. If `transparent`, it is optional as that is.
     Wrapper {
         inner: Field,
         transparent: bool,
@@ -215,6 +215,13 @@ impl Field {
     }
 }
 
+impl Tagging {
+    /// Whether a variant's payload stands in the enum's own place, and not under a key.
+    const fn spreads_payload(self) -> bool {
+        matches!(self, Self::Internal { .. } | Self::Untagged)
+    }
+}
+
 impl Variant {
     /// What an untagged variant looks like on the wire.
     pub(crate) const fn untagged(&self) -> &'static Shape {
@@ -228,12 +235,13 @@ impl Variant {
 impl Enum {
     pub(crate) const fn has_docs(&self) -> bool {
         let mut variants = self.variants;
-        while let [variant, rest @ ..] = variants
-            && variant.doc.is_empty()
-        {
+        while let [variant, rest @ ..] = variants {
+            if !variant.doc.is_empty() {
+                return true;
+            }
             variants = rest;
         }
-        !variants.is_empty()
+        false
     }
 
     /// Whether every value is a plain string.
@@ -246,6 +254,11 @@ impl Enum {
             index += 1;
         }
         matches!(self.tagging, Tagging::External)
+    }
+
+    /// Whether a schema can list the values in one `enum`, which has no room for docs.
+    pub(crate) const fn is_bare_names(&self) -> bool {
+        !self.has_docs() && self.is_names()
     }
 }
 
@@ -318,10 +331,11 @@ impl Shape {
     pub(crate) const fn fingerprint(&'static self) -> u64 {
         let mut hash = match &self.kind {
             Kind::Named { id, .. } | Kind::Back { id } => return *id,
-            Kind::Integer { min, max, zero } => mix(
-                mix(min.signum() as u64, max.count_ones() as u64),
-                *zero as u64,
-            ),
+            Kind::Integer { min, max, zero } => {
+                let sign = min.signum() as u64;
+                let bits = max.count_ones() as u64;
+                mix(mix(sign, bits), *zero as u64)
+            }
             Kind::Map { .. } => 1,
             Kind::Wrapper { inner, .. } => match inner.about.rules {
                 Some(rules) => mix(2, rules.fingerprint()),
@@ -381,12 +395,16 @@ const fn mix(hash: u64, value: u64) -> u64 {
 }
 
 pub(crate) const fn same_text(left: &str, right: &str) -> bool {
-    let (mut left, mut right) = (left.as_bytes(), right.as_bytes());
-    while let ([a, left_rest @ ..], [b, right_rest @ ..]) = (left, right) {
+    let mut left = left.as_bytes();
+    let mut right = right.as_bytes();
+    while let [a, left_rest @ ..] = left
+        && let [b, right_rest @ ..] = right
+    {
         if *a != *b {
             return false;
         }
-        (left, right) = (left_rest, right_rest);
+        left = left_rest;
+        right = right_rest;
     }
     matches!((left, right), ([], []))
 }

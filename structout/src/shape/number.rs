@@ -40,6 +40,12 @@ const FLOAT_LIMITS: [(f64, &str); 5] = [
     (f32::MIN_POSITIVE as f64, "1.1754944e-38"),
 ];
 
+/// The largest power of ten that an `f64` holds exactly.
+const MAX_EXACT_POWER: i32 = 22;
+
+/// From here on, an `f64` skips integers.
+const EXACT_INTEGERS_END: f64 = (1u64 << 53) as f64;
+
 impl Number {
     pub(crate) const ZERO: Self = Self::whole(false, 0);
 
@@ -84,11 +90,13 @@ impl Number {
             }
             limits = rest;
         }
-        let (mut scale, mut places) = (1.0, 0);
-        while places <= 22 && size * scale < (1u64 << 53) as f64 {
+        let mut scale = 1.0;
+        let mut places = 0;
+        while places <= MAX_EXACT_POWER && size * scale < EXACT_INTEGERS_END {
             let digits = (size * scale + 0.5) as u128;
             let back = digits as f64 / scale;
-            if back == size || (T::FLOAT_BITS == 32 && back as f32 == size as f32) {
+            let is_same_f32 = T::FLOAT_BITS == 32 && back as f32 == size as f32;
+            if back == size || is_same_f32 {
                 return Self {
                     exponent: -places,
                     ..Self::whole(float < 0.0, digits)
@@ -103,14 +111,20 @@ impl Number {
     /// Reads a decimal such as `-12.5e3`. `None` if it is not one, or has too many digits to hold.
     pub(crate) const fn parse(text: &str) -> Option<Self> {
         let (negative, mut bytes) = split_sign(text.as_bytes());
-        let (mut digits, mut exponent, mut zeros) = (0u128, 0i64, 0u32);
-        let (mut seen_digit, mut seen_point) = (false, false);
+        let mut digits = 0u128;
+        let mut exponent = 0i64;
+        // Zeros are held back until another digit follows, so that trailing ones cannot overflow.
+        let mut zeros = 0u32;
+        let mut seen_digit = false;
+        let mut seen_point = false;
         while let [byte, rest @ ..] = bytes {
             match *byte {
                 b'.' if !seen_point => seen_point = true,
                 b'0'..=b'9' => {
                     seen_digit = true;
-                    exponent -= seen_point as i64;
+                    if seen_point {
+                        exponent -= 1;
+                    }
                     zeros = zeros.saturating_add(1);
                     if *byte != b'0' {
                         let Some(shifted) = shift(digits, zeros) else {
@@ -119,7 +133,8 @@ impl Number {
                         let Some(sum) = shifted.checked_add((*byte - b'0') as u128) else {
                             return None;
                         };
-                        (digits, zeros) = (sum, 0);
+                        digits = sum;
+                        zeros = 0;
                     }
                 }
                 b'e' | b'E' => {
@@ -184,8 +199,12 @@ impl Number {
                 let mut needed = step.digits;
                 let mut places = 0;
                 while places < 128 && places < self.exponent - step.exponent {
-                    needed /= if needed.is_multiple_of(2) { 2 } else { 1 };
-                    needed /= if needed.is_multiple_of(5) { 5 } else { 1 };
+                    if needed.is_multiple_of(2) {
+                        needed /= 2;
+                    }
+                    if needed.is_multiple_of(5) {
+                        needed /= 5;
+                    }
                     places += 1;
                 }
                 self.digits.is_multiple_of(needed)
@@ -206,10 +225,12 @@ impl Number {
     /// Writes the number as JSON into the end of `buffer`, and returns that part.
     pub(crate) const fn spell(self, buffer: &mut [u8; 64]) -> &[u8] {
         let mut at = buffer.len();
-        let (mut digits, mut places) = (self.digits, 0);
+        let mut digits = self.digits;
+        let mut places = 0;
+        let is_short_fraction = self.exponent < 0 && self.exponent > -20;
         match self.whole_size() {
             Some(size) => digits = size,
-            None if self.exponent < 0 && self.exponent > -20 => places = -self.exponent,
+            None if is_short_fraction => places = -self.exponent,
             None => {
                 at = spell_digits(buffer, at, self.exponent.unsigned_abs() as u128, 0);
                 if self.exponent < 0 {
@@ -231,7 +252,9 @@ impl Number {
 
 impl fmt::Display for Number {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&String::from_utf8_lossy(self.spell(&mut [0; 64])))
+        let mut buffer = [0; 64];
+        let text = String::from_utf8_lossy(self.spell(&mut buffer));
+        f.write_str(&text)
     }
 }
 

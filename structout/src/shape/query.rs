@@ -11,7 +11,7 @@ impl Shape {
         }
     }
 
-    /// How many properties a struct has on the wire, flattened ones included. Zero for other types.
+    /// How many properties a struct has on the wire, flattened ones too. Zero for other types.
     pub const fn field_count(&'static self) -> usize {
         let mut count = 0;
         while self.member(count).is_some() {
@@ -60,8 +60,10 @@ impl Shape {
     pub const fn has_fields(&'static self, names: &[&str]) -> bool {
         let mut position = 0;
         while position < names.len() {
-            if !matches!(self.field_name(position), Some(name) if same_text(name, names[position]))
-            {
+            let Some(name) = self.field_name(position) else {
+                return false;
+            };
+            if !same_text(name, names[position]) {
                 return false;
             }
             position += 1;
@@ -85,24 +87,13 @@ impl Shape {
     }
 
     const fn finite_depth(&'static self) -> Option<usize> {
-        let (mut deepest, mut position) = (0, 0);
+        let mut deepest = 0;
+        let mut position = 0;
         while let Some(child) = self.child(position) {
-            let Some(mut depth) = child.finite_depth() else {
+            let Some(child_depth) = child.finite_depth() else {
                 return None;
             };
-            // How many levels the child's place adds. A spread child shares its parent's object.
-            let shared = if depth == 0 { 1 } else { 0 };
-            depth += match &self.kind {
-                Kind::Object(object) if object.fields[position].is_flattened() => shared,
-                Kind::Object(_) | Kind::List(_) | Kind::Tuple(_) | Kind::Map { .. } => 1,
-                Kind::Enum(choice) => match choice.tagging {
-                    Tagging::External => choice.variants[position].payload.is_some() as usize,
-                    Tagging::Internal { .. } => shared,
-                    Tagging::Adjacent { .. } => 1,
-                    Tagging::Untagged => 0,
-                },
-                _ => 0,
-            };
+            let depth = child_depth + self.levels_around(position, child_depth);
             if depth > deepest {
                 deepest = depth;
             }
@@ -112,6 +103,23 @@ impl Shape {
             Kind::Any => None,
             Kind::Object(_) | Kind::Tuple(_) if position == 0 => Some(1),
             _ => Some(deepest),
+        }
+    }
+
+    /// How many levels its place adds to the child at `position`.
+    const fn levels_around(&'static self, position: usize, child_depth: usize) -> usize {
+        // A spread child shares its parent's object, which counts even if the child has none.
+        let shared = if child_depth == 0 { 1 } else { 0 };
+        match &self.kind {
+            Kind::Object(object) if object.fields[position].is_flattened() => shared,
+            Kind::Object(_) | Kind::List(_) | Kind::Tuple(_) | Kind::Map { .. } => 1,
+            Kind::Enum(choice) => match choice.tagging {
+                Tagging::External if choice.variants[position].payload.is_none() => 0,
+                Tagging::External | Tagging::Adjacent { .. } => 1,
+                Tagging::Internal { .. } => shared,
+                Tagging::Untagged => 0,
+            },
+            _ => 0,
         }
     }
 

@@ -143,16 +143,30 @@ impl Rules {
 
     /// Whether both set a keyword that a schema can hold only once.
     pub(super) const fn clashes_with(&self, inner: &Self) -> bool {
-        (self.multiple_of.is_some() && inner.multiple_of.is_some())
-            || (self.items.is_some() && inner.items.is_some())
-            || matches!((self.pattern, inner.pattern), (Some(a), Some(b)) if !same_text(a.source, b.source))
-            || matches!((self.format, inner.format), (Some(a), Some(b)) if a as u8 != b as u8)
+        let both_step = self.multiple_of.is_some() && inner.multiple_of.is_some();
+        let both_limit_items = self.items.is_some() && inner.items.is_some();
+        let patterns_differ = match (self.pattern, inner.pattern) {
+            (Some(outer), Some(inner)) => !same_text(outer.source, inner.source),
+            _ => false,
+        };
+        let formats_differ = match (self.format, inner.format) {
+            (Some(outer), Some(inner)) => outer as u8 != inner as u8,
+            _ => false,
+        };
+        both_step || both_limit_items || patterns_differ || formats_differ
     }
 
     /// Whether `number` is within both bounds.
     pub(crate) const fn admits(&self, number: Number) -> bool {
-        !matches!(self.min, Some(min) if !min.admits(number, Ordering::Greater))
-            && !matches!(self.max, Some(max) if !max.admits(number, Ordering::Less))
+        if let Some(min) = self.min
+            && !min.admits(number, Ordering::Greater)
+        {
+            return false;
+        }
+        match self.max {
+            Some(max) => max.admits(number, Ordering::Less),
+            None => true,
+        }
     }
 
     pub(crate) const fn limits_len(&self) -> bool {
@@ -165,10 +179,8 @@ impl Rules {
 
     /// Covers the rules that the library's own unnamed types carry.
     pub(super) const fn fingerprint(&self) -> u64 {
-        let mut hash = mix(
-            mix(self.min_len as u64, self.max_len as u64),
-            self.unique as u64,
-        );
+        let mut hash = mix(self.min_len as u64, self.max_len as u64);
+        hash = mix(hash, self.unique as u64);
         if let Some(pattern) = self.pattern {
             hash = mix(hash, hash_text(pattern.source));
         }
