@@ -1,33 +1,8 @@
-//! What sets one vendor apart from another that speaks the same API.
+//! The table of vendors.
 
-use super::wire::{self, Wire};
-use reqwest::Url;
-use structout::{Dialect, Error, ErrorKind};
-
-pub(super) struct Preset {
-    /// The prefix for `from_spec`.
-    pub spec: &'static str,
-    /// OpenTelemetry's name for the vendor.
-    pub name: &'static str,
-    pub wire: &'static dyn Wire,
-    pub base_url: &'static str,
-    /// The path that a bare origin gets.
-    pub base_path: &'static str,
-    pub url_variable: &'static str,
-    pub key_variables: &'static [&'static str],
-    pub needs_key: bool,
-    /// The header for the key, if not `Authorization: Bearer`.
-    pub key_header: Option<&'static str>,
-    pub headers: &'static [(&'static str, &'static str)],
-    pub dialect: Dialect,
-    pub native: bool,
-    pub sees_schema: bool,
-    pub tool: bool,
-    pub json: bool,
-    pub pdf: bool,
-    /// Whether another address may be any server that imitates this vendor.
-    pub has_stand_ins: bool,
-}
+use super::preset::Preset;
+use super::wire;
+use structout::Dialect;
 
 macro_rules! vendors {
     ($($(#[$doc:meta])* $feature:literal $vendor:ident = $spec:literal, $wire:expr, { $($field:ident: $value:expr),* $(,)? })*) => {
@@ -119,67 +94,5 @@ vendors! {
     "ollama" Ollama = "ollama", wire::Ollama, {
         base_url: "http://localhost:11434", base_path: "/api", url_variable: "OLLAMA_HOST", key_variables: &["OLLAMA_API_KEY"],
         needs_key: false, dialect: Dialect::Ollama, tool: false, pdf: false,
-    }
-}
-
-impl Preset {
-    const fn usual(spec: &'static str, wire: &'static dyn Wire) -> Self {
-        Self {
-            spec,
-            name: spec,
-            wire,
-            base_url: "",
-            base_path: "/v1",
-            url_variable: "",
-            key_variables: &[],
-            needs_key: true,
-            key_header: None,
-            headers: &[],
-            dialect: Dialect::OpenAiCompatible,
-            native: true,
-            sees_schema: false,
-            tool: true,
-            json: true,
-            pdf: true,
-            has_stand_ins: false,
-        }
-    }
-
-    /// The URL that the wire format's path is added to.
-    pub fn base(&self, custom: Option<&str>) -> Result<Url, Error> {
-        let text = custom.unwrap_or(self.base_url).trim();
-        // As in `OLLAMA_HOST=0.0.0.0`. Only a server that needs no key is assumed to be plain HTTP.
-        let is_bare_host = !text.contains("://") && !self.needs_key;
-        let url = Url::parse(&if is_bare_host {
-            format!("http://{text}")
-        } else {
-            text.to_owned()
-        })
-        .ok();
-        let mut url = url
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Config,
-                    "the base URL must be set, and start with http:// or https://",
-                )
-            })?;
-        if is_bare_host && !text.trim_end_matches('/').ends_with(":80") && url.port().is_none() {
-            _ = url.set_port(
-                Url::parse(self.base_url)
-                    .ok()
-                    .and_then(|usual| usual.port()),
-            );
-        }
-        // OpenAI's convention has the version in the base URL. The others have an origin, perhaps
-        // with the path of a gateway.
-        let path = url.path().trim_end_matches('/');
-        let is_complete =
-            path.ends_with(self.base_path) || (!path.is_empty() && self.wire.has_version_in_base());
-        url.set_path(&format!(
-            "{path}{}",
-            if is_complete { "" } else { self.base_path }
-        ));
-        Ok(url)
     }
 }

@@ -1,10 +1,11 @@
 //! A request's path and JSON.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_core::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use std::sync::Arc;
-use structout::chat::OutputSchema;
+use structout::chat::{Attachment, Message, OutputSchema, Role};
 
 pub(in crate::remote) struct Body {
     /// Segments after the base URL. Each is escaped, so a model's name stays one segment.
@@ -96,5 +97,18 @@ impl Serialize for WithSchema<'_> {
             (Value::Array(items), _) => serializer.collect_seq(items.iter().map(inner)),
             (scalar, _) => scalar.serialize(serializer),
         }
+    }
+}
+
+pub(super) fn base64(attachment: &Attachment) -> String {
+    BASE64_STANDARD.encode(&attachment.bytes)
+}
+
+/// The name of a role, given the vendor's word for the model.
+pub(super) fn role(message: &Message, model: &'static str) -> &'static str {
+    if message.role == Role::User {
+        "user"
+    } else {
+        model
     }
 }

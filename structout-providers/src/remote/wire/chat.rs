@@ -1,6 +1,10 @@
 //! OpenAI's chat completions, which many other servers imitate.
 
-use super::{Body, Draft, Event, Target, Wire, base64, begin_part, count, items, role, text};
+use super::api::Wire;
+use super::ask::Ask;
+use super::assembly::{Assembly, begin_part};
+use super::body::{Body, base64, role};
+use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Message, Output, Request, Stop, Usage};
 use structout::{Error, ErrorKind};
@@ -14,16 +18,13 @@ pub(in crate::remote) enum Chat {
     Mistral,
 }
 
-#[derive(Default)]
-pub(super) struct Notes {
-    is_ollama: bool,
-    call_index: u64,
-    /// Whether the message being streamed is a remark on the way, and not the answer.
-    pub in_commentary: bool,
-}
-
 impl Wire for Chat {
-    fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
+    fn encode(&self, ask: &Ask<'_>) -> Body {
+        let Ask {
+            target,
+            request,
+            streaming,
+        } = *ask;
         let system = request
             .system
             .iter()
@@ -36,7 +37,7 @@ impl Wire for Chat {
             json!({"model": target.model, "messages": messages}),
         );
         // OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
-        let has_new_name = *self == Self::OpenAi && target.is_vendors_model();
+        let has_new_name = *self == Self::OpenAi && target.is_vendors_model;
         body.set(
             if has_new_name {
                 "max_completion_tokens"
@@ -79,7 +80,7 @@ impl Wire for Chat {
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
+    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let choice = &event.json["choices"][0];
         let part = if choice["message"].is_object() {
             "message"
@@ -87,39 +88,41 @@ impl Wire for Chat {
             "delta"
         };
         let message = &choice[part];
-        draft.text.push_str(text(&message["content"]));
-        draft.text.extend(
+        assembly.text.push_str(text(&message["content"]));
+        assembly.text.extend(
             items(&message["content"])
                 .iter()
                 .filter(|part| part["type"] == "text")
                 .map(|part| text(&part["text"])),
         );
-        draft.refusal.push_str(text(&message["refusal"]));
+        assembly.refusal.push_str(text(&message["refusal"]));
         for (position, call) in items(&message["tool_calls"]).iter().enumerate() {
             let index = count(&call["index"]);
-            if std::mem::replace(&mut draft.notes.call_index, index) != index || part == "message" {
-                begin_part(&mut draft.arguments);
+            if std::mem::replace(&mut assembly.notes.call_index, index) != index
+                || part == "message"
+            {
+                begin_part(&mut assembly.arguments);
             }
-            draft.arguments += &event.arguments(&format!(
+            assembly.arguments += &event.arguments(&format!(
                 "/choices/0/{part}/tool_calls/{position}/function/arguments"
             ));
         }
-        draft.stop = match text(&choice["finish_reason"]) {
-            "" if part == "delta" => draft.stop,
+        assembly.stop = match text(&choice["finish_reason"]) {
+            "" if part == "delta" => assembly.stop,
             "length" | "model_length" | "max_tokens" => Some(Stop::CutOff),
             "content_filter" => Some(Stop::Refused),
             "error" | "abort" | "insufficient_system_resource" => Some(Stop::Malformed),
             _ => Some(Stop::Done),
         };
         if let usage @ Value::Object(_) = &event.json["usage"] {
-            draft.usage = openai_usage(usage, "prompt", "completion");
+            assembly.usage = openai_usage(usage, "prompt", "completion");
         }
-        draft.notes.is_ollama |= event.json["system_fingerprint"] == "fp_ollama";
+        assembly.notes.is_ollama |= event.json["system_fingerprint"] == "fp_ollama";
     }
 
-    fn review(&self, _: &Target<'_>, request: &Request, draft: &mut Draft) -> Result<(), Error> {
-        if draft.notes.is_ollama {
-            refuse_cut_prompt(request, draft.usage.input_tokens)
+    fn review(&self, ask: &Ask<'_>, assembly: &mut Assembly) -> Result<(), Error> {
+        if assembly.notes.is_ollama {
+            refuse_cut_prompt(ask.request, assembly.usage.input_tokens)
         } else {
             Ok(())
         }

@@ -1,13 +1,22 @@
 //! Google's Gemini API.
 
-use super::{Body, Draft, Event, Target, Wire, base64, begin_part, count, items, role, text};
+use super::api::Wire;
+use super::ask::Ask;
+use super::assembly::{Assembly, begin_part};
+use super::body::{Body, base64, role};
+use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, Output, Request, Stop, Usage};
+use structout::chat::{Attachment, Message, Output, Stop, Usage};
 
 pub(in crate::remote) struct Gemini;
 
 impl Wire for Gemini {
-    fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
+    fn encode(&self, ask: &Ask<'_>) -> Body {
+        let Ask {
+            target,
+            request,
+            streaming,
+        } = *ask;
         let model = target.model.strip_prefix("models/").unwrap_or(target.model);
         let method = if streaming {
             "streamGenerateContent"
@@ -62,7 +71,7 @@ impl Wire for Gemini {
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
+    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let candidate = &event.json["candidates"][0];
         for (position, part) in items(&candidate["content"]["parts"])
             .iter()
@@ -70,16 +79,16 @@ impl Wire for Gemini {
             .filter(|(_, part)| part["thought"] != true)
         {
             // More text can follow a finish reason, and then needs one of its own.
-            draft.stop = draft
+            assembly.stop = assembly
                 .stop
                 .filter(|stop| *stop != Stop::Done || text(&part["text"]).is_empty());
-            draft.text.push_str(text(&part["text"]));
+            assembly.text.push_str(text(&part["text"]));
             if part["functionCall"].is_object() {
-                begin_part(&mut draft.arguments);
+                begin_part(&mut assembly.arguments);
                 let arguments = event.arguments(&format!(
                     "/candidates/0/content/parts/{position}/functionCall/args"
                 ));
-                draft.arguments += if arguments.is_empty() {
+                assembly.arguments += if arguments.is_empty() {
                     "{}"
                 } else {
                     &arguments
@@ -92,25 +101,25 @@ impl Wire for Gemini {
         } else {
             blocked
         };
-        draft.stop = if blocked.is_empty() {
-            stop(reason).or(draft.stop)
+        assembly.stop = if blocked.is_empty() {
+            stop(reason).or(assembly.stop)
         } else {
             Some(Stop::Refused)
         };
-        if draft.stop == Some(Stop::Refused) && draft.refusal.is_empty() {
-            draft.refusal = format!("blocked for {reason}");
+        if assembly.stop == Some(Stop::Refused) && assembly.refusal.is_empty() {
+            assembly.refusal = format!("blocked for {reason}");
         }
         let usage = &event.json["usageMetadata"];
         if usage["promptTokenCount"].is_number() {
             let thoughts = count(&usage["thoughtsTokenCount"]);
             let input = count(&usage["promptTokenCount"])
                 .saturating_add(count(&usage["toolUsePromptTokenCount"]));
-            draft.usage = Usage::new(
+            assembly.usage = Usage::new(
                 input,
                 count(&usage["candidatesTokenCount"]).saturating_add(thoughts),
             );
-            draft.usage.cached_tokens = count(&usage["cachedContentTokenCount"]);
-            draft.usage.reasoning_tokens = thoughts;
+            assembly.usage.cached_tokens = count(&usage["cachedContentTokenCount"]);
+            assembly.usage.reasoning_tokens = thoughts;
         }
     }
 }

@@ -1,13 +1,22 @@
 //! Ollama's own chat API.
 
-use super::{Body, Draft, Event, Target, Wire, base64, begin_part, count, items, role, text};
+use super::api::Wire;
+use super::ask::Ask;
+use super::assembly::{Assembly, begin_part};
+use super::body::{Body, base64, role};
+use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Message, Output, Request, Stop, Usage};
+use structout::chat::{Message, Output, Stop, Usage};
 
 pub(in crate::remote) struct Ollama;
 
 impl Wire for Ollama {
-    fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
+    fn encode(&self, ask: &Ask<'_>) -> Body {
+        let Ask {
+            target,
+            request,
+            streaming,
+        } = *ask;
         let system = request
             .system
             .iter()
@@ -36,26 +45,26 @@ impl Wire for Ollama {
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
+    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let json = event.json;
-        draft.text.push_str(text(&json["message"]["content"]));
+        assembly.text.push_str(text(&json["message"]["content"]));
         for position in 0..items(&json["message"]["tool_calls"]).len() {
-            begin_part(&mut draft.arguments);
-            draft.arguments += &event.arguments(&format!(
+            begin_part(&mut assembly.arguments);
+            assembly.arguments += &event.arguments(&format!(
                 "/message/tool_calls/{position}/function/arguments"
             ));
         }
         if json["done"] == true {
-            draft.stop = Some(if json["done_reason"] == "length" {
+            assembly.stop = Some(if json["done_reason"] == "length" {
                 Stop::CutOff
             } else {
                 Stop::Done
             });
-            draft.usage = Usage::new(
+            assembly.usage = Usage::new(
                 count(&json["prompt_eval_count"]),
                 count(&json["eval_count"]),
             );
-            draft.is_closed = true;
+            assembly.is_closed = true;
         }
     }
 

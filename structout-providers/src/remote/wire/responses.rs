@@ -1,7 +1,11 @@
 //! OpenAI's Responses API.
 
+use super::api::Wire;
+use super::ask::Ask;
+use super::assembly::{Assembly, begin_part};
+use super::body::{Body, role};
 use super::chat::{data_url, fills_context, openai_usage, refuse_cut_prompt};
-use super::{Body, Draft, Event, Target, Wire, begin_part, items, role, text};
+use super::event::{Event, items, text};
 use serde_json::{Value, json};
 use structout::Error;
 use structout::chat::{Attachment, Message, Output, Request, Stop};
@@ -11,7 +15,12 @@ const MIN_OUTPUT_TOKENS: u32 = 16;
 pub(in crate::remote) struct Responses;
 
 impl Wire for Responses {
-    fn encode(&self, target: &Target<'_>, request: &Request, streaming: bool) -> Body {
+    fn encode(&self, ask: &Ask<'_>) -> Body {
+        let Ask {
+            target,
+            request,
+            streaming,
+        } = *ask;
         let input: Vec<_> = request.messages.iter().map(message).collect();
         // By default the vendor would keep the exchange for a month.
         let mut body = Body::new(
@@ -41,45 +50,46 @@ impl Wire for Responses {
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, draft: &mut Draft) {
+    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let (json, delta) = (event.json, text(&event.json["delta"]));
         match text(&json["type"]) {
             "response.output_item.added" if json["item"]["type"] == "function_call" => {
-                begin_part(&mut draft.arguments)
+                begin_part(&mut assembly.arguments)
             }
             "response.output_item.added" if json["item"]["type"] == "message" => {
-                draft.notes.in_commentary = json["item"]["phase"] == "commentary";
-                begin_part(&mut draft.text);
+                assembly.notes.in_commentary = json["item"]["phase"] == "commentary";
+                begin_part(&mut assembly.text);
             }
-            "response.output_text.delta" if !draft.notes.in_commentary => {
-                draft.text.push_str(delta)
+            "response.output_text.delta" if !assembly.notes.in_commentary => {
+                assembly.text.push_str(delta)
             }
-            "response.refusal.delta" => draft.refusal.push_str(delta),
-            "response.function_call_arguments.delta" => draft.arguments.push_str(delta),
+            "response.refusal.delta" => assembly.refusal.push_str(delta),
+            "response.function_call_arguments.delta" => assembly.arguments.push_str(delta),
             "response.completed" | "response.incomplete" | "response.failed" => {
-                finish(&json["response"], draft)
+                finish(&json["response"], assembly)
             }
-            _ if json["output"].is_array() || json["object"] == "response" => finish(json, draft),
+            _ if json["output"].is_array() || json["object"] == "response" => {
+                finish(json, assembly)
+            }
             _ => {}
         }
     }
 
-    fn review(
-        &self,
-        target: &Target<'_>,
-        request: &Request,
-        draft: &mut Draft,
-    ) -> Result<(), Error> {
-        if target.is_vendors_model() {
+    fn review(&self, ask: &Ask<'_>, assembly: &mut Assembly) -> Result<(), Error> {
+        let Ask {
+            target, request, ..
+        } = *ask;
+        if target.is_vendors_model {
             return Ok(());
         }
         // Ollama and llama-server call a reply completed even when it has hit the limit.
-        if output_limit(request).is_some_and(|limit| draft.usage.output_tokens == u64::from(limit))
+        if output_limit(request)
+            .is_some_and(|limit| assembly.usage.output_tokens == u64::from(limit))
         {
-            draft.stop = Some(Stop::CutOff);
+            assembly.stop = Some(Stop::CutOff);
         }
         // Nothing here says that the server is Ollama, so only the surer of the two signs counts.
-        let tokens = draft.usage.input_tokens;
+        let tokens = assembly.usage.input_tokens;
         if fills_context(tokens) {
             refuse_cut_prompt(request, tokens)
         } else {
@@ -113,32 +123,33 @@ fn message(message: &Message) -> Value {
 }
 
 /// Takes in a whole response. At the end of a stream, its text has usually come already.
-fn finish(response: &Value, draft: &mut Draft) {
-    let is_new = draft.text.is_empty() && draft.arguments.is_empty() && draft.refusal.is_empty();
+fn finish(response: &Value, assembly: &mut Assembly) {
+    let is_new =
+        assembly.text.is_empty() && assembly.arguments.is_empty() && assembly.refusal.is_empty();
     for item in items(&response["output"])
         .iter()
         .filter(|item| is_new && item["phase"] != "commentary")
     {
         if item["type"] == "function_call" {
-            begin_part(&mut draft.arguments);
-            draft.arguments.push_str(text(&item["arguments"]));
+            begin_part(&mut assembly.arguments);
+            assembly.arguments.push_str(text(&item["arguments"]));
         }
         if item["type"] == "message" {
-            begin_part(&mut draft.text);
+            begin_part(&mut assembly.text);
         }
         for part in items(&item["content"])
             .iter()
             .filter(|_| item["type"] == "message")
         {
-            draft.text.push_str(if part["type"] == "output_text" {
+            assembly.text.push_str(if part["type"] == "output_text" {
                 text(&part["text"])
             } else {
                 ""
             });
-            draft.refusal.push_str(text(&part["refusal"]));
+            assembly.refusal.push_str(text(&part["refusal"]));
         }
     }
-    draft.stop = Some(match text(&response["status"]) {
+    assembly.stop = Some(match text(&response["status"]) {
         "incomplete" if response["incomplete_details"]["reason"] == "content_filter" => {
             Stop::Refused
         }
@@ -146,6 +157,6 @@ fn finish(response: &Value, draft: &mut Draft) {
         "failed" | "cancelled" | "queued" | "in_progress" => Stop::Malformed,
         _ => Stop::Done,
     });
-    draft.usage = openai_usage(&response["usage"], "input", "output");
-    draft.is_closed = true;
+    assembly.usage = openai_usage(&response["usage"], "input", "output");
+    assembly.is_closed = true;
 }

@@ -1,0 +1,50 @@
+//! What a response's headers say, for every vendor at once: gateways pass on each other's.
+
+use crate::remote::failure::{Failure, parse_wait};
+use reqwest::header::HeaderMap;
+use std::time::{Duration, SystemTime};
+
+const REQUEST_IDS: &[&str] = &[
+    "x-request-id",
+    "request-id",
+    "apim-request-id",
+    "mistral-correlation-id",
+];
+
+/// Adds the request's id, and what the server says about a repeat.
+pub(in crate::remote) fn add_headers(failure: &mut Failure, headers: &HeaderMap) {
+    if failure.request_id.is_none() {
+        failure.request_id = request_id(headers).map(str::to_owned);
+    }
+    if let Some(wait) = retry_after(headers) {
+        failure.retry_after = Some(wait);
+    }
+    if header(headers, "x-should-retry") == Some("false") {
+        failure.is_transient = false;
+    }
+}
+
+fn request_id(headers: &HeaderMap) -> Option<&str> {
+    REQUEST_IDS.iter().find_map(|name| header(headers, name))
+}
+
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let milliseconds = header(headers, "retry-after-ms");
+    if let Some(wait) = milliseconds.and_then(|number| parse_wait(number, 0.001)) {
+        return Some(wait);
+    }
+    let seconds_or_date = header(headers, "retry-after")?;
+    parse_wait(seconds_or_date, 1.0).or_else(|| until(seconds_or_date))
+}
+
+fn until(date: &str) -> Option<Duration> {
+    let date = chrono::DateTime::parse_from_rfc2822(date).ok()?;
+    let then = Duration::from_secs(u64::try_from(date.timestamp()).ok()?);
+    let now = SystemTime::UNIX_EPOCH.elapsed().ok()?;
+    then.checked_sub(now)
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    let value = headers.get(name)?.to_str().ok()?;
+    Some(value.trim())
+}

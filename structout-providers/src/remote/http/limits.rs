@@ -1,0 +1,79 @@
+//! The limits on time, repeats and size.
+
+use crate::remote::failure::Failure;
+use crate::support::causes;
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
+use structout::ErrorKind;
+use tokio::time::{Instant, timeout_at};
+
+const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+
+pub(in crate::remote) struct Limits {
+    pub idle: Duration,
+    pub total: Duration,
+    pub retries: u32,
+    pub first_backoff: Duration,
+    pub longest_backoff: Duration,
+    pub max_retry_after: Duration,
+    pub max_body_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            idle: Duration::from_secs(300),
+            total: Duration::from_secs(600),
+            retries: 5,
+            first_backoff: Duration::from_millis(500),
+            longest_backoff: Duration::from_secs(8),
+            max_retry_after: Duration::from_secs(60),
+            max_body_bytes: 32 << 20,
+        }
+    }
+}
+
+impl Limits {
+    /// The longest that a request waits out a rate limit that another has met.
+    pub fn longest_pause(&self) -> Duration {
+        self.max_retry_after.max(self.longest_backoff)
+    }
+
+    /// The wait after `failures` earlier ones. Jitter keeps calls that failed together apart.
+    pub(super) fn backoff(&self, failures: u32) -> Duration {
+        let doubled = self.first_backoff.saturating_mul(1 << failures.min(20));
+        let full = doubled.min(self.longest_backoff);
+        // Each `RandomState` has other keys, which is random enough for this.
+        let random = RandomState::new().hash_one(()) % 1024;
+        let jitter = full / 2048 * random as u32;
+        full - jitter
+    }
+
+    pub(super) async fn within_idle<T>(
+        &self,
+        step: impl Future<Output = reqwest::Result<T>>,
+    ) -> Result<T, Failure> {
+        let Ok(outcome) = timeout_at(after(self.idle), step).await else {
+            let message = format!("the server sent nothing for {:?}", self.idle);
+            return Err(Failure::new(ErrorKind::Timeout, message));
+        };
+        outcome.map_err(interrupted)
+    }
+}
+
+/// The time after `wait`. `Duration::MAX` means no limit, and must not overflow.
+pub(super) fn after(wait: Duration) -> Instant {
+    Instant::now() + wait.min(YEAR)
+}
+
+fn interrupted(error: reqwest::Error) -> Failure {
+    if !error.is_timeout() {
+        return Failure::new(ErrorKind::Unavailable, causes(error));
+    }
+    // A request that timed out may still be running and billed, unless it never connected.
+    let is_transient = error.is_connect();
+    Failure {
+        is_transient,
+        ..Failure::new(ErrorKind::Timeout, causes(error))
+    }
+}

@@ -1,0 +1,42 @@
+//! Turns a final failure into an error that is safe to show.
+
+use super::redact::Secrets;
+use crate::remote::failure::Failure;
+use reqwest::Url;
+use structout::{Error, ErrorKind};
+
+const MAX_MESSAGE_BYTES: usize = 2000;
+
+/// What a message may need beside the server's own words.
+pub(in crate::remote) struct Circumstances<'a> {
+    pub vendor: &'a str,
+    pub url: &'a Url,
+    pub key_variable: &'a str,
+    pub has_key: bool,
+    pub has_response: bool,
+}
+
+pub(in crate::remote) fn report(
+    failure: Failure,
+    circumstances: &Circumstances<'_>,
+    secrets: &Secrets,
+) -> Error {
+    let mut message = secrets.excerpt(&failure.message, MAX_MESSAGE_BYTES);
+    let lacks_key = failure.kind == ErrorKind::Auth && !circumstances.has_key;
+    let is_unanswered = failure.status.is_none() && !circumstances.has_response;
+    if lacks_key {
+        message += &format!(" (no key was sent: set {})", circumstances.key_variable);
+    } else if is_unanswered {
+        let origin = circumstances.url.origin().ascii_serialization();
+        message = format!("{} at {origin}: {message}", circumstances.vendor);
+    }
+
+    let mut error = Error::new(failure.kind, message);
+    if let Some(status) = failure.status {
+        error = error.with_status(status);
+    }
+    if let Some(id) = failure.request_id {
+        error = error.with_request_id(secrets.redact(&id));
+    }
+    error
+}

@@ -1,0 +1,196 @@
+//! The public face of a model behind HTTP: its settings, and the `Provider` trait.
+
+use super::endpoint::Endpoint;
+use super::transfer::Transfer;
+use super::vendor::Vendor;
+use crate::support::env;
+use futures_util::{StreamExt, stream};
+use serde_json::Value;
+use std::fmt;
+use std::time::Duration;
+use structout::chat::{Chunk, Profile, Provider, Reply, Request};
+use structout::{BoxFuture, BoxStream, Error, ErrorKind};
+
+/// A model behind an HTTP API.
+///
+/// ```
+/// # #[cfg(feature = "openai")] {
+/// use std::time::Duration;
+/// use structout_providers::{Remote, Vendor};
+///
+/// let provider = Remote::new(Vendor::OpenAi, "gpt-5-mini")
+///     .api_key("sk-...")
+///     .timeout(Duration::from_secs(60))
+///     .extra_body("reasoning_effort", "low");
+/// # }
+/// ```
+#[must_use]
+pub struct Remote {
+    vendor: Vendor,
+    endpoint: Endpoint,
+}
+
+impl Remote {
+    /// A model at the vendor's usual address, with no key. The environment is not read.
+    pub fn new(vendor: Vendor, model: impl Into<String>) -> Self {
+        Self {
+            vendor,
+            endpoint: Endpoint::new(vendor.preset(), model.into()),
+        }
+    }
+
+    /// A model with the key and address of the environment, as listed for [`from_spec`](crate::from_spec).
+    pub fn from_env(vendor: Vendor, model: impl Into<String>) -> Result<Self, Error> {
+        let preset = vendor.preset();
+        let missing = |name| {
+            Error::new(
+                ErrorKind::Config,
+                format_args!("{} needs the environment variable {name}", preset.spec),
+            )
+        };
+        let mut remote = Self::new(vendor, model);
+        remote.endpoint.base_url = env(preset.url_variable);
+        remote.endpoint.connection.key = preset.key_variables.iter().find_map(|name| env(name));
+        if remote.endpoint.base_url.is_none() && preset.base_url.is_empty() {
+            return Err(missing(preset.url_variable));
+        }
+        if remote.endpoint.connection.key.is_none()
+            && preset.needs_key
+            && !remote.endpoint.is_stand_in()
+        {
+            return Err(missing(preset.key_variables[0]));
+        }
+        remote.endpoint.base().map_err(|error| {
+            Error::new(
+                error.kind(),
+                format_args!("{}: {}", preset.url_variable, error.message()),
+            )
+        })?;
+        Ok(remote)
+    }
+
+    /// Sets the key. It never appears in `Debug`, errors or traces.
+    pub fn api_key(mut self, key: impl Into<String>) -> Self {
+        self.endpoint.connection.key = Some(key.into().trim().to_owned());
+        self
+    }
+
+    /// Sets the address: up to `/v1` for OpenAI and servers like it, and else a bare origin.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.endpoint.base_url = Some(url.into());
+        self
+    }
+
+    /// Adds a header to every request. Its value is kept as secret as the key.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.endpoint
+            .connection
+            .headers
+            .push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a field to every request's body. Objects are merged into those that the body has, and
+    /// `null` removes a field.
+    pub fn extra_body(mut self, field: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.endpoint.extra_body.insert(field.into(), value.into());
+        self
+    }
+
+    /// Uses your own HTTP client, for a proxy, certificates or the size of the pool.
+    ///
+    /// It is taken unbuilt so that its redirect policy can be set: reqwest would send a key in a
+    /// header such as `x-api-key` on to another host.
+    pub fn http_client(mut self, client: reqwest::ClientBuilder) -> Self {
+        self.endpoint.connection.set_builder(client);
+        self
+    }
+
+    /// Limits the time to connect. The default is 10 seconds, or what your own client has.
+    pub fn connect_timeout(mut self, limit: Duration) -> Self {
+        self.endpoint.connection.connect_timeout = Some(limit);
+        self
+    }
+
+    /// Limits how long the server may send nothing. The default is 5 minutes.
+    pub fn idle_timeout(mut self, limit: Duration) -> Self {
+        self.endpoint.limits.idle = limit;
+        self
+    }
+
+    /// Limits the time that one call spends on this provider, over all its attempts, retries and
+    /// waits. The default is 10 minutes.
+    pub fn timeout(mut self, limit: Duration) -> Self {
+        self.endpoint.limits.total = limit;
+        self
+    }
+
+    /// How often a request is repeated after 408, 429, 5xx or a dropped connection. These repeats
+    /// do not count as attempts. The default is 5.
+    pub fn retries(mut self, retries: u32) -> Self {
+        self.endpoint.limits.retries = retries;
+        self
+    }
+
+    /// The wait before the first repeat, which then doubles up to `longest`. The defaults are half a
+    /// second and 8 seconds. Each wait is shortened by up to half, at random.
+    pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
+        (
+            self.endpoint.limits.first_backoff,
+            self.endpoint.limits.longest_backoff,
+        ) = (first, longest);
+        self
+    }
+
+    /// If the server asks for a longer wait than this, the call fails at once. The default is 60 seconds.
+    pub fn max_retry_after(mut self, limit: Duration) -> Self {
+        self.endpoint.limits.max_retry_after = limit;
+        self
+    }
+
+    /// Limits a response body, or in a stream each event and the whole text. The default is 32 MiB.
+    pub fn max_body_bytes(mut self, limit: usize) -> Self {
+        self.endpoint.limits.max_body_bytes = limit;
+        self
+    }
+
+    fn chunks<'a>(
+        &'a self,
+        request: &'a Request,
+        streaming: bool,
+    ) -> BoxStream<'a, Result<Chunk, Error>> {
+        let step = |transfer: Option<Transfer<'a>>| async move {
+            let mut transfer = transfer?;
+            let chunk = transfer.next().await;
+            let goes_on = matches!(chunk, Ok(Chunk::Text(_)));
+            Some((chunk, goes_on.then_some(transfer)))
+        };
+        match Transfer::new(&self.endpoint, request, streaming) {
+            Ok(transfer) => stream::unfold(Some(transfer), step).boxed(),
+            Err(error) => stream::iter([Err(error)]).boxed(),
+        }
+    }
+}
+
+impl Provider for Remote {
+    fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>> {
+        Box::pin(Reply::from_chunks(self.chunks(request, false)))
+    }
+
+    fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, Error>> {
+        self.chunks(request, true)
+    }
+
+    fn profile(&self) -> Profile {
+        self.endpoint.profile()
+    }
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Remote")
+            .field("vendor", &self.vendor)
+            .field("model", &self.endpoint.model)
+            .finish_non_exhaustive()
+    }
+}

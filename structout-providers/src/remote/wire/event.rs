@@ -1,0 +1,53 @@
+//! A whole response, or one event of a stream.
+//!
+//! Envelopes are read as `Value`s, where a missing or `null` field is just empty, so nothing that a
+//! vendor adds or leaves out can cost a good answer.
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+use std::collections::HashMap;
+
+pub(in crate::remote) struct Event<'a> {
+    pub json: &'a Value,
+    pub text: &'a str,
+}
+
+impl Event<'_> {
+    /// A tool call's arguments as text. Sent as an object, they are taken as written, since a
+    /// `Value` would round their numbers and drop a repeated key.
+    pub(super) fn arguments(&self, pointer: &str) -> String {
+        match self.json.pointer(pointer) {
+            Some(Value::String(text)) => text.clone(),
+            None | Some(Value::Null) => String::new(),
+            Some(_) => {
+                let mut steps = pointer.split('/').skip(1);
+                let written = steps.try_fold(self.text, written_child);
+                written.unwrap_or_default().to_owned()
+            }
+        }
+    }
+}
+
+/// The text of one item or field of `json`.
+fn written_child<'a>(json: &'a str, step: &str) -> Option<&'a str> {
+    let child: &'a RawValue = if let Ok(index) = step.parse::<usize>() {
+        let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
+        items.get(index).copied()?
+    } else {
+        let fields: HashMap<String, &RawValue> = serde_json::from_str(json).ok()?;
+        fields.get(step).copied()?
+    };
+    Some(child.get())
+}
+
+pub(super) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn count(value: &Value) -> u64 {
+    value.as_u64().unwrap_or_default()
+}
