@@ -62,24 +62,19 @@ const FEATURES: [(&str, &[&str]); 6] = [
 /// | `ollama:` | `OLLAMA_API_KEY`, for the hosted service | `OLLAMA_HOST` |
 /// | `azure:` | `AZURE_OPENAI_API_KEY` | `AZURE_OPENAI_ENDPOINT` |
 /// | `groq:`, `deepseek:`, `openrouter:` | `GROQ_API_KEY` and so on | `GROQ_BASE_URL` and so on |
-/// | `vllm:`, `llama-server:` | `VLLM_API_KEY`, `LLAMA_API_KEY`, if any | `VLLM_BASE_URL`, `LLAMA_BASE_URL` |
+/// | `vllm:` | `VLLM_API_KEY`, if any | `VLLM_BASE_URL` |
+/// | `llama-server:` | `LLAMA_API_KEY`, if any | `LLAMA_BASE_URL` |
 /// | `local:` and a Hugging Face name or a folder | `HF_TOKEN`, if any | `HF_ENDPOINT` |
 ///
 /// The error names a variable that is missing. `openai:` needs no key if it has another address.
 pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     let (prefix, model) = spec.split_once(':').unwrap_or_default();
-    let (prefix, model) = (prefix.trim().to_ascii_lowercase(), model.trim());
-    let feature = FEATURES
-        .iter()
-        .find(|(_, prefixes)| prefixes.contains(&&*prefix));
-    let Some((feature, _)) = feature.filter(|_| !model.is_empty()) else {
-        // The spec is not quoted, since a key may have been passed by mistake.
-        let known = FEATURES.map(|(_, prefixes)| prefixes).concat().join(", ");
-        return Err(Error::new(
-            ErrorKind::Config,
-            format_args!("write the model as `vendor:name`, where the vendor is one of {known}"),
-        ));
-    };
+    let prefix = prefix.trim().to_ascii_lowercase();
+    let model = model.trim();
+    if model.is_empty() {
+        return Err(malformed_spec());
+    }
+    let feature = feature_of(&prefix).ok_or_else(malformed_spec)?;
     #[cfg(feature = "local")]
     if prefix == "local" {
         return Ok(Box::new(Local::new(model)));
@@ -88,8 +83,20 @@ pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     if let Some(vendor) = Vendor::named(&prefix) {
         return Ok(Box::new(Remote::from_env(vendor, model)?));
     }
-    Err(Error::new(
-        ErrorKind::Config,
-        format_args!("`{prefix}:` needs the `{feature}` feature of structout-providers"),
-    ))
+    let message = format!("`{prefix}:` needs the `{feature}` feature of structout-providers");
+    Err(Error::new(ErrorKind::Config, message))
+}
+
+fn feature_of(prefix: &str) -> Option<&'static str> {
+    let (feature, _) = FEATURES
+        .into_iter()
+        .find(|(_, prefixes)| prefixes.contains(&prefix))?;
+    Some(feature)
+}
+
+/// The spec is not quoted, since a key may have been passed by mistake.
+fn malformed_spec() -> Error {
+    let known = FEATURES.map(|(_, prefixes)| prefixes).concat().join(", ");
+    let message = format!("write the model as `vendor:name`, where the vendor is one of {known}");
+    Error::new(ErrorKind::Config, message)
 }

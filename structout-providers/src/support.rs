@@ -2,20 +2,21 @@
 
 /// A variable that is set and not blank.
 pub(crate) fn env(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .map(|value| value.trim().to_owned())
-        .filter(|value| !value.is_empty())
+    let value = std::env::var(name).ok()?;
+    match value.trim() {
+        "" => None,
+        value => Some(value.to_owned()),
+    }
 }
 
 /// An HTTP error with its causes. Its URL is left out, since that may hold credentials.
 pub(crate) fn causes(error: reqwest::Error) -> String {
     let error = error.without_url();
-    let chain = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
-        error.source()
-    });
-    chain
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
+    let mut text = error.to_string();
+    let mut source = std::error::Error::source(&error);
+    while let Some(cause) = source {
+        text += &format!(": {cause}");
+        source = cause.source();
+    }
+    text
 }

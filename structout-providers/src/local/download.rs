@@ -1,14 +1,16 @@
 //! Model files from Hugging Face.
 
-use super::unusable;
+use super::{failed, unusable};
 use crate::support::{causes, env};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use reqwest::{Client, Response, Url};
 use serde_json::Value;
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use structout::{Error, ErrorKind};
+use tempfile::TempPath;
 use tokio::io::AsyncWriteExt;
 
 const WEIGHTS: &str = "model.safetensors";
@@ -19,51 +21,39 @@ pub(super) async fn folder_of(model: &str, shows_progress: bool) -> Result<PathB
     if Path::new(model).is_dir() {
         return Ok(model.into());
     }
-    if model.split('/').count() > 2 || !model.split('/').all(is_plain_name) {
-        return Err(unusable(format_args!(
-            "`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`"
-        )));
+    if !is_model_name(model) {
+        let why = format!("`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`");
+        return Err(unusable(why));
     }
-    let cache = env("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let home = env("HF_HOME")
-        .map(PathBuf::from)
-        .or(cache.map(|cache| cache.join("huggingface")));
-    let folder = home
-        .ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?
-        .join("structout")
-        .join(model);
+    let home = hub_home().ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?;
+    let folder = home.join("structout").join(model);
     let client = Client::builder()
         .connect_timeout(Duration::from_secs(30))
         .read_timeout(Duration::from_secs(300))
-        .build();
+        .build()
+        .map_err(interrupted)?;
     let hub = Hub {
-        client: client.map_err(interrupted)?,
+        client,
+        endpoint: env("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
+        token: env("HF_TOKEN"),
         model,
         folder: &folder,
         shows_progress,
     };
-
-    for name in ["config.json", "tokenizer_config.json", "tokenizer.json"] {
-        hub.fetch(name).await?;
-    }
-    if read_json(&folder.join("tokenizer_config.json"))?["chat_template"].is_null() {
-        hub.fetch("chat_template.jinja").await?;
-    }
-    if !folder.join(INDEX).exists()
-        && let Err(error) = hub.fetch(WEIGHTS).await
-    {
-        // Large models have an index of shards instead.
-        let is_absent = matches!(error.status(), Some(403 | 404));
-        if !is_absent || hub.fetch(INDEX).await.is_err() {
-            return Err(error);
-        }
-    }
-    for name in weight_files(&folder)? {
-        hub.fetch(&name).await?;
-    }
+    hub.fetch_settings().await?;
+    hub.fetch_weights().await?;
     Ok(folder)
+}
+
+fn hub_home() -> Option<PathBuf> {
+    if let Some(home) = env("HF_HOME") {
+        return Some(home.into());
+    }
+    let cache = match env("XDG_CACHE_HOME") {
+        Some(cache) => PathBuf::from(cache),
+        None => std::env::home_dir()?.join(".cache"),
+    };
+    Some(cache.join("huggingface"))
 }
 
 pub(super) fn weight_files(folder: &Path) -> Result<BTreeSet<String>, Error> {
@@ -71,20 +61,17 @@ pub(super) fn weight_files(folder: &Path) -> Result<BTreeSet<String>, Error> {
         return Ok([WEIGHTS.to_owned()].into());
     }
     let index = read_json(&folder.join(INDEX))?;
-    let names = index["weight_map"]
-        .as_object()
-        .into_iter()
-        .flat_map(|map| map.values());
-    let checked = |name: &Value| {
-        name.as_str()
-            .filter(|name| is_plain_name(name))
-            .map(str::to_owned)
+    let Some(shards) = index["weight_map"].as_object() else {
+        return Ok(BTreeSet::new());
     };
-    names
-        .map(|name| {
-            checked(name).ok_or_else(|| unusable(format_args!("{INDEX} names the file {name}")))
-        })
-        .collect()
+    shards.values().map(shard_name).collect()
+}
+
+fn shard_name(entry: &Value) -> Result<String, Error> {
+    match entry.as_str() {
+        Some(name) if is_plain_name(name) => Ok(name.to_owned()),
+        _ => Err(unusable(format_args!("{INDEX} names the file {entry}"))),
+    }
 }
 
 pub(super) fn read_json(path: &Path) -> Result<Value, Error> {
@@ -96,30 +83,66 @@ pub(super) fn file_error(path: &Path, why: impl std::fmt::Display) -> Error {
     unusable(format_args!("{}: {why}", path.display()))
 }
 
+/// `name` or `owner/name`.
+fn is_model_name(model: &str) -> bool {
+    model.split('/').count() <= 2 && model.split('/').all(is_plain_name)
+}
+
 /// Whether the name can lead out of neither a folder nor a URL's path.
 fn is_plain_name(name: &str) -> bool {
-    !name.is_empty()
-        && !name.starts_with('.')
-        && name
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    !name.is_empty() && !name.starts_with('.') && name.chars().all(is_plain)
 }
 
 fn interrupted(error: reqwest::Error) -> Error {
-    Error::new(
-        ErrorKind::Unavailable,
-        format_args!("the model's download failed: {}", causes(error)),
-    )
+    let message = format!("the model's download failed: {}", causes(error));
+    Error::new(ErrorKind::Unavailable, message)
 }
 
 struct Hub<'a> {
     client: Client,
+    endpoint: String,
+    token: Option<String>,
     model: &'a str,
     folder: &'a Path,
     shows_progress: bool,
 }
 
 impl Hub<'_> {
+    async fn fetch_settings(&self) -> Result<(), Error> {
+        for name in ["config.json", "tokenizer_config.json", "tokenizer.json"] {
+            self.fetch(name).await?;
+        }
+        let settings = read_json(&self.folder.join("tokenizer_config.json"))?;
+        if settings["chat_template"].is_null() {
+            self.fetch("chat_template.jinja").await?;
+        }
+        Ok(())
+    }
+
+    async fn fetch_weights(&self) -> Result<(), Error> {
+        if !self.folder.join(INDEX).exists() {
+            self.fetch_weights_or_index().await?;
+        }
+        for name in weight_files(self.folder)? {
+            self.fetch(&name).await?;
+        }
+        Ok(())
+    }
+
+    /// Large models have an index of shards instead of one file.
+    async fn fetch_weights_or_index(&self) -> Result<(), Error> {
+        let Err(error) = self.fetch(WEIGHTS).await else {
+            return Ok(());
+        };
+        let is_absent = matches!(error.status(), Some(403 | 404));
+        if !is_absent {
+            return Err(error);
+        }
+        // With neither, the error names the file that most models have.
+        self.fetch(INDEX).await.map_err(|_| error)
+    }
+
     /// The file gets its name only once it is whole. Until then it is deleted on any way out.
     async fn fetch(&self, name: &str) -> Result<(), Error> {
         let path = self.folder.join(name);
@@ -143,39 +166,23 @@ impl Hub<'_> {
         file.flush().await.map_err(io)?;
         file.sync_all().await.map_err(io)?;
         bar.finish_and_clear();
-        let keep = move || match is_whole(&partial, &path) {
-            true => partial
-                .persist(&path)
-                .map_err(|error| file_error(&path, error)),
-            false => Err(Error::new(
-                ErrorKind::Unavailable,
-                format_args!(
-                    "the download of {} is incomplete or damaged",
-                    path.display()
-                ),
-            )),
-        };
-        tokio::task::spawn_blocking(keep)
+        tokio::task::spawn_blocking(move || keep_if_whole(partial, &path))
             .await
-            .map_err(super::failed)?
+            .map_err(failed)?
     }
 
     async fn request(&self, name: &str) -> Result<Response, Error> {
-        let endpoint = env("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-        let url = Url::parse(&format!(
-            "{}/{}/resolve/main/{name}",
-            endpoint.trim_end_matches('/'),
-            self.model
-        ));
-        let mut request = self
-            .client
-            .get(url.map_err(|_| unusable("HF_ENDPOINT is not a URL"))?);
+        let endpoint = self.endpoint.trim_end_matches('/');
+        let url = format!("{endpoint}/{}/resolve/main/{name}", self.model);
+        let url = Url::parse(&url).map_err(|_| unusable("HF_ENDPOINT is not a URL"))?;
+        let mut request = self.client.get(url);
         // reqwest drops this header on a redirect to another host.
-        if let Some(token) = env("HF_TOKEN") {
+        if let Some(token) = &self.token {
             request = request.bearer_auth(token);
         }
         let response = request.send().await.map_err(interrupted)?;
-        let (kind, advice) = match response.status().as_u16() {
+        let status = response.status().as_u16();
+        let (kind, advice) = match status {
             200 => return Ok(response),
             401 | 403 => (
                 ErrorKind::Auth,
@@ -187,40 +194,50 @@ impl Hub<'_> {
             ),
             _ => (ErrorKind::Unavailable, "try again later"),
         };
-        Err(Error::new(
-            kind,
-            format_args!("cannot download {name} of {}: {advice}", self.model),
-        )
-        .with_status(response.status().as_u16()))
+        let message = format!("cannot download {name} of {}: {advice}", self.model);
+        Err(Error::new(kind, message).with_status(status))
     }
 
     fn progress_bar(&self, name: &str, len: Option<u64>) -> ProgressBar {
         if !self.shows_progress {
             return ProgressBar::hidden();
         }
+        let size = match len {
+            Some(len) => format!(" ({})", DecimalBytes(len)),
+            None => String::new(),
+        };
         // The bar itself only shows in a terminal.
-        eprintln!(
-            "Downloading {name} of {}{}",
-            self.model,
-            len.map(|len| format!(" ({})", indicatif::DecimalBytes(len)))
-                .unwrap_or_default()
-        );
+        eprintln!("Downloading {name} of {}{size}", self.model);
         let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}, {eta} left")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
-        len.map_or_else(ProgressBar::no_length, ProgressBar::new)
-            .with_style(style)
+        let bar = len.map_or_else(ProgressBar::no_length, ProgressBar::new);
+        bar.with_style(style)
     }
+}
+
+fn keep_if_whole(download: TempPath, destination: &Path) -> Result<(), Error> {
+    if !is_whole(&download, destination) {
+        let file = destination.display();
+        let message = format!("the download of {file} is incomplete or damaged");
+        return Err(Error::new(ErrorKind::Unavailable, message));
+    }
+    download
+        .persist(destination)
+        .map_err(|error| file_error(destination, error))
 }
 
 /// A server that states no length can end a body early unnoticed, so the content is checked too.
 fn is_whole(download: &Path, destination: &Path) -> bool {
-    match destination
-        .extension()
-        .and_then(|extension| extension.to_str())
-    {
+    match destination.extension().and_then(OsStr::to_str) {
         Some("json") => read_json(download).is_ok(),
-        Some("safetensors") => std::fs::read(download)
-            .is_ok_and(|bytes| candle_core::safetensors::SliceSafetensors::new(&bytes).is_ok()),
+        Some("safetensors") => holds_tensors(download),
         _ => true,
     }
+}
+
+fn holds_tensors(path: &Path) -> bool {
+    let Ok(bytes) = std::fs::read(path) else {
+        return false;
+    };
+    candle_core::safetensors::SliceSafetensors::new(&bytes).is_ok()
 }

@@ -39,34 +39,31 @@ impl Remote {
         }
     }
 
-    /// A model with the key and address of the environment, as listed for [`from_spec`](crate::from_spec).
+    /// A model with the key and address of the environment, as listed for
+    /// [`from_spec`](crate::from_spec).
     pub fn from_env(vendor: Vendor, model: impl Into<String>) -> Result<Self, Error> {
         let preset = vendor.preset();
-        let missing = |name| {
-            Error::new(
-                ErrorKind::Config,
-                format_args!("{} needs the environment variable {name}", preset.spec),
-            )
+        let missing = |name: &str| {
+            let message = format!("{} needs the environment variable {name}", preset.spec);
+            Error::new(ErrorKind::Config, message)
         };
-        let mut remote = Self::new(vendor, model);
-        remote.endpoint.base_url = env(preset.url_variable);
-        remote.endpoint.connection.key = preset.key_variables.iter().find_map(|name| env(name));
-        if remote.endpoint.base_url.is_none() && preset.base_url.is_empty() {
+        let mut endpoint = Endpoint::new(preset, model.into());
+        endpoint.base_url = env(preset.url_variable);
+        endpoint.connection.key = preset.key_variables.iter().find_map(|name| env(name));
+
+        let has_address = endpoint.base_url.is_some() || !preset.base_url.is_empty();
+        if !has_address {
             return Err(missing(preset.url_variable));
         }
-        if remote.endpoint.connection.key.is_none()
-            && preset.needs_key
-            && !remote.endpoint.is_stand_in()
-        {
+        let needs_key = preset.needs_key && !endpoint.is_stand_in();
+        if needs_key && endpoint.connection.key.is_none() {
             return Err(missing(preset.key_variables[0]));
         }
-        remote.endpoint.base().map_err(|error| {
-            Error::new(
-                error.kind(),
-                format_args!("{}: {}", preset.url_variable, error.message()),
-            )
-        })?;
-        Ok(remote)
+        if let Err(error) = endpoint.base() {
+            let message = format!("{}: {}", preset.url_variable, error.message());
+            return Err(Error::new(error.kind(), message));
+        }
+        Ok(Self { vendor, endpoint })
     }
 
     /// Sets the key. It never appears in `Debug`, errors or traces.
@@ -83,10 +80,8 @@ impl Remote {
 
     /// Adds a header to every request. Its value is kept as secret as the key.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
-        self.endpoint
-            .connection
-            .headers
-            .push((name.into(), value.into()));
+        let header = (name.into(), value.into());
+        self.endpoint.connection.headers.push(header);
         self
     }
 
@@ -132,17 +127,16 @@ impl Remote {
         self
     }
 
-    /// The wait before the first repeat, which then doubles up to `longest`. The defaults are half a
-    /// second and 8 seconds. Each wait is shortened by up to half, at random.
+    /// The wait before the first repeat, which then doubles up to `longest`. The defaults are half
+    /// a second and 8 seconds. Each wait is shortened by up to half, at random.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
-        (
-            self.endpoint.limits.first_backoff,
-            self.endpoint.limits.longest_backoff,
-        ) = (first, longest);
+        self.endpoint.limits.first_backoff = first;
+        self.endpoint.limits.longest_backoff = longest;
         self
     }
 
-    /// If the server asks for a longer wait than this, the call fails at once. The default is 60 seconds.
+    /// If the server asks for a longer wait than this, the call fails at once. The default is
+    /// 60 seconds.
     pub fn max_retry_after(mut self, limit: Duration) -> Self {
         self.endpoint.limits.max_retry_after = limit;
         self

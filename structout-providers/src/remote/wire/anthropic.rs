@@ -6,7 +6,7 @@ use super::assembly::{Assembly, begin_part};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, Output, Stop};
+use structout::chat::{Attachment, Message, Output, OutputSchema, Stop, Usage};
 
 /// The API demands a limit. This one leaves room for thinking, and every current model allows it.
 const DEFAULT_MAX_TOKENS: u32 = 16_000;
@@ -15,127 +15,140 @@ pub(in crate::remote) struct Anthropic;
 
 impl Wire for Anthropic {
     fn encode(&self, ask: &Ask<'_>) -> Body {
-        let Ask {
-            target,
-            request,
-            streaming,
-        } = *ask;
+        let request = ask.request;
         let messages: Vec<_> = request.messages.iter().map(message).collect();
-        let max_tokens = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
-        let mut body = Body::new(
-            &["messages"],
-            json!({"model": target.model, "max_tokens": max_tokens, "messages": messages}),
-        );
-        body.set("system", request.system.as_deref());
-        body.set("temperature", request.temperature);
-        body.set("stream", streaming.then_some(true));
+        let json = json!({
+            "model": ask.target.model,
+            "max_tokens": request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS),
+            "messages": messages,
+        });
+        let mut body = Body::new(&["messages"], json);
+        body.set_some("system", request.system.as_deref());
+        body.set_some("temperature", request.temperature);
+        if ask.streaming {
+            body.set("stream", true);
+        }
         match &request.output {
             Output::Text | Output::Json => {}
-            Output::Native(schema) => {
-                let format = json!({"type": "json_schema", "schema": null});
-                body.set_with_schema(
-                    "output_config/format",
-                    format,
-                    "/output_config/format/schema",
-                    schema,
-                );
-            }
-            Output::Tool(schema) => {
-                // Not strict, so that it also works on models that lack native output.
-                body.set_with_schema(
-                    "tools",
-                    json!([{"name": schema.name, "input_schema": null}]),
-                    "/tools/0/input_schema",
-                    schema,
-                );
-                body.set(
-                    "tool_choice",
-                    Some(json!({"type": "tool", "name": schema.name})),
-                );
-            }
+            Output::Native(schema) => set_format(&mut body, schema),
+            Output::Tool(schema) => force_tool(&mut body, schema),
         }
         body
     }
 
     fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let json = event.json;
+        let block = &json["content_block"];
+        let delta = &json["delta"];
+        let is_whole = json["content"].is_array() || json["type"] == "message";
         match text(&json["type"]) {
-            "message_start" => take_usage(&json["message"]["usage"], assembly),
-            "content_block_start" if json["content_block"]["type"] == "tool_use" => {
-                begin_part(&mut assembly.arguments)
+            "message_start" => take_usage(&json["message"]["usage"], &mut assembly.usage),
+            "content_block_start" if block["type"] == "tool_use" => {
+                begin_part(&mut assembly.arguments);
             }
-            "content_block_start" => assembly.text.push_str(text(&json["content_block"]["text"])),
+            "content_block_start" => assembly.text.push_str(text(&block["text"])),
             "content_block_delta" => {
-                assembly.text.push_str(text(&json["delta"]["text"]));
-                assembly
-                    .arguments
-                    .push_str(text(&json["delta"]["partial_json"]));
+                assembly.text.push_str(text(&delta["text"]));
+                assembly.arguments.push_str(text(&delta["partial_json"]));
             }
-            "message_delta" => finish(&json["delta"], &json["usage"], assembly),
+            "message_delta" => finish(delta, &json["usage"], assembly),
             "message_stop" => assembly.is_closed = true,
-            _ if json["content"].is_array() || json["type"] == "message" => {
-                for (position, block) in items(&json["content"]).iter().enumerate() {
-                    if block["type"] == "text" {
-                        assembly.text.push_str(text(&block["text"]));
-                    } else if block["type"] == "tool_use" {
-                        begin_part(&mut assembly.arguments);
-                        assembly.arguments +=
-                            &event.arguments(&format!("/content/{position}/input"));
-                    }
-                }
-                finish(json, &json["usage"], assembly);
-                assembly.is_closed = true;
-            }
+            _ if is_whole => take_whole(event, assembly),
             _ => {}
         }
     }
 }
 
+fn set_format(body: &mut Body, schema: &OutputSchema) {
+    let format = json!({"type": "json_schema", "schema": null});
+    body.set("output_config/format", format);
+    body.put_schema("/output_config/format/schema", schema);
+}
+
+fn force_tool(body: &mut Body, schema: &OutputSchema) {
+    // Not strict, so that it also works on models that lack native output.
+    let tool = json!({"name": schema.name, "input_schema": null});
+    body.set("tools", json!([tool]));
+    body.put_schema("/tools/0/input_schema", schema);
+    body.set("tool_choice", json!({"type": "tool", "name": schema.name}));
+}
+
 fn message(message: &Message) -> Value {
-    let attachment = |attachment: &Attachment| {
-        let source = json!({"type": "base64", "media_type": attachment.media_type, "data": base64(attachment)});
-        json!({"type": if attachment.is_pdf() { "document" } else { "image" }, "source": source})
-    };
+    json!({"role": role(message, "assistant"), "content": content(message)})
+}
+
+fn content(message: &Message) -> Value {
+    if message.attachments.is_empty() {
+        return json!(message.text);
+    }
+    let mut blocks: Vec<_> = message.attachments.iter().map(attachment).collect();
     // An empty text block is an error.
-    let words =
-        (!message.text.trim().is_empty()).then(|| json!({"type": "text", "text": message.text}));
-    let content = match &message.attachments[..] {
-        [] => json!(message.text),
-        all => all.iter().map(attachment).chain(words).collect(),
+    if !message.text.trim().is_empty() {
+        blocks.push(json!({"type": "text", "text": message.text}));
+    }
+    Value::Array(blocks)
+}
+
+fn attachment(attachment: &Attachment) -> Value {
+    let kind = if attachment.is_pdf() {
+        "document"
+    } else {
+        "image"
     };
-    json!({"role": role(message, "assistant"), "content": content})
+    json!({
+        "type": kind,
+        "source": {
+            "type": "base64",
+            "media_type": attachment.media_type,
+            "data": base64(attachment),
+        },
+    })
+}
+
+fn take_whole(event: &Event<'_>, assembly: &mut Assembly) {
+    let json = event.json;
+    for (position, block) in items(&json["content"]).iter().enumerate() {
+        if block["type"] == "text" {
+            assembly.text.push_str(text(&block["text"]));
+        } else if block["type"] == "tool_use" {
+            begin_part(&mut assembly.arguments);
+            assembly.arguments += &event.arguments(&format!("/content/{position}/input"));
+        }
+    }
+    finish(json, &json["usage"], assembly);
+    assembly.is_closed = true;
 }
 
 fn finish(outcome: &Value, usage: &Value, assembly: &mut Assembly) {
-    assembly.stop = Some(match text(&outcome["stop_reason"]) {
+    let reason = text(&outcome["stop_reason"]);
+    let stop = match reason {
         "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Stop::CutOff,
         "refusal" => Stop::Refused,
         "schema_enforcement_failed" => Stop::Malformed,
         _ => Stop::Done,
-    });
+    };
+    assembly.stop = Some(stop);
     // In a stream, a call with no arguments has no text at all.
-    if outcome["stop_reason"] == "tool_use" && assembly.arguments.is_empty() {
+    if reason == "tool_use" && assembly.arguments.is_empty() {
         assembly.arguments.push_str("{}");
     }
-    if assembly.stop == Some(Stop::Refused) {
-        assembly
-            .refusal
-            .push_str(text(&outcome["stop_details"]["explanation"]));
+    if stop == Stop::Refused {
+        let explanation = text(&outcome["stop_details"]["explanation"]);
+        assembly.refusal.push_str(explanation);
     }
-    take_usage(usage, assembly);
+    take_usage(usage, &mut assembly.usage);
 }
 
 /// Counts are running totals, and a later event may leave some out.
-fn take_usage(usage: &Value, assembly: &mut Assembly) {
+fn take_usage(usage: &Value, all: &mut Usage) {
     let cached = count(&usage["cache_read_input_tokens"]);
     let input = count(&usage["input_tokens"])
         .saturating_add(count(&usage["cache_creation_input_tokens"]))
         .saturating_add(cached);
-    let all = &mut assembly.usage;
+    let output = count(&usage["output_tokens"]);
+    let reasoning = count(&usage["output_tokens_details"]["thinking_tokens"]);
     all.input_tokens = all.input_tokens.max(input);
     all.cached_tokens = all.cached_tokens.max(cached);
-    all.output_tokens = all.output_tokens.max(count(&usage["output_tokens"]));
-    all.reasoning_tokens = all
-        .reasoning_tokens
-        .max(count(&usage["output_tokens_details"]["thinking_tokens"]));
+    all.output_tokens = all.output_tokens.max(output);
+    all.reasoning_tokens = all.reasoning_tokens.max(reasoning);
 }

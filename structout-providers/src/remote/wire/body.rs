@@ -26,37 +26,40 @@ impl Body {
         }
     }
 
-    /// Sets the field at a path such as `options/temperature`, if there is a value.
-    pub(super) fn set(&mut self, path: &str, value: Option<impl Into<Value>>) {
+    /// Sets the field at a path such as `options/temperature`.
+    pub(super) fn set(&mut self, path: &str, value: impl Into<Value>) {
+        let mut field = &mut self.json;
+        for key in path.split('/') {
+            field = &mut field[key];
+        }
+        *field = value.into();
+    }
+
+    /// Sets the field if there is a value.
+    pub(super) fn set_some(&mut self, path: &str, value: Option<impl Into<Value>>) {
         if let Some(value) = value {
-            *path
-                .split('/')
-                .fold(&mut self.json, |parent, key| &mut parent[key]) = value.into();
+            self.set(path, value);
         }
     }
 
-    /// Sets the field at `path` to a value that has a placeholder for the schema at `pointer`.
-    pub(super) fn set_with_schema(
-        &mut self,
-        path: &str,
-        value: Value,
-        pointer: &'static str,
-        schema: &OutputSchema,
-    ) {
-        self.set(path, Some(value));
+    /// Has the schema written in place of the `null` at `pointer`.
+    pub(super) fn put_schema(&mut self, pointer: &'static str, schema: &OutputSchema) {
         self.schema = Some((pointer, schema.json.clone()));
     }
 
     pub fn into_bytes(mut self, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
         merge(&mut self.json, extra);
-        let schema = self
-            .schema
-            .as_ref()
-            .and_then(|(pointer, json)| Some((self.json.pointer(pointer)?, &**json)));
         serde_json::to_vec(&WithSchema {
             value: &self.json,
-            schema,
+            schema: self.placed_schema(),
         })
+    }
+
+    /// The placeholder and the schema's text, unless an extra field has removed the placeholder.
+    fn placed_schema(&self) -> Option<(&Value, &str)> {
+        let (pointer, text) = self.schema.as_ref()?;
+        let placeholder = self.json.pointer(pointer)?;
+        Some((placeholder, &**text))
     }
 }
 
@@ -85,17 +88,19 @@ impl Serialize for WithSchema<'_> {
             value,
             schema: self.schema,
         };
-        match (self.value, self.schema) {
-            (Value::Null, Some((placeholder, json))) if std::ptr::eq(self.value, placeholder) => {
-                serde_json::from_str::<&RawValue>(json)
-                    .map_err(S::Error::custom)?
-                    .serialize(serializer)
-            }
-            (Value::Object(fields), _) => {
+        if let Some((placeholder, text)) = self.schema
+            && std::ptr::eq(self.value, placeholder)
+            && placeholder.is_null()
+        {
+            let schema: &RawValue = serde_json::from_str(text).map_err(S::Error::custom)?;
+            return schema.serialize(serializer);
+        }
+        match self.value {
+            Value::Object(fields) => {
                 serializer.collect_map(fields.iter().map(|(key, value)| (key, inner(value))))
             }
-            (Value::Array(items), _) => serializer.collect_seq(items.iter().map(inner)),
-            (scalar, _) => scalar.serialize(serializer),
+            Value::Array(items) => serializer.collect_seq(items.iter().map(inner)),
+            scalar => scalar.serialize(serializer),
         }
     }
 }

@@ -6,133 +6,150 @@ use super::assembly::{Assembly, begin_part};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, Output, Stop, Usage};
+use structout::chat::{Attachment, Message, Output, OutputSchema, Stop, Usage};
 
 pub(in crate::remote) struct Gemini;
 
 impl Wire for Gemini {
     fn encode(&self, ask: &Ask<'_>) -> Body {
-        let Ask {
-            target,
-            request,
-            streaming,
-        } = *ask;
-        let model = target.model.strip_prefix("models/").unwrap_or(target.model);
-        let method = if streaming {
-            "streamGenerateContent"
-        } else {
-            "generateContent"
-        };
+        let request = ask.request;
         let contents: Vec<_> = request.messages.iter().map(content).collect();
-        let mut body = Body::new(
-            &["models", &format!("{model}:{method}")],
-            json!({"contents": contents}),
-        );
-        body.query = streaming.then_some(("alt", "sse"));
-        body.set(
-            "systemInstruction/parts",
-            request
-                .system
-                .as_ref()
-                .map(|system| json!([{"text": system}])),
-        );
-        body.set("generationConfig/maxOutputTokens", request.max_tokens);
-        body.set("generationConfig/temperature", request.temperature);
-        let is_json = matches!(request.output, Output::Json | Output::Native(_));
-        body.set(
-            "generationConfig/responseMimeType",
-            is_json.then_some("application/json"),
-        );
+        let mut body = Body::new(&["models", &method(ask)], json!({"contents": contents}));
+        if ask.streaming {
+            body.query = Some(("alt", "sse"));
+        }
+        if let Some(system) = &request.system {
+            body.set("systemInstruction/parts", json!([{"text": system}]));
+        }
+        body.set_some("generationConfig/maxOutputTokens", request.max_tokens);
+        body.set_some("generationConfig/temperature", request.temperature);
         match &request.output {
-            Output::Text | Output::Json => {}
-            Output::Native(schema) => {
-                body.set_with_schema(
-                    "generationConfig/responseJsonSchema",
-                    Value::Null,
-                    "/generationConfig/responseJsonSchema",
-                    schema,
-                );
-            }
-            Output::Tool(schema) => {
-                let function = json!({"name": schema.name, "description": "Gives the answer.", "parametersJsonSchema": null});
-                let pointer = "/tools/0/functionDeclarations/0/parametersJsonSchema";
-                body.set_with_schema(
-                    "tools",
-                    json!([{"functionDeclarations": [function]}]),
-                    pointer,
-                    schema,
-                );
-                body.set(
-                    "toolConfig/functionCallingConfig",
-                    Some(json!({"mode": "ANY", "allowedFunctionNames": [schema.name]})),
-                );
-            }
+            Output::Text => {}
+            Output::Json => set_json(&mut body),
+            Output::Native(schema) => set_format(&mut body, schema),
+            Output::Tool(schema) => force_tool(&mut body, schema),
         }
         body
     }
 
     fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
-        let candidate = &event.json["candidates"][0];
-        for (position, part) in items(&candidate["content"]["parts"])
-            .iter()
-            .enumerate()
-            .filter(|(_, part)| part["thought"] != true)
-        {
-            // More text can follow a finish reason, and then needs one of its own.
-            assembly.stop = assembly
-                .stop
-                .filter(|stop| *stop != Stop::Done || text(&part["text"]).is_empty());
-            assembly.text.push_str(text(&part["text"]));
-            if part["functionCall"].is_object() {
-                begin_part(&mut assembly.arguments);
-                let arguments = event.arguments(&format!(
-                    "/candidates/0/content/parts/{position}/functionCall/args"
-                ));
-                assembly.arguments += if arguments.is_empty() {
-                    "{}"
-                } else {
-                    &arguments
-                };
-            }
-        }
-        let blocked = text(&event.json["promptFeedback"]["blockReason"]);
-        let reason = if blocked.is_empty() {
-            text(&candidate["finishReason"])
-        } else {
-            blocked
-        };
-        assembly.stop = if blocked.is_empty() {
-            stop(reason).or(assembly.stop)
-        } else {
-            Some(Stop::Refused)
-        };
-        if assembly.stop == Some(Stop::Refused) && assembly.refusal.is_empty() {
-            assembly.refusal = format!("blocked for {reason}");
-        }
-        let usage = &event.json["usageMetadata"];
-        if usage["promptTokenCount"].is_number() {
-            let thoughts = count(&usage["thoughtsTokenCount"]);
-            let input = count(&usage["promptTokenCount"])
-                .saturating_add(count(&usage["toolUsePromptTokenCount"]));
-            assembly.usage = Usage::new(
-                input,
-                count(&usage["candidatesTokenCount"]).saturating_add(thoughts),
-            );
-            assembly.usage.cached_tokens = count(&usage["cachedContentTokenCount"]);
-            assembly.usage.reasoning_tokens = thoughts;
+        let json = event.json;
+        take_parts(event, assembly);
+        take_stop(json, assembly);
+        let metadata = &json["usageMetadata"];
+        if metadata["promptTokenCount"].is_number() {
+            assembly.usage = usage(metadata);
         }
     }
 }
 
+/// The last segment of the path, which names the model too.
+fn method(ask: &Ask<'_>) -> String {
+    let model = ask.target.model;
+    let model = model.strip_prefix("models/").unwrap_or(model);
+    if ask.streaming {
+        format!("{model}:streamGenerateContent")
+    } else {
+        format!("{model}:generateContent")
+    }
+}
+
+fn set_json(body: &mut Body) {
+    body.set("generationConfig/responseMimeType", "application/json");
+}
+
+fn set_format(body: &mut Body, schema: &OutputSchema) {
+    set_json(body);
+    body.set("generationConfig/responseJsonSchema", Value::Null);
+    body.put_schema("/generationConfig/responseJsonSchema", schema);
+}
+
+fn force_tool(body: &mut Body, schema: &OutputSchema) {
+    let function = json!({
+        "name": schema.name,
+        "description": "Gives the answer.",
+        "parametersJsonSchema": null,
+    });
+    body.set("tools", json!([{"functionDeclarations": [function]}]));
+    let pointer = "/tools/0/functionDeclarations/0/parametersJsonSchema";
+    body.put_schema(pointer, schema);
+    let choice = json!({"mode": "ANY", "allowedFunctionNames": [schema.name]});
+    body.set("toolConfig/functionCallingConfig", choice);
+}
+
 fn content(message: &Message) -> Value {
-    let attachment = |attachment: &Attachment| json!({"inlineData": {"mimeType": attachment.media_type, "data": base64(attachment)}});
-    let words = (!message.text.is_empty() || message.attachments.is_empty())
-        .then(|| json!({"text": message.text}));
-    json!({"role": role(message, "model"), "parts": message.attachments.iter().map(attachment).chain(words).collect::<Value>()})
+    let mut parts: Vec<_> = message.attachments.iter().map(attachment).collect();
+    // An empty text is only sent where the turn would else have no part.
+    if !message.text.is_empty() || parts.is_empty() {
+        parts.push(json!({"text": message.text}));
+    }
+    json!({"role": role(message, "model"), "parts": parts})
+}
+
+fn attachment(attachment: &Attachment) -> Value {
+    json!({
+        "inlineData": {
+            "mimeType": attachment.media_type,
+            "data": base64(attachment),
+        },
+    })
+}
+
+fn take_parts(event: &Event<'_>, assembly: &mut Assembly) {
+    let parts = items(&event.json["candidates"][0]["content"]["parts"]);
+    for (position, part) in parts.iter().enumerate() {
+        if part["thought"] == true {
+            continue;
+        }
+        let words = text(&part["text"]);
+        // More text can follow a finish reason, and then needs one of its own.
+        let goes_on = assembly.stop == Some(Stop::Done) && !words.is_empty();
+        if goes_on {
+            assembly.stop = None;
+        }
+        assembly.text.push_str(words);
+        if part["functionCall"].is_object() {
+            let pointer = format!("/candidates/0/content/parts/{position}/functionCall/args");
+            let mut arguments = event.arguments(&pointer);
+            if arguments.is_empty() {
+                arguments.push_str("{}");
+            }
+            begin_part(&mut assembly.arguments);
+            assembly.arguments += &arguments;
+        }
+    }
+}
+
+fn take_stop(json: &Value, assembly: &mut Assembly) {
+    let mut reason = text(&json["promptFeedback"]["blockReason"]);
+    if reason.is_empty() {
+        reason = text(&json["candidates"][0]["finishReason"]);
+        assembly.stop = stop(reason).or(assembly.stop);
+    } else {
+        assembly.stop = Some(Stop::Refused);
+    }
+    let is_unexplained = assembly.stop == Some(Stop::Refused) && assembly.refusal.is_empty();
+    if is_unexplained {
+        assembly.refusal = format!("blocked for {reason}");
+    }
+}
+
+fn usage(metadata: &Value) -> Usage {
+    let prompt = count(&metadata["promptTokenCount"]);
+    let tools = count(&metadata["toolUsePromptTokenCount"]);
+    let answer = count(&metadata["candidatesTokenCount"]);
+    let thoughts = count(&metadata["thoughtsTokenCount"]);
+    let mut usage = Usage::new(
+        prompt.saturating_add(tools),
+        answer.saturating_add(thoughts),
+    );
+    usage.cached_tokens = count(&metadata["cachedContentTokenCount"]);
+    usage.reasoning_tokens = thoughts;
+    usage
 }
 
 fn stop(reason: &str) -> Option<Stop> {
-    Some(match reason.trim_start_matches("IMAGE_") {
+    let stop = match reason.trim_start_matches("IMAGE_") {
         "" | "FINISH_REASON_UNSPECIFIED" => return None,
         "MAX_TOKENS" | "CONTINUATION" => Stop::CutOff,
         "SAFETY"
@@ -152,5 +169,6 @@ fn stop(reason: &str) -> Option<Stop> {
         | "NO_IMAGE"
         | "OTHER" => Stop::Malformed,
         _ => Stop::Done,
-    })
+    };
+    Some(stop)
 }

@@ -6,40 +6,32 @@ use super::assembly::{Assembly, begin_part};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Message, Output, Stop, Usage};
+use structout::chat::{Message, Output, Request, Stop, Usage};
 
 pub(in crate::remote) struct Ollama;
 
 impl Wire for Ollama {
     fn encode(&self, ask: &Ask<'_>) -> Body {
-        let Ask {
-            target,
-            request,
-            streaming,
-        } = *ask;
-        let system = request
-            .system
-            .iter()
-            .map(|system| json!({"role": "system", "content": system}));
-        let messages: Vec<_> = system.chain(request.messages.iter().map(message)).collect();
+        let request = ask.request;
         // Left alone, Ollama silently drops what does not fit the context, before or during the
         // reply, and its repeat penalty alters names that the model copies.
         let json = json!({
-            "model": target.model,
-            "messages": messages,
-            "stream": streaming,
+            "model": ask.target.model,
+            "messages": messages(request),
+            "stream": ask.streaming,
             "truncate": false,
             "shift": false,
             "options": {"repeat_penalty": 1},
         });
         let mut body = Body::new(&["chat"], json);
-        body.set("options/num_predict", request.max_tokens);
-        body.set("options/temperature", request.temperature);
+        body.set_some("options/num_predict", request.max_tokens);
+        body.set_some("options/temperature", request.temperature);
         match &request.output {
             Output::Text => {}
-            Output::Json => body.set("format", Some("json")),
+            Output::Json => body.set("format", "json"),
             Output::Native(schema) | Output::Tool(schema) => {
-                body.set_with_schema("format", Value::Null, "/format", schema)
+                body.set("format", Value::Null);
+                body.put_schema("/format", schema);
             }
         }
         body
@@ -49,22 +41,12 @@ impl Wire for Ollama {
         let json = event.json;
         assembly.text.push_str(text(&json["message"]["content"]));
         for position in 0..items(&json["message"]["tool_calls"]).len() {
+            let pointer = format!("/message/tool_calls/{position}/function/arguments");
             begin_part(&mut assembly.arguments);
-            assembly.arguments += &event.arguments(&format!(
-                "/message/tool_calls/{position}/function/arguments"
-            ));
+            assembly.arguments += &event.arguments(&pointer);
         }
         if json["done"] == true {
-            assembly.stop = Some(if json["done_reason"] == "length" {
-                Stop::CutOff
-            } else {
-                Stop::Done
-            });
-            assembly.usage = Usage::new(
-                count(&json["prompt_eval_count"]),
-                count(&json["eval_count"]),
-            );
-            assembly.is_closed = true;
+            finish(json, assembly);
         }
     }
 
@@ -73,10 +55,31 @@ impl Wire for Ollama {
     }
 }
 
+fn messages(request: &Request) -> Vec<Value> {
+    let mut messages = Vec::new();
+    if let Some(system) = &request.system {
+        messages.push(json!({"role": "system", "content": system}));
+    }
+    messages.extend(request.messages.iter().map(message));
+    messages
+}
+
 fn message(message: &Message) -> Value {
     let mut json = json!({"role": role(message, "assistant"), "content": message.text});
     if !message.attachments.is_empty() {
         json["images"] = message.attachments.iter().map(base64).collect();
     }
     json
+}
+
+fn finish(json: &Value, assembly: &mut Assembly) {
+    let stop = match text(&json["done_reason"]) {
+        "length" => Stop::CutOff,
+        _ => Stop::Done,
+    };
+    let input = count(&json["prompt_eval_count"]);
+    let output = count(&json["eval_count"]);
+    assembly.stop = Some(stop);
+    assembly.usage = Usage::new(input, output);
+    assembly.is_closed = true;
 }
