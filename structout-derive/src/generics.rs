@@ -145,6 +145,14 @@ pub fn with_stand_in(ty: &Type, input: &DeriveInput, stand_in: &Type) -> Type {
     ty
 }
 
+/// Whether `ty` names the derived type with its own parameters.
+pub fn holds_itself(ty: &Type, input: &DeriveInput) -> bool {
+    let may_hold = mentions(ty.to_token_stream(), &|ident| {
+        ident == "Self" || *ident == input.ident
+    });
+    may_hold && !same_tokens(ty, with_stand_in(ty, input, &parse_quote!(())))
+}
+
 fn is_itself(ty: &Type, input: &DeriveInput) -> bool {
     let own = own_type(input);
     same_tokens(ty, quote!(Self)) || same_tokens(ty, &own) || same_tokens(ty, quote!(self::#own))
@@ -230,6 +238,12 @@ pub fn mentions_generics(tokens: impl ToTokens, generics: &Generics) -> bool {
         let names_param = generics.params.iter().any(|param| name_of(param) == ident);
         names_param || ident == "Self"
     })
+}
+
+/// Whether `ty` names the parameter that `param` starts with.
+pub fn mentions_type(ty: &Type, param: &Type) -> bool {
+    let is_in_param = |ident: &Ident| mentions(param.to_token_stream(), &|own| own == ident);
+    mentions(ty.to_token_stream(), &is_in_param)
 }
 
 pub fn mentions(tokens: TokenStream, is_it: &dyn Fn(&Ident) -> bool) -> bool {

@@ -68,6 +68,17 @@ const FEATURES: [(&str, &[&str]); 6] = [
 ///
 /// The error names a variable that is missing. `openai:` needs no key if it has another address.
 pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
+    from_spec_with(spec, &|name| std::env::var(name).ok())
+}
+
+/// [`from_spec`] with `env` in place of the process's environment, for tests. `local:` does not use
+/// it, since it reads its variables only when it loads.
+#[doc(hidden)]
+#[cfg_attr(not(feature = "_remote"), allow(unused_variables))]
+pub fn from_spec_with(
+    spec: &str,
+    env: &dyn Fn(&str) -> Option<String>,
+) -> Result<Box<dyn Provider>, Error> {
     let (prefix, model) = spec.split_once(':').unwrap_or_default();
     let prefix = prefix.trim().to_ascii_lowercase();
     let model = model.trim();
@@ -81,7 +92,8 @@ pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     }
     #[cfg(feature = "_remote")]
     if let Some(vendor) = Vendor::named(&prefix) {
-        return Ok(Box::new(Remote::from_env(vendor, model)?));
+        let remote = Remote::from_variables(vendor, model.to_owned(), env)?;
+        return Ok(Box::new(remote));
     }
     let message = format!("`{prefix}:` needs the `{feature}` feature of structout-providers");
     Err(Error::new(ErrorKind::Config, message))

@@ -1,8 +1,8 @@
 //! What remote and local providers both need.
 
 /// A variable that is set and not blank.
-pub(crate) fn env(name: &str) -> Option<String> {
-    let value = std::env::var(name).ok()?;
+pub(crate) fn variable(env: &dyn Fn(&str) -> Option<String>, name: &str) -> Option<String> {
+    let value = env(name)?;
     match value.trim() {
         "" => None,
         value => Some(value.to_owned()),

@@ -21,7 +21,7 @@
 //! // Real providers are in the crate `structout-providers`.
 //! let client = Client::new(Scripted::new([
 //!     r#"{"name": "Tom Hanks", "movies": []}"#,
-//!     "Sorry! {name: 'Tom Hanks', movies: ['Big',]}",
+//!     "Here is the JSON: {name: 'Tom Hanks', movies: ['Big',]}",
 //! ]));
 //! let actor = Actor::generate(&client, "A film with Tom Hanks").await?;
 //! assert_eq!(actor.movies, ["Big"]);
@@ -40,32 +40,36 @@
 //! | Add a provider, or test with no network | [`chat`] |
 
 pub mod advisor;
+mod answer;
 pub mod chat;
 mod client;
 pub mod convert;
 mod decode;
 mod dialect;
-mod error;
-mod parse;
+mod draft;
+mod job;
+mod partial_form;
 mod read;
 mod render;
 mod report;
+mod scope;
 mod shape;
 mod structured;
 mod template;
 mod types;
+mod words;
 
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
 
-pub use chat::{Attempt, Message, Mode, Prompt, Usage};
+pub use answer::{Repaired, repair};
+pub use chat::{Attempt, Error, ErrorKind, Message, Mode, Prompt, Usage};
 pub use client::{Batch, Call, Client, Event, Events, Response, TextEvent};
 pub use decode::{Input, Invalid};
 pub use dialect::Dialect;
-pub use error::{Error, ErrorKind};
-pub use parse::{ParseOptions, Repaired, repair};
-pub use report::{ParseError, Parsed, Repair, RepairKind, Violation};
+pub use report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind};
+pub use scope::ParseOptions;
 pub use shape::Shape;
 pub use structout_derive::Structured;
 pub use structured::{Partial, Structured};

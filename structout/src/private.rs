@@ -2,12 +2,14 @@
 
 pub use crate::decode::{Fields, Input, Invalid, LazyPattern};
 pub use crate::dialect::unfit;
+pub use crate::partial_form::write_partial;
 pub use crate::render::drift;
 pub use crate::shape::{
     About, Bound, Definition, Enum, Field, Format, Kind, Link, Number, Object, Pattern, Presence,
-    Rules, Shape, Tagging, Variant, identity,
+    Rules, Shape, Tagging, Variant, hash_text, identity,
 };
 pub use crate::structured::Structured;
+pub use core::clone::Clone;
 pub use core::convert::{From, Infallible, TryFrom};
 pub use core::default::Default;
 pub use core::fmt::{Debug, Formatter, Result as FmtResult};
@@ -16,13 +18,14 @@ pub use core::option::Option::{self, None, Some};
 pub use core::primitive::{f64, i128, u64};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::{concat, module_path, panic};
-pub use serde_core::de::{Deserialize, DeserializeOwned};
+pub use serde::de::{Deserialize, DeserializeOwned};
+pub use serde::ser::{Serialize, Serializer};
 
 pub const NOTHING: &About = &About::NOTHING;
 
 /// A derived generic type.
 pub trait Generic {
-    const ID: u64;
+    const __ID: u64;
 }
 
 /// Stands for the generic type `T` inside its own shape.
@@ -31,7 +34,7 @@ pub struct Itself<T>(T);
 
 impl<T: Generic> Structured for Itself<T> {
     const SHAPE: &'static Shape = &Shape {
-        kind: Kind::Back { id: T::ID },
+        kind: Kind::Back { id: T::__ID },
     };
     type Partial = ();
 
@@ -76,20 +79,58 @@ impl Hidden {
     }
 }
 
+/// A field through which a partial type holds itself. A bound on it would be a cycle, so the impl
+/// is bounded by the rest of the field's type. Where that fails, the body must still compile.
+pub struct Recursive<'a, T>(Unreachable<'a, T>);
+
+pub struct Unreachable<'a, T>(&'a T);
+
+pub fn recursive<T>(field: &T) -> Recursive<'_, T> {
+    Recursive(Unreachable(field))
+}
+
+impl<T: Clone> Recursive<'_, T> {
+    pub fn cloned(&self) -> T {
+        self.0.0.clone()
+    }
+}
+
+impl<'a, T: Serialize> Recursive<'a, T> {
+    pub fn serializable(&self) -> &'a T {
+        self.0.0
+    }
+}
+
+impl<'a, T> core::ops::Deref for Recursive<'a, T> {
+    type Target = Unreachable<'a, T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<T> Unreachable<'_, T> {
+    pub fn cloned(&self) -> T {
+        unreachable!("the bounds of `Clone` do not hold")
+    }
+
+    pub fn serializable(&self) -> &'static Option<()> {
+        unreachable!("the bounds of `Serialize` do not hold")
+    }
+}
+
 /// Writes a partial struct or variant. With no `names`, it is a tuple.
 pub fn show(f: &mut Formatter<'_>, name: &str, names: &[&str], values: &[&dyn Debug]) -> FmtResult {
     if names.is_empty() {
-        values
-            .iter()
-            .fold(&mut f.debug_tuple(name), |tuple, value| tuple.field(value))
-            .finish()
-    } else {
-        names
-            .iter()
-            .zip(values)
-            .fold(&mut f.debug_struct(name), |all, (name, value)| {
-                all.field(name, value)
-            })
-            .finish()
+        let mut tuple = f.debug_tuple(name);
+        for value in values {
+            tuple.field(value);
+        }
+        return tuple.finish();
     }
+    let mut all = f.debug_struct(name);
+    for (name, value) in names.iter().zip(values) {
+        all.field(name, value);
+    }
+    all.finish()
 }

@@ -1,12 +1,13 @@
 //! The trait that the derive implements.
 
+use crate::answer;
 use crate::chat::Prompt;
 use crate::client::{Batch, Call, Client};
 use crate::convert::Json;
 use crate::decode::{Input, Invalid};
-use crate::parse::{self, ParseOptions};
 use crate::render::{FormatOf, SchemaOf, Source};
 use crate::report::{ParseError, Parsed};
+use crate::scope::{Detail, ParseOptions, Scope};
 use crate::shape::Shape;
 use std::marker::PhantomData;
 
@@ -65,18 +66,21 @@ pub trait Structured: Sized {
     }
 
     /// Finds the answer in a model's reply, forgives slips that have one reading, and validates it.
+    ///
+    /// With nobody to ask, it takes a [doubtful](crate::RepairKind::is_doubtful) reading, which a
+    /// call would not. [`parse_with`](Self::parse_with) tells you of one.
     fn parse(reply: &str) -> Result<Self, ParseError> {
-        parse::value(reply, &ParseOptions::new())
+        value_in(reply, &ParseOptions::new())
     }
 
     /// Accepts only JSON that [`SCHEMA`](Self::SCHEMA) accepts, and repairs nothing.
     fn parse_strict(json: &str) -> Result<Self, ParseError> {
-        parse::value(json, &ParseOptions::new().strict(true))
+        value_in(json, &ParseOptions::new().strict(true))
     }
 
     /// Parses with other limits or strictness, and also returns the repairs.
     fn parse_with(reply: &str, options: &ParseOptions) -> Result<Parsed<Self>, ParseError> {
-        parse::with_repairs(reply, options, Self::SHAPE, &Self::decode)
+        answer::parse(reply, &Json::new(), options)
     }
 
     /// Asks a model for a value. Await the call, or set it up further first.
@@ -90,7 +94,17 @@ pub trait Structured: Sized {
     }
 }
 
+/// Parses without working out the repairs.
+fn value_in<T: Structured>(reply: &str, options: &ParseOptions) -> Result<T, ParseError> {
+    let scope = Scope::of_parse(options, Detail::Value);
+    let reading = answer::read(reply, &Json::new(), &scope, None);
+    reading.outcome.map(|parsed| parsed.value)
+}
+
 /// What a stream has shown of a `T` so far. It is not validated.
+///
+/// It is `Clone` and `Serialize` wherever the types in the last row are. It serializes in the form
+/// of the wire, without the fields that have not been seen.
 ///
 /// | `T` | `Partial<T>` |
 /// | --- | --- |

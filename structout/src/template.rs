@@ -1,7 +1,6 @@
 //! Prompts with parameters.
 
-use crate::chat::Prompt;
-use crate::error::{Error, ErrorKind};
+use crate::chat::{Error, ErrorKind, Prompt};
 use std::collections::BTreeMap;
 use std::fmt::Display;
 

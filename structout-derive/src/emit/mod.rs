@@ -6,6 +6,7 @@
 mod assertions;
 mod decode;
 mod partial;
+mod partial_traits;
 mod rules;
 mod shape;
 
@@ -54,7 +55,10 @@ impl Emitter<'_> {
         let shape = self.shape();
         let shape_items = shape.items;
         let shape_value = shape.value;
-        let (partial_items, partial_type, partial) = self.partial();
+        let partial = self.partial();
+        let partial_items = partial.items;
+        let partial_type = partial.ty;
+        let partial = partial.build;
         let assertions = self.assertions();
         let free_assertions = assertions.free;
         let generic_assertions = assertions.generic;

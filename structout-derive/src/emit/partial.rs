@@ -1,97 +1,117 @@
 //! The type of a value that is still arriving, and the body of `partial`.
 
 use super::decode::by_variant;
+use super::partial_traits::Form;
 use super::{Emitter, local};
 use crate::generics;
 use crate::model::{Body, Fields, Style, Variant};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
-use syn::{Ident, Member};
+use syn::{Ident, Member, Type};
 
-impl Emitter<'_> {
-    /// The items that define the partial type, that type, and the expression that builds it.
-    pub(super) fn partial(&self) -> (TokenStream, TokenStream, TokenStream) {
-        let input = local("input");
-        let own_shape = quote!(<Self as __structout::Structured>::SHAPE);
-        let is_plain = self
+pub(super) struct PartialCode {
+    /// The partial type's definition and impls.
+    pub items: TokenStream,
+    pub ty: TokenStream,
+    /// The body of `partial`.
+    pub build: TokenStream,
+}
+
+/// A partial type of its own.
+struct Own<'a> {
+    definition: TokenStream,
+    forms: Vec<Form<'a>>,
+    build: TokenStream,
+}
+
+impl<'a> Emitter<'a> {
+    pub(super) fn partial(&self) -> PartialCode {
+        let name = format!("__Partial{}", self.model.input.ident.unraw());
+        let name = Ident::new(&name, Span::call_site());
+        let has_fields = self
             .model
             .groups()
             .iter()
-            .all(|fields| fields.style == Style::Unit);
-        let name = Ident::new(
-            &format!("__Partial{}", self.model.input.ident.unraw()),
-            Span::call_site(),
-        );
-        let (definition, arms, build) = match &self.model.body {
-            // A type of its own, because the source may be private or hold the type itself.
-            Body::Converted { source, .. } => {
-                let (content, partial, value) = (
-                    self.item_of(source, "Partial"),
-                    self.item_of(source, "partial"),
-                    local("value"),
-                );
-                let (parameters, bounds, marker) =
-                    (self.generics, &self.generics.where_clause, self.marker());
-                let phantom = marker.as_ref().map(|_| quote!(__structout::PhantomData));
-                let formatter = local("formatter");
-                (
-                    quote!(struct #name #parameters (pub #content, #marker) #bounds;),
-                    quote!(Self(#value, ..) => __structout::Debug::fmt(__structout::Shown(#value).debug(), #formatter)),
-                    quote!(#partial(#input).map(|#value| #name(#value, #phantom))),
-                )
-            }
-            _ if is_plain => {
-                let whole = quote!(#input.is_complete().then(|| <Self as __structout::Structured>::decode(#input).ok()).flatten());
-                return (quote!(), quote!(Self), whole);
-            }
-            Body::Struct(fields) => {
-                let arm = self.debug_arm(fields, &quote!(Self), &self.model.input.ident);
-                (
-                    self.partial_struct(&name, fields),
-                    arm,
-                    self.peek(fields, &quote!(#name), &own_shape, true),
-                )
-            }
-            Body::Enum(variants) => {
-                let (definition, arms) = self.partial_enum(&name, variants);
-                let shape = local("shape").into_token_stream();
-                let peek = |Variant { ident, fields, .. }: &Variant<'_>| {
-                    self.peek(fields, &quote!(#name::#ident), &shape, false)
-                };
-                let by_variant = by_variant(variants.iter().map(peek));
-                (
-                    definition,
-                    arms,
-                    quote!(#input.peek_variant(#own_shape, #by_variant)),
-                )
-            }
+            .any(|fields| fields.style != Style::Unit);
+        let own = match &self.model.body {
+            Body::Converted { source, .. } => self.of_converted(&name, source),
+            _ if !has_fields => return whole_or_nothing(),
+            Body::Struct(fields) => self.of_struct(&name, fields),
+            Body::Enum(variants) => self.of_enum(&name, variants),
         };
-        let mut generics = self.generics.clone();
-        for ty in generics::read_params(self.model) {
-            let partial = self.item_of(&ty, "Partial");
-            generics
-                .make_where_clause()
-                .predicates
-                .push(syn::parse_quote!(#partial: __structout::Debug));
+        let visibility = &self.model.input.vis;
+        let definition = own.definition;
+        let impls = self.partial_traits(&name, &own.forms);
+        let (_, arguments, _) = self.generics.split_for_impl();
+        PartialCode {
+            items: quote!(#[doc(hidden)] #visibility #definition #impls),
+            ty: quote!(#name #arguments),
+            build: own.build,
         }
-        let (parameters, arguments, bounds) = generics.split_for_impl();
-        let (visibility, formatter) = (&self.model.input.vis, local("formatter"));
-        let items = quote! {
-            #[doc(hidden)]
-            #visibility #definition
+    }
 
-            impl #parameters __structout::Debug for #name #arguments #bounds {
-                fn fmt(&self, #formatter: &mut __structout::Formatter<'_>) -> __structout::FmtResult {
-                    match self { #arms }
-                }
-            }
+    /// A type of its own, because the source may be private or hold the type itself.
+    fn of_converted(&self, name: &Ident, source: &'a Type) -> Own<'a> {
+        let input = local("input");
+        let value = local("value");
+        let content = self.item_of(source, "Partial");
+        let partial = self.item_of(source, "partial");
+        let parameters = self.generics;
+        let bounds = &self.generics.where_clause;
+        let marker = self.marker();
+        let phantom = marker.as_ref().map(|_| quote!(__structout::PhantomData));
+        let form = Form {
+            path: quote!(Self),
+            title: None,
+            fields: vec![(Member::from(0), source)],
+            marker: marker.as_ref().map(|_| Member::from(1)),
+            is_transparent: true,
         };
-        (items, quote!(#name #arguments), build)
+        Own {
+            definition: quote!(struct #name #parameters (pub #content, #marker) #bounds;),
+            forms: vec![form],
+            build: quote!(#partial(#input).map(|#value| #name(#value, #phantom))),
+        }
+    }
+
+    fn of_struct(&self, name: &Ident, fields: &'a Fields<'a>) -> Own<'a> {
+        let form = Form {
+            marker: self.marker().map(|_| marker_member(fields)),
+            is_transparent: fields.style == Style::Newtype,
+            ..form_of(quote!(Self), &self.model.input.ident, fields)
+        };
+        let shape = quote!(<Self as __structout::Structured>::SHAPE);
+        Own {
+            definition: self.partial_struct(name, fields),
+            forms: vec![form],
+            build: self.peek(fields, &quote!(#name), &shape, true),
+        }
+    }
+
+    fn of_enum(&self, name: &Ident, variants: &'a [Variant<'a>]) -> Own<'a> {
+        let input = local("input");
+        let shape = local("shape").into_token_stream();
+        let peek = |Variant { ident, fields, .. }: &Variant<'_>| {
+            self.peek(fields, &quote!(#name::#ident), &shape, false)
+        };
+        let by_variant = by_variant(variants.iter().map(peek));
+        let form = |Variant { ident, fields, .. }: &'a Variant<'a>| {
+            let ident = without_lints(ident);
+            form_of(quote!(Self::#ident), &ident, fields)
+        };
+        Own {
+            definition: self.partial_enum(name, variants),
+            forms: variants.iter().map(form).collect(),
+            build: quote! {
+                #input.peek_variant(<Self as __structout::Structured>::SHAPE, #by_variant)
+            },
+        }
     }
 
     fn partial_struct(&self, name: &Ident, fields: &Fields<'_>) -> TokenStream {
-        let (parameters, bounds) = (self.generics, &self.generics.where_clause);
+        let parameters = self.generics;
+        let bounds = &self.generics.where_clause;
         let declared = self.declare(fields, true);
         let marker = self.marker();
         if is_named(fields) {
@@ -102,27 +122,27 @@ impl Emitter<'_> {
         }
     }
 
-    fn partial_enum(&self, name: &Ident, variants: &[Variant<'_>]) -> (TokenStream, TokenStream) {
-        let (mut declared, mut arms) = (TokenStream::new(), TokenStream::new());
+    fn partial_enum(&self, name: &Ident, variants: &[Variant<'_>]) -> TokenStream {
+        let mut declared = TokenStream::new();
         for Variant { ident, fields, .. } in variants {
-            let (ident, inside) = (&without_lints(ident), self.declare(fields, false));
+            let ident = without_lints(ident);
+            let inside = self.declare(fields, false);
             declared.extend(match fields.style {
                 Style::Unit => quote!(#ident,),
                 Style::Named => quote!(#ident { #inside },),
                 Style::Newtype | Style::Tuple => quote!(#ident(#inside),),
             });
-            arms.extend(self.debug_arm(fields, &quote!(Self::#ident), ident));
         }
         if let Some(marker) = self.marker() {
             declared.extend(quote!(__Never(__structout::Infallible, #marker),));
-            arms.extend(quote!(Self::__Never(..) => __structout::Ok(()),));
         }
-        let (parameters, bounds) = (self.generics, &self.generics.where_clause);
-        (quote!(enum #name #parameters #bounds { #declared }), arms)
+        let parameters = self.generics;
+        let bounds = &self.generics.where_clause;
+        quote!(enum #name #parameters #bounds { #declared })
     }
 
     /// A field that uses the generic parameters, if no other does.
-    fn marker(&self) -> Option<TokenStream> {
+    pub(super) fn marker(&self) -> Option<TokenStream> {
         let used: TokenStream = self
             .model
             .wire_types()
@@ -138,10 +158,8 @@ impl Emitter<'_> {
 
     fn declare(&self, fields: &Fields<'_>, in_struct: bool) -> TokenStream {
         let declare = fields.read.iter().map(|field| {
-            let (visibility, name) = (
-                &field.syntax.vis,
-                field.syntax.ident.iter().map(without_lints),
-            );
+            let visibility = &field.syntax.vis;
+            let name = field.syntax.ident.iter().map(without_lints);
             let partial = self.item_of(field.wire_type(), "Partial");
             let is_whole = in_struct && fields.style == Style::Newtype;
             let ty = if is_whole {
@@ -161,54 +179,68 @@ impl Emitter<'_> {
         shape: &TokenStream,
         in_struct: bool,
     ) -> TokenStream {
-        let (input, bound) = (local("input"), local("fields"));
+        let input = local("input");
+        let bound = local("fields");
         let members = members(fields);
         let partials = fields
             .read
             .iter()
             .map(|field| self.item_of(field.wire_type(), "partial"));
         let len = members.len();
-        let marker = self.marker().filter(|_| in_struct).map(|_| {
-            let member = if is_named(fields) {
-                quote!(__marker)
-            } else {
-                syn::Index::from(len).into_token_stream()
-            };
+        let has_marker = in_struct && self.marker().is_some();
+        let marker = has_marker.then(|| {
+            let member = marker_member(fields);
             quote!(#member: __structout::PhantomData)
         });
         let positions = 0..len;
         match fields.style {
             Style::Unit => quote!(__structout::Some(#constructor)),
-            Style::Newtype if in_struct => {
-                quote!(#(#partials(#input).map(|#bound| #constructor { #members: #bound, #marker }))*)
-            }
+            Style::Newtype if in_struct => quote! {
+                #(#partials(#input).map(|#bound| #constructor { #members: #bound, #marker }))*
+            },
             Style::Newtype => quote!(__structout::Some(#constructor(#(#partials(#input))*))),
             Style::Tuple | Style::Named => {
-                let value = quote!(#constructor { #(#members: #bound.peek(#positions, #partials),)* #marker });
+                let value = quote! {
+                    #constructor { #(#members: #bound.peek(#positions, #partials),)* #marker }
+                };
+                let seen = quote!(#input.peek::<_, #len>(#shape, |#bound| #value));
+                if in_struct {
+                    return seen;
+                }
                 // A variant is known before its payload begins.
-                let nothing = (!in_struct).then(
-                    || quote!(.or(__structout::Some(#constructor { #(#members: __structout::None,)* }))),
-                );
-                quote!(#input.peek::<_, #len>(#shape, |#bound| #value) #nothing)
+                quote!(#seen.or(__structout::Some(#constructor { #(#members: __structout::None,)* })))
             }
         }
     }
+}
 
-    fn debug_arm(&self, fields: &Fields<'_>, path: &TokenStream, title: &Ident) -> TokenStream {
-        let (members, formatter, title) = (
-            members(fields),
-            local("formatter"),
-            title.unraw().to_string(),
-        );
-        let values: Vec<_> = (0..members.len()).map(local).collect();
-        let names = fields
-            .read
-            .iter()
-            .filter_map(|field| Some(field.syntax.ident.as_ref()?.unraw().to_string()));
-        quote! {
-            #path { #(#members: #values,)* .. } =>
-                __structout::show(#formatter, #title, &[#(#names),*], &[#(__structout::Shown(#values).debug()),*]),
-        }
+/// A type without fields is its own partial form.
+fn whole_or_nothing() -> PartialCode {
+    let input = local("input");
+    let decode = quote!(<Self as __structout::Structured>::decode);
+    PartialCode {
+        items: quote!(),
+        ty: quote!(Self),
+        build: quote!(#input.is_complete().then(|| #decode(#input).ok()).flatten()),
+    }
+}
+
+fn form_of<'a>(path: TokenStream, title: &Ident, fields: &'a Fields<'a>) -> Form<'a> {
+    let types = fields.read.iter().map(|field| field.wire_type());
+    Form {
+        path,
+        title: Some(title.unraw().to_string()),
+        fields: members(fields).into_iter().zip(types).collect(),
+        marker: None,
+        is_transparent: false,
+    }
+}
+
+fn marker_member(fields: &Fields<'_>) -> Member {
+    if is_named(fields) {
+        syn::parse_quote!(__marker)
+    } else {
+        fields.read.len().into()
     }
 }
 

@@ -43,10 +43,10 @@ impl Emitter<'_> {
         let shapes = self.varying_shapes();
         let constants = self.varying_constants();
         let constant = quote! {
-            const ID: __structout::u64 =
+            const __ID: __structout::u64 =
                 __structout::identity(#place, &[#(#shapes),*], &[#(#constants),*]);
         };
-        let id = quote!(<Self as __structout::Generic>::ID);
+        let id = quote!(<Self as __structout::Generic>::__ID);
         ShapeCode {
             items: self.implement(quote!(Generic), constant),
             value: named(id, quote!(&const { #definition })),
@@ -83,7 +83,43 @@ impl Emitter<'_> {
             let ident = &param.ident;
             constants.push(quote!(#ident as __structout::u64));
         }
+        for attributes in self.shaping_attributes() {
+            constants.extend(self.varying_hashes(attributes));
+        }
         constants
+    }
+
+    /// The attributes of the type, of its variants and of the fields that are read.
+    fn shaping_attributes(&self) -> Vec<&Attributes> {
+        let mut all = vec![&self.model.attributes];
+        if let Body::Enum(variants) = &self.model.body {
+            for variant in variants {
+                all.push(&variant.attributes);
+            }
+        }
+        for field in self.model.read_fields() {
+            all.push(&field.attributes);
+        }
+        all
+    }
+
+    /// Hashes of the rules and the description, where they depend on the generic arguments.
+    ///
+    /// The expressions are written out again: reading them from the shape would be a cycle.
+    fn varying_hashes(&self, attributes: &Attributes) -> Vec<TokenStream> {
+        let mut hashes = Vec::new();
+        if attributes.has_rules() {
+            let rules = self.rules(&attributes.rules);
+            if generics::mentions_generics(&rules, self.generics) {
+                hashes.push(quote!(__structout::Rules::fingerprint(#rules)));
+            }
+        }
+        if let Some(description) = &attributes.description
+            && generics::mentions_generics(description, self.generics)
+        {
+            hashes.push(quote!(__structout::hash_text(#description)));
+        }
+        hashes
     }
 
     fn body(&self) -> TokenStream {
@@ -209,13 +245,18 @@ impl Emitter<'_> {
     /// A variant of the runtime's `Presence`, or `None` if the field's type decides.
     fn presence(&self, field: &Field<'_>) -> Option<TokenStream> {
         let attributes = &field.attributes;
+        let has_deserializer = attributes.deserialize_with.is_some();
+        // The function sees a `null` and the default fills an absence, so the two may differ.
+        let tells_null_from_absence = has_deserializer && self.has_default(field);
         if attributes.flatten.is_some() {
             Some(quote!(Flatten))
+        } else if tells_null_from_absence {
+            Some(quote!(Distinct))
         } else if attributes.defaults_by_trait() {
             Some(quote!(Default))
         } else if self.has_default(field) {
             Some(quote!(OwnDefault))
-        } else if attributes.deserialize_with.is_some() {
+        } else if has_deserializer {
             // As in serde, a function of the user's is not asked about an absent field.
             Some(quote!(Required))
         } else {

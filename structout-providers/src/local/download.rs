@@ -1,7 +1,7 @@
 //! Model files from Hugging Face.
 
 use super::{failed, unusable};
-use crate::support::{causes, env};
+use crate::support::{causes, variable};
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use reqwest::{Client, Response, Url};
 use serde_json::Value;
@@ -16,8 +16,15 @@ use tokio::io::AsyncWriteExt;
 const WEIGHTS: &str = "model.safetensors";
 const INDEX: &str = "model.safetensors.index.json";
 
+/// Looks up an environment variable.
+pub(super) type Env = dyn Fn(&str) -> Option<String> + Send + Sync;
+
 /// The folder that holds the model's files, once any that are missing have been downloaded.
-pub(super) async fn folder_of(model: &str, shows_progress: bool) -> Result<PathBuf, Error> {
+pub(super) async fn folder_of(
+    model: &str,
+    shows_progress: bool,
+    env: &Env,
+) -> Result<PathBuf, Error> {
     if Path::new(model).is_dir() {
         return Ok(model.into());
     }
@@ -25,7 +32,7 @@ pub(super) async fn folder_of(model: &str, shows_progress: bool) -> Result<PathB
         let why = format!("`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`");
         return Err(unusable(why));
     }
-    let home = hub_home().ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?;
+    let home = hub_home(env).ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?;
     let folder = home.join("structout").join(model);
     let client = Client::builder()
         .connect_timeout(Duration::from_secs(30))
@@ -34,8 +41,8 @@ pub(super) async fn folder_of(model: &str, shows_progress: bool) -> Result<PathB
         .map_err(interrupted)?;
     let hub = Hub {
         client,
-        endpoint: env("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
-        token: env("HF_TOKEN"),
+        endpoint: variable(env, "HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
+        token: variable(env, "HF_TOKEN"),
         model,
         folder: &folder,
         shows_progress,
@@ -45,11 +52,11 @@ pub(super) async fn folder_of(model: &str, shows_progress: bool) -> Result<PathB
     Ok(folder)
 }
 
-fn hub_home() -> Option<PathBuf> {
-    if let Some(home) = env("HF_HOME") {
+fn hub_home(env: &Env) -> Option<PathBuf> {
+    if let Some(home) = variable(env, "HF_HOME") {
         return Some(home.into());
     }
-    let cache = match env("XDG_CACHE_HOME") {
+    let cache = match variable(env, "XDG_CACHE_HOME") {
         Some(cache) => PathBuf::from(cache),
         None => std::env::home_dir()?.join(".cache"),
     };

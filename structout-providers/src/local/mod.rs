@@ -27,6 +27,7 @@ pub struct Local {
     model: String,
     is_quantized: bool,
     shows_progress: bool,
+    env: Box<download::Env>,
     engine: OnceCell<Arc<Mutex<Engine>>>,
 }
 
@@ -39,6 +40,7 @@ impl Local {
             model: model.into(),
             is_quantized: true,
             shows_progress: true,
+            env: Box::new(|name: &str| std::env::var(name).ok()),
             engine: OnceCell::new(),
         }
     }
@@ -60,6 +62,16 @@ impl Local {
         }
     }
 
+    /// Uses `env` in place of the process's environment, for tests.
+    #[doc(hidden)]
+    pub fn with_env(
+        mut self,
+        env: impl Fn(&str) -> Option<String> + Send + Sync + 'static,
+    ) -> Self {
+        self.env = Box::new(env);
+        self
+    }
+
     /// Downloads and loads the model now, so that the first call does not have to.
     pub async fn load(&self) -> Result<(), Error> {
         self.engine().await.map(|_| ())
@@ -67,7 +79,7 @@ impl Local {
 
     async fn engine(&self) -> Result<&Arc<Mutex<Engine>>, Error> {
         let load = || async {
-            let folder = download::folder_of(&self.model, self.shows_progress).await?;
+            let folder = download::folder_of(&self.model, self.shows_progress, &*self.env).await?;
             let is_quantized = self.is_quantized;
             let loading = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized));
             let engine = loading.await.map_err(failed)??;

@@ -3,7 +3,7 @@
 use super::endpoint::Endpoint;
 use super::transfer::Transfer;
 use super::vendor::Vendor;
-use crate::support::env;
+use crate::support::variable;
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 use std::fmt;
@@ -42,14 +42,23 @@ impl Remote {
     /// A model with the key and address of the environment, as listed for
     /// [`from_spec`](crate::from_spec).
     pub fn from_env(vendor: Vendor, model: impl Into<String>) -> Result<Self, Error> {
+        Self::from_variables(vendor, model.into(), &|name| std::env::var(name).ok())
+    }
+
+    pub(crate) fn from_variables(
+        vendor: Vendor,
+        model: String,
+        env: &dyn Fn(&str) -> Option<String>,
+    ) -> Result<Self, Error> {
         let preset = vendor.preset();
         let missing = |name: &str| {
             let message = format!("{} needs the environment variable {name}", preset.spec);
             Error::new(ErrorKind::Config, message)
         };
-        let mut endpoint = Endpoint::new(preset, model.into());
-        endpoint.base_url = env(preset.url_variable);
-        endpoint.connection.key = preset.key_variables.iter().find_map(|name| env(name));
+        let mut endpoint = Endpoint::new(preset, model);
+        endpoint.base_url = variable(env, preset.url_variable);
+        let mut key_variables = preset.key_variables.iter();
+        endpoint.connection.key = key_variables.find_map(|name| variable(env, name));
 
         let has_address = endpoint.base_url.is_some() || !preset.base_url.is_empty();
         if !has_address {
@@ -156,8 +165,10 @@ impl Remote {
         let step = |transfer: Option<Transfer<'a>>| async move {
             let mut transfer = transfer?;
             let chunk = transfer.next().await;
-            let goes_on = matches!(chunk, Ok(Chunk::Text(_)));
-            Some((chunk, goes_on.then_some(transfer)))
+            match chunk {
+                Ok(Chunk::End { .. }) | Err(_) => Some((chunk, None)),
+                Ok(_) => Some((chunk, Some(transfer))),
+            }
         };
         match Transfer::new(&self.endpoint, request, streaming) {
             Ok(transfer) => stream::unfold(Some(transfer), step).boxed(),

@@ -3,12 +3,15 @@
 use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::http::{self, Circumstances, Events, Post, Schedule, Secrets};
-use super::wire::{Ask, Place, Reader};
+use super::wire::{Ask, Ending, Place, Reader};
 use reqwest::Client;
 use std::collections::VecDeque;
 use structout::Error;
 use structout::chat::{Chunk, Request, Usage};
 use tokio::time::{sleep_until, timeout_at};
+
+/// Room for a model's name that is a file's path, as llama-server's is.
+const MAX_NAME_BYTES: usize = 256;
 
 pub(super) struct Transfer<'a> {
     endpoint: &'a Endpoint,
@@ -120,6 +123,7 @@ impl<'a> Transfer<'a> {
     fn finish(&mut self) -> Result<(), Failure> {
         let ending = self.reader.finish()?;
         let secrets = self.secrets();
+        let origin = self.origin(&ending, &secrets);
         let rest = if ending.quotes_server {
             secrets.redact(&ending.rest)
         } else {
@@ -128,11 +132,24 @@ impl<'a> Transfer<'a> {
         if !rest.is_empty() {
             self.closing.push_back(Chunk::Text(rest));
         }
+        self.closing.push_back(origin);
         self.closing.push_back(Chunk::End {
             stop: ending.stop,
             usage: ending.usage + self.lost_usage,
         });
         Ok(())
+    }
+
+    fn origin(&self, ending: &Ending, secrets: &Secrets) -> Chunk {
+        let headers = self.events.as_ref().map(Events::headers);
+        let served_model = headers.and_then(http::served_model);
+        let id_in_headers = headers.and_then(http::request_id);
+        let model = served_model.or(ending.model.as_deref());
+        let request_id = ending.request_id.as_deref().or(id_in_headers);
+        Chunk::Origin {
+            model: model.map(|name| secrets.excerpt(name, MAX_NAME_BYTES)),
+            request_id: request_id.map(|id| secrets.excerpt(id, MAX_NAME_BYTES)),
+        }
     }
 
     /// Returns once the request may be sent again, or else with the call's error.

@@ -6,11 +6,11 @@
 
 mod retry;
 
+pub(crate) use retry::Judged;
 pub use retry::Retry;
 
 use crate::BoxFuture;
-use crate::chat::{Reply, Request};
-use crate::error::Error;
+use crate::chat::{Error, Reply, Request};
 use crate::report::ParseError;
 use std::fmt;
 use std::sync::Arc;
@@ -93,6 +93,7 @@ impl<'a> Next<'a> {
     }
 
     /// Whether the reply gives the value that the call asks for, and passes the call's checks.
+    /// A doubtful reading does not, until the model has confirmed it.
     pub fn validate(self, reply: &Reply) -> Result<(), ParseError> {
         self.endpoint.validate(reply)
     }

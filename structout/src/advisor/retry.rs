@@ -2,15 +2,16 @@
 
 use super::{Advisor, Next};
 use crate::BoxFuture;
-use crate::chat::{Message, Reply, Request, Role};
-use crate::error::Error;
-use crate::report::{ParseError, excerpt};
-use std::fmt::{self, Write};
+use crate::chat::{Error, Reply, Request, feedback, follow_up};
+use crate::report::ParseError;
+use std::fmt;
 use std::sync::Arc;
 
-const MAX_ECHO_BYTES: usize = 16 * 1024;
-const MAX_FEEDBACK_BYTES: usize = 8 * 1024;
-const MAX_VIOLATION_BYTES: usize = 1024;
+/// What one attempt came to.
+pub(crate) enum Judged<T> {
+    Valid(T),
+    Invalid(Box<Reply>, ParseError),
+}
 
 /// Sends an invalid reply back with its violations, and asks again.
 ///
@@ -52,7 +53,8 @@ impl Retry {
         }
     }
 
-    /// Your own wording of the feedback.
+    /// Your own wording of the feedback. Where the model may have meant to decline, a sentence that
+    /// offers it `NO_ANSWER` is added.
     pub fn feedback(
         self,
         feedback: impl Fn(&ParseError) -> String + Send + Sync + 'static,
@@ -63,39 +65,38 @@ impl Retry {
         }
     }
 
-    fn follow_up(&self, mut request: Request, failed: &Reply, error: &ParseError) -> Request {
-        // Several vendors reject an empty turn, and several chat templates two user turns in a row.
-        if !failed.text.trim().is_empty() {
-            request.messages.push(Message::assistant(excerpt(
-                failed.text.trim(),
-                MAX_ECHO_BYTES,
-            )));
+    /// Makes attempts until one is valid or none is left.
+    pub(crate) async fn until_valid<T, F: Future<Output = Result<Judged<T>, Error>>>(
+        &self,
+        first: Request,
+        attempts: usize,
+        attempt: impl Fn(Request) -> F,
+    ) -> Result<T, Error> {
+        let mut request = first.clone();
+        let mut remaining = attempts;
+        loop {
+            remaining = remaining.saturating_sub(1);
+            request = match attempt(request).await? {
+                Judged::Valid(valid) => return Ok(valid),
+                Judged::Invalid(_, error) if remaining == 0 => return Err(error.into()),
+                Judged::Invalid(reply, error) => {
+                    follow_up(first.clone(), &reply, &error, &(self.feedback)(&error))
+                }
+            };
         }
-        let feedback = (self.feedback)(error);
-        let feedback = excerpt(&feedback, MAX_FEEDBACK_BYTES);
-        match request.messages.last_mut() {
-            Some(last) if last.role == Role::User => last.text.extend(["\n\n", &feedback]),
-            _ => request.messages.push(Message::user(feedback)),
-        }
-        request
     }
 }
 
 impl Advisor for Retry {
     fn advise<'a>(&'a self, first: Request, next: Next<'a>) -> BoxFuture<'a, Result<Reply, Error>> {
-        Box::pin(async move {
-            let mut request = first.clone();
-            let mut remaining = next.attempts(self.attempts);
-            loop {
-                let reply = next.run(request).await?;
-                remaining -= 1;
-                match next.validate(&reply) {
-                    Ok(()) => return Ok(reply),
-                    Err(error) if remaining == 0 => return Err(error.into()),
-                    Err(error) => request = self.follow_up(first.clone(), &reply, &error),
-                }
-            }
-        })
+        let attempt = move |request| async move {
+            let reply = next.run(request).await?;
+            Ok(match next.validate(&reply) {
+                Ok(()) => Judged::Valid(reply),
+                Err(error) => Judged::Invalid(Box::new(reply), error),
+            })
+        };
+        Box::pin(self.until_valid(first, next.attempts(self.attempts), attempt))
     }
 
     fn retries(&self) -> bool {
@@ -109,20 +110,4 @@ impl fmt::Debug for Retry {
             .field("attempts", &self.attempts)
             .finish_non_exhaustive()
     }
-}
-
-fn feedback(error: &ParseError) -> String {
-    let mut text = String::from("Your reply has these faults:\n");
-    for (index, violation) in error.violations().iter().enumerate() {
-        if text.len() > MAX_FEEDBACK_BYTES - 2 * MAX_VIOLATION_BYTES {
-            _ = writeln!(text, "- and {} more", error.violations().len() - index);
-            break;
-        }
-        _ = writeln!(
-            text,
-            "- {}",
-            excerpt(&violation.to_string(), MAX_VIOLATION_BYTES)
-        );
-    }
-    text + "Write the whole answer again, corrected, and nothing else."
 }

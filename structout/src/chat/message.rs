@@ -1,10 +1,13 @@
 //! Conversations.
 
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
 
 /// Who says a [`Message`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Role {
     /// The user.
     User,
@@ -13,7 +16,7 @@ pub enum Role {
 }
 
 /// One turn of a conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Message {
     /// Who says it.
@@ -21,6 +24,7 @@ pub struct Message {
     /// What is said.
     pub text: String,
     /// Images and PDFs, which the model is shown before the text.
+    #[serde(default)]
     pub attachments: Vec<Attachment>,
 }
 
@@ -60,13 +64,29 @@ impl Message {
 }
 
 /// An image or a PDF.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attachment {
     /// Such as `image/png`.
     pub media_type: String,
-    /// The file's content.
+    /// The file's content. It serializes as base64.
+    #[serde(with = "as_base64")]
     pub bytes: Arc<[u8]>,
+}
+
+mod as_base64 {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::{Deserialize, Deserializer, Serializer, de};
+    use std::sync::Arc;
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<[u8]>, D::Error> {
+        let bytes = BASE64_STANDARD.decode(String::deserialize(deserializer)?);
+        bytes.map(Arc::from).map_err(de::Error::custom)
+    }
 }
 
 impl Attachment {

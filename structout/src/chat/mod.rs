@@ -2,14 +2,22 @@
 //!
 //! Implement [`Provider`] to add a model, or use [`Scripted`] to test with none.
 
+mod chunk;
+mod error;
+mod feedback;
 mod message;
 mod provider;
 mod reply;
 mod request;
 mod scripted;
 
+pub use crate::dialect::OutputSchema;
+pub use chunk::Chunk;
+pub use error::{Error, ErrorKind};
+pub(crate) use feedback::{feedback, follow_up, offers_way_out};
 pub use message::{Attachment, Message, Prompt, Role};
-pub use provider::{Chunk, Profile, Provider};
+pub use provider::{Profile, Provider};
+pub(crate) use reply::Question;
 pub use reply::{Attempt, Reply, Stop, Usage};
-pub use request::{Mode, Output, OutputSchema, Request};
+pub use request::{Mode, Output, Request};
 pub use scripted::Scripted;

@@ -1,10 +1,11 @@
 //! The trait that connects a model.
 
-use super::{Reply, Request, Stop, Usage};
+use super::chunk::{Chunk, in_pieces};
+use super::error::Error;
+use super::reply::Reply;
+use super::request::Request;
 use crate::dialect::Dialect;
-use crate::error::Error;
 use crate::{BoxFuture, BoxStream};
-use futures_util::{FutureExt, stream};
 use std::sync::Arc;
 
 /// A model behind one method. Types, validation and retries are the [`Client`](crate::Client)'s job.
@@ -44,27 +45,6 @@ pub trait Provider: Send + Sync {
     }
 }
 
-/// Streams a whole reply, `size` characters at a time.
-pub(super) fn in_pieces(
-    reply: BoxFuture<'_, Result<Reply, Error>>,
-    size: usize,
-) -> BoxStream<'_, Result<Chunk, Error>> {
-    let pieces = move |reply: Result<Reply, Error>| {
-        let (text, end) = match reply {
-            Ok(Reply { text, stop, usage }) => (text, Ok(Chunk::End { stop, usage })),
-            Err(error) => (String::new(), Err(error)),
-        };
-        let mut at = 0;
-        let texts = std::iter::from_fn(move || {
-            let piece: String = text[at..].chars().take(size).collect();
-            at += piece.len();
-            (!piece.is_empty()).then_some(Ok(Chunk::Text(piece)))
-        });
-        stream::iter(texts.chain([end]))
-    };
-    Box::pin(reply.map(pieces).flatten_stream())
-}
-
 macro_rules! forward_provider {
     ($($pointer:ident)*) => {$(
         impl<P: Provider + ?Sized> Provider for $pointer<P> {
@@ -84,27 +64,13 @@ macro_rules! forward_provider {
 }
 forward_provider!(Box Arc);
 
-/// A piece of a streamed reply.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Chunk {
-    /// More of the reply's text.
-    Text(String),
-    /// The reply is complete. A stream that ends without this has failed.
-    End {
-        /// Why the model stopped.
-        stop: Stop,
-        /// What the whole reply cost.
-        usage: Usage,
-    },
-}
-
 /// Who a provider is, and which modes it offers.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Profile {
     /// The vendor, for traces and errors.
     pub name: String,
-    /// The model, for traces.
+    /// The model, for traces, requests and attempts.
     pub model: String,
     /// The schemas that it takes, natively and for tools.
     pub dialect: Dialect,
@@ -121,10 +87,9 @@ pub struct Profile {
 impl Profile {
     /// A provider that offers nothing but the prompt. Set the fields for what else it has.
     pub fn new(name: impl Into<String>, model: impl Into<String>) -> Self {
-        let (name, model) = (name.into(), model.into());
         Self {
-            name,
-            model,
+            name: name.into(),
+            model: model.into(),
             dialect: Dialect::Full,
             native: false,
             sees_schema: false,

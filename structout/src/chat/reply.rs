@@ -1,13 +1,12 @@
 //! What a provider answers.
 
-use super::{Chunk, Mode};
-use crate::error::{Error, ErrorKind};
+use super::request::Mode;
 use crate::report::Violation;
-use futures_util::{Stream, StreamExt};
+use serde::{Deserialize, Serialize};
 use std::ops::{Add, AddAssign};
 
 /// One answer of a model.
-#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Reply {
     /// The answer or the refusal, without any reasoning that the provider sets apart.
@@ -16,6 +15,21 @@ pub struct Reply {
     pub stop: Stop,
     /// What it cost.
     pub usage: Usage,
+    /// The model that answered, as the vendor names it. In an [`Attempt`] it is always there: if
+    /// the vendor names none, it is the one that was asked.
+    pub model: Option<String>,
+    /// The vendor's id of the request, for its support.
+    pub request_id: Option<String>,
+    /// It goes wherever the reply goes, so that a cache can give a confirmed answer again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) question: Option<Question>,
+}
+
+/// The second question that a reply answers, which offered the model a way out.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Question {
+    /// The doubtful answer that it was about, if there was one.
+    pub about: Option<String>,
 }
 
 impl Reply {
@@ -25,23 +39,6 @@ impl Reply {
             text: text.into(),
             ..Self::default()
         }
-    }
-
-    /// Reads a provider's stream to its end. One that ends with no [`Chunk::End`] is an error.
-    pub async fn from_chunks(
-        chunks: impl Stream<Item = Result<Chunk, Error>>,
-    ) -> Result<Self, Error> {
-        let (mut chunks, mut text) = (std::pin::pin!(chunks), String::new());
-        while let Some(chunk) = chunks.next().await {
-            match chunk? {
-                Chunk::Text(piece) => text.push_str(&piece),
-                Chunk::End { stop, usage } => return Ok(Self { text, stop, usage }),
-            }
-        }
-        Err(Error::new(
-            ErrorKind::Unavailable,
-            "the stream ended before the reply was complete",
-        ))
     }
 
     /// Sets why the model stopped.
@@ -70,7 +67,8 @@ impl From<String> for Reply {
 }
 
 /// Why a model stopped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
     /// It was done, or the provider gave a reason that is not known to mean otherwise.
@@ -85,7 +83,8 @@ pub enum Stop {
 }
 
 /// Tokens, counted the same way for every provider.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Usage {
     /// All tokens that the model read, cached ones included.
@@ -134,11 +133,15 @@ impl AddAssign for Usage {
 }
 
 /// One reply that a call received, and what was wrong with it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attempt {
-    /// The reply, as the provider gave it.
+    /// The raw text in the vendor's form, with the model that answered and the request's id.
     pub reply: Reply,
+    /// The answer, valid or not, as strict JSON in the type's own form and with all repairs made.
+    /// `parse` reads it alike whatever the vendor was. `None` if no answer could be read, or if a
+    /// converter of your own has no schema.
+    pub answer: Option<String>,
     /// Empty if the reply was valid, cut off or refused.
     pub violations: Vec<Violation>,
     /// The mode that it was asked in.

@@ -1,11 +1,13 @@
 //! What a provider is sent.
 
-use super::{Message, Prompt};
-use std::sync::Arc;
+use super::message::{Message, Prompt};
+use crate::dialect::OutputSchema;
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
 /// How a model is told what to write. Every reply is validated, whatever the mode.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Mode {
     /// `Native` where the provider can take the type, and else `Prompt`.
@@ -22,7 +24,7 @@ pub enum Mode {
 }
 
 /// One request to a model.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Request {
     /// The system prompt.
@@ -36,8 +38,10 @@ pub struct Request {
     /// The sampling temperature.
     pub temperature: Option<f64>,
     /// How long the call has already spent on this provider, which counts against its time limit.
-    /// It is set after the advisors have run.
+    /// It is set after the advisors have run, and is not serialized.
+    #[serde(skip)]
     pub elapsed: Duration,
+    pub(crate) model: String,
 }
 
 impl Request {
@@ -50,12 +54,20 @@ impl Request {
             max_tokens: None,
             temperature: None,
             elapsed: Duration::ZERO,
+            model: String::new(),
         }
+    }
+
+    /// The model that a client sends it to. Empty for a request that you have made yourself.
+    pub fn model(&self) -> &str {
+        &self.model
     }
 }
 
 /// What a provider is to enforce. It is only sent what its [`Profile`](super::Profile) offers.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Output {
     /// Nothing.
     Text,
@@ -65,14 +77,4 @@ pub enum Output {
     Native(OutputSchema),
     /// A call of one tool with this schema. The reply's text is the call's arguments.
     Tool(OutputSchema),
-}
-
-/// A schema in the provider's own [`Dialect`](crate::Dialect).
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct OutputSchema {
-    /// At most 64 letters, digits, `_` and `-`.
-    pub name: String,
-    /// JSON text. Send it as it is, since models follow the order of its properties.
-    pub json: Arc<str>,
 }

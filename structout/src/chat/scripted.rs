@@ -1,8 +1,10 @@
 //! A provider for tests.
 
-use super::provider::in_pieces;
-use super::{Chunk, Profile, Provider, Reply, Request};
-use crate::error::{Error, ErrorKind};
+use super::chunk::{Chunk, in_pieces};
+use super::error::{Error, ErrorKind};
+use super::provider::{Profile, Provider};
+use super::reply::Reply;
+use super::request::Request;
 use crate::{BoxFuture, BoxStream, lock};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};

@@ -1,11 +1,9 @@
-//! One provider, and how to ask it for a schema in each mode.
+//! One provider, and what is known of the schemas that it takes.
 
-use crate::chat::{Mode, Output, Profile, Provider};
-use crate::dialect::{Dialect, Lowered};
-use crate::error::{Error, ErrorKind};
+use crate::chat::{Error, ErrorKind, Mode, Profile, Provider};
+use crate::dialect::Lowered;
+use crate::job::{Plan, Wish};
 use crate::lock;
-use crate::parse::ParseOptions;
-use crate::report::{ParseError, Parsed};
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -17,65 +15,34 @@ pub(super) struct Backend {
     pub provider: Box<dyn Provider>,
     pub profile: Profile,
     refuses_native: AtomicBool,
-    schemas: Mutex<HashMap<String, Known>>,
+    schemas: Mutex<Schemas>,
+}
+
+#[derive(Default)]
+struct Schemas {
+    known: HashMap<String, Known>,
+    uses: u64,
 }
 
 /// What is known of one schema.
 #[derive(Default)]
 struct Known {
-    lowered: HashMap<Mode, Result<Arc<Lowered>, String>>,
+    lowered: HashMap<Wish, Result<Arc<Lowered>, String>>,
     is_refused: bool,
+    last_use: u64,
 }
 
-/// How one call asks one provider.
-#[derive(Clone)]
-pub(super) struct Plan {
-    pub mode: Mode,
-    pub lowered: Option<Arc<Lowered>>,
-    needs_format: bool,
-}
-
-impl Plan {
-    pub const PROMPT: Self = Self {
-        mode: Mode::Prompt,
-        lowered: None,
-        needs_format: true,
-    };
-
-    pub fn output(&self) -> Output {
-        match (self.mode, &self.lowered) {
-            (Mode::Native, Some(lowered)) => Output::Native(lowered.schema.clone()),
-            (Mode::Tool, Some(lowered)) => Output::Tool(lowered.schema.clone()),
-            (Mode::Json, _) => Output::Json,
-            _ => Output::Text,
+impl Schemas {
+    /// Makes room by forgetting the schema that has gone unused for longest.
+    fn entry(&mut self, schema: &str) -> &mut Known {
+        if self.known.len() >= MAX_KNOWN_SCHEMAS && !self.known.contains_key(schema) {
+            let oldest = self.known.values().map(|known| known.last_use).min();
+            self.known.retain(|_, known| Some(known.last_use) != oldest);
         }
-    }
-
-    /// What the prompt must say of the format.
-    pub fn instructions(&self, format: &str) -> String {
-        if !self.needs_format {
-            return String::new();
-        }
-        let notes = self.lowered.iter().flat_map(|lowered| lowered.notes());
-        // OpenAI refuses its JSON mode unless the conversation has the word.
-        let word =
-            (self.mode == Mode::Json && !format.contains("JSON")).then_some("Answer in JSON.");
-        notes
-            .chain(word)
-            .fold(format.to_owned(), |all, note| all + "\n" + note)
-    }
-
-    /// Parses a reply that was asked for by this plan.
-    pub fn parse<T>(
-        &self,
-        reply: &str,
-        options: &ParseOptions,
-        parse: impl Fn(&str, &ParseOptions) -> Result<Parsed<T>, ParseError>,
-    ) -> Result<Parsed<T>, ParseError> {
-        match &self.lowered {
-            Some(lowered) => lowered.parse(reply, options, |json| parse(json, options)),
-            None => parse(reply, options),
-        }
+        self.uses += 1;
+        let known = self.known.entry(schema.to_owned()).or_default();
+        known.last_use = self.uses;
+        known
     }
 }
 
@@ -91,82 +58,37 @@ impl Backend {
     }
 
     pub fn plan(&self, mode: Mode, schema: Option<&str>) -> Result<Plan, Error> {
-        let Profile {
-            name,
-            dialect,
-            native,
-            sees_schema,
-            tool,
-            json,
-            ..
-        } = &self.profile;
-        let (is_offered, dialect, needs_format) = match mode {
-            Mode::Prompt => return Ok(Plan::PROMPT),
-            Mode::Auto if self.has_refused(schema) => return Ok(Plan::PROMPT),
-            Mode::Auto => return Ok(self.plan(Mode::Native, schema).unwrap_or(Plan::PROMPT)),
-            Mode::Native => (native, *dialect, !sees_schema),
-            Mode::Tool => (tool, *dialect, false),
-            Mode::Json => (json, Dialect::Full, true),
-        };
-        let unsupported = |kind, why: &str| {
-            Error::new(
-                kind,
-                format_args!(
-                    "`Mode::{mode:?}` cannot work on {name}: {why}. `Mode::Auto` would use the prompt"
-                ),
-            )
-        };
-        if !is_offered {
-            return Err(unsupported(
-                ErrorKind::UnsupportedMode,
-                "it has no such mode",
-            ));
+        let lower = |schema: &str, wish| self.lowered(schema, wish);
+        match mode {
+            Mode::Auto if self.has_refused(schema) => Ok(Plan::PROMPT),
+            Mode::Auto => {
+                Plan::new(&self.profile, Mode::Native, schema, lower).or(Ok(Plan::PROMPT))
+            }
+            _ => Plan::new(&self.profile, mode, schema, lower),
         }
-        let schema = schema.ok_or_else(|| {
-            unsupported(ErrorKind::UnsupportedMode, "the converter has no schema")
-        })?;
-        let lower = || Lowered::new(schema, dialect, mode != Mode::Native).map(Arc::new);
-        let lowered = self.with_known(schema, |known| {
-            known.lowered.entry(mode).or_insert_with(lower).clone()
-        });
-        let lowered = lowered.map_err(|why| {
-            unsupported(
-                ErrorKind::UnsupportedSchema,
-                &format!("it cannot take the schema, since {why}"),
-            )
-        })?;
-        Ok(Plan {
-            mode,
-            lowered: Some(lowered),
-            needs_format,
-        })
     }
 
     /// Keeps `Auto` from asking again for what the server has refused.
     pub fn remember(&self, refusal: ErrorKind, schema: &str) {
         match refusal {
             ErrorKind::UnsupportedMode => self.refuses_native.store(true, Ordering::Relaxed),
-            _ => self.with_known(schema, |known| known.is_refused = true),
+            _ => lock(&self.schemas).entry(schema).is_refused = true,
         }
     }
 
     fn has_refused(&self, schema: Option<&str>) -> bool {
-        self.refuses_native.load(Ordering::Relaxed)
-            || schema.is_some_and(|schema| {
-                lock(&self.schemas)
-                    .get(schema)
-                    .is_some_and(|known| known.is_refused)
-            })
+        let is_refused = |schema| lock(&self.schemas).entry(schema).is_refused;
+        self.refuses_native.load(Ordering::Relaxed) || schema.is_some_and(is_refused)
     }
 
-    fn with_known<T>(&self, schema: &str, body: impl FnOnce(&mut Known) -> T) -> T {
+    fn lowered(&self, schema: &str, wish: Wish) -> Result<Arc<Lowered>, String> {
+        let lower = || Lowered::new(schema, wish.dialect, wish.needs_object_root).map(Arc::new);
         let mut schemas = lock(&self.schemas);
-        if let Some(known) = schemas.get_mut(schema) {
-            return body(known);
-        }
-        if schemas.len() >= MAX_KNOWN_SCHEMAS {
-            schemas.clear();
-        }
-        body(schemas.entry(schema.to_owned()).or_default())
+        schemas
+            .entry(schema)
+            .lowered
+            .entry(wish)
+            .or_insert_with(lower)
+            .clone()
     }
 }

@@ -1,9 +1,8 @@
 //! One converter over many prompts.
 
 use super::{Client, Events, Response};
-use crate::chat::Prompt;
+use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
-use crate::error::Error;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use std::sync::Arc;
 
@@ -73,14 +72,11 @@ impl<C: Converter> Batch<C> {
     where
         C: 'a,
     {
-        let (client, converter) = (self.client, Arc::new(self.converter));
-        let mut indexes = 0..;
-        let calls = prompts.map(move |prompt| {
-            let index = indexes.next().unwrap_or_default();
-            client
-                .call(converter.clone(), prompt)
-                .response()
-                .map(move |result| (index, result))
+        let client = self.client;
+        let converter = Arc::new(self.converter);
+        let calls = prompts.enumerate().map(move |(index, prompt)| {
+            let response = client.call(converter.clone(), prompt).response();
+            response.map(move |result| (index, result))
         });
         Events::new(calls.buffer_unordered(self.concurrency))
     }

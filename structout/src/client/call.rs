@@ -1,21 +1,18 @@
 //! The call builder.
 
-use super::backend::Plan;
-use super::exchange::{Exchange, Ledger};
+use super::fallback::Run;
 use super::feed::Feed;
+use super::response::Response;
 use super::settings::{Settings, setters};
 use super::{Client, trace};
-use crate::chat::{Attempt, Mode, Prompt, Usage};
+use crate::BoxFuture;
+use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
-use crate::error::Error;
-use crate::parse::ParseOptions;
-use crate::report::{ParseError, Repair, Violation};
-use crate::{BoxFuture, lock};
+use crate::job::{Check, Job};
+use crate::scope::Scope;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use tracing::Instrument;
-
-type Check<'a, T> = Box<dyn Fn(&T) -> Result<(), String> + Send + Sync + 'a>;
 
 /// A call that has not been sent. Await it for the value, or end it with
 /// [`response`](Self::response), [`stream`](Self::stream) or [`items`](Self::items).
@@ -27,22 +24,6 @@ pub struct Call<'a, C: Converter> {
     converter: C,
     prompt: Prompt,
     checks: Vec<Check<'a, C::Output>>,
-}
-
-/// A valid value, and how it came about.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Response<T> {
-    /// The value.
-    pub value: T,
-    /// The tokens of all the call's requests.
-    pub usage: Usage,
-    /// Each reply of a provider, the valid one last. Empty if an advisor answered by itself.
-    pub attempts: Vec<Attempt>,
-    /// What had to be forgiven in the valid reply.
-    pub repairs: Vec<Repair>,
-    /// The mode that gave the value. Never [`Mode::Auto`].
-    pub mode: Mode,
 }
 
 impl<'a, C: Converter> Call<'a, C> {
@@ -76,8 +57,8 @@ impl<'a, C: Converter> Call<'a, C> {
         self.client.settings()
     }
 
-    pub(super) fn options(&self) -> ParseOptions {
-        self.client.settings.parse
+    pub(super) fn scope(&self) -> Scope {
+        self.client.settings.scope()
     }
 }
 
@@ -87,64 +68,36 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
         Box::pin(self.execute(None))
     }
 
-    // A value is never held across an await, so the future is `Send` whatever its type is. The
-    // price is that the valid reply is parsed once more at the end.
+    // A value is never held across an await, so the future is `Send` whatever its type is.
     pub(super) async fn execute(
         self,
         feed: Option<Arc<Feed>>,
     ) -> Result<Response<C::Output>, Error> {
-        let Self {
-            client,
-            converter,
-            prompt,
-            checks,
-        } = self;
-        let parse = |plan: &Plan, reply: &str| {
-            plan.parse(reply, &client.settings.parse, |text, options| {
-                converter.parse(text, options)
-            })
+        let Client { backends, settings } = &self.client;
+        let job = Job {
+            converter: &self.converter,
+            prompt: &self.prompt,
+            steering: &settings.steering,
+            checks: &self.checks,
+            scope: settings.scope(),
         };
-        let judge = |plan: &Plan, reply: &str| {
-            let parsed = parse(plan, reply)?;
-            let faults = checks.iter().filter_map(|check| check(&parsed.value).err());
-            let error: ParseError = faults.map(|fault| Violation::new("", fault)).collect();
-            if error.violations().is_empty() {
-                Ok(parsed.repairs.len())
-            } else {
-                Err(error)
-            }
-        };
-        let exchange = Exchange {
-            settings: &client.settings,
-            prompt: &prompt,
-            format: &converter.format(),
-            schema: converter.schema(),
-            judge: &judge,
-            feed: feed.as_deref(),
-            ledger: Mutex::default(),
-        };
-        let span = trace::call(&client.backends[0].profile);
-        let outcome = exchange
-            .run(&client.backends)
+        let run = Run::new(job, settings, feed.as_deref());
+        let span = trace::call(&backends[0].profile);
+        let outcome = run
+            .on_first_that_answers(backends)
             .instrument(span.clone())
             .await;
 
-        let Ledger {
-            attempts, usage, ..
-        } = std::mem::take(&mut *lock(&exchange.ledger));
-        let outcome = outcome.and_then(|(reply, plan)| Ok((parse(&plan, &reply.text)?, plan.mode)));
-        trace::record_usage(&span, usage);
+        let (attempts, usage) = run.ledger.close();
         let repairs = outcome
             .as_ref()
             .map_or(0, |(parsed, _)| parsed.repairs.len());
-        trace::record_counts(
-            &span,
-            repairs,
-            attempts
-                .iter()
-                .map(|attempt| attempt.violations.len())
-                .sum(),
-        );
+        let violations = attempts
+            .iter()
+            .map(|attempt| attempt.violations.len())
+            .sum();
+        trace::record_usage(&span, usage);
+        trace::record_counts(&span, repairs, violations);
         span.record("structout.attempts", attempts.len());
         match outcome {
             Ok((parsed, mode)) => {

@@ -1,21 +1,29 @@
 //! Streams of events.
 
+use super::call::Call;
 use super::feed::{Feed, Signal};
-use super::{Call, Response};
+use super::response::Response;
+use crate::chat::Error;
 use crate::convert::{Converter, Text};
-use crate::error::Error;
 use crate::{BoxStream, Partial, Structured};
 use futures_util::{Stream, StreamExt, stream};
+use serde::Serialize;
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-/// What [`Call::stream`] yields for a type.
+/// What [`Call::stream`] yields for a type. It serializes as `{"partial": ..}`, `{"retry": ..}` or
+/// `{"done": ..}`.
+#[derive(Serialize)]
+#[serde(
+    rename_all = "snake_case",
+    bound = "T: Serialize, Partial<T>: Serialize"
+)]
 pub enum Event<T: Structured> {
     /// The value so far. It is not validated.
     Partial(Partial<T>),
-    /// Forget what you were shown: it failed for this reason, and a new attempt follows.
+    /// Forget what you were shown, for this reason. The value starts anew.
     Retry(Error),
     /// The last event: the same that [`Call::response`] gives.
     Done(Response<T>),
@@ -32,7 +40,9 @@ impl<T: Structured<Partial: fmt::Debug> + fmt::Debug> fmt::Debug for Event<T> {
 }
 
 /// What [`Call::stream`] yields for plain text.
-#[derive(Debug)]
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum TextEvent {
     /// The next piece of the text.
     Delta(String),
@@ -86,18 +96,15 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
         let mut running = Some(Box::pin(self.execute(Some(feed.clone()))));
         stream::poll_fn(move |cx| {
             while let Some(call) = &mut running {
-                let progress = match feed.receive() {
-                    Some(signal) => Progress::Signal(signal),
-                    None => match call.as_mut().poll(cx) {
-                        Poll::Ready(outcome) => {
-                            running = None;
-                            Progress::Finished(outcome)
-                        }
-                        Poll::Pending => match feed.receive() {
-                            Some(signal) => Progress::Signal(signal),
-                            None => return Poll::Pending,
-                        },
-                    },
+                let progress = if let Some(signal) = feed.receive() {
+                    Progress::Signal(signal)
+                } else if let Poll::Ready(outcome) = call.as_mut().poll(cx) {
+                    running = None;
+                    Progress::Finished(outcome)
+                } else if let Some(signal) = feed.receive() {
+                    Progress::Signal(signal)
+                } else {
+                    return Poll::Pending;
                 };
                 if let Some(event) = show(progress) {
                     return Poll::Ready(Some(event));
@@ -112,7 +119,7 @@ impl<'a> Call<'a, Text> {
     /// Sends the call, and yields the text as it arrives. An error is the last item.
     pub fn stream(self) -> Events<'a, Result<TextEvent, Error>> {
         Events::new(self.watch(Arc::default(), |progress| match progress {
-            Progress::Signal(Signal::Begin(_)) => None,
+            Progress::Signal(Signal::Begin(_) | Signal::End) => None,
             Progress::Signal(Signal::Text(piece)) => Some(Ok(TextEvent::Delta(piece))),
             Progress::Signal(Signal::Retry(why)) => Some(Ok(TextEvent::Retry(why))),
             Progress::Finished(outcome) => Some(outcome.map(TextEvent::Done)),

@@ -1,21 +1,27 @@
-//! The items of a list, each as soon as it closes.
+//! The items of a list, each as soon as nothing can withdraw it.
 
-use super::backend::Plan;
-use super::events::Progress;
+use super::allowance::Allowance;
+use super::call::Call;
+use super::events::{Events, Progress};
 use super::feed::{Feed, Signal};
-use super::partials::Allowance;
-use super::{Call, Events, Response};
+use super::response::Response;
 use crate::Structured;
+use crate::answer::{self, NextItem, target_of};
+use crate::chat::{Error, ErrorKind};
 use crate::convert::Json;
-use crate::error::{Error, ErrorKind};
-use crate::parse::{self, ParseOptions};
-use crate::read::{Document, Halt, Reader};
-use crate::report::RepairKind;
+use crate::decode::Input;
+use crate::job::Plan;
+use crate::read::{Document, NodeKind};
+use crate::scope::Scope;
 use futures_util::{StreamExt, stream};
 use std::sync::Arc;
 
 impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
-    /// Sends the call, and yields each item, validated, as soon as it closes.
+    /// Sends the call, and yields each item, validated.
+    ///
+    /// An item comes as soon as it closes where the vendor constrains the output, or under
+    /// [`trust_prose`](Self::trust_prose). Otherwise the list may yet turn out to be a draft or an
+    /// example, so its items come at the end.
     ///
     /// An item cannot be taken back, so the model is asked again only while none has been handed
     /// over. After that, a bad item, a cut-off list or a failed `check` ends the stream in an error.
@@ -26,7 +32,7 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
     ///
     /// # #[tokio::main(flavor = "current_thread")]
     /// # async fn main() {
-    /// let client = Client::new(Scripted::new(["[7, 300, 9]"]));
+    /// let client = Client::new(Scripted::new(["[7, 300, 9]"])).trust_prose(true);
     /// let mut ages = Vec::<u8>::generate(&client, "Three ages").items();
     /// assert_eq!(ages.next().await.unwrap().unwrap(), 7);
     /// assert_eq!(ages.next().await.unwrap().unwrap_err().violations()[0].path(), "/1");
@@ -34,27 +40,29 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
     /// # }
     /// ```
     pub fn items(self) -> Events<'a, Result<T, Error>> {
-        let (options, feed) = (self.options(), Arc::<Feed>::default());
-        let mut list = List::new(Plan::PROMPT, options);
+        let scope = self.scope();
+        let feed = Arc::<Feed>::default();
+        let mut list = List::new(Plan::PROMPT, scope);
         let batches = self.watch(feed.clone(), move |progress| match progress {
             Progress::Signal(Signal::Begin(plan)) => {
-                list = List::new(plan, options);
+                list = List::new(plan, scope);
                 None
             }
-            Progress::Signal(Signal::Retry(_)) => None,
+            Progress::Signal(Signal::Retry(_) | Signal::End) => None,
             Progress::Signal(Signal::Text(piece)) => {
                 let items = list.after::<T>(&piece);
-                (!items.is_empty()).then(|| {
-                    feed.commit();
-                    items.into_iter().map(Ok).collect()
-                })
+                if items.is_empty() {
+                    return None;
+                }
+                feed.commit();
+                Some(items.into_iter().map(Ok).collect())
             }
-            Progress::Finished(outcome) => Some(
+            Progress::Finished(outcome) => {
                 match outcome.and_then(|response| list.remainder(response)) {
-                    Ok(items) => items.into_iter().map(Ok).collect(),
-                    Err(error) => vec![Err(error)],
-                },
-            ),
+                    Ok(items) => Some(items.into_iter().map(Ok).collect()),
+                    Err(error) => Some(vec![Err(error)]),
+                }
+            }
         });
         Events::new(batches.flat_map(stream::iter))
     }
@@ -64,37 +72,42 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
 #[derive(Clone, Copy)]
 enum Cursor {
     Searching,
-    AfterOpener(usize),
-    AfterItem(usize),
-    /// The list has ended, or has a fault. The validation of the whole reply decides the rest.
+    At(usize),
+    /// The validation of the whole reply decides the rest.
     Stopped,
 }
 
 struct List {
     plan: Plan,
-    options: ParseOptions,
+    scope: Scope,
     text: String,
     allowance: Allowance,
     /// Whether text has come that may move the cursor.
     is_due: bool,
     /// Whether the next item is an object or a list, which only a closer can end.
     awaits_closer: bool,
+    /// The byte at which the opening bracket stands.
     start: Option<usize>,
     cursor: Cursor,
     handed_over: usize,
 }
 
 impl List {
-    fn new(plan: Plan, options: ParseOptions) -> Self {
+    fn new(plan: Plan, scope: Scope) -> Self {
+        let may_hand_over = plan.is_constrained() || scope.trusts_prose;
         Self {
             plan,
-            options,
+            scope,
             text: String::new(),
             allowance: Allowance::new(),
             is_due: false,
             awaits_closer: false,
             start: None,
-            cursor: Cursor::Searching,
+            cursor: if may_hand_over {
+                Cursor::Searching
+            } else {
+                Cursor::Stopped
+            },
             handed_over: 0,
         }
     }
@@ -102,98 +115,59 @@ impl List {
     fn after<T: Structured>(&mut self, piece: &str) -> Vec<T> {
         self.text.push_str(piece);
         self.allowance.earn(piece.len());
-        self.is_due |= piece.contains(['}', ']', '｝', '］'])
-            || (!self.awaits_closer && piece.contains(['[', ',', '，']));
-        let from = match self.cursor {
-            Cursor::Searching => 0,
-            Cursor::AfterOpener(at) | Cursor::AfterItem(at) => at,
+        let may_end_container = piece.contains(['}', ']', '｝', '］']);
+        let may_end_scalar = !self.awaits_closer && piece.contains(['[', ',', '，']);
+        self.is_due |= may_end_container || may_end_scalar;
+        let unread = match self.cursor {
+            Cursor::Searching => self.text.len(),
+            Cursor::At(at) => self.text.len() - at,
             Cursor::Stopped => return Vec::new(),
         };
-        if !self.is_due
-            || self.options.admit(&self.text).is_err()
-            || !self.allowance.spend(self.text.len() - from)
-        {
+        let is_within_limit = self.scope.options.admit(&self.text).is_ok();
+        if !self.is_due || !is_within_limit || !self.allowance.spend(unread) {
             return Vec::new();
         }
         self.is_due = false;
         if let Cursor::Searching = self.cursor {
-            self.start = self.find_start::<T>();
+            self.start = self.opener::<T>();
             self.cursor = self
                 .start
-                .map_or(Cursor::Searching, |start| Cursor::AfterOpener(start + 1));
+                .map_or(Cursor::Searching, |start| Cursor::At(start + 1));
         }
-        let items: Vec<T> = std::iter::from_fn(|| self.next_item()).collect();
-        self.handed_over += items.len();
-        items
+        std::iter::from_fn(|| self.next_item()).collect()
     }
 
-    fn is_wrapped(&self) -> bool {
-        self.plan
-            .lowered
-            .as_ref()
-            .is_some_and(|lowered| lowered.wraps_root())
-    }
-
-    /// The byte at which the list's opening bracket stands.
-    fn find_start<T: Structured>(&self) -> Option<usize> {
-        let shape = if self.is_wrapped() {
-            serde_json::Value::SHAPE
-        } else {
-            Vec::<T>::SHAPE
+    fn opener<T: Structured>(&self) -> Option<usize> {
+        let view = |list: Input<'_>, value_start: usize| {
+            let at = list.cx.document.span(list.index).start;
+            let is_list = list.node().kind == NodeKind::Array && self.text[at..].starts_with('[');
+            let is_bare = self.text[..value_start].trim().is_empty();
+            (is_list && (is_bare || !self.scope.options.is_strict())).then_some(at)
         };
-        let start = parse::answer_so_far(&self.text, &self.options, shape, |_, start| Some(start))?;
-        let mut rest = &self.text[start..];
-        if self.is_wrapped() && rest.starts_with('{') {
-            rest = ["{", "\"value\"", ":"]
-                .iter()
-                .try_fold(rest, |rest, token| {
-                    Some(rest.strip_prefix(token)?.trim_start())
-                })?;
-        }
-        let is_bare = self.text[..start].trim().is_empty();
-        (rest.starts_with('[') && (is_bare || !self.options.is_strict()))
-            .then(|| self.text.len() - rest.len())
+        self.plan
+            .so_far(&self.text, target_of(Vec::<T>::SHAPE), &self.scope, view)
     }
 
     fn next_item<T: Structured>(&mut self) -> Option<T> {
-        let (Cursor::AfterOpener(from) | Cursor::AfterItem(from)) = self.cursor else {
+        let Cursor::At(at) = self.cursor else {
             return None;
         };
-        let (rest, is_first) = (
-            &self.text[from..],
-            matches!(self.cursor, Cursor::AfterOpener(_)),
-        );
-        let span = match next_span(rest, is_first, &self.options, &mut self.awaits_closer) {
-            Ok(span) => span,
-            Err(Halt::End { .. }) => return None,
-            Err(Halt::Fault(_)) => None,
+        let lift = |document: &mut Document, source: &str, item| match self.plan.reshaping() {
+            Some(lowered) => lowered.lift_item(document, source, item),
+            None => item,
         };
-        let item = span
-            .as_ref()
-            .and_then(|span| self.parse_item(&rest[span.clone()]));
-        self.cursor = span
-            .filter(|_| item.is_some())
-            .map_or(Cursor::Stopped, |span| Cursor::AfterItem(from + span.end));
-        self.awaits_closer = false;
-        item
-    }
-
-    /// Parses the item as a list of one, so that it is held to the same rules as the whole.
-    fn parse_item<T: Structured>(&self, item: &str) -> Option<T> {
-        let list = if self.is_wrapped() {
-            format!(r#"{{"value":[{item}]}}"#)
-        } else {
-            format!("[{item}]")
-        };
-        let mut parsed = self
-            .plan
-            .parse(&list, &self.options, Vec::<T>::parse_with)
-            .ok()?;
-        let is_itself = parsed
-            .repairs
-            .iter()
-            .all(|repair| repair.kind() != RepairKind::Wrapper || !repair.path().is_empty());
-        parsed.value.pop().filter(|_| is_itself)
+        let is_first = self.handed_over == 0;
+        match answer::next_item(&self.text[at..], is_first, T::decode, &self.scope, &lift) {
+            NextItem::Ready { item, len } => {
+                self.cursor = Cursor::At(at + len);
+                self.awaits_closer = false;
+                self.handed_over += 1;
+                return Some(item);
+            }
+            NextItem::Unfinished { is_container } => self.awaits_closer = is_container,
+            NextItem::None => self.cursor = Cursor::Stopped,
+        }
+        None
     }
 
     /// The items of the valid reply that have not been handed over.
@@ -204,9 +178,8 @@ impl List {
             usage,
             ..
         } = response;
-        if self.handed_over > 0
-            && (self.find_start::<T>() != self.start || value.len() < self.handed_over)
-        {
+        let is_another_list = || self.opener::<T>() != self.start || value.len() < self.handed_over;
+        if self.handed_over > 0 && is_another_list() {
             let why = "the items that were handed over turned out not to be the model's answer";
             return Err(Error::new(ErrorKind::Invalid, why)
                 .with_attempts(attempts)
@@ -214,38 +187,4 @@ impl List {
         }
         Ok(value.split_off(self.handed_over))
     }
-}
-
-/// Where the next item stands in `rest`, or `None` at the end of the list.
-fn next_span(
-    rest: &str,
-    is_first: bool,
-    options: &ParseOptions,
-    is_container: &mut bool,
-) -> Result<Option<std::ops::Range<usize>>, Halt> {
-    let mut reader = Reader::new(rest, options.max_depth);
-    let has_item = if is_first {
-        reader
-            .skip(Document::ABSENT)
-            .map(|()| !rest[reader.at..].starts_with(']'))
-    } else {
-        reader.next_item(Document::ABSENT)
-    };
-    if !has_item? {
-        return Ok(None);
-    }
-    let start = reader.at;
-    *is_container = rest[start..].starts_with(['{', '[']);
-    reader.value(false)?;
-    let end = reader.at;
-    if !*is_container {
-        // Only what follows a scalar shows that it is complete.
-        reader.skip(Document::ABSENT)?;
-        // A list of one scalar may yet turn out to be a citation.
-        let after = &rest[reader.at..];
-        if !after.starts_with([',', '，']) && (is_first || !after.starts_with(']')) {
-            return Ok(None);
-        }
-    }
-    Ok(Some(start..end).filter(|_| !options.is_strict() || reader.document.slips.is_empty()))
 }

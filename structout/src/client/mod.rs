@@ -1,19 +1,25 @@
 //! Calls: their settings, their way through the advisors to a provider, and their results.
 
+mod allowance;
 mod backend;
 mod batch;
+mod budget;
 mod call;
 mod events;
-mod exchange;
+mod fallback;
 mod feed;
 mod items;
+mod ledger;
+mod leg;
 mod partials;
+mod response;
 mod settings;
 mod trace;
 
 pub use batch::Batch;
-pub use call::{Call, Response};
+pub use call::Call;
 pub use events::{Event, Events, TextEvent};
+pub use response::Response;
 
 use crate::chat::{Prompt, Provider};
 use crate::convert::{Converter, Text};
@@ -50,15 +56,9 @@ impl Client {
     /// Adds a provider that takes over when those before it are down, out of quota, or out of
     /// attempts. It starts from the original prompt, and the usage of all is summed.
     pub fn fallback(self, provider: impl Provider + 'static) -> Self {
-        Self {
-            backends: self
-                .backends
-                .iter()
-                .cloned()
-                .chain([Backend::new(provider)])
-                .collect(),
-            ..self
-        }
+        let earlier = self.backends.iter().cloned();
+        let backends = earlier.chain([Backend::new(provider)]).collect();
+        Self { backends, ..self }
     }
 
     /// How many replies to ask a provider for, the first included. The default is 3.

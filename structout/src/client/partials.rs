@@ -1,15 +1,17 @@
 //! Typed snapshots of a reply that is still arriving.
 
-use super::backend::Plan;
-use super::events::Progress;
+use super::allowance::Allowance;
+use super::call::Call;
+use super::events::{Event, Events, Progress};
 use super::feed::Signal;
-use super::{Call, Event, Events};
+use crate::Structured;
+use crate::answer::target_of;
+use crate::chat::{Error, ErrorKind};
 use crate::convert::Json;
-use crate::error::Error;
-use crate::parse::{self, ParseOptions};
-use crate::read::{Node, NodeKind, Tree, flags};
-use crate::{Partial, Structured};
-use std::cell::Cell;
+use crate::decode::Input;
+use crate::job::Plan;
+use crate::read::{Node, NodeKind, flags};
+use crate::scope::Scope;
 use std::sync::Arc;
 
 impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
@@ -44,103 +46,108 @@ impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
     /// # }
     /// ```
     pub fn stream(self) -> Events<'a, Result<Event<T>, Error>> {
-        let options = self.options();
-        let mut snapshots = Snapshots::new(Plan::PROMPT);
-        Events::new(self.watch(Arc::default(), move |progress| {
-            match progress {
-                Progress::Signal(Signal::Begin(plan)) => {
-                    snapshots = Snapshots::new(plan);
-                    None
-                }
-                Progress::Signal(Signal::Text(piece)) => snapshots
-                    .after::<T>(&piece, &options)
-                    .map(Event::Partial)
-                    .map(Ok),
-                Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
-                Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
+        let scope = self.scope();
+        let mut snapshots = Snapshots::new(Plan::PROMPT, scope);
+        Events::new(self.watch(Arc::default(), move |progress| match progress {
+            Progress::Signal(Signal::Begin(plan)) => {
+                snapshots = Snapshots::new(plan, scope);
+                None
             }
+            Progress::Signal(Signal::Text(piece)) => snapshots.after(&piece).map(Ok),
+            Progress::Signal(Signal::End) => snapshots.look().map(Ok),
+            Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
+            Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
         }))
-    }
-}
-
-/// Rations the rereading of a growing text, so that all of it takes linear time.
-pub(super) struct Allowance(usize);
-
-impl Allowance {
-    /// How often each byte may be read.
-    const RATE: usize = 24;
-
-    pub fn new() -> Self {
-        Self(2 << 20)
-    }
-
-    pub fn earn(&mut self, new_bytes: usize) {
-        self.0 = self.0.saturating_add(new_bytes * Self::RATE);
-    }
-
-    pub fn spend(&mut self, bytes: usize) -> bool {
-        self.0
-            .checked_sub(bytes)
-            .map(|rest| self.0 = rest)
-            .is_some()
     }
 }
 
 struct Snapshots {
     plan: Plan,
+    scope: Scope,
     text: String,
     allowance: Allowance,
-    shown: Cell<(usize, usize)>,
+    shown: Option<Extent>,
+}
+
+/// How much of a value can show.
+#[derive(Clone, Copy, PartialEq)]
+struct Extent {
+    /// The byte at which it starts.
+    start: usize,
+    /// How many of its parts have begun, and how many have ended.
+    steps: usize,
+    last_string_len: usize,
 }
 
 impl Snapshots {
-    fn new(plan: Plan) -> Self {
+    fn new(plan: Plan, scope: Scope) -> Self {
         Self {
             plan,
+            scope,
             text: String::new(),
             allowance: Allowance::new(),
-            shown: Cell::new((0, 0)),
+            shown: None,
         }
     }
 
-    fn after<T: Structured>(&mut self, piece: &str, options: &ParseOptions) -> Option<Partial<T>> {
+    fn after<T: Structured>(&mut self, piece: &str) -> Option<Event<T>> {
         self.text.push_str(piece);
         self.allowance.earn(piece.len());
         if !self.allowance.spend(self.text.len()) {
             return None;
         }
-        let json = self
+        self.look()
+    }
+
+    /// The event for what is new in the text.
+    fn look<T: Structured>(&mut self) -> Option<Event<T>> {
+        let shown = self.shown;
+        let view = |input: Input<'_>, start| {
+            let extent = Extent::of(input, start);
+            let is_new = shown != Some(extent);
+            Some((extent, is_new.then(|| T::partial(input)).flatten()))
+        };
+        let found = self
             .plan
-            .lowered
-            .as_ref()
-            .map_or(self.text.as_str().into(), |lowered| {
-                lowered.lift_so_far(&self.text, options)
-            });
-        parse::answer_so_far(&json, options, T::SHAPE, |input, _| {
-            let extent = extent(input.tree());
-            (self.shown.replace(extent) != extent).then(|| T::partial(input))?
-        })
+            .so_far(&self.text, target_of(T::SHAPE), &self.scope, view);
+        match (shown, found) {
+            (Some(shown), Some((extent, _))) if shown.start != extent.start => self.withdraw(),
+            (_, Some((extent, partial))) => {
+                let partial = partial?;
+                self.shown = Some(extent);
+                Some(Event::Partial(partial))
+            }
+            (Some(_), None) => self.withdraw(),
+            (None, None) => None,
+        }
+    }
+
+    /// A closing mark with no opening one has turned the value that was shown into reasoning.
+    fn withdraw<T: Structured>(&mut self) -> Option<Event<T>> {
+        self.shown = None;
+        let why = "the value so far has turned out not to be the model's answer";
+        Some(Event::Retry(Error::new(ErrorKind::Invalid, why)))
     }
 }
 
-/// How many values have ended or can show early, and how long the last one is.
-fn extent(tree: Tree<'_>) -> (usize, usize) {
-    let can_show = |node: &&Node| match node.kind {
-        _ if node.has(flags::KEY) => false,
-        NodeKind::Missing => false,
-        NodeKind::Number | NodeKind::Word => !node.has(flags::OPEN),
-        _ => true,
-    };
-    let steps = tree
-        .nodes
-        .iter()
-        .filter(can_show)
-        .map(|node| 1 + usize::from(!node.has(flags::OPEN)))
-        .sum();
-    let last = tree
-        .nodes
-        .iter()
-        .rfind(can_show)
-        .filter(|node| node.kind == NodeKind::String);
-    (steps, last.map_or(0, |node| tree.raw(*node).len()))
+impl Extent {
+    fn of(input: Input<'_>, start: usize) -> Self {
+        let can_show = |node: &&Node| match node.kind {
+            _ if node.has(flags::KEY) => false,
+            NodeKind::Missing => false,
+            NodeKind::Number | NodeKind::Word => !node.has(flags::OPEN),
+            _ => true,
+        };
+        let mut nodes = input.tree().subtree(input.index).iter().filter(can_show);
+        let steps_of = |node: &Node| if node.has(flags::OPEN) { 1 } else { 2 };
+        let steps = nodes.clone().map(steps_of).sum();
+        let last = nodes
+            .next_back()
+            .filter(|node| node.kind == NodeKind::String);
+        Self {
+            start,
+            steps,
+            last_string_len: last.map_or(0, |node| input.tree().raw(*node).len()),
+        }
+    }
 }

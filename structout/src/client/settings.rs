@@ -2,40 +2,52 @@
 
 use crate::advisor::{Advisor, Retry};
 use crate::chat::Mode;
-use crate::parse::ParseOptions;
+use crate::job::Steering;
+use crate::scope::{Detail, ParseOptions, Scope};
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub(super) struct Settings {
-    pub system: Option<String>,
+    pub steering: Steering,
     pub mode: Mode,
     pub attempts: usize,
     /// Set by a call. It outranks the number of a retry advisor.
     pub call_attempts: Option<usize>,
-    pub max_tokens: Option<u32>,
-    pub temperature: Option<f64>,
     pub token_budget: Option<u64>,
     pub parse: ParseOptions,
+    pub trusts_prose: bool,
     pub advisors: Vec<Arc<dyn Advisor>>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            system: None,
+            steering: Steering::default(),
             mode: Mode::Auto,
             attempts: 3,
             call_attempts: None,
-            max_tokens: None,
-            temperature: None,
             token_budget: None,
             parse: ParseOptions::new(),
+            trusts_prose: false,
             advisors: Vec::new(),
         }
     }
 }
 
 impl Settings {
+    pub fn scope(&self) -> Scope {
+        Scope {
+            options: self.parse,
+            trusts_prose: self.trusts_prose,
+            detail: Detail::Answer,
+        }
+    }
+
+    /// How many replies one provider may be asked for, given a retrying advisor's `own` number.
+    pub fn allowed_attempts(&self, own: Option<usize>) -> usize {
+        self.call_attempts.or(own).unwrap_or(self.attempts)
+    }
+
     pub fn add(&mut self, advisor: Arc<dyn Advisor>) {
         // Two that retry would multiply their attempts.
         match self
@@ -62,7 +74,7 @@ macro_rules! setters {
     () => {
         /// Sets the system prompt.
         pub fn system(mut self, prompt: impl Into<String>) -> Self {
-            self.settings().system = Some(prompt.into());
+            self.settings().steering.system = Some(prompt.into());
             self
         }
 
@@ -74,13 +86,13 @@ macro_rules! setters {
 
         /// Limits each reply, reasoning included. A reply that reaches the limit is an error.
         pub fn max_tokens(mut self, tokens: u32) -> Self {
-            self.settings().max_tokens = Some(tokens);
+            self.settings().steering.max_tokens = Some(tokens);
             self
         }
 
         /// Sets the sampling temperature. By default none is sent.
         pub fn temperature(mut self, temperature: f64) -> Self {
-            self.settings().temperature = Some(temperature);
+            self.settings().steering.temperature = Some(temperature);
             self
         }
 
@@ -98,6 +110,16 @@ macro_rules! setters {
         pub fn strict(mut self, strict: bool) -> Self {
             let settings = self.settings();
             settings.parse = settings.parse.strict(strict);
+            self
+        }
+
+        /// Whether a [doubtful](crate::RepairKind::is_doubtful) reading is taken as `parse` takes
+        /// it, with no second question. The default is `false`.
+        ///
+        /// That saves a call whenever a model chats around its answer, and it lets an example or a
+        /// retracted value pass for the answer.
+        pub fn trust_prose(mut self, trust: bool) -> Self {
+            self.settings().trusts_prose = trust;
             self
         }
 

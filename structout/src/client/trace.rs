@@ -1,7 +1,6 @@
 //! Spans, named by OpenTelemetry's conventions for generative AI. They hold no prompt or reply text.
 
-use crate::chat::{Mode, Profile, Stop, Usage};
-use crate::error::Error;
+use crate::chat::{Error, Mode, Profile, Stop, Usage};
 use tracing::field::{Empty, debug};
 use tracing::{Span, info_span};
 

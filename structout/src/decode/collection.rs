@@ -4,7 +4,7 @@ use super::context::Mark;
 use super::names::{Spelling, declares, is_object_like, takes_any_key};
 use super::{Decoded, Edit, Input, Invalid, Style};
 use crate::read::NodeKind;
-use crate::report::RepairKind;
+use crate::report::{RepairKind, ViolationKind};
 use crate::shape::{Rules, Shape};
 use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
@@ -14,10 +14,11 @@ impl<'a> Input<'a> {
     #[inline]
     pub(crate) fn is_none(self, inner: &'static Shape) -> bool {
         let Some(view) = self.view else {
-            if self.node().kind == NodeKind::Plain && self.is_null() {
-                self.cx.fix(self.index, None, Edit::Json("null".into()));
+            let is_none = self.is_null_for(inner);
+            if is_none {
+                self.note_null();
             }
-            return self.is_null();
+            return is_none;
         };
         let spelling = if self.is_tolerant() {
             Spelling::Loose
@@ -31,10 +32,20 @@ impl<'a> Input<'a> {
     }
 
     pub(crate) fn unit(self) -> Decoded<()> {
-        if self.view.is_some() || self.is_null() {
-            Ok(())
-        } else {
-            Err(self.mismatch("null"))
+        if self.view.is_some() {
+            return Ok(());
+        }
+        if !self.is_null() {
+            return Err(self.mismatch("null"));
+        }
+        self.note_null();
+        Ok(())
+    }
+
+    #[inline]
+    fn note_null(self) {
+        if self.node().kind == NodeKind::Plain {
+            self.cx.fix(self.index, None, Edit::Json("null".into()));
         }
     }
 
@@ -75,6 +86,10 @@ impl<'a> Input<'a> {
         };
         if is_lone_item {
             self.repaired(RepairKind::MissingList, Edit::IntoList);
+            // Any object passes for a map, and so does a note that there is no list.
+            if takes_any_key(item) {
+                self.repaired(RepairKind::StrayRow, Edit::None);
+            }
             take(self.index);
         } else {
             self.tree().children(self.index).for_each(take);
@@ -86,7 +101,11 @@ impl<'a> Input<'a> {
     }
 
     fn repeated_item(self) -> Invalid {
-        self.differs("no item twice", "a repeat of an earlier item")
+        self.differs(
+            ViolationKind::Duplicate,
+            "no item twice",
+            "a repeat of an earlier item",
+        )
     }
 
     fn require_distinct(self, mark: Mark) -> Decoded<()> {
@@ -165,7 +184,11 @@ impl<'a> Input<'a> {
             }
         }
         if repeats < collisions {
-            Err(self.differs("each key once", "two spellings of one key"))
+            Err(self.differs(
+                ViolationKind::Duplicate,
+                "each key once",
+                "two spellings of one key",
+            ))
         } else {
             outcome
         }

@@ -1,21 +1,33 @@
 //! The record of one decoding.
 
-use super::Invalid;
+use super::edit::{Edit, Fix};
 use super::normalize::{Normalizer, Style};
-use super::untagged::Verdict;
-use crate::read::{Document, Slip, Tree};
+use super::paths::Places;
+use crate::read::{Document, Reader, Slip, Tree};
 use crate::report::{ParseError, Repair, RepairKind, Violation, push_segment};
-use std::cell::{Cell, RefCell};
+use crate::scope::Scope;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
+
+/// A sign that a value was refused. The reason is already on record, with its path.
+#[derive(Debug)]
+pub struct Invalid(pub(super) ());
+
+pub(crate) type Decoded<T> = Result<T, Invalid>;
 
 pub(crate) struct Context<'a> {
     pub tree: Tree<'a>,
-    pub(super) tolerant: Cell<bool>,
-    /// Whether a bare phrase may be a string. Among prose it may as well be code or a remark.
+    pub document: &'a Document,
+    pub scope: &'a Scope,
+    /// The node that paths start at, as the model wrote it.
+    pub(super) top: u32,
+    pub tolerant: Cell<bool>,
+    /// Whether a bare phrase may be a string.
     pub words_are_text: bool,
     /// Whether only the outcome matters, so that violations need no words.
     pub is_silent: bool,
-    pub(super) max_depth: usize,
+    /// The levels of nesting that are left for this document.
+    max_depth: usize,
     /// How many strings this document is nested in.
     pub(super) embedding: u8,
     /// Whether an untagged enum is trying its variants.
@@ -23,37 +35,39 @@ pub(crate) struct Context<'a> {
     /// How many floats have lost digits during such tries.
     pub(super) rounded: Cell<usize>,
     pub(super) choices: RefCell<BTreeMap<Choice, Verdict>>,
+    places: OnceCell<Places>,
     log: RefCell<Log>,
 }
 
-/// An untagged enum at a node: the node, the enum's identity, and whether repairs were allowed.
-/// The identity is its shape's and its decoder's, since the optimiser merges equal functions.
-pub(super) type Choice = (u32, (u64, usize), bool);
+/// An untagged enum at a node.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Choice {
+    pub node: u32,
+    pub shape: u64,
+    /// The decoder's address. It alone is no identity, since the optimiser merges equal functions.
+    pub decoder: usize,
+    pub is_tolerant: bool,
+}
+
+/// Which variant of an untagged enum a node is.
+#[derive(Clone, Copy)]
+pub(super) enum Verdict {
+    Fits {
+        position: usize,
+        tolerant: bool,
+    },
+    /// No variant fits. This one comes closest, so its violations are the ones to report.
+    Closest(usize),
+    Ambiguous,
+    /// Also stands while the enum is being read, for an enum that holds itself with no bracket between.
+    Unlike,
+}
 
 /// Each path is what follows the path of its node. Those are worked out only if someone asks.
 #[derive(Default)]
 struct Log {
     violations: Vec<(u32, Violation)>,
     fixes: Vec<Fix>,
-}
-
-pub(super) struct Fix {
-    pub node: u32,
-    /// `None` for a reading that needs no forgiving, such as `42.0` for an integer.
-    repair: Option<Repair>,
-    pub edit: Edit,
-}
-
-/// How a node would have to be written to mean, as strict JSON, what it was read as.
-#[derive(Clone)]
-pub(crate) enum Edit {
-    None,
-    Name(&'static str),
-    AsString,
-    Json(String),
-    /// Set on a key: leave the member out.
-    Drop,
-    IntoList,
 }
 
 /// A point in the log.
@@ -64,57 +78,69 @@ pub(crate) struct Mark {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(tree: Tree<'a>, tolerant: bool, max_depth: usize) -> Self {
+    pub fn new(tree: Tree<'a>, document: &'a Document, top: u32, scope: &'a Scope) -> Self {
         Self {
             tree,
-            tolerant: Cell::new(tolerant),
+            document,
+            scope,
+            top,
+            tolerant: Cell::new(true),
             words_are_text: false,
             is_silent: false,
-            max_depth,
+            max_depth: scope.options.max_depth,
             embedding: 0,
             choosing: Cell::new(false),
             rounded: Cell::new(0),
             choices: RefCell::default(),
+            places: OnceCell::new(),
             log: RefCell::default(),
         }
     }
 
-    /// The context for JSON that was found inside a string.
-    pub(super) fn nested<'b>(&self, tree: Tree<'b>) -> Context<'b> {
+    fn places(&self) -> &Places {
+        self.places
+            .get_or_init(|| Places::below(self.tree, self.top))
+    }
+
+    /// How deep JSON may nest inside the string at `node`.
+    pub(super) fn depth_left_at(&self, node: u32) -> usize {
+        let used = self.places().depth(self.document.original(node));
+        self.max_depth.saturating_sub(used)
+    }
+
+    /// The context for JSON that was read from inside a string.
+    pub(super) fn nested<'b>(&'b self, reader: &'b Reader<'_>) -> Context<'b> {
         Context {
             embedding: self.embedding + 1,
             is_silent: self.is_silent,
-            ..Context::new(tree, true, self.max_depth)
+            max_depth: reader.max_depth,
+            ..Context::new(reader.tree(), &reader.document, Document::ROOT, self.scope)
         }
     }
 
     /// Takes over the record of a nested context, as that of the string at `node`.
-    pub(super) fn adopt(&self, node: u32, inner: Context<'_>, valid: bool) {
-        if valid {
-            self.fix(
-                node,
-                Some(RepairKind::EmbeddedJson),
-                Edit::Json(inner.json(Document::ROOT, Style::AsWritten)),
-            );
-            let repairs = inner.repairs(Document::ROOT, &[]).into_iter();
-            self.log
-                .borrow_mut()
-                .fixes
-                .extend(repairs.map(|repair| Fix {
-                    node,
-                    repair: Some(repair),
-                    edit: Edit::None,
-                }));
-        } else {
-            for violation in inner.into_error(Document::ROOT).violations {
+    pub(super) fn adopt(&self, node: u32, inner: Context<'_>, is_valid: bool) {
+        if !is_valid {
+            for violation in inner.into_error().violations {
                 self.refuse(node, || violation);
             }
+            return;
+        }
+        let json = inner.json(Document::ROOT, Style::AsWritten);
+        self.fix(node, Some(RepairKind::EmbeddedJson), Edit::Json(json));
+        for repair in inner.repairs(&inner.document.slips) {
+            self.log.borrow_mut().fixes.push(Fix {
+                node,
+                repair: Some(repair),
+                edit: Edit::None,
+            });
         }
     }
 
     #[cold]
     pub fn refuse(&self, node: u32, violation: impl FnOnce() -> Violation) -> Invalid {
-        if !self.is_silent && self.log.borrow().violations.len() < ParseError::MAX_VIOLATIONS {
+        let has_room = self.log.borrow().violations.len() < ParseError::MAX_VIOLATIONS;
+        if !self.is_silent && has_room {
             let violation = violation();
             self.log.borrow_mut().violations.push((node, violation));
         }
@@ -123,11 +149,8 @@ impl<'a> Context<'a> {
 
     #[cold]
     pub fn fix(&self, node: u32, kind: Option<RepairKind>, edit: Edit) {
-        self.log.borrow_mut().fixes.push(Fix {
-            node,
-            repair: kind.map(Repair::of_whole),
-            edit,
-        });
+        let repair = kind.map(|kind| Repair::of_whole(kind, None));
+        self.log.borrow_mut().fixes.push(Fix { node, repair, edit });
     }
 
     #[inline]
@@ -139,7 +162,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub(super) fn rewind(&self, mark: Mark) {
+    pub fn rewind(&self, mark: Mark) {
         let mut log = self.log.borrow_mut();
         log.violations.truncate(mark.violations);
         log.fixes.truncate(mark.fixes);
@@ -149,11 +172,12 @@ impl<'a> Context<'a> {
         self.log.borrow().violations.len() - mark.violations
     }
 
-    pub(super) fn repairs_since(&self, mark: Mark) -> Vec<RepairKind> {
-        self.log.borrow().fixes[mark.fixes..]
+    pub fn repairs_since(&self, mark: Mark) -> Vec<RepairKind> {
+        let log = self.log.borrow();
+        let repairs = log.fixes[mark.fixes..]
             .iter()
-            .filter_map(|fix| Some(fix.repair.as_ref()?.kind))
-            .collect()
+            .filter_map(|fix| fix.repair.as_ref());
+        repairs.map(|repair| repair.kind).collect()
     }
 
     /// Moves the violations since `mark` to `key` under `node`, for a value that has no node.
@@ -166,7 +190,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub(super) fn normalizer(&self, since: Mark) -> Normalizer<'a> {
+    pub fn normalizer(&self, since: Mark) -> Normalizer<'a> {
         Normalizer::new(self.tree, &self.log.borrow().fixes[since.fixes..])
     }
 
@@ -175,37 +199,43 @@ impl<'a> Context<'a> {
         self.normalizer(Mark::default()).json(node, style)
     }
 
-    /// The violations, with paths that start at `root`.
-    pub fn into_error(self, root: u32) -> ParseError {
-        let paths = self.normalizer(Mark::default()).paths(root);
-        let place = |(node, mut violation): (u32, Violation)| {
-            violation.path.insert_str(0, &paths.of(node));
-            violation
-        };
-        self.log
-            .into_inner()
-            .violations
-            .into_iter()
-            .map(place)
-            .collect()
+    fn pointer(&self, node: u32, names: &Normalizer<'_>) -> String {
+        self.places().pointer(self.document.original(node), names)
     }
 
-    /// The reader's slips and the decoder's repairs, with paths that start at `root`.
-    pub fn repairs(&self, root: u32, slips: &[Slip]) -> Vec<Repair> {
+    /// The violations, each with its path and span.
+    pub fn into_error(self) -> ParseError {
+        let names = self.normalizer(Mark::default());
+        let violations = std::mem::take(&mut self.log.borrow_mut().violations);
+        let place = |(node, mut violation): (u32, Violation)| {
+            violation.path.insert_str(0, &self.pointer(node, &names));
+            violation.at_span(self.document.span(node))
+        };
+        violations.into_iter().map(place).collect()
+    }
+
+    /// The reader's slips and the decoder's repairs, each with its path and span.
+    pub fn repairs(&self, slips: &[Slip]) -> Vec<Repair> {
         let log = self.log.borrow();
         if slips.is_empty() && log.fixes.iter().all(|fix| fix.repair.is_none()) {
             return Vec::new();
         }
-        let paths = self.normalizer(Mark::default()).paths(root);
+        let names = self.normalizer(Mark::default());
         let slips = slips.iter().map(|slip| Repair {
             kind: slip.kind,
-            path: paths.of(slip.node),
+            path: self.pointer(slip.node, &names),
+            span: Some(slip.start as usize..slip.end as usize),
         });
         let fixes = log.fixes.iter().filter_map(|fix| {
             let repair = fix.repair.as_ref()?;
+            let mut span = self.document.span(fix.node);
+            if matches!(fix.edit, Edit::Drop) {
+                span.end = span.end.max(self.document.span(fix.node + 1).end);
+            }
             Some(Repair {
                 kind: repair.kind,
-                path: paths.of(fix.node) + &repair.path,
+                path: self.pointer(fix.node, &names) + &repair.path,
+                span: Some(span),
             })
         });
         slips.chain(fixes).collect()

@@ -27,7 +27,7 @@ pub(crate) fn loosely_equal(left: &str, right: &str) -> bool {
 }
 
 /// Separators mean something between digits (`1-5`), and a hyphen also at either end (`A-`).
-fn significant(name: &str) -> impl Iterator<Item = char> {
+pub(crate) fn significant(name: &str) -> impl Iterator<Item = char> {
     let name = name.trim();
     let is_digit = |c: char| c.is_ascii_digit();
     name.char_indices()

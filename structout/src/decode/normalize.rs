@@ -2,9 +2,8 @@
 //!
 //! Two values are compared by this JSON, since their type need not be `PartialEq`.
 
-use super::context::{Edit, Fix};
+use super::edit::{Edit, Fix};
 use crate::read::{Document, Node, NodeKind, Reader, Tree, push_json_string};
-use crate::report::push_segment;
 use crate::shape::Number;
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -19,7 +18,7 @@ pub(crate) enum Style {
 }
 
 pub(crate) struct Normalizer<'a> {
-    tree: Tree<'a>,
+    pub(super) tree: Tree<'a>,
     edits: HashMap<u32, Edit>,
 }
 
@@ -104,32 +103,25 @@ impl<'a> Normalizer<'a> {
     /// The name that a key was read as.
     pub(super) fn key(&self, key: u32) -> Cow<'a, str> {
         match self.edits.get(&key) {
-            Some(Edit::Name(name)) => Cow::Borrowed(name),
+            Some(Edit::Name(name)) => name.clone(),
             Some(Edit::Json(integer)) => integer.clone().into(),
             _ => self.tree.text(key),
         }
     }
 
-    pub(super) fn paths(self, root: u32) -> Paths<'a> {
-        let mut places = vec![None; self.tree.nodes.len()];
-        for (parent, node) in (0..)
-            .zip(self.tree.nodes)
-            .filter(|(_, node)| node.is_container())
-        {
-            for (position, child) in (0..).zip(self.tree.children(parent)) {
-                if node.kind == NodeKind::Object {
-                    places[child as usize..][..2].fill(Some((parent, child)));
-                } else {
-                    places[child as usize] = Some((parent, position));
-                }
-            }
-        }
-        Paths {
-            names: self,
-            root,
-            places,
-        }
+    pub(super) fn edit(&self, node: u32) -> Option<&Edit> {
+        self.edits.get(&node)
     }
+}
+
+/// Whether two strict JSON texts mean one value.
+pub(crate) fn is_same_value(left: &str, right: &str) -> bool {
+    let canonical = |json| {
+        let mut out = String::new();
+        write_json(json, Style::CanonicalWithoutNulls, &mut out);
+        out
+    };
+    canonical(left) == canonical(right)
 }
 
 /// Writes JSON that is already strict.
@@ -144,43 +136,5 @@ fn write_json(json: &str, style: Style, out: &mut String) {
         out.push_str(
             &Number::parse(json).map_or_else(|| json.to_owned(), |number| number.to_string()),
         );
-    }
-}
-
-pub(super) struct Paths<'a> {
-    names: Normalizer<'a>,
-    root: u32,
-    /// For each node, its container and its position or key there.
-    places: Vec<Option<(u32, u32)>>,
-}
-
-impl Paths<'_> {
-    /// The JSON Pointer from the root to `node`. Empty for a node outside the root.
-    pub fn of(&self, mut node: u32) -> String {
-        let mut steps = Vec::new();
-        loop {
-            if let Some(Edit::IntoList) = self.names.edits.get(&node) {
-                steps.push(Cow::Borrowed("0"));
-            }
-            if node == self.root {
-                break;
-            }
-            let Some(&Some((parent, step))) = self.places.get(node as usize) else {
-                return String::new();
-            };
-            let in_object = self.names.tree.node(parent).kind == NodeKind::Object;
-            steps.push(if in_object {
-                self.names.key(step)
-            } else {
-                step.to_string().into()
-            });
-            node = parent;
-        }
-        let mut pointer = String::new();
-        steps
-            .iter()
-            .rev()
-            .for_each(|step| push_segment(&mut pointer, step));
-        pointer
     }
 }

@@ -1,50 +1,13 @@
 //! Structs and tuples: binding the members of a reply to fields.
 
 use super::expected::{between, counted, expected};
-use super::names::{Spelling, declares, find_loosely, takes_any_key};
+use super::names::{find_loosely, takes_any_key};
+use super::view::View;
 use super::{Decoded, Edit, Input, Invalid, Style};
 use crate::read::{Document, NodeKind, flags};
-use crate::report::RepairKind;
+use crate::report::{RepairKind, ViolationKind};
 use crate::shape::{Field, Kind, Shape};
-use std::cell::{Cell, RefCell};
 use std::fmt::Display;
-
-/// The state of an object that several types may share, through flattening or a tag.
-#[derive(Clone, Default)]
-pub(super) struct View {
-    /// The keys that no field has taken yet.
-    pub unclaimed: RefCell<Vec<u32>>,
-    /// The types that will take keys later.
-    pub waiting: RefCell<Vec<&'static Shape>>,
-    /// Whether a declared field is absent, so that an unknown key may be that field, misnamed.
-    pub lacks_field: Cell<bool>,
-    pub denies_unknown: Cell<bool>,
-    /// Whether the binding itself has found a fault.
-    pub is_faulty: Cell<bool>,
-}
-
-impl View {
-    /// Whether a type that comes later has exactly this key.
-    pub fn is_reserved(&self, key: &str) -> bool {
-        self.waiting
-            .borrow()
-            .iter()
-            .any(|shape| declares(shape, key, Spelling::Exact))
-    }
-
-    /// Runs `body` while `shapes` wait for their keys.
-    pub fn before<T>(
-        &self,
-        shapes: impl Iterator<Item = &'static Shape>,
-        body: impl FnOnce() -> T,
-    ) -> T {
-        let len = self.waiting.borrow().len();
-        self.waiting.borrow_mut().extend(shapes);
-        let outcome = body();
-        self.waiting.borrow_mut().truncate(len);
-        outcome
-    }
-}
 
 /// The fields of a struct or tuple, each bound to its value in the reply.
 #[doc(hidden)]
@@ -97,7 +60,11 @@ impl Input<'_> {
         };
         self.require_closed()?;
         if self.node().len() != N {
-            return Err(self.differs(between(N, N, "item"), counted(self.node().len(), "item")));
+            return Err(self.differs(
+                ViolationKind::Length,
+                between(N, N, "item"),
+                counted(self.node().len(), "item"),
+            ));
         }
         build(&Fields {
             input: self,
@@ -169,7 +136,11 @@ impl Input<'_> {
     pub(super) fn missing(self, key: &str, expected: impl Display) -> Invalid {
         self.note_absence();
         let mark = self.cx.mark();
-        let invalid = self.differs(expected, "nothing: the field is missing");
+        let invalid = self.differs(
+            ViolationKind::Missing,
+            expected,
+            "nothing: the field is missing",
+        );
         self.cx.relocate(mark, self.index, key);
         invalid
     }
@@ -263,7 +234,7 @@ impl Input<'_> {
                     ((!has_map || is_needed || repair == RepairKind::Alias)
                         && !view.is_reserved(&text))
                     .then(|| {
-                        key_input.repaired(repair, Edit::Name(fields[position].name));
+                        key_input.repaired(repair, Edit::Name(fields[position].name.into()));
                         position
                     })
                 };
@@ -286,11 +257,11 @@ impl Input<'_> {
     }
 
     /// Drops this key if its value is the same as the one at `first`, whose JSON `cache` keeps.
-    pub(super) fn repeats(self, first: u32, cache: &mut Option<String>) -> Decoded<()> {
+    pub(crate) fn repeats(self, first: u32, cache: &mut Option<String>) -> Decoded<()> {
         let unedited = self.cx.normalizer(self.cx.mark());
         let first = cache.get_or_insert_with(|| unedited.json(first, Style::Canonical));
         if !self.is_tolerant() || *first != unedited.json(self.index + 1, Style::Canonical) {
-            return Err(self.differs("this key once", "it twice"));
+            return Err(self.differs(ViolationKind::Duplicate, "this key once", "it twice"));
         }
         self.repaired(RepairKind::DuplicateKey, Edit::Drop);
         Ok(())
@@ -321,7 +292,11 @@ impl Input<'_> {
             if may_drop && is_sure && self.at(key.index + 1, None).is_complete() {
                 key.repaired(RepairKind::UnknownKey, Edit::Drop);
             } else {
-                outcome = Err(key.differs("only the declared fields", "an unknown key"));
+                outcome = Err(key.differs(
+                    ViolationKind::UnknownKey,
+                    "only the declared fields",
+                    "an unknown key",
+                ));
             }
         }
         outcome
@@ -362,7 +337,10 @@ impl Fields<'_> {
         let value = self.input.at(slot, None);
         if slot == Document::ABSENT {
             self.input.note_absence();
-        } else if value.is_null() && value.is_tolerant() && !field.shape.is_nullable() {
+        } else if value.is_null_for(field.shape)
+            && value.is_tolerant()
+            && !field.shape.is_nullable()
+        {
             value
                 .at(slot - 1, None)
                 .repaired(RepairKind::NullAsDefault, Edit::Drop);

@@ -3,7 +3,7 @@
 use super::expected::{between, counted};
 use super::{Decoded, Edit, Input, Invalid};
 use crate::read::{NodeKind, flags};
-use crate::report::{RepairKind, excerpt};
+use crate::report::{RepairKind, ViolationKind, excerpt};
 use crate::shape::{Number, Rules};
 use std::borrow::Cow;
 use std::fmt::{self, LowerExp};
@@ -58,7 +58,7 @@ impl<'a> Input<'a> {
             .filter(|text| !may_be_thousands(text))
             .ok_or_else(|| self.mismatch_or_wrong("an integer"))?;
         let Some(number) = Number::parse(&text).filter(|number| number.exponent >= 0) else {
-            return Err(self.wrong("an integer"));
+            return Err(self.wrong(ViolationKind::WrongType, "an integer"));
         };
         self.obeys(
             number,
@@ -67,7 +67,7 @@ impl<'a> Input<'a> {
         )?;
         let canonical = number.to_string();
         if is_key && canonical != text {
-            return Err(self.wrong("an integer key in plain digits"));
+            return Err(self.wrong(ViolationKind::Pattern, "an integer key in plain digits"));
         }
         self.note_respelling(canonical);
         let size = number.whole_size().unwrap_or_default();
@@ -117,7 +117,7 @@ impl<'a> Input<'a> {
             .map_err(|_| self.mismatch_or_wrong("a number"))?;
         // Rules hold for the shortest decimal that means this float, so 0.3 is a multiple of 0.1.
         let Some(held) = Number::parse(&format!("{value:e}")) else {
-            return Err(self.wrong("a number of ordinary size"));
+            return Err(self.wrong(ViolationKind::OutOfRange, "a number of ordinary size"));
         };
         let written = Number::parse(&text);
         if let Some(rules) = self.rules {
@@ -136,6 +136,24 @@ impl<'a> Input<'a> {
             self.note_respelling(written.unwrap_or(held).to_string());
         }
         Ok(value)
+    }
+
+    /// The number as free-form JSON holds it, if that keeps its value to the last digit.
+    pub(crate) fn exact_number(self) -> Decoded<serde_json::Number> {
+        let text = self
+            .numeral()
+            .ok_or_else(|| self.mismatch_or_wrong("a number"))?;
+        let Some(number) = hold_exactly(&text) else {
+            if text.parse::<f64>().is_err() {
+                return Err(self.mismatch_or_wrong("a number"));
+            }
+            let expected = "a 64-bit integer, or a number of at most 15 digits";
+            return Err(self.wrong(ViolationKind::OutOfRange, expected));
+        };
+        if self.node().kind != NodeKind::Number {
+            self.note_respelling(number.to_string());
+        }
+        Ok(number)
     }
 
     /// The digits of a number that may be written bare or as a string.
@@ -163,7 +181,7 @@ impl<'a> Input<'a> {
 
     #[inline]
     pub(crate) fn string(self) -> Decoded<Cow<'a, str>> {
-        if !matches!(self.node().kind, NodeKind::String | NodeKind::Plain) {
+        if self.node().kind != NodeKind::String {
             self.unquoted_string()?;
         }
         let text = self.text();
@@ -176,21 +194,49 @@ impl<'a> Input<'a> {
     #[cold]
     fn unquoted_string(self) -> Decoded<()> {
         let node = self.node();
+        let is_phrase = node.kind == NodeKind::Word && node.has(flags::GUESSED);
         let is_text = match node.kind {
-            NodeKind::Number | NodeKind::Bool => true,
-            NodeKind::Word => self.word_is_text(),
+            NodeKind::Plain => return self.plain_string(),
+            NodeKind::Word if is_phrase => {
+                node.has(flags::AFTER_BARE_KEY) && self.cx.words_are_text
+            }
+            NodeKind::Word | NodeKind::Number | NodeKind::Bool => true,
             _ => false,
         };
         if !is_text || !self.is_tolerant() {
             return Err(self.mismatch("a string"));
         }
-        self.repaired(RepairKind::Scalar, Edit::AsString);
+        let kind = if is_phrase {
+            RepairKind::BareText
+        } else {
+            RepairKind::Scalar
+        };
+        self.repaired(kind, Edit::AsString);
         Ok(())
     }
 
-    pub(crate) fn word_is_text(self) -> bool {
-        let node = self.node();
-        !node.has(flags::GUESSED) || (node.has(flags::AFTER_BARE_KEY) && self.cx.words_are_text)
+    /// A bare cell or scalar is text, unless it may be something else or a part of more.
+    fn plain_string(self) -> Decoded<()> {
+        if self.is_null() {
+            return Err(self.mismatch("a string"));
+        }
+        let text = self.text();
+        let is_rule = text.contains("---") && text.chars().all(|c| matches!(c, '-' | ':'));
+        let after_type = text.strip_prefix("string");
+        let is_type = after_type
+            .is_some_and(|rest| rest.is_empty() || rest.trim_start().starts_with(['|', '[', '(']));
+        if is_rule || is_type {
+            let expected = "a real value, or quotes if this text is meant";
+            return Err(self.wrong(ViolationKind::NoAnswer, expected));
+        }
+        if self.node().has(flags::GUESSED) {
+            let expected = "quotes around a value that ` #` follows";
+            return Err(self.wrong(ViolationKind::Ambiguous, expected));
+        }
+        if self.index == self.cx.top {
+            self.repaired(RepairKind::BareText, Edit::None);
+        }
+        Ok(())
     }
 
     fn string_obeys(self, text: &str, rules: &Rules) -> Decoded<()> {
@@ -199,10 +245,13 @@ impl<'a> Input<'a> {
             outcome = self.len_obeys(text.chars().count(), rules, "character");
         }
         if let Some(pattern) = rules.pattern.filter(|pattern| !(pattern.matches)(text)) {
-            outcome = Err(self.wrong(format_args!("a string that matches {}", pattern.source)));
+            outcome = Err(self.wrong(
+                ViolationKind::Pattern,
+                format_args!("a string that matches {}", pattern.source),
+            ));
         }
         if let Some(format) = rules.format.filter(|format| !format.admits(text)) {
-            outcome = Err(self.wrong(format.description()));
+            outcome = Err(self.wrong(ViolationKind::Format, format.description()));
         }
         outcome
     }
@@ -213,6 +262,7 @@ impl<'a> Input<'a> {
             return Ok(());
         }
         Err(self.differs(
+            ViolationKind::Length,
             between(rules.min_len, rules.max_len, unit),
             counted(len, unit),
         ))
@@ -221,13 +271,19 @@ impl<'a> Input<'a> {
     fn obeys(self, number: Number, rules: &Rules, noun: &str) -> Decoded<()> {
         let mut outcome = Ok(());
         if !rules.admits(number) {
-            outcome = Err(self.wrong(format_args!("{noun} {}", range(rules))));
+            outcome = Err(self.wrong(
+                ViolationKind::OutOfRange,
+                format_args!("{noun} {}", range(rules)),
+            ));
         }
         if let Some(step) = rules
             .multiple_of
             .filter(|step| !number.is_multiple_of(*step))
         {
-            outcome = Err(self.wrong(format_args!("a multiple of {step}")));
+            outcome = Err(self.wrong(
+                ViolationKind::OutOfRange,
+                format_args!("a multiple of {step}"),
+            ));
         }
         outcome
     }
@@ -276,12 +332,34 @@ impl<'a> Input<'a> {
         if self.node().kind == NodeKind::String && !self.node().has(flags::KEY) {
             let text = self.text();
             return self.differs(
+                ViolationKind::WrongType,
                 expected,
                 format_args!("a string ({:?})", excerpt(&text, 60)),
             );
         }
-        self.wrong(expected)
+        self.wrong(ViolationKind::WrongType, expected)
     }
+}
+
+fn hold_exactly(text: &str) -> Option<serde_json::Number> {
+    let parsed = text.parse::<serde_json::Number>().ok();
+    // With its `arbitrary_precision` feature, serde_json keeps any number as it is written.
+    if let Some(kept) = parsed
+        .as_ref()
+        .filter(|number| !number.is_f64() || number.to_string() == text)
+    {
+        return Some(kept.clone());
+    }
+    let written = Number::parse(text)?;
+    let float = text.parse().ok().and_then(serde_json::Number::from_f64);
+    let respelled = written.to_string().parse().ok();
+    let is_exact = |number: &serde_json::Number| {
+        Number::parse(&number.to_string()).is_some_and(|held| held.compare(written).is_eq())
+    };
+    [parsed, float, respelled]
+        .into_iter()
+        .flatten()
+        .find(is_exact)
 }
 
 /// The digits of a JSON number of at most 15 characters and no exponent, and how many follow the point.

@@ -1,10 +1,11 @@
 //! Untagged enums: the variant that loses nothing.
 
+use super::context::{Choice, Verdict};
 use super::expected::any_of;
 use super::names::{Spelling, any_reading, declares, takes_any_key};
 use super::{Decoded, Input};
 use crate::read::NodeKind;
-use crate::report::RepairKind;
+use crate::report::{RepairKind, ViolationKind};
 use crate::shape::{Enum, Kind, Members, Shape};
 
 type Build<T> = fn(usize, &'static Shape, Input<'_>) -> Decoded<T>;
@@ -23,25 +24,17 @@ enum Trial {
     },
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Verdict {
-    Fits {
-        position: usize,
-        tolerant: bool,
-    },
-    /// No variant fits. This one comes closest, so its violations are the ones to report.
-    Closest(usize),
-    Ambiguous,
-    /// Also stands while the enum is being read, for an enum that holds itself with no bracket between.
-    Unlike,
-}
-
 impl Input<'_> {
     pub(super) fn untagged<T>(self, id: u64, choice: &Enum, build: Build<T>) -> Decoded<T> {
         // Another key could still turn an open object into another variant.
         self.require_closed()?;
         // Without this memory, nested enums would try each other's variants exponentially often.
-        let key = (self.index, (id, build as usize), self.is_tolerant());
+        let key = Choice {
+            node: self.index,
+            shape: id,
+            decoder: build as usize,
+            is_tolerant: self.is_tolerant(),
+        };
         let known = self.cx.choices.borrow_mut().insert(key, Verdict::Unlike);
         let verdict = known.unwrap_or_else(|| self.choose(choice, build));
         let outcome = match verdict {
@@ -55,7 +48,9 @@ impl Input<'_> {
                 self.build_variant(choice, position, build)
             }
             Verdict::Closest(_) | Verdict::Unlike => Err(self.mismatch(any_of(choice))),
-            Verdict::Ambiguous => Err(self.wrong("exactly one of the allowed forms")),
+            Verdict::Ambiguous => {
+                Err(self.wrong(ViolationKind::Ambiguous, "exactly one of the allowed forms"))
+            }
         };
         self.cx.choices.borrow_mut().insert(key, verdict);
         outcome
@@ -198,6 +193,7 @@ impl Input<'_> {
         let value = build(position, variant.untagged(), self)?;
         match self.key_of_rival(choice, position) {
             Some(key) => Err(self.at(key, None).differs(
+                ViolationKind::UnknownKey,
                 "only the fields of one form",
                 "a key that does not belong to it",
             )),

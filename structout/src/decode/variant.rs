@@ -2,10 +2,10 @@
 
 use super::expected::{expected, one_of};
 use super::names::{Spelling, find_loosely};
-use super::object::View;
+use super::view::View;
 use super::{Decoded, Edit, Input};
 use crate::read::{Document, NodeKind};
-use crate::report::RepairKind;
+use crate::report::{RepairKind, ViolationKind};
 use crate::shape::{Enum, Field, Kind, Shape, Tagging};
 
 /// Builds the variant at a position from its payload, which has the given shape.
@@ -62,9 +62,10 @@ impl Input<'_> {
                 let variant = &choice.variants[position];
                 match variant.payload {
                     None => build(position, variant.untagged(), self),
-                    Some(_) => {
-                        Err(self.wrong(format_args!("an object with the key {:?}", variant.name)))
-                    }
+                    Some(_) => Err(self.wrong(
+                        ViolationKind::WrongType,
+                        format_args!("an object with the key {:?}", variant.name),
+                    )),
                 }
             }
             Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } if is_object => self
@@ -92,7 +93,7 @@ impl Input<'_> {
             || (self.is_tolerant()
                 && matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool));
         if !is_scalar || !self.is_complete() {
-            return Err(self.wrong(one_of(choice)));
+            return Err(self.wrong(ViolationKind::NotAllowed, one_of(choice)));
         }
         let text = self.text();
         if let Some(position) = choice
@@ -114,9 +115,9 @@ impl Input<'_> {
             .filter(|_| is_text)
             .map(|position| (position, RepairKind::UnknownVariant));
         let Some((position, repair)) = known.or(other).filter(|_| self.is_tolerant()) else {
-            return Err(self.wrong(one_of(choice)));
+            return Err(self.wrong(ViolationKind::NotAllowed, one_of(choice)));
         };
-        self.repaired(repair, Edit::Name(choice.variants[position].name));
+        self.repaired(repair, Edit::Name(choice.variants[position].name.into()));
         Ok(position)
     }
 
@@ -148,9 +149,14 @@ impl Input<'_> {
         let named: Vec<u32> = keys.extract_if(.., names_variant).collect();
         let key = match (&named[..], &keys[..]) {
             ([key], _) => *key,
-            ([], [key]) if is_first => return Err(self.at(*key, None).wrong(one_of(choice))),
+            ([], [key]) if is_first => {
+                return Err(self
+                    .at(*key, None)
+                    .wrong(ViolationKind::NotAllowed, one_of(choice)));
+            }
             _ => {
                 return Err(self.differs(
+                    ViolationKind::NotAllowed,
                     format_args!("{} as a key", one_of(choice)),
                     format_args!("{} of them", named.len()),
                 ));
@@ -164,7 +170,7 @@ impl Input<'_> {
             if !self.is_tolerant() || !payload.is_null() {
                 return Err(self.mismatch(format_args!("the string {:?}", variant.name)));
             }
-            self.repaired(RepairKind::Wrapper, Edit::Name(variant.name));
+            self.repaired(RepairKind::Wrapper, Edit::Name(variant.name.into()));
         }
         let value = build(position, variant.untagged(), payload);
         self.require_closed().and(value)
@@ -219,7 +225,7 @@ impl Input<'_> {
             (None, slot) => {
                 payload.unit()?;
                 self.at(slot - 1, None)
-                    .repaired(RepairKind::UnknownKey, Edit::Drop);
+                    .repaired(RepairKind::NullAsDefault, Edit::Drop);
             }
             (Some(_), Document::ABSENT) => return Err(self.missing(content, expected(shape))),
             (Some(_), _) => {}

@@ -1,6 +1,9 @@
 //! Small operations on schemas, which are the same for every dialect.
 
 use super::json::{Json, Object};
+use std::collections::HashMap;
+
+const MAX_PARTS: usize = 256;
 
 /// The error says why a dialect cannot take a schema.
 pub(super) type Lowering<T = Object> = Result<T, String>;
@@ -15,6 +18,12 @@ pub(super) fn as_schema(json: &Json) -> Lowering {
 
 pub(super) fn merge_all_of(schema: &mut Object) -> Lowering<()> {
     while let Some(Json::Array(parts)) = schema.take("allOf") {
+        // Each part is a pass over what has been merged so far.
+        if parts.len() > MAX_PARTS {
+            return Err(format!(
+                "it combines more than {MAX_PARTS} schemas in one `allOf`"
+            ));
+        }
         for part in &parts {
             *schema = merged(std::mem::take(schema), &as_schema(part)?.members)?;
         }
@@ -29,24 +38,20 @@ pub(super) fn merge_all_of(schema: &mut Object) -> Lowering<()> {
 
 /// `schema` with more keywords, which may not contradict its own.
 pub(super) fn merged(mut schema: Object, more: &[(String, Json)]) -> Lowering {
+    let keys = schema.members.iter().map(|(key, _)| key.clone());
+    let positions: HashMap<String, usize> = keys.zip(0..).collect();
     for (key, value) in more {
-        match (
-            schema
-                .members
-                .iter_mut()
-                .find(|(own, _)| own == key)
-                .map(|(_, own)| own),
-            value,
-        ) {
-            (None, _) => schema.members.push((key.clone(), value.clone())),
-            (Some(own), _) if own == value || key == "description" => {}
-            (Some(Json::Array(own)), Json::Array(more))
-                if key == "required" || key == "examples" =>
-            {
-                own.extend_from_slice(more)
+        let Some(&position) = positions.get(key) else {
+            schema.members.push((key.clone(), value.clone()));
+            continue;
+        };
+        match (&mut schema.members[position].1, value) {
+            (own, _) if own == value || key == "description" => {}
+            (Json::Array(own), Json::Array(more)) if key == "required" || key == "examples" => {
+                own.extend_from_slice(more);
             }
-            (Some(Json::Object(own)), Json::Object(more)) if key == "properties" => {
-                *own = merged(own.clone(), &more.members)?
+            (Json::Object(own), Json::Object(more)) if key == "properties" => {
+                *own = merged(std::mem::take(own), &more.members)?;
             }
             _ => return Err(format!("it combines two values of `{key}`")),
         }

@@ -1,125 +1,193 @@
-//! Which branch of a lowered schema a value was written for.
+//! A lowered schema as lifting needs it: forms by number, and which of them hold a reshaped one.
 
-use super::json::{Json, Object};
-use crate::read::{NodeKind, Tree, flags};
-use std::cell::RefCell;
-use std::collections::HashMap;
+use super::json::{Json, Object, Reshape};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::OnceLock;
 
-/// Distances. A wrong kind or tag outweighs any number of wrong keys.
-const WRONG_KEY: u64 = 1;
-const WRONG_FORM: u64 = 1 << 24;
+pub(super) type FormId = usize;
 
-/// A distance, and the branch that has it.
-type Match<'a> = (u64, Option<&'a Object>);
-
-pub(super) struct Forms<'a> {
-    tree: Tree<'a>,
-    root: &'a Object,
-    /// By node and schema, so that nested unions are not tried exponentially often.
-    known: RefCell<HashMap<(u32, *const Object), Match<'a>>>,
+#[derive(Debug, Default)]
+pub(super) enum Kind {
+    #[default]
+    Any,
+    Null,
+    Boolean,
+    Number,
+    /// With the names that it may have, if they are listed.
+    String(HashSet<String>),
+    Array {
+        first: Vec<FormId>,
+        rest: FormId,
+    },
+    Object {
+        properties: BTreeMap<String, FormId>,
+        required: BTreeSet<String>,
+        others: Option<FormId>,
+    },
+    /// A reference is a union of one.
+    Union(Vec<FormId>),
 }
 
-impl<'a> Forms<'a> {
-    pub fn new(tree: Tree<'a>, root: &'a Object) -> Self {
-        Self {
-            tree,
-            root,
-            known: RefCell::default(),
+#[derive(Debug, Default)]
+pub(super) struct Form {
+    pub kind: Kind,
+    pub reshape: Option<Reshape>,
+    /// Whether it, or any form that it reaches, is reshaped.
+    pub needs_lifting: bool,
+    leaves: OnceLock<Vec<FormId>>,
+}
+
+impl Form {
+    pub fn item(&self, position: usize) -> FormId {
+        match &self.kind {
+            Kind::Array { first, rest } => first.get(position).copied().unwrap_or(*rest),
+            _ => Forms::ANY,
         }
     }
 
-    /// The schema behind references, and of a union the branch that the value is nearest to.
-    pub fn branch(&self, index: u32, schema: &'a Object) -> Option<&'a Object> {
-        match schema.get("anyOf").or(schema.get("$ref")) {
-            Some(_) => self.nearest(index, schema).1,
-            None => Some(schema),
+    /// The form of an object's member, declared or not.
+    pub fn member(&self, name: &str) -> Option<FormId> {
+        match &self.kind {
+            Kind::Object {
+                properties, others, ..
+            } => properties.get(name).copied().or(*others),
+            _ => None,
         }
     }
 
-    fn nearest(&self, index: u32, schema: &'a Object) -> Match<'a> {
-        if schema.get("anyOf").or(schema.get("$ref")).is_none() {
-            return (self.distance(index, schema), Some(schema));
+    fn parts(&self) -> Vec<FormId> {
+        match &self.kind {
+            Kind::Array { first, rest } => first.iter().chain([rest]).copied().collect(),
+            Kind::Object {
+                properties, others, ..
+            } => properties.values().chain(others).copied().collect(),
+            Kind::Union(branches) => branches.clone(),
+            _ => Vec::new(),
         }
-        let (key, nothing) = ((index, std::ptr::from_ref(schema)), (WRONG_FORM, None));
-        // Until it is known it stands as nothing, since a schema may refer straight back to itself.
-        let known = self.known.borrow_mut().insert(key, nothing);
-        let found = known.unwrap_or_else(|| {
-            let target = schema.text("$ref").and_then(|name| {
-                self.root
-                    .object("$defs")?
-                    .object(name.strip_prefix("#/$defs/")?)
-            });
-            let branches = schema
-                .items("anyOf")
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Forms {
+    all: Vec<Form>,
+    pub root: FormId,
+}
+
+impl Forms {
+    pub const ANY: FormId = 0;
+
+    pub fn of(root: &Object) -> Self {
+        let definitions: Vec<_> = root.subschemas("$defs").collect();
+        let ids = (1..)
+            .zip(&definitions)
+            .map(|(id, (name, _))| (*name, id))
+            .collect();
+        let mut forms = Self {
+            all: Vec::new(),
+            root: Self::ANY,
+        };
+        forms.all.resize_with(1 + definitions.len(), Form::default);
+        for (id, (_, definition)) in (1..).zip(definitions) {
+            forms.all[id] = forms.form_of(definition, &ids);
+        }
+        forms.root = forms.add(root, &ids);
+        forms.mark_holders();
+        forms
+    }
+
+    pub fn get(&self, id: FormId) -> &Form {
+        &self.all[id]
+    }
+
+    /// The forms behind references and unions, in order.
+    pub fn leaves(&self, id: FormId) -> &[FormId] {
+        self.get(id).leaves.get_or_init(|| {
+            let mut leaves = Vec::new();
+            let mut seen = HashSet::new();
+            let mut waiting = vec![id];
+            while let Some(id) = waiting.pop() {
+                match &self.get(id).kind {
+                    _ if !seen.insert(id) => {}
+                    Kind::Union(branches) => waiting.extend(branches.iter().rev()),
+                    _ => leaves.push(id),
+                }
+            }
+            leaves
+        })
+    }
+
+    fn add(&mut self, schema: &Object, ids: &HashMap<&str, FormId>) -> FormId {
+        let form = self.form_of(schema, ids);
+        self.all.push(form);
+        self.all.len() - 1
+    }
+
+    fn add_each(&mut self, schemas: &[Json], ids: &HashMap<&str, FormId>) -> Vec<FormId> {
+        let schemas = schemas.iter().filter_map(Json::as_object);
+        schemas.map(|schema| self.add(schema, ids)).collect()
+    }
+
+    fn form_of(&mut self, schema: &Object, ids: &HashMap<&str, FormId>) -> Form {
+        let names = |key| {
+            schema
+                .items(key)
                 .iter()
-                .filter_map(Json::as_object)
-                .chain(target);
-            let matches = branches.map(|branch| self.nearest(index, branch));
-            matches
-                .min_by_key(|(distance, branch)| (*distance, branch.is_none()))
-                .unwrap_or(nothing)
-        });
-        self.known.borrow_mut().insert(key, found);
-        found
-    }
-
-    fn distance(&self, index: u32, schema: &'a Object) -> u64 {
-        let tree = self.tree;
-        let below = |index, schema: Option<&'a Object>| {
-            schema.map_or(0, |schema| self.nearest(index, schema).0)
+                .filter_map(Json::as_str)
+                .map(str::to_owned)
         };
-        match (tree.node(index).kind, schema.text("type")) {
-            (NodeKind::Array, Some("array")) => tree
-                .children(index)
-                .enumerate()
-                .map(|(position, item)| below(item, schema.item_schema(position)))
-                .sum(),
-            (NodeKind::Object, Some("object")) => {
-                let member = |key: u32| match schema.member_schema(&tree.text(key)) {
-                    None => 2 * WRONG_KEY,
-                    property => below(key + 1, property),
-                };
-                let missing = schema
-                    .items("required")
-                    .iter()
-                    .filter_map(Json::as_str)
-                    .filter(|name| tree.get(index, name).is_none());
-                tree.children(index).map(member).sum::<u64>() + missing.count() as u64 * WRONG_KEY
+        let target = schema
+            .text("$ref")
+            .and_then(|name| ids.get(name.strip_prefix("#/$defs/")?));
+        let kind = match schema.text("type") {
+            _ if let Some(target) = target => Kind::Union(vec![*target]),
+            _ if schema.get("anyOf").is_some() => {
+                Kind::Union(self.add_each(schema.items("anyOf"), ids))
             }
-            (NodeKind::String, Some("string")) if !tree.node(index).has(flags::OPEN) => {
-                let (text, allowed) = (tree.text(index), schema.items("enum"));
-                let is_allowed =
-                    allowed.is_empty() || allowed.iter().any(|name| name.as_str() == Some(&text));
-                if is_allowed { 0 } else { WRONG_FORM }
+            Some("null") => Kind::Null,
+            Some("boolean") => Kind::Boolean,
+            Some("number" | "integer") => Kind::Number,
+            Some("string") => Kind::String(names("enum").collect()),
+            Some("array") => Kind::Array {
+                first: self.add_each(schema.items("prefixItems"), ids),
+                rest: schema
+                    .object("items")
+                    .map_or(Self::ANY, |item| self.add(item, ids)),
+            },
+            Some("object") => {
+                let declared = schema.subschemas("properties");
+                Kind::Object {
+                    properties: declared
+                        .map(|(name, value)| (name.to_owned(), self.add(value, ids)))
+                        .collect(),
+                    required: names("required").collect(),
+                    others: schema
+                        .object("additionalProperties")
+                        .map(|value| self.add(value, ids)),
+                }
             }
-            (_, None)
-            | (NodeKind::Missing, _)
-            | (NodeKind::String, Some("string"))
-            | (NodeKind::Number, Some("number" | "integer"))
-            | (NodeKind::Bool, Some("boolean"))
-            | (NodeKind::Null, Some("null")) => 0,
-            // The wrong container is worse than any faults inside the right one.
-            _ if tree.node(index).is_container() => {
-                WRONG_FORM * u64::from(tree.node(index).end - index + 1)
-            }
-            _ => WRONG_FORM,
+            _ => Kind::Any,
+        };
+        Form {
+            kind,
+            reshape: schema.reshape,
+            ..Form::default()
         }
     }
 
-    pub fn are_pairs(&self, list: u32) -> bool {
-        let tree = self.tree;
-        let is_key = |key: u32| matches!(tree.node(key).kind, NodeKind::String | NodeKind::Number);
-        let is_pair = |pair: u32| match tree.node(pair) {
-            node if node.kind != NodeKind::Object => false,
-            node if node.has(flags::OPEN) => tree
-                .get(pair, "key")
-                .is_none_or(|key| !tree.node(key).is_container()),
-            node => {
-                node.len() == 2
-                    && tree.get(pair, "key").is_some_and(is_key)
-                    && tree.get(pair, "value").is_some()
+    fn mark_holders(&mut self) {
+        let mut holders = vec![Vec::new(); self.all.len()];
+        for (id, form) in self.all.iter().enumerate() {
+            for part in form.parts() {
+                holders[part].push(id);
             }
-        };
-        tree.node(list).kind == NodeKind::Array && tree.children(list).all(is_pair)
+        }
+        let is_reshaped = |id: &FormId| self.all[*id].reshape.is_some();
+        let mut waiting: Vec<_> = (0..self.all.len()).filter(is_reshaped).collect();
+        while let Some(id) = waiting.pop() {
+            if !self.all[id].needs_lifting {
+                self.all[id].needs_lifting = true;
+                waiting.extend(&holders[id]);
+            }
+        }
     }
 }

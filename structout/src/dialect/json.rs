@@ -4,7 +4,7 @@ use crate::read::{Document, NodeKind, Reader, Tree, push_json_string};
 use std::fmt;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Json {
+pub(crate) enum Json {
     /// A number, a boolean or `null`, as written.
     Token(String),
     String(String),
@@ -13,14 +13,14 @@ pub(super) enum Json {
 }
 
 #[derive(Debug, Clone, PartialEq, Default)]
-pub(super) struct Object {
+pub(crate) struct Object {
     pub members: Vec<(String, Json)>,
     /// In a lowered schema, how a value of this form differs from the original. It is never written.
     pub reshape: Option<Reshape>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reshape {
+pub(crate) enum Reshape {
     /// The root, as `{"value": root}`.
     Wrapped,
     /// A map, as an array of `{"key": .., "value": ..}`.
@@ -29,6 +29,8 @@ pub(super) enum Reshape {
     OtherKeys,
     /// A tuple, as an object with the keys `"0"`, `"1"` and so on.
     Positions,
+    /// A property whose own `null` must differ from its absence, as `{"value": ..}`.
+    Boxed,
     /// A property whose `null` stands for its absence.
     NullIsAbsent,
 }
@@ -36,7 +38,8 @@ pub(super) enum Reshape {
 impl Json {
     pub fn parse(text: &str) -> Option<Self> {
         let mut reader = Reader::new(text, 256);
-        (reader.whole().is_ok() && reader.document.slips.is_empty())
+        reader
+            .is_json()
             .then(|| Self::of(reader.tree(), Document::ROOT))
     }
 
@@ -55,6 +58,32 @@ impl Json {
             NodeKind::String => Self::String(tree.text(node).into_owned()),
             _ => Self::Token(tree.text(node).into_owned()),
         }
+    }
+
+    /// About how many bytes a copy takes.
+    fn weight(&self) -> usize {
+        let own = match self {
+            Self::Token(text) | Self::String(text) => text.len(),
+            Self::Array(items) => items.iter().map(Self::weight).sum(),
+            Self::Object(object) => object.weight(),
+        };
+        size_of::<Self>() + own
+    }
+
+    /// A key that one of its objects has twice.
+    #[cfg(feature = "runtime-schema")]
+    pub fn repeated_key(&self) -> Option<&str> {
+        let members = match self {
+            Self::Array(items) => return items.iter().find_map(Self::repeated_key),
+            Self::Object(object) => &object.members,
+            _ => return None,
+        };
+        let mut seen = std::collections::HashSet::new();
+        let own = members
+            .iter()
+            .map(|(key, _)| key.as_str())
+            .find(|key| !seen.insert(*key));
+        own.or_else(|| members.iter().find_map(|(_, value)| value.repeated_key()))
     }
 
     pub fn token(token: impl fmt::Display) -> Self {
@@ -125,42 +154,36 @@ impl Object {
         }
     }
 
-    /// The subschemas under `properties`, with their names.
-    pub fn properties(&self) -> impl Iterator<Item = (&str, &Self)> + Clone {
+    /// The schemas under a keyword such as `properties`, with their names.
+    pub fn subschemas(&self, keyword: &str) -> impl Iterator<Item = (&str, &Self)> + use<'_> {
         let members = self
-            .object("properties")
+            .object(keyword)
             .into_iter()
             .flat_map(|all| &all.members);
-        members.filter_map(|(name, schema)| Some((&**name, schema.as_object()?)))
+        members.filter_map(|(name, schema)| Some((name.as_str(), schema.as_object()?)))
     }
 
-    /// The schema of an object's member, declared or not.
-    pub fn member_schema(&self, name: &str) -> Option<&Self> {
-        self.object("properties")
-            .and_then(|all| all.object(name))
-            .or(self.object("additionalProperties"))
+    pub fn required(&self) -> impl Iterator<Item = &str> {
+        self.items("required").iter().filter_map(Json::as_str)
     }
 
-    /// The schema of a list's or a tuple's item.
-    pub fn item_schema(&self, position: usize) -> Option<&Self> {
-        self.items("prefixItems")
-            .get(position)
-            .and_then(Json::as_object)
-            .or(self.object("items"))
-    }
-
-    pub fn requires(&self, name: &str) -> bool {
-        self.items("required")
+    pub fn weight(&self) -> usize {
+        self.members
             .iter()
-            .any(|required| required.as_str() == Some(name))
+            .map(|(key, value)| key.len() + value.weight())
+            .sum()
+    }
+
+    pub fn take_all(&mut self, is_wanted: impl Fn(&str) -> bool) -> Vec<(String, Json)> {
+        self.members
+            .extract_if(.., |(key, _)| is_wanted(key))
+            .collect()
     }
 
     pub fn take(&mut self, key: &str) -> Option<Json> {
-        Some(
-            self.members
-                .remove(self.members.iter().position(|(own, _)| own == key)?)
-                .1,
-        )
+        let position = self.members.iter().position(|(own, _)| own == key)?;
+        let (_, value) = self.members.remove(position);
+        Some(value)
     }
 
     pub fn set(&mut self, key: &str, value: impl Into<Json>) {
@@ -199,15 +222,11 @@ impl fmt::Display for Json {
             Self::String(text) => f.write_str(&quoted(text)),
             Self::Object(object) => object.fmt(f),
             Self::Array(items) => {
-                write!(
-                    f,
-                    "[{}]",
-                    items
-                        .iter()
-                        .map(Self::to_string)
-                        .collect::<Vec<_>>()
-                        .join(",")
-                )
+                f.write_str("[")?;
+                for (position, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", separator(position))?;
+                }
+                f.write_str("]")
             }
         }
     }
@@ -215,13 +234,16 @@ impl fmt::Display for Json {
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let members: Vec<_> = self
-            .members
-            .iter()
-            .map(|(key, value)| format!("{}:{value}", quoted(key)))
-            .collect();
-        write!(f, "{{{}}}", members.join(","))
+        f.write_str("{")?;
+        for (position, (key, value)) in self.members.iter().enumerate() {
+            write!(f, "{}{}:{value}", separator(position), quoted(key))?;
+        }
+        f.write_str("}")
     }
+}
+
+fn separator(position: usize) -> &'static str {
+    if position == 0 { "" } else { "," }
 }
 
 fn quoted(text: &str) -> String {

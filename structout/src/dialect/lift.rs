@@ -1,301 +1,296 @@
-//! Rewrites a reply from the lowered form into the one that the original schema describes.
+//! A tree in the lowered form to a tree in the form of the original schema.
 //!
-//! What does not have the lowered form is copied as it is, for the converter to judge.
+//! The new nodes point into the same text, and each knows the node that it stands for, so spans
+//! and paths stay those of what the model wrote. What does not have the lowered form is kept as it
+//! is, for the decoder to judge.
 
-use super::Lowered;
-use super::forms::Forms;
-use super::json::{Object, Reshape};
-use crate::decode::Context;
-use crate::parse::{self, ParseOptions};
-use crate::read::{
-    Candidate, Document, Finder, Found, NodeKind, Reader, Tree, Wants, flags, push_json_string,
-};
-use crate::report::{ParseError, Parsed, Repair, RepairKind, push_segment};
-use crate::shape::{Kind, Shape};
-use std::borrow::Cow;
-use std::collections::HashMap;
+use super::forms::{Form, FormId, Forms};
+use super::json::Reshape;
+use super::nearest::Nearest;
+use crate::read::{Document, Node, NodeKind, Tree, flags};
 
-const ANY: &Shape = &Shape { kind: Kind::Any };
+/// A longer tuple is not looked for, since each position is a search.
+const MAX_POSITIONS: usize = 64;
 
-impl Lowered {
-    /// Lifts the reply and parses it. Violations get the paths at which the model wrote them.
-    pub fn parse<T>(
-        &self,
-        reply: &str,
-        options: &ParseOptions,
-        parse: impl Fn(&str) -> Result<Parsed<T>, ParseError>,
-    ) -> Result<Parsed<T>, ParseError> {
-        if self.reshapes.is_empty() || options.admit(reply).is_err() {
-            return parse(reply);
-        }
-        let (lifted, slips) = self.lift_in_place(reply, options);
-        match parse(&lifted.json) {
-            Ok(mut parsed) => {
-                parsed.repairs.extend(slips);
-                Ok(parsed)
-            }
-            Err(mut error) => {
-                error
-                    .violations
-                    .iter_mut()
-                    .for_each(|violation| violation.path = lifted.written_path(&violation.path));
-                Err(error)
-            }
-        }
+/// Lifts the value at `root`, which has the form `id`, and gives its new root.
+pub(super) fn lift(
+    forms: &Forms,
+    id: FormId,
+    document: &mut Document,
+    source: &str,
+    root: u32,
+) -> u32 {
+    let tree = Tree::new(source, document);
+    // A wrapper alone costs no copy.
+    let (root, id) = match forms.get(id).reshape {
+        Some(Reshape::Wrapped) => unwrapped(tree, root, forms.get(id)),
+        _ => (root, id),
+    };
+    if !forms.get(id).needs_lifting {
+        return root;
     }
-
-    /// Replaces each value that has the lowered form, and leaves all else as it is. Which of them
-    /// is the answer is for the converter to say, since only it knows the type.
-    fn lift_in_place(&self, reply: &str, options: &ParseOptions) -> (Lifted, Vec<Repair>) {
-        let wants = Wants {
-            rows: false,
-            scalars: false,
-            label: None,
-            is_key: &|_, _| false,
-        };
-        let mut finder = Finder::new(Reader::new(reply, options.max_depth), wants);
-        let (mut all, mut slips, mut copied_to) = (Lifted::default(), Vec::new(), 0);
-        while let Some(found) = finder.next() {
-            let Found::Value(Candidate {
-                halt: None,
-                span,
-                starts_line,
-                ends_line,
-                ..
-            }) = found
-            else {
-                continue;
-            };
-            let (tree, own_slips) = (finder.reader.tree(), &finder.reader.document.slips);
-            let lifted = self.lift(tree);
-            if lifted.is_changed && (own_slips.is_empty() || !options.is_strict()) {
-                // Unwrapped, a scalar or a list of numbers would pass for part of a sentence.
-                let margin = if starts_line && ends_line { "" } else { "\n" };
-                all.json
-                    .extend([&reply[copied_to..span.start], margin, &lifted.json, margin]);
-                (all.moves, copied_to) = (lifted.moves, span.end);
-                slips =
-                    Context::new(tree, true, options.max_depth).repairs(Document::ROOT, own_slips);
-            }
-        }
-        all.json.push_str(&reply[copied_to..]);
-        // Bare words are copied bare, so the converter notes them too.
-        slips.retain(|slip| slip.kind != RepairKind::BareValue);
-        (all, slips)
+    let first = document.next_index();
+    let mut lifter = Lifter {
+        tree,
+        forms,
+        nearest: Nearest::new(tree, forms),
+        first,
+        copies: Vec::with_capacity(tree.subtree(root).len()),
+        is_changed: false,
+    };
+    lifter.value(root, id);
+    if !lifter.is_changed {
+        return root;
     }
-
-    /// Lifts a reply that is still arriving. The result ends as early as the reply does.
-    pub fn lift_so_far<'t>(&self, reply: &'t str, options: &ParseOptions) -> Cow<'t, str> {
-        if self.reshapes.is_empty() {
-            return reply.into();
-        }
-        parse::answer_so_far(reply, options, ANY, |input, _| {
-            Some(self.lift(input.tree()).json)
-        })
-        .unwrap_or_default()
-        .into()
+    for (node, original) in lifter.copies {
+        document.push_copy(node, original);
     }
-
-    fn lift(&self, tree: Tree<'_>) -> Lifted {
-        let forms = Forms::new(tree, &self.root);
-        let mut lifter = Lifter {
-            tree,
-            forms,
-            lifted: Lifted::default(),
-            path: String::new(),
-            written: String::new(),
-        };
-        lifter.value(Document::ROOT, Some(&self.root));
-        lifter.lifted
-    }
+    first
 }
 
-#[derive(Default)]
-struct Lifted {
-    json: String,
-    is_changed: bool,
-    /// From a path in `json` to that in the reply, wherever the two part.
-    moves: HashMap<String, String>,
-}
-
-impl Lifted {
-    fn written_path(&self, path: &str) -> String {
-        let mut splits = [path.len()]
-            .into_iter()
-            .chain(path.rmatch_indices('/').map(|(at, _)| at));
-        splits
-            .find_map(|at| Some(self.moves.get(&path[..at])?.clone() + &path[at..]))
-            .unwrap_or_else(|| path.to_owned())
-    }
+/// The content of `{"value": ..}` with its form. A server that ignores the schema has no wrapper.
+fn unwrapped(tree: Tree<'_>, index: u32, wrapper: &Form) -> (u32, FormId) {
+    let node = tree.node(index);
+    let is_wrapper =
+        node.kind == NodeKind::Object && node.len() == 1 && tree.text(index + 1) == "value";
+    let content = if is_wrapper { index + 2 } else { index };
+    (content, wrapper.member("value").unwrap_or(Forms::ANY))
 }
 
 struct Lifter<'a> {
     tree: Tree<'a>,
-    forms: Forms<'a>,
-    lifted: Lifted,
-    /// The current place, in the result and in the reply.
-    path: String,
-    written: String,
+    forms: &'a Forms,
+    nearest: Nearest<'a>,
+    /// The index that the first copy will have.
+    first: u32,
+    /// Each new node, with its original.
+    copies: Vec<(Node, u32)>,
+    is_changed: bool,
 }
 
-impl<'a> Lifter<'a> {
-    fn value(&mut self, index: u32, schema: Option<&'a Object>) {
-        let (tree, node) = (self.tree, self.tree.node(index));
-        let schema = schema
-            .filter(|_| node.is_container())
-            .and_then(|schema| self.forms.branch(index, schema));
-        let property = |name: &str| {
-            schema?
-                .properties()
-                .find(|(own, _)| *own == name)
-                .map(|(_, property)| property)
-        };
-        match (node.kind, schema.and_then(|schema| schema.reshape)) {
-            (NodeKind::Object, Some(Reshape::Wrapped))
-                if node.len() == 0 && node.has(flags::OPEN) => {}
-            (NodeKind::Object, Some(Reshape::Wrapped))
-                if node.len() == 1 && tree.text(index + 1) == "value" =>
-            {
-                self.lifted.is_changed = true;
-                self.written.push_str("/value");
-                self.lifted
-                    .moves
-                    .insert(String::new(), self.written.clone());
-                self.value(index + 2, property("value"));
+impl Lifter<'_> {
+    fn value(&mut self, index: u32, id: FormId) {
+        let tree = self.tree;
+        let node = tree.node(index);
+        if !node.is_container() || !self.forms.get(id).needs_lifting {
+            return self.copy(index);
+        }
+        let form = self.nearest.branch(index, id);
+        match (node.kind, form.reshape) {
+            (NodeKind::Object, Some(Reshape::Boxed)) => {
+                let (content, id) = unwrapped(tree, index, form);
+                self.is_changed |= content != index;
+                self.value(content, id);
             }
-            (NodeKind::Object, Some(Reshape::Wrapped)) => self.value(index, property("value")),
             (NodeKind::Object, Some(Reshape::Positions))
                 if let Some(elements) = self.positions(index) =>
             {
-                self.lifted.is_changed = true;
-                self.array(index, elements.into_iter(), |position| {
-                    property(&position.to_string())
-                });
+                self.is_changed = true;
+                let form_at =
+                    |position: usize| form.member(&position.to_string()).unwrap_or(Forms::ANY);
+                self.array(index, elements.into_iter(), form_at);
             }
-            (NodeKind::Array, Some(Reshape::Pairs)) if self.forms.are_pairs(index) => {
-                self.lifted.json.push('{');
-                self.pairs(index, schema);
-                self.close(index, '}');
+            (NodeKind::Array, Some(Reshape::Pairs)) if self.are_pairs(index) => {
+                self.container(index, NodeKind::Object, |this| this.pairs(index, form));
             }
-            (NodeKind::Array, _) => self.array(index, tree.children(index), |position| {
-                schema?.item_schema(position)
+            (NodeKind::Array, _) => {
+                self.array(index, tree.children(index), |position| form.item(position))
+            }
+            _ => self.container(index, NodeKind::Object, |this| {
+                tree.children(index).map(|key| this.member(key, form)).sum()
             }),
-            (NodeKind::Object, _) => {
-                self.lifted.json.push('{');
-                for key in tree.children(index) {
-                    let name = tree.text(key);
-                    self.property(
-                        &name,
-                        key + 1,
-                        schema.and_then(|schema| schema.member_schema(&name)),
-                    );
-                }
-                self.close(index, '}');
-            }
-            (NodeKind::String, _) => {
-                tree.write_scalar(index, &mut self.lifted.json);
-                self.lifted
-                    .json
-                    .truncate(self.lifted.json.len() - usize::from(node.has(flags::OPEN)));
-            }
-            _ => self.lifted.json.push_str(tree.raw(node)),
         }
     }
 
-    fn property(&mut self, name: &str, value: u32, schema: Option<&'a Object>) {
-        match schema.and_then(|schema| schema.reshape) {
-            Some(Reshape::NullIsAbsent) if self.tree.node(value).kind == NodeKind::Null => {
-                self.lifted.is_changed = true
+    fn copy(&mut self, index: u32) {
+        let start = self.first + self.copies.len() as u32;
+        for (original, mut node) in (index..).zip(self.tree.subtree(index).iter().copied()) {
+            if node.is_container() {
+                node.end = node.end - index + start;
             }
-            Some(Reshape::OtherKeys) if self.forms.are_pairs(value) => {
-                self.within(None, &[name], |this| this.pairs(value, schema))
-            }
-            _ => self.within(Some(name), &[name], |this| this.member(name, value, schema)),
+            self.copies.push((node, original));
         }
     }
 
-    fn member(&mut self, name: &str, value: u32, schema: Option<&'a Object>) {
-        push_json_string(&mut self.lifted.json, name);
-        self.lifted.json.push(':');
-        self.item(value, schema);
-    }
-
-    fn item(&mut self, index: u32, schema: Option<&'a Object>) {
-        self.value(index, schema);
-        if !self.tree.node(index).has(flags::OPEN) {
-            self.lifted.json.push(',');
-        }
+    /// Adds a container for `original`. `content` adds its children, and counts them.
+    fn container(&mut self, original: u32, kind: NodeKind, content: impl FnOnce(&mut Self) -> u32) {
+        let position = self.copies.len();
+        self.copies.push((self.tree.node(original), original));
+        let len = content(self);
+        let end = self.first + self.copies.len() as u32;
+        let (node, _) = &mut self.copies[position];
+        *node = Node {
+            kind,
+            start: len,
+            end,
+            ..*node
+        };
     }
 
     fn array(
         &mut self,
-        index: u32,
+        original: u32,
         items: impl Iterator<Item = u32>,
-        schema_at: impl Fn(usize) -> Option<&'a Object>,
+        form_at: impl Fn(usize) -> FormId,
     ) {
-        self.lifted.json.push('[');
-        for (position, item) in items.enumerate() {
-            let step = position.to_string();
-            self.within(Some(&step), &[&step], |this| {
-                this.item(item, schema_at(position))
-            });
-        }
-        self.close(index, ']');
+        self.container(original, NodeKind::Array, |this| {
+            let mut len = 0;
+            for item in items {
+                this.value(item, form_at(len));
+                len += 1;
+            }
+            len as u32
+        });
     }
 
-    fn pairs(&mut self, list: u32, schema: Option<&'a Object>) {
+    /// Adds the members that this one stands for, and counts them.
+    fn member(&mut self, key: u32, object: &Form) -> u32 {
+        let value = key + 1;
+        let id = object.member(&self.tree.text(key)).unwrap_or(Forms::ANY);
+        let form = self.forms.get(id);
+        match form.reshape {
+            Some(Reshape::NullIsAbsent) if self.tree.node(value).kind == NodeKind::Null => {
+                self.is_changed = true;
+                0
+            }
+            Some(Reshape::OtherKeys) if self.are_pairs(value) => self.pairs(value, form),
+            _ => {
+                self.copy(key);
+                self.value(value, id);
+                1
+            }
+        }
+    }
+
+    /// Adds a member for each pair that has come far enough, and counts them.
+    fn pairs(&mut self, list: u32, form: &Form) -> u32 {
         let tree = self.tree;
-        self.lifted.is_changed = true;
-        let values = schema.and_then(|schema| {
-            schema
-                .object("items")?
-                .object("properties")?
-                .object("value")
-        });
-        for (position, pair) in tree.children(list).enumerate() {
-            let key = tree
-                .get(pair, "key")
-                .filter(|key| !tree.node(*key).has(flags::OPEN));
+        let values = self
+            .forms
+            .get(form.item(0))
+            .member("value")
+            .unwrap_or(Forms::ANY);
+        let mut len = 0;
+        for pair in tree.children(list) {
+            let key = tree.get(pair, "key").filter(|key| is_key(tree.node(*key)));
             let (Some(key), Some(value)) = (key, tree.get(pair, "value")) else {
                 continue;
             };
-            let name = tree.text(key);
-            self.within(Some(&name), &[&position.to_string(), "value"], |this| {
-                this.lifted
-                    .moves
-                    .insert(this.path.clone(), this.written.clone());
-                this.member(&name, value, values);
-            });
+            let mut node = tree.node(key);
+            node.kind = NodeKind::String;
+            node.flags = flags::KEY | (node.flags & flags::ESCAPED);
+            self.copies.push((node, key));
+            self.value(value, values);
+            len += 1;
         }
+        self.is_changed = true;
+        len
     }
 
-    fn close(&mut self, container: u32, closer: char) {
-        if !self.tree.node(container).has(flags::OPEN) {
-            let json = &mut self.lifted.json;
-            json.truncate(json.strip_suffix(',').map_or(json.len(), str::len));
-            json.push(closer);
-        }
-    }
-
-    fn within(&mut self, step: Option<&str>, written_steps: &[&str], body: impl FnOnce(&mut Self)) {
-        let lengths = (self.path.len(), self.written.len());
-        step.into_iter()
-            .for_each(|step| push_segment(&mut self.path, step));
-        written_steps
-            .iter()
-            .for_each(|step| push_segment(&mut self.written, step));
-        body(self);
-        self.path.truncate(lengths.0);
-        self.written.truncate(lengths.1);
+    fn are_pairs(&self, list: u32) -> bool {
+        let tree = self.tree;
+        let is_pair = |pair: u32| {
+            let node = tree.node(pair);
+            if node.kind != NodeKind::Object {
+                return false;
+            }
+            let key = tree.get(pair, "key").map(|key| tree.node(key));
+            if node.has(flags::OPEN) {
+                return key.is_none_or(|key| !key.is_container());
+            }
+            node.len() == 2 && key.is_some_and(is_key) && tree.get(pair, "value").is_some()
+        };
+        tree.node(list).kind == NodeKind::Array && tree.children(list).all(is_pair)
     }
 
     /// The values of the keys `"0"`, `"1"` and so on, if the object has no others.
     fn positions(&self, object: u32) -> Option<Vec<u32>> {
         let len = self.tree.node(object).len();
-        (len <= 64).then(|| {
-            (0..len)
-                .map(|position| self.tree.get(object, &position.to_string()))
-                .collect()
-        })?
+        if len > MAX_POSITIONS {
+            return None;
+        }
+        (0..len)
+            .map(|position| self.tree.get(object, &position.to_string()))
+            .collect()
+    }
+}
+
+fn is_key(node: Node) -> bool {
+    matches!(node.kind, NodeKind::String | NodeKind::Number) && !node.has(flags::OPEN)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Dialect, Lowered};
+    use crate::read::{Document, NodeKind, Reader, Tree};
+
+    const MAP_OF_PAIRS: &str = r#"{"type": "object", "additionalProperties": {"type": "array",
+        "prefixItems": [{"type": "integer"}, {"type": "string"}], "maxItems": 2}}"#;
+    const OPTIONAL: &str = r#"{"type": "object", "properties": {"a": {"type": "integer"}}}"#;
+    const DISTINCT: &str = r#"{"type": "object", "properties": {"a": {"type": ["integer", "null"],
+        "$comment": "Leaving it out differs from null."}}}"#;
+
+    fn lifted(schema: &str, reply: &str) -> (Document, u32) {
+        let lowered = Lowered::new(schema, Dialect::OpenAi, false).unwrap();
+        let mut reader = Reader::new(reply, 16);
+        _ = reader.whole();
+        let root = lowered.lift(&mut reader.document, reply, Document::ROOT);
+        (reader.document, root)
+    }
+
+    fn show(tree: Tree<'_>, index: u32) -> String {
+        let member = |key| format!("{}:{}", tree.text(key), show(tree, key + 1));
+        let join = |parts: Vec<String>| parts.join(" ");
+        match tree.node(index).kind {
+            NodeKind::Array => format!(
+                "[{}]",
+                join(tree.children(index).map(|item| show(tree, item)).collect())
+            ),
+            NodeKind::Object => format!("{{{}}}", join(tree.children(index).map(member).collect())),
+            _ => tree.text(index).into_owned(),
+        }
+    }
+
+    #[test]
+    fn each_reshaping_is_undone_and_anything_else_is_kept() {
+        for (schema, reply, expected) in [
+            (r#"{"type": "boolean"}"#, r#"{"value": true}"#, "true"),
+            (
+                r#"{"type": "boolean"}"#,
+                r#"{"value": true, "b": 1}"#,
+                "{value:true b:1}",
+            ),
+            (MAP_OF_PAIRS, r#"{"value": []}"#, "{}"),
+            (
+                MAP_OF_PAIRS,
+                r#"{"value": [{"key": "k", "value": {"1": "b", "0": 1}}]}"#,
+                "{k:[1 b]}",
+            ),
+            (
+                MAP_OF_PAIRS,
+                r#"{"value": [{"key": "k", "value": {"0": 1}}, {"key": "l"#,
+                "{k:[1]}",
+            ),
+            (MAP_OF_PAIRS, r#"{"value": [{"key": "k"}]}"#, "[{key:k}]"),
+            (MAP_OF_PAIRS, r#"{"k": [1, "b"]}"#, "{k:[1 b]}"),
+            (OPTIONAL, r#"{"a": null}"#, "{}"),
+            (OPTIONAL, r#"{"a": 1}"#, "{a:1}"),
+            (DISTINCT, r#"{"a": null}"#, "{}"),
+            (DISTINCT, r#"{"a": {"value": null}}"#, "{a:null}"),
+            (DISTINCT, r#"{"a": {"value": 1}}"#, "{a:1}"),
+        ] {
+            let (document, root) = lifted(schema, reply);
+            assert_eq!(show(Tree::new(reply, &document), root), expected, "{reply}");
+        }
+    }
+
+    #[test]
+    fn lifted_nodes_keep_the_spans_that_the_model_wrote() {
+        let reply = r#"{"value": [{"key": "k", "value": {"0": 1, "1": "b"}}]}"#;
+        let (document, root) = lifted(MAP_OF_PAIRS, reply);
+        let texts: Vec<_> = (root + 1..root + 5)
+            .map(|node| &reply[document.span(node)])
+            .collect();
+        assert_eq!(texts, [r#""k""#, r#"{"0": 1, "1": "b"}"#, "1", r#""b""#]);
     }
 }

@@ -2,10 +2,11 @@
 
 use super::Dialect;
 use super::json::{Json, Object};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(super) const FREE_FORM: &str =
     "it holds free-form JSON, and this vendor needs every key and type named";
+pub(super) const OTHER_KEYS_TAKEN: &str = "it has free keys beside one named `other_keys`";
 pub(super) const RECURSION: &str = "it is recursive, and this vendor has no recursion";
 pub(super) const REQUIRED_RECURSION: &str = "it is recursive through a required field: make that an `Option`, or give it `#[serde(default)]`";
 
@@ -51,9 +52,10 @@ impl Counts {
     fn add(&mut self, schema: &Object, depth: usize) {
         let depth = depth + usize::from(matches!(schema.text("type"), Some("object" | "array")));
         self.depth = self.depth.max(depth);
-        for (name, property) in schema.properties() {
+        let required: HashSet<_> = schema.required().collect();
+        for (name, property) in schema.subschemas("properties") {
             self.properties += 1;
-            self.optionals += usize::from(!schema.requires(name));
+            self.optionals += usize::from(!required.contains(name));
             self.unions += usize::from(property.get("anyOf").is_some());
             self.name_bytes += name.len();
         }
@@ -69,13 +71,7 @@ impl Counts {
 }
 
 pub(super) fn check(root: &Object, dialect: Dialect) -> Result<(), String> {
-    let named = root
-        .object("$defs")
-        .into_iter()
-        .flat_map(|all| &all.members);
-    let definitions: HashMap<_, _> = named
-        .filter_map(|(name, schema)| Some((&**name, schema.as_object()?)))
-        .collect();
+    let definitions: HashMap<_, _> = root.subschemas("$defs").collect();
     let mut counts = Counts::ZERO;
     definitions
         .values()
@@ -133,9 +129,9 @@ impl<'a> Cycles<'a> {
 }
 
 fn subschemas(schema: &Object, with_optionals: bool) -> impl Iterator<Item = &Object> {
-    let properties = schema
-        .properties()
-        .filter(move |(name, _)| with_optionals || schema.requires(name));
+    let required: HashSet<_> = schema.required().collect();
+    let is_counted = move |(name, _): &(&str, &Object)| with_optionals || required.contains(name);
+    let properties = schema.subschemas("properties").filter(is_counted);
     let listed = schema
         .items("anyOf")
         .iter()

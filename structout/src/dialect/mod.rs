@@ -1,7 +1,7 @@
 //! The part of JSON Schema that each vendor takes.
 //!
 //! A schema is *lowered* to a dialect before it is sent, and the reply is *lifted* back before it
-//! is parsed. Both work on schemas and text, so they serve every converter that has a schema.
+//! is decoded. Both work on schemas and trees, so they serve every converter that has a schema.
 
 mod build;
 mod fit;
@@ -11,13 +11,22 @@ mod keywords;
 mod lift;
 mod limits;
 mod lower;
+mod lowered;
+mod nearest;
+mod objects;
 mod pattern;
+mod references;
 
 pub use fit::unfit;
-pub(crate) use lower::Lowered;
+#[cfg(feature = "runtime-schema")]
+pub(crate) use json::{Json, Object};
+pub(crate) use lowered::Lowered;
+pub use lowered::OutputSchema;
+use serde::{Deserialize, Serialize};
 
 /// The schemas that a provider takes for native output and tools.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Dialect {
     /// All of Draft 2020-12.

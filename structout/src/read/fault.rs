@@ -1,6 +1,6 @@
 //! Why the reader stopped.
 
-use crate::report::{Violation, excerpt};
+use crate::report::{Violation, ViolationKind, excerpt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Halt {
@@ -36,31 +36,39 @@ impl From<Fault> for Halt {
 }
 
 impl Halt {
+    pub const TORN: Self = Self::End { torn: true };
+    /// The text ended between two members or items.
+    pub const CUT: Self = Self::End { torn: false };
+
     /// The violation for a halt at byte `at` of `text`.
     pub fn violation(self, text: &str, at: usize, max_depth: usize) -> Violation {
+        use ViolationKind::{Incomplete, NoAnswer, Syntax};
         let Self::Fault(fault) = self else {
-            return Violation::mismatch("complete JSON", "text that ends early");
+            let violation =
+                Violation::mismatch(Incomplete, "complete JSON", "text that ends early");
+            return violation.at_span(at..at);
         };
-        let expected = match fault {
-            Fault::Value => "a JSON value",
-            Fault::Key => "a key in double quotes",
-            Fault::Colon => "`:` after the key",
-            Fault::AfterMember => "`,` or `}` (a quote inside a string needs a backslash)",
-            Fault::AfterItem => "`,` or `]` (a quote inside a string needs a backslash)",
-            Fault::Escape => "a JSON escape (write a backslash as `\\\\`)",
-            Fault::Surrogate => "both halves of a surrogate pair",
-            Fault::InnerQuote => "a backslash before each quote inside a string",
-            Fault::Ellipsis => "every item and field written out",
-            Fault::Placeholder => "a real value in place of the type or placeholder",
-            Fault::Fragment => "all of the value inside one pair of brackets",
-            Fault::TooDeep => {
-                return Violation::mismatch(
-                    format_args!("at most {max_depth} levels of nesting"),
-                    "more",
-                );
-            }
+        let (kind, expected) = match fault {
+            Fault::Value => (Syntax, "a JSON value"),
+            Fault::Key => (Syntax, "a key in double quotes"),
+            Fault::Colon => (Syntax, "`:` after the key"),
+            Fault::AfterMember => (
+                Syntax,
+                "`,` or `}` (a quote inside a string needs a backslash)",
+            ),
+            Fault::AfterItem => (
+                Syntax,
+                "`,` or `]` (a quote inside a string needs a backslash)",
+            ),
+            Fault::Escape => (Syntax, "a JSON escape (write a backslash as `\\\\`)"),
+            Fault::Surrogate => (Syntax, "both halves of a surrogate pair"),
+            Fault::InnerQuote => (Syntax, "a backslash before each quote inside a string"),
+            Fault::Ellipsis => (Incomplete, "every item and field written out"),
+            Fault::Placeholder => (NoAnswer, "a real value in place of the type or placeholder"),
+            Fault::Fragment => (Syntax, "all of the value inside one pair of brackets"),
+            Fault::TooDeep => return Violation::too_deep(max_depth),
         };
-        Violation::mismatch(expected, place(text, at))
+        Violation::mismatch(kind, expected, place(text, at)).at_span(at..at)
     }
 }
 
@@ -68,13 +76,8 @@ impl Halt {
 pub(crate) fn place(text: &str, at: usize) -> String {
     let (before, after) = text.split_at(text.floor_char_boundary(at));
     let line = before.matches('\n').count() + 1;
-    let column = before
-        .rsplit('\n')
-        .next()
-        .unwrap_or_default()
-        .chars()
-        .count()
-        + 1;
+    let line_so_far = before.rsplit('\n').next().unwrap_or_default();
+    let column = line_so_far.chars().count() + 1;
     let snippet = excerpt(after.lines().next().unwrap_or_default(), 24);
     format!("`{snippet}` at line {line}, column {column}")
 }

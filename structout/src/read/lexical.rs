@@ -1,9 +1,9 @@
-//! Characters and short look-aheads that the reader and the finder share.
+//! Characters and short look-aheads that the reader and the segmenter share.
 
 /// The ASCII punctuation that `bytes` starts with, or that its first character stands for, and
 /// that character's length. Any other byte comes back as it is, and the end of the text as 0.
 #[inline]
-pub(super) fn punctuation(bytes: &[u8]) -> (u8, usize) {
+pub(crate) fn punctuation(bytes: &[u8]) -> (u8, usize) {
     match *bytes {
         [] => (0, 0),
         [0xef, 0xbc, 0x8c, ..] | [0xe3, 0x80, 0x81, ..] => (b',', 3),
@@ -17,7 +17,7 @@ pub(super) fn punctuation(bytes: &[u8]) -> (u8, usize) {
 }
 
 /// White space, and the invisible characters that act as such between tokens.
-pub(super) fn is_blank(c: char) -> bool {
+pub(crate) fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
 }
 
@@ -31,11 +31,15 @@ pub(crate) fn closing_quote(opener: char) -> Option<char> {
     }
 }
 
+pub(crate) fn is_quote(c: char) -> bool {
+    closing_quote(c).is_some()
+}
+
 pub(super) fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '-' | '$')
 }
 
-pub(super) fn starts_with_ellipsis(text: &str) -> bool {
+pub(crate) fn starts_with_ellipsis(text: &str) -> bool {
     text.starts_with("...") || text.starts_with('…')
 }
 
@@ -54,7 +58,7 @@ pub(crate) struct KeyAhead<'t> {
 }
 
 /// The key and colon that `text` starts with, on one line.
-pub(super) fn key_ahead(text: &str) -> Option<KeyAhead<'_>> {
+pub(crate) fn key_ahead(text: &str) -> Option<KeyAhead<'_>> {
     let first = text.chars().next()?;
     let (name, after) = match closing_quote(first) {
         Some(closer) => {
@@ -68,56 +72,7 @@ pub(super) fn key_ahead(text: &str) -> Option<KeyAhead<'_>> {
     let (mark, width) = punctuation(after.as_bytes());
     (mark == b':' && !name.is_empty()).then(|| KeyAhead {
         name,
-        bare: closing_quote(first).is_none(),
+        bare: !is_quote(first),
         rest: &after[width..],
     })
-}
-
-/// Whatever stands before a colon or in quotes, in text that could not be read.
-pub(crate) fn keys_in(text: &str) -> impl Iterator<Item = &str> {
-    let quoted = text
-        .split('"')
-        .skip(1)
-        .map(|piece| piece.trim_end_matches('\\'));
-    let labels = text.split_inclusive([':', '：']).filter_map(|piece| {
-        let before = piece
-            .strip_suffix([':', '：'])?
-            .trim_end_matches(|c| !is_name_char(c));
-        before
-            .rsplit(|c| !is_name_char(c) && c != ' ')
-            .next()
-            .map(str::trim)
-    });
-    labels.chain(quoted)
-}
-
-/// Whether any word of `text` is one of `words`, in any case.
-pub(crate) fn has_word(text: &str, words: &[&str]) -> bool {
-    text.split(|c: char| !c.is_ascii_alphabetic())
-        .any(|word| words.iter().any(|known| word.eq_ignore_ascii_case(known)))
-}
-
-/// Whether a comment says that there is nothing, or nothing more.
-pub(super) fn denies(comment: &str) -> bool {
-    has_word(comment, &["no", "none", "nothing", "empty"])
-}
-
-/// Whether a comment speaks of data that was left out.
-pub(super) fn tells_of_omission(comment: &str) -> bool {
-    let has_cue = has_word(
-        comment,
-        &[
-            "more",
-            "etc",
-            "omitted",
-            "truncated",
-            "remaining",
-            "rest",
-            "others",
-        ],
-    );
-    comment.contains("...")
-        || comment.contains('…')
-        || comment.contains("and so on")
-        || (has_cue && !denies(comment))
 }

@@ -1,20 +1,25 @@
-//! Text to a flat tree that borrows from it. Nothing here knows of types.
+//! The syntax of one value: text to a flat tree that borrows from it. Nothing here knows of types.
 
+mod comments;
+mod document;
+mod escapes;
 mod fault;
-mod finder;
 mod lexical;
-mod marks;
-mod prose;
+mod lists;
+mod objects;
 mod reader;
 mod scalars;
 mod separators;
 mod strings;
 mod tree;
 
+#[cfg(feature = "yaml")]
+pub(crate) use document::Open;
+pub(crate) use document::{Document, Node, NodeKind, Slip, flags};
 pub(crate) use fault::{Fault, Halt, place};
-pub(crate) use finder::{Candidate, Finder, Form, Found, Wants};
-pub(crate) use lexical::{KeyAhead, closing_quote, has_word, keys_in};
-pub(crate) use marks::{last_closing, toggles_quoted_cell, without_reasoning};
-pub(crate) use prose::decoration;
-pub(crate) use reader::Reader;
-pub(crate) use tree::{Document, Node, NodeKind, Slip, Tree, flags, push_json_string};
+pub(crate) use lexical::{
+    KeyAhead, is_blank, is_quote, key_ahead, punctuation, starts_with_ellipsis,
+};
+pub(crate) use reader::{Reader, Step};
+pub(crate) use scalars::kind_of_token;
+pub(crate) use tree::{Tree, push_json_string};

@@ -1,42 +1,24 @@
 //! Numbers, literals and bare words.
 
+use super::document::{NodeKind, flags};
+use super::fault::{Fault, Halt};
 use super::lexical::{is_blank, punctuation, starts_with_ellipsis, starts_with_terminator};
 use super::reader::{Reader, Step};
-use super::{Fault, Halt, NodeKind, flags};
 use crate::report::RepairKind;
-
-const TYPE_NAMES: [&str; 11] = [
-    "any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str",
-    "string",
-];
-
-/// Bare words for the lack of a value, which are never text.
-const NON_VALUES: [&str; 7] = [
-    "none",
-    "unknown",
-    "undefined",
-    "nan",
-    "infinity",
-    "nil",
-    "n/a",
-];
+use crate::words::cues;
 
 impl Reader<'_> {
     #[inline(always)]
     pub(super) fn number(&mut self, after_bare_key: bool) -> Step {
-        let Some((end, is_integer)) =
-            json_number(self.text.as_bytes(), self.at).filter(|(end, _)| self.ends_token(*end))
-        else {
-            return self.word(after_bare_key);
-        };
-        self.document.push(
-            NodeKind::Number,
-            if is_integer { flags::INTEGER } else { 0 },
-            self.at,
-            end,
-        );
-        self.at = end;
-        Ok(())
+        match json_number(self.text.as_bytes(), self.at) {
+            Some((end, is_integer)) if self.ends_token(end) => {
+                let flags = if is_integer { flags::INTEGER } else { 0 };
+                self.document.push(NodeKind::Number, flags, self.at, end);
+                self.at = end;
+                Ok(())
+            }
+            _ => self.word(after_bare_key),
+        }
     }
 
     #[inline]
@@ -48,62 +30,100 @@ impl Reader<'_> {
     }
 
     pub(super) fn word(&mut self, after_bare_key: bool) -> Step {
-        let (start, node, rest) = (self.at, self.document.next_index(), self.rest());
-        let token_len = rest
-            .bytes()
-            .take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b))
-            .count();
-        let token = if self.ends_token(start + token_len) {
-            &rest[..token_len]
+        let rest = self.rest();
+        let is_token_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+        let len = rest.bytes().take_while(is_token_byte).count();
+        let token = if self.ends_token(self.at + len) {
+            &rest[..len]
         } else {
             ""
         };
         if let Some(kind) = literal(token) {
-            if !matches!(token, "true" | "false" | "null") {
-                self.slip(RepairKind::Literal, node);
-            }
-            self.at += token.len();
-            self.document.push(kind, 0, start, self.at);
+            self.take_token(kind, 0, token.len());
             return Ok(());
         }
-        let is_numeral = is_numeral(token);
-        let word = if is_numeral { token } else { phrase(rest) };
-        let word = word
-            .split_once(" //")
-            .filter(|_| self.guesses)
-            .map_or(word, |(value, _)| value);
-        if !self.guesses && is_placeholder(word) {
+        if !is_numeral(token) {
+            return self.phrase(after_bare_key);
+        }
+        if self.splits_number() || starts_with_ellipsis(token) {
+            return Err(self.unexpected(Fault::Value));
+        }
+        self.take_word(token, 0, after_bare_key);
+        Ok(())
+    }
+
+    /// Reads the text up to the next punctuation that could end a value.
+    fn phrase(&mut self, after_bare_key: bool) -> Step {
+        let rest = self.rest();
+        if rest.is_empty() {
+            return Err(Halt::TORN);
+        }
+        let mut phrase = phrase_at(rest);
+        if self.guesses {
+            phrase = phrase.split_once(" //").map_or(phrase, |(value, _)| value);
+        } else if is_placeholder(phrase) {
             return Err(Fault::Placeholder.into());
         }
         // What runs to the end of the text may be a number cut short, such as `-` or `1e`.
-        let is_cut = word.len() == rest.len();
-        let is_readable = if is_numeral {
-            !self.splits_number()
-        } else {
-            is_cut || self.guesses || is_one_value(word)
-        };
-        if word.is_empty() || !is_readable || starts_with_ellipsis(word) {
-            return Err(if rest.is_empty() {
-                Halt::End { torn: true }
-            } else {
-                self.unexpected(Fault::Value)
-            });
+        let is_cut = phrase.len() == rest.len();
+        let is_guessable = self.guesses && !may_be_structure(phrase);
+        let is_readable = is_cut || is_guessable || is_one_value(phrase);
+        if phrase.is_empty() || !is_readable || starts_with_ellipsis(phrase) {
+            return Err(self.unexpected(Fault::Value));
         }
-        self.slip(RepairKind::BareValue, node);
-        self.at += word.len();
-        let guessed = if is_numeral { 0 } else { flags::GUESSED };
-        let is_text = word.starts_with(char::is_alphanumeric)
-            && !NON_VALUES
-                .iter()
-                .any(|known| word.eq_ignore_ascii_case(known));
-        let place = if after_bare_key && is_text {
-            flags::AFTER_BARE_KEY
-        } else {
-            0
-        };
-        self.document
-            .push(NodeKind::Word, guessed | place, start, self.at);
+        self.take_word(phrase, flags::GUESSED, after_bare_key);
         Ok(())
+    }
+
+    fn take_word(&mut self, word: &str, mut flags: u8, after_bare_key: bool) {
+        let is_text = word.starts_with(char::is_alphanumeric) && !cues::is_non_value(word);
+        if after_bare_key && is_text {
+            flags |= flags::AFTER_BARE_KEY;
+        }
+        self.take_token(NodeKind::Word, flags, word.len());
+    }
+
+    /// Adds the next `len` bytes as a scalar that has no quotes.
+    pub fn take_token(&mut self, kind: NodeKind, flags: u8, len: usize) {
+        let node = self.document.next_index();
+        let is_json = matches!(&self.rest()[..len], "true" | "false" | "null");
+        match kind {
+            NodeKind::Word => self.slip(RepairKind::BareValue, node),
+            NodeKind::Bool | NodeKind::Null if !is_json => self.slip(RepairKind::Literal, node),
+            _ => {}
+        }
+        self.document.push(kind, flags, self.at, self.at + len);
+        self.at += len;
+    }
+
+    /// Whether the comma just read may instead mark thousands, as in `12,500`.
+    pub(super) fn splits_number(&self) -> bool {
+        let follows_digit = matches!(self.text.as_bytes()[..self.at], [.., b'0'..=b'9', b',']);
+        let digits = self.rest().bytes().take(4).take_while(u8::is_ascii_digit);
+        follows_digit && digits.count() == 3
+    }
+
+    /// Only a comma or a closer shows that a number is complete.
+    #[cold]
+    pub(super) fn tear_last_number(&mut self, halt: Halt, value_end: usize) -> Halt {
+        let last = self.document.next_index() - 1;
+        let node = &mut self.document.nodes[last as usize];
+        let is_unquoted = matches!(node.kind, NodeKind::Number | NodeKind::Word);
+        let ends_text = matches!(halt, Halt::End { .. }) && node.end as usize == value_end;
+        if !is_unquoted || !ends_text {
+            return halt;
+        }
+        node.flags |= flags::OPEN;
+        self.slip(RepairKind::UnfinishedValue, last);
+        Halt::TORN
+    }
+}
+
+/// What a token is that has no quotes.
+pub(crate) fn kind_of_token(token: &str) -> NodeKind {
+    match json_number(token.as_bytes(), 0) {
+        Some((end, _)) if end == token.len() => NodeKind::Number,
+        _ => literal(token).unwrap_or(NodeKind::Word),
     }
 }
 
@@ -119,7 +139,7 @@ fn ends_token_unusually(rest: &str) -> bool {
 
 /// Where the JSON number that starts at `start` ends, and whether it is written as an integer.
 #[inline]
-pub(super) fn json_number(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
+fn json_number(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
     let digits = |from: usize| {
         let mut end = from;
         while bytes.get(end).is_some_and(u8::is_ascii_digit) {
@@ -138,12 +158,13 @@ pub(super) fn json_number(bytes: &[u8], start: usize) -> Option<(usize, bool)> {
         end = digits(end + 1)?;
     }
     if let Some(b'e' | b'E') = bytes.get(end) {
-        end = digits(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))))?;
+        let has_sign = matches!(bytes.get(end + 1), Some(b'+' | b'-'));
+        end = digits(end + 1 + usize::from(has_sign))?;
     }
     Some((end, end == integer_end))
 }
 
-pub(super) fn literal(token: &str) -> Option<NodeKind> {
+fn literal(token: &str) -> Option<NodeKind> {
     match token {
         "true" | "false" | "True" | "False" | "TRUE" | "FALSE" => Some(NodeKind::Bool),
         "null" | "None" | "Null" | "NULL" => Some(NodeKind::Null),
@@ -158,11 +179,11 @@ fn is_numeral(token: &str) -> bool {
         && digits.iter().all(|b| b.is_ascii_digit() || *b == b'.')
 }
 
-/// The text up to the next punctuation that could end a value.
-fn phrase(text: &str) -> &str {
+fn phrase_at(text: &str) -> &str {
     let bytes = text.as_bytes();
     let is_end = |&at: &usize| b",{}[]\"<`\r\n".contains(&punctuation(&bytes[at..]).0);
-    text[..(0..bytes.len()).find(is_end).unwrap_or(bytes.len())].trim_end_matches(is_blank)
+    let end = (0..bytes.len()).find(is_end).unwrap_or(bytes.len());
+    text[..end].trim_end_matches(is_blank)
 }
 
 /// Whether a phrase holds nothing that may be a key, a comment, code or an omission.
@@ -173,13 +194,13 @@ fn is_one_value(phrase: &str) -> bool {
         && !phrase.contains("..")
 }
 
+/// Whether a phrase starts a tuple, or is an escaped string, so that quotes around it would hide data.
+fn may_be_structure(phrase: &str) -> bool {
+    phrase.starts_with(['(', '\\'])
+}
+
+/// Whether a phrase is a type, as in `string | null`.
 fn is_placeholder(phrase: &str) -> bool {
-    let name = phrase
-        .split(['|', '(', ';'])
-        .next()
-        .unwrap_or(phrase)
-        .trim_end();
-    TYPE_NAMES
-        .iter()
-        .any(|known| name.eq_ignore_ascii_case(known))
+    let name = phrase.split(['|', '(', ';']).next().unwrap_or(phrase);
+    cues::is_type_name(name.trim_end())
 }

@@ -1,224 +1,276 @@
 //! Strings in any quotes.
 
+use super::document::{NodeKind, flags};
+use super::escapes::Escapes;
+use super::fault::{Fault, Halt};
 use super::lexical::{closing_quote, is_blank, key_ahead, punctuation};
 use super::reader::{Reader, Step};
-use super::{Fault, Halt, NodeKind, flags};
 use crate::report::RepairKind;
 
-/// What a string has held so far.
-#[derive(Default)]
-struct Seen {
-    json_escape: bool,
-    quote_escape: bool,
-    /// Where the first escape stands that no language would read as one character.
-    literal_backslash: Option<usize>,
-    /// Where the first escape stands that only some languages would, such as `\x41` or `\_`.
-    doubtful_escape: Option<usize>,
-    control: bool,
-    inner_quotes: bool,
+/// A string that is being read.
+struct Quoted {
+    opener: char,
+    closer: char,
+    is_key: bool,
+    /// Where the content starts.
+    start: usize,
+    escapes: Escapes,
+    has_control: bool,
+    has_inner_quotes: bool,
     /// Inner quotes that are open.
     nesting: usize,
+}
+
+/// Where a string's content ends.
+struct Ending {
+    at: usize,
+    is_closed: bool,
+}
+
+impl Ending {
+    fn closed(at: usize) -> Step<Self> {
+        Ok(Self {
+            at,
+            is_closed: true,
+        })
+    }
+
+    fn open(at: usize) -> Step<Self> {
+        Ok(Self {
+            at,
+            is_closed: false,
+        })
+    }
 }
 
 impl Reader<'_> {
     /// Reads a value in double quotes.
     #[inline(always)]
     pub(super) fn json_string(&mut self) -> Step {
-        let (bytes, start) = (self.text.as_bytes(), self.at + 1);
+        let bytes = self.text.as_bytes();
+        let start = self.at + 1;
         let end = plain_run(bytes, start);
         let Some([b'"', b',' | b'}' | b']' | b'\n']) = bytes.get(end..end + 2) else {
             return self.any_string(0);
         };
         self.at = end + 1;
-        self.document.push(NodeKind::String, 0, start, end);
+        self.document
+            .push(NodeKind::String, flags::QUOTED, start, end);
         Ok(())
     }
 
     /// Reads `"key":` if it is written exactly so, with no escape.
     #[inline(always)]
     pub(super) fn plain_key_and_colon(&mut self) -> bool {
-        let (bytes, start) = (self.text.as_bytes(), self.at + 1);
-        let end = if self.byte() == b'"' {
-            plain_run(bytes, start)
-        } else {
+        if self.byte() != b'"' {
             return false;
-        };
+        }
+        let bytes = self.text.as_bytes();
+        let start = self.at + 1;
+        let end = plain_run(bytes, start);
         let is_plain = bytes.get(end..end + 2) == Some(b"\":");
         if is_plain {
             self.at = end + 2;
-            self.document.push(NodeKind::String, flags::KEY, start, end);
+            self.document
+                .push(NodeKind::String, flags::KEY | flags::QUOTED, start, end);
         }
         is_plain
     }
 
+    /// Reads the string that starts here. `role` is [`flags::KEY`] or nothing.
     #[inline(never)]
-    pub(super) fn any_string(&mut self, role: u8) -> Step {
+    pub fn any_string(&mut self, role: u8) -> Step {
         let node = self.document.next_index();
-        let opener = self.rest().chars().next().unwrap_or('"');
-        if opener != '"' {
+        let quote_at = self.at;
+        let rest = self.rest();
+        let opener = rest.chars().next().unwrap_or('"');
+        let triple = ["\"\"\"", "'''"]
+            .into_iter()
+            .find(|triple| rest.starts_with(triple));
+        if opener != '"' || triple.is_some() {
             self.slip(RepairKind::Quotes, node);
         }
-        self.at += opener.len_utf8();
-        let start = self.at;
-        let mut seen = Seen::default();
-        let (end, closed) = self.content(opener, role, &mut seen)?;
+        self.at += triple.map_or(opener.len_utf8(), str::len);
+        let mut string = Quoted {
+            opener,
+            closer: closing_quote(opener).unwrap_or(opener),
+            is_key: role == flags::KEY,
+            start: self.at,
+            escapes: Escapes::default(),
+            has_control: false,
+            has_inner_quotes: false,
+            nesting: 0,
+        };
+        let ending = match triple {
+            Some(triple) => self.content_until(triple, &mut string)?,
+            None => self.content(&mut string)?,
+        };
+        self.refuse_second_reading(&string, &ending)?;
+        self.note_slips(&string, &ending);
 
-        let escaped = seen.json_escape || seen.quote_escape;
-        let unknown = seen.doubtful_escape.or(seen.literal_backslash);
-        // A backslash is plainly itself only if nothing else in the string is an escape.
-        let backslashes_are_text = !escaped && seen.literal_backslash.is_some() && opener == '"';
-        if let Some(at) = unknown.filter(|_| !backslashes_are_text && !self.guesses) {
-            self.at = at;
-            return Err(Fault::Escape.into());
-        }
-        for (found, kind) in [
-            (
-                unknown.is_some() || (seen.quote_escape && opener == '"'),
-                RepairKind::Escape,
-            ),
-            (seen.control, RepairKind::ControlCharacter),
-            (seen.inner_quotes, RepairKind::InnerQuotes),
-            (!closed, RepairKind::UnfinishedValue),
+        let mut all = role;
+        for (applies, flag) in [
+            (string.escapes.needs_unescaping(), flags::ESCAPED),
+            (string.has_inner_quotes, flags::GUESSED),
+            (!ending.is_closed, flags::OPEN),
         ] {
-            if found {
-                self.slip(kind, node);
+            if applies {
+                all |= flag;
             }
         }
-        let flag = |set: bool, flag: u8| if set { flag } else { 0 };
-        let all = role | flag(escaped, flags::ESCAPED) | flag(seen.inner_quotes, flags::GUESSED);
-        self.document.push(
-            NodeKind::String,
-            all | flag(!closed, flags::OPEN),
-            start,
-            end,
-        );
-        if closed {
+        self.document.set_span(quote_at..self.at);
+        self.document
+            .push(NodeKind::String, all, string.start, ending.at);
+        if ending.is_closed {
             Ok(())
         } else {
-            Err(Halt::End { torn: true })
+            Err(Halt::TORN)
         }
     }
 
-    /// Moves past the string, and returns where its content ends and whether it was closed.
-    fn content(&mut self, opener: char, role: u8, seen: &mut Seen) -> Step<(usize, bool)> {
-        let (start, closer) = (self.at, closing_quote(opener).unwrap_or('"'));
+    fn refuse_second_reading(&mut self, string: &Quoted, ending: &Ending) -> Step {
+        let content = &self.text[string.start..ending.at];
+        let interpolates = string.opener == '`' && content.contains("${");
+        // A guess would close the string at the end of the text, and take the fence for data.
+        let swallows_fence = self.guesses && !ending.is_closed && content.contains("```");
+        if interpolates || swallows_fence {
+            return Err(Fault::Value.into());
+        }
+        match string.escapes.ambiguous(string.opener) {
+            Some(at) if !self.guesses => {
+                self.at = at;
+                Err(Fault::Escape.into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn note_slips(&mut self, string: &Quoted, ending: &Ending) {
+        let node = self.document.next_index();
+        for (applies, kind) in [
+            (
+                string.escapes.is_outside_json(string.opener),
+                RepairKind::Escape,
+            ),
+            (string.has_control, RepairKind::ControlCharacter),
+            (string.has_inner_quotes, RepairKind::InnerQuotes),
+            (!ending.is_closed, RepairKind::UnfinishedValue),
+        ] {
+            if applies {
+                self.slip(kind, node);
+            }
+        }
+    }
+
+    /// Moves past a string in triple quotes, whose last quotes close it.
+    fn content_until(&mut self, triple: &str, string: &mut Quoted) -> Step<Ending> {
         loop {
-            if opener == '"' {
+            let at = self.at;
+            let Some(c) = self.rest().chars().next() else {
+                return Ending::open(at);
+            };
+            let after = self.rest().strip_prefix(triple);
+            if after.is_some_and(|after| !after.starts_with(string.closer)) {
+                self.at += triple.len();
+                return Ending::closed(at);
+            }
+            if c != '\\' {
+                self.at += c.len_utf8();
+            } else if !self.pass_escape(string)? {
+                return Ending::open(at);
+            }
+        }
+    }
+
+    /// Moves past the string.
+    fn content(&mut self, string: &mut Quoted) -> Step<Ending> {
+        loop {
+            if string.opener == '"' {
                 self.at = plain_run(self.text.as_bytes(), self.at);
             }
             let at = self.at;
             let Some(c) = self.rest().chars().next() else {
-                return Ok((at, false));
+                return Ending::open(at);
             };
             if c == '\\' {
-                if !self.escape(closer, seen)? {
-                    self.at = self.text.len();
-                    return Ok((at, false));
+                if !self.pass_escape(string)? {
+                    return Ending::open(at);
                 }
                 continue;
             }
-            if c == '\n' && self.guesses && role == 0 && self.key_starts_next_line() {
+            if c == '\n' && self.guesses && !string.is_key && self.key_starts_next_line() {
                 self.slip(RepairKind::UnfinishedValue, self.document.next_index());
-                return Ok((
-                    start + self.text[start..at].trim_end().trim_end_matches(',').len(),
-                    true,
-                ));
+                let content = self.text[string.start..at].trim_end().trim_end_matches(',');
+                return Ending::closed(string.start + content.len());
             }
             self.at += c.len_utf8();
             if c < ' ' {
-                seen.control = true;
-            } else if c == closer
-                && (role == flags::KEY || !self.is_inner_quote(start, at, closer, seen)?)
-            {
-                return Ok((at, true));
-            } else if c == opener && opener == '“' {
-                // Some models close with the opening quote.
-                if matches!(
-                    punctuation(self.rest().as_bytes()).0,
-                    b':' | b',' | b'}' | b']'
-                ) && seen.nesting == 0
-                {
-                    return Ok((at, true));
-                }
-                seen.nesting += 1;
+                string.has_control = true;
+            } else if self.closes(c, at, string)? {
+                return Ending::closed(at);
             }
         }
     }
 
-    fn key_starts_next_line(&self) -> bool {
-        key_ahead(self.rest()[1..].trim_start_matches([' ', '\t'])).is_some_and(|key| !key.bare)
+    /// Moves past the escape that starts here. `false` if the text ends inside it.
+    fn pass_escape(&mut self, string: &mut Quoted) -> Step<bool> {
+        let len = string
+            .escapes
+            .take(self.text, self.at, string.closer, string.is_key)?;
+        self.at = len.map_or(self.text.len(), |len| self.at + len);
+        Ok(len.is_some())
     }
 
-    /// Whether the quote at `at`, which the reader has just passed, is part of the string.
-    fn is_inner_quote(
-        &mut self,
-        start: usize,
-        at: usize,
-        closer: char,
-        seen: &mut Seen,
-    ) -> Step<bool> {
-        let (before, after) = (&self.text[start..at], self.rest());
-        if seen.nesting > 0 {
-            seen.nesting -= 1;
+    fn key_starts_next_line(&self) -> bool {
+        let line = self.rest()[1..].trim_start_matches([' ', '\t']);
+        key_ahead(line).is_some_and(|key| !key.bare)
+    }
+
+    /// Whether the character at `at`, which the reader has just passed, ends the string.
+    fn closes(&self, c: char, at: usize, string: &mut Quoted) -> Step<bool> {
+        if c == string.closer {
+            return Ok(string.is_key || !self.is_inner_quote(at, string)?);
+        }
+        if c != '“' || string.opener != '“' {
+            return Ok(false);
+        }
+        // Some models close with the opening quote.
+        let (next, _) = punctuation(self.rest().as_bytes());
+        let ends_value = matches!(next, b':' | b',' | b'}' | b']') && string.nesting == 0;
+        string.nesting += usize::from(!ends_value);
+        Ok(ends_value)
+    }
+
+    fn is_inner_quote(&self, at: usize, string: &mut Quoted) -> Step<bool> {
+        let before = &self.text[string.start..at];
+        let after = self.rest();
+        let closer = string.closer;
+        if string.nesting > 0 {
+            string.nesting -= 1;
             // A quoted word before a colon is the next key, after a string that was never closed.
-            let is_key = punctuation(after.trim_start_matches(' ').as_bytes()).0 == b':';
-            return if is_key && closer != '”' {
-                Err(Fault::InnerQuote.into())
-            } else {
-                Ok(true)
-            };
+            let (next, _) = punctuation(after.trim_start_matches(' ').as_bytes());
+            if next == b':' && closer != '”' {
+                return Err(Fault::InnerQuote.into());
+            }
+            return Ok(true);
         }
         if !after.starts_with(char::is_alphanumeric) || closer == '”' {
             return Ok(false);
         }
         let is_apostrophe = matches!(closer, '\'' | '’') && before.ends_with(char::is_alphanumeric);
-        let opens_quotation = before.ends_with([' ', '('])
-            && closer != '’'
-            && !before
-                .trim_end_matches(is_blank)
-                .ends_with([',', ':', '[', '{', '，', '：'])
-            && !before[before.trim_end().len()..].contains('\n');
-        seen.nesting += usize::from(opens_quotation);
-        seen.inner_quotes |= opens_quotation || (is_apostrophe && closer == '\'');
+        let opens_quotation = closer != '’' && leads_to_quotation(before);
+        string.nesting += usize::from(opens_quotation);
+        string.has_inner_quotes |= opens_quotation || (is_apostrophe && closer == '\'');
         Ok(is_apostrophe || opens_quotation)
     }
+}
 
-    /// Moves past the escape that starts here. `false` if the text ends inside it.
-    fn escape(&mut self, closer: char, seen: &mut Seen) -> Step<bool> {
-        let rest = self.rest();
-        let Some(c) = rest[1..].chars().next() else {
-            return Ok(false);
-        };
-        match c {
-            '"' | '\\' | '/' | 'b' | 'f' | 'n' | 'r' | 't' => seen.json_escape = true,
-            'u' if let Some((_, len)) = unicode_escape(rest) => {
-                seen.json_escape = true;
-                self.at += len;
-                return Ok(true);
-            }
-            'u' if rest.len() < 12
-                && rest
-                    .bytes()
-                    .all(|b| b.is_ascii_hexdigit() || b"\\u".contains(&b)) =>
-            {
-                return Ok(false);
-            }
-            'u' if code_unit(rest).is_some() => return Err(Fault::Surrogate.into()),
-            _ if c == '\'' || c == closer => seen.quote_escape = true,
-            'x' | 'U' if rest[2..].starts_with(|c: char| c.is_ascii_hexdigit()) => {
-                return Err(Fault::Escape.into());
-            }
-            'u' if rest[2..].starts_with(|c: char| c == '{' || c.is_ascii_digit()) => {
-                return Err(Fault::Escape.into());
-            }
-            _ if c.is_alphabetic() && !"aev".contains(c) => {
-                _ = seen.literal_backslash.get_or_insert(self.at)
-            }
-            _ => _ = seen.doubtful_escape.get_or_insert(self.at),
-        }
-        self.at += 1 + c.len_utf8();
-        Ok(true)
-    }
+/// Whether a quote after this text opens a quotation in a sentence, and not the next value.
+fn leads_to_quotation(before: &str) -> bool {
+    let words = before.trim_end_matches(is_blank);
+    let ends_value = words.ends_with([',', ':', '[', '{', '，', '：']);
+    let ends_line = before[words.len()..].contains('\n');
+    before.ends_with([' ', '(']) && !ends_value && !ends_line
 }
 
 /// The position of the first quote, backslash or control character from `at` on.
@@ -244,40 +296,4 @@ fn plain_run(bytes: &[u8], mut at: usize) -> usize {
         at += 1;
     }
     at
-}
-
-fn code_unit(text: &str) -> Option<u16> {
-    let digits = text.strip_prefix("\\u")?.get(..4)?;
-    u16::from_str_radix(digits, 16)
-        .ok()
-        .filter(|_| !digits.starts_with('+'))
-}
-
-/// The character that `text` starts with as one or two `\u` escapes, and their length.
-fn unicode_escape(text: &str) -> Option<(char, usize)> {
-    let units = [Some(code_unit(text)?), code_unit(&text[6..])];
-    let c = char::decode_utf16(units.into_iter().flatten())
-        .next()?
-        .ok()?;
-    Some((c, 6 * c.len_utf16()))
-}
-
-pub(super) fn unescape(mut raw: &str) -> String {
-    let mut text = String::with_capacity(raw.len());
-    while let Some(at) = memchr::memchr(b'\\', raw.as_bytes()) {
-        text.push_str(&raw[..at]);
-        raw = &raw[at..];
-        let (c, len) = match raw[1..].chars().next() {
-            Some('b') => ('\u{8}', 2),
-            Some('f') => ('\u{c}', 2),
-            Some('n') => ('\n', 2),
-            Some('r') => ('\r', 2),
-            Some('t') => ('\t', 2),
-            Some(c @ ('"' | '\\' | '/' | '\'' | '”' | '’' | '＂')) => (c, 1 + c.len_utf8()),
-            _ => unicode_escape(raw).unwrap_or(('\\', 1)),
-        };
-        text.push(c);
-        raw = &raw[len..];
-    }
-    text + raw
 }

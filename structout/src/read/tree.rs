@@ -1,146 +1,13 @@
-//! A JSON value as one array of nodes in document order.
+//! A view of a document, with the text that it points into.
 
-use super::strings::unescape;
-use crate::report::RepairKind;
+use super::document::{Document, Node, NodeKind, flags};
+use super::escapes::unescape;
 use std::borrow::Cow;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum NodeKind {
-    Null,
-    Bool,
-    Number,
-    String,
-    /// Text without quotes where JSON wants a value.
-    Word,
-    /// A scalar of a format that leaves its type to the reader, such as a CSV cell.
-    Plain,
-    /// The place of a value that a key lacks.
-    Missing,
-    Array,
-    /// Its children are keys and values in turn.
-    Object,
-}
-
-pub(crate) mod flags {
-    /// The text ended inside the node.
-    pub const OPEN: u8 = 1;
-    pub const ESCAPED: u8 = 2;
-    /// A number with no fraction or exponent.
-    pub const INTEGER: u8 = 4;
-    pub const KEY: u8 = 8;
-    /// Where the node ends is inferred, so text after it may have belonged to it.
-    pub const GUESSED: u8 = 16;
-    /// A word that reads as text, after a key that has no quotes either.
-    pub const AFTER_BARE_KEY: u8 = 32;
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Node {
-    pub kind: NodeKind,
-    pub flags: u8,
-    /// For a scalar, where its text starts. For a container, how many items or members it has.
-    pub start: u32,
-    /// For a scalar, where its text ends. For a container, the first node after it.
-    pub end: u32,
-}
-
-/// Syntax that JSON does not allow, and the reader forgave.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Slip {
-    pub kind: RepairKind,
-    pub node: u32,
-    pub at: u32,
-}
-
-/// The nodes of one value. It is reused from one value to the next.
-#[derive(Debug)]
-pub(crate) struct Document {
-    pub nodes: Vec<Node>,
-    pub slips: Vec<Slip>,
-}
-
-impl Document {
-    /// A `null` that every document starts with, which stands in for absent fields.
-    pub const ABSENT: u32 = 0;
-    pub const ROOT: u32 = 1;
-
-    pub fn with_capacity(capacity: usize) -> Self {
-        let mut nodes = Vec::with_capacity(capacity);
-        nodes.push(Node {
-            kind: NodeKind::Null,
-            flags: 0,
-            start: 0,
-            end: 0,
-        });
-        Self {
-            nodes,
-            slips: Vec::new(),
-        }
-    }
-
-    pub fn clear(&mut self) {
-        self.nodes.truncate(Self::ROOT as usize);
-        self.slips.clear();
-    }
-
-    #[inline]
-    pub fn next_index(&self) -> u32 {
-        self.nodes.len() as u32
-    }
-
-    #[inline]
-    pub fn push(&mut self, kind: NodeKind, flags: u8, start: usize, end: usize) {
-        self.nodes.push(Node {
-            kind,
-            flags,
-            start: start as u32,
-            end: end as u32,
-        });
-    }
-
-    #[inline]
-    pub fn begin(&mut self, kind: NodeKind) -> u32 {
-        self.push(kind, flags::OPEN, 0, 0);
-        self.next_index() - 1
-    }
-
-    /// Ends a container at the last node pushed.
-    #[inline]
-    pub fn end(&mut self, container: u32, len: u32, closed: bool) {
-        let end = self.next_index();
-        let node = &mut self.nodes[container as usize];
-        *node = Node {
-            kind: node.kind,
-            flags: if closed { 0 } else { flags::OPEN },
-            start: len,
-            end,
-        };
-    }
-}
-
-/// A document with the text that it points into.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Tree<'a> {
     pub source: &'a str,
     pub nodes: &'a [Node],
-}
-
-impl Node {
-    #[inline]
-    pub fn has(self, flag: u8) -> bool {
-        self.flags & flag != 0
-    }
-
-    #[inline]
-    pub fn is_container(self) -> bool {
-        matches!(self.kind, NodeKind::Array | NodeKind::Object)
-    }
-
-    /// How many items or members a container has.
-    #[inline]
-    pub fn len(self) -> usize {
-        self.start as usize
-    }
 }
 
 impl<'a> Tree<'a> {
@@ -178,7 +45,7 @@ impl<'a> Tree<'a> {
     pub fn text(self, index: u32) -> Cow<'a, str> {
         let node = self.node(index);
         if node.has(flags::ESCAPED) {
-            unescape(self.raw(node)).into()
+            unescape(self.raw(node), node.has(flags::KEY)).into()
         } else {
             self.raw(node).into()
         }
@@ -192,6 +59,11 @@ impl<'a> Tree<'a> {
         } else {
             index + 1
         }
+    }
+
+    /// The node and all that it holds.
+    pub fn subtree(self, index: u32) -> &'a [Node] {
+        &self.nodes[index as usize..self.after(index) as usize]
     }
 
     /// The items of an array, or the keys of an object. A key's value is the node after it.

@@ -9,6 +9,6 @@ mod writer;
 
 pub(crate) use constant::{FormatOf, SchemaOf, Source};
 pub use drift::drift;
-pub(crate) use schema::OWN_DEFAULT;
+pub(crate) use schema::{DISTINCT_NULL, OWN_DEFAULT};
 pub use writer::Message;
 pub(crate) use writer::Writer;

@@ -9,6 +9,9 @@ use crate::shape::{
 /// Marks a nullable field whose default is a function's value, which no constant can hold.
 pub(crate) const OWN_DEFAULT: &str = "The default may differ from null.";
 
+/// Marks a nullable field whose `null` a function of the user's reads.
+pub(crate) const DISTINCT_NULL: &str = "Leaving it out differs from null.";
+
 const OPENING: &str = r#"{"$schema":"https://json-schema.org/draft/2020-12/schema""#;
 
 /// Writes the schema and returns its length. It stops soon after `limit` bytes.
@@ -93,14 +96,24 @@ impl Schema<'_> {
                     panic!("{}", why);
                 }
                 self.keywords(shape, about.rules, described);
-                if matches!(about.presence, Presence::OwnDefault) && shape.is_nullable() {
-                    self.key("$comment");
-                    self.out.quoted(OWN_DEFAULT);
-                }
+                self.absence_comment(shape, about.presence);
             }
         }
         self.examples(about);
         self.out.text("}");
+    }
+
+    /// Tells lowering that it may not take a field's absence and its `null` for the same.
+    const fn absence_comment(&mut self, shape: &'static Shape, presence: Presence) {
+        let comment = match presence {
+            Presence::OwnDefault => OWN_DEFAULT,
+            Presence::Distinct => DISTINCT_NULL,
+            _ => return,
+        };
+        if shape.is_nullable() {
+            self.key("$comment");
+            self.out.quoted(comment);
+        }
     }
 
     /// Writes into the open object, which has its description already if `described`.

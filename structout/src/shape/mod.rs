@@ -146,6 +146,9 @@ pub enum Presence {
     Default,
     /// Absent, it has a value that a function gives.
     OwnDefault,
+    /// Absent, it has a default, and a function of the user's reads `null`, so the two may mean
+    /// different things.
+    Distinct,
     Flatten,
 }
 
@@ -206,7 +209,9 @@ impl Field {
         match self.about.presence {
             Presence::ByType => !self.shape.is_optional(),
             Presence::Required => true,
-            Presence::Default | Presence::OwnDefault | Presence::Flatten => false,
+            Presence::Default | Presence::OwnDefault | Presence::Distinct | Presence::Flatten => {
+                false
+            }
         }
     }
 
@@ -377,7 +382,9 @@ pub const fn identity(place: &str, types: &[&'static Shape], constants: &[u64]) 
     hash
 }
 
-const fn hash_text(text: &str) -> u64 {
+/// A hash of a text, for the `constants` of an [`identity`].
+#[doc(hidden)]
+pub const fn hash_text(text: &str) -> u64 {
     // Arithmetic modulo a 61-bit prime needs no calls, which are slow in constant evaluation.
     const PRIME: u128 = (1 << 61) - 1;
     let mut hash = 1;

@@ -1,5 +1,6 @@
 //! Exact decimal numbers, for bounds and for the numbers that are held against them.
 
+use super::mix;
 use std::cmp::Ordering;
 use std::fmt;
 
@@ -210,6 +211,15 @@ impl Number {
                 self.digits.is_multiple_of(needed)
             }
         }
+    }
+
+    /// Equal numbers may differ in it if they were written differently.
+    pub(super) const fn fingerprint(self) -> u64 {
+        let high_digits = (self.digits >> 64) as u64;
+        let low_digits = self.digits as u64;
+        let mut hash = mix(high_digits, low_digits);
+        hash = mix(hash, self.exponent as u64);
+        mix(hash, self.negative as u64)
     }
 
     /// Both sizes in the same unit. `None` stands for a size too large to hold.

@@ -67,6 +67,10 @@ impl Bound {
         }
     }
 
+    const fn fingerprint(self) -> u64 {
+        mix(self.value.fingerprint(), self.exclusive as u64)
+    }
+
     const fn tighter(left: Option<Self>, right: Option<Self>, inside: Ordering) -> Option<Self> {
         match (left, right) {
             (Some(a), Some(b)) if a.admits(b.value, inside) => right,
@@ -177,15 +181,28 @@ impl Rules {
         self.min.is_some() || self.max.is_some() || self.multiple_of.is_some()
     }
 
-    /// Covers the rules that the library's own unnamed types carry.
-    pub(super) const fn fingerprint(&self) -> u64 {
+    /// A hash of every rule, which tells apart instances of a generic type that differ only in one.
+    pub const fn fingerprint(&self) -> u64 {
         let mut hash = mix(self.min_len as u64, self.max_len as u64);
         hash = mix(hash, self.unique as u64);
+        // Each rule has its own number, so that `1..` and `..=1` differ.
+        if let Some(min) = self.min {
+            hash = mix(hash, mix(1, min.fingerprint()));
+        }
+        if let Some(max) = self.max {
+            hash = mix(hash, mix(2, max.fingerprint()));
+        }
+        if let Some(step) = self.multiple_of {
+            hash = mix(hash, mix(3, step.fingerprint()));
+        }
         if let Some(pattern) = self.pattern {
-            hash = mix(hash, hash_text(pattern.source));
+            hash = mix(hash, mix(4, hash_text(pattern.source)));
         }
         if let Some(format) = self.format {
-            hash = mix(hash, hash_text(format.name()));
+            hash = mix(hash, mix(5, format as u64));
+        }
+        if let Some(items) = self.items {
+            hash = mix(hash, mix(6, items.fingerprint()));
         }
         hash
     }

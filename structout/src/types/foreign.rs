@@ -65,6 +65,11 @@ impl crate::Structured for rust_decimal::Decimal {
         Self::from_str_exact(&text)
             .ok()
             .or_else(|| Self::from_str_exact(&crate::shape::Number::parse(&text)?.to_string()).ok())
-            .ok_or_else(|| input.wrong("a decimal of at most 28 digits"))
+            .ok_or_else(|| {
+                input.wrong(
+                    crate::report::ViolationKind::OutOfRange,
+                    "a decimal of at most 28 digits",
+                )
+            })
     }
 }

@@ -1,6 +1,7 @@
 //! Numbers, strings and addresses.
 
 use crate::read::{NodeKind, flags};
+use crate::report::ViolationKind;
 use crate::shape::{Enum, Format, Kind, Shape, Tagging, Variant};
 use crate::{Input, Invalid, Structured};
 use std::marker::PhantomData;
@@ -40,7 +41,7 @@ macro_rules! integers {
 
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 let bits = input.integer(Self::MIN.get() as i128, Self::MAX.get() as u128)?;
-                Self::new(bits as $ty).ok_or_else(|| input.wrong("an integer other than 0"))
+                Self::new(bits as $ty).ok_or_else(|| input.wrong(ViolationKind::OutOfRange, "an integer other than 0"))
             }
         }
     )*};
@@ -121,7 +122,7 @@ impl Structured for IpAddr {
         input
             .string()?
             .parse()
-            .map_err(|_| input.wrong("an IPv4 or IPv6 address"))
+            .map_err(|_| input.wrong(ViolationKind::Format, "an IPv4 or IPv6 address"))
     }
 }
 

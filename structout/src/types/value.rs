@@ -1,7 +1,6 @@
 //! Free-form JSON.
 
-use crate::decode::Edit;
-use crate::read::NodeKind;
+use crate::read::{NodeKind, flags, kind_of_token};
 use crate::shape::{Kind, Shape};
 use crate::{Input, Invalid, Structured};
 use serde_json::{Map, Number, Value};
@@ -15,8 +14,8 @@ impl Structured for Value {
             NodeKind::Null => Ok(Self::Null),
             NodeKind::Bool => input.boolean().map(Self::Bool),
             NodeKind::Number => Number::decode(input).map(Self::Number),
-            NodeKind::Plain => Ok(plain(input)),
-            NodeKind::String | NodeKind::Word => String::decode(input).map(Self::String),
+            NodeKind::Plain | NodeKind::Word => unquoted(input),
+            NodeKind::String => String::decode(input).map(Self::String),
             NodeKind::Array => Vec::decode(input).map(Self::Array),
             NodeKind::Object => Map::decode(input).map(Self::Object),
             NodeKind::Missing => Err(input.mismatch("a value")),
@@ -33,17 +32,20 @@ impl Structured for Value {
     }
 }
 
-/// With no type to go by, an untyped scalar is a number or a boolean only if JSON would say so.
-fn plain(input: Input<'_>) -> Value {
+/// With no type to go by, text without quotes is a number or a boolean only if it plainly is one.
+fn unquoted(input: Input<'_>) -> Result<Value, Invalid> {
+    if input.is_null() {
+        return input.unit().map(|()| Value::Null);
+    }
     let text = input.text();
-    match text.parse() {
-        Ok(scalar @ (Value::Number(_) | Value::Bool(_))) => {
-            input
-                .cx
-                .fix(input.index, None, Edit::Json(scalar.to_string()));
-            scalar
-        }
-        _ => Value::String(text.into_owned()),
+    // `+1` and `.5` are numbers, but `007` would lose its zeros.
+    let is_numeral = input.node().kind == NodeKind::Word
+        && !input.node().has(flags::GUESSED)
+        && text.starts_with(['+', '-', '.']);
+    match kind_of_token(&text) {
+        NodeKind::Bool => input.boolean().map(Value::Bool),
+        kind if kind == NodeKind::Number || is_numeral => input.exact_number().map(Value::Number),
+        _ => String::decode(input).map(Value::String),
     }
 }
 
@@ -74,11 +76,6 @@ impl Structured for Number {
     whole_or_nothing!();
 
     fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-        f64::decode(input)?;
-        input
-            .text()
-            .trim()
-            .parse()
-            .map_err(|_| input.wrong("a JSON number"))
+        input.exact_number()
     }
 }

@@ -36,6 +36,7 @@ async fn each_mode_sends_what_it_needs_and_the_response_names_it() {
             Output::Tool(_) => Mode::Tool,
             Output::Json => Mode::Json,
             Output::Text => Mode::Prompt,
+            other => panic!("an output that no mode asks for: {other:?}"),
         };
         assert_eq!(sent, ran);
     }

@@ -1,10 +1,10 @@
 //! What every provider must do alike.
 
-use crate::vendors::{ALL, KEY, body, events, provider, streamed, whole};
+use crate::vendors::{ALL, KEY, MODEL, body, events, provider, request_id, streamed, whole};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
 use std::time::Duration;
-use structout::chat::Stop;
+use structout::chat::{Chunk, Provider, Request, Stop};
 use structout::{Client, Error, ErrorKind, Event, Message, Mode, Response, Structured};
 use structout_providers::Vendor;
 use structout_tests::server::{Answer, Ending, Received, Server};
@@ -143,14 +143,73 @@ async fn a_stream_gives_the_same_wherever_its_bytes_split() {
             .chain([1, 2, 7, 1000].map(|size| streamed(vendor, GOOD).in_pieces(size)));
         let server = Server::replying(answers).await;
         let client = Client::new(provider(vendor, &server));
-        let expected = format!("{:?}", Actor::generate(&client, "").response().await);
+        let expected = Actor::generate(&client, "").response().await.unwrap();
+        assert_eq!(expected.value.name, "Zoë 😀", "{vendor:?}");
+        assert_eq!(expected.value.movies, ["A\"é"], "{vendor:?}");
         for _ in 0..4 {
-            assert_eq!(
-                format!("{:?}", stream_to_end(&client).await),
-                expected,
-                "{vendor:?}"
-            );
+            let found = stream_to_end(&client).await.unwrap();
+            assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{vendor:?}");
         }
+    }
+}
+
+#[tokio::test]
+async fn a_reply_names_its_model_and_request() {
+    for vendor in ALL {
+        let server = Server::replying([whole(vendor, GOOD), streamed(vendor, GOOD)]).await;
+        let client = Client::new(provider(vendor, &server));
+        let at_once = Actor::generate(&client, "").response().await.unwrap();
+        let in_pieces = stream_to_end(&client).await.unwrap();
+        for response in [at_once, in_pieces] {
+            let reply = &response.attempts[0].reply;
+            assert_eq!(reply.model.as_deref(), Some(MODEL), "{vendor:?}");
+            let id = reply.request_id.as_deref();
+            assert_eq!(id, request_id(vendor), "{vendor:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_streams_origin_comes_once_just_before_its_end() {
+    for vendor in ALL {
+        let server = Server::replying([streamed(vendor, "A")]).await;
+        let remote = provider(vendor, &server);
+        let request = Request::new("");
+        let chunks: Vec<_> = remote.stream(&request).collect().await;
+        let is_in_order = matches!(
+            chunks[..],
+            [
+                Ok(Chunk::Text(_)),
+                Ok(Chunk::Origin { .. }),
+                Ok(Chunk::End { .. })
+            ]
+        );
+        assert!(is_in_order, "{vendor:?}: {chunks:?}");
+    }
+}
+
+#[tokio::test]
+async fn azures_header_names_the_model_behind_a_deployment() {
+    let vendor = Vendor::Azure;
+    let answer = whole(vendor, GOOD).header("x-ms-served-model", "gpt-5-2025-08-07");
+    let server = Server::replying([answer]).await;
+    let remote = provider(vendor, &server);
+    let reply = remote.complete(&Request::new("")).await.unwrap();
+    assert_eq!(reply.model.as_deref(), Some("gpt-5-2025-08-07"));
+}
+
+#[tokio::test]
+async fn the_model_and_the_request_id_are_redacted_and_bounded() {
+    let vendor = Vendor::OpenAi;
+    let echo = format!("{KEY} {}", "x".repeat(5000));
+    let mut json = body(vendor, GOOD, Stop::Done);
+    json["model"] = json!(echo);
+    let server = Server::replying([Answer::new(200, json).header("x-request-id", &echo)]).await;
+    let remote = provider(vendor, &server);
+    let reply = remote.complete(&Request::new("")).await.unwrap();
+    for name in [reply.model.unwrap(), reply.request_id.unwrap()] {
+        assert!(name.starts_with("[redacted] xxx"), "{name}");
+        assert_eq!(name.len(), 256);
     }
 }
 
@@ -158,7 +217,10 @@ async fn a_stream_gives_the_same_wherever_its_bytes_split() {
 async fn a_stream_that_fails_stalls_or_ends_early_is_an_error() {
     for vendor in ALL {
         let (pieces, _) = events(vendor, GOOD);
-        let error = json!({"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}});
+        let error = json!({
+            "type": "error",
+            "error": {"type": "overloaded_error", "message": "Overloaded"},
+        });
         let failure = if vendor == Vendor::Ollama {
             "{\"error\": \"Overloaded\"}\n".into()
         } else {

@@ -1,38 +1,21 @@
-//! `from_spec`. The environment belongs to a process, so each case runs this test in a new one.
+//! `from_spec`, with an environment of each case's own.
 
 use crate::vendors::whole;
-use std::process::Command;
-use structout::Client;
-use structout_providers::{Vendor, from_spec};
+use structout::chat::Provider;
+use structout::{Client, Error, ErrorKind};
+use structout_providers::{Vendor, from_spec_with};
 use structout_tests::server::Server;
 
-const TEST: &str = "specs::keys_and_addresses_come_from_the_environment";
-
-async fn outcome(spec: &str, variables: &[(&str, &str)]) -> String {
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command
-        .args(["--exact", TEST, "--nocapture"])
-        .env_clear()
-        .env("SPEC", spec)
-        .envs(variables.iter().copied());
-    String::from_utf8(
-        tokio::task::spawn_blocking(move || command.output())
-            .await
-            .unwrap()
-            .unwrap()
-            .stdout,
-    )
-    .unwrap()
+fn provider_in(spec: &str, variables: &[(&str, &str)]) -> Result<Box<dyn Provider>, Error> {
+    let env = |wanted: &str| {
+        let &(_, value) = variables.iter().find(|(name, _)| *name == wanted)?;
+        Some(value.to_owned())
+    };
+    from_spec_with(spec, &env)
 }
 
-#[tokio::test]
-async fn keys_and_addresses_come_from_the_environment() {
-    if let Ok(spec) = std::env::var("SPEC") {
-        return println!(
-            "{:?}",
-            async { Client::new(from_spec(&spec)?).text("").await }.await
-        );
-    }
+#[test]
+fn an_error_names_what_is_missing() {
     for (spec, complaint) in [
         ("openai:m", "OPENAI_API_KEY"),
         ("openai-responses:m", "OPENAI_API_KEY"),
@@ -44,12 +27,17 @@ async fn keys_and_addresses_come_from_the_environment() {
         ("gpt-5", "vendor:name"),
         ("ollama:", "vendor:name"),
     ] {
-        let outcome = outcome(spec, &[("OPENAI_API_KEY", " ")]).await;
-        assert!(
-            outcome.contains("Err(Config: ") && outcome.contains(complaint),
-            "{spec}: {outcome}"
-        );
+        // A blank variable counts as missing.
+        let Err(error) = provider_in(spec, &[("OPENAI_API_KEY", " ")]) else {
+            panic!("{spec} gave a provider");
+        };
+        assert_eq!(error.kind(), ErrorKind::Config, "{spec}");
+        assert!(error.message().contains(complaint), "{spec}: {error}");
     }
+}
+
+#[tokio::test]
+async fn keys_and_addresses_come_from_the_environment() {
     for (vendor, spec, url_variable, key_variable) in [
         (
             Vendor::OpenAi,
@@ -82,19 +70,16 @@ async fn keys_and_addresses_come_from_the_environment() {
             Vendor::Ollama => server.url.replace("http://", ""),
             _ => server.url.clone(),
         };
-        assert!(
-            outcome(spec, &[(url_variable, &url), (key_variable, "key-1\n")])
-                .await
-                .contains(r#"Ok("Hello")"#),
-            "{spec}"
-        );
+        let variables = [(url_variable, url.as_str()), (key_variable, "key-1\n")];
+        let client = Client::new(provider_in(spec, &variables).unwrap());
+        assert_eq!(client.text("").await.unwrap(), "Hello", "{spec}");
+
         let request = server.received().remove(0);
-        assert!(
-            request.json()["model"] == "a:b"
-                && request
-                    .headers
-                    .values()
-                    .any(|value| value.ends_with("key-1"))
-        );
+        assert_eq!(request.json()["model"], "a:b", "{spec}");
+        let has_key = request
+            .headers
+            .values()
+            .any(|value| value.ends_with("key-1"));
+        assert!(has_key, "{spec}");
     }
 }

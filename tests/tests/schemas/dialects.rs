@@ -24,7 +24,7 @@ fn native(dialect: Dialect, replies: impl IntoIterator<Item = String>) -> Script
     Scripted::new(replies).with_profile(profile)
 }
 
-async fn lowered<T: Structured>(dialect: Dialect) -> Option<String> {
+pub async fn lowered<T: Structured>(dialect: Dialect) -> Option<String> {
     let model = native(dialect, []);
     _ = T::generate(&Client::new(model.clone()), "")
         .mode(Mode::Native)

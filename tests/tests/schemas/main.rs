@@ -6,5 +6,6 @@ mod dialects;
 mod harness;
 mod instances;
 mod large;
+mod limits;
 mod traps;
 mod violations;

@@ -9,6 +9,7 @@ const REQUEST_IDS: &[&str] = &[
     "request-id",
     "apim-request-id",
     "mistral-correlation-id",
+    "x-generation-id",
 ];
 
 /// Adds the request's id, and what the server says about a repeat.
@@ -24,7 +25,12 @@ pub(in crate::remote) fn add_headers(failure: &mut Failure, headers: &HeaderMap)
     }
 }
 
-fn request_id(headers: &HeaderMap) -> Option<&str> {
+/// Azure's name for the model, whose body may only name the deployment.
+pub(in crate::remote) fn served_model(headers: &HeaderMap) -> Option<&str> {
+    header(headers, "x-ms-served-model")
+}
+
+pub(in crate::remote) fn request_id(headers: &HeaderMap) -> Option<&str> {
     REQUEST_IDS.iter().find_map(|name| header(headers, name))
 }
 
@@ -45,6 +51,8 @@ fn until(date: &str) -> Option<Duration> {
 }
 
 fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    let value = headers.get(name)?.to_str().ok()?;
-    Some(value.trim())
+    match headers.get(name)?.to_str().ok()?.trim() {
+        "" => None,
+        value => Some(value),
+    }
 }

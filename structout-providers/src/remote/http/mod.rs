@@ -13,7 +13,7 @@ mod schedule;
 
 pub(super) use connection::{Connection, redirected};
 pub(super) use events::{Events, Framing};
-pub(super) use headers::add_headers;
+pub(super) use headers::{add_headers, request_id, served_model};
 pub(super) use limits::Limits;
 pub(super) use post::Post;
 pub(super) use redact::Secrets;

@@ -1,12 +1,12 @@
 //! Anthropic's Messages API.
 
 use super::api::Wire;
-use super::ask::Ask;
-use super::assembly::{Assembly, begin_part};
+use super::ask::{Ask, Form};
+use super::assembly::{Assembly, begin_part, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, Output, OutputSchema, Stop, Usage};
+use structout::chat::{Attachment, Message, OutputSchema, Stop, Usage};
 
 /// The API demands a limit. This one leaves room for thinking, and every current model allows it.
 const DEFAULT_MAX_TOKENS: u32 = 16_000;
@@ -28,10 +28,10 @@ impl Wire for Anthropic {
         if ask.streaming {
             body.set("stream", true);
         }
-        match &request.output {
-            Output::Text | Output::Json => {}
-            Output::Native(schema) => set_format(&mut body, schema),
-            Output::Tool(schema) => force_tool(&mut body, schema),
+        match ask.form {
+            Form::Text | Form::Json => {}
+            Form::Native(schema) => set_format(&mut body, schema),
+            Form::Tool(schema) => force_tool(&mut body, schema),
         }
         body
     }
@@ -42,7 +42,7 @@ impl Wire for Anthropic {
         let delta = &json["delta"];
         let is_whole = json["content"].is_array() || json["type"] == "message";
         match text(&json["type"]) {
-            "message_start" => take_usage(&json["message"]["usage"], &mut assembly.usage),
+            "message_start" => begin(&json["message"], assembly),
             "content_block_start" if block["type"] == "tool_use" => {
                 begin_part(&mut assembly.arguments);
             }
@@ -105,8 +105,14 @@ fn attachment(attachment: &Attachment) -> Value {
     })
 }
 
+fn begin(message: &Value, assembly: &mut Assembly) {
+    note(&mut assembly.model, &message["model"]);
+    take_usage(&message["usage"], &mut assembly.usage);
+}
+
 fn take_whole(event: &Event<'_>, assembly: &mut Assembly) {
     let json = event.json;
+    note(&mut assembly.model, &json["model"]);
     for (position, block) in items(&json["content"]).iter().enumerate() {
         if block["type"] == "text" {
             assembly.text.push_str(text(&block["text"]));

@@ -1,5 +1,6 @@
 //! A reply while it is being assembled.
 
+use serde_json::Value;
 use structout::chat::{Stop, Usage};
 
 #[derive(Default)]
@@ -10,6 +11,10 @@ pub(in crate::remote) struct Assembly {
     /// Set once the server has said why the model stopped.
     pub stop: Option<Stop>,
     pub usage: Usage,
+    /// The model that answers, by the server's name for it.
+    pub model: Option<String>,
+    /// Only where the body has it. Most vendors send it in a header.
+    pub request_id: Option<String>,
     /// Whether the server has said that nothing more follows.
     pub is_closed: bool,
     #[cfg(feature = "openai")]
@@ -30,6 +35,17 @@ impl Assembly {
     /// The size of all its texts.
     pub(super) fn bytes(&self) -> usize {
         self.text.len() + self.arguments.len() + self.refusal.len()
+    }
+}
+
+/// Keeps the first name that is given. Events may lack it, and Azure's first has an empty one.
+pub(super) fn note(slot: &mut Option<String>, name: &Value) {
+    if slot.is_some() {
+        return;
+    }
+    match name.as_str() {
+        None | Some("") => {}
+        Some(name) => *slot = Some(name.to_owned()),
     }
 }
 

@@ -1,12 +1,12 @@
 //! OpenAI's chat completions, which many other servers imitate.
 
 use super::api::Wire;
-use super::ask::Ask;
-use super::assembly::{Assembly, begin_part};
+use super::ask::{Ask, Form};
+use super::assembly::{Assembly, begin_part, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, Output, OutputSchema, Request, Stop, Usage};
+use structout::chat::{Attachment, Message, OutputSchema, Request, Stop, Usage};
 use structout::{Error, ErrorKind};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -34,11 +34,11 @@ impl Wire for Chat {
         if *self == Self::OpenRouter && ask.is_structured() {
             body.set("provider/require_parameters", true);
         }
-        match &request.output {
-            Output::Text => {}
-            Output::Json => body.set("response_format/type", "json_object"),
-            Output::Native(schema) => set_format(&mut body, schema),
-            Output::Tool(schema) => force_tool(&mut body, schema),
+        match ask.form {
+            Form::Text => {}
+            Form::Json => body.set("response_format/type", "json_object"),
+            Form::Native(schema) => set_format(&mut body, schema),
+            Form::Tool(schema) => force_tool(&mut body, schema),
         }
         body
     }
@@ -50,6 +50,7 @@ impl Wire for Chat {
         let field = if is_whole { "message" } else { "delta" };
         let message = &choice[field];
 
+        note(&mut assembly.model, &json["model"]);
         take_content(&message["content"], assembly);
         assembly.refusal.push_str(text(&message["refusal"]));
         for (position, call) in items(&message["tool_calls"]).iter().enumerate() {

@@ -1,12 +1,12 @@
 //! Google's Gemini API.
 
 use super::api::Wire;
-use super::ask::Ask;
-use super::assembly::{Assembly, begin_part};
+use super::ask::{Ask, Form};
+use super::assembly::{Assembly, begin_part, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, Output, OutputSchema, Stop, Usage};
+use structout::chat::{Attachment, Message, OutputSchema, Stop, Usage};
 
 pub(in crate::remote) struct Gemini;
 
@@ -23,17 +23,19 @@ impl Wire for Gemini {
         }
         body.set_some("generationConfig/maxOutputTokens", request.max_tokens);
         body.set_some("generationConfig/temperature", request.temperature);
-        match &request.output {
-            Output::Text => {}
-            Output::Json => set_json(&mut body),
-            Output::Native(schema) => set_format(&mut body, schema),
-            Output::Tool(schema) => force_tool(&mut body, schema),
+        match ask.form {
+            Form::Text => {}
+            Form::Json => set_json(&mut body),
+            Form::Native(schema) => set_format(&mut body, schema),
+            Form::Tool(schema) => force_tool(&mut body, schema),
         }
         body
     }
 
     fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let json = event.json;
+        note(&mut assembly.model, &json["modelVersion"]);
+        note(&mut assembly.request_id, &json["responseId"]);
         take_parts(event, assembly);
         take_stop(json, assembly);
         let metadata = &json["usageMetadata"];

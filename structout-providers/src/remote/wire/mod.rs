@@ -32,6 +32,6 @@ pub(super) use chat::Chat;
 pub(super) use gemini::Gemini;
 #[cfg(feature = "ollama")]
 pub(super) use ollama::Ollama;
-pub(super) use reader::{Place, Reader};
+pub(super) use reader::{Ending, Place, Reader};
 #[cfg(feature = "openai")]
 pub(super) use responses::Responses;

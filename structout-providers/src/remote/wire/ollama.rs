@@ -1,12 +1,12 @@
 //! Ollama's own chat API.
 
 use super::api::Wire;
-use super::ask::Ask;
-use super::assembly::{Assembly, begin_part};
+use super::ask::{Ask, Form};
+use super::assembly::{Assembly, begin_part, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Message, Output, Request, Stop, Usage};
+use structout::chat::{Message, Request, Stop, Usage};
 
 pub(in crate::remote) struct Ollama;
 
@@ -26,10 +26,10 @@ impl Wire for Ollama {
         let mut body = Body::new(&["chat"], json);
         body.set_some("options/num_predict", request.max_tokens);
         body.set_some("options/temperature", request.temperature);
-        match &request.output {
-            Output::Text => {}
-            Output::Json => body.set("format", "json"),
-            Output::Native(schema) | Output::Tool(schema) => {
+        match ask.form {
+            Form::Text => {}
+            Form::Json => body.set("format", "json"),
+            Form::Native(schema) | Form::Tool(schema) => {
                 body.set("format", Value::Null);
                 body.put_schema("/format", schema);
             }
@@ -39,6 +39,7 @@ impl Wire for Ollama {
 
     fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let json = event.json;
+        note(&mut assembly.model, &json["model"]);
         assembly.text.push_str(text(&json["message"]["content"]));
         for position in 0..items(&json["message"]["tool_calls"]).len() {
             let pointer = format!("/message/tool_calls/{position}/function/arguments");

@@ -32,6 +32,10 @@ pub(in crate::remote) struct Ending {
     pub quotes_server: bool,
     pub stop: Stop,
     pub usage: Usage,
+    /// As the body has it, and not redacted.
+    pub model: Option<String>,
+    /// As the body has it, and not redacted.
+    pub request_id: Option<String>,
 }
 
 pub(in crate::remote) struct Reader<'a> {
@@ -165,6 +169,8 @@ impl<'a> Reader<'a> {
             quotes_server: is_refusal || self.is_salvaged,
             stop,
             usage: self.assembly.usage,
+            model: self.assembly.model.take(),
+            request_id: self.assembly.request_id.take(),
         })
     }
 

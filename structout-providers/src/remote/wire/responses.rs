@@ -1,14 +1,14 @@
 //! OpenAI's Responses API.
 
 use super::api::Wire;
-use super::ask::Ask;
-use super::assembly::{Assembly, begin_part};
+use super::ask::{Ask, Form};
+use super::assembly::{Assembly, begin_part, note};
 use super::body::{Body, role};
 use super::chat::{data_url, fills_context, openai_usage, refuse_cut_prompt};
 use super::event::{Event, items, text};
 use serde_json::{Value, json};
 use structout::Error;
-use structout::chat::{Attachment, Message, Output, OutputSchema, Request, Stop};
+use structout::chat::{Attachment, Message, OutputSchema, Request, Stop};
 
 const MIN_OUTPUT_TOKENS: u32 = 16;
 
@@ -27,11 +27,11 @@ impl Wire for Responses {
         if ask.streaming {
             body.set("stream", true);
         }
-        match &request.output {
-            Output::Text => {}
-            Output::Json => body.set("text/format/type", "json_object"),
-            Output::Native(schema) => set_format(&mut body, schema),
-            Output::Tool(schema) => force_tool(&mut body, schema),
+        match ask.form {
+            Form::Text => {}
+            Form::Json => body.set("text/format/type", "json_object"),
+            Form::Native(schema) => set_format(&mut body, schema),
+            Form::Tool(schema) => force_tool(&mut body, schema),
         }
         body
     }
@@ -143,6 +143,7 @@ fn finish(response: &Value, assembly: &mut Assembly) {
             take_item(item, assembly);
         }
     }
+    note(&mut assembly.model, &response["model"]);
     assembly.stop = Some(stop(response));
     assembly.usage = openai_usage(&response["usage"], "input", "output");
     assembly.is_closed = true;

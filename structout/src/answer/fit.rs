@@ -1,0 +1,178 @@
+//! Decoding one value: as it is, out of one listed wrapper, or out of a string.
+
+use super::format::Format;
+use crate::decode::{Context, Decoded, Edit, Input, Style};
+use crate::draft::{Draft, SegmentKind, Target, Value};
+use crate::read::{Document, NodeKind, Tree, flags};
+use crate::report::{RepairKind, ViolationKind};
+use crate::scope::Scope;
+use crate::words;
+
+/// How a value of a document is decoded.
+#[derive(Clone, Copy)]
+pub(super) struct Way {
+    pub root: u32,
+    /// The node that paths start at.
+    pub top: u32,
+    pub is_tolerant: bool,
+    pub words_are_text: bool,
+    pub is_unwrapped: bool,
+    /// Whether the root is a string that holds a wrapper.
+    is_embedded: bool,
+}
+
+impl Way {
+    pub fn strict(root: u32, top: u32) -> Self {
+        Self {
+            root,
+            top,
+            is_tolerant: false,
+            words_are_text: false,
+            is_unwrapped: false,
+            is_embedded: false,
+        }
+    }
+
+    pub fn context<'a>(
+        self,
+        tree: Tree<'a>,
+        document: &'a Document,
+        scope: &'a Scope,
+    ) -> Context<'a> {
+        let mut cx = Context::new(tree, document, self.top, scope);
+        cx.tolerant.set(self.is_tolerant);
+        cx.words_are_text = self.words_are_text;
+        cx
+    }
+
+    pub fn decode<T>(self, cx: &Context<'_>, format: &dyn Format<Output = T>) -> Decoded<T> {
+        let input = Input::new(cx, self.root);
+        if !self.is_embedded {
+            return format.decode(input);
+        }
+        input.embedded("JSON", &|wrapper| {
+            let content = content_of(wrapper.tree(), wrapper.index, &format.target());
+            let content =
+                content.ok_or_else(|| wrapper.wrong(ViolationKind::WrongType, "a wrapper"))?;
+            let value = format.decode(wrapper.at(content, None))?;
+            let json = wrapper.cx.json(content, Style::AsWritten);
+            wrapper.repaired(RepairKind::Wrapper, Edit::Json(json));
+            Ok(value)
+        })
+    }
+}
+
+/// One way to decode a value, and what came of it.
+pub(super) struct Fit<'a, T> {
+    pub cx: Context<'a>,
+    pub way: Way,
+    pub value: Option<T>,
+}
+
+pub(super) struct Fitter<'a, T> {
+    draft: &'a Draft<'a>,
+    target: &'a Target<'a>,
+    format: &'a dyn Format<Output = T>,
+    scope: &'a Scope,
+    /// Among prose, a bare phrase may as well be code or a remark.
+    words_are_text: bool,
+}
+
+impl<'a, T> Fitter<'a, T> {
+    pub fn new(
+        draft: &'a Draft<'a>,
+        target: &'a Target<'a>,
+        format: &'a dyn Format<Output = T>,
+        scope: &'a Scope,
+    ) -> Self {
+        let has_prose = draft
+            .segments
+            .iter()
+            .any(|segment| segment.kind == SegmentKind::Prose);
+        Self {
+            draft,
+            target,
+            format,
+            scope,
+            words_are_text: !has_prose,
+        }
+    }
+
+    /// The first way that fits, or else the one that is likelier meant. It has no violations.
+    pub fn fit(&self, value: &Value) -> Fit<'a, T> {
+        let tree = self.draft.tree();
+        let direct = Way {
+            is_tolerant: !self.scope.options.is_strict(),
+            words_are_text: self.words_are_text,
+            ..Way::strict(value.root, value.written)
+        };
+        let unwrapped = content_of(tree, value.root, self.target).map(|content| Way {
+            root: content,
+            top: self.draft.document.original(content),
+            is_unwrapped: true,
+            ..direct
+        });
+        let is_object = tree.node(value.root).kind == NodeKind::Object;
+        let (first, second) = match unwrapped {
+            // A list of maps could also take the wrapper as its one item.
+            Some(way)
+                if is_object && self.target.rows && tree.node(way.root).kind == NodeKind::Array =>
+            {
+                (way, Some(direct))
+            }
+            None if tree.node(value.root).kind == NodeKind::String => (
+                direct,
+                Some(Way {
+                    is_embedded: true,
+                    ..direct
+                }),
+            ),
+            _ => (direct, unwrapped),
+        };
+        let first = self.attempt(first, true);
+        let Some(second) = second.filter(|_| first.value.is_none()) else {
+            return first;
+        };
+        let second = self.attempt(second, true);
+        let may_be_itself = if is_object {
+            self.target.any_key
+        } else {
+            self.target.lists
+        };
+        let is_meant = second.way.is_unwrapped && !may_be_itself;
+        if second.value.is_some() || is_meant {
+            second
+        } else {
+            first
+        }
+    }
+
+    pub fn attempt(&self, way: Way, is_silent: bool) -> Fit<'a, T> {
+        let mut cx = way.context(self.draft.tree(), &self.draft.document, self.scope);
+        cx.is_silent = is_silent;
+        let value = way.decode(&cx, self.format).ok();
+        Fit { cx, way, value }
+    }
+}
+
+/// The value that the container at `root` may only be wrapping.
+fn content_of(tree: Tree<'_>, root: u32, target: &Target<'_>) -> Option<u32> {
+    let node = tree.node(root);
+    if !node.is_container() || node.len() != 1 || node.has(flags::OPEN) {
+        return None;
+    }
+    if node.kind == NodeKind::Array {
+        let is_own_item = target.lists && !tree.node(root + 1).is_container();
+        return (!is_own_item).then_some(root + 1);
+    }
+    let key = tree.text(root + 1);
+    let is_name = (target.is_name)(&key);
+    // `{"Scores": {"scores": ..}}` is wrapped, although the field has nearly the type's name.
+    let wraps_namesake = is_name && {
+        let content = root + 2;
+        tree.node(content).kind == NodeKind::Object
+            && tree.get(content, &key.to_lowercase()).is_some()
+    };
+    let is_data = (target.declares)(&key) && !wraps_namesake;
+    ((is_name || words::is_wrapper(&key)) && !is_data).then_some(root + 2)
+}

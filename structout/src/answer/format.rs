@@ -1,0 +1,73 @@
+//! What the policy needs to know of a format.
+
+use crate::decode::{
+    Decoded, Input, Spelling, any_reading, declares, is_object_like, loosely_equal, takes_any_key,
+};
+use crate::draft::{Lines, Target};
+use crate::shape::{Kind, Shape, Tagging};
+
+pub(crate) trait Format {
+    type Output;
+
+    fn target(&self) -> Target<'_>;
+
+    fn decode(&self, input: Input<'_>) -> Decoded<Self::Output>;
+
+    /// Its syntax, unless that is JSON. Plain JSON is taken for any format.
+    fn lines(&self) -> Option<&dyn Lines> {
+        None
+    }
+}
+
+pub(crate) fn target_of(shape: &'static Shape) -> Target<'static> {
+    let item = match shape.present().kind {
+        Kind::List(item) => Some(item),
+        _ => None,
+    };
+    let object = item.unwrap_or(shape);
+    let is_any = matches!(shape.present().kind, Kind::Any);
+    let is_struct = matches!(shape.present().kind, Kind::Object(_));
+    let is_list = |kind: &Kind| matches!(kind, Kind::List(_) | Kind::Tuple(_) | Kind::Any);
+    let objects = is_any || is_object_like(object);
+    let is_name = move |word: &str| {
+        let is_own = shape.name().is_some_and(|name| loosely_equal(word, name));
+        is_own
+            || item
+                .and_then(Shape::name)
+                .is_some_and(|name| is_plural(word, name))
+    };
+    Target {
+        objects,
+        lists: any_reading(shape, &is_list),
+        scalars: shape.is_nullable() || (!is_struct && any_reading(shape, &is_scalar)),
+        rows: objects && item.is_some(),
+        any_key: objects && takes_any_key(object),
+        declares: Box::new(move |key| declares(object, key, Spelling::Loose)),
+        is_name: Box::new(is_name),
+    }
+}
+
+/// Whether `word` is `name`, or its regular plural.
+pub(crate) fn is_plural(word: &str, name: &str) -> bool {
+    let word = word.to_lowercase();
+    let singulars = [("", ""), ("s", ""), ("es", ""), ("ies", "y")];
+    singulars.iter().any(|(plural, singular)| {
+        let stem = word.strip_suffix(plural);
+        stem.is_some_and(|stem| loosely_equal(&format!("{stem}{singular}"), name))
+    })
+}
+
+fn is_scalar(kind: &Kind) -> bool {
+    match kind {
+        Kind::Enum(choice) => {
+            let may_be_bare = matches!(choice.tagging, Tagging::External | Tagging::Untagged);
+            may_be_bare
+                && choice
+                    .variants
+                    .iter()
+                    .any(|variant| variant.payload.is_none())
+        }
+        Kind::Object(_) | Kind::Map { .. } | Kind::List(_) | Kind::Tuple(_) | Kind::Null => false,
+        _ => true,
+    }
+}

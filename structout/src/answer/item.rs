@@ -1,0 +1,81 @@
+//! The next item of a list that is still arriving.
+
+use super::fit::Way;
+use crate::decode::{Decoded, Input};
+use crate::draft::Lift;
+use crate::read::{Document, Halt, Reader, Step, Tree};
+use crate::report::Repair;
+use crate::scope::Scope;
+
+pub(crate) enum NextItem<T> {
+    /// An item that the whole reply would give too, and the length of the text up to its end.
+    Ready {
+        item: T,
+        len: usize,
+    },
+    Unfinished {
+        is_container: bool,
+    },
+    /// The list has ended, or its next item is invalid or in doubt.
+    None,
+}
+
+/// Reads on from the list's opening bracket if the item `is_first`, or else from the last item.
+pub(crate) fn next_item<T>(
+    rest: &str,
+    is_first: bool,
+    decode: fn(Input<'_>) -> Decoded<T>,
+    scope: &Scope,
+    lift: Lift<'_>,
+) -> NextItem<T> {
+    let mut reader = Reader::with_room_for(rest, 64, scope.options.max_depth.saturating_sub(1));
+    let len = match read(&mut reader, is_first) {
+        Ok(Some(len)) => len,
+        Ok(None) | Err(Halt::Fault(_)) => return NextItem::None,
+        Err(Halt::End { .. }) => {
+            let item = reader.document.nodes.get(Document::ROOT as usize);
+            let is_container = item.is_some_and(|item| item.is_container());
+            return NextItem::Unfinished { is_container };
+        }
+    };
+    let mut document = reader.document;
+    let root = lift(&mut document, rest, Document::ROOT);
+    let decode_as = |is_tolerant| {
+        let mut way = Way::strict(root, Document::ROOT);
+        way.is_tolerant = is_tolerant;
+        let mut cx = way.context(Tree::new(rest, &document), &document, scope);
+        cx.is_silent = true;
+        let item = decode(Input::new(&cx, root)).ok()?;
+        let repairs = cx.repairs(&document.slips);
+        let is_refused = scope.options.is_strict() && !repairs.is_empty();
+        let is_in_doubt = !scope.trusts_prose && repairs.iter().any(Repair::is_doubtful);
+        (!is_refused && !is_in_doubt).then_some(item)
+    };
+    match decode_as(false).or_else(|| decode_as(true)) {
+        Some(item) => NextItem::Ready { item, len },
+        None => NextItem::None,
+    }
+}
+
+/// Where the next item ends, or `None` at the end of the list.
+fn read(reader: &mut Reader<'_>, is_first: bool) -> Step<Option<usize>> {
+    let list = Document::ABSENT;
+    let has_item = if is_first {
+        reader.first_item(list)?
+    } else {
+        reader.next_item(list)?
+    };
+    if !has_item {
+        return Ok(None);
+    }
+    reader.value(false)?;
+    let end = reader.at;
+    if reader.tree().node(Document::ROOT).is_container() {
+        return Ok(Some(end));
+    }
+    // Only what follows a scalar shows that it is complete. A list of one may yet be a citation.
+    reader.skip(list)?;
+    let is_followed = reader.rest().starts_with([',', '，']);
+    let is_last = !is_first && reader.rest().starts_with(']');
+    Ok((is_followed || is_last).then_some(end))
+}

@@ -1,0 +1,31 @@
+//! The one policy for which value of a reply is the answer, whole or so far.
+//!
+//! It goes by layout and never by what the prose means:
+//!
+//! - A reading that loses nothing is the answer.
+//! - One that drops something that the model wrote is the answer with a doubtful repair.
+//! - A value that is part of a sentence or a program, or that has a rival, is refused.
+
+mod declined;
+mod dropped;
+mod fit;
+mod format;
+mod item;
+mod layout;
+mod pick;
+mod reading;
+mod repair;
+mod so_far;
+#[cfg(test)]
+mod tests;
+mod whole;
+
+pub(crate) use declined::{Declined, declined};
+#[cfg(feature = "runtime-schema")]
+pub(crate) use format::is_plural;
+pub(crate) use format::{Format, target_of};
+pub(crate) use item::{NextItem, next_item};
+pub(crate) use reading::{Answer, Reading};
+pub use repair::{Repaired, repair};
+pub(crate) use so_far::so_far;
+pub(crate) use whole::{parse, read};

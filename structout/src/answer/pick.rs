@@ -1,0 +1,287 @@
+//! Takes the first value that stands apart and fits, unless anything else in the reply contests it.
+
+use super::declined::starts_with_mark;
+use super::dropped;
+use super::fit::{Fit, Fitter, Way};
+use super::format::Format;
+use super::layout::{Layout, Standing};
+use super::reading::{Answer, Reading};
+use crate::decode::Style;
+use crate::draft::{Draft, Flaw, Form, SegmentKind, Target, Value};
+use crate::read::{Fault, Halt, NodeKind};
+use crate::report::{ParseError, Parsed, Repair, RepairKind, ViolationKind, excerpt};
+use crate::scope::{Detail, Scope};
+use std::cell::OnceCell;
+
+pub(super) fn pick<T>(
+    draft: Draft<'_>,
+    target: &Target<'_>,
+    format: &dyn Format<Output = T>,
+    scope: &Scope,
+) -> Reading<T> {
+    let layout = Layout {
+        draft: &draft,
+        target,
+    };
+    let picker = Picker {
+        standings: standings(&layout),
+        layout,
+        fitter: Fitter::new(&draft, target, format, scope),
+        format,
+        scope,
+    };
+    let (mut reading, way) = match picker.pick() {
+        Ok((reading, way)) => (reading, way),
+        Err(refusal) => return *refusal,
+    };
+    if scope.detail == Detail::Answer {
+        let document = draft.document;
+        reading.answer = Some(Answer { document, way });
+    }
+    reading
+}
+
+/// A value whose ends are plain to see outranks those that may be notes.
+fn standings(layout: &Layout<'_>) -> Vec<Standing> {
+    let values = &layout.draft.values;
+    let mut all: Vec<_> = values.iter().map(|value| layout.standing(value)).collect();
+    let is_firm = |(value, standing): (&Value, &Standing)| {
+        let is_framed = value.fence.is_some()
+            || matches!(value.form, Form::Bracketed | Form::Rows | Form::Lines);
+        *standing == Standing::Apart && is_framed && layout.has_wanted_kind(value)
+    };
+    if values.iter().zip(&all).any(is_firm) {
+        for standing in all
+            .iter_mut()
+            .filter(|standing| **standing == Standing::Loose)
+        {
+            *standing = Standing::Mention;
+        }
+    }
+    all
+}
+
+/// A reading with no value. It is boxed because the way to a value should stay quick.
+type Refusal<T> = Box<Reading<T>>;
+
+fn refusal<T>(kind: ViolationKind, expected: &str, found: impl std::fmt::Display) -> Refusal<T> {
+    Box::new(
+        ParseError::mismatch(kind, expected, found)
+            .perhaps_refusal()
+            .into(),
+    )
+}
+
+struct Picker<'a, T> {
+    layout: Layout<'a>,
+    standings: Vec<Standing>,
+    fitter: Fitter<'a, T>,
+    format: &'a dyn Format<Output = T>,
+    scope: &'a Scope,
+}
+
+impl<'a, T> Picker<'a, T> {
+    fn pick(&self) -> Result<(Reading<T>, Way), Refusal<T>> {
+        let draft = self.layout.draft;
+        let is_too_deep = |value: &&Value| value.halt() == Some(Fault::TooDeep.into());
+        if let Some(value) = draft.values.iter().find(is_too_deep) {
+            return Err(self.explain(value));
+        }
+        if starts_with_mark(draft) {
+            return Err(refusal(
+                ViolationKind::NoAnswer,
+                "an answer",
+                "word that there is none",
+            ));
+        }
+        let first = self
+            .apart()
+            .find_map(|value| Some((value, self.valid_fit(value)?)));
+        let Some((answer, fit)) = first else {
+            return Err(self.explain_absence());
+        };
+        self.hear_others(answer, &fit)?;
+        if let Some(prose) = dropped::disowning(draft, answer) {
+            let found = format!("a value beside the words {:?}", excerpt(prose, 80));
+            return Err(refusal(ViolationKind::Ambiguous, "the answer alone", found));
+        }
+        self.accept(answer, fit)
+    }
+
+    fn all(&self) -> impl Iterator<Item = (&'a Value, Standing)> {
+        self.layout
+            .draft
+            .values
+            .iter()
+            .zip(self.standings.iter().copied())
+    }
+
+    fn apart(&self) -> impl Iterator<Item = &'a Value> {
+        let apart = self
+            .all()
+            .filter(|(_, standing)| *standing != Standing::Mention);
+        apart.map(|(value, _)| value)
+    }
+
+    /// A value that ends between two members is left to the decoder, which knows if one is missing.
+    fn valid_fit(&self, value: &Value) -> Option<Fit<'a, T>> {
+        if value.flaw.is_some() && value.halt() != Some(Halt::CUT) {
+            return None;
+        }
+        Some(self.fitter.fit(value)).filter(|fit| fit.value.is_some())
+    }
+
+    /// Refuses the reply if another value in it is a different answer, or a failed try at one.
+    fn hear_others(&self, answer: &Value, fit: &Fit<'a, T>) -> Result<(), Refusal<T>> {
+        let layout = &self.layout;
+        let text = |value: &Value| &layout.draft.reply[value.span.clone()];
+        let canonical = |fit: &Fit<'_, T>| fit.cx.json(fit.way.root, Style::CanonicalWithoutNulls);
+        let own = OnceCell::new();
+        for (other, standing) in self.all().filter(|(other, _)| text(other) != text(answer)) {
+            let is_later = other.span.start > answer.span.start;
+            let is_mention = standing == Standing::Mention;
+            // A fence marks the answer. With none, a value in a sentence may be the one meant.
+            let may_rival =
+                answer.fence.is_none() && !other.is_lines() && layout.is_substantial(other);
+            let rival = if !is_mention || may_rival {
+                self.valid_fit(other)
+            } else {
+                None
+            };
+            if let Some(rival) = rival {
+                if canonical(&rival) != *own.get_or_init(|| canonical(fit)) {
+                    return Err(refusal(
+                        ViolationKind::Ambiguous,
+                        "one answer",
+                        "several that differ",
+                    ));
+                }
+                continue;
+            }
+            let is_failed_try = match (is_mention, is_later) {
+                (true, _) => {
+                    is_later
+                        && other.is_cut()
+                        && other.form != Form::Braceless
+                        && layout.is_attempt(other)
+                }
+                (false, true) => other.is_cut() || layout.has_wanted_kind(other),
+                (false, false) => layout.is_attempt(other),
+            };
+            if is_failed_try {
+                return Err(self.explain(other));
+            }
+        }
+        Ok(())
+    }
+
+    fn accept(&self, answer: &Value, fit: Fit<'a, T>) -> Result<(Reading<T>, Way), Refusal<T>> {
+        let Layout { draft, target } = self.layout;
+        let is_strict = self.scope.options.is_strict();
+        let mut repairs = Vec::new();
+        if self.scope.detail >= Detail::Repairs || is_strict {
+            repairs = dropped::repairs(draft, answer, target);
+            repairs.extend(fit.cx.repairs(draft.slips(answer)));
+            if fit.way.is_unwrapped {
+                repairs.push(Repair::of_whole(
+                    RepairKind::Wrapper,
+                    Some(answer.span.clone()),
+                ));
+            }
+            if self.repeats_one_row(answer, &fit) {
+                repairs.push(Repair::of_whole(
+                    RepairKind::StrayRow,
+                    Some(answer.span.clone()),
+                ));
+            }
+        }
+        if let Some(repair) = repairs.first().filter(|_| is_strict) {
+            return Err(refusal(
+                ViolationKind::Syntax,
+                "the answer and nothing else",
+                repair.kind,
+            ));
+        }
+        let json = self.json_of(&fit);
+        let parsed = fit.value.map(|value| Parsed { value, repairs });
+        let reading = Reading {
+            outcome: parsed.ok_or_else(|| fit.cx.into_error()),
+            json,
+            answer: None,
+        };
+        Ok((reading, fit.way))
+    }
+
+    /// Rows that are all alike may be one answer given again.
+    fn repeats_one_row(&self, answer: &Value, fit: &Fit<'a, T>) -> bool {
+        if answer.form != Form::Rows {
+            return false;
+        }
+        let rows = self.layout.draft.tree().children(answer.root);
+        let written = |row| &self.layout.draft.reply[fit.cx.document.span(row)];
+        rows.len() > 1 && rows.map(written).all(|row| row == written(answer.root + 1))
+    }
+
+    fn json_of(&self, fit: &Fit<'a, T>) -> Option<String> {
+        let is_wanted = self.scope.detail == Detail::Answer;
+        is_wanted.then(|| fit.cx.json(fit.way.root, Style::AsWritten))
+    }
+
+    /// The faults of the value that was likeliest meant, or else what the reply holds instead.
+    fn explain_absence(&self) -> Refusal<T> {
+        let Layout { draft, .. } = self.layout;
+        let is_sentence = |value: &Value| {
+            let is_word = draft.tree().node(value.root).kind == NodeKind::Word;
+            is_word && (draft.segments.len() > 1 || draft.reply[value.span.clone()].contains(' '))
+        };
+        let attempt = self.apart().find(|value| self.layout.is_attempt(value));
+        if let Some(value) = attempt.or_else(|| self.apart().find(|value| !is_sentence(value))) {
+            return self.explain(value);
+        }
+        let mention = draft
+            .values
+            .iter()
+            .find(|value| self.layout.is_attempt(value));
+        let has = |kind| draft.segments.iter().any(|segment| segment.kind == kind);
+        let found = match mention {
+            Some(value) if value.flaw.is_some() => return self.explain(value),
+            Some(_) => "a value inside a sentence or a program",
+            None if has(SegmentKind::Prose) || has(SegmentKind::Value) => "prose",
+            None if has(SegmentKind::Reasoning) => "only reasoning",
+            None => "an empty reply",
+        };
+        let expected = match self.format.lines() {
+            Some(lines) => lines.expected(),
+            None => "a JSON answer and nothing else".into(),
+        };
+        refusal(ViolationKind::NoAnswer, &expected, found)
+    }
+
+    fn explain(&self, value: &Value) -> Refusal<T> {
+        let Layout { draft, target } = self.layout;
+        let is_for_decoder = value.form == Form::Braceless && value.halt() == Some(Halt::CUT);
+        let mut json = None;
+        let mut error = match &value.flaw {
+            Some(Flaw::Invalid(error)) => error.clone(),
+            Some(Flaw::Halt(halt, at)) if !is_for_decoder => halt
+                .violation(draft.reply, *at, self.scope.options.max_depth)
+                .into(),
+            _ => {
+                let fit = self.fitter.attempt(self.fitter.fit(value).way, false);
+                json = self.json_of(&fit);
+                fit.cx.into_error()
+            }
+        };
+        if error.violations.is_empty() {
+            error = ParseError::mismatch(ViolationKind::Ambiguous, "one answer", "several");
+        }
+        let is_beside_prose = dropped::repairs(draft, value, target)
+            .iter()
+            .any(Repair::is_doubtful);
+        error.may_be_refusal = is_beside_prose || !self.layout.is_attempt(value);
+        Box::new(Reading {
+            json,
+            ..error.into()
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! From a whole reply to its answer.
+
+use super::fit::Way;
+use super::format::Format;
+use super::pick::pick;
+use super::reading::{Answer, Reading};
+use crate::decode::Style;
+use crate::draft::{Draft, Lift};
+use crate::read::{Document, Reader, Step, Tree, place};
+use crate::report::{ParseError, Parsed, Violation, ViolationKind};
+use crate::scope::{Detail, ParseOptions, Scope};
+
+/// Reads a reply that no call is waiting for.
+pub(crate) fn parse<T>(
+    reply: &str,
+    format: &dyn Format<Output = T>,
+    options: &ParseOptions,
+) -> Result<Parsed<T>, ParseError> {
+    read(
+        reply,
+        format,
+        &Scope::of_parse(options, Detail::Repairs),
+        None,
+    )
+    .outcome
+}
+
+pub(crate) fn read<T>(
+    reply: &str,
+    format: &dyn Format<Output = T>,
+    scope: &Scope,
+    lift: Option<Lift<'_>>,
+) -> Reading<T> {
+    if let Err(error) = scope.options.admit(reply) {
+        return error.into();
+    }
+    let is_json = format.lines().is_none();
+    let wants_strict_json = is_json && scope.options.is_strict();
+    let mut reader = Reader::new(reply, scope.options.max_depth);
+    let mut is_one_value = false;
+    if wants_strict_json || may_be_json(reply) {
+        let outcome = reader.whole();
+        is_one_value = outcome.is_ok();
+        if is_one_value && reader.document.slips.is_empty() {
+            // The strict reading comes first, so no rule of repair can ever alter a valid reply.
+            match read_strictly(reader, format, scope, lift) {
+                Ok(reading) => return reading,
+                Err(unused) => reader = unused,
+            }
+        } else if wants_strict_json {
+            return ParseError::from(why_not_json(&reader, outcome)).into();
+        }
+    }
+    let mut target = format.target();
+    // In a vendor's form, the one object is the wrapper around the list.
+    target.rows &= lift.is_none();
+    let mut draft = if is_json && is_one_value && reader.tree().node(Document::ROOT).is_container()
+    {
+        Draft::of_whole(reader)
+    } else {
+        reader.document.truncate(Document::ROOT);
+        Draft::read(reader, &target, format.lines())
+    };
+    if let Some(lift) = lift {
+        draft.lift(lift);
+    }
+    pick(draft, &target, format, scope)
+}
+
+/// A look at both ends, which spares most other replies a reading that is bound to fail.
+fn may_be_json(reply: &str) -> bool {
+    matches!(
+        reply.trim_ascii().as_bytes(),
+        [b'{', .., b'}']
+            | [b'[', .., b']']
+            | [b'"', .., b'"']
+            | [b'-' | b'0'..=b'9' | b't' | b'f' | b'n', ..]
+    )
+}
+
+/// Decodes plain JSON with no repair. If that fails and repairs may help, the reader comes back.
+#[expect(
+    clippy::result_large_err,
+    reason = "both sides are large, and it returns once"
+)]
+fn read_strictly<'t, T>(
+    mut reader: Reader<'t>,
+    format: &dyn Format<Output = T>,
+    scope: &Scope,
+    lift: Option<Lift<'_>>,
+) -> Result<Reading<T>, Reader<'t>> {
+    let reply = reader.text;
+    let first_copy = reader.document.next_index();
+    let root = match lift {
+        Some(lift) => lift(&mut reader.document, reply, Document::ROOT),
+        None => Document::ROOT,
+    };
+    let way = Way::strict(root, Document::ROOT);
+    let document = &reader.document;
+    let mut cx = way.context(Tree::new(reply, document), document, scope);
+    let is_last_word = scope.options.is_strict() && format.lines().is_none();
+    cx.is_silent = !is_last_word;
+    let value = way.decode(&cx, format);
+    if value.is_err() && !is_last_word {
+        drop(cx);
+        reader.document.drop_copies(first_copy);
+        return Err(reader);
+    }
+    let wants_answer = scope.detail == Detail::Answer;
+    let json = wants_answer.then(|| {
+        if root < first_copy {
+            reply[document.span(root)].to_owned()
+        } else {
+            cx.json(root, Style::AsWritten)
+        }
+    });
+    let outcome = value.map(Parsed::from).map_err(|_| cx.into_error());
+    let is_kept = wants_answer && outcome.is_ok();
+    let answer = is_kept.then_some(Answer {
+        document: reader.document,
+        way,
+    });
+    Ok(Reading {
+        outcome,
+        json,
+        answer,
+    })
+}
+
+fn why_not_json(reader: &Reader<'_>, outcome: Step) -> Violation {
+    let found = match (outcome, reader.document.slips.first()) {
+        (Err(halt), _) => return halt.violation(reader.text, reader.at, reader.max_depth),
+        (Ok(()), Some(slip)) => {
+            format!("{}: {}", slip.kind, place(reader.text, slip.start as usize))
+        }
+        (Ok(()), None) => String::new(),
+    };
+    Violation::mismatch(ViolationKind::Syntax, "strict JSON", found)
+}

@@ -1,0 +1,181 @@
+//! Why a call failed.
+
+use super::reply::{Attempt, Usage};
+use crate::report::{ParseError, Violation, excerpt};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// What went wrong, to match on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// No reply was valid. See [`Error::violations`] and [`Error::attempts`].
+    Invalid,
+    /// The reply reached the output limit.
+    CutOff,
+    /// The model or a filter declined, or the model answered `NO_ANSWER`.
+    Refused,
+    /// The key is wrong, or lacks a permission.
+    Auth,
+    /// Too many requests, also after waiting.
+    RateLimit,
+    /// The credit or the quota is used up.
+    Quota,
+    /// The prompt does not fit the model's context.
+    ContextTooLong,
+    /// A time limit passed.
+    Timeout,
+    /// The server failed or could not be reached, or the connection ended early.
+    Unavailable,
+    /// The provider lacks the [`Mode`](crate::Mode).
+    UnsupportedMode,
+    /// The provider has the mode, but cannot take this schema.
+    UnsupportedSchema,
+    /// The provider rejected the request for another reason, such as an unknown model.
+    BadRequest,
+    /// The server's answer was too large, or not what its API describes.
+    BadResponse,
+    /// The call's token budget is spent.
+    Budget,
+    /// The setup is wrong, as with a missing variable or a bad schema. Nothing was sent.
+    Config,
+}
+
+/// A failed call, with all that it cost and all that the model said.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    status: Option<u16>,
+    request_id: Option<String>,
+    violations: Vec<Violation>,
+    attempts: Vec<Attempt>,
+    usage: Usage,
+}
+
+impl Error {
+    /// An error for a provider or an advisor to return.
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        let message = message.to_string();
+        Self(Box::new(Details {
+            kind,
+            message,
+            status: None,
+            request_id: None,
+            violations: Vec::new(),
+            attempts: Vec::new(),
+            usage: Usage::default(),
+        }))
+    }
+
+    /// Adds the HTTP status.
+    #[must_use]
+    pub fn with_status(mut self, status: u16) -> Self {
+        self.0.status = Some(status);
+        self
+    }
+
+    /// Adds the vendor's id of the request.
+    #[must_use]
+    pub fn with_request_id(mut self, id: impl Into<String>) -> Self {
+        self.0.request_id = Some(id.into());
+        self
+    }
+
+    /// Adds what the failed request is known to have cost.
+    #[must_use]
+    pub fn with_usage(mut self, usage: Usage) -> Self {
+        self.0.usage = usage;
+        self
+    }
+
+    pub(crate) fn with_attempts(mut self, attempts: Vec<Attempt>) -> Self {
+        self.0.attempts = attempts;
+        self
+    }
+
+    pub(crate) fn with_violations(mut self, violations: &[Violation]) -> Self {
+        self.0.violations = violations.to_vec();
+        self
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause in words: the vendor's own, where it gave any.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The HTTP status, if a server answered with an error.
+    pub fn status(&self) -> Option<u16> {
+        self.0.status
+    }
+
+    /// The vendor's id of the request, for its support.
+    pub fn request_id(&self) -> Option<&str> {
+        self.0.request_id.as_deref()
+    }
+
+    /// The faults of the last reply, if they are why the call failed.
+    pub fn violations(&self) -> &[Violation] {
+        &self.0.violations
+    }
+
+    /// Each reply that the call received, with its violations.
+    pub fn attempts(&self) -> &[Attempt] {
+        &self.0.attempts
+    }
+
+    /// The tokens of all the call's requests.
+    pub fn usage(&self) -> Usage {
+        self.0.usage
+    }
+}
+
+impl From<ParseError> for Error {
+    fn from(error: ParseError) -> Self {
+        Self::new(ErrorKind::Invalid, "the model gave no valid reply")
+            .with_violations(error.violations())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 10;
+        f.write_str(self.message())?;
+        if self.kind() == ErrorKind::Invalid && self.attempts().len() > 1 {
+            write!(f, " in {} attempts", self.attempts().len())?;
+        }
+        match (self.status(), self.request_id()) {
+            (Some(status), Some(id)) => write!(f, " (HTTP {status}, request {id})")?,
+            (Some(status), None) => write!(f, " (HTTP {status})")?,
+            (None, Some(id)) => write!(f, " (request {id})")?,
+            (None, None) => {}
+        }
+        for (index, violation) in self.violations().iter().take(SHOWN).enumerate() {
+            let separator = if index == 0 { ':' } else { ';' };
+            write!(f, "{separator} {}", excerpt(&violation.to_string(), 400))?;
+        }
+        match self.violations().len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => write!(f, "; and {more} more"),
+        }
+    }
+}
+
+// `main` prints this for a returned error, so it reads as a message and leaves the replies out.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}

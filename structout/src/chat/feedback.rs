@@ -1,0 +1,68 @@
+//! The request that follows a reply which could not be taken.
+
+use super::message::{Message, Role};
+use super::reply::Reply;
+use super::request::Request;
+use crate::report::{ParseError, ViolationKind, excerpt};
+use std::fmt::Write;
+
+const MAX_ECHO_BYTES: usize = 16 * 1024;
+const MAX_FEEDBACK_BYTES: usize = 8 * 1024;
+const MAX_VIOLATION_BYTES: usize = 1024;
+
+/// Without it, a model that has declined would be pushed to invent a value.
+const WAY_OUT: &str = "If you have no answer, write NO_ANSWER: <reason>";
+
+/// The usual words for an error.
+pub(crate) fn feedback(error: &ParseError) -> String {
+    let violations = error.violations();
+    let mut text = String::from("Your reply has these faults:\n");
+    for (index, violation) in violations.iter().enumerate() {
+        if text.len() > MAX_FEEDBACK_BYTES - 2 * MAX_VIOLATION_BYTES {
+            _ = writeln!(text, "- and {} more", violations.len() - index);
+            break;
+        }
+        _ = writeln!(
+            text,
+            "- {}",
+            excerpt(&violation.to_string(), MAX_VIOLATION_BYTES)
+        );
+    }
+    let is_only_doubt = violations
+        .iter()
+        .all(|violation| violation.kind() == ViolationKind::Doubtful);
+    if is_only_doubt {
+        return text + "Write the answer alone, in the format that I asked for, and nothing else.";
+    }
+    text + "Write the whole answer again, corrected, and nothing else."
+}
+
+/// The first request, the failed reply and the feedback, so that the history does not grow.
+pub(crate) fn follow_up(
+    mut request: Request,
+    failed: &Reply,
+    error: &ParseError,
+    feedback: &str,
+) -> Request {
+    // Several vendors reject an empty turn, and several chat templates two user turns in a row.
+    let echo = excerpt(failed.text.trim(), MAX_ECHO_BYTES);
+    if !echo.is_empty() {
+        request.messages.push(Message::assistant(echo));
+    }
+    let mut words = excerpt(feedback, MAX_FEEDBACK_BYTES).into_owned();
+    if error.may_be_refusal {
+        words.extend(["\n", WAY_OUT]);
+    }
+    match request.messages.last_mut() {
+        Some(last) if last.role == Role::User => last.text.extend(["\n\n", &words]),
+        _ => request.messages.push(Message::user(words)),
+    }
+    request
+}
+
+pub(crate) fn offers_way_out(request: &Request) -> bool {
+    request
+        .messages
+        .last()
+        .is_some_and(|last| last.text.contains(WAY_OUT))
+}

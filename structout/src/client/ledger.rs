@@ -1,0 +1,56 @@
+//! What a call has received and spent.
+
+use crate::chat::{Attempt, Usage};
+use crate::lock;
+use std::sync::Mutex;
+use std::time::Duration;
+
+/// Advisors may send from several futures at once.
+#[derive(Default)]
+pub(super) struct Ledger(Mutex<Entries>);
+
+#[derive(Default)]
+struct Entries {
+    attempts: Vec<Attempt>,
+    /// It includes requests that failed on the way.
+    usage: Usage,
+    /// The time that the current provider has taken.
+    elapsed: Duration,
+}
+
+impl Ledger {
+    pub fn begin_provider(&self) {
+        lock(&self.0).elapsed = Duration::ZERO;
+    }
+
+    pub fn spend(&self, usage: Usage, time: Duration) {
+        let mut entries = lock(&self.0);
+        entries.usage += usage;
+        entries.elapsed += time;
+    }
+
+    pub fn record(&self, attempt: Attempt) {
+        lock(&self.0).attempts.push(attempt);
+    }
+
+    pub fn attempts(&self) -> usize {
+        lock(&self.0).attempts.len()
+    }
+
+    pub fn of_last<T>(&self, read: impl FnOnce(&Attempt) -> T) -> Option<T> {
+        lock(&self.0).attempts.last().map(read)
+    }
+
+    pub fn usage(&self) -> Usage {
+        lock(&self.0).usage
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        lock(&self.0).elapsed
+    }
+
+    pub fn close(&self) -> (Vec<Attempt>, Usage) {
+        let entries = std::mem::take(&mut *lock(&self.0));
+        (entries.attempts, entries.usage)
+    }
+}

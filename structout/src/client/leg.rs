@@ -1,0 +1,258 @@
+//! The part of a call that goes to one provider in one mode: its advisors, and its attempts.
+
+use super::backend::Backend;
+use super::budget::{Budget, Room};
+use super::feed::Feed;
+use super::ledger::Ledger;
+use super::settings::Settings;
+use super::trace;
+use crate::advisor::{Endpoint, Judged, Next, Retry};
+use crate::chat::{Attempt, Error, Question, Reply, Request, Stop, offers_way_out};
+use crate::convert::Converter;
+use crate::job::{Job, Kept, Plan, Rejection, Valid};
+use crate::report::{ParseError, Parsed};
+use crate::{BoxFuture, lock};
+use std::sync::Mutex;
+use std::time::Instant;
+use tracing::{Instrument, Span};
+
+pub(super) struct Leg<'a, C: Converter> {
+    pub job: &'a Job<'a, C>,
+    pub settings: &'a Settings,
+    pub feed: Option<&'a Feed>,
+    pub ledger: &'a Ledger,
+    pub backend: &'a Backend,
+    pub plan: &'a Plan,
+    /// Those that the provider has had in another mode.
+    pub used_attempts: usize,
+    /// So that no reply is read twice, and no `check` of the user's runs twice on one.
+    pub last: Mutex<Option<Remembered>>,
+}
+
+/// The verdict on a reply, without the value.
+pub(super) struct Remembered {
+    reply: Reply,
+    outcome: Result<Kept, Rejection>,
+}
+
+impl Remembered {
+    fn is_of(&self, reply: &Reply) -> bool {
+        self.reply.stop == reply.stop && self.reply.text == reply.text
+    }
+}
+
+impl<C: Converter> Leg<'_, C> {
+    pub async fn run(&self) -> Result<Parsed<C::Output>, Error> {
+        let request = self.job.request(self.plan, &self.backend.profile.model);
+        if self.settings.advisors.is_empty() {
+            // Nothing awaits after the last verdict, so its value is the one that is returned.
+            let attempt = |request| self.attempt(request);
+            let retry = Retry::new();
+            let (_, valid) = retry
+                .until_valid(request, self.attempts(None), attempt)
+                .await?;
+            return Ok(valid.into());
+        }
+        let advisors = self.settings.chain();
+        let chain = Next {
+            advisors: &advisors,
+            endpoint: self,
+        };
+        let reply = chain.run(request).await?;
+        if let Some(feed) = self.feed {
+            feed.show_final(self.plan, &reply).await?;
+        }
+        self.value_of(&reply)
+    }
+
+    /// Sends one request, and judges its reply.
+    async fn attempt(
+        &self,
+        mut request: Request,
+    ) -> Result<Judged<(Reply, Valid<C::Output>)>, Error> {
+        let capped_by = self.fit_to_budget(&mut request)?;
+        if let Some(feed) = self.feed {
+            feed.begin(self.plan).await?;
+        }
+        let question = self.question_in(&request);
+        let span = trace::attempt(
+            &self.backend.profile,
+            self.plan.mode,
+            self.ledger.attempts() + 1,
+        );
+        let received = self.receive(request).instrument(span.clone()).await;
+        let outcome =
+            received.and_then(|reply| self.record(Reply { question, ..reply }, capped_by, &span));
+        if let Err(error) = &outcome {
+            trace::record_error(&span, error);
+            self.tell_feed(|| error.clone());
+        }
+        outcome
+    }
+
+    /// The budget, if it and not the user now limits the reply.
+    fn fit_to_budget(&self, request: &mut Request) -> Result<Option<Budget>, Error> {
+        let Some(budget) = self.settings.token_budget.map(Budget) else {
+            return Ok(None);
+        };
+        let last_input = self
+            .ledger
+            .of_last(|attempt| attempt.reply.usage.input_tokens);
+        match budget.room(
+            self.ledger.usage(),
+            last_input.unwrap_or(0),
+            request.max_tokens,
+        ) {
+            Room::Enough => Ok(None),
+            Room::Only(tokens) => {
+                request.max_tokens = Some(tokens);
+                Ok(Some(budget))
+            }
+            Room::None => {
+                let violations = self.ledger.of_last(|attempt| attempt.violations.clone());
+                Err(budget
+                    .error()
+                    .with_violations(&violations.unwrap_or_default()))
+            }
+        }
+    }
+
+    /// A request is the second question only if it says so, whichever advisor has made it.
+    fn question_in(&self, request: &Request) -> Option<Question> {
+        let last = lock(&self.last);
+        let rejection = last.as_ref()?.outcome.as_ref().err()?;
+        let about = match rejection {
+            Rejection::Doubtful(_, answer) => Some(answer.clone()),
+            _ => None,
+        };
+        offers_way_out(request).then_some(Question { about })
+    }
+
+    async fn receive(&self, mut request: Request) -> Result<Reply, Error> {
+        request.elapsed = self.ledger.elapsed();
+        let provider = &self.backend.provider;
+        let start = Instant::now();
+        let outcome = match self.feed {
+            Some(feed) => feed.relay(provider.stream(&request)).await,
+            None => provider.complete(&request).await,
+        };
+        let usage = outcome
+            .as_ref()
+            .map_or_else(Error::usage, |reply| reply.usage);
+        self.ledger.spend(usage, start.elapsed());
+        outcome
+    }
+
+    fn record(
+        &self,
+        mut reply: Reply,
+        capped_by: Option<Budget>,
+        span: &Span,
+    ) -> Result<Judged<(Reply, Valid<C::Output>)>, Error> {
+        reply
+            .model
+            .get_or_insert_with(|| self.backend.profile.model.clone());
+        let verdict = self.job.judge(self.plan, &reply);
+        let (repairs, violations) = match &verdict.outcome {
+            Ok(valid) => (valid.kept.repairs.len(), Vec::new()),
+            Err(rejection) => (0, rejection.violations().to_vec()),
+        };
+        trace::record_usage(span, reply.usage);
+        trace::record_stop(span, reply.stop);
+        trace::record_counts(span, repairs, violations.len());
+        self.ledger.record(Attempt {
+            reply: reply.clone(),
+            answer: verdict.json,
+            violations,
+            mode: self.plan.mode,
+        });
+        let rejection = match verdict.outcome {
+            Ok(valid) => return Ok(Judged::Valid((reply, valid))),
+            Err(rejection) => rejection,
+        };
+        self.remember(&reply, Err(rejection.clone()));
+        match (rejection, capped_by) {
+            (Rejection::Final(_), Some(budget)) if reply.stop == Stop::CutOff => {
+                Err(budget.error())
+            }
+            (Rejection::Final(error), _) => Err(error),
+            (Rejection::Invalid(error) | Rejection::Doubtful(error, _), _) => {
+                Ok(Judged::Invalid(Box::new(reply), error))
+            }
+        }
+    }
+
+    fn remember(&self, reply: &Reply, outcome: Result<Kept, Rejection>) {
+        if let Err(rejection) = &outcome {
+            self.tell_feed(|| rejection.clone().into());
+        }
+        let reply = reply.clone();
+        *lock(&self.last) = Some(Remembered { reply, outcome });
+    }
+
+    fn tell_feed(&self, failure: impl FnOnce() -> Error) {
+        if let Some(feed) = self.feed {
+            feed.fail(failure());
+        }
+    }
+
+    /// The value of the reply that the advisors have settled on, which may be one of their own.
+    fn value_of(&self, reply: &Reply) -> Result<Parsed<C::Output>, Error> {
+        let known = lock(&self.last).take().filter(|last| last.is_of(reply));
+        match known {
+            Some(last) => Ok(self
+                .job
+                .value_again(self.plan, &reply.text, last.outcome?)?),
+            None => Ok(self.job.judge(self.plan, reply).outcome?.into()),
+        }
+    }
+}
+
+impl<C: Converter> Endpoint for Leg<'_, C> {
+    fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply, Error>> {
+        Box::pin(async move {
+            match self.attempt(request).await? {
+                Judged::Valid((reply, valid)) => {
+                    self.remember(&reply, Ok(valid.kept));
+                    Ok(reply)
+                }
+                Judged::Invalid(reply, _) => Ok(*reply),
+            }
+        })
+    }
+
+    fn validate(&self, reply: &Reply) -> Result<(), ParseError> {
+        let is_known =
+            |last: &Remembered| last.is_of(reply) && last.reply.question == reply.question;
+        let known = lock(&self.last)
+            .as_ref()
+            .filter(|last| is_known(last))
+            .map(|last| faults_of(&last.outcome));
+        if let Some(faults) = known {
+            return faults;
+        }
+        let outcome = self
+            .job
+            .judge(self.plan, reply)
+            .outcome
+            .map(|valid| valid.kept);
+        let faults = faults_of(&outcome);
+        self.remember(reply, outcome);
+        faults
+    }
+
+    fn attempts(&self, own: Option<usize>) -> usize {
+        let allowed = self.settings.allowed_attempts(own);
+        let remaining = allowed.saturating_sub(self.used_attempts);
+        // A fallback to the prompt always gets one reply.
+        remaining.max(1)
+    }
+}
+
+fn faults_of(outcome: &Result<Kept, Rejection>) -> Result<(), ParseError> {
+    match outcome {
+        Ok(_) => Ok(()),
+        Err(Rejection::Invalid(error) | Rejection::Doubtful(error, _)) => Err(error.clone()),
+        Err(Rejection::Final(error)) => Err(ParseError::new(error.message())),
+    }
+}

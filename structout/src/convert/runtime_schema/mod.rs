@@ -1,0 +1,133 @@
+//! A schema that is only known at run time.
+
+mod explain;
+mod mend;
+mod prompt;
+mod rules;
+mod validator;
+
+use super::converter::{Converter, Inner};
+use crate::Structured;
+use crate::answer::{self, Format};
+use crate::chat::{Error, ErrorKind};
+use crate::decode::{Decoded, Input};
+use crate::dialect::Json;
+use crate::draft::Target;
+use crate::report::{ParseError, Parsed};
+use crate::scope::ParseOptions;
+use rules::Rules;
+use serde::Serialize;
+use serde_json::Value;
+use std::borrow::Cow;
+use std::fmt;
+use validator::Validator;
+
+/// JSON of a schema that is given at run time, as a [`Value`].
+///
+/// A reply is read as for a type, with the same repairs of keys, variants and scalars. One that the
+/// schema accepts is never altered. `format` is enforced, and a `$ref` to another document is never
+/// fetched.
+///
+/// ```
+/// use structout::ParseOptions;
+/// use structout::convert::{Converter, RuntimeSchema};
+///
+/// let ages = RuntimeSchema::new(r#"{"type": "array", "items": {"type": "integer", "minimum": 0}}"#)?;
+/// assert_eq!(ages.format(), "Answer only with JSON of this type:\nArray<integer (>=0)>");
+/// assert_eq!(ages.parse(r#"["30"]"#, &ParseOptions::new())?.value[0], 30);
+///
+/// let error = ages.parse("[30, -1]", &ParseOptions::new()).unwrap_err();
+/// assert_eq!(error.violations()[0].path(), "/1");
+/// assert!(RuntimeSchema::new(r#"{"type": "list"}"#).is_err());
+/// # Ok::<(), structout::Error>(())
+/// ```
+pub struct RuntimeSchema {
+    text: String,
+    prompt: String,
+    rules: Rules,
+    validator: Validator,
+}
+
+impl RuntimeSchema {
+    /// Compiles a schema from its text, whose order of properties is kept. A bad one is an error.
+    pub fn new(schema: &str) -> Result<Self, Error> {
+        let text = schema.trim_start_matches('\u{feff}').trim();
+        let value: Value = serde_json::from_str(text).map_err(invalid)?;
+        let ordered = Json::parse(text).ok_or_else(|| invalid("it is not JSON"))?;
+        if let Some(key) = ordered.repeated_key() {
+            return Err(invalid(format_args!(
+                "it has the key {key:?} twice in one object"
+            )));
+        }
+        let validator = Validator::new(&value).map_err(invalid)?;
+        let prompt = prompt::compact(&ordered).unwrap_or_else(|| {
+            format!("Answer only with JSON that this JSON Schema accepts. Do not repeat the schema.\n{ordered}")
+        });
+        Ok(Self {
+            text: text.to_owned(),
+            prompt,
+            rules: Rules::of(&value),
+            validator,
+        })
+    }
+
+    /// Compiles a schema from anything that serializes as one. A bad one is an error.
+    ///
+    /// Properties are asked for in the order in which they serialize. A [`Value`] has sorted them,
+    /// unless serde_json has its `preserve_order` feature.
+    pub fn from_value(schema: impl Serialize) -> Result<Self, Error> {
+        Self::new(&serde_json::to_string(&schema).map_err(invalid)?)
+    }
+}
+
+fn invalid(why: impl fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::Config,
+        format_args!("the schema is not valid: {why}"),
+    )
+}
+
+impl Converter for RuntimeSchema {
+    type Output = Value;
+
+    fn format(&self) -> Cow<'_, str> {
+        self.prompt.as_str().into()
+    }
+
+    fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<Value>, ParseError> {
+        answer::parse(reply, self, options)
+    }
+
+    fn schema(&self) -> Option<&str> {
+        Some(&self.text)
+    }
+
+    fn inner(&self) -> Option<Inner<'_, Value>> {
+        Some(Inner(self))
+    }
+}
+
+impl Format for RuntimeSchema {
+    type Output = Value;
+
+    fn target(&self) -> Target<'_> {
+        self.rules.target()
+    }
+
+    fn decode(&self, input: Input<'_>) -> Decoded<Value> {
+        let mark = input.cx.mark();
+        let as_written = Value::decode(input).and_then(|value| self.validator.check(value, input));
+        if as_written.is_ok() || !input.is_tolerant() {
+            return as_written;
+        }
+        input.cx.rewind(mark);
+        let mended = mend::mend(input, &self.rules)?;
+        self.validator.check(mended, input)
+    }
+}
+
+impl fmt::Debug for RuntimeSchema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("RuntimeSchema").field(&self.text).finish()
+    }
+}

@@ -1,0 +1,326 @@
+//! From a schema to its tree. Each subschema is read once, however many places refer to it.
+
+use super::keywords::{Keywords, array, boolean, count};
+use super::span::{Kinds, Span, are_disjoint};
+use super::tree::{Definition, Entries, Form, Member, Type};
+use crate::dialect::{Json, Object};
+use std::collections::{HashMap, HashSet};
+
+/// Counts references too, so it also bounds the writer, which follows those that are used once.
+const MAX_DEPTH: usize = 64;
+
+/// The keywords that hold definitions.
+const SECTIONS: [&str; 2] = ["$defs", "definitions"];
+
+/// The root and the definitions that it reaches, in the order of their first use.
+pub(super) fn definitions(schema: &Json) -> Option<Vec<Definition<'_>>> {
+    let root = schema.as_object();
+    let title = root.and_then(|root| root.text("title"));
+    let mut reader = Reader {
+        targets: root.map(targets).unwrap_or_default(),
+        positions: HashMap::from([("#", 0)]),
+        definitions: Vec::new(),
+        depth: 0,
+    };
+    let name = title.filter(|title| is_name(title)).unwrap_or("Root");
+    reader.define(name, schema, Place::Root)?;
+    Some(reader.definitions)
+}
+
+/// The members of the sections, by the `$ref` that points to each.
+fn targets(root: &Object) -> HashMap<String, &(String, Json)> {
+    let mut targets = HashMap::new();
+    for section in SECTIONS {
+        let Some(all) = root.object(section) else {
+            continue;
+        };
+        for member in &all.members {
+            let segment = member.0.replace('~', "~0").replace('/', "~1");
+            targets.insert(format!("#/{section}/{segment}"), member);
+        }
+    }
+    targets
+}
+
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Root,
+    Definition,
+    Property(&'a str),
+    /// Under `propertyNames`.
+    Key,
+    Other,
+}
+
+impl Place<'_> {
+    /// Whether a title here tells the model nothing. On a property or a branch, one word may.
+    fn is_idle_title(self, title: &str) -> bool {
+        match self {
+            Self::Root | Self::Definition => is_name(title),
+            Self::Property(key) => letters(title) == letters(key),
+            Self::Key | Self::Other => false,
+        }
+    }
+}
+
+/// ASCII only, since other scripts write whole sentences with no space.
+fn is_name(title: &str) -> bool {
+    let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+    title.bytes().all(is_name_byte)
+}
+
+fn letters(text: &str) -> String {
+    text.replace([' ', '_', '-'], "").to_lowercase()
+}
+
+struct Reader<'a> {
+    targets: HashMap<String, &'a (String, Json)>,
+    /// Where each `$ref` that was met stands in `definitions`.
+    positions: HashMap<&'a str, usize>,
+    definitions: Vec<Definition<'a>>,
+    depth: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn define(&mut self, name: &'a str, schema: &'a Json, place: Place<'_>) -> Option<()> {
+        let position = self.definitions.len();
+        // Until the body is read, a reference back to it may stand for anything.
+        self.definitions.push(Definition {
+            name,
+            uses: 1,
+            body: Type::any(),
+        });
+        let body = self.schema(schema, place)?;
+        self.definitions.get_mut(position)?.body = body;
+        Some(())
+    }
+
+    fn schema(&mut self, schema: &'a Json, place: Place<'_>) -> Option<Type<'a>> {
+        if schema.is("true") {
+            return Some(Type::any());
+        }
+        if self.depth == MAX_DEPTH {
+            return None;
+        }
+        let mut keywords = Keywords::of(schema.as_object()?);
+        self.depth += 1;
+        let mut read = self.constraints(&mut keywords, place)?;
+        self.depth -= 1;
+        annotate(&mut read, &mut keywords, place);
+        keywords.are_all_taken().then_some(read)
+    }
+
+    fn schemas(&mut self, schemas: &'a [Json]) -> Option<Vec<Type<'a>>> {
+        schemas
+            .iter()
+            .map(|schema| self.schema(schema, Place::Other))
+            .collect()
+    }
+
+    fn constraints(&mut self, keywords: &mut Keywords<'a>, place: Place<'_>) -> Option<Type<'a>> {
+        let names = keywords.take_as("type", type_names);
+        let declared = match &names {
+            Some(names) => kinds_of(names)?,
+            None => Kinds::ALL,
+        };
+        let composers = ["$ref", "const", "enum", "anyOf", "oneOf", "allOf"];
+        if let Some(composer) = composers.into_iter().find(|name| keywords.has(name)) {
+            let mut read = self.composed(composer, keywords)?;
+            let kinds = read.span.kinds;
+            read.limits.extend(keywords.limits(kinds, kinds));
+            // The prompt has no intersection, so `type` must rule out nothing more.
+            return declared.covers(kinds).then_some(read);
+        }
+        let Some(names) = names else {
+            return self.untyped(keywords, place);
+        };
+        let branches: Option<Vec<_>> = names
+            .into_iter()
+            .map(|name| self.typed(name, declared, keywords))
+            .collect();
+        Type::union(branches?)
+    }
+
+    fn composed(&mut self, composer: &str, keywords: &mut Keywords<'a>) -> Option<Type<'a>> {
+        let value = keywords.take(composer)?;
+        match composer {
+            "$ref" => self.reference(value.as_str()?),
+            "const" => {
+                // Some versions of pydantic write both.
+                let repeats = |all: &Json| matches!(array(all), Some([only]) if only == value);
+                keywords.take_as("enum", |all| repeats(all).then_some(()));
+                Some(Type::literal(value))
+            }
+            "enum" => Type::union(array(value)?.iter().map(Type::literal).collect()),
+            "anyOf" => Type::union(self.schemas(array(value)?)?),
+            "oneOf" => {
+                // Where the branches exclude each other, this only says so again.
+                keywords.take("discriminator");
+                self.one_of(array(value)?)
+            }
+            _ => match array(value)? {
+                [only] => self.schema(only, Place::Other),
+                _ => None,
+            },
+        }
+    }
+
+    fn reference(&mut self, pointer: &'a str) -> Option<Type<'a>> {
+        // Once decoded, it could name another definition than it seems to.
+        if pointer.contains('%') {
+            return None;
+        }
+        let known = self.positions.get(pointer).copied();
+        let position = known.unwrap_or(self.definitions.len());
+        if known.is_some() {
+            self.definitions.get_mut(position)?.uses += 1;
+        } else {
+            let (name, schema) = self.targets.get(pointer).copied()?;
+            self.positions.insert(pointer, position);
+            self.define(name, schema, Place::Definition)?;
+        }
+        let span = self.definitions.get(position)?.body.span;
+        Some(Type::new(Form::Reference(position), span))
+    }
+
+    /// `|` means "any of", which is "one of" only if no value fits two branches.
+    fn one_of(&mut self, schemas: &'a [Json]) -> Option<Type<'a>> {
+        let branches = self.schemas(schemas)?;
+        let mut spans = Vec::new();
+        for branch in &branches {
+            match &branch.form {
+                Form::Union(inner) => spans.extend(inner.iter().map(|inner| inner.span)),
+                _ => spans.push(branch.span),
+            }
+        }
+        Type::union(branches).filter(|_| are_disjoint(&spans))
+    }
+
+    /// With no `type`, the keywords show which one the author had in mind.
+    fn untyped(&mut self, keywords: &mut Keywords<'a>, place: Place<'_>) -> Option<Type<'a>> {
+        let name = match place {
+            Place::Key => "string",
+            _ if keywords.has("properties") => "object",
+            _ if keywords.has("items") => "array",
+            _ => return Some(Type::any()),
+        };
+        let mut read = self.typed(name, Kinds::named(name)?, keywords)?;
+        // The validator still lets every other type through.
+        read.span = Span::of(Kinds::ALL);
+        Some(read)
+    }
+
+    fn typed(
+        &mut self,
+        name: &'a str,
+        declared: Kinds,
+        keywords: &mut Keywords<'a>,
+    ) -> Option<Type<'a>> {
+        let kinds = Kinds::named(name)?;
+        let mut read = match name {
+            "object" => self.object(keywords)?,
+            "array" => Type::new(self.sequence(keywords)?, Span::of(kinds)),
+            _ => Type::word(name, kinds),
+        };
+        read.limits = keywords.limits(kinds, declared);
+        Some(read)
+    }
+
+    fn sequence(&mut self, keywords: &mut Keywords<'a>) -> Option<Form<'a>> {
+        if let Some(items) = keywords.take_as("prefixItems", array) {
+            return self.tuple(items, "items", keywords);
+        }
+        let item = match keywords.take("items") {
+            // A tuple, as drafts before 2020-12 write it.
+            Some(Json::Array(items)) => return self.tuple(items, "additionalItems", keywords),
+            Some(item) => self.schema(item, Place::Other)?,
+            None => Type::any(),
+        };
+        Some(Form::List(Box::new(item)))
+    }
+
+    fn tuple(
+        &mut self,
+        items: &'a [Json],
+        rest_keyword: &str,
+        keywords: &mut Keywords<'a>,
+    ) -> Option<Form<'a>> {
+        let min = keywords.take_as("minItems", count);
+        let max = keywords.take_as("maxItems", count);
+        let allows_rest = keywords.take_as(rest_keyword, boolean);
+        let needs_all = min == Some(items.len());
+        let is_closed = max.map_or(allows_rest == Some(false), |max| max == items.len());
+        let has_fixed_length = needs_all && is_closed;
+        if !has_fixed_length {
+            return None;
+        }
+        self.schemas(items).map(Form::Tuple)
+    }
+
+    fn object(&mut self, keywords: &mut Keywords<'a>) -> Option<Type<'a>> {
+        let members = self.members(keywords)?;
+        let value = match keywords.take("additionalProperties") {
+            Some(rest) if rest.is("false") => return Some(Type::object(members, None)),
+            Some(rest) => self.schema(rest, Place::Other)?,
+            None if members.is_empty() => Type::any(),
+            // Few authors who list properties want others too.
+            None => return Some(Type::object(members, None)),
+        };
+        let key = match keywords.take("propertyNames") {
+            Some(names) if members.is_empty() => self.schema(names, Place::Key)?,
+            // It binds the listed keys too, which the prompt cannot show.
+            Some(_) => return None,
+            None => Type::word("string", Kinds::STRING),
+        };
+        let rest = Box::new(Entries { key, value });
+        Some(Type::object(members, Some(rest)))
+    }
+
+    fn members(&mut self, keywords: &mut Keywords<'a>) -> Option<Vec<Member<'a>>> {
+        let required = keywords.take_as("required", array).unwrap_or_default();
+        let required: Option<HashSet<&str>> = required.iter().map(Json::as_str).collect();
+        let mut unlisted = required?;
+        let mut members = Vec::new();
+        if let Some(properties) = keywords.take_as("properties", Json::as_object) {
+            for (key, schema) in &properties.members {
+                members.push(Member {
+                    key,
+                    required: unlisted.remove(key.as_str()),
+                    value: self.schema(schema, Place::Property(key))?,
+                });
+            }
+        }
+        unlisted.is_empty().then_some(members)
+    }
+}
+
+fn annotate<'a>(read: &mut Type<'a>, keywords: &mut Keywords<'a>, place: Place<'_>) {
+    keywords.take("$comment");
+    if matches!(place, Place::Root) {
+        for keyword in ["$schema", "$id"].into_iter().chain(SECTIONS) {
+            keywords.take(keyword);
+        }
+    }
+    let title = keywords.take_as("title", Json::as_str);
+    let title = title.filter(|title| !place.is_idle_title(title));
+    let description = keywords.take_as("description", Json::as_str);
+    let mut docs: Vec<&str> = title.into_iter().chain(description).collect();
+    docs.retain(|doc| !doc.trim_ascii().is_empty());
+    // A lone branch has brought its own.
+    docs.append(&mut read.docs);
+    read.docs = docs;
+    read.samples.extend(keywords.samples());
+}
+
+fn type_names(value: &Json) -> Option<Vec<&str>> {
+    let names = array(value).unwrap_or(std::slice::from_ref(value));
+    names.iter().map(Json::as_str).collect()
+}
+
+/// `None` if two names overlap, since only the first would get the constraints.
+fn kinds_of(names: &[&str]) -> Option<Kinds> {
+    names.iter().try_fold(Kinds::NONE, |all, name| {
+        let kinds = Kinds::named(name)?;
+        (!all.meets(kinds)).then_some(all.with(kinds))
+    })
+}

@@ -1,0 +1,126 @@
+//! All that the prompt can say about a value.
+
+use super::span::{Kinds, Mark, Span};
+use crate::dialect::Json;
+
+pub(super) struct Type<'a> {
+    pub form: Form<'a>,
+    pub span: Span<'a>,
+    pub docs: Vec<&'a str>,
+    /// Constraints, which share one pair of parentheses.
+    pub limits: Vec<String>,
+    /// The default and the examples, each in its own parentheses.
+    pub samples: Vec<String>,
+}
+
+pub(super) enum Form<'a> {
+    /// `any`, or the name of a scalar type.
+    Word(&'a str),
+    Literal(&'a Json),
+    /// A position among the definitions.
+    Reference(usize),
+    Nullable(Box<Type<'a>>),
+    Union(Vec<Type<'a>>),
+    List(Box<Type<'a>>),
+    Tuple(Vec<Type<'a>>),
+    Map(Box<Entries<'a>>),
+    Object(Vec<Member<'a>>, Option<Box<Entries<'a>>>),
+}
+
+pub(super) struct Member<'a> {
+    pub key: &'a str,
+    pub required: bool,
+    pub value: Type<'a>,
+}
+
+/// The keys that an object does not list, and their values.
+pub(super) struct Entries<'a> {
+    pub key: Type<'a>,
+    pub value: Type<'a>,
+}
+
+/// The root, or the target of a `$ref`.
+pub(super) struct Definition<'a> {
+    pub name: &'a str,
+    /// How many places name it. Being the root counts as one.
+    pub uses: usize,
+    pub body: Type<'a>,
+}
+
+impl<'a> Type<'a> {
+    pub fn new(form: Form<'a>, span: Span<'a>) -> Self {
+        Self {
+            form,
+            span,
+            docs: Vec::new(),
+            limits: Vec::new(),
+            samples: Vec::new(),
+        }
+    }
+
+    pub fn word(word: &'a str, kinds: Kinds) -> Self {
+        Self::new(Form::Word(word), Span::of(kinds))
+    }
+
+    pub fn any() -> Self {
+        Self::word("any", Kinds::ALL)
+    }
+
+    pub fn literal(value: &'a Json) -> Self {
+        Self::new(Form::Literal(value), Span::of_value(value))
+    }
+
+    /// `None` if there is no branch, since the prompt has no word for "nothing fits".
+    pub fn union(mut branches: Vec<Self>) -> Option<Self> {
+        let all_kinds = branches.iter().map(|branch| branch.span.kinds);
+        let span = Span::of(all_kinds.fold(Kinds::NONE, Kinds::with));
+        match branches.as_slice() {
+            [] | [_] => branches.pop(),
+            [_, last] if last.is_bare_null() => Some(branches.swap_remove(0).or_null()),
+            _ => Some(Self::new(Form::Union(branches), span)),
+        }
+    }
+
+    pub fn or_null(self) -> Self {
+        if matches!(self.form, Form::Nullable(_)) {
+            return self;
+        }
+        let span = Span::of(self.span.kinds.with(Kinds::NULL));
+        Self::new(Form::Nullable(Box::new(self)), span)
+    }
+
+    pub fn object(members: Vec<Member<'a>>, rest: Option<Box<Entries<'a>>>) -> Self {
+        let sole_key = match members.as_slice() {
+            [only] if only.required && rest.is_none() => Some(Mark::SoleKey(only.key)),
+            _ => None,
+        };
+        let span = match members.iter().find_map(Member::tag).or(sole_key) {
+            Some(mark) => Span::marked(Kinds::OBJECT, mark),
+            None => Span::of(Kinds::OBJECT),
+        };
+        let form = match rest {
+            Some(entries) if members.is_empty() => Form::Map(entries),
+            rest => Form::Object(members, rest),
+        };
+        Self::new(form, span)
+    }
+
+    pub fn has_notes(&self) -> bool {
+        !self.limits.is_empty() || !self.samples.is_empty()
+    }
+
+    fn is_bare_null(&self) -> bool {
+        let says_more = self.has_notes() || !self.docs.is_empty();
+        matches!(self.form, Form::Word("null")) && !says_more
+    }
+}
+
+impl<'a> Member<'a> {
+    fn tag(&self) -> Option<Mark<'a>> {
+        let key = self.key;
+        match self.value.span.mark {
+            Some(Mark::Value(value)) if self.required => Some(Mark::Tag { key, value }),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! YAML.
+
+mod comments;
+mod extent;
+mod loader;
+
+use super::converter::{Converter, Inner};
+use super::typed::type_text;
+use crate::Structured;
+use crate::answer::{self, Format};
+use crate::decode::{Decoded, Input};
+use crate::draft::{Block, Flaw, Found, Lines, Target};
+use crate::read::Document;
+use crate::report::{ParseError, Parsed, RepairKind};
+use crate::scope::ParseOptions;
+use std::borrow::Cow;
+
+typed_converter! {
+    /// YAML 1.2 into a `T`.
+    ///
+    /// Values are held to the same rules as JSON. The field's type says what a scalar is, so `no`
+    /// and `007` stay as written in a string. Aliases may add at most 16 MiB.
+    Yaml
+}
+
+impl<T: Structured> Converter for Yaml<T> {
+    type Output = T;
+
+    fn format(&self) -> Cow<'_, str> {
+        format!(
+            "Answer only with YAML of this type. Quote a string that holds `: ` or ` #`.\n{}",
+            type_text::<T>()
+        )
+        .into()
+    }
+
+    fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<T>, ParseError> {
+        answer::parse(reply, self, options)
+    }
+
+    fn inner(&self) -> Option<Inner<'_, T>> {
+        Some(Inner(self))
+    }
+}
+
+impl<T: Structured> Format for Yaml<T> {
+    type Output = T;
+
+    fn target(&self) -> Target<'_> {
+        answer::target_of(T::SHAPE)
+    }
+
+    fn decode(&self, input: Input<'_>) -> Decoded<T> {
+        T::decode(input)
+    }
+
+    fn lines(&self) -> Option<&dyn Lines> {
+        Some(self)
+    }
+}
+
+impl<T: Structured> Lines for Yaml<T> {
+    fn expected(&self) -> String {
+        "YAML and nothing else".into()
+    }
+
+    fn read(&self, block: &Block<'_>, document: &mut Document) -> Option<Found> {
+        let extent = extent::of(block)?;
+        let root = document.next_index();
+        let outcome = loader::load(block, extent.span.end, document);
+        if outcome.is_err() {
+            document.truncate(root);
+        } else if extent.may_be_remark {
+            document.slip(RepairKind::BareText, root, extent.span.clone());
+        }
+        Some(Found {
+            root,
+            span: extent.span,
+            form: extent.form,
+            flaw: outcome.err().map(Flaw::Invalid),
+        })
+    }
+}

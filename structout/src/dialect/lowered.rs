@@ -1,0 +1,93 @@
+//! A schema in a dialect, with what it takes to lift a reply back.
+
+use super::Dialect;
+use super::build::{Lowering, as_schema};
+use super::forms::Forms;
+use super::json::{Json, Reshape};
+use super::lower::lower;
+use super::{lift, limits};
+use crate::read::Document;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// A schema in the provider's own [`Dialect`].
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct OutputSchema {
+    /// At most 64 letters, digits, `_` and `-`.
+    pub name: String,
+    /// JSON text. Send it as it is, since models follow the order of its properties.
+    pub json: Arc<str>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Lowered {
+    pub schema: OutputSchema,
+    forms: Forms,
+    reshapes: BTreeSet<Reshape>,
+}
+
+impl Lowered {
+    /// `object_root` asks for an object at the root even if the dialect itself does not.
+    pub fn new(schema: &str, dialect: Dialect, object_root: bool) -> Lowering<Self> {
+        let source = as_schema(&Json::parse(schema).ok_or("the schema is not JSON")?)?;
+        let name = name_from(source.text("title").unwrap_or_default());
+        let as_object = object_root || dialect.needs_object_root();
+        let (root, reshapes) = lower(&source, dialect, as_object, &name)?;
+        limits::check(&root, dialect)?;
+        let json = root.to_string().into();
+        Ok(Self {
+            schema: OutputSchema { name, json },
+            forms: Forms::of(&root),
+            reshapes,
+        })
+    }
+
+    /// What a model that reads the format prompt, and not this schema, must also be told.
+    pub fn notes(&self) -> impl Iterator<Item = &'static str> {
+        self.reshapes.iter().filter_map(|reshape| match reshape {
+            Reshape::Wrapped => Some(r#"Wrap the answer in an object: {"value": <answer>}"#),
+            Reshape::Pairs => {
+                Some(r#"Write each map as an array of {"key": <key>, "value": <value>}"#)
+            }
+            Reshape::OtherKeys => Some(r#"Put an object's free keys in its "other_keys" array"#),
+            Reshape::Positions => {
+                Some(r#"Write each tuple as an object with the keys "0", "1" and so on"#)
+            }
+            Reshape::Boxed => {
+                Some(r#"For a field that you must write as {"value": ..}, null leaves it out"#)
+            }
+            Reshape::NullIsAbsent => None,
+        })
+    }
+
+    /// Whether a reply differs in form from what the original schema describes.
+    pub fn needs_lifting(&self) -> bool {
+        !self.reshapes.is_empty()
+    }
+
+    /// Lifts the value at `root`, and gives its new root.
+    pub fn lift(&self, document: &mut Document, source: &str, root: u32) -> u32 {
+        lift::lift(&self.forms, self.forms.root, document, source, root)
+    }
+
+    /// The same, for one item of the list that the schema describes.
+    pub fn lift_item(&self, document: &mut Document, source: &str, item: u32) -> u32 {
+        let root = self.forms.get(self.forms.root);
+        let list = root
+            .member("value")
+            .map_or(root, |content| self.forms.get(content));
+        lift::lift(&self.forms, list.item(0), document, source, item)
+    }
+}
+
+fn name_from(title: &str) -> String {
+    let is_allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let name: String = title.chars().filter(is_allowed).take(64).collect();
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        name
+    } else {
+        "answer".to_owned()
+    }
+}

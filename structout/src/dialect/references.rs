@@ -1,0 +1,85 @@
+//! The targets of a schema's references. Each becomes a top-level definition, the root too, since
+//! llama.cpp fails on `#`.
+
+use super::build::Lowering;
+use super::json::{Json, Object};
+use std::collections::{HashMap, HashSet};
+
+/// As many as a type can have.
+const MAX_DEFINITIONS: usize = 1024;
+
+pub(super) struct References<'a> {
+    source: &'a Object,
+    root_name: &'a str,
+    /// The name of each reference's definition.
+    names: HashMap<String, String>,
+    taken: HashSet<String>,
+    /// In the order in which they were met.
+    met: Vec<String>,
+}
+
+impl<'a> References<'a> {
+    pub fn new(source: &'a Object, root_name: &'a str) -> Self {
+        Self {
+            source,
+            root_name,
+            names: HashMap::new(),
+            taken: HashSet::from([identifier(root_name)]),
+            met: Vec::new(),
+        }
+    }
+
+    /// The schema that refers to the definition of `reference`.
+    pub fn refer(&mut self, reference: &str) -> Lowering {
+        if !self.names.contains_key(reference) {
+            if self.met.len() > MAX_DEFINITIONS {
+                return Err("it refers to more than 1,024 definitions".into());
+            }
+            let name = self.fresh_name(reference);
+            self.names.insert(reference.to_owned(), name);
+            self.met.push(reference.to_owned());
+        }
+        let target = format!("#/$defs/{}", self.names[reference]);
+        Ok(Object::default().with("$ref", &*target))
+    }
+
+    /// The name and the source of the definition at `position`, if there are so many.
+    pub fn definition(&self, position: usize) -> Option<(String, Lowering)> {
+        let reference = self.met.get(position)?;
+        let target = self.resolve(reference).cloned();
+        let unknown = || format!("its reference `{reference}` is not a local one");
+        Some((self.names[reference].clone(), target.ok_or_else(unknown)))
+    }
+
+    fn fresh_name(&mut self, reference: &str) -> String {
+        if reference == "#" {
+            return identifier(self.root_name);
+        }
+        let wish = identifier(reference.rsplit('/').next().unwrap_or_default());
+        let mut name = wish.clone();
+        let mut number = 1;
+        while !self.taken.insert(name.clone()) {
+            number += 1;
+            name = format!("{wish}{number}");
+        }
+        name
+    }
+
+    fn resolve(&self, reference: &str) -> Option<&'a Object> {
+        let pointer = reference.strip_prefix('#')?;
+        if pointer.is_empty() {
+            return Some(self.source);
+        }
+        let mut steps = pointer.strip_prefix('/')?.split('/');
+        let step = |parent: &'a Object, step: &str| {
+            let key = step.replace("~1", "/").replace("~0", "~");
+            parent.get(&key).and_then(Json::as_object)
+        };
+        steps.try_fold(self.source, step)
+    }
+}
+
+fn identifier(wish: &str) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+    wish.chars().map(plain).collect()
+}

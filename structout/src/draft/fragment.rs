@@ -1,0 +1,51 @@
+//! Text around a JSON value that shows it to be only a part.
+
+use crate::read::{KeyAhead, is_blank, key_ahead, starts_with_ellipsis};
+
+/// Whether a value's closer came too early, so that more of it follows.
+pub(super) fn goes_on(before: &str, after: &str, is_key: impl Fn(&KeyAhead<'_>) -> bool) -> bool {
+    let is_inside_string = after.starts_with('"') && !before.ends_with('"');
+    if is_inside_string || has_orphan_closer(after) {
+        return true;
+    }
+    let Some(rest) = after.trim_start_matches(is_blank).strip_prefix([',', '，']) else {
+        return false;
+    };
+    let rest = rest.trim_start_matches(is_blank);
+    let is_member = key_ahead(rest).is_some_and(|key| is_key(&key));
+    is_member || rest.starts_with('{') || starts_with_ellipsis(rest) || is_list_line(rest)
+}
+
+/// Whether the line above, or this line so far, reads as a member.
+pub(super) fn follows_member(before: &str) -> bool {
+    let before = before.trim_end_matches([' ', '\t']);
+    let before = before.strip_suffix('\n').unwrap_or(before);
+    let line = before.rsplit('\n').next().unwrap_or_default().trim();
+    let ends_member = line.ends_with([',', '，']) && line.contains([':', '：', '"', '}', ']']);
+    let has_value =
+        |key: KeyAhead<'_>| !key.rest.is_empty() && !key.rest.ends_with([':', '.', '!', '>']);
+    ends_member || key_ahead(line).is_some_and(has_value)
+}
+
+/// Whether `text` starts with a line of quoted items, or one cut short.
+fn is_list_line(text: &str) -> bool {
+    if !text.starts_with(['"', '\'']) {
+        return false;
+    }
+    let line = text.split(['\n', '{', '[']).next().unwrap_or_default();
+    let ends_item = line.trim_end().trim_end_matches(',').ends_with(['"', '\'']);
+    let is_cut = line.len() == text.len() && text.matches('"').count() == 1;
+    ends_item || is_cut
+}
+
+/// Whether the next bracket is a closer with data before it, as in `, "b"]` or `foo()"}`.
+fn has_orphan_closer(text: &str) -> bool {
+    let Some(at) = text.find(['{', '[', '｛', '［', '}', ']']) else {
+        return false;
+    };
+    let stretch = text[..at].trim_matches(is_blank);
+    let is_data = stretch.starts_with([',', '，'])
+        || stretch.ends_with(['"', '\''])
+        || key_ahead(stretch).is_some_and(|key| !key.bare);
+    text[at..].starts_with(['}', ']']) && stretch.len() > 1 && is_data
+}

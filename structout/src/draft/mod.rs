@@ -1,0 +1,109 @@
+//! A reply read once: cut into reasoning, prose, marks and values, with one tree for the values.
+//!
+//! Nothing here says which value is the answer.
+
+mod block;
+mod fragment;
+mod json;
+mod marks;
+mod parts;
+mod segmenter;
+mod target;
+
+pub(crate) use block::{Block, Line, Lines};
+#[cfg(feature = "yaml")]
+pub(crate) use marks::last_closing;
+pub(crate) use parts::{Flaw, Form, Found, Lead, Segment, SegmentKind, Value};
+pub(crate) use target::Target;
+
+use crate::read::{Document, Reader, Slip, Tree};
+use segmenter::Segmenter;
+use std::borrow::Cow;
+
+/// Turns the value at a node from a vendor's form into the type's own, and gives its new root.
+pub(crate) type Lift<'a> = &'a dyn Fn(&mut Document, &str, u32) -> u32;
+
+pub(crate) struct Draft<'t> {
+    pub reply: &'t str,
+    /// The reply, and after it the texts that it spells otherwise.
+    source: Cow<'t, str>,
+    pub document: Document,
+    /// All of the reply but white space and emphasis, in order.
+    pub segments: Vec<Segment>,
+    pub values: Vec<Value>,
+}
+
+impl<'t> Draft<'t> {
+    /// Cuts up the reader's text. Its values are JSON, unless `lines` gives another format.
+    pub fn read(reader: Reader<'t>, target: &Target<'_>, lines: Option<&dyn Lines>) -> Self {
+        let Segmenter {
+            reader,
+            segments,
+            values,
+            ..
+        } = Segmenter::new(reader, target, lines).run();
+        Self::new(reader, segments, values)
+    }
+
+    /// The draft of a text that the reader has read whole, as one value.
+    pub fn of_whole(reader: Reader<'t>) -> Self {
+        let span = reader.document.span(Document::ROOT);
+        let is_bracketed = reader.tree().node(Document::ROOT).is_container();
+        let value = Value {
+            root: Document::ROOT,
+            written: Document::ROOT,
+            segment: 0,
+            span: span.clone(),
+            form: if is_bracketed {
+                Form::Bracketed
+            } else {
+                Form::Scalar
+            },
+            lead: Lead::Line,
+            fence: None,
+            slips: 0..reader.document.slips.len(),
+            flaw: None,
+        };
+        let segment = Segment {
+            kind: SegmentKind::Value,
+            span,
+        };
+        Self::new(reader, vec![segment], vec![value])
+    }
+
+    fn new(reader: Reader<'t>, segments: Vec<Segment>, values: Vec<Value>) -> Self {
+        Self {
+            reply: reader.text,
+            source: reader.document.source(reader.text),
+            document: reader.document,
+            segments,
+            values,
+        }
+    }
+
+    pub fn lift(&mut self, lift: Lift<'_>) {
+        for value in &mut self.values {
+            value.root = lift(&mut self.document, &self.source, value.written);
+        }
+    }
+
+    pub fn tree(&self) -> Tree<'_> {
+        Tree::new(&self.source, &self.document)
+    }
+
+    pub fn slips(&self, value: &Value) -> &[Slip] {
+        &self.document.slips[value.slips.clone()]
+    }
+
+    pub fn text(&self, segment: &Segment) -> &'t str {
+        &self.reply[segment.span.clone()]
+    }
+
+    pub fn before(&self, value: &Value) -> &[Segment] {
+        &self.segments[..value.segment]
+    }
+
+    pub fn after(&self, value: &Value) -> &[Segment] {
+        &self.segments[value.segment + 1..]
+    }
+}

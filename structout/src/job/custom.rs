@@ -1,0 +1,84 @@
+//! A user's own converter, which reads text.
+
+use super::plan::Plan;
+use crate::answer::{self, Format, Reading};
+use crate::convert::Converter;
+use crate::decode::{Decoded, Input};
+use crate::draft::Target;
+use crate::read::NodeKind;
+use crate::report::{ParseError, Parsed};
+use crate::scope::Scope;
+
+/// It gets the reply as it is, unless that is in a vendor's form. Then it gets the lifted answer.
+pub(super) fn read<C: Converter>(
+    converter: &C,
+    reply: &str,
+    plan: &Plan,
+    scope: &Scope,
+) -> Reading<C::Output> {
+    if plan.reshaping().is_none() {
+        let mut reading = Reading::from(
+            converter
+                .parse(reply, &scope.options)
+                .map_err(of_unknown_cause),
+        );
+        if converter.schema().is_some() {
+            reading.json = answer::read(reply, &AnyJson, scope, None).json;
+        }
+        return reading;
+    }
+    let found = plan.with_lift(|lift| answer::read(reply, &AnyJson, scope, lift));
+    let (Ok(Parsed { mut repairs, .. }), Some(json)) = (found.outcome, found.json) else {
+        return converter
+            .parse(reply, &scope.options)
+            .map_err(of_unknown_cause)
+            .into();
+    };
+    let outcome = converter.parse(&json, &scope.options).map(|mut parsed| {
+        repairs.append(&mut parsed.repairs);
+        parsed.repairs = repairs;
+        parsed
+    });
+    let mut reading = Reading::from(outcome.map_err(of_unknown_cause));
+    reading.json = Some(json);
+    // Those spans are in the lifted text.
+    if let Err(error) = &mut reading.outcome {
+        for violation in &mut error.violations {
+            violation.span = None;
+        }
+    }
+    reading
+}
+
+/// A fault of the whole text may be that the model has declined.
+fn of_unknown_cause(error: ParseError) -> ParseError {
+    let is_of_whole = error
+        .violations()
+        .iter()
+        .all(|violation| violation.path().is_empty());
+    if is_of_whole {
+        error.perhaps_refusal()
+    } else {
+        error
+    }
+}
+
+struct AnyJson;
+
+impl Format for AnyJson {
+    type Output = ();
+
+    fn target(&self) -> Target<'_> {
+        Target::unknown()
+    }
+
+    fn decode(&self, input: Input<'_>) -> Decoded<()> {
+        input.require_closed()?;
+        // With no type to go by, the JSON would say `null` or quote a word where the model did not.
+        let mut nodes = input.tree().subtree(input.index).iter();
+        if nodes.any(|node| matches!(node.kind, NodeKind::Missing | NodeKind::Word)) {
+            return Err(input.mismatch("JSON"));
+        }
+        Ok(())
+    }
+}

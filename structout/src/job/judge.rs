@@ -1,0 +1,251 @@
+//! Whether a reply gives the call its value.
+
+use super::custom;
+use super::plan::Plan;
+use super::request::Job;
+use crate::answer::{self, Answer, Declined, Reading};
+use crate::chat::{Error, ErrorKind, Reply, Stop};
+use crate::convert::Converter;
+use crate::decode::is_same_value;
+use crate::report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind, excerpt};
+use crate::words::NO_ANSWER;
+
+/// The second question shows this many of the things that were dropped.
+const MAX_DOUBTS: usize = 20;
+
+pub(crate) struct Verdict<T> {
+    pub outcome: Result<Valid<T>, Rejection>,
+    /// The answer in the type's own form.
+    pub json: Option<String>,
+}
+
+pub(crate) struct Valid<T> {
+    pub value: T,
+    pub kept: Kept,
+}
+
+/// All of a valid answer but its value.
+pub(crate) struct Kept {
+    pub repairs: Vec<Repair>,
+    answer: Option<Answer>,
+}
+
+impl<T> From<Valid<T>> for Parsed<T> {
+    fn from(valid: Valid<T>) -> Self {
+        Self {
+            value: valid.value,
+            repairs: valid.kept.repairs,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Rejection {
+    /// The model can be asked again.
+    Invalid(ParseError),
+    /// It can be asked whether it meant this value, given as the reply that would confirm it.
+    Doubtful(ParseError, String),
+    /// Asking again would not help.
+    Final(Error),
+}
+
+impl Rejection {
+    pub fn violations(&self) -> &[Violation] {
+        match self {
+            Self::Invalid(error) | Self::Doubtful(error, _) => error.violations(),
+            Self::Final(_) => &[],
+        }
+    }
+}
+
+impl From<Rejection> for Error {
+    fn from(rejection: Rejection) -> Self {
+        match rejection {
+            Rejection::Invalid(error) | Rejection::Doubtful(error, _) => error.into(),
+            Rejection::Final(error) => error,
+        }
+    }
+}
+
+impl<C: Converter> Job<'_, C> {
+    pub fn judge(&self, plan: &Plan, reply: &Reply) -> Verdict<C::Output> {
+        if let Some(error) = unfinished(reply) {
+            return Verdict {
+                outcome: Err(Rejection::Final(error)),
+                json: None,
+            };
+        }
+        let Reading {
+            outcome,
+            json,
+            answer,
+        } = self.read(plan, &reply.text);
+        let is_clear = outcome
+            .as_ref()
+            .is_ok_and(|parsed| !parsed.repairs.iter().any(Repair::is_doubtful));
+        if let Some(reason) = self.reason_to_decline(reply, is_clear) {
+            return Verdict {
+                outcome: Err(Rejection::Final(refused(&reason))),
+                json: None,
+            };
+        }
+        let outcome = outcome.map_err(Rejection::Invalid).and_then(|parsed| {
+            self.hold_to_call(&parsed, reply, json.as_deref())?;
+            let Parsed { value, repairs } = parsed;
+            Ok(Valid {
+                value,
+                kept: Kept { repairs, answer },
+            })
+        });
+        Verdict { outcome, json }
+    }
+
+    /// The value of a reply that has been judged valid. No check runs again.
+    pub fn value_again(
+        &self,
+        plan: &Plan,
+        reply: &str,
+        kept: Kept,
+    ) -> Result<Parsed<C::Output>, ParseError> {
+        let value = match (self.converter.inner(), &kept.answer) {
+            (Some(inner), Some(answer)) => answer.decode(reply, inner.0, &self.scope)?,
+            _ => self.read(plan, reply).outcome?.value,
+        };
+        Ok(Valid { value, kept }.into())
+    }
+
+    fn read(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {
+        match self.converter.inner() {
+            Some(inner) => plan.with_lift(|lift| answer::read(reply, inner.0, &self.scope, lift)),
+            None => custom::read(self.converter, reply, plan, &self.scope),
+        }
+    }
+
+    /// What a call asks beyond a valid value: a sound stop, its checks, and no doubt.
+    fn hold_to_call(
+        &self,
+        parsed: &Parsed<C::Output>,
+        reply: &Reply,
+        json: Option<&str>,
+    ) -> Result<(), Rejection> {
+        if reply.stop != Stop::Done {
+            let why = "the provider reports that the reply is malformed or incomplete";
+            return Err(Rejection::Invalid(
+                Violation::worded(ViolationKind::Incomplete, why).into(),
+            ));
+        }
+        let faults = self
+            .checks
+            .iter()
+            .filter_map(|check| check(&parsed.value).err());
+        let mut error: ParseError = faults.map(|fault| Violation::new("", fault)).collect();
+        let mut doubts = parsed
+            .repairs
+            .iter()
+            .filter(|repair| repair.is_doubtful())
+            .peekable();
+        let is_in_doubt =
+            doubts.peek().is_some() && !self.scope.trusts_prose && !confirms(reply, json);
+        if is_in_doubt {
+            let shown = doubts
+                .take(MAX_DOUBTS)
+                .map(|repair| doubt(repair, &reply.text));
+            error.violations.extend(shown);
+            let answer = json.unwrap_or(&reply.text).to_owned();
+            return Err(Rejection::Doubtful(error.perhaps_refusal(), answer));
+        }
+        if error.violations.is_empty() {
+            Ok(())
+        } else {
+            Err(Rejection::Invalid(error))
+        }
+    }
+
+    /// The model's reason, if it has written the mark as a mark, and not as data.
+    fn reason_to_decline(&self, reply: &Reply, is_clear_value: bool) -> Option<String> {
+        if self.is_plain_text() {
+            return None;
+        }
+        let Declined {
+            reason,
+            is_whole_reply,
+            has_colon,
+        } = answer::declined(&reply.text, &self.scope.options)?;
+        let has_mark = |text: &str| text.contains(NO_ANSWER) || text.contains("NO ANSWER");
+        let is_in_type = has_mark(&self.converter.format());
+        let is_in_prompt = self
+            .prompt
+            .messages()
+            .iter()
+            .any(|message| has_mark(&message.text));
+        let is_ours = !is_in_type && !is_in_prompt;
+        let was_offered = reply.question.is_some();
+        let declines = match (is_clear_value, is_whole_reply) {
+            (true, true) => is_ours || (has_colon && !is_in_type),
+            (true, false) => is_ours && was_offered,
+            (false, true) => has_colon || !is_in_type,
+            (false, false) if has_colon => is_ours || was_offered,
+            (false, false) => is_ours && was_offered,
+        };
+        declines.then_some(reason)
+    }
+}
+
+fn unfinished(reply: &Reply) -> Option<Error> {
+    match reply.stop {
+        Stop::CutOff => {
+            let why =
+                "the reply was cut off at the output limit: raise `max_tokens`, or ask for less";
+            Some(Error::new(ErrorKind::CutOff, why))
+        }
+        Stop::Refused => Some(refused(reply.text.trim())),
+        Stop::Done | Stop::Malformed => None,
+    }
+}
+
+fn refused(reason: &str) -> Error {
+    if reason.is_empty() {
+        return Error::new(ErrorKind::Refused, "the model refused");
+    }
+    Error::new(
+        ErrorKind::Refused,
+        format_args!("the model refused: {}", excerpt(reason, 400)),
+    )
+}
+
+/// Whether the reply gives again the value that the model was asked about.
+fn confirms(reply: &Reply, json: Option<&str>) -> bool {
+    let asked_about = reply
+        .question
+        .as_ref()
+        .and_then(|question| question.about.as_deref());
+    match (asked_about, json) {
+        (Some(earlier), Some(json)) => is_same_value(earlier, json),
+        (Some(earlier), None) => earlier == reply.text,
+        (None, _) => false,
+    }
+}
+
+/// A doubtful repair as a violation that quotes what was dropped.
+fn doubt(repair: &Repair, reply: &str) -> Violation {
+    let (expected, found) = match repair.kind {
+        RepairKind::BareText => ("text in double quotes", "text without them"),
+        RepairKind::StrayRow => (
+            "only records, with their text in quotes",
+            "a row that may be none",
+        ),
+        RepairKind::UnknownKey => ("only the declared fields", "an unknown key"),
+        RepairKind::UnknownVariant => ("a declared value", "another"),
+        RepairKind::Comment => ("the answer alone", "a comment"),
+        _ => ("the answer alone", "other text"),
+    };
+    let quoted = repair
+        .span()
+        .and_then(|span| reply.get(span))
+        .unwrap_or_default();
+    let found = format_args!("{found}: `{}`", excerpt(quoted, 200));
+    let mut violation =
+        Violation::mismatch(ViolationKind::Doubtful, expected, found).at_path(repair.path());
+    violation.span = repair.span();
+    violation
+}

@@ -1,0 +1,11 @@
+//! Builds a call's request and judges its replies. Nothing here sends anything, waits or keeps
+//! state, so whatever carries requests to a model can drive it.
+
+mod custom;
+mod judge;
+mod plan;
+mod request;
+
+pub(crate) use judge::{Kept, Rejection, Valid};
+pub(crate) use plan::{Plan, Wish};
+pub(crate) use request::{Check, Job, Steering};

@@ -1,0 +1,140 @@
+//! How one call asks one provider.
+
+use crate::answer;
+use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
+use crate::decode::Input;
+use crate::dialect::{Dialect, Lowered};
+use crate::draft::{Lift, Target};
+use crate::read::Document;
+use crate::scope::Scope;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub mode: Mode,
+    lowered: Option<Arc<Lowered>>,
+    needs_format: bool,
+}
+
+/// The lowering that a mode needs.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Wish {
+    pub dialect: Dialect,
+    pub needs_object_root: bool,
+}
+
+impl Plan {
+    pub const PROMPT: Self = Self {
+        mode: Mode::Prompt,
+        lowered: None,
+        needs_format: true,
+    };
+
+    /// The plan for a mode, where `Auto` means the prompt. `lower` may have the schema in a cache.
+    pub fn new(
+        profile: &Profile,
+        mode: Mode,
+        schema: Option<&str>,
+        lower: impl FnOnce(&str, Wish) -> Result<Arc<Lowered>, String>,
+    ) -> Result<Self, Error> {
+        let is_offered = match mode {
+            Mode::Prompt | Mode::Auto => return Ok(Self::PROMPT),
+            Mode::Native => profile.native,
+            Mode::Tool => profile.tool,
+            Mode::Json => profile.json,
+        };
+        let unsupported = |kind, why: &str| {
+            let name = &profile.name;
+            let message = format!(
+                "`Mode::{mode:?}` cannot work on {name}: {why}. `Mode::Auto` would use the prompt"
+            );
+            Error::new(kind, message)
+        };
+        if !is_offered {
+            return Err(unsupported(
+                ErrorKind::UnsupportedMode,
+                "it has no such mode",
+            ));
+        }
+        let Some(schema) = schema else {
+            return Err(unsupported(
+                ErrorKind::UnsupportedMode,
+                "the converter has no schema",
+            ));
+        };
+        let wish = Wish {
+            dialect: if mode == Mode::Json {
+                Dialect::Full
+            } else {
+                profile.dialect
+            },
+            needs_object_root: mode != Mode::Native,
+        };
+        let lowered = lower(schema, wish).map_err(|why| {
+            let why = format!("it cannot take the schema, since {why}");
+            unsupported(ErrorKind::UnsupportedSchema, &why)
+        })?;
+        Ok(Self {
+            mode,
+            lowered: Some(lowered),
+            needs_format: mode == Mode::Json || (mode == Mode::Native && !profile.sees_schema),
+        })
+    }
+
+    pub(super) fn output(&self) -> Output {
+        match (self.mode, &self.lowered) {
+            (Mode::Native, Some(lowered)) => Output::Native(lowered.schema.clone()),
+            (Mode::Tool, Some(lowered)) => Output::Tool(lowered.schema.clone()),
+            (Mode::Json, _) => Output::Json,
+            _ => Output::Text,
+        }
+    }
+
+    /// What the prompt must say of the format.
+    pub(super) fn instructions(&self, format: &str) -> String {
+        if !self.needs_format {
+            return String::new();
+        }
+        let mut lines = vec![format];
+        for note in self.lowered.iter().flat_map(|lowered| lowered.notes()) {
+            lines.push(note);
+        }
+        // OpenAI refuses its JSON mode unless the conversation has the word.
+        if self.mode == Mode::Json && !format.contains("JSON") {
+            lines.push("Answer in JSON.");
+        }
+        lines.join("\n")
+    }
+
+    /// Whether the vendor lets the model write nothing but the value.
+    pub fn is_constrained(&self) -> bool {
+        self.mode != Mode::Prompt
+    }
+
+    /// The lowered schema, if replies to it must be lifted.
+    pub fn reshaping(&self) -> Option<&Lowered> {
+        self.lowered
+            .as_deref()
+            .filter(|lowered| lowered.needs_lifting())
+    }
+
+    pub(super) fn with_lift<R>(&self, read: impl FnOnce(Option<Lift<'_>>) -> R) -> R {
+        let Some(lowered) = self.reshaping() else {
+            return read(None);
+        };
+        read(Some(&|document: &mut Document, source: &str, root| {
+            lowered.lift(document, source, root)
+        }))
+    }
+
+    /// Calls `view` on the value that a reply to this plan has begun, and its first byte.
+    pub fn so_far<R>(
+        &self,
+        reply: &str,
+        target: Target<'_>,
+        scope: &Scope,
+        view: impl FnOnce(Input<'_>, usize) -> Option<R>,
+    ) -> Option<R> {
+        self.with_lift(|lift| answer::so_far(reply, target, scope, lift, view))
+    }
+}

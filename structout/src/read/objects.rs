@@ -1,0 +1,198 @@
+//! Objects, with or without their braces.
+
+use super::document::{NodeKind, flags};
+use super::fault::{Fault, Halt};
+use super::lexical::{is_name_char, is_quote, key_ahead, starts_with_ellipsis};
+use super::reader::{Reader, Step};
+use crate::report::RepairKind;
+
+impl Reader<'_> {
+    /// Reads members that have no opening brace.
+    pub fn braceless(&mut self) -> Step {
+        let node = self.document.next_index();
+        self.slip(RepairKind::MissingBraces, node);
+        self.container(NodeKind::Object, self.at, |reader, len| {
+            reader.members(node, len, false)
+        })
+    }
+
+    pub(super) fn members(&mut self, object: u32, len: &mut u32, braced: bool) -> Step {
+        self.skip(object)?;
+        if self.eat(b'}', object) {
+            return Ok(());
+        }
+        loop {
+            let has_bare_key = self.member(object, len)?;
+            let value_end = self.at;
+            if let Err(halt) = self.skip(object) {
+                return self.end_after_member(halt, value_end, braced);
+            }
+            let goes_on = if self.eat(b',', object) {
+                self.member_after_comma(object, braced)?
+            } else if self.eat(b'}', object) {
+                false
+            } else {
+                self.member_without_comma(object, value_end, has_bare_key, braced)?
+            };
+            if !goes_on {
+                return Ok(());
+            }
+        }
+    }
+
+    /// A fence or a tag closes members that have no braces.
+    #[cold]
+    fn end_after_member(&mut self, halt: Halt, value_end: usize, braced: bool) -> Step {
+        let is_terminated = matches!(halt, Halt::End { .. }) && self.at < self.text.len();
+        if is_terminated && !braced {
+            self.at = value_end;
+            return Ok(());
+        }
+        Err(self.tear_last_number(halt, value_end))
+    }
+
+    /// Whether another member follows the comma.
+    #[inline]
+    fn member_after_comma(&mut self, object: u32, braced: bool) -> Step<bool> {
+        let comma_end = self.at;
+        self.skip(object)?;
+        if self.byte() == b'"' {
+            return Ok(true);
+        }
+        if !braced && self.prose_begins(comma_end) {
+            self.at = comma_end;
+            return Err(Halt::CUT);
+        }
+        while self.stray(b',', object) {
+            self.skip(object)?;
+        }
+        Ok(!self.stray(b'}', object))
+    }
+
+    /// Reads a key and its value, and says whether the key had no quotes.
+    #[inline]
+    fn member(&mut self, object: u32, len: &mut u32) -> Step<bool> {
+        let key = self.document.next_index();
+        let is_bare = match self.key_and_colon(object) {
+            Ok(is_bare) => is_bare,
+            Err(halt) => {
+                self.document.truncate(key);
+                return Err(torn(halt));
+            }
+        };
+        *len += 1;
+        let outcome = match self.skip(object) {
+            Err(halt) => Err(torn(halt)),
+            Ok(()) if matches!(self.byte(), b',' | b'}') => Ok(()),
+            Ok(()) => self.value(is_bare),
+        };
+        let lacks_value = self.document.next_index() == key + 1;
+        if lacks_value {
+            self.slip(RepairKind::MissingValue, key + 1);
+            self.document.push(NodeKind::Missing, 0, self.at, self.at);
+        }
+        outcome.map(|()| is_bare)
+    }
+
+    #[inline(always)]
+    fn key_and_colon(&mut self, object: u32) -> Step<bool> {
+        if self.plain_key_and_colon() {
+            return Ok(false);
+        }
+        let is_bare = self.other_key()?;
+        if self.byte() != b':' {
+            self.skip(object)?;
+        }
+        if !self.eat(b':', object) {
+            return Err(self.unexpected(Fault::Colon));
+        }
+        Ok(is_bare)
+    }
+
+    #[cold]
+    fn other_key(&mut self) -> Step<bool> {
+        let rest = self.rest();
+        if rest.starts_with(is_quote) {
+            self.any_string(flags::KEY)?;
+            return Ok(false);
+        }
+        if !rest.starts_with(is_name_char) || self.splits_number() {
+            return Err(self.unexpected(Fault::Key));
+        }
+        let len = rest
+            .find(|c| !is_name_char(c) && c != ' ')
+            .unwrap_or(rest.len());
+        let end = self.at + rest[..len].trim_end().len();
+        self.slip(RepairKind::BareKey, self.document.next_index());
+        self.document
+            .push(NodeKind::String, flags::KEY, self.at, end);
+        self.at = end;
+        Ok(true)
+    }
+
+    /// Whether another member follows although no comma does.
+    #[cold]
+    fn member_without_comma(
+        &mut self,
+        object: u32,
+        value_end: usize,
+        after_bare_key: bool,
+        braced: bool,
+    ) -> Step<bool> {
+        if self.key_follows(value_end, after_bare_key, braced) {
+            self.slip(RepairKind::MissingComma, object);
+            return Ok(true);
+        }
+        if self.guesses && self.byte() == b']' {
+            self.slip(RepairKind::MissingCloser, object);
+            return Ok(false);
+        }
+        let is_new_paragraph = self.prose_begins(value_end);
+        let is_new_line = self.text[value_end..self.at].contains('\n');
+        let may_end = if braced {
+            is_new_paragraph
+        } else {
+            is_new_line
+        };
+        if !may_end || starts_with_ellipsis(self.rest()) {
+            return Err(self.unexpected(Fault::AfterMember));
+        }
+        self.at = value_end;
+        // A new paragraph ends quoted members. Otherwise nothing shows that they were complete.
+        let is_complete = !braced && !after_bare_key && is_new_paragraph;
+        if is_complete {
+            Ok(false)
+        } else {
+            Err(Halt::CUT)
+        }
+    }
+
+    fn key_follows(&self, value_end: usize, after_bare_key: bool, braced: bool) -> bool {
+        let gap = &self.text[value_end..self.at];
+        let is_new_line = gap.contains('\n');
+        match key_ahead(self.rest()) {
+            Some(key) if key.bare => (after_bare_key && !gap.is_empty()) || (braced && is_new_line),
+            Some(_) => true,
+            // The key may be cut short, or have spaces in it.
+            None if braced => is_new_line && self.byte() != b']' && !self.prose_begins(value_end),
+            None => self.rest().strip_prefix('"').is_some_and(|key| {
+                let end = key.find(['"', '\n']);
+                end.is_none_or(|end| end + 1 == key.len())
+            }),
+        }
+    }
+
+    /// Whether a blank line since byte `from` leads to words that are no key.
+    fn prose_begins(&self, from: usize) -> bool {
+        let has_blank_line = self.text[from..self.at].matches('\n').count() > 1;
+        let starts_word = self.rest().starts_with(char::is_alphabetic);
+        has_blank_line && starts_word && key_ahead(self.rest()).is_none()
+    }
+}
+
+fn torn(halt: Halt) -> Halt {
+    match halt {
+        Halt::End { .. } => Halt::TORN,
+        Halt::Fault(_) => halt,
+    }
+}

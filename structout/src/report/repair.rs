@@ -1,0 +1,165 @@
+//! What was forgiven in a reply.
+
+use super::text::Span;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::ops::Range;
+
+/// A value, and what had to be forgiven to read it.
+///
+/// A converter of your own makes one with `value.into()`, or from another with [`map`](Self::map).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Parsed<T> {
+    /// The validated value.
+    pub value: T,
+    /// Empty if the text was exactly right.
+    pub repairs: Vec<Repair>,
+}
+
+impl<T> Parsed<T> {
+    /// Converts the value and keeps the repairs, so that a call still sees the doubtful ones.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Parsed<U> {
+        Parsed {
+            value: convert(self.value),
+            repairs: self.repairs,
+        }
+    }
+}
+
+impl<T> From<T> for Parsed<T> {
+    fn from(value: T) -> Self {
+        Self {
+            value,
+            repairs: Vec::new(),
+        }
+    }
+}
+
+/// One thing that was forgiven.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repair {
+    pub(crate) kind: RepairKind,
+    pub(crate) path: String,
+    pub(crate) span: Option<Span>,
+}
+
+impl Repair {
+    pub(crate) fn of_whole(kind: RepairKind, span: Option<Span>) -> Self {
+        Self {
+            kind,
+            path: String::new(),
+            span,
+        }
+    }
+
+    /// What was forgiven.
+    pub fn kind(&self) -> RepairKind {
+        self.kind
+    }
+
+    /// The value that it was in, as a JSON Pointer.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The bytes of the reply that it is about, such as the prose that was left out.
+    pub fn span(&self) -> Option<Range<usize>> {
+        self.span.clone()
+    }
+
+    /// Whether its kind [is doubtful](RepairKind::is_doubtful).
+    pub fn is_doubtful(&self) -> bool {
+        self.kind.is_doubtful()
+    }
+}
+
+impl fmt::Display for Repair {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.path.is_empty() {
+            write!(f, "{}: ", self.path)?;
+        }
+        self.kind.fmt(f)
+    }
+}
+
+macro_rules! repair_kinds {
+    ($($name:ident = $what:literal,)*) => {
+        /// What a [`Repair`] forgave.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        #[non_exhaustive]
+        pub enum RepairKind {
+            $(#[doc = concat!("The text had ", $what, ".")] $name,)*
+        }
+
+        impl fmt::Display for RepairKind {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self {
+                    $(Self::$name => $what,)*
+                })
+            }
+        }
+    };
+}
+
+repair_kinds! {
+    SurroundingText = "text around the answer",
+    Framing = "a code fence, a tag or a plain opening",
+    Reasoning = "a block of reasoning",
+    RepeatedAnswer = "the same answer twice",
+    OtherValue = "another value, which was left out",
+    Wrapper = "a needless wrapper",
+    MissingList = "objects without the brackets of a list",
+    MissingBraces = "no outer braces",
+    MissingCloser = "a missing closing bracket",
+    UnfinishedValue = "a string, number or word that may be cut short",
+    MissingValue = "a key without a value",
+    MissingComma = "a missing comma",
+    StrayComma = "a stray comma",
+    Comment = "a comment",
+    Punctuation = "punctuation or white space outside ASCII",
+    Quotes = "quotes of another kind",
+    InnerQuotes = "an unescaped quote inside a string",
+    Escape = "an escape that JSON does not have",
+    ControlCharacter = "a raw line break or control character inside a string",
+    BareKey = "a key without quotes",
+    BareValue = "a value without quotes",
+    BareText = "text without quotes, which may be a remark",
+    StrayRow = "a row that may be no record",
+    Literal = "another spelling of true, false or null",
+    EmbeddedJson = "JSON inside a string",
+    Name = "another spelling of a key or variant",
+    Alias = "an alias of a key or variant",
+    UnknownVariant = "an unknown variant, read as the `other` variant",
+    Scalar = "a number, boolean or string in another spelling",
+    NullAsDefault = "null for a field that has a default",
+    UnknownKey = "an unknown key, which was left out",
+    DuplicateKey = "a key twice with the same value",
+}
+
+impl RepairKind {
+    /// Whether the repair drops something that the model wrote, or takes for data what may be a
+    /// remark. `parse` then gives the value, and a call asks again.
+    pub fn is_doubtful(self) -> bool {
+        matches!(
+            self,
+            Self::SurroundingText
+                | Self::OtherValue
+                | Self::Comment
+                | Self::BareText
+                | Self::StrayRow
+                | Self::UnknownVariant
+                | Self::UnknownKey
+        )
+    }
+
+    /// Whether the result may lack something that the writer said or was about to say.
+    pub fn may_hide_loss(self) -> bool {
+        let may_be_cut = matches!(
+            self,
+            Self::MissingCloser | Self::UnfinishedValue | Self::MissingValue
+        );
+        may_be_cut || self.is_doubtful()
+    }
+}

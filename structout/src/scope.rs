@@ -1,0 +1,104 @@
+//! What one call knows while it reads a reply.
+
+use crate::report::{ParseError, ViolationKind};
+
+/// How strictly, and within which limits, a reply is parsed.
+///
+/// ```
+/// use structout::{ParseOptions, RepairKind, Structured};
+///
+/// let parsed = Vec::<u8>::parse_with("[1, 2,]", &ParseOptions::new().max_bytes(1024))?;
+/// assert_eq!(parsed.value, [1, 2]);
+/// assert_eq!(parsed.repairs[0].kind(), RepairKind::StrayComma);
+/// # Ok::<(), structout::ParseError>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub struct ParseOptions {
+    strict: bool,
+    max_bytes: usize,
+    pub(crate) max_depth: usize,
+}
+
+impl Default for ParseOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl ParseOptions {
+    /// Tolerant, for up to 32 MiB and 256 levels.
+    pub const fn new() -> Self {
+        Self {
+            strict: false,
+            max_bytes: 32 << 20,
+            max_depth: 256,
+        }
+    }
+
+    /// Refuses whatever would need a repair.
+    pub const fn strict(self, strict: bool) -> Self {
+        Self { strict, ..self }
+    }
+
+    /// Refuses a longer text. The most is 1 GiB.
+    pub const fn max_bytes(self, bytes: usize) -> Self {
+        const MOST: usize = 1 << 30;
+        let max_bytes = if bytes < MOST { bytes } else { MOST };
+        Self { max_bytes, ..self }
+    }
+
+    /// Refuses deeper nesting. Each level takes stack, so thousands need a thread with more of it.
+    pub const fn max_depth(self, levels: usize) -> Self {
+        Self {
+            max_depth: levels,
+            ..self
+        }
+    }
+
+    /// Whether repairs are refused.
+    pub const fn is_strict(&self) -> bool {
+        self.strict
+    }
+
+    pub(crate) fn admit(&self, text: &str) -> Result<(), ParseError> {
+        if text.len() <= self.max_bytes {
+            return Ok(());
+        }
+        let expected = format_args!("at most {} bytes", self.max_bytes);
+        Err(ParseError::mismatch(
+            ViolationKind::Limit,
+            expected,
+            text.len(),
+        ))
+    }
+}
+
+/// The context of one reading. Every decoder can reach it through its input.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Scope {
+    pub options: ParseOptions,
+    /// Whether a doubtful reading is taken as it is.
+    pub trusts_prose: bool,
+    pub detail: Detail,
+}
+
+/// What the caller wants beside the value. Each step costs time, so none is worked out unasked.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Detail {
+    Value,
+    Repairs,
+    /// Also the answer as JSON in the type's own form.
+    Answer,
+}
+
+impl Scope {
+    /// The scope of a `parse`, which has nobody to ask about a doubt.
+    pub fn of_parse(options: &ParseOptions, detail: Detail) -> Self {
+        Self {
+            options: *options,
+            trusts_prose: true,
+            detail,
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! Every list of words that reading a reply depends on.
+//!
+//! The *closed* lists admit something, and only if all of it is listed, so an unknown word costs a
+//! second question and never gives a wrong value. The [`cues`] make `parse` refuse sooner. No call
+//! is safe because of a cue.
+
+/// What a model writes, before its reason, when it has no answer.
+pub(crate) const NO_ANSWER: &str = "NO_ANSWER";
+
+/// Keys, tags and labels that say nothing but "here it is".
+const WRAPPERS: &[&str] = &[
+    "answer",
+    "answers",
+    "data",
+    "final answer",
+    "items",
+    "json",
+    "list",
+    "output",
+    "properties",
+    "records",
+    "response",
+    "result",
+    "results",
+    "rows",
+    "value",
+    "values",
+];
+
+/// With the wrappers, all that an opening such as "Sure! Here is the JSON:" may be made of.
+const OPENING: &[&str] = &[
+    "sure",
+    "certainly",
+    "of course",
+    "okay",
+    "ok",
+    "here is",
+    "here s",
+    "here are",
+    "here it is",
+    "here they are",
+    "here you go",
+    "here you are",
+    "below is",
+    "the",
+    "your",
+    "final",
+    "corrected",
+    "extracted",
+    "requested",
+    "information",
+    "object",
+    "array",
+    "table",
+    "csv",
+    "yaml",
+    "is",
+    "are",
+    "in json format",
+    "in csv format",
+    "in yaml format",
+    "as json",
+    "as requested",
+    "you asked for",
+    "that you asked for",
+    "you requested",
+];
+
+/// With the wrappers, all that the name of a tag or special token around an answer may be made of.
+const TAG: &[&str] = &[
+    "begin",
+    "start",
+    "end",
+    "of",
+    "im",
+    "eot",
+    "eos",
+    "eom",
+    "id",
+    "s",
+    "turn",
+    "text",
+    "sentence",
+    "endoftext",
+    "return",
+    "message",
+    "final",
+    "solution",
+    "box",
+    "tool",
+    "call",
+    "csv",
+    "yaml",
+];
+
+/// A tag or token whose name has one of these words marks reasoning.
+const REASONING: &[&str] = &[
+    "think",
+    "thinking",
+    "thought",
+    "thoughts",
+    "reason",
+    "reasoning",
+    "analysis",
+    "reflection",
+    "scratchpad",
+    "monologue",
+];
+
+/// The languages of a code fence that holds data or text.
+const DATA_LANGUAGES: &[&str] = &[
+    "json",
+    "jsonc",
+    "json5",
+    "jsonl",
+    "ndjson",
+    "yaml",
+    "yml",
+    "csv",
+    "text",
+    "txt",
+    "plaintext",
+    "markdown",
+    "md",
+];
+
+/// The languages in which a value can be written as JSON, or nearly.
+const CODE_LANGUAGES: &[&str] = &["javascript", "js", "typescript", "ts", "python", "py"];
+
+const DECLARATIONS: &[&str] = &["const", "let", "var", "export"];
+
+/// The word that a list's last item may follow.
+pub(crate) const CONJUNCTION: &str = "and ";
+
+/// Words that keep their full stop at the end of a list.
+const ABBREVIATIONS: &[&str] = &["Inc", "Ltd", "Co", "Corp", "Jr", "Sr", "Bros"];
+
+pub(crate) fn is_wrapper(key: &str) -> bool {
+    let letters = || key.chars().filter(|c| !matches!(c, ' ' | '_' | '-'));
+    let is_it = |wrapper: &&str| {
+        let wanted = wrapper.chars().filter(|c| *c != ' ');
+        letters().map(|c| c.to_ascii_lowercase()).eq(wanted)
+    };
+    WRAPPERS.iter().any(is_it)
+}
+
+/// Whether all of `prose` is a listed opening. `is_name` knows the name of what is asked for.
+pub(crate) fn is_opening(prose: &str, is_name: &dyn Fn(&str) -> bool) -> bool {
+    const MAX_BYTES: usize = 200;
+    let is_plain = |c: char| c.is_alphanumeric() || " \t,.!:：'’\"*#`_".contains(c);
+    if prose.len() > MAX_BYTES || !prose.chars().all(is_plain) || prose.contains("..") {
+        return false;
+    }
+    is_made_of(prose, OPENING, is_name)
+}
+
+/// Whether a tag's name is a listed one.
+pub(crate) fn is_answer_tag(name: &str, is_name: &dyn Fn(&str) -> bool) -> bool {
+    is_name(name) || is_made_of(name, TAG, is_name)
+}
+
+/// The word by which a tag's name marks reasoning.
+pub(crate) fn reasoning_word(name: &str) -> Option<&str> {
+    words(name).find(|word| is_among(word, REASONING))
+}
+
+/// Whether a special token's name says that something ends.
+pub(crate) fn names_end(name: &str) -> bool {
+    words(name).any(|word| word.eq_ignore_ascii_case("end"))
+}
+
+pub(crate) fn is_data_language(language: &str) -> bool {
+    is_among(language, DATA_LANGUAGES)
+}
+
+pub(crate) fn is_listed_language(language: &str) -> bool {
+    language.is_empty() || is_data_language(language) || is_among(language, CODE_LANGUAGES)
+}
+
+pub(crate) fn is_declaration(word: &str) -> bool {
+    DECLARATIONS.contains(&word)
+}
+
+pub(crate) fn is_abbreviation(word: &str) -> bool {
+    ABBREVIATIONS.contains(&word)
+}
+
+/// Signs that a value is not the answer, which only `parse` relies on.
+pub(crate) mod cues {
+    use super::{after_phrase, is_among, words};
+
+    /// At the start of a sentence after the value.
+    const RETRACTIONS: &[&str] = &[
+        "wait",
+        "actually",
+        "correction",
+        "oops",
+        "sorry",
+        "hmm",
+        "scratch that",
+        "on second thought",
+        "that is wrong",
+        "that s wrong",
+        "that is not right",
+    ];
+
+    /// In the line that introduces the value.
+    const DISCLAIMERS: &[&str] = &[
+        "an example",
+        "a template",
+        "hypothetical",
+        "fictional",
+        "would look like",
+        "can answer like",
+        "will respond",
+        "will answer",
+    ];
+
+    /// In a comment after the last item or member.
+    const OMISSIONS: &[&str] = &["etc", "omitted", "truncated", "remaining", "and so on"];
+
+    /// Unquoted, where a value belongs.
+    const TYPE_NAMES: &[&str] = &[
+        "any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str",
+        "string",
+    ];
+    const NON_VALUES: &[&str] = &[
+        "none",
+        "unknown",
+        "undefined",
+        "nan",
+        "infinity",
+        "nil",
+        "n/a",
+    ];
+
+    pub(crate) fn retracts(prose: &str) -> bool {
+        let opens = |sentence| {
+            let is_it = |phrase: &&str| after_phrase(words(sentence), phrase).is_some();
+            RETRACTIONS.iter().any(is_it)
+        };
+        prose.split(['.', '!', '?']).any(opens)
+    }
+
+    pub(crate) fn disclaims(introduction: &str) -> bool {
+        let last_word = words(introduction).next_back().unwrap_or_default();
+        is_among(last_word, &["example", "error"]) || has_phrase(introduction, DISCLAIMERS)
+    }
+
+    pub(crate) fn tells_of_omission(comment: &str) -> bool {
+        let counts_more = words(comment)
+            .zip(words(comment).skip(1))
+            .any(|(count, next)| count.parse::<u32>().is_ok() && next == "more");
+        counts_more || has_phrase(comment, OMISSIONS)
+    }
+
+    pub(crate) fn is_type_name(word: &str) -> bool {
+        is_among(word, TYPE_NAMES)
+    }
+
+    pub(crate) fn is_non_value(word: &str) -> bool {
+        is_among(word, NON_VALUES)
+    }
+
+    fn has_phrase(text: &str, phrases: &[&str]) -> bool {
+        let mut rest = words(text);
+        while let Some(word) = rest.clone().next() {
+            let may_be =
+                |phrase: &&&str| phrase.as_bytes()[0] == word.as_bytes()[0].to_ascii_lowercase();
+            let is_here = |phrase: &&str| after_phrase(rest.clone(), phrase).is_some();
+            if phrases.iter().filter(may_be).any(is_here) {
+                return true;
+            }
+            rest.next();
+        }
+        false
+    }
+}
+
+fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> + Clone {
+    text.split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+}
+
+fn is_among(word: &str, list: &[&str]) -> bool {
+    list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
+}
+
+/// The words that follow `phrase`, if they start with it.
+fn after_phrase<'t, I: Iterator<Item = &'t str>>(mut words: I, phrase: &str) -> Option<I> {
+    for wanted in phrase.split(' ') {
+        if !words.next()?.eq_ignore_ascii_case(wanted) {
+            return None;
+        }
+    }
+    Some(words)
+}
+
+/// Whether `text` is nothing but phrases of the list, wrappers and names.
+fn is_made_of(text: &str, phrases: &[&str], is_name: &dyn Fn(&str) -> bool) -> bool {
+    let mut rest = words(text);
+    while let Some(word) = rest.clone().next() {
+        let first = word.as_bytes()[0].to_ascii_lowercase();
+        let listed = phrases.iter().chain(WRAPPERS);
+        let longest = listed
+            .filter(|phrase| phrase.as_bytes()[0] == first)
+            .filter_map(|phrase| Some((phrase.len(), after_phrase(rest.clone(), phrase)?)))
+            .max_by_key(|(len, _)| *len);
+        match longest {
+            Some((_, after)) => rest = after,
+            None if is_name(word) => _ = rest.next(),
+            None => return false,
+        }
+    }
+    true
+}
