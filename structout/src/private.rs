@@ -2,6 +2,9 @@
 
 pub use crate::decode::{Fields, Input, Invalid, LazyPattern};
 pub use crate::dialect::unfit;
+pub use crate::partial_bounds::{
+    CloneOnUse, SerializeOnUse, Written, clone_field, recursive, written_field,
+};
 pub use crate::partial_form::write_partial;
 pub use crate::render::drift;
 pub use crate::shape::{
@@ -76,46 +79,6 @@ pub struct Hidden;
 impl Hidden {
     pub fn debug(&self) -> &'static dyn Debug {
         &..
-    }
-}
-
-/// A field through which a partial type holds itself. A bound on it would be a cycle, so the impl
-/// is bounded by the rest of the field's type. Where that fails, the body must still compile.
-pub struct Recursive<'a, T>(Unreachable<'a, T>);
-
-pub struct Unreachable<'a, T>(&'a T);
-
-pub fn recursive<T>(field: &T) -> Recursive<'_, T> {
-    Recursive(Unreachable(field))
-}
-
-impl<T: Clone> Recursive<'_, T> {
-    pub fn cloned(&self) -> T {
-        self.0.0.clone()
-    }
-}
-
-impl<'a, T: Serialize> Recursive<'a, T> {
-    pub fn serializable(&self) -> &'a T {
-        self.0.0
-    }
-}
-
-impl<'a, T> core::ops::Deref for Recursive<'a, T> {
-    type Target = Unreachable<'a, T>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl<T> Unreachable<'_, T> {
-    pub fn cloned(&self) -> T {
-        unreachable!("the bounds of `Clone` do not hold")
-    }
-
-    pub fn serializable(&self) -> &'static Option<()> {
-        unreachable!("the bounds of `Serialize` do not hold")
     }
 }
 

@@ -104,7 +104,8 @@ fn value_in<T: Structured>(reply: &str, options: &ParseOptions) -> Result<T, Par
 /// What a stream has shown of a `T` so far. It is not validated.
 ///
 /// It is `Clone` and `Serialize` wherever the types in the last row are. It serializes in the form
-/// of the wire, without the fields that have not been seen.
+/// of the wire, without the fields that have not been seen. A type may hold itself, but the
+/// partials of two types that hold each other are neither.
 ///
 /// | `T` | `Partial<T>` |
 /// | --- | --- |

@@ -5,8 +5,7 @@ use super::{Emitter, local};
 use crate::generics;
 use crate::model::Body;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use std::collections::BTreeSet;
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::{Generics, Ident, Member, Type, parse_quote};
 
@@ -41,12 +40,10 @@ impl Emitter<'_> {
         let serialize = self.for_each_form(forms, |position, form| self.serialize(position, form));
 
         let debug_head = head(name, &quote!(Debug), &self.debug_bounds());
-        let clone_head = head(name, &quote!(Clone), &self.field_bounds(&quote!(Clone)));
-        let serialize_head = head(
-            name,
-            &quote!(Serialize),
-            &self.field_bounds(&quote!(Serialize)),
-        );
+        let clone_bounds = self.field_bounds(&quote!(Clone), &quote!(CloneOnUse));
+        let clone_head = head(name, &quote!(Clone), &clone_bounds);
+        let serialize_bounds = self.field_bounds(&quote!(Serialize), &quote!(SerializeOnUse));
+        let serialize_head = head(name, &quote!(Serialize), &serialize_bounds);
         quote! {
             #debug_head {
                 fn fmt(&self, #formatter: &mut __structout::Formatter<'_>) -> __structout::FmtResult {
@@ -99,32 +96,37 @@ impl Emitter<'_> {
         generics
     }
 
-    fn field_bounds(&self, name: &TokenStream) -> Generics {
-        let input = self.model.input;
-        let mut bounded = Vec::new();
-        for ty in self.model.wire_types() {
-            if !generics::holds_itself(ty, input) {
-                bounded.push(self.item_of(ty, "Partial"));
+    /// The place of a field's type among the bounds. Fields of one type share a bound.
+    fn bound_number(&self, ty: &Type) -> usize {
+        let types = self.model.wire_types();
+        let first = types
+            .iter()
+            .position(|other| generics::same_tokens(other, ty));
+        first.unwrap_or_default()
+    }
+
+    fn field_bounds(&self, name: &TokenStream, on_use: &TokenStream) -> Generics {
+        let mut generics = self.generics.clone();
+        let predicates = &mut generics.make_where_clause().predicates;
+        for (number, ty) in self.model.wire_types().into_iter().enumerate() {
+            if self.bound_number(ty) != number {
                 continue;
             }
-            let rest = generics::with_stand_in(ty, input, &parse_quote!(()));
-            bounded.push(self.item_of(&rest, "Partial"));
-            // A bound on a container says nothing of its parts, which the field itself needs.
-            let is_part = |param: &Type| generics::mentions_type(&rest, param);
-            for param in generics::read_params(self.model)
-                .into_iter()
-                .filter(is_part)
-            {
-                bounded.push(self.item_of(&param, "Partial"));
-                bounded.push(param.into_token_stream());
+            let rest = generics::with_stand_in(ty, self.model.input, &parse_quote!(()));
+            let partial = self.item_of(&rest, "Partial");
+            let bound = quote!(__structout::#on_use<'__any, #number>);
+            predicates.push(parse_quote!(for<'__any> #partial: #bound));
+            if !generics::holds_itself(ty, self.model.input) {
+                continue;
             }
-        }
-        let mut generics = self.generics.clone();
-        let mut seen = BTreeSet::new();
-        for ty in bounded.into_iter().filter(|ty| seen.insert(ty.to_string())) {
-            // With a binder, a bound that cannot hold is no error until the trait is used.
-            let bound = parse_quote!(for<'__any> #ty: __structout::#name);
-            generics.make_where_clause().predicates.push(bound);
+            // This field is used through the trait itself, so its generic parts need that.
+            let mut parts = generics::read_params(self.model);
+            parts.retain(|param| generics::mentions_type(&rest, param));
+            for param in &parts {
+                let partial = self.item_of(param, "Partial");
+                predicates.push(parse_quote!(#partial: __structout::#name));
+                predicates.push(parse_quote!(#param: __structout::#name));
+            }
         }
         generics
     }
@@ -137,10 +139,13 @@ impl Emitter<'_> {
             .enumerate()
             .map(|(position, (member, ty))| {
                 let value = local(position);
+                let number = self.bound_number(ty);
                 if generics::holds_itself(ty, self.model.input) {
                     quote!(#member: __structout::recursive(#value).cloned())
+                } else if form.is_transparent {
+                    quote!(#member: __structout::CloneOnUse::<#number>::cloned(#value))
                 } else {
-                    quote!(#member: __structout::Clone::clone(#value))
+                    quote!(#member: __structout::clone_field::<_, #number>(#value))
                 }
             });
         let marker = form.marker.iter();
@@ -151,10 +156,13 @@ impl Emitter<'_> {
         let serializer = local("serializer");
         let value_of = |(position, (_, ty)): (usize, &(Member, &Type))| {
             let value = local(position);
+            let number = self.bound_number(ty);
             if generics::holds_itself(ty, self.model.input) {
                 quote!(__structout::recursive(#value).serializable())
+            } else if form.is_transparent {
+                quote!(&__structout::Written::<_, #number>(#value))
             } else {
-                value.into_token_stream()
+                quote!(&__structout::written_field::<_, #number>(#value))
             }
         };
         let values: Vec<_> = form.fields.iter().enumerate().map(value_of).collect();
