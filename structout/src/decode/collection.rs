@@ -9,6 +9,9 @@ use crate::shape::{Rules, Shape};
 use std::collections::HashSet;
 use std::collections::hash_map::{Entry, HashMap};
 
+/// A long list of wrong items must not reserve room for as many right ones.
+const MAX_RESERVED_BYTES: usize = 16 << 20;
+
 impl<'a> Input<'a> {
     /// Whether an `Option` of `inner` is `None` here. A flattened one is if none of its keys is there.
     #[inline]
@@ -20,15 +23,13 @@ impl<'a> Input<'a> {
             }
             return is_none;
         };
-        let spelling = if self.is_tolerant() {
-            Spelling::Loose
-        } else {
-            Spelling::Exact
-        };
+        let spelling = Spelling::allowed(self.is_tolerant());
         let is_inner = |&key: &u32| declares(inner, &self.tree().text(key), spelling);
-        let is_none = !takes_any_key(inner) && !view.unclaimed.borrow().iter().any(is_inner);
-        view.lacks_field.update(|lacks| lacks || is_none);
-        is_none
+        let is_present = takes_any_key(inner) || view.unclaimed.borrow().iter().any(is_inner);
+        if !is_present {
+            view.lacks_field.set(true);
+        }
+        !is_present
     }
 
     pub(crate) fn unit(self) -> Decoded<()> {
@@ -58,7 +59,8 @@ impl<'a> Input<'a> {
         with_capacity: fn(usize) -> C,
         add: impl Fn(&mut C, T) -> bool + Copy,
     ) -> Decoded<C> {
-        let (node, rules) = (self.node(), Rules::or_none(self.rules));
+        let node = self.node();
+        let rules = Rules::or_none(self.rules);
         let is_lone_item = node.kind == NodeKind::Object
             && node.len() > 0
             && self.is_tolerant()
@@ -73,23 +75,24 @@ impl<'a> Input<'a> {
         let mut outcome = self
             .require_closed()
             .and_then(|()| self.len_obeys(len, rules, "item"));
-        // A long list of wrong items must not reserve room for as many right ones.
-        let mut list = with_capacity(len.min((16 << 20) / size_of::<T>().max(1)));
+        let max_reserved = MAX_RESERVED_BYTES / size_of::<T>().max(1);
+        let mut list = with_capacity(len.min(max_reserved));
         let mut has_repeat = false;
         let mut take = |index| {
             let input = self.at(index, rules.items);
-            match decode(input).map(|value| add(&mut list, value)) {
-                Ok(true) => {}
-                Ok(false) => (outcome, has_repeat) = (Err(input.repeated_item()), true),
+            match decode(input) {
+                Ok(value) => {
+                    let is_new = add(&mut list, value);
+                    if !is_new {
+                        outcome = Err(input.repeated_item());
+                        has_repeat = true;
+                    }
+                }
                 Err(invalid) => outcome = Err(invalid),
             }
         };
         if is_lone_item {
-            self.repaired(RepairKind::MissingList, Edit::IntoList);
-            // Any object passes for a map, and so does a note that there is no list.
-            if takes_any_key(item) {
-                self.repaired(RepairKind::StrayRow, Edit::None);
-            }
+            self.note_missing_list(item);
             take(self.index);
         } else {
             self.tree().children(self.index).for_each(take);
@@ -98,6 +101,14 @@ impl<'a> Input<'a> {
             }
         }
         outcome.map(|()| list)
+    }
+
+    fn note_missing_list(self, item: &'static Shape) {
+        self.repaired(RepairKind::MissingList, Edit::IntoList);
+        // Any object passes for a map, and so does a note that there is no list.
+        if takes_any_key(item) {
+            self.repaired(RepairKind::StrayRow, Edit::None);
+        }
     }
 
     fn repeated_item(self) -> Invalid {
@@ -111,12 +122,13 @@ impl<'a> Input<'a> {
     fn require_distinct(self, mark: Mark) -> Decoded<()> {
         let normalizer = self.cx.normalizer(mark);
         let mut seen = HashSet::new();
-        let repeats = self
-            .tree()
-            .children(self.index)
-            .filter(|item| !seen.insert(normalizer.json(*item, Style::Canonical)));
         let mut outcome = Ok(());
-        repeats.for_each(|item| outcome = Err(self.at(item, None).repeated_item()));
+        for item in self.tree().children(self.index) {
+            let is_new = seen.insert(normalizer.json(item, Style::Canonical));
+            if !is_new {
+                outcome = Err(self.at(item, None).repeated_item());
+            }
+        }
         outcome
     }
 
@@ -132,24 +144,28 @@ impl<'a> Input<'a> {
                 inner.map(decode_key, decode_value, add)
             });
         }
-        let (keys, rules, mark) = (self.map_keys(), Rules::or_none(self.rules), self.cx.mark());
+        let keys = self.map_keys();
+        let rules = Rules::or_none(self.rules);
+        let mark = self.cx.mark();
         let mut outcome = self.require_closed();
-        let (mut map, mut collisions) = (C::default(), 0);
-        for &key in &keys {
-            match (
-                decode_key(self.at(key, None)),
-                decode_value(self.at(key + 1, rules.items)),
-            ) {
-                (Ok(key), Ok(value)) => collisions += usize::from(!add(&mut map, key, value)),
+        let mut map = C::default();
+        let mut collisions = 0;
+        for &index in &keys {
+            let key = decode_key(self.at(index, None));
+            let value = decode_value(self.at(index + 1, rules.items));
+            match (key, value) {
+                (Ok(key), Ok(value)) => {
+                    let is_new = add(&mut map, key, value);
+                    collisions += usize::from(!is_new);
+                }
                 (Err(invalid), _) | (_, Err(invalid)) => outcome = Err(invalid),
             }
         }
         if collisions > 0 {
             outcome = self.judge_collisions(&keys, collisions, mark).and(outcome);
         }
-        self.len_obeys(keys.len() - collisions, rules, "key")
-            .and(outcome)
-            .map(|()| map)
+        self.len_obeys(keys.len() - collisions, rules, "key")?;
+        outcome.map(|()| map)
     }
 
     /// The keys that belong to a map: all of them, or in a shared object those of no other type.
@@ -157,11 +173,8 @@ impl<'a> Input<'a> {
         let Some(view) = self.view else {
             return self.tree().children(self.index).collect();
         };
-        let (reserved, own) = view
-            .unclaimed
-            .take()
-            .into_iter()
-            .partition(|&key| view.is_reserved(&self.tree().text(key)));
+        let is_reserved = |&key: &u32| view.is_reserved(&self.tree().text(key));
+        let (reserved, own) = view.unclaimed.take().into_iter().partition(is_reserved);
         view.unclaimed.replace(reserved);
         // Beside a map no key is unknown, so none may be dropped.
         view.denies_unknown.set(true);
@@ -172,7 +185,8 @@ impl<'a> Input<'a> {
     fn judge_collisions(self, keys: &[u32], collisions: usize, mark: Mark) -> Decoded<()> {
         let normalizer = self.cx.normalizer(mark);
         let mut firsts = HashMap::new();
-        let (mut outcome, mut repeats) = (Ok(()), 0);
+        let mut outcome = Ok(());
+        let mut repeats = 0;
         for &key in keys {
             match firsts.entry(normalizer.key(key)) {
                 Entry::Vacant(entry) => _ = entry.insert((key + 1, None)),
@@ -196,12 +210,12 @@ impl<'a> Input<'a> {
 
     /// The partial forms of a list's items, up to the first that has none yet.
     pub(crate) fn peek_items<P>(self, partial: fn(Input<'_>) -> Option<P>) -> Option<Vec<P>> {
-        (self.node().kind == NodeKind::Array).then(|| {
-            self.tree()
-                .children(self.index)
-                .map_while(|item| partial(self.at(item, None)))
-                .collect()
-        })
+        if self.node().kind != NodeKind::Array {
+            return None;
+        }
+        let items = self.tree().children(self.index);
+        let partials = items.map_while(|item| partial(self.at(item, None)));
+        Some(partials.collect())
     }
 
     pub(crate) fn peek_entries<K, P, C: FromIterator<(K, P)>>(
@@ -209,13 +223,14 @@ impl<'a> Input<'a> {
         decode_key: fn(Input<'_>) -> Decoded<K>,
         partial: fn(Input<'_>) -> Option<P>,
     ) -> Option<C> {
-        let entry = |key| {
-            Some((
-                decode_key(self.at(key, None)).ok()?,
-                partial(self.at(key + 1, None))?,
-            ))
+        if self.node().kind != NodeKind::Object {
+            return None;
+        }
+        let entry = |index: u32| {
+            let key = decode_key(self.at(index, None)).ok()?;
+            let value = partial(self.at(index + 1, None))?;
+            Some((key, value))
         };
-        (self.node().kind == NodeKind::Object)
-            .then(|| self.map_keys().into_iter().filter_map(entry).collect())
+        Some(self.map_keys().into_iter().filter_map(entry).collect())
     }
 }

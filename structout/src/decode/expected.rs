@@ -27,12 +27,8 @@ pub(super) fn one_of(choice: &Enum) -> impl Display {
     fmt::from_fn(move |f| {
         f.write_str("one of ")?;
         for (position, variant) in choice.variants.iter().enumerate() {
-            write!(
-                f,
-                "{}{:?}",
-                if position == 0 { "" } else { ", " },
-                variant.name
-            )?;
+            let separator = if position == 0 { "" } else { ", " };
+            write!(f, "{separator}{:?}", variant.name)?;
         }
         Ok(())
     })
@@ -62,5 +58,6 @@ pub(super) fn between(min: usize, max: usize, unit: &str) -> impl Display {
 }
 
 pub(super) fn counted(count: usize, unit: &str) -> impl Display {
-    fmt::from_fn(move |f| write!(f, "{count} {unit}{}", if count == 1 { "" } else { "s" }))
+    let plural = if count == 1 { "" } else { "s" };
+    fmt::from_fn(move |f| write!(f, "{count} {unit}{plural}"))
 }

@@ -29,10 +29,8 @@ impl LazyPattern {
                 .build(self.source)
                 .ok()
         };
-        self.compiled
-            .get_or_init(compile)
-            .as_ref()
-            .is_some_and(|regex| regex.is_match(text))
+        let compiled = self.compiled.get_or_init(compile);
+        compiled.as_ref().is_some_and(|regex| regex.is_match(text))
     }
 }
 
@@ -55,11 +53,7 @@ impl Format {
             Self::Uri => iri_string::types::UriStr::new(text).is_ok(),
             Self::Uuid => UUID.matches(text),
             Self::Date => DATE.matches(text) && text.parse::<chrono::NaiveDate>().is_ok(),
-            Self::DateTime => {
-                DATE_TIME.matches(text)
-                    && chrono::DateTime::parse_from_rfc3339(text)
-                        .is_ok_and(|time| leap_second_is_last(time.naive_utc().time()))
-            }
+            Self::DateTime => is_date_time(text),
             Self::Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
             Self::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
         }
@@ -78,6 +72,15 @@ impl Format {
     }
 }
 
-fn leap_second_is_last(utc: chrono::NaiveTime) -> bool {
-    utc.nanosecond() < 1_000_000_000 || (utc.hour(), utc.minute()) == (23, 59)
+fn is_date_time(text: &str) -> bool {
+    if !DATE_TIME.matches(text) {
+        return false;
+    }
+    let Ok(time) = chrono::DateTime::parse_from_rfc3339(text) else {
+        return false;
+    };
+    let utc = time.naive_utc().time();
+    let is_leap_second = utc.nanosecond() >= 1_000_000_000;
+    let is_last_minute = utc.hour() == 23 && utc.minute() == 59;
+    !is_leap_second || is_last_minute
 }

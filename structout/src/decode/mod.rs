@@ -1,5 +1,6 @@
 //! A tree to a typed value, with every violation and repair noted on the way.
 
+mod binding;
 mod collection;
 mod context;
 mod edit;
@@ -8,6 +9,7 @@ mod formats;
 mod input;
 mod names;
 mod normalize;
+mod number;
 mod object;
 mod paths;
 mod scalar;

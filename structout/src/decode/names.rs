@@ -11,13 +11,22 @@ pub(crate) enum Spelling {
 }
 
 impl Spelling {
+    pub(super) fn allowed(is_tolerant: bool) -> Self {
+        if is_tolerant {
+            Self::Loose
+        } else {
+            Self::Exact
+        }
+    }
+
     pub(super) fn matches(self, text: &str, name: &str, aliases: &[&str]) -> bool {
-        text == name
-            || (self == Self::Loose
-                && [name]
-                    .iter()
-                    .chain(aliases)
-                    .any(|name| loosely_equal(text, name)))
+        if text == name {
+            return true;
+        }
+        if self == Self::Exact {
+            return false;
+        }
+        loosely_equal(text, name) || aliases.iter().any(|alias| loosely_equal(text, alias))
     }
 }
 
@@ -35,9 +44,11 @@ pub(crate) fn significant(name: &str) -> impl Iterator<Item = char> {
             if !matches!(c, ' ' | '_' | '-') {
                 return Some(c);
             }
-            let (before, after) = (&name[..at], &name[at + 1..]);
+            let before = &name[..at];
+            let after = &name[at + 1..];
             let is_sign = c == '-' && (before.is_empty() || after.is_empty());
-            (is_sign || (before.ends_with(is_digit) && after.starts_with(is_digit))).then_some('-')
+            let is_between_digits = before.ends_with(is_digit) && after.starts_with(is_digit);
+            (is_sign || is_between_digits).then_some('-')
         })
         .flat_map(char::to_lowercase)
 }
@@ -47,18 +58,17 @@ pub(super) fn find_loosely<'n>(
     text: &str,
     names: impl Iterator<Item = (usize, &'n str, &'n [&'n str])> + Clone,
 ) -> Option<(usize, RepairKind)> {
-    if let Some((position, ..)) = names
+    let by_alias = names
         .clone()
-        .find(|(_, _, aliases)| aliases.contains(&text))
-    {
+        .find(|(_, _, aliases)| aliases.contains(&text));
+    if let Some((position, ..)) = by_alias {
         return Some((position, RepairKind::Alias));
     }
     let mut matching =
         names.filter(|(_, name, aliases)| Spelling::Loose.matches(text, name, aliases));
-    matching
-        .next()
-        .filter(|_| matching.next().is_none())
-        .map(|(position, ..)| (position, RepairKind::Name))
+    let (position, ..) = matching.next()?;
+    let is_only_match = matching.next().is_none();
+    is_only_match.then_some((position, RepairKind::Name))
 }
 
 /// Whether an object of this shape, in any of its forms, has the key.
@@ -106,21 +116,21 @@ pub(crate) fn any_reading(shape: &'static Shape, test: &dyn Fn(&Kind) -> bool) -
 fn any_reading_below(shape: &'static Shape, depth: usize, test: &dyn Fn(&Kind) -> bool) -> bool {
     let kind = &shape.present().kind;
     // An untagged enum can hold itself with no bracket in between.
-    let inner = |shape| depth < 8 && any_reading_below(shape, depth + 1, test);
-    test(kind)
-        || match kind {
-            Kind::Object(object) => object
-                .fields
-                .iter()
-                .any(|field| field.is_flattened() && inner(field.shape)),
-            Kind::Enum(choice)
-                if matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged) =>
-            {
-                choice
-                    .variants
-                    .iter()
-                    .any(|variant| inner(variant.untagged()))
-            }
-            _ => false,
+    let inner = |shape: &'static Shape| depth < 8 && any_reading_below(shape, depth + 1, test);
+    if test(kind) {
+        return true;
+    }
+    match kind {
+        Kind::Object(object) => object
+            .fields
+            .iter()
+            .any(|field| field.is_flattened() && inner(field.shape)),
+        Kind::Enum(choice) => {
+            let spreads_payload =
+                matches!(choice.tagging, Tagging::Internal { .. } | Tagging::Untagged);
+            let mut payloads = choice.variants.iter().map(|variant| variant.untagged());
+            spreads_payload && payloads.any(inner)
         }
+        _ => false,
+    }
 }

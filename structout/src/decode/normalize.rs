@@ -63,7 +63,9 @@ impl<'a> Normalizer<'a> {
             NodeKind::Array => {
                 out.push('[');
                 for (position, item) in self.tree.children(node).enumerate() {
-                    out.push_str(if position == 0 { "" } else { "," });
+                    if position > 0 {
+                        out.push(',');
+                    }
                     self.write(item, style, out);
                 }
                 out.push(']');
@@ -81,7 +83,8 @@ impl<'a> Normalizer<'a> {
         let is_kept = |&key: &u32| {
             let is_absent =
                 style == Style::CanonicalWithoutNulls && is_empty(self.tree.node(key + 1));
-            !is_absent && !matches!(self.edits.get(&key), Some(Edit::Drop))
+            let is_dropped = matches!(self.edits.get(&key), Some(Edit::Drop));
+            !is_absent && !is_dropped
         };
         let mut members: Vec<_> = keys
             .filter(is_kept)
@@ -92,7 +95,9 @@ impl<'a> Normalizer<'a> {
         }
         out.push('{');
         for (position, (name, key)) in members.iter().enumerate() {
-            out.push_str(if position == 0 { "" } else { "," });
+            if position > 0 {
+                out.push(',');
+            }
             push_json_string(out, name);
             out.push(':');
             self.write(key + 1, style, out);
@@ -132,9 +137,9 @@ fn write_json(json: &str, style: Style, out: &mut String) {
         let mut reader = Reader::new(json, usize::MAX);
         _ = reader.whole();
         Normalizer::new(reader.tree(), &[]).write(Document::ROOT, style, out);
+    } else if let Some(number) = Number::parse(json) {
+        out.push_str(&number.to_string());
     } else {
-        out.push_str(
-            &Number::parse(json).map_or_else(|| json.to_owned(), |number| number.to_string()),
-        );
+        out.push_str(json);
     }
 }

@@ -1,9 +1,9 @@
-//! Structs and tuples: binding the members of a reply to fields.
+//! Structs and tuples, read field by field.
 
+use super::binding::flattened_shapes;
 use super::expected::{between, counted, expected};
-use super::names::{find_loosely, takes_any_key};
 use super::view::View;
-use super::{Decoded, Edit, Input, Invalid, Style};
+use super::{Decoded, Edit, Input, Invalid};
 use crate::read::{Document, NodeKind, flags};
 use crate::report::{RepairKind, ViolationKind};
 use crate::shape::{Field, Kind, Shape};
@@ -26,9 +26,9 @@ impl Input<'_> {
         shape: &'static Shape,
         build: fn(&Fields<'_>) -> Decoded<T>,
     ) -> Decoded<T> {
-        let (NodeKind::Object, Kind::Object(object)) = (self.node().kind, &shape.body().kind)
-        else {
-            return self.embedded("an object", &|inner| inner.object::<T, N>(shape, build));
+        let object = match &shape.body().kind {
+            Kind::Object(object) if self.node().kind == NodeKind::Object => object,
+            _ => return self.embedded("an object", &|inner| inner.object::<T, N>(shape, build)),
         };
         if let Some(slots) = self.values_as_declared::<N>(object.fields) {
             return build(&Fields {
@@ -40,8 +40,9 @@ impl Input<'_> {
         let mut slots = [Document::ABSENT; N];
         self.with_view(|input, view| {
             input.bind(object.fields, &mut slots, view, self.view.is_none());
-            view.denies_unknown
-                .update(|denies| denies || object.denies_unknown);
+            if object.denies_unknown {
+                view.denies_unknown.set(true);
+            }
             build(&Fields {
                 input,
                 fields: object.fields,
@@ -55,8 +56,9 @@ impl Input<'_> {
         shape: &'static Shape,
         build: fn(&Fields<'_>) -> Decoded<T>,
     ) -> Decoded<T> {
-        let (NodeKind::Array, Kind::Tuple(fields)) = (self.node().kind, &shape.body().kind) else {
-            return self.embedded("an array", &|inner| inner.tuple::<T, N>(shape, build));
+        let fields = match &shape.body().kind {
+            Kind::Tuple(fields) if self.node().kind == NodeKind::Array => *fields,
+            _ => return self.embedded("an array", &|inner| inner.tuple::<T, N>(shape, build)),
         };
         self.require_closed()?;
         if self.node().len() != N {
@@ -81,8 +83,9 @@ impl Input<'_> {
     ) -> Option<P> {
         match (self.node().kind, &shape.body().kind) {
             (NodeKind::Object, Kind::Object(object)) => {
-                let (own, mut slots) = (View::default(), [Document::ABSENT; N]);
+                let own = View::default();
                 let view = self.view.unwrap_or(&own);
+                let mut slots = [Document::ABSENT; N];
                 self.bind(object.fields, &mut slots, view, self.view.is_none());
                 Some(build(&Fields {
                     input: Input {
@@ -107,16 +110,20 @@ impl Input<'_> {
     /// The usual object has every field, in order, and nothing else, and needs no bookkeeping.
     #[inline]
     fn values_as_declared<const N: usize>(self, fields: &[Field]) -> Option<[u32; N]> {
-        let (tree, object) = (self.tree(), self.node());
+        let tree = self.tree();
+        let object = self.node();
         if object.len() != N || object.has(flags::OPEN) || self.view.is_some() {
             return None;
         }
-        let (mut slots, mut key) = ([Document::ABSENT; N], self.index + 1);
+        let mut slots = [Document::ABSENT; N];
+        let mut key = self.index + 1;
         for (slot, field) in slots.iter_mut().zip(fields) {
             if !tree.is_written_as(key, field.name) || field.is_flattened() {
                 return None;
             }
-            (*slot, key) = (key + 1, tree.after(key + 1));
+            let value = key + 1;
+            *slot = value;
+            key = tree.after(value);
         }
         Some(slots)
     }
@@ -144,163 +151,6 @@ impl Input<'_> {
         self.cx.relocate(mark, self.index, key);
         invalid
     }
-
-    /// Runs `body` on this object. Whoever made the view answers for the keys that are left.
-    #[inline]
-    pub(super) fn with_view<T>(
-        self,
-        body: impl FnOnce(Input<'_>, &View) -> Decoded<T>,
-    ) -> Decoded<T> {
-        let own = View::default();
-        let view = self.view.unwrap_or(&own);
-        let value = body(
-            Input {
-                view: Some(view),
-                ..self
-            },
-            view,
-        );
-        if self.view.is_none()
-            && (own.is_faulty.get() || !own.unclaimed.borrow().is_empty() || !self.is_complete())
-        {
-            self.settle(&own)?;
-        }
-        value
-    }
-
-    /// Fills `slots` from all the object's keys if `is_first`, or else from those still unclaimed.
-    #[inline]
-    pub(super) fn bind(self, fields: &[Field], slots: &mut [u32], view: &View, is_first: bool) {
-        let tree = self.tree();
-        let mut others = Vec::new();
-        let mut next = 0;
-        let mut place = |key: u32| {
-            let text = tree.text(key);
-            let is_it = |field: &Field| field.name == text && !field.is_flattened();
-            // Replies nearly always keep the declared order.
-            let position = if fields.get(next).is_some_and(is_it) {
-                Some(next)
-            } else {
-                fields.iter().position(is_it)
-            };
-            match position {
-                Some(position) if slots[position] == Document::ABSENT => {
-                    (slots[position], next) = (key + 1, position + 1)
-                }
-                _ => others.push(key),
-            }
-        };
-        if is_first {
-            tree.children(self.index).for_each(&mut place);
-        } else {
-            view.unclaimed.take().into_iter().for_each(&mut place);
-        }
-        if !others.is_empty() {
-            self.bind_others(fields, slots, view, others);
-        }
-    }
-
-    /// Binds repeated keys and keys in another spelling, and leaves the rest unclaimed.
-    #[cold]
-    fn bind_others(self, fields: &[Field], slots: &mut [u32], view: &View, mut keys: Vec<u32>) {
-        let named = fields
-            .iter()
-            .enumerate()
-            .filter(|(_, field)| !field.is_flattened());
-        let names = named.map(|(position, field)| (position, field.name, field.about.aliases));
-        let flattened = fields
-            .iter()
-            .filter(|field| field.is_flattened())
-            .map(|field| field.shape);
-        let mut first_values = vec![None; fields.len()];
-        view.before(flattened, || {
-            let has_map = view
-                .waiting
-                .borrow()
-                .iter()
-                .any(|shape| takes_any_key(shape));
-            keys.retain(|&key| {
-                let text = self.tree().text(key);
-                let exact = names
-                    .clone()
-                    .find(|(_, name, _)| *name == text)
-                    .map(|(position, ..)| position);
-                let key_input = self.at(key, None);
-                let loose = || {
-                    let (position, repair) = find_loosely(&text, names.clone())?;
-                    // Beside a flattened map, a similar key is data of its own unless the field needs it.
-                    let is_needed =
-                        slots[position] == Document::ABSENT && fields[position].is_required();
-                    ((!has_map || is_needed || repair == RepairKind::Alias)
-                        && !view.is_reserved(&text))
-                    .then(|| {
-                        key_input.repaired(repair, Edit::Name(fields[position].name.into()));
-                        position
-                    })
-                };
-                let Some(position) = exact.or_else(|| self.is_tolerant().then(loose).flatten())
-                else {
-                    return true;
-                };
-                if slots[position] == Document::ABSENT {
-                    slots[position] = key + 1;
-                } else if key_input
-                    .repeats(slots[position], &mut first_values[position])
-                    .is_err()
-                {
-                    view.is_faulty.set(true);
-                }
-                false
-            });
-        });
-        view.unclaimed.replace(keys);
-    }
-
-    /// Drops this key if its value is the same as the one at `first`, whose JSON `cache` keeps.
-    pub(crate) fn repeats(self, first: u32, cache: &mut Option<String>) -> Decoded<()> {
-        let unedited = self.cx.normalizer(self.cx.mark());
-        let first = cache.get_or_insert_with(|| unedited.json(first, Style::Canonical));
-        if !self.is_tolerant() || *first != unedited.json(self.index + 1, Style::Canonical) {
-            return Err(self.differs(ViolationKind::Duplicate, "this key once", "it twice"));
-        }
-        self.repaired(RepairKind::DuplicateKey, Edit::Drop);
-        Ok(())
-    }
-
-    /// Judges the keys that no field took, and an object that the text leaves open.
-    #[cold]
-    fn settle(self, view: &View) -> Decoded<()> {
-        let tree = self.tree();
-        let mut outcome = if view.is_faulty.get() {
-            Err(Invalid(()))
-        } else {
-            Ok(())
-        };
-        if view.lacks_field.get() {
-            outcome = self.require_closed().and(outcome);
-        }
-        // What looks like a key after an unquoted value may be the rest of that value.
-        let first_guess = tree
-            .children(self.index)
-            .find(|key| tree.node(key + 1).has(flags::GUESSED));
-        let may_drop = self.is_tolerant() && !view.denies_unknown.get() && !view.lacks_field.get();
-        for key in view.unclaimed.take() {
-            let (is_sure, key) = (
-                first_guess.is_none_or(|guess| key <= guess),
-                self.at(key, None),
-            );
-            if may_drop && is_sure && self.at(key.index + 1, None).is_complete() {
-                key.repaired(RepairKind::UnknownKey, Edit::Drop);
-            } else {
-                outcome = Err(key.differs(
-                    ViolationKind::UnknownKey,
-                    "only the declared fields",
-                    "an unknown key",
-                ));
-            }
-        }
-        outcome
-    }
 }
 
 impl Fields<'_> {
@@ -314,7 +164,7 @@ impl Fields<'_> {
 
     #[cold]
     fn read_absent<T>(&self, position: usize, decode: fn(Input<'_>) -> Decoded<T>) -> Decoded<T> {
-        let (field, cx) = (&self.fields[position], self.input.cx);
+        let field = &self.fields[position];
         if field.is_flattened() {
             return self.flattened(position, decode);
         }
@@ -322,9 +172,13 @@ impl Fields<'_> {
             return Err(self.input.missing(field.name, expected(field.shape)));
         }
         self.input.note_absence();
+        let cx = self.input.cx;
         let mark = cx.mark();
-        decode(self.input.at(Document::ABSENT, None))
-            .inspect_err(|_| cx.relocate(mark, self.input.index, field.name))
+        let value = decode(self.input.at(Document::ABSENT, None));
+        if value.is_err() {
+            cx.relocate(mark, self.input.index, field.name);
+        }
+        value
     }
 
     /// Reads a field that has a default. `None` if the default applies.
@@ -333,21 +187,21 @@ impl Fields<'_> {
         position: usize,
         decode: fn(Input<'_>) -> Decoded<T>,
     ) -> Decoded<Option<T>> {
-        let (slot, field) = (self.slots[position], &self.fields[position]);
-        let value = self.input.at(slot, None);
+        let slot = self.slots[position];
         if slot == Document::ABSENT {
             self.input.note_absence();
-        } else if value.is_null_for(field.shape)
-            && value.is_tolerant()
-            && !field.shape.is_nullable()
-        {
-            value
-                .at(slot - 1, None)
-                .repaired(RepairKind::NullAsDefault, Edit::Drop);
-        } else {
-            return self.read(position, decode).map(Some);
+            return Ok(None);
         }
-        Ok(None)
+        let shape = self.fields[position].shape;
+        let value = self.input.at(slot, None);
+        let null_means_default =
+            value.is_null_for(shape) && value.is_tolerant() && !shape.is_nullable();
+        if null_means_default {
+            let key = self.input.at(slot - 1, None);
+            key.repaired(RepairKind::NullAsDefault, Edit::Drop);
+            return Ok(None);
+        }
+        self.read(position, decode).map(Some)
     }
 
     /// Stands for the faults of the fields, which are on record.
@@ -366,17 +220,14 @@ impl Fields<'_> {
     }
 
     fn flattened<T>(&self, position: usize, decode: fn(Input<'_>) -> T) -> T {
-        let later = self.fields[position + 1..]
-            .iter()
-            .filter(|field| field.is_flattened());
-        match self.input.view {
-            Some(view) => view.before(later.map(|field| field.shape), || {
-                decode(Input {
-                    rules: None,
-                    ..self.input
-                })
-            }),
-            None => decode(self.input),
-        }
+        let Some(view) = self.input.view else {
+            return decode(self.input);
+        };
+        let later = flattened_shapes(&self.fields[position + 1..]);
+        let input = Input {
+            rules: None,
+            ..self.input
+        };
+        view.before(later, || decode(input))
     }
 }

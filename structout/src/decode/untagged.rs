@@ -24,6 +24,40 @@ enum Trial {
     },
 }
 
+impl Trial {
+    const PERFECT: Self = Self::Fits {
+        losses: 0,
+        repairs: 0,
+        rounded: 0,
+    };
+
+    fn fits(self) -> bool {
+        matches!(self, Self::Fits { .. })
+    }
+
+    /// Whether it fits with no loss, and no repair but an alias.
+    fn fits_as_written(self) -> bool {
+        matches!(
+            self,
+            Self::Fits {
+                losses: 0,
+                repairs: 0,
+                ..
+            }
+        )
+    }
+
+    fn is_wrong_kind(self) -> bool {
+        matches!(
+            self,
+            Self::Fails {
+                wrong_kind: true,
+                ..
+            }
+        )
+    }
+}
+
 impl Input<'_> {
     pub(super) fn untagged<T>(self, id: u64, choice: &Enum, build: Build<T>) -> Decoded<T> {
         // Another key could still turn an open object into another variant.
@@ -57,67 +91,50 @@ impl Input<'_> {
     }
 
     fn choose<T>(self, choice: &Enum, build: Build<T>) -> Verdict {
-        let (tolerant, was_choosing) = (self.is_tolerant(), self.cx.choosing.replace(true));
-        let exact = self.trials(choice, build, false);
-        let is_text = matches!(
-            self.node().kind,
-            NodeKind::String | NodeKind::Word | NodeKind::Plain
-        );
-        let verdict = match exact[..] {
-            // As in serde, an earlier variant's alias beats a later variant that takes anything.
-            [(Trial::Fits { .. }, position), ..] => {
-                let fits_by_alias = |earlier: &usize| {
-                    has_aliases(choice.variants[*earlier].untagged())
-                        && matches!(
-                            self.trial(choice, *earlier, build, true),
-                            Trial::Fits {
-                                losses: 0,
-                                repairs: 0,
-                                ..
-                            }
-                        )
-                };
-                let earlier = (0..position).find(fits_by_alias);
-                Verdict::Fits {
-                    position: earlier.unwrap_or(position),
-                    tolerant: earlier.is_some(),
-                }
-            }
-            // A number that breaks a number's rule must not slip through as a string.
-            [
-                (
-                    Trial::Fails {
-                        wrong_kind: false, ..
-                    },
-                    position,
-                ),
-                ..,
-            ] if !is_text && !self.node().is_container() => Verdict::Closest(position),
-            _ => match (if tolerant {
-                self.trials(choice, build, true)
-            } else {
-                exact
-            })[..]
-            {
-                [(first @ Trial::Fits { .. }, _), (second, _), ..] if first == second => {
-                    Verdict::Ambiguous
-                }
-                [
-                    (
-                        Trial::Fails {
-                            wrong_kind: true, ..
-                        },
-                        _,
-                    ),
-                    ..,
-                ]
-                | [] => Verdict::Unlike,
-                [(Trial::Fails { .. }, position), ..] => Verdict::Closest(position),
-                [(_, position), ..] => Verdict::Fits { position, tolerant },
-            },
-        };
+        let was_choosing = self.cx.choosing.replace(true);
+        let verdict = self.compare_variants(choice, build);
         self.cx.choosing.set(was_choosing);
         verdict
+    }
+
+    /// Tries the variants exactly, and tolerantly only if that settles nothing.
+    fn compare_variants<T>(self, choice: &Enum, build: Build<T>) -> Verdict {
+        let tolerant = self.is_tolerant();
+        let exact = self.trials(choice, build, false);
+        if let Some(&(best, position)) = exact.first() {
+            if best.fits() {
+                return self.prefer_earlier_alias(choice, position, build);
+            }
+            let node = self.node();
+            let is_text = matches!(
+                node.kind,
+                NodeKind::String | NodeKind::Word | NodeKind::Plain
+            );
+            let is_literal = !is_text && !node.is_container();
+            // A number that breaks a number's rule must not slip through as a string.
+            if is_literal && !best.is_wrong_kind() {
+                return Verdict::Closest(position);
+            }
+        }
+        let trials = if tolerant {
+            self.trials(choice, build, true)
+        } else {
+            exact
+        };
+        verdict_of(&trials, tolerant)
+    }
+
+    /// As in serde, an earlier variant's alias beats a later variant that takes anything.
+    fn prefer_earlier_alias<T>(self, choice: &Enum, position: usize, build: Build<T>) -> Verdict {
+        let fits_by_alias = |&earlier: &usize| {
+            has_aliases(choice.variants[earlier].untagged())
+                && self.trial(choice, earlier, build, true).fits_as_written()
+        };
+        let earlier = (0..position).find(fits_by_alias);
+        Verdict::Fits {
+            position: earlier.unwrap_or(position),
+            tolerant: earlier.is_some(),
+        }
     }
 
     /// Tries the variants, and returns the best first.
@@ -126,13 +143,7 @@ impl Input<'_> {
         for position in 0..choice.variants.len() {
             let trial = self.trial(choice, position, build, tolerant);
             trials.push((trial, position));
-            if trial
-                == (Trial::Fits {
-                    losses: 0,
-                    repairs: 0,
-                    rounded: 0,
-                })
-            {
+            if trial == Trial::PERFECT {
                 break;
             }
         }
@@ -142,11 +153,9 @@ impl Input<'_> {
 
     /// Tries one variant without leaving a trace.
     fn trial<T>(self, choice: &Enum, position: usize, build: Build<T>, tolerant: bool) -> Trial {
-        let (mark, rounded, was_tolerant) = (
-            self.cx.mark(),
-            self.cx.rounded.get(),
-            self.cx.tolerant.replace(tolerant),
-        );
+        let mark = self.cx.mark();
+        let rounded = self.cx.rounded.get();
+        let was_tolerant = self.cx.tolerant.replace(tolerant);
         let copy = self.view.cloned();
         let input = Input {
             view: copy.as_ref(),
@@ -160,16 +169,13 @@ impl Input<'_> {
             } else {
                 0
             };
+            let lossy = repairs.iter().filter(|repair| repair.may_hide_loss());
+            let beyond_aliases = repairs
+                .iter()
+                .filter(|repair| **repair != RepairKind::Alias);
             Trial::Fits {
-                losses: left
-                    + repairs
-                        .iter()
-                        .filter(|repair| repair.may_hide_loss())
-                        .count(),
-                repairs: repairs
-                    .iter()
-                    .filter(|repair| **repair != RepairKind::Alias)
-                    .count(),
+                losses: left + lossy.count(),
+                repairs: beyond_aliases.count(),
                 rounded: self.cx.rounded.get() - rounded,
             }
         } else {
@@ -205,31 +211,29 @@ impl Input<'_> {
     /// key, or has all of this variant's keys and one more, which may be misnamed.
     fn key_of_rival(self, choice: &Enum, position: usize) -> Option<u32> {
         let own = choice.variants[position].untagged();
-        if !self.is_tolerant()
-            || self.view.is_some()
-            || self.node().kind != NodeKind::Object
-            || takes_any_key(own)
-        {
+        if !self.is_tolerant() || !self.needs_keys_declared_by(own) {
             return None;
         }
         let tree = self.tree();
-        let (kept, dropped): (Vec<_>, Vec<_>) = tree
+        let (kept, dropped): (Vec<u32>, Vec<u32>) = tree
             .children(self.index)
             .filter(|key| !self.at(key + 1, None).is_null())
             .partition(|&key| declares(own, &tree.text(key), Spelling::Loose));
-        let mut rivals = choice
-            .variants
-            .iter()
-            .enumerate()
-            .filter(|(other, _)| *other != position);
-        let has = |rival, key: &u32| declares(rival, &tree.text(*key), Spelling::Loose);
-        rivals
-            .any(|(_, rival)| {
-                let rival = rival.untagged();
-                dropped.iter().any(|key| has(rival, key))
-                    || (rival.field_count() > kept.len() && kept.iter().all(|key| has(rival, key)))
-            })
-            .then(|| dropped.first().copied().filter(|_| self.has_kind_of(own)))?
+        let first_dropped = *dropped.first()?;
+        let has_claim = |rival: &'static Shape| {
+            let has = |key: &u32| declares(rival, &tree.text(*key), Spelling::Loose);
+            let extends_own = || rival.field_count() > kept.len() && kept.iter().all(has);
+            dropped.iter().any(has) || extends_own()
+        };
+        let variants = choice.variants.iter().enumerate();
+        let mut rivals = variants.filter(|(other, _)| *other != position);
+        let is_contested = rivals.any(|(_, rival)| has_claim(rival.untagged()));
+        (is_contested && self.has_kind_of(own)).then_some(first_dropped)
+    }
+
+    /// Whether this is an object of which `shape` would have to declare every key.
+    fn needs_keys_declared_by(self, shape: &'static Shape) -> bool {
+        self.node().kind == NodeKind::Object && self.view.is_none() && !takes_any_key(shape)
     }
 
     fn has_kind_of(self, shape: &'static Shape) -> bool {
@@ -252,30 +256,54 @@ impl Input<'_> {
         choice: &Enum,
         build: fn(usize, &'static Shape, Input<'_>) -> Option<P>,
     ) -> Option<P> {
-        let tree = self.tree();
-        let has_keys = |shape: &'static Shape| {
-            if self.node().kind != NodeKind::Object || self.view.is_some() || takes_any_key(shape) {
-                return true;
-            }
-            let mut members = Members::of(shape, 0);
-            let mut required =
-                std::iter::from_fn(|| members.next()).filter(|member| member.required);
-            tree.children(self.index)
-                .all(|key| declares(shape, &tree.text(key), Spelling::Loose))
-                && (!self.is_complete()
-                    || shape.forms() > 1
-                    || required.all(|member| tree.get(self.index, member.name).is_some()))
-        };
         let shapes = choice
             .variants
             .iter()
             .map(|variant| variant.untagged())
             .enumerate();
-        let mut possible = shapes.filter(|(_, shape)| self.has_kind_of(shape) && has_keys(shape));
+        let mut possible =
+            shapes.filter(|(_, shape)| self.has_kind_of(shape) && self.has_keys_of(shape));
         if !self.is_complete() && possible.clone().count() > 1 {
             return None;
         }
         possible.find_map(|(position, shape)| build(position, shape, self))
+    }
+
+    /// Whether the keys so far leave `shape` possible.
+    fn has_keys_of(self, shape: &'static Shape) -> bool {
+        if !self.needs_keys_declared_by(shape) {
+            return true;
+        }
+        let tree = self.tree();
+        let is_declared = |key: u32| declares(shape, &tree.text(key), Spelling::Loose);
+        if !tree.children(self.index).all(is_declared) {
+            return false;
+        }
+        if !self.is_complete() || shape.forms() > 1 {
+            return true;
+        }
+        let mut members = Members::of(shape, 0);
+        let mut required = std::iter::from_fn(|| members.next()).filter(|member| member.required);
+        required.all(|member| tree.get(self.index, member.name).is_some())
+    }
+}
+
+/// What the trials come to, given the best first.
+fn verdict_of(trials: &[(Trial, usize)], tolerant: bool) -> Verdict {
+    let Some(&(best, position)) = trials.first() else {
+        return Verdict::Unlike;
+    };
+    if best.is_wrong_kind() {
+        return Verdict::Unlike;
+    }
+    if !best.fits() {
+        return Verdict::Closest(position);
+    }
+    let is_tied = trials.get(1).is_some_and(|(second, _)| *second == best);
+    if is_tied {
+        Verdict::Ambiguous
+    } else {
+        Verdict::Fits { position, tolerant }
     }
 }
 

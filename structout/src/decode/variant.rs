@@ -54,31 +54,38 @@ impl Input<'_> {
             return Err(self.mismatch("an enum"));
         };
         let is_object = self.node().kind == NodeKind::Object;
+        let is_first = self.view.is_none();
         match choice.tagging {
-            Tagging::External if is_object && !choice.is_names() => self
-                .with_view(|input, view| input.external(choice, view, self.view.is_none(), build)),
+            Tagging::External if is_object && !choice.is_names() => {
+                self.with_view(|input, view| input.external(choice, view, is_first, build))
+            }
             Tagging::External if choice.is_names() || !self.holds_brace() => {
-                let position = self.variant_named(choice)?;
-                let variant = &choice.variants[position];
-                match variant.payload {
-                    None => build(position, variant.untagged(), self),
-                    Some(_) => Err(self.wrong(
-                        ViolationKind::WrongType,
-                        format_args!("an object with the key {:?}", variant.name),
-                    )),
-                }
+                self.name_alone(choice, build)
             }
             Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } if is_object => self
                 .with_view(|input, view| {
-                    view.denies_unknown
-                        .update(|denies| denies || choice.denies_unknown);
-                    let position = view.before([shape].into_iter(), || {
-                        input.tag(tag, choice, view, self.view.is_none())
-                    })?;
+                    if choice.denies_unknown {
+                        view.denies_unknown.set(true);
+                    }
+                    let read_tag = || input.tag(tag, choice, view, is_first);
+                    let position = view.before([shape].into_iter(), read_tag)?;
                     input.content(choice, position, view, build)
                 }),
             _ => self.embedded("an object", &|inner| inner.tagged(shape, build)),
         }
+    }
+
+    /// `"Variant"`, which only a variant without a payload may be.
+    fn name_alone<T>(self, choice: &Enum, build: Build<'_, T>) -> Decoded<T> {
+        let position = self.variant_named(choice)?;
+        let variant = &choice.variants[position];
+        if variant.payload.is_some() {
+            return Err(self.wrong(
+                ViolationKind::WrongType,
+                format_args!("an object with the key {:?}", variant.name),
+            ));
+        }
+        build(position, variant.untagged(), self)
     }
 
     fn holds_brace(self) -> bool {
@@ -89,33 +96,29 @@ impl Input<'_> {
     fn variant_named(self, choice: &Enum) -> Decoded<usize> {
         let kind = self.node().kind;
         let is_text = matches!(kind, NodeKind::String | NodeKind::Plain);
-        let is_scalar = is_text
-            || (self.is_tolerant()
-                && matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool));
-        if !is_scalar || !self.is_complete() {
-            return Err(self.wrong(ViolationKind::NotAllowed, one_of(choice)));
+        let is_bare = matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool);
+        let may_be_name = is_text || (is_bare && self.is_tolerant());
+        let not_allowed = || self.wrong(ViolationKind::NotAllowed, one_of(choice));
+        if !may_be_name || !self.is_complete() {
+            return Err(not_allowed());
         }
         let text = self.text();
-        if let Some(position) = choice
+        let exact = choice
             .variants
             .iter()
-            .position(|variant| variant.name == text)
-            .filter(|_| is_text)
-        {
+            .position(|variant| variant.name == text);
+        if is_text && let Some(position) = exact {
             return Ok(position);
         }
-        let names = choice
-            .variants
-            .iter()
-            .enumerate()
-            .map(|(position, variant)| (position, variant.name, variant.aliases));
-        let known = find_loosely(&text, names);
-        let other = choice
-            .other
-            .filter(|_| is_text)
-            .map(|position| (position, RepairKind::UnknownVariant));
-        let Some((position, repair)) = known.or(other).filter(|_| self.is_tolerant()) else {
-            return Err(self.wrong(ViolationKind::NotAllowed, one_of(choice)));
+        if !self.is_tolerant() {
+            return Err(not_allowed());
+        }
+        let variants = choice.variants.iter().enumerate();
+        let names = variants.map(|(position, variant)| (position, variant.name, variant.aliases));
+        let (position, repair) = match (find_loosely(&text, names), choice.other) {
+            (Some(known), _) => known,
+            (None, Some(other)) if is_text => (other, RepairKind::UnknownVariant),
+            (None, _) => return Err(not_allowed()),
         };
         self.repaired(repair, Edit::Name(choice.variants[position].name.into()));
         Ok(position)
@@ -129,43 +132,13 @@ impl Input<'_> {
         is_first: bool,
         build: Build<'_, T>,
     ) -> Decoded<T> {
-        let mut keys = if is_first {
-            self.tree().children(self.index).collect()
-        } else {
-            view.unclaimed.take()
-        };
-        let spelling = if self.is_tolerant() {
-            Spelling::Loose
-        } else {
-            Spelling::Exact
-        };
-        let names_variant = |key: &mut u32| {
-            let text = self.tree().text(*key);
-            choice
-                .variants
-                .iter()
-                .any(|variant| spelling.matches(&text, variant.name, variant.aliases))
-        };
-        let named: Vec<u32> = keys.extract_if(.., names_variant).collect();
-        let key = match (&named[..], &keys[..]) {
-            ([key], _) => *key,
-            ([], [key]) if is_first => {
-                return Err(self
-                    .at(*key, None)
-                    .wrong(ViolationKind::NotAllowed, one_of(choice)));
-            }
-            _ => {
-                return Err(self.differs(
-                    ViolationKind::NotAllowed,
-                    format_args!("{} as a key", one_of(choice)),
-                    format_args!("{} of them", named.len()),
-                ));
-            }
-        };
-        view.unclaimed.replace(keys);
-        view.denies_unknown.update(|denies| denies || is_first);
+        let key = self.take_variant_key(choice, view, is_first)?;
+        if is_first {
+            view.denies_unknown.set(true);
+        }
         let position = self.at(key, None).variant_named(choice)?;
-        let (variant, payload) = (&choice.variants[position], self.at(key + 1, None));
+        let variant = &choice.variants[position];
+        let payload = self.at(key + 1, None);
         if variant.payload.is_none() {
             if !self.is_tolerant() || !payload.is_null() {
                 return Err(self.mismatch(format_args!("the string {:?}", variant.name)));
@@ -176,24 +149,69 @@ impl Input<'_> {
         self.require_closed().and(value)
     }
 
+    /// Takes the one key that names a variant out of the object.
+    fn take_variant_key(self, choice: &Enum, view: &View, is_first: bool) -> Decoded<u32> {
+        let mut keys: Vec<u32> = if is_first {
+            self.tree().children(self.index).collect()
+        } else {
+            view.unclaimed.take()
+        };
+        let spelling = Spelling::allowed(self.is_tolerant());
+        let names_variant = |key: &mut u32| {
+            let text = self.tree().text(*key);
+            choice
+                .variants
+                .iter()
+                .any(|variant| spelling.matches(&text, variant.name, variant.aliases))
+        };
+        let named: Vec<u32> = keys.extract_if(.., names_variant).collect();
+        if let [key] = named[..] {
+            view.unclaimed.replace(keys);
+            return Ok(key);
+        }
+        if is_first
+            && named.is_empty()
+            && let [only] = keys[..]
+        {
+            let key = self.at(only, None);
+            return Err(key.wrong(ViolationKind::NotAllowed, one_of(choice)));
+        }
+        Err(self.differs(
+            ViolationKind::NotAllowed,
+            format_args!("{} as a key", one_of(choice)),
+            format_args!("{} of them", named.len()),
+        ))
+    }
+
     /// Takes the tag out of the object, and says which variant it names.
     fn tag(self, tag: &'static str, choice: &Enum, view: &View, is_first: bool) -> Decoded<usize> {
-        let mut slot = [Document::ABSENT];
-        self.bind(
-            &[Field {
-                name: tag,
-                ..Field::unnamed(&Shape { kind: Kind::String })
-            }],
-            &mut slot,
-            view,
-            is_first,
-        );
+        let slot = self.bind_one(tag, &Shape { kind: Kind::String }, view, is_first);
         let position = match slot {
-            [Document::ABSENT] => Err(self.missing(tag, one_of(choice))),
-            [value] => self.at(value, None).variant_named(choice),
+            Document::ABSENT => Err(self.missing(tag, one_of(choice))),
+            value => self.at(value, None).variant_named(choice),
         };
-        // With no variant, it is not known which other keys are wrong.
-        position.inspect_err(|_| view.unclaimed.borrow_mut().clear())
+        if position.is_err() {
+            // With no variant, it is not known which other keys are wrong.
+            view.unclaimed.borrow_mut().clear();
+        }
+        position
+    }
+
+    /// Takes one key out of the object, and gives its value's node or [`Document::ABSENT`].
+    fn bind_one(
+        self,
+        name: &'static str,
+        shape: &'static Shape,
+        view: &View,
+        is_first: bool,
+    ) -> u32 {
+        let field = Field {
+            name,
+            ..Field::unnamed(shape)
+        };
+        let mut slots = [Document::ABSENT];
+        self.bind(&[field], &mut slots, view, is_first);
+        slots[0]
     }
 
     fn content<T>(
@@ -211,24 +229,16 @@ impl Input<'_> {
         if variant.payload.is_none() && !self.is_tolerant() {
             return build(position, shape, self);
         }
-        let (field, mut slots) = (
-            [Field {
-                name: content,
-                ..Field::unnamed(shape)
-            }],
-            [Document::ABSENT],
-        );
-        self.bind(&field, &mut slots, view, false);
-        let payload = self.at(slots[0], None);
-        match (variant.payload, slots[0]) {
-            (None, Document::ABSENT) => {}
-            (None, slot) => {
-                payload.unit()?;
-                self.at(slot - 1, None)
-                    .repaired(RepairKind::NullAsDefault, Edit::Drop);
-            }
-            (Some(_), Document::ABSENT) => return Err(self.missing(content, expected(shape))),
-            (Some(_), _) => {}
+        let slot = self.bind_one(content, shape, view, false);
+        let payload = self.at(slot, None);
+        let is_absent = slot == Document::ABSENT;
+        if variant.payload.is_some() && is_absent {
+            return Err(self.missing(content, expected(shape)));
+        }
+        if variant.payload.is_none() && !is_absent {
+            payload.unit()?;
+            let key = self.at(slot - 1, None);
+            key.repaired(RepairKind::NullAsDefault, Edit::Drop);
         }
         build(position, shape, payload)
     }
