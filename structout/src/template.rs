@@ -58,15 +58,19 @@ impl Template {
                 text.push('{');
             }
         }
-        if missing.is_empty() {
-            return Ok(Prompt::with_format_slots(text + rest, slots));
+        if !missing.is_empty() {
+            return Err(lacks_values(missing));
         }
-        missing.sort_unstable();
-        missing.dedup();
-        let names = missing.join("}, {");
-        let message = format!("the template needs a value for {{{names}}}");
-        Err(Error::new(ErrorKind::Config, message))
+        Ok(Prompt::with_format_slots(text + rest, slots))
     }
+}
+
+fn lacks_values(mut names: Vec<&str>) -> Error {
+    names.sort_unstable();
+    names.dedup();
+    let names = names.join("}, {");
+    let message = format!("the template needs a value for {{{names}}}");
+    Error::new(ErrorKind::Config, message)
 }
 
 /// Splits `name}rest`.

@@ -80,7 +80,8 @@ impl Retry {
                 Judged::Valid(valid) => return Ok(valid),
                 Judged::Invalid(_, error) if remaining == 0 => return Err(error.into()),
                 Judged::Invalid(reply, error) => {
-                    follow_up(first.clone(), &reply, &error, &(self.feedback)(&error))
+                    let feedback = (self.feedback)(&error);
+                    follow_up(first.clone(), &reply, &error, &feedback)
                 }
             };
         }

@@ -131,12 +131,16 @@ impl Prompt {
     #[must_use]
     pub fn with_format(mut self, format: &str) -> Self {
         let slots = std::mem::take(&mut self.format_slots);
+        if format.is_empty() {
+            return self;
+        }
         match self.messages.last_mut() {
-            _ if format.is_empty() => {}
-            Some(only) if !slots.is_empty() => slots
-                .iter()
-                .rev()
-                .for_each(|at| only.text.insert_str(*at, format)),
+            Some(only) if !slots.is_empty() => {
+                // From the back, so that the earlier offsets stay true.
+                for &at in slots.iter().rev() {
+                    only.text.insert_str(at, format);
+                }
+            }
             Some(last) if last.role == Role::User => last.text = [format, &last.text].join("\n\n"),
             _ => self.messages.push(Message::user(format)),
         }

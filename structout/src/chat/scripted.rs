@@ -93,10 +93,8 @@ impl Provider for Scripted {
             script.requests.push(request.clone());
             let number = script.requests.len();
             let exhausted = || {
-                Err(Error::new(
-                    ErrorKind::Config,
-                    format_args!("the script has no reply for request {number}"),
-                ))
+                let message = format!("the script has no reply for request {number}");
+                Err(Error::new(ErrorKind::Config, message))
             };
             script.outcomes.pop_front().unwrap_or_else(exhausted)
         })

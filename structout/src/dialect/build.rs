@@ -25,7 +25,9 @@ pub(super) fn merge_all_of(schema: &mut Object) -> Lowering<()> {
             ));
         }
         for part in &parts {
-            *schema = merged(std::mem::take(schema), &as_schema(part)?.members)?;
+            let so_far = std::mem::take(schema);
+            let part = as_schema(part)?;
+            *schema = merged(so_far, &part.members)?;
         }
     }
     let has_structure = schema.get("properties").is_some();
@@ -70,12 +72,8 @@ pub(super) fn kind_of(value: &Json) -> Lowering<String> {
 }
 
 pub(super) fn is_nullable(schema: &Object) -> bool {
-    schema.text("type") == Some("null")
-        || schema
-            .items("anyOf")
-            .iter()
-            .filter_map(Json::as_object)
-            .any(is_nullable)
+    let mut branches = schema.items("anyOf").iter().filter_map(Json::as_object);
+    schema.text("type") == Some("null") || branches.any(is_nullable)
 }
 
 pub(super) fn of_type(kind: &str) -> Object {
@@ -91,12 +89,10 @@ pub(super) fn closed_object(properties: Vec<(String, Object)>) -> Object {
         .iter()
         .map(|(name, _)| Json::from(&**name))
         .collect();
-    let properties = Object::of(
-        properties
-            .into_iter()
-            .map(|(name, schema)| (name, schema.into())),
-    );
-    closed_object_requiring(properties, names)
+    let members = properties
+        .into_iter()
+        .map(|(name, schema)| (name, Json::Object(schema)));
+    closed_object_requiring(Object::of(members), names)
 }
 
 pub(super) fn closed_object_requiring(properties: Object, required: impl Into<Json>) -> Object {

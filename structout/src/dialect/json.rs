@@ -38,23 +38,22 @@ pub(crate) enum Reshape {
 impl Json {
     pub fn parse(text: &str) -> Option<Self> {
         let mut reader = Reader::new(text, 256);
-        reader
-            .is_json()
-            .then(|| Self::of(reader.tree(), Document::ROOT))
+        if !reader.is_json() {
+            return None;
+        }
+        Some(Self::of(reader.tree(), Document::ROOT))
     }
 
     fn of(tree: Tree<'_>, node: u32) -> Self {
         match tree.node(node).kind {
-            NodeKind::Array => Self::Array(
-                tree.children(node)
-                    .map(|item| Self::of(tree, item))
-                    .collect(),
-            ),
-            NodeKind::Object => Object::of(
-                tree.children(node)
-                    .map(|key| (tree.text(key), Self::of(tree, key + 1))),
-            )
-            .into(),
+            NodeKind::Array => {
+                let items = tree.children(node).map(|item| Self::of(tree, item));
+                Self::Array(items.collect())
+            }
+            NodeKind::Object => {
+                let member = |key: u32| (tree.text(key), Self::of(tree, key + 1));
+                Self::Object(Object::of(tree.children(node).map(member)))
+            }
             NodeKind::String => Self::String(tree.text(node).into_owned()),
             _ => Self::Token(tree.text(node).into_owned()),
         }
@@ -79,11 +78,13 @@ impl Json {
             _ => return None,
         };
         let mut seen = std::collections::HashSet::new();
-        let own = members
-            .iter()
-            .map(|(key, _)| key.as_str())
-            .find(|key| !seen.insert(*key));
-        own.or_else(|| members.iter().find_map(|(_, value)| value.repeated_key()))
+        for (key, _) in members {
+            let is_new = seen.insert(key.as_str());
+            if !is_new {
+                return Some(key.as_str());
+            }
+        }
+        members.iter().find_map(|(_, value)| value.repeated_key())
     }
 
     pub fn token(token: impl fmt::Display) -> Self {

@@ -50,7 +50,8 @@ impl Counts {
     }
 
     fn add(&mut self, schema: &Object, depth: usize) {
-        let depth = depth + usize::from(matches!(schema.text("type"), Some("object" | "array")));
+        let is_container = matches!(schema.text("type"), Some("object" | "array"));
+        let depth = depth + usize::from(is_container);
         self.depth = self.depth.max(depth);
         let required: HashSet<_> = schema.required().collect();
         for (name, property) in schema.subschemas("properties") {
@@ -59,34 +60,40 @@ impl Counts {
             self.unions += usize::from(property.get("anyOf").is_some());
             self.name_bytes += name.len();
         }
-        self.enum_values += schema.items("enum").len();
-        self.name_bytes += schema
-            .items("enum")
-            .iter()
-            .filter_map(Json::as_str)
-            .map(str::len)
-            .sum::<usize>();
-        subschemas(schema, true).for_each(|inner| self.add(inner, depth));
+        let values = schema.items("enum");
+        let names = values.iter().filter_map(Json::as_str);
+        self.enum_values += values.len();
+        self.name_bytes += names.map(str::len).sum::<usize>();
+        for inner in subschemas(schema, true) {
+            self.add(inner, depth);
+        }
     }
 }
 
 pub(super) fn check(root: &Object, dialect: Dialect) -> Result<(), String> {
     let definitions: HashMap<_, _> = root.subschemas("$defs").collect();
     let mut counts = Counts::ZERO;
-    definitions
-        .values()
-        .chain([&root])
-        .for_each(|schema| counts.add(schema, 0));
+    for schema in definitions.values() {
+        counts.add(schema, 0);
+    }
+    counts.add(root, 0);
     if let Some(excess) = counts.excess(dialect) {
         return Err(excess.into());
     }
+    check_recursion(&definitions, dialect)
+}
+
+fn check_recursion<'a>(
+    definitions: &'a HashMap<&'a str, &'a Object>,
+    dialect: Dialect,
+) -> Result<(), String> {
     let (through_optionals, why) = match dialect {
         Dialect::Anthropic => (true, RECURSION),
         Dialect::Gemini => (false, REQUIRED_RECURSION),
         _ => return Ok(()),
     };
     let mut cycles = Cycles {
-        definitions: &definitions,
+        definitions,
         through_optionals,
         is_open: HashMap::new(),
     };
@@ -118,10 +125,9 @@ impl<'a> Cycles<'a> {
     }
 
     fn visit(&mut self, schema: &'a Object) -> bool {
-        match schema
-            .text("$ref")
-            .and_then(|reference| reference.strip_prefix("#/$defs/"))
-        {
+        let reference = schema.text("$ref");
+        let target = reference.and_then(|reference| reference.strip_prefix("#/$defs/"));
+        match target {
             Some(name) => self.reaches_open(name),
             None => subschemas(schema, self.through_optionals).any(|inner| self.visit(inner)),
         }

@@ -70,7 +70,10 @@ pub(crate) fn key_ahead(text: &str) -> Option<KeyAhead<'_>> {
     };
     let after = after.trim_start_matches(' ');
     let (mark, width) = punctuation(after.as_bytes());
-    (mark == b':' && !name.is_empty()).then(|| KeyAhead {
+    if mark != b':' || name.is_empty() {
+        return None;
+    }
+    Some(KeyAhead {
         name,
         bare: !is_quote(first),
         rest: &after[width..],

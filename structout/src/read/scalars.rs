@@ -129,7 +129,8 @@ pub(crate) fn kind_of_token(token: &str) -> NodeKind {
 
 #[cold]
 fn ends_token_unusually(rest: &str) -> bool {
-    matches!(punctuation(rest.as_bytes()).0, b',' | b'}' | b']')
+    let (mark, _) = punctuation(rest.as_bytes());
+    matches!(mark, b',' | b'}' | b']')
         || rest.starts_with(is_blank)
         || rest.starts_with("//")
         || rest.starts_with("/*")
@@ -181,7 +182,10 @@ fn is_numeral(token: &str) -> bool {
 
 fn phrase_at(text: &str) -> &str {
     let bytes = text.as_bytes();
-    let is_end = |&at: &usize| b",{}[]\"<`\r\n".contains(&punctuation(&bytes[at..]).0);
+    let is_end = |&at: &usize| {
+        let (mark, _) = punctuation(&bytes[at..]);
+        b",{}[]\"<`\r\n".contains(&mark)
+    };
     let end = (0..bytes.len()).find(is_end).unwrap_or(bytes.len());
     text[..end].trim_end_matches(is_blank)
 }

@@ -24,17 +24,19 @@ impl Reader<'_> {
             self.at += 1;
             return true;
         }
-        byte >= 0xe3 && self.eat_full_width(mark, node)
+        let may_be_full_width = byte >= 0xe3;
+        may_be_full_width && self.eat_full_width(mark, node)
     }
 
     #[cold]
     fn eat_full_width(&mut self, mark: u8, node: u32) -> bool {
         let (found, width) = punctuation(self.rest().as_bytes());
-        if found == mark {
-            self.slip(RepairKind::Punctuation, node);
-            self.at += width;
+        if found != mark {
+            return false;
         }
-        found == mark
+        self.slip(RepairKind::Punctuation, node);
+        self.at += width;
+        true
     }
 
     /// Steps over a `mark` that shows the comma before it to be stray.

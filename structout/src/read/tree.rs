@@ -70,11 +70,11 @@ impl<'a> Tree<'a> {
     #[inline]
     pub fn children(self, container: u32) -> impl ExactSizeIterator<Item = u32> + Clone + 'a {
         let node = self.node(container);
-        let key = u32::from(node.kind == NodeKind::Object);
+        let key_nodes = u32::from(node.kind == NodeKind::Object);
         let mut next = container + 1;
         (0..node.start).map(move |_| {
             let child = next;
-            next = self.after(child + key);
+            next = self.after(child + key_nodes);
             child
         })
     }
@@ -101,7 +101,7 @@ impl<'a> Tree<'a> {
 
     #[inline]
     pub fn is_true(self, node: Node) -> bool {
-        node.end - node.start == 4
+        node.end - node.start == "true".len() as u32
     }
 }
 

@@ -91,7 +91,9 @@ macro_rules! map {
             type Partial = $partial;
 
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-                input.map(K::decode, V::decode, |map: &mut Self, key, value| map.insert(key, value).is_none())
+                input.map(K::decode, V::decode, |map: &mut Self, key, value| {
+                    map.insert(key, value).is_none()
+                })
             }
 
             fn partial(input: Input<'_>) -> Option<Self::Partial> {
@@ -113,13 +115,16 @@ macro_rules! tuples {
 
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 input.tuple::<Self, $len>(Self::SHAPE, |fields| {
+                    // All are read first, so that the faults of each are reported.
                     let all = ($(fields.read($position, $ty::decode),)+);
                     Ok(($(all.$position?,)+))
                 })
             }
 
             fn partial(input: Input<'_>) -> Option<Self::Partial> {
-                input.peek::<_, $len>(Self::SHAPE, |fields| ($(fields.peek($position, $ty::partial),)+))
+                input.peek::<_, $len>(Self::SHAPE, |fields| {
+                    ($(fields.peek($position, $ty::partial),)+)
+                })
             }
         }
     )*};

@@ -62,14 +62,16 @@ impl crate::Structured for rust_decimal::Decimal {
     fn decode(input: crate::Input<'_>) -> Result<Self, crate::Invalid> {
         let text = input.decimal()?;
         // The digits as written keep their trailing zeros. An exponent is spelled out first.
-        Self::from_str_exact(&text)
-            .ok()
-            .or_else(|| Self::from_str_exact(&crate::shape::Number::parse(&text)?.to_string()).ok())
-            .ok_or_else(|| {
-                input.wrong(
-                    crate::report::ViolationKind::OutOfRange,
-                    "a decimal of at most 28 digits",
-                )
-            })
+        let as_written = Self::from_str_exact(&text).ok();
+        let spelled_out = || {
+            let number = crate::shape::Number::parse(&text)?;
+            Self::from_str_exact(&number.to_string()).ok()
+        };
+        as_written.or_else(spelled_out).ok_or_else(|| {
+            input.wrong(
+                crate::report::ViolationKind::OutOfRange,
+                "a decimal of at most 28 digits",
+            )
+        })
     }
 }

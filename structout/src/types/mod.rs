@@ -27,7 +27,10 @@ macro_rules! whole_or_nothing {
         type Partial = Self;
 
         fn partial(input: $crate::Input<'_>) -> Option<Self> {
-            input.is_complete().then(|| Self::decode(input).ok())?
+            if !input.is_complete() {
+                return None;
+            }
+            Self::decode(input).ok()
         }
     };
 }
@@ -40,7 +43,9 @@ macro_rules! from_text {
             whole_or_nothing!();
 
             fn decode(input: $crate::Input<'_>) -> Result<Self, $crate::Invalid> {
-                input.wrapper(Self::SHAPE, |input| input.convert(input.string(), |text| $parse(&*text)))
+                input.wrapper(Self::SHAPE, |input| {
+                    input.convert(input.string(), |text| $parse(&*text))
+                })
             }
         }
     };

@@ -24,8 +24,13 @@ impl Structured for bool {
 macro_rules! integers {
     ($($ty:ty)*) => {$(
         impl Structured for $ty {
-            const SHAPE: &'static Shape =
-                &Shape { kind: Kind::Integer { min: Self::MIN as i128, max: Self::MAX as u128, zero: true } };
+            const SHAPE: &'static Shape = &Shape {
+                kind: Kind::Integer {
+                    min: Self::MIN as i128,
+                    max: Self::MAX as u128,
+                    zero: true,
+                },
+            };
             whole_or_nothing!();
 
             #[inline]
@@ -35,13 +40,20 @@ macro_rules! integers {
         }
 
         impl Structured for NonZero<$ty> {
-            const SHAPE: &'static Shape =
-                &Shape { kind: Kind::Integer { min: Self::MIN.get() as i128, max: Self::MAX.get() as u128, zero: false } };
+            const SHAPE: &'static Shape = &Shape {
+                kind: Kind::Integer {
+                    min: Self::MIN.get() as i128,
+                    max: Self::MAX.get() as u128,
+                    zero: false,
+                },
+            };
             whole_or_nothing!();
 
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 let bits = input.integer(Self::MIN.get() as i128, Self::MAX.get() as u128)?;
-                Self::new(bits as $ty).ok_or_else(|| input.wrong(ViolationKind::OutOfRange, "an integer other than 0"))
+                Self::new(bits as $ty).ok_or_else(|| {
+                    input.wrong(ViolationKind::OutOfRange, "an integer other than 0")
+                })
             }
         }
     )*};
@@ -76,7 +88,11 @@ macro_rules! strings {
 
             fn partial(input: Input<'_>) -> Option<String> {
                 let node = input.node();
-                (node.kind == NodeKind::String || !node.has(flags::OPEN)).then(|| String::decode(input).ok())?
+                let is_unfinished_token = node.kind != NodeKind::String && node.has(flags::OPEN);
+                if is_unfinished_token {
+                    return None;
+                }
+                String::decode(input).ok()
             }
         }
     )*};

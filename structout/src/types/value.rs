@@ -27,7 +27,8 @@ impl Structured for Value {
             NodeKind::Array => Vec::<Self>::partial(input).map(Self::Array),
             NodeKind::Object => Map::partial(input).map(Self::Object),
             NodeKind::String => String::partial(input).map(Self::String),
-            _ => input.is_complete().then(|| Self::decode(input).ok())?,
+            _ if input.is_complete() => Self::decode(input).ok(),
+            _ => None,
         }
     }
 }
