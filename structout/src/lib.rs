@@ -48,6 +48,7 @@ mod decode;
 mod dialect;
 mod draft;
 mod job;
+#[doc(hidden)]
 mod partial_bounds;
 mod partial_form;
 mod read;

@@ -1,4 +1,4 @@
-//! The target types that `data/replies.jsonl` names.
+//! The target types that the cases in `data` name.
 
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -22,7 +22,7 @@ pub struct Person {
     pub active: bool,
 }
 
-#[derive(Debug, Serialize, Structured)]
+#[derive(Debug, Clone, Serialize, Structured)]
 #[serde(rename_all = "snake_case")]
 pub enum Priority {
     Low,
@@ -108,4 +108,22 @@ pub struct Scores {
 pub struct Account {
     pub id: u64,
     pub balance: i64,
+}
+
+#[derive(Debug, Serialize, Structured)]
+pub struct Verdict {
+    pub safe: bool,
+}
+
+#[derive(Debug, Serialize, Structured)]
+pub struct Row {
+    pub item: String,
+    pub amount: f64,
+}
+
+#[derive(Debug, Serialize, Structured)]
+pub struct Contact {
+    pub name: String,
+    pub email: Option<String>,
+    pub note: Option<String>,
 }

@@ -80,7 +80,7 @@ impl<'a> Layout<'a> {
         }
         let has_code_before = self.prose_before(value).is_some() && !self.has_listed_opening(value);
         let next = self.draft.after(value).first();
-        has_code_before || next.is_some_and(|next| next.kind == SegmentKind::Prose)
+        has_code_before || next.is_some_and(|next| self.is_prose(next))
     }
 
     /// Whether `name = value` is all of the reply, or all of its fence.
@@ -126,17 +126,30 @@ impl<'a> Layout<'a> {
         looks_so && value.flaw.is_none() && (has_prose_before || has_prose_after)
     }
 
-    /// The prose that comes right before the value. A line of words may have been read as a value.
+    /// The prose that comes right before the value.
     pub fn prose_before(&self, value: &Value) -> Option<&'a str> {
         let last = self.draft.before(value).last()?;
         let text = self.draft.text(last);
         let is_words = last.kind == SegmentKind::Value && text.starts_with(char::is_alphabetic);
-        (last.kind == SegmentKind::Prose || is_words).then_some(text)
+        (is_words || self.is_prose(last)).then_some(text)
+    }
+
+    /// Where a scalar is wanted, a line of prose has been read as an unquoted value.
+    fn is_prose(&self, segment: &Segment) -> bool {
+        let values = &self.draft.values;
+        match values.binary_search_by_key(&segment.span.start, |value| value.span.start) {
+            Ok(index) => self.draft.tree().node(values[index].root).kind == NodeKind::Word,
+            Err(_) => segment.kind == SegmentKind::Prose,
+        }
     }
 
     fn has_listed_opening(&self, value: &Value) -> bool {
         let is_listed = |prose| words::is_opening(prose, &self.target.is_name);
         self.prose_before(value).is_some_and(is_listed)
+    }
+
+    pub fn is_object(&self, value: &Value) -> bool {
+        self.draft.tree().node(value.root).kind == NodeKind::Object
     }
 
     /// Whether it holds more than prose often has in brackets, such as `[]`, `[1]` or `{name}`.
@@ -148,7 +161,9 @@ impl<'a> Layout<'a> {
             .filter(|node| node.kind != NodeKind::Word)
             .nth(2)
             .is_some();
-        has_string || has_several
+        let breaks_at_string =
+            value.flaw.is_some() && self.draft.reply[value.span.clone()].starts_with("{\"");
+        has_string || has_several || breaks_at_string
     }
 
     /// Whether it is of a kind that the answer could be, and no echo of the schema or the format.

@@ -131,11 +131,30 @@ impl<'a, T> Picker<'a, T> {
         Some(self.fitter.fit(value)).filter(|fit| fit.value.is_some())
     }
 
+    /// Members without braces may be whole although their sentence goes on.
+    fn rival_fit(&self, value: &Value) -> Option<Fit<'a, T>> {
+        if value.form == Form::Braceless && value.halt() == Some(Fault::AfterMember.into()) {
+            return Some(self.fitter.fit(value)).filter(|fit| fit.value.is_some());
+        }
+        self.valid_fit(value)
+    }
+
     /// Refuses the reply if another value in it is a different answer, or a failed try at one.
     fn hear_others(&self, answer: &Value, fit: &Fit<'a, T>) -> Result<(), Refusal<T>> {
         let layout = &self.layout;
         let text = |value: &Value| &layout.draft.reply[value.span.clone()];
         let canonical = |fit: &Fit<'_, T>| fit.cx.json(fit.way.root, Style::CanonicalWithoutNulls);
+        let is_lone_row = layout.target.rows && !fit.way.is_unwrapped && layout.is_object(answer);
+        if is_lone_row
+            && self
+                .apart()
+                .filter(|value| text(value) == text(answer))
+                .count()
+                > 1
+        {
+            let found = "an object in several places";
+            return Err(refusal(ViolationKind::Ambiguous, "one list", found));
+        }
         let own = OnceCell::new();
         for (other, standing) in self.all().filter(|(other, _)| text(other) != text(answer)) {
             let is_later = other.span.start > answer.span.start;
@@ -144,7 +163,7 @@ impl<'a, T> Picker<'a, T> {
             let may_rival =
                 answer.fence.is_none() && !other.is_lines() && layout.is_substantial(other);
             let rival = if !is_mention || may_rival {
-                self.valid_fit(other)
+                self.rival_fit(other)
             } else {
                 None
             };

@@ -8,7 +8,8 @@ pub(super) fn goes_on(before: &str, after: &str, is_key: impl Fn(&KeyAhead<'_>) 
     if is_inside_string || has_orphan_closer(after) {
         return true;
     }
-    let Some(rest) = after.trim_start_matches(is_blank).strip_prefix([',', '，']) else {
+    let after_closers = after.trim_start_matches(|c| is_blank(c) || matches!(c, '}' | ']'));
+    let Some(rest) = after_closers.strip_prefix([',', '，']) else {
         return false;
     };
     let rest = rest.trim_start_matches(is_blank);

@@ -169,6 +169,11 @@ impl Reader<'_> {
             let Some(c) = self.rest().chars().next() else {
                 return Ending::open(at);
             };
+            // The text may end inside the closing quotes.
+            if self.rest().len() < triple.len() && triple.starts_with(self.rest()) {
+                self.at = self.text.len();
+                return Ending::open(at);
+            }
             let after = self.rest().strip_prefix(triple);
             if after.is_some_and(|after| !after.starts_with(string.closer)) {
                 self.at += triple.len();

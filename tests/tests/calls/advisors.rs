@@ -107,6 +107,7 @@ async fn items_that_were_handed_over_cannot_be_rewritten() {
     }
     let items = Vec::<u8>::generate(&Client::new(script(["[1, 2]"])), "")
         .advisor(Rewrites)
+        .trust_prose(true)
         .items();
     let items: Vec<_> = futures_util::StreamExt::collect(items).await;
     assert!(matches!(items[..], [Ok(1), Ok(2), Err(_)]), "{items:?}");

@@ -1,6 +1,8 @@
 //! The client, on scripted providers.
 
 mod advisors;
+mod data;
+mod law;
 mod modes;
 mod retry;
 mod spans;
@@ -24,12 +26,10 @@ fn script<'a>(replies: impl IntoIterator<Item = &'a str>) -> Scripted {
 /// A provider with every mode, whose model reads the schema.
 fn capable(dialect: structout::Dialect) -> Profile {
     let mut profile = Profile::new("capable", "model-1");
-    (
-        profile.dialect,
-        profile.native,
-        profile.sees_schema,
-        profile.tool,
-        profile.json,
-    ) = (dialect, true, true, true, true);
+    profile.dialect = dialect;
+    profile.native = true;
+    profile.sees_schema = true;
+    profile.tool = true;
+    profile.json = true;
     profile
 }

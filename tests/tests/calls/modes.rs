@@ -3,9 +3,9 @@
 use crate::{GOOD, capable, script};
 use serde_json::json;
 use structout::chat::{Output, Scripted};
-use structout::convert::{List, RuntimeSchema};
+use structout::convert::{Csv, RuntimeSchema};
 use structout::{Client, Dialect, Error, ErrorKind, Mode, Structured};
-use structout_tests::types::{Actor, Outline};
+use structout_tests::types::{Actor, Outline, Row};
 
 #[tokio::test]
 async fn each_mode_sends_what_it_needs_and_the_response_names_it() {
@@ -72,7 +72,7 @@ async fn a_type_that_the_vendor_cannot_take_uses_the_prompt_unless_native_is_for
     );
     assert_eq!(
         client
-            .call(List, "")
+            .call(Csv::<Row>::new(), "")
             .mode(Mode::Tool)
             .await
             .unwrap_err()

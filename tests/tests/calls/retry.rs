@@ -231,7 +231,7 @@ async fn futures_are_send_even_if_the_value_is_not() {
 
 #[tokio::test]
 async fn any_converter_gets_retries_and_a_templates_slot() {
-    let model = script(["a; b", "a, b"]);
+    let model = script(["a; b", r#"["a", "b"]"#]);
     let prompt = Template::new("<{format}> {what}")
         .render([("what", "Letters")])
         .unwrap();

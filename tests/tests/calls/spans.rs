@@ -17,7 +17,7 @@ async fn spans_hold_counts_and_no_text() {
     let mut profile = capable(Dialect::Full);
     profile.model = "traced".into();
     Actor::generate(
-        &Client::new(script([BAD, &format!("So: {GOOD}")]).with_profile(profile)),
+        &Client::new(script([BAD, &format!("Here is the JSON: {GOOD}")]).with_profile(profile)),
         "Secret",
     )
     .await

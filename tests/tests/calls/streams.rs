@@ -2,15 +2,16 @@
 
 use crate::{BAD, GOOD, capable, script};
 use futures_util::{StreamExt, stream};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 use structout::chat::{Chunk, Provider, Reply, Request, Scripted, Stop};
 use structout::{
     BoxFuture, BoxStream, Client, Dialect, Error, ErrorKind, Event, Partial, Structured, TextEvent,
 };
+use structout_tests::cases::{self, Case, Expect};
 use structout_tests::types::{Action, Actor, Answer, Invoice, Priority, Ticket};
-use structout_tests::{cases, with_type};
+use structout_tests::{same_json, with_type};
 
 async fn partials<T: Structured>(model: Scripted) -> Vec<Partial<T>> {
     let events = T::generate(&Client::new(model.with_chunk_size(1)), "").stream();
@@ -184,7 +185,7 @@ impl Provider for Pieces {
 #[tokio::test]
 async fn the_result_is_the_same_wherever_the_chunks_split() {
     let mut rng = fastrand::Rng::with_seed(6);
-    for case in cases::all() {
+    for case in cases::all().into_iter().filter(Case::is_typed_json) {
         for longest in [1, 3, 9, 40] {
             let mut chars = case.reply.chars().peekable();
             let pieces = std::iter::from_fn(|| {
@@ -200,7 +201,9 @@ async fn the_result_is_the_same_wherever_the_chunks_split() {
                     usage: Default::default(),
                 })])
                 .collect();
-            let client = Client::new(Pieces(chunks, false)).attempts(1);
+            let client = Client::new(Pieces(chunks, false))
+                .attempts(1)
+                .trust_prose(true);
             with_type!(&*case.r#type, T => {
                 let streamed = match T::generate(&client, "").stream().collect::<Vec<_>>().await.pop().unwrap() {
                     Ok(Event::Done(response)) => Some(json!(response.value)),
@@ -239,8 +242,8 @@ async fn an_item_is_handed_over_as_soon_as_it_closes() {
         .as_bytes()
         .chunks(4)
         .map(|piece| Ok(Chunk::Text(String::from_utf8(piece.to_vec()).unwrap())));
-    let mut items =
-        Vec::<Actor>::generate(&Client::new(Pieces(pieces.collect(), true)), "").items();
+    let client = Client::new(Pieces(pieces.collect(), true)).trust_prose(true);
+    let mut items = Vec::<Actor>::generate(&client, "").items();
     for len in [3, 150_000] {
         let item = tokio::time::timeout(std::time::Duration::from_secs(60), items.next())
             .await
@@ -249,36 +252,92 @@ async fn an_item_is_handed_over_as_soon_as_it_closes() {
     }
 }
 
+async fn items(client: Client) -> Vec<Result<u8, ErrorKind>> {
+    let items = Vec::<u8>::generate(&client, "").items();
+    let kinds = items.map(|item| item.map_err(|error| error.kind()));
+    kinds.collect().await
+}
+
 #[tokio::test]
 async fn a_bad_item_or_a_cut_off_list_ends_in_an_error_and_nothing_comes_twice() {
-    let items = async |model: Scripted| {
-        Vec::<u8>::generate(&Client::new(model), "")
-            .items()
-            .map(|item| item.map_err(|error| error.kind()))
-            .collect::<Vec<_>>()
-            .await
-    };
+    let native = |model: Scripted| Client::new(model.with_profile(capable(Dialect::Full)));
     assert_eq!(
-        items(script(["[1, 2, -3, 4]", "[1, 2, 3, 4]"])).await,
+        items(native(script(["[1, 2, -3, 4]", "[1, 2, 3, 4]"]))).await,
         [Ok(1), Ok(2), Err(ErrorKind::Invalid)]
     );
-    assert_eq!(items(script(["[-1, 2]", "[1, 2]"])).await, [Ok(1), Ok(2)]);
     assert_eq!(
-        items(Scripted::new(
-            [Reply::new("[1, 25").with_stop(Stop::CutOff)]
-        ))
-        .await,
+        items(native(script(["[-1, 2]", "[1, 2]"]))).await,
+        [Ok(1), Ok(2)]
+    );
+    let cut_off = Scripted::new([Reply::new("[1, 25").with_stop(Stop::CutOff)]);
+    assert_eq!(
+        items(native(cut_off)).await,
         [Ok(1), Err(ErrorKind::CutOff)]
-    );
-    assert_eq!(
-        items(script(["[1, 2]</think>[3, 4]"])).await,
-        [Ok(1), Ok(2), Err(ErrorKind::Invalid)]
     );
     let wrapped = script([r#"{"value": [1, 2, -3]}"#]).with_profile(capable(Dialect::OpenAi));
     assert_eq!(
-        items(wrapped).await,
+        items(Client::new(wrapped)).await,
         [Ok(1), Ok(2), Err(ErrorKind::Invalid)]
     );
+}
+
+#[tokio::test]
+async fn items_wait_for_the_end_where_the_model_could_withdraw_them() {
+    for replies in [
+        ["[1, 2]</think>[3, 4]", ""],
+        ["[1, 2, -3]", "[3, 4]"],
+        ["[1, 2]\nNein, das stimmt nicht.", "[3, 4]"],
+    ] {
+        let items = items(Client::new(script(replies))).await;
+        assert_eq!(items, [Ok(3), Ok(4)], "{replies:?}");
+    }
+    let declined = script(["Zum Beispiel:\n[1, 2]", "NO_ANSWER: none are given"]);
+    assert_eq!(
+        items(Client::new(declined)).await,
+        [Err(ErrorKind::Refused)]
+    );
+}
+
+/// Whether `whole` could have grown from `part`.
+fn is_prefix(part: &Value, whole: &Value) -> bool {
+    match (part, whole) {
+        (Value::String(part), Value::String(whole)) => whole.starts_with(part),
+        (Value::Array(part), Value::Array(whole)) => {
+            let mut pairs = part.iter().zip(whole);
+            part.len() <= whole.len() && pairs.all(|(part, whole)| is_prefix(part, whole))
+        }
+        (Value::Object(part), Value::Object(whole)) => part
+            .iter()
+            .all(|(key, part)| whole.get(key).is_some_and(|whole| is_prefix(part, whole))),
+        _ => same_json(part, whole),
+    }
+}
+
+#[tokio::test]
+async fn each_partial_since_the_last_retry_is_a_prefix_of_the_value() {
+    let mut compared = 0;
+    for case in cases::all() {
+        if !case.is_typed_json() || case.expect == Expect::Refuse {
+            continue;
+        }
+        let model = script([&*case.reply, &case.value.to_string()]).with_chunk_size(1);
+        let events: Vec<Value> = with_type!(&*case.r#type, T => {
+            let events = T::generate(&Client::new(model), "").stream();
+            events.map(|event| json!(event.unwrap())).collect().await
+        });
+        let (done, earlier) = events.split_last().unwrap();
+        let value = &done["done"]["value"];
+        assert!(case.allows(value), "{}: {done}", case.id);
+        for partial in earlier.iter().rev().map_while(|event| event.get("partial")) {
+            assert!(
+                is_prefix(partial, value),
+                "{}: {partial} of {value}",
+                case.id
+            );
+            compared += 1;
+        }
+    }
+    assert!(compared > 1_000, "{compared}");
 }
 
 #[tokio::test]

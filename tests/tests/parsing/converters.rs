@@ -1,7 +1,7 @@
 //! Lists, maps, CSV, YAML, run-time schemas and templates.
 
 use serde_json::{Value, json};
-use structout::convert::{Converter, Csv, List, Map, RuntimeSchema, Yaml};
+use structout::convert::{Converter, Csv, Json, List, Map, RuntimeSchema, Yaml};
 use structout::{ErrorKind, ParseError, ParseOptions, Template};
 use structout_tests::paths;
 use structout_tests::types::{Invoice, Person, Snippet, Ticket};
@@ -60,6 +60,10 @@ fn lists_as_people_write_them() {
         Ok(json!(["Paris, France", "Rome"]))
     );
     assert_eq!(read(List, "[]"), Ok(json!([])));
+    assert_eq!(
+        read(List, "Schindler's List: The Musical, Big"),
+        Ok(json!(["Schindler's List: The Musical", "Big"]))
+    );
 }
 
 #[test]
@@ -76,6 +80,8 @@ fn what_is_no_list_is_refused() {
         "a, b\n\nNotes:\n- c",
         "a, b\n```\nc\n```",
         "Fruits: apple, pear",
+        "apples, pears\n\nAlso plums and figs.",
+        "Airplane!\n- Big",
     ] {
         assert!(read(List, reply).is_err(), "{reply}");
     }
@@ -320,4 +326,55 @@ fn reasoning_marks_and_fences_inside_values_are_kept() {
         .unwrap()[0]["code"],
         code
     );
+}
+
+#[test]
+fn data_that_starts_like_a_reasoning_channel_is_data() {
+    #[derive(serde::Serialize, structout::Structured)]
+    #[serde(rename_all = "camelCase")]
+    struct Sample {
+        analysis_date: String,
+    }
+    let sample = json!({"analysisDate": "May"});
+    let yaml = read(Yaml::<Sample>::new(), "analysisDate: May");
+    assert_eq!(yaml.as_ref(), Ok(&sample));
+    let csv = read(Csv::<Sample>::new(), "analysisDate\nMay");
+    assert_eq!(csv, Ok(json!([sample])));
+}
+
+#[test]
+fn a_number_is_kept_or_refused_and_never_rounded() {
+    let any_object = RuntimeSchema::new(r#"{"type": "object"}"#).unwrap();
+    let outcomes = |number: &str| {
+        let reply = format!(r#"{{"n": {number}}}"#);
+        [
+            read(Json::<Value>::new(), &reply),
+            read(Map::new(), &reply),
+            read(&any_object, &reply),
+        ]
+    };
+    for kept in [
+        "18446744073709551615",
+        "-9223372036854775808",
+        "0.1",
+        "1.5e+300",
+    ] {
+        for outcome in outcomes(kept) {
+            assert_eq!(outcome.unwrap()["n"].to_string(), kept);
+        }
+    }
+    for too_long in [
+        "12345678901234567890123",
+        "18446744073709551616",
+        "0.12345678901234567890123",
+        "1e-999",
+    ] {
+        for outcome in outcomes(too_long) {
+            assert_eq!(
+                paths(outcome.unwrap_err().violations()),
+                ["/n"],
+                "{too_long}"
+            );
+        }
+    }
 }

@@ -1,8 +1,9 @@
 //! Size and depth.
 
 use serde_json::Value;
-use structout::{ParseOptions, Structured};
-use structout_tests::types::Outline;
+use structout::convert::{Converter, Csv};
+use structout::{ParseOptions, Structured, ViolationKind};
+use structout_tests::types::{Outline, Row};
 
 fn outline(depth: usize) -> String {
     r#"{"title": "t", "children": ["#.repeat(depth) + &"]}".repeat(depth)
@@ -64,4 +65,28 @@ fn nested_untagged_enums_are_decided_once() {
     let nest = |leaf| r#"{"of": "#.repeat(100) + leaf + &r#", "minus": true}"#.repeat(100);
     assert!(Expression::parse(&nest("1")).is_ok() && Expression::parse(&nest("\"1\"")).is_ok());
     assert!(Expression::parse(&nest("-1")).is_err());
+}
+
+#[test]
+fn json_inside_a_string_counts_towards_the_depth() {
+    let inside = Value::from(format!("[{}]", outline(2)));
+    let reply = format!(r#"{{"title": "t", "children": {inside}}}"#);
+    let parse = |depth| Outline::parse_with(&reply, &ParseOptions::new().max_depth(depth));
+    assert!(parse(6).is_ok());
+    assert_eq!(
+        parse(5).unwrap_err().violations()[0].kind(),
+        ViolationKind::Limit
+    );
+}
+
+/// Going over the header for each row would take 10^10 steps.
+#[test]
+fn a_padded_csv_header_is_worked_out_once() {
+    let reply = format!(
+        "item,amount{}\n{}",
+        ",".repeat(100_000),
+        "\"a\",1\n".repeat(100_000)
+    );
+    let rows = Csv::<Row>::new().parse(&reply, &ParseOptions::new());
+    assert_eq!(rows.unwrap().value.len(), 100_000);
 }

@@ -50,7 +50,7 @@ fn values(rng: &mut Rng, awkward: bool) -> Vec<(String, Value)> {
             _ => {}
         }
     }
-    let cases = cases::all().into_iter().filter(|case| {
+    let cases = cases::slips().into_iter().filter(|case| {
         case.expect == Expect::Value && (case.value.is_object() || case.value.is_array())
     });
     let mut all: Vec<_> = cases.map(|case| (case.r#type, case.value)).collect();
@@ -287,7 +287,7 @@ fn no_prefix_gives_a_different_value() {
 
 #[test]
 fn scrambled_replies_never_panic_and_repair_gives_json() {
-    let (mut rng, cases) = (Rng::with_seed(5), cases::all());
+    let (mut rng, cases) = (Rng::with_seed(5), cases::slips());
     for case in cases.iter().cycle().take(8000) {
         let mut chars: Vec<char> = case.reply.chars().collect();
         for _ in 0..rng.usize(1..4) {

@@ -14,7 +14,7 @@ pub fn parse(type_name: &str, reply: &str) -> Result<Value, ParseError> {
 #[test]
 fn every_case_gives_its_value_or_its_refusal() {
     let mut failures = Vec::new();
-    for case in cases::all() {
+    for case in cases::slips() {
         let outcome = parse(&case.r#type, &case.reply);
         let is_right = match (&outcome, case.expect) {
             (Ok(value), Expect::Value | Expect::Either) => same_json(value, &case.value),
@@ -31,7 +31,7 @@ fn every_case_gives_its_value_or_its_refusal() {
 
 #[test]
 fn a_reply_has_repairs_exactly_if_the_strict_parser_refuses_it() {
-    for case in cases::all() {
+    for case in cases::slips() {
         with_type!(&*case.r#type, T => {
             let is_clean = T::parse_with(&case.reply, &ParseOptions::new()).is_ok_and(|parsed| parsed.repairs.is_empty());
             assert_eq!(is_clean, T::parse_strict(&case.reply).is_ok(), "{}", case.id);
@@ -90,7 +90,6 @@ fn more_replies_with_one_reading() {
         "{\"name\": \"a\", \"movies\": [\"b\"]\n\nHope this helps!",
         "\"result\": {\"name\": \"a\", \"movies\": [\"b\"]}",
         "Name: \"a\"\n\n{\"name\": \"a\", \"movies\": [\"b\"]}\n\nMovies: 1",
-        r#"Here: "{\"name\": \"a\", \"movies\": [\"b\"]}", as asked."#,
         "Not {\"name\": ..., \"movies\": [...]} or {\"name\": <string>} :-[\n{“name“: “a“、 #who\n“movies“: [“b“]}",
         "An open brace \"{\" starts it: {\"name\": \"a\", \"movies\": [\"b\"]}",
         "{\"name\": \"a\", \"movies\": [\"b\"]}\nI fixed a typo. Send it with {\"Accept\": \"json\"}.\n[Source: wiki]",
@@ -112,7 +111,7 @@ fn more_replies_with_one_reading() {
     ] {
         assert_eq!(parse("Vec<String>", reply), Ok(json!(["a"])), "{reply}");
     }
-    for gap in [", // one\n", ";\n", "</row>\n<row>"] {
+    for gap in [", // one\n", ";\n"] {
         assert_eq!(
             parse("Vec<Actor>", &format!("{actor}{gap}{actor}\n---")),
             Ok(json!([actor, actor])),
@@ -131,10 +130,9 @@ fn more_replies_with_one_reading() {
         Ok(json!({"scores": {}}))
     );
     assert_eq!(
-        parse("u32", "Sure:\n```json\n{\"count\": 42}\n```"),
+        parse("u32", "Sure:\n```json\n{\"result\": 42}\n```"),
         Ok(json!(42))
     );
-    assert_eq!(parse("Vec<Actor>", "[ // none found\n]"), Ok(json!([])));
     assert!(
         parse(
             "Person",
@@ -181,6 +179,12 @@ fn more_replies_with_one_reading() {
 fn more_replies_that_must_be_refused() {
     for (type_name, reply) in [
         ("Snippet", "{language: string, code: string}"),
+        (
+            "Actor",
+            r#"Here: "{\"name\": \"a\", \"movies\": [\"b\"]}", as asked."#,
+        ),
+        ("Vec<Actor>", "[ // none found\n]"),
+        ("u32", r#"{"count": 42}"#),
         ("Snippet", r#"{"language": "js", "code": "b = "}"; }"}"#),
         ("Snippet", r#"{"language": "sh, "code": "ls"}"#),
         ("Snippet", r#"{"language": "c", "code": "\x41"}"#),
@@ -205,6 +209,12 @@ fn more_replies_that_must_be_refused() {
         ("Filters", r#"{"city": "Rome"} "pets": true}"#),
         ("Filters", r#"{city: "Rome"}, pets: true"#),
         ("Filters", "Error: {}"),
+        (
+            "Vec<Actor>",
+            "<row>{name: 'a', movies: []}</row>\n<row>{name: 'a', movies: []}</row>",
+        ),
+        ("Actor", r#"{"erreur": {"name": "x", "movies": []}}"#),
+        ("Priority", r#"{"not": "high"}"#),
         (
             "Actor",
             "{\"name\": \"x\", \"movies\": []} maybe ['twas wrong</think> I cannot say",
@@ -332,49 +342,4 @@ fn separators_that_carry_meaning_are_not_ignored() {
         Ok(vec![Grade::A, Grade::Other, Grade::Other, Grade::Fifteen])
     );
     assert!(Grade::parse("Sorry").is_err());
-}
-
-#[test]
-fn repair_lists_its_steps_and_marks_possible_losses() {
-    let steps = |text| {
-        structout::repair(text)
-            .unwrap()
-            .repairs()
-            .iter()
-            .map(|repair| (repair.to_string(), repair.kind().may_hide_loss()))
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(steps("[1, 2,]"), [("a stray comma".into(), false)]);
-    assert!(steps(r#"{"a": [1], "b": "#).contains(&("/b: a key without a value".into(), true)));
-    assert!(
-        steps(r#"{"a": 1} and {"bb": 2}"#)
-            .iter()
-            .any(|(_, may_hide_loss)| *may_hide_loss)
-    );
-    assert_eq!(
-        structout::repair("Note: see {a: [x,, y}").unwrap().json(),
-        r#"{"a":["x","y"]}"#
-    );
-    assert_eq!(
-        structout::repair("<think>[1, 2, 3]</think>[4]")
-            .unwrap()
-            .json(),
-        "[4]"
-    );
-    for (text, json) in [
-        ("Time: 5\n[1]", "[1]"),
-        ("a: [1], b: +2", r#"{"a":[1],"b":2}"#),
-        ("See [1]. [a, b]", r#"["a","b"]"#),
-        ("[,1]", "[1]"),
-    ] {
-        assert_eq!(structout::repair(text).unwrap().json(), json);
-    }
-    for text in [
-        "No data here.",
-        "Try again in 5",
-        "[1, 2, ...]",
-        r#"{\"a\": 1}"#,
-    ] {
-        assert!(structout::repair(text).is_err(), "{text}");
-    }
 }

@@ -20,7 +20,8 @@ structout::assert_native!(catalog::Free, Ollama);
 
 fn native(dialect: Dialect, replies: impl IntoIterator<Item = String>) -> Scripted {
     let mut profile = Profile::new("test", "test");
-    (profile.dialect, profile.native) = (dialect, true);
+    profile.dialect = dialect;
+    profile.native = true;
     Scripted::new(replies).with_profile(profile)
 }
 
@@ -281,13 +282,20 @@ async fn round_trips<T: Structured + PartialEq + Debug>() {
             let client = Client::new(native(dialect, [written.to_string()]))
                 .strict(true)
                 .attempts(1);
-            let lifted = T::generate(&client, "")
+            let response = T::generate(&client, "")
+                .response()
                 .await
                 .unwrap_or_else(|error| panic!("{name} for {dialect:?} on {written}: {error}"));
+            let expected = T::parse_strict(&value.to_string()).unwrap();
             assert_eq!(
-                lifted,
-                T::parse_strict(&value.to_string()).unwrap(),
+                response.value, expected,
                 "{name} for {dialect:?} on {written}"
+            );
+            let saved = response.attempts[0].answer.as_ref().unwrap();
+            assert_eq!(
+                T::parse_strict(saved),
+                Ok(expected),
+                "{name} for {dialect:?} saved {saved}"
             );
         }
     }
@@ -395,15 +403,10 @@ async fn lifting_leaves_the_choice_of_the_answer_to_the_type() {
             .await
             .is_err()
     );
-    assert_eq!(
-        u8::generate(
-            &client(r#"With {"k": 1} as a hint, {"value": 3} it is."#),
-            ""
-        )
-        .await
-        .unwrap(),
-        3
-    );
+    let in_sentence = client(r#"With {"k": 1} as a hint, {"value": 3} it is."#);
+    assert!(u8::generate(&in_sentence, "").await.is_err());
+    let apart = client("With {\"k\": 1} as a hint:\n{\"value\": 3}").trust_prose(true);
+    assert_eq!(u8::generate(&apart, "").await.unwrap(), 3);
 }
 
 #[tokio::test]
@@ -422,4 +425,27 @@ async fn null_stays_possible_where_absence_means_something_else() {
             .unwrap()
             .contains(r#"{"type":"null"}"#)
     );
+}
+
+#[tokio::test]
+async fn absent_and_null_stay_apart_where_every_field_is_required() {
+    #[derive(Debug, PartialEq, Structured)]
+    struct Patch {
+        #[serde(default, deserialize_with = "present")]
+        #[structured(wire = Option<u8>)]
+        age: Option<Option<u8>>,
+    }
+    fn present<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Option<u8>>, D::Error> {
+        serde::Deserialize::deserialize(input).map(Some)
+    }
+    let schema: Value = serde_json::from_str(&lowered::<Patch>(OpenAi).await.unwrap()).unwrap();
+    for (written, age) in [
+        (json!({"age": null}), None),
+        (json!({"age": {"value": null}}), Some(None)),
+        (json!({"age": {"value": 3}}), Some(Some(3))),
+    ] {
+        assert!(validator(&schema).is_valid(&written), "{written}: {schema}");
+        let client = Client::new(native(OpenAi, [written.to_string()]));
+        assert_eq!(Patch::generate(&client, "").await.unwrap(), Patch { age });
+    }
 }

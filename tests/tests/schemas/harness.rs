@@ -7,14 +7,17 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use std::fmt::Debug;
-use structout::Structured;
+use structout::{Structured, ViolationKind};
 
 fn agrees<T: Structured + DeserializeOwned + PartialEq + Debug>() {
     let name = std::any::type_name::<T>();
     let schema: Value = serde_json::from_str(T::SCHEMA)
         .unwrap_or_else(|error| panic!("{name}: {error}: {}", T::SCHEMA));
+    // The bounds of a 128-bit integer are faults too, since no `Value` holds them.
+    let faults = Value::parse_strict(T::SCHEMA).err();
+    let mut faults = faults.iter().flat_map(|error| error.violations());
     assert!(
-        Value::parse_strict(T::SCHEMA).is_ok(),
+        faults.all(|fault| fault.kind() == ViolationKind::OutOfRange),
         "{name} has a keyword twice: {}",
         T::SCHEMA
     );

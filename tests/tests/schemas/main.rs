@@ -7,5 +7,6 @@ mod harness;
 mod instances;
 mod large;
 mod limits;
+mod partials;
 mod traps;
 mod violations;

@@ -139,3 +139,36 @@ fn untagged_enums_that_differ_only_in_rules_are_told_apart() {
         Ok(Either::Long(Limited::Text("hello".into())))
     );
 }
+
+#[test]
+fn instances_that_differ_only_in_a_rule_keep_their_own() {
+    trait Scale {
+        const MAX: u8;
+    }
+    struct Stars;
+    impl Scale for Stars {
+        const MAX: u8 = 5;
+    }
+    struct Percent;
+    impl Scale for Percent {
+        const MAX: u8 = 100;
+    }
+    #[derive(Structured)]
+    #[expect(dead_code)]
+    struct Score<L: Scale> {
+        #[structured(range = ..=L::MAX)]
+        value: u8,
+        #[serde(skip)]
+        scale: std::marker::PhantomData<L>,
+    }
+    type Scores = (Score<Stars>, Score<Stars>, Score<Percent>, Score<Percent>);
+
+    for bound in [r#""maximum":5}"#, r#""maximum":100}"#] {
+        assert!(Scores::SCHEMA.contains(bound), "{}", Scores::SCHEMA);
+    }
+    let reply = r#"[{"value": 5}, {"value": 6}, {"value": 6}, {"value": 100}]"#;
+    assert_eq!(
+        paths(Scores::parse(reply).err().unwrap().violations()),
+        ["/1/value"]
+    );
+}

@@ -79,13 +79,16 @@ impl<'r> Mender<'r> {
         let mut trials: Vec<_> = branches.map(|id| (self.trial(input, *id), *id)).collect();
         trials.sort_by_key(|(cost, _)| *cost);
         let is_rival = |cost: &Cost| !cost.is_of_other_type && cost.wrong_tags == 0;
+        let has_rival = trials.iter().skip(1).any(|(cost, _)| is_rival(cost));
         let branch = match trials[..] {
+            // What is cut short may have been growing into another form.
+            _ if has_rival && !input.is_complete() => Rules::ANY,
             // Two readings need the same repairs.
             [(best, _), (next, _), ..] if best == next && best.repairs > 0 && best.faults == 0 => {
                 Rules::ANY
             }
             // A key that one form would drop may be meant for another.
-            [(best, _), (next, _), ..] if best.losses > 0 && is_rival(&next) => Rules::ANY,
+            [(best, _), ..] if best.losses > 0 && has_rival => Rules::ANY,
             [(_, best), ..] => best,
             [] => Rules::ANY,
         };
