@@ -25,23 +25,21 @@ pub struct PlainLine {
     pub unit_price: f64,
 }
 
-/// An invoice of about `bytes`, as JSON with a space after each separator.
-pub fn invoice(bytes: usize) -> String {
+/// The lines of an invoice, about `bytes` of JSON with a space after each separator.
+pub fn lines(bytes: usize) -> String {
     let line = |n: usize| {
-        let (description, price) = (
-            json!(format!("Brass hinge, size {n}")),
-            (n % 400) as f64 + 0.25,
-        );
-        format!(
-            r#"{{"description": {description}, "quantity": {}, "unitPrice": {price}}}"#,
-            n % 20 + 1
-        )
+        let description = json!(format!("Brass hinge, size {n}"));
+        let quantity = n % 20 + 1;
+        let price = (n % 400) as f64 + 0.25;
+        format!(r#"{{"description": {description}, "quantity": {quantity}, "unitPrice": {price}}}"#)
     };
     let lines: Vec<_> = (0..bytes / 79).map(line).collect();
-    format!(
-        r#"{{"invoiceNumber": "INV-20417", "postalCode": "04109", "total": 61.5, "lines": [{}]}}"#,
-        lines.join(", ")
-    )
+    format!("[{}]", lines.join(", "))
+}
+
+pub fn invoice(bytes: usize) -> String {
+    let head = r#""invoiceNumber": "INV-20417", "postalCode": "04109", "total": 61.5"#;
+    format!(r#"{{{head}, "lines": {}}}"#, lines(bytes))
 }
 
 /// The best time of each job. They take turns, so that a busy moment does not favour one.
@@ -54,7 +52,8 @@ pub fn race<const N: usize>(jobs: [&dyn Fn() -> bool; N]) -> [Duration; N] {
     let runs = jobs.map(|job| {
         (Duration::from_millis(10).as_nanos() / time(job, 2).as_nanos().max(1)).max(1) as u32
     });
-    let (mut best, start) = ([Duration::MAX; N], Instant::now());
+    let mut best = [Duration::MAX; N];
+    let start = Instant::now();
     while start.elapsed() < Duration::from_millis(400) * N as u32 {
         (0..N).for_each(|index| best[index] = best[index].min(time(jobs[index], runs[index])));
     }

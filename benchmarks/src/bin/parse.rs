@@ -1,8 +1,9 @@
 //! Time to parse and validate, and time on awkward text.
 
 use serde_json::Value;
-use structout::Structured;
-use structout_benchmarks::types::{Actor, Invoice};
+use structout::convert::{Converter, Csv, List, Yaml};
+use structout::{ParseOptions, Structured};
+use structout_benchmarks::types::{Actor, Invoice, Row};
 use structout_benchmarks::{PlainInvoice, invoice, race};
 
 fn main() {
@@ -45,9 +46,8 @@ fn main() {
         }
     }
 
-    println!(
-        "1 MB of one piece, slowest of `Actor`, `Vec<Actor>`, `Vec<u32>`, `Value` and `repair`"
-    );
+    println!("1 MB of one piece, slowest of four types, `repair`, `List`, `Csv` and `Yaml`");
+    let options = ParseOptions::new();
     for piece in [
         "[",
         "{ ",
@@ -65,6 +65,8 @@ fn main() {
         "```\n",
         "1\n",
         "[a,",
+        "- a\n",
+        "a, b\n\n",
     ] {
         let text = piece.repeat(1_000_000 / piece.len());
         let times = race([
@@ -73,6 +75,9 @@ fn main() {
             &|| finishes(Vec::<u32>::parse(&text)),
             &|| finishes(Value::parse(&text)),
             &|| finishes(structout::repair(&text)),
+            &|| finishes(List.parse(&text, &options)),
+            &|| finishes(Csv::<Row>::new().parse(&text, &options)),
+            &|| finishes(Yaml::<Actor>::new().parse(&text, &options)),
         ]);
         println!(
             "  {:<14} {:>8.1?}  {times:.0?}",

@@ -4,7 +4,7 @@ use futures_util::{FutureExt, StreamExt};
 use structout::chat::Scripted;
 use structout::{Client, Event, Structured};
 use structout_benchmarks::types::{Invoice, Line, Snippet};
-use structout_benchmarks::{invoice, race};
+use structout_benchmarks::{invoice, lines, race};
 
 fn client(reply: &str) -> Client {
     Client::new(Scripted::new([reply]).with_chunk_size(4))
@@ -19,6 +19,7 @@ fn streams<T: Structured>(reply: &str) -> bool {
 
 fn hands_over(reply: &str) -> bool {
     Vec::<Line>::generate(&client(reply), "")
+        .trust_prose(true)
         .items()
         .all(async |item| item.is_ok())
         .now_or_never()
@@ -26,14 +27,6 @@ fn hands_over(reply: &str) -> bool {
 }
 
 fn main() {
-    let list = |bytes| {
-        invoice(bytes)
-            .split_once("\"lines\": ")
-            .unwrap()
-            .1
-            .trim_end_matches('}')
-            .to_owned()
-    };
     let string = |bytes: usize| {
         format!(
             r#"{{"language": "text", "code": "{}"}}"#,
@@ -44,10 +37,11 @@ fn main() {
     let jobs: [Job<'_>; 3] = [
         ("invoice", &invoice, streams::<Invoice>),
         ("one string", &string, streams::<Snippet>),
-        ("items", &list, hands_over),
+        ("items", &lines, hands_over),
     ];
     for (name, reply, job) in jobs {
-        let (small, large) = (reply(100_000), reply(1_000_000));
+        let small = reply(100_000);
+        let large = reply(1_000_000);
         let [small, large] = race([&|| job(&small), &|| job(&large)]);
         println!(
             "{name:<12} 100 KB {small:>7.1?}   1 MB {large:>7.1?}   {:.1} times",
