@@ -181,6 +181,10 @@ pub(crate) fn is_declaration(word: &str) -> bool {
     DECLARATIONS.contains(&word)
 }
 
+pub(crate) fn is_et_cetera(item: &str) -> bool {
+    matches!(item, "etc" | "etc.")
+}
+
 pub(crate) fn is_abbreviation(word: &str) -> bool {
     ABBREVIATIONS.contains(&word)
 }

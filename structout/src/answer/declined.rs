@@ -2,7 +2,7 @@
 
 use crate::draft::{Draft, SegmentKind, Target};
 use crate::read::Reader;
-use crate::report::excerpt;
+use crate::report::{Span, excerpt};
 use crate::scope::ParseOptions;
 use crate::words::{self, NO_ANSWER};
 
@@ -38,6 +38,28 @@ pub(super) fn starts_with_mark(draft: &Draft<'_>) -> bool {
         && in_draft(draft).is_some_and(|declined| declined.is_whole_reply && declined.has_colon)
 }
 
+pub(crate) fn has_mark(text: &str) -> bool {
+    find_mark(text).is_some()
+}
+
+/// Where the mark first stands as a word of its own.
+fn find_mark(text: &str) -> Option<Span> {
+    let is_word = |mark: &Span| {
+        !text[..mark.start].ends_with(char::is_uppercase)
+            && !text[mark.end..].starts_with(char::is_alphanumeric)
+    };
+    let first_of = |spelling: &&str| {
+        let mut all = text
+            .match_indices(spelling)
+            .map(|(at, mark)| at..at + mark.len());
+        all.find(is_word)
+    };
+    SPELLINGS
+        .iter()
+        .filter_map(first_of)
+        .min_by_key(|mark| mark.start)
+}
+
 /// Where each segment of prose or data starts.
 fn said(draft: &Draft<'_>) -> impl Iterator<Item = usize> {
     let is_said = |kind| matches!(kind, SegmentKind::Prose | SegmentKind::Value);
@@ -55,12 +77,8 @@ fn in_draft(draft: &Draft<'_>) -> Option<Declined> {
         .iter()
         .filter(|segment| segment.kind != SegmentKind::Reasoning);
     let mut marks = outside_reasoning.filter_map(|segment| {
-        let text = draft.text(segment);
-        let found = SPELLINGS
-            .iter()
-            .filter_map(|mark| Some((text.find(mark)?, mark.len())));
-        let (at, len) = found.min()?;
-        Some(segment.span.start + at..segment.span.start + at + len)
+        let mark = find_mark(draft.text(segment))?;
+        Some(segment.span.start + mark.start..segment.span.start + mark.end)
     });
     let mark = marks.next()?;
     let lead = draft.reply.get(first..mark.start).unwrap_or_default();

@@ -1,7 +1,7 @@
 //! How a value stands in its reply.
 
 use crate::draft::{Draft, Form, Lead, Segment, SegmentKind, Target, Value};
-use crate::read::{Fault, Node, NodeKind, Tree, flags};
+use crate::read::{Fault, Node, NodeKind, flags};
 use crate::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -123,7 +123,11 @@ impl<'a> Layout<'a> {
         });
         let has_prose_before =
             self.prose_before(value).is_some() && !self.has_listed_opening(value);
-        looks_so && value.flaw.is_none() && (has_prose_before || has_prose_after)
+        let follows_bracket = self.draft.reply[..value.span.start]
+            .trim_end_matches(' ')
+            .ends_with(']');
+        let is_among_others = has_prose_before || has_prose_after || follows_bracket;
+        looks_so && value.flaw.is_none() && is_among_others
     }
 
     /// The prose that comes right before the value.
@@ -169,7 +173,7 @@ impl<'a> Layout<'a> {
     /// Whether it is of a kind that the answer could be, and no echo of the schema or the format.
     pub fn has_wanted_kind(&self, value: &Value) -> bool {
         let tree = self.draft.tree();
-        if value.halt() == Some(Fault::Placeholder.into()) || is_schema(tree, value.root) {
+        if value.halt() == Some(Fault::Placeholder.into()) || self.is_schema(value) {
             return false;
         }
         match tree.node(value.root).kind {
@@ -179,6 +183,14 @@ impl<'a> Layout<'a> {
             NodeKind::Word => false,
             _ => self.target.scalars,
         }
+    }
+
+    /// Whether it is a JSON Schema, as when a model repeats the one that it was given.
+    fn is_schema(&self, value: &Value) -> bool {
+        let has = |key| self.draft.tree().get(value.root, key).is_some();
+        let has_foreign = |key| has(key) && !(self.target.declares)(key);
+        let has_parts = || has_foreign("properties") || has_foreign("items");
+        self.is_object(value) && (has_foreign("$schema") || (has("type") && has_parts()))
     }
 
     /// Whether it was surely meant as the answer: it has a declared key, or none is needed.
@@ -211,13 +223,4 @@ fn starts_anew(prose: &str, gap: &str, lead: Lead) -> bool {
             is_caseless && lead == Lead::Colon
         }
     }
-}
-
-/// Whether the value is a JSON Schema, as when a model repeats the one that it was given.
-fn is_schema(tree: Tree<'_>, root: u32) -> bool {
-    if tree.node(root).kind != NodeKind::Object {
-        return false;
-    }
-    let has = |key| tree.get(root, key).is_some();
-    has("$schema") || (has("type") && (has("properties") || has("items")))
 }

@@ -20,7 +20,7 @@ mod so_far;
 mod tests;
 mod whole;
 
-pub(crate) use declined::{Declined, declined};
+pub(crate) use declined::{Declined, declined, has_mark};
 #[cfg(feature = "runtime-schema")]
 pub(crate) use format::is_plural;
 pub(crate) use format::{Format, target_of};

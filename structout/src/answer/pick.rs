@@ -30,13 +30,21 @@ pub(super) fn pick<T>(
         format,
         scope,
     };
-    let (mut reading, way) = match picker.pick() {
-        Ok((reading, way)) => (reading, way),
+    let Picked {
+        mut reading,
+        way,
+        start,
+    } = match picker.pick() {
+        Ok(picked) => picked,
         Err(refusal) => return *refusal,
     };
     if scope.detail == Detail::Answer {
         let document = draft.document;
-        reading.answer = Some(Answer { document, way });
+        reading.answer = Some(Answer {
+            document,
+            way,
+            start,
+        });
     }
     reading
 }
@@ -61,6 +69,12 @@ fn standings(layout: &Layout<'_>) -> Vec<Standing> {
     all
 }
 
+struct Picked<T> {
+    reading: Reading<T>,
+    way: Way,
+    start: usize,
+}
+
 /// A reading with no value. It is boxed because the way to a value should stay quick.
 type Refusal<T> = Box<Reading<T>>;
 
@@ -81,7 +95,7 @@ struct Picker<'a, T> {
 }
 
 impl<'a, T> Picker<'a, T> {
-    fn pick(&self) -> Result<(Reading<T>, Way), Refusal<T>> {
+    fn pick(&self) -> Result<Picked<T>, Refusal<T>> {
         let draft = self.layout.draft;
         let is_too_deep = |value: &&Value| value.halt() == Some(Fault::TooDeep.into());
         if let Some(value) = draft.values.iter().find(is_too_deep) {
@@ -194,7 +208,7 @@ impl<'a, T> Picker<'a, T> {
         Ok(())
     }
 
-    fn accept(&self, answer: &Value, fit: Fit<'a, T>) -> Result<(Reading<T>, Way), Refusal<T>> {
+    fn accept(&self, answer: &Value, fit: Fit<'a, T>) -> Result<Picked<T>, Refusal<T>> {
         let Layout { draft, target } = self.layout;
         let is_strict = self.scope.options.is_strict();
         let mut repairs = Vec::new();
@@ -228,7 +242,11 @@ impl<'a, T> Picker<'a, T> {
             json,
             answer: None,
         };
-        Ok((reading, fit.way))
+        Ok(Picked {
+            reading,
+            way: fit.way,
+            start: answer.span.start,
+        })
     }
 
     /// Rows that are all alike may be one answer given again.

@@ -34,6 +34,8 @@ impl<T> From<ParseError> for Reading<T> {
 pub(crate) struct Answer {
     pub(super) document: Document,
     pub(super) way: Way,
+    /// The byte of the reply at which it starts.
+    pub start: usize,
 }
 
 impl Answer {

@@ -51,11 +51,14 @@ pub(crate) fn so_far<R>(
 
 fn may_be_answer(layout: &Layout<'_>, value: &Value) -> bool {
     let kind = layout.draft.tree().node(value.root).kind;
+    let is_only_value = layout.draft.values.len() == 1;
     // A number or a word may yet grow, and members with no brace may be a remark.
     let can_show = match value.form {
         Form::Scalar => kind == NodeKind::String && layout.target.scalars,
         Form::Braceless => layout.is_attempt(value) && layout.standing(value) != Standing::Mention,
-        _ => value.is_cut() || layout.has_wanted_kind(value),
+        _ if value.is_cut() => true,
+        _ if layout.standing(value) == Standing::Mention => false,
+        _ => layout.has_wanted_kind(value) || is_only_value,
     };
     can_show && layout.begins_apart(value)
 }

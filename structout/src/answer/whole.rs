@@ -48,7 +48,8 @@ pub(crate) fn read<T>(
                 Err(unused) => reader = unused,
             }
         } else if wants_strict_json {
-            return ParseError::from(why_not_json(&reader, outcome)).into();
+            let error = ParseError::from(why_not_json(&reader, outcome));
+            return error.perhaps_refusal().into();
         }
     }
     let mut target = format.target();
@@ -117,6 +118,7 @@ fn read_strictly<'t, T>(
     let outcome = value.map(Parsed::from).map_err(|_| cx.into_error());
     let is_kept = wants_answer && outcome.is_ok();
     let answer = is_kept.then_some(Answer {
+        start: reader.document.span(Document::ROOT).start,
         document: reader.document,
         way,
     });

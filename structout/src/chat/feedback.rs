@@ -3,7 +3,7 @@
 use super::message::{Message, Role};
 use super::reply::Reply;
 use super::request::Request;
-use crate::report::{ParseError, ViolationKind, excerpt};
+use crate::report::{ParseError, Violation, ViolationKind, excerpt};
 use std::fmt::Write;
 
 const MAX_ECHO_BYTES: usize = 16 * 1024;
@@ -60,9 +60,23 @@ pub(crate) fn follow_up(
     request
 }
 
-pub(crate) fn offers_way_out(request: &Request) -> bool {
-    request
-        .messages
+/// Whether the request is a second question that offers the way out. One that a user's own advisor
+/// has worded gets the offer here. A request that is only sent anew is no question.
+pub(crate) fn ensure_way_out(request: &mut Request, failed: &Reply, error: &ParseError) -> bool {
+    let Some((last, earlier)) = request.messages.split_last_mut() else {
+        return false;
+    };
+    if last.text.contains(WAY_OUT) {
+        return true;
+    }
+    let echoes_reply = earlier
         .last()
-        .is_some_and(|last| last.text.contains(WAY_OUT))
+        .is_some_and(|turn| turn.text.trim() == failed.text.trim());
+    let names_fault = |fault: &Violation| last.text.contains(&fault.to_string());
+    let follows_up = echoes_reply || error.violations().first().is_some_and(names_fault);
+    let is_due = follows_up && error.may_be_refusal && last.role == Role::User;
+    if is_due {
+        last.text.extend(["\n", WAY_OUT]);
+    }
+    is_due
 }

@@ -14,7 +14,7 @@ mod scripted;
 pub use crate::dialect::OutputSchema;
 pub use chunk::Chunk;
 pub use error::{Error, ErrorKind};
-pub(crate) use feedback::{feedback, follow_up, offers_way_out};
+pub(crate) use feedback::{ensure_way_out, feedback, follow_up};
 pub use message::{Attachment, Message, Prompt, Role};
 pub use provider::{Profile, Provider};
 pub(crate) use reply::Question;

@@ -21,7 +21,6 @@ pub struct Reply {
     /// The vendor's id of the request, for its support.
     pub request_id: Option<String>,
     /// It goes wherever the reply goes, so that a cache can give a confirmed answer again.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) question: Option<Question>,
 }
 

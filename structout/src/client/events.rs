@@ -119,7 +119,7 @@ impl<'a> Call<'a, Text> {
     /// Sends the call, and yields the text as it arrives. An error is the last item.
     pub fn stream(self) -> Events<'a, Result<TextEvent, Error>> {
         Events::new(self.watch(Arc::default(), |progress| match progress {
-            Progress::Signal(Signal::Begin(_) | Signal::End) => None,
+            Progress::Signal(Signal::Begin(_) | Signal::End | Signal::Settled(_)) => None,
             Progress::Signal(Signal::Text(piece)) => Some(Ok(TextEvent::Delta(piece))),
             Progress::Signal(Signal::Retry(why)) => Some(Ok(TextEvent::Retry(why))),
             Progress::Finished(outcome) => Some(outcome.map(TextEvent::Done)),

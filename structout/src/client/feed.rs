@@ -16,6 +16,8 @@ pub(super) enum Signal {
     End,
     /// What was sent since the last `Begin` has failed, and another reply follows.
     Retry(Error),
+    /// The last reply is valid, and its answer starts at this byte.
+    Settled(usize),
 }
 
 #[derive(Default)]
@@ -42,6 +44,10 @@ impl Feed {
     /// Forbids another attempt.
     pub fn commit(&self) {
         lock(&self.0).is_committed = true;
+    }
+
+    pub async fn settle(&self, start: usize) {
+        self.send(Signal::Settled(start)).await;
     }
 
     pub fn fail(&self, why: Error) {

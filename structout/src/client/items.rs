@@ -49,6 +49,10 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
                 None
             }
             Progress::Signal(Signal::Retry(_) | Signal::End) => None,
+            Progress::Signal(Signal::Settled(start)) => {
+                list.is_answer = list.start == Some(start);
+                None
+            }
             Progress::Signal(Signal::Text(piece)) => {
                 let items = list.after::<T>(&piece);
                 if items.is_empty() {
@@ -86,8 +90,10 @@ struct List {
     is_due: bool,
     /// Whether the next item is an object or a list, which only a closer can end.
     awaits_closer: bool,
-    /// The byte at which the opening bracket stands.
+    /// The byte at which the list, or the vendor's wrapper around it, starts.
     start: Option<usize>,
+    /// Whether the whole reply has been found to have its answer there.
+    is_answer: bool,
     cursor: Cursor,
     handed_over: usize,
 }
@@ -103,6 +109,7 @@ impl List {
             is_due: false,
             awaits_closer: false,
             start: None,
+            is_answer: false,
             cursor: if may_hand_over {
                 Cursor::Searching
             } else {
@@ -129,23 +136,23 @@ impl List {
         }
         self.is_due = false;
         if let Cursor::Searching = self.cursor {
-            self.start = self.opener::<T>();
-            self.cursor = self
-                .start
-                .map_or(Cursor::Searching, |start| Cursor::At(start + 1));
+            self.find_list::<T>();
         }
         std::iter::from_fn(|| self.next_item()).collect()
     }
 
-    fn opener<T: Structured>(&self) -> Option<usize> {
+    fn find_list<T: Structured>(&mut self) {
         let view = |list: Input<'_>, value_start: usize| {
             let at = list.cx.document.span(list.index).start;
             let is_list = list.node().kind == NodeKind::Array && self.text[at..].starts_with('[');
             let is_bare = self.text[..value_start].trim().is_empty();
-            (is_list && (is_bare || !self.scope.options.is_strict())).then_some(at)
+            (is_list && (is_bare || !self.scope.options.is_strict())).then_some((value_start, at))
         };
-        self.plan
-            .so_far(&self.text, target_of(Vec::<T>::SHAPE), &self.scope, view)
+        let target = target_of(Vec::<T>::SHAPE);
+        if let Some((start, bracket)) = self.plan.so_far(&self.text, target, &self.scope, view) {
+            self.start = Some(start);
+            self.cursor = Cursor::At(bracket + 1);
+        }
     }
 
     fn next_item<T: Structured>(&mut self) -> Option<T> {
@@ -171,15 +178,15 @@ impl List {
     }
 
     /// The items of the valid reply that have not been handed over.
-    fn remainder<T: Structured>(&self, response: Response<Vec<T>>) -> Result<Vec<T>, Error> {
+    fn remainder<T>(&self, response: Response<Vec<T>>) -> Result<Vec<T>, Error> {
         let Response {
             mut value,
             attempts,
             usage,
             ..
         } = response;
-        let is_another_list = || self.opener::<T>() != self.start || value.len() < self.handed_over;
-        if self.handed_over > 0 && is_another_list() {
+        let is_another_list = !self.is_answer || value.len() < self.handed_over;
+        if self.handed_over > 0 && is_another_list {
             let why = "the items that were handed over turned out not to be the model's answer";
             return Err(Error::new(ErrorKind::Invalid, why)
                 .with_attempts(attempts)

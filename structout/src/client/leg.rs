@@ -7,7 +7,7 @@ use super::ledger::Ledger;
 use super::settings::Settings;
 use super::trace;
 use crate::advisor::{Endpoint, Judged, Next, Retry};
-use crate::chat::{Attempt, Error, Question, Reply, Request, Stop, offers_way_out};
+use crate::chat::{Attempt, Error, Question, Reply, Request, Stop, ensure_way_out};
 use crate::convert::Converter;
 use crate::job::{Job, Kept, Plan, Rejection, Valid};
 use crate::report::{ParseError, Parsed};
@@ -44,25 +44,38 @@ impl Remembered {
 impl<C: Converter> Leg<'_, C> {
     pub async fn run(&self) -> Result<Parsed<C::Output>, Error> {
         let request = self.job.request(self.plan, &self.backend.profile.model);
-        if self.settings.advisors.is_empty() {
-            // Nothing awaits after the last verdict, so its value is the one that is returned.
-            let attempt = |request| self.attempt(request);
-            let retry = Retry::new();
-            let (_, valid) = retry
-                .until_valid(request, self.attempts(None), attempt)
-                .await?;
-            return Ok(valid.into());
+        if self.feed.is_some() || !self.settings.advisors.is_empty() {
+            return self.run_advisors(request).await;
         }
+        // Nothing awaits after the last verdict, so its value is the one that is returned.
+        let attempt = |request| self.attempt(request);
+        let retry = Retry::new();
+        let (_, valid) = retry
+            .until_valid(request, self.attempts(None), attempt)
+            .await?;
+        Ok(valid.into())
+    }
+
+    async fn run_advisors(&self, request: Request) -> Result<Parsed<C::Output>, Error> {
         let advisors = self.settings.chain();
         let chain = Next {
             advisors: &advisors,
             endpoint: self,
         };
         let reply = chain.run(request).await?;
-        if let Some(feed) = self.feed {
+        if let Some(feed) = self.feed
+            && self.validate(&reply).is_ok()
+        {
             feed.show_final(self.plan, &reply).await?;
+            if let Some(start) = self.answer_start() {
+                feed.settle(start).await;
+            }
         }
         self.value_of(&reply)
+    }
+
+    fn answer_start(&self) -> Option<usize> {
+        lock(&self.last).as_ref()?.outcome.as_ref().ok()?.start()
     }
 
     /// Sends one request, and judges its reply.
@@ -74,7 +87,7 @@ impl<C: Converter> Leg<'_, C> {
         if let Some(feed) = self.feed {
             feed.begin(self.plan).await?;
         }
-        let question = self.question_in(&request);
+        let question = self.question_in(&mut request);
         let span = trace::attempt(
             &self.backend.profile,
             self.plan.mode,
@@ -117,15 +130,16 @@ impl<C: Converter> Leg<'_, C> {
         }
     }
 
-    /// A request is the second question only if it says so, whichever advisor has made it.
-    fn question_in(&self, request: &Request) -> Option<Question> {
+    /// The second question that the request puts, whichever advisor has made it.
+    fn question_in(&self, request: &mut Request) -> Option<Question> {
         let last = lock(&self.last);
-        let rejection = last.as_ref()?.outcome.as_ref().err()?;
-        let about = match rejection {
-            Rejection::Doubtful(_, answer) => Some(answer.clone()),
-            _ => None,
+        let last = last.as_ref()?;
+        let (error, about) = match last.outcome.as_ref().err()? {
+            Rejection::Doubtful(error, answer) => (error, Some(answer.clone())),
+            Rejection::Invalid(error) => (error, None),
+            Rejection::Final(_) => return None,
         };
-        offers_way_out(request).then_some(Question { about })
+        ensure_way_out(request, &last.reply, error).then_some(Question { about })
     }
 
     async fn receive(&self, mut request: Request) -> Result<Reply, Error> {

@@ -55,6 +55,7 @@ impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
             }
             Progress::Signal(Signal::Text(piece)) => snapshots.after(&piece).map(Ok),
             Progress::Signal(Signal::End) => snapshots.look().map(Ok),
+            Progress::Signal(Signal::Settled(start)) => snapshots.settle(start).map(Ok),
             Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
             Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
         }))
@@ -122,7 +123,12 @@ impl Snapshots {
         }
     }
 
-    /// A closing mark with no opening one has turned the value that was shown into reasoning.
+    fn settle<T: Structured>(&mut self, start: usize) -> Option<Event<T>> {
+        self.shown.filter(|shown| shown.start != start)?;
+        self.withdraw()
+    }
+
+    /// The value that was shown has turned into reasoning, or into part of a sentence.
     fn withdraw<T: Structured>(&mut self) -> Option<Event<T>> {
         self.shown = None;
         let why = "the value so far has turned out not to be the model's answer";

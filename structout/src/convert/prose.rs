@@ -20,3 +20,13 @@ pub(super) fn is_sentence(line: &str) -> bool {
     let is_worded = (has_three_words && has_lower_case_word) || has_no_spaces_by_script;
     line.starts_with(char::is_alphabetic) && ends_as_sentence(line) && is_worded
 }
+
+/// Whether an unquoted item or cell is marked like a gap or an aside: `...and more`, `(5 others)`.
+#[cfg(any(feature = "csv", feature = "yaml"))]
+pub(super) fn may_stand_for_more(text: &str) -> bool {
+    let has_ellipsis = ["..", "…", "⋯", "⋮"]
+        .iter()
+        .any(|dots| text.starts_with(dots) || text.ends_with(dots));
+    let is_aside = text.starts_with(['(', '（']) && text.ends_with([')', '）']);
+    has_ellipsis || is_aside || crate::words::is_et_cetera(text)
+}

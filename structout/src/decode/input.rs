@@ -92,6 +92,11 @@ impl<'a> Input<'a> {
         node.kind == NodeKind::Null || (node.kind == NodeKind::Plain && is_null_word())
     }
 
+    /// Where no null is allowed, the word may be a variant's name.
+    pub(crate) fn is_python_none(self) -> bool {
+        self.node().kind == NodeKind::Null && self.tree().raw(self.node()) == "None"
+    }
+
     /// Whether it stands for no value of `shape`. A bare `None` may instead name a variant.
     #[inline]
     pub(super) fn is_null_for(self, shape: &'static Shape) -> bool {

@@ -123,7 +123,7 @@ impl<'a> Normalizer<'a> {
 pub(crate) fn is_same_value(left: &str, right: &str) -> bool {
     let canonical = |json| {
         let mut out = String::new();
-        write_json(json, Style::CanonicalWithoutNulls, &mut out);
+        write_json(json, Style::Canonical, &mut out);
         out
     };
     canonical(left) == canonical(right)

@@ -213,7 +213,7 @@ fn hold_exactly(text: &str) -> Option<serde_json::Number> {
     let is_exact = |number: &serde_json::Number| {
         Number::parse(&number.to_string()).is_some_and(|held| held.compare(written).is_eq())
     };
-    [parsed, float, respelled]
+    [parsed, respelled, float]
         .into_iter()
         .flatten()
         .find(is_exact)

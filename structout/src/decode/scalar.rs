@@ -50,7 +50,8 @@ impl<'a> Input<'a> {
         if !is_text || !self.is_tolerant() {
             return Err(self.mismatch("a string"));
         }
-        let kind = if is_phrase {
+        // `false` in place of text tends to mean that there is none.
+        let kind = if is_phrase || node.kind == NodeKind::Bool {
             RepairKind::BareText
         } else {
             RepairKind::Scalar
@@ -135,7 +136,7 @@ impl<'a> Input<'a> {
 
     /// Quotes the value, unless its kind alone is the fault.
     #[cold]
-    pub(super) fn mismatch_or_wrong(self, expected: &str) -> Invalid {
+    pub(crate) fn mismatch_or_wrong(self, expected: &str) -> Invalid {
         if self.node().kind == NodeKind::String && !self.node().has(flags::KEY) {
             let text = self.text();
             return self.differs(

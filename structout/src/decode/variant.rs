@@ -96,7 +96,8 @@ impl Input<'_> {
     fn variant_named(self, choice: &Enum) -> Decoded<usize> {
         let kind = self.node().kind;
         let is_text = matches!(kind, NodeKind::String | NodeKind::Plain);
-        let is_bare = matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool);
+        let is_bare = matches!(kind, NodeKind::Word | NodeKind::Number | NodeKind::Bool)
+            || self.is_python_none();
         let may_be_name = is_text || (is_bare && self.is_tolerant());
         let not_allowed = || self.wrong(ViolationKind::NotAllowed, one_of(choice));
         if !may_be_name || !self.is_complete() {

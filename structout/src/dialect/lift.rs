@@ -8,6 +8,7 @@ use super::forms::{Form, FormId, Forms};
 use super::json::Reshape;
 use super::nearest::Nearest;
 use crate::read::{Document, Node, NodeKind, Tree, flags};
+use std::cell::OnceCell;
 
 /// A longer tuple is not looked for, since each position is a search.
 const MAX_POSITIONS: usize = 64;
@@ -57,6 +58,13 @@ fn unwrapped(tree: Tree<'_>, index: u32, wrapper: &Form) -> (u32, FormId) {
     (content, wrapper.member("value").unwrap_or(Forms::ANY))
 }
 
+/// Dropping a `null` from such an object could hide that a key has two values.
+fn has_key_twice(tree: Tree<'_>, object: u32) -> bool {
+    let mut keys: Vec<_> = tree.children(object).map(|key| tree.text(key)).collect();
+    keys.sort_unstable();
+    keys.windows(2).any(|pair| pair[0] == pair[1])
+}
+
 struct Lifter<'a> {
     tree: Tree<'a>,
     forms: &'a Forms,
@@ -97,7 +105,12 @@ impl Lifter<'_> {
                 self.array(index, tree.children(index), |position| form.item(position))
             }
             _ => self.container(index, NodeKind::Object, |this| {
-                tree.children(index).map(|key| this.member(key, form)).sum()
+                let repeats_key = OnceCell::new();
+                let may_drop_null = || !*repeats_key.get_or_init(|| has_key_twice(tree, index));
+                let members = tree.children(index);
+                members
+                    .map(|key| this.member(key, form, &may_drop_null))
+                    .sum()
             }),
         }
     }
@@ -144,12 +157,13 @@ impl Lifter<'_> {
     }
 
     /// Adds the members that this one stands for, and counts them.
-    fn member(&mut self, key: u32, object: &Form) -> u32 {
+    fn member(&mut self, key: u32, object: &Form, may_drop_null: &dyn Fn() -> bool) -> u32 {
         let value = key + 1;
         let id = object.member(&self.tree.text(key)).unwrap_or(Forms::ANY);
         let form = self.forms.get(id);
+        let is_null = self.tree.node(value).kind == NodeKind::Null;
         match form.reshape {
-            Some(Reshape::NullIsAbsent) if self.tree.node(value).kind == NodeKind::Null => {
+            Some(Reshape::NullIsAbsent) if is_null && may_drop_null() => {
                 self.is_changed = true;
                 0
             }
@@ -173,7 +187,7 @@ impl Lifter<'_> {
         let mut len = 0;
         for pair in tree.children(list) {
             let key = tree.get(pair, "key").filter(|key| is_key(tree.node(*key)));
-            let (Some(key), Some(value)) = (key, tree.get(pair, "value")) else {
+            let Some((key, value)) = key.zip(tree.get(pair, "value")) else {
                 continue;
             };
             let mut node = tree.node(key);

@@ -5,6 +5,7 @@ use super::parts::Found;
 use super::target::Target;
 use crate::read::Document;
 use crate::report::Span;
+use std::collections::HashMap;
 
 /// The syntax of a format that is written in lines.
 pub(crate) trait Lines {
@@ -104,6 +105,7 @@ pub(super) struct Frame<'t> {
 pub(super) fn end_of_block(reply: &str, start: usize, frame: Frame<'_>) -> usize {
     let mut in_quotes = false;
     let mut margin = frame.fence_margin;
+    let mut markup = Markup::default();
     for line in lines(reply, start..reply.len()) {
         // A fence further in belongs to a value.
         let margin = *margin.get_or_insert(line.indent);
@@ -117,7 +119,10 @@ pub(super) fn end_of_block(reply: &str, start: usize, frame: Frame<'_>) -> usize
             return line.start + at;
         }
         in_quotes ^= toggles_quoted_cell(line.text, in_quotes);
-        if !in_quotes && let Some(at) = closer_of(line, frame) {
+        let closer = markup
+            .closer_in(line, frame)
+            .or_else(|| fence_end_in(line, frame));
+        if !in_quotes && let Some(at) = closer {
             return line.start + at;
         }
     }
@@ -130,19 +135,45 @@ fn reasoning_end_in(line: Line<'_>) -> Option<usize> {
     (!may_be_value).then_some(mark.start)
 }
 
-/// Where a special token, or the end of the open tag or fence, stands in the line.
-fn closer_of(line: Line<'_>, frame: Frame<'_>) -> Option<usize> {
-    let closes_tag = |rest: &str| {
-        let tag = marks::tag(rest)?;
-        let is_own = tag.is_closing && frame.tag == Some(tag.name);
+/// The tags that values have held so far. A closing one that matches them is data too.
+#[derive(Default)]
+struct Markup<'t> {
+    open: HashMap<&'t str, usize>,
+    has_token: bool,
+}
+
+impl<'t> Markup<'t> {
+    /// Where a special token, or the end of the tag around the block, stands in the line.
+    fn closer_in(&mut self, line: Line<'t>, frame: Frame<'_>) -> Option<usize> {
+        marks::mark_starts(line.text).find(|at| self.ends_block(&line.text[*at..], line, frame))
+    }
+
+    fn ends_block(&mut self, rest: &'t str, line: Line<'_>, frame: Frame<'_>) -> bool {
+        let Some(tag) = marks::tag(rest) else {
+            return false;
+        };
         let after = &rest[tag.len..];
         let is_last = after.is_empty() || after.starts_with('<');
+        if tag.is_token {
+            self.has_token |= !is_last;
+            return !self.has_token;
+        }
+        let open = self.open.entry(tag.element()).or_default();
+        if !tag.is_closing {
+            *open += 1;
+            return false;
+        }
+        if *open > 0 {
+            *open -= 1;
+            return false;
+        }
         let ends_text = after.is_empty() && tag.name == "s" && line.indent == 0;
-        (is_last && (is_own || tag.is_token || (tag.is_closing && ends_text))).then_some(tag.len)
-    };
-    if let Some(tag) = marks::find(line.text, closes_tag) {
-        return Some(tag.start);
+        is_last && (frame.tag == Some(tag.name) || ends_text)
     }
+}
+
+/// Where the open fence is closed on a line that has data too.
+fn fence_end_in(line: Line<'_>, frame: Frame<'_>) -> Option<usize> {
     let is_at_margin = frame
         .fence_margin
         .is_some_and(|margin| line.indent <= margin + 1);

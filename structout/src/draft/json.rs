@@ -147,7 +147,7 @@ impl<'a> Finder<'a> {
         }
         let rest = reader.rest();
         let ends = [
-            '\r', '\n', '{', '[', '<', '◁', '`', '*', '"', '“', '：', ':',
+            '\r', '\n', '{', '[', '<', '◁', '`', '*', '"', '“', '：', ':', '=',
         ];
         let (written, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
         let written = written.trim_end_matches(is_blank);
@@ -170,7 +170,9 @@ impl<'a> Finder<'a> {
     fn takes_scalar(&self, reader: &Reader<'_>, spot: Spot) -> bool {
         // In `10:30` the colon is no label's.
         let is_in_number = matches!(reader.text.as_bytes()[..spot.at], [.., b'0'..=b'9', b':']);
-        self.target.scalars && matches!(spot.lead, Lead::Line | Lead::Colon) && !is_in_number
+        self.target.scalars
+            && matches!(spot.lead, Lead::Line | Lead::Colon | Lead::Equals)
+            && !is_in_number
     }
 
     fn is_fragment(&self, reader: &Reader<'_>, form: Form, spot: Spot) -> bool {

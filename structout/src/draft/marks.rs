@@ -48,9 +48,9 @@ pub(super) fn tag(text: &str) -> Option<Tag<'_>> {
     })
 }
 
-impl Tag<'_> {
+impl<'t> Tag<'t> {
     /// The name without attributes.
-    pub fn element(&self) -> &str {
+    pub fn element(&self) -> &'t str {
         self.name.split(' ').next().unwrap_or_default()
     }
 }
@@ -78,6 +78,9 @@ pub(super) fn reasoning(text: &str) -> Option<Reasoning> {
         None => {
             let opening = tag(text)?;
             let word = words::reasoning_word(opening.element())?;
+            if opening.name.ends_with('/') {
+                return Some(Reasoning::Block(opening.len));
+            }
             find(text, |rest| {
                 let closer = tag(rest).filter(|tag| tag.is_closing)?;
                 let is_own = words::reasoning_word(closer.element())?.eq_ignore_ascii_case(word);
@@ -133,7 +136,7 @@ pub(super) fn find(text: &str, length_of: impl Fn(&str) -> Option<usize>) -> Opt
     mark_starts(text).find_map(|at| Some(at..at + length_of(&text[at..])?))
 }
 
-fn mark_starts(text: &str) -> impl DoubleEndedIterator<Item = usize> {
+pub(super) fn mark_starts(text: &str) -> impl DoubleEndedIterator<Item = usize> {
     let triangle = "◁".as_bytes()[0];
     memchr::memchr3_iter(b'<', b'[', triangle, text.as_bytes())
 }
@@ -167,6 +170,13 @@ pub(super) fn fence(text: &str) -> Option<FenceMark<'_>> {
         language,
         len: run + language.len(),
     })
+}
+
+/// The length of the fence that `text` starts with, up to its closing mark or else the end.
+pub(super) fn fenced_len(text: &str, opening: &FenceMark<'_>) -> usize {
+    let closer = &text[..opening.len - opening.language.len()];
+    let inside = text[opening.len..].find(closer);
+    inside.map_or(text.len(), |len| opening.len + len + closer.len())
 }
 
 /// The length of the emphasis or inline code mark that `text` starts with.

@@ -9,6 +9,9 @@ use crate::read::{Halt, NodeKind, Reader, is_blank};
 use crate::report::{ParseError, ViolationKind};
 use crate::words;
 
+/// Each try reads the rest of its line. A few allow for marks before the data.
+const MAX_TRIES_IN_LINE: usize = 4;
+
 pub(super) struct Segmenter<'t, 'a> {
     pub reader: Reader<'t>,
     pub segments: Vec<Segment>,
@@ -27,6 +30,8 @@ pub(super) struct Segmenter<'t, 'a> {
     /// How many values came before the open fence or tag.
     values_outside: usize,
     block_end: usize,
+    /// How often the current line has been offered to a format of lines.
+    tries_in_line: usize,
 }
 
 impl<'t, 'a> Segmenter<'t, 'a> {
@@ -46,6 +51,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             frame: Frame::default(),
             values_outside: 0,
             block_end: 0,
+            tries_in_line: 0,
         }
     }
 
@@ -83,6 +89,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         if matches!(c, '\n' | '\r') {
             self.lead = Lead::Line;
             self.is_in_prose = false;
+            self.tries_in_line = 0;
         }
         self.at += c.len_utf8();
     }
@@ -161,6 +168,14 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             self.pass_prose(mark.len);
             return true;
         }
+        if words::reasoning_word(mark.language).is_some() {
+            self.push(
+                SegmentKind::Reasoning,
+                marks::fenced_len(self.rest(), &mark),
+            );
+            self.lead = Lead::Line;
+            return true;
+        }
         if closes {
             self.fence = None;
             self.frame.fence_margin = None;
@@ -215,6 +230,10 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         let Some(lines) = self.lines.filter(|_| self.lead == Lead::Line) else {
             return false;
         };
+        self.tries_in_line += 1;
+        if self.tries_in_line > MAX_TRIES_IN_LINE {
+            return false;
+        }
         let reply = self.reader.text;
         let start = self.line_start();
         if self.at >= self.block_end {

@@ -6,7 +6,7 @@ use crate::convert::Converter;
 use crate::decode::{Decoded, Input};
 use crate::draft::Target;
 use crate::read::NodeKind;
-use crate::report::{ParseError, Parsed};
+use crate::report::ParseError;
 use crate::scope::Scope;
 
 /// It gets the reply as it is, unless that is in a vendor's form. Then it gets the lifted answer.
@@ -28,25 +28,29 @@ pub(super) fn read<C: Converter>(
         return reading;
     }
     let found = plan.with_lift(|lift| answer::read(reply, &AnyJson, scope, lift));
-    let (Ok(Parsed { mut repairs, .. }), Some(json)) = (found.outcome, found.json) else {
-        return converter
-            .parse(reply, &scope.options)
-            .map_err(of_unknown_cause)
-            .into();
+    let mut repairs = match found.outcome {
+        Ok(parsed) => parsed.repairs,
+        Err(error) => return error.into(),
     };
-    let outcome = converter.parse(&json, &scope.options).map(|mut parsed| {
-        repairs.append(&mut parsed.repairs);
-        parsed.repairs = repairs;
-        parsed
-    });
-    let mut reading = Reading::from(outcome.map_err(of_unknown_cause));
-    reading.json = Some(json);
-    // Those spans are in the lifted text.
-    if let Err(error) = &mut reading.outcome {
-        for violation in &mut error.violations {
-            violation.span = None;
+    let json = found.json.unwrap_or_default();
+    let mut outcome = converter.parse(&json, &scope.options);
+    // The converter's spans are in the lifted text, and not in the reply.
+    match &mut outcome {
+        Ok(parsed) => {
+            for repair in &mut parsed.repairs {
+                repair.span = None;
+            }
+            repairs.append(&mut parsed.repairs);
+            parsed.repairs = repairs;
+        }
+        Err(error) => {
+            for violation in &mut error.violations {
+                violation.span = None;
+            }
         }
     }
+    let mut reading = Reading::from(outcome.map_err(of_unknown_cause));
+    reading.json = Some(json);
     reading
 }
 

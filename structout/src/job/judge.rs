@@ -3,12 +3,11 @@
 use super::custom;
 use super::plan::Plan;
 use super::request::Job;
-use crate::answer::{self, Answer, Declined, Reading};
+use crate::answer::{self, Answer, Reading};
 use crate::chat::{Error, ErrorKind, Reply, Stop};
 use crate::convert::Converter;
 use crate::decode::is_same_value;
 use crate::report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind, excerpt};
-use crate::words::NO_ANSWER;
 
 /// The second question shows this many of the things that were dropped.
 const MAX_DOUBTS: usize = 20;
@@ -28,6 +27,13 @@ pub(crate) struct Valid<T> {
 pub(crate) struct Kept {
     pub repairs: Vec<Repair>,
     answer: Option<Answer>,
+}
+
+impl Kept {
+    /// The byte of the reply at which the answer starts, if one of our converters has read it.
+    pub fn start(&self) -> Option<usize> {
+        self.answer.as_ref().map(|answer| answer.start)
+    }
 }
 
 impl<T> From<Valid<T>> for Parsed<T> {
@@ -159,35 +165,6 @@ impl<C: Converter> Job<'_, C> {
         } else {
             Err(Rejection::Invalid(error))
         }
-    }
-
-    /// The model's reason, if it has written the mark as a mark, and not as data.
-    fn reason_to_decline(&self, reply: &Reply, is_clear_value: bool) -> Option<String> {
-        if self.is_plain_text() {
-            return None;
-        }
-        let Declined {
-            reason,
-            is_whole_reply,
-            has_colon,
-        } = answer::declined(&reply.text, &self.scope.options)?;
-        let has_mark = |text: &str| text.contains(NO_ANSWER) || text.contains("NO ANSWER");
-        let is_in_type = has_mark(&self.converter.format());
-        let is_in_prompt = self
-            .prompt
-            .messages()
-            .iter()
-            .any(|message| has_mark(&message.text));
-        let is_ours = !is_in_type && !is_in_prompt;
-        let was_offered = reply.question.is_some();
-        let declines = match (is_clear_value, is_whole_reply) {
-            (true, true) => is_ours || (has_colon && !is_in_type),
-            (true, false) => is_ours && was_offered,
-            (false, true) => has_colon || !is_in_type,
-            (false, false) if has_colon => is_ours || was_offered,
-            (false, false) => is_ours && was_offered,
-        };
-        declines.then_some(reason)
     }
 }
 

@@ -2,6 +2,7 @@
 //! state, so whatever carries requests to a model can drive it.
 
 mod custom;
+mod decline;
 mod judge;
 mod plan;
 mod request;

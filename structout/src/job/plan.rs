@@ -106,9 +106,9 @@ impl Plan {
         lines.join("\n")
     }
 
-    /// Whether the vendor lets the model write nothing but the value.
+    /// Whether the vendor lets the model write nothing but a value of the schema.
     pub fn is_constrained(&self) -> bool {
-        self.mode != Mode::Prompt
+        matches!(self.mode, Mode::Native | Mode::Tool)
     }
 
     /// The lowered schema, if replies to it must be lifted.

@@ -2,9 +2,13 @@
 
 use crate::{BAD, GOOD, capable, script};
 use serde_json::{Value, json};
-use structout::chat::Scripted;
-use structout::convert::List;
-use structout::{Client, Dialect, Error, ErrorKind, Mode, Response, Structured, ViolationKind};
+use structout::advisor::{Advisor, Next};
+use structout::chat::{Reply, Request, Scripted};
+use structout::convert::{List, Map};
+use structout::{
+    BoxFuture, Client, Dialect, Error, ErrorKind, Message, Mode, Response, Structured,
+    ViolationKind,
+};
 use structout_tests::cases::{self, Case, Expect};
 use structout_tests::types::Actor;
 
@@ -228,4 +232,61 @@ async fn a_list_is_asked_for_in_quotes_and_natively_where_it_can_be() {
     let response = Client::new(model).call(List, "").response().await.unwrap();
     assert_eq!(response.value, ["a, b", "c"]);
     assert_eq!(response.mode, Mode::Native);
+}
+
+#[tokio::test]
+async fn the_users_own_use_of_the_mark_does_not_hide_ours() {
+    let label = Client::new(script(["\"NO_ANSWER\""])).system("Say NO_ANSWER, BUSY or OK");
+    assert_eq!(String::generate(&label, "").await.unwrap(), "NO_ANSWER");
+
+    let declined = GOOD.replace("Ada", "NO_ANSWER: not in the log");
+    let client = Client::new(script(["I cannot tell.", &declined]));
+    let error = Actor::generate(&client, "10:15 NO ANSWER")
+        .await
+        .unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Refused);
+}
+
+#[tokio::test]
+async fn null_does_not_confirm_absence() {
+    let replies = ["Voici :\n{\"id\": 1}", "Ou :\n{\"id\": 1, \"owner\": null}"];
+    let client = Client::new(script(replies)).attempts(2);
+    assert!(client.call(Map::new(), "").await.is_err());
+}
+
+#[tokio::test]
+async fn a_strict_call_offers_the_way_out() {
+    let model = script(["I can't help with that.", GOOD]);
+    let client = Client::new(model.clone()).strict(true);
+    Actor::generate(&client, "").await.unwrap();
+    assert!(last_question(&model).contains("NO_ANSWER: <reason>"));
+}
+
+#[tokio::test]
+async fn a_users_own_retry_puts_the_second_question_too() {
+    struct Twice;
+    impl Advisor for Twice {
+        fn advise<'a>(
+            &'a self,
+            mut request: Request,
+            next: Next<'a>,
+        ) -> BoxFuture<'a, Result<Reply, Error>> {
+            Box::pin(async move {
+                let first = next.run(request.clone()).await?;
+                request.messages.push(Message::assistant(first.text));
+                request.messages.push(Message::user("Again."));
+                next.run(request).await
+            })
+        }
+
+        fn retries(&self) -> bool {
+            true
+        }
+    }
+    let doubtful = format!("Voici :\n{GOOD}");
+    let model = script([&*doubtful; 2]);
+    Actor::generate(&Client::new(model.clone()).advisor(Twice), "")
+        .await
+        .unwrap();
+    assert!(last_question(&model).contains("NO_ANSWER: <reason>"));
 }

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use structout::chat::{Chunk, Provider, Reply, Request, Scripted, Stop};
 use structout::{
-    BoxFuture, BoxStream, Client, Dialect, Error, ErrorKind, Event, Partial, Structured, TextEvent,
+    BoxFuture, BoxStream, Client, Dialect, Error, ErrorKind, Event, Mode, Partial, Structured,
+    TextEvent,
 };
 use structout_tests::cases::{self, Case, Expect};
 use structout_tests::types::{Action, Actor, Answer, Invoice, Priority, Ticket};
@@ -296,6 +297,43 @@ async fn items_wait_for_the_end_where_the_model_could_withdraw_them() {
         items(Client::new(declined)).await,
         [Err(ErrorKind::Refused)]
     );
+}
+
+#[tokio::test]
+async fn items_of_two_lists_are_never_spliced() {
+    let reply = "Format: [1, 2] with one number a person.\n```json\n[30, 40, 50]\n```";
+    let client = Client::new(script([reply]).with_chunk_size(1)).trust_prose(true);
+    assert_eq!(items(client).await, [Ok(1), Ok(2), Err(ErrorKind::Invalid)]);
+}
+
+#[tokio::test]
+async fn items_wait_in_json_mode_which_enforces_no_schema() {
+    let replies = [
+        r#"{"value": [1, 2], "note": "only examples"}"#,
+        r#"{"value": [3]}"#,
+    ];
+    let model = script(replies).with_profile(capable(Dialect::Full));
+    assert_eq!(items(Client::new(model).mode(Mode::Json)).await, [Ok(3)]);
+}
+
+#[tokio::test]
+async fn a_reply_that_is_only_its_answer_streams_without_a_retry() {
+    #[derive(Structured)]
+    #[expect(dead_code)]
+    struct Order {
+        r#type: String,
+        items: Vec<u8>,
+    }
+    async fn has_retry<T: Structured>(reply: &str) -> bool {
+        let events = T::generate(&Client::new(script([reply]).with_chunk_size(1)), "").stream();
+        events
+            .any(async |event| matches!(event.unwrap(), Event::Retry(_)))
+            .await
+    }
+    assert!(!has_retry::<Order>(r#"{"type": "a", "items": [1]}"#).await);
+    for reply in ["[]", "[12345]", "```json\n[1]\n```"] {
+        assert!(!has_retry::<Vec<u32>>(reply).await, "{reply}");
+    }
 }
 
 /// Whether `whole` could have grown from `part`.

@@ -449,3 +449,11 @@ async fn absent_and_null_stay_apart_where_every_field_is_required() {
         assert_eq!(Patch::generate(&client, "").await.unwrap(), Patch { age });
     }
 }
+
+#[tokio::test]
+async fn a_null_that_stands_for_absence_does_not_hide_a_key_twice() {
+    let reply =
+        r#"{"title": "t", "priority": "low", "tags": ["a"], "assignee": null, "tags": null}"#;
+    let client = Client::new(native(OpenAi, [reply.into()])).attempts(1);
+    assert!(Ticket::generate(&client, "").await.is_err());
+}

@@ -70,13 +70,14 @@ impl<T: Structured> Lines for Csv<T> {
     }
 
     fn read(&self, block: &Block<'_>, document: &mut Document) -> Option<Found> {
-        table::read(block, document, self)
+        table::read(block, document, self, names_of(T::SHAPE).count())
     }
 }
 
+fn names_of(shape: &'static Shape) -> impl Iterator<Item = &'static str> {
+    (0..).map_while(|position| shape.field_name(position))
+}
+
 fn header_of(shape: &'static Shape) -> String {
-    let names: Vec<_> = (0..)
-        .map_while(|position| shape.field_name(position))
-        .collect();
-    names.join(",")
+    names_of(shape).collect::<Vec<_>>().join(",")
 }

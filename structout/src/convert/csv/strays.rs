@@ -1,7 +1,8 @@
 //! Lines in or below a table that may be no record.
 
 use super::records::Cell;
-use crate::convert::prose::{ends_as_sentence, is_introduction, is_sentence};
+use crate::convert::prose::{ends_as_sentence, is_introduction, is_sentence, may_stand_for_more};
+use crate::words::NO_ANSWER;
 
 /// How a table's header is written, which its rows share and prose does not.
 pub(super) struct Style {
@@ -36,31 +37,77 @@ impl Style {
         let is_comment = line.starts_with("# ") || line.starts_with("// ");
         is_comment || (is_sentence(line) && spaces_commas(line) && !self.spaces_commas)
     }
+}
 
-    /// Whether a row could as well be words about the table.
-    pub fn is_doubtful(&self, line: &str, cells: &[Cell]) -> bool {
-        let is_data = |cell: &Cell| cell.is_quoted || number(cell).is_some();
-        if cells.iter().any(is_data) {
-            return false;
-        }
-        let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
-        let is_one_phrase = filled == 1 && line.split(' ').nth(2).is_some();
-        let is_spaced_like_prose =
-            spaces_commas(line) && (!self.spaces_commas || ends_as_sentence(line));
-        self.columns == 1 || is_one_phrase || is_spaced_like_prose
+/// The rows so far, against which the next may stand out as words about the table.
+#[derive(Default)]
+pub(super) struct Rows {
+    totals: Totals,
+    /// The most words that a first cell has had.
+    longest_start: usize,
+}
+
+impl Rows {
+    /// Takes in a row, and says whether it may be no record.
+    pub fn add(&mut self, style: &Style, line: &str, cells: &[Cell], is_last: bool) -> bool {
+        let is_only_row = is_last && self.totals.rows == 0;
+        let is_total = self.totals.add(cells);
+        let start = cells.first().map_or("", |cell| &cell.text);
+        let words = start.split(' ').count();
+        let is_bare = !line.starts_with('"');
+        let is_wordy = is_bare && words >= 3 && words > self.longest_start + 1 && !is_name(start);
+        self.longest_start = self.longest_start.max(words);
+
+        is_total
+            || (is_last && is_wordy)
+            || reads_as_prose(style, line)
+            || is_one_remark(style, cells, is_only_row)
+            || cells.iter().any(is_marked)
     }
+}
+
+fn reads_as_prose(style: &Style, line: &str) -> bool {
+    let is_spaced = spaces_commas(line) && !line.contains('"');
+    let is_spaced_otherwise = is_spaced && (!style.spaces_commas || ends_as_sentence(line));
+    // Some scripts put no space after a comma.
+    let has_latin = line.contains(|c: char| c.is_ascii_alphanumeric() || c == '"');
+    is_spaced_otherwise || (ends_as_sentence(line) && !has_latin)
+}
+
+/// Whether the row is one text, padded to the width of the table.
+fn is_one_remark(style: &Style, cells: &[Cell], is_only_row: bool) -> bool {
+    let mut filled = cells.iter().filter(|cell| !cell.is_empty());
+    let Some(cell) = filled.next().filter(|_| filled.next().is_none()) else {
+        return false;
+    };
+    if number(cell).is_some() {
+        return false;
+    }
+    if style.columns == 1 {
+        return !cell.is_quoted;
+    }
+    is_only_row || !is_name(&cell.text)
+}
+
+fn is_name(text: &str) -> bool {
+    let is_capitalized = |word: &str| word.starts_with(char::is_uppercase);
+    text.split(' ').all(is_capitalized) && !ends_as_sentence(text)
+}
+
+fn is_marked(cell: &Cell) -> bool {
+    !cell.is_quoted && (may_stand_for_more(&cell.text) || cell.text.starts_with(NO_ANSWER))
 }
 
 /// The sums of the columns so far, to know a total in any language.
 #[derive(Default)]
-pub(super) struct Totals {
+struct Totals {
     sums: Vec<f64>,
     rows: usize,
 }
 
 impl Totals {
     /// Takes in a row, and says whether each of its numbers is the sum of those above it.
-    pub fn add(&mut self, cells: &[Cell]) -> bool {
+    fn add(&mut self, cells: &[Cell]) -> bool {
         self.sums.resize(self.sums.len().max(cells.len()), 0.0);
         let mut is_total = self.rows >= 2;
         let mut has_sum = false;

@@ -1,7 +1,7 @@
 //! A header and its rows, as a list of objects.
 
 use super::records::{Cell, Records};
-use super::strays::{Style, Totals, looks_like_row, spaces_commas};
+use super::strays::{Rows, Style, looks_like_row, spaces_commas};
 use crate::decode::loosely_equal;
 use crate::draft::{Block, Flaw, Form, Found, Line, Lines};
 use crate::read::{Document, Node, NodeKind, flags};
@@ -12,10 +12,11 @@ pub(super) fn read(
     block: &Block<'_>,
     document: &mut Document,
     format: &dyn Lines,
+    fields: usize,
 ) -> Option<Found> {
     let first = block.lines().next()?;
     let error = match separator_of_header(first, block) {
-        Some(',') => return Table::begin(block, first, document).map(Table::read),
+        Some(',') => return read_table(block, first, document, fields),
         Some(other) => {
             let found = format_args!("{other:?} as the separator");
             ParseError::mismatch(ViolationKind::Syntax, "commas between the cells", found)
@@ -38,6 +39,27 @@ pub(super) fn read(
         form: Form::Lines,
         flaw: Some(Flaw::Invalid(error)),
     })
+}
+
+/// A sentence can name some fields too, so a header with no rows must be exact.
+fn read_table(
+    block: &Block<'_>,
+    first: Line<'_>,
+    document: &mut Document,
+    fields: usize,
+) -> Option<Found> {
+    let start = document.next_index();
+    let table = Table::begin(block, first, document)?;
+    let names = &table.header[..table.style.columns];
+    let is_exact =
+        names.len() >= fields && names.iter().all(|name| (block.target.declares)(&name.text));
+    let found = table.read();
+    let has_rows = found.flaw.is_some() || document.nodes[found.root as usize].len() > 0;
+    if !has_rows && !is_exact {
+        document.truncate(start);
+        return None;
+    }
+    Some(found)
 }
 
 /// The separator by which the line names the most fields, if it is a header.
@@ -107,18 +129,18 @@ impl<'a> Table<'a> {
         let list = self.document.begin(NodeKind::Array, self.span.start);
         let mut len = 0;
         let mut faults = Vec::new();
-        let mut totals = Totals::default();
-        let mut total_row = None;
-        while let Some(row) = self.next_row() {
+        let mut rows = Rows::default();
+        let mut next = self.next_row();
+        while let Some(row) = next {
+            next = self.next_row();
             let node = self.document.next_index();
             match self.checked(row.cells, row.line) {
                 Ok(cells) => {
                     let is_apart = row.follows_blank && len > 0;
-                    if is_apart || self.style.is_doubtful(row.line, &cells) {
+                    if rows.add(&self.style, row.line, &cells, next.is_none()) || is_apart {
                         self.document
                             .slip(RepairKind::StrayRow, node, row.span.clone());
                     }
-                    total_row = totals.add(&cells).then_some((node, row.span.clone()));
                     self.add(&cells, row.span);
                     len += 1;
                 }
@@ -129,9 +151,7 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        if let Some((node, span)) = total_row {
-            self.document.slip(RepairKind::StrayRow, node, span);
-        }
+
         self.document.end(list, len, self.span.end, true);
         let has_faults = !faults.is_empty();
         Found {

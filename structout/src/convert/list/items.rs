@@ -20,9 +20,8 @@ pub(super) struct Item<'a> {
 impl<'a> Item<'a> {
     /// The item that is written as this piece of a line.
     pub fn of(piece: Line<'a>) -> Result<Self, ParseError> {
-        let written = piece.text;
-        if written.ends_with("..") || written.ends_with('…') || matches!(written, "etc" | "etc.")
-        {
+        let written = without_emphasis(piece.text);
+        if written.ends_with("..") || written.ends_with('…') || words::is_et_cetera(written) {
             let expected = "every item written out";
             return Err(ParseError::mismatch(
                 ViolationKind::Incomplete,
@@ -31,9 +30,14 @@ impl<'a> Item<'a> {
             ));
         }
         let quoted = unquoted(written);
+        let has_quoted_ends =
+            written.starts_with(['"', '\'', '“']) && written.ends_with(['"', '\'', '”']);
+        if quoted.is_none() && has_quoted_ends {
+            return Err(fault("quoted items with no comma between them"));
+        }
         Ok(Self {
             is_quoted: quoted.is_some(),
-            text: quoted.unwrap_or_else(|| without_emphasis(written).into()),
+            text: quoted.unwrap_or_else(|| written.into()),
             span: piece.start..piece.end(),
         })
     }
@@ -43,7 +47,10 @@ pub(super) fn unquoted(item: &str) -> Option<Cow<'_, str>> {
     let inside = |open: char, close: char| item.strip_prefix(open)?.strip_suffix(close);
     let Some(text) = inside('"', '"') else {
         let curly = inside('“', '”').filter(|text| !text.contains('“'));
-        return curly.or(inside('\'', '\'')).map(Cow::from);
+        let single = inside('\'', '\'').filter(|text| !text.contains("' ") || !text.contains(" '"));
+        return curly
+            .map(Cow::from)
+            .or(single.map(|text| text.replace("\\'", "'").into()));
     };
     if let Ok(json) = serde_json::from_str::<String>(item) {
         return Some(json.into());
@@ -109,7 +116,7 @@ pub(super) fn split(line: Line<'_>) -> Result<Vec<Line<'_>>, ParseError> {
 
 fn ends_item(after: &str) -> bool {
     let next = after.trim_start().chars().next();
-    next.is_none_or(|next| ",.".contains(next))
+    next.is_none_or(|next| ",.，、،。*".contains(next))
 }
 
 /// The last of several items, without the conjunction and the full stop of its sentence.

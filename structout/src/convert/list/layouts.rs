@@ -20,14 +20,11 @@ pub(super) fn read<'a>(block: &Block<'a>) -> Option<Written<'a>> {
     }
     let is_listed = |prose| words::is_opening(prose, &block.target.is_name);
     let is_greeting = ends_as_sentence(first.text) && is_listed(first.text);
-    let holds_json = first.text.starts_with(['[', '{'])
-        || first.text.contains("[\"")
-        || first.text.ends_with("[]");
     if first.is_blank()
         || is_introduction(first.text)
         || is_rule(first)
         || is_greeting
-        || holds_json
+        || holds_json(first.text)
     {
         return None;
     }
@@ -36,6 +33,14 @@ pub(super) fn read<'a>(block: &Block<'a>) -> Option<Written<'a>> {
         return None;
     }
     Some(separated(block, first))
+}
+
+fn holds_json(line: &str) -> bool {
+    let after_label = line.split_once([':', '：']).map_or("", |(_, rest)| rest);
+    let is_labelled = after_label
+        .trim_start_matches([' ', '*', '`'])
+        .starts_with('[');
+    line.starts_with(['[', '{']) || is_labelled || line.contains("[\"") || line.ends_with("[]")
 }
 
 fn is_rule(line: Line<'_>) -> bool {
@@ -165,7 +170,7 @@ fn items_of<'a>(lines: &[Line<'a>]) -> Result<Vec<Item<'a>>, ParseError> {
         [] => return Err(fault("no items")),
         [only] => {
             let separator = only.text.chars().find(|c| matches!(c, ';' | '|' | '\t'));
-            if let (Some(separator), None) = (separator, unquoted(only.text)) {
+            if let Some(separator) = separator.filter(|_| unquoted(only.text).is_none()) {
                 return Err(fault(format_args!("items separated by {separator:?}")));
             }
         }

@@ -195,13 +195,12 @@ impl<'r> Mender<'r> {
                 .is_none_or(|all| all.contains(&value.to_string()))
         };
         let is_scalar = !input.node().is_container();
+        let may_be_name = is_scalar && (kind != NodeKind::Null || input.is_python_none());
         let readings: [(bool, Reading<'_>); 7] = [
             (is_scalar && kind != NodeKind::Word, &|| {
                 Value::decode(input).ok()
             }),
-            (is_scalar && kind != NodeKind::Null, &|| {
-                variant(input, rule)
-            }),
+            (may_be_name, &|| variant(input, rule)),
             (rule.takes(types::BOOLEAN), &|| {
                 input.boolean().ok().map(Value::Bool)
             }),
@@ -232,6 +231,9 @@ impl<'r> Mender<'r> {
             cost.faults += 1;
             cost.wrong_tags += usize::from(is_tag);
         });
+        if kind == NodeKind::Word && !rule.takes(types::STRING) {
+            return Err(input.mismatch_or_wrong(&rule.type_names()));
+        }
         Value::decode(input)
     }
 

@@ -68,6 +68,24 @@ impl Rule {
     pub fn takes(&self, types: u8) -> bool {
         types & !self.excluded != 0
     }
+
+    /// Its types other than a string, for a violation.
+    pub fn type_names(&self) -> String {
+        let number = if self.takes(types::FRACTION) {
+            "a number"
+        } else {
+            "an integer"
+        };
+        let all = [
+            (types::INTEGER, number),
+            (types::BOOLEAN, "a boolean"),
+            (types::ARRAY, "an array"),
+            (types::OBJECT, "an object"),
+            (types::NULL, "null"),
+        ];
+        let taken = all.into_iter().filter(|(types, _)| self.takes(*types));
+        taken.map(|(_, name)| name).collect::<Vec<_>>().join(" or ")
+    }
 }
 
 pub(super) struct Rules {

@@ -11,7 +11,8 @@ const MAX_KEY_WORDS: usize = 3;
 pub(super) struct Extent {
     pub span: Span,
     pub form: Form,
-    /// Whether it would pass for a free-form map although it reads like words about the task.
+    /// Whether it is a free-form map that reads like words about the task, or ends in dots that
+    /// may stand for more.
     pub may_be_remark: bool,
 }
 
@@ -44,6 +45,7 @@ pub(super) fn of(block: &Block<'_>) -> Option<Extent> {
         (is_phrase(key) && key.starts_with(char::is_uppercase))
             || (is_only_line && is_phrase(value))
     });
+    let is_worded_map = block.target.any_key && !block.is_fenced && !is_field && is_worded;
     Some(Extent {
         span: first.start..last.end(),
         form: if is_field {
@@ -51,7 +53,7 @@ pub(super) fn of(block: &Block<'_>) -> Option<Extent> {
         } else {
             Form::LooseLines
         },
-        may_be_remark: block.target.any_key && !block.is_fenced && !is_field && is_worded,
+        may_be_remark: is_worded_map || last.text == "...",
     })
 }
 

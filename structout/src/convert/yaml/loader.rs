@@ -1,6 +1,7 @@
 //! The parser's events as a tree, less all that YAML would read otherwise than a model means it.
 
 use super::comments;
+use crate::convert::prose::{is_sentence, may_stand_for_more};
 use crate::draft::{Block, last_closing};
 use crate::read::{Document, NodeKind, Open, flags};
 use crate::report::{ParseError, RepairKind, Span, Violation, ViolationKind, excerpt};
@@ -169,6 +170,12 @@ impl Loader<'_> {
         self.open.last().is_some_and(is_at_key)
     }
 
+    fn is_in_list(&self) -> bool {
+        self.open
+            .last()
+            .is_some_and(|open| open.kind == NodeKind::Array)
+    }
+
     fn scalar(
         &mut self,
         text: &str,
@@ -190,6 +197,14 @@ impl Loader<'_> {
             span.end = span.start;
         } else if is_plain {
             self.refuse_doubtful_plain(text, written)?;
+            self.refuse_split_number(text, span.start)?;
+            if self.is_in_list() && (may_stand_for_more(text) || is_sentence(text)) {
+                self.document.slip(
+                    RepairKind::BareText,
+                    self.document.next_index(),
+                    span.clone(),
+                );
+            }
         } else if matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted) {
             span.end = span.start + comments::quoted_len(written);
         }
@@ -225,6 +240,22 @@ impl Loader<'_> {
         if last_closing(text).is_some() {
             return Err(fault(
                 "quotes around a value that holds a mark of reasoning",
+                excerpt(text, 60),
+            ));
+        }
+        Ok(())
+    }
+
+    /// In `[10,000 BC, Up]` the first comma hardly ends an item.
+    fn refuse_split_number(&self, text: &str, at: usize) -> Loaded {
+        let follows_digit = matches!(self.reply.as_bytes()[..at], [.., b'0'..=b'9', b',']);
+        let digits = text.bytes().take_while(u8::is_ascii_digit).count();
+        let after = self.reply.get(at + text.len()..).unwrap_or_default();
+        let is_next_spaced = after.starts_with(", ");
+        let is_unlike_item = text.starts_with('0') || digits < text.len() || is_next_spaced;
+        if follows_digit && digits == 3 && is_unlike_item {
+            return Err(fault(
+                "quotes around a value that holds a comma",
                 excerpt(text, 60),
             ));
         }

@@ -10,7 +10,7 @@ use crate::Structured;
 use crate::answer::{self, Format};
 use crate::decode::{Decoded, Input};
 use crate::draft::{Block, Flaw, Found, Lines, Target};
-use crate::read::Document;
+use crate::read::{Document, NodeKind};
 use crate::report::{ParseError, Parsed, RepairKind};
 use crate::scope::ParseOptions;
 use std::borrow::Cow;
@@ -70,7 +70,7 @@ impl<T: Structured> Lines for Yaml<T> {
         let outcome = loader::load(block, extent.span.end, document);
         if outcome.is_err() {
             document.truncate(root);
-        } else if extent.may_be_remark {
+        } else if extent.may_be_remark || is_one_bare_item(document, root) {
             document.slip(RepairKind::BareText, root, extent.span.clone());
         }
         Some(Found {
@@ -80,4 +80,10 @@ impl<T: Structured> Lines for Yaml<T> {
             flaw: outcome.err().map(Flaw::Invalid),
         })
     }
+}
+
+/// A list of one unquoted item may be a remark behind a dash.
+fn is_one_bare_item(document: &Document, root: u32) -> bool {
+    let nodes = &document.nodes[root as usize..];
+    matches!(nodes, [list, item] if list.kind == NodeKind::Array && item.kind == NodeKind::Plain)
 }
