@@ -191,7 +191,7 @@ pub(crate) fn is_abbreviation(word: &str) -> bool {
 
 /// Signs that a value is not the answer, which only `parse` relies on.
 pub(crate) mod cues {
-    use super::{after_phrase, is_among, words};
+    use super::{after_phrases, from_word, is_among, words};
 
     /// At the start of a sentence after the value.
     const RETRACTIONS: &[&str] = &[
@@ -239,11 +239,15 @@ pub(crate) mod cues {
     ];
 
     pub(crate) fn retracts(prose: &str) -> bool {
-        let opens = |sentence| {
-            let is_it = |phrase: &&str| after_phrase(words(sentence), phrase).is_some();
-            RETRACTIONS.iter().any(is_it)
-        };
-        prose.split(['.', '!', '?']).any(opens)
+        let opens = |sentence| starts_with_phrase(from_word(sentence), RETRACTIONS);
+        let mut start = 0;
+        for stop in memchr::memchr3_iter(b'.', b'!', b'?', prose.as_bytes()) {
+            if opens(&prose[start..stop]) {
+                return true;
+            }
+            start = stop + 1;
+        }
+        opens(&prose[start..])
     }
 
     pub(crate) fn disclaims(introduction: &str) -> bool {
@@ -267,17 +271,16 @@ pub(crate) mod cues {
     }
 
     fn has_phrase(text: &str, phrases: &[&str]) -> bool {
-        let mut rest = words(text);
-        while let Some(word) = rest.clone().next() {
-            let may_be =
-                |phrase: &&&str| phrase.as_bytes()[0] == word.as_bytes()[0].to_ascii_lowercase();
-            let is_here = |phrase: &&str| after_phrase(rest.clone(), phrase).is_some();
-            if phrases.iter().filter(may_be).any(is_here) {
-                return true;
-            }
-            rest.next();
-        }
-        false
+        let mut is_in_word = false;
+        text.bytes().enumerate().any(|(at, byte)| {
+            let starts_word = !is_in_word && byte.is_ascii_alphabetic();
+            is_in_word = byte.is_ascii_alphanumeric();
+            starts_word && starts_with_phrase(&text[at..], phrases)
+        })
+    }
+
+    fn starts_with_phrase(text: &str, phrases: &[&str]) -> bool {
+        after_phrases(text, phrases).next().is_some()
     }
 }
 
@@ -290,31 +293,50 @@ fn is_among(word: &str, list: &[&str]) -> bool {
     list.iter().any(|listed| word.eq_ignore_ascii_case(listed))
 }
 
-/// The words that follow `phrase`, if they start with it.
-fn after_phrase<'t, I: Iterator<Item = &'t str>>(mut words: I, phrase: &str) -> Option<I> {
-    for wanted in phrase.split(' ') {
-        if !words.next()?.eq_ignore_ascii_case(wanted) {
-            return None;
-        }
+/// The text from its first word on.
+fn from_word(text: &str) -> &str {
+    text.trim_start_matches(|c: char| !c.is_alphanumeric())
+}
+
+/// The word that the text starts with, and the rest.
+fn split_word(text: &str) -> (&str, &str) {
+    let rest = text.trim_start_matches(char::is_alphanumeric);
+    text.split_at(text.len() - rest.len())
+}
+
+/// What follows each of the phrases that the text starts with.
+#[inline]
+fn after_phrases<'t>(text: &'t str, phrases: &[&str]) -> impl Iterator<Item = &'t str> {
+    let initial = text.bytes().next().map(|byte| byte.to_ascii_lowercase());
+    let candidates = phrases
+        .iter()
+        .filter(move |phrase| phrase.bytes().next() == initial);
+    candidates.filter_map(move |phrase| after_phrase(text, phrase))
+}
+
+fn after_phrase<'t>(mut text: &'t str, phrase: &str) -> Option<&'t str> {
+    for wanted in phrase.bytes() {
+        text = match text.as_bytes().first()? {
+            byte if wanted != b' ' && byte.to_ascii_lowercase() == wanted => &text[1..],
+            _ if wanted == b' ' && !text.starts_with(char::is_alphanumeric) => from_word(text),
+            _ => return None,
+        };
     }
-    Some(words)
+    (!text.starts_with(char::is_alphanumeric)).then_some(text)
 }
 
 /// Whether `text` is nothing but phrases of the list, wrappers and names.
 fn is_made_of(text: &str, phrases: &[&str], is_name: &dyn Fn(&str) -> bool) -> bool {
-    let mut rest = words(text);
-    while let Some(word) = rest.clone().next() {
-        let first = word.as_bytes()[0].to_ascii_lowercase();
-        let listed = phrases.iter().chain(WRAPPERS);
-        let longest = listed
-            .filter(|phrase| phrase.as_bytes()[0] == first)
-            .filter_map(|phrase| Some((phrase.len(), after_phrase(rest.clone(), phrase)?)))
-            .max_by_key(|(len, _)| *len);
-        match longest {
-            Some((_, after)) => rest = after,
-            None if is_name(word) => _ = rest.next(),
+    let mut rest = from_word(text);
+    while !rest.is_empty() {
+        let listed = after_phrases(rest, phrases).chain(after_phrases(rest, WRAPPERS));
+        let after_longest = listed.min_by_key(|after| after.len());
+        let (word, after_word) = split_word(rest);
+        rest = match after_longest {
+            Some(after) => from_word(after),
+            None if is_name(word) => from_word(after_word),
             None => return false,
-        }
+        };
     }
     true
 }

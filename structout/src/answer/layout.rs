@@ -80,7 +80,7 @@ impl<'a> Layout<'a> {
         }
         let has_code_before = self.prose_before(value).is_some() && !self.has_listed_opening(value);
         let next = self.draft.after(value).first();
-        has_code_before || next.is_some_and(|next| self.is_prose(next))
+        has_code_before || next.is_some_and(|next| next.is_words)
     }
 
     /// Whether `name = value` is all of the reply, or all of its fence.
@@ -134,17 +134,7 @@ impl<'a> Layout<'a> {
     pub fn prose_before(&self, value: &Value) -> Option<&'a str> {
         let last = self.draft.before(value).last()?;
         let text = self.draft.text(last);
-        let is_words = last.kind == SegmentKind::Value && text.starts_with(char::is_alphabetic);
-        (is_words || self.is_prose(last)).then_some(text)
-    }
-
-    /// Where a scalar is wanted, a line of prose has been read as an unquoted value.
-    fn is_prose(&self, segment: &Segment) -> bool {
-        let values = &self.draft.values;
-        match values.binary_search_by_key(&segment.span.start, |value| value.span.start) {
-            Ok(index) => self.draft.tree().node(values[index].root).kind == NodeKind::Word,
-            Err(_) => segment.kind == SegmentKind::Prose,
-        }
+        (last.is_words || text.starts_with(char::is_alphabetic)).then_some(text)
     }
 
     fn has_listed_opening(&self, value: &Value) -> bool {
@@ -172,17 +162,14 @@ impl<'a> Layout<'a> {
 
     /// Whether it is of a kind that the answer could be, and no echo of the schema or the format.
     pub fn has_wanted_kind(&self, value: &Value) -> bool {
-        let tree = self.draft.tree();
-        if value.halt() == Some(Fault::Placeholder.into()) || self.is_schema(value) {
-            return false;
-        }
-        match tree.node(value.root).kind {
+        let is_wanted = match self.draft.tree().node(value.root).kind {
             _ if value.is_lines() => true,
             NodeKind::Object => self.target.objects && self.is_substantial(value),
             NodeKind::Array => self.target.lists && self.is_substantial(value),
             NodeKind::Word => false,
             _ => self.target.scalars,
-        }
+        };
+        is_wanted && value.halt() != Some(Fault::Placeholder.into()) && !self.is_schema(value)
     }
 
     /// Whether it is a JSON Schema, as when a model repeats the one that it was given.

@@ -58,7 +58,7 @@ fn standings(layout: &Layout<'_>) -> Vec<Standing> {
             || matches!(value.form, Form::Bracketed | Form::Rows | Form::Lines);
         *standing == Standing::Apart && is_framed && layout.has_wanted_kind(value)
     };
-    if values.iter().zip(&all).any(is_firm) {
+    if all.contains(&Standing::Loose) && values.iter().zip(&all).any(is_firm) {
         for standing in all
             .iter_mut()
             .filter(|standing| **standing == Standing::Loose)

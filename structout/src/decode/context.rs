@@ -182,9 +182,9 @@ impl<'a> Context<'a> {
 
     /// Moves the violations since `mark` to `key` under `node`, for a value that has no node.
     pub(super) fn relocate(&self, mark: Mark, node: u32, key: &str) {
-        let mut path = String::new();
-        push_segment(&mut path, key);
         for (place, violation) in &mut self.log.borrow_mut().violations[mark.violations..] {
+            let mut path = String::new();
+            push_segment(&mut path, key);
             *place = node;
             violation.path.insert_str(0, &path);
         }

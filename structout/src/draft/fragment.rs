@@ -41,12 +41,16 @@ fn is_list_line(text: &str) -> bool {
 
 /// Whether the next bracket is a closer with data before it, as in `, "b"]` or `foo()"}`.
 fn has_orphan_closer(text: &str) -> bool {
-    let Some(at) = text.find(['{', '[', '｛', '［', '}', ']']) else {
+    let is_bracket = |byte| matches!(byte, b'{' | b'[' | b'}' | b']');
+    let Some(at) = text.bytes().position(is_bracket) else {
         return false;
     };
+    if text[at..].starts_with(['{', '[']) || text[..at].contains(['｛', '［']) {
+        return false;
+    }
     let stretch = text[..at].trim_matches(is_blank);
     let is_data = stretch.starts_with([',', '，'])
         || stretch.ends_with(['"', '\''])
         || key_ahead(stretch).is_some_and(|key| !key.bare);
-    text[at..].starts_with(['}', ']']) && stretch.len() > 1 && is_data
+    stretch.len() > 1 && is_data
 }

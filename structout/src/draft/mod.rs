@@ -67,6 +67,7 @@ impl<'t> Draft<'t> {
         let segment = Segment {
             kind: SegmentKind::Value,
             span,
+            is_words: false,
         };
         Self::new(reader, vec![segment], vec![value])
     }

@@ -8,6 +8,8 @@ use std::ops::Range;
 pub(crate) struct Segment {
     pub kind: SegmentKind,
     pub span: Span,
+    /// Whether it is prose, or a line of it that was read as an unquoted scalar.
+    pub is_words: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -82,7 +82,12 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         let span = self.at..self.at + len;
         self.at = span.end;
         self.is_in_prose = false;
-        self.segments.push(Segment { kind, span });
+        let is_words = kind == SegmentKind::Prose;
+        self.segments.push(Segment {
+            kind,
+            span,
+            is_words,
+        });
     }
 
     fn pass_blank(&mut self, c: char) {
@@ -328,6 +333,9 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         });
         self.at = found.span.start;
         self.push(SegmentKind::Value, found.span.len());
+        if let Some(segment) = self.segments.last_mut() {
+            segment.is_words = self.reader.tree().node(found.root).kind == NodeKind::Word;
+        }
         self.has_content = true;
         // A full stop or semicolon that only ends the value says nothing.
         let rest = self.rest();

@@ -64,11 +64,16 @@ impl Reader<'_> {
 
     /// Refuses a comment, among the slips from `first` on, that stands where an item would: on a
     /// line of its own, or where an item `is_due` and the list ends instead.
-    #[inline]
+    #[inline(always)]
     pub(super) fn refuse_comment_for_item(&mut self, first: usize, is_due: bool) -> Step {
         if self.document.slips.len() == first || self.guesses {
             return Ok(());
         }
+        self.refuse_stand_in(first, is_due)
+    }
+
+    #[cold]
+    fn refuse_stand_in(&mut self, first: usize, is_due: bool) -> Step {
         let lacks_item = is_due && punctuation(self.rest().as_bytes()).0 == b']';
         let starts_line = |at: u32| {
             let before = self.text[..at as usize].trim_end_matches([' ', '\t']);

@@ -49,7 +49,7 @@ impl Reader<'_> {
         self.item_without_comma(list, item_end)
     }
 
-    #[inline]
+    #[inline(always)]
     fn skip_to_item(&mut self, list: u32) -> Step {
         let slips = self.document.slips.len();
         self.skip(list)?;

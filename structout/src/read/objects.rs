@@ -24,6 +24,22 @@ impl Reader<'_> {
         loop {
             let has_bare_key = self.member(object, len)?;
             let value_end = self.at;
+            // The usual ways for a member to end need none of the checks below.
+            match self.text.as_bytes()[value_end..] {
+                [b',', b'"', ..] => {
+                    self.at += 1;
+                    continue;
+                }
+                [b',', b' ', b'"', ..] => {
+                    self.at += 2;
+                    continue;
+                }
+                [b'}', ..] => {
+                    self.at += 1;
+                    return Ok(());
+                }
+                _ => {}
+            }
             if let Err(halt) = self.skip(object) {
                 return self.end_after_member(halt, value_end, braced);
             }
