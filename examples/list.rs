@@ -1,4 +1,4 @@
-//! A comma-separated list.
+//! A list of strings.
 
 use structout::Error;
 use structout::convert::List;

@@ -1,4 +1,4 @@
-//! Runs model-labelled extraction tasks on the model that `STRUCTOUT_MODEL` names, in four ways.
+//! Runs model-labelled extraction tasks on the model that `STRUCTOUT_MODEL` names, in five ways.
 //!
 //! With the argument `tune` it runs the tasks that are kept apart for choosing wordings. Further
 //! arguments pick ways by number.
@@ -24,13 +24,15 @@ enum Way {
     Plain,
     Strict,
     Tolerant,
+    Trusting,
     Auto,
 }
 
-const WAYS: [(Way, &str); 4] = [
+const WAYS: [(Way, &str); 5] = [
     (Way::Plain, "`serde_json`, schema in the prompt"),
     (Way::Strict, "Prompt, strict, with retry"),
     (Way::Tolerant, "Prompt, tolerant, with retry"),
+    (Way::Trusting, "Prompt, with `trust_prose`"),
     (Way::Auto, "`Auto`"),
 ];
 
@@ -67,7 +69,8 @@ async fn attempt<T: Structured + Serialize + DeserializeOwned>(
             };
             let call = T::generate(client, prompt)
                 .mode(mode)
-                .strict(matches!(way, Way::Strict));
+                .strict(matches!(way, Way::Strict))
+                .trust_prose(matches!(way, Way::Trusting));
             call.response().await.map(|response| {
                 (
                     Some(json!(response.value)),
@@ -127,7 +130,10 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .zip(WAYS)
         .filter(|(number, _)| picked.is_empty() || picked.contains(number))
     {
-        let (mut valid, mut right, mut calls, mut usage) = (0, 0, 0, Usage::default());
+        let mut valid = 0;
+        let mut right = 0;
+        let mut calls = 0;
+        let mut usage = Usage::default();
         for task in &tasks {
             let (value, task_calls, task_usage) = run(&client, way, task).await?;
             valid += usize::from(value.is_some());

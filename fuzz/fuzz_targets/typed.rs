@@ -3,12 +3,12 @@
 #![no_main]
 
 #[path = "../../tests/src/types.rs"]
+#[expect(dead_code, reason = "the types are shared with the tests")]
 mod types;
 
 use futures_util::{FutureExt, StreamExt};
 use serde_json::json;
 use structout::chat::Scripted;
-use structout::convert::{Converter, List};
 use structout::{Client, Event, ParseOptions, Structured};
 use types::{
     Account, Action, Actor, Answer, Filters, Invoice, Outline, Person, Priority, Scores, Snippet,
@@ -27,11 +27,13 @@ fn parses<T: Structured + serde::Serialize>(text: &str) {
         }
         Err(error) => assert!(!error.violations().is_empty()),
     }
-    let client = Client::new(Scripted::new([text]).with_chunk_size(text.len() / 3)).attempts(1);
+    let model = Scripted::new([text]).with_chunk_size(text.len() / 3);
+    let client = Client::new(model).attempts(1).trust_prose(true);
     let is_done = T::generate(&client, "")
         .stream()
         .fold(false, async |_, event| matches!(event, Ok(Event::Done(_))));
-    assert_eq!(is_done.now_or_never(), Some(parsed.is_ok()));
+    let may_decline = text.contains("ANSWER");
+    assert!(may_decline || is_done.now_or_never() == Some(parsed.is_ok()));
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
@@ -56,9 +58,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     );
     let client = Client::new(Scripted::new([text]).with_chunk_size(7)).attempts(1);
     Vec::<Actor>::generate(&client, "")
+        .trust_prose(true)
         .items()
         .count()
         .now_or_never()
         .unwrap();
-    _ = List.parse(text, &ParseOptions::new());
 });

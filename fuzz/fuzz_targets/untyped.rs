@@ -3,7 +3,7 @@
 
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use structout::Structured;
+use structout::{Structured, ViolationKind};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let repaired = structout::repair(text);
@@ -21,8 +21,14 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
         // serde_json stops at 128 levels.
         (Ok(_), Err(error)) => assert!(error.to_string().contains("recursion limit"), "{error}"),
-        // It also lets the second of two values for a key win.
-        (Err(error), Ok(_)) => assert!(error.to_string().contains("this key once"), "{error}"),
+        // It also lets the second of two values for a key win, and rounds long numbers.
+        (Err(error), Ok(_)) => {
+            let kind = error.violations()[0].kind();
+            assert!(
+                matches!(kind, ViolationKind::Duplicate | ViolationKind::OutOfRange),
+                "{error}"
+            );
+        }
         (Err(_), Err(_)) => {}
     }
 });

@@ -2,7 +2,7 @@
 
 use crate::vendors::provider;
 use serde_json::Value;
-use structout::chat::{Output, Provider, Reply, Request, Scripted};
+use structout::chat::{Output, Provider, Reply, Request, Scripted, Stop};
 use structout::{Client, Error, Mode, Structured};
 use structout_providers::Vendor;
 use structout_tests::server::{Answer, Server};
@@ -11,7 +11,8 @@ use structout_tests::shared;
 /// A request that asks for the same kind of output as the recorded one.
 async fn request_like(recorded: &Value) -> Request {
     let mut profile = structout::chat::Profile::new("", "");
-    (profile.native, profile.tool) = (true, true);
+    profile.native = true;
+    profile.tool = true;
     let model = Scripted::default().with_profile(profile);
     let is_forced = recorded["tool_choice"].is_object()
         || recorded["tool_choice"] == "required"
@@ -25,10 +26,8 @@ async fn request_like(recorded: &Value) -> Request {
 }
 
 async fn replay(recording: &Value, piece_size: usize) -> Result<Reply, Error> {
-    let (path, sent) = (
-        recording["request"]["path"].as_str().unwrap(),
-        &recording["request"]["body"],
-    );
+    let path = recording["request"]["path"].as_str().unwrap();
+    let sent = &recording["request"]["body"];
     let vendor = match path {
         _ if path.contains("/responses") => Vendor::OpenAiResponses,
         _ if path.contains("/messages") => Vendor::Anthropic,
@@ -46,10 +45,8 @@ async fn replay(recording: &Value, piece_size: usize) -> Result<Reply, Error> {
         answer.header(name, value.as_str().unwrap())
     })])
     .await;
-    let (provider, request) = (
-        provider(vendor, &server).retries(0),
-        request_like(sent).await,
-    );
+    let provider = provider(vendor, &server).retries(0);
+    let request = request_like(sent).await;
     if sent["stream"] == true || path.contains("stream") {
         Reply::from_chunks(provider.stream(&request)).await
     } else {
@@ -83,20 +80,44 @@ fn summary(outcome: Result<Reply, Error>) -> String {
     }
 }
 
+/// The name of each recording, and the summary that it must give.
+fn listed() -> Vec<(&'static str, &'static str)> {
+    let lines = include_str!("../../data/recordings.txt").lines();
+    let entries = lines.filter(|line| !line.starts_with('#'));
+    entries.map(|line| line.split_once(' ').unwrap()).collect()
+}
+
+fn load(name: &str) -> Value {
+    let file = shared(&format!("providers/recorded/{name}.json"));
+    serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
+}
+
+#[tokio::test]
+#[ignore = "reads ../shared"]
+async fn no_recorded_answer_needs_a_second_call() {
+    let mut answers = 0;
+    for (name, _) in listed() {
+        let Ok(reply) = replay(&load(name), usize::MAX).await else {
+            continue;
+        };
+        if reply.stop != Stop::Done || !reply.text.contains('{') {
+            continue;
+        }
+        let client = Client::new(Scripted::new([reply])).attempts(1);
+        let outcome = Value::generate(&client, "").await;
+        assert!(outcome.is_ok(), "{name}: {outcome:?}");
+        answers += 1;
+    }
+    assert_eq!(answers, 39);
+}
+
 #[tokio::test]
 #[ignore = "reads ../shared"]
 async fn every_recording_gives_its_text_stop_reason_and_usage_or_its_error() {
-    let expected: Vec<_> = include_str!("../../data/recordings.txt")
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .collect();
-    assert_eq!(expected.len(), 94);
+    assert_eq!(listed().len(), 94);
     let mut failures = Vec::new();
-    for (name, expected) in expected.iter().map(|line| line.split_once(' ').unwrap()) {
-        let recording = serde_json::from_slice(
-            &std::fs::read(shared(&format!("providers/recorded/{name}.json"))).unwrap(),
-        )
-        .unwrap();
+    for (name, expected) in listed() {
+        let recording = load(name);
         for piece_size in [usize::MAX, 5] {
             let found = summary(replay(&recording, piece_size).await);
             failures
