@@ -3,7 +3,6 @@
 #![no_main]
 
 #[path = "../../tests/src/types.rs"]
-#[expect(dead_code, reason = "the types are shared with the tests")]
 mod types;
 
 use futures_util::FutureExt;

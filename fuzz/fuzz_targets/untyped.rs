@@ -5,6 +5,19 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 use structout::{Structured, ViolationKind};
 
+/// serde_json rounds `9007199254740993.0`, which we keep as an integer.
+fn rounded(value: Value) -> Value {
+    match value {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(items) => items.into_iter().map(rounded).collect(),
+        Value::Object(members) => members
+            .into_iter()
+            .map(|(key, value)| (key, rounded(value)))
+            .collect(),
+        other => other,
+    }
+}
+
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let repaired = structout::repair(text);
     if let Ok(repaired) = &repaired {
@@ -16,7 +29,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         serde_json::from_str::<Value>(text),
     ) {
         (Ok(ours), Ok(theirs)) => {
-            assert_eq!((&ours, &tolerant.unwrap()), (&theirs, &theirs));
+            assert_eq!(ours, tolerant.unwrap());
+            assert_eq!(rounded(ours), rounded(theirs));
             assert!(repaired.unwrap().repairs().is_empty());
         }
         // serde_json stops at 128 levels.

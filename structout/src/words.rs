@@ -189,7 +189,7 @@ pub(crate) fn is_abbreviation(word: &str) -> bool {
     ABBREVIATIONS.contains(&word)
 }
 
-/// Signs that a value is not the answer, which only `parse` relies on.
+/// Signs that a value is not the answer. They only ever add a doubt or a refusal.
 pub(crate) mod cues {
     use super::{after_phrases, from_word, is_among, words};
 
@@ -222,6 +222,10 @@ pub(crate) mod cues {
 
     /// In a comment after the last item or member.
     const OMISSIONS: &[&str] = &["etc", "omitted", "truncated", "remaining", "and so on"];
+
+    /// As the label of a row.
+    #[cfg(feature = "csv")]
+    const TOTALS: &[&str] = &["total", "subtotal", "sum", "grand total"];
 
     /// Unquoted, where a value belongs.
     const TYPE_NAMES: &[&str] = &[
@@ -260,6 +264,11 @@ pub(crate) mod cues {
             .zip(words(comment).skip(1))
             .any(|(count, next)| count.parse::<u32>().is_ok() && next == "more");
         counts_more || has_phrase(comment, OMISSIONS)
+    }
+
+    #[cfg(feature = "csv")]
+    pub(crate) fn names_total(label: &str) -> bool {
+        is_among(label.trim_matches(['*', ':']), TOTALS)
     }
 
     pub(crate) fn is_type_name(word: &str) -> bool {

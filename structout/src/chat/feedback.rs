@@ -32,7 +32,8 @@ pub(crate) fn feedback(error: &ParseError) -> String {
         .iter()
         .all(|violation| violation.kind() == ViolationKind::Doubtful);
     if is_only_doubt {
-        return text + "Write the answer alone, in the format that I asked for, and nothing else.";
+        // A small model follows the last line best.
+        return text + WAY_OUT + "\nOtherwise, answer only with the data and no other text.";
     }
     text + "Write the whole answer again, corrected, and nothing else."
 }
@@ -50,7 +51,7 @@ pub(crate) fn follow_up(
         request.messages.push(Message::assistant(echo));
     }
     let mut words = excerpt(feedback, MAX_FEEDBACK_BYTES).into_owned();
-    if error.may_be_refusal {
+    if error.may_be_refusal && !words.contains(WAY_OUT) {
         words.extend(["\n", WAY_OUT]);
     }
     match request.messages.last_mut() {

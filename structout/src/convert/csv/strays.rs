@@ -2,7 +2,7 @@
 
 use super::records::Cell;
 use crate::convert::prose::{ends_as_sentence, is_introduction, is_sentence, may_stand_for_more};
-use crate::words::NO_ANSWER;
+use crate::words::{NO_ANSWER, cues};
 
 /// How a table's header is written, which its rows share and prose does not.
 pub(super) struct Style {
@@ -59,6 +59,7 @@ impl Rows {
         self.longest_start = self.longest_start.max(words);
 
         is_total
+            || cues::names_total(start)
             || (is_last && is_wordy)
             || reads_as_prose(style, line)
             || is_one_remark(style, cells, is_only_row)
