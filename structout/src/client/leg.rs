@@ -29,6 +29,8 @@ pub(super) struct Leg<'a, C: Converter> {
     pub last: Mutex<Option<Remembered>>,
 }
 
+type Attempted<T> = Result<Judged<(Reply, Valid<T>)>, Error>;
+
 /// The verdict on a reply, without the value.
 pub(super) struct Remembered {
     reply: Reply,
@@ -79,10 +81,7 @@ impl<C: Converter> Leg<'_, C> {
     }
 
     /// Sends one request, and judges its reply.
-    async fn attempt(
-        &self,
-        mut request: Request,
-    ) -> Result<Judged<(Reply, Valid<C::Output>)>, Error> {
+    async fn attempt(&self, mut request: Request) -> Attempted<C::Output> {
         let capped_by = self.fit_to_budget(&mut request)?;
         if let Some(feed) = self.feed {
             feed.begin(self.plan).await?;
@@ -162,7 +161,7 @@ impl<C: Converter> Leg<'_, C> {
         mut reply: Reply,
         capped_by: Option<Budget>,
         span: &Span,
-    ) -> Result<Judged<(Reply, Valid<C::Output>)>, Error> {
+    ) -> Attempted<C::Output> {
         reply
             .model
             .get_or_insert_with(|| self.backend.profile.model.clone());

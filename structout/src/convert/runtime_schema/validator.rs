@@ -5,7 +5,7 @@
 
 use super::explain;
 use crate::decode::{Decoded, Input};
-use crate::report::{Violation, ViolationKind};
+use crate::report::{ParseError, Violation, ViolationKind};
 use jsonschema::{Keyword, Retrieve, Uri, ValidationError};
 use serde_json::{Map, Value, json};
 use std::cell::Cell;
@@ -29,14 +29,16 @@ pub(super) struct Validator {
 }
 
 impl Validator {
-    pub fn new(schema: &Value) -> Result<Self, Violation> {
+    pub fn new(schema: &Value) -> Result<Self, ParseError> {
         let build = |schema: &Value| {
             let options = jsonschema::options()
                 .should_validate_formats(true)
                 .with_retriever(NoFetching)
                 .with_keyword(STEP_KEYWORD, |_, _, _| Ok(Box::new(IsSpent)));
             let built = options.build(schema);
-            built.map_err(|error| Violation::new(error.instance_path().as_str(), &error))
+            built.map_err(|error| {
+                ParseError::from(Violation::new(error.instance_path().as_str(), &error))
+            })
         };
         let mut metered = schema.clone();
         let references = meter(&mut metered);
