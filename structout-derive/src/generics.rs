@@ -273,7 +273,7 @@ pub fn is_phantom(ty: &Type) -> bool {
     }
 }
 
-pub fn same_tokens(left: impl ToTokens, right: impl ToTokens) -> bool {
+fn same_tokens(left: impl ToTokens, right: impl ToTokens) -> bool {
     let text = |tokens: TokenStream| tokens.to_string().replace(char::is_whitespace, "");
     text(left.into_token_stream()) == text(right.into_token_stream())
 }

@@ -1,7 +1,7 @@
 //! The type of a value that is still arriving, and the body of `partial`.
 
 use super::decode::by_variant;
-use super::partial_traits::Form;
+use super::partial_traits::{Field, Form};
 use super::{Emitter, local};
 use crate::generics;
 use crate::model::{Body, Fields, Style, Variant};
@@ -64,7 +64,7 @@ impl<'a> Emitter<'a> {
         let form = Form {
             path: quote!(Self),
             title: None,
-            fields: vec![(Member::from(0), source)],
+            fields: vec![self.field(Member::from(0), source)],
             marker: marker.as_ref().map(|_| Member::from(1)),
             is_transparent: true,
         };
@@ -79,7 +79,7 @@ impl<'a> Emitter<'a> {
         let form = Form {
             marker: self.marker().map(|_| marker_member(fields)),
             is_transparent: fields.style == Style::Newtype,
-            ..form_of(quote!(Self), &self.model.input.ident, fields)
+            ..self.form_of(quote!(Self), &self.model.input.ident, fields)
         };
         let shape = quote!(<Self as __structout::Structured>::SHAPE);
         Own {
@@ -98,7 +98,7 @@ impl<'a> Emitter<'a> {
         let by_variant = by_variant(variants.iter().map(peek));
         let form = |Variant { ident, fields, .. }: &'a Variant<'a>| {
             let ident = without_lints(ident);
-            form_of(quote!(Self::#ident), &ident, fields)
+            self.form_of(quote!(Self::#ident), &ident, fields)
         };
         Own {
             definition: self.partial_enum(name, variants),
@@ -107,6 +107,23 @@ impl<'a> Emitter<'a> {
                 #input.peek_variant(<Self as __structout::Structured>::SHAPE, #by_variant)
             },
         }
+    }
+
+    fn form_of(&self, path: TokenStream, title: &Ident, fields: &'a Fields<'a>) -> Form<'a> {
+        let types = fields.read.iter().map(|field| field.wire_type());
+        let named = members(fields).into_iter().zip(types);
+        Form {
+            path,
+            title: Some(title.unraw().to_string()),
+            fields: named.map(|(member, ty)| self.field(member, ty)).collect(),
+            marker: None,
+            is_transparent: false,
+        }
+    }
+
+    fn field(&self, member: Member, ty: &'a Type) -> Field<'a> {
+        let access = self.access_to(ty);
+        Field { member, ty, access }
     }
 
     fn partial_struct(&self, name: &Ident, fields: &Fields<'_>) -> TokenStream {
@@ -222,17 +239,6 @@ fn whole_or_nothing() -> PartialCode {
         items: quote!(),
         ty: quote!(Self),
         build: quote!(#input.is_complete().then(|| #decode(#input).ok()).flatten()),
-    }
-}
-
-fn form_of<'a>(path: TokenStream, title: &Ident, fields: &'a Fields<'a>) -> Form<'a> {
-    let types = fields.read.iter().map(|field| field.wire_type());
-    Form {
-        path,
-        title: Some(title.unraw().to_string()),
-        fields: members(fields).into_iter().zip(types).collect(),
-        marker: None,
-        is_transparent: false,
     }
 }
 

@@ -7,25 +7,41 @@ use crate::model::Body;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{Generics, Ident, Member, Type, parse_quote};
+use syn::{GenericArgument, Ident, Member, PathArguments, Type, TypePath, parse_quote};
 
 /// The partial struct, or one variant of the partial enum.
 pub(super) struct Form<'a> {
     pub path: TokenStream,
     /// `None` if it shows as its content.
     pub title: Option<String>,
-    /// Each with the type whose partial form it holds.
-    pub fields: Vec<(Member, &'a Type)>,
+    pub fields: Vec<Field<'a>>,
     pub marker: Option<Member>,
     /// Whether it is its one field on the wire.
     pub is_transparent: bool,
+}
+
+pub(super) struct Field<'a> {
+    pub member: Member,
+    /// The type whose partial form it holds.
+    pub ty: &'a Type,
+    pub access: Access,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Access {
+    /// It has both traits. Most fields are such, and a bound on each would slow every build.
+    Direct,
+    /// Through the bound of this number.
+    Bound(usize),
+    /// It holds the type itself, so a bound on it would be a cycle.
+    Recursive,
 }
 
 impl Form<'_> {
     /// Binds each field to the local of its position.
     fn pattern(&self) -> TokenStream {
         let path = &self.path;
-        let members = self.fields.iter().map(|(member, _)| member);
+        let members = self.fields.iter().map(|field| &field.member);
         let values = (0..self.fields.len()).map(local);
         quote!(#path { #(#members: #values,)* .. })
     }
@@ -36,14 +52,15 @@ impl Emitter<'_> {
         let formatter = local("formatter");
         let serializer = local("serializer");
         let debug = self.for_each_form(forms, |_, form| debug(form));
-        let clone = self.for_each_form(forms, |_, form| self.clone_of(form));
+        let clone = self.for_each_form(forms, |_, form| clone_of(form));
         let serialize = self.for_each_form(forms, |position, form| self.serialize(position, form));
 
-        let debug_head = head(name, &quote!(Debug), &self.debug_bounds());
-        let clone_bounds = self.field_bounds(&quote!(Clone), &quote!(CloneOnUse));
-        let clone_head = head(name, &quote!(Clone), &clone_bounds);
-        let serialize_bounds = self.field_bounds(&quote!(Serialize), &quote!(SerializeOnUse));
-        let serialize_head = head(name, &quote!(Serialize), &serialize_bounds);
+        let debug_head = self.head(name, &quote!(Debug), &self.debug_bounds());
+        let clone_bounds = self.field_bounds(forms, &quote!(Clone), &quote!(CloneOnUse));
+        let clone_head = self.head(name, &quote!(Clone), &clone_bounds);
+        let serialize_bounds =
+            self.field_bounds(forms, &quote!(Serialize), &quote!(SerializeOnUse));
+        let serialize_head = self.head(name, &quote!(Serialize), &serialize_bounds);
         quote! {
             #debug_head {
                 fn fmt(&self, #formatter: &mut __structout::Formatter<'_>) -> __structout::FmtResult {
@@ -68,6 +85,28 @@ impl Emitter<'_> {
         }
     }
 
+    /// How a field of this type, which is one of the model's own, comes by the two traits.
+    pub(super) fn access_to(&self, ty: &Type) -> Access {
+        if generics::holds_itself(ty, self.model.input) {
+            return Access::Recursive;
+        }
+        if is_plain(ty) {
+            return Access::Direct;
+        }
+        let types = self.model.wire_types();
+        let number = types.iter().position(|other| std::ptr::eq(*other, ty));
+        Access::Bound(number.unwrap_or_default())
+    }
+
+    fn head(&self, name: &Ident, of_trait: &TokenStream, bounds: &[TokenStream]) -> TokenStream {
+        let (parameters, arguments, own) = self.generics.split_for_impl();
+        let own = own.iter().flat_map(|clause| &clause.predicates);
+        quote! {
+            #[automatically_derived]
+            impl #parameters __structout::#of_trait for #name #arguments where #(#own,)* #(#bounds,)*
+        }
+    }
+
     fn for_each_form(
         &self,
         forms: &[Form<'_>],
@@ -84,85 +123,64 @@ impl Emitter<'_> {
         quote!(match self { #(#patterns => #arms,)* #never })
     }
 
-    fn debug_bounds(&self) -> Generics {
-        let mut generics = self.generics.clone();
-        for ty in generics::read_params(self.model) {
-            let partial = self.item_of(&ty, "Partial");
-            generics
-                .make_where_clause()
-                .predicates
-                .push(parse_quote!(#partial: __structout::Debug));
-        }
-        generics
+    fn debug_bounds(&self) -> Vec<TokenStream> {
+        let params = generics::read_params(self.model);
+        let partials = params.iter().map(|ty| self.item_of(ty, "Partial"));
+        partials
+            .map(|partial| quote!(#partial: __structout::Debug))
+            .collect()
     }
 
-    /// The place of a field's type among the bounds. Fields of one type share a bound.
-    fn bound_number(&self, ty: &Type) -> usize {
-        let types = self.model.wire_types();
-        let first = types
-            .iter()
-            .position(|other| generics::same_tokens(other, ty));
-        first.unwrap_or_default()
-    }
-
-    fn field_bounds(&self, name: &TokenStream, on_use: &TokenStream) -> Generics {
-        let mut generics = self.generics.clone();
-        let predicates = &mut generics.make_where_clause().predicates;
-        for (number, ty) in self.model.wire_types().into_iter().enumerate() {
-            if self.bound_number(ty) != number {
-                continue;
-            }
-            let rest = generics::with_stand_in(ty, self.model.input, &parse_quote!(()));
-            let partial = self.item_of(&rest, "Partial");
-            let bound = quote!(__structout::#on_use<'__any, #number>);
-            predicates.push(parse_quote!(for<'__any> #partial: #bound));
-            if !generics::holds_itself(ty, self.model.input) {
-                continue;
-            }
-            // This field is used through the trait itself, so its generic parts need that.
-            let mut parts = generics::read_params(self.model);
-            parts.retain(|param| generics::mentions_type(&rest, param));
-            for param in &parts {
-                let partial = self.item_of(param, "Partial");
-                predicates.push(parse_quote!(#partial: __structout::#name));
-                predicates.push(parse_quote!(#param: __structout::#name));
-            }
-        }
-        generics
-    }
-
-    fn clone_of(&self, form: &Form<'_>) -> TokenStream {
-        let path = &form.path;
-        let fields = form
-            .fields
-            .iter()
-            .enumerate()
-            .map(|(position, (member, ty))| {
-                let value = local(position);
-                let number = self.bound_number(ty);
-                if generics::holds_itself(ty, self.model.input) {
-                    quote!(#member: __structout::recursive(#value).cloned())
-                } else if form.is_transparent {
-                    quote!(#member: __structout::CloneOnUse::<#number>::cloned(#value))
-                } else {
-                    quote!(#member: __structout::clone_field::<_, #number>(#value))
+    fn field_bounds(
+        &self,
+        forms: &[Form<'_>],
+        name: &TokenStream,
+        on_use: &TokenStream,
+    ) -> Vec<TokenStream> {
+        let mut bounds = Vec::new();
+        let lazily = |ty: &Type, number: usize| {
+            let partial = self.item_of(ty, "Partial");
+            quote!(for<'__any> #partial: __structout::#on_use<'__any, #number>)
+        };
+        let fields = forms.iter().flat_map(|form| &form.fields);
+        let first_unused = self.model.wire_types().len();
+        for (spare_number, field) in (first_unused..).zip(fields) {
+            match field.access {
+                Access::Direct => {}
+                Access::Bound(number) => bounds.push(lazily(field.ty, number)),
+                Access::Recursive => {
+                    let rest =
+                        generics::with_stand_in(field.ty, self.model.input, &parse_quote!(()));
+                    bounds.push(lazily(&rest, spare_number));
+                    bounds.extend(self.bounds_of_parts(&rest, name));
                 }
-            });
-        let marker = form.marker.iter();
-        quote!(#path { #(#fields,)* #(#marker: __structout::PhantomData)* })
+            }
+        }
+        bounds
+    }
+
+    /// A recursive field is used through the trait itself, so its generic parts need that.
+    fn bounds_of_parts(&self, ty: &Type, name: &TokenStream) -> Vec<TokenStream> {
+        let mut parts = generics::read_params(self.model);
+        parts.retain(|param| generics::mentions_type(ty, param));
+        let bound = |param: &Type| {
+            let partial = self.item_of(param, "Partial");
+            quote!(#partial: __structout::#name, #param: __structout::#name)
+        };
+        parts.iter().map(bound).collect()
     }
 
     fn serialize(&self, position: usize, form: &Form<'_>) -> TokenStream {
         let serializer = local("serializer");
-        let value_of = |(position, (_, ty)): (usize, &(Member, &Type))| {
+        let value_of = |(position, field): (usize, &Field<'_>)| {
             let value = local(position);
-            let number = self.bound_number(ty);
-            if generics::holds_itself(ty, self.model.input) {
-                quote!(__structout::recursive(#value).serializable())
-            } else if form.is_transparent {
-                quote!(&__structout::Written::<_, #number>(#value))
-            } else {
-                quote!(&__structout::written_field::<_, #number>(#value))
+            match field.access {
+                Access::Direct => quote!(#value),
+                Access::Recursive => quote!(__structout::recursive(#value).serializable()),
+                Access::Bound(number) if form.is_transparent => {
+                    quote!(&__structout::Written::<_, #number>(#value))
+                }
+                Access::Bound(number) => quote!(&__structout::written_field::<_, #number>(#value)),
             }
         };
         let values: Vec<_> = form.fields.iter().enumerate().map(value_of).collect();
@@ -176,12 +194,48 @@ impl Emitter<'_> {
     }
 }
 
-fn head(name: &Ident, of_trait: &TokenStream, generics: &Generics) -> TokenStream {
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-    quote! {
-        #[automatically_derived]
-        impl #parameters __structout::#of_trait for #name #arguments #bounds
+/// Whether the type is spelled with only the standard names of scalars, `Option` and `Vec`.
+fn is_plain(ty: &Type) -> bool {
+    const SCALARS: [&str; 17] = [
+        "String", "bool", "char", "f32", "f64", "u8", "u16", "u32", "u64", "u128", "usize", "i8",
+        "i16", "i32", "i64", "i128", "isize",
+    ];
+    let Type::Path(TypePath {
+        qself: None, path, ..
+    }) = ty
+    else {
+        return false;
+    };
+    let Some(only) = path.segments.first().filter(|_| path.segments.len() == 1) else {
+        return false;
+    };
+    let name = only.ident.to_string();
+    match &only.arguments {
+        PathArguments::None => SCALARS.contains(&name.as_str()),
+        PathArguments::AngleBracketed(inside) if name == "Option" || name == "Vec" => {
+            matches!(inside.args.first(), Some(GenericArgument::Type(ty)) if is_plain(ty))
+        }
+        _ => false,
     }
+}
+
+fn clone_of(form: &Form<'_>) -> TokenStream {
+    let path = &form.path;
+    let members = form.fields.iter().map(|field| &field.member);
+    let copy_of = |(position, field): (usize, &Field<'_>)| {
+        let value = local(position);
+        match field.access {
+            Access::Direct => quote!(__structout::Clone::clone(#value)),
+            Access::Recursive => quote!(__structout::recursive(#value).cloned()),
+            Access::Bound(number) if form.is_transparent => {
+                quote!(__structout::CloneOnUse::<#number>::cloned(#value))
+            }
+            Access::Bound(number) => quote!(__structout::clone_field::<_, #number>(#value)),
+        }
+    };
+    let copies = form.fields.iter().enumerate().map(copy_of);
+    let marker = form.marker.iter();
+    quote!(#path { #(#members: #copies,)* #(#marker: __structout::PhantomData)* })
 }
 
 fn debug(form: &Form<'_>) -> TokenStream {
@@ -191,7 +245,7 @@ fn debug(form: &Form<'_>) -> TokenStream {
     let Some(title) = &form.title else {
         return quote!(__structout::Debug::fmt(#shown, #formatter));
     };
-    let names = form.fields.iter().filter_map(|(member, _)| match member {
+    let names = form.fields.iter().filter_map(|field| match &field.member {
         Member::Named(ident) => Some(ident.unraw().to_string()),
         Member::Unnamed(_) => None,
     });
