@@ -3,6 +3,7 @@
 #![no_main]
 
 #[path = "../../tests/src/types.rs"]
+#[allow(dead_code, reason = "the types are shared with the tests")]
 mod types;
 
 use futures_util::{FutureExt, StreamExt};
