@@ -30,7 +30,7 @@ use std::sync::Arc;
 /// ```
 pub trait Provider: Send + Sync {
     /// Sends a request and waits for the whole reply. A cut-off or refused reply is `Ok`, with its
-    /// [`Stop`].
+    /// [`Stop`](super::Stop).
     fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>>;
 
     /// Sends a request and yields the reply in pieces, and then one [`Chunk::End`]. By default the
