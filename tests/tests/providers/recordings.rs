@@ -100,7 +100,7 @@ async fn no_recorded_answer_needs_a_second_call() {
         let Ok(reply) = replay(&load(name), usize::MAX).await else {
             continue;
         };
-        if reply.stop != Stop::Done || !reply.text.contains('{') {
+        if reply.stop != Stop::Done || Value::parse(&reply.text).is_err() {
             continue;
         }
         let client = Client::new(Scripted::new([reply])).attempts(1);
