@@ -31,7 +31,7 @@ pub(crate) fn declined(reply: &str, options: &ParseOptions) -> Option<Declined> 
 }
 
 pub(super) fn starts_with_mark(draft: &Draft<'_>) -> bool {
-    let first = said(draft).next().unwrap_or_default();
+    let first = start_of_content(draft).unwrap_or_default();
     let opening = draft.reply[first..].trim_start_matches(|c: char| "*`#-> ".contains(c));
     let has_mark = SPELLINGS.iter().any(|mark| opening.starts_with(mark));
     has_mark
@@ -60,18 +60,14 @@ fn find_mark(text: &str) -> Option<Span> {
         .min_by_key(|mark| mark.start)
 }
 
-/// Where each segment of prose or data starts.
-fn said(draft: &Draft<'_>) -> impl Iterator<Item = usize> {
-    let is_said = |kind| matches!(kind, SegmentKind::Prose | SegmentKind::Value);
-    let segments = draft
-        .segments
-        .iter()
-        .filter(move |segment| is_said(segment.kind));
-    segments.map(|segment| segment.span.start)
+/// Where the first prose or data starts.
+fn start_of_content(draft: &Draft<'_>) -> Option<usize> {
+    let first = draft.segments.iter().find(|segment| segment.is_content())?;
+    Some(first.span.start)
 }
 
 fn in_draft(draft: &Draft<'_>) -> Option<Declined> {
-    let first = said(draft).next()?;
+    let first = start_of_content(draft)?;
     let outside_reasoning = draft
         .segments
         .iter()

@@ -1,5 +1,6 @@
 //! What a reply holds beside its answer, and whether any of it says something.
 
+use super::layout::is_only_closers;
 use crate::draft::{Draft, Segment, SegmentKind, Target, Value};
 use crate::report::{Repair, RepairKind, Span};
 use crate::words::{self, cues};
@@ -54,7 +55,7 @@ fn kind_of(
         }
         SegmentKind::Prose | SegmentKind::Value => {
             let is_opening = is_before && words::is_opening(text, &target.is_name);
-            let is_extra_closer = !is_before && text.chars().all(|c| matches!(c, '}' | ']'));
+            let is_extra_closer = !is_before && is_only_closers(text);
             let is_rule = text.len() >= 3 && text.chars().all(|c| c == '-');
             if is_opening || is_extra_closer || is_rule {
                 RepairKind::Framing
@@ -68,8 +69,7 @@ fn kind_of(
 
 /// The prose that, by a cue, says that the value is an example or takes it back.
 pub(super) fn disowning<'t>(draft: &Draft<'t>, answer: &Value) -> Option<&'t str> {
-    let is_text =
-        |segment: &&Segment| matches!(segment.kind, SegmentKind::Prose | SegmentKind::Value);
+    let is_text = |segment: &&Segment| segment.is_content();
     let introduction = draft.before(answer).iter().rfind(is_text);
     let disclaimer = introduction
         .map(|segment| draft.text(segment))

@@ -85,11 +85,7 @@ impl<'a> Layout<'a> {
 
     /// Whether `name = value` is all of the reply, or all of its fence.
     fn is_lone_assignment(&self, value: &Value) -> bool {
-        let is_edge = |segment: Option<&Segment>| {
-            segment.is_none_or(|segment| {
-                !matches!(segment.kind, SegmentKind::Prose | SegmentKind::Value)
-            })
-        };
+        let is_edge = |segment: Option<&Segment>| !segment.is_some_and(Segment::is_content);
         let earlier = self.draft.before(value).iter().rev().nth(1);
         let left = self.prose_before(value).unwrap_or_default();
         let declared = left.split([':', '=']).next().unwrap_or_default();
@@ -119,7 +115,7 @@ impl<'a> Layout<'a> {
         let next = self.draft.after(value).first();
         let has_prose_after = next.is_some_and(|next| {
             let gap = &self.draft.reply[value.span.end..next.span.start];
-            matches!(next.kind, SegmentKind::Prose | SegmentKind::Value) && !gap.contains('\n')
+            next.is_content() && !gap.contains('\n')
         });
         let has_prose_before =
             self.prose_before(value).is_some() && !self.has_listed_opening(value);
@@ -196,14 +192,18 @@ impl<'a> Layout<'a> {
     }
 }
 
+/// Whether the text is nothing but closing brackets, as when a model writes one too many.
+pub(super) fn is_only_closers(text: &str) -> bool {
+    text.chars().all(|c| matches!(c, '}' | ']'))
+}
+
 /// Whether the prose that follows a value on its line begins something new.
 fn starts_anew(prose: &str, gap: &str, lead: Lead) -> bool {
     let after_stop = prose.strip_prefix(['.', '!', '。']).map(str::trim_start);
-    let is_extra_closer = prose.chars().all(|c| matches!(c, '}' | ']'));
     let is_aside = gap.ends_with(' ') && prose.starts_with(['(', '/', '#']);
     match after_stop {
         Some(rest) => !rest.starts_with(|c: char| c.is_lowercase() || c == '.'),
-        None if is_extra_closer || is_aside || prose.starts_with(char::is_uppercase) => true,
+        None if is_only_closers(prose) || is_aside || prose.starts_with(char::is_uppercase) => true,
         // A script with no capitals does not show where a sentence starts.
         None => {
             let is_caseless = prose.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase());

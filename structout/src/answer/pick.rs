@@ -7,7 +7,7 @@ use super::format::Format;
 use super::layout::{Layout, Standing};
 use super::reading::{Answer, Reading};
 use crate::decode::Style;
-use crate::draft::{Draft, Flaw, Form, SegmentKind, Target, Value};
+use crate::draft::{Draft, Flaw, Form, Segment, SegmentKind, Target, Value};
 use crate::read::{Fault, Halt, NodeKind};
 use crate::report::{ParseError, Parsed, Repair, RepairKind, ViolationKind, excerpt};
 use crate::scope::{Detail, Scope};
@@ -279,12 +279,12 @@ impl<'a, T> Picker<'a, T> {
             .values
             .iter()
             .find(|value| self.layout.is_attempt(value));
-        let has = |kind| draft.segments.iter().any(|segment| segment.kind == kind);
+        let is_reasoning = |segment: &Segment| segment.kind == SegmentKind::Reasoning;
         let found = match mention {
             Some(value) if value.flaw.is_some() => return self.explain(value),
             Some(_) => "a value inside a sentence or a program",
-            None if has(SegmentKind::Prose) || has(SegmentKind::Value) => "prose",
-            None if has(SegmentKind::Reasoning) => "only reasoning",
+            None if draft.segments.iter().any(Segment::is_content) => "prose",
+            None if draft.segments.iter().any(is_reasoning) => "only reasoning",
             None => "an empty reply",
         };
         let expected = match self.format.lines() {

@@ -46,6 +46,7 @@ impl Remembered {
 impl<C: Converter> Leg<'_, C> {
     pub async fn run(&self) -> Result<Parsed<C::Output>, Error> {
         let request = self.job.request(self.plan, &self.backend.profile.model);
+        // A stream is told where the answer starts, which is an await after the verdict.
         if self.feed.is_some() || !self.settings.advisors.is_empty() {
             return self.run_advisors(request).await;
         }

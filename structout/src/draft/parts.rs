@@ -12,6 +12,13 @@ pub(crate) struct Segment {
     pub is_words: bool,
 }
 
+impl Segment {
+    /// Whether it is prose or a value, and not a mark or reasoning.
+    pub fn is_content(&self) -> bool {
+        matches!(self.kind, SegmentKind::Prose | SegmentKind::Value)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SegmentKind {
     /// With its marks.

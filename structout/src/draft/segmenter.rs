@@ -214,7 +214,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         if tag.is_closing {
             self.frame.tag = None;
         } else if !tag.is_token {
-            self.frame.tag = tag.name.split(' ').next();
+            self.frame.tag = Some(tag.element());
             self.values_outside = self.values.len();
         }
         if is_listed {
