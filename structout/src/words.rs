@@ -1,8 +1,8 @@
-//! Every list of words that reading a reply depends on.
+//! The lists of words by which prose, wrappers and tags are judged.
 //!
 //! The *closed* lists admit something, and only if all of it is listed, so an unknown word costs a
-//! second question and never gives a wrong value. The [`cues`] make `parse` refuse sooner. No call
-//! is safe because of a cue.
+//! second question and never gives a wrong value. The [`cues`] make `parse` refuse sooner, and
+//! put a table's row in doubt if it is labelled as a total.
 
 /// What a model writes, before its reason, when it has no answer.
 pub(crate) const NO_ANSWER: &str = "NO_ANSWER";
