@@ -10,6 +10,10 @@ use structout::chat::{Provider, Request, Stop};
 use structout::{Client, ErrorKind, Message, Structured};
 use structout_providers::Local;
 
+/// Sampling is random, so there is room for the longest reply that a test's grammar allows: a prompt
+/// of 117 tokens, 26 of JSON, and 20 of white space in each of 14 gaps.
+const CONTEXT: usize = 512;
+
 /// One token for each of these characters, and then `<end>`.
 fn alphabet() -> Vec<char> {
     (' '..='~').collect()
@@ -18,9 +22,9 @@ fn alphabet() -> Vec<char> {
 fn config(family: &str) -> Value {
     let mut config = json!({
         "model_type": family, "vocab_size": 96, "hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2,
-        "num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 256, "rms_norm_eps": 1e-5,
+        "num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": CONTEXT, "rms_norm_eps": 1e-5,
         "rope_theta": 1000.0, "tie_word_embeddings": false, "hidden_act": "silu", "attention_bias": false,
-        "sliding_window": 256, "max_window_layers": 2, "use_sliding_window": false, "eos_token_id": 95,
+        "sliding_window": CONTEXT, "max_window_layers": 2, "use_sliding_window": false, "eos_token_id": 95,
     });
     match family {
         "llama" => {
@@ -216,7 +220,7 @@ async fn limits_and_what_the_model_cannot_take() {
     let (folder, local) = model("llama");
     let kind = async |request: Request| local.complete(&request).await.unwrap_err().kind();
     assert_eq!(
-        kind(Request::new("x".repeat(256))).await,
+        kind(Request::new("x".repeat(CONTEXT))).await,
         ErrorKind::ContextTooLong
     );
     assert_eq!(
