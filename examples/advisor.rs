@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use structout::advisor::{Advisor, Next};
 use structout::chat::{Reply, Request};
-use structout::{BoxFuture, Error, Structured};
+use structout::{BoxFuture, Error, ErrorKind, Structured};
 
 #[derive(Default)]
 struct Cache(Mutex<HashMap<String, Reply>>);
@@ -16,8 +16,9 @@ impl Advisor for Cache {
         next: Next<'a>,
     ) -> BoxFuture<'a, Result<Reply, Error>> {
         Box::pin(async move {
-            // `Debug` covers all of a request but the bytes of attachments, which this program has none of.
-            let key = format!("{request:?}");
+            // A request serializes with its model, its settings and the bytes of its attachments.
+            let key = serde_json::to_string(&request)
+                .map_err(|error| Error::new(ErrorKind::Config, error))?;
             if let Some(reply) = self.0.lock().unwrap().get(&key) {
                 return Ok(reply.clone());
             }

@@ -56,17 +56,18 @@ const FEATURES: [(&str, &[&str]); 6] = [
 /// | Prefix | Key | Address |
 /// | --- | --- | --- |
 /// | `openai:`, `openai-responses:` | `OPENAI_API_KEY` | `OPENAI_BASE_URL`, ending in `/v1` |
-/// | `anthropic:` | `ANTHROPIC_API_KEY` | `ANTHROPIC_BASE_URL` |
-/// | `gemini:` | `GEMINI_API_KEY` or `GOOGLE_API_KEY` | `GEMINI_BASE_URL` |
+/// | `anthropic:` | `ANTHROPIC_API_KEY` or `ANTHROPIC_AUTH_TOKEN` | `ANTHROPIC_BASE_URL` |
+/// | `gemini:` | `GOOGLE_API_KEY` or `GEMINI_API_KEY` | `GOOGLE_GEMINI_BASE_URL` or `GEMINI_BASE_URL` |
 /// | `mistral:` | `MISTRAL_API_KEY` | `MISTRAL_BASE_URL` |
 /// | `ollama:` | `OLLAMA_API_KEY`, for the hosted service | `OLLAMA_HOST` |
-/// | `azure:` | `AZURE_OPENAI_API_KEY` | `AZURE_OPENAI_ENDPOINT` |
+/// | `azure:` | `AZURE_OPENAI_AD_TOKEN` or `AZURE_OPENAI_API_KEY` | `AZURE_OPENAI_ENDPOINT` |
 /// | `groq:`, `deepseek:`, `openrouter:` | `GROQ_API_KEY` and so on | `GROQ_BASE_URL` and so on |
 /// | `vllm:` | `VLLM_API_KEY`, if any | `VLLM_BASE_URL` |
 /// | `llama-server:` | `LLAMA_API_KEY`, if any | `LLAMA_BASE_URL` |
 /// | `local:` and a Hugging Face name or a folder | `HF_TOKEN`, if any | `HF_ENDPOINT` |
 ///
-/// The error names a variable that is missing. `openai:` needs no key if it has another address.
+/// Of two variables the first wins, and the error names one that is missing. `openai:` needs no key
+/// if it has another address, and also sends `OPENAI_ORG_ID` and `OPENAI_PROJECT_ID`.
 pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     from_spec_with(spec, &|name| std::env::var(name).ok())
 }

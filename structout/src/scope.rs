@@ -15,7 +15,8 @@ use crate::report::{ParseError, ViolationKind};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
 pub struct ParseOptions {
-    strict: bool,
+    /// `None` until it is set.
+    strict: Option<bool>,
     max_bytes: usize,
     pub(crate) max_depth: usize,
 }
@@ -30,7 +31,7 @@ impl ParseOptions {
     /// Tolerant, for up to 32 MiB and 256 levels.
     pub const fn new() -> Self {
         Self {
-            strict: false,
+            strict: None,
             max_bytes: 32 << 20,
             max_depth: 256,
         }
@@ -38,7 +39,10 @@ impl ParseOptions {
 
     /// Refuses whatever would need a repair.
     pub const fn strict(self, strict: bool) -> Self {
-        Self { strict, ..self }
+        Self {
+            strict: Some(strict),
+            ..self
+        }
     }
 
     /// Refuses a longer text. The most is 1 GiB.
@@ -58,7 +62,15 @@ impl ParseOptions {
 
     /// Whether repairs are refused.
     pub const fn is_strict(&self) -> bool {
-        self.strict
+        matches!(self.strict, Some(true))
+    }
+
+    /// These options, with the strictness of `earlier` unless they set their own.
+    pub(crate) fn after(self, earlier: Self) -> Self {
+        Self {
+            strict: self.strict.or(earlier.strict),
+            ..self
+        }
     }
 
     pub(crate) fn admit(&self, text: &str) -> Result<(), ParseError> {

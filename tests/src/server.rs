@@ -35,6 +35,10 @@ pub struct Answer {
     pub status: u16,
     pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
+    /// The time before the head is sent.
+    pub delay: Duration,
+    /// Let go once the delay is over, so that a handler can count the requests that it is serving.
+    pub seat: Option<Arc<()>>,
     pub piece_size: usize,
     pub pause: Duration,
     pub ending: Ending,
@@ -47,6 +51,8 @@ impl Answer {
             status,
             headers: Vec::new(),
             body,
+            delay: Duration::ZERO,
+            seat: None,
             piece_size: usize::MAX,
             pause: Duration::ZERO,
             ending: Ending::Clean,
@@ -79,12 +85,21 @@ pub struct Server {
 impl Server {
     /// Gives the answers in turn, repeats the last, and keeps the requests.
     pub async fn replying(answers: impl IntoIterator<Item = Answer>) -> Self {
-        let (answers, received) = (Vec::from_iter(answers), Arc::new(Mutex::new(Vec::new())));
+        let answers = Vec::from_iter(answers);
+        Self::keeping(move |_, earlier| answers[earlier.min(answers.len() - 1)].clone()).await
+    }
+
+    /// Keeps the requests, and tells the handler how many came before.
+    pub async fn keeping(
+        handler: impl Fn(&Received, usize) -> Answer + Send + Sync + 'static,
+    ) -> Self {
+        let received = Arc::new(Mutex::new(Vec::new()));
         let log = received.clone();
         let mut server = Self::new(move |request| {
             let mut log = log.lock().unwrap();
+            let answer = handler(&request, log.len());
             log.push(request);
-            answers[log.len().min(answers.len()) - 1].clone()
+            answer
         })
         .await;
         server.received = received;
@@ -134,7 +149,11 @@ async fn serve(
     connection.set_nodelay(true).ok()?;
     let mut connection = BufReader::new(connection);
     loop {
-        let answer = handler(read_request(&mut connection).await?);
+        let mut answer = handler(read_request(&mut connection).await?);
+        if !answer.delay.is_zero() {
+            tokio::time::sleep(answer.delay).await;
+        }
+        drop(answer.seat.take());
         let headers: String = answer
             .headers
             .iter()

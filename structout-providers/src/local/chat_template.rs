@@ -5,13 +5,14 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind as JinjaErrorKind};
 use serde_json::{Value, json};
+use std::fmt::Write;
 use structout::chat::{Request, Role};
 use structout::{Error, ErrorKind};
 
 pub(super) struct ChatTemplate {
     environment: Environment<'static>,
-    bos_token: Value,
-    eos_token: Value,
+    /// What every rendering is given: the special tokens, and the switches.
+    constants: Value,
 }
 
 /// The text of a token in `tokenizer_config.json`, which may be wrapped in an object.
@@ -41,14 +42,13 @@ impl ChatTemplate {
         environment.add_function("raise_exception", |why: String| {
             Err::<(), _>(minijinja::Error::new(JinjaErrorKind::InvalidOperation, why))
         });
+        environment.add_function("strftime_now", strftime_now);
         environment
-            .add_template_owned("chat", source)
+            .add_template_owned("chat", without_generation_tags(&source))
             .map_err(bad)?;
-        let text = |name| json!(token(settings, name).as_str().unwrap_or_default());
         Ok(Self {
             environment,
-            bos_token: text("bos_token"),
-            eos_token: text("eos_token"),
+            constants: constants(settings),
         })
     }
 
@@ -66,14 +66,8 @@ impl ChatTemplate {
             let role = role_name(message.role)?;
             turns.push(turn(role, &message.text));
         }
-        let context = json!({
-            "messages": turns,
-            "add_generation_prompt": true,
-            // The grammar leaves no room for Qwen3's reasoning.
-            "enable_thinking": false,
-            "bos_token": self.bos_token,
-            "eos_token": self.eos_token,
-        });
+        let mut context = self.constants.clone();
+        context["messages"] = turns.into();
         let rendered = self
             .environment
             .get_template("chat")
@@ -85,6 +79,57 @@ impl ChatTemplate {
             )
         })
     }
+}
+
+fn constants(settings: &Value) -> Value {
+    let mut constants = json!({
+        "add_generation_prompt": true,
+        // The grammar leaves no room for Qwen3's reasoning.
+        "enable_thinking": false,
+        "tools": null,
+        "documents": null,
+        "bos_token": "",
+        "eos_token": "",
+        "additional_special_tokens": settings["additional_special_tokens"],
+    });
+    for source in [settings, &settings["extra_special_tokens"]] {
+        let names = source
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.keys());
+        for name in names.filter(|name| name.ends_with("_token")) {
+            if let Some(text) = token(source, name).as_str() {
+                constants[name] = text.into();
+            }
+        }
+    }
+    constants
+}
+
+/// Without it, Llama 3.2's template tells the model a fixed date.
+fn strftime_now(format: &str) -> Result<String, minijinja::Error> {
+    let mut text = String::new();
+    write!(text, "{}", chrono::Local::now().format(format)).map_err(|_| {
+        minijinja::Error::new(
+            JinjaErrorKind::InvalidOperation,
+            "the format of a date is not valid",
+        )
+    })?;
+    Ok(text)
+}
+
+/// `{% generation %}` marks the model's own words for training, and only prints its body.
+fn without_generation_tags(source: &str) -> String {
+    let rewrite = |after_opening: &str| {
+        let (tag, _) = after_opening.split_once("%}").unwrap_or_default();
+        match tag.trim_matches(['-', '+']).trim() {
+            "generation" => after_opening.replacen("generation", "if true", 1),
+            "endgeneration" => after_opening.replacen("endgeneration", "endif", 1),
+            _ => after_opening.to_owned(),
+        }
+    };
+    let pieces: Vec<_> = source.split("{%").map(rewrite).collect();
+    pieces.join("{%")
 }
 
 /// The template in `tokenizer_config.json`, which may hold several by name.

@@ -1,104 +1,35 @@
 //! Model files from Hugging Face.
 
+use super::files::{
+    CONFIG, INDEX, OPTIONAL, REQUIRED, WEIGHTS, file_error, is_plain_name, read_json, weight_files,
+};
+use super::hub::Hub;
 use super::{failed, unusable};
-use crate::support::{causes, variable};
+use crate::support::causes;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
+use reqwest::redirect::Policy;
 use reqwest::{Client, Response, Url};
-use serde_json::Value;
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 use structout::{Error, ErrorKind};
 use tempfile::TempPath;
 use tokio::io::AsyncWriteExt;
 
-const WEIGHTS: &str = "model.safetensors";
-const INDEX: &str = "model.safetensors.index.json";
+const MAIN: &str = "main";
 
-/// Looks up an environment variable.
-pub(super) type Env = dyn Fn(&str) -> Option<String> + Send + Sync;
-
-/// The folder that holds the model's files, once any that are missing have been downloaded.
-pub(super) async fn folder_of(
-    model: &str,
-    shows_progress: bool,
-    env: &Env,
-) -> Result<PathBuf, Error> {
-    if Path::new(model).is_dir() {
-        return Ok(model.into());
-    }
-    if !is_model_name(model) {
-        let why = format!("`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`");
-        return Err(unusable(why));
-    }
-    let home = hub_home(env).ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?;
-    let folder = home.join("structout").join(model);
-    let client = Client::builder()
+fn client(redirects: Policy) -> Result<Client, Error> {
+    Client::builder()
         .connect_timeout(Duration::from_secs(30))
         .read_timeout(Duration::from_secs(300))
+        .redirect(redirects)
         .build()
-        .map_err(interrupted)?;
-    let hub = Hub {
-        client,
-        endpoint: variable(env, "HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
-        token: variable(env, "HF_TOKEN"),
-        model,
-        folder: &folder,
-        shows_progress,
-    };
-    hub.fetch_settings().await?;
-    hub.fetch_weights().await?;
-    Ok(folder)
+        .map_err(interrupted)
 }
 
-fn hub_home(env: &Env) -> Option<PathBuf> {
-    if let Some(home) = variable(env, "HF_HOME") {
-        return Some(home.into());
-    }
-    let cache = match variable(env, "XDG_CACHE_HOME") {
-        Some(cache) => PathBuf::from(cache),
-        None => std::env::home_dir()?.join(".cache"),
-    };
-    Some(cache.join("huggingface"))
-}
-
-pub(super) fn weight_files(folder: &Path) -> Result<BTreeSet<String>, Error> {
-    if !folder.join(INDEX).exists() {
-        return Ok([WEIGHTS.to_owned()].into());
-    }
-    let index = read_json(&folder.join(INDEX))?;
-    let Some(shards) = index["weight_map"].as_object() else {
-        return Ok(BTreeSet::new());
-    };
-    shards.values().map(shard_name).collect()
-}
-
-fn shard_name(entry: &Value) -> Result<String, Error> {
-    match entry.as_str() {
-        Some(name) if is_plain_name(name) => Ok(name.to_owned()),
-        _ => Err(unusable(format_args!("{INDEX} names the file {entry}"))),
-    }
-}
-
-pub(super) fn read_json(path: &Path) -> Result<Value, Error> {
-    let bytes = std::fs::read(path).map_err(|error| file_error(path, error))?;
-    serde_json::from_slice(&bytes).map_err(|error| file_error(path, error))
-}
-
-pub(super) fn file_error(path: &Path, why: impl std::fmt::Display) -> Error {
-    unusable(format_args!("{}: {why}", path.display()))
-}
-
-/// `name` or `owner/name`.
-fn is_model_name(model: &str) -> bool {
-    model.split('/').count() <= 2 && model.split('/').all(is_plain_name)
-}
-
-/// Whether the name can lead out of neither a folder nor a URL's path.
-fn is_plain_name(name: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
-    !name.is_empty() && !name.starts_with('.') && name.chars().all(is_plain)
+/// Some mirrors forbid a file that they lack.
+fn is_absence(error: &Error) -> bool {
+    matches!(error.status(), Some(403 | 404))
 }
 
 fn interrupted(error: reqwest::Error) -> Error {
@@ -106,62 +37,75 @@ fn interrupted(error: reqwest::Error) -> Error {
     Error::new(ErrorKind::Unavailable, message)
 }
 
-struct Hub<'a> {
+pub(super) struct Download<'a> {
     client: Client,
-    endpoint: String,
-    token: Option<String>,
+    hub: &'a Hub,
     model: &'a str,
-    folder: &'a Path,
     shows_progress: bool,
 }
 
-impl Hub<'_> {
-    async fn fetch_settings(&self) -> Result<(), Error> {
-        for name in ["config.json", "tokenizer_config.json", "tokenizer.json"] {
-            self.fetch(name).await?;
-        }
-        let settings = read_json(&self.folder.join("tokenizer_config.json"))?;
-        if settings["chat_template"].is_null() {
-            self.fetch("chat_template.jinja").await?;
-        }
-        Ok(())
+impl<'a> Download<'a> {
+    pub fn new(hub: &'a Hub, model: &'a str, shows_progress: bool) -> Result<Self, Error> {
+        Ok(Self {
+            client: client(Policy::default())?,
+            hub,
+            model,
+            shows_progress,
+        })
     }
 
-    async fn fetch_weights(&self) -> Result<(), Error> {
-        if !self.folder.join(INDEX).exists() {
-            self.fetch_weights_or_index().await?;
-        }
-        for name in weight_files(self.folder)? {
-            self.fetch(&name).await?;
-        }
-        Ok(())
+    /// The commit that the main branch is at. The hub names it before it redirects to a file.
+    pub async fn current_commit(&self) -> Result<Option<String>, Error> {
+        let response = self.get(&client(Policy::none())?, MAIN, CONFIG).await?;
+        let header = response.headers().get("x-repo-commit");
+        let commit = header.and_then(|value| value.to_str().ok());
+        Ok(commit
+            .filter(|commit| is_plain_name(commit))
+            .map(str::to_owned))
     }
 
-    /// Large models have an index of shards instead of one file.
-    async fn fetch_weights_or_index(&self) -> Result<(), Error> {
-        let Err(error) = self.fetch(WEIGHTS).await else {
-            return Ok(());
-        };
-        let is_absent = matches!(error.status(), Some(403 | 404));
-        if !is_absent {
-            return Err(error);
+    /// Fetches each file that the folder lacks, all at one commit.
+    pub async fn all_into(&self, folder: &Path, commit: Option<&str>) -> Result<(), Error> {
+        let revision = commit.unwrap_or(MAIN);
+        let fetch = |name| self.fetch(folder, revision, name);
+        for name in REQUIRED {
+            fetch(name).await?;
         }
-        // With neither, the error names the file that most models have.
-        self.fetch(INDEX).await.map_err(|_| error)
+        for name in OPTIONAL {
+            if let Err(error) = fetch(name).await
+                && !is_absence(&error)
+            {
+                return Err(error);
+            }
+        }
+        // Large models have an index of shards instead of one file.
+        if !folder.join(INDEX).exists()
+            && let Err(error) = fetch(WEIGHTS).await
+        {
+            if !is_absence(&error) {
+                return Err(error);
+            }
+            // With neither, the error names the file that most models have.
+            fetch(INDEX).await.map_err(|_| error)?;
+        }
+        for name in weight_files(folder)? {
+            self.fetch(folder, revision, &name).await?;
+        }
+        Ok(())
     }
 
     /// The file gets its name only once it is whole. Until then it is deleted on any way out.
-    async fn fetch(&self, name: &str) -> Result<(), Error> {
-        let path = self.folder.join(name);
+    async fn fetch(&self, folder: &Path, revision: &str, name: &str) -> Result<(), Error> {
+        let path = folder.join(name);
         if path.exists() {
             return Ok(());
         }
-        let mut response = self.request(name).await?;
+        let mut response = self.request(revision, name).await?;
         let io = |error| file_error(&path, error);
-        tokio::fs::create_dir_all(self.folder).await.map_err(io)?;
+        tokio::fs::create_dir_all(folder).await.map_err(io)?;
         let (file, partial) = tempfile::Builder::new()
             .suffix(".part")
-            .tempfile_in(self.folder)
+            .tempfile_in(folder)
             .map_err(io)?
             .into_parts();
         let mut file = tokio::fs::File::from_std(file);
@@ -178,22 +122,26 @@ impl Hub<'_> {
             .map_err(failed)?
     }
 
-    async fn request(&self, name: &str) -> Result<Response, Error> {
-        let endpoint = self.endpoint.trim_end_matches('/');
-        let url = format!("{endpoint}/{}/resolve/main/{name}", self.model);
+    async fn get(&self, client: &Client, revision: &str, name: &str) -> Result<Response, Error> {
+        let endpoint = self.hub.endpoint.trim_end_matches('/');
+        let url = format!("{endpoint}/{}/resolve/{revision}/{name}", self.model);
         let url = Url::parse(&url).map_err(|_| unusable("HF_ENDPOINT is not a URL"))?;
-        let mut request = self.client.get(url);
+        let mut request = client.get(url);
         // reqwest drops this header on a redirect to another host.
-        if let Some(token) = &self.token {
+        if let Some(token) = &self.hub.token {
             request = request.bearer_auth(token);
         }
-        let response = request.send().await.map_err(interrupted)?;
+        request.send().await.map_err(interrupted)
+    }
+
+    async fn request(&self, revision: &str, name: &str) -> Result<Response, Error> {
+        let response = self.get(&self.client, revision, name).await?;
         let status = response.status().as_u16();
         let (kind, advice) = match status {
             200 => return Ok(response),
             401 | 403 => (
                 ErrorKind::Auth,
-                "check the name, and set HF_TOKEN if the model is gated or private",
+                "check the name, and set HF_TOKEN or run `hf auth login` if the model is gated or private",
             ),
             404 => (
                 ErrorKind::Config,

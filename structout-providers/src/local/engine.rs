@@ -2,7 +2,7 @@
 
 use super::chat_template::{ChatTemplate, token};
 use super::config::Config;
-use super::download::{file_error, read_json, weight_files};
+use super::files::{self, file_error, read_json, weight_files};
 use super::transformer::Transformer;
 use super::unusable;
 use super::vocabulary::Vocabulary;
@@ -27,17 +27,26 @@ pub(super) struct Engine {
 
 impl Engine {
     pub fn load(folder: &Path, is_quantized: bool) -> Result<Self, Error> {
-        let json = read_json(&folder.join("config.json"))?;
-        let settings = read_json(&folder.join("tokenizer_config.json"))?;
+        let json = read_json(&folder.join(files::CONFIG))?;
+        let settings = read_json(&folder.join(files::TOKENIZER_CONFIG))?;
         let config = Config::new(&json)?;
-        let separate_template = std::fs::read_to_string(folder.join("chat_template.jinja")).ok();
+        let separate_template = std::fs::read_to_string(folder.join(files::TEMPLATE)).ok();
         let template = ChatTemplate::new(&settings, separate_template)?;
 
-        let mut ends = vec![token(&settings, "eos_token"), &json["eos_token_id"]];
-        if let Some(ids) = json["eos_token_id"].as_array() {
-            ends.extend(ids);
+        let path = folder.join(files::GENERATION_CONFIG);
+        let generation = if path.exists() {
+            read_json(&path)?
+        } else {
+            Value::Null
+        };
+        let mut ends = vec![token(&settings, "eos_token")];
+        for listed in [&json["eos_token_id"], &generation["eos_token_id"]] {
+            match listed {
+                Value::Array(ids) => ends.extend(ids),
+                only => ends.push(only),
+            }
         }
-        let tokenizer = read_json(&folder.join("tokenizer.json"))?;
+        let tokenizer = read_json(&folder.join(files::TOKENIZER))?;
         let vocabulary = Arc::new(Vocabulary::new(&tokenizer, &ends)?);
         // As JSON it is large, and the weights are about to need the memory.
         drop(tokenizer);

@@ -9,7 +9,7 @@ use structout::{Error, ErrorKind};
 use tokio::sync::mpsc::UnboundedSender;
 
 /// A small model can repeat itself without end.
-const DEFAULT_MAX_TOKENS: usize = 1024;
+pub(super) const DEFAULT_MAX_TOKENS: u32 = 1024;
 
 /// A long prompt is read in steps of this many tokens, so that a dropped call stops soon.
 const STEP: usize = 64;
@@ -22,9 +22,7 @@ type Reader = UnboundedSender<Result<Chunk, Error>>;
 /// Sends the text to `reader` as it is written, and returns the end.
 pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
     let prompt = prompt_tokens(engine, request)?;
-    let asked = request
-        .max_tokens
-        .map_or(DEFAULT_MAX_TOKENS, |limit| limit as usize);
+    let asked = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as usize;
     let room = engine.context_len - prompt.len();
     let limit = asked.min(room);
     let input_tokens = prompt.len() as u64;
@@ -39,6 +37,13 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
     };
     let temperature = request.temperature.unwrap_or(0.0) as f32;
     let stop = generation.write(limit, temperature)?;
+    if stop == Stop::CutOff && room < asked {
+        let reason = format!(
+            "the model's context of {} tokens is full",
+            engine.context_len
+        );
+        _ = reader.send(Ok(Chunk::StopReason(reason)));
+    }
     Ok(Chunk::End {
         stop,
         usage: Usage::new(input_tokens, generation.written as u64),

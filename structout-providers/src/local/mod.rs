@@ -4,15 +4,19 @@ mod chat_template;
 mod config;
 mod download;
 mod engine;
+mod files;
 mod generation;
+mod hub;
+mod store;
 mod transformer;
 mod vocabulary;
 
+use crate::support::require_tokio;
 use engine::Engine;
 use futures_util::{FutureExt, StreamExt, stream};
 use std::fmt;
 use std::sync::Arc;
-use structout::chat::{Chunk, Profile, Provider, Reply, Request};
+use structout::chat::{Chunk, Outlook, Profile, Provider, Reply, Request};
 use structout::{BoxFuture, BoxStream, Dialect, Error, ErrorKind};
 use tokio::sync::{Mutex, OnceCell, mpsc};
 
@@ -27,14 +31,15 @@ pub struct Local {
     model: String,
     is_quantized: bool,
     shows_progress: bool,
-    env: Box<download::Env>,
+    env: Box<hub::Env>,
     engine: OnceCell<Arc<Mutex<Engine>>>,
 }
 
 impl Local {
     /// A model from a folder, or else by its name on Hugging Face, such as `Qwen/Qwen3-1.7B`.
     ///
-    /// Downloads are kept under `HF_HOME`, and use `HF_ENDPOINT` and `HF_TOKEN` if they are set.
+    /// A whole model in the hub's cache is used as it is. Downloads are kept under `HF_HOME`, and
+    /// follow the hub's variables for the address, the token and offline mode.
     pub fn new(model: impl Into<String>) -> Self {
         Self {
             model: model.into(),
@@ -78,8 +83,9 @@ impl Local {
     }
 
     async fn engine(&self) -> Result<&Arc<Mutex<Engine>>, Error> {
+        require_tokio()?;
         let load = || async {
-            let folder = download::folder_of(&self.model, self.shows_progress, &*self.env).await?;
+            let folder = store::folder_of(&self.model, self.shows_progress, &*self.env).await?;
             let is_quantized = self.is_quantized;
             let loading = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized));
             let engine = loading.await.map_err(failed)??;
@@ -123,6 +129,7 @@ impl Provider for Local {
         profile.dialect = Dialect::Local;
         profile.native = true;
         profile.json = true;
+        profile.default_max_tokens = Some(generation::DEFAULT_MAX_TOKENS);
         profile
     }
 }
@@ -148,4 +155,5 @@ fn failed(why: impl fmt::Display) -> Error {
         ErrorKind::Unavailable,
         format_args!("the local model failed: {why}"),
     )
+    .with_outlook(Outlook::Isolated)
 }

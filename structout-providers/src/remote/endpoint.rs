@@ -1,12 +1,15 @@
-//! One model at one address, and the HTTP request that asks it.
+//! One model at one address.
 
-use super::http::{Connection, Framing, Limits, Post};
+use super::address;
+use super::habits::Habits;
+use super::http::{Connection, Limits, lock};
 use super::preset::Preset;
-use super::wire::{Ask, Body, Target};
+use super::wire::Wire;
 use reqwest::Url;
 use serde_json::{Map, Value};
+use std::sync::Mutex;
+use structout::Error;
 use structout::chat::Profile;
-use structout::{Error, ErrorKind};
 
 pub(super) struct Endpoint {
     pub preset: &'static Preset,
@@ -15,6 +18,7 @@ pub(super) struct Endpoint {
     pub extra_body: Map<String, Value>,
     pub limits: Limits,
     pub connection: Connection,
+    habits: Mutex<Habits>,
 }
 
 impl Endpoint {
@@ -26,11 +30,12 @@ impl Endpoint {
             extra_body: Map::new(),
             limits: Limits::default(),
             connection: Connection::default(),
+            habits: Mutex::default(),
         }
     }
 
     pub fn base(&self) -> Result<Url, Error> {
-        self.preset.base(self.base_url.as_deref())
+        address::base(self.preset, self.base_url.as_deref())
     }
 
     /// Whether the address is not the vendor's own, so that the server may be Ollama or llama.cpp.
@@ -40,50 +45,20 @@ impl Endpoint {
         self.preset.has_stand_ins && !host.ends_with("api.openai.com")
     }
 
-    pub fn target(&self) -> Target<'_> {
-        self.preset.target(&self.model, self.is_stand_in())
+    /// Ollama's own API, if requests may move there. It would ignore a user's fields for OpenAI's.
+    pub fn ollama_wire(&self) -> Option<&'static dyn Wire> {
+        self.preset.ollama.filter(|_| self.extra_body.is_empty())
     }
 
     pub fn profile(&self) -> Profile {
         self.preset.profile(&self.model, self.is_stand_in())
     }
 
-    pub fn post(&self, ask: &Ask<'_>) -> Result<Post, Error> {
-        let preset = self.preset;
-        let body = preset.wire.encode(ask);
-        let url = self.url_of(&body)?;
-        let headers = self
-            .connection
-            .header_map(preset.key_header, preset.headers)?;
-        let bytes = body
-            .into_bytes(&self.extra_body)
-            .map_err(|error| Error::new(ErrorKind::Config, error))?;
-        Ok(Post {
-            url,
-            headers,
-            body: bytes,
-            framing: self.framing(ask),
-        })
+    pub fn habits(&self) -> Habits {
+        *lock(&self.habits)
     }
 
-    fn url_of(&self, body: &Body) -> Result<Url, Error> {
-        let mut url = self.base()?;
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(&body.path);
-        }
-        if let Some((name, value)) = body.query {
-            url.query_pairs_mut().append_pair(name, value);
-        }
-        Ok(url)
-    }
-
-    fn framing(&self, ask: &Ask<'_>) -> Framing {
-        if !ask.streaming {
-            Framing::Whole
-        } else if self.preset.wire.streams_lines() {
-            Framing::Lines
-        } else {
-            Framing::ServerSent
-        }
+    pub fn learn(&self, habits: Habits) {
+        lock(&self.habits).learn(habits);
     }
 }

@@ -1,7 +1,8 @@
 //! Why one request failed, before it is known whether it will be repeated.
 
 use std::time::Duration;
-use structout::ErrorKind;
+use structout::chat::Outlook;
+use structout::{Error, ErrorKind};
 
 /// Its texts may be a server's own, and are not redacted yet.
 pub(super) struct Failure {
@@ -9,8 +10,22 @@ pub(super) struct Failure {
     pub message: String,
     pub status: Option<u16>,
     pub request_id: Option<String>,
-    pub is_transient: bool,
+    pub outlook: Outlook,
     pub retry_after: Option<Duration>,
+    pub complaint: Option<Complaint>,
+}
+
+/// A part of a request that the server refuses, and that the request can do without.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Complaint {
+    Temperature,
+    /// `max_tokens` or `max_completion_tokens`.
+    LimitName,
+    ForcedTool,
+    /// Any tool, on chat completions.
+    ToolsOnChat,
+    /// OpenRouter does not say which.
+    SomeParameter,
 }
 
 impl Failure {
@@ -20,8 +35,9 @@ impl Failure {
             message: message.into(),
             status: None,
             request_id: None,
-            is_transient: matches!(kind, ErrorKind::Unavailable | ErrorKind::RateLimit),
+            outlook: Error::new(kind, "").outlook(),
             retry_after: None,
+            complaint: None,
         }
     }
 

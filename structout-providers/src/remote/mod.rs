@@ -1,13 +1,18 @@
 //! Providers behind HTTP.
 //!
 //! `wire` turns requests into bodies and events into replies, and `http` sends bytes. Neither knows
-//! the other, or the table in `vendor`. `endpoint` and `transfer` join the three.
+//! the other, or the table in `vendor`. `route` and `transfer` join the three.
 
+mod address;
+mod context_check;
 mod endpoint;
+mod environment;
 mod failure;
+mod habits;
 mod http;
 mod preset;
 mod provider;
+mod route;
 mod transfer;
 mod vendor;
 mod wire;

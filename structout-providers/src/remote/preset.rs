@@ -1,20 +1,24 @@
 //! What sets one vendor apart from another that speaks the same API.
 
-use super::wire::{Target, Wire};
-use reqwest::Url;
+use super::wire::{ToolChoice, Wire};
+use structout::Dialect;
 use structout::chat::Profile;
-use structout::{Dialect, Error, ErrorKind};
 
-/// Parts of a name that show a model on Azure not to be OpenAI's.
-const OTHER_FAMILIES: [&str; 8] = [
+/// Words of a name that show a model on Azure not to be OpenAI's.
+const OTHER_FAMILIES: [&str; 13] = [
     "mistral",
     "ministral",
+    "magistral",
+    "codestral",
     "llama",
     "deepseek",
-    "phi-",
+    "phi",
     "grok",
     "cohere",
     "oss",
+    "kimi",
+    "qwen",
+    "glm",
 ];
 
 pub(super) struct Preset {
@@ -23,23 +27,49 @@ pub(super) struct Preset {
     /// OpenTelemetry's name for the vendor.
     pub name: &'static str,
     pub wire: &'static dyn Wire,
+    /// The Responses API, if the server has it beside `wire`.
+    pub responses: Option<&'static dyn Wire>,
+    /// Ollama's own API, if the server may turn out to be Ollama.
+    pub ollama: Option<&'static dyn Wire>,
     pub base_url: &'static str,
-    /// The path that a bare origin gets.
-    pub base_path: &'static str,
-    pub url_variable: &'static str,
+    pub base_path: BasePath,
+    /// In each list of variables, the first that is set wins.
+    pub url_variables: &'static [&'static str],
     pub key_variables: &'static [&'static str],
+    /// The one of them that holds a bearer token, and so does not go into `key_header`.
+    pub token_variable: Option<&'static str>,
     pub needs_key: bool,
     /// The header for the key, if not `Authorization: Bearer`.
     pub key_header: Option<&'static str>,
     pub headers: &'static [(&'static str, &'static str)],
+    /// Headers, and the variables that give their values.
+    pub header_variables: &'static [(&'static str, &'static str)],
     pub dialect: Dialect,
+    pub tool_dialect: Option<Dialect>,
     pub native: bool,
     pub sees_schema: bool,
-    pub tool: bool,
+    pub tool_choice: ToolChoice,
     pub json: bool,
     pub pdf: bool,
+    pub has_pdf_only_on_responses: bool,
+    /// Whether a reply may be complete though it has no finish reason.
+    pub may_omit_reason: bool,
     /// Whether another address may be any server that imitates this vendor.
     pub has_stand_ins: bool,
+    /// Whether the vendor's own address also has other makers' models.
+    pub hosts_other_families: bool,
+}
+
+/// What is added to the path of a base URL.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "each feature has only some of the vendors")]
+pub(super) enum BasePath {
+    /// This, if it has none. In OpenAI's convention the version is part of the base URL.
+    IfNone(&'static str),
+    /// This, also after the path of a gateway.
+    Always(&'static str),
+    /// What it lacks of `/openai/v1`.
+    OpenAiV1,
 }
 
 impl Preset {
@@ -48,48 +78,49 @@ impl Preset {
             spec,
             name: spec,
             wire,
+            responses: None,
+            ollama: None,
             base_url: "",
-            base_path: "/v1",
-            url_variable: "",
+            base_path: BasePath::IfNone("/v1"),
+            url_variables: &[],
             key_variables: &[],
+            token_variable: None,
             needs_key: true,
             key_header: None,
             headers: &[],
+            header_variables: &[],
             dialect: Dialect::OpenAiCompatible,
+            tool_dialect: None,
             native: true,
             sees_schema: false,
-            tool: true,
+            tool_choice: ToolChoice::Named,
             json: true,
             pdf: true,
+            has_pdf_only_on_responses: false,
+            may_omit_reason: false,
             has_stand_ins: false,
-        }
-    }
-
-    pub fn target<'a>(&self, model: &'a str, is_stand_in: bool) -> Target<'a> {
-        Target {
-            vendor: self.spec,
-            model,
-            takes_pdf: self.pdf,
-            is_vendors_model: self.is_vendors_model(model, is_stand_in),
+            hosts_other_families: false,
         }
     }
 
     pub fn profile(&self, model: &str, is_stand_in: bool) -> Profile {
-        let target = self.target(model, is_stand_in);
         let mut profile = Profile::new(self.name, model);
         profile.dialect = if is_stand_in {
             Dialect::OpenAiCompatible
         } else {
             self.dialect
         };
-        profile.sees_schema = self.sees_schema && target.is_vendors_model;
+        profile.tool_dialect = self.tool_dialect;
+        profile.limits_schema_size = !is_claude_without_limits(model);
+        profile.sees_schema = self.sees_schema && self.is_vendors_model(model, is_stand_in);
         profile.native = self.native;
-        profile.tool = self.tool;
+        profile.tool = self.tool_choice != ToolChoice::Impossible;
         profile.json = self.json;
         profile
     }
 
-    fn is_vendors_model(&self, model: &str, is_stand_in: bool) -> bool {
+    /// Whether the model is the API's owner's, and not another's behind the same API.
+    pub fn is_vendors_model(&self, model: &str, is_stand_in: bool) -> bool {
         let name = model.rsplit('/').next().unwrap_or_default().to_lowercase();
         if is_stand_in {
             // Only the name shows that a gateway leads to one of OpenAI's models.
@@ -97,49 +128,27 @@ impl Preset {
             return version.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         }
         // On Azure a deployment can have any name, and is OpenAI's unless the name says otherwise.
-        let is_other_family = OTHER_FAMILIES.iter().any(|family| name.contains(family));
-        self.dialect != Dialect::OpenAi || !is_other_family
+        let mut words = name.split(|c: char| !c.is_alphabetic());
+        !self.hosts_other_families || !words.any(|word| OTHER_FAMILIES.contains(&word))
     }
 
-    /// The URL that the wire format's path is added to.
-    pub fn base(&self, custom: Option<&str>) -> Result<Url, Error> {
-        let text = custom.unwrap_or(self.base_url).trim();
-        // As in `OLLAMA_HOST=0.0.0.0`. Only a server that needs no key is taken to be plain HTTP.
-        let is_bare_host = !text.contains("://") && !self.needs_key;
-        let mut url = if is_bare_host {
-            self.at_bare_host(text)?
-        } else {
-            http_url(text)?
-        };
-        // OpenAI's convention has the version in the base URL. The others have an origin, perhaps
-        // with the path of a gateway.
-        let mut path = url.path().trim_end_matches('/').to_owned();
-        let has_own_version = !path.is_empty() && self.wire.has_version_in_base();
-        if !has_own_version && !path.ends_with(self.base_path) {
-            path.push_str(self.base_path);
-        }
-        url.set_path(&path);
-        Ok(url)
-    }
-
-    fn at_bare_host(&self, host: &str) -> Result<Url, Error> {
-        let mut url = http_url(&format!("http://{host}"))?;
-        // Parsing drops the scheme's default port, so only the text still shows it.
-        let has_port = url.port().is_some() || host.trim_end_matches('/').ends_with(":80");
-        if !has_port {
-            let usual = Url::parse(self.base_url).ok();
-            _ = url.set_port(usual.and_then(|usual| usual.port()));
-        }
-        Ok(url)
+    /// The variables for a key, for a message.
+    pub fn key_names(&self) -> String {
+        self.key_variables.join(" or ")
     }
 }
 
-fn http_url(text: &str) -> Result<Url, Error> {
-    match Url::parse(text) {
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
-        _ => Err(Error::new(
-            ErrorKind::Config,
-            "the base URL must be set, and start with http:// or https://",
-        )),
-    }
+/// From 5.6 on, Opus and Sonnet take any number of optional and union fields.
+fn is_claude_without_limits(model: &str) -> bool {
+    let families = ["claude-opus-", "claude-sonnet-"];
+    let Some((_, version)) = families.iter().find_map(|family| model.split_once(family)) else {
+        return false;
+    };
+    // A date, which may follow either number, is too large to parse.
+    let mut numbers = version
+        .split(['-', '.', '@'])
+        .map(|part| part.parse::<u8>().unwrap_or(0));
+    let major = numbers.next().unwrap_or(0);
+    let minor = numbers.next().unwrap_or(0);
+    (major, minor) >= (5, 6)
 }

@@ -1,15 +1,17 @@
 //! The public face of a model behind HTTP: its settings, and the `Provider` trait.
 
+use super::context_check;
 use super::endpoint::Endpoint;
+use super::environment;
+use super::http::Key;
 use super::transfer::Transfer;
 use super::vendor::Vendor;
-use crate::support::variable;
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 use std::fmt;
 use std::time::Duration;
-use structout::chat::{Chunk, Profile, Provider, Reply, Request};
-use structout::{BoxFuture, BoxStream, Error, ErrorKind};
+use structout::chat::{Chunk, Profile, Provider, Reply, Request, Stop};
+use structout::{BoxFuture, BoxStream, Error};
 
 /// A model behind an HTTP API.
 ///
@@ -18,7 +20,7 @@ use structout::{BoxFuture, BoxStream, Error, ErrorKind};
 /// use std::time::Duration;
 /// use structout_providers::{Remote, Vendor};
 ///
-/// let provider = Remote::new(Vendor::OpenAi, "gpt-5-mini")
+/// let provider = Remote::new(Vendor::OpenAi, "gpt-6.1-terra")
 ///     .api_key("sk-...")
 ///     .timeout(Duration::from_secs(60))
 ///     .extra_body("reasoning_effort", "low");
@@ -50,38 +52,22 @@ impl Remote {
         model: String,
         env: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, Error> {
-        let preset = vendor.preset();
-        let missing = |name: &str| {
-            let message = format!("{} needs the environment variable {name}", preset.spec);
-            Error::new(ErrorKind::Config, message)
-        };
-        let mut endpoint = Endpoint::new(preset, model);
-        endpoint.base_url = variable(env, preset.url_variable);
-        let mut key_variables = preset.key_variables.iter();
-        endpoint.connection.key = key_variables.find_map(|name| variable(env, name));
-
-        let has_address = endpoint.base_url.is_some() || !preset.base_url.is_empty();
-        if !has_address {
-            return Err(missing(preset.url_variable));
-        }
-        let needs_key = preset.needs_key && !endpoint.is_stand_in();
-        if needs_key && endpoint.connection.key.is_none() {
-            return Err(missing(preset.key_variables[0]));
-        }
-        if let Err(error) = endpoint.base() {
-            let message = format!("{}: {}", preset.url_variable, error.message());
-            return Err(Error::new(error.kind(), message));
-        }
+        let endpoint = environment::endpoint(vendor.preset(), model, env)?;
         Ok(Self { vendor, endpoint })
     }
 
     /// Sets the key. It never appears in `Debug`, errors or traces.
     pub fn api_key(mut self, key: impl Into<String>) -> Self {
-        self.endpoint.connection.key = Some(key.into().trim().to_owned());
+        self.endpoint.connection.key = Some(Key {
+            value: key.into().trim().to_owned(),
+            header: self.endpoint.preset.key_header,
+        });
         self
     }
 
     /// Sets the address: up to `/v1` for OpenAI and servers like it, and else a bare origin.
+    ///
+    /// A URL that ends in `/chat/completions` or `/responses` is used as it is.
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
         self.endpoint.base_url = Some(url.into());
         self
@@ -104,7 +90,7 @@ impl Remote {
     /// Uses your own HTTP client, for a proxy, certificates or the size of the pool.
     ///
     /// It is taken unbuilt so that its redirect policy can be set: reqwest would send a key in a
-    /// header such as `x-api-key` on to another host.
+    /// header such as `x-api-key` on to another host. Its proxies stay as you have set them.
     pub fn http_client(mut self, client: reqwest::ClientBuilder) -> Self {
         self.endpoint.connection.set_builder(client);
         self
@@ -116,9 +102,10 @@ impl Remote {
         self
     }
 
-    /// Limits how long the server may send nothing. The default is 5 minutes.
+    /// Limits how long the server may send nothing. The default is 5 minutes for a stream. A reply
+    /// that is not streamed is silent until it is whole, so only [`timeout`](Self::timeout) limits it.
     pub fn idle_timeout(mut self, limit: Duration) -> Self {
-        self.endpoint.limits.idle = limit;
+        self.endpoint.limits.idle = Some(limit);
         self
     }
 
@@ -129,7 +116,7 @@ impl Remote {
         self
     }
 
-    /// How often a request is repeated after 408, 429, 5xx or a dropped connection. These repeats
+    /// How often a request is repeated after 408, 409, 429, 5xx or a dropped connection. These repeats
     /// do not count as attempts. The default is 5.
     pub fn retries(mut self, retries: u32) -> Self {
         self.endpoint.limits.retries = retries;
@@ -145,7 +132,7 @@ impl Remote {
     }
 
     /// If the server asks for a longer wait than this, the call fails at once. The default is
-    /// 60 seconds.
+    /// 60 seconds. A batch goes by its own [`patience`](structout::Batch::patience).
     pub fn max_retry_after(mut self, limit: Duration) -> Self {
         self.endpoint.limits.max_retry_after = limit;
         self
@@ -162,9 +149,21 @@ impl Remote {
         request: &'a Request,
         streaming: bool,
     ) -> BoxStream<'a, Result<Chunk, Error>> {
-        let step = |transfer: Option<Transfer<'a>>| async move {
+        let step = move |transfer: Option<Transfer<'a>>| async move {
             let mut transfer = transfer?;
-            let chunk = transfer.next().await;
+            let mut chunk = transfer.next().await;
+            if let Ok(Chunk::End {
+                stop: Stop::Done,
+                usage,
+            }) = chunk
+                && transfer.may_have_lost_context()
+            {
+                let check = context_check::run(&self.endpoint, request, transfer.counted());
+                chunk = check
+                    .await
+                    .map_err(|error| error.with_usage(usage))
+                    .and(chunk);
+            }
             match chunk {
                 Ok(Chunk::End { .. }) | Err(_) => Some((chunk, None)),
                 Ok(_) => Some((chunk, Some(transfer))),

@@ -1,13 +1,17 @@
 //! One request from start to end, whole or streamed, with its repeats.
 
+use super::address::is_on_this_host;
 use super::endpoint::Endpoint;
 use super::failure::Failure;
-use super::http::{self, Circumstances, Events, Post, Schedule, Secrets};
-use super::wire::{Ask, Ending, Place, Reader};
+use super::habits::{Habits, Ollama};
+use super::http::{self, Circumstances, Events, Frame, Schedule, Secrets, Turn};
+use super::route::{Api, Route};
+use super::wire::{Ending, Place, Reader, Watch};
+use crate::support::require_tokio;
 use reqwest::Client;
 use std::collections::VecDeque;
-use structout::Error;
 use structout::chat::{Chunk, Request, Usage};
+use structout::{Error, ErrorKind};
 use tokio::time::{sleep_until, timeout_at};
 
 /// Room for a model's name that is a file's path, as llama-server's is.
@@ -15,8 +19,9 @@ const MAX_NAME_BYTES: usize = 256;
 
 pub(super) struct Transfer<'a> {
     endpoint: &'a Endpoint,
+    request: &'a Request,
     streaming: bool,
-    post: Post,
+    route: Route<'a>,
     schedule: Schedule<'a>,
     /// The response, once its head has arrived.
     events: Option<Events>,
@@ -33,20 +38,28 @@ impl<'a> Transfer<'a> {
         request: &'a Request,
         streaming: bool,
     ) -> Result<Self, Error> {
-        let ask = Ask::new(endpoint.target(), request, streaming)?;
-        let post = endpoint.post(&ask)?;
-        let max_bytes = endpoint.limits.max_body_bytes;
-        let key = endpoint.connection.key.as_deref();
+        let route = Route::new(endpoint, request, streaming, endpoint.habits())?;
         Ok(Self {
             endpoint,
+            request,
             streaming,
-            post,
-            schedule: Schedule::new(&endpoint.limits, request.elapsed),
+            schedule: Schedule::new(&endpoint.limits, request),
             events: None,
-            reader: Reader::new(endpoint.preset.wire, ask, max_bytes, key),
+            reader: reader_for(endpoint, request, &route),
+            route,
             lost_usage: Usage::default(),
             closing: VecDeque::new(),
         })
+    }
+
+    /// The tokens that the server has counted for the last response.
+    pub fn counted(&self) -> Usage {
+        self.reader.counted()
+    }
+
+    /// Whether the reply is from an API that drops part of a long prompt in silence.
+    pub fn may_have_lost_context(&self) -> bool {
+        self.reader.is_from_ollama()
     }
 
     /// The next chunk. Nothing follows an error or [`Chunk::End`].
@@ -55,7 +68,10 @@ impl<'a> Transfer<'a> {
             return Ok(chunk);
         }
         let endpoint = self.endpoint;
-        let client = endpoint.connection.client()?;
+        require_tokio()?;
+        let client = endpoint
+            .connection
+            .client(is_on_this_host(&self.route.post.url))?;
         self.schedule.start_clock();
         loop {
             match self.next_in_time(client).await {
@@ -63,7 +79,10 @@ impl<'a> Transfer<'a> {
                     self.schedule.stop_clock();
                     return Ok(chunk);
                 }
-                Err(failure) => self.wait_to_repeat(failure).await?,
+                Err(failure) => match self.habits_after(&failure) {
+                    Some(habits) => self.reroute(habits)?,
+                    None => self.wait_to_repeat(failure).await?,
+                },
             }
         }
     }
@@ -87,31 +106,38 @@ impl<'a> Transfer<'a> {
 
     /// Sends the request or reads one event, and returns what that has made ready.
     async fn advance(&mut self, client: &Client) -> Result<Option<Chunk>, Failure> {
-        let Endpoint {
-            connection, limits, ..
-        } = self.endpoint;
         let Some(events) = &mut self.events else {
-            connection.wait_for_turn(limits.longest_pause()).await?;
-            self.events = Some(self.post.send(client, limits).await?);
+            self.events = Some(self.send(client).await?);
             return Ok(None);
         };
         let status = events.status();
-        let event = events.next(limits).await;
+        let frame = events.next(&self.endpoint.limits).await;
         if status.is_redirection() {
             return Err(http::redirected(status));
         }
         if !status.is_success() {
             // The status says enough if the body cannot be read.
-            let body = event.ok().flatten().unwrap_or_else(|| status.to_string());
+            let body = frame
+                .ok()
+                .flatten()
+                .map_or_else(|| status.to_string(), |frame| frame.text);
             self.reader.take_error(Some(status.as_u16()), &body)?;
-        } else if let Some(event) = event? {
-            self.reader.take(&event, place_in(events))?;
         } else {
-            self.reader.take_end()?;
+            match frame? {
+                Some(Frame {
+                    text,
+                    is_error: true,
+                }) => self.reader.take_error_event(&text)?,
+                Some(Frame { text, .. }) => self.reader.take(&text, place_in(events))?,
+                None => self.reader.take_end()?,
+            }
         }
 
+        if self.has_found_ollama() {
+            return Err(Failure::new(ErrorKind::BadResponse, "the server is Ollama"));
+        }
         if self.reader.is_closed() {
-            self.finish()?;
+            self.finish();
             Ok(self.closing.pop_front())
         } else if self.streaming {
             Ok(self.reader.deliver().map(Chunk::Text))
@@ -120,8 +146,26 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    fn finish(&mut self) -> Result<(), Failure> {
-        let ending = self.reader.finish()?;
+    async fn send(&self, client: &Client) -> Result<Events, Failure> {
+        let Endpoint {
+            connection, limits, ..
+        } = self.endpoint;
+        let turn = connection.pause.wait_for_turn(limits).await?;
+        let events = self.route.post.send(client, limits).await?;
+        if turn == Turn::Scout && events.status() != 429 {
+            connection.pause.lift();
+        }
+        Ok(events)
+    }
+
+    fn finish(&mut self) {
+        let mut habits = self.route.habits;
+        if self.route.api == Api::Ollama {
+            habits.ollama = Ollama::Reached;
+        }
+        self.endpoint.learn(habits);
+
+        let ending = self.reader.finish();
         let secrets = self.secrets();
         let origin = self.origin(&ending, &secrets);
         let rest = if ending.quotes_server {
@@ -133,11 +177,14 @@ impl<'a> Transfer<'a> {
             self.closing.push_back(Chunk::Text(rest));
         }
         self.closing.push_back(origin);
+        if let Some(reason) = &ending.stop_reason {
+            let reason = secrets.excerpt(reason, MAX_NAME_BYTES);
+            self.closing.push_back(Chunk::StopReason(reason));
+        }
         self.closing.push_back(Chunk::End {
             stop: ending.stop,
-            usage: ending.usage + self.lost_usage,
+            usage: self.reader.cost() + self.lost_usage,
         });
-        Ok(())
     }
 
     fn origin(&self, ending: &Ending, secrets: &Secrets) -> Chunk {
@@ -152,29 +199,86 @@ impl<'a> Transfer<'a> {
         }
     }
 
+    /// Whether the response is to be set aside for one from Ollama's own API.
+    fn has_found_ollama(&self) -> bool {
+        self.reader.is_from_ollama()
+            && self.route.habits.ollama == Ollama::Unseen
+            && self.endpoint.ollama_wire().is_some()
+            && !self.reader.has_delivered()
+    }
+
+    /// The habits with which to send the request again at once, if that may help.
+    fn habits_after(&self, failure: &Failure) -> Option<Habits> {
+        let habits = self.route.habits;
+        if self.reader.has_delivered() || self.events.is_none() {
+            None
+        } else if self.has_found_ollama() {
+            Some(Habits {
+                ollama: Ollama::Suspected,
+                ..habits
+            })
+        } else if self.route.api == Api::Ollama {
+            habits.after_trying_ollama(failure)
+        } else {
+            habits.after(failure, self.request)
+        }
+    }
+
+    fn reroute(&mut self, habits: Habits) -> Result<(), Error> {
+        self.route = Route::new(self.endpoint, self.request, self.streaming, habits)?;
+        self.start_over();
+        Ok(())
+    }
+
     /// Returns once the request may be sent again, or else with the call's error.
     async fn wait_to_repeat(&mut self, mut failure: Failure) -> Result<(), Error> {
-        self.lost_usage += self.reader.discard();
+        let cost = self.reader.cost();
+        self.lost_usage += cost;
         if let Some(events) = &self.events {
             http::add_headers(&mut failure, events.headers());
         }
         // After the first byte of text, a repeat would double it.
         let is_repeatable = !self.reader.has_delivered();
-        let connection = &self.endpoint.connection;
-        let Some(resume_at) = self.schedule.plan(&mut failure, connection, is_repeatable) else {
+        let pause = &self.endpoint.connection.pause;
+        let Some(resume_at) = self.schedule.plan(&mut failure, pause, is_repeatable) else {
             return Err(self.error(failure));
         };
-        self.events = None;
+        let after_next_input = self
+            .lost_usage
+            .total_tokens()
+            .saturating_add(cost.input_tokens);
+        if self
+            .request
+            .tokens_left
+            .is_some_and(|left| after_next_input >= left)
+        {
+            let message = format!(
+                "the token budget ran out on requests that failed: {}",
+                failure.message
+            );
+            return Err(self.error(Failure::new(ErrorKind::Budget, message)));
+        }
+        self.start_over();
         sleep_until(resume_at).await;
         Ok(())
     }
 
-    fn error(&self, failure: Failure) -> Error {
+    fn start_over(&mut self) {
+        self.events = None;
+        self.reader = reader_for(self.endpoint, self.request, &self.route);
+    }
+
+    fn error(&self, mut failure: Failure) -> Error {
+        if self.route.habits.has_tools_only_on_responses
+            && self.endpoint.habits() != self.route.habits
+        {
+            failure.message += " (this model has tools only on `openai-responses:`)";
+        }
         let preset = self.endpoint.preset;
         let circumstances = Circumstances {
             vendor: preset.spec,
-            url: &self.post.url,
-            key_variable: preset.key_variables[0],
+            url: &self.route.post.url,
+            key_names: &preset.key_names(),
             has_key: self.endpoint.connection.key.is_some(),
             has_response: self.events.is_some(),
         };
@@ -182,8 +286,20 @@ impl<'a> Transfer<'a> {
     }
 
     fn secrets(&self) -> Secrets {
-        self.endpoint.connection.secrets(&self.post.url)
+        self.endpoint.connection.secrets(&self.route.post.url)
     }
+}
+
+fn reader_for<'a>(endpoint: &Endpoint, request: &Request, route: &Route<'a>) -> Reader<'a> {
+    let is_in_prompt = |secret: &str| {
+        let texts = request.messages.iter().map(|message| &message.text);
+        texts
+            .chain(&request.system)
+            .any(|text| text.contains(secret))
+    };
+    let secrets = endpoint.connection.secrets(&route.post.url);
+    let watch = Watch(secrets.barred_from_replies(is_in_prompt));
+    Reader::new(route.wire, route.ask, endpoint.limits.max_body_bytes, watch)
 }
 
 /// The place of the event that was read last.

@@ -1,8 +1,14 @@
 //! The table of vendors.
 
-use super::preset::Preset;
+use super::preset::{BasePath, Preset};
 use super::wire;
 use structout::Dialect;
+
+#[cfg(feature = "openai")]
+const OPENAI_ACCOUNT: &[(&str, &str)] = &[
+    ("OpenAI-Organization", "OPENAI_ORG_ID"),
+    ("OpenAI-Project", "OPENAI_PROJECT_ID"),
+];
 
 /// Each entry gives a feature, a variant, its prefix and its wire format, and then the fields in
 /// which it differs from [`Preset::usual`].
@@ -55,9 +61,12 @@ macro_rules! vendors {
 vendors! {
     /// OpenAI's chat completions, or any server that imitates them.
     "openai" OpenAi = "openai", wire::Chat::OpenAi, {
+        responses: Some(&wire::Responses),
         base_url: "https://api.openai.com",
-        url_variable: "OPENAI_BASE_URL",
+        url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
+        header_variables: OPENAI_ACCOUNT,
+        ollama: Some(&wire::Ollama),
         dialect: Dialect::OpenAi,
         sees_schema: true,
         has_stand_ins: true,
@@ -66,34 +75,41 @@ vendors! {
     "openai" OpenAiResponses = "openai-responses", wire::Responses, {
         name: "openai",
         base_url: "https://api.openai.com",
-        url_variable: "OPENAI_BASE_URL",
+        url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
+        header_variables: OPENAI_ACCOUNT,
+        ollama: Some(&wire::Ollama),
         dialect: Dialect::OpenAi,
         sees_schema: true,
         has_stand_ins: true,
     }
     /// Azure OpenAI. The model is the deployment's name, and the address must be set.
     "openai" Azure = "azure", wire::Chat::OpenAi, {
+        responses: Some(&wire::Responses),
         name: "azure.ai.openai",
-        base_path: "/openai/v1",
-        url_variable: "AZURE_OPENAI_ENDPOINT",
-        key_variables: &["AZURE_OPENAI_API_KEY"],
+        base_path: BasePath::OpenAiV1,
+        url_variables: &["AZURE_OPENAI_ENDPOINT"],
+        key_variables: &["AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"],
+        token_variable: Some("AZURE_OPENAI_AD_TOKEN"),
         key_header: Some("api-key"),
+        has_pdf_only_on_responses: true,
+        hosts_other_families: true,
         dialect: Dialect::OpenAi,
         sees_schema: true,
     }
     /// Groq.
     "openai" Groq = "groq", wire::Chat::Compatible, {
-        base_url: "https://api.groq.com/openai/v1",
-        url_variable: "GROQ_BASE_URL",
+        base_url: "https://api.groq.com",
+        base_path: BasePath::OpenAiV1,
+        url_variables: &["GROQ_BASE_URL"],
         key_variables: &["GROQ_API_KEY"],
         pdf: false,
     }
     /// DeepSeek, which has no native output.
     "openai" DeepSeek = "deepseek", wire::Chat::Compatible, {
         base_url: "https://api.deepseek.com",
-        base_path: "",
-        url_variable: "DEEPSEEK_BASE_URL",
+        base_path: BasePath::IfNone(""),
+        url_variables: &["DEEPSEEK_BASE_URL"],
         key_variables: &["DEEPSEEK_API_KEY"],
         native: false,
         pdf: false,
@@ -101,22 +117,26 @@ vendors! {
     /// OpenRouter.
     "openai" OpenRouter = "openrouter", wire::Chat::OpenRouter, {
         base_url: "https://openrouter.ai/api/v1",
-        url_variable: "OPENROUTER_BASE_URL",
+        url_variables: &["OPENROUTER_BASE_URL"],
         key_variables: &["OPENROUTER_API_KEY"],
+        may_omit_reason: true,
     }
     /// A vLLM server.
     "openai" Vllm = "vllm", wire::Chat::Compatible, {
         base_url: "http://localhost:8000",
-        url_variable: "VLLM_BASE_URL",
+        url_variables: &["VLLM_BASE_URL"],
         key_variables: &["VLLM_API_KEY"],
+        may_omit_reason: true,
         needs_key: false,
         pdf: false,
     }
     /// llama.cpp's server.
     "openai" LlamaServer = "llama-server", wire::Chat::Compatible, {
         base_url: "http://localhost:8080",
-        url_variable: "LLAMA_BASE_URL",
+        url_variables: &["LLAMA_BASE_URL"],
         key_variables: &["LLAMA_API_KEY"],
+        may_omit_reason: true,
+        tool_choice: wire::ToolChoice::Required,
         needs_key: false,
         dialect: Dialect::Ollama,
         pdf: false,
@@ -125,18 +145,23 @@ vendors! {
     "mistral" Mistral = "mistral", wire::Chat::Mistral, {
         name: "mistral_ai",
         base_url: "https://api.mistral.ai",
-        url_variable: "MISTRAL_BASE_URL",
+        base_path: BasePath::Always("/v1"),
+        url_variables: &["MISTRAL_BASE_URL"],
         key_variables: &["MISTRAL_API_KEY"],
         dialect: Dialect::Mistral,
     }
     /// Anthropic's Messages API.
     "anthropic" Anthropic = "anthropic", wire::Anthropic, {
         base_url: "https://api.anthropic.com",
-        url_variable: "ANTHROPIC_BASE_URL",
-        key_variables: &["ANTHROPIC_API_KEY"],
+        base_path: BasePath::Always("/v1"),
+        url_variables: &["ANTHROPIC_BASE_URL"],
+        key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+        token_variable: Some("ANTHROPIC_AUTH_TOKEN"),
         key_header: Some("x-api-key"),
         headers: &[("anthropic-version", "2023-06-01")],
         dialect: Dialect::Anthropic,
+        // The limits bind strict schemas, which the tool is not.
+        tool_dialect: Some(Dialect::Full),
         sees_schema: true,
         json: false,
     }
@@ -144,21 +169,21 @@ vendors! {
     "gemini" Gemini = "gemini", wire::Gemini, {
         name: "gcp.gemini",
         base_url: "https://generativelanguage.googleapis.com",
-        base_path: "/v1beta",
-        url_variable: "GEMINI_BASE_URL",
-        key_variables: &["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+        base_path: BasePath::Always("/v1beta"),
+        url_variables: &["GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL"],
+        key_variables: &["GOOGLE_API_KEY", "GEMINI_API_KEY"],
         key_header: Some("x-goog-api-key"),
         dialect: Dialect::Gemini,
     }
     /// Ollama's own API.
     "ollama" Ollama = "ollama", wire::Ollama, {
         base_url: "http://localhost:11434",
-        base_path: "/api",
-        url_variable: "OLLAMA_HOST",
+        base_path: BasePath::Always("/api"),
+        url_variables: &["OLLAMA_HOST"],
         key_variables: &["OLLAMA_API_KEY"],
         needs_key: false,
         dialect: Dialect::Ollama,
-        tool: false,
+        tool_choice: wire::ToolChoice::Impossible,
         pdf: false,
     }
 }

@@ -17,6 +17,11 @@ pub(crate) trait Format {
     fn lines(&self) -> Option<&dyn Lines> {
         None
     }
+
+    /// Whether a valid value has keys, but none that was asked for, as `{"error": ..}` may.
+    fn has_only_undeclared_keys(&self, _value: &Self::Output) -> bool {
+        false
+    }
 }
 
 pub(crate) fn target_of(shape: &'static Shape) -> Target<'static> {

@@ -1,7 +1,8 @@
 //! A reply in pieces.
 
 use super::error::{Error, ErrorKind};
-use super::reply::{Reply, Stop, Usage};
+use super::reply::{Reply, Stop};
+use super::usage::Usage;
 use crate::{BoxFuture, BoxStream};
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,8 @@ pub enum Chunk {
         /// The vendor's id of the request.
         request_id: Option<String>,
     },
+    /// The [`Reply::stop_reason`], if there is one. It comes before the end.
+    StopReason(String),
     /// The reply is complete. A stream that ends without this has failed.
     End {
         /// Why the model stopped.
@@ -43,6 +46,7 @@ impl Reply {
                     reply.model = model.or(reply.model);
                     reply.request_id = request_id.or(reply.request_id);
                 }
+                Chunk::StopReason(reason) => reply.stop_reason = Some(reason),
                 Chunk::End { stop, usage } => return Ok(reply.with_stop(stop).with_usage(usage)),
             }
         }
@@ -56,6 +60,7 @@ impl Reply {
         let Self {
             text,
             stop,
+            stop_reason,
             usage,
             model,
             request_id,
@@ -69,7 +74,11 @@ impl Reply {
         });
         let has_origin = model.is_some() || request_id.is_some();
         let origin = has_origin.then_some(Chunk::Origin { model, request_id });
-        texts.chain(origin).chain([Chunk::End { stop, usage }])
+        let reason = stop_reason.map(Chunk::StopReason);
+        texts
+            .chain(origin)
+            .chain(reason)
+            .chain([Chunk::End { stop, usage }])
     }
 }
 

@@ -1,9 +1,11 @@
 //! Why a call failed.
 
-use super::reply::{Attempt, Usage};
+use super::reply::Attempt;
+use super::usage::Usage;
 use crate::report::{ParseError, Violation, excerpt};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::time::Duration;
 
 /// What went wrong, to match on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,6 +44,40 @@ pub enum ErrorKind {
     Config,
 }
 
+/// What an error means for the requests that follow. A batch goes by it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Outlook {
+    /// The same request may work later, as after a rate limit or an outage. A batch waits.
+    Passing,
+    /// It concerns this request alone. A batch goes on to the next.
+    Isolated,
+    /// Every request will fail until someone acts, as with a bad key. A batch stops.
+    Lasting,
+}
+
+impl ErrorKind {
+    fn usual_outlook(self) -> Outlook {
+        match self {
+            Self::RateLimit | Self::Unavailable => Outlook::Passing,
+            Self::Auth
+            | Self::Quota
+            | Self::Config
+            | Self::UnsupportedMode
+            | Self::UnsupportedSchema => Outlook::Lasting,
+            Self::Invalid
+            | Self::CutOff
+            | Self::Refused
+            | Self::ContextTooLong
+            | Self::Timeout
+            | Self::BadRequest
+            | Self::BadResponse
+            | Self::Budget => Outlook::Isolated,
+        }
+    }
+}
+
 /// A failed call, with all that it cost and all that the model said.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -53,6 +89,9 @@ struct Details {
     message: String,
     status: Option<u16>,
     request_id: Option<String>,
+    outlook: Outlook,
+    retry_after: Option<Duration>,
+    stopped_batch_at: Option<usize>,
     violations: Vec<Violation>,
     attempts: Vec<Attempt>,
     usage: Usage,
@@ -67,6 +106,9 @@ impl Error {
             message,
             status: None,
             request_id: None,
+            outlook: kind.usual_outlook(),
+            retry_after: None,
+            stopped_batch_at: None,
             violations: Vec::new(),
             attempts: Vec::new(),
             usage: Usage::default(),
@@ -91,6 +133,25 @@ impl Error {
     #[must_use]
     pub fn with_usage(mut self, usage: Usage) -> Self {
         self.0.usage = usage;
+        self
+    }
+
+    /// Replaces the outlook that follows from the kind.
+    #[must_use]
+    pub fn with_outlook(mut self, outlook: Outlook) -> Self {
+        self.0.outlook = outlook;
+        self
+    }
+
+    /// Adds the wait that the server has asked for.
+    #[must_use]
+    pub fn with_retry_after(mut self, wait: Duration) -> Self {
+        self.0.retry_after = Some(wait);
+        self
+    }
+
+    pub(crate) fn stopping_batch_at(mut self, index: usize) -> Self {
+        self.0.stopped_batch_at = Some(index);
         self
     }
 
@@ -122,6 +183,23 @@ impl Error {
     /// The vendor's id of the request, for its support.
     pub fn request_id(&self) -> Option<&str> {
         self.0.request_id.as_deref()
+    }
+
+    /// Whether the fault may pass, concerns this request alone, or will last.
+    pub fn outlook(&self) -> Outlook {
+        self.0.outlook
+    }
+
+    /// The wait that the server has asked for, if it named one.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// If this error has stopped a batch, the index of the first prompt that was never drawn.
+    ///
+    /// The rows to run again are those with such an error, and all from this index on.
+    pub fn stopped_batch_at(&self) -> Option<usize> {
+        self.0.stopped_batch_at
     }
 
     /// The faults of the last reply, if they are why the call failed.
@@ -159,6 +237,12 @@ impl fmt::Display for Error {
             (Some(status), None) => write!(f, " (HTTP {status})")?,
             (None, Some(id)) => write!(f, " (request {id})")?,
             (None, None) => {}
+        }
+        if let Some(index) = self.stopped_batch_at() {
+            write!(
+                f,
+                " (the batch has stopped, and runs no prompt from index {index} on)"
+            )?;
         }
         for (index, violation) in self.violations().iter().take(SHOWN).enumerate() {
             let separator = if index == 0 { ':' } else { ';' };

@@ -72,13 +72,19 @@ pub struct Profile {
     pub name: String,
     /// The model, for traces, requests and attempts.
     pub model: String,
-    /// The schemas that it takes, natively and for tools.
+    /// The schemas that it takes.
     pub dialect: Dialect,
+    /// The schemas that it takes for tools, if they are others.
+    pub tool_dialect: Option<Dialect>,
+    /// Whether the dialect's limits on the size of a schema hold for this model.
+    pub limits_schema_size: bool,
+    /// The limit on a reply that it applies if a request has none. A budget never raises it.
+    pub default_max_tokens: Option<u32>,
     /// Whether it has native structured output.
     pub native: bool,
     /// Whether the model reads a native schema. If not, the format prompt is sent as well.
     pub sees_schema: bool,
-    /// Whether it can force a tool call.
+    /// Whether it can ask for a tool call.
     pub tool: bool,
     /// Whether it has a JSON mode.
     pub json: bool,
@@ -91,6 +97,9 @@ impl Profile {
             name: name.into(),
             model: model.into(),
             dialect: Dialect::Full,
+            tool_dialect: None,
+            limits_schema_size: true,
+            default_max_tokens: None,
             native: false,
             sees_schema: false,
             tool: false,

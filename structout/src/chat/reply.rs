@@ -1,9 +1,9 @@
 //! What a provider answers.
 
 use super::request::Mode;
+use super::usage::Usage;
 use crate::report::Violation;
 use serde::{Deserialize, Serialize};
-use std::ops::{Add, AddAssign};
 
 /// One answer of a model.
 #[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
@@ -13,6 +13,9 @@ pub struct Reply {
     pub text: String,
     /// Why the model stopped.
     pub stop: Stop,
+    /// More on why, mostly in the vendor's own word. `None` for a normal end, for the plain limit
+    /// on output, and for a refusal that the text explains.
+    pub stop_reason: Option<String>,
     /// What it cost.
     pub usage: Usage,
     /// The model that answered, as the vendor names it. In an [`Attempt`] it is always there: if
@@ -70,7 +73,7 @@ impl From<String> for Reply {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
-    /// It was done, or the provider gave a reason that is not known to mean otherwise.
+    /// It was done.
     #[default]
     Done,
     /// It reached a limit on its output.
@@ -79,56 +82,9 @@ pub enum Stop {
     Refused,
     /// The provider itself found the output broken. It counts as an invalid reply.
     Malformed,
-}
-
-/// Tokens, counted the same way for every provider.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Usage {
-    /// All tokens that the model read, cached ones included.
-    pub input_tokens: u64,
-    /// All tokens that it wrote, reasoning included.
-    pub output_tokens: u64,
-    /// The input tokens that were read from a cache.
-    pub cached_tokens: u64,
-    /// The output tokens that were reasoning.
-    pub reasoning_tokens: u64,
-}
-
-impl Usage {
-    /// Usage with no cached or reasoning tokens.
-    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
-        Self {
-            input_tokens,
-            output_tokens,
-            ..Self::default()
-        }
-    }
-
-    /// Input and output together.
-    pub fn total_tokens(&self) -> u64 {
-        self.input_tokens.saturating_add(self.output_tokens)
-    }
-}
-
-impl Add for Usage {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            input_tokens: self.input_tokens.saturating_add(other.input_tokens),
-            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
-            cached_tokens: self.cached_tokens.saturating_add(other.cached_tokens),
-            reasoning_tokens: self.reasoning_tokens.saturating_add(other.reasoning_tokens),
-        }
-    }
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        *self = *self + other;
-    }
+    /// The provider does not say that it was done. The reply only counts if it is one JSON object
+    /// or array that the model has closed.
+    Unknown,
 }
 
 /// One reply that a call received, and what was wrong with it.

@@ -41,6 +41,14 @@ pub struct Request {
     /// It is set after the advisors have run, and is not serialized.
     #[serde(skip)]
     pub elapsed: Duration,
+    /// What is left of the call's token budget. A provider that repeats a paid request by itself
+    /// stays within it. It is set and skipped as `elapsed` is.
+    #[serde(skip)]
+    pub tokens_left: Option<u64>,
+    /// Whether a batch waits out rate limits, so that the provider is to report one at once. It is
+    /// set and skipped as `elapsed` is.
+    #[serde(skip)]
+    pub is_paced: bool,
     pub(crate) model: String,
 }
 
@@ -54,6 +62,8 @@ impl Request {
             max_tokens: None,
             temperature: None,
             elapsed: Duration::ZERO,
+            tokens_left: None,
+            is_paced: false,
             model: String::new(),
         }
     }

@@ -1,8 +1,9 @@
 //! One provider, and what is known of the schemas that it takes.
 
+use super::rate::Meter;
 use crate::chat::{Error, ErrorKind, Mode, Profile, Provider};
-use crate::dialect::Lowered;
-use crate::job::{Plan, Wish};
+use crate::dialect::{Lowered, Wish};
+use crate::job::Plan;
 use crate::lock;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,6 +15,7 @@ const MAX_KNOWN_SCHEMAS: usize = 512;
 pub(super) struct Backend {
     pub provider: Box<dyn Provider>,
     pub profile: Profile,
+    pub meter: Meter,
     refuses_native: AtomicBool,
     schemas: Mutex<Schemas>,
 }
@@ -52,6 +54,7 @@ impl Backend {
         Arc::new(Self {
             provider: Box::new(provider),
             profile,
+            meter: Meter::default(),
             refuses_native: false.into(),
             schemas: Mutex::default(),
         })
@@ -82,7 +85,7 @@ impl Backend {
     }
 
     fn lowered(&self, schema: &str, wish: Wish) -> Result<Arc<Lowered>, String> {
-        let lower = || Lowered::new(schema, wish.dialect, wish.needs_object_root).map(Arc::new);
+        let lower = || Lowered::new(schema, wish).map(Arc::new);
         let mut schemas = lock(&self.schemas);
         schemas
             .entry(schema)

@@ -30,6 +30,13 @@ impl Budget {
         }
     }
 
+    pub fn left(self, spent: Usage) -> Result<u64, Error> {
+        match self.0.saturating_sub(spent.total_tokens()) {
+            0 => Err(self.error()),
+            rest => Ok(rest),
+        }
+    }
+
     pub fn error(self) -> Error {
         let why = format_args!(
             "the budget of {} tokens ran out before a valid reply",

@@ -1,7 +1,9 @@
 //! The call builder.
 
+use super::batch::Gate;
 use super::fallback::Run;
 use super::feed::Feed;
+use super::ledger::Ledger;
 use super::response::Response;
 use super::settings::{Settings, setters};
 use super::{Client, trace};
@@ -24,6 +26,7 @@ pub struct Call<'a, C: Converter> {
     converter: C,
     prompt: Prompt,
     checks: Vec<Check<'a, C::Output>>,
+    gate: Option<Arc<Gate>>,
 }
 
 impl<'a, C: Converter> Call<'a, C> {
@@ -33,7 +36,14 @@ impl<'a, C: Converter> Call<'a, C> {
             converter,
             prompt,
             checks: Vec::new(),
+            gate: None,
         }
+    }
+
+    /// Makes the call a row of the batch that has this gate.
+    pub(super) fn behind(mut self, gate: Arc<Gate>) -> Self {
+        self.gate = Some(gate);
+        self
     }
 
     /// How many replies to ask a provider for, the first included.
@@ -81,12 +91,16 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
             checks: &self.checks,
             scope: settings.scope(),
         };
-        let run = Run::new(job, settings, feed.as_deref());
+        let run = Run {
+            job,
+            settings,
+            backends,
+            feed: feed.as_deref(),
+            gate: self.gate.as_deref(),
+            ledger: Ledger::default(),
+        };
         let span = trace::call(&backends[0].profile);
-        let outcome = run
-            .on_first_that_answers(backends)
-            .instrument(span.clone())
-            .await;
+        let outcome = run.until_answered().instrument(span.clone()).await;
 
         let (attempts, usage) = run.ledger.close();
         let repairs = outcome

@@ -1,11 +1,13 @@
 //! Providers in turn, and on each the prompt if it refuses native output.
 
 use super::backend::Backend;
+use super::batch::Gate;
+use super::dispatch::Dispatch;
 use super::feed::Feed;
 use super::ledger::Ledger;
 use super::leg::Leg;
 use super::settings::Settings;
-use crate::chat::{Error, ErrorKind, Mode};
+use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
 use crate::job::{Job, Plan};
 use crate::report::Parsed;
@@ -16,33 +18,41 @@ type Outcome<T> = Result<(Parsed<T>, Mode), Error>;
 
 /// One call on its way.
 pub(super) struct Run<'a, C: Converter> {
-    job: Job<'a, C>,
-    settings: &'a Settings,
-    feed: Option<&'a Feed>,
+    pub job: Job<'a, C>,
+    pub settings: &'a Settings,
+    pub backends: &'a [Arc<Backend>],
+    pub feed: Option<&'a Feed>,
+    pub gate: Option<&'a Gate>,
     pub ledger: Ledger,
 }
 
-impl<'a, C: Converter> Run<'a, C> {
-    pub fn new(job: Job<'a, C>, settings: &'a Settings, feed: Option<&'a Feed>) -> Self {
-        Self {
-            job,
-            settings,
-            feed,
-            ledger: Ledger::default(),
+impl<C: Converter> Run<'_, C> {
+    pub async fn until_answered(&self) -> Outcome<C::Output> {
+        if self.job.prompt.messages().is_empty() {
+            let error = Error::new(ErrorKind::Config, "the prompt is empty");
+            return Err(error.with_outlook(Outlook::Isolated));
+        }
+        match self.gate {
+            // A row only waits once every provider has failed it, and then starts with the first again.
+            Some(gate) if self.has_fallback() => {
+                gate.persist(|| self.on_first_that_answers()).await
+            }
+            _ => self.on_first_that_answers().await,
         }
     }
 
-    pub async fn on_first_that_answers(&self, backends: &[Arc<Backend>]) -> Outcome<C::Output> {
-        let mut failure = Error::new(ErrorKind::Config, "the prompt is empty");
-        if self.job.prompt.messages().is_empty() {
-            return Err(failure);
-        }
+    fn has_fallback(&self) -> bool {
+        self.backends.len() > 1
+    }
+
+    async fn on_first_that_answers(&self) -> Outcome<C::Output> {
+        let mut failure = Error::new(ErrorKind::Config, "the client has no provider");
         let mode = if self.job.is_plain_text() {
             Mode::Prompt
         } else {
             self.settings.mode
         };
-        for (position, backend) in backends.iter().enumerate() {
+        for (position, backend) in self.backends.iter().enumerate() {
             let plan = match backend.plan(mode, self.job.converter.schema()) {
                 Ok(plan) => plan,
                 // A fallback that lacks the mode must not hide why it was needed.
@@ -79,12 +89,19 @@ impl<'a, C: Converter> Run<'a, C> {
     }
 
     async fn by(&self, backend: &Backend, plan: Plan, used_attempts: usize) -> Outcome<C::Output> {
+        let dispatch = Dispatch {
+            backend,
+            ledger: &self.ledger,
+            feed: self.feed,
+            budget: self.settings.token_budget,
+            rates: self.settings.rates,
+            gate: self.gate,
+            is_paced: self.gate.is_some() && !self.has_fallback(),
+        };
         let leg = Leg {
             job: &self.job,
             settings: self.settings,
-            feed: self.feed,
-            ledger: &self.ledger,
-            backend,
+            dispatch,
             plan: &plan,
             used_attempts,
             last: Default::default(),

@@ -14,7 +14,7 @@ struct Entries {
     attempts: Vec<Attempt>,
     /// It includes requests that failed on the way.
     usage: Usage,
-    /// The time that the current provider has taken.
+    /// The time that the current provider's replies have taken.
     elapsed: Duration,
 }
 
@@ -23,10 +23,12 @@ impl Ledger {
         lock(&self.0).elapsed = Duration::ZERO;
     }
 
-    pub fn spend(&self, usage: Usage, time: Duration) {
-        let mut entries = lock(&self.0);
-        entries.usage += usage;
-        entries.elapsed += time;
+    pub fn spend(&self, usage: Usage) {
+        lock(&self.0).usage += usage;
+    }
+
+    pub fn take_time(&self, time: Duration) {
+        lock(&self.0).elapsed += time;
     }
 
     pub fn record(&self, attempt: Attempt) {

@@ -1,9 +1,7 @@
 //! The part of a call that goes to one provider in one mode: its advisors, and its attempts.
 
-use super::backend::Backend;
 use super::budget::{Budget, Room};
-use super::feed::Feed;
-use super::ledger::Ledger;
+use super::dispatch::Dispatch;
 use super::settings::Settings;
 use super::trace;
 use crate::advisor::{Endpoint, Judged, Next, Retry};
@@ -13,15 +11,12 @@ use crate::job::{Job, Kept, Plan, Rejection, Valid};
 use crate::report::{ParseError, Parsed};
 use crate::{BoxFuture, lock};
 use std::sync::Mutex;
-use std::time::Instant;
 use tracing::{Instrument, Span};
 
 pub(super) struct Leg<'a, C: Converter> {
     pub job: &'a Job<'a, C>,
     pub settings: &'a Settings,
-    pub feed: Option<&'a Feed>,
-    pub ledger: &'a Ledger,
-    pub backend: &'a Backend,
+    pub dispatch: Dispatch<'a>,
     pub plan: &'a Plan,
     /// Those that the provider has had in another mode.
     pub used_attempts: usize,
@@ -45,9 +40,11 @@ impl Remembered {
 
 impl<C: Converter> Leg<'_, C> {
     pub async fn run(&self) -> Result<Parsed<C::Output>, Error> {
-        let request = self.job.request(self.plan, &self.backend.profile.model);
+        let request = self
+            .job
+            .request(self.plan, &self.dispatch.backend.profile.model);
         // A stream is told where the answer starts, which is an await after the verdict.
-        if self.feed.is_some() || !self.settings.advisors.is_empty() {
+        if self.dispatch.feed.is_some() || !self.settings.advisors.is_empty() {
             return self.run_advisors(request).await;
         }
         // Nothing awaits after the last verdict, so its value is the one that is returned.
@@ -66,7 +63,7 @@ impl<C: Converter> Leg<'_, C> {
             endpoint: self,
         };
         let reply = chain.run(request).await?;
-        if let Some(feed) = self.feed
+        if let Some(feed) = self.dispatch.feed
             && self.validate(&reply).is_ok()
         {
             feed.show_final(self.plan, &reply).await?;
@@ -84,16 +81,16 @@ impl<C: Converter> Leg<'_, C> {
     /// Sends one request, and judges its reply.
     async fn attempt(&self, mut request: Request) -> Attempted<C::Output> {
         let capped_by = self.fit_to_budget(&mut request)?;
-        if let Some(feed) = self.feed {
+        if let Some(feed) = self.dispatch.feed {
             feed.begin(self.plan).await?;
         }
         let question = self.question_in(&mut request);
         let span = trace::attempt(
-            &self.backend.profile,
+            &self.dispatch.backend.profile,
             self.plan.mode,
-            self.ledger.attempts() + 1,
+            self.dispatch.ledger.attempts() + 1,
         );
-        let received = self.receive(request).instrument(span.clone()).await;
+        let received = self.dispatch.send(request).instrument(span.clone()).await;
         let outcome =
             received.and_then(|reply| self.record(Reply { question, ..reply }, capped_by, &span));
         if let Err(error) = &outcome {
@@ -105,24 +102,22 @@ impl<C: Converter> Leg<'_, C> {
 
     /// The budget, if it and not the user now limits the reply.
     fn fit_to_budget(&self, request: &mut Request) -> Result<Option<Budget>, Error> {
-        let Some(budget) = self.settings.token_budget.map(Budget) else {
+        let Some(budget) = self.dispatch.budget else {
             return Ok(None);
         };
-        let last_input = self
-            .ledger
-            .of_last(|attempt| attempt.reply.usage.input_tokens);
-        match budget.room(
-            self.ledger.usage(),
-            last_input.unwrap_or(0),
-            request.max_tokens,
-        ) {
+        let Dispatch {
+            ledger, backend, ..
+        } = self.dispatch;
+        let last_input = ledger.of_last(|attempt| attempt.reply.usage.input_tokens);
+        let own_limit = request.max_tokens.or(backend.profile.default_max_tokens);
+        match budget.room(ledger.usage(), last_input.unwrap_or(0), own_limit) {
             Room::Enough => Ok(None),
             Room::Only(tokens) => {
                 request.max_tokens = Some(tokens);
                 Ok(Some(budget))
             }
             Room::None => {
-                let violations = self.ledger.of_last(|attempt| attempt.violations.clone());
+                let violations = ledger.of_last(|attempt| attempt.violations.clone());
                 Err(budget
                     .error()
                     .with_violations(&violations.unwrap_or_default()))
@@ -142,21 +137,6 @@ impl<C: Converter> Leg<'_, C> {
         ensure_way_out(request, &last.reply, error).then_some(Question { about })
     }
 
-    async fn receive(&self, mut request: Request) -> Result<Reply, Error> {
-        request.elapsed = self.ledger.elapsed();
-        let provider = &self.backend.provider;
-        let start = Instant::now();
-        let outcome = match self.feed {
-            Some(feed) => feed.relay(provider.stream(&request)).await,
-            None => provider.complete(&request).await,
-        };
-        let usage = outcome
-            .as_ref()
-            .map_or_else(Error::usage, |reply| reply.usage);
-        self.ledger.spend(usage, start.elapsed());
-        outcome
-    }
-
     fn record(
         &self,
         mut reply: Reply,
@@ -165,7 +145,7 @@ impl<C: Converter> Leg<'_, C> {
     ) -> Attempted<C::Output> {
         reply
             .model
-            .get_or_insert_with(|| self.backend.profile.model.clone());
+            .get_or_insert_with(|| self.dispatch.backend.profile.model.clone());
         let verdict = self.job.judge(self.plan, &reply);
         let (repairs, violations) = match &verdict.outcome {
             Ok(valid) => (valid.kept.repairs.len(), Vec::new()),
@@ -174,7 +154,7 @@ impl<C: Converter> Leg<'_, C> {
         trace::record_usage(span, reply.usage);
         trace::record_stop(span, reply.stop);
         trace::record_counts(span, repairs, violations.len());
-        self.ledger.record(Attempt {
+        self.dispatch.ledger.record(Attempt {
             reply: reply.clone(),
             answer: verdict.json,
             violations,
@@ -185,10 +165,9 @@ impl<C: Converter> Leg<'_, C> {
             Err(rejection) => rejection,
         };
         self.remember(&reply, Err(rejection.clone()));
+        let has_met_limit = reply.stop == Stop::CutOff && reply.stop_reason.is_none();
         match (rejection, capped_by) {
-            (Rejection::Final(_), Some(budget)) if reply.stop == Stop::CutOff => {
-                Err(budget.error())
-            }
+            (Rejection::Final(_), Some(budget)) if has_met_limit => Err(budget.error()),
             (Rejection::Final(error), _) => Err(error),
             (Rejection::Invalid(error) | Rejection::Doubtful(error, _), _) => {
                 Ok(Judged::Invalid(Box::new(reply), error))
@@ -205,7 +184,7 @@ impl<C: Converter> Leg<'_, C> {
     }
 
     fn tell_feed(&self, failure: impl FnOnce() -> Error) {
-        if let Some(feed) = self.feed {
+        if let Some(feed) = self.dispatch.feed {
             feed.fail(failure());
         }
     }

@@ -5,6 +5,7 @@ mod backend;
 mod batch;
 mod budget;
 mod call;
+mod dispatch;
 mod events;
 mod fallback;
 mod feed;
@@ -12,6 +13,7 @@ mod items;
 mod ledger;
 mod leg;
 mod partials;
+mod rate;
 mod response;
 mod settings;
 mod trace;
@@ -64,6 +66,23 @@ impl Client {
     /// How many replies to ask a provider for, the first included. The default is 3.
     pub fn attempts(mut self, attempts: usize) -> Self {
         self.settings().attempts = attempts;
+        self
+    }
+
+    /// Sends each provider at most this many requests a minute, evenly spread. Clones of the client
+    /// share the count.
+    pub fn requests_per_minute(mut self, requests: u32) -> Self {
+        self.settings().rates.requests = Some(requests.max(1));
+        self
+    }
+
+    /// Holds back requests so that each provider reads and writes at most this many tokens in any
+    /// minute. Clones of the client share the count.
+    ///
+    /// A request counts with an estimate until its reply has come. The estimate is learnt from
+    /// earlier replies, so the first request goes alone.
+    pub fn tokens_per_minute(mut self, tokens: u64) -> Self {
+        self.settings().rates.tokens = Some(tokens.max(1));
         self
     }
 

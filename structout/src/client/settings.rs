@@ -1,5 +1,7 @@
 //! What a client and a call can both set.
 
+use super::budget::Budget;
+use super::rate::Rates;
 use crate::advisor::{Advisor, Retry};
 use crate::chat::Mode;
 use crate::job::Steering;
@@ -13,7 +15,8 @@ pub(super) struct Settings {
     pub attempts: usize,
     /// Set by a call. It outranks the number of a retry advisor.
     pub call_attempts: Option<usize>,
-    pub token_budget: Option<u64>,
+    pub token_budget: Option<Budget>,
+    pub rates: Rates,
     pub parse: ParseOptions,
     pub trusts_prose: bool,
     pub advisors: Vec<Arc<dyn Advisor>>,
@@ -27,6 +30,7 @@ impl Default for Settings {
             attempts: 3,
             call_attempts: None,
             token_budget: None,
+            rates: Rates::default(),
             parse: ParseOptions::new(),
             trusts_prose: false,
             advisors: Vec::new(),
@@ -100,9 +104,10 @@ macro_rules! setters {
         ///
         /// No further request is sent once the rest would not cover the last one's input, and a
         /// rest of under 16,000 tokens becomes the reply's limit. Input is only counted after it
-        /// has been sent, so the last request can overdraw the budget.
+        /// has been sent, so the last request can overdraw the budget. A reply that comes with no
+        /// count is [estimated](crate::Usage::estimated_tokens).
         pub fn token_budget(mut self, tokens: u64) -> Self {
-            self.settings().token_budget = Some(tokens);
+            self.settings().token_budget = Some($crate::client::budget::Budget(tokens));
             self
         }
 
@@ -123,9 +128,10 @@ macro_rules! setters {
             self
         }
 
-        /// Sets the parser's strictness and limits.
+        /// Sets the parser's limits, and its strictness if `options` sets that.
         pub fn parse_options(mut self, options: $crate::ParseOptions) -> Self {
-            self.settings().parse = options;
+            let settings = self.settings();
+            settings.parse = options.after(settings.parse);
             self
         }
 

@@ -51,6 +51,7 @@ pub(super) fn record_stop(span: &Span, stop: Stop) {
         Stop::CutOff => "length",
         Stop::Refused => "content_filter",
         Stop::Malformed => "error",
+        Stop::Unknown => "unknown",
     };
     span.record("gen_ai.response.finish_reasons", debug([reason]));
 }

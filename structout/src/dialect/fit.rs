@@ -168,12 +168,19 @@ impl Walk {
         let Kind::Enum(choice) = &key.core().kind else {
             return None;
         };
+        self.names(choice)
+    }
+
+    /// An enum that is written as one list of names.
+    const fn names(&mut self, choice: &Enum) -> Refusal {
+        let mut bytes = 0;
         let mut variants = choice.variants;
         while let [variant, rest @ ..] = variants {
-            step!(self.enum_value(variant.name));
+            bytes += variant.name.len();
             variants = rest;
         }
-        None
+        self.counts.add_enum(choice.variants.len(), bytes);
+        self.counts.excess(self.dialect)
     }
 
     /// An array of objects with a `key` and a `value`.
@@ -185,6 +192,9 @@ impl Walk {
     }
 
     const fn enumeration(&mut self, shape: &'static Shape, choice: &Enum, depth: usize) -> Refusal {
+        if choice.is_bare_names() {
+            return self.names(choice);
+        }
         let mut index = 0;
         let mut form = 0;
         while index < choice.variants.len() {
@@ -357,8 +367,7 @@ impl Walk {
     }
 
     const fn enum_value(&mut self, name: &str) -> Refusal {
-        self.counts.enum_values += 1;
-        self.counts.name_bytes += name.len();
+        self.counts.add_enum(1, name.len());
         self.counts.excess(self.dialect)
     }
 

@@ -245,7 +245,12 @@ mod tests {
         "$comment": "Leaving it out differs from null."}}}"#;
 
     fn lifted(schema: &str, reply: &str) -> (Document, u32) {
-        let lowered = Lowered::new(schema, Dialect::OpenAi, false).unwrap();
+        let wish = crate::dialect::Wish {
+            dialect: Dialect::OpenAi,
+            needs_object_root: false,
+            limits_size: true,
+        };
+        let lowered = Lowered::new(schema, wish).unwrap();
         let mut reader = Reader::new(reply, 16);
         _ = reader.whole();
         let root = lowered.lift(&mut reader.document, reply, Document::ROOT);

@@ -18,6 +18,8 @@ pub(super) struct Counts {
     pub unions: usize,
     pub enum_values: usize,
     pub name_bytes: usize,
+    /// The most bytes of names in one enum of over 250 values.
+    large_enum_bytes: usize,
 }
 
 impl Counts {
@@ -28,6 +30,7 @@ impl Counts {
         unions: 0,
         enum_values: 0,
         name_bytes: 0,
+        large_enum_bytes: 0,
     };
 
     pub const fn excess(&self, dialect: Dialect) -> Option<&'static str> {
@@ -45,8 +48,20 @@ impl Counts {
             _ if self.name_bytes > 120_000 => {
                 "the schema has more than 120,000 characters of names"
             }
+            _ if self.large_enum_bytes > 15_000 => {
+                "an enum of over 250 variants has more than 15,000 characters of names"
+            }
             _ => return None,
         })
+    }
+
+    /// Adds one list of allowed values.
+    pub const fn add_enum(&mut self, values: usize, bytes: usize) {
+        self.enum_values += values;
+        self.name_bytes += bytes;
+        if values > 250 && bytes > self.large_enum_bytes {
+            self.large_enum_bytes = bytes;
+        }
     }
 
     fn add(&mut self, schema: &Object, depth: usize) {
@@ -62,38 +77,34 @@ impl Counts {
         }
         let values = schema.items("enum");
         let names = values.iter().filter_map(Json::as_str);
-        self.enum_values += values.len();
-        self.name_bytes += names.map(str::len).sum::<usize>();
+        self.add_enum(values.len(), names.map(str::len).sum());
         for inner in subschemas(schema, true) {
             self.add(inner, depth);
         }
     }
 }
 
-pub(super) fn check(root: &Object, dialect: Dialect) -> Result<(), String> {
-    let definitions: HashMap<_, _> = root.subschemas("$defs").collect();
+pub(super) fn check_size(root: &Object, dialect: Dialect) -> Result<(), String> {
     let mut counts = Counts::ZERO;
-    for schema in definitions.values() {
+    for (_, schema) in root.subschemas("$defs") {
         counts.add(schema, 0);
     }
     counts.add(root, 0);
-    if let Some(excess) = counts.excess(dialect) {
-        return Err(excess.into());
+    match counts.excess(dialect) {
+        Some(excess) => Err(excess.into()),
+        None => Ok(()),
     }
-    check_recursion(&definitions, dialect)
 }
 
-fn check_recursion<'a>(
-    definitions: &'a HashMap<&'a str, &'a Object>,
-    dialect: Dialect,
-) -> Result<(), String> {
+pub(super) fn check_recursion(root: &Object, dialect: Dialect) -> Result<(), String> {
     let (through_optionals, why) = match dialect {
         Dialect::Anthropic => (true, RECURSION),
         Dialect::Gemini => (false, REQUIRED_RECURSION),
         _ => return Ok(()),
     };
+    let definitions: HashMap<_, _> = root.subschemas("$defs").collect();
     let mut cycles = Cycles {
-        definitions,
+        definitions: &definitions,
         through_optionals,
         is_open: HashMap::new(),
     };

@@ -21,6 +21,15 @@ pub struct OutputSchema {
     pub json: Arc<str>,
 }
 
+/// The lowering that a provider needs in one mode.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Wish {
+    pub dialect: Dialect,
+    /// Even if the dialect itself does not.
+    pub needs_object_root: bool,
+    pub limits_size: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct Lowered {
     pub schema: OutputSchema,
@@ -29,13 +38,16 @@ pub(crate) struct Lowered {
 }
 
 impl Lowered {
-    /// `object_root` asks for an object at the root even if the dialect itself does not.
-    pub fn new(schema: &str, dialect: Dialect, object_root: bool) -> Lowering<Self> {
+    pub fn new(schema: &str, wish: Wish) -> Lowering<Self> {
+        let dialect = wish.dialect;
         let source = as_schema(&Json::parse(schema).ok_or("the schema is not JSON")?)?;
         let name = name_from(source.text("title").unwrap_or_default());
-        let as_object = object_root || dialect.needs_object_root();
+        let as_object = wish.needs_object_root || dialect.needs_object_root();
         let (root, reshapes) = lower(&source, dialect, as_object, &name)?;
-        limits::check(&root, dialect)?;
+        if wish.limits_size {
+            limits::check_size(&root, dialect)?;
+        }
+        limits::check_recursion(&root, dialect)?;
         let json = root.to_string().into();
         Ok(Self {
             schema: OutputSchema { name, json },

@@ -20,8 +20,8 @@ mod references;
 pub use fit::unfit;
 #[cfg(feature = "runtime-schema")]
 pub(crate) use json::{Json, Object};
-pub(crate) use lowered::Lowered;
 pub use lowered::OutputSchema;
+pub(crate) use lowered::{Lowered, Wish};
 use serde::{Deserialize, Serialize};
 
 /// The schemas that a provider takes for native output and tools.

@@ -1,10 +1,11 @@
 //! Whether a reply gives the call its value.
 
 use super::custom;
+use super::ending::{final_error, incomplete, refused};
 use super::plan::Plan;
 use super::request::Job;
 use crate::answer::{self, Answer, Reading};
-use crate::chat::{Error, ErrorKind, Reply, Stop};
+use crate::chat::{Error, Reply};
 use crate::convert::Converter;
 use crate::decode::is_same_value;
 use crate::report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind, excerpt};
@@ -75,17 +76,19 @@ impl From<Rejection> for Error {
 
 impl<C: Converter> Job<'_, C> {
     pub fn judge(&self, plan: &Plan, reply: &Reply) -> Verdict<C::Output> {
-        if let Some(error) = unfinished(reply) {
+        if let Some(error) = final_error(reply) {
             return Verdict {
                 outcome: Err(Rejection::Final(error)),
                 json: None,
             };
         }
+        let reading = self.read(plan, &reply.text);
+        let incompleteness = incomplete(reply, &reading);
         let Reading {
             outcome,
             json,
             answer,
-        } = self.read(plan, &reply.text);
+        } = reading;
         let is_clear = outcome
             .as_ref()
             .is_ok_and(|parsed| !parsed.repairs.iter().any(Repair::is_doubtful));
@@ -95,6 +98,15 @@ impl<C: Converter> Job<'_, C> {
                 json: None,
             };
         }
+        let outcome = match (outcome, incompleteness) {
+            (outcome, None) => outcome,
+            (Ok(_), Some(fault)) if is_clear => Err(fault.into()),
+            (Ok(_), Some(fault)) => Err(ParseError::from(fault).perhaps_refusal()),
+            (Err(mut error), Some(fault)) => {
+                error.violations.push(fault);
+                Err(error)
+            }
+        };
         let outcome = outcome.map_err(Rejection::Invalid).and_then(|parsed| {
             self.hold_to_call(&parsed, reply, json.as_deref())?;
             let Parsed { value, repairs } = parsed;
@@ -121,25 +133,28 @@ impl<C: Converter> Job<'_, C> {
     }
 
     fn read(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {
-        match self.converter.inner() {
-            Some(inner) => plan.with_lift(|lift| answer::read(reply, inner.0, &self.scope, lift)),
-            None => custom::read(self.converter, reply, plan, &self.scope),
+        let Some(inner) = self.converter.inner() else {
+            return custom::read(self.converter, reply, plan, &self.scope);
+        };
+        let mut reading = plan.with_lift(|lift| answer::read(reply, inner.0, &self.scope, lift));
+        if let Ok(parsed) = &mut reading.outcome
+            && inner.0.has_only_undeclared_keys(&parsed.value)
+        {
+            let whole = Some(0..reply.len());
+            parsed
+                .repairs
+                .push(Repair::of_whole(RepairKind::NoDeclaredKey, whole));
         }
+        reading
     }
 
-    /// What a call asks beyond a valid value: a sound stop, its checks, and no doubt.
+    /// What a call asks beyond a valid value: its checks, and no doubt.
     fn hold_to_call(
         &self,
         parsed: &Parsed<C::Output>,
         reply: &Reply,
         json: Option<&str>,
     ) -> Result<(), Rejection> {
-        if reply.stop != Stop::Done {
-            let why = "the provider reports that the reply is malformed or incomplete";
-            return Err(Rejection::Invalid(
-                Violation::worded(ViolationKind::Incomplete, why).into(),
-            ));
-        }
         let faults = self
             .checks
             .iter()
@@ -168,28 +183,6 @@ impl<C: Converter> Job<'_, C> {
     }
 }
 
-fn unfinished(reply: &Reply) -> Option<Error> {
-    match reply.stop {
-        Stop::CutOff => {
-            let why =
-                "the reply was cut off at the output limit: raise `max_tokens`, or ask for less";
-            Some(Error::new(ErrorKind::CutOff, why))
-        }
-        Stop::Refused => Some(refused(reply.text.trim())),
-        Stop::Done | Stop::Malformed => None,
-    }
-}
-
-fn refused(reason: &str) -> Error {
-    if reason.is_empty() {
-        return Error::new(ErrorKind::Refused, "the model refused");
-    }
-    Error::new(
-        ErrorKind::Refused,
-        format_args!("the model refused: {}", excerpt(reason, 400)),
-    )
-}
-
 /// Whether the reply gives again the value that the model was asked about.
 fn confirms(reply: &Reply, json: Option<&str>) -> bool {
     let asked_about = reply
@@ -212,6 +205,7 @@ fn doubt(repair: &Repair, reply: &str) -> Violation {
             "a row that may be none",
         ),
         RepairKind::UnknownKey => ("only the declared fields", "an unknown key"),
+        RepairKind::NoDeclaredKey => ("the declared fields", "none of them"),
         RepairKind::UnknownVariant => ("a declared value", "another"),
         RepairKind::Comment => ("the answer alone", "a comment"),
         _ => ("the answer alone", "other text"),

@@ -3,10 +3,11 @@
 
 mod custom;
 mod decline;
+mod ending;
 mod judge;
 mod plan;
 mod request;
 
 pub(crate) use judge::{Kept, Rejection, Valid};
-pub(crate) use plan::{Plan, Wish};
+pub(crate) use plan::Plan;
 pub(crate) use request::{Check, Job, Steering};

@@ -3,7 +3,7 @@
 use crate::answer;
 use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
 use crate::decode::Input;
-use crate::dialect::{Dialect, Lowered};
+use crate::dialect::{Dialect, Lowered, Wish};
 use crate::draft::{Lift, Target};
 use crate::read::Document;
 use crate::scope::Scope;
@@ -14,13 +14,6 @@ pub(crate) struct Plan {
     pub mode: Mode,
     lowered: Option<Arc<Lowered>>,
     needs_format: bool,
-}
-
-/// The lowering that a mode needs.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Wish {
-    pub dialect: Dialect,
-    pub needs_object_root: bool,
 }
 
 impl Plan {
@@ -63,12 +56,13 @@ impl Plan {
             ));
         };
         let wish = Wish {
-            dialect: if mode == Mode::Json {
-                Dialect::Full
-            } else {
-                profile.dialect
+            dialect: match mode {
+                Mode::Json => Dialect::Full,
+                Mode::Tool => profile.tool_dialect.unwrap_or(profile.dialect),
+                _ => profile.dialect,
             },
             needs_object_root: mode != Mode::Native,
+            limits_size: profile.limits_schema_size,
         };
         let lowered = lower(schema, wish).map_err(|why| {
             let why = format!("it cannot take the schema, since {why}");

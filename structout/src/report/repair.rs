@@ -135,6 +135,7 @@ repair_kinds! {
     Scalar = "a number, boolean or string in another spelling",
     NullAsDefault = "null for a field that has a default",
     UnknownKey = "an unknown key, which was left out",
+    NoDeclaredKey = "keys that an open schema allows, but none that it declares",
     DuplicateKey = "a key twice with the same value",
 }
 
@@ -151,6 +152,7 @@ impl RepairKind {
                 | Self::StrayRow
                 | Self::UnknownVariant
                 | Self::UnknownKey
+                | Self::NoDeclaredKey
         )
     }
 

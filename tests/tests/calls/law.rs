@@ -290,3 +290,22 @@ async fn a_users_own_retry_puts_the_second_question_too() {
         .unwrap();
     assert!(last_question(&model).contains("NO_ANSWER: <reason>"));
 }
+
+#[tokio::test]
+async fn an_object_with_none_of_an_open_schemas_keys_is_asked_about() {
+    let schema = r#"{"type": "object", "properties": {"city": {"type": "string"}}}"#;
+    let ask = async |replies: [&str; 2]| {
+        let converter = structout::convert::RuntimeSchema::new(schema).unwrap();
+        Client::new(Scripted::new(replies))
+            .call(converter, "")
+            .await
+    };
+    let error = ask([r#"{"error": "no data"}"#, "NO_ANSWER: no data"]).await;
+    assert_eq!(error.unwrap_err().kind(), ErrorKind::Refused);
+
+    let other = r#"{"town":"Bergen"}"#;
+    assert_eq!(ask([other, other]).await.unwrap().to_string(), other);
+    for plain in ["{}", r#"{"city":"Bergen","rain":true}"#] {
+        assert_eq!(ask([plain, ""]).await.unwrap().to_string(), plain);
+    }
+}

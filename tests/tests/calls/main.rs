@@ -3,6 +3,7 @@
 mod advisors;
 mod data;
 mod law;
+mod limits;
 mod modes;
 mod retry;
 mod spans;

@@ -100,7 +100,7 @@ async fn requests_go_to_the_vendors_path_with_properties_in_order() {
             Vendor::Anthropic => "/v1/messages",
             Vendor::Gemini => "/v1beta/models/model-1:generateContent",
             Vendor::Ollama => "/api/chat",
-            Vendor::Azure => "/openai/v1/chat/completions",
+            Vendor::Azure | Vendor::Groq => "/openai/v1/chat/completions",
             Vendor::DeepSeek => "/chat/completions",
             _ => "/v1/chat/completions",
         };
@@ -312,7 +312,12 @@ async fn a_refused_schema_falls_back_to_the_prompt() {
 #[tokio::test]
 async fn attachments_are_sent_or_refused_by_name() {
     for vendor in ALL {
-        let server = Server::replying([whole(vendor, GOOD)]).await;
+        let takes_pdf_as = if vendor == Vendor::Azure {
+            Vendor::OpenAiResponses
+        } else {
+            vendor
+        };
+        let server = Server::replying([whole(vendor, GOOD), whole(takes_pdf_as, GOOD)]).await;
         let client = Client::new(provider(vendor, &server));
         Actor::generate(&client, Message::user("Who?").image("image/png", *b"png"))
             .await
@@ -337,7 +342,8 @@ async fn every_request(vendor: Vendor) -> Vec<Received> {
     let rich = [
         Message::user("Hello"),
         Message::assistant("Hello"),
-        if vendor == Vendor::Ollama {
+        // Azure has PDFs on the Responses API, whose schema is checked apart.
+        if matches!(vendor, Vendor::Ollama | Vendor::Azure) {
             image
         } else {
             image.pdf(*b"pdf")

@@ -20,8 +20,23 @@ async fn request_like(recorded: &Value) -> Request {
     _ = bool::generate(&Client::new(model.clone()), "")
         .mode(if is_forced { Mode::Tool } else { Mode::Native })
         .await;
-    let request = model.requests().remove(0);
-    assert_ne!(request.output, Output::Text);
+    let mut request = model.requests().remove(0);
+    let (Output::Native(schema) | Output::Tool(schema)) = &mut request.output else {
+        panic!("{:?} has no schema", request.output);
+    };
+    let places = [
+        "/tool_choice/name",
+        "/tool_choice/function/name",
+        "/tools/0/name",
+        "/tools/0/function/name",
+        "/tools/0/functionDeclarations/0/name",
+    ];
+    if let Some(name) = places
+        .iter()
+        .find_map(|place| recorded.pointer(place)?.as_str())
+    {
+        schema.name = name.to_owned();
+    }
     request
 }
 

@@ -1,6 +1,7 @@
 //! `from_spec`, with an environment of each case's own.
 
 use crate::vendors::whole;
+use std::collections::HashMap;
 use structout::chat::Provider;
 use structout::{Client, Error, ErrorKind};
 use structout_providers::{Vendor, from_spec_with};
@@ -81,5 +82,81 @@ async fn keys_and_addresses_come_from_the_environment() {
             .values()
             .any(|value| value.ends_with("key-1"));
         assert!(has_key, "{spec}");
+    }
+}
+
+/// The headers of a request that is made with these variables, and with the server's address in `url_variable`.
+async fn headers_with(
+    vendor: Vendor,
+    spec: &str,
+    url_variable: &str,
+    variables: &[(&str, &str)],
+) -> HashMap<String, String> {
+    let server = Server::replying([whole(vendor, "Hello")]).await;
+    let all = [&[(url_variable, server.url.as_str())], variables].concat();
+    let client = Client::new(provider_in(spec, &all).unwrap());
+    client.text("").await.unwrap();
+    server.received().remove(0).headers
+}
+
+#[tokio::test]
+async fn geminis_official_variables_win() {
+    let elsewhere = Server::replying([whole(Vendor::Gemini, "Hello")]).await;
+    let variables = [
+        ("GEMINI_BASE_URL", elsewhere.url.as_str()),
+        ("GEMINI_API_KEY", "second"),
+        ("GOOGLE_API_KEY", "first"),
+    ];
+    let headers = headers_with(
+        Vendor::Gemini,
+        "gemini:m",
+        "GOOGLE_GEMINI_BASE_URL",
+        &variables,
+    )
+    .await;
+    assert_eq!(headers["x-goog-api-key"], "first");
+    assert_eq!(elsewhere.received().len(), 0);
+}
+
+#[tokio::test]
+async fn tokens_and_accounts_are_read_as_the_sdks_read_them() {
+    let anthropic = async |variables| {
+        headers_with(
+            Vendor::Anthropic,
+            "anthropic:m",
+            "ANTHROPIC_BASE_URL",
+            variables,
+        )
+        .await
+    };
+    let headers = anthropic(&[("ANTHROPIC_AUTH_TOKEN", "t")]).await;
+    assert_eq!(headers["authorization"], "Bearer t");
+    assert_eq!(headers.get("x-api-key"), None);
+    let headers = anthropic(&[("ANTHROPIC_AUTH_TOKEN", "t"), ("ANTHROPIC_API_KEY", "k")]).await;
+    assert_eq!(headers["x-api-key"], "k");
+    assert_eq!(headers.get("authorization"), None);
+
+    let variables = [
+        ("AZURE_OPENAI_AD_TOKEN", "t"),
+        ("AZURE_OPENAI_API_KEY", "k"),
+    ];
+    let headers = headers_with(
+        Vendor::Azure,
+        "azure:m",
+        "AZURE_OPENAI_ENDPOINT",
+        &variables,
+    )
+    .await;
+    assert_eq!(headers["authorization"], "Bearer t");
+    assert_eq!(headers.get("api-key"), None);
+
+    let variables = [("OPENAI_ORG_ID", "o"), ("OPENAI_PROJECT_ID", "p")];
+    for (vendor, spec) in [
+        (Vendor::OpenAi, "openai:m"),
+        (Vendor::OpenAiResponses, "openai-responses:m"),
+    ] {
+        let headers = headers_with(vendor, spec, "OPENAI_BASE_URL", &variables).await;
+        assert_eq!(headers["openai-organization"], "o");
+        assert_eq!(headers["openai-project"], "p");
     }
 }

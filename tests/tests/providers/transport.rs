@@ -1,6 +1,7 @@
-//! Retries, limits and secrets.
+//! Retries and limits.
 
-use crate::vendors::{KEY, body, provider, whole};
+use crate::vendors::{body, provider, whole};
+use futures_util::FutureExt;
 use serde_json::json;
 use std::time::{Duration, Instant};
 use structout::chat::{Provider, Request, Stop};
@@ -8,11 +9,11 @@ use structout::{Client, Error, ErrorKind, Structured};
 use structout_providers::{Remote, Vendor, reqwest};
 use structout_tests::server::{Answer, Ending, Server};
 
-async fn ask(provider: Remote) -> Result<String, Error> {
+pub async fn ask(provider: Remote) -> Result<String, Error> {
     Ok(provider.complete(&Request::new("Hello")).await?.text)
 }
 
-fn ok() -> Answer {
+pub fn ok() -> Answer {
     whole(Vendor::OpenAi, "true")
 }
 
@@ -179,43 +180,6 @@ async fn a_body_that_is_no_reply_is_an_error() {
 }
 
 #[tokio::test]
-async fn a_key_never_shows() {
-    let echo = json!({"error": {"message": format!("Bad key {KEY}, or {}, or tenant-secret", &KEY[..20])}, "request_id": KEY});
-    let server = Server::replying([Answer::new(401, echo), Answer::new(200, KEY)]).await;
-    let remote = provider(Vendor::Anthropic, &server).header("x-tenant", "tenant-secret");
-    let mut shown = format!("{remote:?}");
-    let client = Client::new(remote);
-    for error in [
-        client.text("").await,
-        client.text("").await,
-        ask(provider(Vendor::Gemini, &server).api_key(format!("{KEY}\nx"))).await,
-    ] {
-        shown += &format!("{client:?} {:?}", error.unwrap_err());
-    }
-    assert!(
-        !shown.contains("0123456789")
-            && !shown.contains("tenant-secret")
-            && shown.contains("Bad key [redacted]"),
-        "{shown}"
-    );
-}
-
-#[tokio::test]
-async fn a_redirect_is_followed_only_within_the_origin() {
-    let other = Server::replying([ok()]).await;
-    for status in [302, 307] {
-        let server =
-            Server::replying([Answer::new(status, "").header("location", &other.url)]).await;
-        let error = ask(provider(Vendor::Azure, &server).http_client(reqwest::Client::builder()))
-            .await
-            .unwrap_err();
-        assert_eq!((error.status(), other.received().len()), (Some(status), 0));
-    }
-    let server = Server::replying([Answer::new(307, "").header("location", "/moved"), ok()]).await;
-    assert_eq!(ask(provider(Vendor::Azure, &server)).await.unwrap(), "true");
-}
-
-#[tokio::test]
 async fn users_add_a_client_headers_and_body_fields() {
     let server = Server::replying([whole(Vendor::Ollama, "")]).await;
     let client = reqwest::Client::builder().default_headers(
@@ -263,7 +227,7 @@ async fn a_tools_arguments_keep_their_digits() {
     let reply = body(Vendor::Anthropic, "", Stop::Done).to_string();
     let reply = reply.replace(
         r#""type":"text""#,
-        r#""type":"tool_use","input":{"value":340282366920938463463374607431768211455}"#,
+        r#""type":"tool_use","name":"answer","input":{"value":340282366920938463463374607431768211455}"#,
     );
     let server = Server::replying([Answer::new(200, reply)]).await;
     let value = u128::generate(&Client::new(provider(Vendor::Anthropic, &server)), "")
@@ -295,15 +259,6 @@ async fn behind_another_address_only_openais_own_models_get_its_parameters() {
             (&json!(7), has_format)
         );
     }
-}
-
-#[tokio::test]
-async fn a_reply_that_holds_the_key_is_withheld() {
-    let server = Server::replying([whole(Vendor::OpenAi, &format!("\"{KEY}\""))]).await;
-    let error = u8::generate(&Client::new(provider(Vendor::OpenAi, &server)), "")
-        .await
-        .unwrap_err();
-    assert!(!format!("{error:?} {:?}", error.attempts()).contains(KEY));
 }
 
 #[tokio::test]
@@ -371,4 +326,60 @@ async fn two_messages_stay_two_values() {
             .unwrap(),
         4
     );
+}
+
+#[tokio::test]
+async fn a_huge_retry_after_is_tested_again_within_minutes() {
+    let year = Answer::new(429, "").header("retry-after", "31536000");
+    let server = Server::replying([year.clone(), year, ok()]).await;
+    let client = Client::new(provider(Vendor::OpenAi, &server));
+    for requests in [1, 2] {
+        for _ in 0..3 {
+            assert_eq!(
+                client.text("").await.unwrap_err().kind(),
+                ErrorKind::RateLimit
+            );
+        }
+        assert_eq!(server.received().len(), requests);
+        tokio::time::pause();
+        tokio::time::advance(Duration::from_secs(181)).await;
+        tokio::time::resume();
+    }
+    for _ in 0..2 {
+        assert_eq!(client.text("").await.unwrap(), "true");
+    }
+}
+
+#[tokio::test]
+async fn silence_ends_an_unstreamed_call_early_only_if_the_user_says_so() {
+    for (idle, message) in [
+        (None, "no complete reply within 600s"),
+        (Some(400), "the server sent nothing for 400s"),
+    ] {
+        let server = Server::replying([Answer {
+            delay: Duration::from_secs(9999),
+            ..ok()
+        }])
+        .await;
+        let mut remote = provider(Vendor::OpenAi, &server);
+        if let Some(seconds) = idle {
+            remote = remote.idle_timeout(Duration::from_secs(seconds));
+        }
+        let call = tokio::spawn(ask(remote));
+        while server.received().is_empty() {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+        }
+        tokio::time::pause();
+        let error = call.await.unwrap().unwrap_err();
+        tokio::time::resume();
+        assert!(error.message().ends_with(message), "{error}");
+    }
+}
+
+#[test]
+fn a_call_outside_tokio_is_an_error() {
+    let remote = Remote::new(Vendor::OpenAi, "m").base_url("http://127.0.0.1:0");
+    let error = ask(remote).now_or_never().unwrap().unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Config);
+    assert!(error.message().contains("tokio"), "{error}");
 }

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use std::time::Duration;
+use structout::Client;
 use structout::chat::Stop;
 use structout_providers::{Remote, Vendor};
 use structout_tests::server::{Answer, Server};
@@ -30,6 +31,56 @@ pub fn provider(vendor: Vendor, server: &Server) -> Remote {
         .api_key(KEY)
         .base_url(&server.url)
         .backoff(Duration::from_millis(1), Duration::from_millis(4))
+}
+
+pub fn client(vendor: Vendor, server: &Server) -> Client {
+    Client::new(provider(vendor, server))
+}
+
+/// An error in OpenAI's form.
+pub fn rejected(status: u16, message: &str) -> Answer {
+    Answer::new(status, json!({"error": {"message": message}}))
+}
+
+/// A normal reply that holds nothing but a call of a tool.
+pub fn call_of(vendor: Vendor, name: &str, arguments: &Value) -> Value {
+    let mut reply = body(vendor, "", Stop::Done);
+    let text = arguments.to_string();
+    match vendor {
+        Vendor::OpenAiResponses => {
+            reply["output"] = json!([{"type": "function_call", "name": name, "arguments": text}]);
+        }
+        Vendor::Anthropic => {
+            reply["content"] = json!([{"type": "tool_use", "name": name, "input": arguments}]);
+        }
+        Vendor::Gemini => {
+            let part = json!({"functionCall": {"name": name, "args": arguments}});
+            reply["candidates"][0]["content"]["parts"] = json!([part]);
+        }
+        Vendor::Ollama => {
+            reply["message"]["tool_calls"] =
+                json!([{"function": {"name": name, "arguments": arguments}}]);
+        }
+        _ => {
+            let call = json!({"function": {"name": name, "arguments": text}});
+            reply["choices"][0]["message"]["tool_calls"] = json!([call]);
+        }
+    }
+    reply
+}
+
+/// A whole reply with this in the place of its finish reason.
+pub fn ended_by(vendor: Vendor, text: &str, reason: Value) -> Answer {
+    let place = match vendor {
+        Vendor::OpenAiResponses => "/status",
+        Vendor::Anthropic => "/stop_reason",
+        Vendor::Gemini => "/candidates/0/finishReason",
+        Vendor::Ollama => "/done_reason",
+        _ => "/choices/0/finish_reason",
+    };
+    let mut reply = body(vendor, text, Stop::Done);
+    *reply.pointer_mut(place).unwrap() = reason;
+    Answer::new(200, reply)
 }
 
 fn reason(stop: Stop, [done, cut_off]: [&str; 2]) -> &str {
@@ -86,7 +137,7 @@ pub fn body(vendor: Vendor, text: &str, stop: Stop) -> Value {
             "type": "message",
             "model": MODEL,
             "content": [{"type": "thinking", "thinking": "[9]"}, {"type": "text", "text": text}],
-            "stop_reason": reason(stop, ["a_new_reason", "max_tokens"]),
+            "stop_reason": reason(stop, ["end_turn", "max_tokens"]),
             "usage": {
                 "input_tokens": 15,
                 "cache_creation_input_tokens": 5,
@@ -100,7 +151,7 @@ pub fn body(vendor: Vendor, text: &str, stop: Stop) -> Value {
             "responseId": REQUEST_ID,
             "candidates": [{
                 "content": {"parts": [{"text": "[9]", "thought": true}, {"text": text}]},
-                "finishReason": reason(stop, ["NEW_REASON", "MAX_TOKENS"]),
+                "finishReason": reason(stop, ["STOP", "MAX_TOKENS"]),
             }],
             "promptFeedback": null,
             "usageMetadata": {
@@ -114,7 +165,7 @@ pub fn body(vendor: Vendor, text: &str, stop: Stop) -> Value {
             "model": MODEL,
             "message": {"content": text, "thinking": "[9]"},
             "done": true,
-            "done_reason": reason(stop, ["new_reason", "length"]),
+            "done_reason": reason(stop, ["stop", "length"]),
             "prompt_eval_count": 30,
             "eval_count": 12,
         }),
@@ -123,11 +174,11 @@ pub fn body(vendor: Vendor, text: &str, stop: Stop) -> Value {
             "choices": [{
                 "message": {
                     "content": text,
-                    "reasoning": "[9]",
+                    "reasoning": "Perhaps [9]",
                     "refusal": null,
                     "tool_calls": null,
                 },
-                "finish_reason": reason(stop, ["new_reason", "length"]),
+                "finish_reason": reason(stop, ["stop", "length"]),
             }],
             "usage": {
                 "prompt_tokens": 30,
@@ -143,7 +194,7 @@ pub fn whole(vendor: Vendor, text: &str) -> Answer {
     success(vendor, body(vendor, text, Stop::Done))
 }
 
-fn frame(vendor: Vendor, event: &Value) -> String {
+pub fn frame(vendor: Vendor, event: &Value) -> String {
     if vendor == Vendor::Ollama {
         format!("{event}\n")
     } else {

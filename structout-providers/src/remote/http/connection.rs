@@ -1,29 +1,39 @@
 //! What all requests to one provider share.
 
+use super::lock;
+use super::pause::Pause;
 use super::redact::Secrets;
 use crate::remote::failure::Failure;
 use crate::support::causes;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::redirect::{Action, Attempt, Policy};
 use reqwest::{Client, ClientBuilder, StatusCode, Url};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
+use structout::chat::Outlook;
 use structout::{Error, ErrorKind};
-use tokio::time::Instant;
 
 const USER_AGENT: &str = concat!("structout/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
 
+/// Any other parameter of a URL may be a credential.
+const PUBLIC_PARAMETERS: [&str; 2] = ["alt", "api-version"];
+
 #[derive(Default)]
 pub(in crate::remote) struct Connection {
-    pub key: Option<String>,
+    pub key: Option<Key>,
     pub headers: Vec<(String, String)>,
     pub connect_timeout: Option<Duration>,
+    pub pause: Pause,
     builder: Mutex<Option<ClientBuilder>>,
     client: OnceLock<Result<Client, String>>,
-    /// After a 429, no request is sent before this time.
-    paused_until: Mutex<Option<Instant>>,
+}
+
+pub(in crate::remote) struct Key {
+    pub value: String,
+    /// With none, it is sent as a bearer token.
+    pub header: Option<&'static str>,
 }
 
 impl Connection {
@@ -32,17 +42,18 @@ impl Connection {
         self.client = OnceLock::new();
     }
 
-    pub fn client(&self) -> Result<&Client, Error> {
-        let client = self.client.get_or_init(|| self.build_client());
+    /// `is_local` says whether the server is on this host. It is the same for every request.
+    pub fn client(&self, is_local: bool) -> Result<&Client, Error> {
+        let client = self.client.get_or_init(|| self.build_client(is_local));
         client.as_ref().map_err(|why| {
             let message = format!("the HTTP client cannot be built: {why}");
             Error::new(ErrorKind::Config, message)
         })
     }
 
-    fn build_client(&self) -> Result<Client, String> {
+    fn build_client(&self, is_local: bool) -> Result<Client, String> {
         let own = lock(&self.builder).take();
-        let mut builder = own.unwrap_or_else(|| Client::builder().connect_timeout(CONNECT_TIMEOUT));
+        let mut builder = own.unwrap_or_else(|| usual_builder(is_local));
         if let Some(limit) = self.connect_timeout {
             builder = builder.connect_timeout(limit);
         }
@@ -52,23 +63,18 @@ impl Connection {
             .map_err(causes)
     }
 
-    /// The key goes into `key_header`, or else is a bearer token. The user's headers come last, so
-    /// that they replace any other.
-    pub fn header_map(
-        &self,
-        key_header: Option<&str>,
-        fixed: &[(&str, &str)],
-    ) -> Result<HeaderMap, Error> {
+    /// The user's headers come last, so that they replace any other.
+    pub fn header_map(&self, fixed: &[(&str, &str)]) -> Result<HeaderMap, Error> {
         let mut headers = HeaderMap::new();
         insert(&mut headers, "content-type", "application/json")?;
         insert(&mut headers, "user-agent", USER_AGENT)?;
         for (name, value) in fixed {
             insert(&mut headers, name, value)?;
         }
-        if let Some(key) = &self.key {
-            match key_header {
-                Some(name) => insert(&mut headers, name, key)?,
-                None => insert(&mut headers, "authorization", &format!("Bearer {key}"))?,
+        if let Some(Key { value, header }) = &self.key {
+            match header {
+                Some(name) => insert(&mut headers, name, value)?,
+                None => insert(&mut headers, "authorization", &format!("Bearer {value}"))?,
             }
         }
         for (name, value) in &self.headers {
@@ -79,51 +85,35 @@ impl Connection {
 
     /// All that a request to `url` sends in confidence.
     pub fn secrets(&self, url: &Url) -> Secrets {
-        let mut secrets = Vec::new();
-        let header_values = self.headers.iter().map(|(_, value)| value);
-        for value in self.key.iter().chain(header_values) {
-            secrets.push(value.trim_start_matches("Bearer ").to_owned());
+        let mut others = Vec::new();
+        for (_, value) in &self.headers {
+            others.push(value.clone());
+            // What follows a scheme, as in `Bearer ..`, is the secret too.
+            if let Some((_, token)) = value.split_once(' ')
+                && !token.contains(' ')
+            {
+                others.push(token.to_owned());
+            }
         }
-        if let Some(password) = url.password() {
-            secrets.push(password.to_owned());
-        }
+        others.push(url.username().to_owned());
+        others.extend(url.password().map(str::to_owned));
         for (name, value) in url.query_pairs() {
-            if name.contains("key") || name.contains("token") {
-                secrets.push(value.into_owned());
+            if !PUBLIC_PARAMETERS.contains(&&*name) {
+                others.push(value.into_owned());
             }
         }
-        Secrets::new(secrets)
-    }
-
-    pub(super) fn pause_until(&self, time: Instant) {
-        let mut paused_until = lock(&self.paused_until);
-        *paused_until = Some(time).max(*paused_until);
-    }
-
-    /// Waits out a rate limit that any call has met, or fails if that takes longer than `longest`.
-    /// The pause may grow meanwhile.
-    pub async fn wait_for_turn(&self, longest: Duration) -> Result<(), Failure> {
-        while let Some(time) = self.end_of_pause() {
-            let wait = time - Instant::now();
-            if wait > longest {
-                return Err(Failure {
-                    retry_after: Some(wait),
-                    ..Failure::new(ErrorKind::RateLimit, "an earlier call met a rate limit")
-                });
-            }
-            tokio::time::sleep_until(time).await;
-        }
-        Ok(())
-    }
-
-    fn end_of_pause(&self) -> Option<Instant> {
-        let paused_until = *lock(&self.paused_until);
-        paused_until.filter(|time| *time > Instant::now())
+        Secrets::new(self.key.as_ref().map(|key| key.value.clone()), others)
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+fn usual_builder(is_local: bool) -> ClientBuilder {
+    let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT);
+    // A proxy would read the prompts, and could not reach this host's server anyway.
+    if is_local {
+        builder.no_proxy()
+    } else {
+        builder
+    }
 }
 
 fn insert(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), Error> {
@@ -158,6 +148,7 @@ pub(in crate::remote) fn redirected(status: StatusCode) -> Failure {
         set the base URL to it";
     Failure {
         status: Some(status.as_u16()),
+        outlook: Outlook::Lasting,
         ..Failure::new(ErrorKind::BadResponse, message)
     }
 }

@@ -1,6 +1,7 @@
 //! A response body as a sequence of texts, within the limits on time and size.
 
 use super::limits::Limits;
+use super::stray::Stray;
 use crate::remote::failure::Failure;
 use reqwest::header::HeaderMap;
 use reqwest::{Response, StatusCode};
@@ -16,13 +17,30 @@ pub(in crate::remote) enum Framing {
     ServerSent,
 }
 
+/// A whole body, or one event.
+pub(in crate::remote) struct Frame {
+    pub text: String,
+    /// Whether the event is named `error`.
+    pub is_error: bool,
+}
+
+impl From<String> for Frame {
+    fn from(text: String) -> Self {
+        Self {
+            text,
+            is_error: false,
+        }
+    }
+}
+
 pub(in crate::remote) struct Events {
     response: Response,
     framing: Framing,
     /// Only for server-sent events. The other framings collect their bytes in `unframed`.
     decoder: Option<Box<SseDecoder>>,
+    stray: Stray,
     unframed: Vec<u8>,
-    ready: VecDeque<String>,
+    ready: VecDeque<Frame>,
     has_ended: bool,
 }
 
@@ -37,6 +55,7 @@ impl Events {
             response,
             framing,
             decoder,
+            stray: Stray::default(),
             unframed: Vec::new(),
             ready: VecDeque::new(),
             has_ended: false,
@@ -60,26 +79,51 @@ impl Events {
         self.has_ended
     }
 
-    pub async fn next(&mut self, limits: &Limits) -> Result<Option<String>, Failure> {
+    pub async fn next(&mut self, limits: &Limits) -> Result<Option<Frame>, Failure> {
         while self.ready.is_empty() && !self.has_ended {
-            let read = limits.within_idle(self.response.chunk()).await?;
+            let is_streamed = !self.is_whole();
+            let read = match limits.within_idle(is_streamed, self.response.chunk()).await {
+                Ok(read) => read,
+                // A server that has said what is wrong may just hang up.
+                Err(failure) => {
+                    self.has_ended = true;
+                    return self
+                        .stray
+                        .take()
+                        .map(|json| Some(json.into()))
+                        .ok_or(failure);
+                }
+            };
             self.has_ended = read.is_none();
             // At the end, line breaks bring out a last event that lacks its own.
             self.frame(read.as_deref().unwrap_or(b"\n\n"), limits.max_body_bytes)?;
-            self.ready.retain(|event| !event.trim().is_empty());
+            self.ready
+                .retain(|frame| frame.is_error || !frame.text.trim().is_empty());
         }
         Ok(self.ready.pop_front())
     }
 
-    fn frame(&mut self, mut bytes: &[u8], max_bytes: usize) -> Result<(), Failure> {
+    fn frame(&mut self, bytes: &[u8], max_bytes: usize) -> Result<(), Failure> {
         let Some(decoder) = &mut self.decoder else {
             return self.frame_plain(bytes, max_bytes);
         };
-        while let Some(event) = decoder.next(&mut bytes) {
-            let event = event.map_err(|_| Failure::too_large(max_bytes))?;
-            if let SseEvent::Message(message) = event {
-                self.ready.push_back(message.data);
+        for mut line in bytes.split_inclusive(|byte| *byte == b'\n') {
+            self.ready.extend(self.stray.push(line).map(Frame::from));
+            if self.stray.len() > max_bytes {
+                return Err(Failure::too_large(max_bytes));
             }
+            while let Some(event) = decoder.next(&mut line) {
+                let event = event.map_err(|_| Failure::too_large(max_bytes))?;
+                if let SseEvent::Message(message) = event {
+                    self.ready.push_back(Frame {
+                        is_error: message.event == "error",
+                        text: message.data,
+                    });
+                }
+            }
+        }
+        if self.has_ended {
+            self.ready.extend(self.stray.take().map(Frame::from));
         }
         Ok(())
     }
@@ -97,7 +141,7 @@ impl Events {
                 let text = String::from_utf8(std::mem::take(&mut self.unframed));
                 let not_text =
                     |_| Failure::new(ErrorKind::BadResponse, "the response is not UTF-8");
-                self.ready.push_back(text.map_err(not_text)?);
+                self.ready.push_back(text.map_err(not_text)?.into());
             }
         }
         Ok(())

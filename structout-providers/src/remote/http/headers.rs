@@ -3,6 +3,7 @@
 use crate::remote::failure::{Failure, parse_wait};
 use reqwest::header::HeaderMap;
 use std::time::{Duration, SystemTime};
+use structout::chat::Outlook;
 
 const REQUEST_IDS: &[&str] = &[
     "x-request-id",
@@ -17,11 +18,18 @@ pub(in crate::remote) fn add_headers(failure: &mut Failure, headers: &HeaderMap)
     if failure.request_id.is_none() {
         failure.request_id = request_id(headers).map(str::to_owned);
     }
+    // The head of a successful response knew nothing of an error that came later.
+    if failure.status.is_none() {
+        return;
+    }
     if let Some(wait) = retry_after(headers) {
         failure.retry_after = Some(wait);
     }
-    if header(headers, "x-should-retry") == Some("false") {
-        failure.is_transient = false;
+    let is_passing = failure.outlook == Outlook::Passing;
+    match header(headers, "x-should-retry") {
+        Some("true") => failure.outlook = Outlook::Passing,
+        Some("false") if is_passing => failure.outlook = Outlook::Isolated,
+        _ => {}
     }
 }
 

@@ -5,12 +5,15 @@ use crate::support::causes;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 use structout::ErrorKind;
+use structout::chat::Outlook;
 use tokio::time::{Instant, timeout_at};
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+const STREAM_IDLE: Duration = Duration::from_secs(300);
 
 pub(in crate::remote) struct Limits {
-    pub idle: Duration,
+    /// The user's own limit on silence.
+    pub idle: Option<Duration>,
     pub total: Duration,
     pub retries: u32,
     pub first_backoff: Duration,
@@ -22,7 +25,7 @@ pub(in crate::remote) struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            idle: Duration::from_secs(300),
+            idle: None,
             total: Duration::from_secs(600),
             retries: 5,
             first_backoff: Duration::from_millis(500),
@@ -51,10 +54,18 @@ impl Limits {
 
     pub(super) async fn within_idle<T>(
         &self,
+        is_streamed: bool,
         step: impl Future<Output = reqwest::Result<T>>,
     ) -> Result<T, Failure> {
-        let Ok(outcome) = timeout_at(after(self.idle), step).await else {
-            let message = format!("the server sent nothing for {:?}", self.idle);
+        // A reply that is not streamed is silent until it is whole.
+        let usual = if is_streamed {
+            STREAM_IDLE
+        } else {
+            Duration::MAX
+        };
+        let idle = self.idle.unwrap_or(usual);
+        let Ok(outcome) = timeout_at(after(idle), step).await else {
+            let message = format!("the server sent nothing for {idle:?}");
             return Err(Failure::new(ErrorKind::Timeout, message));
         };
         outcome.map_err(interrupted)
@@ -71,9 +82,13 @@ fn interrupted(error: reqwest::Error) -> Failure {
         return Failure::new(ErrorKind::Unavailable, causes(error));
     }
     // A request that timed out may still be running and billed, unless it never connected.
-    let is_transient = error.is_connect();
+    let outlook = if error.is_connect() {
+        Outlook::Passing
+    } else {
+        Outlook::Isolated
+    };
     Failure {
-        is_transient,
+        outlook,
         ..Failure::new(ErrorKind::Timeout, causes(error))
     }
 }

@@ -6,16 +6,25 @@ mod connection;
 mod events;
 mod headers;
 mod limits;
+mod pause;
 mod post;
 mod redact;
 mod report;
 mod schedule;
+mod stray;
 
-pub(super) use connection::{Connection, redirected};
-pub(super) use events::{Events, Framing};
+pub(super) use connection::{Connection, Key, redirected};
+pub(super) use events::{Events, Frame, Framing};
 pub(super) use headers::{add_headers, request_id, served_model};
 pub(super) use limits::Limits;
+pub(super) use pause::Turn;
 pub(super) use post::Post;
 pub(super) use redact::Secrets;
 pub(super) use report::{Circumstances, report};
 pub(super) use schedule::Schedule;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

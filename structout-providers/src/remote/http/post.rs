@@ -20,7 +20,8 @@ impl Post {
             .post(self.url.clone())
             .headers(self.headers.clone())
             .body(self.body.clone());
-        let response = limits.within_idle(request.send()).await?;
+        let is_streamed = self.framing != Framing::Whole;
+        let response = limits.within_idle(is_streamed, request.send()).await?;
         let framing = self.framing_of(&response);
         Ok(Events::new(response, framing, limits))
     }

@@ -8,17 +8,45 @@ const TELLING_RUN: usize = 12;
 /// A shorter secret could be part of any word, so it is only looked for as a word of its own.
 const MIN_DISTINCT_LEN: usize = 6;
 
-pub(in crate::remote) struct Secrets(Vec<String>);
+/// A shorter one may be a placeholder, such as `ollama`, that a model may well write.
+const MIN_REAL_LEN: usize = 16;
+
+pub(in crate::remote) struct Secrets {
+    key: Option<String>,
+    /// The values of headers, and parts of the URL.
+    others: Vec<String>,
+}
 
 impl Secrets {
-    pub(super) fn new(secrets: Vec<String>) -> Self {
-        Self(secrets)
+    pub(super) fn new(key: Option<String>, others: Vec<String>) -> Self {
+        Self { key, others }
+    }
+
+    /// Those that no reply may hold. A header may be as public as a site's address, so one that
+    /// `is_in_prompt` is the model's to repeat.
+    pub fn barred_from_replies(&self, is_in_prompt: impl Fn(&str) -> bool) -> Vec<String> {
+        let is_real = |secret: &&String| secret.len() >= MIN_REAL_LEN;
+        let others = self
+            .others
+            .iter()
+            .filter(is_real)
+            .filter(|other| !is_in_prompt(other));
+        self.key
+            .iter()
+            .filter(is_real)
+            .chain(others)
+            .cloned()
+            .collect()
+    }
+
+    fn all(&self) -> impl Iterator<Item = &String> {
+        self.key.iter().chain(&self.others)
     }
 
     /// `text` without any word that holds a secret, a long part of one, or a masked form of one.
     pub fn redact(&self, text: &str) -> String {
         let mut text = text.to_owned();
-        for secret in &self.0 {
+        for secret in self.all() {
             if secret.len() >= MIN_DISTINCT_LEN {
                 text = text.replace(secret.as_str(), REDACTED);
             }
@@ -27,7 +55,7 @@ impl Secrets {
         for piece in text.split_inclusive(is_separator) {
             let word = piece.trim_end_matches(is_separator);
             let separator = &piece[word.len()..];
-            let is_telling = self.0.iter().any(|secret| reveals(word, secret));
+            let is_telling = self.all().any(|secret| reveals(word, secret));
             redacted.push_str(if is_telling { REDACTED } else { word });
             redacted.push_str(separator);
         }
@@ -75,14 +103,14 @@ mod tests {
     #[test]
     fn whole_partial_and_masked_keys_are_hidden() {
         let key = "sk-proj-0123456789abcdefwxyz";
-        let secrets = Secrets::new(vec![key.to_owned()]);
+        let secrets = Secrets::new(Some(key.to_owned()), Vec::new());
         for echo in [key, "sk-proj-0123456789", "sk-proj-********wxyz"] {
             assert_eq!(
                 secrets.redact(&format!("Bad key: {echo}. Größe?")),
                 "Bad key: [redacted]. Größe?"
             );
         }
-        let short = Secrets::new(vec!["x".to_owned(), String::new()]);
+        let short = Secrets::new(None, vec!["x".to_owned(), String::new()]);
         assert_eq!(
             short.redact("**Note** the x-api-key"),
             "**Note** the x-api-key"

@@ -11,7 +11,7 @@ const MAX_MESSAGE_BYTES: usize = 2000;
 pub(in crate::remote) struct Circumstances<'a> {
     pub vendor: &'a str,
     pub url: &'a Url,
-    pub key_variable: &'a str,
+    pub key_names: &'a str,
     pub has_key: bool,
     pub has_response: bool,
 }
@@ -25,13 +25,16 @@ pub(in crate::remote) fn report(
     let lacks_key = failure.kind == ErrorKind::Auth && !circumstances.has_key;
     let is_unanswered = failure.status.is_none() && !circumstances.has_response;
     if lacks_key {
-        message += &format!(" (no key was sent: set {})", circumstances.key_variable);
+        message += &format!(" (no key was sent: set {})", circumstances.key_names);
     } else if is_unanswered {
         let origin = circumstances.url.origin().ascii_serialization();
         message = format!("{} at {origin}: {message}", circumstances.vendor);
     }
 
-    let mut error = Error::new(failure.kind, message);
+    let mut error = Error::new(failure.kind, message).with_outlook(failure.outlook);
+    if let Some(wait) = failure.retry_after {
+        error = error.with_retry_after(wait);
+    }
     if let Some(status) = failure.status {
         error = error.with_status(status);
     }

@@ -1,10 +1,11 @@
 //! The clock of one transfer, and when its request is repeated.
 
-use super::connection::Connection;
 use super::limits::{Limits, after};
+use super::pause::Pause;
 use crate::remote::failure::Failure;
 use std::time::Duration;
 use structout::ErrorKind;
+use structout::chat::{Outlook, Request};
 use tokio::time::Instant;
 
 /// A caller that polls late gets a moment to collect a reply that has long arrived.
@@ -15,16 +16,19 @@ pub(in crate::remote) struct Schedule<'a> {
     deadline: Instant,
     stopped_at: Instant,
     failures: u32,
+    /// Whether the caller waits out a rate limit, and sends the request again.
+    is_paced: bool,
 }
 
 impl<'a> Schedule<'a> {
-    /// A stopped clock, for a call that has already used `elapsed` of its time.
-    pub fn new(limits: &'a Limits, elapsed: Duration) -> Self {
+    /// A stopped clock, with the time that the call has left.
+    pub fn new(limits: &'a Limits, request: &Request) -> Self {
         Self {
             limits,
-            deadline: after(limits.total.saturating_sub(elapsed)),
+            deadline: after(limits.total.saturating_sub(request.elapsed)),
             stopped_at: Instant::now(),
             failures: 0,
+            is_paced: request.is_paced,
         }
     }
 
@@ -56,15 +60,18 @@ impl<'a> Schedule<'a> {
     pub fn plan(
         &mut self,
         failure: &mut Failure,
-        connection: &Connection,
+        pause: &Pause,
         is_repeatable: bool,
     ) -> Option<Instant> {
         let backoff = self.limits.backoff(self.failures);
         let resume_at = after(failure.retry_after.unwrap_or(backoff));
-        if failure.kind == ErrorKind::RateLimit {
-            connection.pause_until(resume_at);
+        let is_limited = failure.kind == ErrorKind::RateLimit;
+        let is_left_to_caller = is_limited && self.is_paced;
+        // A batch finds out how many requests the server takes, which a pause of our own would hide.
+        if is_limited && (failure.retry_after.is_some() || !self.is_paced) {
+            pause.hold(resume_at, self.limits);
         }
-        if !failure.is_transient {
+        if failure.outlook != Outlook::Passing {
             return None;
         }
         if let Some(wait) = failure.retry_after
@@ -75,7 +82,7 @@ impl<'a> Schedule<'a> {
             return None;
         }
         let is_spent = self.failures >= self.limits.retries || resume_at >= self.deadline;
-        if is_spent || !is_repeatable {
+        if is_spent || is_left_to_caller || !is_repeatable {
             return None;
         }
         self.failures += 1;

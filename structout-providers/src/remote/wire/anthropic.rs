@@ -1,8 +1,8 @@
 //! Anthropic's Messages API.
 
 use super::api::Wire;
-use super::ask::{Ask, Form};
-use super::assembly::{Assembly, begin_part, note};
+use super::ask::{Ask, Form, ToolChoice};
+use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
@@ -23,15 +23,15 @@ impl Wire for Anthropic {
             "messages": messages,
         });
         let mut body = Body::new(&["messages"], json);
-        body.set_some("system", request.system.as_deref());
-        body.set_some("temperature", request.temperature);
+        body.set_some("system", ask.system());
+        body.set_some("temperature", ask.temperature());
         if ask.streaming {
             body.set("stream", true);
         }
         match ask.form {
             Form::Text | Form::Json => {}
             Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => force_tool(&mut body, schema),
+            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
         }
         body
     }
@@ -40,16 +40,17 @@ impl Wire for Anthropic {
         let json = event.json;
         let block = &json["content_block"];
         let delta = &json["delta"];
+        let index = count(&json["index"]);
         let is_whole = json["content"].is_array() || json["type"] == "message";
         match text(&json["type"]) {
             "message_start" => begin(&json["message"], assembly),
             "content_block_start" if block["type"] == "tool_use" => {
-                begin_part(&mut assembly.arguments);
+                assembly.calls.begin(index, text(&block["name"]));
             }
             "content_block_start" => assembly.text.push_str(text(&block["text"])),
             "content_block_delta" => {
                 assembly.text.push_str(text(&delta["text"]));
-                assembly.arguments.push_str(text(&delta["partial_json"]));
+                assembly.calls.push(index, text(&delta["partial_json"]));
             }
             "message_delta" => finish(delta, &json["usage"], assembly),
             "message_stop" => assembly.is_closed = true,
@@ -65,12 +66,14 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
     body.put_schema("/output_config/format/schema", schema);
 }
 
-fn force_tool(body: &mut Body, schema: &OutputSchema) {
+fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
     // Not strict, so that it also works on models that lack native output.
     let tool = json!({"name": schema.name, "input_schema": null});
     body.set("tools", json!([tool]));
     body.put_schema("/tools/0/input_schema", schema);
-    body.set("tool_choice", json!({"type": "tool", "name": schema.name}));
+    if choice != ToolChoice::Unforced {
+        body.set("tool_choice", json!({"type": "tool", "name": schema.name}));
+    }
 }
 
 fn message(message: &Message) -> Value {
@@ -117,8 +120,8 @@ fn take_whole(event: &Event<'_>, assembly: &mut Assembly) {
         if block["type"] == "text" {
             assembly.text.push_str(text(&block["text"]));
         } else if block["type"] == "tool_use" {
-            begin_part(&mut assembly.arguments);
-            assembly.arguments += &event.arguments(&format!("/content/{position}/input"));
+            let arguments = event.arguments(&format!("/content/{position}/input"));
+            assembly.calls.add(text(&block["name"]), &arguments);
         }
     }
     finish(json, &json["usage"], assembly);
@@ -126,19 +129,8 @@ fn take_whole(event: &Event<'_>, assembly: &mut Assembly) {
 }
 
 fn finish(outcome: &Value, usage: &Value, assembly: &mut Assembly) {
-    let reason = text(&outcome["stop_reason"]);
-    let stop = match reason {
-        "max_tokens" | "model_context_window_exceeded" | "pause_turn" => Stop::CutOff,
-        "refusal" => Stop::Refused,
-        "schema_enforcement_failed" => Stop::Malformed,
-        _ => Stop::Done,
-    };
-    assembly.stop = Some(stop);
-    // In a stream, a call with no arguments has no text at all.
-    if reason == "tool_use" && assembly.arguments.is_empty() {
-        assembly.arguments.push_str("{}");
-    }
-    if stop == Stop::Refused {
+    assembly.end(text(&outcome["stop_reason"]));
+    if assembly.stop == Some(Stop::Refused) {
         let explanation = text(&outcome["stop_details"]["explanation"]);
         assembly.refusal.push_str(explanation);
     }
@@ -148,13 +140,15 @@ fn finish(outcome: &Value, usage: &Value, assembly: &mut Assembly) {
 /// Counts are running totals, and a later event may leave some out.
 fn take_usage(usage: &Value, all: &mut Usage) {
     let cached = count(&usage["cache_read_input_tokens"]);
+    let written = count(&usage["cache_creation_input_tokens"]);
     let input = count(&usage["input_tokens"])
-        .saturating_add(count(&usage["cache_creation_input_tokens"]))
+        .saturating_add(written)
         .saturating_add(cached);
     let output = count(&usage["output_tokens"]);
     let reasoning = count(&usage["output_tokens_details"]["thinking_tokens"]);
     all.input_tokens = all.input_tokens.max(input);
     all.cached_tokens = all.cached_tokens.max(cached);
+    all.cache_write_tokens = all.cache_write_tokens.max(written);
     all.output_tokens = all.output_tokens.max(output);
     all.reasoning_tokens = all.reasoning_tokens.max(reasoning);
 }

@@ -4,7 +4,6 @@ use super::ask::Ask;
 use super::assembly::Assembly;
 use super::body::Body;
 use super::event::Event;
-use structout::Error;
 
 pub(in crate::remote) trait Wire: Sync {
     fn encode(&self, ask: &Ask<'_>) -> Body;
@@ -13,16 +12,10 @@ pub(in crate::remote) trait Wire: Sync {
     fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly);
 
     /// A last look at a finished reply.
-    fn review(&self, _ask: &Ask<'_>, _assembly: &mut Assembly) -> Result<(), Error> {
-        Ok(())
-    }
+    fn review(&self, _ask: &Ask<'_>, _assembly: &mut Assembly) {}
 
     /// Whether a stream is one JSON value a line, and not server-sent events.
     fn streams_lines(&self) -> bool {
-        false
-    }
-
-    fn has_version_in_base(&self) -> bool {
         false
     }
 }

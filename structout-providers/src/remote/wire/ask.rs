@@ -5,13 +5,32 @@ use structout::{Error, ErrorKind};
 
 /// The model that a request goes to.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "openai"), expect(dead_code))]
 pub(in crate::remote) struct Target<'a> {
     /// For messages.
     pub vendor: &'a str,
     pub model: &'a str,
     pub takes_pdf: bool,
+    pub takes_temperature: bool,
     /// Whether the model is the API's owner's, and not another's behind the same API.
     pub is_vendors_model: bool,
+    /// Whether it has refused the name of the output limit that its kind of model takes.
+    pub wants_other_limit_name: bool,
+    pub tool_choice: ToolChoice,
+    /// Whether a reply may be complete though it has no finish reason.
+    pub may_omit_reason: bool,
+}
+
+/// How a model is made to call the one tool that it is offered.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::remote) enum ToolChoice {
+    Named,
+    /// By `"required"`, for a server that takes a named choice for none.
+    Required,
+    /// By an instruction alone.
+    Unforced,
+    /// It is shown the schema, and held to it natively.
+    Impossible,
 }
 
 /// The kinds of [`Output`] that the wire formats know, so that they need no arm for the others.
@@ -29,7 +48,7 @@ pub(in crate::remote) struct Ask<'a> {
     pub(super) target: Target<'a>,
     pub(super) request: &'a Request,
     pub(super) form: Form<'a>,
-    pub streaming: bool,
+    pub(super) streaming: bool,
 }
 
 impl<'a> Ask<'a> {
@@ -49,6 +68,9 @@ impl<'a> Ask<'a> {
             Output::Text => Form::Text,
             Output::Json => Form::Json,
             Output::Native(schema) => Form::Native(schema),
+            Output::Tool(schema) if target.tool_choice == ToolChoice::Impossible => {
+                Form::Native(schema)
+            }
             Output::Tool(schema) => Form::Tool(schema),
             _ => {
                 let message = format!("{} cannot give this kind of output", target.vendor);
@@ -68,8 +90,39 @@ impl<'a> Ask<'a> {
         !matches!(self.form, Form::Text)
     }
 
-    pub(super) fn forces_tool(&self) -> bool {
+    pub(super) fn offers_tool(&self) -> bool {
         matches!(self.form, Form::Tool(_))
+    }
+
+    /// The name that a call must have to be the answer. Some gateways turn a native schema into a tool.
+    pub(super) fn tool_name(&self) -> Option<&'a str> {
+        match self.form {
+            Form::Native(schema) | Form::Tool(schema) => Some(&schema.name),
+            Form::Text | Form::Json => None,
+        }
+    }
+
+    pub(super) fn temperature(&self) -> Option<f64> {
+        self.request
+            .temperature
+            .filter(|_| self.target.takes_temperature)
+    }
+
+    /// The system prompt, with what must be said where a tool cannot be forced.
+    pub(super) fn system(&self) -> Option<String> {
+        let instruction = match (&self.request.output, self.target.tool_choice) {
+            (Output::Tool(schema), ToolChoice::Unforced) => {
+                format!("Answer only by calling the tool `{}`, once.", schema.name)
+            }
+            (Output::Tool(schema), ToolChoice::Impossible) => {
+                format!("Answer only with JSON of this schema:\n{}", schema.json)
+            }
+            _ => return self.request.system.clone(),
+        };
+        Some(match &self.request.system {
+            Some(system) => format!("{system}\n\n{instruction}"),
+            None => instruction,
+        })
     }
 }
 
@@ -78,7 +131,7 @@ fn has_unknown_role(request: &Request) -> bool {
     roles.any(|role| !matches!(role, Role::User | Role::Assistant))
 }
 
-fn has_pdf(request: &Request) -> bool {
+pub(in crate::remote) fn has_pdf(request: &Request) -> bool {
     request
         .messages
         .iter()

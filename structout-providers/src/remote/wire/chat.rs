@@ -1,13 +1,12 @@
 //! OpenAI's chat completions, which many other servers imitate.
 
 use super::api::Wire;
-use super::ask::{Ask, Form};
-use super::assembly::{Assembly, begin_part, note};
+use super::ask::{Ask, Form, ToolChoice};
+use super::assembly::{Assembly, CallHeading, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, OutputSchema, Request, Stop, Usage};
-use structout::{Error, ErrorKind};
+use structout::chat::{Attachment, Message, OutputSchema, Usage};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::remote) enum Chat {
@@ -21,10 +20,10 @@ pub(in crate::remote) enum Chat {
 impl Wire for Chat {
     fn encode(&self, ask: &Ask<'_>) -> Body {
         let request = ask.request;
-        let json = json!({"model": ask.target.model, "messages": self.messages(request)});
+        let json = json!({"model": ask.target.model, "messages": self.messages(ask)});
         let mut body = Body::new(&["chat", "completions"], json);
         body.set_some(self.limit_field(ask), request.max_tokens);
-        body.set_some("temperature", request.temperature);
+        body.set_some("temperature", ask.temperature());
         if ask.streaming {
             body.set("stream", true);
             if *self != Self::Mistral {
@@ -38,7 +37,7 @@ impl Wire for Chat {
             Form::Text => {}
             Form::Json => body.set("response_format/type", "json_object"),
             Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => force_tool(&mut body, schema),
+            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
         }
         body
     }
@@ -53,57 +52,50 @@ impl Wire for Chat {
         note(&mut assembly.model, &json["model"]);
         take_content(&message["content"], assembly);
         assembly.refusal.push_str(text(&message["refusal"]));
+        // vLLM sends it under both names.
+        let reasoning = message["reasoning_content"]
+            .as_str()
+            .filter(|text| !text.is_empty());
+        assembly.reasoning += reasoning.unwrap_or(text(&message["reasoning"]));
         for (position, call) in items(&message["tool_calls"]).iter().enumerate() {
-            let index = count(&call["index"]);
-            let is_new_call = is_whole || index != assembly.notes.call_index;
-            if is_new_call {
-                begin_part(&mut assembly.arguments);
-            }
-            assembly.notes.call_index = index;
             let pointer = format!("/choices/0/{field}/tool_calls/{position}/function/arguments");
-            assembly.arguments += &event.arguments(&pointer);
+            let arguments = event.arguments(&pointer);
+            if is_whole {
+                assembly
+                    .calls
+                    .add(text(&call["function"]["name"]), &arguments);
+            } else {
+                take_call_delta(call, &arguments, assembly);
+            }
         }
 
-        let reason = text(&choice["finish_reason"]);
-        if is_whole || !reason.is_empty() {
-            assembly.stop = Some(stop(reason));
+        assembly.end(text(&choice["finish_reason"]));
+        assembly.is_closed |= is_whole;
+        let counts = [&json["usage"], &json["x_groq"]["usage"]];
+        if let Some(usage) = counts.into_iter().find(|usage| usage.is_object()) {
+            assembly.usage = openai_usage(usage, "prompt", "completion");
         }
-        if json["usage"].is_object() {
-            assembly.usage = openai_usage(&json["usage"], "prompt", "completion");
-        }
-        if json["system_fingerprint"] == "fp_ollama" {
-            assembly.notes.is_ollama = true;
-        }
-    }
-
-    fn review(&self, ask: &Ask<'_>, assembly: &mut Assembly) -> Result<(), Error> {
-        if assembly.notes.is_ollama {
-            refuse_cut_prompt(ask.request, assembly.usage.input_tokens)?;
-        }
-        Ok(())
-    }
-
-    fn has_version_in_base(&self) -> bool {
-        *self != Self::Mistral
+        assembly.is_from_ollama |= json["system_fingerprint"] == "fp_ollama";
     }
 }
 
 impl Chat {
     /// OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
     fn limit_field(self, ask: &Ask<'_>) -> &'static str {
-        if self == Self::OpenAi && ask.target.is_vendors_model {
+        let is_openais = self == Self::OpenAi && ask.target.is_vendors_model;
+        if is_openais != ask.target.wants_other_limit_name {
             "max_completion_tokens"
         } else {
             "max_tokens"
         }
     }
 
-    fn messages(self, request: &Request) -> Vec<Value> {
+    fn messages(self, ask: &Ask<'_>) -> Vec<Value> {
         let mut messages = Vec::new();
-        if let Some(system) = &request.system {
+        if let Some(system) = ask.system() {
             messages.push(json!({"role": "system", "content": system}));
         }
-        for message in &request.messages {
+        for message in &ask.request.messages {
             let content = self.content(message);
             messages.push(json!({"role": role(message, "assistant"), "content": content}));
         }
@@ -147,7 +139,7 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
     body.put_schema("/response_format/json_schema/schema", schema);
 }
 
-fn force_tool(body: &mut Body, schema: &OutputSchema) {
+fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
     let tool = json!({
         "type": "function",
         "function": {
@@ -158,8 +150,35 @@ fn force_tool(body: &mut Body, schema: &OutputSchema) {
     });
     body.set("tools", json!([tool]));
     body.put_schema("/tools/0/function/parameters", schema);
-    let choice = json!({"type": "function", "function": {"name": schema.name}});
-    body.set("tool_choice", choice);
+    let named = json!({"type": "function", "function": {"name": schema.name}});
+    set_tool_choice(body, choice, named);
+}
+
+pub(super) fn set_tool_choice(body: &mut Body, choice: ToolChoice, named: Value) {
+    match choice {
+        ToolChoice::Named => body.set("tool_choice", named),
+        ToolChoice::Required => body.set("tool_choice", "required"),
+        ToolChoice::Unforced | ToolChoice::Impossible => {}
+    }
+}
+
+/// Some servers repeat a call's name in every delta, and some give all calls one index.
+fn take_call_delta(call: &Value, arguments: &str, assembly: &mut Assembly) {
+    let index = count(&call["index"]);
+    let name = text(&call["function"]["name"]);
+    let id = text(&call["id"]);
+    let continues = |last: &CallHeading| {
+        last.index == index && last.name == name && (id.is_empty() || last.id == id)
+    };
+    if !name.is_empty() && !assembly.last_call.as_ref().is_some_and(continues) {
+        assembly.calls.begin(index, name);
+        assembly.last_call = Some(CallHeading {
+            index,
+            name: name.to_owned(),
+            id: id.to_owned(),
+        });
+    }
+    assembly.calls.push(index, arguments);
 }
 
 /// Content is a string, or from Mistral's reasoning models a list of parts.
@@ -169,15 +188,6 @@ fn take_content(content: &Value, assembly: &mut Assembly) {
         if part["type"] == "text" {
             assembly.text.push_str(text(&part["text"]));
         }
-    }
-}
-
-fn stop(reason: &str) -> Stop {
-    match reason {
-        "length" | "model_length" | "max_tokens" => Stop::CutOff,
-        "content_filter" => Stop::Refused,
-        "error" | "abort" | "insufficient_system_resource" => Stop::Malformed,
-        _ => Stop::Done,
     }
 }
 
@@ -192,37 +202,20 @@ pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
     let output_tokens = count(&usage[format!("{output}_tokens")]);
     let input_details = &usage[format!("{input}_tokens_details")];
     let output_details = &usage[format!("{output}_tokens_details")];
-    let mut all = Usage::new(input_tokens, output_tokens);
+    let reasoning_tokens = count(&output_details["reasoning_tokens"]);
+    // Some servers count reasoning beside the output, which then only shows in the total.
+    let apart = match usage["total_tokens"].as_u64() {
+        Some(total) => total
+            .saturating_sub(input_tokens)
+            .saturating_sub(output_tokens),
+        None if reasoning_tokens > output_tokens => reasoning_tokens,
+        None => 0,
+    };
+    // A bare total says nothing of which tokens were which.
+    let apart = if input_tokens == 0 { 0 } else { apart };
+    let mut all = Usage::new(input_tokens, output_tokens.saturating_add(apart));
     all.cached_tokens = count(&input_details["cached_tokens"]);
-    all.reasoning_tokens = count(&output_details["reasoning_tokens"]).min(output_tokens);
+    all.cache_write_tokens = count(&input_details["cache_write_tokens"]);
+    all.reasoning_tokens = reasoning_tokens.max(apart).min(all.output_tokens);
     all
-}
-
-/// Through this API Ollama cannot be told to refuse a long prompt, so the count must give it away:
-/// a cut prompt fills the context exactly, and a dropped message leaves fewer tokens than words.
-pub(super) fn refuse_cut_prompt(request: &Request, tokens: u64) -> Result<(), Error> {
-    let lacks_message = tokens > 0 && tokens < fewest_tokens(request);
-    if lacks_message || fills_context(tokens) {
-        let advice = "Ollama has dropped part of the prompt to fit its context: \
-            raise OLLAMA_CONTEXT_LENGTH, or send less";
-        return Err(Error::new(ErrorKind::ContextTooLong, advice));
-    }
-    Ok(())
-}
-
-/// A token for each word, and more for a very long one.
-fn fewest_tokens(request: &Request) -> u64 {
-    let texts = request.messages.iter().map(|message| &message.text);
-    let mut tokens = 0;
-    for text in request.system.iter().chain(texts) {
-        for word in text.split_whitespace() {
-            let letters = word.chars().filter(|c| c.is_alphanumeric()).count();
-            tokens += 1 + letters as u64 / 16;
-        }
-    }
-    tokens
-}
-
-pub(super) fn fills_context(tokens: u64) -> bool {
-    tokens >= 2048 && tokens.is_power_of_two()
 }

@@ -1,8 +1,8 @@
 //! Google's Gemini API.
 
 use super::api::Wire;
-use super::ask::{Ask, Form};
-use super::assembly::{Assembly, begin_part, note};
+use super::ask::{Ask, Form, ToolChoice};
+use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
@@ -18,16 +18,16 @@ impl Wire for Gemini {
         if ask.streaming {
             body.query = Some(("alt", "sse"));
         }
-        if let Some(system) = &request.system {
+        if let Some(system) = ask.system() {
             body.set("systemInstruction/parts", json!([{"text": system}]));
         }
         body.set_some("generationConfig/maxOutputTokens", request.max_tokens);
-        body.set_some("generationConfig/temperature", request.temperature);
+        body.set_some("generationConfig/temperature", ask.temperature());
         match ask.form {
             Form::Text => {}
             Form::Json => set_json(&mut body),
             Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => force_tool(&mut body, schema),
+            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
         }
         body
     }
@@ -66,7 +66,7 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
     body.put_schema("/generationConfig/responseJsonSchema", schema);
 }
 
-fn force_tool(body: &mut Body, schema: &OutputSchema) {
+fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
     let function = json!({
         "name": schema.name,
         "description": "Gives the answer.",
@@ -75,8 +75,10 @@ fn force_tool(body: &mut Body, schema: &OutputSchema) {
     body.set("tools", json!([{"functionDeclarations": [function]}]));
     let pointer = "/tools/0/functionDeclarations/0/parametersJsonSchema";
     body.put_schema(pointer, schema);
-    let choice = json!({"mode": "ANY", "allowedFunctionNames": [schema.name]});
-    body.set("toolConfig/functionCallingConfig", choice);
+    if choice != ToolChoice::Unforced {
+        let named = json!({"mode": "ANY", "allowedFunctionNames": [schema.name]});
+        body.set("toolConfig/functionCallingConfig", named);
+    }
 }
 
 fn content(message: &Message) -> Value {
@@ -105,19 +107,16 @@ fn take_parts(event: &Event<'_>, assembly: &mut Assembly) {
         }
         let words = text(&part["text"]);
         // More text can follow a finish reason, and then needs one of its own.
-        let goes_on = assembly.stop == Some(Stop::Done) && !words.is_empty();
+        let goes_on =
+            matches!(assembly.stop, Some(Stop::Done | Stop::Unknown)) && !words.is_empty();
         if goes_on {
             assembly.stop = None;
         }
         assembly.text.push_str(words);
         if part["functionCall"].is_object() {
             let pointer = format!("/candidates/0/content/parts/{position}/functionCall/args");
-            let mut arguments = event.arguments(&pointer);
-            if arguments.is_empty() {
-                arguments.push_str("{}");
-            }
-            begin_part(&mut assembly.arguments);
-            assembly.arguments += &arguments;
+            let name = text(&part["functionCall"]["name"]);
+            assembly.calls.add(name, &event.arguments(&pointer));
         }
     }
 }
@@ -126,7 +125,9 @@ fn take_stop(json: &Value, assembly: &mut Assembly) {
     let mut reason = text(&json["promptFeedback"]["blockReason"]);
     if reason.is_empty() {
         reason = text(&json["candidates"][0]["finishReason"]);
-        assembly.stop = stop(reason).or(assembly.stop);
+        if reason != "FINISH_REASON_UNSPECIFIED" {
+            assembly.end(reason);
+        }
     } else {
         assembly.stop = Some(Stop::Refused);
     }
@@ -148,29 +149,4 @@ fn usage(metadata: &Value) -> Usage {
     usage.cached_tokens = count(&metadata["cachedContentTokenCount"]);
     usage.reasoning_tokens = thoughts;
     usage
-}
-
-fn stop(reason: &str) -> Option<Stop> {
-    let stop = match reason.trim_start_matches("IMAGE_") {
-        "" | "FINISH_REASON_UNSPECIFIED" => return None,
-        "MAX_TOKENS" | "CONTINUATION" => Stop::CutOff,
-        "SAFETY"
-        | "RECITATION"
-        | "LANGUAGE"
-        | "BLOCKLIST"
-        | "PROHIBITED_CONTENT"
-        | "SPII"
-        | "ESCALATION"
-        | "MODEL_ARMOR"
-        | "PUP_LIMITED_DISABLED" => Stop::Refused,
-        "MALFORMED_FUNCTION_CALL"
-        | "MALFORMED_RESPONSE"
-        | "UNEXPECTED_TOOL_CALL"
-        | "TOO_MANY_TOOL_CALLS"
-        | "MISSING_THOUGHT_SIGNATURE"
-        | "NO_IMAGE"
-        | "OTHER" => Stop::Malformed,
-        _ => Stop::Done,
-    };
-    Some(stop)
 }

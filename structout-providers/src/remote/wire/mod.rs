@@ -9,28 +9,33 @@ mod api;
 mod ask;
 mod assembly;
 mod body;
+mod cause;
 #[cfg(feature = "openai")]
 mod chat;
+mod conclusion;
 mod event;
 #[cfg(feature = "gemini")]
 mod gemini;
-#[cfg(feature = "ollama")]
+mod leak;
+#[cfg(any(feature = "ollama", feature = "openai"))]
 mod ollama;
 mod reader;
 mod rejection;
 #[cfg(feature = "openai")]
 mod responses;
+mod stop;
 
 #[cfg(feature = "anthropic")]
 pub(super) use anthropic::Anthropic;
 pub(super) use api::Wire;
-pub(super) use ask::{Ask, Target};
+pub(super) use ask::{Ask, Target, ToolChoice, has_pdf};
 pub(super) use body::Body;
 #[cfg(feature = "openai")]
 pub(super) use chat::Chat;
 #[cfg(feature = "gemini")]
 pub(super) use gemini::Gemini;
-#[cfg(feature = "ollama")]
+pub(super) use leak::Watch;
+#[cfg(any(feature = "ollama", feature = "openai"))]
 pub(super) use ollama::Ollama;
 pub(super) use reader::{Ending, Place, Reader};
 #[cfg(feature = "openai")]

@@ -2,11 +2,11 @@
 
 use super::api::Wire;
 use super::ask::{Ask, Form};
-use super::assembly::{Assembly, begin_part, note};
+use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Message, Request, Stop, Usage};
+use structout::chat::{Message, Usage};
 
 pub(in crate::remote) struct Ollama;
 
@@ -17,7 +17,7 @@ impl Wire for Ollama {
         // reply, and its repeat penalty alters names that the model copies.
         let json = json!({
             "model": ask.target.model,
-            "messages": messages(request),
+            "messages": messages(ask),
             "stream": ask.streaming,
             "truncate": false,
             "shift": false,
@@ -25,7 +25,7 @@ impl Wire for Ollama {
         });
         let mut body = Body::new(&["chat"], json);
         body.set_some("options/num_predict", request.max_tokens);
-        body.set_some("options/temperature", request.temperature);
+        body.set_some("options/temperature", ask.temperature());
         match ask.form {
             Form::Text => {}
             Form::Json => body.set("format", "json"),
@@ -41,10 +41,10 @@ impl Wire for Ollama {
         let json = event.json;
         note(&mut assembly.model, &json["model"]);
         assembly.text.push_str(text(&json["message"]["content"]));
-        for position in 0..items(&json["message"]["tool_calls"]).len() {
+        for (position, call) in items(&json["message"]["tool_calls"]).iter().enumerate() {
             let pointer = format!("/message/tool_calls/{position}/function/arguments");
-            begin_part(&mut assembly.arguments);
-            assembly.arguments += &event.arguments(&pointer);
+            let name = text(&call["function"]["name"]);
+            assembly.calls.add(name, &event.arguments(&pointer));
         }
         if json["done"] == true {
             finish(json, assembly);
@@ -56,12 +56,12 @@ impl Wire for Ollama {
     }
 }
 
-fn messages(request: &Request) -> Vec<Value> {
+fn messages(ask: &Ask<'_>) -> Vec<Value> {
     let mut messages = Vec::new();
-    if let Some(system) = &request.system {
+    if let Some(system) = ask.system() {
         messages.push(json!({"role": "system", "content": system}));
     }
-    messages.extend(request.messages.iter().map(message));
+    messages.extend(ask.request.messages.iter().map(message));
     messages
 }
 
@@ -74,13 +74,9 @@ fn message(message: &Message) -> Value {
 }
 
 fn finish(json: &Value, assembly: &mut Assembly) {
-    let stop = match text(&json["done_reason"]) {
-        "length" => Stop::CutOff,
-        _ => Stop::Done,
-    };
     let input = count(&json["prompt_eval_count"]);
     let output = count(&json["eval_count"]);
-    assembly.stop = Some(stop);
+    assembly.end(text(&json["done_reason"]));
     assembly.usage = Usage::new(input, output);
     assembly.is_closed = true;
 }

@@ -3,15 +3,14 @@
 use super::api::Wire;
 use super::ask::Ask;
 use super::assembly::Assembly;
+use super::conclusion::{answer, misplaced_answer, settle_stop};
 use super::event::Event;
+use super::leak::Watch;
 use super::rejection::{error_in, failed_generation, rejection};
 use crate::remote::failure::Failure;
 use serde_json::Value;
 use structout::ErrorKind;
 use structout::chat::{Stop, Usage};
-
-/// A shorter key is a placeholder, such as `ollama`, that a model may well write.
-const MIN_REAL_KEY_LEN: usize = 16;
 
 /// Where a text stands in its response.
 #[derive(Clone, Copy, PartialEq)]
@@ -31,7 +30,8 @@ pub(in crate::remote) struct Ending {
     /// Whether `rest` comes from a refusal or an error, and so must be redacted.
     pub quotes_server: bool,
     pub stop: Stop,
-    pub usage: Usage,
+    /// As the body has it, and not redacted.
+    pub stop_reason: Option<String>,
     /// As the body has it, and not redacted.
     pub model: Option<String>,
     /// As the body has it, and not redacted.
@@ -42,7 +42,7 @@ pub(in crate::remote) struct Reader<'a> {
     wire: &'static dyn Wire,
     ask: Ask<'a>,
     max_bytes: usize,
-    key: Option<&'a str>,
+    secrets: Watch,
     assembly: Assembly,
     /// Whether the text was taken from an error's body.
     is_salvaged: bool,
@@ -51,19 +51,14 @@ pub(in crate::remote) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// A reader that refuses a reply that is longer than `max_bytes` or holds `key`.
-    pub fn new(
-        wire: &'static dyn Wire,
-        ask: Ask<'a>,
-        max_bytes: usize,
-        key: Option<&'a str>,
-    ) -> Self {
+    /// A reader that refuses a reply that is longer than `max_bytes` or holds a secret.
+    pub fn new(wire: &'static dyn Wire, ask: Ask<'a>, max_bytes: usize, secrets: Watch) -> Self {
         Self {
             wire,
             ask,
             max_bytes,
-            key: key.filter(|key| key.len() >= MIN_REAL_KEY_LEN),
-            assembly: Assembly::default(),
+            secrets,
+            assembly: Assembly::new(ask.tool_name()),
             is_salvaged: false,
             delivered: 0,
         }
@@ -78,6 +73,33 @@ impl<'a> Reader<'a> {
         self.delivered > 0
     }
 
+    pub fn is_from_ollama(&self) -> bool {
+        self.assembly.is_from_ollama
+    }
+
+    /// The tokens that the server has counted.
+    pub fn counted(&self) -> Usage {
+        self.assembly.usage
+    }
+
+    /// What the response has cost so far. Nothing is estimated for one that has failed with no output.
+    pub fn cost(&self) -> Usage {
+        let written = self.assembly.bytes();
+        if written == 0 && !self.is_closed() {
+            return self.counted();
+        }
+        self.counted().or_estimate(self.ask.request, written)
+    }
+
+    /// Takes in an event that is named `error`, whatever it holds.
+    pub fn take_error_event(&mut self, text: &str) -> Result<(), Failure> {
+        // OpenRouter follows a cut-off with an error that only says the same.
+        if self.assembly.stop == Some(Stop::CutOff) {
+            return Ok(());
+        }
+        self.take_error(None, text)
+    }
+
     /// Takes in the body or an event of a successful response.
     pub fn take(&mut self, text: &str, place: Place) -> Result<(), Failure> {
         if text.trim() == "[DONE]" {
@@ -88,17 +110,14 @@ impl<'a> Reader<'a> {
         let event = Event { json: &json, text };
         self.wire.absorb(&event, &mut self.assembly);
 
-        // OpenRouter follows a cut-off with an error that only says the same.
-        let is_cut_off = self.assembly.stop == Some(Stop::CutOff);
-        if error_in(&json).is_some() && !is_cut_off {
-            return self.take_error(None, text);
+        if error_in(&json).is_some() {
+            self.take_error_event(text)?;
         }
         if self.assembly.bytes() > self.max_bytes {
             return Err(Failure::too_large(self.max_bytes));
         }
-        // Such a reply would carry the key into violations, attempts and the next prompt.
-        if self.has_gained_key(text.len()) {
-            let message = "the reply holds the API key, and is withheld";
+        if !self.is_salvaged && self.has_gained_secret(text.len()) {
+            let message = "the reply holds the API key or another credential, and is withheld";
             return Err(Failure::new(ErrorKind::BadResponse, message));
         }
         if place == Place::Whole {
@@ -119,7 +138,7 @@ impl<'a> Reader<'a> {
         };
         if !self.has_delivered() {
             self.assembly.text = output;
-            self.assembly.arguments.clear();
+            self.assembly.calls.arguments.clear();
             self.is_salvaged = true;
         }
         self.assembly.stop = Some(Stop::Malformed);
@@ -137,9 +156,9 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// The part of the answer that has come since the last delivery.
+    /// The part of the answer that has come since the last delivery, and cannot be part of a secret.
     pub fn deliver(&mut self) -> Option<String> {
-        let piece = self.answer().get(self.delivered..)?.to_owned();
+        let piece = self.secrets.safe_start(self.undelivered()).to_owned();
         if piece.is_empty() {
             return None;
         }
@@ -147,76 +166,55 @@ impl<'a> Reader<'a> {
         Some(piece)
     }
 
-    pub fn finish(&mut self) -> Result<Ending, Failure> {
-        if let Err(error) = self.wire.review(&self.ask, &mut self.assembly) {
-            return Err(Failure::new(error.kind(), error.message()));
+    pub fn finish(&mut self) -> Ending {
+        self.wire.review(&self.ask, &mut self.assembly);
+        settle_stop(&self.ask, &mut self.assembly);
+        let assembly = &self.assembly;
+        let mut ending = Ending {
+            rest: assembly.refusal.clone(),
+            quotes_server: true,
+            stop: Stop::Refused,
+            stop_reason: None,
+            model: assembly.model.clone(),
+            request_id: assembly.request_id.clone(),
+        };
+        if assembly.refusal.is_empty() {
+            let rest = misplaced_answer(&self.ask, assembly).unwrap_or(self.undelivered());
+            ending.rest = rest.to_owned();
+            ending.stop = assembly.stop.unwrap_or(Stop::Unknown);
+            ending.stop_reason = assembly.stop_reason.clone();
+            // A reply that is cut short may end in most of a secret.
+            ending.quotes_server = self.is_salvaged || self.may_end_in_secret(&ending);
         }
-        let is_refusal = !self.assembly.refusal.is_empty();
-        let rest = if is_refusal {
-            self.assembly.refusal.clone()
-        } else if self.answer().is_empty() {
-            self.substitute().to_owned()
-        } else {
-            self.deliver().unwrap_or_default()
-        };
-        let stop = if is_refusal {
-            Stop::Refused
-        } else {
-            self.assembly.stop.unwrap_or_default()
-        };
-        Ok(Ending {
-            rest,
-            quotes_server: is_refusal || self.is_salvaged,
-            stop,
-            usage: self.assembly.usage,
-            model: self.assembly.model.take(),
-            request_id: self.assembly.request_id.take(),
-        })
+        ending
     }
 
-    /// Drops what a failed response has given, and returns what it cost.
-    pub fn discard(&mut self) -> Usage {
-        self.is_salvaged = false;
-        std::mem::take(&mut self.assembly).usage
+    fn undelivered(&self) -> &str {
+        let answer = answer(&self.ask, &self.assembly);
+        answer.get(self.delivered..).unwrap_or_default()
     }
 
-    /// What was asked for: a tool's arguments, or text.
-    fn answer(&self) -> &str {
-        if self.ask.forces_tool() {
-            &self.assembly.arguments
-        } else {
-            &self.assembly.text
-        }
+    fn may_end_in_secret(&self, ending: &Ending) -> bool {
+        ending.stop != Stop::Done && self.secrets.safe_start(&ending.rest) != ending.rest
     }
 
-    /// The other of the two, which is only used if the answer stays empty.
-    fn substitute(&self) -> &str {
-        if self.ask.forces_tool() {
-            &self.assembly.text
-        } else {
-            &self.assembly.arguments
-        }
+    fn has_gained_secret(&self, event_len: usize) -> bool {
+        let assembly = &self.assembly;
+        [
+            &assembly.text,
+            &assembly.calls.arguments,
+            &assembly.reasoning,
+        ]
+        .iter()
+        .any(|part| self.secrets.is_in_tail(part, event_len))
     }
 
-    /// Only as far back as an event of `event_len` bytes can reach, so that a stream stays linear.
-    fn has_gained_key(&self, event_len: usize) -> bool {
-        let Some(key) = self.key else {
-            return false;
-        };
-        let is_in_tail = |part: &str| {
-            let start = part.len().saturating_sub(event_len + key.len());
-            part[part.floor_char_boundary(start)..].contains(key)
-        };
-        is_in_tail(&self.assembly.text) || is_in_tail(&self.assembly.arguments)
-    }
-
-    /// Some servers give no stop reason, so a whole body may also do with some text.
+    /// Whether a whole body is no reply at all. One that only lacks its reason is judged later.
     fn is_incomplete(&self, body: &Value) -> bool {
-        if self.assembly.stop.is_some() {
+        if self.assembly.stop.is_some() || self.is_closed() {
             return false;
         }
-        let is_empty = self.assembly.text.is_empty() && self.assembly.arguments.is_empty();
-        is_empty || body["done"] == false
+        self.assembly.bytes() == 0 || body["done"] == false
     }
 }
 

@@ -1,13 +1,12 @@
 //! OpenAI's Responses API.
 
 use super::api::Wire;
-use super::ask::{Ask, Form};
+use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, begin_part, note};
 use super::body::{Body, role};
-use super::chat::{data_url, fills_context, openai_usage, refuse_cut_prompt};
-use super::event::{Event, items, text};
+use super::chat::{data_url, openai_usage, set_tool_choice};
+use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::Error;
 use structout::chat::{Attachment, Message, OutputSchema, Request, Stop};
 
 const MIN_OUTPUT_TOKENS: u32 = 16;
@@ -21,9 +20,9 @@ impl Wire for Responses {
         // By default the vendor would keep the exchange for a month.
         let json = json!({"model": ask.target.model, "input": input, "store": false});
         let mut body = Body::new(&["responses"], json);
-        body.set_some("instructions", request.system.as_deref());
+        body.set_some("instructions", ask.system());
         body.set_some("max_output_tokens", output_limit(request));
-        body.set_some("temperature", request.temperature);
+        body.set_some("temperature", ask.temperature());
         if ask.streaming {
             body.set("stream", true);
         }
@@ -31,7 +30,7 @@ impl Wire for Responses {
             Form::Text => {}
             Form::Json => body.set("text/format/type", "json_object"),
             Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => force_tool(&mut body, schema),
+            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
         }
         body
     }
@@ -40,41 +39,42 @@ impl Wire for Responses {
         let json = event.json;
         let delta = text(&json["delta"]);
         let is_whole = json["output"].is_array() || json["object"] == "response";
+        let index = count(&json["output_index"]);
+        assembly.is_from_ollama |= is_ollamas(json) || is_ollamas(&json["response"]);
         match text(&json["type"]) {
-            "response.output_item.added" => begin_item(&json["item"], assembly),
-            "response.output_text.delta" if !assembly.notes.in_commentary => {
+            "response.output_item.added" => begin_item(index, &json["item"], assembly),
+            "response.output_text.delta" if !assembly.in_commentary => {
                 assembly.text.push_str(delta);
             }
             "response.refusal.delta" => assembly.refusal.push_str(delta),
-            "response.function_call_arguments.delta" => assembly.arguments.push_str(delta),
-            "response.completed" | "response.incomplete" | "response.failed" => {
+            "response.function_call_arguments.delta" => assembly.calls.push(index, delta),
+            kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
                 finish(&json["response"], assembly);
+                assembly.end(kind.trim_start_matches("response."));
             }
             _ if is_whole => finish(json, assembly),
             _ => {}
         }
     }
 
-    fn review(&self, ask: &Ask<'_>, assembly: &mut Assembly) -> Result<(), Error> {
-        if ask.target.is_vendors_model {
-            return Ok(());
-        }
-        let usage = assembly.usage;
-        // Ollama and llama-server call a reply completed even when it has hit the limit.
+    /// Ollama and llama-server call a reply completed whatever has ended it.
+    fn review(&self, ask: &Ask<'_>, assembly: &mut Assembly) {
         let limit = output_limit(ask.request).map(u64::from);
-        if limit == Some(usage.output_tokens) {
-            assembly.stop = Some(Stop::CutOff);
+        if !ask.target.is_vendors_model && limit == Some(assembly.usage.output_tokens) {
+            assembly.end_as(Stop::CutOff, "");
         }
-        // Nothing here says that the server is Ollama, so only the surer of the two signs counts.
-        if fills_context(usage.input_tokens) {
-            refuse_cut_prompt(ask.request, usage.input_tokens)?;
+        if ask.target.may_omit_reason && assembly.has_zero_usage && assembly.bytes() > 0 {
+            assembly.end_as(Stop::Malformed, "a usage of zero");
         }
-        Ok(())
     }
+}
 
-    fn has_version_in_base(&self) -> bool {
-        true
-    }
+/// Ollama gives a response a small number for its id, and echoes the request's settings.
+fn is_ollamas(response: &Value) -> bool {
+    let number = text(&response["id"]).strip_prefix("resp_");
+    let is_numbered =
+        number.is_some_and(|digits| digits.len() <= 6 && digits.parse::<u32>().is_ok());
+    is_numbered && response["truncation"].is_string()
 }
 
 fn output_limit(request: &Request) -> Option<u32> {
@@ -92,7 +92,7 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
     body.put_schema("/text/format/schema", schema);
 }
 
-fn force_tool(body: &mut Body, schema: &OutputSchema) {
+fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
     let tool = json!({
         "type": "function",
         "name": schema.name,
@@ -101,8 +101,8 @@ fn force_tool(body: &mut Body, schema: &OutputSchema) {
     });
     body.set("tools", json!([tool]));
     body.put_schema("/tools/0/parameters", schema);
-    let choice = json!({"type": "function", "name": schema.name});
-    body.set("tool_choice", choice);
+    let named = json!({"type": "function", "name": schema.name});
+    set_tool_choice(body, choice, named);
 }
 
 fn message(message: &Message) -> Value {
@@ -127,11 +127,11 @@ fn attachment(attachment: &Attachment) -> Value {
     }
 }
 
-fn begin_item(item: &Value, assembly: &mut Assembly) {
+fn begin_item(index: u64, item: &Value, assembly: &mut Assembly) {
     if item["type"] == "function_call" {
-        begin_part(&mut assembly.arguments);
+        assembly.calls.begin(index, text(&item["name"]));
     } else if item["type"] == "message" {
-        assembly.notes.in_commentary = item["phase"] == "commentary";
+        assembly.in_commentary = item["phase"] == "commentary";
         begin_part(&mut assembly.text);
     }
 }
@@ -144,8 +144,9 @@ fn finish(response: &Value, assembly: &mut Assembly) {
         }
     }
     note(&mut assembly.model, &response["model"]);
-    assembly.stop = Some(stop(response));
+    take_status(response, assembly);
     assembly.usage = openai_usage(&response["usage"], "input", "output");
+    assembly.has_zero_usage = response["usage"].is_object() && assembly.usage.total_tokens() == 0;
     assembly.is_closed = true;
 }
 
@@ -154,8 +155,9 @@ fn take_item(item: &Value, assembly: &mut Assembly) {
         return;
     }
     if item["type"] == "function_call" {
-        begin_part(&mut assembly.arguments);
-        assembly.arguments.push_str(text(&item["arguments"]));
+        assembly
+            .calls
+            .add(text(&item["name"]), text(&item["arguments"]));
     } else if item["type"] == "message" {
         begin_part(&mut assembly.text);
         for part in items(&item["content"]) {
@@ -167,12 +169,11 @@ fn take_item(item: &Value, assembly: &mut Assembly) {
     }
 }
 
-fn stop(response: &Value) -> Stop {
-    let is_filtered = response["incomplete_details"]["reason"] == "content_filter";
+fn take_status(response: &Value, assembly: &mut Assembly) {
+    let reason = text(&response["incomplete_details"]["reason"]);
     match text(&response["status"]) {
-        "incomplete" if is_filtered => Stop::Refused,
-        "incomplete" => Stop::CutOff,
-        "failed" | "cancelled" | "queued" | "in_progress" => Stop::Malformed,
-        _ => Stop::Done,
+        "incomplete" if reason == "content_filter" => assembly.end(reason),
+        "incomplete" => assembly.end_as(Stop::CutOff, reason),
+        status => assembly.end(status),
     }
 }

@@ -15,7 +15,7 @@ use crate::dialect::Json;
 use crate::draft::Target;
 use crate::report::{ParseError, Parsed};
 use crate::scope::ParseOptions;
-use rules::Rules;
+use rules::{Rules, types};
 use serde::Serialize;
 use serde_json::Value;
 use std::borrow::Cow;
@@ -123,6 +123,18 @@ impl Format for RuntimeSchema {
         input.cx.rewind(mark);
         let mended = mend::mend(input, &self.rules)?;
         self.validator.check(mended, input)
+    }
+
+    fn has_only_undeclared_keys(&self, value: &Value) -> bool {
+        let Some(object) = value.as_object().filter(|object| !object.is_empty()) else {
+            return false;
+        };
+        let mut forms = self.rules.forms(self.rules.root);
+        forms.retain(|form| form.takes(types::OBJECT));
+        forms.iter().all(|form| {
+            let is_record = !form.properties.is_empty() && form.other_values.is_none();
+            is_record && !object.keys().any(|key| form.properties.contains_key(key))
+        })
     }
 }
 

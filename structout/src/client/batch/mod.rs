@@ -1,10 +1,20 @@
 //! One converter over many prompts.
 
+mod gate;
+mod rows;
+mod traffic;
+mod window;
+
+pub(super) use gate::Gate;
+
 use super::{Client, Events, Response};
 use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
+use rows::Rows;
 use std::sync::Arc;
+use std::time::Duration;
+use traffic::Traffic;
 
 /// A call's result, with the index of its prompt.
 type Indexed<T> = (usize, Result<Response<T>, Error>);
@@ -12,7 +22,11 @@ type Indexed<T> = (usize, Result<Response<T>, Error>);
 /// Runs a call for each of many prompts, with the client's settings.
 ///
 /// Prompts are drawn only as calls finish, so memory stays flat. Results come as they finish, each
-/// with the index of its prompt, and a failure does not stop the rest.
+/// with the index of its prompt. A row that fails by itself does not stop the rest.
+///
+/// After a rate limit or an outage the batch slows down or waits, and sends the row again. It stops
+/// at an error that [every row would meet](crate::chat::Outlook::Lasting), such as a bad key, and
+/// [`Error::stopped_batch_at`] then tells which rows never ran.
 ///
 /// ```
 /// use structout::chat::Scripted;
@@ -34,6 +48,7 @@ pub struct Batch<C> {
     client: Client,
     converter: C,
     concurrency: usize,
+    patience: Duration,
 }
 
 impl<C: Converter> Batch<C> {
@@ -42,15 +57,22 @@ impl<C: Converter> Batch<C> {
             client,
             converter,
             concurrency: 8,
+            patience: Duration::from_secs(600),
         }
     }
 
-    /// How many calls run at once. The default is 8.
+    /// The most calls that run at once. The default is 8. Fewer run while the server refuses more.
     pub fn concurrency(self, calls: usize) -> Self {
         Self {
             concurrency: calls.max(1),
             ..self
         }
+    }
+
+    /// How long the batch waits for a server that answers no row, before it stops. The default is
+    /// 10 minutes. A server that it has never reached gets at most one.
+    pub fn patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
     }
 
     /// Runs the prompts of an iterator.
@@ -74,10 +96,14 @@ impl<C: Converter> Batch<C> {
     {
         let client = self.client;
         let converter = Arc::new(self.converter);
+        let gate = Arc::new(Gate::new(Traffic::new(self.concurrency, self.patience)));
+        let rows_gate = gate.clone();
         let calls = prompts.enumerate().map(move |(index, prompt)| {
-            let response = client.call(converter.clone(), prompt).response();
+            let call = client.call(converter.clone(), prompt);
+            let response = call.behind(gate.clone()).response();
             response.map(move |result| (index, result))
         });
-        Events::new(calls.buffer_unordered(self.concurrency))
+        let mut rows = Rows::new(calls.boxed(), rows_gate);
+        Events::new(stream::poll_fn(move |cx| rows.poll_next(cx)))
     }
 }

@@ -1,0 +1,76 @@
+//! Hugging Face's settings and cache, read as its own library reads them.
+
+use super::files::is_plain_name;
+use super::unusable;
+use crate::support::variable;
+use std::path::{Path, PathBuf};
+use structout::Error;
+
+/// Looks up an environment variable.
+pub(super) type Env = dyn Fn(&str) -> Option<String> + Send + Sync;
+
+pub(super) struct Hub {
+    pub endpoint: String,
+    pub token: Option<String>,
+    pub is_offline: bool,
+    pub home: PathBuf,
+    cache: PathBuf,
+}
+
+impl Hub {
+    pub fn new(env: &Env) -> Result<Self, Error> {
+        let home = home(env).ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?;
+        let offline = variable(env, "HF_HUB_OFFLINE").unwrap_or_default();
+        let endpoint = variable(env, "HF_ENDPOINT");
+        Ok(Self {
+            endpoint: endpoint.unwrap_or_else(|| "https://huggingface.co".into()),
+            token: token(env, &home),
+            is_offline: ["1", "on", "yes", "true"].contains(&&*offline.to_lowercase()),
+            cache: path_in(env, "HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
+            home,
+        })
+    }
+
+    /// Where other programs have put the model's main branch, whole or not.
+    pub fn snapshot(&self, model: &str) -> Option<PathBuf> {
+        let name = format!("models--{}", model.replace('/', "--"));
+        let repository = self.cache.join(name);
+        let commit = commit_in(&repository.join("refs/main"))?;
+        Some(repository.join("snapshots").join(commit))
+    }
+}
+
+/// The commit that a file names.
+pub(super) fn commit_in(file: &Path) -> Option<String> {
+    let commit = std::fs::read_to_string(file).ok()?.trim().to_owned();
+    is_plain_name(&commit).then_some(commit)
+}
+
+fn token(env: &Env, home: &Path) -> Option<String> {
+    let given = variable(env, "HF_TOKEN").or_else(|| variable(env, "HUGGING_FACE_HUB_TOKEN"));
+    given.or_else(|| {
+        let file = path_in(env, "HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
+        let stored = std::fs::read_to_string(file).ok()?.trim().to_owned();
+        (!stored.is_empty()).then_some(stored)
+    })
+}
+
+fn home(env: &Env) -> Option<PathBuf> {
+    path_in(env, "HF_HOME").or_else(|| {
+        let cache = path_in(env, "XDG_CACHE_HOME").or_else(|| expand(env, "~/.cache"))?;
+        Some(cache.join("huggingface"))
+    })
+}
+
+fn path_in(env: &Env, name: &str) -> Option<PathBuf> {
+    expand(env, &variable(env, name)?)
+}
+
+/// A leading `~` stands for the user's folder.
+fn expand(env: &Env, path: &str) -> Option<PathBuf> {
+    let Ok(rest) = Path::new(path).strip_prefix("~") else {
+        return Some(path.into());
+    };
+    let users = variable(env, "HOME").map(PathBuf::from);
+    Some(users.or_else(std::env::home_dir)?.join(rest))
+}

@@ -1,0 +1,151 @@
+//! A base URL, from any form that a vendor's own tools take.
+
+use super::preset::{BasePath, Preset};
+use reqwest::Url;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use structout::{Error, ErrorKind};
+
+/// A URL that ends in one of these is a request's own, and so shows exactly where the base is.
+const REQUEST_PATHS: [&str; 2] = ["/chat/completions", "/responses"];
+
+/// The URL that the wire format's path is added to.
+pub(super) fn base(preset: &Preset, custom: Option<&str>) -> Result<Url, Error> {
+    let text = custom.unwrap_or(preset.base_url);
+    let text = text.trim().trim_matches(['"', '\'']).trim();
+    // Only a server that needs no key is taken to be plain HTTP.
+    let is_bare_host = !text.contains("://") && !preset.needs_key;
+    let mut url = if is_bare_host {
+        at_bare_host(text, preset)?
+    } else {
+        http_url(text)?
+    };
+    // A server listens on an unspecified address, but not every system can connect to one.
+    match ip_of(&url) {
+        Some(IpAddr::V4(Ipv4Addr::UNSPECIFIED)) => _ = url.set_ip_host(Ipv4Addr::LOCALHOST.into()),
+        Some(IpAddr::V6(Ipv6Addr::UNSPECIFIED)) => _ = url.set_ip_host(Ipv6Addr::LOCALHOST.into()),
+        _ => {}
+    }
+    let path = full_path(url.path().trim_end_matches('/'), preset.base_path);
+    url.set_path(&path);
+    Ok(url)
+}
+
+pub(super) fn is_on_this_host(url: &Url) -> bool {
+    match ip_of(url) {
+        Some(address) => address.to_canonical().is_loopback(),
+        None => {
+            let name = url.host_str().unwrap_or_default().trim_end_matches('.');
+            name == "localhost" || name.ends_with(".localhost")
+        }
+    }
+}
+
+fn ip_of(url: &Url) -> Option<IpAddr> {
+    url.host_str()?.trim_matches(['[', ']']).parse().ok()
+}
+
+fn full_path(path: &str, rule: BasePath) -> String {
+    if let Some(base) = REQUEST_PATHS.iter().find_map(|end| path.strip_suffix(end)) {
+        return base.to_owned();
+    }
+    let missing = match rule {
+        BasePath::IfNone(usual) if path.is_empty() => usual,
+        BasePath::Always(usual) if !path.ends_with(usual) => usual,
+        BasePath::OpenAiV1 if path.ends_with("/openai") => "/v1",
+        BasePath::OpenAiV1 if !path.contains("/openai/") && !path.ends_with("/v1") => "/openai/v1",
+        _ => "",
+    };
+    format!("{path}{missing}")
+}
+
+/// As in `OLLAMA_HOST`: `example.com`, `:11434`, `::1` or `host:80/path`.
+fn at_bare_host(text: &str, preset: &Preset) -> Result<Url, Error> {
+    let (authority, path) = text.split_once('/').unwrap_or((text, ""));
+    if authority.eq_ignore_ascii_case("ollama.com") {
+        return http_url(&format!("https://{text}"));
+    }
+    let authority = if authority.parse::<Ipv6Addr>().is_ok() {
+        format!("[{authority}]")
+    } else if authority.is_empty() || authority.starts_with(':') {
+        format!("127.0.0.1{authority}")
+    } else {
+        authority.to_owned()
+    };
+    let mut url = http_url(&format!("http://{authority}/{path}"))?;
+    // Parsing drops the scheme's default port, so only the text still shows it.
+    let has_port = url.port().is_some() || authority.ends_with(":80");
+    if !has_port {
+        let usual = Url::parse(preset.base_url).ok();
+        _ = url.set_port(usual.and_then(|usual| usual.port()));
+    }
+    Ok(url)
+}
+
+fn http_url(text: &str) -> Result<Url, Error> {
+    match Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url),
+        _ => Err(Error::new(
+            ErrorKind::Config,
+            "the base URL must be set, and start with http:// or https://",
+        )),
+    }
+}
+
+#[cfg(all(test, feature = "openai", feature = "ollama"))]
+mod tests {
+    use super::{Url, base, is_on_this_host};
+    use crate::Vendor::{Azure, Groq, Ollama, OpenAi};
+
+    #[test]
+    fn each_form_of_an_address_leads_where_the_vendors_tools_lead() {
+        for (vendor, written, expected) in [
+            (Ollama, ":11500", "http://127.0.0.1:11500/api"),
+            (Ollama, "::1", "http://[::1]:11434/api"),
+            (Ollama, "[::]:80", "http://[::1]/api"),
+            (Ollama, "0.0.0.0", "http://127.0.0.1:11434/api"),
+            (Ollama, "http://0.0.0.0:9/", "http://127.0.0.1:9/api"),
+            (Ollama, " \"box:9\" ", "http://box:9/api"),
+            (Ollama, "'http://box'", "http://box/api"),
+            (Ollama, "box:80/path", "http://box/path/api"),
+            (Ollama, "box/path", "http://box:11434/path/api"),
+            (Ollama, "ollama.com", "https://ollama.com/api"),
+            (Groq, "https://gw", "https://gw/openai/v1"),
+            (Groq, "https://gw/groq/", "https://gw/groq/openai/v1"),
+            (Groq, "https://gw/openai/v1", "https://gw/openai/v1"),
+            (Groq, "https://gw/v1", "https://gw/v1"),
+            (
+                Azure,
+                "https://gw/azure-openai/a",
+                "https://gw/azure-openai/a/openai/v1",
+            ),
+            (Azure, "https://gw/openai/", "https://gw/openai/v1"),
+            (
+                Azure,
+                "https://gw/openai/deployments/a?v=1",
+                "https://gw/openai/deployments/a?v=1",
+            ),
+            (OpenAi, "http://box", "http://box/v1"),
+            (OpenAi, "http://box/api/v4", "http://box/api/v4"),
+            (OpenAi, "http://box/chat/completions", "http://box/"),
+        ] {
+            let found = base(vendor.preset(), Some(written)).unwrap();
+            assert_eq!(found.as_str(), expected, "{written}");
+        }
+    }
+
+    #[test]
+    fn this_host_is_known_by_each_of_its_names() {
+        for (host, expected) in [
+            ("LOCALHOST.", true),
+            ("llm.localhost", true),
+            ("127.0.0.2", true),
+            ("[::1]", true),
+            ("[::ffff:127.0.0.1]", true),
+            ("localhost.example.com", false),
+            ("192.0.2.1", false),
+        ] {
+            let url = Url::parse(&format!("http://{host}")).unwrap();
+            assert_eq!(is_on_this_host(&url), expected, "{host}");
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! An endpoint from the variables that the vendor's own SDK reads.
+
+use super::endpoint::Endpoint;
+use super::http::Key;
+use super::preset::Preset;
+use crate::support::variable;
+use structout::{Error, ErrorKind};
+
+pub(super) fn endpoint(
+    preset: &'static Preset,
+    model: String,
+    env: &dyn Fn(&str) -> Option<String>,
+) -> Result<Endpoint, Error> {
+    let first_set = |names: &[&'static str]| {
+        names
+            .iter()
+            .find_map(|name| Some((*name, variable(env, name)?)))
+    };
+    let missing = |names: String| {
+        let message = format!("{} needs the environment variable {names}", preset.spec);
+        Error::new(ErrorKind::Config, message)
+    };
+    let mut endpoint = Endpoint::new(preset, model);
+
+    if let Some((name, url)) = first_set(preset.url_variables) {
+        endpoint.base_url = Some(url);
+        let named = |error: Error| Error::new(error.kind(), format!("{name}: {}", error.message()));
+        endpoint.base().map_err(named)?;
+    } else if preset.base_url.is_empty() {
+        return Err(missing(preset.url_variables.join(" or ")));
+    }
+
+    if let Some((name, value)) = first_set(preset.key_variables) {
+        let is_token = preset.token_variable == Some(name);
+        let header = preset.key_header.filter(|_| !is_token);
+        endpoint.connection.key = Some(Key { value, header });
+    } else if preset.needs_key && !endpoint.is_stand_in() {
+        return Err(missing(preset.key_names()));
+    }
+
+    for (header, name) in preset.header_variables {
+        if let Some(value) = variable(env, name) {
+            endpoint
+                .connection
+                .headers
+                .push(((*header).to_owned(), value));
+        }
+    }
+    Ok(endpoint)
+}

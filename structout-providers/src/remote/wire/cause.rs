@@ -1,0 +1,208 @@
+//! Which fault an error's status and words point to.
+
+use crate::remote::failure::Complaint;
+use structout::ErrorKind;
+use structout::chat::Outlook;
+
+const AUTH: [&str; 4] = [
+    "api_key_invalid",
+    "incorrect api key",
+    "invalid_api_key",
+    "authentication_error",
+];
+const QUOTA: [&str; 7] = [
+    "insufficient_quota",
+    "spend_limit",
+    "usage_limit_exceeded",
+    "credit_balance",
+    "credit balance",
+    "billing_error",
+    "api usage limits",
+];
+const CONTEXT: [&str; 9] = [
+    "context_length",
+    "context length",
+    "context window",
+    "context size",
+    "exceed_context",
+    "context limit",
+    "prompt is too long",
+    "maximum number of tokens allowed",
+    "too large for model",
+];
+/// Faults of one schema. Ollama and llama-server report some of them with a 500.
+const SCHEMA: [&str; 11] = [
+    "invalid schema",
+    "invalid json schema",
+    "schemas contains",
+    "schema is too",
+    "too many states",
+    "unsupported keyword",
+    "grammar",
+    ".schema",
+    "schema conversion",
+    "failed to parse input",
+    "load model vocabulary required for format",
+];
+const MODE: [&str; 12] = [
+    "response_format",
+    "response format",
+    "output format",
+    "output_config",
+    "text.format",
+    "json_schema",
+    "json mode",
+    "structured output",
+    "tool_choice",
+    "support tools",
+    "function tools",
+    "requested parameters",
+];
+/// Too vague to trust before the others.
+const PERHAPS_SCHEMA: [&str; 2] = ["schema", "request contains an invalid argument"];
+const FILTERED: [&str; 2] = ["\"content_filter\"", "content_policy_violation"];
+/// More tokens than the account may use in a whole minute, so that no wait helps.
+const OVERSIZED: [&str; 1] = ["request too large"];
+/// Faults of the model's name or of a parameter, which every request has alike.
+const SETUP: [&str; 7] = [
+    "model_not_found",
+    "invalid_model",
+    "not a valid model",
+    "model not exist",
+    "unsupported_parameter",
+    "unknown_parameter",
+    "extra_forbidden",
+];
+/// Parts of the codes with which the Responses API fails a request that can never work.
+const REQUEST_CODES: [&str; 6] = [
+    "invalid_",
+    "unsupported_",
+    "image",
+    "_mismatch",
+    "_not_found",
+    "_too_large",
+];
+/// Words that tell a refused parameter from a value that is out of range.
+const REFUSED: [&str; 9] = [
+    "unsupported",
+    "not support",
+    "deprecated",
+    "unrecognized",
+    "unknown",
+    "not permitted",
+    "not allowed",
+    "extra_forbidden",
+    "only",
+];
+
+pub(super) struct Evidence<'a> {
+    /// The response's status, or the one that an error inside a 200 names.
+    pub status: Option<u16>,
+    pub code: &'a str,
+    /// All of the error, in lower case.
+    pub words: &'a str,
+    pub is_json: bool,
+    pub is_structured: bool,
+}
+
+impl Evidence<'_> {
+    /// The status comes first, since the words of a busy server may repeat any name.
+    pub fn kind(&self) -> ErrorKind {
+        match self.status {
+            Some(401) => ErrorKind::Auth,
+            Some(402) => ErrorKind::Quota,
+            Some(403 | 429) if self.says(&QUOTA) => ErrorKind::Quota,
+            Some(403) if self.says(&["moderation", "flagged"]) => ErrorKind::Refused,
+            Some(403) => ErrorKind::Auth,
+            Some(408 | 504) => ErrorKind::Timeout,
+            Some(413) if self.says(&["rate_limit"]) => ErrorKind::Quota,
+            Some(413) => ErrorKind::ContextTooLong,
+            Some(429) if self.says(&["perday"]) || self.says(&OVERSIZED) => ErrorKind::Quota,
+            Some(429) => ErrorKind::RateLimit,
+            Some(409 | 502..) => ErrorKind::Unavailable,
+            Some(500) if !self.is_json => ErrorKind::Unavailable,
+            None if self.says(&["overloaded"]) => ErrorKind::Unavailable,
+            None if self.says(&["rate_limit_e"]) => ErrorKind::RateLimit,
+            _ => self.kind_by_words(),
+        }
+    }
+
+    fn kind_by_words(&self) -> ErrorKind {
+        let blames_request = match self.status {
+            Some(status) => (400..500).contains(&status),
+            None => self.says(&["invalid_request"]) || self.has_code(&REQUEST_CODES),
+        };
+        let can_blame_schema =
+            self.is_structured && matches!(self.status, None | Some(400 | 422 | 500));
+        let can_blame_mode = self.is_structured && (blames_request || self.status == Some(501));
+        let is_by_policy = self.has_code(&["policy"])
+            || (self.code == "invalid_prompt" && self.says(&["policy", "safety"]));
+        // The schema first, since such a message names the user's fields, and one may be `credit_balance`.
+        if can_blame_schema && self.says(&SCHEMA) {
+            ErrorKind::UnsupportedSchema
+        } else if self.says(&QUOTA) {
+            ErrorKind::Quota
+        } else if self.says(&AUTH) {
+            ErrorKind::Auth
+        } else if self.says(&CONTEXT) {
+            ErrorKind::ContextTooLong
+        } else if self.says(&FILTERED) || is_by_policy {
+            ErrorKind::Refused
+        } else if can_blame_mode && self.says(&MODE) {
+            ErrorKind::UnsupportedMode
+        } else if can_blame_schema && blames_request && self.says(&PERHAPS_SCHEMA) {
+            ErrorKind::UnsupportedSchema
+        } else if blames_request {
+            ErrorKind::BadRequest
+        } else if self.says(&["rate_limit", "rate limit"]) {
+            ErrorKind::RateLimit
+        } else {
+            ErrorKind::Unavailable
+        }
+    }
+
+    pub fn outlook(&self, kind: ErrorKind) -> Outlook {
+        let is_oversized = self.status == Some(413) || self.says(&OVERSIZED);
+        // A server also blames the schema for output that it cannot parse.
+        let is_schema_at_fault = matches!(self.status, Some(400 | 422)) && self.says(&["schema"]);
+        let is_setup = matches!(self.status, Some(404 | 405 | 407)) || self.says(&SETUP);
+        match kind {
+            // Unlike after a time limit of our own, the server is known to have given up.
+            ErrorKind::RateLimit | ErrorKind::Unavailable | ErrorKind::Timeout => Outlook::Passing,
+            ErrorKind::Auth | ErrorKind::UnsupportedMode => Outlook::Lasting,
+            ErrorKind::Quota if !is_oversized => Outlook::Lasting,
+            ErrorKind::UnsupportedSchema if is_schema_at_fault => Outlook::Lasting,
+            ErrorKind::BadRequest if is_setup => Outlook::Lasting,
+            _ => Outlook::Isolated,
+        }
+    }
+
+    /// The part of the request that the server would rather not have.
+    pub fn complaint(&self) -> Option<Complaint> {
+        if !matches!(self.status, Some(400 | 404 | 422)) {
+            return None;
+        }
+        let refuses = |names| self.says(names) && self.says(&REFUSED);
+        if self.says(&["function tools"]) && self.says(&["responses"]) {
+            Some(Complaint::ToolsOnChat)
+        } else if refuses(&["max_tokens", "max_completion_tokens"]) && !self.says(&["too large"]) {
+            Some(Complaint::LimitName)
+        } else if refuses(&["temperature"]) {
+            Some(Complaint::Temperature)
+        } else if self.says(&["tool"]) && self.says(&["choice", "forc"]) {
+            Some(Complaint::ForcedTool)
+        } else if self.says(&["requested parameters"]) {
+            Some(Complaint::SomeParameter)
+        } else {
+            None
+        }
+    }
+
+    fn says(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.words.contains(phrase))
+    }
+
+    fn has_code(&self, parts: &[&str]) -> bool {
+        parts.iter().any(|part| self.code.contains(part))
+    }
+}

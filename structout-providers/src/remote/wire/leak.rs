@@ -1,0 +1,25 @@
+//! Secrets in a reply, which would be carried into violations, attempts and the next prompt.
+
+/// Finds secrets that are long enough for no model to write by chance.
+pub(in crate::remote) struct Watch(pub Vec<String>);
+
+impl Watch {
+    /// Looks only as far back as `new_bytes` can reach, so that a stream stays linear.
+    pub(super) fn is_in_tail(&self, text: &str, new_bytes: usize) -> bool {
+        self.0.iter().any(|secret| {
+            let start = text.len().saturating_sub(new_bytes + secret.len());
+            text[text.floor_char_boundary(start)..].contains(secret)
+        })
+    }
+
+    /// `text` without an end that may be growing into a secret.
+    pub(super) fn safe_start<'t>(&self, text: &'t str) -> &'t str {
+        let start_of = |secret: &String| {
+            let earliest = text.len().saturating_sub(secret.len());
+            let mut starts = (earliest..text.len()).filter(|at| text.is_char_boundary(*at));
+            starts.find(|at| secret.starts_with(&text[*at..]))
+        };
+        let end = self.0.iter().filter_map(start_of).min();
+        &text[..end.unwrap_or(text.len())]
+    }
+}

@@ -1,0 +1,102 @@
+//! What a request costs.
+
+use super::request::{Output, Request};
+use serde::{Deserialize, Serialize};
+use std::ops::{Add, AddAssign};
+
+/// English has about four, and JSON, code and Chinese about three.
+const BYTES_PER_TOKEN: usize = 3;
+/// What a chat template adds to each message.
+const TOKENS_PER_MESSAGE: u64 = 4;
+/// About one photograph or page.
+const TOKENS_PER_ATTACHMENT: u64 = 1500;
+
+/// Tokens, counted the same way for every provider.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Usage {
+    /// All tokens that the model read, cached ones included.
+    pub input_tokens: u64,
+    /// All tokens that it wrote, reasoning included.
+    pub output_tokens: u64,
+    /// The input tokens that were read from a cache.
+    pub cached_tokens: u64,
+    /// The input tokens that were written to a cache.
+    pub cache_write_tokens: u64,
+    /// The output tokens that were reasoning.
+    pub reasoning_tokens: u64,
+    /// The tokens, of input and output, that no server counted and that are estimated from the text.
+    pub estimated_tokens: u64,
+}
+
+impl Usage {
+    /// Usage with no cached or reasoning tokens.
+    pub fn new(input_tokens: u64, output_tokens: u64) -> Self {
+        Self {
+            input_tokens,
+            output_tokens,
+            ..Self::default()
+        }
+    }
+
+    /// Input and output together.
+    pub fn total_tokens(&self) -> u64 {
+        self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    /// Fills in a count of zero with an estimate, for a model that has read `request` and written
+    /// so many bytes.
+    #[must_use]
+    pub fn or_estimate(self, request: &Request, written_bytes: usize) -> Self {
+        let mut missing = Self::default();
+        if self.input_tokens == 0 {
+            missing.input_tokens = estimate_input(request);
+        }
+        if self.output_tokens == 0 {
+            missing.output_tokens = estimate_text(written_bytes);
+        }
+        missing.estimated_tokens = missing.total_tokens();
+        self + missing
+    }
+}
+
+pub(crate) fn estimate_input(request: &Request) -> u64 {
+    let mut bytes = request.system.as_ref().map_or(0, String::len);
+    if let Output::Native(schema) | Output::Tool(schema) = &request.output {
+        bytes += schema.json.len();
+    }
+    let mut tokens = 0;
+    for message in &request.messages {
+        bytes += message.text.len();
+        tokens += TOKENS_PER_MESSAGE;
+        tokens += TOKENS_PER_ATTACHMENT * message.attachments.len() as u64;
+    }
+    tokens + estimate_text(bytes)
+}
+
+fn estimate_text(bytes: usize) -> u64 {
+    bytes.div_ceil(BYTES_PER_TOKEN) as u64
+}
+
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        let sum = |count: fn(&Self) -> u64| count(&self).saturating_add(count(&other));
+        Self {
+            input_tokens: sum(|usage| usage.input_tokens),
+            output_tokens: sum(|usage| usage.output_tokens),
+            cached_tokens: sum(|usage| usage.cached_tokens),
+            cache_write_tokens: sum(|usage| usage.cache_write_tokens),
+            reasoning_tokens: sum(|usage| usage.reasoning_tokens),
+            estimated_tokens: sum(|usage| usage.estimated_tokens),
+        }
+    }
+}
+
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}

@@ -1,0 +1,67 @@
+//! One request on its way to a provider: its turn, its cost and its time.
+
+use super::backend::Backend;
+use super::batch::Gate;
+use super::budget::Budget;
+use super::feed::Feed;
+use super::ledger::Ledger;
+use super::rate::{Booking, Rates};
+use crate::chat::{Error, Reply, Request, estimate_input};
+use std::time::Instant;
+
+pub(super) struct Dispatch<'a> {
+    pub backend: &'a Backend,
+    pub ledger: &'a Ledger,
+    pub feed: Option<&'a Feed>,
+    pub budget: Option<Budget>,
+    pub rates: Rates,
+    /// The gate of the batch that the call is a row of.
+    pub gate: Option<&'a Gate>,
+    /// Whether each request waits at the gate. With a fallback, the call as a whole does.
+    pub is_paced: bool,
+}
+
+impl Dispatch<'_> {
+    pub async fn send(&self, request: Request) -> Result<Reply, Error> {
+        match self.gate {
+            Some(gate) if self.is_paced => gate.persist(|| self.once(request.clone())).await,
+            _ => self.once(request).await,
+        }
+    }
+
+    async fn once(&self, mut request: Request) -> Result<Reply, Error> {
+        request.elapsed = self.ledger.elapsed();
+        request.is_paced = self.is_paced;
+        if let Some(budget) = self.budget {
+            request.tokens_left = Some(budget.left(self.ledger.usage())?);
+        }
+        let booking = self.book(&request).await?;
+        let provider = &self.backend.provider;
+        let start = Instant::now();
+        let outcome = match self.feed {
+            Some(feed) => feed.relay(provider.stream(&request)).await,
+            None => provider.complete(&request).await,
+        };
+        let mut reply = outcome.inspect_err(|error| self.ledger.spend(error.usage()))?;
+        let has_limit = self.budget.is_some() || booking.is_some();
+        if has_limit {
+            reply.usage = reply.usage.or_estimate(&request, reply.text.len());
+        }
+        if let Some(booking) = booking {
+            booking.settle(reply.usage.total_tokens());
+        }
+        self.ledger.spend(reply.usage);
+        self.ledger.take_time(start.elapsed());
+        Ok(reply)
+    }
+
+    async fn book(&self, request: &Request) -> Result<Option<Booking<'_>>, Error> {
+        if self.rates == Rates::default() {
+            return Ok(None);
+        }
+        let input = estimate_input(request);
+        let stop = || self.gate?.stop_error();
+        let booking = self.backend.meter.book(self.rates, input, stop).await?;
+        Ok(Some(booking))
+    }
+}
