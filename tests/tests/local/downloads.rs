@@ -1,5 +1,6 @@
 //! Downloads from a hub on loopback.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use structout::{Error, ErrorKind};
@@ -50,16 +51,23 @@ async fn unreliable_hub(files: PathBuf, log: Log) -> Server {
     .await
 }
 
-async fn load(hub: &Server, home: &Path) -> Result<(), Error> {
-    let endpoint = hub.url.clone();
-    let home = home.to_str().unwrap().to_owned();
-    let env = move |name: &str| match name {
-        "HF_ENDPOINT" => Some(endpoint.clone()),
-        "HF_HOME" => Some(home.clone()),
-        "HF_TOKEN" => Some(TOKEN.to_owned()),
-        _ => None,
-    };
+async fn load_with(hub: &Server, variables: &[(&'static str, &str)]) -> Result<(), Error> {
+    let mut all = HashMap::from([("HF_ENDPOINT", hub.url.clone())]);
+    all.extend(
+        variables
+            .iter()
+            .map(|(name, value)| (*name, (*value).to_owned())),
+    );
+    let env = move |name: &str| all.get(name).cloned();
     Local::new("owner/tiny").with_env(env).load().await
+}
+
+async fn load(hub: &Server, home: &Path) -> Result<(), Error> {
+    load_with(
+        hub,
+        &[("HF_HOME", home.to_str().unwrap()), ("HF_TOKEN", TOKEN)],
+    )
+    .await
 }
 
 #[tokio::test]
@@ -85,4 +93,91 @@ async fn only_whole_files_are_cached() {
     log.lock().unwrap().clear();
     load(&hub, home.path()).await.unwrap();
     assert!(log.lock().unwrap().is_empty(), "a cached model is fetched");
+}
+
+#[tokio::test]
+async fn a_resumed_download_stays_at_its_commit_and_takes_the_optional_files() {
+    let source = tempfile::tempdir().unwrap();
+    write_sharded_model(source.path());
+    std::fs::write(source.path().join("generation_config.json"), "{}").unwrap();
+    std::fs::write(source.path().join("chat_template.jinja"), "new").unwrap();
+    let files = source.path().to_owned();
+    let hub = Server::keeping(move |request, earlier| {
+        let name = request.path.rsplit('/').next().unwrap();
+        let commit = if earlier == 0 { "c1" } else { "c2" };
+        match std::fs::read(files.join(name)) {
+            _ if earlier == 3 => Answer::new(503, ""),
+            Ok(body) => Answer {
+                body,
+                ..Answer::new(200, "").header("x-repo-commit", commit)
+            },
+            Err(_) => Answer::new(404, ""),
+        }
+    })
+    .await;
+    let home = tempfile::tempdir().unwrap();
+    load(&hub, home.path()).await.unwrap_err();
+    load(&hub, home.path()).await.unwrap();
+    for request in &hub.received()[1..] {
+        assert!(request.path.contains("/resolve/c1/"), "{}", request.path);
+    }
+    let folder = home.path().join("structout/owner/tiny/c1");
+    for name in ["generation_config.json", "chat_template.jinja", SHARD] {
+        assert!(folder.join(name).exists(), "{name}");
+    }
+}
+
+#[tokio::test]
+async fn the_token_comes_from_where_the_hubs_library_keeps_it() {
+    let user = tempfile::tempdir().unwrap();
+    std::fs::create_dir(user.path().join("hf")).unwrap();
+    std::fs::write(user.path().join("hf/token"), "logged-in\n").unwrap();
+    std::fs::write(user.path().join("other"), "by-path").unwrap();
+    let mut variables = vec![("HOME", user.path().to_str().unwrap())];
+    for (variable, token) in [
+        (("HF_HOME", "~/hf"), "logged-in"),
+        (("HF_TOKEN_PATH", "~/other"), "by-path"),
+        (("HUGGING_FACE_HUB_TOKEN", "older"), "older"),
+        (("HF_TOKEN", "newer"), "newer"),
+    ] {
+        variables.push(variable);
+        let hub = Server::replying([Answer::new(404, "")]).await;
+        load_with(&hub, &variables).await.unwrap_err();
+        assert_eq!(
+            hub.received()[0].headers["authorization"],
+            format!("Bearer {token}")
+        );
+    }
+}
+
+#[tokio::test]
+async fn offline_mode_and_a_whole_snapshot_send_nothing() {
+    let hub = Server::replying([Answer::new(404, "")]).await;
+    let home = tempfile::tempdir().unwrap();
+    let repository = home.path().join("hub/models--owner--tiny");
+    let snapshot = repository.join("snapshots/c1");
+    std::fs::create_dir_all(&snapshot).unwrap();
+    std::fs::create_dir(repository.join("refs")).unwrap();
+    std::fs::write(repository.join("refs/main"), "c1").unwrap();
+    write_sharded_model(&snapshot);
+    load(&hub, home.path()).await.unwrap();
+
+    std::fs::remove_file(snapshot.join(SHARD)).unwrap();
+    let variables = [
+        ("HF_HOME", home.path().to_str().unwrap()),
+        ("HF_HUB_OFFLINE", "True"),
+    ];
+    let error = load_with(&hub, &variables).await.unwrap_err();
+    assert!(error.message().contains("HF_HUB_OFFLINE"), "{error}");
+    assert_eq!(hub.received().len(), 0);
+}
+
+#[tokio::test]
+async fn a_model_on_the_disk_loads_while_the_hub_is_down() {
+    let hub = Server::replying([Answer::new(503, "")]).await;
+    let home = tempfile::tempdir().unwrap();
+    let folder = home.path().join("structout/owner/tiny");
+    std::fs::create_dir_all(&folder).unwrap();
+    write_sharded_model(&folder);
+    load(&hub, home.path()).await.unwrap();
 }

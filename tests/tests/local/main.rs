@@ -2,4 +2,5 @@
 
 mod downloads;
 mod smollm;
+mod templates;
 mod tiny;

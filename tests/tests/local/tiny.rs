@@ -3,6 +3,7 @@
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::{llama, qwen2, qwen3};
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::Path;
@@ -154,14 +155,14 @@ fn reference_reply(family: &str, prompt: &str, len: usize) -> String {
         .collect()
 }
 
-fn model(family: &str) -> (tempfile::TempDir, Local) {
+pub fn model(family: &str) -> (tempfile::TempDir, Local) {
     let folder = tempfile::tempdir().unwrap();
     write_model(folder.path(), family);
     let local = Local::new(folder.path().to_str().unwrap());
     (folder, local)
 }
 
-fn request(prompt: &str, max_tokens: u32) -> Request {
+pub fn request(prompt: &str, max_tokens: u32) -> Request {
     let mut request = Request::new(prompt);
     request.max_tokens = Some(max_tokens);
     request
@@ -255,4 +256,30 @@ async fn limits_and_what_the_model_cannot_take() {
         error.message().contains("only llama, qwen2 and qwen3"),
         "{error}"
     );
+}
+
+#[tokio::test]
+async fn an_end_token_of_the_generation_settings_ends_the_reply() {
+    let (folder, local) = model("llama");
+    let whole = local.complete(&request("Go", 9)).await.unwrap().text;
+    let last = whole.chars().last().unwrap();
+    let id = alphabet().iter().position(|known| *known == last);
+    let settings = json!({"eos_token_id": [95, id]});
+    std::fs::write(
+        folder.path().join("generation_config.json"),
+        settings.to_string(),
+    )
+    .unwrap();
+
+    let local = Local::new(folder.path().to_str().unwrap());
+    let reply = local.complete(&request("Go", 9)).await.unwrap();
+    assert_eq!(reply.stop, Stop::Done);
+    assert_eq!(reply.text, whole.split(last).next().unwrap());
+}
+
+#[test]
+fn a_call_outside_tokio_is_an_error() {
+    let (_folder, local) = model("llama");
+    let error = local.load().now_or_never().unwrap().unwrap_err();
+    assert!(error.message().contains("tokio"), "{error}");
 }

@@ -9,8 +9,11 @@ use structout_tests::types::{Action, Actor, Priority};
 
 const PROMPT: &str = r#"Extract the actor and movies from this text: Tom Hanks starred in "Big", "Cast Away" and "Toy Story"."#;
 
+fn variable(name: &str) -> String {
+    std::env::var(format!("STRUCTOUT_TEST_{name}")).expect("set by .ci/run")
+}
+
 fn clients() -> [(Vendor, Client); 4] {
-    let variable = |name| std::env::var(format!("STRUCTOUT_TEST_{name}")).expect("set by .ci/run");
     [
         (Vendor::Ollama, "OLLAMA_URL"),
         (Vendor::OpenAi, "OLLAMA_URL"),
@@ -150,5 +153,37 @@ async fn limits_are_errors_and_a_long_prompt_is_never_cut_silently() {
             ErrorKind::ContextTooLong,
             "{vendor:?}: {error}"
         );
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama"]
+async fn no_way_to_ollama_cuts_a_prompt_unnoticed() {
+    for vendor in [Vendor::OpenAi, Vendor::OpenAiResponses] {
+        // A field of the user's own keeps the requests on the imitation of OpenAI.
+        for has_own_field in [false, true] {
+            let mut remote =
+                Remote::new(vendor, variable("MODEL")).base_url(variable("OLLAMA_URL"));
+            if has_own_field {
+                remote = remote.extra_body("top_p", 0.5);
+            }
+            let client = Client::new(remote).temperature(0.0).max_tokens(200);
+            // The first message is short, and is dropped because the last has a token for each digit.
+            let history = [
+                structout::Message::user("word ".repeat(200)),
+                structout::Message::assistant("Yes"),
+                structout::Message::user("7".repeat(1850)),
+            ];
+            let error = bool::generate(&client, history).await.unwrap_err();
+            assert_eq!(
+                error.kind(),
+                ErrorKind::ContextTooLong,
+                "{vendor:?}: {error}"
+            );
+
+            let long = format!("{}\n{PROMPT}", "Read with care. ".repeat(70));
+            let outcome = Actor::generate(&client, long).await;
+            outcome.unwrap_or_else(|error| panic!("{vendor:?}: {error}"));
+        }
     }
 }

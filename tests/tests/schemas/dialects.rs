@@ -18,7 +18,7 @@ structout::assert_native!(catalog::Chain, Gemini);
 structout::assert_native!(Outline, Mistral);
 structout::assert_native!(catalog::Free, Ollama);
 
-fn native(dialect: Dialect, replies: impl IntoIterator<Item = String>) -> Scripted {
+pub fn native(dialect: Dialect, replies: impl IntoIterator<Item = String>) -> Scripted {
     let mut profile = Profile::new("test", "test");
     profile.dialect = dialect;
     profile.native = true;

@@ -2,14 +2,16 @@
 
 #![allow(dead_code, reason = "only the shapes of these types are used")]
 
-use crate::dialects::lowered;
+use crate::dialects::{lowered, native};
 use rust_decimal::Decimal;
 use serde::{Deserialize, Deserializer};
+use serde_json::json;
 use std::collections::BTreeMap;
 use std::net::IpAddr;
-use structout::__private::unfit;
+use structout::__private::{Enum, Kind, Shape, Tagging, Variant, unfit};
 use structout::Dialect::{self, Anthropic, OpenAi};
-use structout::Structured;
+use structout::convert::RuntimeSchema;
+use structout::{Client, Mode, Structured};
 
 const OPTIONALS: &str = "more than 24 optional fields";
 const UNIONS: &str = "more than 16 fields with a union type";
@@ -237,4 +239,36 @@ async fn a_field_whose_null_differs_from_absence_adds_a_level() {
     }
 
     assert_limit::<At, Past>(OpenAi, DEPTH).await;
+}
+
+#[tokio::test]
+async fn openai_takes_15000_bytes_in_an_enum_of_over_250_values() {
+    for (count, width, fits) in [(250, 61, true), (300, 50, true), (251, 60, false)] {
+        let names: Vec<_> = (0..count).map(|index| format!("{index:0width$}")).collect();
+
+        let variant = |name: &String| Variant {
+            name: name.clone().leak(),
+            aliases: &[],
+            doc: "",
+            payload: None,
+        };
+        let choice = Enum {
+            tagging: Tagging::External,
+            variants: Vec::from_iter(names.iter().map(variant)).leak(),
+            other: None,
+            denies_unknown: false,
+        };
+        let shape = Box::leak(Box::new(Shape {
+            kind: Kind::Enum(choice),
+        }));
+        assert_eq!(unfit(shape, OpenAi, "").is_none(), fits, "{count}");
+
+        let schema = RuntimeSchema::from_value(json!({"type": "string", "enum": names})).unwrap();
+        let model = native(OpenAi, []);
+        _ = Client::new(model.clone())
+            .call(schema, "")
+            .mode(Mode::Native)
+            .await;
+        assert_eq!(model.requests().len(), usize::from(fits), "{count}");
+    }
 }

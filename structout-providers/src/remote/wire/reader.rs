@@ -84,7 +84,8 @@ impl<'a> Reader<'a> {
 
     /// What the response has cost so far. Nothing is estimated for one that has failed with no output.
     pub fn cost(&self) -> Usage {
-        let written = self.assembly.bytes();
+        // A refusal may be in the server's words, or in ours.
+        let written = self.assembly.bytes() - self.assembly.refusal.len();
         if written == 0 && !self.is_closed() {
             return self.counted();
         }
