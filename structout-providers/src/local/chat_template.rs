@@ -43,6 +43,10 @@ impl ChatTemplate {
             Err::<(), _>(minijinja::Error::new(JinjaErrorKind::InvalidOperation, why))
         });
         environment.add_function("strftime_now", strftime_now);
+        // In Python, `tools` is not iterable while it is none.
+        environment.add_test("iterable", |value: &minijinja::Value| {
+            !value.is_none() && value.try_iter().is_ok()
+        });
         environment
             .add_template_owned("chat", without_generation_tags(&source))
             .map_err(bad)?;

@@ -20,12 +20,11 @@ pub(super) struct Hub {
 impl Hub {
     pub fn new(env: &Env) -> Result<Self, Error> {
         let home = home(env).ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?;
-        let offline = variable(env, "HF_HUB_OFFLINE").unwrap_or_default();
         let endpoint = variable(env, "HF_ENDPOINT");
         Ok(Self {
             endpoint: endpoint.unwrap_or_else(|| "https://huggingface.co".into()),
-            token: token(env, &home),
-            is_offline: ["1", "on", "yes", "true"].contains(&&*offline.to_lowercase()),
+            token: token(env, &home).filter(|_| !is_on(env, "HF_HUB_DISABLE_IMPLICIT_TOKEN")),
+            is_offline: is_on(env, "HF_HUB_OFFLINE"),
             cache: path_in(env, "HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
             home,
         })
@@ -44,6 +43,11 @@ impl Hub {
 pub(super) fn commit_in(file: &Path) -> Option<String> {
     let commit = std::fs::read_to_string(file).ok()?.trim().to_owned();
     is_plain_name(&commit).then_some(commit)
+}
+
+fn is_on(env: &Env, name: &str) -> bool {
+    let value = variable(env, name).unwrap_or_default().to_lowercase();
+    ["1", "on", "yes", "true"].contains(&&*value)
 }
 
 fn token(env: &Env, home: &Path) -> Option<String> {

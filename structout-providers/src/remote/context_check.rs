@@ -1,12 +1,17 @@
-//! Makes sure that an Ollama whose own API is out of reach has read the whole prompt.
+//! Makes sure that an Ollama which cannot be told to refuse a long prompt has read all of it.
 //!
 //! Its imitation of OpenAI drops what does not fit the context, before or during the reply, and
 //! does not say so. But it counts what it reads. So the request is sent again for one token, with
 //! its first message, the first to be dropped, longer by as many tokens as the reply had. The count
 //! grows by that much only if the prompt and the reply fitted together.
 
+use super::address::is_on_this_host;
 use super::endpoint::Endpoint;
+use super::http::Post;
+use super::route::Api;
 use super::transfer::Transfer;
+use serde_json::Value;
+use std::time::Duration;
 use structout::chat::{Chunk, Request, Usage};
 use structout::{Error, ErrorKind};
 
@@ -22,13 +27,24 @@ const SLACK: u64 = 4;
 /// No context is larger, so a server that claims a longer reply is not sent more.
 const MAX_FILLERS: u64 = 1 << 22;
 
-/// `counted` is what the server has reported for the request.
+/// Earlier versions may ignore `truncate: false`.
+const FIRST_THAT_REFUSES: [u32; 3] = [0, 13, 0];
+
+const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
+
 pub(super) async fn run(
     endpoint: &Endpoint,
     request: &Request,
-    counted: Usage,
+    finished: &Transfer<'_>,
 ) -> Result<(), Error> {
+    let counted = finished.counted();
     if most_tokens(request, counted) < SURELY_FITS {
+        return Ok(());
+    }
+    let route = finished.route();
+    let may_cut = finished.is_from_imitation()
+        || (route.api == Api::Ollama && is_old(endpoint, &route.post).await);
+    if !may_cut {
         return Ok(());
     }
     let read = match counted.input_tokens {
@@ -43,6 +59,32 @@ pub(super) async fn run(
     let advice = "Ollama has dropped part of the prompt to fit its context: \
         raise OLLAMA_CONTEXT_LENGTH, or send less";
     Err(Error::new(ErrorKind::ContextTooLong, advice))
+}
+
+async fn is_old(endpoint: &Endpoint, chat: &Post) -> bool {
+    if let Some(known) = endpoint.is_old_ollama.get() {
+        return *known;
+    }
+    let version = version_beside(endpoint, chat).await.unwrap_or_default();
+    let numbers: Vec<u32> = version
+        .split(['.', '-'])
+        .map_while(|part| part.parse().ok())
+        .collect();
+    let is_old = !numbers.is_empty() && numbers[..] < FIRST_THAT_REFUSES[..];
+    *endpoint.is_old_ollama.get_or_init(|| is_old)
+}
+
+async fn version_beside(endpoint: &Endpoint, chat: &Post) -> Option<String> {
+    let client = endpoint
+        .connection
+        .client(is_on_this_host(&chat.url))
+        .ok()?;
+    let request = client
+        .get(chat.url.join("version").ok()?)
+        .headers(chat.headers.clone());
+    let mut response = request.timeout(VERSION_TIMEOUT).send().await.ok()?;
+    let json: Value = serde_json::from_slice(&response.chunk().await.ok()??).ok()?;
+    Some(json["version"].as_str()?.to_owned())
 }
 
 /// What was counted, and a token for each byte that may have been dropped.

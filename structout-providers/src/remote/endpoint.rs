@@ -7,7 +7,7 @@ use super::preset::Preset;
 use super::wire::Wire;
 use reqwest::Url;
 use serde_json::{Map, Value};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use structout::Error;
 use structout::chat::Profile;
 
@@ -18,6 +18,8 @@ pub(super) struct Endpoint {
     pub extra_body: Map<String, Value>,
     pub limits: Limits,
     pub connection: Connection,
+    /// Whether the Ollama behind an OpenAI address is too old to refuse a long prompt, once that is known.
+    pub is_old_ollama: OnceLock<bool>,
     habits: Mutex<Habits>,
 }
 
@@ -30,6 +32,7 @@ impl Endpoint {
             extra_body: Map::new(),
             limits: Limits::default(),
             connection: Connection::default(),
+            is_old_ollama: OnceLock::new(),
             habits: Mutex::default(),
         }
     }

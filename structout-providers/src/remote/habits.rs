@@ -36,11 +36,14 @@ impl Habits {
         let has_temperature = request.temperature.is_some() && !self.refuses_temperature;
         let has_tool = matches!(request.output, Output::Tool(_));
         match failure.complaint? {
+            // First, since it is the change that a user misses least.
+            Complaint::ForcedTool | Complaint::SomeParameter
+                if has_tool && !self.refuses_forced_tool =>
+            {
+                self.refuses_forced_tool = true;
+            }
             Complaint::Temperature | Complaint::SomeParameter if has_temperature => {
                 self.refuses_temperature = true;
-            }
-            Complaint::ForcedTool | Complaint::SomeParameter if has_tool => {
-                self.refuses_forced_tool = true;
             }
             Complaint::LimitName if request.max_tokens.is_some() => {
                 self.wants_other_limit_name = true;
@@ -53,8 +56,7 @@ impl Habits {
 
     /// The habits after a response from where Ollama's own API was suspected has failed.
     pub fn after_trying_ollama(self, failure: &Failure) -> Option<Self> {
-        let is_ollamas_answer =
-            failure.kind == ErrorKind::ContextTooLong || matches!(failure.status, Some(429 | 503));
+        let is_ollamas_answer = failure.kind == ErrorKind::ContextTooLong;
         let is_elsewhere = self.ollama == Ollama::Suspected && !is_ollamas_answer;
         is_elsewhere.then_some(Self {
             ollama: Ollama::OutOfReach,

@@ -5,7 +5,7 @@ use structout::Dialect;
 use structout::chat::Profile;
 
 /// Words of a name that show a model on Azure not to be OpenAI's.
-const OTHER_FAMILIES: [&str; 13] = [
+const OTHER_FAMILIES: [&str; 14] = [
     "mistral",
     "ministral",
     "magistral",
@@ -16,6 +16,7 @@ const OTHER_FAMILIES: [&str; 13] = [
     "grok",
     "cohere",
     "oss",
+    "gptoss",
     "kimi",
     "qwen",
     "glm",
@@ -129,13 +130,19 @@ impl Preset {
         }
         // On Azure a deployment can have any name, and is OpenAI's unless the name says otherwise.
         let mut words = name.split(|c: char| !c.is_alphabetic());
-        !self.hosts_other_families || !words.any(|word| OTHER_FAMILIES.contains(&word))
+        !self.hosts_other_families || !words.any(is_other_family)
     }
 
     /// The variables for a key, for a message.
     pub fn key_names(&self) -> String {
         self.key_variables.join(" or ")
     }
+}
+
+/// No other word begins with one of the longer names, so more may follow those, as in `DeepSeekR1`.
+fn is_other_family(word: &str) -> bool {
+    let names = |family: &&str| word == *family || (family.len() > 6 && word.starts_with(family));
+    OTHER_FAMILIES.iter().any(names)
 }
 
 /// From 5.6 on, Opus and Sonnet take any number of optional and union fields.

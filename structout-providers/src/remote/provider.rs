@@ -156,9 +156,8 @@ impl Remote {
                 stop: Stop::Done,
                 usage,
             }) = chunk
-                && transfer.may_have_lost_context()
             {
-                let check = context_check::run(&self.endpoint, request, transfer.counted());
+                let check = context_check::run(&self.endpoint, request, &transfer);
                 chunk = check
                     .await
                     .map_err(|error| error.with_usage(usage))

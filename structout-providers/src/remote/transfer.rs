@@ -57,9 +57,13 @@ impl<'a> Transfer<'a> {
         self.reader.counted()
     }
 
-    /// Whether the reply is from an API that drops part of a long prompt in silence.
-    pub fn may_have_lost_context(&self) -> bool {
+    /// Whether the reply is from Ollama's imitation of OpenAI.
+    pub fn is_from_imitation(&self) -> bool {
         self.reader.is_from_ollama()
+    }
+
+    pub fn route(&self) -> &Route<'a> {
+        &self.route
     }
 
     /// The next chunk. Nothing follows an error or [`Chunk::End`].

@@ -76,14 +76,18 @@ impl<C: Converter> Run<'_, C> {
         let may_use_prompt = mode == Mode::Auto && plan.mode == Mode::Native;
         let refusal = match self.by(backend, plan, 0).await {
             Ok(found) => return Ok(found),
-            Err(error) if may_use_prompt && refuses_native(error.kind()) => error.kind(),
+            Err(error) if may_use_prompt && refuses_native(error.kind()) => error,
             Err(error) => return Err(error),
         };
         let at_refusal = self.ledger.attempts();
         let outcome = self.by(backend, Plan::PROMPT, at_refusal - at_start).await;
         // If the server refuses this too, the schema was not the cause.
-        if self.ledger.attempts() > at_refusal {
-            backend.remember(refusal, self.job.converter.schema().unwrap_or_default());
+        let has_prompt_worked = self.ledger.attempts() > at_refusal;
+        if has_prompt_worked && will_recur(&refusal) {
+            backend.remember(
+                refusal.kind(),
+                self.job.converter.schema().unwrap_or_default(),
+            );
         }
         outcome
     }
@@ -115,6 +119,11 @@ fn refuses_native(kind: ErrorKind) -> bool {
         kind,
         ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema
     )
+}
+
+/// A server that has failed over the schema once, and does not blame it outright, gets another chance.
+fn will_recur(refusal: &Error) -> bool {
+    refusal.outlook() == Outlook::Lasting || matches!(refusal.status(), Some(400..500))
 }
 
 fn calls_for_fallback(kind: ErrorKind) -> bool {

@@ -31,6 +31,10 @@ async fn a_template_gets_what_it_is_written_for() {
             "{% if tools is none and documents is none %}none{% endif %}",
             "none",
         ),
+        (
+            "{% if tools is iterable and tools | length > 0 %}some{% endif %}",
+            "",
+        ),
         ("{{ pad_token }}{{ eos_token }}", "<pad><end>"),
     ] {
         assert_eq!(rendered(template).await, expected);

@@ -164,6 +164,24 @@ async fn an_error_inside_a_stream_is_seen_in_each_form() {
             ErrorKind::Unavailable,
             "over capacity",
         ),
+        (
+            OpenAi,
+            "error: {\"message\": \"Gone\"}\n\n",
+            ErrorKind::Unavailable,
+            "Gone",
+        ),
+        (
+            OpenAi,
+            "event: error\n{\"message\": \"Gone\"}\n\n",
+            ErrorKind::Unavailable,
+            "Gone",
+        ),
+        (
+            OpenAi,
+            "event: error\n\n",
+            ErrorKind::Unavailable,
+            "the server reports an error",
+        ),
         (Gemini, bare, ErrorKind::RateLimit, "Slow down"),
     ] {
         let (pieces, end) = events(vendor, "12");
@@ -213,14 +231,8 @@ async fn arguments_count_only_for_the_tool_that_was_named() {
     }
 }
 
-#[tokio::test]
-async fn a_stream_keeps_interleaved_calls_apart() {
-    let deltas = [
-        (0, "Filters", r#"{"city": "Os"#),
-        (1, "get_weather", r#"{"city": "#),
-        (0, "", r#"lo"}"#),
-        (1, "", r#""Bergen"}"#),
-    ];
+/// The city that a stream of calls gives. Each delta has an index, a name and a piece of arguments.
+async fn streamed_city(deltas: &[(u8, &str, &str)]) -> Result<Option<String>, Error> {
     let mut stream = String::new();
     for (index, name, arguments) in deltas {
         let call = json!({"index": index, "function": {"name": name, "arguments": arguments}});
@@ -232,10 +244,97 @@ async fn a_stream_keeps_interleaved_calls_apart() {
     let server = Server::replying([Answer::new(200, stream + &events(OpenAi, "").1)]).await;
     let call = Filters::generate(&client(OpenAi, &server), "").mode(Mode::Tool);
     let mut events: Vec<_> = call.stream().collect().await;
-    let Ok(Event::Done(response)) = events.pop().unwrap() else {
+    let Event::Done(response) = events.pop().unwrap()? else {
         panic!("{events:?}");
     };
-    assert_eq!(response.value.city.as_deref(), Some("Oslo"));
+    Ok(response.value.city)
+}
+
+#[tokio::test]
+async fn a_stream_keeps_its_calls_apart() {
+    let oslo = r#"{"city": "Oslo"}"#;
+    let bergen = r#"{"city": "Bergen"}"#;
+    let interleaved = [
+        (0, "Filters", &oslo[..12]),
+        (1, "get_weather", bergen),
+        (0, "", &oslo[12..]),
+        (1, "", " "),
+    ];
+    let counting_pieces = [(0, "Filters", ""), (1, "", oslo)];
+    for deltas in [&interleaved[..], &counting_pieces] {
+        assert_eq!(
+            streamed_city(deltas).await.unwrap().as_deref(),
+            Some("Oslo")
+        );
+    }
+    let two_answers = [
+        (0, "Filters", ""),
+        (1, "Filters", ""),
+        (0, "", oslo),
+        (1, "", bergen),
+    ];
+    assert!(streamed_city(&two_answers).await.is_err());
+}
+
+#[tokio::test]
+async fn an_empty_call_does_not_replace_an_answer_in_the_text() {
+    let mut reply = body(OpenAi, r#"{"city": "Oslo"}"#, Stop::Done);
+    reply["choices"][0]["message"]["tool_calls"] = json!([{"function": {"name": "Filters"}}]);
+    let server = Server::replying([Answer::new(200, reply)]).await;
+    let filters = Filters::generate(&client(OpenAi, &server), "")
+        .mode(Mode::Tool)
+        .await;
+    assert_eq!(filters.unwrap().city.as_deref(), Some("Oslo"));
+}
+
+#[tokio::test]
+async fn a_sign_of_an_unfinished_reply_outweighs_a_normal_finish_reason() {
+    for (vendor, place, field, sign) in [
+        (
+            OpenAi,
+            "/choices/0",
+            "native_finish_reason",
+            json!("model_context_window_exceeded"),
+        ),
+        (
+            OpenAi,
+            "/choices/0/message",
+            "function_call",
+            json!({"name": "search"}),
+        ),
+        (OpenAiResponses, "/output/1", "status", json!("incomplete")),
+        (
+            OpenAiResponses,
+            "",
+            "incomplete_details",
+            json!({"reason": "max_output_tokens"}),
+        ),
+    ] {
+        let mut reply = body(vendor, "Let me", Stop::Done);
+        reply.pointer_mut(place).unwrap()[field] = sign;
+        let server = Server::replying([Answer::new(200, reply)]).await;
+        assert!(client(vendor, &server).text("").await.is_err(), "{field}");
+    }
+}
+
+#[tokio::test]
+async fn text_after_a_finish_reason_needs_one_of_its_own() {
+    let chunk = |text, reason: Value| {
+        frame(
+            OpenAi,
+            &json!({"choices": [{"delta": {"content": text}, "finish_reason": reason}]}),
+        )
+    };
+    let cut = chunk("1", json!("stop")) + &chunk("2", Value::Null);
+    assert!(streamed_text(OpenAi, Answer::new(200, cut)).await.is_err());
+
+    let whole = chunk("1", json!("null")) + "[keepalive]\n\n" + &chunk("2", json!("stop"));
+    assert_eq!(
+        streamed_text(OpenAi, Answer::new(200, whole))
+            .await
+            .unwrap(),
+        "12"
+    );
 }
 
 #[tokio::test]
@@ -244,6 +343,7 @@ async fn reasoning_is_the_answer_only_if_all_of_it_is_the_constrained_value() {
     for (field, reasoning, mode, stop, is_taken) in [
         ("reasoning", ACTOR, Mode::Native, Stop::Done, true),
         ("reasoning_content", ACTOR, Mode::Json, Stop::Done, true),
+        ("reasoning", "[9]", Mode::Native, Stop::Done, false),
         ("reasoning", &draft, Mode::Native, Stop::Done, false),
         ("reasoning", ACTOR, Mode::Prompt, Stop::Done, false),
         ("reasoning", ACTOR, Mode::Native, Stop::CutOff, false),
@@ -256,4 +356,13 @@ async fn reasoning_is_the_answer_only_if_all_of_it_is_the_constrained_value() {
             .await;
         assert_eq!(outcome.is_ok(), is_taken, "{reasoning} in {mode:?}");
     }
+}
+
+#[tokio::test]
+async fn ollamas_thinking_may_be_the_answer_too() {
+    let mut reply = body(Vendor::Ollama, "", Stop::Done);
+    reply["message"]["thinking"] = json!(ACTOR);
+    let server = Server::replying([Answer::new(200, reply)]).await;
+    let actor = Actor::generate(&client(Vendor::Ollama, &server), "").await;
+    assert_eq!(actor.unwrap().name, "Ada");
 }

@@ -53,6 +53,11 @@ async fn a_refused_temperature_is_left_out() {
             "`temperature` is deprecated for this model.",
         ),
         (
+            OpenAi,
+            400,
+            "Unsupported parameter: temperature. Supported: max_tokens",
+        ),
+        (
             Vendor::OpenRouter,
             404,
             "No endpoints found that can handle the requested parameters.",
@@ -83,6 +88,10 @@ async fn a_value_out_of_range_is_the_users_to_mend() {
         (
             "max_tokens",
             "max_tokens is too large: this model only supports 4096.",
+        ),
+        (
+            "max_tokens",
+            "max_tokens: this model only supports up to 8192",
         ),
     ] {
         let server = refusing(field, rejected(400, message), whole(OpenAi, ACTOR)).await;
@@ -136,6 +145,8 @@ fn only_a_whole_word_on_azure_shows_another_makers_model() {
         (Azure, "Kimi-K2", false),
         (Azure, "prod_qwen3-32b", false),
         (Azure, "glm-5", false),
+        (Azure, "DeepSeekR1", false),
+        (Azure, "coherent-summary", true),
         (Azure, "magistral-medium", false),
     ] {
         let profile = Remote::new(vendor, model).profile();

@@ -15,7 +15,15 @@ const REPLY_TOKENS: usize = 100;
 struct Mock {
     /// What is left of a message that is too long by itself.
     cuts_to: usize,
-    has_own_api: bool,
+    own_api: OwnApi,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum OwnApi {
+    Hidden,
+    /// It cuts prompts whatever it is told.
+    Old,
+    Current,
 }
 
 /// A token for each word and each digit.
@@ -30,17 +38,20 @@ fn sizes(request: &Value) -> Vec<usize> {
 
 impl Mock {
     fn answer(self, request: &Received) -> Answer {
+        match (self.own_api, request.path.as_str()) {
+            (OwnApi::Hidden, "/api/chat") => return Answer::new(503, "no such route"),
+            (OwnApi::Old, "/api/version") => return Answer::new(200, json!({"version": "0.9.6"})),
+            (_, "/api/version") => return Answer::new(200, json!({"version": "0.24.0"})),
+            _ => {}
+        }
         let mut sizes = sizes(&request.json());
         let is_too_long = |sizes: &[usize]| sizes.iter().sum::<usize>() > CONTEXT;
-        if request.path == "/api/chat" {
-            return match (self.has_own_api, is_too_long(&sizes)) {
-                (false, _) => Answer::new(404, "no such route"),
-                (true, true) => Answer::new(
-                    400,
-                    json!({"error": "the input exceeds the context length"}),
-                ),
-                (true, false) => Answer::new(200, body(Vendor::Ollama, "Hello", Stop::Done)),
-            };
+        let is_own = request.path == "/api/chat";
+        if is_own && matches!(self.own_api, OwnApi::Current) && is_too_long(&sizes) {
+            return Answer::new(
+                400,
+                json!({"error": "the input exceeds the context length"}),
+            );
         }
         while sizes.len() > 1 && is_too_long(&sizes) {
             sizes.remove(0);
@@ -51,7 +62,10 @@ impl Mock {
             sizes.iter().sum()
         };
         let mut reply;
-        if request.path == "/v1/responses" {
+        if is_own {
+            reply = body(Vendor::Ollama, "Hello", Stop::Done);
+            reply["prompt_eval_count"] = json!(read);
+        } else if request.path == "/v1/responses" {
             reply = body(OpenAiResponses, "Hello", Stop::Done);
             reply["id"] = json!("resp_40034");
             reply["truncation"] = json!("disabled");
@@ -92,14 +106,13 @@ async fn a_prompt_is_refused_if_and_only_if_it_was_cut() {
         ),
     ];
     for vendor in [OpenAi, OpenAiResponses] {
-        for (cuts_to, has_own_api) in [(CONTEXT, true), (CONTEXT, false), (CONTEXT / 2 + 2, false)]
-        {
-            let server = Mock {
-                cuts_to,
-                has_own_api,
-            }
-            .start()
-            .await;
+        for (cuts_to, own_api) in [
+            (CONTEXT, OwnApi::Current),
+            (CONTEXT, OwnApi::Old),
+            (CONTEXT, OwnApi::Hidden),
+            (CONTEXT / 2 + 2, OwnApi::Hidden),
+        ] {
+            let server = Mock { cuts_to, own_api }.start().await;
             for (index, (prompt, fits)) in prompts.iter().enumerate() {
                 let outcome = client(vendor, &server).text(prompt.clone()).await;
                 let expected = if *fits {
@@ -110,7 +123,7 @@ async fn a_prompt_is_refused_if_and_only_if_it_was_cut() {
                 assert_eq!(
                     outcome.map_err(|error| error.kind()),
                     expected,
-                    "{vendor:?}, {cuts_to}, {index}"
+                    "{vendor:?}, {own_api:?}, {cuts_to}, {index}"
                 );
             }
         }
@@ -121,7 +134,7 @@ async fn a_prompt_is_refused_if_and_only_if_it_was_cut() {
 async fn a_reply_that_pushed_the_prompt_out_is_refused() {
     let server = Mock {
         cuts_to: CONTEXT,
-        has_own_api: false,
+        own_api: OwnApi::Hidden,
     }
     .start()
     .await;
@@ -134,7 +147,7 @@ async fn a_reply_that_pushed_the_prompt_out_is_refused() {
 async fn once_it_is_known_ollama_is_asked_on_its_own_api() {
     let server = Mock {
         cuts_to: CONTEXT,
-        has_own_api: true,
+        own_api: OwnApi::Current,
     }
     .start()
     .await;
@@ -153,7 +166,7 @@ async fn once_it_is_known_ollama_is_asked_on_its_own_api() {
 async fn a_users_own_fields_keep_a_request_on_the_api_that_reads_them() {
     let server = Mock {
         cuts_to: CONTEXT,
-        has_own_api: true,
+        own_api: OwnApi::Current,
     }
     .start()
     .await;

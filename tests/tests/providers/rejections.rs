@@ -13,10 +13,17 @@ async fn a_passing_fault_leaves_native_output_on_whatever_its_words() {
     let busy = "Requests to grammar-check have exceeded the limit on response_format";
     let mut faults = vec![Answer::new(500, page), Answer::new(502, page)];
     faults.extend([408, 429, 503, 529].map(|status| rejected(status, busy)));
-    faults.push(Answer::new(
-        200,
-        json!({"error": {"type": "overloaded_error", "message": busy}}),
-    ));
+    for code in [
+        "overloaded_error",
+        "429",
+        "too_many_requests",
+        "service_unavailable",
+    ] {
+        faults.push(Answer::new(
+            200,
+            json!({"error": {"code": code, "message": busy}}),
+        ));
+    }
     for fault in faults {
         let server = Server::replying([fault, ok()]).await;
         let response = bool::generate(&client(OpenAi, &server), "")
@@ -85,4 +92,16 @@ async fn a_conflict_is_repeated_and_so_is_what_the_server_asks_to_have_again() {
     let server =
         Server::replying([rejected(500, "Odd").header("x-should-retry", "false"), ok()]).await;
     assert!(ask(provider(OpenAi, &server)).await.is_err());
+}
+
+#[tokio::test]
+async fn a_servers_crash_over_a_grammar_costs_one_call_its_native_output() {
+    let server = Server::replying([rejected(500, "grammar-check has crashed"), ok()]).await;
+    let client = client(OpenAi, &server);
+    for mode in [Mode::Prompt, Mode::Native] {
+        assert_eq!(
+            bool::generate(&client, "").response().await.unwrap().mode,
+            mode
+        );
+    }
 }

@@ -97,3 +97,9 @@ async fn the_budget_is_checked_before_each_paid_repeat() {
     );
     assert_eq!(server.received().len(), 2);
 }
+
+#[tokio::test]
+async fn a_bare_total_counts() {
+    let usage = usage_of(OpenAi, counting(json!({"total_tokens": 5000}))).await;
+    assert_eq!(usage.total_tokens() - usage.estimated_tokens, 5000);
+}

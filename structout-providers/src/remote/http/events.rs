@@ -1,5 +1,6 @@
 //! A response body as a sequence of texts, within the limits on time and size.
 
+use super::frame::Frame;
 use super::limits::Limits;
 use super::stray::Stray;
 use crate::remote::failure::Failure;
@@ -15,22 +16,6 @@ pub(in crate::remote) enum Framing {
     Whole,
     Lines,
     ServerSent,
-}
-
-/// A whole body, or one event.
-pub(in crate::remote) struct Frame {
-    pub text: String,
-    /// Whether the event is named `error`.
-    pub is_error: bool,
-}
-
-impl From<String> for Frame {
-    fn from(text: String) -> Self {
-        Self {
-            text,
-            is_error: false,
-        }
-    }
 }
 
 pub(in crate::remote) struct Events {
@@ -87,11 +72,7 @@ impl Events {
                 // A server that has said what is wrong may just hang up.
                 Err(failure) => {
                     self.has_ended = true;
-                    return self
-                        .stray
-                        .take()
-                        .map(|json| Some(json.into()))
-                        .ok_or(failure);
+                    return self.stray.take().map(Some).ok_or(failure);
                 }
             };
             self.has_ended = read.is_none();
@@ -108,7 +89,7 @@ impl Events {
             return self.frame_plain(bytes, max_bytes);
         };
         for mut line in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.ready.extend(self.stray.push(line).map(Frame::from));
+            self.ready.extend(self.stray.push(line));
             if self.stray.len() > max_bytes {
                 return Err(Failure::too_large(max_bytes));
             }
@@ -121,9 +102,6 @@ impl Events {
                     });
                 }
             }
-        }
-        if self.has_ended {
-            self.ready.extend(self.stray.take().map(Frame::from));
         }
         Ok(())
     }

@@ -4,6 +4,7 @@
 
 mod connection;
 mod events;
+mod frame;
 mod headers;
 mod limits;
 mod pause;
@@ -14,7 +15,8 @@ mod schedule;
 mod stray;
 
 pub(super) use connection::{Connection, Key, redirected};
-pub(super) use events::{Events, Frame, Framing};
+pub(super) use events::{Events, Framing};
+pub(super) use frame::Frame;
 pub(super) use headers::{add_headers, request_id, served_model};
 pub(super) use limits::Limits;
 pub(super) use pause::Turn;

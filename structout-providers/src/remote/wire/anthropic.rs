@@ -49,7 +49,7 @@ impl Wire for Anthropic {
             }
             "content_block_start" => assembly.text.push_str(text(&block["text"])),
             "content_block_delta" => {
-                assembly.text.push_str(text(&delta["text"]));
+                assembly.write(text(&delta["text"]));
                 assembly.calls.push(index, text(&delta["partial_json"]));
             }
             "message_delta" => finish(delta, &json["usage"], assembly),

@@ -1,5 +1,6 @@
 //! A reply while it is being assembled.
 
+use super::calls::Calls;
 use super::stop::{is_output_limit, stop_for};
 use serde_json::Value;
 use structout::chat::{Stop, Usage};
@@ -7,7 +8,7 @@ use structout::chat::{Stop, Usage};
 #[derive(Default)]
 pub(in crate::remote) struct Assembly {
     pub text: String,
-    /// Only of chat completions, where some servers put the answer there.
+    /// Only where servers are known to put the answer there by mistake.
     pub reasoning: String,
     pub refusal: String,
     pub calls: Calls,
@@ -42,25 +43,10 @@ pub(super) struct CallHeading {
     pub id: String,
 }
 
-/// The tool calls of a reply. Only those of the tool that the request has named can be its answer.
-#[derive(Default)]
-pub(in crate::remote) struct Calls {
-    wanted: Option<String>,
-    /// The index, among a stream's calls, of the wanted one that was begun last.
-    open: Option<u64>,
-    pub arguments: String,
-    /// The name of a tool that was called, and not offered.
-    pub stranger: Option<String>,
-}
-
 impl Assembly {
     pub(super) fn new(tool: Option<&str>) -> Self {
-        let calls = Calls {
-            wanted: tool.map(str::to_owned),
-            ..Calls::default()
-        };
         Self {
-            calls,
+            calls: Calls::of_tool(tool),
             ..Self::default()
         }
     }
@@ -70,9 +56,16 @@ impl Assembly {
         self.text.len() + self.reasoning.len() + self.refusal.len() + self.calls.arguments.len()
     }
 
-    /// Takes in the server's reason for the stop. An empty one is none.
+    /// Takes in more of the answer. Text that follows a finish reason needs one of its own.
+    pub(super) fn write(&mut self, piece: &str) {
+        let goes_on = !piece.trim().is_empty();
+        self.stop.take_if(|stop| goes_on && *stop == Stop::Done);
+        self.text.push_str(piece);
+    }
+
+    /// Takes in the server's reason for the stop. Some servers write out that they have none.
     pub(super) fn end(&mut self, reason: &str) {
-        if !reason.is_empty() {
+        if !matches!(reason, "" | "null" | "FINISH_REASON_UNSPECIFIED") {
             self.end_as(stop_for(reason), reason);
         }
     }
@@ -93,37 +86,6 @@ impl Assembly {
     }
 }
 
-impl Calls {
-    /// Takes in a whole call.
-    pub(super) fn add(&mut self, name: &str, arguments: &str) {
-        self.begin(0, name);
-        self.push(0, arguments);
-    }
-
-    pub(super) fn begin(&mut self, index: u64, name: &str) {
-        if self.wanted.as_deref() == Some(name) {
-            begin_part(&mut self.arguments);
-            self.open = Some(index);
-        } else {
-            self.stranger = Some(name.to_owned());
-            self.open.take_if(|open| *open == index);
-        }
-    }
-
-    pub(super) fn push(&mut self, index: u64, piece: &str) {
-        if self.open == Some(index) {
-            self.arguments.push_str(piece);
-        }
-    }
-
-    /// A call with no arguments may have no text at all.
-    pub(super) fn close(&mut self) {
-        if self.open.is_some() && self.arguments.is_empty() {
-            self.arguments.push_str("{}");
-        }
-    }
-}
-
 /// Keeps the first name that is given. Events may lack it, and Azure's first has an empty one.
 pub(super) fn note(slot: &mut Option<String>, name: &Value) {
     if slot.is_some() {
@@ -132,12 +94,5 @@ pub(super) fn note(slot: &mut Option<String>, name: &Value) {
     match name.as_str() {
         None | Some("") => {}
         Some(name) => *slot = Some(name.to_owned()),
-    }
-}
-
-/// Starts another tool call or message. Two stay two values, for the parser to compare.
-pub(super) fn begin_part(text: &mut String) {
-    if !text.is_empty() {
-        text.push('\n');
     }
 }

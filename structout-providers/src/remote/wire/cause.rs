@@ -82,7 +82,17 @@ const REQUEST_CODES: [&str; 6] = [
     "_not_found",
     "_too_large",
 ];
-/// Words that tell a refused parameter from a value that is out of range.
+/// Words for a value that the user must mend, where the parameter itself is welcome.
+const OUT_OF_RANGE: [&str; 7] = [
+    "too large",
+    "up to",
+    "at most",
+    "maximum",
+    "less than",
+    "between",
+    "range",
+];
+/// Words for a parameter that is not.
 const REFUSED: [&str; 9] = [
     "unsupported",
     "not support",
@@ -92,7 +102,7 @@ const REFUSED: [&str; 9] = [
     "not permitted",
     "not allowed",
     "extra_forbidden",
-    "only",
+    "only be set",
 ];
 
 pub(super) struct Evidence<'a> {
@@ -121,8 +131,8 @@ impl Evidence<'_> {
             Some(429) => ErrorKind::RateLimit,
             Some(409 | 502..) => ErrorKind::Unavailable,
             Some(500) if !self.is_json => ErrorKind::Unavailable,
-            None if self.says(&["overloaded"]) => ErrorKind::Unavailable,
-            None if self.says(&["rate_limit_e"]) => ErrorKind::RateLimit,
+            None if self.says(&["overloaded", "service_unavailable"]) => ErrorKind::Unavailable,
+            None if self.says(&["rate_limit_e", "too_many_requests"]) => ErrorKind::RateLimit,
             _ => self.kind_by_words(),
         }
     }
@@ -164,7 +174,8 @@ impl Evidence<'_> {
     pub fn outlook(&self, kind: ErrorKind) -> Outlook {
         let is_oversized = self.status == Some(413) || self.says(&OVERSIZED);
         // A server also blames the schema for output that it cannot parse.
-        let is_schema_at_fault = matches!(self.status, Some(400 | 422)) && self.says(&["schema"]);
+        let is_schema_at_fault =
+            self.says(&["schema"]) || (self.status == Some(400) && self.says(&SCHEMA));
         let is_setup = matches!(self.status, Some(404 | 405 | 407)) || self.says(&SETUP);
         match kind {
             // Unlike after a time limit of our own, the server is known to have given up.
@@ -182,13 +193,10 @@ impl Evidence<'_> {
         if !matches!(self.status, Some(400 | 404 | 422)) {
             return None;
         }
-        let refuses = |names| self.says(names) && self.says(&REFUSED);
         if self.says(&["function tools"]) && self.says(&["responses"]) {
             Some(Complaint::ToolsOnChat)
-        } else if refuses(&["max_tokens", "max_completion_tokens"]) && !self.says(&["too large"]) {
-            Some(Complaint::LimitName)
-        } else if refuses(&["temperature"]) {
-            Some(Complaint::Temperature)
+        } else if let Some(complaint) = self.refused_parameter() {
+            Some(complaint)
         } else if self.says(&["tool"]) && self.says(&["choice", "forc"]) {
             Some(Complaint::ForcedTool)
         } else if self.says(&["requested parameters"]) {
@@ -196,6 +204,25 @@ impl Evidence<'_> {
         } else {
             None
         }
+    }
+
+    /// The one that is named first, since a list of those that are welcome may follow.
+    fn refused_parameter(&self) -> Option<Complaint> {
+        if !self.says(&REFUSED) || self.says(&OUT_OF_RANGE) {
+            return None;
+        }
+        let parameters = [
+            ("temperature", Complaint::Temperature),
+            ("max_tokens", Complaint::LimitName),
+            ("max_completion_tokens", Complaint::LimitName),
+            ("tool_choice", Complaint::ForcedTool),
+        ];
+        let place_of = |(name, complaint)| Some((self.words.find::<&str>(name)?, complaint));
+        let (_, first) = parameters
+            .into_iter()
+            .filter_map(place_of)
+            .min_by_key(|(at, _)| *at)?;
+        Some(first)
     }
 
     fn says(&self, phrases: &[&str]) -> bool {

@@ -5,8 +5,9 @@ use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, CallHeading, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
+use super::stop::stop_for;
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, OutputSchema, Usage};
+use structout::chat::{Attachment, Message, OutputSchema, Stop, Usage};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::remote) enum Chat {
@@ -68,12 +69,26 @@ impl Wire for Chat {
                 take_call_delta(call, &arguments, assembly);
             }
         }
+        // The older form, which is never asked for.
+        if let Some(name) = message["function_call"]["name"]
+            .as_str()
+            .filter(|name| !name.is_empty())
+        {
+            assembly.calls.stranger = Some(name.to_owned());
+        }
 
         assembly.end(text(&choice["finish_reason"]));
+        // OpenRouter has `stop` for an upstream reason that it does not know.
+        let upstream = text(&choice["native_finish_reason"]);
+        if !matches!(stop_for(upstream), Stop::Done | Stop::Unknown) {
+            assembly.end(upstream);
+        }
         assembly.is_closed |= is_whole;
-        let counts = [&json["usage"], &json["x_groq"]["usage"]];
-        if let Some(usage) = counts.into_iter().find(|usage| usage.is_object()) {
-            assembly.usage = openai_usage(usage, "prompt", "completion");
+        for counts in [&json["x_groq"]["usage"], &json["usage"]] {
+            let usage = openai_usage(counts, "prompt", "completion");
+            if usage.total_tokens() > 0 {
+                assembly.usage = usage;
+            }
         }
         assembly.is_from_ollama |= json["system_fingerprint"] == "fp_ollama";
     }
@@ -183,10 +198,10 @@ fn take_call_delta(call: &Value, arguments: &str, assembly: &mut Assembly) {
 
 /// Content is a string, or from Mistral's reasoning models a list of parts.
 fn take_content(content: &Value, assembly: &mut Assembly) {
-    assembly.text.push_str(text(content));
+    assembly.write(text(content));
     for part in items(content) {
         if part["type"] == "text" {
-            assembly.text.push_str(text(&part["text"]));
+            assembly.write(text(&part["text"]));
         }
     }
 }
@@ -198,21 +213,21 @@ pub(super) fn data_url(attachment: &Attachment) -> String {
 
 /// The two APIs differ only in their words for input and output.
 pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
-    let input_tokens = count(&usage[format!("{input}_tokens")]);
+    let total = usage["total_tokens"].as_u64();
     let output_tokens = count(&usage[format!("{output}_tokens")]);
+    let rest_of_total = total.unwrap_or(0).saturating_sub(output_tokens);
+    let input_tokens = usage[format!("{input}_tokens")]
+        .as_u64()
+        .unwrap_or(rest_of_total);
     let input_details = &usage[format!("{input}_tokens_details")];
     let output_details = &usage[format!("{output}_tokens_details")];
     let reasoning_tokens = count(&output_details["reasoning_tokens"]);
     // Some servers count reasoning beside the output, which then only shows in the total.
-    let apart = match usage["total_tokens"].as_u64() {
-        Some(total) => total
-            .saturating_sub(input_tokens)
-            .saturating_sub(output_tokens),
+    let apart = match total {
+        Some(_) => rest_of_total.saturating_sub(input_tokens),
         None if reasoning_tokens > output_tokens => reasoning_tokens,
         None => 0,
     };
-    // A bare total says nothing of which tokens were which.
-    let apart = if input_tokens == 0 { 0 } else { apart };
     let mut all = Usage::new(input_tokens, output_tokens.saturating_add(apart));
     all.cached_tokens = count(&input_details["cached_tokens"]);
     all.cache_write_tokens = count(&input_details["cache_write_tokens"]);

@@ -2,6 +2,7 @@
 
 use super::ask::{Ask, Form};
 use super::assembly::Assembly;
+use serde_json::Value;
 use serde_json::value::RawValue;
 use structout::chat::Stop;
 
@@ -17,7 +18,10 @@ pub(super) fn settle_stop(ask: &Ask<'_>, assembly: &mut Assembly) {
         };
         assembly.end_as(stop, "no finish reason");
     }
-    if assembly.stop == Some(Stop::Done) {
+    if assembly.calls.is_tangled {
+        assembly.end_as(Stop::Malformed, "tool calls whose arguments are mixed");
+    }
+    if assembly.stop == Some(Stop::Done) && is_blank(&assembly.text) {
         assembly.calls.close();
     }
     if let Some(name) = &assembly.calls.stranger
@@ -53,11 +57,25 @@ pub(super) fn misplaced_answer<'a>(ask: &Ask<'_>, assembly: &'a Assembly) -> Opt
         return Some(other);
     }
     // Some servers apply the grammar from the first token, and then take all of it for reasoning.
-    let is_constrained = matches!(ask.form, Form::Native(_) | Form::Json);
-    let is_whole_value = is_constrained
-        && assembly.stop == Some(Stop::Done)
-        && serde_json::from_str::<&RawValue>(&assembly.reasoning).is_ok();
-    is_whole_value.then_some(&assembly.reasoning)
+    let is_answer =
+        assembly.stop == Some(Stop::Done) && is_constrained_value(&assembly.reasoning, ask.form);
+    is_answer.then_some(&assembly.reasoning)
+}
+
+/// Whether all of the text is one value, of the sort that the form holds a model to.
+fn is_constrained_value(text: &str, form: Form<'_>) -> bool {
+    let Ok(value) = serde_json::from_str::<&RawValue>(text) else {
+        return false;
+    };
+    let is_object = value.get().starts_with('{');
+    match form {
+        Form::Json => is_object,
+        Form::Native(schema) => {
+            let schema: Value = serde_json::from_str(&schema.json).unwrap_or_default();
+            is_object || schema["type"] != "object"
+        }
+        Form::Text | Form::Tool(_) => false,
+    }
 }
 
 fn is_blank(text: &str) -> bool {

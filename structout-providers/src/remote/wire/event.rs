@@ -51,3 +51,10 @@ pub(super) fn items(value: &Value) -> &[Value] {
 pub(super) fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
+
+/// Starts another tool call or message. Two stay two values, for the parser to compare.
+pub(super) fn begin_part(text: &mut String) {
+    if !text.is_empty() {
+        text.push('\n');
+    }
+}

@@ -105,14 +105,7 @@ fn take_parts(event: &Event<'_>, assembly: &mut Assembly) {
         if part["thought"] == true {
             continue;
         }
-        let words = text(&part["text"]);
-        // More text can follow a finish reason, and then needs one of its own.
-        let goes_on =
-            matches!(assembly.stop, Some(Stop::Done | Stop::Unknown)) && !words.is_empty();
-        if goes_on {
-            assembly.stop = None;
-        }
-        assembly.text.push_str(words);
+        assembly.write(text(&part["text"]));
         if part["functionCall"].is_object() {
             let pointer = format!("/candidates/0/content/parts/{position}/functionCall/args");
             let name = text(&part["functionCall"]["name"]);
@@ -125,9 +118,7 @@ fn take_stop(json: &Value, assembly: &mut Assembly) {
     let mut reason = text(&json["promptFeedback"]["blockReason"]);
     if reason.is_empty() {
         reason = text(&json["candidates"][0]["finishReason"]);
-        if reason != "FINISH_REASON_UNSPECIFIED" {
-            assembly.end(reason);
-        }
+        assembly.end(reason);
     } else {
         assembly.stop = Some(Stop::Refused);
     }

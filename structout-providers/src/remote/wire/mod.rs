@@ -9,6 +9,7 @@ mod api;
 mod ask;
 mod assembly;
 mod body;
+mod calls;
 mod cause;
 #[cfg(feature = "openai")]
 mod chat;

@@ -40,7 +40,8 @@ impl Wire for Ollama {
     fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
         let json = event.json;
         note(&mut assembly.model, &json["model"]);
-        assembly.text.push_str(text(&json["message"]["content"]));
+        assembly.write(text(&json["message"]["content"]));
+        assembly.reasoning += text(&json["message"]["thinking"]);
         for (position, call) in items(&json["message"]["tool_calls"]).iter().enumerate() {
             let pointer = format!("/message/tool_calls/{position}/function/arguments");
             let name = text(&call["function"]["name"]);

@@ -17,6 +17,8 @@ pub(super) fn rejection(status: Option<u16>, body: &str, is_structured: bool) ->
     } else {
         error.to_string().to_lowercase()
     };
+    // Many error pages link to it.
+    let words = words.replace("schema.org", "");
     let evidence = Evidence {
         status: status.or_else(|| status_in(error)),
         code: error["code"].as_str().unwrap_or_default(),
@@ -75,7 +77,8 @@ pub(super) fn failed_generation(body: &str) -> Option<String> {
 fn status_in(error: &Value) -> Option<u16> {
     [&error["code"], &error["status_code"]]
         .into_iter()
-        .find_map(|code| u16::try_from(code.as_u64()?).ok())
+        .filter_map(|code| code.to_string().trim_matches('"').parse().ok())
+        .find(|status| (400..600).contains(status))
 }
 
 /// Gemini asks for its wait in the body.

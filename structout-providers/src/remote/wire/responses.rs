@@ -2,10 +2,10 @@
 
 use super::api::Wire;
 use super::ask::{Ask, Form, ToolChoice};
-use super::assembly::{Assembly, begin_part, note};
+use super::assembly::{Assembly, note};
 use super::body::{Body, role};
 use super::chat::{data_url, openai_usage, set_tool_choice};
-use super::event::{Event, count, items, text};
+use super::event::{Event, begin_part, count, items, text};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Message, OutputSchema, Request, Stop};
 
@@ -44,7 +44,7 @@ impl Wire for Responses {
         match text(&json["type"]) {
             "response.output_item.added" => begin_item(index, &json["item"], assembly),
             "response.output_text.delta" if !assembly.in_commentary => {
-                assembly.text.push_str(delta);
+                assembly.write(delta);
             }
             "response.refusal.delta" => assembly.refusal.push_str(delta),
             "response.function_call_arguments.delta" => assembly.calls.push(index, delta),
@@ -171,9 +171,14 @@ fn take_item(item: &Value, assembly: &mut Assembly) {
 
 fn take_status(response: &Value, assembly: &mut Assembly) {
     let reason = text(&response["incomplete_details"]["reason"]);
-    match text(&response["status"]) {
-        "incomplete" if reason == "content_filter" => assembly.end(reason),
-        "incomplete" => assembly.end_as(Stop::CutOff, reason),
-        status => assembly.end(status),
+    let status = text(&response["status"]);
+    let mut output = items(&response["output"]).iter();
+    let is_item_cut = output.any(|item| item["status"] == "incomplete");
+    if reason == "content_filter" {
+        assembly.end(reason);
+    } else if status == "incomplete" || is_item_cut || !reason.is_empty() {
+        assembly.end_as(Stop::CutOff, reason);
+    } else {
+        assembly.end(status);
     }
 }

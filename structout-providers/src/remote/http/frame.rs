@@ -1,0 +1,25 @@
+//! A whole body, or one event.
+
+pub(in crate::remote) struct Frame {
+    pub text: String,
+    /// Whether the stream itself calls it an error.
+    pub is_error: bool,
+}
+
+impl Frame {
+    pub(super) fn error(text: String) -> Self {
+        Self {
+            text,
+            is_error: true,
+        }
+    }
+}
+
+impl From<String> for Frame {
+    fn from(text: String) -> Self {
+        Self {
+            text,
+            is_error: false,
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The tool calls of a reply. Only those of the tool that the request has named can be its answer.
+
+use super::event::begin_part;
+
+#[derive(Default)]
+pub(in crate::remote) struct Calls {
+    wanted: Option<String>,
+    /// The indexes, among a stream's calls, of the wanted one and of the other that were begun last.
+    open: Option<u64>,
+    open_stranger: Option<u64>,
+    wanted_calls: usize,
+    pub arguments: String,
+    /// The name of a tool that was called, and not offered.
+    pub stranger: Option<String>,
+    /// Whether arguments have come that cannot be given to one call.
+    pub is_tangled: bool,
+}
+
+impl Calls {
+    pub(super) fn of_tool(name: Option<&str>) -> Self {
+        Self {
+            wanted: name.map(str::to_owned),
+            ..Self::default()
+        }
+    }
+
+    /// Takes in a whole call.
+    pub(super) fn add(&mut self, name: &str, arguments: &str) {
+        self.begin(0, name);
+        self.push(0, arguments);
+    }
+
+    pub(super) fn begin(&mut self, index: u64, name: &str) {
+        if self.wanted.as_deref() == Some(name) {
+            begin_part(&mut self.arguments);
+            self.wanted_calls += 1;
+            self.open = Some(index);
+        } else {
+            self.stranger = Some(name.to_owned());
+            self.open_stranger = Some(index);
+            self.open.take_if(|open| *open == index);
+        }
+    }
+
+    pub(super) fn push(&mut self, index: u64, piece: &str) {
+        // Some servers count the pieces, and not the calls.
+        let is_only_call = self.wanted_calls == 1 && self.stranger.is_none();
+        if self.open == Some(index) || is_only_call {
+            self.arguments.push_str(piece);
+        } else if self.open_stranger != Some(index) && !piece.is_empty() {
+            self.is_tangled = true;
+        }
+    }
+
+    /// A call with no arguments may have no text at all.
+    pub(super) fn close(&mut self) {
+        if self.wanted_calls > 0 && self.arguments.is_empty() {
+            self.arguments.push_str("{}");
+        }
+    }
+}
