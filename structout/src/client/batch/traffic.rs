@@ -6,7 +6,9 @@ use super::window::Window;
 use crate::chat::{Error, ErrorKind, Outlook};
 use std::time::{Duration, Instant};
 
+/// In an outage, each pause is twice the last.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(16);
 /// A longer wait cannot be added to a time on every system.
 const LONGEST_PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -19,6 +21,11 @@ const MAX_LOST_IN_A_ROW: u32 = 32;
 
 /// Rows that all fail may be to blame themselves, so up to this many more are drawn to find out.
 const MAX_WITNESSES: usize = 8;
+
+/// A row is to blame once it has failed so often while others have passed.
+const MAX_OWN_REFUSALS: u32 = 50;
+const MAX_OWN_OUTAGES: u32 = 5;
+const MAX_OWN_CRASHES: u32 = 2;
 
 pub(super) struct Traffic {
     concurrency: usize,
@@ -166,7 +173,7 @@ impl Traffic {
             record.is_suspect = true;
             answers_meanwhile == 0
         };
-        let backoff = is_server_silent.then(|| self.back_off(sent, now));
+        let backoff = is_server_silent.then(|| self.back_off(sent, is_turned_away, now));
         if let Some(wait) = named_wait.or(backoff) {
             self.pause(wait, &error, now)?;
         }
@@ -191,12 +198,17 @@ impl Traffic {
         error
     }
 
-    fn back_off(&mut self, sent: Sent, now: Instant) -> Duration {
+    fn back_off(&mut self, sent: Sent, is_turned_away: bool, now: Instant) -> Duration {
         // Requests that fail together make one pause.
         let trouble = self.trouble(now);
         trouble.pauses = trouble.pauses.max(sent.pauses + 1);
-        let doubled = FIRST_PAUSE * (1 << sent.pauses.min(16));
-        doubled.min(LONGEST_PAUSE)
+        let pause = if is_turned_away {
+            // The limit may lift at any moment, and all time after that is lost.
+            (now - trouble.since) / 4
+        } else {
+            FIRST_PAUSE * (1 << sent.pauses.min(16))
+        };
+        pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
     }
 
     fn pause(&mut self, wait: Duration, cause: &Error, now: Instant) -> Result<(), Error> {
@@ -229,16 +241,16 @@ impl Traffic {
         let have_others_passed = self.answers > earlier.unwrap_or(sent.answers);
         if is_turned_away {
             record.own_refusals += u32::from(have_others_passed);
-            return record.own_refusals >= 50;
+            return record.own_refusals >= MAX_OWN_REFUSALS;
         }
         record.outages += 1;
         record.own_outages += u32::from(have_others_passed);
         // A request can make a server crash or run out of time, but hardly make it unavailable.
         if matches!(error.status(), Some(408 | 500 | 504)) {
-            let has_no_witness = self.lacks_prompts && record.outages >= 2;
-            record.own_outages >= 2 || has_no_witness
+            let has_no_witness = self.lacks_prompts && record.outages >= MAX_OWN_CRASHES;
+            record.own_outages >= MAX_OWN_CRASHES || has_no_witness
         } else {
-            record.own_outages >= 5
+            record.own_outages >= MAX_OWN_OUTAGES
         }
     }
 
@@ -285,6 +297,28 @@ mod tests {
     }
 
     #[test]
+    fn a_rate_limit_that_lifts_is_overslept_by_at_most_a_quarter() {
+        let limited = Error::new(ErrorKind::RateLimit, "");
+        for length in [800, 7_000, 59_000].map(Duration::from_millis) {
+            let start = Instant::now();
+            let mut now = start;
+            let mut traffic = Traffic::new(8, PATIENCE);
+            let mut record = Record::default();
+            let mut tries = 0;
+            while now - start < length {
+                let sent = traffic.send();
+                traffic.land();
+                let outcome = traffic.failed(limited.clone(), sent, &mut record, now);
+                assert!(outcome.is_ok());
+                now += traffic.pause_left(now).unwrap();
+                tries += 1;
+            }
+            assert!(now - start <= length * 5 / 4, "{length:?}");
+            assert!(tries < 30, "{length:?}");
+        }
+    }
+
+    #[test]
     fn it_waits_as_long_as_its_patience_lasts() {
         let unreachable = Error::new(ErrorKind::Unavailable, "");
         let limited = Error::new(ErrorKind::RateLimit, "");
@@ -296,7 +330,7 @@ mod tests {
         for (error, seconds) in [
             (unreachable.clone().with_status(503), 591),
             (unreachable, 47),
-            (limited.clone(), 591),
+            (limited.clone(), 595),
             (asks_for(70), 560),
             (asks_for(601), 0),
             (asks_for(u64::MAX), 0),
