@@ -14,8 +14,10 @@ const LONGEST_HOLD: Duration = Duration::from_secs(20);
 pub(super) struct Window {
     most: usize,
     size: usize,
-    /// Its size at the last answer.
-    last_good_size: usize,
+    /// The most that it has had since it was last halved. A limit on time drains `size` to nothing.
+    peak: usize,
+    /// Whether it has been halved since the last answer.
+    is_halved: bool,
     step: usize,
     answers_until_growth: usize,
     held_until: Option<Instant>,
@@ -26,7 +28,8 @@ impl Window {
         Self {
             most,
             size: most,
-            last_good_size: most,
+            peak: most,
+            is_halved: false,
             step: 1,
             answers_until_growth: 0,
             held_until: None,
@@ -38,14 +41,15 @@ impl Window {
     }
 
     pub fn answered(&mut self, now: Instant) {
+        self.is_halved = false;
         self.answers_until_growth = self.answers_until_growth.saturating_sub(1);
         let is_held = self.held_until.is_some_and(|until| now < until);
         if self.answers_until_growth == 0 && !is_held {
             self.size = self.size.saturating_add(self.step).min(self.most);
             self.step = self.step.saturating_mul(2);
             self.answers_until_growth = self.size;
+            self.peak = self.peak.max(self.size);
         }
-        self.last_good_size = self.size;
     }
 
     /// A request that was sent at a size of `sent_at` has met a rate limit, beside `others` that have not.
@@ -53,8 +57,10 @@ impl Window {
         self.step = 1;
         if others == 0 {
             // The limit is on requests a minute, which says little of how many may run at once.
-            self.last_good_size = self.last_good_size.div_ceil(2);
-            self.size = self.last_good_size;
+            if !std::mem::replace(&mut self.is_halved, true) {
+                self.peak = self.peak.div_ceil(2);
+            }
+            self.size = self.peak;
             self.answers_until_growth = self.size;
             self.held_until = None;
             return;
@@ -102,12 +108,26 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_on_time_does_not_drain_it_as_the_last_answers_come_in() {
+        let now = Instant::now();
+        let mut window = Window::new(12);
+        for others in (1..12).rev() {
+            window.refused(window.size(), others, Duration::ZERO, now);
+            window.answered(now);
+        }
+        assert_eq!(window.size(), 1);
+        window.refused(1, 0, Duration::ZERO, now);
+        assert_eq!(window.size(), 6);
+    }
+
+    #[test]
     fn a_refusal_of_all_only_halves_it() {
         let now = Instant::now();
         let mut window = Window::new(50);
         for others in (0..50).rev() {
             window.refused(50, others, Duration::from_secs(1), now);
         }
+        window.refused(25, 0, Duration::from_secs(1), now);
         assert_eq!(window.size(), 25);
         assert_eq!(answer(&mut window, 25, now), 26);
     }
