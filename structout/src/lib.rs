@@ -33,6 +33,7 @@
 //! | --- | --- |
 //! | Parse a reply that you already have | [`Structured::parse`], or [`repair`] with no type |
 //! | Set up a call | [`Client`] and [`Call`] |
+//! | Limit values at run time, or show examples | [`Call::choices`] and [`Call::example`] |
 //! | Show a value as it arrives | [`Call::stream`] and [`Call::items`] |
 //! | Run many prompts | [`Structured::batch`] |
 //! | Ask for a list, CSV, YAML or a run-time schema | [`convert`] |
@@ -66,7 +67,7 @@ mod words;
 pub mod __private;
 
 pub use answer::{Repaired, repair};
-pub use chat::{Attempt, Error, ErrorKind, Message, Mode, Prompt, Usage};
+pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Prompt, Usage};
 pub use client::{Batch, Call, Client, Event, Events, Response, TextEvent};
 pub use decode::{Input, Invalid};
 pub use dialect::Dialect;

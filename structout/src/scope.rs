@@ -102,6 +102,8 @@ pub(crate) enum Detail {
     Repairs,
     /// Also the answer as JSON in the type's own form.
     Answer,
+    /// Also where in the reply each of its values stands.
+    Origins,
 }
 
 impl Scope {

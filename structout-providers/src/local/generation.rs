@@ -2,9 +2,10 @@
 
 use super::engine::Engine;
 use super::failed;
+use super::sampler::{Choice, Sampler};
 use super::transformer::Memory;
 use llguidance::Matcher;
-use structout::chat::{Chunk, Request, Stop, Usage};
+use structout::chat::{Chunk, Request, Stop, Token, Usage};
 use structout::{Error, ErrorKind};
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -33,10 +34,15 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
         memory: engine.transformer.memory(),
         unread: prompt,
         unsent: Vec::new(),
+        unsent_logprob: 0.0,
         written: 0,
+        sampler: Sampler::new(request),
+        tokens: request.logprobs.then(Vec::new),
     };
-    let temperature = request.temperature.unwrap_or(0.0) as f32;
-    let stop = generation.write(limit, temperature)?;
+    let stop = generation.write(limit)?;
+    if let Some(tokens) = generation.tokens {
+        _ = reader.send(Ok(Chunk::Tokens(tokens)));
+    }
     if stop == Stop::CutOff && room < asked {
         let reason = format!(
             "the model's context of {} tokens is full",
@@ -91,11 +97,15 @@ struct Generation<'a> {
     unread: Vec<u32>,
     /// The first bytes of a character whose last are still to come.
     unsent: Vec<u8>,
+    unsent_logprob: f64,
     written: usize,
+    sampler: Sampler,
+    /// What has been sent, if that is asked for.
+    tokens: Option<Vec<Token>>,
 }
 
 impl Generation<'_> {
-    fn write(&mut self, limit: usize, temperature: f32) -> Result<Stop, Error> {
+    fn write(&mut self, limit: usize) -> Result<Stop, Error> {
         loop {
             // What the grammar leaves no choice in costs no step of its own.
             let forced = self.matcher.as_mut().map(Matcher::consume_ff_tokens);
@@ -103,7 +113,7 @@ impl Generation<'_> {
                 if self.written == limit {
                     return Ok(Stop::CutOff);
                 }
-                self.emit(token);
+                self.emit(token, 0.0);
             }
             if let Some(matcher) = &self.matcher {
                 if let Some(error) = matcher.get_error() {
@@ -116,14 +126,14 @@ impl Generation<'_> {
             if self.written == limit {
                 return Ok(Stop::CutOff);
             }
-            let token = self.choose(temperature)?;
+            let Choice { token, logprob } = self.choose()?;
             if self.engine.vocabulary.is_end(token) {
                 return Ok(Stop::Done);
             }
             if let Some(matcher) = &mut self.matcher {
                 matcher.consume_token(token).map_err(failed)?;
             }
-            self.emit(token);
+            self.emit(token, logprob);
         }
     }
 
@@ -143,7 +153,7 @@ impl Generation<'_> {
         transformer.logits(&state).map_err(failed)
     }
 
-    fn choose(&mut self, temperature: f32) -> Result<u32, Error> {
+    fn choose(&mut self) -> Result<Choice, Error> {
         let logits = self.next_logits()?;
         let mask = match &mut self.matcher {
             Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(failed)?),
@@ -151,16 +161,14 @@ impl Generation<'_> {
         };
         let is_allowed = |token: u32| mask.as_ref().is_none_or(|mask| mask.is_allowed(token));
         // The weights may have more rows than the tokenizer has tokens.
-        let known = (0..self.engine.vocabulary.len()).zip(logits);
+        let known = (0..self.engine.vocabulary.len()).zip(logits.iter().copied());
         let allowed = known.filter(|(token, _)| is_allowed(*token));
-        let scored = allowed.map(|(token, logit)| (token, logit + gumbel_noise(temperature)));
-        match scored.max_by(|(_, left), (_, right)| left.total_cmp(right)) {
-            Some((best, _)) => Ok(best),
-            None => Err(failed("the grammar allows no token")),
-        }
+        let choice = self.sampler.choose(allowed);
+        choice.ok_or_else(|| failed("the grammar allows no token"))
     }
 
-    fn emit(&mut self, token: u32) {
+    fn emit(&mut self, token: u32, logprob: f64) {
+        self.unsent_logprob += logprob;
         self.written += 1;
         self.unread.push(token);
         self.unsent.extend(self.engine.vocabulary.bytes(token));
@@ -172,16 +180,10 @@ impl Generation<'_> {
         }
         let text = String::from_utf8_lossy(&self.unsent[..ready]).into_owned();
         self.unsent.drain(..ready);
+        let logprob = std::mem::take(&mut self.unsent_logprob);
+        if let Some(tokens) = &mut self.tokens {
+            tokens.push(Token::new(&text, logprob));
+        }
         _ = self.reader.send(Ok(Chunk::Text(text)));
-    }
-}
-
-/// The largest score after adding this noise is a sample from the softmax.
-fn gumbel_noise(temperature: f32) -> f32 {
-    if temperature > 0.0 {
-        let exponential = -fastrand::f32().ln();
-        -temperature * exponential.ln()
-    } else {
-        0.0
     }
 }

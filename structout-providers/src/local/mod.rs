@@ -7,6 +7,7 @@ mod engine;
 mod files;
 mod generation;
 mod hub;
+mod sampler;
 mod store;
 mod transformer;
 mod vocabulary;

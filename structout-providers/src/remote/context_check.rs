@@ -100,6 +100,7 @@ fn most_tokens(request: &Request, counted: Usage) -> u64 {
 async fn count_padded(endpoint: &Endpoint, request: &Request, fillers: u64) -> Result<u64, Error> {
     let mut padded = request.clone();
     padded.max_tokens = Some(1);
+    padded.logprobs = false;
     if let Some(first) = padded.messages.first_mut() {
         first.text += &FILLER.repeat(fillers as usize);
     }

@@ -1,7 +1,7 @@
 //! One model at one address.
 
 use super::address;
-use super::habits::Habits;
+use super::habits::{Habits, Learnt};
 use super::http::{Connection, Limits, lock};
 use super::preset::Preset;
 use super::wire::Wire;
@@ -9,7 +9,7 @@ use reqwest::Url;
 use serde_json::{Map, Value};
 use std::sync::{Mutex, OnceLock};
 use structout::Error;
-use structout::chat::Profile;
+use structout::chat::{Profile, Request};
 
 pub(super) struct Endpoint {
     pub preset: &'static Preset,
@@ -20,7 +20,7 @@ pub(super) struct Endpoint {
     pub connection: Connection,
     /// Whether the Ollama behind an OpenAI address is too old to refuse a long prompt, once that is known.
     pub is_old_ollama: OnceLock<bool>,
-    habits: Mutex<Habits>,
+    learnt: Mutex<Learnt>,
 }
 
 impl Endpoint {
@@ -33,7 +33,7 @@ impl Endpoint {
             limits: Limits::default(),
             connection: Connection::default(),
             is_old_ollama: OnceLock::new(),
-            habits: Mutex::default(),
+            learnt: Mutex::default(),
         }
     }
 
@@ -57,11 +57,11 @@ impl Endpoint {
         self.preset.profile(&self.model, self.is_stand_in())
     }
 
-    pub fn habits(&self) -> Habits {
-        *lock(&self.habits)
+    pub fn habits(&self, request: &Request) -> Habits {
+        lock(&self.learnt).habits_for(request)
     }
 
-    pub fn learn(&self, habits: Habits) {
-        lock(&self.habits).learn(habits);
+    pub fn learn(&self, request: &Request, habits: Habits) {
+        lock(&self.learnt).add(request, habits);
     }
 }

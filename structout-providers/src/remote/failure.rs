@@ -19,6 +19,8 @@ pub(super) struct Failure {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Complaint {
     Temperature,
+    Seed,
+    Logprobs,
     /// `max_tokens` or `max_completion_tokens`.
     LimitName,
     ForcedTool,

@@ -4,12 +4,26 @@
 //! after a complaint, and the change is kept once it has worked.
 
 use super::failure::{Complaint, Failure};
+use super::wire::Ask;
+use std::collections::HashMap;
 use structout::ErrorKind;
-use structout::chat::{Output, Request};
+use structout::chat::{Effort, Output, Request};
+
+/// All that has worked so far.
+#[derive(Default)]
+pub(super) struct Learnt {
+    /// A model may refuse a parameter only while it reasons.
+    by_effort: HashMap<Option<Effort>, Habits>,
+    ollama: Ollama,
+}
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Habits {
     pub refuses_temperature: bool,
+    pub refuses_seed: bool,
+    /// For a whole reply, and for a stream.
+    pub refuses_logprobs: [bool; 2],
+    pub refuses_cache_marks: bool,
     pub wants_other_limit_name: bool,
     pub refuses_forced_tool: bool,
     pub has_tools_only_on_responses: bool,
@@ -29,26 +43,56 @@ pub(super) enum Ollama {
     Reached,
 }
 
+impl Learnt {
+    pub fn habits_for(&self, request: &Request) -> Habits {
+        let known = self.by_effort.get(&request.reasoning_effort);
+        Habits {
+            ollama: self.ollama,
+            ..known.copied().unwrap_or_default()
+        }
+    }
+
+    pub fn add(&mut self, request: &Request, habits: Habits) {
+        self.ollama = self.ollama.max(habits.ollama);
+        let known = self.by_effort.entry(request.reasoning_effort).or_default();
+        known.learn(habits);
+    }
+}
+
 impl Habits {
     /// The habits with which a request that has failed may yet work. Each changes at most once.
-    pub fn after(mut self, failure: &Failure, request: &Request) -> Option<Self> {
+    pub fn after(mut self, failure: &Failure, ask: &Ask<'_>) -> Option<Self> {
         let before = self;
+        let request = ask.request;
         let has_temperature = request.temperature.is_some() && !self.refuses_temperature;
         let has_tool = matches!(request.output, Output::Tool(_));
-        match failure.complaint? {
-            // First, since it is the change that a user misses least.
-            Complaint::ForcedTool | Complaint::SomeParameter
+        // No call may fail for what was only a wish, whatever words the server finds for it.
+        let is_unexplained = failure.kind == ErrorKind::BadRequest || failure.status == Some(403);
+        let may_be_for_wish = is_unexplained && failure.status != Some(404);
+        // In the order of the changes that a user misses least.
+        match failure.complaint {
+            Some(Complaint::Logprobs | Complaint::SomeParameter) if ask.wants_logprobs() => {
+                self.refuses_logprobs[usize::from(ask.streaming)] = true;
+            }
+            Some(Complaint::ForcedTool | Complaint::SomeParameter)
                 if has_tool && !self.refuses_forced_tool =>
             {
                 self.refuses_forced_tool = true;
             }
-            Complaint::Temperature | Complaint::SomeParameter if has_temperature => {
+            Some(Complaint::Temperature | Complaint::SomeParameter) if has_temperature => {
                 self.refuses_temperature = true;
             }
-            Complaint::LimitName if request.max_tokens.is_some() => {
+            Some(Complaint::Seed | Complaint::SomeParameter) if ask.seed().is_some() => {
+                self.refuses_seed = true;
+            }
+            Some(Complaint::LimitName) if request.max_tokens.is_some() => {
                 self.wants_other_limit_name = true;
             }
-            Complaint::ToolsOnChat if has_tool => self.has_tools_only_on_responses = true,
+            Some(Complaint::ToolsOnChat) if has_tool => self.has_tools_only_on_responses = true,
+            _ if may_be_for_wish && ask.has_cache_mark() => self.refuses_cache_marks = true,
+            _ if may_be_for_wish && ask.wants_logprobs() => {
+                self.refuses_logprobs[usize::from(ask.streaming)] = true;
+            }
             _ => {}
         }
         (self != before).then_some(self)
@@ -65,14 +109,25 @@ impl Habits {
     }
 
     /// Adds what another request has found to work.
-    pub fn learn(&mut self, other: Self) {
-        if other.refuses_temperature && !self.refuses_temperature {
-            tracing::warn!(target: "structout", "the model refuses `temperature`, which is left out from now on");
+    fn learn(&mut self, other: Self) {
+        for (name, known, found) in [
+            (
+                "temperature",
+                &mut self.refuses_temperature,
+                other.refuses_temperature,
+            ),
+            ("seed", &mut self.refuses_seed, other.refuses_seed),
+        ] {
+            if found && !std::mem::replace(known, true) {
+                tracing::warn!(target: "structout", "the model refuses `{name}`, which is left out from now on");
+            }
         }
-        self.refuses_temperature |= other.refuses_temperature;
+        for (known, found) in self.refuses_logprobs.iter_mut().zip(other.refuses_logprobs) {
+            *known |= found;
+        }
+        self.refuses_cache_marks |= other.refuses_cache_marks;
         self.wants_other_limit_name |= other.wants_other_limit_name;
         self.refuses_forced_tool |= other.refuses_forced_tool;
         self.has_tools_only_on_responses |= other.has_tools_only_on_responses;
-        self.ollama = self.ollama.max(other.ollama);
     }
 }

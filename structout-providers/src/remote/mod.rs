@@ -10,6 +10,7 @@ mod environment;
 mod failure;
 mod habits;
 mod http;
+mod model;
 mod preset;
 mod provider;
 mod route;

@@ -1,6 +1,7 @@
 //! What sets one vendor apart from another that speaks the same API.
 
-use super::wire::{ToolChoice, Wire};
+use super::model::{self, is_claude_without_limits};
+use super::wire::{Caching, ToolChoice, Wire};
 use structout::Dialect;
 use structout::chat::Profile;
 
@@ -52,6 +53,12 @@ pub(super) struct Preset {
     pub tool_choice: ToolChoice,
     pub json: bool,
     pub pdf: bool,
+    pub seed: bool,
+    pub logprobs: bool,
+    /// How it is asked to cache a prompt, unless that depends on the model.
+    pub caching: Caching,
+    /// Whether each model keeps to the rules of its own maker's API.
+    pub is_router: bool,
     pub has_pdf_only_on_responses: bool,
     /// Whether a reply may be complete though it has no finish reason.
     pub may_omit_reason: bool,
@@ -97,6 +104,10 @@ impl Preset {
             tool_choice: ToolChoice::Named,
             json: true,
             pdf: true,
+            seed: true,
+            logprobs: true,
+            caching: Caching::Unmarked,
+            is_router: false,
             has_pdf_only_on_responses: false,
             may_omit_reason: false,
             has_stand_ins: false,
@@ -133,6 +144,16 @@ impl Preset {
         !self.hosts_other_families || !words.any(is_other_family)
     }
 
+    pub fn caching(&self, model: &str) -> Caching {
+        // Earlier models of OpenAI's cache any prefix by themselves.
+        let has_breakpoints = model::gpt(model) >= Some((5, 6));
+        match self.caching {
+            _ if self.is_router && model.contains("claude") => Caching::Control,
+            Caching::Breakpoint if !has_breakpoints => Caching::Unmarked,
+            caching => caching,
+        }
+    }
+
     /// The variables for a key, for a message.
     pub fn key_names(&self) -> String {
         self.key_variables.join(" or ")
@@ -143,19 +164,4 @@ impl Preset {
 fn is_other_family(word: &str) -> bool {
     let names = |family: &&str| word == *family || (family.len() > 6 && word.starts_with(family));
     OTHER_FAMILIES.iter().any(names)
-}
-
-/// From 5.6 on, Opus and Sonnet take any number of optional and union fields.
-fn is_claude_without_limits(model: &str) -> bool {
-    let families = ["claude-opus-", "claude-sonnet-"];
-    let Some((_, version)) = families.iter().find_map(|family| model.split_once(family)) else {
-        return false;
-    };
-    // A date, which may follow either number, is too large to parse.
-    let mut numbers = version
-        .split(['-', '.', '@'])
-        .map(|part| part.parse::<u8>().unwrap_or(0));
-    let major = numbers.next().unwrap_or(0);
-    let minor = numbers.next().unwrap_or(0);
-    (major, minor) >= (5, 6)
 }

@@ -23,7 +23,7 @@ use structout::{BoxFuture, BoxStream, Error};
 /// let provider = Remote::new(Vendor::OpenAi, "gpt-6.1-terra")
 ///     .api_key("sk-...")
 ///     .timeout(Duration::from_secs(60))
-///     .extra_body("reasoning_effort", "low");
+///     .extra_body("service_tier", "flex");
 /// # }
 /// ```
 #[must_use]

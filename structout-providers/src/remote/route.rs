@@ -3,7 +3,7 @@
 use super::endpoint::Endpoint;
 use super::habits::{Habits, Ollama};
 use super::http::{Framing, Post};
-use super::wire::{Ask, Body, Target, ToolChoice, Wire, has_pdf};
+use super::wire::{Ask, Body, Caching, Target, ToolChoice, Wire, has_pdf};
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 use structout::chat::{Output, Request};
@@ -41,7 +41,7 @@ impl<'a> Route<'a> {
             habits.ollama = habits.ollama.max(Ollama::Suspected);
         }
         let (api, wire) = choose(endpoint, request, habits);
-        let ask = Ask::new(target(endpoint, api, habits), request, streaming)?;
+        let ask = Ask::new(target(endpoint, api, habits, streaming), request, streaming)?;
         let body = wire.encode(&ask);
         let url = url_of(base, api, &body);
         let bytes = body
@@ -78,7 +78,7 @@ fn choose(endpoint: &Endpoint, request: &Request, habits: Habits) -> (Api, &'sta
     }
 }
 
-fn target(endpoint: &Endpoint, api: Api, habits: Habits) -> Target<'_> {
+fn target(endpoint: &Endpoint, api: Api, habits: Habits, streaming: bool) -> Target<'_> {
     let preset = endpoint.preset;
     let is_stand_in = endpoint.is_stand_in();
     let is_vendors_model = preset.is_vendors_model(&endpoint.model, is_stand_in);
@@ -96,6 +96,13 @@ fn target(endpoint: &Endpoint, api: Api, habits: Habits) -> Target<'_> {
         model: &endpoint.model,
         takes_pdf: preset.pdf && api != Api::Ollama,
         takes_temperature: !habits.refuses_temperature,
+        takes_seed: preset.seed && !habits.refuses_seed,
+        gives_logprobs: preset.logprobs && !habits.refuses_logprobs[usize::from(streaming)],
+        caching: if habits.refuses_cache_marks {
+            Caching::Unmarked
+        } else {
+            preset.caching(&endpoint.model)
+        },
         is_vendors_model,
         wants_other_limit_name: habits.wants_other_limit_name,
         tool_choice,

@@ -38,7 +38,7 @@ impl<'a> Transfer<'a> {
         request: &'a Request,
         streaming: bool,
     ) -> Result<Self, Error> {
-        let route = Route::new(endpoint, request, streaming, endpoint.habits())?;
+        let route = Route::new(endpoint, request, streaming, endpoint.habits(request))?;
         Ok(Self {
             endpoint,
             request,
@@ -167,7 +167,7 @@ impl<'a> Transfer<'a> {
         if self.route.api == Api::Ollama {
             habits.ollama = Ollama::Reached;
         }
-        self.endpoint.learn(habits);
+        self.endpoint.learn(self.request, habits);
 
         let ending = self.reader.finish();
         let secrets = self.secrets();
@@ -181,6 +181,7 @@ impl<'a> Transfer<'a> {
             self.closing.push_back(Chunk::Text(rest));
         }
         self.closing.push_back(origin);
+        self.closing.extend(ending.tokens.map(Chunk::Tokens));
         if let Some(reason) = &ending.stop_reason {
             let reason = secrets.excerpt(reason, MAX_NAME_BYTES);
             self.closing.push_back(Chunk::StopReason(reason));
@@ -222,9 +223,10 @@ impl<'a> Transfer<'a> {
                 ..habits
             })
         } else if self.route.api == Api::Ollama {
-            habits.after_trying_ollama(failure)
+            let as_for_any_api = || habits.after(failure, &self.route.ask);
+            habits.after_trying_ollama(failure).or_else(as_for_any_api)
         } else {
-            habits.after(failure, self.request)
+            habits.after(failure, &self.route.ask)
         }
     }
 
@@ -274,7 +276,7 @@ impl<'a> Transfer<'a> {
 
     fn error(&self, mut failure: Failure) -> Error {
         if self.route.habits.has_tools_only_on_responses
-            && self.endpoint.habits() != self.route.habits
+            && self.endpoint.habits(self.request) != self.route.habits
         {
             failure.message += " (this model has tools only on `openai-responses:`)";
         }

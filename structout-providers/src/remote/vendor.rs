@@ -68,6 +68,7 @@ vendors! {
         header_variables: OPENAI_ACCOUNT,
         ollama: Some(&wire::Ollama),
         dialect: Dialect::OpenAi,
+        caching: wire::Caching::Breakpoint,
         sees_schema: true,
         has_stand_ins: true,
     }
@@ -80,6 +81,7 @@ vendors! {
         header_variables: OPENAI_ACCOUNT,
         ollama: Some(&wire::Ollama),
         dialect: Dialect::OpenAi,
+        caching: wire::Caching::Breakpoint,
         sees_schema: true,
         has_stand_ins: true,
     }
@@ -95,6 +97,7 @@ vendors! {
         has_pdf_only_on_responses: true,
         hosts_other_families: true,
         dialect: Dialect::OpenAi,
+        caching: wire::Caching::Breakpoint,
         sees_schema: true,
     }
     /// Groq.
@@ -103,6 +106,7 @@ vendors! {
         base_path: BasePath::OpenAiV1,
         url_variables: &["GROQ_BASE_URL"],
         key_variables: &["GROQ_API_KEY"],
+        logprobs: false,
         pdf: false,
     }
     /// DeepSeek, which has no native output.
@@ -111,6 +115,7 @@ vendors! {
         base_path: BasePath::IfNone(""),
         url_variables: &["DEEPSEEK_BASE_URL"],
         key_variables: &["DEEPSEEK_API_KEY"],
+        seed: false,
         native: false,
         pdf: false,
     }
@@ -119,6 +124,8 @@ vendors! {
         base_url: "https://openrouter.ai/api/v1",
         url_variables: &["OPENROUTER_BASE_URL"],
         key_variables: &["OPENROUTER_API_KEY"],
+        caching: wire::Caching::Breakpoint,
+        is_router: true,
         may_omit_reason: true,
     }
     /// A vLLM server.
@@ -149,6 +156,8 @@ vendors! {
         url_variables: &["MISTRAL_BASE_URL"],
         key_variables: &["MISTRAL_API_KEY"],
         dialect: Dialect::Mistral,
+        caching: wire::Caching::Key,
+        logprobs: false,
     }
     /// Anthropic's Messages API.
     "anthropic" Anthropic = "anthropic", wire::Anthropic, {
@@ -164,6 +173,9 @@ vendors! {
         tool_dialect: Some(Dialect::Full),
         sees_schema: true,
         json: false,
+        caching: wire::Caching::Control,
+        seed: false,
+        logprobs: false,
     }
     /// Google's Gemini API.
     "gemini" Gemini = "gemini", wire::Gemini, {

@@ -10,7 +10,7 @@ pub(crate) use retry::Judged;
 pub use retry::Retry;
 
 use crate::BoxFuture;
-use crate::chat::{Error, Reply, Request};
+use crate::chat::{Error, PartsRequest, Reply, Request};
 use crate::report::ParseError;
 use std::fmt;
 use std::sync::Arc;
@@ -73,6 +73,9 @@ impl<A: Advisor + ?Sized> Advisor for Arc<A> {
 pub(crate) trait Endpoint: Sync {
     fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply, Error>>;
     fn validate(&self, reply: &Reply) -> Result<(), ParseError>;
+    fn validate_async<'a>(&'a self, reply: &'a Reply) -> BoxFuture<'a, Result<(), ParseError>>;
+    /// How to ask for only the broken parts of the reply that was judged last, if that is the way.
+    fn ask_for_parts(&self, reply: &Reply) -> Option<PartsRequest>;
     fn attempts(&self, own: Option<usize>) -> usize;
 }
 
@@ -94,8 +97,16 @@ impl<'a> Next<'a> {
 
     /// Whether the reply gives the value that the call asks for, and passes the call's checks.
     /// A doubtful reading does not, until the model has confirmed it.
+    ///
+    /// Async checks count only for a reply that the provider has just given. For one from a cache,
+    /// use [`validate_async`](Self::validate_async).
     pub fn validate(self, reply: &Reply) -> Result<(), ParseError> {
         self.endpoint.validate(reply)
+    }
+
+    /// The same, with the call's async checks for any reply.
+    pub async fn validate_async(self, reply: &Reply) -> Result<(), ParseError> {
+        self.endpoint.validate_async(reply).await
     }
 
     /// How many replies a retrying advisor should ask for in all: the call's number if it has one,

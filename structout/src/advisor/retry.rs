@@ -1,11 +1,15 @@
 //! Asking again, with the faults.
 
-use super::{Advisor, Next};
+use super::{Advisor, Endpoint, Next};
 use crate::BoxFuture;
-use crate::chat::{Error, Reply, Request, feedback, follow_up};
+use crate::chat::{
+    Error, ErrorKind, Reply, Request, fault_list, feedback, follow_up, follow_up_for_parts,
+};
 use crate::report::ParseError;
 use std::fmt;
 use std::sync::Arc;
+
+type Wording = Arc<dyn Fn(&ParseError) -> String + Send + Sync>;
 
 /// What one attempt came to.
 pub(crate) enum Judged<T> {
@@ -16,7 +20,8 @@ pub(crate) enum Judged<T> {
 /// Sends an invalid reply back with its violations, and asks again.
 ///
 /// Every call has one unless you add your own. Each new request holds the first one, the last failed
-/// reply (at most 16 KiB of it) and the feedback (at most 8 KiB), so the history does not grow.
+/// reply (at most 16 KiB of it) and the feedback (at most 8 KiB), so the history does not grow. Of a
+/// large answer with a few faults, only the broken parts are asked for.
 ///
 /// ```
 /// use structout::advisor::Retry;
@@ -27,7 +32,7 @@ pub(crate) enum Judged<T> {
 #[must_use]
 pub struct Retry {
     attempts: Option<usize>,
-    feedback: Arc<dyn Fn(&ParseError) -> String + Send + Sync>,
+    feedback: Option<Wording>,
 }
 
 impl Default for Retry {
@@ -41,7 +46,7 @@ impl Retry {
     pub fn new() -> Self {
         Self {
             attempts: None,
-            feedback: Arc::new(feedback),
+            feedback: None,
         }
     }
 
@@ -54,13 +59,13 @@ impl Retry {
     }
 
     /// Your own wording of the feedback. Where the model may have meant to decline, a sentence that
-    /// offers it `NO_ANSWER` is added.
+    /// offers it `NO_ANSWER` is added, and so is the request for parts.
     pub fn feedback(
         self,
         feedback: impl Fn(&ParseError) -> String + Send + Sync + 'static,
     ) -> Self {
         Self {
-            feedback: Arc::new(feedback),
+            feedback: Some(Arc::new(feedback)),
             ..self
         }
     }
@@ -70,34 +75,58 @@ impl Retry {
         &self,
         first: Request,
         attempts: usize,
+        endpoint: &dyn Endpoint,
         attempt: impl Fn(Request) -> F,
     ) -> Result<T, Error> {
         let mut request = first.clone();
+        // The request for the whole, in case the server does not take the one for parts.
+        let mut spare = None;
         let mut remaining = attempts;
         loop {
-            remaining = remaining.saturating_sub(1);
-            request = match attempt(request).await? {
-                Judged::Valid(valid) => return Ok(valid),
-                Judged::Invalid(_, error) if remaining == 0 => return Err(error.into()),
-                Judged::Invalid(reply, error) => {
-                    let feedback = (self.feedback)(&error);
-                    follow_up(first.clone(), &reply, &error, &feedback)
+            let (reply, error) = match (attempt(request).await, spare.take()) {
+                (Ok(Judged::Valid(valid)), _) => return Ok(valid),
+                (Ok(Judged::Invalid(reply, error)), _) => (reply, error),
+                (Err(error), Some(whole)) if may_blame_request(&error) => {
+                    request = whole;
+                    continue;
                 }
+                (Err(error), _) => return Err(error),
             };
+            remaining = remaining.saturating_sub(1);
+            if remaining == 0 {
+                return Err(error.into());
+            }
+            let own_words = self.feedback.as_ref().map(|wording| wording(&error));
+            let words = own_words.clone().unwrap_or_else(|| feedback(&error));
+            request = follow_up(first.clone(), &reply, &error, &words);
+            if let Some(parts) = endpoint.ask_for_parts(&reply) {
+                let faults = own_words.unwrap_or_else(|| fault_list(&error));
+                spare = Some(request);
+                request = follow_up_for_parts(first.clone(), &reply, &error, &faults, parts);
+            }
         }
     }
+}
+
+fn may_blame_request(error: &Error) -> bool {
+    use ErrorKind::{BadRequest, ContextTooLong, UnsupportedMode, UnsupportedSchema};
+    matches!(
+        error.kind(),
+        BadRequest | ContextTooLong | UnsupportedMode | UnsupportedSchema
+    )
 }
 
 impl Advisor for Retry {
     fn advise<'a>(&'a self, first: Request, next: Next<'a>) -> BoxFuture<'a, Result<Reply, Error>> {
         let attempt = move |request| async move {
             let reply = next.run(request).await?;
-            Ok(match next.validate(&reply) {
+            Ok(match next.validate_async(&reply).await {
                 Ok(()) => Judged::Valid(reply),
                 Err(error) => Judged::Invalid(Box::new(reply), error),
             })
         };
-        Box::pin(self.until_valid(first, next.attempts(self.attempts), attempt))
+        let attempts = next.attempts(self.attempts);
+        Box::pin(self.until_valid(first, attempts, next.endpoint, attempt))
     }
 
     fn retries(&self) -> bool {

@@ -3,6 +3,7 @@
 use crate::decode::{
     Decoded, Input, Spelling, any_reading, declares, is_object_like, loosely_equal, takes_any_key,
 };
+use crate::dialect::Json;
 use crate::draft::{Lines, Target};
 use crate::shape::{Kind, Shape, Tagging};
 
@@ -18,9 +19,34 @@ pub(crate) trait Format {
         None
     }
 
+    /// The schema of its answers as JSON, if they are written in another syntax.
+    fn own_schema(&self) -> Option<&str> {
+        None
+    }
+
+    /// A valid value as the model is to write it.
+    fn write(&self, value: &Json) -> String {
+        value.to_string()
+    }
+
     /// Whether a valid value has keys, but none that was asked for, as `{"error": ..}` may.
     fn has_only_undeclared_keys(&self, _value: &Self::Output) -> bool {
         false
+    }
+}
+
+/// A format whose answer is given as JSON, whatever its own syntax is.
+pub(crate) struct AsJson<'a, T>(pub &'a dyn Format<Output = T>);
+
+impl<T> Format for AsJson<'_, T> {
+    type Output = T;
+
+    fn target(&self) -> Target<'_> {
+        self.0.target()
+    }
+
+    fn decode(&self, input: Input<'_>) -> Decoded<T> {
+        self.0.decode(input)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The next item of a list that is still arriving.
 
 use super::fit::Way;
-use crate::decode::{Decoded, Input};
+use crate::decode::{Decoded, Input, Style};
 use crate::draft::Lift;
 use crate::read::{Document, Halt, Reader, Step, Tree};
 use crate::report::Repair;
@@ -21,12 +21,14 @@ pub(crate) enum NextItem<T> {
 }
 
 /// Reads on from the list's opening bracket if the item `is_first`, or else from the last item.
+/// `admits` is a further test of the item's JSON.
 pub(crate) fn next_item<T>(
     rest: &str,
     is_first: bool,
     decode: fn(Input<'_>) -> Decoded<T>,
     scope: &Scope,
     lift: Lift<'_>,
+    admits: Option<&dyn Fn(&str) -> bool>,
 ) -> NextItem<T> {
     let mut reader = Reader::with_room_for(rest, 64, scope.options.max_depth.saturating_sub(1));
     let len = match read(&mut reader, is_first) {
@@ -49,7 +51,8 @@ pub(crate) fn next_item<T>(
         let repairs = cx.repairs(&document.slips);
         let is_refused = scope.options.is_strict() && !repairs.is_empty();
         let is_in_doubt = !scope.trusts_prose && repairs.iter().any(Repair::is_doubtful);
-        (!is_refused && !is_in_doubt).then_some(item)
+        let is_admitted = admits.is_none_or(|admits| admits(&cx.json(root, Style::AsWritten)));
+        (is_admitted && !is_refused && !is_in_doubt).then_some(item)
     };
     match decode_as(false).or_else(|| decode_as(true)) {
         Some(item) => NextItem::Ready { item, len },

@@ -12,6 +12,7 @@ mod fit;
 mod format;
 mod item;
 mod layout;
+mod own_form;
 mod pick;
 mod reading;
 mod repair;
@@ -23,8 +24,9 @@ mod whole;
 pub(crate) use declined::{Declined, declined, has_mark};
 #[cfg(feature = "runtime-schema")]
 pub(crate) use format::is_plural;
-pub(crate) use format::{Format, target_of};
+pub(crate) use format::{AsJson, Format, target_of};
 pub(crate) use item::{NextItem, next_item};
+pub(crate) use own_form::OwnForm;
 pub(crate) use reading::{Answer, Reading};
 pub use repair::{Repaired, repair};
 pub(crate) use so_far::so_far;

@@ -5,7 +5,8 @@ use super::dropped;
 use super::fit::{Fit, Fitter, Way};
 use super::format::Format;
 use super::layout::{Layout, Standing};
-use super::reading::{Answer, Reading};
+use super::own_form::OwnForm;
+use super::reading::{Answer, Reading, lossless};
 use crate::decode::Style;
 use crate::draft::{Draft, Flaw, Form, Segment, SegmentKind, Target, Value};
 use crate::read::{Fault, Halt, NodeKind};
@@ -38,12 +39,13 @@ pub(super) fn pick<T>(
         Ok(picked) => picked,
         Err(refusal) => return *refusal,
     };
-    if scope.detail == Detail::Answer {
+    if scope.detail >= Detail::Answer {
         let document = draft.document;
         reading.answer = Some(Answer {
             document,
             way,
             start,
+            text: None,
         });
     }
     reading
@@ -235,11 +237,12 @@ impl<'a, T> Picker<'a, T> {
                 repair.kind,
             ));
         }
-        let json = self.json_of(&fit);
+        let own_form = self.own_form_of(&fit);
         let parsed = fit.value.map(|value| Parsed { value, repairs });
         let reading = Reading {
             outcome: parsed.ok_or_else(|| fit.cx.into_error()),
-            json,
+            own_form,
+            forgiven: None,
             answer: None,
         };
         Ok(Picked {
@@ -259,9 +262,10 @@ impl<'a, T> Picker<'a, T> {
         rows.len() > 1 && rows.map(written).all(|row| row == written(answer.root + 1))
     }
 
-    fn json_of(&self, fit: &Fit<'a, T>) -> Option<String> {
-        let is_wanted = self.scope.detail == Detail::Answer;
-        is_wanted.then(|| fit.cx.json(fit.way.root, Style::AsWritten))
+    fn own_form_of(&self, fit: &Fit<'a, T>) -> Option<OwnForm> {
+        let is_wanted = self.scope.detail >= Detail::Answer;
+        let is_traced = self.scope.detail == Detail::Origins || fit.value.is_none();
+        is_wanted.then(|| OwnForm::of(&fit.cx, fit.way.root, is_traced))
     }
 
     /// The faults of the value that was likeliest meant, or else what the reply holds instead.
@@ -297,7 +301,9 @@ impl<'a, T> Picker<'a, T> {
     fn explain(&self, value: &Value) -> Refusal<T> {
         let Layout { draft, target } = self.layout;
         let is_for_decoder = value.form == Form::Braceless && value.halt() == Some(Halt::CUT);
-        let mut json = None;
+        let mut repairs = dropped::repairs(draft, value, target);
+        let is_beside_prose = repairs.iter().any(Repair::is_doubtful);
+        let mut own_form = None;
         let mut error = match &value.flaw {
             Some(Flaw::Invalid(error)) => error.clone(),
             Some(Flaw::Halt(halt, at)) if !is_for_decoder => halt
@@ -305,19 +311,21 @@ impl<'a, T> Picker<'a, T> {
                 .into(),
             _ => {
                 let fit = self.fitter.attempt(self.fitter.fit(value).way, false);
-                json = self.json_of(&fit);
+                own_form = self.own_form_of(&fit);
+                if own_form.is_some() {
+                    repairs.extend(fit.cx.repairs(draft.slips(value)));
+                }
                 fit.cx.into_error()
             }
         };
         if error.violations.is_empty() {
             error = ParseError::mismatch(ViolationKind::Ambiguous, "one answer", "several");
         }
-        let is_beside_prose = dropped::repairs(draft, value, target)
-            .iter()
-            .any(Repair::is_doubtful);
+
         error.may_be_refusal = is_beside_prose || !self.layout.is_attempt(value);
         Box::new(Reading {
-            json,
+            forgiven: lossless(repairs).filter(|_| own_form.is_some()),
+            own_form,
             ..error.into()
         })
     }

@@ -2,9 +2,10 @@
 
 use super::fit::Way;
 use super::format::Format;
+use super::own_form::OwnForm;
 use super::pick::pick;
 use super::reading::{Answer, Reading};
-use crate::decode::Style;
+
 use crate::draft::{Draft, Lift};
 use crate::read::{Document, Reader, Step, Tree, place};
 use crate::report::{ParseError, Parsed, Violation, ViolationKind};
@@ -107,12 +108,13 @@ fn read_strictly<'t, T>(
         reader.document.drop_copies(first_copy);
         return Err(reader);
     }
-    let wants_answer = scope.detail == Detail::Answer;
-    let json = wants_answer.then(|| {
-        if root < first_copy {
-            reply[document.span(root)].to_owned()
+    let wants_answer = scope.detail >= Detail::Answer;
+    let is_traced = scope.detail == Detail::Origins || value.is_err();
+    let own_form = wants_answer.then(|| {
+        if root < first_copy && !is_traced {
+            OwnForm::untraced(reply[document.span(root)].to_owned())
         } else {
-            cx.json(root, Style::AsWritten)
+            OwnForm::of(&cx, root, is_traced)
         }
     });
     let outcome = value.map(Parsed::from).map_err(|_| cx.into_error());
@@ -121,10 +123,12 @@ fn read_strictly<'t, T>(
         start: reader.document.span(Document::ROOT).start,
         document: reader.document,
         way,
+        text: None,
     });
     Ok(Reading {
+        forgiven: outcome.is_err().then(Vec::new),
         outcome,
-        json,
+        own_form,
         answer,
     })
 }

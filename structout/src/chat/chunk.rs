@@ -2,6 +2,7 @@
 
 use super::error::{Error, ErrorKind};
 use super::reply::{Reply, Stop};
+use super::token::Token;
 use super::usage::Usage;
 use crate::{BoxFuture, BoxStream};
 use futures_util::{FutureExt, Stream, StreamExt, stream};
@@ -23,6 +24,8 @@ pub enum Chunk {
     },
     /// The [`Reply::stop_reason`], if there is one. It comes before the end.
     StopReason(String),
+    /// More of the [`Reply::tokens`]. They come before the end.
+    Tokens(Vec<Token>),
     /// The reply is complete. A stream that ends without this has failed.
     End {
         /// Why the model stopped.
@@ -47,6 +50,7 @@ impl Reply {
                     reply.request_id = request_id.or(reply.request_id);
                 }
                 Chunk::StopReason(reason) => reply.stop_reason = Some(reason),
+                Chunk::Tokens(tokens) => reply.tokens.extend(tokens),
                 Chunk::End { stop, usage } => return Ok(reply.with_stop(stop).with_usage(usage)),
             }
         }
@@ -64,6 +68,7 @@ impl Reply {
             usage,
             model,
             request_id,
+            tokens,
             ..
         } = self;
         let mut at = 0;
@@ -75,9 +80,11 @@ impl Reply {
         let has_origin = model.is_some() || request_id.is_some();
         let origin = has_origin.then_some(Chunk::Origin { model, request_id });
         let reason = stop_reason.map(Chunk::StopReason);
+        let tokens = (!tokens.is_empty()).then_some(Chunk::Tokens(tokens));
         texts
             .chain(origin)
             .chain(reason)
+            .chain(tokens)
             .chain([Chunk::End { stop, usage }])
     }
 }

@@ -1,5 +1,6 @@
 //! Why a call failed.
 
+use super::last_value::LastValue;
 use super::reply::Attempt;
 use super::usage::Usage;
 use crate::report::{ParseError, Violation, excerpt};
@@ -94,6 +95,7 @@ struct Details {
     stopped_batch_at: Option<usize>,
     violations: Vec<Violation>,
     attempts: Vec<Attempt>,
+    last_answer: Option<LastValue>,
     usage: Usage,
 }
 
@@ -111,6 +113,7 @@ impl Error {
             stopped_batch_at: None,
             violations: Vec::new(),
             attempts: Vec::new(),
+            last_answer: None,
             usage: Usage::default(),
         }))
     }
@@ -157,6 +160,13 @@ impl Error {
 
     pub(crate) fn with_attempts(mut self, attempts: Vec<Attempt>) -> Self {
         self.0.attempts = attempts;
+        self
+    }
+
+    /// A model that has declined has taken back what it said before.
+    pub(crate) fn with_last_answer(mut self, json: Option<String>) -> Self {
+        let stands = self.kind() != ErrorKind::Refused;
+        self.0.last_answer = json.filter(|_| stands).map(LastValue::from);
         self
     }
 
@@ -210,6 +220,14 @@ impl Error {
     /// Each reply that the call received, with its violations.
     pub fn attempts(&self) -> &[Attempt] {
         &self.0.attempts
+    }
+
+    /// The last answer that could be read, in the type's own form, for a person to mend. **It is not
+    /// valid.** There is none after a refusal.
+    ///
+    /// A number that a `Value` would round is a string of its digits.
+    pub fn last_value(&self) -> Option<&serde_json::Value> {
+        self.0.last_answer.as_ref()?.value()
     }
 
     /// The tokens of all the call's requests.

@@ -1,10 +1,12 @@
 //! The request that follows a reply which could not be taken.
 
+use super::mending::PartsRequest;
 use super::message::{Message, Role};
 use super::reply::Reply;
 use super::request::Request;
 use crate::report::{ParseError, Violation, ViolationKind, excerpt};
 use std::fmt::Write;
+use std::sync::Arc;
 
 const MAX_ECHO_BYTES: usize = 16 * 1024;
 const MAX_FEEDBACK_BYTES: usize = 8 * 1024;
@@ -13,8 +15,7 @@ const MAX_VIOLATION_BYTES: usize = 1024;
 /// Without it, a model that has declined would be pushed to invent a value.
 const WAY_OUT: &str = "If you have no answer, write NO_ANSWER: <reason>";
 
-/// The usual words for an error.
-pub(crate) fn feedback(error: &ParseError) -> String {
+pub(crate) fn fault_list(error: &ParseError) -> String {
     let violations = error.violations();
     let mut text = String::from("Your reply has these faults:\n");
     for (index, violation) in violations.iter().enumerate() {
@@ -28,7 +29,14 @@ pub(crate) fn feedback(error: &ParseError) -> String {
             excerpt(&violation.to_string(), MAX_VIOLATION_BYTES)
         );
     }
-    let is_only_doubt = violations
+    text
+}
+
+/// The usual words for an error.
+pub(crate) fn feedback(error: &ParseError) -> String {
+    let text = fault_list(error);
+    let is_only_doubt = error
+        .violations()
         .iter()
         .all(|violation| violation.kind() == ViolationKind::Doubtful);
     if is_only_doubt {
@@ -58,6 +66,23 @@ pub(crate) fn follow_up(
         Some(last) if last.role == Role::User => last.text.extend(["\n\n", &words]),
         _ => request.messages.push(Message::user(words)),
     }
+    request
+}
+
+/// The same, but it asks only for the broken parts.
+pub(crate) fn follow_up_for_parts(
+    first: Request,
+    failed: &Reply,
+    error: &ParseError,
+    faults: &str,
+    parts: PartsRequest,
+) -> Request {
+    let mut request = follow_up(first, failed, error, faults.trim_end());
+    if let Some(last) = request.messages.last_mut() {
+        last.text.extend(["\n", &parts.instruction]);
+    }
+    request.output = parts.output;
+    request.mending = Some(Arc::new(parts.mending));
     request
 }
 

@@ -1,5 +1,6 @@
 //! Conversations.
 
+use super::request::SharedPrefix;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
@@ -145,6 +146,37 @@ impl Prompt {
             _ => self.messages.push(Message::user(format)),
         }
         self
+    }
+
+    /// The turns of the examples, and then the conversation. What other calls have too comes first,
+    /// so `format` opens the first example, unless a template has a slot for it.
+    pub(crate) fn after_examples(
+        self,
+        mut turns: Vec<Message>,
+        format: &str,
+    ) -> (Vec<Message>, SharedPrefix) {
+        let mut own_format = format;
+        if let Some(first) = turns.first_mut()
+            && self.format_slots.is_empty()
+            && !format.is_empty()
+        {
+            first.text = [format, &first.text].join("\n\n");
+            own_format = "";
+        }
+        let own = self.with_format(own_format).messages;
+        let starts_with_format = own
+            .first()
+            .is_some_and(|next| next.attachments.is_empty() && next.text.starts_with(own_format));
+        let shared = SharedPrefix {
+            messages: turns.len(),
+            bytes: if starts_with_format {
+                own_format.len()
+            } else {
+                0
+            },
+        };
+        turns.extend(own);
+        (turns, shared)
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a provider answers.
 
+use super::mending::Mended;
 use super::request::Mode;
+use super::token::Token;
 use super::usage::Usage;
 use crate::report::Violation;
 use serde::{Deserialize, Serialize};
@@ -23,8 +25,14 @@ pub struct Reply {
     pub model: Option<String>,
     /// The vendor's id of the request, for its support.
     pub request_id: Option<String>,
+    /// The text's tokens, if they were asked for and the provider has them. They count only if they
+    /// spell the text exactly.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tokens: Vec<Token>,
     /// It goes wherever the reply goes, so that a cache can give a confirmed answer again.
     pub(crate) question: Option<Question>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) mended: Option<Mended>,
 }
 
 /// The second question that a reply answers, which offered the model a way out.
@@ -53,6 +61,15 @@ impl Reply {
     #[must_use]
     pub fn with_usage(self, usage: Usage) -> Self {
         Self { usage, ..self }
+    }
+
+    /// Sets the tokens that spell the text.
+    #[must_use]
+    pub fn with_tokens(self, tokens: impl IntoIterator<Item = Token>) -> Self {
+        Self {
+            tokens: tokens.into_iter().collect(),
+            ..self
+        }
     }
 }
 
@@ -95,7 +112,7 @@ pub struct Attempt {
     pub reply: Reply,
     /// The answer, valid or not, as strict JSON in the type's own form and with all repairs made.
     /// `parse` reads it alike whatever the vendor was. `None` if no answer could be read, or if a
-    /// converter of your own has no schema.
+    /// converter of your own has no schema. After a request for parts, it is the whole with those put in.
     pub answer: Option<String>,
     /// Empty if the reply was valid, cut off or refused.
     pub violations: Vec<Violation>,

@@ -1,8 +1,10 @@
 //! What a provider is sent.
 
+use super::mending::Mending;
 use super::message::{Message, Prompt};
 use crate::dialect::OutputSchema;
 use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 use std::time::Duration;
 
 /// How a model is told what to write. Every reply is validated, whatever the mode.
@@ -23,6 +25,39 @@ pub enum Mode {
     Prompt,
 }
 
+/// How long a model reasons before it answers. No level works on every model, and one that the
+/// model lacks is the vendor's error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Effort {
+    /// No reasoning.
+    Off,
+    /// The least that is not off.
+    Minimal,
+    /// A little.
+    Low,
+    /// The usual default.
+    Medium,
+    /// Much.
+    High,
+    /// More than `High`.
+    XHigh,
+    /// The most that the model has.
+    Max,
+}
+
+/// How far a request starts as others will, so that a vendor can cache that. The system prompt and
+/// the schema always belong to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SharedPrefix {
+    /// So many whole messages.
+    pub messages: usize,
+    /// So many bytes of the text of the next one.
+    pub bytes: usize,
+}
+
 /// One request to a model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -37,6 +72,14 @@ pub struct Request {
     pub max_tokens: Option<u32>,
     /// The sampling temperature.
     pub temperature: Option<f64>,
+    /// How long the model is to reason.
+    pub reasoning_effort: Option<Effort>,
+    /// The seed for sampling.
+    pub seed: Option<u32>,
+    /// Whether the reply is to have its [`tokens`](super::Reply::tokens), if the provider can give them.
+    pub logprobs: bool,
+    /// The part that other requests have too.
+    pub shared: SharedPrefix,
     /// How long the call has already spent on this provider, which counts against its time limit.
     /// It is set after the advisors have run, and is not serialized.
     #[serde(skip)]
@@ -50,6 +93,9 @@ pub struct Request {
     #[serde(skip)]
     pub is_paced: bool,
     pub(crate) model: String,
+    /// Set if it asks for parts of an earlier answer.
+    #[serde(skip)]
+    pub(crate) mending: Option<Arc<Mending>>,
 }
 
 impl Request {
@@ -61,10 +107,15 @@ impl Request {
             output: Output::Text,
             max_tokens: None,
             temperature: None,
+            reasoning_effort: None,
+            seed: None,
+            logprobs: false,
+            shared: SharedPrefix::default(),
             elapsed: Duration::ZERO,
             tokens_left: None,
             is_paced: false,
             model: String::new(),
+            mending: None,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::rate::Meter;
 use crate::chat::{Error, ErrorKind, Mode, Profile, Provider};
 use crate::dialect::{Lowered, Wish};
-use crate::job::Plan;
+use crate::job::{Guidance, Plan};
 use crate::lock;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -31,6 +31,8 @@ struct Schemas {
 struct Known {
     lowered: HashMap<Wish, Result<Arc<Lowered>, String>>,
     is_refused: bool,
+    /// The fingerprint of the last form of it, with choices, that the server has refused.
+    refused_choices: Option<u64>,
     last_use: u64,
 }
 
@@ -71,10 +73,18 @@ impl Backend {
         }
     }
 
-    /// Keeps `Auto` from asking again for what the server has refused.
-    pub fn remember(&self, refusal: ErrorKind, schema: &str) {
-        match refusal {
-            ErrorKind::UnsupportedMode => self.refuses_native.store(true, Ordering::Relaxed),
+    /// The plan with choices in its schema, unless the dialect or the server does not take them.
+    pub fn with_choices(&self, plan: &Plan, guidance: &Guidance, schema: &str) -> Option<Plan> {
+        let plan = plan.with_choices(guidance)?;
+        let refused = lock(&self.schemas).entry(schema).refused_choices;
+        (refused != plan.fingerprint_of_choices()).then_some(plan)
+    }
+
+    /// Keeps later calls from asking again for what the server has refused of `plan`.
+    pub fn remember(&self, plan: &Plan, refusal: ErrorKind, schema: &str) {
+        match (refusal, plan.fingerprint_of_choices()) {
+            (_, choices @ Some(_)) => lock(&self.schemas).entry(schema).refused_choices = choices,
+            (ErrorKind::UnsupportedMode, _) => self.refuses_native.store(true, Ordering::Relaxed),
             _ => lock(&self.schemas).entry(schema).is_refused = true,
         }
     }

@@ -39,6 +39,10 @@ impl Dispatch<'_> {
         let provider = &self.backend.provider;
         let start = Instant::now();
         let outcome = match self.feed {
+            // Parts of an answer are no value to show.
+            Some(_) if request.mending.is_some() => {
+                Reply::from_chunks(provider.stream(&request)).await
+            }
             Some(feed) => feed.relay(provider.stream(&request)).await,
             None => provider.complete(&request).await,
         };

@@ -3,7 +3,8 @@
 use super::call::Call;
 use super::feed::{Feed, Signal};
 use super::response::Response;
-use crate::chat::Error;
+use super::task::Task;
+use crate::chat::{Error, Prompt};
 use crate::convert::{Converter, Text};
 use crate::{BoxStream, Partial, Structured};
 use futures_util::{Stream, StreamExt, stream};
@@ -86,14 +87,17 @@ pub(super) enum Progress<T> {
     Finished(Result<Response<T>, Error>),
 }
 
-impl<'a, C: Converter + 'a> Call<'a, C> {
+impl<'a, C: Converter + 'a> Task<'a, C> {
     /// Runs the call, and yields the events that `show` makes of its progress.
     pub(super) fn watch<E>(
         self,
+        prompt: Prompt,
         feed: Arc<Feed>,
         mut show: impl FnMut(Progress<C::Output>) -> Option<E> + Send + 'a,
     ) -> impl Stream<Item = E> + Send + 'a {
-        let mut running = Some(Box::pin(self.execute(Some(feed.clone()))));
+        let sender = feed.clone();
+        let call = async move { self.run(prompt, Some(&sender), None).await };
+        let mut running = Some(Box::pin(call));
         stream::poll_fn(move |cx| {
             while let Some(call) = &mut running {
                 let progress = if let Some(signal) = feed.receive() {
@@ -118,11 +122,14 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
 impl<'a> Call<'a, Text> {
     /// Sends the call, and yields the text as it arrives. An error is the last item.
     pub fn stream(self) -> Events<'a, Result<TextEvent, Error>> {
-        Events::new(self.watch(Arc::default(), |progress| match progress {
-            Progress::Signal(Signal::Begin(_) | Signal::End | Signal::Settled(_)) => None,
-            Progress::Signal(Signal::Text(piece)) => Some(Ok(TextEvent::Delta(piece))),
-            Progress::Signal(Signal::Retry(why)) => Some(Ok(TextEvent::Retry(why))),
-            Progress::Finished(outcome) => Some(outcome.map(TextEvent::Done)),
-        }))
+        let task = self.setup.finish();
+        Events::new(
+            task.watch(self.prompt, Arc::default(), |progress| match progress {
+                Progress::Signal(Signal::Begin(_) | Signal::End | Signal::Settled(_)) => None,
+                Progress::Signal(Signal::Text(piece)) => Some(Ok(TextEvent::Delta(piece))),
+                Progress::Signal(Signal::Retry(why)) => Some(Ok(TextEvent::Retry(why))),
+                Progress::Finished(outcome) => Some(outcome.map(TextEvent::Done)),
+            }),
+        )
     }
 }

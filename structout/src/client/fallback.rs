@@ -1,20 +1,19 @@
-//! Providers in turn, and on each the prompt if it refuses native output.
+//! Providers in turn, and on each a plainer way to ask if it refuses one.
 
 use super::backend::Backend;
 use super::batch::Gate;
 use super::dispatch::Dispatch;
 use super::feed::Feed;
 use super::ledger::Ledger;
-use super::leg::Leg;
+use super::leg::{Found, Leg};
 use super::settings::Settings;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
 use crate::job::{Job, Plan};
-use crate::report::Parsed;
+
 use std::sync::Arc;
 
-/// A value, and the mode that gave it.
-type Outcome<T> = Result<(Parsed<T>, Mode), Error>;
+type Outcome<T> = Result<Found<T>, Error>;
 
 /// One call on its way.
 pub(super) struct Run<'a, C: Converter> {
@@ -72,27 +71,40 @@ impl<C: Converter> Run<'_, C> {
 
     async fn on(&self, backend: &Backend, mode: Mode, plan: Plan) -> Outcome<C::Output> {
         self.ledger.begin_provider();
-        let at_start = self.ledger.attempts();
+        let schema = self.job.converter.schema().unwrap_or_default();
+        let narrowed = backend.with_choices(&plan, self.job.guidance, schema);
         let may_use_prompt = mode == Mode::Auto && plan.mode == Mode::Native;
-        let refusal = match self.by(backend, plan, 0).await {
-            Ok(found) => return Ok(found),
-            Err(error) if may_use_prompt && refuses_native(error.kind()) => error,
-            Err(error) => return Err(error),
+        let (mut plan, without_choices) = match narrowed {
+            Some(narrowed) => (narrowed, Some(plan)),
+            None => (plan, None),
         };
-        let at_refusal = self.ledger.attempts();
-        let outcome = self.by(backend, Plan::PROMPT, at_refusal - at_start).await;
-        // If the server refuses this too, the schema was not the cause.
-        let has_prompt_worked = self.ledger.attempts() > at_refusal;
-        if has_prompt_worked && will_recur(&refusal) {
-            backend.remember(
-                refusal.kind(),
-                self.job.converter.schema().unwrap_or_default(),
-            );
+        let prompt = may_use_prompt.then_some(Plan::PROMPT);
+        let mut plainer = without_choices.into_iter().chain(prompt);
+        let at_start = self.ledger.attempts();
+        let mut refused: Option<(Plan, Error)> = None;
+        loop {
+            let before = self.ledger.attempts();
+            let outcome = self.by(backend, &plan, before - at_start).await;
+            // If the server refuses this too, what has changed was not the cause.
+            let has_worked = self.ledger.attempts() > before;
+            if let Some((earlier, refusal)) = refused.take()
+                && has_worked
+                && will_recur(&refusal)
+            {
+                backend.remember(&earlier, refusal.kind(), schema);
+            }
+            let refusal = match outcome {
+                Err(error) if is_refusal_of(&plan, error.kind()) => error,
+                other => return other,
+            };
+            let Some(next) = plainer.next() else {
+                return Err(refusal);
+            };
+            refused = Some((std::mem::replace(&mut plan, next), refusal));
         }
-        outcome
     }
 
-    async fn by(&self, backend: &Backend, plan: Plan, used_attempts: usize) -> Outcome<C::Output> {
+    async fn by(&self, backend: &Backend, plan: &Plan, used_attempts: usize) -> Outcome<C::Output> {
         let dispatch = Dispatch {
             backend,
             ledger: &self.ledger,
@@ -106,19 +118,21 @@ impl<C: Converter> Run<'_, C> {
             job: &self.job,
             settings: self.settings,
             dispatch,
-            plan: &plan,
+            plan,
             used_attempts,
-            last: Default::default(),
+            memory: Default::default(),
         };
-        Ok((leg.run().await?, plan.mode))
+        leg.run().await
     }
 }
 
-fn refuses_native(kind: ErrorKind) -> bool {
-    matches!(
-        kind,
-        ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema
-    )
+/// A server has many words for a list of values that is too long, or that has a character it dislikes.
+fn is_refusal_of(plan: &Plan, kind: ErrorKind) -> bool {
+    match kind {
+        ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema => true,
+        ErrorKind::BadRequest => plan.fingerprint_of_choices().is_some(),
+        _ => false,
+    }
 }
 
 /// A server that has failed over the schema once, and does not blame it outright, gets another chance.

@@ -10,7 +10,7 @@ use crate::answer::{self, NextItem, target_of};
 use crate::chat::{Error, ErrorKind};
 use crate::convert::Json;
 use crate::decode::Input;
-use crate::job::Plan;
+use crate::job::{Guidance, Plan};
 use crate::read::{Document, NodeKind};
 use crate::scope::Scope;
 use futures_util::{StreamExt, stream};
@@ -40,12 +40,14 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
     /// # }
     /// ```
     pub fn items(self) -> Events<'a, Result<T, Error>> {
-        let scope = self.scope();
+        let task = self.setup.finish();
+        let scope = task.scope();
+        let guidance = task.guidance.clone().unwrap_or_default();
         let feed = Arc::<Feed>::default();
-        let mut list = List::new(Plan::PROMPT, scope);
-        let batches = self.watch(feed.clone(), move |progress| match progress {
+        let mut list = List::new(Plan::PROMPT, scope, guidance.clone());
+        let batches = task.watch(self.prompt, feed.clone(), move |progress| match progress {
             Progress::Signal(Signal::Begin(plan)) => {
-                list = List::new(plan, scope);
+                list = List::new(plan, scope, guidance.clone());
                 None
             }
             Progress::Signal(Signal::Retry(_) | Signal::End) => None,
@@ -84,6 +86,7 @@ enum Cursor {
 struct List {
     plan: Plan,
     scope: Scope,
+    guidance: Arc<Guidance>,
     text: String,
     allowance: Allowance,
     /// Whether text has come that may move the cursor.
@@ -99,11 +102,12 @@ struct List {
 }
 
 impl List {
-    fn new(plan: Plan, scope: Scope) -> Self {
+    fn new(plan: Plan, scope: Scope, guidance: Arc<Guidance>) -> Self {
         let may_hand_over = plan.is_constrained() || scope.trusts_prose;
         Self {
             plan,
             scope,
+            guidance,
             text: String::new(),
             allowance: Allowance::new(),
             is_due: false,
@@ -164,7 +168,10 @@ impl List {
             None => item,
         };
         let is_first = self.handed_over == 0;
-        match answer::next_item(&self.text[at..], is_first, T::decode, &self.scope, &lift) {
+        let admits = |json: &str| self.guidance.admits_item(self.handed_over, json);
+        let admits = self.guidance.has_choices().then_some(&admits as _);
+        let rest = &self.text[at..];
+        match answer::next_item(rest, is_first, T::decode, &self.scope, &lift, admits) {
             NextItem::Ready { item, len } => {
                 self.cursor = Cursor::At(at + len);
                 self.awaits_closer = false;

@@ -10,10 +10,12 @@ use std::time::Duration;
 pub(super) struct Ledger(Mutex<Entries>);
 
 #[derive(Default)]
-struct Entries {
-    attempts: Vec<Attempt>,
+pub(super) struct Entries {
+    pub attempts: Vec<Attempt>,
+    /// The last that was read and not taken, in its own form.
+    pub last_answer: Option<String>,
     /// It includes requests that failed on the way.
-    usage: Usage,
+    pub usage: Usage,
     /// The time that the current provider's replies have taken.
     elapsed: Duration,
 }
@@ -35,6 +37,12 @@ impl Ledger {
         lock(&self.0).attempts.push(attempt);
     }
 
+    pub fn note_answer(&self, json: Option<&str>) {
+        if let Some(json) = json {
+            lock(&self.0).last_answer = Some(json.to_owned());
+        }
+    }
+
     pub fn attempts(&self) -> usize {
         lock(&self.0).attempts.len()
     }
@@ -51,8 +59,7 @@ impl Ledger {
         lock(&self.0).elapsed
     }
 
-    pub fn close(&self) -> (Vec<Attempt>, Usage) {
-        let entries = std::mem::take(&mut *lock(&self.0));
-        (entries.attempts, entries.usage)
+    pub fn close(&self) -> Entries {
+        std::mem::take(&mut *lock(&self.0))
     }
 }

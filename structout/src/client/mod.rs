@@ -1,6 +1,7 @@
 //! Calls: their settings, their way through the advisors to a provider, and their results.
 
 mod allowance;
+mod attempt;
 mod backend;
 mod batch;
 mod budget;
@@ -12,10 +13,13 @@ mod feed;
 mod items;
 mod ledger;
 mod leg;
+mod memory;
 mod partials;
 mod rate;
 mod response;
 mod settings;
+mod setup;
+mod task;
 mod trace;
 
 pub use batch::Batch;

@@ -46,19 +46,24 @@ impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
     /// # }
     /// ```
     pub fn stream(self) -> Events<'a, Result<Event<T>, Error>> {
-        let scope = self.scope();
+        let task = self.setup.finish();
+        let scope = task.scope();
         let mut snapshots = Snapshots::new(Plan::PROMPT, scope);
-        Events::new(self.watch(Arc::default(), move |progress| match progress {
-            Progress::Signal(Signal::Begin(plan)) => {
-                snapshots = Snapshots::new(plan, scope);
-                None
-            }
-            Progress::Signal(Signal::Text(piece)) => snapshots.after(&piece).map(Ok),
-            Progress::Signal(Signal::End) => snapshots.look().map(Ok),
-            Progress::Signal(Signal::Settled(start)) => snapshots.settle(start).map(Ok),
-            Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
-            Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
-        }))
+        Events::new(task.watch(
+            self.prompt,
+            Arc::default(),
+            move |progress| match progress {
+                Progress::Signal(Signal::Begin(plan)) => {
+                    snapshots = Snapshots::new(plan, scope);
+                    None
+                }
+                Progress::Signal(Signal::Text(piece)) => snapshots.after(&piece).map(Ok),
+                Progress::Signal(Signal::End) => snapshots.look().map(Ok),
+                Progress::Signal(Signal::Settled(start)) => snapshots.settle(start).map(Ok),
+                Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
+                Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
+            },
+        ))
     }
 }
 

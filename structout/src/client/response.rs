@@ -1,8 +1,9 @@
 //! What a call gives.
 
-use crate::chat::{Attempt, Mode, Usage};
+use crate::chat::{Attempt, Confidence, Message, Mode, Prompt, Usage};
 use crate::report::Repair;
 use serde::{Deserialize, Serialize};
+use std::fmt;
 
 /// A valid value, and how it came about.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -18,4 +19,53 @@ pub struct Response<T> {
     pub repairs: Vec<Repair>,
     /// The mode that gave the value. Never [`Mode::Auto`].
     pub mode: Mode,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) confidence: Option<Confidence>,
+    #[serde(skip)]
+    pub(super) exchange: Exchange,
+}
+
+impl<T> Response<T> {
+    /// How sure the model was of the value at a JSON Pointer, from 0 to 1: the product of the
+    /// probabilities of its tokens, a string's quotes included.
+    ///
+    /// It is `None` unless the call has [asked for it](crate::Call::confidence) and the provider has
+    /// given them, and for a field that the model left out. It ranks answers well, but it is not
+    /// the chance that one is right, and a longer value scores lower.
+    pub fn confidence(&self, pointer: &str) -> Option<f64> {
+        self.confidence.as_ref()?.probability_at(pointer)
+    }
+
+    /// The prompt and the valid answer, to which you add the next turn. It has no failed attempt,
+    /// example or format prompt, so the next call may ask for another type.
+    ///
+    /// The prompt is never serialized with a response, so one that was deserialized has no conversation.
+    pub fn conversation(&self) -> Vec<Message> {
+        self.exchange.0.clone()
+    }
+}
+
+/// The prompt and the answer. A response is logged and sent to browsers, so it never shows them.
+#[derive(Clone, Default)]
+pub(super) struct Exchange(Vec<Message>);
+
+impl Exchange {
+    pub fn new(prompt: Prompt, answer: String) -> Self {
+        let mut messages = Vec::from(prompt);
+        messages.push(Message::assistant(answer));
+        Self(messages)
+    }
+}
+
+// A response equals its own deserialized form.
+impl PartialEq for Exchange {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Exchange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }

@@ -1,4 +1,4 @@
-//! What a client and a call can both set.
+//! What a client, a call and a batch can all set.
 
 use super::budget::Budget;
 use super::rate::Rates;
@@ -43,7 +43,11 @@ impl Settings {
         Scope {
             options: self.parse,
             trusts_prose: self.trusts_prose,
-            detail: Detail::Answer,
+            detail: if self.steering.wants_confidence {
+                Detail::Origins
+            } else {
+                Detail::Answer
+            },
         }
     }
 
@@ -97,6 +101,25 @@ macro_rules! setters {
         /// Sets the sampling temperature. By default none is sent.
         pub fn temperature(mut self, temperature: f64) -> Self {
             self.settings().steering.temperature = Some(temperature);
+            self
+        }
+
+        /// Sets how long the model reasons, in each vendor's own terms. By default nothing is sent.
+        pub fn reasoning_effort(mut self, effort: $crate::Effort) -> Self {
+            self.settings().steering.reasoning_effort = Some(effort);
+            self
+        }
+
+        /// Sets the seed for sampling, where the vendor has one. No vendor promises the same reply for it.
+        pub fn seed(mut self, seed: u32) -> Self {
+            self.settings().steering.seed = Some(seed);
+            self
+        }
+
+        /// Whether to ask for what [`Response::confidence`](crate::Response::confidence) needs. The
+        /// default is `false`. A provider that cannot give it answers as usual.
+        pub fn confidence(mut self, is_wanted: bool) -> Self {
+            self.settings().steering.wants_confidence = is_wanted;
             self
         }
 

@@ -38,6 +38,12 @@ pub trait Converter: Send + Sync {
 #[doc(hidden)]
 pub struct Inner<'a, T>(pub(crate) &'a dyn Format<Output = T>);
 
+/// The schema of a converter's answers in their own form, also if its replies are no JSON.
+pub(crate) fn own_schema(converter: &impl Converter) -> Option<&str> {
+    let of_format = converter.inner().and_then(|inner| inner.0.own_schema());
+    of_format.or(converter.schema())
+}
+
 macro_rules! forward_converter {
     ($($pointer:ty),*) => {$(
         impl<C: Converter + ?Sized> Converter for $pointer {

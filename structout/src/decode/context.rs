@@ -199,6 +199,11 @@ impl<'a> Context<'a> {
         self.normalizer(Mark::default()).json(node, style)
     }
 
+    /// The same as written, and the byte at which each value starts in it, with the value's node.
+    pub fn traced_json(&self, node: u32) -> (String, Vec<(usize, u32)>) {
+        self.normalizer(Mark::default()).traced_json(node)
+    }
+
     fn pointer(&self, node: u32, names: &Normalizer<'_>) -> String {
         self.places().pointer(self.document.original(node), names)
     }

@@ -6,6 +6,7 @@ use super::edit::{Edit, Fix};
 use crate::read::{Document, Node, NodeKind, Reader, Tree, push_json_string};
 use crate::shape::Number;
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +21,8 @@ pub(crate) enum Style {
 pub(crate) struct Normalizer<'a> {
     pub(super) tree: Tree<'a>,
     edits: HashMap<u32, Edit>,
+    /// The byte at which each value starts in the JSON, with its node, if that is asked for.
+    starts: Option<RefCell<Vec<(usize, u32)>>>,
 }
 
 impl<'a> Normalizer<'a> {
@@ -28,6 +31,7 @@ impl<'a> Normalizer<'a> {
         Self {
             tree,
             edits: edits.map(|fix| (fix.node, fix.edit.clone())).collect(),
+            starts: None,
         }
     }
 
@@ -35,6 +39,13 @@ impl<'a> Normalizer<'a> {
         let mut out = String::new();
         self.write(node, style, &mut out);
         out
+    }
+
+    /// The JSON as written, and the byte at which each value starts in it, with the value's node.
+    pub(super) fn traced_json(mut self, node: u32) -> (String, Vec<(usize, u32)>) {
+        self.starts = Some(RefCell::default());
+        let json = self.json(node, Style::AsWritten);
+        (json, self.starts.unwrap_or_default().into_inner())
     }
 
     /// An object of only these members.
@@ -45,16 +56,24 @@ impl<'a> Normalizer<'a> {
     }
 
     fn write(&self, node: u32, style: Style, out: &mut String) {
+        self.note_start(node, out);
         match self.edits.get(&node) {
             Some(Edit::Name(name)) => push_json_string(out, name),
             Some(Edit::AsString) => push_json_string(out, &self.tree.text(node)),
             Some(Edit::Json(json)) => write_json(json, style, out),
             Some(Edit::IntoList) => {
                 out.push('[');
+                self.note_start(node, out);
                 self.write_unedited(node, style, out);
                 out.push(']');
             }
             _ => self.write_unedited(node, style, out),
+        }
+    }
+
+    fn note_start(&self, node: u32, out: &str) {
+        if let Some(starts) = &self.starts {
+            starts.borrow_mut().push((out.len(), node));
         }
     }
 

@@ -55,6 +55,20 @@ impl Form {
         }
     }
 
+    /// An object's properties in the schema's order, which is that in which their forms were added.
+    pub fn declared(&self) -> Vec<(&str, FormId)> {
+        let Kind::Object { properties, .. } = &self.kind else {
+            return Vec::new();
+        };
+        let mut declared: Vec<_> = properties.iter().map(|(key, id)| (&**key, *id)).collect();
+        declared.sort_unstable_by_key(|(_, id)| *id);
+        declared
+    }
+
+    pub fn requires(&self, name: &str) -> bool {
+        matches!(&self.kind, Kind::Object { required, .. } if required.contains(name))
+    }
+
     fn parts(&self) -> Vec<FormId> {
         match &self.kind {
             Kind::Array { first, rest } => first.iter().chain([rest]).copied().collect(),

@@ -1,6 +1,6 @@
 //! JSON that keeps the order of its keys and the digits of its numbers.
 
-use crate::read::{Document, NodeKind, Reader, Tree, push_json_string};
+use crate::read::{Document, NodeKind, Reader, Tree, json_string};
 use std::fmt;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -115,6 +115,14 @@ impl Json {
         }
     }
 
+    pub fn as_object_mut(&mut self) -> Option<&mut Object> {
+        if let Self::Object(object) = self {
+            Some(object)
+        } else {
+            None
+        }
+    }
+
     pub fn is(&self, token: &str) -> bool {
         matches!(self, Self::Token(own) if own == token)
     }
@@ -136,6 +144,11 @@ impl Object {
             .iter()
             .find(|(own, _)| own == key)
             .map(|(_, value)| value)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Json> {
+        let member = self.members.iter_mut().find(|(own, _)| own == key);
+        member.map(|(_, value)| value)
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -220,7 +233,7 @@ impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Token(token) => f.write_str(token),
-            Self::String(text) => f.write_str(&quoted(text)),
+            Self::String(text) => f.write_str(&json_string(text)),
             Self::Object(object) => object.fmt(f),
             Self::Array(items) => {
                 f.write_str("[")?;
@@ -237,7 +250,7 @@ impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("{")?;
         for (position, (key, value)) in self.members.iter().enumerate() {
-            write!(f, "{}{}:{value}", separator(position), quoted(key))?;
+            write!(f, "{}{}:{value}", separator(position), json_string(key))?;
         }
         f.write_str("}")
     }
@@ -245,10 +258,4 @@ impl fmt::Display for Object {
 
 fn separator(position: usize) -> &'static str {
     if position == 0 { "" } else { "," }
-}
-
-fn quoted(text: &str) -> String {
-    let mut json = String::new();
-    push_json_string(&mut json, text);
-    json
 }

@@ -5,7 +5,7 @@ use super::build::{Lowering, as_schema};
 use super::forms::Forms;
 use super::json::{Json, Reshape};
 use super::lower::lower;
-use super::{lift, limits};
+use super::{lift, limits, reshape};
 use crate::read::Document;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -84,7 +84,12 @@ impl Lowered {
         lift::lift(&self.forms, self.forms.root, document, source, root)
     }
 
-    /// The same, for one item of the list that the schema describes.
+    /// A value of the original schema in this one's form and order, if it has room for it.
+    pub fn reshape(&self, value: &Json) -> Option<Json> {
+        reshape::reshape(&self.forms, value)
+    }
+
+    /// Lifts one item of the list that the schema describes.
     pub fn lift_item(&self, document: &mut Document, source: &str, item: u32) -> u32 {
         let root = self.forms.get(self.forms.root);
         let list = root

@@ -4,6 +4,7 @@
 //! is decoded. Both work on schemas and trees, so they serve every converter that has a schema.
 
 mod build;
+mod excerpt;
 mod fit;
 mod forms;
 mod json;
@@ -12,16 +13,21 @@ mod lift;
 mod limits;
 mod lower;
 mod lowered;
+mod narrow;
 mod nearest;
 mod objects;
 mod pattern;
 mod references;
+mod reshape;
+mod schema;
 
 pub use fit::unfit;
+pub(crate) use json::Json;
 #[cfg(feature = "runtime-schema")]
-pub(crate) use json::{Json, Object};
+pub(crate) use json::Object;
 pub use lowered::OutputSchema;
 pub(crate) use lowered::{Lowered, Wish};
+pub(crate) use schema::Schema;
 use serde::{Deserialize, Serialize};
 
 /// The schemas that a provider takes for native output and tools.

@@ -2,7 +2,8 @@
 //! llama.cpp fails on `#`.
 
 use super::build::Lowering;
-use super::json::{Json, Object};
+use super::json::Object;
+use crate::report::steps_of;
 use std::collections::{HashMap, HashSet};
 
 /// As many as a type can have.
@@ -46,7 +47,7 @@ impl<'a> References<'a> {
     /// The name and the source of the definition at `position`, if there are so many.
     pub fn definition(&self, position: usize) -> Option<(String, Lowering)> {
         let reference = self.met.get(position)?;
-        let target = self.resolve(reference).cloned();
+        let target = resolve(self.source, reference).cloned();
         let unknown = || format!("its reference `{reference}` is not a local one");
         Some((self.names[reference].clone(), target.ok_or_else(unknown)))
     }
@@ -64,19 +65,14 @@ impl<'a> References<'a> {
         }
         name
     }
+}
 
-    fn resolve(&self, reference: &str) -> Option<&'a Object> {
-        let pointer = reference.strip_prefix('#')?;
-        if pointer.is_empty() {
-            return Some(self.source);
-        }
-        let mut steps = pointer.strip_prefix('/')?.split('/');
-        let step = |parent: &'a Object, step: &str| {
-            let key = step.replace("~1", "/").replace("~0", "~");
-            parent.get(&key).and_then(Json::as_object)
-        };
-        steps.try_fold(self.source, step)
-    }
+/// The target of a local reference.
+pub(super) fn resolve<'a>(root: &'a Object, reference: &str) -> Option<&'a Object> {
+    let steps = steps_of(reference.strip_prefix('#')?)?;
+    steps
+        .iter()
+        .try_fold(root, |parent, key| parent.object(key))
 }
 
 fn identifier(wish: &str) -> String {

@@ -9,21 +9,23 @@ use crate::read::NodeKind;
 use crate::report::ParseError;
 use crate::scope::Scope;
 
-/// It gets the reply as it is, unless that is in a vendor's form. Then it gets the lifted answer.
+/// It gets the reply as it is, unless that is in a vendor's form or the call `needs_json`. Then it
+/// gets the answer in its own form.
 pub(super) fn read<C: Converter>(
     converter: &C,
     reply: &str,
     plan: &Plan,
     scope: &Scope,
+    needs_json: bool,
 ) -> Reading<C::Output> {
-    if plan.reshaping().is_none() {
+    if plan.reshaping().is_none() && !needs_json {
         let mut reading = Reading::from(
             converter
                 .parse(reply, &scope.options)
                 .map_err(of_unknown_cause),
         );
         if converter.schema().is_some() {
-            reading.json = answer::read(reply, &AnyJson, scope, None).json;
+            reading.own_form = answer::read(reply, &AnyJson, scope, None).own_form;
         }
         return reading;
     }
@@ -32,25 +34,20 @@ pub(super) fn read<C: Converter>(
         Ok(parsed) => parsed.repairs,
         Err(error) => return error.into(),
     };
-    let json = found.json.unwrap_or_default();
-    let mut outcome = converter.parse(&json, &scope.options);
+    let json = found.own_form.as_ref().map_or("", |own| &own.json);
+    let mut outcome = converter
+        .parse(json, &scope.options)
+        .map_err(ParseError::without_spans);
     // The converter's spans are in the lifted text, and not in the reply.
-    match &mut outcome {
-        Ok(parsed) => {
-            for repair in &mut parsed.repairs {
-                repair.span = None;
-            }
-            repairs.append(&mut parsed.repairs);
-            parsed.repairs = repairs;
+    if let Ok(parsed) = &mut outcome {
+        for repair in &mut parsed.repairs {
+            repair.span = None;
         }
-        Err(error) => {
-            for violation in &mut error.violations {
-                violation.span = None;
-            }
-        }
+        repairs.append(&mut parsed.repairs);
+        parsed.repairs = repairs;
     }
     let mut reading = Reading::from(outcome.map_err(of_unknown_cause));
-    reading.json = Some(json);
+    reading.own_form = found.own_form;
     reading
 }
 
@@ -67,7 +64,7 @@ fn of_unknown_cause(error: ParseError) -> ParseError {
     }
 }
 
-struct AnyJson;
+pub(super) struct AnyJson;
 
 impl Format for AnyJson {
     type Output = ();

@@ -1,5 +1,6 @@
 //! Whether `NO_ANSWER` in a reply is our mark, or the user's data.
 
+use super::choices::List;
 use super::request::Job;
 use crate::answer::{self, Declined, has_mark};
 use crate::chat::Reply;
@@ -17,8 +18,10 @@ impl<C: Converter> Job<'_, C> {
             is_whole_reply,
             has_colon,
         } = answer::declined(&reply.text, &self.scope.options)?;
-        let is_in_type =
-            has_mark(&self.converter.format()) || self.converter.schema().is_some_and(has_mark);
+        let lists = self.guidance.choices.iter().map(|choices| &choices.list);
+        let is_in_type = has_mark(&self.converter.format())
+            || self.converter.schema().is_some_and(has_mark)
+            || lists.flat_map(List::values).any(|value| has_mark(value));
         let is_ours = !is_in_type && !self.users_texts().any(has_mark);
         let with_colon = format!("{NO_ANSWER}:");
         let has_our_form = has_colon && !self.users_texts().any(|text| text.contains(&with_colon));
@@ -36,6 +39,8 @@ impl<C: Converter> Job<'_, C> {
     fn users_texts(&self) -> impl Iterator<Item = &str> {
         let messages = self.prompt.messages().iter();
         let texts = messages.map(|message| message.text.as_str());
-        texts.chain(self.steering.system.as_deref())
+        let examples = self.guidance.examples.iter();
+        let examples = examples.map(|example| example.text.as_str());
+        texts.chain(examples).chain(self.steering.system.as_deref())
     }
 }

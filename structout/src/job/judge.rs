@@ -1,103 +1,82 @@
 //! Whether a reply gives the call its value.
 
-use super::custom;
+use super::confidence;
 use super::ending::{final_error, incomplete, refused};
 use super::plan::Plan;
 use super::request::Job;
-use crate::answer::{self, Answer, Reading};
-use crate::chat::{Error, Reply};
+use super::verdict::{Rejection, Said, Valid, Verdict};
+use crate::answer::{OwnForm, Reading};
+use crate::chat::{Confidence, Reply};
 use crate::convert::Converter;
 use crate::decode::is_same_value;
 use crate::report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind, excerpt};
+use futures_util::future::join_all;
 
 /// The second question shows this many of the things that were dropped.
 const MAX_DOUBTS: usize = 20;
 
-pub(crate) struct Verdict<T> {
-    pub outcome: Result<Valid<T>, Rejection>,
-    /// The answer in the type's own form.
-    pub json: Option<String>,
-}
-
-pub(crate) struct Valid<T> {
-    pub value: T,
-    pub kept: Kept,
-}
-
-/// All of a valid answer but its value.
-pub(crate) struct Kept {
-    pub repairs: Vec<Repair>,
-    answer: Option<Answer>,
-}
-
-impl Kept {
-    /// The byte of the reply at which the answer starts, if one of our converters has read it.
-    pub fn start(&self) -> Option<usize> {
-        self.answer.as_ref().map(|answer| answer.start)
-    }
-}
-
-impl<T> From<Valid<T>> for Parsed<T> {
-    fn from(valid: Valid<T>) -> Self {
-        Self {
-            value: valid.value,
-            repairs: valid.kept.repairs,
-        }
-    }
-}
-
-#[derive(Clone)]
-pub(crate) enum Rejection {
-    /// The model can be asked again.
-    Invalid(ParseError),
-    /// It can be asked whether it meant this value, given as the reply that would confirm it.
-    Doubtful(ParseError, String),
-    /// Asking again would not help.
-    Final(Error),
-}
-
-impl Rejection {
-    pub fn violations(&self) -> &[Violation] {
-        match self {
-            Self::Invalid(error) | Self::Doubtful(error, _) => error.violations(),
-            Self::Final(_) => &[],
-        }
-    }
-}
-
-impl From<Rejection> for Error {
-    fn from(rejection: Rejection) -> Self {
-        match rejection {
-            Rejection::Invalid(error) | Rejection::Doubtful(error, _) => error.into(),
-            Rejection::Final(error) => error,
-        }
-    }
-}
-
 impl<C: Converter> Job<'_, C> {
+    /// The verdict of all but the async checks.
     pub fn judge(&self, plan: &Plan, reply: &Reply) -> Verdict<C::Output> {
+        self.judge_showing(plan, reply, |_| {})
+    }
+
+    /// The full verdict.
+    pub async fn judge_async(&self, plan: &Plan, reply: &Reply) -> Verdict<()> {
+        let mut pending = Vec::new();
+        let start = |value: &C::Output| pending = self.checks.start(value);
+        let verdict = self.judge_showing(plan, reply, start).without_value();
+        verdict.with_faults(join_all(pending).await.concat())
+    }
+
+    /// The value of a reply that has been judged valid. No check runs again.
+    pub fn value_again(
+        &self,
+        plan: &Plan,
+        reply: &Reply,
+        valid: Valid<()>,
+    ) -> Result<Valid<C::Output>, ParseError> {
+        let value = match (self.converter.inner(), &valid.answer) {
+            (Some(inner), Some(answer)) => answer.decode(&reply.text, inner.0, &self.scope)?,
+            _ => self.read(plan, reply).outcome?.value,
+        };
+        Ok(valid.with_value(value))
+    }
+
+    /// `show` is called with a value that the type and the choices allow.
+    fn judge_showing(
+        &self,
+        plan: &Plan,
+        reply: &Reply,
+        show: impl FnOnce(&C::Output),
+    ) -> Verdict<C::Output> {
         if let Some(error) = final_error(reply) {
-            return Verdict {
-                outcome: Err(Rejection::Final(error)),
-                json: None,
-            };
+            return Verdict::rejecting(Rejection::Final(error));
         }
-        let reading = self.read(plan, &reply.text);
-        let incompleteness = incomplete(reply, &reading);
-        let Reading {
-            outcome,
-            json,
-            answer,
-        } = reading;
-        let is_clear = outcome
+        if let Some(verdict) = unmended(reply) {
+            return verdict;
+        }
+        let reading = self.read(plan, reply);
+        let is_clear = reading
+            .outcome
             .as_ref()
             .is_ok_and(|parsed| !parsed.repairs.iter().any(Repair::is_doubtful));
         if let Some(reason) = self.reason_to_decline(reply, is_clear) {
-            return Verdict {
-                outcome: Err(Rejection::Final(refused(&reason))),
-                json: None,
-            };
+            return Verdict::rejecting(Rejection::Final(refused(&reason)));
         }
+        let incompleteness = incomplete(reply, &reading);
+        let forgiven = reading.lossless_repairs();
+        let Reading {
+            outcome,
+            own_form,
+            answer,
+            ..
+        } = reading;
+        let said = Said {
+            confidence: self.confidence(reply, own_form.as_ref()),
+            own_form,
+            forgiven,
+        };
         let outcome = match (outcome, incompleteness) {
             (outcome, None) => outcome,
             (Ok(_), Some(fault)) if is_clear => Err(fault.into()),
@@ -108,44 +87,25 @@ impl<C: Converter> Job<'_, C> {
             }
         };
         let outcome = outcome.map_err(Rejection::Invalid).and_then(|parsed| {
-            self.hold_to_call(&parsed, reply, json.as_deref())?;
+            show(&parsed.value);
+            self.hold_to_call(&parsed, reply, said.json())?;
             let Parsed { value, repairs } = parsed;
             Ok(Valid {
                 value,
-                kept: Kept { repairs, answer },
+                repairs,
+                answer,
             })
         });
-        Verdict { outcome, json }
+        Verdict { outcome, said }
     }
 
-    /// The value of a reply that has been judged valid. No check runs again.
-    pub fn value_again(
-        &self,
-        plan: &Plan,
-        reply: &str,
-        kept: Kept,
-    ) -> Result<Parsed<C::Output>, ParseError> {
-        let value = match (self.converter.inner(), &kept.answer) {
-            (Some(inner), Some(answer)) => answer.decode(reply, inner.0, &self.scope)?,
-            _ => self.read(plan, reply).outcome?.value,
-        };
-        Ok(Valid { value, kept }.into())
-    }
-
-    fn read(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {
-        let Some(inner) = self.converter.inner() else {
-            return custom::read(self.converter, reply, plan, &self.scope);
-        };
-        let mut reading = plan.with_lift(|lift| answer::read(reply, inner.0, &self.scope, lift));
-        if let Ok(parsed) = &mut reading.outcome
-            && inner.0.has_only_undeclared_keys(&parsed.value)
-        {
-            let whole = Some(0..reply.len());
-            parsed
-                .repairs
-                .push(Repair::of_whole(RepairKind::NoDeclaredKey, whole));
+    fn confidence(&self, reply: &Reply, answer: Option<&OwnForm>) -> Option<Confidence> {
+        match answer {
+            _ if !self.steering.wants_confidence => None,
+            Some(answer) => confidence::of_answer(reply, answer),
+            None if self.is_plain_text() => confidence::of_text(reply),
+            None => None,
         }
-        reading
     }
 
     /// What a call asks beyond a valid value: its checks, and no doubt.
@@ -155,11 +115,7 @@ impl<C: Converter> Job<'_, C> {
         reply: &Reply,
         json: Option<&str>,
     ) -> Result<(), Rejection> {
-        let faults = self
-            .checks
-            .iter()
-            .filter_map(|check| check(&parsed.value).err());
-        let mut error: ParseError = faults.map(|fault| Violation::new("", fault)).collect();
+        let mut error: ParseError = self.checks.faults(&parsed.value).collect();
         let mut doubts = parsed
             .repairs
             .iter()
@@ -181,6 +137,17 @@ impl<C: Converter> Job<'_, C> {
             Err(Rejection::Invalid(error))
         }
     }
+}
+
+/// A part that the model has not given anew keeps its faults, although its own form may read well.
+fn unmended<T>(reply: &Reply) -> Option<Verdict<T>> {
+    let faults = &reply.mended.as_ref()?.unmended;
+    if faults.is_empty() {
+        return None;
+    }
+    let mut verdict = Verdict::rejecting(Rejection::Invalid(faults.iter().cloned().collect()));
+    verdict.said.own_form = Some(OwnForm::untraced(reply.text.clone()));
+    Some(verdict)
 }
 
 /// Whether the reply gives again the value that the model was asked about.

@@ -1,13 +1,23 @@
 //! Builds a call's request and judges its replies. Nothing here sends anything, waits or keeps
 //! state, so whatever carries requests to a model can drive it.
 
+mod checks;
+mod choices;
+mod confidence;
 mod custom;
 mod decline;
 mod ending;
+mod examples;
+mod guidance;
 mod judge;
+mod mend;
 mod plan;
+mod read;
 mod request;
+mod verdict;
 
-pub(crate) use judge::{Kept, Rejection, Valid};
+pub(crate) use checks::Checks;
+pub(crate) use guidance::{Guidance, Wishes};
 pub(crate) use plan::Plan;
-pub(crate) use request::{Check, Job, Steering};
+pub(crate) use request::{Job, Steering};
+pub(crate) use verdict::{Rejection, Said, Valid, Verdict};

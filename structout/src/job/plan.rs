@@ -1,9 +1,10 @@
 //! How one call asks one provider.
 
+use super::guidance::{Guidance, Narrowed};
 use crate::answer;
 use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
 use crate::decode::Input;
-use crate::dialect::{Dialect, Lowered, Wish};
+use crate::dialect::{Dialect, Json, Lowered, Wish};
 use crate::draft::{Lift, Target};
 use crate::read::Document;
 use crate::scope::Scope;
@@ -13,13 +14,19 @@ use std::sync::Arc;
 pub(crate) struct Plan {
     pub mode: Mode,
     lowered: Option<Arc<Lowered>>,
-    needs_format: bool,
+    wish: Option<Wish>,
+    /// Set if choices are in the schema.
+    pub(super) narrowed: Option<Arc<Narrowed>>,
+    /// Whether the model reads no schema.
+    pub(super) needs_format: bool,
 }
 
 impl Plan {
     pub const PROMPT: Self = Self {
         mode: Mode::Prompt,
         lowered: None,
+        wish: None,
+        narrowed: None,
         needs_format: true,
     };
 
@@ -71,8 +78,53 @@ impl Plan {
         Ok(Self {
             mode,
             lowered: Some(lowered),
+            wish: Some(wish),
+            narrowed: None,
             needs_format: mode == Mode::Json || (mode == Mode::Native && !profile.sees_schema),
         })
+    }
+
+    /// The same plan with choices in its schema, if the dialect has room for any.
+    pub fn with_choices(&self, guidance: &Guidance) -> Option<Self> {
+        let wish = self.wish.filter(|_| self.is_constrained())?;
+        let narrowed = guidance.narrowed(wish)?;
+        Some(Self {
+            lowered: Some(narrowed.lowered.clone()),
+            narrowed: Some(narrowed),
+            ..self.clone()
+        })
+    }
+
+    /// It tells apart the schemas that have choices in them.
+    pub fn fingerprint_of_choices(&self) -> Option<u64> {
+        self.narrowed.as_ref().map(|narrowed| narrowed.fingerprint)
+    }
+
+    /// The plan that asks for another schema in the same way, if the dialect takes it.
+    pub(super) fn for_schema(&self, schema: &str) -> Option<Self> {
+        let Some(wish) = self.wish else {
+            return Some(Self::PROMPT);
+        };
+        Some(Self {
+            lowered: Some(Arc::new(Lowered::new(schema, wish).ok()?)),
+            narrowed: None,
+            ..self.clone()
+        })
+    }
+
+    /// Whether the choices at this position are in the schema.
+    pub(super) fn enforces(&self, position: usize) -> bool {
+        let narrowed = self.narrowed.as_ref();
+        narrowed.is_some_and(|narrowed| narrowed.enforced.contains(&position))
+    }
+
+    /// A value in the form that this plan asks for, if that has room for it.
+    pub(super) fn reshape(&self, value: &Json) -> Option<Json> {
+        let reshaped = self
+            .lowered
+            .as_ref()
+            .and_then(|lowered| lowered.reshape(value));
+        reshaped.or_else(|| self.reshaping().is_none().then(|| value.clone()))
     }
 
     pub(super) fn output(&self) -> Output {
@@ -84,10 +136,10 @@ impl Plan {
         }
     }
 
-    /// What the prompt must say of the format.
-    pub(super) fn instructions(&self, format: &str) -> String {
+    /// A format prompt, with what a model that reads no schema must know of the vendor's form.
+    pub(super) fn with_notes(&self, format: &str) -> String {
         if !self.needs_format {
-            return String::new();
+            return format.to_owned();
         }
         let mut lines = vec![format];
         for note in self.lowered.iter().flat_map(|lowered| lowered.notes()) {

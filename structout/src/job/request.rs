@@ -1,11 +1,12 @@
 //! What a call asks, and the request for it.
 
+use super::checks::Checks;
+use super::examples::Example;
+use super::guidance::Guidance;
 use super::plan::Plan;
-use crate::chat::{Prompt, Request};
+use crate::chat::{Effort, Error, Prompt, Request};
 use crate::convert::Converter;
 use crate::scope::Scope;
-
-pub(crate) type Check<'a, T> = Box<dyn Fn(&T) -> Result<(), String> + Send + Sync + 'a>;
 
 /// The settings that go into a request.
 #[derive(Clone, Default)]
@@ -13,28 +14,52 @@ pub(crate) struct Steering {
     pub system: Option<String>,
     pub max_tokens: Option<u32>,
     pub temperature: Option<f64>,
+    pub reasoning_effort: Option<Effort>,
+    pub seed: Option<u32>,
+    pub wants_confidence: bool,
 }
 
 pub(crate) struct Job<'a, C: Converter> {
     pub converter: &'a C,
     pub prompt: &'a Prompt,
     pub steering: &'a Steering,
-    pub checks: &'a [Check<'a, C::Output>],
+    pub guidance: &'a Guidance,
+    pub checks: &'a Checks<'a, C::Output>,
     pub scope: Scope,
 }
 
 impl<C: Converter> Job<'_, C> {
     /// The first request. [`follow_up`](crate::chat::follow_up) makes the later ones from it.
-    pub fn request(&self, plan: &Plan, model: &str) -> Request {
-        let instructions = plan.instructions(&self.converter.format());
-        Request {
+    pub fn request(&self, plan: &Plan, model: &str) -> Result<Request, Error> {
+        let examples = Example::turns(&self.guidance.examples, self.converter, plan)?;
+        let prompt = self.prompt.clone();
+        let (messages, shared) = prompt.after_examples(examples, &self.instructions(plan));
+        Ok(Request {
             system: self.steering.system.clone(),
             output: plan.output(),
             max_tokens: self.steering.max_tokens,
             temperature: self.steering.temperature,
+            reasoning_effort: self.steering.reasoning_effort,
+            seed: self.steering.seed,
+            logprobs: self.steering.wants_confidence,
+            shared,
             model: model.to_owned(),
-            ..Request::new(self.prompt.clone().with_format(&instructions))
+            ..Request::new(messages)
+        })
+    }
+
+    /// What the prompt must say of the format and the choices.
+    fn instructions(&self, plan: &Plan) -> String {
+        let mut lines = Vec::new();
+        if plan.needs_format {
+            lines.push(plan.with_notes(&self.converter.format()));
         }
+        for (position, choices) in self.guidance.choices.iter().enumerate() {
+            if plan.needs_format || !plan.enforces(position) {
+                lines.push(choices.instruction());
+            }
+        }
+        lines.join("\n")
     }
 
     /// Whether there is no format to enforce.

@@ -7,6 +7,7 @@ mod fault;
 mod lexical;
 mod lists;
 mod objects;
+mod outline;
 mod reader;
 mod scalars;
 mod separators;
@@ -20,6 +21,7 @@ pub(crate) use fault::{Fault, Halt, place};
 pub(crate) use lexical::{
     KeyAhead, is_blank, is_quote, key_ahead, punctuation, starts_with_ellipsis,
 };
+pub(crate) use outline::Outline;
 pub(crate) use reader::{Reader, Step};
 pub(crate) use scalars::kind_of_token;
-pub(crate) use tree::{Tree, push_json_string};
+pub(crate) use tree::{Tree, json_string, push_json_string};

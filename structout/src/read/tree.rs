@@ -105,8 +105,12 @@ impl<'a> Tree<'a> {
     }
 }
 
+pub(crate) fn json_string(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
+}
+
 pub(crate) fn push_json_string(out: &mut String, text: &str) {
-    out.push_str(&serde_json::to_string(text).unwrap_or_default());
+    out.push_str(&json_string(text));
 }
 
 /// Most keys are short enough to compare as two words, which is faster than a call to `memcmp`.

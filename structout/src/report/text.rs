@@ -13,9 +13,3 @@ pub(crate) fn excerpt(text: &str, max_bytes: usize) -> Cow<'_, str> {
     }
     format!("{}…", &text[..text.floor_char_boundary(max_bytes)]).into()
 }
-
-/// Appends one step to a JSON Pointer. A huge key is cut, since many paths may repeat it.
-pub(crate) fn push_segment(pointer: &mut String, key: &str) {
-    pointer.push('/');
-    pointer.push_str(&excerpt(key, 256).replace('~', "~0").replace('/', "~1"));
-}

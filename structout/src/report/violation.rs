@@ -166,6 +166,19 @@ impl ParseError {
         self
     }
 
+    pub(crate) fn add(&mut self, violations: Vec<Violation>) {
+        self.violations.extend(violations);
+        self.violations.truncate(Self::MAX_VIOLATIONS);
+    }
+
+    /// For faults that were found in another text than the reply.
+    pub(crate) fn without_spans(mut self) -> Self {
+        for violation in &mut self.violations {
+            violation.span = None;
+        }
+        self
+    }
+
     /// Every fault that was found.
     pub fn violations(&self) -> &[Violation] {
         &self.violations

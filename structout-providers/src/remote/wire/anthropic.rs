@@ -5,25 +5,34 @@ use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
+use crate::remote::model;
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, OutputSchema, Stop, Usage};
+use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
 
 /// The API demands a limit. This one leaves room for thinking, and every current model allows it.
 const DEFAULT_MAX_TOKENS: u32 = 16_000;
+
+const LEAST_THINKING_TOKENS: u32 = 1024;
 
 pub(in crate::remote) struct Anthropic;
 
 impl Wire for Anthropic {
     fn encode(&self, ask: &Ask<'_>) -> Body {
         let request = ask.request;
-        let messages: Vec<_> = request.messages.iter().map(message).collect();
+        let max_tokens = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
         let json = json!({
             "model": ask.target.model,
-            "max_tokens": request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS),
-            "messages": messages,
+            "max_tokens": max_tokens,
+            "messages": turns(ask),
         });
         let mut body = Body::new(&["messages"], json);
-        body.set_some("system", ask.system());
+        if let Some(system) = ask.system() {
+            let marked = ask.marks.system(&system, "text");
+            body.set("system", marked.unwrap_or(system.into()));
+        }
+        if let Some(effort) = request.reasoning_effort {
+            set_effort(&mut body, effort, ask.target.model, max_tokens);
+        }
         body.set_some("temperature", ask.temperature());
         if ask.streaming {
             body.set("stream", true);
@@ -31,7 +40,7 @@ impl Wire for Anthropic {
         match ask.form {
             Form::Text | Form::Json => {}
             Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
+            Form::Tool(schema) => offer_tool(&mut body, schema, ask),
         }
         body
     }
@@ -60,24 +69,70 @@ impl Wire for Anthropic {
     }
 }
 
+/// A name with no version is taken for that of a current model.
+fn set_effort(body: &mut Body, effort: Effort, name: &str, max_tokens: u32) {
+    let version = model::claude(name).unwrap_or((5, 0));
+    if effort == Effort::Off {
+        let is_sonnet_5_5 = name.contains("sonnet") && version == (5, 5);
+        let kind = if is_sonnet_5_5 {
+            "between_tools"
+        } else {
+            "disabled"
+        };
+        return body.set("thinking/type", kind);
+    }
+    if version >= (4, 6) || (name.contains("opus") && version == (4, 5)) {
+        body.set("output_config/effort", json!(effort.max(Effort::Low)));
+    }
+    if version < (4, 6) {
+        let budget = thinking_budget(effort, max_tokens);
+        body.set(
+            "thinking",
+            json!({"type": "enabled", "budget_tokens": budget}),
+        );
+    } else if version < (5, 0) {
+        body.set("thinking/type", "adaptive");
+    }
+}
+
+/// It leaves a quarter of the reply's limit for the answer, where it can.
+fn thinking_budget(effort: Effort, max_tokens: u32) -> u32 {
+    let wish = match effort {
+        Effort::Off | Effort::Minimal => LEAST_THINKING_TOKENS,
+        Effort::Low => 2048,
+        Effort::Medium => 4096,
+        Effort::High => 8192,
+        _ => 32_768,
+    };
+    wish.min(max_tokens / 4 * 3).max(LEAST_THINKING_TOKENS)
+}
+
 fn set_format(body: &mut Body, schema: &OutputSchema) {
     let format = json!({"type": "json_schema", "schema": null});
     body.set("output_config/format", format);
     body.put_schema("/output_config/format/schema", schema);
 }
 
-fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
+fn offer_tool(body: &mut Body, schema: &OutputSchema, ask: &Ask<'_>) {
     // Not strict, so that it also works on models that lack native output.
-    let tool = json!({"name": schema.name, "input_schema": null});
+    let mut tool = json!({"name": schema.name, "input_schema": null});
+    if ask.marks.after_schema {
+        tool = ask.marks.mark(tool);
+    }
     body.set("tools", json!([tool]));
     body.put_schema("/tools/0/input_schema", schema);
-    if choice != ToolChoice::Unforced {
+    if ask.target.tool_choice != ToolChoice::Unforced {
         body.set("tool_choice", json!({"type": "tool", "name": schema.name}));
     }
 }
 
-fn message(message: &Message) -> Value {
-    json!({"role": role(message, "assistant"), "content": content(message)})
+fn turns(ask: &Ask<'_>) -> Vec<Value> {
+    let turn = |(position, message)| {
+        let marked = ask.marks.message(position, message, "text");
+        let content = marked.unwrap_or_else(|| content(message));
+        json!({"role": role(message, "assistant"), "content": content})
+    };
+    ask.request.messages.iter().enumerate().map(turn).collect()
 }
 
 fn content(message: &Message) -> Value {

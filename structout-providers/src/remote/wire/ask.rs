@@ -1,5 +1,6 @@
 //! A request together with the model that it goes to.
 
+use super::prefix::{Caching, Marks};
 use structout::chat::{Attachment, Output, OutputSchema, Request, Role};
 use structout::{Error, ErrorKind};
 
@@ -12,6 +13,9 @@ pub(in crate::remote) struct Target<'a> {
     pub model: &'a str,
     pub takes_pdf: bool,
     pub takes_temperature: bool,
+    pub takes_seed: bool,
+    pub gives_logprobs: bool,
+    pub caching: Caching,
     /// Whether the model is the API's owner's, and not another's behind the same API.
     pub is_vendors_model: bool,
     /// Whether it has refused the name of the output limit that its kind of model takes.
@@ -46,9 +50,10 @@ pub(super) enum Form<'a> {
 #[derive(Clone, Copy)]
 pub(in crate::remote) struct Ask<'a> {
     pub(super) target: Target<'a>,
-    pub(super) request: &'a Request,
+    pub request: &'a Request,
     pub(super) form: Form<'a>,
-    pub(super) streaming: bool,
+    pub streaming: bool,
+    pub(super) marks: Marks,
 }
 
 impl<'a> Ask<'a> {
@@ -82,6 +87,7 @@ impl<'a> Ask<'a> {
             request,
             form,
             streaming,
+            marks: Marks::of(request, target.caching),
         })
     }
 
@@ -106,6 +112,19 @@ impl<'a> Ask<'a> {
         self.request
             .temperature
             .filter(|_| self.target.takes_temperature)
+    }
+
+    pub fn seed(&self) -> Option<u32> {
+        self.request.seed.filter(|_| self.target.takes_seed)
+    }
+
+    /// A tool's arguments come with none.
+    pub fn wants_logprobs(&self) -> bool {
+        self.request.logprobs && self.target.gives_logprobs && !self.offers_tool()
+    }
+
+    pub fn has_cache_mark(&self) -> bool {
+        self.marks.is_any()
     }
 
     /// The system prompt, with what must be said where a tool cannot be forced.

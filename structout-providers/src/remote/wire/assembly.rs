@@ -1,6 +1,7 @@
 //! A reply while it is being assembled.
 
 use super::calls::Calls;
+use super::logprobs::Logprobs;
 use super::stop::{is_output_limit, stop_for};
 use serde_json::Value;
 use structout::chat::{Stop, Usage};
@@ -12,6 +13,7 @@ pub(in crate::remote) struct Assembly {
     pub reasoning: String,
     pub refusal: String,
     pub calls: Calls,
+    pub(super) logprobs: Logprobs,
     /// Set once the server has said why the model stopped.
     pub stop: Option<Stop>,
     /// The server's word, where it says more than `stop` does.

@@ -112,7 +112,9 @@ pub(super) struct Evidence<'a> {
     /// All of the error, in lower case.
     pub words: &'a str,
     pub is_json: bool,
+    /// Whether the request asked for more than text, so that the mode can be the cause.
     pub is_structured: bool,
+    pub has_effort: bool,
 }
 
 impl Evidence<'_> {
@@ -158,6 +160,9 @@ impl Evidence<'_> {
             ErrorKind::ContextTooLong
         } else if self.says(&FILTERED) || is_by_policy {
             ErrorKind::Refused
+        } else if blames_request && self.blames_effort() {
+            // Anthropic keeps the effort beside the format.
+            ErrorKind::BadRequest
         } else if can_blame_mode && self.says(&MODE) {
             ErrorKind::UnsupportedMode
         } else if can_blame_schema && blames_request && self.says(&PERHAPS_SCHEMA) {
@@ -183,13 +188,17 @@ impl Evidence<'_> {
             ErrorKind::Auth | ErrorKind::UnsupportedMode => Outlook::Lasting,
             ErrorKind::Quota if !is_oversized => Outlook::Lasting,
             ErrorKind::UnsupportedSchema if is_schema_at_fault => Outlook::Lasting,
-            ErrorKind::BadRequest if is_setup => Outlook::Lasting,
+            ErrorKind::BadRequest if is_setup || self.blames_effort() => Outlook::Lasting,
             _ => Outlook::Isolated,
         }
     }
 
     /// The part of the request that the server would rather not have.
     pub fn complaint(&self) -> Option<Complaint> {
+        // OpenAI answers this with a 403, and servers of one's own with a 500.
+        if self.says(&["logprob", "log prob", "log-prob"]) {
+            return Some(Complaint::Logprobs);
+        }
         if !matches!(self.status, Some(400 | 404 | 422)) {
             return None;
         }
@@ -216,6 +225,7 @@ impl Evidence<'_> {
             ("max_tokens", Complaint::LimitName),
             ("max_completion_tokens", Complaint::LimitName),
             ("tool_choice", Complaint::ForcedTool),
+            ("seed", Complaint::Seed),
         ];
         let place_of = |(name, complaint)| Some((self.words.find::<&str>(name)?, complaint));
         let (_, first) = parameters
@@ -223,6 +233,10 @@ impl Evidence<'_> {
             .filter_map(place_of)
             .min_by_key(|(at, _)| *at)?;
         Some(first)
+    }
+
+    fn blames_effort(&self) -> bool {
+        self.has_effort && self.says(&["effort", "think"])
     }
 
     fn says(&self, phrases: &[&str]) -> bool {

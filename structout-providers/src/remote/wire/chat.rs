@@ -7,7 +7,7 @@ use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use super::stop::stop_for;
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, OutputSchema, Stop, Usage};
+use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::remote) enum Chat {
@@ -24,7 +24,7 @@ impl Wire for Chat {
         let json = json!({"model": ask.target.model, "messages": self.messages(ask)});
         let mut body = Body::new(&["chat", "completions"], json);
         body.set_some(self.limit_field(ask), request.max_tokens);
-        body.set_some("temperature", ask.temperature());
+        self.set_controls(&mut body, ask);
         if ask.streaming {
             body.set("stream", true);
             if *self != Self::Mistral {
@@ -52,6 +52,9 @@ impl Wire for Chat {
 
         note(&mut assembly.model, &json["model"]);
         take_content(&message["content"], assembly);
+        assembly
+            .logprobs
+            .take(&choice["logprobs"]["content"], "logprob");
         assembly.refusal.push_str(text(&message["refusal"]));
         // vLLM sends it under both names.
         let reasoning = message["reasoning_content"]
@@ -95,6 +98,23 @@ impl Wire for Chat {
 }
 
 impl Chat {
+    fn set_controls(self, body: &mut Body, ask: &Ask<'_>) {
+        let (effort_field, seed_field) = match self {
+            Self::OpenRouter => ("reasoning/effort", "seed"),
+            Self::Mistral => ("reasoning_effort", "random_seed"),
+            Self::OpenAi | Self::Compatible => ("reasoning_effort", "seed"),
+        };
+        body.set_some("temperature", ask.temperature());
+        body.set_some(effort_field, ask.request.reasoning_effort.map(effort_name));
+        body.set_some(seed_field, ask.seed());
+        body.set_some("prompt_cache_key", ask.marks.key(ask.request));
+        if ask.wants_logprobs() {
+            body.set("logprobs", true);
+            // llama-server would give 20 rivals of each token, and with 0 it gives nothing at all.
+            body.set("top_logprobs", 1);
+        }
+    }
+
     /// OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
     fn limit_field(self, ask: &Ask<'_>) -> &'static str {
         let is_openais = self == Self::OpenAi && ask.target.is_vendors_model;
@@ -108,10 +128,12 @@ impl Chat {
     fn messages(self, ask: &Ask<'_>) -> Vec<Value> {
         let mut messages = Vec::new();
         if let Some(system) = ask.system() {
-            messages.push(json!({"role": "system", "content": system}));
+            let content = ask.marks.system(&system, "text").unwrap_or(system.into());
+            messages.push(json!({"role": "system", "content": content}));
         }
-        for message in &ask.request.messages {
-            let content = self.content(message);
+        for (position, message) in ask.request.messages.iter().enumerate() {
+            let marked = ask.marks.message(position, message, "text");
+            let content = marked.unwrap_or_else(|| self.content(message));
             messages.push(json!({"role": role(message, "assistant"), "content": content}));
         }
         messages
@@ -138,6 +160,14 @@ impl Chat {
         } else {
             json!({"type": "file", "file": {"filename": "document.pdf", "file_data": url}})
         }
+    }
+}
+
+/// OpenAI's name for it.
+pub(super) fn effort_name(effort: Effort) -> Value {
+    match effort {
+        Effort::Off => "none".into(),
+        level => json!(level),
     }
 }
 

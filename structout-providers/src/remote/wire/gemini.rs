@@ -5,8 +5,9 @@ use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
+use crate::remote::model;
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, OutputSchema, Stop, Usage};
+use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
 
 pub(in crate::remote) struct Gemini;
 
@@ -23,6 +24,17 @@ impl Wire for Gemini {
         }
         body.set_some("generationConfig/maxOutputTokens", request.max_tokens);
         body.set_some("generationConfig/temperature", ask.temperature());
+        // Its seed has 31 bits and a sign.
+        body.set_some("generationConfig/seed", ask.seed().map(u32::cast_signed));
+        if let Some(effort) = request.reasoning_effort {
+            body.set(
+                "generationConfig/thinkingConfig",
+                thinking(effort, ask.target.model),
+            );
+        }
+        if ask.wants_logprobs() {
+            body.set("generationConfig/responseLogprobs", true);
+        }
         match ask.form {
             Form::Text => {}
             Form::Json => set_json(&mut body),
@@ -37,6 +49,8 @@ impl Wire for Gemini {
         note(&mut assembly.model, &json["modelVersion"]);
         note(&mut assembly.request_id, &json["responseId"]);
         take_parts(event, assembly);
+        let tokens = &json["candidates"][0]["logprobsResult"]["chosenCandidates"];
+        assembly.logprobs.take(tokens, "logProbability");
         take_stop(json, assembly);
         let metadata = &json["usageMetadata"];
         if metadata["promptTokenCount"].is_number() {
@@ -53,6 +67,22 @@ fn method(ask: &Ask<'_>) -> String {
         format!("{model}:streamGenerateContent")
     } else {
         format!("{model}:generateContent")
+    }
+}
+
+/// From Gemini 3 on there are levels, and thinking cannot be off. Before, there is a budget.
+fn thinking(effort: Effort, model: &str) -> Value {
+    let (level, budget) = match effort {
+        Effort::Off => ("MINIMAL", 0),
+        Effort::Minimal => ("MINIMAL", 512),
+        Effort::Low => ("LOW", 1024),
+        Effort::Medium => ("MEDIUM", 8192),
+        Effort::High => ("HIGH", 24_576),
+        _ => ("XHIGH", 24_576),
+    };
+    match model::gemini(model) {
+        Some((..3, _)) => json!({"thinkingBudget": budget}),
+        _ => json!({"thinkingLevel": level}),
     }
 }
 

@@ -18,8 +18,10 @@ mod event;
 #[cfg(feature = "gemini")]
 mod gemini;
 mod leak;
+mod logprobs;
 #[cfg(any(feature = "ollama", feature = "openai"))]
 mod ollama;
+mod prefix;
 mod reader;
 mod rejection;
 #[cfg(feature = "openai")]
@@ -38,6 +40,7 @@ pub(super) use gemini::Gemini;
 pub(super) use leak::Watch;
 #[cfg(any(feature = "ollama", feature = "openai"))]
 pub(super) use ollama::Ollama;
+pub(super) use prefix::Caching;
 pub(super) use reader::{Ending, Place, Reader};
 #[cfg(feature = "openai")]
 pub(super) use responses::Responses;

@@ -6,7 +6,7 @@ use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
 use serde_json::{Value, json};
-use structout::chat::{Message, Usage};
+use structout::chat::{Effort, Message, Usage};
 
 pub(in crate::remote) struct Ollama;
 
@@ -26,6 +26,9 @@ impl Wire for Ollama {
         let mut body = Body::new(&["chat"], json);
         body.set_some("options/num_predict", request.max_tokens);
         body.set_some("options/temperature", ask.temperature());
+        body.set_some("options/seed", ask.seed());
+        body.set_some("think", request.reasoning_effort.map(think));
+        body.set_some("logprobs", ask.wants_logprobs().then_some(true));
         match ask.form {
             Form::Text => {}
             Form::Json => body.set("format", "json"),
@@ -41,6 +44,7 @@ impl Wire for Ollama {
         let json = event.json;
         note(&mut assembly.model, &json["model"]);
         assembly.write(text(&json["message"]["content"]));
+        assembly.logprobs.take(&json["logprobs"], "logprob");
         assembly.reasoning += text(&json["message"]["thinking"]);
         for (position, call) in items(&json["message"]["tool_calls"]).iter().enumerate() {
             let pointer = format!("/message/tool_calls/{position}/function/arguments");
@@ -54,6 +58,15 @@ impl Wire for Ollama {
 
     fn streams_lines(&self) -> bool {
         true
+    }
+}
+
+fn think(effort: Effort) -> Value {
+    match effort {
+        Effort::Off => false.into(),
+        Effort::Minimal => "low".into(),
+        Effort::XHigh => "max".into(),
+        level => json!(level),
     }
 }
 

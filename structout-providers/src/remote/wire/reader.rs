@@ -10,7 +10,7 @@ use super::rejection::{error_in, failed_generation, rejection};
 use crate::remote::failure::Failure;
 use serde_json::Value;
 use structout::ErrorKind;
-use structout::chat::{Stop, Usage};
+use structout::chat::{Stop, Token, Usage};
 
 /// Where a text stands in its response.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,6 +29,8 @@ pub(in crate::remote) struct Ending {
     pub rest: String,
     /// Whether `rest` comes from a refusal or an error, and so must be redacted.
     pub quotes_server: bool,
+    /// Those of the whole text, if they were asked for.
+    pub tokens: Option<Vec<Token>>,
     pub stop: Stop,
     /// As the body has it, and not redacted.
     pub stop_reason: Option<String>,
@@ -114,7 +116,7 @@ impl<'a> Reader<'a> {
         if error_in(&json).is_some() {
             self.take_error_event(text)?;
         }
-        if self.assembly.bytes() > self.max_bytes {
+        if self.assembly.bytes() + self.assembly.logprobs.bytes() > self.max_bytes {
             return Err(Failure::too_large(self.max_bytes));
         }
         if !self.is_salvaged && self.has_gained_secret(text.len()) {
@@ -135,7 +137,7 @@ impl<'a> Reader<'a> {
     /// error inside a 200.
     pub fn take_error(&mut self, status: Option<u16>, body: &str) -> Result<(), Failure> {
         let Some(output) = failed_generation(body) else {
-            return Err(rejection(status, body, self.ask.is_structured()));
+            return Err(rejection(status, body, &self.ask));
         };
         if !self.has_delivered() {
             self.assembly.text = output;
@@ -174,6 +176,7 @@ impl<'a> Reader<'a> {
         let mut ending = Ending {
             rest: assembly.refusal.clone(),
             quotes_server: true,
+            tokens: None,
             stop: Stop::Refused,
             stop_reason: None,
             model: assembly.model.clone(),
@@ -186,8 +189,18 @@ impl<'a> Reader<'a> {
             ending.stop_reason = assembly.stop_reason.clone();
             // A reply that is cut short may end in most of a secret.
             ending.quotes_server = self.is_salvaged || self.may_end_in_secret(&ending);
+            ending.tokens = self.tokens_of(&ending);
         }
         ending
+    }
+
+    fn tokens_of(&self, ending: &Ending) -> Option<Vec<Token>> {
+        if !self.ask.wants_logprobs() || ending.quotes_server {
+            return None;
+        }
+        let delivered = answer(&self.ask, &self.assembly).get(..self.delivered)?;
+        let text = [delivered, &ending.rest].concat();
+        self.assembly.logprobs.spelling(&text)
     }
 
     fn undelivered(&self) -> &str {

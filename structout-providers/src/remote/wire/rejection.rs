@@ -1,14 +1,14 @@
 //! What an error response says, for every vendor at once: gateways pass on each other's words.
 
+use super::ask::Ask;
 use super::cause::Evidence;
 use super::event::items;
 use crate::remote::failure::{Failure, parse_wait};
 use serde_json::Value;
 use std::time::Duration;
 
-/// `status` is `None` for an error inside a 200. `is_structured` says whether the request asked for
-/// more than text, and so whether the mode can be the cause.
-pub(super) fn rejection(status: Option<u16>, body: &str, is_structured: bool) -> Failure {
+/// `status` is `None` for an error inside a 200.
+pub(super) fn rejection(status: Option<u16>, body: &str, ask: &Ask<'_>) -> Failure {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let error = error_in(&json).unwrap_or(&json);
     // Only the error itself counts: the rest of a response may repeat the user's words.
@@ -24,7 +24,8 @@ pub(super) fn rejection(status: Option<u16>, body: &str, is_structured: bool) ->
         code: error["code"].as_str().unwrap_or_default(),
         words: &words,
         is_json: !json.is_null(),
-        is_structured,
+        is_structured: ask.is_structured(),
+        has_effort: ask.request.reasoning_effort.is_some(),
     };
     let kind = evidence.kind();
     let message = match message_of(error) {

@@ -4,25 +4,43 @@ use super::api::Wire;
 use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, note};
 use super::body::{Body, role};
-use super::chat::{data_url, openai_usage, set_tool_choice};
+use super::chat::{data_url, effort_name, openai_usage, set_tool_choice};
 use super::event::{Event, begin_part, count, items, text};
+use super::prefix::Marks;
 use serde_json::{Value, json};
-use structout::chat::{Attachment, Message, OutputSchema, Request, Stop};
+use structout::chat::{Attachment, Message, OutputSchema, Request, Role, Stop};
 
 const MIN_OUTPUT_TOKENS: u32 = 16;
+const TEXT: &str = "input_text";
 
 pub(in crate::remote) struct Responses;
 
 impl Wire for Responses {
     fn encode(&self, ask: &Ask<'_>) -> Body {
         let request = ask.request;
-        let input: Vec<_> = request.messages.iter().map(message).collect();
+        let mut input = turns(ask);
+        let mut instructions = ask.system();
+        // Instructions have no place for a mark.
+        if let Some(content) = instructions
+            .as_ref()
+            .and_then(|text| ask.marks.system(text, TEXT))
+        {
+            input.insert(0, json!({"role": "developer", "content": content}));
+            instructions = None;
+        }
         // By default the vendor would keep the exchange for a month.
         let json = json!({"model": ask.target.model, "input": input, "store": false});
         let mut body = Body::new(&["responses"], json);
-        body.set_some("instructions", ask.system());
+        body.set_some("instructions", instructions);
         body.set_some("max_output_tokens", output_limit(request));
         body.set_some("temperature", ask.temperature());
+        body.set_some(
+            "reasoning/effort",
+            request.reasoning_effort.map(effort_name),
+        );
+        if ask.wants_logprobs() {
+            body.set("include", json!(["message.output_text.logprobs"]));
+        }
         if ask.streaming {
             body.set("stream", true);
         }
@@ -45,6 +63,7 @@ impl Wire for Responses {
             "response.output_item.added" => begin_item(index, &json["item"], assembly),
             "response.output_text.delta" if !assembly.in_commentary => {
                 assembly.write(delta);
+                assembly.logprobs.take(&json["logprobs"], "logprob");
             }
             "response.refusal.delta" => assembly.refusal.push_str(delta),
             "response.function_call_arguments.delta" => assembly.calls.push(index, delta),
@@ -105,8 +124,28 @@ fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
     set_tool_choice(body, choice, named);
 }
 
-fn message(message: &Message) -> Value {
-    json!({"role": role(message, "assistant"), "content": content(message)})
+fn turns(ask: &Ask<'_>) -> Vec<Value> {
+    let messages = &ask.request.messages;
+    // A turn of the model has no place for a mark, so the turn before it gets that.
+    let on_users_turn = |(position, bytes): (usize, usize)| {
+        if messages[position].role == Role::User {
+            return Some((position, bytes));
+        }
+        let before = position.checked_sub(1)?;
+        let turn = &messages[before];
+        let can_have_mark = turn.role == Role::User && turn.attachments.is_empty();
+        can_have_mark.then_some((before, turn.text.len()))
+    };
+    let marks = Marks {
+        in_message: ask.marks.in_message.and_then(on_users_turn),
+        ..ask.marks
+    };
+    let turn = |(position, message)| {
+        let marked = marks.message(position, message, TEXT);
+        let content = marked.unwrap_or_else(|| content(message));
+        json!({"role": role(message, "assistant"), "content": content})
+    };
+    messages.iter().enumerate().map(turn).collect()
 }
 
 fn content(message: &Message) -> Value {
@@ -114,7 +153,7 @@ fn content(message: &Message) -> Value {
         return json!(message.text);
     }
     let mut parts: Vec<_> = message.attachments.iter().map(attachment).collect();
-    parts.push(json!({"type": "input_text", "text": message.text}));
+    parts.push(json!({"type": TEXT, "text": message.text}));
     Value::Array(parts)
 }
 
@@ -163,6 +202,7 @@ fn take_item(item: &Value, assembly: &mut Assembly) {
         for part in items(&item["content"]) {
             if part["type"] == "output_text" {
                 assembly.text.push_str(text(&part["text"]));
+                assembly.logprobs.take(&part["logprobs"], "logprob");
             }
             assembly.refusal.push_str(text(&part["refusal"]));
         }

@@ -7,11 +7,15 @@ mod window;
 
 pub(super) use gate::Gate;
 
+use super::setup::{Setup, steering};
+use super::task::Task;
 use super::{Client, Events, Response};
+use crate::BoxFuture;
 use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
-use futures_util::{FutureExt, Stream, StreamExt, stream};
+use futures_util::{Stream, StreamExt, stream};
 use rows::Rows;
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 use traffic::Traffic;
@@ -19,7 +23,8 @@ use traffic::Traffic;
 /// A call's result, with the index of its prompt.
 type Indexed<T> = (usize, Result<Response<T>, Error>);
 
-/// Runs a call for each of many prompts, with the client's settings.
+/// Runs a call for each of many prompts. It takes all the settings of a [`Call`](crate::Call), but its
+/// checks must own what they use.
 ///
 /// Prompts are drawn only as calls finish, so memory stays flat. Results come as they finish, each
 /// with the index of its prompt. A row that fails by itself does not stop the rest.
@@ -42,11 +47,9 @@ type Indexed<T> = (usize, Result<Response<T>, Error>);
 /// # Ok(())
 /// # }
 /// ```
-#[derive(Debug)]
 #[must_use = "a batch does nothing until it is run"]
-pub struct Batch<C> {
-    client: Client,
-    converter: C,
+pub struct Batch<C: Converter> {
+    setup: Setup<'static, C>,
     concurrency: usize,
     patience: Duration,
 }
@@ -54,8 +57,7 @@ pub struct Batch<C> {
 impl<C: Converter> Batch<C> {
     pub(super) fn new(client: Client, converter: C) -> Self {
         Self {
-            client,
-            converter,
+            setup: Setup::new(client, converter),
             concurrency: 8,
             patience: Duration::from_secs(600),
         }
@@ -74,6 +76,8 @@ impl<C: Converter> Batch<C> {
     pub fn patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
     }
+
+    steering!('static);
 
     /// Runs the prompts of an iterator.
     pub fn run<'a>(
@@ -94,16 +98,24 @@ impl<C: Converter> Batch<C> {
     where
         C: 'a,
     {
-        let client = self.client;
-        let converter = Arc::new(self.converter);
+        let task: Arc<Task<'a, C>> = Arc::new(self.setup.finish());
         let gate = Arc::new(Gate::new(Traffic::new(self.concurrency, self.patience)));
         let rows_gate = gate.clone();
         let calls = prompts.enumerate().map(move |(index, prompt)| {
-            let call = client.call(converter.clone(), prompt);
-            let response = call.behind(gate.clone()).response();
-            response.map(move |result| (index, result))
+            let (task, gate, prompt) = (task.clone(), gate.clone(), prompt.into());
+            let row = async move { (index, task.run(prompt, None, Some(&gate)).await) };
+            Box::pin(row) as BoxFuture<'a, _>
         });
         let mut rows = Rows::new(calls.boxed(), rows_gate);
         Events::new(stream::poll_fn(move |cx| rows.poll_next(cx)))
+    }
+}
+
+impl<C: Converter> fmt::Debug for Batch<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch")
+            .field("client", &self.setup.client)
+            .field("concurrency", &self.concurrency)
+            .finish_non_exhaustive()
     }
 }

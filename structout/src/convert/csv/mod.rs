@@ -3,12 +3,14 @@
 mod records;
 mod strays;
 mod table;
+mod write;
 
 use super::converter::{Converter, Inner};
 use super::typed::type_text;
 use crate::Structured;
 use crate::answer::{self, Format};
 use crate::decode::{Decoded, Input};
+use crate::dialect::Json;
 use crate::draft::{Block, Found, Lines, Target};
 use crate::read::Document;
 use crate::report::{ParseError, Parsed};
@@ -61,6 +63,14 @@ impl<T: Structured> Format for Csv<T> {
 
     fn lines(&self) -> Option<&dyn Lines> {
         Some(self)
+    }
+
+    fn own_schema(&self) -> Option<&str> {
+        Some(Vec::<T>::SCHEMA)
+    }
+
+    fn write(&self, value: &Json) -> String {
+        write::table(&Vec::from_iter(names_of(T::SHAPE)), value)
     }
 }
 

@@ -3,12 +3,14 @@
 mod comments;
 mod extent;
 mod loader;
+mod write;
 
 use super::converter::{Converter, Inner};
 use super::typed::type_text;
 use crate::Structured;
 use crate::answer::{self, Format};
 use crate::decode::{Decoded, Input};
+use crate::dialect::Json;
 use crate::draft::{Block, Flaw, Found, Lines, Target};
 use crate::read::{Document, NodeKind};
 use crate::report::{ParseError, Parsed, RepairKind};
@@ -56,6 +58,14 @@ impl<T: Structured> Format for Yaml<T> {
 
     fn lines(&self) -> Option<&dyn Lines> {
         Some(self)
+    }
+
+    fn own_schema(&self) -> Option<&str> {
+        Some(T::SCHEMA)
+    }
+
+    fn write(&self, value: &Json) -> String {
+        write::lines(value).join("\n")
     }
 }
 

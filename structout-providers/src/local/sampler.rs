@@ -1,0 +1,50 @@
+//! Picking the next token.
+
+use structout::chat::Request;
+
+pub(super) struct Sampler {
+    temperature: f32,
+    random: fastrand::Rng,
+    wants_logprobs: bool,
+}
+
+pub(super) struct Choice {
+    pub token: u32,
+    /// Among the allowed tokens, and whatever the temperature is. Zero if it is not asked for.
+    pub logprob: f64,
+}
+
+impl Sampler {
+    pub fn new(request: &Request) -> Self {
+        let seeded = |seed: u32| fastrand::Rng::with_seed(seed.into());
+        Self {
+            temperature: request.temperature.unwrap_or(0.0) as f32,
+            random: request.seed.map_or_else(fastrand::Rng::new, seeded),
+            wants_logprobs: request.logprobs,
+        }
+    }
+
+    /// Picks one of the allowed tokens, each given with its logit.
+    pub fn choose(&mut self, allowed: impl Iterator<Item = (u32, f32)> + Clone) -> Option<Choice> {
+        let scored = allowed
+            .clone()
+            .map(|choice| (choice, choice.1 + self.noise()));
+        let ((token, logit), _) = scored.max_by(|(_, left), (_, right)| left.total_cmp(right))?;
+        let mut logprob = 0.0;
+        if self.wants_logprobs {
+            let odds = allowed.map(|(_, rival)| f64::from(rival - logit).exp());
+            logprob = -odds.sum::<f64>().ln();
+        }
+        Some(Choice { token, logprob })
+    }
+
+    /// Gumbel noise. The largest score after adding it is a sample from the softmax.
+    fn noise(&mut self) -> f32 {
+        if self.temperature > 0.0 {
+            let exponential = -self.random.f32().ln();
+            -self.temperature * exponential.ln()
+        } else {
+            0.0
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The tokens that a server reports, and which of them spell the reply.
+
+use super::event::{items, text};
+use serde_json::Value;
+use structout::chat::Token;
+
+/// It is no byte of UTF-8. It stands for a part of a character that the server has replaced with
+/// U+FFFD, as Ollama does.
+const LOST_BYTE: u8 = 0xff;
+
+/// Room for a closing fence or a token that ends the turn. Reasoning may come before the text.
+const MAX_TRAILING_BYTES: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Logprobs {
+    spelled: Vec<u8>,
+    /// Where each token ends, and its logarithm if the server has given one.
+    tokens: Vec<(usize, Option<f64>)>,
+}
+
+impl Logprobs {
+    /// Takes in a list of tokens that have their logarithm under `key`.
+    #[allow(dead_code, reason = "each feature has only some of the vendors")]
+    pub fn take(&mut self, tokens: &Value, key: &str) {
+        for token in items(tokens) {
+            let listed = items(&token["bytes"]).iter();
+            let bytes: Vec<u8> = listed
+                .filter_map(|byte| byte.as_u64()?.try_into().ok())
+                .collect();
+            match str::from_utf8(&bytes) {
+                Ok("") => self.spell(text(&token["token"])),
+                Ok(whole) => self.spell(whole),
+                Err(_) => self.spelled.extend(bytes),
+            }
+            self.tokens.push((self.spelled.len(), token[key].as_f64()));
+        }
+    }
+
+    fn spell(&mut self, text: &str) {
+        for (position, piece) in text.split(char::REPLACEMENT_CHARACTER).enumerate() {
+            if position > 0 {
+                self.spelled.push(LOST_BYTE);
+            }
+            self.spelled.extend(piece.as_bytes());
+        }
+    }
+
+    /// The memory that it takes.
+    pub fn bytes(&self) -> usize {
+        self.spelled.len() + size_of_val(&self.tokens[..])
+    }
+
+    /// Tokens that spell exactly `reply`, if the last ones that were reported do.
+    pub fn spelling(&self, reply: &str) -> Option<Vec<Token>> {
+        let content = reply.trim();
+        let start = self.start_of(content)?;
+        let lead = reply.len() - reply.trim_start().len();
+        let mut tokens = Vec::new();
+        let (mut at, mut sum) = (0, 0.0);
+        for &(end, logprob) in self.tokens.iter().filter(|(end, _)| *end > start) {
+            sum += logprob?;
+            if end >= start + content.len() {
+                tokens.push(Token::new(&reply[at..], sum));
+                return Some(tokens);
+            }
+            let end = lead + end - start;
+            if let Some(text) = reply.get(at..end) {
+                tokens.push(Token::new(text, sum));
+                (at, sum) = (end, 0.0);
+            }
+        }
+        None
+    }
+
+    fn start_of(&self, content: &str) -> Option<usize> {
+        let is_spelled_at = |start: &usize| {
+            let mut pairs = content.bytes().zip(&self.spelled[*start..]);
+            pairs.all(|(own, &spelled)| own == spelled || (spelled == LOST_BYTE && !own.is_ascii()))
+        };
+        let spelled_len = self.spelled.trim_ascii_end().len();
+        let last = spelled_len.checked_sub(content.len())?;
+        let mut starts = (last.saturating_sub(MAX_TRAILING_BYTES)..=last).rev();
+        starts.find(is_spelled_at).filter(|_| !content.is_empty())
+    }
+}

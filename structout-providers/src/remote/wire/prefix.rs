@@ -1,0 +1,140 @@
+//! Where a request is marked for the vendor's prompt cache.
+
+use serde_json::{Value, json};
+use structout::chat::{Message, Output, Request};
+
+/// About 512 tokens. No vendor caches less.
+const LEAST_BYTES: usize = 2048;
+
+/// How a vendor is asked to cache the start of a request.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::remote) enum Caching {
+    /// It needs no asking, or cannot be asked.
+    Unmarked,
+    /// Anthropic's `cache_control` on a block.
+    Control,
+    /// OpenAI's `prompt_cache_breakpoint` on a part.
+    Breakpoint,
+    /// Mistral's `prompt_cache_key`.
+    Key,
+}
+
+/// The ends of the long parts that other requests have too. The row's own text is never among them.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "each feature has only some of the vendors")]
+pub(super) struct Marks {
+    pub caching: Caching,
+    pub after_schema: bool,
+    pub after_system: bool,
+    /// The position of a message, and how many bytes of its text.
+    pub in_message: Option<(usize, usize)>,
+}
+
+#[allow(dead_code, reason = "each feature has only some of the vendors")]
+impl Marks {
+    pub const NONE: Self = Self {
+        caching: Caching::Unmarked,
+        after_schema: false,
+        after_system: false,
+        in_message: None,
+    };
+
+    pub fn of(request: &Request, caching: Caching) -> Self {
+        if caching == Caching::Unmarked {
+            return Self::NONE;
+        }
+        let schema_bytes = schema_of(request).len();
+        let system = request.system.as_deref().unwrap_or_default();
+        let head_bytes = schema_bytes + system.len();
+        let is_long = |end: &(usize, usize)| {
+            let turn_bytes: usize = shared_texts(request, *end).map(str::len).sum();
+            head_bytes + turn_bytes >= LEAST_BYTES
+        };
+        Self {
+            caching,
+            after_schema: schema_bytes >= LEAST_BYTES,
+            after_system: head_bytes >= LEAST_BYTES && !system.trim().is_empty(),
+            in_message: end_of_shared_turns(request).filter(is_long),
+        }
+    }
+
+    pub fn is_any(&self) -> bool {
+        self.after_schema || self.after_system || self.in_message.is_some()
+    }
+
+    /// Marks a block, a part or a tool.
+    pub fn mark(&self, mut part: Value) -> Value {
+        match self.caching {
+            Caching::Control => part["cache_control"] = json!({"type": "ephemeral"}),
+            Caching::Breakpoint => part["prompt_cache_breakpoint"] = json!({"mode": "explicit"}),
+            Caching::Unmarked | Caching::Key => {}
+        }
+        part
+    }
+
+    /// The system prompt as one marked part of type `kind`, if it has a mark.
+    pub fn system(&self, text: &str, kind: &str) -> Option<Value> {
+        let is_marked = self.after_system && self.caching != Caching::Key;
+        is_marked.then(|| json!([self.mark(json!({"type": kind, "text": text}))]))
+    }
+
+    /// The text of the message at `position` as parts of type `kind`, if it has a mark.
+    pub fn message(&self, position: usize, message: &Message, kind: &str) -> Option<Value> {
+        let (marked, bytes) = self.in_message.filter(|_| self.caching != Caching::Key)?;
+        if marked != position {
+            return None;
+        }
+        let part = |text: &str| json!({"type": kind, "text": text});
+        let (shared, own) = message.text.split_at_checked(bytes)?;
+        // A blank part is an error.
+        Some(if own.trim().is_empty() {
+            json!([self.mark(part(&message.text))])
+        } else {
+            json!([self.mark(part(shared)), part(own)])
+        })
+    }
+
+    /// The same for all requests that start alike.
+    pub fn key(&self, request: &Request) -> Option<String> {
+        use std::hash::{DefaultHasher, Hash, Hasher};
+        if self.caching != Caching::Key || !self.is_any() {
+            return None;
+        }
+        let mut hasher = DefaultHasher::new();
+        (schema_of(request), &request.system).hash(&mut hasher);
+        for text in shared_texts(request, self.in_message.unwrap_or_default()) {
+            text.hash(&mut hasher);
+        }
+        Some(format!("{:016x}", hasher.finish()))
+    }
+}
+
+fn schema_of(request: &Request) -> &str {
+    match &request.output {
+        Output::Native(schema) | Output::Tool(schema) => &schema.json,
+        _ => "",
+    }
+}
+
+/// An advisor may have changed the messages, so the place is checked.
+fn end_of_shared_turns(request: &Request) -> Option<(usize, usize)> {
+    let shared = request.shared;
+    let (position, bytes) = match shared.bytes {
+        0 => {
+            let last = shared.messages.checked_sub(1)?;
+            (last, request.messages.get(last)?.text.len())
+        }
+        bytes => (shared.messages, bytes),
+    };
+    let message = request.messages.get(position)?;
+    let has_text = !message.text.get(..bytes)?.trim().is_empty();
+    (has_text && message.attachments.is_empty()).then_some((position, bytes))
+}
+
+fn shared_texts(request: &Request, end: (usize, usize)) -> impl Iterator<Item = &str> {
+    let (position, bytes) = end;
+    let whole = request.messages.iter().take(position);
+    let last = request.messages.get(position);
+    let start_of_last = last.and_then(|message| message.text.get(..bytes));
+    whole.map(|message| &*message.text).chain(start_of_last)
+}

@@ -1,0 +1,48 @@
+//! What a request for some parts of an answer, and its reply, carry with them.
+
+use super::request::Output;
+use super::token::Confidence;
+use crate::report::{Repair, Violation};
+use serde::{Deserialize, Serialize};
+
+/// An answer with a few faults, and the parts of it that are asked for again.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Mending {
+    /// In the type's own form.
+    pub answer: String,
+    /// None holds another.
+    pub parts: Vec<Part>,
+    pub repairs: Vec<Repair>,
+    pub confidence: Option<Confidence>,
+    /// A reply that says less is an excerpt of the answer, and not a whole new one.
+    pub least_bulk: usize,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Part {
+    pub steps: Vec<String>,
+    /// If not, `null` says that the model cannot mend it.
+    pub is_nullable: bool,
+    pub faults: Vec<Violation>,
+}
+
+/// How to ask for the parts.
+pub(crate) struct PartsRequest {
+    pub mending: Mending,
+    pub output: Output,
+    /// It follows the list of faults.
+    pub instruction: String,
+}
+
+/// Marks a reply whose text is an earlier answer, in the type's own form, with new parts put in.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Mended {
+    /// How many faults the earlier answer had.
+    pub earlier_faults: usize,
+    /// The faults of the parts that the model has not given anew.
+    pub unmended: Vec<Violation>,
+    /// What was forgiven in the replies that it is made of.
+    pub repairs: Vec<Repair>,
+    /// With the text that it is of, since an advisor may change the reply's.
+    pub confidence: Option<(String, Confidence)>,
+}

@@ -1,0 +1,145 @@
+//! One request of a leg, and the record of its reply.
+
+use super::budget::{Budget, Room};
+use super::dispatch::Dispatch;
+use super::leg::Leg;
+use super::trace;
+use crate::advisor::Judged;
+use crate::chat::{Attempt, Error, Reply, Request, Stop};
+use crate::convert::Converter;
+use crate::job::{Rejection, Said, Valid, Verdict};
+use tracing::{Instrument, Span};
+
+/// A valid reply, and what it says.
+pub(super) struct Accepted<T> {
+    pub reply: Reply,
+    pub valid: Valid<T>,
+    pub said: Said,
+}
+
+type Attempted<T> = Result<Judged<Accepted<T>>, Error>;
+
+/// A reply that has yet to be judged.
+struct Received {
+    reply: Reply,
+    /// The earlier answer with the reply's parts in it, if the request was for those.
+    merged: Option<Reply>,
+    /// The budget, if it and not the user has limited the reply.
+    capped_by: Option<Budget>,
+    span: Span,
+}
+
+impl Received {
+    fn to_judge(&self) -> &Reply {
+        self.merged.as_ref().unwrap_or(&self.reply)
+    }
+}
+
+impl<C: Converter> Leg<'_, C> {
+    /// For a call that has no async check.
+    pub async fn attempt_for_value(&self, request: Request) -> Attempted<C::Output> {
+        let received = self.receive(request).await?;
+        let verdict = self.job.judge(self.plan, received.to_judge());
+        self.record(received, verdict)
+    }
+
+    pub async fn attempt(&self, request: Request) -> Attempted<()> {
+        let received = self.receive(request).await?;
+        let verdict = self.job.judge_async(self.plan, received.to_judge()).await;
+        self.record(received, verdict)
+    }
+
+    async fn receive(&self, mut request: Request) -> Result<Received, Error> {
+        let capped_by = self.fit_to_budget(&mut request)?;
+        if let Some(feed) = self.dispatch.feed {
+            feed.begin(self.plan).await?;
+        }
+        let question = self.memory.question_in(&mut request);
+        let mending = request.mending.clone();
+        let profile = &self.dispatch.backend.profile;
+        let span = trace::attempt(profile, self.plan.mode, self.dispatch.ledger.attempts() + 1);
+        let sent = self.dispatch.send(request).instrument(span.clone()).await;
+        let mut reply = sent.inspect_err(|error| self.note_failure(error, &span))?;
+        reply.question = question;
+        reply.model.get_or_insert_with(|| profile.model.clone());
+        Ok(Received {
+            merged: mending.and_then(|mending| self.job.merge(self.plan, &mending, &reply)),
+            reply,
+            capped_by,
+            span,
+        })
+    }
+
+    fn fit_to_budget(&self, request: &mut Request) -> Result<Option<Budget>, Error> {
+        let Some(budget) = self.dispatch.budget else {
+            return Ok(None);
+        };
+        let Dispatch {
+            ledger, backend, ..
+        } = self.dispatch;
+        let last_input = ledger.of_last(|attempt| attempt.reply.usage.input_tokens);
+        let own_limit = request.max_tokens.or(backend.profile.default_max_tokens);
+        match budget.room(ledger.usage(), last_input.unwrap_or(0), own_limit) {
+            Room::Enough => Ok(None),
+            Room::Only(tokens) => {
+                request.max_tokens = Some(tokens);
+                Ok(Some(budget))
+            }
+            Room::None => {
+                let violations = ledger.of_last(|attempt| attempt.violations.clone());
+                Err(budget
+                    .error()
+                    .with_violations(&violations.unwrap_or_default()))
+            }
+        }
+    }
+
+    fn record<T>(&self, received: Received, verdict: Verdict<T>) -> Attempted<T> {
+        let Received {
+            reply,
+            merged,
+            capped_by,
+            span,
+        } = received;
+        self.enter_attempt(&reply, &verdict, &span);
+        let reply = merged.unwrap_or(reply);
+        let Verdict { outcome, said } = verdict;
+        let rejection = match outcome {
+            Ok(valid) => return Ok(Judged::Valid(Accepted { reply, valid, said })),
+            Err(rejection) => rejection,
+        };
+        let outcome = Err(rejection.clone());
+        self.remember(&reply, Verdict { outcome, said });
+        let has_met_limit = reply.stop == Stop::CutOff && reply.stop_reason.is_none();
+        let error = match (rejection, capped_by) {
+            (Rejection::Final(_), Some(budget)) if has_met_limit => budget.error(),
+            (Rejection::Final(error), _) => error,
+            (Rejection::Invalid(error) | Rejection::Doubtful(error, _), _) => {
+                return Ok(Judged::Invalid(Box::new(reply), error));
+            }
+        };
+        self.note_failure(&error, &span);
+        Err(error)
+    }
+
+    fn enter_attempt<T>(&self, reply: &Reply, verdict: &Verdict<T>, span: &Span) {
+        let violations = verdict.violations().to_vec();
+        let repairs = verdict.outcome.as_ref().map(|valid| valid.repairs.len());
+        trace::record_usage(span, reply.usage);
+        trace::record_stop(span, reply.stop);
+        trace::record_counts(span, repairs.unwrap_or(0), violations.len());
+        self.dispatch.ledger.record(Attempt {
+            reply: reply.clone(),
+            answer: verdict.said.json().map(str::to_owned),
+            violations,
+            mode: self.plan.mode,
+        });
+    }
+
+    fn note_failure(&self, error: &Error, span: &Span) {
+        trace::record_error(span, error);
+        if let Some(feed) = self.dispatch.feed {
+            feed.fail(error.clone());
+        }
+    }
+}

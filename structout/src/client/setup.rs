@@ -1,0 +1,103 @@
+//! All of a call but its prompt, which a batch shares among its rows.
+
+use super::Client;
+use super::task::Task;
+use crate::convert::Converter;
+use crate::job::{Checks, Wishes};
+use std::sync::Arc;
+
+pub(super) struct Setup<'a, C: Converter> {
+    pub client: Client,
+    pub converter: C,
+    pub wishes: Wishes,
+    pub checks: Checks<'a, C::Output>,
+}
+
+impl<'a, C: Converter> Setup<'a, C> {
+    pub fn new(client: Client, converter: C) -> Self {
+        Self {
+            client,
+            converter,
+            wishes: Wishes::default(),
+            checks: Checks::default(),
+        }
+    }
+
+    pub fn finish(self) -> Task<'a, C> {
+        let scope = self.client.settings.scope();
+        Task {
+            guidance: self.wishes.check(&self.converter, &scope).map(Arc::new),
+            client: self.client,
+            converter: self.converter,
+            checks: self.checks,
+        }
+    }
+}
+
+/// The builder methods of a type that has the field `setup`, whose checks may borrow for `$life`.
+macro_rules! steering {
+    ($life:lifetime) => {
+        /// How many replies to ask a provider for, the first included.
+        pub fn attempts(mut self, attempts: usize) -> Self {
+            self.settings().call_attempts = Some(attempts);
+            self
+        }
+
+        /// Limits the string at a JSON Pointer to `values`. In the pointer, `*` stands for each item
+        /// of a list or value of a map, and `""` is the whole answer.
+        ///
+        /// The values go into the vendor's schema if it has room for them, and else into the prompt.
+        /// Another case or separator is repaired. A pointer that names no string, or an empty list,
+        /// is a [`Config`](crate::ErrorKind::Config) error. A later list for a pointer replaces an earlier.
+        pub fn choices(
+            mut self,
+            pointer: impl Into<String>,
+            values: impl IntoIterator<Item: AsRef<str>>,
+        ) -> Self {
+            self.setup.wishes.limit(pointer.into(), values);
+            self
+        }
+
+        /// Adds a worked case before the prompt: a text, and the answer to it.
+        ///
+        /// The model is shown the value in the form that it is asked for. One that breaks the type
+        /// or the choices is a [`Config`](crate::ErrorKind::Config) error. For plain text, or a
+        /// converter of yours that has no schema, give the reply itself as a string.
+        pub fn example(mut self, text: impl Into<String>, value: impl serde::Serialize) -> Self {
+            self.setup.wishes.show(text.into(), value);
+            self
+        }
+
+        /// Adds a rule that needs the caller's context. The model is sent its message and asked again.
+        pub fn check(
+            mut self,
+            rule: impl Fn(&C::Output) -> Result<(), String> + Send + Sync + $life,
+        ) -> Self {
+            self.setup.checks.add(rule);
+            self
+        }
+
+        /// Adds a rule that must wait for something, such as a database. Its future takes what it
+        /// needs from the value, and gives no violation if all is well.
+        ///
+        /// It runs once on each value that the type and the choices allow. Give each violation
+        /// [its path](crate::Violation::new), so that only that part need be written again.
+        pub fn check_async<F>(
+            mut self,
+            rule: impl Fn(&C::Output) -> F + Send + Sync + $life,
+        ) -> Self
+        where
+            F: Future<Output = Vec<$crate::Violation>> + Send + $life,
+        {
+            self.setup.checks.add_async(rule);
+            self
+        }
+
+        $crate::client::settings::setters!();
+
+        fn settings(&mut self) -> &mut $crate::client::settings::Settings {
+            self.setup.client.settings()
+        }
+    };
+}
+pub(super) use steering;

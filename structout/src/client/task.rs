@@ -1,0 +1,87 @@
+//! A call from its prompt to its response.
+
+use super::batch::Gate;
+use super::fallback::Run;
+use super::feed::Feed;
+use super::ledger::Ledger;
+use super::response::{Exchange, Response};
+use super::{Client, trace};
+use crate::chat::{Error, Prompt};
+use crate::convert::Converter;
+use crate::job::{Checks, Guidance, Job};
+use crate::scope::Scope;
+use std::sync::Arc;
+use tracing::Instrument;
+
+/// A finished [`Setup`](super::setup::Setup), which can be run for any number of prompts.
+pub(super) struct Task<'a, C: Converter> {
+    pub client: Client,
+    pub converter: C,
+    pub guidance: Result<Arc<Guidance>, Error>,
+    pub checks: Checks<'a, C::Output>,
+}
+
+impl<C: Converter> Task<'_, C> {
+    pub fn scope(&self) -> Scope {
+        self.client.settings.scope()
+    }
+
+    // A value is never held across an await, so the future is `Send` whatever its type is.
+    pub async fn run(
+        &self,
+        prompt: Prompt,
+        feed: Option<&Feed>,
+        gate: Option<&Gate>,
+    ) -> Result<Response<C::Output>, Error> {
+        let Client { backends, settings } = &self.client;
+        let job = Job {
+            converter: &self.converter,
+            prompt: &prompt,
+            steering: &settings.steering,
+            guidance: self.guidance.as_ref().map_err(Error::clone)?,
+            checks: &self.checks,
+            scope: self.scope(),
+        };
+        let run = Run {
+            job,
+            settings,
+            backends,
+            feed,
+            gate,
+            ledger: Ledger::default(),
+        };
+        let span = trace::call(&backends[0].profile);
+        let outcome = run.until_answered().instrument(span.clone()).await;
+
+        let entries = run.ledger.close();
+        let repairs = outcome
+            .as_ref()
+            .map_or(0, |found| found.valid.repairs.len());
+        let attempts = entries.attempts.iter();
+        let violations = attempts.map(|attempt| attempt.violations.len()).sum();
+        trace::record_usage(&span, entries.usage);
+        trace::record_counts(&span, repairs, violations);
+        span.record("structout.attempts", entries.attempts.len());
+        match outcome {
+            Ok(found) => {
+                trace::record_mode(&span, found.mode);
+                Ok(Response {
+                    value: found.valid.value,
+                    usage: entries.usage,
+                    attempts: entries.attempts,
+                    repairs: found.valid.repairs,
+                    mode: found.mode,
+                    confidence: found.confidence,
+                    exchange: Exchange::new(prompt, found.answer),
+                })
+            }
+            Err(error) => {
+                trace::record_error(&span, &error);
+                Err(error
+                    .with_attempts(entries.attempts)
+                    .with_usage(entries.usage)
+                    .with_last_answer(entries.last_answer))
+            }
+        }
+    }
+}

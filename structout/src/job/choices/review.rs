@@ -1,0 +1,99 @@
+//! What an answer has at the places that choices hold for.
+
+use super::Choices;
+use crate::read::{NodeKind, Outline};
+use crate::report::{EACH, ParseError, Violation, ViolationKind, excerpt, push_segment};
+use std::collections::HashMap;
+
+/// Each search for the nearest values is a pass over the whole list.
+const MAX_SEARCHES: usize = 16;
+
+/// A value of the answer that some choices hold for.
+pub(super) struct Spot<'c> {
+    pub choices: &'c Choices,
+    pub node: u32,
+    pub path: String,
+}
+
+/// The spots below a value that is itself at `steps` of the answer.
+pub(super) fn spots<'c>(all: &'c [Choices], outline: &Outline<'_>, at: &[String]) -> Vec<Spot<'c>> {
+    let mut spots = Vec::new();
+    for choices in all {
+        let Some((lead, steps)) = choices.steps.split_at_checked(at.len()) else {
+            continue;
+        };
+        if !lead.iter().zip(at).all(|(step, key)| leads_to(step, key)) {
+            continue;
+        }
+        let mut found = vec![(Outline::ROOT, String::new())];
+        for step in steps {
+            found = below(outline, &found, step);
+        }
+        let spot = |(node, path)| Spot {
+            choices,
+            node,
+            path,
+        };
+        spots.extend(found.into_iter().map(spot));
+    }
+    spots
+}
+
+fn leads_to(step: &str, key: &str) -> bool {
+    step == EACH || step == key
+}
+
+fn below(outline: &Outline<'_>, values: &[(u32, String)], step: &str) -> Vec<(u32, String)> {
+    let mut found = Vec::new();
+    for (node, path) in values {
+        for (key, part) in outline.parts(*node) {
+            if leads_to(step, &key) {
+                let mut path = path.clone();
+                push_segment(&mut path, &key);
+                found.push((part, path));
+            }
+        }
+    }
+    found
+}
+
+impl<'c> Spot<'c> {
+    /// Whether it is a string of the list, or something else that is for the type to judge.
+    pub fn is_allowed(&self, outline: &Outline<'_>) -> bool {
+        match outline.kind(self.node) {
+            NodeKind::String => self.choices.list.has(&outline.tree().text(self.node)),
+            NodeKind::Null => true,
+            _ => !self.choices.is_free_form,
+        }
+    }
+
+    /// The value of the list that it is another spelling of.
+    pub fn respelling(&self, outline: &Outline<'_>) -> Option<&'c str> {
+        if outline.kind(self.node) != NodeKind::String || self.is_allowed(outline) {
+            return None;
+        }
+        let text = outline.tree().text(self.node);
+        self.choices.list.spelling_of(&text)
+    }
+}
+
+/// The violation of each spot that is not allowed, with its node.
+pub(super) fn faults(spots: &[Spot<'_>], outline: &Outline<'_>) -> Vec<(u32, Violation)> {
+    let mut searched = HashMap::new();
+    let mut faults = Vec::new();
+    let refused = spots.iter().filter(|spot| !spot.is_allowed(outline));
+    for spot in refused.take(ParseError::MAX_VIOLATIONS) {
+        let found = outline.written(spot.node);
+        let key = (&spot.choices.pointer, found);
+        let list = &spot.choices.list;
+        if searched.len() < MAX_SEARCHES {
+            let search = || list.expected(Some(found.trim_matches('"')));
+            searched.entry(key).or_insert_with(search);
+        }
+        let expected = searched.get(&key).cloned();
+        let expected = expected.unwrap_or_else(|| list.expected(None));
+        let fault = Violation::mismatch(ViolationKind::NotAllowed, expected, excerpt(found, 100));
+        faults.push((spot.node, fault.at_path(&spot.path)));
+    }
+    faults
+}

@@ -1,0 +1,141 @@
+//! Worked cases, which the model is shown as earlier turns.
+
+use super::choices::Choices;
+use super::guidance::unusable;
+use super::plan::Plan;
+use super::read::read_own_form;
+use crate::chat::{Error, Message};
+use crate::convert::{Converter, own_schema};
+use crate::dialect::{Dialect, Json, Lowered, Wish};
+use crate::report::{Repair, RepairKind, Violation, excerpt};
+use crate::scope::{Detail, Scope};
+
+/// A lowering that changes no value's form, and so only puts its fields in order.
+const ORDER_ONLY: Wish = Wish {
+    dialect: Dialect::Local,
+    needs_object_root: false,
+    limits_size: false,
+};
+
+/// An example as the caller has given it.
+pub(super) struct Offered {
+    pub text: String,
+    /// Or why the value does not serialize.
+    pub json: Result<String, String>,
+}
+
+pub(super) struct Example {
+    pub text: String,
+    answer: Answer,
+}
+
+enum Answer {
+    /// In the type's own form and order.
+    Value(Json),
+    /// For a converter that has no schema.
+    Reply(String),
+}
+
+impl Example {
+    pub fn check_all<C: Converter>(
+        offered: Vec<Offered>,
+        converter: &C,
+        choices: &[Choices],
+        scope: &Scope,
+    ) -> Result<Vec<Self>, Error> {
+        let schema = own_schema(converter).filter(|_| !offered.is_empty());
+        let order = schema.and_then(|schema| Lowered::new(schema, ORDER_ONLY).ok());
+        let in_order = |value: Json| {
+            let ordered = order.as_ref().and_then(|order| order.reshape(&value));
+            Answer::Value(ordered.unwrap_or(value))
+        };
+        let answer_of = |text: &str, json: String| match schema {
+            _ if text.trim().is_empty() => Err("its text is empty".to_owned()),
+            Some(_) => valid_value(&json, converter, choices, scope).map(in_order),
+            None => valid_reply(&json, converter, scope).map(Answer::Reply),
+        };
+        let mut examples = Vec::new();
+        for (position, Offered { text, json }) in offered.into_iter().enumerate() {
+            let answer = json.and_then(|json| answer_of(&text, json));
+            let answer = answer.map_err(|why| unusable_example(position, why))?;
+            examples.push(Self { text, answer });
+        }
+        Ok(examples)
+    }
+
+    /// A turn of the user and one of the model for each, the second as `plan` asks for it.
+    pub fn turns(
+        examples: &[Self],
+        converter: &impl Converter,
+        plan: &Plan,
+    ) -> Result<Vec<Message>, Error> {
+        let mut turns = Vec::new();
+        for (position, example) in examples.iter().enumerate() {
+            let reply = example.reply(converter, plan).ok_or_else(|| {
+                unusable_example(position, "it has a field that the schema does not declare")
+            })?;
+            turns.push(Message::user(&example.text));
+            turns.push(Message::assistant(reply));
+        }
+        Ok(turns)
+    }
+
+    fn reply(&self, converter: &impl Converter, plan: &Plan) -> Option<String> {
+        let value = match &self.answer {
+            Answer::Value(value) => plan.reshape(value)?,
+            Answer::Reply(text) => return Some(text.clone()),
+        };
+        Some(match converter.inner() {
+            Some(inner) => inner.0.write(&value),
+            None => value.to_string(),
+        })
+    }
+}
+
+fn unusable_example(position: usize, why: impl std::fmt::Display) -> Error {
+    unusable(format_args!("example {}", position + 1), why)
+}
+
+fn valid_value<C: Converter>(
+    json: &str,
+    converter: &C,
+    choices: &[Choices],
+    scope: &Scope,
+) -> Result<Json, String> {
+    let read = |is_strict| {
+        let scope = Scope {
+            options: scope.options.strict(is_strict),
+            detail: Detail::Answer,
+            ..*scope
+        };
+        Choices::hold(choices, read_own_form(converter, json, &scope), None)
+    };
+    // A decimal serializes as a string, also where only a number is asked for.
+    let is_quoted_number = |repair: &Repair| {
+        let written = repair.span().and_then(|span| json.get(span));
+        repair.kind == RepairKind::Scalar && written.is_some_and(|text| text.starts_with('"'))
+    };
+    let tolerant = read(false);
+    let own_form = match (tolerant.outcome, tolerant.own_form) {
+        (Ok(parsed), Some(own)) if parsed.repairs.iter().all(is_quoted_number) => own.json,
+        _ => {
+            let strict = read(true).outcome;
+            strict.map_err(|error| listed(error.violations()))?;
+            json.to_owned()
+        }
+    };
+    Json::parse(&own_form).ok_or_else(|| "it is nested too deep".into())
+}
+
+fn valid_reply(json: &str, converter: &impl Converter, scope: &Scope) -> Result<String, String> {
+    let reply: String = serde_json::from_str(json)
+        .map_err(|_| "the converter has no schema, so give the reply itself, as a string")?;
+    let outcome = converter.parse(&reply, &scope.options);
+    outcome.map_err(|error| listed(error.violations()))?;
+    Ok(reply)
+}
+
+fn listed(violations: &[Violation]) -> String {
+    let faults: Vec<_> = violations.iter().map(Violation::to_string).collect();
+    excerpt(&faults.join("; "), 2000).into_owned()
+}

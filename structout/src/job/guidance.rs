@@ -1,0 +1,128 @@
+//! The choices and examples of a call, or of all the calls of a batch.
+
+use super::choices::{Choices, List};
+use super::examples::{Example, Offered};
+use crate::chat::{Error, ErrorKind};
+use crate::convert::{Converter, own_schema};
+use crate::dialect::{Lowered, Schema, Wish};
+use crate::lock;
+use crate::scope::Scope;
+use serde::Serialize;
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex};
+
+/// As the caller has given them.
+#[derive(Default)]
+pub(crate) struct Wishes {
+    choices: Vec<(String, List)>,
+    examples: Vec<Offered>,
+}
+
+/// Once they have been found to fit the converter.
+#[derive(Default)]
+pub(crate) struct Guidance {
+    pub(super) choices: Vec<Choices>,
+    pub(super) examples: Vec<Example>,
+    schema: Option<Schema>,
+    /// Kept here and not with the provider, since the next call may have other choices.
+    narrowed: Mutex<HashMap<Wish, Option<Arc<Narrowed>>>>,
+}
+
+/// The converter's schema with as many of the choices in it as a dialect takes.
+pub(crate) struct Narrowed {
+    pub(super) schema: Schema,
+    pub(super) lowered: Arc<Lowered>,
+    /// The positions of those choices.
+    pub(super) enforced: Vec<usize>,
+    pub(super) fingerprint: u64,
+}
+
+impl Wishes {
+    pub fn limit(&mut self, pointer: String, values: impl IntoIterator<Item: AsRef<str>>) {
+        self.choices.retain(|(earlier, _)| *earlier != pointer);
+        self.choices.push((pointer, List::new(values)));
+    }
+
+    pub fn show(&mut self, text: String, value: impl Serialize) {
+        let json = serde_json::to_string(&value).map_err(|error| error.to_string());
+        self.examples.push(Offered { text, json });
+    }
+
+    pub fn check(self, converter: &impl Converter, scope: &Scope) -> Result<Guidance, Error> {
+        if self.choices.is_empty() && self.examples.is_empty() {
+            return Ok(Guidance::default());
+        }
+        let schema = own_schema(converter).and_then(Schema::parse);
+        let mut choices = Vec::new();
+        for (pointer, list) in self.choices {
+            let subject = format!("the choices for `{pointer}`");
+            let checked = match &schema {
+                Some(schema) => Choices::new(pointer, list, schema),
+                None => Err("the converter has no schema".into()),
+            };
+            choices.push(checked.map_err(|why| unusable(subject, why))?);
+        }
+        let examples = Example::check_all(self.examples, converter, &choices, scope)?;
+        Ok(Guidance {
+            choices,
+            examples,
+            schema,
+            narrowed: Mutex::default(),
+        })
+    }
+}
+
+pub(super) fn unusable(subject: impl Display, why: impl Display) -> Error {
+    Error::new(
+        ErrorKind::Config,
+        format_args!("{subject} cannot be used: {why}"),
+    )
+}
+
+impl Guidance {
+    pub fn has_choices(&self) -> bool {
+        !self.choices.is_empty()
+    }
+
+    /// Whether an item of the answer keeps to the choices with no repair.
+    pub fn admits_item(&self, index: usize, json: &str) -> bool {
+        Choices::admit(&self.choices, json, &[index.to_string()])
+    }
+
+    pub(super) fn narrowed(&self, wish: Wish) -> Option<Arc<Narrowed>> {
+        let schema = self.schema.as_ref().filter(|_| self.has_choices())?;
+        let narrow = || self.narrow(schema, wish).map(Arc::new);
+        lock(&self.narrowed)
+            .entry(wish)
+            .or_insert_with(narrow)
+            .clone()
+    }
+
+    /// Short lists go in first, so that one long list does not keep out the others.
+    fn narrow(&self, schema: &Schema, wish: Wish) -> Option<Narrowed> {
+        let mut by_length: Vec<_> = self.choices.iter().enumerate().collect();
+        by_length.sort_by_key(|(_, choices)| choices.list.values().len());
+        let mut best: Option<(Schema, Lowered)> = None;
+        let mut enforced = Vec::new();
+        for (position, choices) in by_length {
+            let so_far = best.as_ref().map_or(schema, |(schema, _)| schema);
+            if let Some(narrower) = so_far.narrowed(&choices.steps, choices.list.values())
+                && let Ok(lowered) = Lowered::new(&narrower.to_string(), wish)
+            {
+                best = Some((narrower, lowered));
+                enforced.push(position);
+            }
+        }
+        let (schema, lowered) = best?;
+        let mut hasher = DefaultHasher::new();
+        lowered.schema.hash(&mut hasher);
+        Some(Narrowed {
+            schema,
+            lowered: Arc::new(lowered),
+            enforced,
+            fingerprint: hasher.finish(),
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! The request for the broken parts.
+
+use super::parts::{Broken, broken};
+use crate::chat::{Mending, Mode, Part, PartsRequest, Reply};
+use crate::convert::{Converter, own_schema};
+use crate::dialect::Schema;
+use crate::job::{Job, Plan, Rejection, Verdict};
+use crate::read::json_string;
+use crate::report::pointer_to;
+use std::borrow::Cow;
+use std::fmt::Write;
+
+/// For a shorter answer the saving is small, and the model does better with all of it before it.
+const LEAST_ANSWER_BYTES: usize = 1024;
+
+impl<C: Converter> Job<'_, C> {
+    /// `None` if the whole answer is to be asked for.
+    pub fn ask_for_parts(
+        &self,
+        plan: &Plan,
+        reply: &Reply,
+        verdict: &Verdict<()>,
+    ) -> Option<PartsRequest> {
+        let Err(Rejection::Invalid(error)) = &verdict.outcome else {
+            return None;
+        };
+        let faults = error.violations();
+        let answer = verdict.said.own_form.as_ref()?;
+        // What stays is never shown to the model as a question, so it must be beyond doubt.
+        let repairs = verdict.said.forgiven.clone()?;
+        let has_stalled = reply
+            .mended
+            .as_ref()
+            .is_some_and(|mended| faults.len() >= mended.earlier_faults);
+        if has_stalled || error.may_be_refusal || answer.json.len() < LEAST_ANSWER_BYTES {
+            return None;
+        }
+        let schema = self.schema_of(plan)?;
+        let broken = broken(answer, faults, &schema)?;
+        let parts_plan = plan_for(&broken.parts, plan, &schema)?;
+        Some(PartsRequest {
+            output: parts_plan.output(),
+            instruction: parts_plan.with_notes(&instruction(&broken)),
+            mending: Mending {
+                answer: answer.json.clone(),
+                parts: broken.parts,
+                repairs,
+                confidence: verdict.said.confidence.clone(),
+                least_bulk: broken.sound_bulk - broken.sound_bulk / 10,
+            },
+        })
+    }
+
+    pub(super) fn schema_of<'p>(&self, plan: &'p Plan) -> Option<Cow<'p, Schema>> {
+        match &plan.narrowed {
+            Some(narrowed) => Some(Cow::Borrowed(&narrowed.schema)),
+            None => Schema::parse(own_schema(self.converter)?).map(Cow::Owned),
+        }
+    }
+}
+
+/// The plan that asks for the parts as `plan` asks for the whole.
+pub(super) fn plan_for(parts: &[Part], plan: &Plan, schema: &Schema) -> Option<Plan> {
+    let paths: Vec<_> = parts.iter().map(|part| &part.steps[..]).collect();
+    let schema = schema.of_parts(&paths, plan.mode == Mode::Tool);
+    plan.for_schema(&schema.to_string())
+}
+
+fn instruction(broken: &Broken<'_>) -> String {
+    let mut text = String::new();
+    for (pointer, json) in &broken.records {
+        _ = writeln!(text, "At {pointer} you wrote: {json}");
+    }
+    let member = |part: &Part| format!("{}: <value>", json_string(&pointer_to(&part.steps)));
+    let members: Vec<_> = broken.parts.iter().map(member).collect();
+    _ = write!(
+        text,
+        "The rest is kept. Write null for a value that you cannot correct. \
+         Answer only with the corrected values, as this JSON object:\n{{{}}}",
+        members.join(", ")
+    );
+    text
+}

@@ -1,0 +1,173 @@
+//! What the reply to a request for parts makes of the answer.
+
+use super::ask::plan_for;
+use crate::answer::{self, OwnForm};
+use crate::chat::{Confidence, Mended, Mending, Part, Reply, Stop};
+use crate::convert::Converter;
+use crate::job::custom::AnyJson;
+use crate::job::ending::{final_error, incomplete};
+use crate::job::{Job, Plan, confidence};
+use crate::read::{NodeKind, Outline, json_string};
+use crate::report::{Repair, Span, pointer_to};
+use std::collections::BTreeMap;
+
+/// A reply that gives new parts and nothing else.
+struct Patch {
+    /// The JSON of each, by its position among the parts.
+    values: BTreeMap<usize, String>,
+    repairs: Vec<Repair>,
+    confidence: Option<Confidence>,
+}
+
+impl<C: Converter> Job<'_, C> {
+    /// The earlier answer with the reply's parts in it. `None` if the reply is to be judged as it is.
+    pub fn merge(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> Option<Reply> {
+        if final_error(reply).is_some() {
+            return None;
+        }
+        let patch = self.patch_in(plan, mending, reply);
+        if patch.is_none() && self.stands_by_itself(plan, mending, reply) {
+            return None;
+        }
+        let (text, mended) = match patch.and_then(|patch| applied(mending, patch)) {
+            Some(merged) => merged,
+            None => unchanged(mending),
+        };
+        Some(Reply {
+            text,
+            stop: Stop::Done,
+            stop_reason: None,
+            tokens: Vec::new(),
+            mended: Some(mended),
+            ..reply.clone()
+        })
+    }
+
+    /// Whether it declines, or is a whole new answer. A list of only the mended rows has the type
+    /// of one, and is none.
+    fn stands_by_itself(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> bool {
+        let own_form = self.read_text(plan, &reply.text).own_form;
+        let outline = own_form.as_ref().and_then(|own| Outline::of(&own.json));
+        let bulk = outline.map_or(0, |outline| outline.bulk(Outline::ROOT));
+        bulk >= mending.least_bulk || self.reason_to_decline(reply, false).is_some()
+    }
+
+    fn patch_in(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> Option<Patch> {
+        let plan = plan_for(&mending.parts, plan, &*self.schema_of(plan)?)?;
+        let reading = plan.with_lift(|lift| answer::read(&reply.text, &AnyJson, &self.scope, lift));
+        if incomplete(reply, &reading).is_some() {
+            return None;
+        }
+        let repairs = reading.outcome.ok()?.repairs;
+        let is_lossy = |repair: &Repair| {
+            let is_trusted = repair.is_doubtful() && self.scope.trusts_prose;
+            repair.kind.may_hide_loss() && !is_trusted
+        };
+        if repairs.iter().any(is_lossy) {
+            return None;
+        }
+        let own_form = reading.own_form?;
+        let (values, is_wrapped) = values_in(&own_form, &mending.parts)?;
+        let mut confidence = confidence::of_answer(reply, &own_form);
+        if is_wrapped {
+            confidence = confidence.and_then(|mut wrapper| wrapper.parts.remove(WRAPPER));
+        }
+        Some(Patch {
+            values,
+            repairs,
+            confidence,
+        })
+    }
+}
+
+/// The format prompt may have told the model to put its answer under this key.
+const WRAPPER: &str = "value";
+
+/// The value of each part that is given, and whether they stand in a wrapper. `None` if the object
+/// holds anything else, since that would have to be dropped.
+fn values_in(patch: &OwnForm, parts: &[Part]) -> Option<(BTreeMap<usize, String>, bool)> {
+    let outline = Outline::of(&patch.json)?;
+    let mut object = Outline::ROOT;
+    if let [(key, content)] = &outline.parts(object)[..]
+        && key == WRAPPER
+    {
+        object = *content;
+    }
+    let pointers: Vec<_> = parts.iter().map(|part| pointer_to(&part.steps)).collect();
+    let mut values = BTreeMap::new();
+    for (key, node) in outline.parts(object) {
+        let position = pointers.iter().position(|pointer| *pointer == key)?;
+        let earlier = values.insert(position, outline.written(node).to_owned());
+        if earlier.is_some() {
+            return None;
+        }
+    }
+    (!values.is_empty()).then_some((values, object != Outline::ROOT))
+}
+
+fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
+    let outline = Outline::of(&mending.answer)?;
+    let (_, mut mended) = unchanged(mending);
+    mended.unmended.clear();
+    let mut confidence = mending.confidence.clone();
+    let mut edits = Edits::default();
+    for (position, part) in mending.parts.iter().enumerate() {
+        let value = patch.values.remove(&position);
+        let Some(value) = value.filter(|value| value != "null" || part.is_nullable) else {
+            mended.unmended.extend_from_slice(&part.faults);
+            continue;
+        };
+        edits.set(&outline, &part.steps, value)?;
+        if let Some(confidence) = &mut confidence {
+            let of_parts = patch.confidence.as_mut().map(|patch| &mut patch.parts);
+            let own = of_parts.and_then(|parts| parts.remove(&pointer_to(&part.steps)));
+            confidence.replace(&part.steps, own.unwrap_or_default());
+        }
+    }
+    let text = outline.edited(edits.replacements);
+    let of_patch = |repair: Repair| Repair::of_whole(repair.kind, None);
+    let taken = patch.repairs.into_iter().map(of_patch);
+    mended.repairs.extend(taken);
+    mended.confidence = confidence.map(|confidence| (text.clone(), confidence));
+    Some((text, mended))
+}
+
+fn unchanged(mending: &Mending) -> (String, Mended) {
+    let faults = mending.parts.iter().flat_map(|part| part.faults.clone());
+    let unmended: Vec<_> = faults.collect();
+    let mended = Mended {
+        earlier_faults: unmended.len(),
+        unmended,
+        repairs: mending.repairs.clone(),
+        confidence: None,
+    };
+    (mending.answer.clone(), mended)
+}
+
+#[derive(Default)]
+struct Edits {
+    replacements: Vec<(Span, String)>,
+    /// The objects that have gained a member.
+    extended: Vec<u32>,
+}
+
+impl Edits {
+    /// Replaces the value at `steps`, or adds it to the object that lacks it.
+    fn set(&mut self, outline: &Outline<'_>, steps: &[String], value: String) -> Option<()> {
+        let trail = outline.trail(steps);
+        if let Some(old) = trail.get(steps.len()) {
+            self.replacements.push((outline.span(*old), value));
+            return Some(());
+        }
+        let (key, above) = steps.split_last()?;
+        let is_object = |node: &&u32| outline.kind(**node) == NodeKind::Object;
+        let object = *trail.get(above.len()).filter(is_object)?;
+        let is_first = outline.tree().node(object).len() == 0 && !self.extended.contains(&object);
+        let separator = if is_first { "" } else { "," };
+        let closer = outline.span(object).end - 1;
+        let member = format!("{separator}{}:{value}", json_string(key));
+        self.replacements.push((closer..closer, member));
+        self.extended.push(object);
+        Some(())
+    }
+}

@@ -1,0 +1,5 @@
+//! Asking only for the broken parts of a large answer, and putting them in.
+
+mod ask;
+mod merge;
+mod parts;

@@ -1,0 +1,60 @@
+//! A reply through the converter and the choices.
+
+use super::choices::Choices;
+use super::custom;
+use super::plan::Plan;
+use super::request::Job;
+use crate::answer::{self, AsJson, Reading};
+use crate::chat::Reply;
+use crate::convert::Converter;
+use crate::report::{Repair, RepairKind};
+use crate::scope::Scope;
+
+impl<C: Converter> Job<'_, C> {
+    pub(super) fn read(&self, plan: &Plan, reply: &Reply) -> Reading<C::Output> {
+        let reread = |json: &str| read_own_form(self.converter, json, &self.scope);
+        let mut reading = match &reply.mended {
+            Some(_) => reread(&reply.text),
+            None => self.read_text(plan, &reply.text),
+        };
+        if self.guidance.has_choices() {
+            let may_repair = !self.scope.options.is_strict();
+            let reread = may_repair.then_some(&reread as &dyn Fn(&str) -> _);
+            reading = Choices::hold(&self.guidance.choices, reading, reread);
+        }
+        match &reply.mended {
+            Some(mended) => reading.of_no_reply(&mended.repairs),
+            None => reading,
+        }
+    }
+
+    pub(super) fn read_text(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {
+        let Some(inner) = self.converter.inner() else {
+            // Choices are held on the JSON, so that is what the value must come from.
+            let needs_json = self.guidance.has_choices();
+            return custom::read(self.converter, reply, plan, &self.scope, needs_json);
+        };
+        let mut reading = plan.with_lift(|lift| answer::read(reply, inner.0, &self.scope, lift));
+        if let Ok(parsed) = &mut reading.outcome
+            && inner.0.has_only_undeclared_keys(&parsed.value)
+        {
+            let whole = Some(0..reply.len());
+            parsed
+                .repairs
+                .push(Repair::of_whole(RepairKind::NoDeclaredKey, whole));
+        }
+        reading
+    }
+}
+
+/// Reads JSON in the type's own form, whatever the converter's format is.
+pub(super) fn read_own_form<C: Converter>(
+    converter: &C,
+    json: &str,
+    scope: &Scope,
+) -> Reading<C::Output> {
+    match converter.inner() {
+        Some(inner) => answer::read(json, &AsJson(inner.0), scope, None),
+        None => custom::read(converter, json, &Plan::PROMPT, scope, false),
+    }
+}

@@ -1,0 +1,36 @@
+//! JSON Pointers, as text and as steps.
+
+use super::text::excerpt;
+
+/// The step of a user's pointer that stands for each item of a list, or each value of a map.
+pub(crate) const EACH: &str = "*";
+
+/// `None` if the text is no pointer.
+pub(crate) fn steps_of(pointer: &str) -> Option<Vec<String>> {
+    if pointer.is_empty() {
+        return Some(Vec::new());
+    }
+    let steps = pointer.strip_prefix('/')?.split('/');
+    let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
+    Some(steps.map(unescape).collect())
+}
+
+pub(crate) fn pointer_to(steps: &[impl AsRef<str>]) -> String {
+    let mut pointer = String::new();
+    for step in steps {
+        push_segment(&mut pointer, step.as_ref());
+    }
+    pointer
+}
+
+/// Appends one step. A huge key is cut, since many paths may repeat it.
+pub(crate) fn push_segment(pointer: &mut String, key: &str) {
+    pointer.push('/');
+    pointer.push_str(&excerpt(key, 256).replace('~', "~0").replace('/', "~1"));
+}
+
+/// The position in a list that a step names. It has one spelling.
+pub(crate) fn index_of(step: &str) -> Option<usize> {
+    let index: usize = step.parse().ok()?;
+    (index.to_string() == step).then_some(index)
+}
