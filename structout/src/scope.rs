@@ -92,6 +92,8 @@ pub(crate) struct Scope {
     pub options: ParseOptions,
     /// Whether a doubtful reading is taken as it is.
     pub trusts_prose: bool,
+    /// Whether the answer must be one of a list, so that bare text can be told from a remark.
+    pub is_choice: bool,
     pub detail: Detail,
 }
 
@@ -112,6 +114,7 @@ impl Scope {
         Self {
             options: *options,
             trusts_prose: true,
+            is_choice: false,
             detail,
         }
     }

@@ -2,7 +2,9 @@
 #![allow(missing_docs)]
 
 pub mod cases;
+pub mod models;
 pub mod server;
+pub mod steering;
 pub mod types;
 
 use serde_json::Value;

@@ -41,8 +41,8 @@ impl<T> Reading<T> {
                 self.outcome = Err(error);
             }
             Err(error) => {
-                let known: HashSet<_> = error.violations.iter().map(Violation::path).collect();
-                faults.retain(|fault| !known.contains(fault.path()));
+                let known: HashSet<_> = error.violations.iter().map(Violation::span).collect();
+                faults.retain(|fault| fault.span.is_none() || !known.contains(&fault.span));
                 error.add(faults);
             }
         }

@@ -2,7 +2,7 @@
 
 use super::request::Output;
 use super::token::Confidence;
-use crate::report::{Repair, Violation};
+use crate::report::{ParseError, Repair, Violation};
 use serde::{Deserialize, Serialize};
 
 /// An answer with a few faults, and the parts of it that are asked for again.
@@ -16,6 +16,13 @@ pub(crate) struct Mending {
     pub confidence: Option<Confidence>,
     /// A reply that says less is an excerpt of the answer, and not a whole new one.
     pub least_bulk: usize,
+}
+
+impl Mending {
+    pub fn faults(&self) -> ParseError {
+        let faults = self.parts.iter().flat_map(|part| &part.faults);
+        faults.cloned().collect()
+    }
 }
 
 #[derive(Debug, PartialEq)]

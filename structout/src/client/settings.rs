@@ -43,6 +43,7 @@ impl Settings {
         Scope {
             options: self.parse,
             trusts_prose: self.trusts_prose,
+            is_choice: false,
             detail: if self.steering.wants_confidence {
                 Detail::Origins
             } else {

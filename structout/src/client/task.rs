@@ -23,7 +23,10 @@ pub(super) struct Task<'a, C: Converter> {
 
 impl<C: Converter> Task<'_, C> {
     pub fn scope(&self) -> Scope {
-        self.client.settings.scope()
+        let scope = self.client.settings.scope();
+        self.guidance
+            .as_ref()
+            .map_or(scope, |guidance| guidance.adapt(scope))
     }
 
     // A value is never held across an await, so the future is `Send` whatever its type is.

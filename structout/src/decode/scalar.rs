@@ -41,6 +41,7 @@ impl<'a> Input<'a> {
         let is_phrase = node.kind == NodeKind::Word && node.has(flags::GUESSED);
         let is_text = match node.kind {
             NodeKind::Plain => return self.plain_string(),
+            NodeKind::Word if self.cx.scope.is_choice => true,
             NodeKind::Word if is_phrase => {
                 node.has(flags::AFTER_BARE_KEY) && self.cx.words_are_text
             }

@@ -7,8 +7,10 @@ use super::read::read_own_form;
 use crate::chat::{Error, Message};
 use crate::convert::{Converter, own_schema};
 use crate::dialect::{Dialect, Json, Lowered, Wish};
+use crate::read::Outline;
 use crate::report::{Repair, RepairKind, Violation, excerpt};
-use crate::scope::{Detail, Scope};
+use crate::scope::Scope;
+use crate::shape::Number;
 
 /// A lowering that changes no value's form, and so only puts its fields in order.
 const ORDER_ONLY: Wish = Wish {
@@ -102,29 +104,33 @@ fn valid_value<C: Converter>(
     choices: &[Choices],
     scope: &Scope,
 ) -> Result<Json, String> {
-    let read = |is_strict| {
+    let read = |json: &str, is_strict| {
         let scope = Scope {
             options: scope.options.strict(is_strict),
-            detail: Detail::Answer,
             ..*scope
         };
-        Choices::hold(choices, read_own_form(converter, json, &scope), None)
+        Choices::hold(choices, read_own_form(converter, json, &scope), None).outcome
     };
-    // A decimal serializes as a string, also where only a number is asked for.
-    let is_quoted_number = |repair: &Repair| {
-        let written = repair.span().and_then(|span| json.get(span));
-        repair.kind == RepairKind::Scalar && written.is_some_and(|text| text.starts_with('"'))
+    let repairs = read(json, false).map_or(Vec::new(), |parsed| parsed.repairs);
+    let json = with_numbers_unquoted(json, &repairs);
+    read(&json, true).map_err(|error| listed(error.violations()))?;
+    Json::parse(&json).ok_or_else(|| "it is nested too deep".into())
+}
+
+/// A decimal serializes as a string, also where only a number is asked for.
+fn with_numbers_unquoted(json: &str, repairs: &[Repair]) -> String {
+    let unquoted = |repair: &Repair| {
+        let span = repair
+            .span()
+            .filter(|_| repair.kind == RepairKind::Scalar)?;
+        let digits = json
+            .get(span.clone())?
+            .strip_prefix('"')?
+            .strip_suffix('"')?;
+        Number::parse(digits).map(|_| (span, digits.to_owned()))
     };
-    let tolerant = read(false);
-    let own_form = match (tolerant.outcome, tolerant.own_form) {
-        (Ok(parsed), Some(own)) if parsed.repairs.iter().all(is_quoted_number) => own.json,
-        _ => {
-            let strict = read(true).outcome;
-            strict.map_err(|error| listed(error.violations()))?;
-            json.to_owned()
-        }
-    };
-    Json::parse(&own_form).ok_or_else(|| "it is nested too deep".into())
+    let edits = repairs.iter().filter_map(unquoted).collect();
+    Outline::of(json).map_or_else(|| json.to_owned(), |outline| outline.edited(edits))
 }
 
 fn valid_reply(json: &str, converter: &impl Converter, scope: &Scope) -> Result<String, String> {

@@ -6,7 +6,7 @@ use crate::chat::{Error, ErrorKind};
 use crate::convert::{Converter, own_schema};
 use crate::dialect::{Lowered, Schema, Wish};
 use crate::lock;
-use crate::scope::Scope;
+use crate::scope::{Detail, Scope};
 use serde::Serialize;
 use std::collections::HashMap;
 use std::fmt::Display;
@@ -84,6 +84,18 @@ pub(super) fn unusable(subject: impl Display, why: impl Display) -> Error {
 impl Guidance {
     pub fn has_choices(&self) -> bool {
         !self.choices.is_empty()
+    }
+
+    /// The scope in which replies are read to be held to the choices.
+    pub fn adapt(&self, scope: Scope) -> Scope {
+        if !self.has_choices() {
+            return scope;
+        }
+        Scope {
+            is_choice: self.choices.iter().any(|choices| choices.steps.is_empty()),
+            detail: Detail::Origins,
+            ..scope
+        }
     }
 
     /// Whether an item of the answer keeps to the choices with no repair.

@@ -87,13 +87,16 @@ impl<'t> Outline<'t> {
         scalars.map(|scalar| tree.raw(*scalar).len() + 1).sum()
     }
 
-    /// The JSON with each span replaced. No two may overlap.
+    /// The JSON with each span replaced. One that overlaps an earlier one is left out.
     pub fn edited(&self, mut edits: Vec<(Span, String)>) -> String {
         edits.sort_by_key(|(span, _)| span.start);
         let mut json = String::with_capacity(self.json.len());
         let mut at = 0;
         for (span, replacement) in edits {
-            json.push_str(&self.json[at..span.start]);
+            let Some(kept) = self.json.get(at..span.start) else {
+                continue;
+            };
+            json.push_str(kept);
             json.push_str(&replacement);
             at = span.end;
         }

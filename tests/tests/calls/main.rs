@@ -1,9 +1,15 @@
 //! The client, on scripted providers.
 
 mod advisors;
+mod checks;
+mod choices;
+mod confidence;
 mod data;
+mod examples;
+mod follow_ups;
 mod law;
 mod limits;
+mod mending;
 mod modes;
 mod retry;
 mod spans;

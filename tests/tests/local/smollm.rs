@@ -45,3 +45,11 @@ async fn it_extracts_streams_and_stops_when_dropped() {
         .unwrap()
         .unwrap();
 }
+
+#[tokio::test]
+#[ignore = "downloads a model"]
+async fn calls_are_steered_and_a_long_answer_is_mended() {
+    let model = std::sync::Arc::new(Local::new("HuggingFaceTB/SmolLM2-135M-Instruct"));
+    structout_tests::steering::steers(Client::new(model.clone())).await;
+    structout_tests::steering::mends(model).await;
+}

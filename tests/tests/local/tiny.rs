@@ -217,6 +217,29 @@ async fn even_random_weights_keep_to_the_schema() {
 }
 
 #[tokio::test]
+async fn choices_reach_the_grammar_and_their_confidences_add_up() {
+    let (_folder, local) = model("llama");
+    let client = Client::new(local)
+        .confidence(true)
+        .temperature(50.0)
+        .attempts(1)
+        .strict(true);
+    let ask = |seed| {
+        String::generate(&client, "Go")
+            .choices("", ["A", "AB", "C"])
+            .seed(seed)
+    };
+    let mut seen = HashMap::new();
+    for seed in 0..40 {
+        let full = ask(seed).response().await.unwrap();
+        assert_eq!(ask(seed).await.unwrap(), full.value);
+        seen.insert(full.value.clone(), full.confidence("").unwrap());
+    }
+    assert_eq!(seen.len(), 3);
+    assert!((seen.values().sum::<f64>() - 1.0).abs() < 1e-4, "{seen:?}");
+}
+
+#[tokio::test]
 async fn limits_and_what_the_model_cannot_take() {
     let (folder, local) = model("llama");
     let kind = async |request: Request| local.complete(&request).await.unwrap_err().kind();

@@ -337,7 +337,9 @@ async fn attachments_are_sent_or_refused_by_name() {
 async fn every_request(vendor: Vendor) -> Vec<Received> {
     let server =
         Server::replying([whole(vendor, "{}").header("content-type", "application/json")]).await;
-    let client = Client::new(provider(vendor, &server)).attempts(2);
+    // A model of this name is sent marks for the prompt cache.
+    let remote = structout_providers::Remote::new(vendor, "gpt-6").base_url(&server.url);
+    let client = Client::new(remote).attempts(2);
     let image = Message::user("Read it").image("image/png", *b"png");
     let rich = [
         Message::user("Hello"),
@@ -352,6 +354,15 @@ async fn every_request(vendor: Vendor) -> Vec<Received> {
     for mode in [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt] {
         _ = Vec::<Invoice>::generate(&client, "Read it")
             .mode(mode)
+            .await;
+        _ = Vec::<String>::generate(&client, "Read it")
+            .mode(mode)
+            .system("Be exact. ".repeat(300))
+            .choices("/*", ["a", "b"])
+            .example("A", ["a"])
+            .reasoning_effort(structout::Effort::High)
+            .seed(7)
+            .confidence(true)
             .await;
         Invoice::generate(&client, rich.clone())
             .mode(mode)

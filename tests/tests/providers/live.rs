@@ -13,14 +13,15 @@ fn variable(name: &str) -> String {
     std::env::var(format!("STRUCTOUT_TEST_{name}")).expect("set by .ci/run")
 }
 
+const ROUTES: [(Vendor, &str); 4] = [
+    (Vendor::Ollama, "OLLAMA_URL"),
+    (Vendor::OpenAi, "OLLAMA_URL"),
+    (Vendor::OpenAi, "LLAMA_URL"),
+    (Vendor::LlamaServer, "LLAMA_URL"),
+];
+
 fn clients() -> [(Vendor, Client); 4] {
-    [
-        (Vendor::Ollama, "OLLAMA_URL"),
-        (Vendor::OpenAi, "OLLAMA_URL"),
-        (Vendor::OpenAi, "LLAMA_URL"),
-        (Vendor::LlamaServer, "LLAMA_URL"),
-    ]
-    .map(|(vendor, url)| {
+    ROUTES.map(|(vendor, url)| {
         let provider = Remote::new(vendor, variable("MODEL"))
             .base_url(variable(url))
             .retries(0);
@@ -185,5 +186,15 @@ async fn no_way_to_ollama_cuts_a_prompt_unnoticed() {
             let outcome = Actor::generate(&client, long).await;
             outcome.unwrap_or_else(|error| panic!("{vendor:?}: {error}"));
         }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Ollama and llama-server"]
+async fn calls_are_steered_and_a_long_answer_is_mended() {
+    for (vendor, url) in ROUTES {
+        let model = || Remote::new(vendor, variable("MODEL")).base_url(variable(url));
+        structout_tests::steering::steers(Client::new(model())).await;
+        structout_tests::steering::mends(model()).await;
     }
 }

@@ -2,10 +2,13 @@
 
 mod batches;
 mod contract;
+mod controls;
 mod endings;
 mod habits;
 mod live;
+mod logprobs;
 mod ollama;
+mod prompt_cache;
 mod recordings;
 mod rejections;
 mod secrets;

@@ -36,7 +36,7 @@ pub async fn lowered<T: Structured>(dialect: Dialect) -> Option<String> {
     Some(schema.json.to_string())
 }
 
-fn assert_rules(dialect: Dialect, schema: &Value, name: &str) {
+pub fn assert_rules(dialect: Dialect, schema: &Value, name: &str) {
     let fail = |rule: &str| panic!("{name} for {dialect:?} breaks \"{rule}\": {schema}");
     let require = |holds: bool, rule: &str| {
         if !holds {

@@ -8,5 +8,6 @@ mod instances;
 mod large;
 mod limits;
 mod partials;
+mod steering;
 mod traps;
 mod violations;

@@ -26,7 +26,13 @@ impl Choices {
         }
         let own_form = reading.own_form.as_ref();
         let faults = match own_form.and_then(|own| Some((own, Outline::of(&own.json)?))) {
-            Some((own, outline)) => placed_faults(all, own, &outline),
+            Some((own, outline)) => {
+                let spots = spots(all, &outline, &[]);
+                if let Ok(parsed) = &mut reading.outcome {
+                    clear_doubts(&mut parsed.repairs, &spots, own, &outline);
+                }
+                placed_faults(&spots, own, &outline)
+            }
             None if reading.outcome.is_err() => Vec::new(),
             None => vec![Violation::mismatch(
                 ViolationKind::Syntax,
@@ -46,12 +52,24 @@ impl Choices {
     }
 }
 
-fn placed_faults(all: &[Choices], own: &OwnForm, outline: &Outline<'_>) -> Vec<Violation> {
+/// Text without quotes is no remark if it is one of the choices.
+fn clear_doubts(repairs: &mut [Repair], spots: &[Spot<'_>], own: &OwnForm, outline: &Outline<'_>) {
+    let chosen = spots.iter().filter(|spot| spot.is_chosen(outline));
+    let chosen: HashSet<_> = chosen.filter_map(|spot| own.origin(spot.node)).collect();
+    for repair in repairs {
+        let is_chosen = repair.span().is_some_and(|span| chosen.contains(&span));
+        if repair.kind == RepairKind::BareText && is_chosen {
+            repair.kind = RepairKind::BareValue;
+        }
+    }
+}
+
+fn placed_faults(spots: &[Spot<'_>], own: &OwnForm, outline: &Outline<'_>) -> Vec<Violation> {
     let place = |(node, mut fault): (u32, Violation)| {
         fault.span = own.origin(node);
         fault
     };
-    let faults = faults(&spots(all, outline, &[]), outline);
+    let faults = faults(spots, outline);
     faults.into_iter().map(place).collect()
 }
 
@@ -64,12 +82,13 @@ fn respelled<T>(all: &[Choices], mut reading: Reading<T>, reread: Reread<'_, T>)
         return reading;
     };
     own.json = json.clone();
-    let paths: HashSet<_> = repairs.iter().map(Repair::path).collect();
+    let spans: HashSet<_> = repairs.iter().filter_map(Repair::span).collect();
     let mut all_repairs = match &mut reading.outcome {
         Ok(parsed) => std::mem::take(&mut parsed.repairs),
         // The old spelling may have broken a pattern.
         Err(error) => {
-            let is_respelled = |fault: &Violation| paths.contains(fault.path());
+            let is_respelled =
+                |fault: &Violation| fault.span().is_some_and(|span| spans.contains(&span));
             let are_all_respelled = error.violations.iter().all(is_respelled);
             match reading.forgiven.take_if(|_| are_all_respelled) {
                 Some(forgiven) => forgiven,

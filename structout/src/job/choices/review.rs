@@ -58,6 +58,10 @@ fn below(outline: &Outline<'_>, values: &[(u32, String)], step: &str) -> Vec<(u3
 }
 
 impl<'c> Spot<'c> {
+    pub fn is_chosen(&self, outline: &Outline<'_>) -> bool {
+        outline.kind(self.node) == NodeKind::String && self.is_allowed(outline)
+    }
+
     /// Whether it is a string of the list, or something else that is for the type to judge.
     pub fn is_allowed(&self, outline: &Outline<'_>) -> bool {
         match outline.kind(self.node) {

@@ -32,7 +32,7 @@ impl<C: Converter> Job<'_, C> {
             .mended
             .as_ref()
             .is_some_and(|mended| faults.len() >= mended.earlier_faults);
-        if has_stalled || error.may_be_refusal || answer.json.len() < LEAST_ANSWER_BYTES {
+        if has_stalled || answer.json.len() < LEAST_ANSWER_BYTES {
             return None;
         }
         let schema = self.schema_of(plan)?;

@@ -133,8 +133,7 @@ fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
 }
 
 fn unchanged(mending: &Mending) -> (String, Mended) {
-    let faults = mending.parts.iter().flat_map(|part| part.faults.clone());
-    let unmended: Vec<_> = faults.collect();
+    let unmended = mending.faults().violations;
     let mended = Mended {
         earlier_faults: unmended.len(),
         unmended,

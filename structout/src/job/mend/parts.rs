@@ -4,7 +4,7 @@ use crate::answer::OwnForm;
 use crate::chat::Part;
 use crate::dialect::Schema;
 use crate::read::{NodeKind, Outline};
-use crate::report::{Violation, ViolationKind, pointer_to, steps_of};
+use crate::report::{Span, Violation, ViolationKind, pointer_to, steps_of};
 use std::collections::BTreeMap;
 
 /// The feedback has room to name so many.
@@ -41,14 +41,24 @@ pub(super) fn broken<'t>(
     let mut by_part: BTreeMap<Vec<String>, Vec<Violation>> = BTreeMap::new();
     for fault in faults {
         let steps = finder.part_for(fault)?;
-        let mut fault = fault.clone();
-        // It will be reported beside a later reply.
-        fault.span = None;
-        by_part.entry(steps).or_default().push(fault);
+        let restated = restated(fault, &steps);
+        by_part.entry(steps).or_default().push(restated);
     }
     let mut parts = finder.outermost(by_part);
     parts.sort_by_cached_key(|part| finder.outline.trail(&part.steps));
     finder.with_records(parts)
+}
+
+/// The fault with a path in the type's own form and no span, to stand beside another reply.
+fn restated(fault: &Violation, part: &[String]) -> Violation {
+    let mut fault = fault.clone();
+    fault.span = None;
+    let steps = steps_of(fault.path()).unwrap_or_default();
+    let own_start = steps.windows(part.len()).position(|run| run == part);
+    match own_start {
+        Some(start) => fault.at_path(pointer_to(&steps[start..])),
+        None => fault,
+    }
 }
 
 struct Finder<'a, 't> {
@@ -60,25 +70,58 @@ struct Finder<'a, 't> {
 impl<'t> Finder<'_, 't> {
     /// The smallest part whose replacement can mend the fault. `None` if that is the whole.
     fn part_for(&self, fault: &Violation) -> Option<Vec<String>> {
-        let mut steps = steps_of(fault.path())?;
-        let trail = self.outline.trail(&steps);
-        let (&last, above) = trail.split_last()?;
-        let is_there = above.len() == steps.len();
-        let is_absent_field =
-            above.len() + 1 == steps.len() && self.outline.kind(last) == NodeKind::Object;
-        let is_of_value = match fault.kind() {
-            ViolationKind::UnknownKey | ViolationKind::Duplicate => false,
-            // A fault of a key has the path of its value, and another span.
-            _ if is_there => fault.span.is_none() || fault.span == self.answer.origin(last),
-            _ => is_absent_field,
+        let path = steps_of(fault.path())?;
+        let mut steps = match fault.span() {
+            Some(span) => self.written_at(&span, fault.kind(), path.last()),
+            None => self.named_by(path),
         };
-        if !is_of_value {
-            steps.truncate(above.len().min(steps.len().checked_sub(1)?));
+        // Only what holds it can leave it out.
+        let is_surplus = matches!(
+            fault.kind(),
+            ViolationKind::UnknownKey | ViolationKind::Duplicate
+        );
+        let trail = self.outline.trail(&steps);
+        let is_of_key = fault.span.is_some() && fault.span != self.answer.origin(*trail.last()?);
+        if is_surplus && !is_of_key {
+            steps.pop();
         }
         while !self.stands_alone(&steps)? {
             steps.pop();
         }
         Some(steps)
+    }
+
+    /// The innermost value around a span, which for a key is its object. The path is of no use
+    /// here, since it is in the vendor's form, but its last step names a field that is missing.
+    fn written_at(&self, span: &Span, kind: ViolationKind, key: Option<&String>) -> Vec<String> {
+        let is_around = |node: u32| {
+            let origin = self.answer.origin(node);
+            origin.is_some_and(|own| own.start <= span.start && span.end <= own.end)
+        };
+        let mut steps = Vec::new();
+        let mut node = Outline::ROOT;
+        while let Some((step, part)) = self
+            .outline
+            .parts(node)
+            .into_iter()
+            .find(|(_, part)| is_around(*part))
+        {
+            steps.push(step.into_owned());
+            node = part;
+        }
+        if kind == ViolationKind::Missing && self.outline.kind(node) == NodeKind::Object {
+            steps.extend(key.cloned());
+        }
+        steps
+    }
+
+    /// As much of a check's path as leads somewhere. Its last step may be a field that is absent.
+    fn named_by(&self, mut path: Vec<String>) -> Vec<String> {
+        let trail = self.outline.trail(&path);
+        let ends_in_object =
+            trail.last().map(|node| self.outline.kind(*node)) == Some(NodeKind::Object);
+        path.truncate(trail.len() - 1 + usize::from(ends_in_object));
+        path
     }
 
     /// Whether the schema knows the part, and its siblings do not depend on it as on a tag.
