@@ -1,8 +1,9 @@
 //! Runs model-labelled extraction tasks on the model that `STRUCTOUT_MODEL` names, in five ways.
 //!
 //! With the argument `tune` it runs the tasks that are kept apart for choosing wordings. Further
-//! arguments pick ways by number.
+//! arguments pick ways by number. With `confidence LABELS ROWS` it measures confidence instead.
 
+mod confidence;
 mod types;
 
 use serde::de::DeserializeOwned;
@@ -121,6 +122,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let client = structout_examples::client()?
         .temperature(0.0)
         .max_tokens(limit);
+    if let [what, labels, rows] = &arguments[..]
+        && what == "confidence"
+    {
+        return confidence::measure(&client, labels, rows).await;
+    }
 
     println!(
         "| {} tasks | Valid | Exactly right | Calls | Tokens in | Tokens out |\n| --- | --- | --- | --- | --- | --- |",
