@@ -4,8 +4,10 @@
 //! cargo run --release --features local --example route -- examples/data/categories.txt examples/data/messages.txt
 //! ```
 //!
-//! Both files have one entry a line. A third argument is the least confidence that needs no person.
+//! Both files have one entry a line. A colon and a typical message may follow a category, which
+//! helps a small model much. A third argument is the least confidence that needs no person.
 
+use serde::Serialize;
 use std::error::Error;
 use std::process::ExitCode;
 use structout::{Response, Structured};
@@ -13,7 +15,7 @@ use structout::{Response, Structured};
 /// Find the right one for your own model and categories, on messages whose category you know.
 const LEAST_CONFIDENCE: f64 = 0.7;
 
-#[derive(Structured)]
+#[derive(Serialize, Structured)]
 struct Routing {
     /// The topic of the customer's message.
     category: String,
@@ -24,6 +26,10 @@ fn lines_of(path: &str) -> Result<Vec<String>, String> {
     let lines = text.trim_start_matches('\u{feff}').split(['\n', '\r']);
     let entries = lines.map(str::trim).filter(|line| !line.is_empty());
     Ok(entries.map(str::to_owned).collect())
+}
+
+fn prompt(message: &str) -> String {
+    format!("Message: {message}")
 }
 
 /// The category with its confidence, or else why a person must look.
@@ -50,11 +56,21 @@ async fn run() -> Result<(), Box<dyn Error>> {
         _ => return Err("usage: route CATEGORIES MESSAGES [LEAST_CONFIDENCE]".into()),
     };
     let messages = lines_of(messages)?;
-    let mut results = Routing::batch(&structout_examples::client()?)
-        .choices("/category", lines_of(categories)?)
+    let mut batch = Routing::batch(&structout_examples::client()?);
+    let mut names = Vec::new();
+    for line in lines_of(categories)? {
+        let (name, typical) = line.split_once(':').unwrap_or((&line, ""));
+        let category = name.trim().to_owned();
+        names.push(category.clone());
+        if !typical.is_empty() {
+            batch = batch.example(prompt(typical.trim()), Routing { category });
+        }
+    }
+    let mut results = batch
+        .choices("/category", names)
         .confidence(true)
         .temperature(0.0)
-        .run(messages.iter().map(|text| format!("Message: {text}")));
+        .run(messages.iter().map(|message| prompt(message)));
 
     let mut set_aside = Vec::new();
     while let Some((index, result)) = results.next().await {

@@ -56,6 +56,7 @@ mod manual {
         attributes "docs/attributes.md"
         parsing "docs/parsing.md"
         providers "docs/providers.md"
+        steering "docs/steering.md"
         streaming "docs/streaming.md"
         testing "docs/testing.md"
     }

@@ -26,7 +26,7 @@ pub(crate) trait Format {
 
     /// A valid value as the model is to write it.
     fn write(&self, value: &Json) -> String {
-        value.to_string()
+        format!("{value:#}")
     }
 
     /// Whether a valid value has keys, but none that was asked for, as `{"error": ..}` may.

@@ -229,6 +229,7 @@ impl<T: Into<Json>> From<Vec<T>> for Json {
     }
 }
 
+/// The alternate form has a space after each separator, as models write it.
 impl fmt::Display for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -238,7 +239,10 @@ impl fmt::Display for Json {
             Self::Array(items) => {
                 f.write_str("[")?;
                 for (position, item) in items.iter().enumerate() {
-                    write!(f, "{}{item}", separator(position))?;
+                    if position > 0 {
+                        separate(f, ",")?;
+                    }
+                    item.fmt(f)?;
                 }
                 f.write_str("]")
             }
@@ -250,12 +254,18 @@ impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("{")?;
         for (position, (key, value)) in self.members.iter().enumerate() {
-            write!(f, "{}{}:{value}", separator(position), json_string(key))?;
+            if position > 0 {
+                separate(f, ",")?;
+            }
+            f.write_str(&json_string(key))?;
+            separate(f, ":")?;
+            value.fmt(f)?;
         }
         f.write_str("}")
     }
 }
 
-fn separator(position: usize) -> &'static str {
-    if position == 0 { "" } else { "," }
+fn separate(f: &mut fmt::Formatter<'_>, separator: &str) -> fmt::Result {
+    f.write_str(separator)?;
+    f.write_str(if f.alternate() { " " } else { "" })
 }

@@ -89,7 +89,7 @@ impl Example {
         };
         Some(match converter.inner() {
             Some(inner) => inner.0.write(&value),
-            None => value.to_string(),
+            None => format!("{value:#}"),
         })
     }
 }

@@ -31,9 +31,9 @@ async fn they_are_turns_in_the_types_order_and_all_that_rows_share_comes_first()
 
     let shared = [
         &format!("{}\n\nTom in Big", Actor::FORMAT),
-        r#"{"name":"Tom","movies":["Big"]}"#,
+        r#"{"name": "Tom", "movies": ["Big"]}"#,
         "Nobody",
-        r#"{"name":"","movies":[]}"#,
+        r#"{"name": "", "movies": []}"#,
     ];
     for (request, own) in model.requests().iter().zip(["Ada", "Bo", "Bo"]) {
         assert_eq!(texts(request)[..4], shared);
@@ -60,19 +60,19 @@ async fn a_template_keeps_its_own_place_for_the_format() {
 async fn they_have_the_form_that_is_asked_for() {
     type Notes = BTreeMap<String, (u8, Contact)>;
     let value = json!({"k": [1, {"note": null, "name": "Ada"}]});
-    let own = r#"{"k":[1,{"name":"Ada","note":null}]}"#;
+    let own = r#"{"k": [1, {"name": "Ada", "note": null}]}"#;
     for (dialect, mode, expected) in [
         (Dialect::OpenAi, Mode::Prompt, own),
         (Dialect::Ollama, Mode::Native, own),
         (
             Dialect::OpenAi,
             Mode::Native,
-            r#"{"value":[{"key":"k","value":{"0":1,"1":{"name":"Ada","email":null,"note":null}}}]}"#,
+            r#"{"value": [{"key": "k", "value": {"0": 1, "1": {"name": "Ada", "email": null, "note": null}}}]}"#,
         ),
         (
             Dialect::Anthropic,
             Mode::Tool,
-            r#"{"value":[{"key":"k","value":{"0":1,"1":{"name":"Ada"}}}]}"#,
+            r#"{"value": [{"key": "k", "value": {"0": 1, "1": {"name": "Ada"}}}]}"#,
         ),
     ] {
         let model = script([]).with_profile(capable(dialect));
@@ -83,7 +83,7 @@ async fn they_have_the_form_that_is_asked_for() {
     let model = script([]).with_profile(capable(Dialect::OpenAi));
     let call = Vec::<u8>::generate(&Client::new(model.clone()), "").mode(Mode::Json);
     _ = call.example("One", [1]).await;
-    assert_eq!(texts(&model.requests()[0])[1], r#"{"value":[1]}"#);
+    assert_eq!(texts(&model.requests()[0])[1], r#"{"value": [1]}"#);
 }
 
 /// The turn that shows `value`, which must read as that value.
@@ -140,7 +140,7 @@ async fn numbers_keep_their_digits() {
         .example("One", sums)
         .await;
     let expected = format!(
-        r#"{{"large":{},"exact":0.12345678901234567890123}}"#,
+        r#"{{"large": {}, "exact": 0.12345678901234567890123}}"#,
         u128::MAX
     );
     assert_eq!(texts(&model.requests()[0])[1], expected);

@@ -42,7 +42,7 @@ fn marked(body: &Value) -> Vec<String> {
 
 #[tokio::test]
 async fn a_long_system_prompt_and_examples_are_marked_where_the_vendor_needs_that() {
-    let answer = r#"{"value":"b"}"#;
+    let answer = r#""b"}"#;
     for (vendor, model, expected) in [
         (Anthropic, "claude-opus-5", &["rule", answer][..]),
         (OpenRouter, "anthropic/claude-opus-5", &["rule", answer]),
