@@ -60,15 +60,19 @@ impl Learnt {
 }
 
 impl Habits {
-    /// The habits with which a request that has failed may yet work. Each changes at most once.
+    /// The habits with which a request that has failed may yet work. The changes come to an end.
     pub fn after(mut self, failure: &Failure, ask: &Ask<'_>) -> Option<Self> {
         let before = self;
         let request = ask.request;
         let has_temperature = request.temperature.is_some() && !self.refuses_temperature;
         let has_tool = matches!(request.output, Output::Tool(_));
         // No call may fail for what was only a wish, whatever words the server finds for it.
-        let is_unexplained = failure.kind == ErrorKind::BadRequest || failure.status == Some(403);
-        let may_be_for_wish = is_unexplained && failure.status != Some(404);
+        let blames_request = matches!(failure.status, Some(400 | 403 | 422 | 501));
+        let has_other_cause = matches!(
+            failure.kind,
+            ErrorKind::ContextTooLong | ErrorKind::Quota | ErrorKind::Refused
+        );
+        let may_be_for_wish = blames_request && !has_other_cause;
         // In the order of the changes that a user misses least.
         match failure.complaint {
             Some(Complaint::Logprobs | Complaint::SomeParameter) if ask.wants_logprobs() => {
@@ -91,6 +95,8 @@ impl Habits {
             Some(Complaint::ToolsOnChat) if has_tool => self.has_tools_only_on_responses = true,
             _ if may_be_for_wish && ask.has_cache_mark() => self.refuses_cache_marks = true,
             _ if may_be_for_wish && ask.wants_logprobs() => {
+                // Leaving out the marks has not helped.
+                self.refuses_cache_marks = false;
                 self.refuses_logprobs[usize::from(ask.streaming)] = true;
             }
             _ => {}

@@ -14,8 +14,8 @@ pub(crate) struct Mending {
     pub parts: Vec<Part>,
     pub repairs: Vec<Repair>,
     pub confidence: Option<Confidence>,
-    /// A reply that says less is an excerpt of the answer, and not a whole new one.
-    pub least_bulk: usize,
+    /// The nodes of the answer that the model is shown.
+    pub records: Vec<u32>,
 }
 
 impl Mending {
@@ -28,8 +28,7 @@ impl Mending {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Part {
     pub steps: Vec<String>,
-    /// If not, `null` says that the model cannot mend it.
-    pub is_nullable: bool,
+
     pub faults: Vec<Violation>,
 }
 

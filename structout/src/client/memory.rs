@@ -40,6 +40,7 @@ impl Memory {
     }
 }
 
-fn says_the_same(left: &Reply, right: &Reply) -> bool {
-    left.stop == right.stop && left.text == right.text
+fn says_the_same(known: &Reply, reply: &Reply) -> bool {
+    let has_other_tokens = !reply.tokens.is_empty() && known.tokens != reply.tokens;
+    known.stop == reply.stop && known.text == reply.text && !has_other_tokens
 }

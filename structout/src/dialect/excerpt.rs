@@ -4,9 +4,10 @@ use super::build::{any_of, closed_object, of_type};
 use super::json::Object;
 use super::schema::Schema;
 use crate::report::pointer_to;
+use crate::words::NO_ANSWER;
 
 impl Schema {
-    /// An object that has the value at each path, or `null`, under the path's pointer.
+    /// An object that has the value at each path, or the word for none, under the path's pointer.
     ///
     /// With `is_wrapped`, the object is not the root. A tool's own parameters cannot have such names.
     pub fn of_parts(&self, paths: &[&[String]], is_wrapped: bool) -> Self {
@@ -15,7 +16,7 @@ impl Schema {
         let mut known: Vec<(Object, String)> = Vec::new();
         let mut properties = Vec::new();
         for steps in paths {
-            let part = self.nullable_at(steps);
+            let part = self.with_way_out(steps);
             let reference = match known.iter().find(|(schema, _)| *schema == part) {
                 Some((_, reference)) => reference.clone(),
                 None => {
@@ -34,16 +35,10 @@ impl Schema {
         result.with_body(body.with("title", "Corrections"))
     }
 
-    fn nullable_at(&self, steps: &[String]) -> Object {
-        let place = self.at(steps);
-        let mut branches: Vec<_> = place.schemas.iter().copied().cloned().collect();
+    fn with_way_out(&self, steps: &[String]) -> Object {
+        let mut branches: Vec<_> = self.at(steps).schemas.into_iter().cloned().collect();
         branches.dedup();
-        if !place.takes("null") {
-            branches.push(of_type("null"));
-        }
-        match <[Object; 1]>::try_from(branches) {
-            Ok([only]) => only,
-            Err(branches) => any_of(branches),
-        }
+        branches.push(of_type("string").with("enum", vec![NO_ANSWER]));
+        any_of(branches)
     }
 }

@@ -31,6 +31,8 @@ pub(super) enum Kind {
 #[derive(Debug, Default)]
 pub(super) struct Form {
     pub kind: Kind,
+    /// The numbers or booleans that it may be, if they are listed.
+    pub listed: Vec<Json>,
     pub reshape: Option<Reshape>,
     /// Whether it, or any form that it reaches, is reshaped.
     pub needs_lifting: bool,
@@ -169,6 +171,7 @@ impl Forms {
             },
             Some("object") => {
                 let declared = schema.subschemas("properties");
+                let is_open = schema.get("properties").is_none();
                 Kind::Object {
                     properties: declared
                         .map(|(name, value)| (name.to_owned(), self.add(value, ids)))
@@ -176,13 +179,21 @@ impl Forms {
                     required: names("required").collect(),
                     others: schema
                         .object("additionalProperties")
-                        .map(|value| self.add(value, ids)),
+                        .map(|value| self.add(value, ids))
+                        .or(is_open.then_some(Self::ANY)),
                 }
             }
             _ => Kind::Any,
         };
+        let is_token = |value: &&Json| matches!(value, Json::Token(_));
         Form {
             kind,
+            listed: schema
+                .items("enum")
+                .iter()
+                .filter(is_token)
+                .cloned()
+                .collect(),
             reshape: schema.reshape,
             ..Form::default()
         }

@@ -3,7 +3,7 @@
 use super::json::{Json, Object};
 use super::keywords::subject;
 use super::references::resolve;
-use super::schema::{COMBINERS, Schema, Slot, listed_values, slots_of, takes};
+use super::schema::{COMBINERS, DEFINITIONS, Schema, Slot, listed_values, slots_of, takes};
 use crate::report::EACH;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -12,26 +12,26 @@ use std::sync::Arc;
 const MAX_COPIED_DEFINITIONS: usize = 64;
 
 impl Schema {
-    /// This schema with only `values` at `steps`, if a schema can say just that. It cannot for one
-    /// item of a list, or one key of a map.
-    pub fn narrowed(&self, steps: &[String], values: &[Arc<str>]) -> Option<Self> {
+    /// Allows only `values` at `steps`, and says whether a schema can say just that. It cannot for
+    /// one item of a list, or one key of a map, and then it may allow more.
+    pub fn narrow(&mut self, steps: &[String], values: &[Arc<str>]) -> bool {
+        let definitions = self.root.take_all(|key| DEFINITIONS.contains(&key));
         let mut narrower = Narrower {
-            source: self,
-            result: self.clone(),
+            definitions: Self {
+                root: Object::of(definitions),
+            },
             values,
             copies: HashMap::new(),
         };
-        let mut body = self.root.clone();
-        body.take_all(|key| key == "$defs" || key == "definitions");
-        narrower.narrow(&mut body, steps)?;
-        Some(narrower.result.with_body(body))
+        let is_exact = narrower.narrow(&mut self.root, steps).is_some();
+        self.root.members.extend(narrower.definitions.root.members);
+        is_exact
     }
 }
 
 struct Narrower<'a> {
-    source: &'a Schema,
-    /// It collects the definitions.
-    result: Schema,
+    /// A schema that has nothing else.
+    definitions: Schema,
     values: &'a [Arc<str>],
     /// The copy of each definition, by its reference and the number of steps left.
     copies: HashMap<(String, usize), Option<String>>,
@@ -75,15 +75,18 @@ impl Narrower<'_> {
         if steps.is_empty() {
             let is_ruled_out =
                 |form: &Object| self.survivors(form).is_some_and(|all| all.is_empty());
-            branches.retain(|branch| !branch.as_object().is_some_and(is_ruled_out));
+            let is_left = |branch: &Json| !branch.as_object().is_some_and(is_ruled_out);
+            if !branches.iter().any(is_left) {
+                return None;
+            }
+            branches.retain(is_left);
         }
         let mut forms = branches.iter_mut().filter_map(Json::as_object_mut);
         forms.try_for_each(|form| match form.members[..] {
             // A newtype keeps its examples in an `allOf` of their own.
             [(ref keyword, _)] if keyword == "examples" => Some(()),
             _ => self.narrow(form, steps),
-        })?;
-        (!branches.is_empty()).then_some(())
+        })
     }
 
     /// A definition may also be used at other places, so it is a copy that is narrowed.
@@ -97,13 +100,13 @@ impl Narrower<'_> {
         }
         // This ends a cycle of references that takes no step.
         self.copies.insert(key.clone(), None);
-        let original = resolve(&self.source.root, reference)?;
+        let original = resolve(&self.definitions.root, reference)?.clone();
         let mut copy = original.clone();
         self.narrow(&mut copy, steps)?;
-        let name = if copy == *original {
+        let name = if copy == original {
             reference.to_owned()
         } else {
-            self.result.define(reference.rsplit('/').next()?, copy)
+            self.definitions.define(reference.rsplit('/').next()?, copy)
         };
         self.copies.insert(key, Some(name.clone()));
         Some(name)

@@ -51,7 +51,9 @@ impl Reshaper<'_> {
                 let items = items.map(|(position, item)| self.value(item, form.item(position)));
                 items.collect::<Option<_>>().map(Json::Array)
             }
-            (_, kind, _) => is_of_kind(value, kind).then(|| value.clone()),
+            (_, kind, _) => {
+                (is_of_kind(value, kind) && is_listed(value, form)).then(|| value.clone())
+            }
         }
     }
 
@@ -127,6 +129,13 @@ impl Reshaper<'_> {
             reshaped => reshaped.map(Some),
         }
     }
+}
+
+fn is_listed(value: &Json, form: &Form) -> bool {
+    let is_same = |listed: &Json| {
+        listed == value || (listed.as_number().is_some() && listed.as_number() == value.as_number())
+    };
+    form.listed.is_empty() || form.listed.iter().any(is_same)
 }
 
 fn is_of_kind(value: &Json, kind: &Kind) -> bool {

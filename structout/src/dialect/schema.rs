@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::fmt;
 
 pub(super) const COMBINERS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
-const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
+pub(super) const DEFINITIONS: [&str; 2] = ["$defs", "definitions"];
 
 /// Keywords that put no limit on a value.
 const REMARKS: [&str; 8] = [
@@ -20,6 +20,17 @@ const REMARKS: [&str; 8] = [
     "default",
     "examples",
     "deprecated",
+];
+
+/// Keywords that say what a value is.
+const STRUCTURE: [&str; 7] = [
+    "type",
+    "enum",
+    "const",
+    "properties",
+    "additionalProperties",
+    "items",
+    "prefixItems",
 ];
 
 static ANYTHING: Object = Object {
@@ -96,6 +107,13 @@ impl Schema {
                 forms.push(schema);
             }
         }
+        // A form that only adds a rule, such as `required`, does not open the others.
+        let is_own_form = |form: &&Object| {
+            is_free_form(form) || STRUCTURE.iter().any(|key| form.get(key).is_some())
+        };
+        if forms.iter().any(is_own_form) {
+            forms.retain(is_own_form);
+        }
         Place { forms, schemas }
     }
 
@@ -123,13 +141,25 @@ impl Place<'_> {
         !self.forms.is_empty()
     }
 
-    pub fn is_free_form(&self) -> bool {
+    fn is_free_form(&self) -> bool {
         self.forms.iter().copied().any(is_free_form)
     }
 
     /// Whether the value may be of this JSON type.
     pub fn takes(&self, kind: &str) -> bool {
         self.is_free_form() || self.forms.iter().any(|form| takes(form, kind))
+    }
+
+    /// Whether it has a form of its own for values that are neither strings nor `null`.
+    pub fn has_other_forms(&self) -> bool {
+        let is_other =
+            |form: &&Object| !is_free_form(form) && !takes(form, "string") && !takes(form, "null");
+        self.forms.iter().any(is_other)
+    }
+
+    pub fn is_set(&self) -> bool {
+        let mut rules = self.forms.iter().filter_map(|form| form.get("uniqueItems"));
+        rules.any(|rule| rule.is("true"))
     }
 
     /// The only strings that the value may be, if they are listed.

@@ -109,7 +109,7 @@ fn valid_value<C: Converter>(
             options: scope.options.strict(is_strict),
             ..*scope
         };
-        Choices::hold(choices, read_own_form(converter, json, &scope), None).outcome
+        Choices::hold(choices, read_own_form(converter, json, &scope)).outcome
     };
     let repairs = read(json, false).map_or(Vec::new(), |parsed| parsed.repairs);
     let json = with_numbers_unquoted(json, &repairs);
@@ -136,6 +136,9 @@ fn with_numbers_unquoted(json: &str, repairs: &[Repair]) -> String {
 fn valid_reply(json: &str, converter: &impl Converter, scope: &Scope) -> Result<String, String> {
     let reply: String = serde_json::from_str(json)
         .map_err(|_| "the converter has no schema, so give the reply itself, as a string")?;
+    if reply.trim().is_empty() {
+        return Err("its reply is empty".into());
+    }
     let outcome = converter.parse(&reply, &scope.options);
     outcome.map_err(|error| listed(error.violations()))?;
     Ok(reply)

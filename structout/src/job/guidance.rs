@@ -8,7 +8,7 @@ use crate::dialect::{Lowered, Schema, Wish};
 use crate::lock;
 use crate::scope::{Detail, Scope};
 use serde::Serialize;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
@@ -35,7 +35,7 @@ pub(crate) struct Narrowed {
     pub(super) schema: Schema,
     pub(super) lowered: Arc<Lowered>,
     /// The positions of those choices.
-    pub(super) enforced: Vec<usize>,
+    pub(super) enforced: HashSet<usize>,
     pub(super) fingerprint: u64,
 }
 
@@ -116,18 +116,25 @@ impl Guidance {
     fn narrow(&self, schema: &Schema, wish: Wish) -> Option<Narrowed> {
         let mut by_length: Vec<_> = self.choices.iter().enumerate().collect();
         by_length.sort_by_key(|(_, choices)| choices.list.values().len());
-        let mut best: Option<(Schema, Lowered)> = None;
-        let mut enforced = Vec::new();
-        for (position, choices) in by_length {
-            let so_far = best.as_ref().map_or(schema, |(schema, _)| schema);
-            if let Some(narrower) = so_far.narrowed(&choices.steps, choices.list.values())
-                && let Ok(lowered) = Lowered::new(&narrower.to_string(), wish)
-            {
-                best = Some((narrower, lowered));
-                enforced.push(position);
+        let with_first = |count: usize| {
+            let mut schema = schema.clone();
+            let mut enforced = HashSet::new();
+            for (position, choices) in &by_length[..count] {
+                if schema.narrow(&choices.steps, choices.list.values()) {
+                    enforced.insert(*position);
+                }
             }
+            let lowered = Lowered::new(&schema.to_string(), wish).ok()?;
+            Some((schema, lowered, enforced))
+        };
+        let as_many_as_fit = || {
+            let counts: Vec<_> = (1..by_length.len()).collect();
+            with_first(counts.partition_point(|count| with_first(*count).is_some()))
+        };
+        let (schema, lowered, enforced) = with_first(by_length.len()).or_else(as_many_as_fit)?;
+        if enforced.is_empty() {
+            return None;
         }
-        let (schema, lowered) = best?;
         let mut hasher = DefaultHasher::new();
         lowered.schema.hash(&mut hasher);
         Some(Narrowed {

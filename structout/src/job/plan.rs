@@ -124,7 +124,10 @@ impl Plan {
             .lowered
             .as_ref()
             .and_then(|lowered| lowered.reshape(value));
-        reshaped.or_else(|| self.reshaping().is_none().then(|| value.clone()))
+        // Such a schema is sent as it is written, in words that `reshape` may not know.
+        let is_unchanged = self.reshaping().is_none()
+            && self.wish.is_none_or(|wish| wish.dialect == Dialect::Full);
+        reshaped.or_else(|| is_unchanged.then(|| value.clone()))
     }
 
     pub(super) fn output(&self) -> Output {

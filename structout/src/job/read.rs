@@ -1,6 +1,6 @@
 //! A reply through the converter and the choices.
 
-use super::choices::Choices;
+use super::choices::{Choices, Respelling};
 use super::custom;
 use super::plan::Plan;
 use super::request::Job;
@@ -18,14 +18,31 @@ impl<C: Converter> Job<'_, C> {
             None => self.read_text(plan, &reply.text),
         };
         if self.guidance.has_choices() {
-            let may_repair = !self.scope.options.is_strict();
-            let reread = may_repair.then_some(&reread as &dyn Fn(&str) -> _);
-            reading = Choices::hold(&self.guidance.choices, reading, reread);
+            if let Some(respelling) = self.respelling(&reading, reply) {
+                reading = respelling.apply(reading, reread);
+            }
+            reading = Choices::hold(&self.guidance.choices, reading);
         }
         match &reply.mended {
             Some(mended) => reading.of_no_reply(&mended.repairs),
             None => reading,
         }
+    }
+
+    fn respelling(&self, reading: &Reading<C::Output>, reply: &Reply) -> Option<Respelling> {
+        if self.scope.options.is_strict() {
+            return None;
+        }
+        let has_lines = self
+            .converter
+            .inner()
+            .is_some_and(|inner| inner.0.lines().is_some());
+        let bare_reply = has_lines.then_some(&*reply.text);
+        Respelling::of(
+            &self.guidance.choices,
+            reading.own_form.as_ref()?,
+            bare_reply,
+        )
     }
 
     pub(super) fn read_text(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {

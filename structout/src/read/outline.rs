@@ -77,16 +77,6 @@ impl<'t> Outline<'t> {
         std::iter::successors(Some(Self::ROOT), next).collect()
     }
 
-    /// How much a value says: the length of its keys and scalars, whatever its layout.
-    pub fn bulk(&self, node: u32) -> usize {
-        let tree = self.tree();
-        let scalars = tree
-            .subtree(node)
-            .iter()
-            .filter(|node| !node.is_container());
-        scalars.map(|scalar| tree.raw(*scalar).len() + 1).sum()
-    }
-
     /// The JSON with each span replaced. One that overlaps an earlier one is left out.
     pub fn edited(&self, mut edits: Vec<(Span, String)>) -> String {
         edits.sort_by_key(|(span, _)| span.start);

@@ -254,6 +254,23 @@ async fn every_converter_with_a_schema_keeps_to_them() {
 }
 
 #[tokio::test]
+async fn a_choice_named_none_is_not_null_and_a_number_is_no_way_around_them() {
+    let table = client(&["name,email,note\nAda,,None\nBo,,\n"]).call(Csv::<Contact>::new(), "");
+    let rows = table
+        .trust_prose(true)
+        .choices("/*/note", ["None", "Mild"])
+        .await
+        .unwrap();
+    assert_eq!(
+        [rows[0].note.as_deref(), rows[1].note.as_deref()],
+        [Some("None"), None]
+    );
+
+    let call = rust_decimal::Decimal::generate(&client(&["2.5"]), "");
+    assert!(call.choices("", ["1.5"]).await.is_err());
+}
+
+#[tokio::test]
 async fn streams_items_and_batches_keep_to_them() {
     let events = Vec::<String>::generate(&client(&[r#"["Plate"]"#, r#"["red mug"]"#]), "");
     let mut events: Vec<_> = events.choices("/*", ITEMS).stream().collect().await;
@@ -321,6 +338,11 @@ async fn a_mistake_is_named_and_nothing_is_sent() {
         assert!(error.message().contains(pointer), "{error}");
         assert!(error.message().contains(cause), "{error}");
     }
+    let either = r#"{"properties": {"t": {"type": "string"}}, "anyOf": [{"required": ["t"]}]}"#;
+    let call = client
+        .call(RuntimeSchema::new(either).unwrap(), "")
+        .choices("/typo", ["a"]);
+    assert!(call.await.unwrap_err().message().contains("names nothing"));
     let error = client.text("").choices("", ["a"]).await.unwrap_err();
     assert!(error.message().ends_with("the converter has no schema"));
 

@@ -124,6 +124,33 @@ async fn csv_yaml_and_text_are_shown_in_their_own_syntax() {
 }
 
 #[tokio::test]
+async fn a_numeric_tag_picks_the_branch_and_an_undeclared_key_has_no_room() {
+    let branch = |tag, key: &str| json!({"type": "object", "required": ["k"], "properties": {"k": {"const": tag}, key: {"type": "string"}}});
+    let schema = json!({"anyOf": [branch(1, "m"), branch(2, "n")]});
+    let schema = structout::convert::RuntimeSchema::from_value(schema).unwrap();
+    let model = script([]).with_profile(capable(Dialect::OpenAi));
+    _ = Client::new(model.clone())
+        .call(&schema, "")
+        .example("A", json!({"k": 2}))
+        .await;
+    assert_eq!(
+        texts(&model.requests()[0])[1],
+        r#"{"value": {"k": 2, "n": null}}"#
+    );
+
+    let client = Client::new(script([]).with_profile(capable(Dialect::Ollama)));
+    let call = client
+        .call(&schema, "")
+        .example("A", json!({"k": 2, "z": 1}));
+    assert!(
+        call.await
+            .unwrap_err()
+            .message()
+            .contains("does not declare")
+    );
+}
+
+#[tokio::test]
 async fn numbers_keep_their_digits() {
     #[derive(Serialize, Structured)]
     struct Sums {

@@ -74,7 +74,7 @@ async fn two_bad_rows_in_200_cost_two_values_in_every_mode() {
         let retry = model.requests().remove(1);
         let feedback = &retry.messages[2].text;
         assert!(
-            feedback.contains("/142/count: expected an integer"),
+            feedback.contains("- /142/count: expected an integer"),
             "{feedback}"
         );
         assert!(feedback.contains(r#""S142""#) && !feedback.contains(r#""S141""#));
@@ -112,6 +112,92 @@ async fn nothing_that_is_in_doubt_is_kept() {
     let unfinished = Reply::new(two_bad()).with_stop(Stop::Malformed);
     let client = Client::new(Scripted::new([unfinished]).then(PATCH)).attempts(2);
     assert!(Vec::<Line>::generate(&client, "").await.is_err());
+}
+
+#[tokio::test]
+async fn an_item_that_may_stand_for_several_rows_is_not_made_into_one() {
+    let rows = right().to_string();
+    let open = rows.trim_end_matches(']');
+    let row = r#"{"sku": "A", "count": 1}"#;
+    for item in [
+        r#""and 120 more rows""#,
+        "null",
+        r#"{"more": "120 rows are left out"}"#,
+        r#"{"sku": "...", "count": "..."}"#,
+        r#"{"sku": "A", "count": 1, "sku": "B", "count": 2}"#,
+        &format!("[{row}, {row}]"),
+    ] {
+        for first in [
+            format!("{open}, {item}]"),
+            format!("{open}, {item}, {row}]"),
+        ] {
+            let (_, asked) = run(&[&first, &rows]).await;
+            assert!(asked[0].is_empty(), "{item}: {asked:?}");
+        }
+    }
+    let (_, asked) = run(&[&format!(r#"{open}, {{"sku": "and so on"}}]"#), &rows]).await;
+    assert!(asked[0].is_empty());
+    let (_, asked) = run(&[&with(&[("/199/count", json!(0))]), &rows]).await;
+    assert_eq!(asked[0], ["/199/count"]);
+}
+
+#[tokio::test]
+async fn a_whole_answer_is_told_by_its_rows_and_not_by_its_length() {
+    #[derive(Debug, Structured)]
+    struct Report {
+        body: Option<String>,
+        lines: Vec<Line>,
+    }
+    let body = "word ".repeat(1200);
+    let line = |count| json!({"sku": "S", "count": count});
+    let first = json!({"body": body, "lines": [line(1), line(0)]}).to_string();
+    let after = |second: Value| {
+        let client = Client::new(script([&*first, &second.to_string()])).attempts(2);
+        Report::generate(&client, "")
+    };
+    assert!(
+        after(json!({"body": body, "lines": [line(2)]}))
+            .await
+            .is_err()
+    );
+    assert!(after(json!({"lines": [line(1), line(2)]})).await.is_err());
+    let report = after(json!({"body": "Short", "lines": [line(1), line(2)]}))
+        .await
+        .unwrap();
+    assert_eq!(
+        (report.body.unwrap(), report.lines.len()),
+        ("Short".into(), 2)
+    );
+}
+
+#[tokio::test]
+async fn giving_up_on_a_value_is_not_null() {
+    let mut prices = vec![json!({"item": "tin", "price": 1}); 90];
+    prices[7]["price"] = json!("12 or 13");
+    #[derive(Debug, Structured)]
+    #[expect(dead_code)]
+    struct Offer {
+        item: String,
+        price: Option<f64>,
+    }
+    let model = script([&*json!(prices).to_string(), r#"{"/7/price": "NO_ANSWER"}"#]);
+    let call = Vec::<Offer>::generate(&Client::new(model.clone()), "").attempts(2);
+    assert_eq!(paths(call.await.unwrap_err().violations()), ["/7/price"]);
+    assert!(!model.requests()[1].messages[2].text.contains("null"));
+}
+
+#[tokio::test]
+async fn a_checks_index_into_a_set_names_no_part() {
+    let names: Vec<_> = (0..200)
+        .rev()
+        .map(|index| format!("name{index:03}"))
+        .collect();
+    let model = script([&*json!(names).to_string()]);
+    let call = std::collections::BTreeSet::<String>::generate(&Client::new(model.clone()), "");
+    _ = call
+        .check_async(|_| async { vec![Violation::new("/0", "unknown")] })
+        .await;
+    assert!(asked_parts(&model.requests()[1]).is_empty());
 }
 
 #[tokio::test]
@@ -161,7 +247,7 @@ async fn a_part_that_the_model_does_not_give_keeps_its_fault() {
     let bare = with(&[("/17/count", json!(0))]).replace(r#""S142""#, "I do not know");
     for second in [
         r#"{"/17/count": 18}"#,
-        r#"{"/17/count": 18, "/142/sku": null}"#,
+        r#"{"/17/count": 18, "/142/sku": "NO_ANSWER"}"#,
     ] {
         let (outcome, asked) = run(&[&bare, second]).await;
         assert_eq!(asked[0], ["/142/sku", "/17/count"]);
@@ -209,10 +295,10 @@ async fn parts_are_asked_for_again_only_while_the_faults_get_fewer() {
 #[tokio::test]
 async fn a_missing_field_is_added_and_a_wrong_key_or_tag_takes_its_row() {
     let first = with(&[
-        ("/3", json!({})),
+        ("/3", json!({"sku": "S3"})),
         ("/9", json!({"sku": "S9", "amount": 10})),
     ]);
-    let patch = r#"{"/3/sku": "S3", "/3/count": 4, "/9": {"sku": "S9", "count": 10}}"#;
+    let patch = r#"{ "/3/count": 4, "/9": {"sku": "S9", "count": 10}}"#;
     assert_eq!(run(&[&first, patch]).await.0.unwrap(), right());
 
     let mut actions = vec![json!({"type": "reply", "text": "Thank you"}); 50];

@@ -125,6 +125,19 @@ async fn only_tokens_that_spell_the_reply_count() {
 }
 
 #[tokio::test]
+async fn a_reply_is_not_found_inside_the_token_that_ends_the_turn() {
+    let mut reply = body(Vllm, "end", Stop::Done);
+    let tokens = json!([{"token": "end", "logprob": -1}, {"token": "<|im_end|>", "logprob": 0}]);
+    reply["choices"][0]["logprobs"] = json!({"content": tokens});
+    let server = Server::replying([Answer::new(200, reply)]).await;
+    let call = client(Vllm, &server).text("").confidence(true);
+    assert_eq!(
+        call.response().await.unwrap().confidence(""),
+        Some((-1f64).exp())
+    );
+}
+
+#[tokio::test]
 async fn a_server_that_refuses_them_in_any_words_still_answers_and_is_not_asked_again() {
     for (vendor, status, message) in [
         (
@@ -145,6 +158,8 @@ async fn a_server_that_refuses_them_in_any_words_still_answers_and_is_not_asked_
         ),
         (Vllm, 500, "logprobs failed"),
         (Ollama, 400, "nope"),
+        (Vllm, 501, "not implemented"),
+        (LlamaServer, 400, "n_probs is not supported with a grammar"),
         (DeepSeek, 422, "bad body"),
     ] {
         let server = Server::keeping(move |request, _| {

@@ -128,7 +128,14 @@ async fn is_mended<T: Structured + PartialEq + Debug>() {
                 let retry = model.requests().remove(1);
                 let parts = asked_parts(&retry);
                 let is_in_row = |part: &String| part == "/5" || part.starts_with("/5/");
-                assert!(!parts.is_empty(), "{case}: {}", retry.messages[2].text);
+                // A list in place of an item may be several rows.
+                let (parent, _) = pointer.rsplit_once('/').unwrap_or_default();
+                let is_field = !pointer.is_empty() && row.pointer(parent).unwrap().is_object();
+                assert!(
+                    !is_field || !parts.is_empty(),
+                    "{case}: {}",
+                    retry.messages[2].text
+                );
                 assert!(parts.iter().all(is_in_row), "{case}");
                 if let Some(schema) = schema_in(&retry) {
                     assert_rules(dialect, &schema, &case);

@@ -2,6 +2,7 @@
 
 use super::event::{items, text};
 use serde_json::Value;
+use std::ops::Range;
 use structout::chat::Token;
 
 /// It is no byte of UTF-8. It stands for a part of a character that the server has replaced with
@@ -80,6 +81,20 @@ impl Logprobs {
         let spelled_len = self.spelled.trim_ascii_end().len();
         let last = spelled_len.checked_sub(content.len())?;
         let mut starts = (last.saturating_sub(MAX_TRAILING_BYTES)..=last).rev();
-        starts.find(is_spelled_at).filter(|_| !content.is_empty())
+        let is_match = |start: &usize| {
+            is_spelled_at(start) && self.is_whole_tokens(*start..start + content.len())
+        };
+        starts.find(is_match).filter(|_| !content.is_empty())
+    }
+
+    /// Whether the tokens of a span have only white space outside it. `end` is also in `<|im_end|>`.
+    fn is_whole_tokens(&self, span: Range<usize>) -> bool {
+        let ends = || self.tokens.iter().map(|(end, _)| *end);
+        let start = ends().rfind(|end| *end <= span.start).unwrap_or(0);
+        let end = ends().find(|end| *end >= span.end).unwrap_or(span.end);
+        let outside = [start..span.start, span.end..end];
+        outside
+            .into_iter()
+            .all(|rest| self.spelled[rest].trim_ascii().is_empty())
     }
 }

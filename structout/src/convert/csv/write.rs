@@ -9,7 +9,9 @@ pub(super) fn table(columns: &[&str], records: &Json) -> String {
     let mut lines = vec![columns.join(",")];
     for record in records.iter().filter_map(Json::as_object) {
         let cells: Vec<_> = columns.iter().map(|name| cell(record.get(name))).collect();
-        lines.push(cells.join(","));
+        let line = cells.join(",");
+        // A blank line is no row.
+        lines.push(if line.is_empty() { "null".into() } else { line });
     }
     lines.join("\n")
 }

@@ -2,9 +2,11 @@
 
 mod hold;
 mod list;
+mod respell;
 mod review;
 
 pub(crate) use list::List;
+pub(super) use respell::Respelling;
 
 use crate::dialect::Schema;
 use crate::read::json_string;
@@ -18,8 +20,8 @@ pub(crate) struct Choices {
     pub pointer: String,
     pub steps: Vec<String>,
     pub list: List,
-    /// Whether the type would also take a value of any other kind there.
-    is_free_form: bool,
+    /// Whether a number, say, is another variant there, and no way around the list.
+    has_other_forms: bool,
 }
 
 impl Choices {
@@ -52,7 +54,7 @@ impl Choices {
             return Err(format!("the type does not allow {stranger:?} there"));
         }
         Ok(Self {
-            is_free_form: place.is_free_form(),
+            has_other_forms: place.has_other_forms(),
             pointer,
             steps,
             list,

@@ -67,17 +67,21 @@ impl<'c> Spot<'c> {
         match outline.kind(self.node) {
             NodeKind::String => self.choices.list.has(&outline.tree().text(self.node)),
             NodeKind::Null => true,
-            _ => !self.choices.is_free_form,
+            _ => self.choices.has_other_forms,
         }
     }
 
-    /// The value of the list that it is another spelling of.
-    pub fn respelling(&self, outline: &Outline<'_>) -> Option<&'c str> {
-        if outline.kind(self.node) != NodeKind::String || self.is_allowed(outline) {
-            return None;
+    /// The value of the list that it is another spelling of. `bare` is what was written for it in a
+    /// format without quotes, where `None` reads as `null`.
+    pub fn respelling(&self, outline: &Outline<'_>, bare: Option<&str>) -> Option<&'c str> {
+        let list = &self.choices.list;
+        match outline.kind(self.node) {
+            NodeKind::String if !self.is_allowed(outline) => {
+                list.spelling_of(&outline.tree().text(self.node))
+            }
+            NodeKind::Null => list.spelling_of(bare.filter(|word| !matches!(*word, "" | "null"))?),
+            _ => None,
         }
-        let text = outline.tree().text(self.node);
-        self.choices.list.spelling_of(&text)
     }
 }
 

@@ -1,12 +1,14 @@
 //! The request for the broken parts.
 
-use super::parts::{Broken, broken};
+use super::locate::Flawed;
+use super::parts::Broken;
 use crate::chat::{Mending, Mode, Part, PartsRequest, Reply};
 use crate::convert::{Converter, own_schema};
 use crate::dialect::Schema;
 use crate::job::{Job, Plan, Rejection, Verdict};
-use crate::read::json_string;
+use crate::read::{Outline, json_string};
 use crate::report::pointer_to;
+use crate::words::NO_ANSWER;
 use std::borrow::Cow;
 use std::fmt::Write;
 
@@ -36,17 +38,22 @@ impl<C: Converter> Job<'_, C> {
             return None;
         }
         let schema = self.schema_of(plan)?;
-        let broken = broken(answer, faults, &schema)?;
+        let flawed = Flawed {
+            own_form: answer,
+            outline: Outline::of(&answer.json)?,
+            schema: &schema,
+        };
+        let broken = flawed.broken(faults)?;
         let parts_plan = plan_for(&broken.parts, plan, &schema)?;
         Some(PartsRequest {
             output: parts_plan.output(),
-            instruction: parts_plan.with_notes(&instruction(&broken)),
+            instruction: parts_plan.with_notes(&instruction(&broken, &flawed.outline)),
             mending: Mending {
                 answer: answer.json.clone(),
                 parts: broken.parts,
                 repairs,
                 confidence: verdict.said.confidence.clone(),
-                least_bulk: broken.sound_bulk - broken.sound_bulk / 10,
+                records: broken.records.into_keys().collect(),
             },
         })
     }
@@ -66,16 +73,17 @@ pub(super) fn plan_for(parts: &[Part], plan: &Plan, schema: &Schema) -> Option<P
     plan.for_schema(&schema.to_string())
 }
 
-fn instruction(broken: &Broken<'_>) -> String {
+fn instruction(broken: &Broken, answer: &Outline<'_>) -> String {
     let mut text = String::new();
-    for (pointer, json) in &broken.records {
+    for (node, pointer) in &broken.records {
+        let json = answer.written(*node);
         _ = writeln!(text, "At {pointer} you wrote: {json}");
     }
     let member = |part: &Part| format!("{}: <value>", json_string(&pointer_to(&part.steps)));
     let members: Vec<_> = broken.parts.iter().map(member).collect();
     _ = write!(
         text,
-        "The rest is kept. Write null for a value that you cannot correct. \
+        "The rest is kept. Write \"{NO_ANSWER}\" for a value that you cannot correct. \
          Answer only with the corrected values, as this JSON object:\n{{{}}}",
         members.join(", ")
     );

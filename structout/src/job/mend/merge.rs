@@ -1,6 +1,7 @@
 //! What the reply to a request for parts makes of the answer.
 
 use super::ask::plan_for;
+use super::census::is_whole;
 use crate::answer::{self, OwnForm};
 use crate::chat::{Confidence, Mended, Mending, Part, Reply, Stop};
 use crate::convert::Converter;
@@ -9,6 +10,7 @@ use crate::job::ending::{final_error, incomplete};
 use crate::job::{Job, Plan, confidence};
 use crate::read::{NodeKind, Outline, json_string};
 use crate::report::{Repair, Span, pointer_to};
+use crate::words::NO_ANSWER;
 use std::collections::BTreeMap;
 
 /// A reply that gives new parts and nothing else.
@@ -43,13 +45,13 @@ impl<C: Converter> Job<'_, C> {
         })
     }
 
-    /// Whether it declines, or is a whole new answer. A list of only the mended rows has the type
-    /// of one, and is none.
+    /// Whether it is a whole new answer, or declines.
     fn stands_by_itself(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> bool {
         let own_form = self.read_text(plan, &reply.text).own_form;
-        let outline = own_form.as_ref().and_then(|own| Outline::of(&own.json));
-        let bulk = outline.map_or(0, |outline| outline.bulk(Outline::ROOT));
-        bulk >= mending.least_bulk || self.reason_to_decline(reply, false).is_some()
+        let new = own_form.as_ref().and_then(|own| Outline::of(&own.json));
+        let both = new.zip(Outline::of(&mending.answer));
+        both.is_some_and(|(new, earlier)| is_whole(&new, &earlier, &mending.records))
+            || self.reason_to_decline(reply, false).is_some()
     }
 
     fn patch_in(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> Option<Patch> {
@@ -113,7 +115,7 @@ fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
     let mut edits = Edits::default();
     for (position, part) in mending.parts.iter().enumerate() {
         let value = patch.values.remove(&position);
-        let Some(value) = value.filter(|value| value != "null" || part.is_nullable) else {
+        let Some(value) = value.filter(|value| !gives_up(value)) else {
             mended.unmended.extend_from_slice(&part.faults);
             continue;
         };
@@ -130,6 +132,11 @@ fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
     mended.repairs.extend(taken);
     mended.confidence = confidence.map(|confidence| (text.clone(), confidence));
     Some((text, mended))
+}
+
+fn gives_up(json: &str) -> bool {
+    let text = json.strip_prefix('"').unwrap_or_default();
+    answer::has_mark(text.get(..NO_ANSWER.len()).unwrap_or_default())
 }
 
 fn unchanged(mending: &Mending) -> (String, Mended) {
