@@ -49,6 +49,18 @@ pub async fn steers(client: Client) {
         .unwrap_err();
     assert!(error.attempts().len() == 2 && error.last_value().unwrap()["team"].is_string());
 
+    let codes: Vec<_> = (0..10_000)
+        .map(|number| format!("SKU-{number:04}"))
+        .collect();
+    let call = Routed::generate(&client, "The team is SKU-4271.").choices("/team", &codes);
+    let team = call
+        .attempts(1)
+        .strict(true)
+        .await
+        .unwrap_or_else(|error| panic!("{client:?}: {error}"))
+        .team;
+    assert!(codes.contains(&team));
+
     is_seeded(&client).await;
 }
 

@@ -21,6 +21,7 @@ mod settings;
 mod setup;
 mod task;
 mod trace;
+mod ways;
 
 pub use batch::Batch;
 pub use call::Call;

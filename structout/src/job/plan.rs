@@ -1,5 +1,6 @@
 //! How one call asks one provider.
 
+use super::choices::Choices;
 use super::guidance::{Guidance, Narrowed};
 use crate::answer;
 use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
@@ -10,6 +11,9 @@ use crate::read::Document;
 use crate::scope::Scope;
 use std::sync::Arc;
 
+/// A shorter list is hardly why a prompt does not fit, and a model chooses badly among what it cannot see.
+const LONG_LIST_BYTES: usize = 4096;
+
 #[derive(Clone)]
 pub(crate) struct Plan {
     pub mode: Mode,
@@ -19,6 +23,8 @@ pub(crate) struct Plan {
     pub(super) narrowed: Option<Arc<Narrowed>>,
     /// Whether the model reads no schema.
     pub(super) needs_format: bool,
+    /// Whether long lists of choices are left to the grammar alone.
+    omits_long_lists: bool,
 }
 
 impl Plan {
@@ -28,6 +34,7 @@ impl Plan {
         wish: None,
         narrowed: None,
         needs_format: true,
+        omits_long_lists: false,
     };
 
     /// The plan for a mode, where `Auto` means the prompt. `lower` may have the schema in a cache.
@@ -79,6 +86,7 @@ impl Plan {
             mode,
             lowered: Some(lowered),
             wish: Some(wish),
+            omits_long_lists: false,
             narrowed: None,
             needs_format: mode == Mode::Json || (mode == Mode::Native && !profile.sees_schema),
         })
@@ -112,10 +120,26 @@ impl Plan {
         })
     }
 
-    /// Whether the choices at this position are in the schema.
-    pub(super) fn enforces(&self, position: usize) -> bool {
-        let narrowed = self.narrowed.as_ref();
-        narrowed.is_some_and(|narrowed| narrowed.enforced.contains(&position))
+    /// The same plan with a shorter prompt, if that has long lists which the grammar holds to anyway.
+    pub fn without_long_lists(&self, guidance: &Guidance) -> Option<Self> {
+        let shorter = Self {
+            omits_long_lists: true,
+            ..self.clone()
+        };
+        let is_shorter = shorter.listed(guidance).count() < self.listed(guidance).count();
+        is_shorter.then_some(shorter)
+    }
+
+    /// The choices that the prompt must list.
+    pub(super) fn listed<'g>(&self, guidance: &'g Guidance) -> impl Iterator<Item = &'g Choices> {
+        let is_listed = |(position, choices): &(usize, &Choices)| {
+            let narrowed = self.narrowed.as_ref();
+            let is_enforced = narrowed.is_some_and(|narrowed| narrowed.enforced.contains(position));
+            let is_omitted = self.omits_long_lists && choices.list.bytes() >= LONG_LIST_BYTES;
+            !is_enforced || (self.needs_format && !is_omitted)
+        };
+        let all = guidance.choices.iter().enumerate();
+        all.filter(is_listed).map(|(_, choices)| choices)
     }
 
     /// A value in the form that this plan asks for, if that has room for it.

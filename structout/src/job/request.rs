@@ -1,6 +1,7 @@
 //! What a call asks, and the request for it.
 
 use super::checks::Checks;
+use super::choices::Choices;
 use super::examples::Example;
 use super::guidance::Guidance;
 use super::plan::Plan;
@@ -54,11 +55,7 @@ impl<C: Converter> Job<'_, C> {
         if plan.needs_format {
             lines.push(plan.with_notes(&self.converter.format()));
         }
-        for (position, choices) in self.guidance.choices.iter().enumerate() {
-            if plan.needs_format || !plan.enforces(position) {
-                lines.push(choices.instruction());
-            }
-        }
+        lines.extend(plan.listed(self.guidance).map(Choices::instruction));
         lines.join("\n")
     }
 

@@ -99,6 +99,7 @@ async fn a_spelling_that_two_values_share_or_that_strictness_forbids_is_not_repa
     assert_eq!(ask(r#""us""#, ["US", "us"], false).await.unwrap(), "us");
     assert!(ask(r#""Us""#, ["US", "us"], false).await.is_err());
     assert!(ask(r#""15""#, ["1-5", "6-9"], false).await.is_err());
+    assert!(ask(r#""_""#, ["", "a"], false).await.is_err());
     assert!(ask(r#""uk""#, ["US", "UK"], true).await.is_err());
 }
 
@@ -205,6 +206,30 @@ async fn a_server_that_refuses_them_gets_them_in_the_prompt_and_keeps_native_out
         places,
         [(true, false), (false, true), (false, true), (true, false)]
     );
+}
+
+#[tokio::test]
+async fn a_long_list_that_does_not_fit_the_context_is_left_to_the_grammar() {
+    for (count, requests) in [(1000, 2), (20, 1)] {
+        let too_long = Error::new(ErrorKind::ContextTooLong, "too long");
+        let model = Scripted::default()
+            .then_fail(too_long)
+            .then(r#""SKU-00007""#);
+        let mut profile = capable(Dialect::Ollama);
+        profile.sees_schema = false;
+        let client = Client::new(model.clone().with_profile(profile));
+        let outcome = String::generate(&client, "")
+            .choices("", codes(count))
+            .await;
+        assert_eq!(
+            (outcome.is_ok(), model.requests().len()),
+            (requests == 2, requests)
+        );
+        for (position, request) in model.requests().iter().enumerate() {
+            assert_eq!(request.messages[0].text.contains("SKU"), position == 0);
+            assert_eq!(sent_schema(request)["enum"][7], "SKU-00007");
+        }
+    }
 }
 
 struct Shouted;

@@ -36,6 +36,11 @@ impl List {
         &self.values
     }
 
+    /// About how long it is when it is written out, with quotes and commas.
+    pub fn bytes(&self) -> usize {
+        self.values.iter().map(|value| value.len() + 4).sum()
+    }
+
     pub(super) fn has(&self, text: &str) -> bool {
         self.exact.contains(text)
     }
@@ -53,7 +58,7 @@ impl List {
             loose
         });
         let key: String = significant(text).collect();
-        loose.get(&key)?.as_deref()
+        loose.get(&key)?.as_deref().filter(|_| !key.is_empty())
     }
 
     pub(super) fn quoted(&self) -> String {
@@ -63,13 +68,8 @@ impl List {
     /// What a violation says belongs there. For a long list, it names the values nearest to `found`.
     pub(super) fn expected(&self, found: Option<&str>) -> String {
         let count = self.values.len();
-        let bytes = || {
-            self.values
-                .iter()
-                .map(|value| value.len() + 4)
-                .sum::<usize>()
-        };
-        if count <= NEAREST || (count <= MAX_REPEATED_BYTES && bytes() <= MAX_REPEATED_BYTES) {
+        let is_short = count <= MAX_REPEATED_BYTES && self.bytes() <= MAX_REPEATED_BYTES;
+        if count <= NEAREST || is_short {
             return format!("one of {}", self.quoted());
         }
         match found {
