@@ -19,6 +19,12 @@ pub(crate) struct Reading<T> {
 }
 
 impl<T> Reading<T> {
+    /// Whether it is a value with no doubt.
+    pub fn is_clear(&self) -> bool {
+        let outcome = self.outcome.as_ref();
+        outcome.is_ok_and(|parsed| !parsed.repairs.iter().any(Repair::is_doubtful))
+    }
+
     /// The repairs of the answer, valid or not, if they are known and none may have lost anything.
     pub fn lossless_repairs(&self) -> Option<Vec<Repair>> {
         match &self.outcome {

@@ -17,9 +17,11 @@ mod narrow;
 mod nearest;
 mod objects;
 mod pattern;
+mod place;
 mod references;
 mod reshape;
 mod schema;
+mod slots;
 
 pub use fit::unfit;
 pub(crate) use json::Json;

@@ -2,8 +2,10 @@
 
 use super::json::{Json, Object};
 use super::keywords::subject;
+use super::place::COMBINERS;
 use super::references::resolve;
-use super::schema::{COMBINERS, DEFINITIONS, Schema, Slot, listed_values, slots_of, takes};
+use super::schema::{DEFINITIONS, Schema};
+use super::slots::{Slot, listed_values, slots_of, takes};
 use crate::report::EACH;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;

@@ -57,10 +57,7 @@ impl<C: Converter> Job<'_, C> {
             return verdict;
         }
         let reading = self.read(plan, reply);
-        let is_clear = reading
-            .outcome
-            .as_ref()
-            .is_ok_and(|parsed| !parsed.repairs.iter().any(Repair::is_doubtful));
+        let is_clear = reading.is_clear();
         if let Some(reason) = self.reason_to_decline(reply, is_clear) {
             return Verdict::rejecting(Rejection::Final(refused(&reason)));
         }

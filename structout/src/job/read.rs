@@ -45,7 +45,7 @@ impl<C: Converter> Job<'_, C> {
         )
     }
 
-    pub(super) fn read_text(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {
+    fn read_text(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {
         let Some(inner) = self.converter.inner() else {
             // Choices are held on the JSON, so that is what the value must come from.
             let needs_json = self.guidance.has_choices();

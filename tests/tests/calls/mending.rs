@@ -221,6 +221,7 @@ async fn any_other_reply_changes_nothing_and_the_whole_is_asked_for() {
         "[]",
         "{}",
         "I cannot.",
+        r#"[{"sku": "NO_ANSWER: torn", "count": 1}]"#,
         r#"{"/17/count": 18, "/142/count": 44, "/5/count": 1}"#,
         r#"{"/17/count": 18, "/142/count": 44, "/17/count": 19}"#,
         r#"{"/17/count": 18, "/142/count": 4"#,

@@ -47,11 +47,14 @@ impl<C: Converter> Job<'_, C> {
 
     /// Whether it is a whole new answer, or declines.
     fn stands_by_itself(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> bool {
-        let own_form = self.read_text(plan, &reply.text).own_form;
-        let new = own_form.as_ref().and_then(|own| Outline::of(&own.json));
+        let reading = self.read(plan, reply);
+        let new = reading
+            .own_form
+            .as_ref()
+            .and_then(|own| Outline::of(&own.json));
         let both = new.zip(Outline::of(&mending.answer));
         both.is_some_and(|(new, earlier)| is_whole(&new, &earlier, &mending.records))
-            || self.reason_to_decline(reply, false).is_some()
+            || self.reason_to_decline(reply, reading.is_clear()).is_some()
     }
 
     fn patch_in(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> Option<Patch> {
