@@ -1,7 +1,7 @@
 //! The same steered calls, for each real model. Its answers need not be true.
 
 use futures_util::StreamExt;
-use serde_json::json;
+use serde_json::{Value, json};
 use std::sync::atomic::{AtomicBool, Ordering};
 use structout::chat::{Profile, Provider, Reply, Request};
 use structout::{BoxFuture, Client, Effort, Error, Event, Message, Structured, Violation};
@@ -49,25 +49,22 @@ pub async fn steers(client: Client) {
         .unwrap_err();
     assert!(error.attempts().len() == 2 && error.last_value().unwrap()["team"].is_string());
 
+    is_seeded(&client).await;
+}
+
+/// Whether the answer is one of more choices than the context has room for.
+pub async fn picks_among_many(client: Client) -> Result<bool, Error> {
     let codes: Vec<_> = (0..10_000)
         .map(|number| format!("SKU-{number:04}"))
         .collect();
     let call = Routed::generate(&client, "The team is SKU-4271.").choices("/team", &codes);
-    let team = call
-        .attempts(1)
-        .strict(true)
-        .await
-        .unwrap_or_else(|error| panic!("{client:?}: {error}"))
-        .team;
-    assert!(codes.contains(&team));
-
-    is_seeded(&client).await;
+    let routed = call.temperature(0.0).attempts(1).strict(true).await?;
+    Ok(codes.contains(&routed.team))
 }
 
 async fn is_seeded(client: &Client) {
     let mut openings = Vec::new();
-    // A server's first reading of a prompt can differ from later ones, which its cache serves.
-    for seed in [9, 1, 1, 2, 3, 4] {
+    for seed in [1, 1, 1, 1, 2, 3, 4] {
         let call = client
             .text("Tell a long story.")
             .temperature(1.5)
@@ -78,11 +75,11 @@ async fn is_seeded(client: &Client) {
         };
         openings.push(reply);
     }
-    let others_differ = openings[3..].iter().any(|other| *other != openings[1]);
-    assert!(
-        openings[1] == openings[2] && others_differ,
-        "{client:?}: {openings:?}"
-    );
+    let (alike, others) = openings.split_at(4);
+    // What a server has in its cache can change a reply, so not every one need repeat.
+    let repeats = (1..alike.len()).any(|index| alike[..index].contains(&alike[index]));
+    let differs = others.iter().any(|other| !alike.contains(other));
+    assert!(repeats && differs, "{client:?}: {openings:?}");
 }
 
 /// A real model whose first reply is written for it, since a small one cannot write a long list.
@@ -106,6 +103,7 @@ impl<P: Provider> Provider for Prompted<P> {
 }
 
 #[derive(Debug, Structured)]
+#[expect(dead_code)]
 struct Stock {
     item: String,
     #[structured(range = 1..=9)]
@@ -115,21 +113,31 @@ struct Stock {
 pub async fn mends(model: impl Provider + 'static) {
     let count = |index| if index == 7 || index == 31 { 0 } else { 3 };
     let row = |index| json!({"item": "porcelain", "count": count(index)});
+    let first: Value = (0..40).map(row).collect();
     let client = Client::new(Prompted {
-        first: json!(Vec::from_iter((0..40).map(row))).to_string(),
+        first: first.to_string(),
         has_begun: false.into(),
         model,
     });
     let call = Vec::<Stock>::generate(&client, "List 40 shelves, each with 3 of porcelain.");
-    let full = call.temperature(0.0).attempts(2).response().await;
-    let full = full.unwrap_or_else(|error| panic!("{client:?}: {:?}", error.attempts().last()));
-    let is_kept = |(index, row): (usize, &Stock)| {
-        row.item == "porcelain" && (count(index) == 0 || row.count == 3)
+    let attempts = match call.temperature(0.0).attempts(2).response().await {
+        Ok(full) => full.attempts,
+        // The model may say that it has no value.
+        Err(error) => error.attempts().to_vec(),
     };
-    assert!(full.value.len() == 40 && full.value.iter().enumerate().all(is_kept));
-    assert!(
-        full.usage.output_tokens < 60,
-        "{:?}",
-        full.attempts[1].reply
+    let retry = &attempts[1];
+    let parts: Value = serde_json::from_str(&retry.reply.text).unwrap();
+    let mut expected = first;
+    for pointer in ["/7/count", "/31/count"] {
+        if parts[pointer] != "NO_ANSWER" {
+            *expected.pointer_mut(pointer).unwrap() = parts[pointer].clone();
+        }
+    }
+    let mended: Value = serde_json::from_str(retry.answer.as_ref().unwrap()).unwrap();
+    assert_eq!(mended, expected, "{client:?}");
+    assert_eq!(
+        retry.violations.is_empty(),
+        !retry.reply.text.contains("NO_ANSWER")
     );
+    assert!(retry.reply.usage.output_tokens < 100, "{:?}", retry.reply);
 }

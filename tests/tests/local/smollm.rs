@@ -4,6 +4,7 @@ use futures_util::StreamExt;
 use std::time::Duration;
 use structout::{Client, Event, Mode, Structured};
 use structout_providers::Local;
+use structout_tests::steering;
 use structout_tests::types::Actor;
 
 const PROMPT: &str = r#"Extract the actor and movies from this text: Tom Hanks starred in "Big", "Cast Away" and "Toy Story"."#;
@@ -50,6 +51,8 @@ async fn it_extracts_streams_and_stops_when_dropped() {
 #[ignore = "downloads a model"]
 async fn calls_are_steered_and_a_long_answer_is_mended() {
     let model = std::sync::Arc::new(Local::new("HuggingFaceTB/SmolLM2-135M-Instruct"));
-    structout_tests::steering::steers(Client::new(model.clone())).await;
-    structout_tests::steering::mends(model).await;
+    let client = Client::new(model.clone());
+    steering::steers(client.clone()).await;
+    assert!(steering::picks_among_many(client).await.unwrap());
+    steering::mends(model).await;
 }

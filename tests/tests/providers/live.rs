@@ -5,6 +5,7 @@ use futures_util::StreamExt;
 use std::collections::BTreeMap;
 use structout::{Client, ErrorKind, Event, Mode, Structured};
 use structout_providers::{Remote, Vendor};
+use structout_tests::steering;
 use structout_tests::types::{Action, Actor, Priority};
 
 const PROMPT: &str = r#"Extract the actor and movies from this text: Tom Hanks starred in "Big", "Cast Away" and "Toy Story"."#;
@@ -194,7 +195,19 @@ async fn no_way_to_ollama_cuts_a_prompt_unnoticed() {
 async fn calls_are_steered_and_a_long_answer_is_mended() {
     for (vendor, url) in ROUTES {
         let model = || Remote::new(vendor, variable("MODEL")).base_url(variable(url));
-        structout_tests::steering::steers(Client::new(model())).await;
-        structout_tests::steering::mends(model()).await;
+        steering::steers(Client::new(model())).await;
+        steering::mends(model()).await;
+        // OpenAI's dialect has no room for them, so no grammar holds to them.
+        let expected = if vendor == Vendor::OpenAi {
+            Err(ErrorKind::ContextTooLong)
+        } else {
+            Ok(true)
+        };
+        let outcome = steering::picks_among_many(Client::new(model())).await;
+        assert_eq!(
+            outcome.map_err(|error| error.kind()),
+            expected,
+            "{vendor:?}"
+        );
     }
 }
