@@ -1,4 +1,5 @@
 //! Where a request is marked for the vendor's prompt cache.
+#![allow(dead_code, reason = "each feature has only some of the vendors")]
 
 use serde_json::{Value, json};
 use structout::chat::{Message, Output, Request};
@@ -21,7 +22,6 @@ pub(in crate::remote) enum Caching {
 
 /// The ends of the long parts that other requests have too. The row's own text is never among them.
 #[derive(Clone, Copy)]
-#[allow(dead_code, reason = "each feature has only some of the vendors")]
 pub(super) struct Marks {
     pub caching: Caching,
     pub after_schema: bool,
@@ -30,7 +30,6 @@ pub(super) struct Marks {
     pub in_message: Option<(usize, usize)>,
 }
 
-#[allow(dead_code, reason = "each feature has only some of the vendors")]
 impl Marks {
     pub const NONE: Self = Self {
         caching: Caching::Unmarked,
