@@ -21,7 +21,8 @@ pub(crate) enum Judged<T> {
 ///
 /// Every call has one unless you add your own. Each new request holds the first one, the last failed
 /// reply (at most 16 KiB of it) and the feedback (at most 8 KiB), so the history does not grow. Of a
-/// large answer with a few faults, only the broken parts are asked for.
+/// large answer with a few faults, only the broken parts are asked for, and their rows (at most
+/// 16 KiB) are shown too.
 ///
 /// ```
 /// use structout::advisor::Retry;

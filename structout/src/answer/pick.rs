@@ -321,7 +321,6 @@ impl<'a, T> Picker<'a, T> {
         if error.violations.is_empty() {
             error = ParseError::mismatch(ViolationKind::Ambiguous, "one answer", "several");
         }
-
         error.may_be_refusal = is_beside_prose || !self.layout.is_attempt(value);
         Box::new(Reading {
             forgiven: lossless(repairs).filter(|_| own_form.is_some()),

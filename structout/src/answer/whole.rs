@@ -5,7 +5,6 @@ use super::format::Format;
 use super::own_form::OwnForm;
 use super::pick::pick;
 use super::reading::{Answer, Reading};
-
 use crate::draft::{Draft, Lift};
 use crate::read::{Document, Reader, Step, Tree, place};
 use crate::report::{ParseError, Parsed, Violation, ViolationKind};

@@ -1,9 +1,9 @@
 //! The request that follows a reply which could not be taken.
 
-use super::mending::PartsRequest;
+use super::mending::Mending;
 use super::message::{Message, Role};
 use super::reply::Reply;
-use super::request::Request;
+use super::request::{Output, Request};
 use crate::report::{ParseError, Violation, ViolationKind, excerpt};
 use std::fmt::Write;
 use std::sync::Arc;
@@ -14,6 +14,14 @@ const MAX_VIOLATION_BYTES: usize = 1024;
 
 /// Without it, a model that has declined would be pushed to invent a value.
 const WAY_OUT: &str = "If you have no answer, write NO_ANSWER: <reason>";
+
+/// How to ask for the parts.
+pub(crate) struct PartsRequest {
+    pub mending: Mending,
+    pub output: Output,
+    /// It follows the list of faults.
+    pub instruction: String,
+}
 
 pub(crate) fn fault_list(error: &ParseError) -> String {
     let violations = error.violations();

@@ -1,7 +1,7 @@
 //! An answer that is not valid, as a `Value`.
 
+use crate::decode::hold_exactly;
 use crate::read::{NodeKind, Outline};
-use crate::shape::Number;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::OnceLock;
@@ -53,11 +53,5 @@ fn value_of(outline: &Outline<'_>, node: u32) -> Value {
 }
 
 fn number(digits: &str) -> Value {
-    let exact = |text: &str| Number::parse(text).map(|number| number.to_string());
-    let float = || serde_json::Number::from_f64(digits.parse().ok()?);
-    let integer = digits.parse().ok().and_then(serde_json::Number::from_i128);
-    match integer.or_else(float) {
-        Some(number) if exact(&number.to_string()) == exact(digits) => number.into(),
-        _ => digits.into(),
-    }
+    hold_exactly(digits).map_or_else(|| digits.into(), Value::Number)
 }

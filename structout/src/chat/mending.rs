@@ -1,6 +1,5 @@
 //! What a request for some parts of an answer, and its reply, carry with them.
 
-use super::request::Output;
 use super::token::Confidence;
 use crate::report::{ParseError, Repair, Violation};
 use serde::{Deserialize, Serialize};
@@ -28,16 +27,7 @@ impl Mending {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Part {
     pub steps: Vec<String>,
-
     pub faults: Vec<Violation>,
-}
-
-/// How to ask for the parts.
-pub(crate) struct PartsRequest {
-    pub mending: Mending,
-    pub output: Output,
-    /// It follows the list of faults.
-    pub instruction: String,
 }
 
 /// Marks a reply whose text is an earlier answer, in the type's own form, with new parts put in.

@@ -1,6 +1,5 @@
 //! Conversations.
 
-use super::request::SharedPrefix;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
@@ -103,6 +102,17 @@ impl fmt::Debug for Attachment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} of {} bytes", self.media_type, self.bytes.len())
     }
+}
+
+/// How far a request starts as others will, so that a vendor can cache that. The system prompt and
+/// the schema always belong to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SharedPrefix {
+    /// So many whole messages.
+    pub messages: usize,
+    /// So many bytes of the text of the next one.
+    pub bytes: usize,
 }
 
 /// What a call asks: made from a string, a [`Message`], a list of them, or a

@@ -18,13 +18,15 @@ mod usage;
 pub use crate::dialect::OutputSchema;
 pub use chunk::Chunk;
 pub use error::{Error, ErrorKind, Outlook};
-pub(crate) use feedback::{ensure_way_out, fault_list, feedback, follow_up, follow_up_for_parts};
-pub(crate) use mending::{Mended, Mending, Part, PartsRequest};
-pub use message::{Attachment, Message, Prompt, Role};
+pub(crate) use feedback::{
+    PartsRequest, ensure_way_out, fault_list, feedback, follow_up, follow_up_for_parts,
+};
+pub(crate) use mending::{Mended, Mending, Part};
+pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};
 pub use provider::{Profile, Provider};
 pub(crate) use reply::Question;
 pub use reply::{Attempt, Reply, Stop};
-pub use request::{Effort, Mode, Output, Request, SharedPrefix};
+pub use request::{Effort, Mode, Output, Request};
 pub use scripted::Scripted;
 pub(crate) use token::Confidence;
 pub use token::Token;

@@ -1,7 +1,7 @@
 //! What a provider is sent.
 
 use super::mending::Mending;
-use super::message::{Message, Prompt};
+use super::message::{Message, Prompt, SharedPrefix};
 use crate::dialect::OutputSchema;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -45,17 +45,6 @@ pub enum Effort {
     XHigh,
     /// The most that the model has.
     Max,
-}
-
-/// How far a request starts as others will, so that a vendor can cache that. The system prompt and
-/// the schema always belong to it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct SharedPrefix {
-    /// So many whole messages.
-    pub messages: usize,
-    /// So many bytes of the text of the next one.
-    pub bytes: usize,
 }
 
 /// One request to a model.

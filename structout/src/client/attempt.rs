@@ -2,20 +2,13 @@
 
 use super::budget::{Budget, Room};
 use super::dispatch::Dispatch;
-use super::leg::Leg;
+use super::leg::{Accepted, Leg};
 use super::trace;
 use crate::advisor::Judged;
 use crate::chat::{Attempt, Error, Reply, Request, Stop};
 use crate::convert::Converter;
-use crate::job::{Rejection, Said, Valid, Verdict};
+use crate::job::{Rejection, Verdict};
 use tracing::{Instrument, Span};
-
-/// A valid reply, and what it says.
-pub(super) struct Accepted<T> {
-    pub reply: Reply,
-    pub valid: Valid<T>,
-    pub said: Said,
-}
 
 type Attempted<T> = Result<Judged<Accepted<T>>, Error>;
 

@@ -2,7 +2,6 @@
 
 use super::backend::Backend;
 use super::batch::Gate;
-
 use super::feed::Feed;
 use super::ledger::Ledger;
 use super::leg::Found;
@@ -10,7 +9,6 @@ use super::settings::Settings;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
 use crate::job::Job;
-
 use std::sync::Arc;
 
 pub(super) type Outcome<T> = Result<Found<T>, Error>;

@@ -1,6 +1,5 @@
 //! The part of a call that goes to one provider in one mode: its advisors, and its attempts.
 
-use super::attempt::Accepted;
 use super::dispatch::Dispatch;
 use super::memory::Memory;
 use super::settings::Settings;
@@ -8,7 +7,7 @@ use crate::BoxFuture;
 use crate::advisor::{Endpoint, Judged, Next, Retry};
 use crate::chat::{Confidence, Error, Mode, PartsRequest, Reply, Request};
 use crate::convert::Converter;
-use crate::job::{Job, Plan, Valid, Verdict};
+use crate::job::{Job, Plan, Said, Valid, Verdict};
 use crate::report::ParseError;
 
 pub(super) struct Leg<'a, C: Converter> {
@@ -19,6 +18,13 @@ pub(super) struct Leg<'a, C: Converter> {
     /// Those that the provider has had in another mode.
     pub used_attempts: usize,
     pub memory: Memory,
+}
+
+/// A valid reply, and what it says.
+pub(super) struct Accepted<T> {
+    pub reply: Reply,
+    pub valid: Valid<T>,
+    pub said: Said,
 }
 
 /// What a leg ends with, if it ends well.

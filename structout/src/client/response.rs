@@ -30,7 +30,7 @@ impl<T> Response<T> {
     /// probabilities of its tokens, a string's quotes included.
     ///
     /// It is `None` unless the call has [asked for it](crate::Call::confidence) and the provider has
-    /// given them, and for a field that the model left out. It ranks answers well, but it is not
+    /// given them, and for a field that the model left out. It ranks answers, but it is not
     /// the chance that one is right, and a longer value scores lower.
     pub fn confidence(&self, pointer: &str) -> Option<f64> {
         self.confidence.as_ref()?.probability_at(pointer)

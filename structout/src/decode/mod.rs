@@ -22,9 +22,9 @@ pub(crate) use context::{Context, Decoded};
 pub(crate) use edit::Edit;
 pub use formats::LazyPattern;
 pub use input::Input;
-
 pub(crate) use names::{
     Spelling, any_reading, declares, is_object_like, loosely_equal, significant, takes_any_key,
 };
 pub(crate) use normalize::{Style, is_same_value};
+pub(crate) use number::hold_exactly;
 pub use object::Fields;

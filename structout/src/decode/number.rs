@@ -200,7 +200,8 @@ fn shortest_decimal<F: LowerExp>(float: F) -> Option<Number> {
     Number::parse(&format!("{float:e}"))
 }
 
-fn hold_exactly(text: &str) -> Option<serde_json::Number> {
+/// The number, unless `serde_json` would round it.
+pub(crate) fn hold_exactly(text: &str) -> Option<serde_json::Number> {
     let parsed = text.parse::<serde_json::Number>().ok();
     // With its `arbitrary_precision` feature, serde_json keeps any number as it is written.
     let is_kept = |number: &serde_json::Number| !number.is_f64() || number.to_string() == text;

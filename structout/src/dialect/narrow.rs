@@ -7,6 +7,7 @@ use super::references::resolve;
 use super::schema::{DEFINITIONS, Schema};
 use super::slots::{Slot, listed_values, slots_of, takes};
 use crate::report::EACH;
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ impl Schema {
                 root: Object::of(definitions),
             },
             values,
+            allowed: OnceCell::new(),
             copies: HashMap::new(),
         };
         let is_exact = narrower.narrow(&mut self.root, steps).is_some();
@@ -35,6 +37,8 @@ struct Narrower<'a> {
     /// A schema that has nothing else.
     definitions: Schema,
     values: &'a [Arc<str>],
+    /// The same as a set, which only an enum needs.
+    allowed: OnceCell<HashSet<&'a str>>,
     /// The copy of each definition, by its reference and the number of steps left.
     copies: HashMap<(String, usize), Option<String>>,
 }
@@ -135,7 +139,8 @@ impl Narrower<'_> {
     /// What is left of a form's own list, if it has one.
     fn survivors(&self, form: &Object) -> Option<Vec<Json>> {
         let listed = listed_values(form)?;
-        let allowed: HashSet<&str> = self.values.iter().map(|value| &**value).collect();
+        let as_set = || self.values.iter().map(|value| &**value).collect();
+        let allowed = self.allowed.get_or_init(as_set);
         let survives = |value: &&Json| value.as_str().is_none_or(|name| allowed.contains(name));
         Some(listed.iter().filter(survives).cloned().collect())
     }

@@ -21,7 +21,7 @@ const STRUCTURE: [&str; 7] = [
 
 /// The forms that a value at one place may take. None is a reference or a union.
 pub(crate) struct Place<'a> {
-    pub(super) forms: Vec<&'a Object>,
+    forms: Vec<&'a Object>,
     /// The same, as they are written.
     pub(super) schemas: Vec<&'a Object>,
 }

@@ -18,7 +18,7 @@ impl Schema {
             Json::Object(root) => root,
             _ => Object::default(),
         };
-        if refers_to_body(&root) {
+        if refers_to_body(&mut root) {
             move_body_to_definitions(&mut root);
         }
         Some(Self { root })
@@ -62,9 +62,9 @@ fn is_into_body(reference: &str) -> bool {
     (reference == "#" || reference.starts_with("#/")) && !DEFINITIONS.iter().any(is_into)
 }
 
-fn refers_to_body(root: &Object) -> bool {
+fn refers_to_body(root: &mut Object) -> bool {
     let mut refers = false;
-    edit_references(&mut root.clone(), &mut |name| refers |= is_into_body(name));
+    edit_references(root, &mut |name| refers |= is_into_body(name));
     refers
 }
 

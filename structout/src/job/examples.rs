@@ -1,9 +1,9 @@
 //! Worked cases, which the model is shown as earlier turns.
 
 use super::choices::Choices;
-use super::guidance::unusable;
 use super::plan::Plan;
 use super::read::read_own_form;
+use super::unusable::unusable;
 use crate::chat::{Error, Message};
 use crate::convert::{Converter, own_schema};
 use crate::dialect::{Dialect, Json, Lowered, Wish};

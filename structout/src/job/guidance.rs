@@ -2,14 +2,14 @@
 
 use super::choices::{Choices, List};
 use super::examples::{Example, Offered};
-use crate::chat::{Error, ErrorKind};
+use super::unusable::unusable;
+use crate::chat::Error;
 use crate::convert::{Converter, own_schema};
 use crate::dialect::{Lowered, Schema, Wish};
 use crate::lock;
 use crate::scope::{Detail, Scope};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
-use std::fmt::Display;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
@@ -25,6 +25,7 @@ pub(crate) struct Wishes {
 pub(crate) struct Guidance {
     pub(super) choices: Vec<Choices>,
     pub(super) examples: Vec<Example>,
+    /// The converter's, if there are choices.
     schema: Option<Schema>,
     /// Kept here and not with the provider, since the next call may have other choices.
     narrowed: Mutex<HashMap<Wish, Option<Arc<Narrowed>>>>,
@@ -54,7 +55,8 @@ impl Wishes {
         if self.choices.is_empty() && self.examples.is_empty() {
             return Ok(Guidance::default());
         }
-        let schema = own_schema(converter).and_then(Schema::parse);
+        let schema = own_schema(converter).filter(|_| !self.choices.is_empty());
+        let schema = schema.and_then(Schema::parse);
         let mut choices = Vec::new();
         for (pointer, list) in self.choices {
             let subject = format!("the choices for `{pointer}`");
@@ -72,13 +74,6 @@ impl Wishes {
             narrowed: Mutex::default(),
         })
     }
-}
-
-pub(super) fn unusable(subject: impl Display, why: impl Display) -> Error {
-    Error::new(
-        ErrorKind::Config,
-        format_args!("{subject} cannot be used: {why}"),
-    )
 }
 
 impl Guidance {
@@ -104,7 +99,7 @@ impl Guidance {
     }
 
     pub(super) fn narrowed(&self, wish: Wish) -> Option<Arc<Narrowed>> {
-        let schema = self.schema.as_ref().filter(|_| self.has_choices())?;
+        let schema = self.schema.as_ref()?;
         let narrow = || self.narrow(schema, wish).map(Arc::new);
         lock(&self.narrowed)
             .entry(wish)

@@ -1,5 +1,5 @@
-//! Builds a call's request and judges its replies. Nothing here sends anything, waits or keeps
-//! state, so whatever carries requests to a model can drive it.
+//! Builds a call's request and judges its replies. Nothing here sends anything, or waits for
+//! more than the caller's checks, so whatever carries requests to a model can drive it.
 
 mod checks;
 mod choices;
@@ -14,6 +14,7 @@ mod mend;
 mod plan;
 mod read;
 mod request;
+mod unusable;
 mod verdict;
 
 pub(crate) use checks::Checks;

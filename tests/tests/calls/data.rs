@@ -1,15 +1,12 @@
 //! What a call gives can be logged, sent and stored.
 
+use crate::cache::Cache;
 use crate::{BAD, GOOD, capable, script};
 use futures_util::StreamExt;
-use serde_json::{Value, json};
+use serde_json::json;
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Mutex;
-use structout::advisor::{Advisor, Next};
-use structout::chat::{Reply, Request, Scripted};
-use structout::{
-    BoxFuture, Client, Dialect, Error, Message, Response, Structured, TextEvent, ViolationKind,
-};
+use structout::chat::{Reply, Scripted};
+use structout::{Client, Dialect, Message, Response, Structured, TextEvent, ViolationKind};
 use structout_tests::types::{Actor, Person};
 
 #[tokio::test]
@@ -89,27 +86,6 @@ async fn a_span_points_into_what_the_model_wrote_after_lifting() {
     let call = BTreeMap::<String, u8>::generate(&Client::new(model), "").attempts(1);
     let error = call.await.unwrap_err();
     assert_eq!(&reply[error.violations()[0].span().unwrap()], "300");
-}
-
-/// Keeps the one reply that it has seen, as JSON.
-#[derive(Default)]
-struct Cache(Mutex<Option<Value>>);
-
-impl Advisor for Cache {
-    fn advise<'a>(
-        &'a self,
-        request: Request,
-        next: Next<'a>,
-    ) -> BoxFuture<'a, Result<Reply, Error>> {
-        Box::pin(async move {
-            if let Some(stored) = self.0.lock().unwrap().clone() {
-                return Ok(serde_json::from_value(stored).unwrap());
-            }
-            let reply = next.run(request).await?;
-            *self.0.lock().unwrap() = Some(json!(reply));
-            Ok(reply)
-        })
-    }
 }
 
 #[tokio::test]

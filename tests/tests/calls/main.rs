@@ -1,6 +1,7 @@
 //! The client, on scripted providers.
 
 mod advisors;
+mod cache;
 mod checks;
 mod choices;
 mod confidence;

@@ -1,16 +1,16 @@
 //! Asking only for the broken parts of a large answer.
 
+use crate::cache::Cache;
 use crate::confidence::{per_mille, weighed};
 use crate::{capable, script};
 use futures_util::StreamExt;
 use serde::Serialize;
 use serde_json::{Value, json};
-use std::sync::Mutex;
-use structout::advisor::{Advisor, Next, Retry};
-use structout::chat::{Output, Reply, Request, Scripted, Stop};
+use structout::advisor::Retry;
+use structout::chat::{Output, Reply, Scripted, Stop};
 use structout::convert::{Csv, RuntimeSchema};
 use structout::{
-    BoxFuture, Client, Dialect, Error, ErrorKind, Event, Mode, RepairKind, Structured, Violation,
+    Client, Dialect, Error, ErrorKind, Event, Mode, RepairKind, Structured, Violation,
 };
 use structout_tests::models::asked_parts;
 use structout_tests::paths;
@@ -368,36 +368,6 @@ async fn a_stream_shows_the_mended_answer_and_never_the_parts() {
     assert_eq!((json!(partial), json!(full.value)), (right(), right()));
     let items: Vec<_> = call().items().map(Result::unwrap).collect().await;
     assert_eq!(json!(items), right());
-}
-
-/// Keeps each reply as JSON, under its request.
-#[derive(Default)]
-struct Cache(Mutex<Vec<(Request, String)>>);
-
-impl Advisor for Cache {
-    fn advise<'a>(
-        &'a self,
-        request: Request,
-        next: Next<'a>,
-    ) -> BoxFuture<'a, Result<Reply, Error>> {
-        Box::pin(async move {
-            if let Some((_, json)) = self
-                .0
-                .lock()
-                .unwrap()
-                .iter()
-                .find(|(own, _)| *own == request)
-            {
-                return Ok(serde_json::from_str(json).unwrap());
-            }
-            let reply = next.run(request.clone()).await?;
-            self.0
-                .lock()
-                .unwrap()
-                .push((request, json!(reply).to_string()));
-            Ok(reply)
-        })
-    }
 }
 
 #[tokio::test]

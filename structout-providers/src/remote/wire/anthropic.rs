@@ -3,7 +3,7 @@
 use super::api::Wire;
 use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, note};
-use super::body::{Body, base64, role};
+use super::body::{Body, base64};
 use super::event::{Event, count, items, text};
 use crate::remote::model;
 use serde_json::{Value, json};
@@ -23,7 +23,7 @@ impl Wire for Anthropic {
         let json = json!({
             "model": ask.target.model,
             "max_tokens": max_tokens,
-            "messages": turns(ask),
+            "messages": ask.marks.turns(&request.messages, "text", content),
         });
         let mut body = Body::new(&["messages"], json);
         if let Some(system) = ask.system() {
@@ -124,15 +124,6 @@ fn offer_tool(body: &mut Body, schema: &OutputSchema, ask: &Ask<'_>) {
     if ask.target.tool_choice != ToolChoice::Unforced {
         body.set("tool_choice", json!({"type": "tool", "name": schema.name}));
     }
-}
-
-fn turns(ask: &Ask<'_>) -> Vec<Value> {
-    let turn = |(position, message)| {
-        let marked = ask.marks.message(position, message, "text");
-        let content = marked.unwrap_or_else(|| content(message));
-        json!({"role": role(message, "assistant"), "content": content})
-    };
-    ask.request.messages.iter().enumerate().map(turn).collect()
 }
 
 fn content(message: &Message) -> Value {

@@ -3,7 +3,7 @@
 use super::api::Wire;
 use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, CallHeading, note};
-use super::body::{Body, base64, role};
+use super::body::{Body, base64};
 use super::event::{Event, count, items, text};
 use super::stop::stop_for;
 use serde_json::{Value, json};
@@ -131,11 +131,8 @@ impl Chat {
             let content = ask.marks.system(&system, "text").unwrap_or(system.into());
             messages.push(json!({"role": "system", "content": content}));
         }
-        for (position, message) in ask.request.messages.iter().enumerate() {
-            let marked = ask.marks.message(position, message, "text");
-            let content = marked.unwrap_or_else(|| self.content(message));
-            messages.push(json!({"role": role(message, "assistant"), "content": content}));
-        }
+        let content = |message: &Message| self.content(message);
+        messages.extend(ask.marks.turns(&ask.request.messages, "text", content));
         messages
     }
 

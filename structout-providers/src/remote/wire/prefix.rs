@@ -1,6 +1,7 @@
 //! Where a request is marked for the vendor's prompt cache.
 #![allow(dead_code, reason = "each feature has only some of the vendors")]
 
+use super::body::role;
 use serde_json::{Value, json};
 use structout::chat::{Message, Output, Request};
 
@@ -77,8 +78,23 @@ impl Marks {
         is_marked.then(|| json!([self.mark(json!({"type": kind, "text": text}))]))
     }
 
+    /// Each message with its role and its `content`, or the marked one as parts of type `kind`.
+    pub fn turns(
+        &self,
+        messages: &[Message],
+        kind: &str,
+        content: impl Fn(&Message) -> Value,
+    ) -> Vec<Value> {
+        let turn = |(position, message)| {
+            let marked = self.message(position, message, kind);
+            let content = marked.unwrap_or_else(|| content(message));
+            json!({"role": role(message, "assistant"), "content": content})
+        };
+        messages.iter().enumerate().map(turn).collect()
+    }
+
     /// The text of the message at `position` as parts of type `kind`, if it has a mark.
-    pub fn message(&self, position: usize, message: &Message, kind: &str) -> Option<Value> {
+    fn message(&self, position: usize, message: &Message, kind: &str) -> Option<Value> {
         let (marked, bytes) = self.in_message.filter(|_| self.caching != Caching::Key)?;
         if marked != position {
             return None;

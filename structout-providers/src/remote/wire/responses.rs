@@ -3,7 +3,7 @@
 use super::api::Wire;
 use super::ask::{Ask, Form, ToolChoice};
 use super::assembly::{Assembly, note};
-use super::body::{Body, role};
+use super::body::Body;
 use super::chat::{data_url, effort_name, openai_usage, set_tool_choice};
 use super::event::{Event, begin_part, count, items, text};
 use super::prefix::Marks;
@@ -140,12 +140,7 @@ fn turns(ask: &Ask<'_>) -> Vec<Value> {
         in_message: ask.marks.in_message.and_then(on_users_turn),
         ..ask.marks
     };
-    let turn = |(position, message)| {
-        let marked = marks.message(position, message, TEXT);
-        let content = marked.unwrap_or_else(|| content(message));
-        json!({"role": role(message, "assistant"), "content": content})
-    };
-    messages.iter().enumerate().map(turn).collect()
+    marks.turns(messages, TEXT, content)
 }
 
 fn content(message: &Message) -> Value {

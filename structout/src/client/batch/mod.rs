@@ -116,6 +116,7 @@ impl<C: Converter> fmt::Debug for Batch<C> {
         f.debug_struct("Batch")
             .field("client", &self.setup.client)
             .field("concurrency", &self.concurrency)
+            .field("patience", &self.patience)
             .finish_non_exhaustive()
     }
 }

@@ -4,7 +4,6 @@
 //! spelling or a string that holds JSON cannot hide a value from it.
 
 use super::Choices;
-
 use super::review::{Spot, faults, spots};
 use crate::answer::{OwnForm, Reading};
 use crate::read::Outline;

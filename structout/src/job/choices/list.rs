@@ -82,10 +82,9 @@ impl List {
     }
 
     fn nearest(&self, text: &str) -> impl Iterator<Item = &Arc<str>> {
-        let compared = |text| -> String { significant(text).take(MAX_COMPARED_CHARS).collect() };
         let text = compared(text);
         let rank = |(position, value): (usize, &Arc<str>)| {
-            let value: String = significant(value).take(MAX_COMPARED_CHARS).collect();
+            let value = compared(value);
             // "mug" is nearer to "blue mug, large" than to "rug".
             let is_apart = !value.contains(&text);
             (is_apart, strsim::osa_distance(&text, &value), position)
@@ -98,6 +97,10 @@ impl List {
             .into_iter()
             .map(|(.., position)| &self.values[position])
     }
+}
+
+fn compared(text: &str) -> String {
+    significant(text).take(MAX_COMPARED_CHARS).collect()
 }
 
 fn joined<'a>(values: impl Iterator<Item = &'a Arc<str>>) -> String {

@@ -112,14 +112,13 @@ fn values_in(patch: &OwnForm, parts: &[Part]) -> Option<(BTreeMap<usize, String>
 
 fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
     let outline = Outline::of(&mending.answer)?;
-    let (_, mut mended) = unchanged(mending);
-    mended.unmended.clear();
+    let mut unmended = Vec::new();
     let mut confidence = mending.confidence.clone();
     let mut edits = Edits::default();
     for (position, part) in mending.parts.iter().enumerate() {
         let value = patch.values.remove(&position);
         let Some(value) = value.filter(|value| !gives_up(value)) else {
-            mended.unmended.extend_from_slice(&part.faults);
+            unmended.extend_from_slice(&part.faults);
             continue;
         };
         edits.set(&outline, &part.steps, value)?;
@@ -131,9 +130,14 @@ fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
     }
     let text = outline.edited(edits.replacements);
     let of_patch = |repair: Repair| Repair::of_whole(repair.kind, None);
-    let taken = patch.repairs.into_iter().map(of_patch);
-    mended.repairs.extend(taken);
-    mended.confidence = confidence.map(|confidence| (text.clone(), confidence));
+    let mut repairs = mending.repairs.clone();
+    repairs.extend(patch.repairs.into_iter().map(of_patch));
+    let mended = Mended {
+        earlier_faults: mending.parts.iter().map(|part| part.faults.len()).sum(),
+        unmended,
+        repairs,
+        confidence: confidence.map(|confidence| (text.clone(), confidence)),
+    };
     Some((text, mended))
 }
 
