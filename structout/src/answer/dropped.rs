@@ -22,8 +22,9 @@ pub(super) fn repairs(draft: &Draft<'_>, answer: &Value, target: &Target<'_>) ->
             repairs.push(Repair::of_whole(RepairKind::SurroundingText, lost));
         }
     }
-    let has_only_emphasis =
-        repairs.is_empty() && draft.reply.trim_ascii().len() > answer.span.len();
+    // A form feed is white space to `trim_ascii`, but not to JSON.
+    let trimmed = draft.reply.trim_matches([' ', '\t', '\n', '\r']);
+    let has_only_emphasis = repairs.is_empty() && trimmed.len() > answer.span.len();
     if has_only_emphasis {
         repairs.push(Repair::of_whole(RepairKind::Framing, None));
     }

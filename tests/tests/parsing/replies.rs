@@ -343,3 +343,13 @@ fn separators_that_carry_meaning_are_not_ignored() {
     );
     assert!(Grade::parse("Sorry").is_err());
 }
+
+#[test]
+fn white_space_that_json_does_not_have_is_a_repair() {
+    for reply in ["0\u{c}", "\u{c}0", "0\u{b}", "0\u{a0}"] {
+        let parsed = u32::parse_with(reply, &structout::ParseOptions::new()).unwrap();
+        assert_eq!(parsed.value, 0);
+        assert!(!parsed.repairs.is_empty(), "{reply:?}");
+        assert!(u32::parse_strict(reply).is_err(), "{reply:?}");
+    }
+}
