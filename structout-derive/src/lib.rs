@@ -26,6 +26,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `len = 1..=80` | string, list, map | Characters, items or keys |
 /// | `pattern = "^[A-Z]+$"`, `format = "email"` | string | As in JSON Schema |
 /// | `unique`, `items(len = 1..)` | list | No repeats; constraints on each item |
+/// | `quoted` | string, number, date; struct, enum | The value, or each such field, must be in the source: see `Structured::extract` |
 /// | `check = path` | field, type | Your own `fn(&T) -> Result<(), impl Display>` |
 /// | `description = ".."` | field, variant, type | Replaces the doc comment |
 /// | `example = ..` | field | A literal, or an array of literals |

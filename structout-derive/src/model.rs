@@ -11,6 +11,8 @@ pub struct Model<'a> {
     pub input: &'a DeriveInput,
     pub attributes: Attributes,
     pub body: Body<'a>,
+    /// The word, if the type has handed `quoted` on to its fields.
+    pub quotes_fields: Option<Ident>,
 }
 
 pub enum Body<'a> {
@@ -91,12 +93,14 @@ impl<'a> Field<'a> {
 
 impl<'a> Model<'a> {
     pub fn new(input: &'a DeriveInput, errors: &mut Errors) -> Self {
-        let attributes = Attributes::read(&input.attrs, Place::Type, errors);
-        let body = Body::new(&input.data, &attributes, errors);
+        let mut attributes = Attributes::read(&input.attrs, Place::Type, errors);
+        let mut body = Body::new(&input.data, &attributes, errors);
+        let quotes_fields = body.inherit_quoted(&mut attributes);
         Self {
             input,
             attributes,
             body,
+            quotes_fields,
         }
     }
 
@@ -130,6 +134,20 @@ impl<'a> Model<'a> {
 }
 
 impl<'a> Body<'a> {
+    /// Moves the type's `quoted` to its fields, unless it stands for one value.
+    fn inherit_quoted(&mut self, owner: &mut Attributes) -> Option<Ident> {
+        let groups = match self {
+            Self::Struct(fields) if fields.style != Style::Newtype => vec![fields],
+            Self::Enum(all) => all.iter_mut().map(|variant| &mut variant.fields).collect(),
+            Self::Struct(_) | Self::Converted { .. } => return None,
+        };
+        let key = owner.rules.take_quoted()?;
+        for field in groups.into_iter().flat_map(|fields| &mut fields.read) {
+            field.attributes.rules.inherits_quoted = true;
+        }
+        Some(key)
+    }
+
     fn new(data: &'a Data, attributes: &Attributes, errors: &mut Errors) -> Self {
         if let Some(source) = attributes.from.as_ref().or(attributes.try_from.as_ref()) {
             return Self::Converted {

@@ -32,6 +32,7 @@
 //! | To | Use |
 //! | --- | --- |
 //! | Parse a reply that you already have | [`Structured::parse`], or [`repair`] with no type |
+//! | Prove that values are in a document | [`Structured::extract`], `#[structured(quoted)]` and [`Cited`] |
 //! | Set up a call | [`Client`] and [`Call`] |
 //! | Limit values at run time, or show examples | [`Call::choices`] and [`Call::example`] |
 //! | Show a value as it arrives | [`Call::stream`] and [`Call::items`] |
@@ -55,8 +56,10 @@ mod partial_form;
 mod read;
 mod render;
 mod report;
+mod review;
 mod scope;
 mod shape;
+mod source;
 mod structured;
 mod template;
 mod types;
@@ -68,7 +71,7 @@ pub mod __private;
 
 pub use answer::{Repaired, repair};
 pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Prompt, Usage};
-pub use client::{Batch, Call, Client, Event, Events, Response, TextEvent};
+pub use client::{Batch, Call, Client, Event, Events, Progress, Response, TextEvent};
 pub use decode::{Input, Invalid};
 pub use dialect::Dialect;
 pub use report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind};
@@ -77,6 +80,7 @@ pub use shape::Shape;
 pub use structout_derive::Structured;
 pub use structured::{Partial, Structured};
 pub use template::Template;
+pub use types::Cited;
 
 /// A future as [providers](chat::Provider) and [advisors](advisor::Advisor) return it.
 pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;

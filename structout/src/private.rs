@@ -9,7 +9,7 @@ pub use crate::partial_form::write_partial;
 pub use crate::render::drift;
 pub use crate::shape::{
     About, Bound, Definition, Enum, Field, Format, Kind, Link, Number, Object, Pattern, Presence,
-    Rules, Shape, Tagging, Variant, hash_text, identity,
+    Quoted, Rules, Shape, Tagging, Variant, hash_text, identity,
 };
 pub use crate::structured::Structured;
 pub use core::clone::Clone;

@@ -19,6 +19,8 @@ pub struct ParseOptions {
     strict: Option<bool>,
     max_bytes: usize,
     pub(crate) max_depth: usize,
+    /// Whether the caller looks for the quotes in a source. It reaches users' converters this way.
+    pub(crate) checks_quotes: bool,
 }
 
 impl Default for ParseOptions {
@@ -34,6 +36,7 @@ impl ParseOptions {
             strict: None,
             max_bytes: 32 << 20,
             max_depth: 256,
+            checks_quotes: false,
         }
     }
 
@@ -94,6 +97,8 @@ pub(crate) struct Scope {
     pub trusts_prose: bool,
     /// Whether the answer must be one of a list, so that bare text can be told from a remark.
     pub is_choice: bool,
+    /// Whether the reply is for one chunk of a source, and so may leave out any field.
+    pub is_of_chunk: bool,
     pub detail: Detail,
 }
 
@@ -115,6 +120,7 @@ impl Scope {
             options: *options,
             trusts_prose: true,
             is_choice: false,
+            is_of_chunk: false,
             detail,
         }
     }

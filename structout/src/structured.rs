@@ -5,6 +5,7 @@ use crate::chat::Prompt;
 use crate::client::{Batch, Call, Client};
 use crate::convert::Json;
 use crate::decode::{Input, Invalid};
+use crate::job;
 use crate::render::{FormatOf, SchemaOf, Source};
 use crate::report::{ParseError, Parsed};
 use crate::scope::{Detail, ParseOptions, Scope};
@@ -83,9 +84,44 @@ pub trait Structured: Sized {
         answer::parse(reply, &Json::new(), options)
     }
 
+    /// Parses a saved reply, and finds its quoted values in `source`. [`Parsed::span`] tells where.
+    fn parse_from(reply: &str, source: impl AsRef<str>) -> Result<Parsed<Self>, ParseError> {
+        job::parse_from(reply, source.as_ref(), &Json::new(), Self::SCHEMA)
+    }
+
     /// Asks a model for a value. Await the call, or set it up further first.
     fn generate<'a>(client: &Client, prompt: impl Into<Prompt>) -> Call<'a, Json<Self>> {
         client.call(Json::new(), prompt)
+    }
+
+    /// Asks a model for the value that a document holds. Each `quoted` field and each
+    /// [`Cited`](crate::Cited) passage of the result is in `source`, and
+    /// [`Response::span`](crate::Response::span) tells where.
+    ///
+    /// A source that is too long for the model is cut into chunks, whose answers are merged.
+    ///
+    /// ```
+    /// use structout::chat::Scripted;
+    /// use structout::{Client, Structured};
+    ///
+    /// #[derive(Structured)]
+    /// struct Lease {
+    ///     #[structured(quoted)]
+    ///     rent: f64,
+    /// }
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), structout::Error> {
+    /// let client = Client::new(Scripted::new([r#"{"rent": 4800}"#, r#"{"rent": 4500}"#]));
+    /// let contract = "The rent is $4,500.00 a month.";
+    /// let full = Lease::extract(&client, contract).response().await?;
+    /// assert_eq!(full.value.rent, 4500.0);
+    /// assert_eq!(&contract[full.span("/rent").unwrap()], "4,500.00");
+    /// # Ok(())
+    /// # }
+    /// ```
+    fn extract<'a>(client: &Client, source: impl AsRef<str>) -> Call<'a, Json<Self>> {
+        client.call(Json::new(), Vec::new()).source(source)
     }
 
     /// Asks a model for one value for each of many prompts.

@@ -1,7 +1,9 @@
 //! What the integration tests share.
 #![allow(missing_docs)]
 
+pub mod browser;
 pub mod cases;
+pub mod grounding;
 pub mod models;
 pub mod server;
 pub mod steering;
@@ -53,6 +55,7 @@ mod manual {
     pages! {
         readme "README.md"
         guide "docs/guide.md"
+        grounding "docs/grounding.md"
         attributes "docs/attributes.md"
         parsing "docs/parsing.md"
         providers "docs/providers.md"

@@ -6,7 +6,7 @@ use crate::pattern;
 use proc_macro2::Span;
 use syn::{Expr, Ident, Lit, LitStr, RangeLimits, UnOp};
 
-pub(super) const KEYS: [&str; 8] = [
+pub(super) const KEYS: [&str; 9] = [
     "range",
     "exclusive_min",
     "multiple_of",
@@ -14,6 +14,7 @@ pub(super) const KEYS: [&str; 8] = [
     "pattern",
     "format",
     "unique",
+    "quoted",
     "items",
 ];
 
@@ -41,6 +42,9 @@ pub struct Rules {
     /// A variant of the runtime's `Format`.
     pub format: Option<Ident>,
     pub unique: Option<Ident>,
+    pub quoted: Option<Ident>,
+    /// Whether the field's struct or enum is `quoted`.
+    pub inherits_quoted: bool,
     pub items: Option<Box<Rules>>,
 }
 
@@ -79,13 +83,21 @@ impl Rules {
                 item.set(&mut self.format, format(&name)?)?;
             }
             "unique" => item.set(&mut self.unique, item.flag()?)?,
+            "quoted" => item.set(&mut self.quoted, item.flag()?)?,
             "items" => self.read_items(item, errors)?,
             _ => return Err(unknown_key(item, &KEYS)),
         }
-        if self.first_key.is_none() {
+        // Any type takes `quoted`, so another key is the one that may be misplaced.
+        if self.first_key.as_ref().is_none_or(|key| key == "quoted") {
             self.first_key = Some(item.key.clone());
         }
         Ok(())
+    }
+
+    /// Takes `quoted` out, for a type that hands it on to its fields.
+    pub fn take_quoted(&mut self) -> Option<Ident> {
+        self.first_key.take_if(|key| key == "quoted");
+        self.quoted.take()
     }
 
     fn read_range(&mut self, item: &Item) -> syn::Result<()> {

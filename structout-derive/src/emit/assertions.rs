@@ -21,6 +21,9 @@ impl Emitter<'_> {
         let mut all = self.constraint_assertions();
         let own = generics::own_type(self.model.input);
         let shape = quote!(<#own as __structout::Structured>::SHAPE);
+        if let Some(key) = &self.model.quotes_fields {
+            self.assert(&mut all, key.span(), quote!(#shape.quoted_misfit()));
+        }
         match &self.model.body {
             Body::Struct(fields) => {
                 if let Some(span) = first_flatten(fields) {

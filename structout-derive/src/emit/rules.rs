@@ -41,6 +41,11 @@ impl Emitter<'_> {
         if rules.unique.is_some() {
             fields.extend(quote!(unique: true,));
         }
+        if rules.quoted.is_some() {
+            fields.extend(quote!(quoted: __structout::Quoted::Yes,));
+        } else if rules.inherits_quoted {
+            fields.extend(quote!(quoted: __structout::Quoted::IfScalar,));
+        }
         if let Some(items) = &rules.items {
             let items = self.rules(items);
             fields.extend(quote!(items: __structout::Some(#items),));

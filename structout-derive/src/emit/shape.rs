@@ -272,7 +272,7 @@ impl Emitter<'_> {
     }
 
     fn rules_part(&self, attributes: &Attributes) -> TokenStream {
-        if !attributes.has_rules() {
+        if !attributes.has_rules() && !attributes.rules.inherits_quoted {
             return TokenStream::new();
         }
         let rules = self.rules(&attributes.rules);

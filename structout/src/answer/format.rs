@@ -24,6 +24,11 @@ pub(crate) trait Format {
         None
     }
 
+    /// Whether some of its values must be in a source.
+    fn quotes(&self) -> bool {
+        false
+    }
+
     /// A valid value as the model is to write it.
     fn write(&self, value: &Json) -> String {
         format!("{value:#}")

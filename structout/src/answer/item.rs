@@ -21,7 +21,7 @@ pub(crate) enum NextItem<T> {
 }
 
 /// Reads on from the list's opening bracket if the item `is_first`, or else from the last item.
-/// `admits` is a further test of the item's JSON.
+/// `admits` is the last test of the item's JSON.
 pub(crate) fn next_item<T>(
     rest: &str,
     is_first: bool,
@@ -51,8 +51,8 @@ pub(crate) fn next_item<T>(
         let repairs = cx.repairs(&document.slips);
         let is_refused = scope.options.is_strict() && !repairs.is_empty();
         let is_in_doubt = !scope.trusts_prose && repairs.iter().any(Repair::is_doubtful);
-        let is_admitted = admits.is_none_or(|admits| admits(&cx.json(root, Style::AsWritten)));
-        (is_admitted && !is_refused && !is_in_doubt).then_some(item)
+        let is_admitted = || admits.is_none_or(|admits| admits(&cx.json(root, Style::AsWritten)));
+        (!is_refused && !is_in_doubt && is_admitted()).then_some(item)
     };
     match decode_as(false).or_else(|| decode_as(true)) {
         Some(item) => NextItem::Ready { item, len },

@@ -238,7 +238,7 @@ impl<'a, T> Picker<'a, T> {
             ));
         }
         let own_form = self.own_form_of(&fit);
-        let parsed = fit.value.map(|value| Parsed { value, repairs });
+        let parsed = fit.value.map(|value| Parsed::new(value, repairs));
         let reading = Reading {
             outcome: parsed.ok_or_else(|| fit.cx.into_error()),
             own_form,

@@ -34,6 +34,10 @@ pub(crate) fn read<T>(
     if let Err(error) = scope.options.admit(reply) {
         return error.into();
     }
+    if format.quotes() && !scope.options.checks_quotes {
+        let why = "the type quotes a source, and none is given: use `parse_from`, or `extract` for a call";
+        return ParseError::from(Violation::worded(ViolationKind::NotInSource, why)).into();
+    }
     let is_json = format.lines().is_none();
     let wants_strict_json = is_json && scope.options.is_strict();
     let mut reader = Reader::new(reply, scope.options.max_depth);

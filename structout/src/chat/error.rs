@@ -6,6 +6,7 @@ use super::usage::Usage;
 use crate::report::{ParseError, Violation, excerpt};
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::ops::Range;
 use std::time::Duration;
 
 /// What went wrong, to match on.
@@ -93,6 +94,8 @@ struct Details {
     outlook: Outlook,
     retry_after: Option<Duration>,
     stopped_batch_at: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    gaps: Vec<Range<usize>>,
     violations: Vec<Violation>,
     attempts: Vec<Attempt>,
     last_answer: Option<LastValue>,
@@ -111,6 +114,7 @@ impl Error {
             outlook: kind.usual_outlook(),
             retry_after: None,
             stopped_batch_at: None,
+            gaps: Vec::new(),
             violations: Vec::new(),
             attempts: Vec::new(),
             last_answer: None,
@@ -158,14 +162,29 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_gaps(mut self, gaps: Vec<Range<usize>>) -> Self {
+        const NAMED: usize = 5;
+        let named = gaps.iter().take(NAMED).map(|gap| format!("{gap:?}"));
+        let mut bytes = named.collect::<Vec<_>>().join(", ");
+        if gaps.len() > NAMED {
+            bytes += &format!(" and {} more ranges", gaps.len() - NAMED);
+        }
+        self.0.message = format!(
+            "bytes {bytes} of the source gave no answer: {}",
+            self.message()
+        );
+        self.0.gaps = gaps;
+        self
+    }
+
     pub(crate) fn with_attempts(mut self, attempts: Vec<Attempt>) -> Self {
         self.0.attempts = attempts;
         self
     }
 
-    /// A model that has declined has taken back what it said before.
+    /// A model that has declined has taken back what it said before, but not of other chunks.
     pub(crate) fn with_last_answer(mut self, json: Option<String>) -> Self {
-        let stands = self.kind() != ErrorKind::Refused;
+        let stands = self.kind() != ErrorKind::Refused || !self.gaps().is_empty();
         self.0.last_answer = json.filter(|_| stands).map(LastValue::from);
         self
     }
@@ -212,6 +231,12 @@ impl Error {
         self.0.stopped_batch_at
     }
 
+    /// The bytes of a long source that gave no answer, in order. The error is that of the first chunk
+    /// that failed, and [`last_value`](Self::last_value) has what the other chunks gave.
+    pub fn gaps(&self) -> &[Range<usize>] {
+        &self.0.gaps
+    }
+
     /// The faults of the last reply, if they are why the call failed.
     pub fn violations(&self) -> &[Violation] {
         &self.0.violations
@@ -247,7 +272,8 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 10;
         f.write_str(self.message())?;
-        if self.kind() == ErrorKind::Invalid && self.attempts().len() > 1 {
+        if self.kind() == ErrorKind::Invalid && self.attempts().len() > 1 && self.gaps().is_empty()
+        {
             write!(f, " in {} attempts", self.attempts().len())?;
         }
         match (self.status(), self.request_id()) {

@@ -31,7 +31,7 @@ pub(crate) struct Part {
 }
 
 /// Marks a reply whose text is an earlier answer, in the type's own form, with new parts put in.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Mended {
     /// How many faults the earlier answer had.
     pub earlier_faults: usize,

@@ -1,5 +1,7 @@
 //! Conversations.
 
+use crate::shape::hash_text;
+use crate::source::Source;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
@@ -122,6 +124,7 @@ pub struct Prompt {
     messages: Vec<Message>,
     /// Where a template's only message takes the format prompt.
     format_slots: Vec<usize>,
+    pub(crate) source: Option<Source>,
 }
 
 impl Prompt {
@@ -132,7 +135,38 @@ impl Prompt {
         }
     }
 
-    /// The conversation, without a format prompt.
+    /// Adds the document that the answer is to come from. The model is shown it after the user's last
+    /// words, and [quoted values](crate::Structured::extract) must be in it.
+    #[must_use]
+    pub fn with_source(self, source: impl AsRef<str>) -> Self {
+        Self {
+            source: Some(Source::new(source.as_ref())),
+            ..self
+        }
+    }
+
+    /// Adds to the user's last words.
+    pub(crate) fn and(mut self, words: String) -> Self {
+        match self.messages.last_mut() {
+            Some(last) if last.role == Role::User && last.text.is_empty() => last.text = words,
+            Some(last) if last.role == Role::User => last.text.extend(["\n\n", &words]),
+            _ => self.messages.push(Message::user(words)),
+        }
+        self
+    }
+
+    fn with_source_shown(mut self) -> Self {
+        match self
+            .source
+            .take()
+            .filter(|source| !source.text().is_empty())
+        {
+            Some(source) => self.and(framed(source.text())),
+            None => self,
+        }
+    }
+
+    /// The conversation, without a format prompt or a source.
     pub fn messages(&self) -> &[Message] {
         &self.messages
     }
@@ -173,7 +207,7 @@ impl Prompt {
             first.text = [format, &first.text].join("\n\n");
             own_format = "";
         }
-        let own = self.with_format(own_format).messages;
+        let own = self.with_source_shown().with_format(own_format).messages;
         let starts_with_format = own
             .first()
             .is_some_and(|next| next.attachments.is_empty() && next.text.starts_with(own_format));
@@ -190,18 +224,28 @@ impl Prompt {
     }
 }
 
+/// A source between tags that nothing in it can close.
+pub(crate) fn framed(source: &str) -> String {
+    let mut tag = "source".to_owned();
+    if source.contains("</") && source.to_ascii_lowercase().contains("</source") {
+        tag += &format!("-{:x}", hash_text(source));
+    }
+    format!("<{tag}>\n{source}\n</{tag}>")
+}
+
 impl From<Vec<Message>> for Prompt {
     fn from(messages: Vec<Message>) -> Self {
         Self {
             messages,
             format_slots: Vec::new(),
+            source: None,
         }
     }
 }
 
 impl From<Prompt> for Vec<Message> {
     fn from(prompt: Prompt) -> Self {
-        prompt.messages
+        prompt.with_source_shown().messages
     }
 }
 

@@ -3,6 +3,7 @@
 use super::mending::Mending;
 use super::message::{Message, Prompt, SharedPrefix};
 use crate::dialect::OutputSchema;
+use crate::source::Source;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
@@ -81,6 +82,10 @@ pub struct Request {
     /// set and skipped as `elapsed` is.
     #[serde(skip)]
     pub is_paced: bool,
+    /// The text that the schema's values with `"x-quoted": true` must come from, for a provider that
+    /// can enforce that. It is in the messages too, and is not serialized.
+    #[serde(skip)]
+    pub source: Option<Source>,
     pub(crate) model: String,
     /// Set if it asks for parts of an earlier answer.
     #[serde(skip)]
@@ -103,6 +108,7 @@ impl Request {
             elapsed: Duration::ZERO,
             tokens_left: None,
             is_paced: false,
+            source: None,
             model: String::new(),
             mending: None,
         }

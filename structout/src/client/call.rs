@@ -1,6 +1,7 @@
 //! The call builder.
 
 use super::Client;
+use super::chunks::{Progress, Reporter};
 use super::response::Response;
 use super::setup::{Setup, steering};
 use crate::BoxFuture;
@@ -24,6 +25,19 @@ impl<'a, C: Converter> Call<'a, C> {
             setup: Setup::new(client, converter),
             prompt,
         }
+    }
+
+    /// Adds the document that the answer is to come from, as in [`extract`](crate::Structured::extract).
+    /// The prompt then holds the instructions.
+    pub fn source(mut self, source: impl AsRef<str>) -> Self {
+        self.prompt = self.prompt.with_source(source);
+        self
+    }
+
+    /// Has `show` called as the call starts on its source, and whenever more of that has been read.
+    pub fn progress(mut self, show: impl Fn(Progress) + Send + Sync + 'a) -> Self {
+        self.setup.reporter = Reporter(Some(Box::new(show)));
+        self
     }
 
     steering!('a);

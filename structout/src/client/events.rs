@@ -82,7 +82,7 @@ impl<T> fmt::Debug for Events<'_, T> {
     }
 }
 
-pub(super) enum Progress<T> {
+pub(super) enum Update<T> {
     Signal(Signal),
     Finished(Result<Response<T>, Error>),
 }
@@ -93,7 +93,7 @@ impl<'a, C: Converter + 'a> Task<'a, C> {
         self,
         prompt: Prompt,
         feed: Arc<Feed>,
-        mut show: impl FnMut(Progress<C::Output>) -> Option<E> + Send + 'a,
+        mut show: impl FnMut(Update<C::Output>) -> Option<E> + Send + 'a,
     ) -> impl Stream<Item = E> + Send + 'a {
         let sender = feed.clone();
         let call = async move { self.run(prompt, Some(&sender), None).await };
@@ -101,12 +101,12 @@ impl<'a, C: Converter + 'a> Task<'a, C> {
         stream::poll_fn(move |cx| {
             while let Some(call) = &mut running {
                 let progress = if let Some(signal) = feed.receive() {
-                    Progress::Signal(signal)
+                    Update::Signal(signal)
                 } else if let Poll::Ready(outcome) = call.as_mut().poll(cx) {
                     running = None;
-                    Progress::Finished(outcome)
+                    Update::Finished(outcome)
                 } else if let Some(signal) = feed.receive() {
-                    Progress::Signal(signal)
+                    Update::Signal(signal)
                 } else {
                     return Poll::Pending;
                 };
@@ -125,10 +125,12 @@ impl<'a> Call<'a, Text> {
         let task = self.setup.finish();
         Events::new(
             task.watch(self.prompt, Arc::default(), |progress| match progress {
-                Progress::Signal(Signal::Begin(_) | Signal::End | Signal::Settled(_)) => None,
-                Progress::Signal(Signal::Text(piece)) => Some(Ok(TextEvent::Delta(piece))),
-                Progress::Signal(Signal::Retry(why)) => Some(Ok(TextEvent::Retry(why))),
-                Progress::Finished(outcome) => Some(outcome.map(TextEvent::Done)),
+                Update::Signal(
+                    Signal::Begin(_) | Signal::End | Signal::Settled(_) | Signal::Merged(_),
+                ) => None,
+                Update::Signal(Signal::Text(piece)) => Some(Ok(TextEvent::Delta(piece))),
+                Update::Signal(Signal::Retry(why)) => Some(Ok(TextEvent::Retry(why))),
+                Update::Finished(outcome) => Some(outcome.map(TextEvent::Done)),
             }),
         )
     }

@@ -25,7 +25,7 @@ pub(super) struct Run<'a, C: Converter> {
 
 impl<C: Converter> Run<'_, C> {
     pub async fn until_answered(&self) -> Outcome<C::Output> {
-        if self.job.prompt.messages().is_empty() {
+        if self.job.prompt.messages().is_empty() && self.job.prompt.source.is_none() {
             let error = Error::new(ErrorKind::Config, "the prompt is empty");
             return Err(error.with_outlook(Outlook::Isolated));
         }

@@ -18,6 +18,8 @@ pub(super) enum Signal {
     Retry(Error),
     /// The last reply is valid, and its answer starts at this byte.
     Settled(usize),
+    /// The source has been read in chunks, none of them shown, and this is their answer.
+    Merged(String),
 }
 
 #[derive(Default)]
@@ -48,6 +50,18 @@ impl Feed {
 
     pub async fn settle(&self, start: usize) {
         self.send(Signal::Settled(start)).await;
+    }
+
+    /// Tells the reader to forget the last reply, since the source will be read in chunks.
+    pub async fn withdraw(&self, why: Error) {
+        let has_shown = std::mem::take(&mut lock(&self.0).has_shown);
+        if has_shown {
+            self.send(Signal::Retry(why)).await;
+        }
+    }
+
+    pub async fn show_merged(&self, json: String) {
+        self.send(Signal::Merged(json)).await;
     }
 
     pub fn fail(&self, why: Error) {

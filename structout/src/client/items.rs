@@ -2,9 +2,10 @@
 
 use super::allowance::Allowance;
 use super::call::Call;
-use super::events::{Events, Progress};
+use super::events::{Events, Update};
 use super::feed::{Feed, Signal};
 use super::response::Response;
+use super::sourced::Sourced;
 use crate::Structured;
 use crate::answer::{self, NextItem, target_of};
 use crate::chat::{Error, ErrorKind};
@@ -13,6 +14,7 @@ use crate::decode::Input;
 use crate::job::{Guidance, Plan};
 use crate::read::{Document, NodeKind};
 use crate::scope::Scope;
+use crate::source::Source;
 use futures_util::{StreamExt, stream};
 use std::sync::Arc;
 
@@ -22,6 +24,8 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
     /// An item comes as soon as it closes where the vendor constrains the output, or under
     /// [`trust_prose`](Self::trust_prose). Otherwise the list may yet turn out to be a draft or an
     /// example, so its items come at the end.
+    ///
+    /// The items of a source that is read in chunks come once those are merged.
     ///
     /// An item cannot be taken back, so the model is asked again only while none has been handed
     /// over. After that, a bad item, a cut-off list or a failed `check` ends the stream in an error.
@@ -44,18 +48,27 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
         let scope = task.scope();
         let guidance = task.guidance.clone().unwrap_or_default();
         let feed = Arc::<Feed>::default();
-        let mut list = List::new(Plan::PROMPT, scope, guidance.clone());
+        let source = self.prompt.source.clone();
+        let new_list = move |plan| List::new(plan, scope, guidance.clone(), source.clone());
+        let mut list = new_list(Plan::PROMPT);
         let batches = task.watch(self.prompt, feed.clone(), move |progress| match progress {
-            Progress::Signal(Signal::Begin(plan)) => {
-                list = List::new(plan, scope, guidance.clone());
+            Update::Signal(Signal::Begin(plan)) => {
+                list = new_list(plan);
                 None
             }
-            Progress::Signal(Signal::Retry(_) | Signal::End) => None,
-            Progress::Signal(Signal::Settled(start)) => {
+            Update::Signal(Signal::Retry(_) | Signal::End) => None,
+            Update::Signal(Signal::Settled(start)) => {
                 list.is_answer = list.start == Some(start);
                 None
             }
-            Progress::Signal(Signal::Text(piece)) => {
+            Update::Signal(Signal::Merged(json)) => {
+                list.is_answer = list
+                    .sourced
+                    .as_ref()
+                    .is_some_and(|sourced| sourced.open(&json));
+                None
+            }
+            Update::Signal(Signal::Text(piece)) => {
                 let items = list.after::<T>(&piece);
                 if items.is_empty() {
                     return None;
@@ -63,7 +76,7 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
                 feed.commit();
                 Some(items.into_iter().map(Ok).collect())
             }
-            Progress::Finished(outcome) => {
+            Update::Finished(outcome) => {
                 match outcome.and_then(|response| list.remainder(response)) {
                     Ok(items) => Some(items.into_iter().map(Ok).collect()),
                     Err(error) => Some(vec![Err(error)]),
@@ -87,6 +100,7 @@ struct List {
     plan: Plan,
     scope: Scope,
     guidance: Arc<Guidance>,
+    sourced: Option<Sourced>,
     text: String,
     allowance: Allowance,
     /// Whether text has come that may move the cursor.
@@ -102,12 +116,13 @@ struct List {
 }
 
 impl List {
-    fn new(plan: Plan, scope: Scope, guidance: Arc<Guidance>) -> Self {
+    fn new(plan: Plan, scope: Scope, guidance: Arc<Guidance>, source: Option<Source>) -> Self {
         let may_hand_over = plan.is_constrained() || scope.trusts_prose;
         Self {
             plan,
             scope,
             guidance,
+            sourced: source.map(Sourced::new),
             text: String::new(),
             allowance: Allowance::new(),
             is_due: false,
@@ -168,8 +183,13 @@ impl List {
             None => item,
         };
         let is_first = self.handed_over == 0;
-        let admits = |json: &str| self.guidance.admits_item(self.handed_over, json);
-        let admits = self.guidance.has_choices().then_some(&admits as _);
+        let admits = |json: &str| {
+            let is_sourced = |sourced: &Sourced| sourced.admit(json, &self.guidance);
+            self.guidance.admits_item(self.handed_over, json)
+                && self.sourced.as_ref().is_none_or(is_sourced)
+        };
+        let has_rules = self.guidance.has_choices() || self.sourced.is_some();
+        let admits = has_rules.then_some(&admits as _);
         let rest = &self.text[at..];
         match answer::next_item(rest, is_first, T::decode, &self.scope, &lift, admits) {
             NextItem::Ready { item, len } => {

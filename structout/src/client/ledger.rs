@@ -16,11 +16,20 @@ pub(super) struct Entries {
     pub last_answer: Option<String>,
     /// It includes requests that failed on the way.
     pub usage: Usage,
+    /// What the call had spent before, if these are the entries of one of its chunks.
+    earlier_usage: Usage,
     /// The time that the current provider's replies have taken.
     elapsed: Duration,
 }
 
 impl Ledger {
+    pub fn after(earlier_usage: Usage) -> Self {
+        Self(Mutex::new(Entries {
+            earlier_usage,
+            ..Entries::default()
+        }))
+    }
+
     pub fn begin_provider(&self) {
         lock(&self.0).elapsed = Duration::ZERO;
     }
@@ -51,8 +60,12 @@ impl Ledger {
         lock(&self.0).attempts.last().map(read)
     }
 
+    /// All that counts against the budget.
     pub fn usage(&self) -> Usage {
-        lock(&self.0).usage
+        let entries = lock(&self.0);
+        let mut usage = entries.earlier_usage;
+        usage += entries.usage;
+        usage
     }
 
     pub fn elapsed(&self) -> Duration {

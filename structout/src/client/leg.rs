@@ -8,7 +8,7 @@ use crate::advisor::{Endpoint, Judged, Next, Retry};
 use crate::chat::{Confidence, Error, Mode, PartsRequest, Reply, Request};
 use crate::convert::Converter;
 use crate::job::{Job, Plan, Said, Valid, Verdict};
-use crate::report::ParseError;
+use crate::report::{ParseError, Spans};
 
 pub(super) struct Leg<'a, C: Converter> {
     pub job: &'a Job<'a, C>,
@@ -32,6 +32,7 @@ pub(super) struct Found<T> {
     pub valid: Valid<T>,
     /// The answer in its own form, or else the reply's text.
     pub answer: String,
+    pub spans: Spans,
     pub confidence: Option<Confidence>,
     pub mode: Mode,
 }
@@ -56,6 +57,7 @@ impl<C: Converter> Leg<'_, C> {
         Ok(Found {
             valid,
             answer: said.own_form.map_or(reply.text, |own| own.json),
+            spans: said.spans,
             confidence: said.confidence,
             mode: self.plan.mode,
         })

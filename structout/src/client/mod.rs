@@ -6,6 +6,7 @@ mod backend;
 mod batch;
 mod budget;
 mod call;
+mod chunks;
 mod dispatch;
 mod events;
 mod fallback;
@@ -19,12 +20,14 @@ mod rate;
 mod response;
 mod settings;
 mod setup;
+mod sourced;
 mod task;
 mod trace;
 mod ways;
 
 pub use batch::Batch;
 pub use call::Call;
+pub use chunks::Progress;
 pub use events::{Event, Events, TextEvent};
 pub use response::Response;
 

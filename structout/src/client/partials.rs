@@ -2,7 +2,7 @@
 
 use super::allowance::Allowance;
 use super::call::Call;
-use super::events::{Event, Events, Progress};
+use super::events::{Event, Events, Update};
 use super::feed::Signal;
 use crate::Structured;
 use crate::answer::target_of;
@@ -53,15 +53,19 @@ impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
             self.prompt,
             Arc::default(),
             move |progress| match progress {
-                Progress::Signal(Signal::Begin(plan)) => {
+                Update::Signal(Signal::Begin(plan)) => {
                     snapshots = Snapshots::new(plan, scope);
                     None
                 }
-                Progress::Signal(Signal::Text(piece)) => snapshots.after(&piece).map(Ok),
-                Progress::Signal(Signal::End) => snapshots.look().map(Ok),
-                Progress::Signal(Signal::Settled(start)) => snapshots.settle(start).map(Ok),
-                Progress::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
-                Progress::Finished(outcome) => Some(outcome.map(Event::Done)),
+                Update::Signal(Signal::Text(piece)) => snapshots.after(&piece).map(Ok),
+                Update::Signal(Signal::End) => snapshots.look().map(Ok),
+                Update::Signal(Signal::Settled(start)) => snapshots.settle(start).map(Ok),
+                Update::Signal(Signal::Merged(json)) => {
+                    snapshots = Snapshots::new(Plan::PROMPT, scope);
+                    snapshots.after(&json).map(Ok)
+                }
+                Update::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
+                Update::Finished(outcome) => Some(outcome.map(Event::Done)),
             },
         ))
     }

@@ -1,9 +1,11 @@
 //! What a call gives.
 
 use crate::chat::{Attempt, Confidence, Message, Mode, Prompt, Usage};
-use crate::report::Repair;
+use crate::report::{Evidence, Repair};
+use crate::review;
 use serde::{Deserialize, Serialize};
 use std::fmt;
+use std::ops::Range;
 
 /// A valid value, and how it came about.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,7 +15,7 @@ pub struct Response<T> {
     pub value: T,
     /// The tokens of all the call's requests.
     pub usage: Usage,
-    /// Each reply of a provider, the valid one last. Empty if an advisor answered by itself.
+    /// Each reply of a provider, the valid one last, or else those for each chunk in turn. Empty if an advisor answered by itself.
     pub attempts: Vec<Attempt>,
     /// What had to be forgiven in the valid reply.
     pub repairs: Vec<Repair>,
@@ -21,6 +23,8 @@ pub struct Response<T> {
     pub mode: Mode,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) confidence: Option<Confidence>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) evidence: Option<Box<Evidence>>,
     #[serde(skip)]
     pub(super) exchange: Exchange,
 }
@@ -34,6 +38,20 @@ impl<T> Response<T> {
     /// the chance that one is right, and a longer value scores lower.
     pub fn confidence(&self, pointer: &str) -> Option<f64> {
         self.confidence.as_ref()?.probability_at(pointer)
+    }
+
+    /// The bytes of the source that the value at a JSON Pointer quotes. For a [`Cited`](crate::Cited),
+    /// those of its passage. `None` for a value that is not quoted, or is `null`.
+    ///
+    /// The value has the model's spelling, and `&source[span]` gives the source's.
+    pub fn span(&self, pointer: &str) -> Option<Range<usize>> {
+        self.evidence.as_ref()?.span(pointer)
+    }
+
+    /// A page that shows `source`, which must be the call's, with its marks beside the values. It is
+    /// one file of HTML, with no script and no use of the network.
+    pub fn review_html(&self, source: impl AsRef<str>) -> String {
+        review::page(self.evidence.as_deref(), source.as_ref())
     }
 
     /// The prompt and the valid answer, to which you add the next turn. It has no failed attempt,

@@ -1,6 +1,7 @@
 //! What a client, a call and a batch can all set.
 
 use super::budget::Budget;
+use super::chunks::ChunkSettings;
 use super::rate::Rates;
 use crate::advisor::{Advisor, Retry};
 use crate::chat::Mode;
@@ -17,6 +18,7 @@ pub(super) struct Settings {
     pub call_attempts: Option<usize>,
     pub token_budget: Option<Budget>,
     pub rates: Rates,
+    pub chunks: ChunkSettings,
     pub parse: ParseOptions,
     pub trusts_prose: bool,
     pub advisors: Vec<Arc<dyn Advisor>>,
@@ -31,6 +33,7 @@ impl Default for Settings {
             call_attempts: None,
             token_budget: None,
             rates: Rates::default(),
+            chunks: ChunkSettings::default(),
             parse: ParseOptions::new(),
             trusts_prose: false,
             advisors: Vec::new(),
@@ -44,6 +47,7 @@ impl Settings {
             options: self.parse,
             trusts_prose: self.trusts_prose,
             is_choice: false,
+            is_of_chunk: false,
             detail: if self.steering.wants_confidence {
                 Detail::Origins
             } else {
@@ -132,6 +136,20 @@ macro_rules! setters {
         /// count is [estimated](crate::Usage::estimated_tokens).
         pub fn token_budget(mut self, tokens: u64) -> Self {
             self.settings().token_budget = Some($crate::client::budget::Budget(tokens));
+            self
+        }
+
+        /// Reads a longer source in chunks of at most so many characters. By default a source is cut
+        /// only if it is too much for the model, but a model finds more in smaller pieces.
+        pub fn chunk_chars(mut self, chars: usize) -> Self {
+            self.settings().chunks.chars = Some(chars.max(1));
+            self
+        }
+
+        /// How many chunks of a source are read at once. The default is 4. Under a
+        /// [`token_budget`](Self::token_budget) it is 1.
+        pub fn chunk_concurrency(mut self, chunks: usize) -> Self {
+            self.settings().chunks.concurrency = chunks.max(1);
             self
         }
 

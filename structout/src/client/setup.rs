@@ -1,6 +1,7 @@
 //! All of a call but its prompt, which a batch shares among its rows.
 
 use super::Client;
+use super::chunks::Reporter;
 use super::task::Task;
 use crate::convert::Converter;
 use crate::job::{Checks, Wishes};
@@ -11,6 +12,7 @@ pub(super) struct Setup<'a, C: Converter> {
     pub converter: C,
     pub wishes: Wishes,
     pub checks: Checks<'a, C::Output>,
+    pub reporter: Reporter<'a>,
 }
 
 impl<'a, C: Converter> Setup<'a, C> {
@@ -20,6 +22,7 @@ impl<'a, C: Converter> Setup<'a, C> {
             converter,
             wishes: Wishes::default(),
             checks: Checks::default(),
+            reporter: Reporter::default(),
         }
     }
 
@@ -30,6 +33,7 @@ impl<'a, C: Converter> Setup<'a, C> {
             client: self.client,
             converter: self.converter,
             checks: self.checks,
+            reporter: self.reporter,
         }
     }
 }
@@ -61,7 +65,8 @@ macro_rules! steering {
         /// Adds a worked case before the prompt: a text, and the answer to it.
         ///
         /// The model is shown the value in the form that it is asked for. One that breaks the type
-        /// or the choices is a [`Config`](crate::ErrorKind::Config) error. For plain text, or a
+        /// or the choices, or quotes what its text lacks, is a [`Config`](crate::ErrorKind::Config)
+        /// error. For plain text, or a
         /// converter of yours that has no schema, give the reply itself as a string.
         pub fn example(mut self, text: impl Into<String>, value: impl serde::Serialize) -> Self {
             self.setup.wishes.show(text.into(), value);

@@ -1,14 +1,17 @@
 //! A call from its prompt to its response.
 
 use super::batch::Gate;
+use super::chunks::{Chunked, FirstCut, Reporter};
 use super::fallback::Run;
 use super::feed::Feed;
 use super::ledger::Ledger;
+use super::leg::Found;
 use super::response::{Exchange, Response};
 use super::{Client, trace};
 use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
 use crate::job::{Checks, Guidance, Job};
+use crate::report::Evidence;
 use crate::scope::Scope;
 use std::sync::Arc;
 use tracing::Instrument;
@@ -19,6 +22,7 @@ pub(super) struct Task<'a, C: Converter> {
     pub converter: C,
     pub guidance: Result<Arc<Guidance>, Error>,
     pub checks: Checks<'a, C::Output>,
+    pub reporter: Reporter<'a>,
 }
 
 impl<C: Converter> Task<'_, C> {
@@ -37,11 +41,13 @@ impl<C: Converter> Task<'_, C> {
         gate: Option<&Gate>,
     ) -> Result<Response<C::Output>, Error> {
         let Client { backends, settings } = &self.client;
+        let guidance = self.guidance.as_ref().map_err(Error::clone)?;
+        guidance.admit_source(prompt.source.as_ref())?;
         let job = Job {
             converter: &self.converter,
             prompt: &prompt,
             steering: &settings.steering,
-            guidance: self.guidance.as_ref().map_err(Error::clone)?,
+            guidance,
             checks: &self.checks,
             scope: self.scope(),
         };
@@ -54,7 +60,7 @@ impl<C: Converter> Task<'_, C> {
             ledger: Ledger::default(),
         };
         let span = trace::call(&backends[0].profile);
-        let outcome = run.until_answered().instrument(span.clone()).await;
+        let outcome = self.whole_or_in_chunks(&run).instrument(span.clone()).await;
 
         let entries = run.ledger.close();
         let repairs = outcome
@@ -68,6 +74,11 @@ impl<C: Converter> Task<'_, C> {
         match outcome {
             Ok(found) => {
                 trace::record_mode(&span, found.mode);
+                let evidence = prompt.source.as_ref().map(|source| Evidence {
+                    answer: found.answer.clone(),
+                    spans: found.spans,
+                    source_len: source.text().len(),
+                });
                 Ok(Response {
                     value: found.valid.value,
                     usage: entries.usage,
@@ -75,6 +86,7 @@ impl<C: Converter> Task<'_, C> {
                     repairs: found.valid.repairs,
                     mode: found.mode,
                     confidence: found.confidence,
+                    evidence: evidence.map(Box::new),
                     exchange: Exchange::new(prompt, found.answer),
                 })
             }
@@ -86,5 +98,25 @@ impl<C: Converter> Task<'_, C> {
                     .with_last_answer(entries.last_answer))
             }
         }
+    }
+
+    async fn whole_or_in_chunks(&self, run: &Run<'_, C>) -> Result<Found<C::Output>, Error> {
+        let Some(source) = &run.job.prompt.source else {
+            return run.until_answered().await;
+        };
+        let total = source.text().len();
+        self.reporter.report(0, total);
+        let first_cut = match run.settings.chunks.chars {
+            Some(chars) if source.text().chars().nth(chars).is_some() => FirstCut::Asked(chars),
+            _ => match run.until_answered().await {
+                Ok(found) => {
+                    self.reporter.report(total, total);
+                    return Ok(found);
+                }
+                Err(error) => FirstCut::After(error),
+            },
+        };
+        let chunked = Chunked::new(run, source, &first_cut)?;
+        Box::pin(chunked.answer(first_cut, &self.reporter)).await
     }
 }

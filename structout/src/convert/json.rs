@@ -44,6 +44,10 @@ impl<T: Structured> Format for Json<T> {
         answer::target_of(T::SHAPE)
     }
 
+    fn quotes(&self) -> bool {
+        const { T::SHAPE.quotes() }
+    }
+
     fn decode(&self, input: Input<'_>) -> Decoded<T> {
         T::decode(input)
     }

@@ -35,7 +35,7 @@ mod yaml;
 #[cfg(feature = "csv")]
 pub use self::csv::Csv;
 pub use converter::Converter;
-pub(crate) use converter::own_schema;
+pub(crate) use converter::{Inner, own_schema};
 pub use json::{Json, Map};
 pub use list::List;
 #[cfg(feature = "runtime-schema")]

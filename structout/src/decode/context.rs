@@ -4,7 +4,7 @@ use super::edit::{Edit, Fix};
 use super::normalize::{Normalizer, Style};
 use super::paths::Places;
 use crate::read::{Document, Reader, Slip, Tree};
-use crate::report::{ParseError, Repair, RepairKind, Violation, push_segment};
+use crate::report::{ParseError, Repair, RepairKind, Violation, ViolationKind, push_segment};
 use crate::scope::Scope;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
@@ -140,7 +140,9 @@ impl<'a> Context<'a> {
     #[cold]
     pub fn refuse(&self, node: u32, violation: impl FnOnce() -> Violation) -> Invalid {
         let has_room = self.log.borrow().violations.len() < ParseError::MAX_VIOLATIONS;
-        if !self.is_silent && has_room {
+        // Which faults a chunk is forgiven depends on their kinds and places.
+        let is_wanted = !self.is_silent || self.scope.is_of_chunk;
+        if is_wanted && has_room {
             let violation = violation();
             self.log.borrow_mut().violations.push((node, violation));
         }
@@ -166,6 +168,23 @@ impl<'a> Context<'a> {
         let mut log = self.log.borrow_mut();
         log.violations.truncate(mark.violations);
         log.fixes.truncate(mark.fixes);
+    }
+
+    /// Strikes the violations since `mark` that are forgiven, and gives their nodes. It fails if any is left.
+    pub fn forgive(
+        &self,
+        mark: Mark,
+        is_forgiven: impl Fn(u32, ViolationKind) -> bool,
+    ) -> Decoded<Vec<u32>> {
+        let violations = &mut self.log.borrow_mut().violations;
+        let forgiven = violations.extract_if(mark.violations.., |(node, violation)| {
+            is_forgiven(*node, violation.kind())
+        });
+        let nodes = forgiven.map(|(node, _)| node).collect();
+        if violations.len() > mark.violations {
+            return Err(Invalid(()));
+        }
+        Ok(nodes)
     }
 
     pub(super) fn violations_since(&self, mark: Mark) -> usize {

@@ -125,7 +125,7 @@ impl<'a> Normalizer<'a> {
     }
 
     /// The name that a key was read as.
-    pub(super) fn key(&self, key: u32) -> Cow<'a, str> {
+    pub fn key(&self, key: u32) -> Cow<'a, str> {
         match self.edits.get(&key) {
             Some(Edit::Name(name)) => name.clone(),
             Some(Edit::Json(integer)) => integer.clone().into(),

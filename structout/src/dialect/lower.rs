@@ -7,7 +7,9 @@ use super::build::{
 use super::json::{Json, Object, Reshape};
 use super::keywords::subject;
 use super::limits;
+use super::marks::has_mark;
 use super::references::References;
+use crate::render::{QUOTED, QUOTED_NOTE};
 use std::collections::BTreeSet;
 
 /// Keywords that say nothing to a model.
@@ -36,7 +38,8 @@ pub(super) fn lower(
     name: &str,
 ) -> Lowering<(Object, BTreeSet<Reshape>)> {
     let is_object = |schema: &Object| schema.text("type") == Some("object");
-    if dialect == Dialect::Full && (!as_object || is_object(source)) {
+    let is_as_needed = (!as_object || is_object(source)) && !has_mark(source);
+    if dialect == Dialect::Full && is_as_needed {
         return Ok((source.clone(), BTreeSet::new()));
     }
     let mut lowerer = Lowerer {
@@ -93,6 +96,12 @@ impl Lowerer<'_> {
                 .and_then(Json::as_str)
                 .map(str::to_owned),
         );
+        if schema.take(QUOTED).is_some_and(|mark| mark.is("true")) {
+            notes.push(format!("({QUOTED_NOTE})"));
+            if self.dialect == Dialect::Local {
+                lowered.set(QUOTED, Json::token(true));
+            }
+        }
         let may_enforce = kind.is_some() || self.dialect == Dialect::Full;
         for (keyword, value) in schema.members {
             match self

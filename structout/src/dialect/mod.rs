@@ -13,6 +13,7 @@ mod lift;
 mod limits;
 mod lower;
 mod lowered;
+mod marks;
 mod narrow;
 mod nearest;
 mod objects;
@@ -20,8 +21,10 @@ mod pattern;
 mod place;
 mod references;
 mod reshape;
+mod runs;
 mod schema;
 mod slots;
+mod spine;
 
 pub use fit::unfit;
 pub(crate) use json::Json;
@@ -29,8 +32,10 @@ pub(crate) use json::Json;
 pub(crate) use json::Object;
 pub use lowered::OutputSchema;
 pub(crate) use lowered::{Lowered, Wish};
+pub(crate) use marks::Marks;
 pub(crate) use schema::Schema;
 use serde::{Deserialize, Serialize};
+pub(crate) use spine::{Spine, SpineKind};
 
 /// The schemas that a provider takes for native output and tools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

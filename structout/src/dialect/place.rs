@@ -21,9 +21,11 @@ const STRUCTURE: [&str; 7] = [
 
 /// The forms that a value at one place may take. None is a reference or a union.
 pub(crate) struct Place<'a> {
-    forms: Vec<&'a Object>,
+    pub(super) forms: Vec<&'a Object>,
     /// The same, as they are written.
     pub(super) schemas: Vec<&'a Object>,
+    /// The references and unions that lead from those to the forms.
+    pub(super) passed: Vec<&'a Object>,
 }
 
 impl Schema {
@@ -40,8 +42,9 @@ impl Schema {
         place
     }
 
-    fn place_of<'a>(&'a self, schemas: Vec<&'a Object>) -> Place<'a> {
+    pub(super) fn place_of<'a>(&'a self, schemas: Vec<&'a Object>) -> Place<'a> {
         let mut forms = Vec::new();
+        let mut passed = Vec::new();
         let mut seen = HashSet::new();
         let mut waiting = schemas.clone();
         while let Some(schema) = waiting.pop() {
@@ -59,6 +62,8 @@ impl Schema {
             let has_own_form = schema.get("type").is_some() || schema.get("properties").is_some();
             if has_own_form || waiting.len() == before {
                 forms.push(schema);
+            } else {
+                passed.push(schema);
             }
         }
         // A form that only adds a rule, such as `required`, does not open the others.
@@ -66,9 +71,13 @@ impl Schema {
             is_free_form(form) || STRUCTURE.iter().any(|key| form.get(key).is_some())
         };
         if forms.iter().any(is_own_form) {
-            forms.retain(is_own_form);
+            passed.extend(forms.extract_if(.., |form| !is_own_form(&&**form)));
         }
-        Place { forms, schemas }
+        Place {
+            forms,
+            schemas,
+            passed,
+        }
     }
 }
 

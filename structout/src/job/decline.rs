@@ -5,6 +5,7 @@ use super::request::Job;
 use crate::answer::{self, Declined, has_mark};
 use crate::chat::Reply;
 use crate::convert::Converter;
+use crate::source::Source;
 use crate::words::NO_ANSWER;
 
 impl<C: Converter> Job<'_, C> {
@@ -41,6 +42,10 @@ impl<C: Converter> Job<'_, C> {
         let texts = messages.map(|message| message.text.as_str());
         let examples = self.guidance.examples.iter();
         let examples = examples.map(|example| example.text.as_str());
-        texts.chain(examples).chain(self.steering.system.as_deref())
+        let source = self.prompt.source.as_ref().map(Source::text);
+        texts
+            .chain(examples)
+            .chain(source)
+            .chain(self.steering.system.as_deref())
     }
 }

@@ -2,15 +2,18 @@
 
 use super::choices::Choices;
 use super::plan::Plan;
+use super::quotes::Quoting;
 use super::read::read_own_form;
 use super::unusable::unusable;
-use crate::chat::{Error, Message};
+use crate::answer::OwnForm;
+use crate::chat::{Error, Message, framed};
 use crate::convert::{Converter, own_schema};
 use crate::dialect::{Dialect, Json, Lowered, Wish};
 use crate::read::Outline;
 use crate::report::{Repair, RepairKind, Violation, excerpt};
 use crate::scope::Scope;
 use crate::shape::Number;
+use crate::source::Source;
 
 /// A lowering that changes no value's form, and so only puts its fields in order.
 const ORDER_ONLY: Wish = Wish {
@@ -43,6 +46,7 @@ impl Example {
         offered: Vec<Offered>,
         converter: &C,
         choices: &[Choices],
+        quoting: Option<&Quoting>,
         scope: &Scope,
     ) -> Result<Vec<Self>, Error> {
         let schema = own_schema(converter).filter(|_| !offered.is_empty());
@@ -53,7 +57,11 @@ impl Example {
         };
         let answer_of = |text: &str, json: String| match schema {
             _ if text.trim().is_empty() => Err("its text is empty".to_owned()),
-            Some(_) => valid_value(&json, converter, choices, scope).map(in_order),
+            Some(_) => {
+                let value = valid_value(&json, converter, choices, scope)?;
+                quoting.map_or(Ok(()), |quoting| quotes_own_text(&value, text, quoting))?;
+                Ok(in_order(value))
+            }
             None => valid_reply(&json, converter, scope).map(Answer::Reply),
         };
         let mut examples = Vec::new();
@@ -70,13 +78,19 @@ impl Example {
         examples: &[Self],
         converter: &impl Converter,
         plan: &Plan,
+        is_source: bool,
     ) -> Result<Vec<Message>, Error> {
         let mut turns = Vec::new();
         for (position, example) in examples.iter().enumerate() {
             let reply = example.reply(converter, plan).ok_or_else(|| {
                 unusable_example(position, "it has a field that the schema does not declare")
             })?;
-            turns.push(Message::user(&example.text));
+            let text = if is_source {
+                framed(&example.text)
+            } else {
+                example.text.clone()
+            };
+            turns.push(Message::user(text));
             turns.push(Message::assistant(reply));
         }
         Ok(turns)
@@ -115,6 +129,12 @@ fn valid_value<C: Converter>(
     let json = with_numbers_unquoted(json, &repairs);
     read(&json, true).map_err(|error| listed(error.violations()))?;
     Json::parse(&json).ok_or_else(|| "it is nested too deep".into())
+}
+
+fn quotes_own_text(value: &Json, text: &str, quoting: &Quoting) -> Result<(), String> {
+    let answer = OwnForm::untraced(value.to_string());
+    let outcome = quoting.spans(&Source::new(text), &answer, false);
+    outcome.map(drop).map_err(|faults| listed(&faults))
 }
 
 /// A decimal serializes as a string, also where only a number is asked for.

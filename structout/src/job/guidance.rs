@@ -1,13 +1,15 @@
-//! The choices and examples of a call, or of all the calls of a batch.
+//! The choices, examples and quoted fields of a call, or of all the calls of a batch.
 
 use super::choices::{Choices, List};
 use super::examples::{Example, Offered};
+use super::quotes::Quoting;
 use super::unusable::unusable;
-use crate::chat::Error;
+use crate::chat::{Error, ErrorKind, Outlook};
 use crate::convert::{Converter, own_schema};
 use crate::dialect::{Lowered, Schema, Wish};
 use crate::lock;
 use crate::scope::{Detail, Scope};
+use crate::source::Source;
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -23,8 +25,9 @@ pub(crate) struct Wishes {
 /// Once they have been found to fit the converter.
 #[derive(Default)]
 pub(crate) struct Guidance {
-    pub(super) choices: Vec<Choices>,
-    pub(super) examples: Vec<Example>,
+    pub(super) choices: Arc<[Choices]>,
+    pub(super) examples: Arc<[Example]>,
+    pub(super) quoting: Option<Arc<Quoting>>,
     /// The converter's, if there are choices.
     schema: Option<Schema>,
     /// Kept here and not with the provider, since the next call may have other choices.
@@ -52,8 +55,12 @@ impl Wishes {
     }
 
     pub fn check(self, converter: &impl Converter, scope: &Scope) -> Result<Guidance, Error> {
+        let mut guidance = Guidance {
+            quoting: own_schema(converter).and_then(Quoting::of).map(Arc::new),
+            ..Guidance::default()
+        };
         if self.choices.is_empty() && self.examples.is_empty() {
-            return Ok(Guidance::default());
+            return Ok(guidance);
         }
         let schema = own_schema(converter).filter(|_| !self.choices.is_empty());
         let schema = schema.and_then(Schema::parse);
@@ -66,13 +73,13 @@ impl Wishes {
             };
             choices.push(checked.map_err(|why| unusable(subject, why))?);
         }
-        let examples = Example::check_all(self.examples, converter, &choices, scope)?;
-        Ok(Guidance {
-            choices,
-            examples,
-            schema,
-            narrowed: Mutex::default(),
-        })
+        let scope = guidance.adapt(*scope);
+        let quoting = guidance.quoting.as_deref();
+        guidance.examples =
+            Example::check_all(self.examples, converter, &choices, quoting, &scope)?.into();
+        guidance.choices = choices.into();
+        guidance.schema = schema;
+        Ok(guidance)
     }
 }
 
@@ -81,11 +88,44 @@ impl Guidance {
         !self.choices.is_empty()
     }
 
-    /// The scope in which replies are read to be held to the choices.
-    pub fn adapt(&self, scope: Scope) -> Scope {
-        if !self.has_choices() {
+    /// Whether a valid value is held to more than its type.
+    pub fn has_rules(&self) -> bool {
+        self.has_choices() || self.quoting.is_some()
+    }
+
+    /// The same, for the converter of a chunk's answer.
+    pub fn for_chunks(&self, converter: &impl Converter) -> Self {
+        let schema = own_schema(converter).filter(|_| self.has_choices());
+        Self {
+            choices: self.choices.clone(),
+            examples: self.examples.clone(),
+            quoting: self.quoting.clone(),
+            schema: schema.and_then(Schema::parse),
+            narrowed: Mutex::default(),
+        }
+    }
+
+    /// Whether a call can go ahead with this source, or with none.
+    pub fn admit_source(&self, source: Option<&Source>) -> Result<(), Error> {
+        let Some(source) = source else {
+            let why = "the type quotes a source, and none is given: use `extract`, or add `.source(..)` to the call";
+            return match self.quoting {
+                Some(_) => Err(Error::new(ErrorKind::Config, why)),
+                None => Ok(()),
+            };
+        };
+        match source.misfit() {
+            Some(why) => Err(Error::new(ErrorKind::Config, why).with_outlook(Outlook::Isolated)),
+            None => Ok(()),
+        }
+    }
+
+    /// The scope in which replies are read to be held to the choices and the source.
+    pub fn adapt(&self, mut scope: Scope) -> Scope {
+        if !self.has_rules() {
             return scope;
         }
+        scope.options.checks_quotes = self.quoting.is_some();
         Scope {
             is_choice: self.choices.iter().any(|choices| choices.steps.is_empty()),
             detail: Detail::Origins,
@@ -96,6 +136,12 @@ impl Guidance {
     /// Whether an item of the answer keeps to the choices with no repair.
     pub fn admits_item(&self, index: usize, json: &str) -> bool {
         Choices::admit(&self.choices, json, &[index.to_string()])
+    }
+
+    /// Whether its quotes are in the source. `cursor` is where to look first.
+    pub fn finds_item(&self, json: &str, source: &Source, cursor: &mut usize) -> bool {
+        let quoting = self.quoting.as_ref();
+        quoting.is_none_or(|quoting| quoting.admits_item(source, json, cursor))
     }
 
     pub(super) fn narrowed(&self, wish: Wish) -> Option<Arc<Narrowed>> {

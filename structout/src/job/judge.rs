@@ -9,7 +9,9 @@ use crate::answer::{OwnForm, Reading};
 use crate::chat::{Confidence, Reply};
 use crate::convert::Converter;
 use crate::decode::is_same_value;
-use crate::report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind, excerpt};
+use crate::report::{
+    ParseError, Parsed, Repair, RepairKind, Spans, Violation, ViolationKind, excerpt,
+};
 use futures_util::future::join_all;
 
 /// The second question shows this many of the things that were dropped.
@@ -59,9 +61,10 @@ impl<C: Converter> Job<'_, C> {
         let reading = self.read(plan, reply);
         let is_clear = reading.is_clear();
         if let Some(reason) = self.reason_to_decline(reply, is_clear) {
-            return Verdict::rejecting(Rejection::Final(refused(&reason)));
+            return Verdict::rejecting(self.declining(&reason));
         }
         let incompleteness = incomplete(reply, &reading);
+        let (reading, spans) = self.hold_to_source(reading);
         let forgiven = reading.lossless_repairs();
         let Reading {
             outcome,
@@ -73,6 +76,7 @@ impl<C: Converter> Job<'_, C> {
             confidence: self.confidence(reply, own_form.as_ref()),
             own_form,
             forgiven,
+            spans,
         };
         let outcome = match (outcome, incompleteness) {
             (outcome, None) => outcome,
@@ -86,7 +90,7 @@ impl<C: Converter> Job<'_, C> {
         let outcome = outcome.map_err(Rejection::Invalid).and_then(|parsed| {
             show(&parsed.value);
             self.hold_to_call(&parsed, reply, said.json())?;
-            let Parsed { value, repairs } = parsed;
+            let Parsed { value, repairs, .. } = parsed;
             Ok(Valid {
                 value,
                 repairs,
@@ -94,6 +98,34 @@ impl<C: Converter> Job<'_, C> {
             })
         });
         Verdict { outcome, said }
+    }
+
+    /// Most chunks hold nothing, and `NO_ANSWER` may mean just that. Only an empty answer surely does.
+    fn declining(&self, reason: &str) -> Rejection {
+        if !self.scope.is_of_chunk {
+            return Rejection::Final(refused(reason));
+        }
+        let expected = "an answer with no values in it, if this part of the source has none";
+        let found = refused(reason);
+        Rejection::Invalid(ParseError::mismatch(
+            ViolationKind::NoAnswer,
+            expected,
+            found.message(),
+        ))
+    }
+
+    fn hold_to_source(&self, reading: Reading<C::Output>) -> (Reading<C::Output>, Spans) {
+        let (Some(quoting), Some(source)) = (&self.guidance.quoting, &self.prompt.source) else {
+            return (reading, Spans::new());
+        };
+        let (mut reading, spans) = quoting.hold(source, reading);
+        // The source may lack a required value, and the model must not be pushed to quote another.
+        if let Err(error) = &mut reading.outcome
+            && !self.scope.is_of_chunk
+        {
+            error.may_be_refusal |= error.violations.iter().any(may_be_absent);
+        }
+        (reading, spans)
     }
 
     fn confidence(&self, reply: &Reply, answer: Option<&OwnForm>) -> Option<Confidence> {
@@ -134,6 +166,13 @@ impl<C: Converter> Job<'_, C> {
             Err(Rejection::Invalid(error))
         }
     }
+}
+
+fn may_be_absent(fault: &Violation) -> bool {
+    matches!(
+        fault.kind(),
+        ViolationKind::NotInSource | ViolationKind::Missing
+    ) || fault.found() == Some("null")
 }
 
 /// A part that the model has not given anew keeps its faults, although its own form may read well.

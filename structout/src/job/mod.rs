@@ -3,6 +3,7 @@
 
 mod checks;
 mod choices;
+mod chunks;
 mod confidence;
 mod custom;
 mod decline;
@@ -12,13 +13,16 @@ mod guidance;
 mod judge;
 mod mend;
 mod plan;
+mod quotes;
 mod read;
 mod request;
 mod unusable;
 mod verdict;
 
 pub(crate) use checks::Checks;
+pub(crate) use chunks::{ChunkForm, Hearing, Merged, Node, Share};
 pub(crate) use guidance::{Guidance, Wishes};
 pub(crate) use plan::Plan;
+pub(crate) use quotes::parse_from;
 pub(crate) use request::{Job, Steering};
 pub(crate) use verdict::{Rejection, Said, Valid, Verdict};

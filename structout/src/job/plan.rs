@@ -5,10 +5,11 @@ use super::guidance::{Guidance, Narrowed};
 use crate::answer;
 use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
 use crate::decode::Input;
-use crate::dialect::{Dialect, Json, Lowered, Wish};
+use crate::dialect::{Dialect, Json, Lowered, Schema, Wish};
 use crate::draft::{Lift, Target};
 use crate::read::Document;
 use crate::scope::Scope;
+use crate::source::Source;
 use std::sync::Arc;
 
 /// A shorter list is hardly why a prompt does not fit, and a model chooses badly among what it cannot see.
@@ -161,6 +162,21 @@ impl Plan {
             (Mode::Json, _) => Output::Json,
             _ => Output::Text,
         }
+    }
+
+    /// The same for a source, whose runs go into the schema where that helps. A hosted vendor would
+    /// compile a new grammar for each call, and the embedded model has a better way.
+    pub(super) fn output_quoting(
+        &self,
+        source: &Source,
+        schema: impl FnOnce() -> Option<Schema>,
+    ) -> Output {
+        let with_runs = || {
+            self.wish
+                .filter(|wish| wish.dialect == Dialect::Ollama && self.mode == Mode::Native)?;
+            self.for_schema(&schema()?.with_runs_of(source)?.to_string())
+        };
+        with_runs().as_ref().unwrap_or(self).output()
     }
 
     /// A format prompt, with what a model that reads no schema must know of the vendor's form.

@@ -47,8 +47,8 @@ impl<C: Converter> Job<'_, C> {
 
     fn read_text(&self, plan: &Plan, reply: &str) -> Reading<C::Output> {
         let Some(inner) = self.converter.inner() else {
-            // Choices are held on the JSON, so that is what the value must come from.
-            let needs_json = self.guidance.has_choices();
+            // Choices and quotes are held on the JSON, so that is what the value must come from.
+            let needs_json = self.guidance.has_rules();
             return custom::read(self.converter, reply, plan, &self.scope, needs_json);
         };
         let mut reading = plan.with_lift(|lift| answer::read(reply, inner.0, &self.scope, lift));

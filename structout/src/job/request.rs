@@ -6,8 +6,19 @@ use super::examples::Example;
 use super::guidance::Guidance;
 use super::plan::Plan;
 use crate::chat::{Effort, Error, Prompt, Request};
-use crate::convert::Converter;
+use crate::convert::{Converter, own_schema};
+use crate::dialect::Schema;
 use crate::scope::Scope;
+use std::borrow::Cow;
+
+const WHAT_TO_DO: &str = "Take the answer from the source.";
+
+const HOW_TO_QUOTE: &str = "Take the answer from the source. Copy each text that is marked \"from the source\" \
+    exactly as it stands there, in one piece. Give such a number or date only if the source states it. \
+    Keep lists in the source's order, and use null for what the source does not say.";
+
+const OF_CHUNK: &str = "The source is only a part of a longer text. \
+    Leave out any field that this part does not give, and leave a list empty if it has nothing for it.";
 
 /// The settings that go into a request.
 #[derive(Clone, Default)]
@@ -32,31 +43,59 @@ pub(crate) struct Job<'a, C: Converter> {
 impl<C: Converter> Job<'_, C> {
     /// The first request. [`follow_up`](crate::chat::follow_up) makes the later ones from it.
     pub fn request(&self, plan: &Plan, model: &str) -> Result<Request, Error> {
-        let examples = Example::turns(&self.guidance.examples, self.converter, plan)?;
+        let has_source = self.prompt.source.is_some();
+        let examples = Example::turns(&self.guidance.examples, self.converter, plan, has_source)?;
         let prompt = self.prompt.clone();
         let (messages, shared) = prompt.after_examples(examples, &self.instructions(plan));
+        let quoted = self
+            .prompt
+            .source
+            .as_ref()
+            .filter(|_| self.guidance.quoting.is_some());
+        let output = match quoted {
+            Some(source) => {
+                plan.output_quoting(source, || self.schema_of(plan).map(Cow::into_owned))
+            }
+            None => plan.output(),
+        };
         Ok(Request {
             system: self.steering.system.clone(),
-            output: plan.output(),
+            output,
             max_tokens: self.steering.max_tokens,
             temperature: self.steering.temperature,
             reasoning_effort: self.steering.reasoning_effort,
             seed: self.steering.seed,
             logprobs: self.steering.wants_confidence,
             shared,
+            source: quoted.cloned(),
             model: model.to_owned(),
             ..Request::new(messages)
         })
     }
 
-    /// What the prompt must say of the format and the choices.
+    /// What the prompt must say of the format, the choices and the source.
     fn instructions(&self, plan: &Plan) -> String {
         let mut lines = Vec::new();
         if plan.needs_format {
             lines.push(plan.with_notes(&self.converter.format()));
         }
         lines.extend(plan.listed(self.guidance).map(Choices::instruction));
+        if self.guidance.quoting.is_some() {
+            lines.push(HOW_TO_QUOTE.to_owned());
+        } else if self.prompt.source.is_some() && self.prompt.messages().is_empty() {
+            lines.push(WHAT_TO_DO.to_owned());
+        }
+        if self.scope.is_of_chunk {
+            lines.push(OF_CHUNK.to_owned());
+        }
         lines.join("\n")
+    }
+
+    pub(super) fn schema_of<'p>(&self, plan: &'p Plan) -> Option<Cow<'p, Schema>> {
+        match &plan.narrowed {
+            Some(narrowed) => Some(Cow::Borrowed(&narrowed.schema)),
+            None => Schema::parse(own_schema(self.converter)?).map(Cow::Owned),
+        }
     }
 
     /// Whether there is no format to enforce.

@@ -2,7 +2,7 @@
 
 use crate::answer::{Answer, OwnForm};
 use crate::chat::{Confidence, Error};
-use crate::report::{ParseError, Repair, Violation};
+use crate::report::{ParseError, Repair, Spans, Violation};
 
 pub(crate) struct Verdict<T> {
     pub outcome: Result<Valid<T>, Rejection>,
@@ -14,6 +14,8 @@ pub(crate) struct Verdict<T> {
 pub(crate) struct Said {
     pub own_form: Option<OwnForm>,
     pub confidence: Option<Confidence>,
+    /// Those of a valid answer's quotes.
+    pub spans: Spans,
     /// What was forgiven in it. `None` if that may have lost something, or is not known.
     pub(super) forgiven: Option<Vec<Repair>>,
 }

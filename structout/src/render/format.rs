@@ -5,9 +5,13 @@
 
 use super::Writer;
 use crate::shape::{
-    About, Bound, Definitions, Enum, Field, Kind, Member, MemberValue, Members, Number, Rules,
-    Shape, Tagging,
+    About, Bound, Definitions, Enum, Field, Kind, Member, MemberValue, Members, Number, Quoted,
+    Rules, Shape, Tagging,
 };
+use std::ops::Range;
+
+/// What a model is shown at a value that must be in the source.
+pub(crate) const QUOTED_NOTE: &str = "from the source";
 
 /// Writes the prompt and returns its length.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>) -> usize {
@@ -46,7 +50,7 @@ impl Prompt<'_> {
     const fn value(&mut self, shape: &'static Shape, rules: Option<&Rules>) {
         match &shape.kind {
             Kind::Named { .. } | Kind::Back { .. } => match self.name_of(shape) {
-                Some(index) if Rules::or_none(rules).items.is_none() => {
+                Some(index) if !reach_inside(Rules::or_none(rules)) => {
                     self.definitions.entries[index].wanted = true;
                     self.out.name(&self.definitions, index);
                 }
@@ -71,14 +75,14 @@ impl Prompt<'_> {
             Kind::Float | Kind::Decimal => self.out.text("number"),
             Kind::String => self.out.text("string"),
             Kind::List(item) => {
-                let item_rules = Rules::or_none(rules).items;
+                let item_rules = Rules::of_items(rules, item);
                 let is_plain = item_rules.is_none() && self.takes_suffix(item);
                 if is_plain {
                     self.value(item, None);
                     self.out.text("[]");
                 } else {
                     self.out.text("Array<");
-                    self.value(item, item_rules);
+                    self.value(item, item_rules.as_ref());
                     self.out.text(">");
                 }
             }
@@ -88,7 +92,7 @@ impl Prompt<'_> {
                 self.other_keys(key, value, Rules::or_none(rules).items);
                 self.out.text("}");
             }
-            Kind::Object(_) => self.forms(shape, 0, shape.forms()),
+            Kind::Object(_) => self.forms(shape, 0..shape.forms(), rules),
             Kind::Enum(choice) => self.enumeration(shape, choice),
         }
         if let Some(rules) = rules {
@@ -158,18 +162,18 @@ impl Prompt<'_> {
         self.out.text("]");
     }
 
-    const fn forms(&mut self, shape: &'static Shape, first: usize, count: usize) {
-        let mut form = first;
-        while form < first + count {
-            if form > first {
+    const fn forms(&mut self, shape: &'static Shape, forms: Range<usize>, rules: Option<&Rules>) {
+        let mut form = forms.start;
+        while form < forms.end {
+            if form > forms.start {
                 self.out.text(" | ");
             }
-            self.object(shape, form);
+            self.object(shape, form, rules);
             form += 1;
         }
     }
 
-    const fn object(&mut self, shape: &'static Shape, form: usize) {
+    const fn object(&mut self, shape: &'static Shape, form: usize, rules: Option<&Rules>) {
         self.out.text("{");
         self.indent += 1;
         let mut members = Members::of(shape, form);
@@ -185,7 +189,7 @@ impl Prompt<'_> {
             }
             self.out.text(": ");
             match member.value {
-                MemberValue::Shape(shape) => self.value(shape, member.about.rules),
+                MemberValue::Shape(shape) => self.value(shape, member.rules(rules).as_ref()),
                 MemberValue::Tag(name) => self.out.quoted(name),
             }
             self.examples(member.about);
@@ -252,7 +256,7 @@ impl Prompt<'_> {
                     self.type_doc(variant.untagged());
                     self.value(variant.untagged(), None);
                 }
-                _ => self.forms(shape, form, count),
+                _ => self.forms(shape, form..form + count, None),
             }
             form += count;
             index += 1;
@@ -263,6 +267,9 @@ impl Prompt<'_> {
     }
 
     const fn rules(&mut self, rules: &Rules, kind: &Kind) {
+        if rules.quoted.is_asked() && kind.can_be_quoted() {
+            self.note(QUOTED_NOTE);
+        }
         self.range(rules.min, rules.max);
         if let Some(step) = rules.multiple_of {
             self.note("multiple of ");
@@ -417,4 +424,9 @@ impl Prompt<'_> {
             level += 1;
         }
     }
+}
+
+/// Whether the rules change what is inside a type, so that its name cannot stand for it.
+const fn reach_inside(rules: &Rules) -> bool {
+    rules.items.is_some() || matches!(rules.quoted, Quoted::Yes)
 }

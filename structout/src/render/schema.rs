@@ -3,14 +3,18 @@
 use super::{Writer, integer_keys};
 use crate::shape::{
     About, Definition, Definitions, Enum, Field, Headings, Kind, MemberValue, Members, Presence,
-    Rules, Shape, Tagging,
+    Quoted, Rules, Shape, Tagging,
 };
+use std::ops::Range;
 
 /// Marks a nullable field whose default is a function's value, which no constant can hold.
 pub(crate) const OWN_DEFAULT: &str = "The default may differ from null.";
 
 /// Marks a nullable field whose `null` a function of the user's reads.
 pub(crate) const DISTINCT_NULL: &str = "Leaving it out differs from null.";
+
+/// The keyword that marks a value which must be in the source.
+pub(crate) const QUOTED: &str = "x-quoted";
 
 const OPENING: &str = r#"{"$schema":"https://json-schema.org/draft/2020-12/schema""#;
 
@@ -79,7 +83,13 @@ impl Schema<'_> {
         self.out.text("}");
     }
 
-    const fn place(&mut self, value: &MemberValue, about: &About, headings: &Headings) {
+    const fn place(
+        &mut self,
+        value: &MemberValue,
+        about: &About,
+        rules: Option<&Rules>,
+        headings: &Headings,
+    ) {
         self.out.text("{");
         let [first, second, third, fourth] = *headings;
         let described = !first.is_empty() || !about.doc.is_empty();
@@ -95,7 +105,7 @@ impl Schema<'_> {
                 {
                     panic!("{}", why);
                 }
-                self.keywords(shape, about.rules, described);
+                self.keywords(shape, rules, described);
                 self.absence_comment(shape, about.presence);
             }
         }
@@ -155,17 +165,17 @@ impl Schema<'_> {
             Kind::String => self.raw(r#""type":"string""#),
             Kind::List(item) => {
                 self.raw(r#""type":"array","items":"#);
-                self.subschema(item, Rules::or_none(rules).items);
+                self.subschema(item, Rules::of_items(rules, item).as_ref());
             }
             Kind::Tuple(fields) => self.tuple(fields),
             Kind::Map { .. } => {
                 self.raw(r#""type":"object""#);
                 self.other_keys(shape, Rules::or_none(rules).items, None);
             }
-            Kind::Object(_) if shape.forms() == 1 => self.object(shape, 0),
+            Kind::Object(_) if shape.forms() == 1 => self.object(shape, 0, rules),
             Kind::Object(_) => {
                 self.raw(r#""anyOf":["#);
-                self.forms(shape, 0, shape.forms(), "");
+                self.forms(shape, 0..shape.forms(), "", rules);
                 self.out.text("]");
             }
             Kind::Enum(choice) => self.enumeration(shape, choice),
@@ -183,7 +193,9 @@ impl Schema<'_> {
         let entry = self.definitions.entries[index];
         let doc = entry.definition.doc;
         let body = &entry.definition.body;
-        if entry.is_written_in_place() {
+        // Other uses of the definition may not be quoted.
+        let is_quoted_here = matches!(Rules::or_none(rules).quoted, Quoted::Yes);
+        if entry.is_written_in_place() || is_quoted_here {
             if !described {
                 self.describe(doc);
             }
@@ -248,7 +260,8 @@ impl Schema<'_> {
                 self.out.text(",");
             }
             let field = &fields[index];
-            self.place(&MemberValue::Shape(field.shape), field.about, &[""; 4]);
+            let value = MemberValue::Shape(field.shape);
+            self.place(&value, field.about, field.about.rules, &[""; 4]);
             index += 1;
         }
         if index > 0 {
@@ -258,23 +271,35 @@ impl Schema<'_> {
         self.counted("maxItems", index);
     }
 
-    /// Writes `count` forms from `first` on, as branches of an open `anyOf`.
-    const fn forms(&mut self, shape: &'static Shape, first: usize, count: usize, doc: &str) {
-        let mut form = first;
-        while form < first + count && self.out.len <= self.limit {
+    /// Writes them as branches of an open `anyOf`.
+    const fn forms(
+        &mut self,
+        shape: &'static Shape,
+        forms: Range<usize>,
+        doc: &str,
+        rules: Option<&Rules>,
+    ) {
+        let mut form = forms.start;
+        while form < forms.end && self.out.len <= self.limit {
             self.open_branch(doc);
-            self.object(shape, form);
+            self.object(shape, form, rules);
             self.out.text("}");
             form += 1;
         }
     }
 
-    const fn object(&mut self, shape: &'static Shape, form: usize) {
+    const fn object(&mut self, shape: &'static Shape, form: usize, rules: Option<&Rules>) {
         self.raw(r#""type":"object","properties":{"#);
         let mut members = Members::of(shape, form);
         while let Some(member) = members.next() {
             self.key(member.name);
-            self.place(&member.value, member.about, &member.headings);
+            let rules = member.rules(rules);
+            self.place(
+                &member.value,
+                member.about,
+                rules.as_ref(),
+                &member.headings,
+            );
         }
         self.out.text(r#"},"required":["#);
         self.member_names(shape, form, true);
@@ -359,7 +384,7 @@ impl Schema<'_> {
                     self.keywords(variant.untagged(), None, !variant.doc.is_empty());
                     self.out.text("}");
                 }
-                _ => self.forms(shape, form, count, variant.doc),
+                _ => self.forms(shape, form..form + count, variant.doc, None),
             }
             form += count;
             index += 1;
@@ -379,6 +404,10 @@ impl Schema<'_> {
     }
 
     const fn rules(&mut self, rules: &Rules, kind: &Kind) {
+        if rules.quoted.is_asked() && kind.can_be_quoted() {
+            self.key(QUOTED);
+            self.out.text("true");
+        }
         let (min_len, max_len) = match kind {
             Kind::Integer { .. } | Kind::Float | Kind::Decimal => return self.number_rules(rules),
             Kind::String => ("minLength", "maxLength"),

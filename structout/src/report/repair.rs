@@ -1,5 +1,6 @@
 //! What was forgiven in a reply.
 
+use super::evidence::Evidence;
 use super::text::Span;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -15,24 +16,38 @@ pub struct Parsed<T> {
     pub value: T,
     /// Empty if the text was exactly right.
     pub repairs: Vec<Repair>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) evidence: Option<Box<Evidence>>,
 }
 
 impl<T> Parsed<T> {
+    pub(crate) fn new(value: T, repairs: Vec<Repair>) -> Self {
+        Self {
+            value,
+            repairs,
+            evidence: None,
+        }
+    }
+
+    /// After [`parse_from`](crate::Structured::parse_from), the bytes of the source that the value at
+    /// a JSON Pointer quotes. See [`Response::span`](crate::Response::span).
+    pub fn span(&self, pointer: &str) -> Option<Range<usize>> {
+        self.evidence.as_ref()?.span(pointer)
+    }
+
     /// Converts the value and keeps the repairs, so that a call still sees the doubtful ones.
     pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Parsed<U> {
         Parsed {
             value: convert(self.value),
             repairs: self.repairs,
+            evidence: self.evidence,
         }
     }
 }
 
 impl<T> From<T> for Parsed<T> {
     fn from(value: T) -> Self {
-        Self {
-            value,
-            repairs: Vec::new(),
-        }
+        Self::new(value, Vec::new())
     }
 }
 

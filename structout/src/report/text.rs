@@ -3,8 +3,25 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// Bytes of a reply, as the model wrote it.
+/// Bytes of a reply as the model wrote it, or of a source.
 pub(crate) type Span = Range<usize>;
+
+pub(crate) fn overlap(one: &Span, other: &Span) -> bool {
+    one.start < other.end && other.start < one.end
+}
+
+/// In order, with those that touch made one.
+pub(crate) fn united(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    spans.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    spans
+}
 
 /// The start of `text`, for messages that must stay short whatever the model wrote.
 pub(crate) fn excerpt(text: &str, max_bytes: usize) -> Cow<'_, str> {

@@ -24,6 +24,8 @@ pub enum ViolationKind {
     Format,
     /// A value is none of those that are allowed.
     NotAllowed,
+    /// A quoted value is not in the source.
+    NotInSource,
     /// A key is not declared.
     UnknownKey,
     /// A key or an item stands twice.

@@ -13,6 +13,12 @@ const MAX_SHARED_DEPTH: usize = 80;
 impl Rules {
     /// Why these rules cannot apply to `shape`.
     pub const fn misfit(&self, shape: &'static Shape) -> Option<&'static str> {
+        if !self.are_own() {
+            return None;
+        }
+        if let Some(why) = self.quoted.misfit(shape) {
+            return Some(why);
+        }
         let kind = &shape.body().kind;
         match kind {
             Kind::Option(inner) => return self.misfit(inner),

@@ -4,15 +4,25 @@
 //! An enum gives an object several *forms*, one for each variant, and flattened enums multiply
 //! them. Forms are numbered, so that a `const fn` can walk them without allocating.
 
-use super::{About, Field, Kind, Shape, Tagging, Variant};
+use super::{About, Field, Kind, Quoted, Rules, Shape, Tagging, Variant};
 
 pub(crate) struct Member {
     pub name: &'static str,
     pub value: MemberValue,
     pub about: &'static About,
     pub required: bool,
+    /// What it gets from a struct that it is flattened into.
+    pub quoted: Quoted,
     /// The docs of the flattened fields, types and variants that begin with this member.
     pub headings: Headings,
+}
+
+impl Member {
+    /// Its rules in an object that has the rules `of_object`.
+    pub const fn rules(&self, of_object: Option<&Rules>) -> Option<Rules> {
+        let inherited = Rules::or_none(of_object).quoted.of_fields();
+        Rules::quoted_as(self.about.rules, self.quoted.or(inherited))
+    }
 }
 
 pub(crate) type Headings = [&'static str; 4];
@@ -87,8 +97,10 @@ enum Step {
 
 /// Walks the members of one form.
 pub(crate) struct Members {
-    stack: [Step; 32],
+    stack: [(Step, Quoted); 32],
     len: usize,
+    /// That of the step in hand, which the steps that it leads to take over.
+    quoted: Quoted,
     headings: Headings,
     /// The flattened map that takes all other keys. Known once the walk has ended.
     pub rest: Option<&'static Shape>,
@@ -98,10 +110,11 @@ pub(crate) struct Members {
 
 impl Members {
     pub const fn of(shape: &'static Shape, form: usize) -> Self {
-        let stack = [Step::Spread { shape, form }; 32];
+        let stack = [(Step::Spread { shape, form }, Quoted::No); 32];
         let mut members = Self {
             stack,
             len: 0,
+            quoted: Quoted::No,
             headings: NO_HEADINGS,
             rest: None,
             unspreadable: false,
@@ -117,7 +130,9 @@ impl Members {
             self.len -= 1;
             let mut about = &About::NOTHING;
             let mut required = true;
-            let (name, value) = match self.stack[self.len] {
+            let (step, quoted) = self.stack[self.len];
+            self.quoted = quoted;
+            let (name, value) = match step {
                 Step::Tag { key, name } => (key, MemberValue::Tag(name)),
                 Step::Content { key, shape } => (key, MemberValue::Shape(shape)),
                 Step::Spread { shape, form } => {
@@ -135,6 +150,7 @@ impl Members {
                         fields,
                         form: form / forms,
                     });
+                    self.quoted = quoted.or(field.about.quoted());
                     self.push(Step::Spread {
                         shape: field.shape,
                         form: form % forms,
@@ -156,6 +172,7 @@ impl Members {
                 value,
                 about,
                 required,
+                quoted,
                 headings: std::mem::replace(&mut self.headings, NO_HEADINGS),
             });
         }
@@ -169,7 +186,8 @@ impl Members {
                 self.spread(&link.get().body, form);
             }
             // The rules of a map would count only its own keys, which no schema can say.
-            Kind::Wrapper { inner, .. } if inner.about.rules.is_none() => {
+            Kind::Wrapper { inner, .. } if !Rules::or_none(inner.about.rules).are_own() => {
+                self.quoted = self.quoted.or(inner.about.quoted());
                 self.head(inner.about.doc);
                 self.spread(inner.shape, form);
             }
@@ -230,7 +248,7 @@ impl Members {
             self.len < self.stack.len(),
             "flattened fields nest more than 30 levels deep"
         );
-        self.stack[self.len] = step;
+        self.stack[self.len] = (step, self.quoted);
         self.len += 1;
     }
 }

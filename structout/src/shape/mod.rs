@@ -5,11 +5,13 @@ mod definitions;
 mod members;
 mod number;
 mod query;
+mod quoting;
 mod rules;
 
 pub(crate) use definitions::Definitions;
 pub(crate) use members::{Headings, Member, MemberValue, Members};
 pub use number::Number;
+pub use quoting::Quoted;
 pub use rules::{Bound, Format, Pattern, Rules};
 
 /// The constant description of a type: [`Structured::SHAPE`](crate::Structured::SHAPE).

@@ -1,6 +1,6 @@
 //! Constraints on a value.
 
-use super::{Number, hash_text, mix, same_text};
+use super::{Number, Quoted, hash_text, mix, same_text};
 use std::cmp::Ordering;
 
 #[derive(Debug, Clone, Copy)]
@@ -14,6 +14,7 @@ pub struct Rules {
     pub pattern: Option<Pattern>,
     pub format: Option<Format>,
     pub unique: bool,
+    pub quoted: Quoted,
     /// Rules for each item of a list, or each value of a map.
     pub items: Option<&'static Rules>,
 }
@@ -97,6 +98,7 @@ impl Rules {
         pattern: None,
         format: None,
         unique: false,
+        quoted: Quoted::No,
         items: None,
     };
 
@@ -141,6 +143,7 @@ impl Rules {
             pattern: either!(self.pattern, inner.pattern),
             format: either!(self.format, inner.format),
             unique: self.unique || inner.unique,
+            quoted: self.quoted.or(inner.quoted),
             items: either!(self.items, inner.items),
         }
     }
@@ -173,6 +176,14 @@ impl Rules {
         }
     }
 
+    /// Whether they hold more than what a field gets from a `quoted` struct, which suits any type.
+    pub(super) const fn are_own(&self) -> bool {
+        let limits_text = self.pattern.is_some() || self.format.is_some();
+        let limits_items = self.unique || self.items.is_some();
+        let is_quoted = matches!(self.quoted, Quoted::Yes);
+        self.limits_number() || self.limits_len() || limits_text || limits_items || is_quoted
+    }
+
     pub(crate) const fn limits_len(&self) -> bool {
         self.min_len > 0 || self.max_len < usize::MAX
     }
@@ -185,6 +196,7 @@ impl Rules {
     pub const fn fingerprint(&self) -> u64 {
         let mut hash = mix(self.min_len as u64, self.max_len as u64);
         hash = mix(hash, self.unique as u64);
+        hash = mix(hash, self.quoted as u64);
         // Each rule has its own number, so that `1..` and `..=1` differ.
         if let Some(min) = self.min {
             hash = mix(hash, mix(1, min.fingerprint()));

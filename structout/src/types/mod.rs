@@ -51,8 +51,11 @@ macro_rules! from_text {
     };
 }
 
+mod cited;
 mod collections;
 mod foreign;
 mod scalars;
 mod value;
 mod wrappers;
+
+pub use cited::Cited;

@@ -4,8 +4,8 @@ use std::path::Path;
 
 /// From the bottom up. The trait `Structured`, which gives the entry points, is known to all.
 const LAYERS: &[&str] = &[
-    "report", "words", "shape", "scope", "read", "render", "draft", "decode", "dialect", "answer",
-    "chat", "template", "advisor", "convert", "job", "client",
+    "report", "words", "shape", "source", "scope", "read", "render", "draft", "decode", "dialect",
+    "answer", "chat", "template", "advisor", "convert", "job", "review", "client",
 ];
 
 fn code_under(path: &Path) -> String {
@@ -13,6 +13,7 @@ fn code_under(path: &Path) -> String {
         Ok(entries) => entries
             .map(|entry| code_under(&entry.unwrap().path()))
             .collect(),
+        Err(_) if path.extension().is_some_and(|kind| kind != "rs") => String::new(),
         Err(_) => std::fs::read_to_string(path.with_extension("rs")).unwrap(),
     }
 }

@@ -211,3 +211,13 @@ async fn calls_are_steered_and_a_long_answer_is_mended() {
         );
     }
 }
+
+#[tokio::test]
+#[ignore = "needs Ollama and llama-server"]
+async fn the_runs_of_a_short_source_reach_the_grammar() {
+    for (vendor, client) in clients() {
+        if vendor != Vendor::OpenAi {
+            structout_tests::grounding::it_cannot_invent(&client).await;
+        }
+    }
+}

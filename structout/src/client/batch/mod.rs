@@ -90,6 +90,21 @@ impl<C: Converter> Batch<C> {
         self.run_stream(stream::iter(prompts))
     }
 
+    /// Runs a call for each document, as [`extract`](crate::Structured::extract) does. For
+    /// instructions too, [`run`](Self::run) prompts that are [given a source](Prompt::with_source).
+    pub fn extract<'a>(
+        self,
+        sources: impl IntoIterator<Item: AsRef<str>, IntoIter: Send + 'a>,
+    ) -> Events<'a, Indexed<C::Output>>
+    where
+        C: 'a,
+    {
+        let prompts = sources
+            .into_iter()
+            .map(|source| Prompt::from(Vec::new()).with_source(source));
+        self.run(prompts)
+    }
+
     /// Runs the prompts of a stream.
     pub fn run_stream<'a>(
         self,

@@ -57,6 +57,10 @@ impl<T: Structured> Format for Csv<T> {
         answer::target_of(Vec::<T>::SHAPE)
     }
 
+    fn quotes(&self) -> bool {
+        const { T::SHAPE.quotes() }
+    }
+
     fn decode(&self, input: Input<'_>) -> Decoded<Vec<T>> {
         Vec::decode(input)
     }

@@ -11,7 +11,7 @@ use crate::Structured;
 use crate::answer::{self, Format};
 use crate::chat::{Error, ErrorKind};
 use crate::decode::{Decoded, Input};
-use crate::dialect::Json;
+use crate::dialect::{Json, Schema};
 use crate::draft::Target;
 use crate::report::{ParseError, Parsed};
 use crate::scope::ParseOptions;
@@ -46,6 +46,7 @@ pub struct RuntimeSchema {
     prompt: String,
     rules: Rules,
     validator: Validator,
+    quotes: bool,
 }
 
 impl RuntimeSchema {
@@ -59,6 +60,12 @@ impl RuntimeSchema {
                 "it has the key {key:?} twice in one object"
             )));
         }
+        let quoting = Schema::quoting(text);
+        if let Some(keyword) = quoting.as_ref().and_then(Schema::keyword_hiding_mark) {
+            return Err(invalid(format_args!(
+                "`x-quoted` cannot be checked under `{keyword}`"
+            )));
+        }
         let validator = Validator::new(&value).map_err(invalid)?;
         let prompt = prompt::compact(&ordered).unwrap_or_else(|| {
             format!("Answer only with JSON that this JSON Schema accepts. Do not repeat the schema.\n{ordered}")
@@ -68,6 +75,7 @@ impl RuntimeSchema {
             prompt,
             rules: Rules::of(&value),
             validator,
+            quotes: quoting.is_some(),
         })
     }
 
@@ -112,6 +120,10 @@ impl Format for RuntimeSchema {
 
     fn target(&self) -> Target<'_> {
         self.rules.target()
+    }
+
+    fn quotes(&self) -> bool {
+        self.quotes
     }
 
     fn decode(&self, input: Input<'_>) -> Decoded<Value> {

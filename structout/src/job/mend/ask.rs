@@ -3,13 +3,12 @@
 use super::locate::Flawed;
 use super::parts::Broken;
 use crate::chat::{Mending, Mode, Part, PartsRequest, Reply};
-use crate::convert::{Converter, own_schema};
+use crate::convert::Converter;
 use crate::dialect::Schema;
 use crate::job::{Job, Plan, Rejection, Verdict};
 use crate::read::{Outline, json_string};
 use crate::report::pointer_to;
 use crate::words::NO_ANSWER;
-use std::borrow::Cow;
 use std::fmt::Write;
 
 /// For a shorter answer the saving is small, and the model does better with all of it before it.
@@ -56,13 +55,6 @@ impl<C: Converter> Job<'_, C> {
                 records: broken.records.into_keys().collect(),
             },
         })
-    }
-
-    pub(super) fn schema_of<'p>(&self, plan: &'p Plan) -> Option<Cow<'p, Schema>> {
-        match &plan.narrowed {
-            Some(narrowed) => Some(Cow::Borrowed(&narrowed.schema)),
-            None => Schema::parse(own_schema(self.converter)?).map(Cow::Owned),
-        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::span::Kinds;
 use crate::dialect::{Json, Object};
+use crate::render::{QUOTED, QUOTED_NOTE};
 use std::str::FromStr;
 
 /// The limits of 32 bits and more cost many tokens, and no honest answer comes near them.
@@ -55,6 +56,9 @@ impl<'a> Keywords<'a> {
     /// The constraints on values of `kinds`, which are some or all of the `declared` ones.
     pub fn limits(&mut self, kinds: Kinds, declared: Kinds) -> Vec<String> {
         let mut limits = Vec::new();
+        if kinds == declared && self.take_as(QUOTED, boolean) == Some(true) {
+            limits.push(QUOTED_NOTE.to_owned());
+        }
         if kinds.meets(Kinds::NUMBER) {
             limits.extend(self.range(kinds));
             let step = self.take_as("multipleOf", number);

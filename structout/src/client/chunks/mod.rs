@@ -1,0 +1,178 @@
+//! A source that is read in chunks: side by side, and then merged and judged as a whole.
+
+mod progress;
+mod reading;
+mod schedule;
+mod settling;
+
+pub use progress::Progress;
+pub(super) use progress::Reporter;
+
+use super::fallback::{Outcome, Run};
+use super::ledger::{Entries, Ledger};
+use super::leg::Found;
+use crate::chat::{Error, ErrorKind, Mode, Prompt};
+use crate::convert::Converter;
+use crate::job::{Checks, ChunkForm, Guidance, Job, Merged, Node};
+use crate::report::Repair;
+use crate::scope::Scope;
+use crate::source::Source;
+use schedule::Schedule;
+
+/// How long sources are cut.
+#[derive(Clone, Copy)]
+pub(super) struct ChunkSettings {
+    pub chars: Option<usize>,
+    pub concurrency: usize,
+}
+
+impl Default for ChunkSettings {
+    fn default() -> Self {
+        Self {
+            chars: None,
+            concurrency: 4,
+        }
+    }
+}
+
+/// Why the source is not read whole.
+pub(super) enum FirstCut {
+    /// It has more than these characters, which the caller allows a chunk.
+    Asked(usize),
+    After(Error),
+}
+
+pub(super) struct Chunked<'a, C: Converter> {
+    run: &'a Run<'a, C>,
+    source: &'a Source,
+    form: ChunkForm<'a, C>,
+    guidance: Guidance,
+}
+
+/// What one question about a part of the source has come to.
+struct Asked {
+    outcome: Result<Answered, Error>,
+    entries: Entries,
+}
+
+struct Answered {
+    node: Node,
+    repairs: Vec<Repair>,
+    mode: Mode,
+}
+
+fn is_too_much(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::ContextTooLong | ErrorKind::CutOff)
+}
+
+impl<'a, C: Converter> Chunked<'a, C> {
+    pub fn new(
+        run: &'a Run<'a, C>,
+        source: &'a Source,
+        first_cut: &FirstCut,
+    ) -> Result<Self, Error> {
+        let form = match first_cut {
+            FirstCut::After(error) if !is_too_much(error) => return Err(error.clone()),
+            FirstCut::After(error) => {
+                ChunkForm::of(run.job.converter).ok_or_else(|| error.clone())?
+            }
+            FirstCut::Asked(_) => ChunkForm::of(run.job.converter).ok_or_else(|| {
+                let why =
+                    "`chunk_chars` needs a converter with a schema, by which to merge the answers";
+                Error::new(ErrorKind::Config, why)
+            })?,
+        };
+        Ok(Self {
+            run,
+            source,
+            guidance: run.job.guidance.for_chunks(&form),
+            form,
+        })
+    }
+
+    pub async fn answer(self, first_cut: FirstCut, reporter: &Reporter<'_>) -> Outcome<C::Output> {
+        let mut schedule = Schedule::new(self.source, self.form.spine.wants_overlap());
+        match first_cut {
+            FirstCut::Asked(chars) => schedule.start_with(chars),
+            FirstCut::After(error) if !schedule.halve(&schedule.whole()) => return Err(error),
+            FirstCut::After(error) => {
+                if let Some(feed) = self.run.feed {
+                    feed.withdraw(error).await;
+                }
+            }
+        }
+        let harvest = self.read_all(&mut schedule, reporter).await;
+        let mut merged = Merged::of(&self.form.spine, harvest.shares, self.source.document());
+        let settled = match harvest.failure {
+            Some(error) => Err(error),
+            None => self.settle(&mut merged, schedule.chars()).await,
+        };
+        let answer = merged.answer.json();
+        self.run.ledger.note_answer(Some(&answer));
+        settled?;
+        if let Some(feed) = self.run.feed {
+            feed.show_merged(answer.clone()).await;
+        }
+        let without_source = self.prompt_with(None);
+        let job = Job {
+            prompt: &without_source,
+            ..self.run.job
+        };
+        let mut valid = job.judge_merged(&answer).await?;
+        valid.repairs = harvest.repairs;
+        let wants_confidence = self.run.job.steering.wants_confidence;
+        Ok(Found {
+            valid,
+            answer,
+            spans: merged.answer.spans(),
+            confidence: wants_confidence.then(|| merged.answer.confidence()),
+            mode: harvest.mode,
+        })
+    }
+
+    fn prompt_with(&self, source: Option<Source>) -> Prompt {
+        let mut prompt = self.run.job.prompt.clone();
+        prompt.source = source;
+        prompt
+    }
+
+    /// A budget is only kept to if each request knows what all before it have cost.
+    fn concurrency(&self) -> usize {
+        let settings = self.run.settings;
+        settings
+            .token_budget
+            .map_or(settings.chunks.concurrency, |_| 1)
+    }
+
+    /// A call of its own, with its own attempts and fallbacks.
+    async fn ask(&self, prompt: Prompt, checks: Checks<'_, String>) -> Asked {
+        let whole = self.run;
+        let job = Job {
+            converter: &self.form,
+            prompt: &prompt,
+            steering: whole.job.steering,
+            guidance: &self.guidance,
+            checks: &checks,
+            scope: Scope {
+                is_of_chunk: true,
+                ..whole.job.scope
+            },
+        };
+        let run = Run {
+            job,
+            settings: whole.settings,
+            backends: whole.backends,
+            feed: None,
+            gate: whole.gate,
+            ledger: Ledger::after(whole.ledger.usage()),
+        };
+        let outcome = run.until_answered().await.map(|found| Answered {
+            node: Node::read(&found.valid.value, &found.spans, found.confidence.as_ref()),
+            repairs: found.valid.repairs,
+            mode: found.mode,
+        });
+        let entries = run.ledger.close();
+        whole.ledger.spend(entries.usage);
+        Asked { outcome, entries }
+    }
+}

@@ -1,0 +1,134 @@
+//! Asking about each chunk.
+
+use super::schedule::{Chunk, Schedule};
+use super::{Answered, Asked, Chunked, Reporter, is_too_much};
+use crate::chat::{Attempt, Error, ErrorKind, Mode, Outlook};
+use crate::convert::Converter;
+use crate::job::{Checks, Share};
+use crate::report::{Repair, Span, united};
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+/// After so many chunks in a row have failed, the rest would too.
+const MAX_FAILURES_IN_A_ROW: usize = 8;
+
+/// What the chunks have given.
+pub(super) struct Harvest {
+    pub shares: Vec<Share>,
+    pub repairs: Vec<Repair>,
+    pub mode: Mode,
+    /// With every gap.
+    pub failure: Option<Error>,
+}
+
+/// The same while chunks are still out, each by the byte at which its chunk starts.
+#[derive(Default)]
+struct Tally {
+    answers: Vec<(Span, Answered)>,
+    attempts: Vec<(usize, Vec<Attempt>)>,
+    failures: Vec<(usize, Error)>,
+    gaps: Vec<Span>,
+    failures_in_a_row: usize,
+    done: usize,
+}
+
+impl<C: Converter> Chunked<'_, C> {
+    pub(super) async fn read_all(
+        &self,
+        schedule: &mut Schedule,
+        reporter: &Reporter<'_>,
+    ) -> Harvest {
+        let total = self.source.text().len();
+        let mut tally = Tally::default();
+        let mut running = FuturesUnordered::new();
+        loop {
+            let most = if schedule.is_size_known() {
+                self.concurrency()
+            } else {
+                1
+            };
+            while running.len() < most
+                && let Some(chunk) = schedule.next()
+            {
+                running.push(self.read(chunk));
+            }
+            let Some((chunk, asked)) = running.next().await else {
+                break;
+            };
+            let done_before = tally.done;
+            tally.add(chunk, asked, schedule);
+            if tally.done > done_before {
+                reporter.report(tally.done, total);
+            }
+        }
+        tally.attempts.sort_by_key(|(start, _)| *start);
+        for attempt in tally.attempts.drain(..).flat_map(|(_, attempts)| attempts) {
+            self.run.ledger.record(attempt);
+        }
+        tally.into_harvest()
+    }
+
+    /// Nothing is asked about white space.
+    async fn read(&self, chunk: Chunk) -> (Chunk, Option<Asked>) {
+        let source = self.source.chunk(chunk.span.clone());
+        if source.text().trim().is_empty() {
+            return (chunk, None);
+        }
+        let asked = self
+            .ask(self.prompt_with(Some(source)), Checks::default())
+            .await;
+        (chunk, Some(asked))
+    }
+}
+
+impl Tally {
+    fn add(&mut self, chunk: Chunk, asked: Option<Asked>, schedule: &mut Schedule) {
+        let Some(Asked { outcome, entries }) = asked else {
+            self.done += chunk.fresh.len();
+            return;
+        };
+        self.attempts.push((chunk.span.start, entries.attempts));
+        match outcome {
+            Ok(answered) => {
+                self.failures_in_a_row = 0;
+                self.answers.push((chunk.span, answered));
+                schedule.note_fit();
+            }
+            Err(error) if is_too_much(&error) && schedule.halve(&chunk) => return,
+            Err(error) => {
+                self.failures_in_a_row += 1;
+                let will_last =
+                    error.outlook() == Outlook::Lasting || error.kind() == ErrorKind::Budget;
+                if will_last || self.failures_in_a_row >= MAX_FAILURES_IN_A_ROW {
+                    self.gaps.extend(schedule.abandon());
+                }
+                self.failures.push((chunk.span.start, error));
+                self.gaps.push(chunk.span);
+            }
+        }
+        self.done += chunk.fresh.len();
+    }
+
+    fn into_harvest(mut self) -> Harvest {
+        // An error that would stop a batch must not be hidden by an earlier one.
+        let rank = |(start, error): &(usize, Error)| (error.outlook() != Outlook::Lasting, *start);
+        let failure = self.failures.into_iter().min_by_key(rank);
+        self.answers.sort_by_key(|(chunk, _)| chunk.start);
+        let mut harvest = Harvest {
+            shares: Vec::new(),
+            repairs: Vec::new(),
+            mode: self
+                .answers
+                .first()
+                .map_or(Mode::Prompt, |(_, first)| first.mode),
+            failure: failure.map(|(_, error)| error.with_gaps(united(self.gaps))),
+        };
+        for (chunk, Answered { node, repairs, .. }) in self.answers {
+            // Their paths and spans are those of one chunk's reply.
+            let of_whole = |repair: Repair| Repair::of_whole(repair.kind, None);
+            harvest.repairs.extend(repairs.into_iter().map(of_whole));
+            harvest.shares.push(Share { chunk, node });
+        }
+        harvest
+    }
+}

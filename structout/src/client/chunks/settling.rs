@@ -1,0 +1,62 @@
+//! Asking about each value on which chunks disagree.
+
+use super::Chunked;
+use crate::chat::{Error, ErrorKind};
+use crate::convert::Converter;
+use crate::job::{Checks, Hearing, Merged, Share};
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+impl<C: Converter> Chunked<'_, C> {
+    /// Candidates that do not fit a question of about `size` bytes are heard in rounds.
+    pub(super) async fn settle(&self, merged: &mut Merged, size: usize) -> Result<(), Error> {
+        for mut dispute in std::mem::take(&mut merged.disputes) {
+            while dispute.candidates.len() > 1 {
+                let hearings = dispute.next_round(self.source, size).into_iter();
+                let winners: Vec<_> = hearings.map(|hearing| self.hear(hearing)).collect();
+                dispute.candidates = stream::iter(winners)
+                    .buffered(self.concurrency())
+                    .try_collect()
+                    .await?;
+            }
+            if let Some(winner) = dispute.candidates.pop() {
+                merged.settle(dispute, winner);
+            }
+        }
+        Ok(())
+    }
+
+    async fn hear(&self, mut hearing: Hearing) -> Result<Share, Error> {
+        if let Some(candidate) = hearing.take_unopposed() {
+            return Ok(candidate);
+        }
+        let disagree = format!(
+            "the parts of the source disagree on `{}`",
+            hearing.pointer()
+        );
+        let prompt = self.prompt_with(Some(hearing.source(self.source)));
+        let mut checks = Checks::default();
+        checks.add(|json: &String| match hearing.is_answered_by(json) {
+            true => Ok(()),
+            false => Err(format!("{disagree}, so give its value")),
+        });
+        let asked = self.ask(prompt.and(hearing.question()), checks).await;
+        for attempt in asked.entries.attempts {
+            self.run.ledger.record(attempt);
+        }
+        let answered = asked.outcome.map_err(|error| match error.kind() {
+            kind @ ErrorKind::ContextTooLong => {
+                let mend =
+                    "make it a `Cited`, whose passages are short, or set a smaller `chunk_chars`";
+                Error::new(
+                    kind,
+                    format!("{disagree}, and do not fit the context together: {mend}"),
+                )
+            }
+            _ => error,
+        })?;
+        hearing.winner(&answered.node).ok_or_else(|| {
+            let why = format!("{disagree}, and the model's choice is in none of them");
+            Error::new(ErrorKind::Invalid, why)
+        })
+    }
+}

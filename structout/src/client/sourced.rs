@@ -1,0 +1,50 @@
+//! The items that a stream has handed over from a source.
+
+use crate::decode::is_same_value;
+use crate::job::Guidance;
+use crate::read::Outline;
+use crate::source::Source;
+use std::cell::RefCell;
+
+pub(super) struct Sourced {
+    source: Source,
+    state: RefCell<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Where the last item stands in the source.
+    cursor: usize,
+    /// The JSON of each.
+    items: Vec<String>,
+}
+
+impl Sourced {
+    pub fn new(source: Source) -> Self {
+        Self {
+            source,
+            state: RefCell::default(),
+        }
+    }
+
+    /// Whether the item's quotes are in the source. If so, it counts as handed over.
+    pub fn admit(&self, json: &str, guidance: &Guidance) -> bool {
+        let State { cursor, items } = &mut *self.state.borrow_mut();
+        let is_found = guidance.finds_item(json, &self.source, cursor);
+        if is_found {
+            items.push(json.to_owned());
+        }
+        is_found
+    }
+
+    /// Whether they open this list, which was merged after their own reply was cut off.
+    pub fn open(&self, list: &str) -> bool {
+        let Some(outline) = Outline::of(list) else {
+            return false;
+        };
+        let merged = outline.parts(Outline::ROOT).into_iter();
+        let items = &self.state.borrow().items;
+        let mut pairs = items.iter().zip(merged);
+        pairs.all(|(item, (_, node))| is_same_value(item, outline.written(node)))
+    }
+}

@@ -1,0 +1,16 @@
+//! The answer for one chunk of a long source, and how those of all chunks become one.
+
+mod dispute;
+mod form;
+mod join;
+mod merge;
+mod node;
+mod share;
+mod single;
+mod whole;
+
+pub(crate) use dispute::Hearing;
+pub(crate) use form::ChunkForm;
+pub(crate) use merge::Merged;
+pub(crate) use node::Node;
+pub(crate) use share::Share;

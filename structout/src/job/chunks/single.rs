@@ -1,0 +1,127 @@
+//! What the chunks say of a value that is not added up member by member, such as a string or an enum.
+
+use super::node::{Body, Node};
+use super::share::{Share, joined};
+use crate::report::Span;
+use std::collections::{BTreeMap, HashMap};
+
+/// An account that is equal to none so far is compared with only so many, for being a part of one.
+const MAX_COMPARED: usize = 16;
+
+pub(super) struct Accounts {
+    /// In the order of the source, and no two in agreement.
+    pub candidates: Vec<Share>,
+    pub lists: Lists,
+}
+
+/// The lists of quotes inside the value, joined over all chunks, by the keys that lead to them. They
+/// belong to whichever candidate wins.
+#[derive(Default)]
+pub(super) struct Lists(Vec<(Vec<String>, Node)>);
+
+impl Lists {
+    /// A variant that has no place for one is refused in the end, so no chunk's items are lost in silence.
+    pub fn put_into(self, mut value: Node) -> Node {
+        for (keys, list) in self.0 {
+            value.put(&keys, list);
+        }
+        value
+    }
+}
+
+impl Accounts {
+    pub fn of(shares: Vec<Share>, source: &str) -> Self {
+        let mut candidates: Vec<Share> = Vec::new();
+        let mut positions = HashMap::new();
+        let mut lists = BTreeMap::new();
+        for mut share in without_cut_ones(shares, source) {
+            take_lists(&mut share.node, &share.chunk, &mut Vec::new(), &mut lists);
+            let in_agreement = || {
+                let mut recent = candidates.iter().enumerate().rev().take(MAX_COMPARED);
+                let found = recent.find(|(_, known)| agree(&known.node, &share.node));
+                found.map_or(candidates.len(), |(position, _)| position)
+            };
+            let position = *positions
+                .entry(share.node.gist())
+                .or_insert_with(in_agreement);
+            match candidates.get_mut(position) {
+                Some(known) => known.node.complete_from(share.node),
+                None => candidates.push(share),
+            }
+        }
+        let lists = lists
+            .into_iter()
+            .map(|(keys, shares)| (keys, joined(shares, false)));
+        Self {
+            candidates,
+            lists: Lists(lists.collect()),
+        }
+    }
+}
+
+fn take_lists(
+    node: &mut Node,
+    chunk: &Span,
+    keys: &mut Vec<String>,
+    lists: &mut BTreeMap<Vec<String>, Vec<Share>>,
+) {
+    let Body::Object(members) = &mut node.body else {
+        return;
+    };
+    for (key, member) in members {
+        keys.push(key.clone());
+        if matches!(member.body, Body::List(_)) && member.extent().is_some() {
+            let node = std::mem::replace(member, Body::List(Vec::new()).into());
+            let chunk = chunk.clone();
+            lists
+                .entry(keys.clone())
+                .or_default()
+                .push(Share { chunk, node });
+        }
+        take_lists(member, chunk, keys, lists);
+        keys.pop();
+    }
+}
+
+/// What one leaves out does not contradict the other, and nor do two passages for one `Cited` value.
+fn agree(one: &Node, other: &Node) -> bool {
+    match (&one.body, &other.body) {
+        _ if one.is_null() || other.is_null() => true,
+        (Body::Object(own), Body::Object(others)) => {
+            let is_cited = own.len() == 2 && own.iter().any(|(key, _)| key == "value");
+            let is_passage =
+                |key: &str, member: &Node| is_cited && key == "quote" && member.span.is_some();
+            let verdict = |(key, member): &(String, Node)| {
+                let (_, rival) = others.iter().find(|(known, _)| known == key)?;
+                Some(is_passage(key, member) || agree(member, rival))
+            };
+            let mut verdicts = own.iter().filter_map(verdict).peekable();
+            verdicts.peek().is_some() && verdicts.all(|agrees| agrees)
+        }
+        (Body::List(own), Body::List(others)) if own.is_empty() || others.is_empty() => true,
+        _ => one.gist() == other.gist(),
+    }
+}
+
+/// A quote that runs into the end of its chunk is dropped if the neighbour has more of it.
+fn without_cut_ones(shares: Vec<Share>, source: &str) -> Vec<Share> {
+    let is_cut_from = |part: &Share, whole: &Share| {
+        let (Some(own), Some(rival)) = (&part.node.span, &whole.node.span) else {
+            return false;
+        };
+        let is_inside = rival.start <= own.start && own.end <= rival.end;
+        let is_blank = |span: Span| source.get(span).is_some_and(|text| text.trim().is_empty());
+        let is_cut_at_end = rival.end > part.chunk.end && is_blank(own.end..part.chunk.end);
+        let is_cut_at_start =
+            rival.start < part.chunk.start && is_blank(part.chunk.start..own.start);
+        is_inside && (is_cut_at_end || is_cut_at_start)
+    };
+    let mut kept: Vec<Share> = Vec::new();
+    for share in shares {
+        kept.pop_if(|last| is_cut_from(last, &share));
+        if !kept.last().is_some_and(|last| is_cut_from(&share, last)) {
+            kept.push(share);
+        }
+    }
+    kept
+}

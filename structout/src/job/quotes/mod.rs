@@ -1,0 +1,168 @@
+//! Holds an answer to its source.
+//!
+//! Like the choices it works on the answer's own form, so it is the same for every format and vendor.
+
+mod survey;
+
+use crate::answer::{self, Format, OwnForm, Reading};
+use crate::dialect::Schema;
+use crate::read::{Outline, json_string};
+use crate::report::{Evidence, ParseError, Parsed, Spans, Violation, ViolationKind, excerpt};
+use crate::scope::{Detail, ParseOptions, Scope};
+use crate::source::{self, Occurrence, Quote, Source, TooRepetitive};
+use survey::{Spot, Survey};
+
+/// Each search for the nearest passage is a pass over the source.
+const MAX_HINTS: usize = 16;
+
+/// The values of a type that must be in a source.
+pub(crate) struct Quoting(Schema);
+
+impl Quoting {
+    /// `None` if there are none.
+    pub fn of(schema: &str) -> Option<Self> {
+        Schema::quoting(schema).map(Self)
+    }
+
+    /// The reading, refused for each value that is not in the source, or else with their spans.
+    pub fn hold<T>(&self, source: &Source, reading: Reading<T>) -> (Reading<T>, Spans) {
+        let outcome = match &reading.own_form {
+            Some(answer) => self.spans(source, answer, reading.outcome.is_ok()),
+            None if reading.outcome.is_err() => Ok(Spans::new()),
+            None => Err(vec![Violation::mismatch(
+                ViolationKind::Syntax,
+                "JSON",
+                "other text",
+            )]),
+        };
+        match outcome {
+            Ok(spans) => (reading, spans),
+            Err(faults) => (reading.refused_for(faults), Spans::new()),
+        }
+    }
+
+    /// The spans are worked out only if they `are_wanted`.
+    pub fn spans(
+        &self,
+        source: &Source,
+        answer: &OwnForm,
+        are_wanted: bool,
+    ) -> Result<Spans, Vec<Violation>> {
+        let Some(outline) = Outline::of(&answer.json) else {
+            return Err(vec![Violation::mismatch(
+                ViolationKind::Syntax,
+                "JSON",
+                "other text",
+            )]);
+        };
+        let survey = Survey::of(&outline, self.0.marks());
+        let found = source.find_all(&survey.quotes).map_err(|TooRepetitive| {
+            let why = "the quotes and the source repeat themselves too much to be searched";
+            vec![Violation::worded(ViolationKind::Limit, why)]
+        })?;
+        let faults = faults(&survey, &found, source, answer);
+        if !faults.is_empty() {
+            return Err(faults);
+        }
+        if !are_wanted {
+            return Ok(Spans::new());
+        }
+        let placed = source::place(source, &survey.records, &found);
+        let with_span = |spot: Spot| (spot.pointer, placed[spot.record][spot.claim].clone());
+        Ok(survey.spots.into_iter().map(with_span).collect())
+    }
+
+    /// Whether the source has all that one item of the answer quotes. `cursor` is where to look first.
+    pub fn admits_item(&self, source: &Source, json: &str, cursor: &mut usize) -> bool {
+        let Some(outline) = Outline::of(json) else {
+            return false;
+        };
+        let survey = Survey::of(&outline, self.0.marks().part("0"));
+        let start = *cursor;
+        let mut places = Vec::new();
+        for quote in &survey.quotes {
+            let mut at = start;
+            if !source.has(quote, &mut at) {
+                return false;
+            }
+            places.push(at);
+        }
+        let onward = places.into_iter().filter(|at| *at > start);
+        *cursor = onward.min().unwrap_or(start);
+        true
+    }
+}
+
+fn faults(
+    survey: &Survey,
+    found: &[Vec<Occurrence>],
+    source: &Source,
+    answer: &OwnForm,
+) -> Vec<Violation> {
+    let absent = survey
+        .spots
+        .iter()
+        .filter(|spot| found[spot.quote].is_empty());
+    let fault = |(position, spot): (usize, &Spot)| {
+        let quote = &survey.quotes[spot.quote];
+        let nearest = (position < MAX_HINTS)
+            .then(|| source.nearest(quote))
+            .flatten();
+        let mut fault = absence(quote, nearest).at_path(&spot.pointer);
+        fault.span = answer.origin(spot.node);
+        fault
+    };
+    absent
+        .take(ParseError::MAX_VIOLATIONS)
+        .enumerate()
+        .map(fault)
+        .collect()
+}
+
+fn absence(quote: &Quote, nearest: Option<&str>) -> Violation {
+    let (expected, written) = match quote {
+        Quote::Text(text) => (
+            "one unbroken passage of the source",
+            json_string(&excerpt(text, 200)),
+        ),
+        Quote::Number(number) => (
+            "a number that the source states",
+            excerpt(number, 60).into_owned(),
+        ),
+        Quote::Date(date) => ("a date that the source states", json_string(date)),
+    };
+    let hint = match nearest {
+        Some(passage) => format!(" (the nearest is {})", json_string(&excerpt(passage, 500))),
+        None if written == r#""""# => " (leave out a value that the source lacks)".to_owned(),
+        None => String::new(),
+    };
+    let found = format_args!("{written}, which is not in it{hint}");
+    Violation::mismatch(ViolationKind::NotInSource, expected, found)
+}
+
+/// Reads a saved reply, and finds its quotes in the source.
+pub(crate) fn parse_from<T>(
+    reply: &str,
+    source: &str,
+    format: &dyn Format<Output = T>,
+    schema: &str,
+) -> Result<Parsed<T>, ParseError> {
+    let source = Source::new(source);
+    if let Some(why) = source.misfit() {
+        return Err(Violation::worded(ViolationKind::NotInSource, why).into());
+    }
+    let mut scope = Scope::of_parse(&ParseOptions::new(), Detail::Origins);
+    scope.options.checks_quotes = true;
+    let reading = answer::read(reply, format, &scope, None);
+    let (reading, spans) = match Quoting::of(schema) {
+        Some(quoting) => quoting.hold(&source, reading),
+        None => (reading, Spans::new()),
+    };
+    let mut parsed = reading.outcome?;
+    parsed.evidence = Some(Box::new(Evidence {
+        answer: reading.own_form.map(|own| own.json).unwrap_or_default(),
+        spans,
+        source_len: source.text().len(),
+    }));
+    Ok(parsed)
+}

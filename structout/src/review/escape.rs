@@ -1,0 +1,23 @@
+//! Text that stays text in HTML.
+
+use std::fmt::{self, Write};
+
+/// For an element's content, and for an attribute in double quotes.
+pub(super) fn escaped(text: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        for c in text.chars() {
+            match c {
+                '&' => f.write_str("&amp;")?,
+                '<' => f.write_str("&lt;")?,
+                '>' => f.write_str("&gt;")?,
+                '"' => f.write_str("&quot;")?,
+                // A parser turns a raw one into a line feed.
+                '\r' => f.write_str("&#13;")?,
+                // HTML has no way to write it.
+                '\0' => f.write_char(char::REPLACEMENT_CHARACTER)?,
+                _ => f.write_char(c)?,
+            }
+        }
+        Ok(())
+    })
+}

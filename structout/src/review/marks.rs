@@ -1,0 +1,134 @@
+//! The pane of the source. Spans may cross, so the text is cut at every edge of one.
+
+use super::escape::escaped;
+use super::values::Rows;
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+/// A browser lays out only the blocks that are in view. One ends at the first line end after so many bytes.
+const BLOCK_BYTES: usize = 4096;
+
+/// A longer line is broken at a space.
+const MAX_BLOCK_BYTES: usize = 4 * BLOCK_BYTES;
+
+/// About how many bytes a line of the pane holds.
+const LINE_BYTES: usize = 90;
+
+const MAX_NAMES_IN_TITLE: usize = 8;
+
+pub(super) fn source_with(rows: &Rows, source: &str) -> String {
+    let mut edges = Vec::new();
+    for (number, row) in rows.all.iter().enumerate() {
+        if let Some(span) = &row.span {
+            edges.extend([
+                (span.start, Edge::Start(number)),
+                (span.end, Edge::End(number)),
+            ]);
+        }
+    }
+    edges.sort_unstable();
+    let mut edges = edges.into_iter().peekable();
+    let mut pane = Pane {
+        rows,
+        html: String::new(),
+        open: BTreeSet::new(),
+        starting: Vec::new(),
+    };
+    let mut at = 0;
+    while at < source.len() {
+        let block_end = at + block_len(&source[at..]);
+        let lines: usize = source[at..block_end]
+            .lines()
+            .map(|line| line.len() / LINE_BYTES + 1)
+            .sum();
+        _ = write!(pane.html, r#"<div class="block" style="--lines:{lines}">"#);
+        while at < block_end {
+            while let Some((_, edge)) = edges.next_if(|(byte, _)| *byte <= at) {
+                pane.pass(edge);
+            }
+            let end = edges
+                .peek()
+                .map_or(block_end, |(byte, _)| block_end.min(*byte));
+            pane.write(&source[at..end]);
+            at = end;
+        }
+        pane.html.push_str("</div>");
+    }
+    pane.html
+}
+
+fn block_len(rest: &str) -> usize {
+    let least = rest.ceil_char_boundary(BLOCK_BYTES);
+    let most = rest.ceil_char_boundary(MAX_BLOCK_BYTES);
+    let tail = &rest[least..most];
+    let cut = tail
+        .find('\n')
+        .or_else(|| tail.rfind(' ').filter(|_| most < rest.len()));
+    cut.map_or(most, |at| least + at + 1)
+}
+
+/// With the number of its row.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Edge {
+    End(usize),
+    Start(usize),
+}
+
+struct Pane<'a> {
+    rows: &'a Rows,
+    html: String,
+    /// The rows whose spans hold the next piece, each after its span's length.
+    open: BTreeSet<(usize, usize)>,
+    /// Those whose spans start with it.
+    starting: Vec<usize>,
+}
+
+impl Pane<'_> {
+    fn pass(&mut self, edge: Edge) {
+        let entry = |number: usize| {
+            (
+                self.rows.all[number]
+                    .span
+                    .as_ref()
+                    .map_or(0, |span| span.len()),
+                number,
+            )
+        };
+        match edge {
+            Edge::End(number) => _ = self.open.remove(&entry(number)),
+            Edge::Start(number) => {
+                self.open.insert(entry(number));
+                self.starting.push(number);
+            }
+        }
+    }
+
+    /// A piece takes the colour and the link of its shortest span. Each span opens with a label that
+    /// links to its own row, and that is no text, so that the pane can be copied as the source.
+    fn write(&mut self, piece: &str) {
+        let text = escaped(piece);
+        let Some(&(_, shortest)) = self.open.first() else {
+            _ = write!(self.html, "{text}");
+            return;
+        };
+        for number in self.starting.drain(..) {
+            let row = &self.rows.all[number];
+            let (field, pointer) = (escaped(&row.field), escaped(&row.pointer));
+            _ = write!(
+                self.html,
+                r##"<a class="label c{}" id="s{number}" href="#v{number}" data-field="{field}" aria-label="value {pointer}"></a>"##,
+                row.colour
+            );
+        }
+        let named = self.open.iter().take(MAX_NAMES_IN_TITLE);
+        let pointers: Vec<_> = named
+            .map(|(_, number)| &*self.rows.all[*number].pointer)
+            .collect();
+        _ = write!(
+            self.html,
+            r##"<a class="mark c{}" href="#v{shortest}" tabindex="-1" title="{}"><mark>{text}</mark></a>"##,
+            self.rows.all[shortest].colour,
+            escaped(&pointers.join(", ")),
+        );
+    }
+}

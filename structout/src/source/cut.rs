@@ -1,0 +1,122 @@
+//! Cutting a source into chunks that cover it.
+
+use super::Source;
+use super::sentences::breaks_in;
+use crate::report::Span;
+use unicode_segmentation::GraphemeCursor;
+
+/// An overlap is an eighth of a chunk within these bounds, and never more than a quarter.
+const OVERLAP_CHARS: (usize, usize) = (400, 4000);
+
+/// A word that is longer is not worth showing whole.
+const MAX_WORD_BYTES: usize = 40;
+
+/// Gives the chunks of a span one by one, so that their size can change on the way.
+pub(crate) struct Cutter {
+    source: Source,
+    /// What the next chunk is taken from.
+    rest: Span,
+    has_overlap: bool,
+}
+
+impl Cutter {
+    pub fn new(source: Source, has_overlap: bool) -> Self {
+        Self {
+            rest: source.span(),
+            source,
+            has_overlap,
+        }
+    }
+
+    /// What no chunk has been taken from.
+    pub fn rest(&self) -> Span {
+        self.rest.clone()
+    }
+
+    /// The next chunk. It has at most `chars` characters, unless one grapheme has more.
+    pub fn next(&mut self, chars: usize) -> Option<Span> {
+        if self.rest.is_empty() {
+            return None;
+        }
+        let text = &self.source.document()[..self.rest.end];
+        let start = self.rest.start;
+        let limit = start + bytes_of(text[start..].chars(), chars);
+        if limit == text.len() {
+            self.rest.start = limit;
+            return Some(start..limit);
+        }
+        let earliest = limit - bytes_of(text[..limit].chars().rev(), chars / 3);
+        let end = best_cut(text, earliest..limit).filter(|end| *end > start);
+        let end = end.unwrap_or_else(|| grapheme_cut(text, start, limit));
+        self.rest.start = self.next_start(start..end, chars);
+        Some(start..end)
+    }
+
+    /// It goes back far enough for an item across the cut to be whole in the next chunk.
+    fn next_start(&self, chunk: Span, chars: usize) -> usize {
+        let overlap = (chars / 8)
+            .clamp(OVERLAP_CHARS.0, OVERLAP_CHARS.1)
+            .min(chars / 4);
+        if !self.has_overlap || overlap == 0 {
+            return chunk.end;
+        }
+        let text = self.source.document();
+        let back = |chars| chunk.end - bytes_of(text[chunk.clone()].chars().rev(), chars);
+        let latest = back(overlap);
+        let start = best_cut(text, back(2 * overlap)..latest);
+        let start = start.unwrap_or_else(|| grapheme_cut(text, chunk.start, latest));
+        if start > chunk.start {
+            start.min(chunk.end)
+        } else {
+            chunk.end
+        }
+    }
+}
+
+/// The span with `margin` more bytes on each side, out to the ends of words.
+pub(crate) fn around(source: &Source, span: Span, margin: usize) -> Span {
+    let text = source.document();
+    let bounds = source.span();
+    let start = text.floor_char_boundary(span.start.saturating_sub(margin).max(bounds.start));
+    let end = text.ceil_char_boundary((span.end + margin).min(bounds.end));
+    let lead = word_len(text[bounds.start..start].chars().rev());
+    let tail = word_len(text[end..bounds.end].chars());
+    start - lead..end + tail
+}
+
+fn word_len(outwards: impl Iterator<Item = char>) -> usize {
+    let word = outwards
+        .take(MAX_WORD_BYTES)
+        .take_while(|c| !c.is_whitespace());
+    word.map(char::len_utf8).sum()
+}
+
+fn bytes_of(chars: impl Iterator<Item = char>, count: usize) -> usize {
+    chars.take(count).map(char::len_utf8).sum()
+}
+
+/// The last of the firmest breaks within `range`.
+fn best_cut(text: &str, range: Span) -> Option<usize> {
+    // The words on both sides of a break tell what kind it is.
+    let from = text.floor_char_boundary(range.start.saturating_sub(MAX_WORD_BYTES));
+    let to = text.ceil_char_boundary(range.end + MAX_WORD_BYTES);
+    let breaks = breaks_in(&text[from..to]).map(|(at, kind)| (kind, from + at));
+    let inside = breaks.filter(|(_, at)| (range.start..=range.end).contains(at));
+    inside.max().map(|(_, at)| at)
+}
+
+/// The last boundary of graphemes up to `limit`, or else the first after `start`.
+fn grapheme_cut(text: &str, start: usize, limit: usize) -> usize {
+    let rest = &text[start..];
+    let mut cursor = GraphemeCursor::new(limit - start, rest.len(), true);
+    if limit > start && cursor.is_boundary(rest, 0) == Ok(true) {
+        return limit;
+    }
+    let earlier = cursor.clone().prev_boundary(rest, 0).ok().flatten();
+    let later = || cursor.next_boundary(rest, 0).ok().flatten();
+    start
+        + earlier
+            .filter(|at| *at > 0)
+            .or_else(later)
+            .unwrap_or(rest.len())
+}

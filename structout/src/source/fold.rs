@@ -1,0 +1,87 @@
+//! A text without its case, its variant forms and its gaps, which still knows where each byte came from.
+
+use super::characters::{is_apostrophe, is_digit, is_double_quote, is_gap, is_invisible};
+use crate::report::Span;
+use unicode_normalization::UnicodeNormalization;
+use unicode_segmentation::UnicodeSegmentation;
+
+pub(super) struct Folded {
+    pub skeleton: String,
+    /// For each byte of the skeleton, where its grapheme starts in the text.
+    origins: Vec<u32>,
+}
+
+impl Folded {
+    pub fn new(text: &str, span: Span) -> Self {
+        let mut folded = Self {
+            skeleton: String::with_capacity(span.len()),
+            origins: Vec::with_capacity(span.len()),
+        };
+        let text = &text[..span.end];
+        let mut at = span.start;
+        while at < span.end {
+            let grapheme = grapheme_at(text, at);
+            if !grapheme.chars().all(is_gap) {
+                folded.push(grapheme, &text[..at]);
+                folded.origins.resize(folded.skeleton.len(), at as u32);
+            }
+            at += grapheme.len();
+        }
+        folded
+    }
+
+    fn push(&mut self, grapheme: &str, before: &str) {
+        if grapheme.starts_with(is_apostrophe) {
+            self.skeleton.push('\'');
+        } else if grapheme.starts_with(is_double_quote) {
+            // Models swap the two kinds to spare an escape. After a digit they are feet and inches.
+            let is_unit = before.ends_with(is_digit);
+            self.skeleton.push(if is_unit { '"' } else { '\'' });
+        } else if let [byte] = grapheme.as_bytes() {
+            self.skeleton.push(byte.to_ascii_lowercase().into());
+        } else {
+            self.push_decomposed(grapheme);
+        }
+    }
+
+    fn push_decomposed(&mut self, grapheme: &str) {
+        const DOT_ABOVE: char = '\u{307}';
+        let visible = grapheme.nfkd().filter(|c| !is_invisible(*c));
+        // Going through the upper case makes `ß` and `ẞ` into `ss`, and both sigmas into one.
+        let upper = visible
+            .flat_map(char::to_lowercase)
+            .flat_map(char::to_uppercase);
+        for c in upper.flat_map(char::to_lowercase) {
+            match c {
+                '⁄' => self.skeleton.push('/'),
+                // Turkish has `İ` for the capital of `i`.
+                DOT_ABOVE if self.skeleton.ends_with('i') => {}
+                _ => self.skeleton.push(c),
+            }
+        }
+    }
+
+    /// Whether a grapheme starts at this byte of the skeleton, or the skeleton ends there.
+    pub fn is_between_graphemes(&self, at: usize) -> bool {
+        at == 0 || self.origins.get(at) != self.origins.get(at - 1)
+    }
+
+    /// Where in the text the grapheme of this byte starts.
+    pub fn start_of(&self, at: usize) -> usize {
+        self.origins[at] as usize
+    }
+
+    pub fn end_of(&self, at: usize, text: &str) -> usize {
+        let start = self.start_of(at);
+        start + grapheme_at(text, start).len()
+    }
+}
+
+pub(super) fn grapheme_at(text: &str, at: usize) -> &str {
+    let rest = &text[at..];
+    match rest.as_bytes() {
+        // Most text is ASCII, and the tables take ten times as long to say the same.
+        [first, second, ..] if first.is_ascii() && second.is_ascii() => &rest[..1],
+        _ => rest.graphemes(true).next().unwrap_or_default(),
+    }
+}

@@ -1,0 +1,70 @@
+//! What the source has that is most like a quote which is not in it. It is only ever a hint.
+
+use super::cut::around;
+use super::fold::Folded;
+use super::spelling::Spelled;
+use super::{Quote, Source, Tokens};
+use crate::report::Span;
+use std::collections::HashSet;
+
+/// Of a longer quote, only the start is compared.
+const MAX_COMPARED_BYTES: usize = 400;
+
+/// A passage must share one part in so many of a quote's runs of three bytes.
+const LEAST_SHARE: usize = 5;
+
+impl Source {
+    pub(crate) fn nearest(&self, quote: &Quote) -> Option<&str> {
+        let span = match quote {
+            Quote::Text(text) => self.nearest_passage(text)?,
+            Quote::Number(number) => nearest_token(number, self.number_tokens())?,
+            Quote::Date(date) => nearest_token(date, self.date_tokens())?,
+        };
+        Some(&self.document()[span])
+    }
+
+    /// The window of the quote's length that has most of its trigrams.
+    fn nearest_passage(&self, quote: &str) -> Option<Span> {
+        let quote = Folded::new(quote, 0..quote.floor_char_boundary(MAX_COMPARED_BYTES));
+        let wanted: HashSet<&[u8]> = quote.skeleton.as_bytes().windows(3).collect();
+        let width = quote
+            .skeleton
+            .len()
+            .checked_sub(2)
+            .filter(|width| *width > 0)?;
+        let skeleton = self.folded().skeleton.as_bytes();
+        let shared: Vec<bool> = skeleton
+            .windows(3)
+            .map(|run| wanted.contains(run))
+            .collect();
+        let mut count = 0;
+        let mut best = (0, 0);
+        for (at, is_shared) in shared.iter().enumerate() {
+            count += usize::from(*is_shared);
+            count -= usize::from(at >= width && shared[at - width]);
+            if count > best.0 {
+                best = (count, at);
+            }
+        }
+        let (count, last) = best;
+        if count == 0 || count * LEAST_SHARE < width {
+            return None;
+        }
+        // The quote may have gone wrong at either end, so the passage is as long as it on both.
+        let first = (last.saturating_sub(width - 1)..=last).find(|at| shared[*at])?;
+        let end = (first + width + 2).min(skeleton.len());
+        let source = Spelled {
+            text: self.document(),
+            folded: self.folded(),
+        };
+        let span = source.span_of(last.saturating_sub(width - 1)..end);
+        Some(around(self, span, 0))
+    }
+}
+
+fn nearest_token(value: &str, tokens: &Tokens) -> Option<Span> {
+    let likeness = |known: &str| strsim::normalized_damerau_levenshtein(known, value);
+    let scored = tokens.iter().map(|(known, spans)| (likeness(known), spans));
+    let (likeness, spans) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
+    spans.first().cloned().filter(|_| likeness >= 0.5)
+}

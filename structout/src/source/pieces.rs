@@ -1,0 +1,37 @@
+//! A text, cut wherever a quote may start or end.
+
+use super::characters::{Class, is_blank, is_gap, is_invisible};
+use super::edge::Edge;
+use super::fold::grapheme_at;
+use super::joint::Joint;
+use super::numbers::sign_before;
+use crate::report::Span;
+
+pub(super) fn of(text: &str, span: Span) -> Vec<String> {
+    let mut pieces: Vec<String> = Vec::new();
+    let mut at = span.start;
+    while at < span.end {
+        let grapheme = grapheme_at(&text[..span.end], at);
+        let is_space = grapheme.chars().all(is_blank);
+        let is_unseen = grapheme.chars().all(is_invisible);
+        let repeats_space = is_space && pieces.last().is_none_or(|last| last.ends_with(' '));
+        if !is_unseen && !repeats_space {
+            let written = if is_space { " " } else { grapheme };
+            match pieces.last_mut() {
+                Some(last) if holds_together(text, at) => last.push_str(written),
+                _ => pieces.push(written.to_owned()),
+            }
+        }
+        at += grapheme.len();
+    }
+    pieces
+}
+
+/// A sign stays with its number, and a range stays whole, since its dash would pass for a sign.
+fn holds_together(text: &str, at: usize) -> bool {
+    let joint = Joint::around(text, at);
+    let is_range =
+        joint.classes() == (Class::Digit, Class::Digit) && joint.has_dash() && !joint.has_space();
+    let follows_sign = !text[at..].starts_with(is_gap) && sign_before(text, at).is_some();
+    is_range || follows_sign || Edge::of(joint) == Edge::Inside
+}

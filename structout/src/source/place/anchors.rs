@@ -1,0 +1,229 @@
+//! The place of each item's anchor: the cheapest path through the source, found by a beam search.
+
+use super::distance::{OTHER_LINE, Ruler, of_bytes};
+use super::layout::Layout;
+use super::{Claim, Item, Quotes};
+use crate::report::Span;
+use std::collections::{BTreeSet, HashMap};
+
+/// How many paths are followed at a time.
+const BEAM: usize = 6;
+
+/// How many of a quote's next occurrences each path tries. The items of a short list may try more.
+const LOOKAHEAD: (usize, usize) = (4, 64);
+const LOOKAHEAD_OF_LIST: usize = 4096;
+
+/// The costs of an item that is out of order, and of passing over an occurrence of its anchor.
+const STRAY: f32 = 6.0;
+const PASSED_OVER: f32 = 0.5;
+
+/// The costs of a quote on the other side of its anchor than the list has shown, or than the answer has it.
+const AGAINST_LAYOUT: f32 = 2.5;
+const AGAINST_ANSWER: f32 = 0.3;
+
+/// The weight of the distance from one item to the next, against that within an item.
+const STRIDE: f32 = 0.3;
+
+pub(super) fn place(
+    items: &[Item<'_>],
+    quotes: &Quotes<'_>,
+    ruler: &Ruler,
+    layout: &Layout,
+) -> Vec<Span> {
+    let search = Search {
+        quotes,
+        ruler,
+        layout,
+        lookahead: (LOOKAHEAD_OF_LIST / items.len()).clamp(LOOKAHEAD.0, LOOKAHEAD.1),
+    };
+    let mut chosen = search.in_order(items);
+    search.settle_strays(items, &mut chosen);
+    let span = |(item, position): (&Item<'_>, Option<usize>)| {
+        quotes.get(item.anchor()).best[position.unwrap_or(0)].clone()
+    };
+    items.iter().zip(chosen).map(span).collect()
+}
+
+struct Search<'a> {
+    quotes: &'a Quotes<'a>,
+    ruler: &'a Ruler,
+    layout: &'a Layout,
+    lookahead: usize,
+}
+
+/// One way to place the items so far.
+#[derive(Clone, Copy)]
+struct Path {
+    /// Where the last anchor ends.
+    cursor: usize,
+    cost: f32,
+    strays: usize,
+    /// The occurrence that the last item has taken, unless it is out of order.
+    taken: Option<usize>,
+    /// The position of the path that it goes on from.
+    earlier: usize,
+}
+
+impl Search<'_> {
+    /// For each item, the position of its occurrence among its anchor's best.
+    fn in_order(&self, items: &[Item<'_>]) -> Vec<Option<usize>> {
+        let start = Path {
+            cursor: 0,
+            cost: 0.0,
+            strays: 0,
+            taken: None,
+            earlier: 0,
+        };
+        let mut beams = vec![vec![start]];
+        for item in items {
+            let paths = self.extended(&beams[beams.len() - 1], item);
+            beams.push(pruned(paths));
+        }
+        let mut chosen = Vec::with_capacity(items.len());
+        let mut position = 0;
+        for beam in beams[1..].iter().rev() {
+            chosen.push(beam[position].taken);
+            position = beam[position].earlier;
+        }
+        chosen.reverse();
+        chosen
+    }
+
+    fn extended(&self, beam: &[Path], item: &Item<'_>) -> Vec<Path> {
+        let places = &self.quotes.get(item.anchor()).best;
+        let first_from = |at: usize| places.partition_point(|span| span.start < at);
+        let nexts: Vec<_> = beam.iter().map(|path| first_from(path.cursor)).collect();
+        let at_home = item.home.as_ref().map(|home| first_from(home.anchor.start));
+        // Those before a cursor only show whether the item would fit better out of order.
+        let near = |next: usize| {
+            next.saturating_sub(self.lookahead)..(next + self.lookahead).min(places.len())
+        };
+        let tried: BTreeSet<_> = nexts
+            .iter()
+            .copied()
+            .chain(at_home)
+            .flat_map(near)
+            .collect();
+
+        let mut paths = Vec::new();
+        let mut least_misfit = f32::INFINITY;
+        for position in tried {
+            let span = places[position];
+            let misfit = self.misfit(item, span);
+            least_misfit = least_misfit.min(misfit);
+            let onward = |(earlier, (path, next)): (usize, (&Path, &usize))| {
+                let passed = position.checked_sub(*next)?;
+                Some(Path {
+                    cursor: span.end,
+                    cost: path.cost + stride(path.cursor, span, passed) + misfit,
+                    taken: Some(position),
+                    earlier,
+                    ..*path
+                })
+            };
+            let ways = beam.iter().zip(&nexts).enumerate().filter_map(onward);
+            paths.extend(ways.min_by(|left, right| left.cost.total_cmp(&right.cost)));
+        }
+        for (earlier, path) in beam.iter().enumerate() {
+            paths.push(Path {
+                cost: path.cost + STRAY + least_misfit,
+                strays: path.strays + 1,
+                taken: None,
+                earlier,
+                ..*path
+            });
+        }
+        paths
+    }
+
+    /// What speaks against the item's anchor standing at `span`, apart from the order.
+    fn misfit(&self, item: &Item<'_>, span: &Span) -> f32 {
+        let cost_of = |other: &Span| self.ruler.between(span, other).cost();
+        let nearest = |claim: Claim| {
+            let (side, penalty) = match self.layout.side_of(claim, item.anchor()) {
+                Some(side) => (side, AGAINST_LAYOUT),
+                None => (claim.field.cmp(&item.anchor().field), AGAINST_ANSWER),
+            };
+            let of_side = |other: &Span| {
+                if other.start.cmp(&span.start) == side {
+                    0.0
+                } else {
+                    penalty
+                }
+            };
+            let near = self.quotes.get(claim).near(span.start, 1).iter();
+            let costs = near.map(|other| cost_of(&other.span) + of_side(&other.span));
+            costs.fold(f32::INFINITY, f32::min)
+        };
+        item.cost_of_home(span) + item.others().map(nearest).sum::<f32>()
+    }
+
+    /// An item that is out of order takes an occurrence that no other has, if that suits it as well.
+    fn settle_strays(&self, items: &[Item<'_>], chosen: &mut [Option<usize>]) {
+        let mut unused: HashMap<usize, BTreeSet<usize>> = HashMap::new();
+        for (item, position) in items.iter().zip(&*chosen) {
+            let all = || (0..self.quotes.get(item.anchor()).best.len()).collect();
+            let of_quote = unused.entry(item.anchor().quote).or_insert_with(all);
+            if let Some(position) = position {
+                of_quote.remove(position);
+            }
+        }
+        let mut cursor = 0;
+        for (item, position) in items.iter().zip(chosen) {
+            let places = &self.quotes.get(item.anchor()).best;
+            let unused = unused.entry(item.anchor().quote).or_default();
+            if position.is_none() {
+                let last_before = places
+                    .partition_point(|span| span.start < cursor)
+                    .saturating_sub(1);
+                let free = unused
+                    .iter()
+                    .take(LOOKAHEAD.1)
+                    .map(|position| (0.0, *position));
+                let cost = |(penalty, position): (f32, usize)| {
+                    (penalty + self.misfit(item, places[position]), position)
+                };
+                let costs = free.chain([(OTHER_LINE, last_before)]).map(cost);
+                let best = costs.min_by(|left, right| left.0.total_cmp(&right.0));
+                *position = best.map(|(_, position)| position);
+            }
+            if let Some(position) = position {
+                unused.remove(position);
+                cursor = places[*position].end;
+            }
+        }
+    }
+}
+
+/// The cost of going on from `cursor` to `span`. It stays below that of a stray.
+fn stride(cursor: usize, span: &Span, passed: usize) -> f32 {
+    let of_distance = if cursor == 0 {
+        0.0
+    } else {
+        STRIDE * of_bytes(span.start - cursor)
+    };
+    of_distance.min(STRAY / 2.0) + PASSED_OVER * (passed as f32).ln_1p()
+}
+
+/// The cheapest first. The one that has left the most room is kept too, since a long run of equal
+/// items shows only at its end that none could be passed over.
+fn pruned(mut paths: Vec<Path>) -> Vec<Path> {
+    paths.sort_by(|left, right| left.cost.total_cmp(&right.cost));
+    let thriftiest = paths
+        .iter()
+        .copied()
+        .min_by_key(|path| (path.strays, path.cursor));
+    let least = paths.first().map_or(0.0, |path| path.cost);
+    let mut beam: Vec<Path> = Vec::with_capacity(BEAM + 1);
+    for path in paths {
+        if beam.len() < BEAM && beam.iter().all(|kept| kept.cursor != path.cursor) {
+            beam.push(path);
+        }
+    }
+    beam.extend(thriftiest);
+    // Only differences count, and a sum over a long list would lose them.
+    for path in &mut beam {
+        path.cost -= least;
+    }
+    beam
+}

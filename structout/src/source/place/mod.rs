@@ -1,0 +1,211 @@
+//! Which of a quote's occurrences a value means.
+//!
+//! The items of a list are taken to follow the source's order, and the quotes of one item to stand
+//! together. So each item's rarest quote is placed first, as its anchor, and the others near that.
+//! Where all items can have their fields in one order, that pattern goes before mere nearness.
+
+mod anchors;
+mod distance;
+mod layout;
+mod neighbours;
+mod regular;
+
+use super::Source;
+use super::search::{Fit, Occurrence};
+use crate::report::Span;
+use distance::Ruler;
+use layout::Layout;
+use std::collections::{BTreeMap, HashMap};
+
+/// The answer as a whole, or one item of a list in it.
+pub(crate) struct Record {
+    /// The same for all items at one path. An inner list has a greater number than its outer one.
+    pub list: usize,
+    /// The position of the item that holds its list.
+    pub parent: Option<usize>,
+    /// Its own, without those of its lists.
+    pub claims: Vec<Claim>,
+}
+
+/// One value that is said to be in the source.
+#[derive(Clone, Copy)]
+pub(crate) struct Claim {
+    /// The position of its occurrences.
+    pub quote: usize,
+    /// The same for all values at one path, and in the order of the answer.
+    pub field: usize,
+}
+
+/// The span of each claim of each record. Every quote must have an occurrence.
+pub(crate) fn place(
+    source: &Source,
+    records: &[Record],
+    found: &[Vec<Occurrence>],
+) -> Vec<Vec<Span>> {
+    let ruler = Ruler::of(source);
+    let mut lists: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for (position, record) in records.iter().enumerate() {
+        if !record.claims.is_empty() {
+            lists.entry(record.list).or_default().push(position);
+        }
+    }
+    let mut spans = vec![Vec::new(); records.len()];
+    let mut cells: Vec<Option<Cell>> = vec![None; records.len()];
+    for members in lists.values() {
+        let cell_around = |record: &Record| {
+            let mut parents =
+                std::iter::successors(record.parent, |parent| records[*parent].parent);
+            parents.find_map(|parent| cells[parent].clone())
+        };
+        let members_records = members.iter().map(|member| &records[*member]);
+        let quotes = Quotes::of(members_records.clone(), found);
+        let items: Vec<_> = members_records
+            .map(|record| Item::new(record, &quotes, cell_around(record)))
+            .collect();
+        let placed = place_list(&items, &quotes, &ruler);
+        let anchor_of = |(item, spans): (&Item<'_>, &Vec<Span>)| spans[item.anchor].clone();
+        let own_cells =
+            Cell::around_each(&Vec::from_iter(items.iter().zip(&placed).map(anchor_of)));
+        for ((member, cell), item_spans) in members.iter().zip(own_cells).zip(placed) {
+            cells[*member] = Some(cell);
+            spans[*member] = item_spans;
+        }
+    }
+    spans
+}
+
+fn place_list(items: &[Item<'_>], quotes: &Quotes<'_>, ruler: &Ruler) -> Vec<Vec<Span>> {
+    let cells_by = |layout| Cell::around_each(&anchors::place(items, quotes, ruler, layout));
+    let unknown = Layout::default();
+    let layout = Layout::of(items, &cells_by(&unknown), quotes);
+    let mut spans = neighbours::place(items, &cells_by(&layout), quotes, ruler, &layout);
+    regular::improve(&mut spans, items, quotes, ruler);
+    spans
+}
+
+/// The quotes of one list.
+struct Quotes<'a>(HashMap<usize, Places<'a>>);
+
+struct Places<'a> {
+    /// How many values claim it.
+    demand: usize,
+    /// The occurrences that fit best, with as many worse ones as it takes to meet the demand.
+    best: Vec<&'a Span>,
+    /// The same, and those in another spelling but the same case.
+    plausible: Vec<&'a Occurrence>,
+}
+
+impl<'a> Quotes<'a> {
+    fn of<'r>(records: impl Iterator<Item = &'r Record>, found: &'a [Vec<Occurrence>]) -> Self {
+        let mut demands: HashMap<usize, usize> = HashMap::new();
+        for claim in records.flat_map(|record| &record.claims) {
+            *demands.entry(claim.quote).or_default() += 1;
+        }
+        let places = |(quote, demand): (usize, usize)| (quote, Places::new(&found[quote], demand));
+        Self(demands.into_iter().map(places).collect())
+    }
+
+    fn get(&self, claim: Claim) -> &Places<'a> {
+        &self.0[&claim.quote]
+    }
+}
+
+impl<'a> Places<'a> {
+    fn new(all: &'a [Occurrence], demand: usize) -> Self {
+        let up_to = |fit: Fit| all.iter().filter(move |occurrence| occurrence.fit <= fit);
+        let mut fits = [Fit::AsWritten, Fit::Respelled, Fit::InCompound].into_iter();
+        let worst = fits.find(|fit| up_to(*fit).count() >= demand);
+        let worst = worst.unwrap_or(Fit::OtherCase);
+        Self {
+            demand,
+            best: up_to(worst).map(|occurrence| &occurrence.span).collect(),
+            plausible: up_to(worst.max(Fit::InCompound)).collect(),
+        }
+    }
+
+    /// Whether several values must share an occurrence, as they do a heading.
+    fn is_shared(&self) -> bool {
+        self.best.len() < self.demand
+    }
+
+    /// The plausible occurrences up to `count` places before and after a byte.
+    fn near(&self, at: usize, count: usize) -> &[&'a Occurrence] {
+        let next = self
+            .plausible
+            .partition_point(|occurrence| occurrence.span.start < at);
+        &self.plausible[next.saturating_sub(count)..(next + count).min(self.plausible.len())]
+    }
+}
+
+struct Item<'a> {
+    claims: &'a [Claim],
+    /// The position of the rarest.
+    anchor: usize,
+    /// That of the item that holds its list.
+    home: Option<Cell>,
+}
+
+impl<'a> Item<'a> {
+    fn new(record: &'a Record, quotes: &Quotes<'_>, home: Option<Cell>) -> Self {
+        let rarity = |position: &usize| {
+            let places = quotes.get(record.claims[*position]);
+            (places.is_shared(), places.best.len())
+        };
+        Self {
+            claims: &record.claims,
+            anchor: (0..record.claims.len()).min_by_key(rarity).unwrap_or(0),
+            // The answer as a whole says nothing of where its lists are.
+            home: home.filter(|cell| cell.bounds != (0..usize::MAX)),
+        }
+    }
+
+    /// What speaks against a quote at `span`: it is outside the item that holds the list, or before that one's anchor.
+    fn cost_of_home(&self, span: &Span) -> f32 {
+        const OUTSIDE: f32 = 8.0;
+        const BEFORE: f32 = 4.0;
+        match &self.home {
+            Some(home) if !home.holds(span) => OUTSIDE,
+            Some(home) if span.start < home.anchor.start => BEFORE,
+            _ => 0.0,
+        }
+    }
+
+    fn anchor(&self) -> Claim {
+        self.claims[self.anchor]
+    }
+
+    fn others(&self) -> impl Iterator<Item = Claim> {
+        let all = self.claims.iter().enumerate();
+        all.filter(|(position, _)| *position != self.anchor)
+            .map(|(_, claim)| *claim)
+    }
+}
+
+/// An item's anchor, and the text from the anchor before it to the one after it.
+#[derive(Clone)]
+struct Cell {
+    anchor: Span,
+    bounds: Span,
+}
+
+impl Cell {
+    fn around_each(anchors: &[Span]) -> Vec<Self> {
+        let mut starts: Vec<_> = anchors.iter().map(|anchor| anchor.start).collect();
+        starts.sort_unstable();
+        starts.dedup();
+        let cell = |anchor: &Span| {
+            let own = starts.partition_point(|start| *start < anchor.start);
+            let from = own.checked_sub(1).map_or(0, |earlier| starts[earlier] + 1);
+            let to = starts.get(own + 1).copied().unwrap_or(usize::MAX);
+            Self {
+                anchor: anchor.clone(),
+                bounds: from..to,
+            }
+        };
+        anchors.iter().map(cell).collect()
+    }
+
+    fn holds(&self, span: &Span) -> bool {
+        self.bounds.contains(&span.start)
+    }
+}

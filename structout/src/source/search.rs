@@ -1,0 +1,154 @@
+//! Every place at which each quote stands.
+
+use super::fold::Folded;
+use super::spelling::{Hit, Spelled};
+use super::{Quote, Source};
+use crate::report::Span;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use memchr::memmem;
+
+/// How often each byte may be compared. Only quotes that repeat themselves, in a source that does
+/// too, come near it.
+const WORK_PER_BYTE: usize = 64;
+const LEAST_WORK: usize = 1 << 22;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Occurrence {
+    pub span: Span,
+    pub(super) fit: Fit,
+}
+
+/// The better comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Fit {
+    AsWritten,
+    Respelled,
+    InCompound,
+    OtherCase,
+}
+
+/// Looking for the quotes would take more than linear time.
+#[derive(Debug)]
+pub(crate) struct TooRepetitive;
+
+impl Source {
+    /// For each quote, its occurrences in order. No two of one quote overlap.
+    pub(crate) fn find_all(&self, quotes: &[Quote]) -> Result<Vec<Vec<Occurrence>>, TooRepetitive> {
+        let mut found: Vec<_> = quotes.iter().map(|quote| self.tokens_of(quote)).collect();
+        let mut texts = Vec::new();
+        for (position, quote) in quotes.iter().enumerate() {
+            if let Some((text, folded)) = self.sought(quote) {
+                texts.push((position, text, folded));
+            }
+        }
+        if texts.is_empty() {
+            return Ok(found);
+        }
+        let searcher = AhoCorasick::builder()
+            .kind(Some(AhoCorasickKind::ContiguousNFA))
+            .build(texts.iter().map(|(_, _, folded)| &folded.skeleton))
+            .map_err(|_| TooRepetitive)?;
+        let quoted_bytes: usize = texts.iter().map(|(_, text, _)| text.len()).sum();
+        let mut work = Work::for_bytes(self.text().len() + quoted_bytes);
+        for hit in searcher.find_overlapping_iter(&self.folded().skeleton) {
+            let (position, text, folded) = &texts[hit.pattern().as_usize()];
+            let all = &mut found[*position];
+            let taken = all.last().map_or(0, |last| last.span.end);
+            let quote = Spelled { text, folded };
+            all.extend(self.confirm(quote, hit.start(), taken, &mut work)?);
+        }
+        Ok(found)
+    }
+
+    /// Whether the quote is there. The search starts at `cursor` and moves it, so that quotes in the
+    /// source's order take one pass in all.
+    pub(crate) fn has(&self, quote: &Quote, cursor: &mut usize) -> bool {
+        let Some((text, folded)) = self.sought(quote) else {
+            return !self.spans_of(quote).is_empty();
+        };
+        let skeleton = self.folded().skeleton.as_bytes();
+        let finder = memmem::Finder::new(&folded.skeleton);
+        let onwards = finder
+            .find_iter(&skeleton[*cursor..])
+            .map(|at| at + *cursor);
+        let mut hits = onwards.chain(finder.find_iter(skeleton));
+        let mut work = Work::for_bytes(skeleton.len());
+        let folded = &folded;
+        let is_it = |at: &usize| {
+            let outcome = self.confirm(Spelled { text, folded }, *at, 0, &mut work);
+            outcome.is_ok_and(|occurrence| occurrence.is_some())
+        };
+        let Some(at) = hits.find(is_it) else {
+            return false;
+        };
+        *cursor = at;
+        true
+    }
+
+    /// The text of a quote that is one, and that may be there.
+    fn sought<'q>(&self, quote: &'q Quote) -> Option<(&'q str, Folded)> {
+        let Quote::Text(text) = quote else {
+            return None;
+        };
+        let folded = Folded::new(text, 0..text.len());
+        let may_be_there = (1..=self.folded().skeleton.len()).contains(&folded.skeleton.len());
+        may_be_there.then_some((text, folded))
+    }
+
+    fn spans_of(&self, quote: &Quote) -> &[Span] {
+        let spans = match quote {
+            Quote::Text(_) => None,
+            Quote::Number(number) => self.number_tokens().get(number),
+            Quote::Date(date) => self.date_tokens().get(date),
+        };
+        spans.map_or(&[], Vec::as_slice)
+    }
+
+    fn tokens_of(&self, quote: &Quote) -> Vec<Occurrence> {
+        let occurrence = |span: &Span| Occurrence {
+            span: span.clone(),
+            fit: Fit::AsWritten,
+        };
+        self.spans_of(quote).iter().map(occurrence).collect()
+    }
+
+    /// The occurrence at a byte of the skeleton, if there is one that starts at or after `taken`.
+    fn confirm(
+        &self,
+        quote: Spelled<'_>,
+        start: usize,
+        taken: usize,
+        work: &mut Work,
+    ) -> Result<Option<Occurrence>, TooRepetitive> {
+        let source = Spelled {
+            text: self.document(),
+            folded: self.folded(),
+        };
+        let hit = Hit {
+            quote,
+            source,
+            start,
+        };
+        work.spend(1)?;
+        let window = self.span();
+        let is_open = |span: &Span| span.start >= taken.max(window.start) && span.end <= window.end;
+        let Some(bounds) = hit.bounds().filter(|(span, _)| is_open(span)) else {
+            return Ok(None);
+        };
+        work.spend(bounds.0.len())?;
+        Ok(hit.occurrence(bounds))
+    }
+}
+
+struct Work(usize);
+
+impl Work {
+    fn for_bytes(bytes: usize) -> Self {
+        Self(bytes.saturating_mul(WORK_PER_BYTE).max(LEAST_WORK))
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), TooRepetitive> {
+        self.0 = self.0.checked_sub(steps).ok_or(TooRepetitive)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,166 @@
+//! Whether a place with a quote's skeleton is that quote.
+
+use super::characters::{Class, is_dash, is_digit, is_invisible, is_minus};
+use super::edge::Edge;
+use super::fold::Folded;
+use super::joint::Joint;
+use super::numbers::sign_before;
+use super::search::{Fit, Occurrence};
+use crate::report::Span;
+
+/// A text with its folded form.
+#[derive(Clone, Copy)]
+pub(super) struct Spelled<'t> {
+    pub text: &'t str,
+    pub folded: &'t Folded,
+}
+
+impl<'t> Spelled<'t> {
+    /// The bytes of the text that these of the skeleton come from.
+    pub fn span_of(self, bytes: Span) -> Span {
+        self.folded.start_of(bytes.start)..self.folded.end_of(bytes.end - 1, self.text)
+    }
+
+    fn is_signed_at(self, at: usize) -> bool {
+        sign_before(self.text, self.folded.start_of(at)).is_some()
+    }
+
+    /// What stands before this byte of the skeleton.
+    fn joint_at(self, at: usize) -> Joint<'t> {
+        if !self.folded.is_between_graphemes(at) {
+            return Joint::NONE;
+        }
+        let gap = self.folded.end_of(at - 1, self.text)..self.folded.start_of(at);
+        Joint::new(self.text, gap)
+    }
+}
+
+/// A place in the source that has the skeleton of the quote.
+pub(super) struct Hit<'t> {
+    pub quote: Spelled<'t>,
+    pub source: Spelled<'t>,
+    /// The byte of the source's skeleton at which it starts.
+    pub start: usize,
+}
+
+impl Hit<'_> {
+    /// Its span, and the worse of its two edges, unless one is inside a word. This takes no time
+    /// for the quote's length.
+    pub fn bounds(&self) -> Option<(Span, Edge)> {
+        let Self { quote, source, .. } = *self;
+        let len = quote.folded.skeleton.len();
+        let ends = [self.start, self.start + len];
+        if !ends
+            .iter()
+            .all(|at| source.folded.is_between_graphemes(*at))
+        {
+            return None;
+        }
+        let core = source.span_of(self.start..self.start + len);
+        let quoted = quote.span_of(0..len);
+        let lead = quote.text[..quoted.start].trim_start();
+        let tail = quote.text[quoted.end..].trim_end();
+        let lead_len = marks_len(lead.chars().rev(), source.text[..core.start].chars().rev())?;
+        let tail_len = marks_len(tail.chars(), source.text[core.end..].chars())?;
+        if !keeps_sign(lead, source.text, core.start) {
+            return None;
+        }
+        let edge_at = |at, marks_len| match marks_len {
+            0 => Edge::at(source.text, at),
+            _ => Edge::Free,
+        };
+        let edge = edge_at(core.start, lead_len).max(edge_at(core.end, tail_len));
+        let span = core.start - lead_len..core.end + tail_len;
+        (edge != Edge::Inside).then_some((span, edge))
+    }
+
+    /// The occurrence within those bounds, unless its gaps or units say something else.
+    pub fn occurrence(&self, (span, edge): (Span, Edge)) -> Option<Occurrence> {
+        let written = &self.source.text[span.clone()];
+        let quoted = self.quote.text.trim();
+        let is_exact = written == quoted;
+        if !is_exact && !self.says_the_same() {
+            return None;
+        }
+        let fit = if !is_exact && !capitals(written).eq(capitals(quoted)) {
+            Fit::OtherCase
+        } else if edge == Edge::InCompound {
+            Fit::InCompound
+        } else if is_exact {
+            Fit::AsWritten
+        } else {
+            Fit::Respelled
+        };
+        Some(Occurrence { span, fit })
+    }
+
+    fn says_the_same(&self) -> bool {
+        let skeleton = &self.quote.folded.skeleton;
+        skeleton.char_indices().skip(1).all(|(at, _)| {
+            let quoted = self.quote.joint_at(at);
+            let own = self.source.joint_at(self.start + at);
+            let follows_number = skeleton[..at].ends_with(is_digit);
+            let keeps_sign =
+                || self.quote.is_signed_at(at) == self.source.is_signed_at(self.start + at);
+            quoted.may_stand_for(own, skeleton.split_at(at))
+                && (!own.has_dash() || keeps_sign())
+                && !(follows_number && is_other_unit(quoted.after, own.after))
+        })
+    }
+}
+
+/// How many bytes of the source have the dashes and markup that a quote has at one of its ends.
+fn marks_len(quoted: impl Iterator<Item = char>, own: impl Iterator<Item = char>) -> Option<usize> {
+    let mut own = own.peekable();
+    let mut len = 0;
+    for wanted in quoted.filter(|c| !is_invisible(*c)) {
+        let is_passed =
+            |c: &char| is_invisible(*c) || (c.is_whitespace() && wanted.is_whitespace());
+        while let Some(passed) = own.next_if(is_passed) {
+            len += passed.len_utf8();
+        }
+        if !wanted.is_whitespace() {
+            let mark = own.next_if(|c| *c == wanted || (is_dash(*c) && is_dash(wanted)))?;
+            len += mark.len_utf8();
+        }
+    }
+    Some(len)
+}
+
+/// `20` is not in `−20`, nor `-20` in `10-20`.
+fn keeps_sign(lead: &str, source: &str, start: usize) -> bool {
+    if !lead.ends_with(is_minus) {
+        return sign_before(source, start).is_none();
+    }
+    let before_dash = source[..start].trim_end_matches(is_dash);
+    !(before_dash.ends_with(is_digit) && source[start..].starts_with(is_digit))
+}
+
+fn capitals(text: &str) -> impl Iterator<Item = bool> {
+    text.chars()
+        .filter(|c| c.is_alphabetic())
+        .map(char::is_uppercase)
+}
+
+/// Whether the texts start with symbols that differ in a case that counts, as `mW` and `MW` do.
+/// All capitals against none is only a style, and a litre is `l` or `L`.
+fn is_other_unit(quoted: &str, own: &str) -> bool {
+    let symbol = |text: &str| -> Vec<char> {
+        let letters = text.chars().take_while(|c| Class::of(*c) == Class::Letter);
+        letters.take(4).collect()
+    };
+    let (quoted, own) = (symbol(quoted), symbol(own));
+    let is_lower = |symbol: &[char]| symbol.iter().all(|c| c.is_lowercase());
+    let is_upper = |symbol: &[char]| symbol.iter().all(|c| c.is_uppercase());
+    let is_style = (is_lower(&quoted) && is_upper(&own)) || (is_upper(&quoted) && is_lower(&own));
+    let is_symbol = match (&quoted[..], &own[..]) {
+        ([_, _], [_, _]) => true,
+        // `May` is a word, and `MHz` is none.
+        ([_, second, _], [_, own_second, _]) => second.is_uppercase() && own_second.is_uppercase(),
+        _ => false,
+    };
+    let differs = |(a, b): (&char, &char)| {
+        a.is_ascii() && b.is_ascii() && a != b && !a.eq_ignore_ascii_case(&'l')
+    };
+    is_symbol && !is_style && quoted.iter().zip(&own).any(differs)
+}
