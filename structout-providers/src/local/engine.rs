@@ -3,6 +3,8 @@
 use super::chat_template::{ChatTemplate, token};
 use super::config::Config;
 use super::files::{self, file_error, read_json, weight_files};
+use super::memory::Memory;
+use super::quoting::{self, Weigher};
 use super::transformer::Transformer;
 use super::unusable;
 use super::vocabulary::Vocabulary;
@@ -14,7 +16,7 @@ use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
-use structout::chat::Output;
+use structout::chat::{Output, Request};
 use structout::{Error, ErrorKind};
 
 pub(super) struct Engine {
@@ -22,7 +24,16 @@ pub(super) struct Engine {
     pub vocabulary: Arc<Vocabulary>,
     pub template: ChatTemplate,
     pub context_len: usize,
+    /// What the last call has read and written. The next one often starts alike.
+    pub memory: Option<Memory>,
     grammars: ParserFactory,
+}
+
+/// What keeps the output within a request's schema and source.
+#[derive(Default)]
+pub(super) struct Constraint {
+    pub matcher: Option<Matcher>,
+    pub weigher: Option<Weigher>,
 }
 
 impl Engine {
@@ -53,6 +64,10 @@ impl Engine {
         let mut grammars =
             ParserFactory::new_simple(&(vocabulary.clone() as TokEnv)).map_err(unusable)?;
         grammars.quiet();
+        // The defaults are too low for the runs of a source that fills the context.
+        let limits = grammars.limits_mut();
+        limits.initial_lexer_fuel *= 100;
+        limits.step_lexer_fuel *= 100;
 
         let mut tensors = HashMap::new();
         for name in &weight_files(folder)? {
@@ -68,20 +83,20 @@ impl Engine {
             vocabulary,
             template,
             context_len: config.max_position_embeddings,
+            memory: None,
             grammars,
         })
     }
 
-    /// What keeps the output within the request's schema.
-    pub fn matcher(&self, output: &Output) -> Result<Option<Matcher>, Error> {
+    pub fn constraint(&self, request: &Request) -> Result<Constraint, Error> {
         let refused = |why: &dyn std::fmt::Display| {
             Error::new(
                 ErrorKind::UnsupportedSchema,
                 format_args!("the schema gives no grammar: {why}"),
             )
         };
-        let mut schema: Value = match output {
-            Output::Text => return Ok(None),
+        let mut schema: Value = match &request.output {
+            Output::Text => return Ok(Constraint::default()),
             Output::Json => json!({"type": "object"}),
             Output::Native(schema) | Output::Tool(schema) => {
                 serde_json::from_str(&schema.json).map_err(|error| refused(&error))?
@@ -93,12 +108,29 @@ impl Engine {
         };
         // Unbounded, a model can write white space without end. With none, a small one often
         // leaves a list empty.
-        schema["x-guidance"] = json!({"whitespace_pattern": "[ \n]{1,20}"});
-        let grammar = TopLevelGrammar::from_json_schema(schema);
+        let options = json!({"whitespace_pattern": "[ \n]{1,20}"});
+        let source = request.source.as_ref();
+        // Weighing takes the likeliest quotes, and a call with a temperature has asked for others.
+        let is_greedy = request
+            .temperature
+            .is_none_or(|temperature| temperature <= 0.0);
+        let weigher = source
+            .filter(|_| is_greedy)
+            .map(|source| Weigher::new(&schema, source));
+        let grammar = match source.and_then(|source| quoting::grammar(&schema, source, &options)) {
+            Some(lark) => TopLevelGrammar::from_lark(lark),
+            None => {
+                schema["x-guidance"] = options;
+                TopLevelGrammar::from_json_schema(schema)
+            }
+        };
         let parser = self
             .grammars
             .create_parser(grammar)
             .map_err(|error| refused(&error))?;
-        Ok(Some(Matcher::new(Ok(parser))))
+        Ok(Constraint {
+            matcher: Some(Matcher::new(Ok(parser))),
+            weigher,
+        })
     }
 }

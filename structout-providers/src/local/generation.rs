@@ -1,9 +1,10 @@
 //! Writing one reply, token by token.
 
-use super::engine::Engine;
+use super::engine::{Constraint, Engine};
 use super::failed;
+use super::quoting::Weigher;
 use super::sampler::{Choice, Sampler};
-use super::transformer::Memory;
+use super::scorer::Scorer;
 use llguidance::Matcher;
 use structout::chat::{Chunk, Request, Stop, Token, Usage};
 use structout::{Error, ErrorKind};
@@ -12,27 +13,33 @@ use tokio::sync::mpsc::UnboundedSender;
 /// A small model can repeat itself without end.
 pub(super) const DEFAULT_MAX_TOKENS: u32 = 1024;
 
-/// A long prompt is read in steps of this many tokens, so that a dropped call stops soon.
-const STEP: usize = 64;
-
 /// No token is longer than this, so a longer prompt is refused without being tokenized.
 const MAX_TOKEN_BYTES: usize = 256;
 
 type Reader = UnboundedSender<Result<Chunk, Error>>;
 
 /// Sends the text to `reader` as it is written, and returns the end.
-pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
+pub(super) fn run(engine: &mut Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
     let prompt = prompt_tokens(engine, request)?;
     let asked = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as usize;
     let room = engine.context_len - prompt.len();
     let limit = asked.min(room);
     let input_tokens = prompt.len() as u64;
-    let mut generation = Generation {
+    let Constraint { matcher, weigher } = engine.constraint(request)?;
+    // It is put back only after a reply that has ended well, so it is never half written.
+    let memory = engine.memory.take();
+    let scorer = Scorer {
+        memory: memory.unwrap_or_else(|| engine.transformer.memory()),
         engine,
+        is_dropped: &|| reader.is_closed(),
+    };
+    let mut generation = Generation {
+        scorer,
         reader,
-        matcher: engine.matcher(&request.output)?,
-        memory: engine.transformer.memory(),
-        unread: prompt,
+        matcher,
+        weigher,
+        context: prompt,
+        reply: Vec::new(),
         unsent: Vec::new(),
         unsent_logprob: 0.0,
         written: 0,
@@ -40,7 +47,14 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
         tokens: request.logprobs.then(Vec::new),
     };
     let stop = generation.write(limit)?;
-    if let Some(tokens) = generation.tokens {
+    let Generation {
+        scorer,
+        tokens,
+        written,
+        ..
+    } = generation;
+    engine.memory = Some(scorer.memory);
+    if let Some(tokens) = tokens {
         _ = reader.send(Ok(Chunk::Tokens(tokens)));
     }
     if stop == Stop::CutOff && room < asked {
@@ -52,7 +66,7 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
     }
     Ok(Chunk::End {
         stop,
-        usage: Usage::new(input_tokens, generation.written as u64),
+        usage: Usage::new(input_tokens, written as u64),
     })
 }
 
@@ -89,12 +103,13 @@ fn too_long(context_len: usize) -> Error {
 }
 
 struct Generation<'a> {
-    engine: &'a Engine,
+    scorer: Scorer<'a>,
     reader: &'a Reader,
     matcher: Option<Matcher>,
-    memory: Memory,
-    /// Tokens that the model has yet to read.
-    unread: Vec<u32>,
+    weigher: Option<Weigher>,
+    /// The prompt and the reply so far.
+    context: Vec<u32>,
+    reply: Vec<u8>,
     /// The first bytes of a character whose last are still to come.
     unsent: Vec<u8>,
     unsent_logprob: f64,
@@ -109,11 +124,9 @@ impl Generation<'_> {
         loop {
             // What the grammar leaves no choice in costs no step of its own.
             let forced = self.matcher.as_mut().map(Matcher::consume_ff_tokens);
-            for token in forced.unwrap_or_default() {
-                if self.written == limit {
-                    return Ok(Stop::CutOff);
-                }
-                self.emit(token, 0.0);
+            let forced = forced.into_iter().flatten().map(|token| (token, 0.0));
+            if !self.emit_within(forced, limit) {
+                return Ok(Stop::CutOff);
             }
             if let Some(matcher) = &self.matcher {
                 if let Some(error) = matcher.get_error() {
@@ -126,8 +139,17 @@ impl Generation<'_> {
             if self.written == limit {
                 return Ok(Stop::CutOff);
             }
+            if let (Some(weigher), Some(matcher)) = (&self.weigher, &mut self.matcher)
+                && weigher.is_due(&self.reply)
+            {
+                let tokens = weigher.write(&mut self.scorer, matcher, &self.context)?;
+                if !self.emit_within(tokens, limit) {
+                    return Ok(Stop::CutOff);
+                }
+                continue;
+            }
             let Choice { token, logprob } = self.choose()?;
-            if self.engine.vocabulary.is_end(token) {
+            if self.scorer.vocabulary().is_end(token) {
                 return Ok(Stop::Done);
             }
             if let Some(matcher) = &mut self.matcher {
@@ -137,41 +159,38 @@ impl Generation<'_> {
         }
     }
 
-    /// Reads the unread tokens, and returns the score of each token as the next one.
-    fn next_logits(&mut self) -> Result<Vec<f32>, Error> {
-        let transformer = &self.engine.transformer;
-        let unread = std::mem::take(&mut self.unread);
-        let mut last_state = None;
-        for tokens in unread.chunks(STEP) {
-            if self.reader.is_closed() {
-                return Err(failed("the call was dropped"));
-            }
-            let state = transformer.read(tokens, &mut self.memory).map_err(failed)?;
-            last_state = Some(state);
-        }
-        let state = last_state.ok_or_else(|| failed("the prompt is empty"))?;
-        transformer.logits(&state).map_err(failed)
-    }
-
     fn choose(&mut self) -> Result<Choice, Error> {
-        let logits = self.next_logits()?;
+        let logits = self.scorer.logits(&self.context)?;
         let mask = match &mut self.matcher {
             Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(failed)?),
             None => None,
         };
         let is_allowed = |token: u32| mask.as_ref().is_none_or(|mask| mask.is_allowed(token));
         // The weights may have more rows than the tokenizer has tokens.
-        let known = (0..self.engine.vocabulary.len()).zip(logits.iter().copied());
+        let known = (0..self.scorer.vocabulary().len()).zip(logits.iter().copied());
         let allowed = known.filter(|(token, _)| is_allowed(*token));
         let choice = self.sampler.choose(allowed);
         choice.ok_or_else(|| failed("the grammar allows no token"))
     }
 
+    /// Says whether the limit had room for all of them.
+    fn emit_within(&mut self, tokens: impl IntoIterator<Item = (u32, f64)>, limit: usize) -> bool {
+        for (token, logprob) in tokens {
+            if self.written == limit {
+                return false;
+            }
+            self.emit(token, logprob);
+        }
+        true
+    }
+
     fn emit(&mut self, token: u32, logprob: f64) {
         self.unsent_logprob += logprob;
         self.written += 1;
-        self.unread.push(token);
-        self.unsent.extend(self.engine.vocabulary.bytes(token));
+        self.context.push(token);
+        let bytes = self.scorer.vocabulary().bytes(token);
+        self.reply.extend(bytes);
+        self.unsent.extend(bytes);
         let last_chunk = self.unsent.utf8_chunks().last();
         let unfinished = last_chunk.map_or(0, |chunk| chunk.invalid().len());
         let ready = self.unsent.len() - unfinished;

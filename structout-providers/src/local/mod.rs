@@ -7,7 +7,10 @@ mod engine;
 mod files;
 mod generation;
 mod hub;
+mod memory;
+mod quoting;
 mod sampler;
+mod scorer;
 mod store;
 mod transformer;
 mod vocabulary;
@@ -100,10 +103,10 @@ impl Local {
         let (sender, receiver) = mpsc::unbounded_channel();
         match self.engine().await {
             Ok(engine) => {
-                let engine = engine.clone().lock_owned().await;
+                let mut engine = engine.clone().lock_owned().await;
                 let request = request.clone();
                 tokio::task::spawn_blocking(move || {
-                    let end = generation::run(&engine, &request, &sender);
+                    let end = generation::run(&mut engine, &request, &sender);
                     _ = sender.send(end);
                 });
             }

@@ -5,9 +5,9 @@
 //! at a time after the prompt, which rules out feeding forced tokens in one batch.
 
 use super::config::Config;
+use super::memory::{Memory, Store};
 use candle_core::quantized::{GgmlDType, QMatMul, QTensor};
 use candle_core::{D, DType, Device, Module, Result, Tensor};
-use candle_nn::kv_cache::KvCache;
 use candle_nn::ops::{rms_norm, softmax_last_dim};
 use std::collections::HashMap;
 
@@ -142,14 +142,9 @@ impl Weights {
     }
 }
 
-/// The keys and values of the tokens so far.
-pub(super) struct Memory {
-    layers: Vec<KvCache>,
-    pub len: usize,
-}
-
 /// What the layers need to know of the new tokens' positions.
 struct Positions {
+    start: usize,
     cos: Tensor,
     sin: Tensor,
     mask: Option<Tensor>,
@@ -189,29 +184,26 @@ impl Transformer {
     }
 
     pub fn memory(&self) -> Memory {
-        Memory {
-            layers: self.layers.iter().map(|_| KvCache::new(1, 512)).collect(),
-            len: 0,
-        }
+        Memory::new(self.layers.len())
     }
 
     /// Reads more tokens, and returns the state after the last.
     pub fn read(&self, tokens: &[u32], memory: &mut Memory) -> Result<Tensor> {
-        let positions = self.positions(memory.len, tokens.len())?;
+        let positions = self.positions(memory.tokens.len(), tokens.len())?;
         let ids = Tensor::new(tokens, &Device::Cpu)?;
         let mut state = self
             .embeddings
             .index_select(&ids, 0)?
             .to_dtype(DType::F32)?;
-        for (layer, cache) in self.layers.iter().zip(&mut memory.layers) {
+        for (layer, store) in self.layers.iter().zip(&mut memory.layers) {
             let normalised = rms_norm(&state, &layer.attention_norm, self.epsilon)?;
-            let attended = self.attend(layer, &normalised, &positions, cache)?;
+            let attended = self.attend(layer, &normalised, &positions, store)?;
             state = (attended + state)?;
             let normalised = rms_norm(&state, &layer.feed_norm, self.epsilon)?;
             let fed = layer.feed_forward(&normalised)?;
             state = (fed + state)?;
         }
-        memory.len += tokens.len();
+        memory.tokens.extend(tokens);
         state.narrow(0, tokens.len() - 1, 1)
     }
 
@@ -233,6 +225,7 @@ impl Transformer {
             None
         };
         Ok(Positions {
+            start,
             cos: angles.cos()?,
             sin: angles.sin()?,
             mask,
@@ -244,7 +237,7 @@ impl Transformer {
         layer: &Layer,
         input: &Tensor,
         positions: &Positions,
-        cache: &mut KvCache,
+        store: &mut Store,
     ) -> Result<Tensor> {
         let count = input.dim(0)?;
         let size = self.head_size;
@@ -257,7 +250,7 @@ impl Transformer {
         let values = by_head.narrow(0, self.heads + shared, shared)?;
         let queries = self.rotate(queries, layer.query_norm.as_ref(), positions)?;
         let keys = self.rotate(keys, layer.key_norm.as_ref(), positions)?;
-        let (keys, values) = cache.append(&keys, &values)?;
+        let (keys, values) = store.write_at(positions.start, &keys, &values)?;
 
         let scaled = (queries * (size as f64).powf(-0.5))?;
         // Heads that share keys are stacked as rows, so the keys need not be repeated.

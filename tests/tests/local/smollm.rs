@@ -2,10 +2,10 @@
 
 use futures_util::StreamExt;
 use std::time::Duration;
-use structout::{Client, Event, Mode, Structured};
+use structout::{Cited, Client, Event, Mode, Structured};
 use structout_providers::Local;
-use structout_tests::steering;
 use structout_tests::types::Actor;
+use structout_tests::{grounding, steering};
 
 const PROMPT: &str = r#"Extract the actor and movies from this text: Tom Hanks starred in "Big", "Cast Away" and "Toy Story"."#;
 
@@ -55,4 +55,29 @@ async fn calls_are_steered_and_a_long_answer_is_mended() {
     steering::steers(client.clone()).await;
     assert!(steering::picks_among_many(client).await.unwrap());
     steering::mends(model).await;
+}
+
+#[tokio::test]
+#[ignore = "downloads a model"]
+async fn it_quotes_only_the_source_however_long_that_is() {
+    let client = Client::new(Local::new("HuggingFaceTB/SmolLM2-135M-Instruct"));
+    grounding::it_cannot_invent(&client).await;
+
+    // Each character is a piece of its own, which is the most work for the grammar.
+    let mut random = fastrand::Rng::with_seed(1);
+    let source: String = (0..1200).map(|_| random.char('一'..'凿')).collect();
+    let call = Cited::<bool>::extract(&client, source)
+        .mode(Mode::Native)
+        .max_tokens(40)
+        .attempts(1);
+    let attempts = call
+        .chunk_concurrency(1)
+        .token_budget(4000)
+        .response()
+        .await
+        .map_or_else(|error| error.attempts().to_vec(), |full| full.attempts);
+    assert!(
+        attempts[0].reply.text.starts_with(r#"{"quote": "#),
+        "{attempts:?}"
+    );
 }

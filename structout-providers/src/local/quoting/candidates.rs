@@ -1,0 +1,169 @@
+//! The quotes that a model would write in one field, if it wrote any.
+
+use crate::local::failed;
+use crate::local::scorer::{Scorer, log_sum};
+use llguidance::Matcher;
+use structout::Error;
+
+/// How many quotes are followed to their end.
+const MAX_TRIES: usize = 3;
+
+/// A quote that is this much less likely than the best, as a logarithm, is not followed.
+const BEAM_WIDTH: f32 = 1.5;
+
+/// Where a model is 150 times likelier to write `null` than a quote, nothing else is considered.
+const LEAST_ODDS: f32 = -5.0;
+
+/// A field that takes a quote or `null`.
+pub(super) struct Field {
+    /// The logarithm of the odds that the model starts a quote.
+    pub odds: f32,
+    /// The likeliest first.
+    pub candidates: Vec<Candidate>,
+}
+
+pub(super) struct Candidate {
+    pub text: String,
+    /// Of the text and its end, once a quote has been started. It is taken before the grammar's mask, so
+    /// it is low if the model would sooner write what the source does not have.
+    pub logprob: f32,
+}
+
+/// The start of a quote.
+struct Branch {
+    tokens: Vec<u32>,
+    logprob: f32,
+}
+
+pub(super) struct Search<'a, 'e> {
+    pub scorer: &'a mut Scorer<'e>,
+    /// Both stand before the field's value.
+    pub matcher: &'a Matcher,
+    pub context: &'a [u32],
+}
+
+impl Search<'_, '_> {
+    pub fn field(mut self) -> Result<Field, Error> {
+        let vocabulary = self.scorer.vocabulary();
+        let next = self.after(&[])?;
+        let opening_with = |byte: u8| {
+            let opens = move |(token, _): &(u32, f32)| {
+                vocabulary.bytes(*token).trim_ascii_start().first() == Some(&byte)
+            };
+            next.allowed.iter().copied().filter(opens)
+        };
+        let of_quote = log_sum(opening_with(b'"').map(|(_, logprob)| logprob));
+        let of_null = log_sum(opening_with(b'n').map(|(_, logprob)| logprob));
+        let mut field = Field {
+            odds: of_quote - of_null,
+            candidates: Vec::new(),
+        };
+        let start = |(token, logprob): (u32, f32)| Branch {
+            tokens: vec![token],
+            logprob: logprob - of_quote,
+        };
+        let mut branches: Vec<_> = opening_with(b'"').map(start).collect();
+        for _ in (0..MAX_TRIES).filter(|_| field.odds > LEAST_ODDS) {
+            branches.sort_by(|left, right| left.logprob.total_cmp(&right.logprob));
+            let Some(branch) = branches.pop() else { break };
+            self.follow(branch, &mut branches, &mut field.candidates)?;
+        }
+        field
+            .candidates
+            .sort_by(|left, right| right.logprob.total_cmp(&left.logprob));
+        Ok(field)
+    }
+
+    /// Takes the likeliest token each time. It notes each place where the quote may end, and each other token.
+    fn follow(
+        &mut self,
+        mut branch: Branch,
+        others: &mut Vec<Branch>,
+        found: &mut Vec<Candidate>,
+    ) -> Result<(), Error> {
+        let vocabulary = self.scorer.vocabulary();
+        loop {
+            let best = found
+                .iter()
+                .map(|known| known.logprob)
+                .fold(f32::NEG_INFINITY, f32::max);
+            if branch.logprob < best - BEAM_WIDTH {
+                return Ok(());
+            }
+            let written: Vec<u8> = branch
+                .tokens
+                .iter()
+                .flat_map(|token| vocabulary.bytes(*token))
+                .copied()
+                .collect();
+            if let Some(text) = closed_string(&written) {
+                found.push(Candidate {
+                    text,
+                    logprob: branch.logprob,
+                });
+                return Ok(());
+            }
+            let Next {
+                mut allowed,
+                of_closing,
+            } = self.after(&branch.tokens)?;
+            if let Some(text) = closed_string(&[&written[..], b"\""].concat()) {
+                let closers = allowed
+                    .extract_if(.., |(token, _)| vocabulary.bytes(*token).starts_with(b"\""));
+                if closers.count() > 0 {
+                    found.push(Candidate {
+                        text,
+                        logprob: branch.logprob + of_closing,
+                    });
+                }
+            }
+            allowed.sort_by(|left, right| right.1.total_cmp(&left.1));
+            let mut longer = allowed
+                .iter()
+                .take(MAX_TRIES)
+                .map(|(token, logprob)| Branch {
+                    tokens: [&branch.tokens[..], &[*token]].concat(),
+                    logprob: branch.logprob + logprob,
+                });
+            let Some(likeliest) = longer.next() else {
+                return Ok(());
+            };
+            others.extend(longer);
+            branch = likeliest;
+        }
+    }
+
+    fn after(&mut self, tokens: &[u32]) -> Result<Next, Error> {
+        let vocabulary = self.scorer.vocabulary();
+        let mut matcher = self.matcher.clone();
+        matcher.consume_tokens(tokens).map_err(failed)?;
+        let mask = matcher.compute_mask_or_eos().map_err(failed)?;
+        let logits = self.scorer.logits(&[self.context, tokens].concat())?;
+        let total = log_sum(logits.iter().copied());
+        let all = (0..vocabulary.len())
+            .zip(&logits)
+            .map(|(token, logit)| (token, logit - total));
+        let closers = all
+            .clone()
+            .filter(|(token, _)| vocabulary.bytes(*token).starts_with(b"\""));
+        Ok(Next {
+            of_closing: log_sum(closers.map(|(_, logprob)| logprob)),
+            allowed: all.filter(|(token, _)| mask.is_allowed(*token)).collect(),
+        })
+    }
+}
+
+/// What may come next, with the logarithms of the probabilities.
+struct Next {
+    allowed: Vec<(u32, f32)>,
+    /// Of ending a string, whatever the model would write after it.
+    of_closing: f32,
+}
+
+/// The JSON string that the bytes start with, if it has ended.
+fn closed_string(bytes: &[u8]) -> Option<String> {
+    serde_json::Deserializer::from_slice(bytes)
+        .into_iter()
+        .next()?
+        .ok()
+}

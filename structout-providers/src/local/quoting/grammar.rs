@@ -1,0 +1,252 @@
+//! A grammar in which a quoted value can only be a run of the source, or `null`.
+//!
+//! A JSON schema cannot hold such a rule, but Lark can hold schemas. So the objects and lists above
+//! each quoted value are written in Lark, and all else is left to `%json`.
+
+use super::marks::{is_optional_text, is_quoted, is_text, quoting_definitions, reaches_mark};
+use serde_json::{Value, json};
+use std::collections::{HashMap, HashSet};
+use structout::chat::Source;
+
+/// Once the start of a quote is unique, a model can only copy on or stop.
+const MAX_QUOTE_CHARS: u64 = 1000;
+
+const NULL: &str = r#""null""#;
+
+/// With no choice of white space, all from one value to the next is forced, and is read in one step.
+const PUNCTUATION: &str = r#"
+COMMA: ", "
+COLON: ": "
+OPEN_OBJECT: "{"
+CLOSE_OBJECT: "}"
+OPEN_LIST: "["
+CLOSE_LIST: "]"
+"#;
+
+/// `None` if the schema marks nothing. `options` go into each part that is left to `%json`.
+pub fn grammar(schema: &Value, source: &Source, options: &Value) -> Option<String> {
+    let mut grammar = Grammar {
+        root: schema,
+        source,
+        options,
+        quoting_definitions: quoting_definitions(schema),
+        lines: Vec::new(),
+        names: HashMap::new(),
+        rules: 0,
+    };
+    if !grammar.quotes(schema) {
+        return None;
+    }
+    let start = grammar.value(schema);
+    Some(format!(
+        "start: {start}\n{}{PUNCTUATION}",
+        grammar.lines.join("\n")
+    ))
+}
+
+struct Grammar<'a> {
+    root: &'a Value,
+    source: &'a Source,
+    options: &'a Value,
+    quoting_definitions: HashSet<String>,
+    lines: Vec<String>,
+    /// That of each definition or terminal that has been written.
+    names: HashMap<String, String>,
+    rules: usize,
+}
+
+impl Grammar<'_> {
+    fn quotes(&self, schema: &Value) -> bool {
+        reaches_mark(schema, &self.quoting_definitions)
+    }
+
+    /// The name of a rule for a value of the schema.
+    fn value(&mut self, schema: &Value) -> String {
+        let body = if !self.quotes(schema) {
+            self.plain(schema)
+        } else if is_quoted(schema) {
+            self.quoted(schema)
+        } else if let Some(reference) = schema["$ref"].as_str() {
+            return self.definition(reference);
+        } else if let Some(branches) = schema["anyOf"].as_array() {
+            let branches: Vec<_> = branches.iter().map(|branch| self.value(branch)).collect();
+            branches.join(" | ")
+        } else if schema["type"] == "array" {
+            self.array(schema)
+        } else {
+            self.object(schema)
+        };
+        self.rule(&body)
+    }
+
+    fn new_name(&mut self) -> String {
+        self.rules += 1;
+        format!("rule_{}", self.rules)
+    }
+
+    fn rule(&mut self, body: &str) -> String {
+        let name = self.new_name();
+        self.lines.push(format!("{name}: {body}"));
+        name
+    }
+
+    fn definition(&mut self, reference: &str) -> String {
+        if let Some(name) = self.names.get(reference) {
+            return name.clone();
+        }
+        let name = self.new_name();
+        self.names.insert(reference.to_owned(), name.clone());
+        let target = self.root.pointer(reference.trim_start_matches('#'));
+        let body = self.value(target.unwrap_or(&Value::Null));
+        self.lines.push(format!("{name}: {body}"));
+        name
+    }
+
+    fn plain(&self, schema: &Value) -> String {
+        if schema["type"] == "null" {
+            return NULL.to_owned();
+        }
+        let mut own = schema.as_object().cloned().unwrap_or_default();
+        if let Some(definitions) = self
+            .root
+            .get("$defs")
+            .filter(|_| schema.to_string().contains("$ref"))
+        {
+            own.insert("$defs".into(), definitions.clone());
+        }
+        own.insert("x-guidance".into(), self.options.clone());
+        format!("%json {}", Value::Object(own))
+    }
+
+    /// `null` is allowed also where the type forbids it. The call then fails, and quotes nothing wrong.
+    fn quoted(&mut self, schema: &Value) -> String {
+        let source = self.source;
+        let is_within = |number: &&str| {
+            let size = number.parse().unwrap_or(f64::NAN);
+            let is_whole = !number.contains(['.', 'e']);
+            let keeps_min = schema["minimum"].as_f64().is_none_or(|min| size >= min);
+            let keeps_max = schema["maximum"].as_f64().is_none_or(|max| size <= max);
+            keeps_min && keeps_max && (is_whole || schema["type"] != "integer")
+        };
+        let terminal = if schema["format"] == "date" {
+            self.one_of(source.dates().map(|date| format!("\"{date}\"")))
+        } else if schema["type"] == "string" {
+            self.run(schema)
+        } else {
+            self.one_of(source.numbers().filter(is_within).map(str::to_owned))
+        };
+        terminal.map_or_else(
+            || NULL.to_owned(),
+            |terminal| format!("{terminal} | {NULL}"),
+        )
+    }
+
+    fn one_of(&mut self, texts: impl Iterator<Item = String>) -> Option<String> {
+        let literals: Vec<_> = texts.map(|text| literal(&text)).collect();
+        (!literals.is_empty()).then(|| self.terminal(literals.join(" | ")))
+    }
+
+    /// A string that is a run of the source's pieces, with a letter or a digit in it and no space at its ends.
+    fn run(&mut self, schema: &Value) -> Option<String> {
+        if !self.names.contains_key("PIECES") {
+            let pieces: Vec<_> = self
+                .source
+                .pieces()
+                .iter()
+                .map(|piece| escaped(piece))
+                .collect();
+            if pieces.is_empty() {
+                return None;
+            }
+            self.names.insert("PIECES".into(), String::new());
+            self.lines.push(format!(
+                "PIECES: %regex {}",
+                json!({"substring_chunks": pieces})
+            ));
+        }
+        let most = schema["maxLength"].as_u64().unwrap_or(MAX_QUOTE_CHARS);
+        let least = schema["minLength"].as_u64().unwrap_or(1).min(most);
+        let rules = [
+            "PIECES",
+            "/[^ ](.*[^ ])?/",
+            r"/.*[^\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f].*/",
+            &format!(r"/([^\\]|\\.){{{least},{most}}}/"),
+        ];
+        Some(self.terminal(format!(r#""\"" ({}) "\"""#, rules.join(" & "))))
+    }
+
+    fn terminal(&mut self, body: String) -> String {
+        let name = format!("TERMINAL_{}", self.names.len());
+        let known = self.names.entry(body).or_insert_with_key(|body| {
+            self.lines.push(format!("{name}: {body}"));
+            name
+        });
+        known.clone()
+    }
+
+    /// A list of quotes may be empty, whatever its type asks for.
+    fn array(&mut self, schema: &Value) -> String {
+        if let Some(elements) = schema["prefixItems"].as_array() {
+            let elements: Vec<_> = elements.iter().map(|element| self.value(element)).collect();
+            return format!("OPEN_LIST {} CLOSE_LIST", elements.join(" COMMA "));
+        }
+        let item = self.item(&schema["items"]);
+        let further = match schema["maxItems"].as_u64() {
+            Some(0) => return "OPEN_LIST CLOSE_LIST".to_owned(),
+            Some(1) => String::new(),
+            Some(most) => format!("(COMMA {item}){{0,{}}}", most - 1),
+            None => format!("(COMMA {item})*"),
+        };
+        format!("OPEN_LIST ({item} {further})? CLOSE_LIST")
+    }
+
+    /// The end of the list is an item's way out, so it needs no `null`.
+    fn item(&mut self, schema: &Value) -> String {
+        let run = is_text(schema).then(|| self.run(schema)).flatten();
+        run.unwrap_or_else(|| self.value(schema))
+    }
+
+    /// The properties in their order, and then any others.
+    fn object(&mut self, schema: &Value) -> String {
+        let mut members = Vec::new();
+        for (key, property) in schema["properties"].as_object().into_iter().flatten() {
+            let required = schema["required"].as_array().into_iter().flatten();
+            // Asked about each field in turn, a small model finds more than if it may pass over them.
+            let is_required =
+                required.into_iter().any(|name| name == key) || is_optional_text(property);
+            let key = literal(&Value::from(&**key).to_string());
+            members.push((format!("{key} COLON {}", self.value(property)), is_required));
+        }
+        if schema["additionalProperties"].is_object() {
+            let key = self.value(&json!({"type": "string"}));
+            let entry = format!(
+                "{key} COLON {}",
+                self.value(&schema["additionalProperties"])
+            );
+            members.push((format!("{entry} (COMMA {entry})*"), false));
+        }
+        // From the back: what follows a member, and what opens the object if none came before.
+        let mut rest = String::new();
+        let mut opening = r#""""#.to_owned();
+        for (member, is_required) in members.into_iter().rev() {
+            let (without, maybe) = if is_required {
+                (String::new(), "")
+            } else {
+                (format!(" | {opening}"), "?")
+            };
+            opening = self.rule(&format!("{member} {rest}{without}"));
+            rest = self.rule(&format!("(COMMA {member}){maybe} {rest}"));
+        }
+        format!("OPEN_OBJECT {opening} CLOSE_OBJECT")
+    }
+}
+
+/// Text as it stands between the quotes of a JSON string.
+fn escaped(text: &str) -> String {
+    let json = literal(text);
+    json[1..json.len() - 1].to_owned()
+}
+
+fn literal(text: &str) -> String {
+    Value::from(text).to_string()
+}

@@ -1,0 +1,125 @@
+//! Optional quoted texts that follow one another in an object are tried first, and then written together.
+
+use super::candidates::{Candidate, Field, Search};
+use super::contest::{Words, winners};
+use super::marks::keys_of_optional_texts;
+use crate::local::failed;
+use crate::local::scorer::{Scorer, log_sum};
+use crate::local::vocabulary::Vocabulary;
+use llguidance::Matcher;
+use llguidance::toktrie::TokenizerEnv;
+use serde_json::Value;
+use structout::Error;
+use structout::chat::Source;
+
+/// While the fields are tried, one is filled if its likeliest quote is no less likely than `null` by more than this.
+const DRAFT_MARGIN: f32 = 1.0;
+
+pub struct Weigher {
+    /// Each as it is written, with its colon.
+    keys: Vec<String>,
+    words: Words,
+}
+
+impl Weigher {
+    pub fn new(schema: &Value, source: &Source) -> Self {
+        let written = |key: &str| format!("{}:", Value::from(key));
+        Self {
+            keys: keys_of_optional_texts(schema)
+                .into_iter()
+                .map(written)
+                .collect(),
+            words: Words::new(source.pieces()),
+        }
+    }
+
+    /// Whether a reply stands before the value of such a field.
+    pub fn is_due(&self, reply: &[u8]) -> bool {
+        let mut before_key = self
+            .keys
+            .iter()
+            .filter_map(|key| reply.trim_ascii_end().strip_suffix(key.as_bytes()));
+        before_key.any(|before| before.ends_with(b"{") || before.ends_with(b", "))
+    }
+
+    /// The tokens of this field's value and of those that follow it, each with its logprob. The matcher takes them.
+    pub fn write(
+        &self,
+        scorer: &mut Scorer<'_>,
+        matcher: &mut Matcher,
+        context: &[u32],
+    ) -> Result<Vec<(u32, f64)>, Error> {
+        let vocabulary = scorer.vocabulary();
+        let fields = self.try_each(scorer, matcher.clone(), context.to_vec())?;
+        let mut written = Vec::new();
+        for (field, quote) in fields.iter().zip(winners(&fields, &self.words)) {
+            let (tokens, _) = put(quote, matcher, vocabulary)?;
+            let logprobs = std::iter::once(logprob_of(quote, field)).chain(std::iter::repeat(0.0));
+            written.extend(tokens.into_iter().zip(logprobs));
+        }
+        Ok(written)
+    }
+
+    fn try_each(
+        &self,
+        scorer: &mut Scorer<'_>,
+        mut matcher: Matcher,
+        mut context: Vec<u32>,
+    ) -> Result<Vec<Field>, Error> {
+        let mut fields = Vec::new();
+        loop {
+            let search = Search {
+                scorer,
+                matcher: &matcher,
+                context: &context,
+            };
+            let field = search.field()?;
+            let draft = field
+                .candidates
+                .first()
+                .filter(|best| best.logprob + field.odds > -DRAFT_MARGIN);
+            let (tokens, forced) = put(draft, &mut matcher, scorer.vocabulary())?;
+            context.extend(tokens);
+            fields.push(field);
+            let next_key = forced.strip_prefix(b", ");
+            if !self.keys.iter().any(|key| next_key == Some(key.as_bytes())) {
+                return Ok(fields);
+            }
+        }
+    }
+}
+
+/// Gives the matcher a value and what is forced after it, in the tokens that a model would write for both.
+/// It returns those, and the forced bytes.
+fn put(
+    quote: Option<&Candidate>,
+    matcher: &mut Matcher,
+    vocabulary: &Vocabulary,
+) -> Result<(Vec<u32>, Vec<u8>), Error> {
+    let mut ahead = matcher.clone();
+    let mut bytes = ahead.compute_ff_bytes();
+    // If only `null` can follow, all of it is forced already.
+    bytes.truncate(usize::from(bytes.starts_with(b" ")));
+    bytes.extend(
+        Value::from(quote.map(|quote| &*quote.text))
+            .to_string()
+            .bytes(),
+    );
+    ahead
+        .consume_tokens(&vocabulary.tokenize_bytes(&bytes))
+        .map_err(failed)?;
+    let forced = ahead.compute_ff_bytes().trim_ascii_end().to_vec();
+    bytes.extend(&forced);
+    let mut tokens = vocabulary.tokenize_bytes(&bytes);
+    matcher.consume_tokens(&tokens).map_err(failed)?;
+    tokens.extend(matcher.consume_ff_tokens());
+    Ok((tokens, forced))
+}
+
+/// By the model's own odds, so that a value that it did not favour ranks low.
+fn logprob_of(quote: Option<&Candidate>, field: &Field) -> f64 {
+    let against = |odds: f32| -log_sum([0.0, odds].into_iter());
+    f64::from(quote.map_or(against(field.odds), |quote| {
+        against(-field.odds) + quote.logprob
+    }))
+}
