@@ -8,7 +8,7 @@ use chrono::NaiveDate;
 use indicatif::ProgressBar;
 use std::error::Error;
 use std::process::ExitCode;
-use structout::{Cited, Structured};
+use structout::Structured;
 
 #[derive(Structured)]
 #[structured(quoted)]
@@ -18,13 +18,12 @@ struct Lease {
     address: Option<String>,
     start_date: Option<NaiveDate>,
     monthly_rent: Option<f64>,
-    animals_allowed: Option<Cited<bool>>,
+    notice_period: Option<String>,
 }
 
 impl Lease {
     /// Each field's name, and its value if it has one.
     fn terms(&self) -> [(&'static str, Option<String>); 6] {
-        let with_passage = |cited: &Cited<bool>| format!("{} ({:?})", cited.value, cited.quote);
         [
             ("landlord", self.landlord.clone()),
             ("tenant", self.tenant.clone()),
@@ -34,10 +33,7 @@ impl Lease {
                 "monthly_rent",
                 self.monthly_rent.map(|rent| rent.to_string()),
             ),
-            (
-                "animals_allowed",
-                self.animals_allowed.as_ref().map(with_passage),
-            ),
+            ("notice_period", self.notice_period.clone()),
         ]
     }
 }

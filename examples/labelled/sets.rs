@@ -177,11 +177,10 @@ impl Set {
 /// Five steps of the longest, to serve as examples, and then the short ones whole.
 fn protocols(rows: &[Row]) -> Vec<Case> {
     let longest = rows.iter().max_by_key(|row| row.text.len());
-    let steps = longest
-        .into_iter()
-        .flat_map(Row::lines)
-        .skip(1)
-        .take(crate::EXAMPLES);
+    // langextract fails on an example that has no labels.
+    let has_reagent = |step: &Case| step.labels.iter().any(|label| label.field == "reagent");
+    let steps = longest.into_iter().flat_map(Row::lines).skip(1);
+    let steps = steps.filter(has_reagent).take(crate::EXAMPLES);
     let short = rows
         .iter()
         .filter(|row| row.text.len() <= MAX_PROTOCOL_BYTES);

@@ -3,36 +3,28 @@
 use crate::decode::is_same_value;
 use crate::job::Guidance;
 use crate::read::Outline;
-use crate::source::Source;
+use crate::source::{Seeker, Source};
 use std::cell::RefCell;
 
 pub(super) struct Sourced {
-    source: Source,
-    state: RefCell<State>,
-}
-
-#[derive(Default)]
-struct State {
-    /// Where the last item stands in the source.
-    cursor: usize,
+    seeker: RefCell<Seeker>,
     /// The JSON of each.
-    items: Vec<String>,
+    items: RefCell<Vec<String>>,
 }
 
 impl Sourced {
     pub fn new(source: Source) -> Self {
         Self {
-            source,
-            state: RefCell::default(),
+            seeker: Seeker::new(source).into(),
+            items: RefCell::default(),
         }
     }
 
     /// Whether the item's quotes are in the source. If so, it counts as handed over.
     pub fn admit(&self, json: &str, guidance: &Guidance) -> bool {
-        let State { cursor, items } = &mut *self.state.borrow_mut();
-        let is_found = guidance.finds_item(json, &self.source, cursor);
+        let is_found = guidance.finds_item(json, &mut self.seeker.borrow_mut());
         if is_found {
-            items.push(json.to_owned());
+            self.items.borrow_mut().push(json.to_owned());
         }
         is_found
     }
@@ -43,7 +35,7 @@ impl Sourced {
             return false;
         };
         let merged = outline.parts(Outline::ROOT).into_iter();
-        let items = &self.state.borrow().items;
+        let items = self.items.borrow();
         let mut pairs = items.iter().zip(merged);
         pairs.all(|(item, (_, node))| is_same_value(item, outline.written(node)))
     }

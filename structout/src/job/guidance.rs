@@ -9,7 +9,7 @@ use crate::convert::{Converter, own_schema};
 use crate::dialect::{Lowered, Schema, Wish};
 use crate::lock;
 use crate::scope::{Detail, Scope};
-use crate::source::Source;
+use crate::source::{Seeker, Source};
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -138,10 +138,10 @@ impl Guidance {
         Choices::admit(&self.choices, json, &[index.to_string()])
     }
 
-    /// Whether its quotes are in the source. `cursor` is where to look first.
-    pub fn finds_item(&self, json: &str, source: &Source, cursor: &mut usize) -> bool {
+    /// Whether its quotes are in the source.
+    pub fn finds_item(&self, json: &str, seeker: &mut Seeker) -> bool {
         let quoting = self.quoting.as_ref();
-        quoting.is_none_or(|quoting| quoting.admits_item(source, json, cursor))
+        quoting.is_none_or(|quoting| quoting.admits_item(json, seeker))
     }
 
     pub(super) fn narrowed(&self, wish: Wish) -> Option<Arc<Narrowed>> {

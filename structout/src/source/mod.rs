@@ -11,12 +11,14 @@ mod numbers;
 mod pieces;
 mod place;
 mod search;
+mod seeker;
 mod sentences;
 mod spelling;
 
 pub(crate) use cut::{Cutter, around};
 pub(crate) use place::{Claim, Record, place};
 pub(crate) use search::{Occurrence, TooRepetitive};
+pub(crate) use seeker::Seeker;
 
 use crate::report::Span;
 use fold::Folded;

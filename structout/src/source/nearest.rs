@@ -5,10 +5,10 @@ use super::fold::Folded;
 use super::spelling::Spelled;
 use super::{Quote, Source, Tokens};
 use crate::report::Span;
-use std::collections::HashSet;
 
 /// Of a longer quote, only the start is compared.
 const MAX_COMPARED_BYTES: usize = 400;
+const MAX_COMPARED_DIGITS: usize = 40;
 
 /// A passage must share one part in so many of a quote's runs of three bytes.
 const LEAST_SHARE: usize = 5;
@@ -26,17 +26,18 @@ impl Source {
     /// The window of the quote's length that has most of its trigrams.
     fn nearest_passage(&self, quote: &str) -> Option<Span> {
         let quote = Folded::new(quote, 0..quote.floor_char_boundary(MAX_COMPARED_BYTES));
-        let wanted: HashSet<&[u8]> = quote.skeleton.as_bytes().windows(3).collect();
+        let mut is_wanted = vec![false; 1 << u16::BITS];
+        for trigram in quote.skeleton.as_bytes().array_windows() {
+            is_wanted[hash(trigram)] = true;
+        }
         let width = quote
             .skeleton
             .len()
             .checked_sub(2)
             .filter(|width| *width > 0)?;
         let skeleton = self.folded().skeleton.as_bytes();
-        let shared: Vec<bool> = skeleton
-            .windows(3)
-            .map(|run| wanted.contains(run))
-            .collect();
+        let trigrams = skeleton.array_windows();
+        let shared: Vec<bool> = trigrams.map(|trigram| is_wanted[hash(trigram)]).collect();
         let mut count = 0;
         let mut best = (0, 0);
         for (at, is_shared) in shared.iter().enumerate() {
@@ -62,7 +63,13 @@ impl Source {
     }
 }
 
+fn hash(&[first, second, third]: &[u8; 3]) -> usize {
+    let mixed = u32::from_le_bytes([first, second, third, 0]).wrapping_mul(0x9e37_79b9);
+    (mixed >> u16::BITS) as usize
+}
+
 fn nearest_token(value: &str, tokens: &Tokens) -> Option<Span> {
+    let value = &value[..value.floor_char_boundary(MAX_COMPARED_DIGITS)];
     let likeness = |known: &str| strsim::normalized_damerau_levenshtein(known, value);
     let scored = tokens.iter().map(|(known, spans)| (likeness(known), spans));
     let (likeness, spans) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;

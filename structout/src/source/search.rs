@@ -60,29 +60,21 @@ impl Source {
         Ok(found)
     }
 
-    /// Whether the quote is there. The search starts at `cursor` and moves it, so that quotes in the
-    /// source's order take one pass in all.
-    pub(crate) fn has(&self, quote: &Quote, cursor: &mut usize) -> bool {
+    /// The byte of the skeleton at which the quote next stands, going round from `start`. For a number
+    /// or a date that is anywhere, `start` itself.
+    pub(super) fn find_from(&self, quote: &Quote, start: usize) -> Option<usize> {
         let Some((text, folded)) = self.sought(quote) else {
-            return !self.spans_of(quote).is_empty();
+            return self.spans_of(quote).first().map(|_| start);
         };
         let skeleton = self.folded().skeleton.as_bytes();
         let finder = memmem::Finder::new(&folded.skeleton);
-        let onwards = finder
-            .find_iter(&skeleton[*cursor..])
-            .map(|at| at + *cursor);
-        let mut hits = onwards.chain(finder.find_iter(skeleton));
+        let onwards = finder.find_iter(&skeleton[start..]).map(|at| at + start);
         let mut work = Work::for_bytes(skeleton.len());
         let folded = &folded;
-        let is_it = |at: &usize| {
+        onwards.chain(finder.find_iter(skeleton)).find(|at| {
             let outcome = self.confirm(Spelled { text, folded }, *at, 0, &mut work);
             outcome.is_ok_and(|occurrence| occurrence.is_some())
-        };
-        let Some(at) = hits.find(is_it) else {
-            return false;
-        };
-        *cursor = at;
-        true
+        })
     }
 
     /// The text of a quote that is one, and that may be there.

@@ -3,7 +3,7 @@
 //! A JSON schema cannot hold such a rule, but Lark can hold schemas. So the objects and lists above
 //! each quoted value are written in Lark, and all else is left to `%json`.
 
-use super::marks::{is_optional_text, is_quoted, is_text, quoting_definitions, reaches_mark};
+use super::marks::{is_quoted, is_text, quoting_definitions, reaches_mark, takes_null};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use structout::chat::Source;
@@ -212,8 +212,8 @@ impl Grammar<'_> {
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
             let required = schema["required"].as_array().into_iter().flatten();
             // Asked about each field in turn, a small model finds more than if it may pass over them.
-            let is_required =
-                required.into_iter().any(|name| name == key) || is_optional_text(property);
+            let is_required = required.into_iter().any(|name| name == key)
+                || (takes_null(property) && self.quotes(property));
             let key = literal(&Value::from(&**key).to_string());
             members.push((format!("{key} COLON {}", self.value(property)), is_required));
         }

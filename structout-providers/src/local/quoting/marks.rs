@@ -21,7 +21,12 @@ pub(super) fn is_text(schema: &Value) -> bool {
     is_quoted(schema) && schema["type"] == "string" && schema["format"] != "date"
 }
 
-pub(super) fn is_optional_text(schema: &Value) -> bool {
+pub(super) fn takes_null(schema: &Value) -> bool {
+    let mut branches = schema["anyOf"].as_array().into_iter().flatten();
+    branches.any(|branch| branch["type"] == "null")
+}
+
+fn is_optional_text(schema: &Value) -> bool {
     let branches = schema["anyOf"].as_array().map(Vec::as_slice);
     matches!(branches, Some([text, null]) if is_text(text) && null["type"] == "null")
 }

@@ -9,7 +9,7 @@ use crate::dialect::Schema;
 use crate::read::{Outline, json_string};
 use crate::report::{Evidence, ParseError, Parsed, Spans, Violation, ViolationKind, excerpt};
 use crate::scope::{Detail, ParseOptions, Scope};
-use crate::source::{self, Occurrence, Quote, Source, TooRepetitive};
+use crate::source::{self, Occurrence, Quote, Seeker, Source, TooRepetitive};
 use survey::{Spot, Survey};
 
 /// Each search for the nearest passage is a pass over the source.
@@ -72,24 +72,12 @@ impl Quoting {
         Ok(survey.spots.into_iter().map(with_span).collect())
     }
 
-    /// Whether the source has all that one item of the answer quotes. `cursor` is where to look first.
-    pub fn admits_item(&self, source: &Source, json: &str, cursor: &mut usize) -> bool {
-        let Some(outline) = Outline::of(json) else {
-            return false;
-        };
-        let survey = Survey::of(&outline, self.0.marks().part("0"));
-        let start = *cursor;
-        let mut places = Vec::new();
-        for quote in &survey.quotes {
-            let mut at = start;
-            if !source.has(quote, &mut at) {
-                return false;
-            }
-            places.push(at);
-        }
-        let onward = places.into_iter().filter(|at| *at > start);
-        *cursor = onward.min().unwrap_or(start);
-        true
+    /// Whether the source has all that one item of the answer quotes.
+    pub fn admits_item(&self, json: &str, seeker: &mut Seeker) -> bool {
+        Outline::of(json).is_some_and(|outline| {
+            let survey = Survey::of(&outline, self.0.marks().part("0"));
+            seeker.has_all(survey.quotes)
+        })
     }
 }
 
