@@ -1,10 +1,101 @@
-//! What becomes of values that are neither quoted strings nor lists of them, in chunks.
+//! Values on which chunks disagree, and those that have no place.
 
 use crate::ledger::{Entry, LAYOUTS, Ledger, Reader, entries_in};
 use serde_json::{Value, json};
-use structout::{ErrorKind, Structured};
+use std::sync::{Arc, Mutex};
+use structout::{Cited, ErrorKind, Structured};
 
 const FILLER: &str = "Both sides agree to this. ";
+
+#[derive(Debug, Structured)]
+struct Lease {
+    #[structured(quoted)]
+    tenant: String,
+    pets: Cited<bool>,
+}
+
+fn lease(first: &str, second: &str) -> String {
+    let filler = "Both sides agree to this. ".repeat(60);
+    format!(
+        "The tenant is {first}. No pets. {filler}From May the tenant is {second}. Pets are banned. {filler}"
+    )
+}
+
+fn lease_in(text: &str) -> Value {
+    let tenant = text
+        .rsplit_once("tenant is ")
+        .and_then(|(_, rest)| rest.split_once('.'));
+    let passage = ["No pets", "Pets are banned"]
+        .into_iter()
+        .find(|passage| text.contains(passage));
+    let pets = passage.map(|quote| json!({"quote": quote, "value": false}));
+    json!({"tenant": tenant.map(|(name, _)| name), "pets": pets})
+}
+
+#[tokio::test]
+async fn chunks_that_disagree_are_heard_with_their_passages() {
+    let questions = Arc::new(Mutex::new(Vec::new()));
+    let asked = questions.clone();
+    let model = Reader::replying(600, move |source, request| {
+        if request.messages[0].text.contains("different values") {
+            asked.lock().unwrap().push(source.to_owned());
+        }
+        Ok(lease_in(source).to_string().into())
+    });
+    let full = Lease::extract(&model.client(), lease("Ann", "Ann"))
+        .response()
+        .await
+        .unwrap();
+    assert_eq!(
+        (full.span("/tenant"), full.span("/pets")),
+        (Some(14..17), Some(19..26))
+    );
+    assert!(!full.value.pets.value && questions.lock().unwrap().is_empty());
+
+    let text = lease("Ann", "Bob");
+    let full = Lease::extract(&model.client(), &text)
+        .response()
+        .await
+        .unwrap();
+    assert_eq!(
+        (&*full.value.tenant, full.span("/tenant").unwrap().start),
+        ("Bob", text.find("Bob").unwrap())
+    );
+    let [passages] = &questions.lock().unwrap().clone()[..] else {
+        panic!()
+    };
+    assert!(
+        passages.contains("The tenant is Ann") && passages.contains("From May the tenant is Bob")
+    );
+
+    let silent = Reader::new(600, |source| {
+        if source.contains("[…]") {
+            json!({})
+        } else {
+            lease_in(source)
+        }
+    });
+    let error = Lease::extract(&silent.client(), &text).await.unwrap_err();
+    assert!(
+        error.to_string().contains("disagree on `/tenant`"),
+        "{error}"
+    );
+    assert_eq!(error.last_value().unwrap().get("tenant"), None);
+}
+
+#[tokio::test]
+async fn many_candidates_are_heard_in_rounds() {
+    let text: String = (100..400)
+        .map(|number| format!("The highest bid is now {number}. "))
+        .collect();
+    let highest = |text: &str| text.split(['.', ' ']).flat_map(str::parse::<u32>).max();
+    let model = Reader::new(500, move |source| json!(highest(source)));
+    let full = crate::Quoted::<u32>::extract(&model.client(), &text)
+        .response()
+        .await
+        .unwrap();
+    assert_eq!((full.value.0, &text[full.span("").unwrap()]), (399, "399"));
+}
 
 #[tokio::test]
 async fn the_lists_in_a_variant_are_joined_whichever_candidate_wins() {
