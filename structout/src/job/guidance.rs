@@ -55,8 +55,9 @@ impl Wishes {
     }
 
     pub fn check(self, converter: &impl Converter, scope: &Scope) -> Result<Guidance, Error> {
+        let quoting = own_schema(converter).and_then(Quoting::of);
         let mut guidance = Guidance {
-            quoting: own_schema(converter).and_then(Quoting::of).map(Arc::new),
+            quoting: quoting.map(Quoting::checkable).transpose()?.map(Arc::new),
             ..Guidance::default()
         };
         if self.choices.is_empty() && self.examples.is_empty() {

@@ -1,4 +1,4 @@
-//! The error for choices or an example that do not fit the converter.
+//! The error for choices, an example or a schema that a call cannot use.
 
 use crate::chat::{Error, ErrorKind};
 use std::fmt::Display;

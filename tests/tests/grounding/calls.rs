@@ -314,3 +314,15 @@ async fn llama_cpp_is_given_the_runs_of_a_short_source_and_a_way_out() {
     assert!(!takes(0, json!({"name": "Bob", "sum": 500})));
     assert!(takes(1, json!({"name": "Ann paid", "sum": 500})));
 }
+
+#[tokio::test]
+async fn a_schema_cannot_have_a_mark_that_is_never_checked() {
+    let marked = json!({"properties": {"name": {"type": "string", "x-quoted": true}}});
+    let schema =
+        RuntimeSchema::from_value(json!({"if": {"required": ["id"]}, "then": marked})).unwrap();
+    let call = Client::new(Scripted::default())
+        .call(schema, "")
+        .source(LEDGER);
+    let error = call.await.unwrap_err();
+    assert!(error.message().contains("under `then`"), "{error}");
+}

@@ -3,7 +3,6 @@
 use chrono::NaiveDate;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use structout::convert::RuntimeSchema;
 use structout::{Cited, Structured, ViolationKind};
 use structout_tests::paths;
 
@@ -181,12 +180,4 @@ fn the_schema_is_the_plain_one_with_marks() {
     ));
     assert!(Cited::<u8>::SHAPE.has_fields(&["quote", "value"]));
     assert_eq!(schema["properties"]["quote"]["x-quoted"], true);
-}
-
-#[test]
-fn a_run_time_schema_cannot_have_a_mark_that_is_never_checked() {
-    let marked = json!({"properties": {"name": {"type": "string", "x-quoted": true}}});
-    let error =
-        RuntimeSchema::from_value(json!({"if": {"required": ["id"]}, "then": marked})).unwrap_err();
-    assert!(error.message().contains("under `then`"), "{error}");
 }

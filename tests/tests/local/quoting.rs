@@ -78,7 +78,7 @@ async fn it_writes_only_what_the_source_has_or_else_null() {
 }
 
 #[tokio::test]
-async fn weighed_fields_are_valid_and_have_a_confidence() {
+async fn fields_whose_words_it_is_unsure_of_stay_null_and_have_a_confidence() {
     #[derive(Debug, Structured)]
     #[structured(quoted)]
     #[expect(dead_code)]
@@ -89,7 +89,6 @@ async fn weighed_fields_are_valid_and_have_a_confidence() {
         c: Option<String>,
     }
     let (_folder, client) = client();
-    let mut quotes = 0;
     for (start, _) in SOURCE.match_indices(' ') {
         let call = Three::extract(&client, &SOURCE[start..]).confidence(true);
         let full = call.response().await.unwrap();
@@ -98,10 +97,9 @@ async fn weighed_fields_are_valid_and_have_a_confidence() {
                 (0.0..1.0).contains(&full.confidence(pointer).unwrap()),
                 "{full:?}"
             );
-            quotes += usize::from(full.span(pointer).is_some());
+            assert_eq!(full.span(pointer), None);
         }
     }
-    println!("{quotes} quotes");
 }
 
 #[tokio::test]

@@ -86,3 +86,64 @@ pub(super) fn winners<'f>(fields: &'f [Field], words: &Words) -> Vec<Option<&'f 
     }
     winners
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{Candidate, Field, Words, winners};
+
+    /// Each field is its odds, and its candidates with their logprobs.
+    fn won(source: &str, fields: &[(f32, &[(&str, f32)])]) -> Vec<Option<String>> {
+        let candidate = |&(text, logprob): &(&str, f32)| Candidate {
+            text: text.into(),
+            logprob,
+        };
+        let field = |&(odds, quotes): &(f32, &[_])| Field {
+            odds,
+            candidates: quotes.iter().map(candidate).collect(),
+        };
+        let fields: Vec<_> = fields.iter().map(field).collect();
+        let pieces = source
+            .split_inclusive(' ')
+            .flat_map(|word| [word.trim(), " "]);
+        let words = Words::new(pieces.map(str::to_owned).collect());
+        let winners = winners(&fields, &words).into_iter();
+        winners
+            .map(|winner| winner.map(|quote| quote.text.clone()))
+            .collect()
+    }
+
+    fn some(text: &str) -> Option<String> {
+        Some(text.into())
+    }
+
+    #[test]
+    fn the_surest_field_gets_the_words_and_another_its_next_best() {
+        let kind: &[_] = &[("Cat Bar", -0.6), ("pub", -0.9)];
+        let fields = [
+            (5.0, kind),
+            (-1.0, &[("Cat Bar", -0.1)]),
+            (-1.0, &[("Bar", -0.3)]),
+        ];
+        assert_eq!(
+            won("the Cat Bar pub", &fields),
+            [some("pub"), some("Cat Bar"), None]
+        );
+    }
+
+    #[test]
+    fn words_are_shared_only_if_they_stand_twice_or_are_plainly_meant() {
+        let unsure = [(0.0, &[("2", -0.1)][..]), (0.0, &[("2", -0.4)])];
+        assert_eq!(won("2 at 12", &unsure), [some("2"), None]);
+        assert_eq!(won("2 at 2", &unsure), [some("2"), some("2")]);
+        let sure = [(3.0, &[("Ann Lee", -0.05)][..]), (3.0, &[("Ann", -0.1)])];
+        assert_eq!(won("Ann Lee", &sure), [some("Ann Lee"), some("Ann")]);
+    }
+
+    #[test]
+    fn unlikely_words_are_taken_only_if_the_model_is_firm_that_there_are_some() {
+        assert_eq!(
+            won("a b", &[(0.0, &[("a", -3.0)]), (8.0, &[("b", -3.0)])]),
+            [None, some("b")]
+        );
+    }
+}

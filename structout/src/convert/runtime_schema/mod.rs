@@ -60,12 +60,6 @@ impl RuntimeSchema {
                 "it has the key {key:?} twice in one object"
             )));
         }
-        let quoting = Schema::quoting(text);
-        if let Some(keyword) = quoting.as_ref().and_then(Schema::keyword_hiding_mark) {
-            return Err(invalid(format_args!(
-                "`x-quoted` cannot be checked under `{keyword}`"
-            )));
-        }
         let validator = Validator::new(&value).map_err(invalid)?;
         let prompt = prompt::compact(&ordered).unwrap_or_else(|| {
             format!("Answer only with JSON that this JSON Schema accepts. Do not repeat the schema.\n{ordered}")
@@ -75,7 +69,7 @@ impl RuntimeSchema {
             prompt,
             rules: Rules::of(&value),
             validator,
-            quotes: quoting.is_some(),
+            quotes: Schema::quoting(text).is_some(),
         })
     }
 

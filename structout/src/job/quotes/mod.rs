@@ -4,7 +4,9 @@
 
 mod survey;
 
+use super::unusable::unusable;
 use crate::answer::{self, Format, OwnForm, Reading};
+use crate::chat::Error;
 use crate::dialect::Schema;
 use crate::read::{Outline, json_string};
 use crate::report::{Evidence, ParseError, Parsed, Spans, Violation, ViolationKind, excerpt};
@@ -22,6 +24,17 @@ impl Quoting {
     /// `None` if there are none.
     pub fn of(schema: &str) -> Option<Self> {
         Schema::quoting(schema).map(Self)
+    }
+
+    /// Fails if some of them would never be checked.
+    pub fn checkable(self) -> Result<Self, Error> {
+        match self.0.keyword_hiding_mark() {
+            Some(keyword) => Err(unusable(
+                "the schema",
+                format_args!("`x-quoted` cannot be checked under `{keyword}`"),
+            )),
+            None => Ok(self),
+        }
     }
 
     /// The reading, refused for each value that is not in the source, or else with their spans.
