@@ -1,7 +1,7 @@
 //! Cutting a source into chunks that cover it.
 
 use super::Source;
-use super::sentences::breaks_in;
+use super::sentences::{Break, breaks_in};
 use crate::report::Span;
 use unicode_segmentation::GraphemeCursor;
 
@@ -101,8 +101,19 @@ fn best_cut(text: &str, range: Span) -> Option<usize> {
     let from = text.floor_char_boundary(range.start.saturating_sub(MAX_WORD_BYTES));
     let to = text.ceil_char_boundary(range.end + MAX_WORD_BYTES);
     let breaks = breaks_in(&text[from..to]).map(|(at, kind)| (kind, from + at));
-    let inside = breaks.filter(|(_, at)| (range.start..=range.end).contains(at));
-    inside.max().map(|(_, at)| at)
+    let inside: Vec<_> = breaks
+        .filter(|(_, at)| (range.start..=range.end).contains(at))
+        .collect();
+    // Lines that never go on in lower case are rows, and a row holds together more than a sentence does.
+    let wraps = |&(kind, at): &(Break, usize)| {
+        kind == Break::Line && text[at..].starts_with(char::is_lowercase)
+    };
+    let has_rows = !inside.iter().any(wraps);
+    let firmness = |(kind, at)| match kind {
+        Break::Line if has_rows => (Break::Sentence, true, at),
+        _ => (kind, false, at),
+    };
+    inside.into_iter().map(firmness).max().map(|(_, _, at)| at)
 }
 
 /// The last boundary of graphemes up to `limit`, or else the first after `start`.

@@ -408,3 +408,21 @@ async fn streams_and_batches_go_on_in_chunks_after_a_cut_off() {
     }
     assert!(model.log().most_at_once <= 4);
 }
+
+#[tokio::test]
+async fn rows_are_not_cut_at_their_sentences_and_wrapped_prose_is() {
+    let client = Reader::new(ANY, |source| json!([source]))
+        .client()
+        .chunk_chars(200);
+    for (piece, ending) in [
+        ("Row 1. It has tea. It is paid\n", "paid\n"),
+        ("It goes on\nfor a while, and\nends. ", "ends. "),
+    ] {
+        let call = client.call(List, "Copy it.").source(piece.repeat(50));
+        let chunks = call.await.unwrap();
+        assert!(
+            chunks.len() > 5 && chunks.iter().all(|chunk| chunk.ends_with(ending)),
+            "{chunks:?}"
+        );
+    }
+}
