@@ -3,7 +3,7 @@
 //! A JSON schema cannot hold such a rule, but Lark can hold schemas. So the objects and lists above
 //! each quoted value are written in Lark, and all else is left to `%json`.
 
-use super::marks::{is_quoted, is_text, quoting_definitions, reaches_mark, takes_null};
+use super::marks::{is_quoted, is_text, may_be_empty, quoting_definitions, reaches_mark};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use structout::chat::Source;
@@ -213,7 +213,7 @@ impl Grammar<'_> {
             let required = schema["required"].as_array().into_iter().flatten();
             // Asked about each field in turn, a small model finds more than if it may pass over them.
             let is_required = required.into_iter().any(|name| name == key)
-                || (takes_null(property) && self.quotes(property));
+                || (may_be_empty(property) && self.quotes(property));
             let key = literal(&Value::from(&**key).to_string());
             members.push((format!("{key} COLON {}", self.value(property)), is_required));
         }

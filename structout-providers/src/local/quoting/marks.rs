@@ -21,9 +21,10 @@ pub(super) fn is_text(schema: &Value) -> bool {
     is_quoted(schema) && schema["type"] == "string" && schema["format"] != "date"
 }
 
-pub(super) fn takes_null(schema: &Value) -> bool {
+/// Whether `null` or `[]` can say that there is nothing.
+pub(super) fn may_be_empty(schema: &Value) -> bool {
     let mut branches = schema["anyOf"].as_array().into_iter().flatten();
-    branches.any(|branch| branch["type"] == "null")
+    schema["items"].is_object() || branches.any(|branch| branch["type"] == "null")
 }
 
 fn is_optional_text(schema: &Value) -> bool {
