@@ -42,7 +42,7 @@ fn quoted_reaches_through_options_lists_and_newtypes() {
     #[expect(dead_code)]
     struct Deep {
         #[structured(quoted)]
-        names: Option<Vec<Vec<Box<Name>>>>,
+        names: Option<Vec<Box<[Name]>>>,
         #[structured(quoted, range = 1..)]
         sum: rust_decimal::Decimal,
         #[structured(quoted)]
