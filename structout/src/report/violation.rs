@@ -89,6 +89,10 @@ impl Violation {
         }
     }
 
+    pub(crate) fn not_json() -> Self {
+        Self::mismatch(ViolationKind::Syntax, "JSON", "other text")
+    }
+
     pub(crate) fn too_deep(max_depth: usize) -> Self {
         let expected = format_args!("at most {max_depth} levels of nesting");
         Self::mismatch(ViolationKind::Limit, expected, "more")

@@ -7,7 +7,7 @@ use super::Choices;
 use super::review::{Spot, faults, spots};
 use crate::answer::{OwnForm, Reading};
 use crate::read::Outline;
-use crate::report::{Repair, RepairKind, Violation, ViolationKind};
+use crate::report::{Repair, RepairKind, Violation};
 use std::collections::HashSet;
 
 impl Choices {
@@ -22,11 +22,7 @@ impl Choices {
                 placed_faults(&spots, own, &outline)
             }
             None if reading.outcome.is_err() => Vec::new(),
-            None => vec![Violation::mismatch(
-                ViolationKind::Syntax,
-                "JSON",
-                "other text",
-            )],
+            None => vec![Violation::not_json()],
         };
         reading.refused_for(faults)
     }

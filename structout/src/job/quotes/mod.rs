@@ -42,11 +42,7 @@ impl Quoting {
         let outcome = match &reading.own_form {
             Some(answer) => self.spans(source, answer, reading.outcome.is_ok()),
             None if reading.outcome.is_err() => Ok(Spans::new()),
-            None => Err(vec![Violation::mismatch(
-                ViolationKind::Syntax,
-                "JSON",
-                "other text",
-            )]),
+            None => Err(vec![Violation::not_json()]),
         };
         match outcome {
             Ok(spans) => (reading, spans),
@@ -62,11 +58,7 @@ impl Quoting {
         are_wanted: bool,
     ) -> Result<Spans, Vec<Violation>> {
         let Some(outline) = Outline::of(&answer.json) else {
-            return Err(vec![Violation::mismatch(
-                ViolationKind::Syntax,
-                "JSON",
-                "other text",
-            )]);
+            return Err(vec![Violation::not_json()]);
         };
         let survey = Survey::of(&outline, self.0.marks());
         let found = source.find_all(&survey.quotes).map_err(|TooRepetitive| {

@@ -55,6 +55,10 @@ impl Layout {
         layout
     }
 
+    pub fn is_known(&self) -> bool {
+        !self.0.is_empty()
+    }
+
     fn object(&mut self, fields: (usize, usize), before: usize, after: usize) {
         let objections = self.0.entry(fields).or_default();
         objections.before += before;

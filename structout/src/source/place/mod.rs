@@ -77,8 +77,12 @@ pub(crate) fn place(
 fn place_list(items: &[Item<'_>], quotes: &Quotes<'_>, ruler: &Ruler) -> Vec<Vec<Span>> {
     let cells_by = |layout| Cell::around_each(&anchors::place(items, quotes, ruler, layout));
     let unknown = Layout::default();
-    let layout = Layout::of(items, &cells_by(&unknown), quotes);
-    let mut spans = neighbours::place(items, &cells_by(&layout), quotes, ruler, &layout);
+    let mut cells = cells_by(&unknown);
+    let layout = Layout::of(items, &cells, quotes);
+    if layout.is_known() {
+        cells = cells_by(&layout);
+    }
+    let mut spans = neighbours::place(items, &cells, quotes, ruler, &layout);
     regular::improve(&mut spans, items, quotes, ruler);
     spans
 }
