@@ -232,7 +232,8 @@ impl Error {
     }
 
     /// The bytes of a long source that gave no answer, in order. The error is that of the first chunk
-    /// that failed, and [`last_value`](Self::last_value) has what the other chunks gave.
+    /// that failed, unless a later one would stop a batch. [`last_value`](Self::last_value) has what the
+    /// other chunks gave.
     pub fn gaps(&self) -> &[Range<usize>] {
         &self.0.gaps
     }
