@@ -1,55 +1,66 @@
-//! A custom advisor: a cache. It stands outside the automatic retry, so it keeps only valid replies.
+//! A custom advisor: it keeps e-mail addresses from the model, and puts them back into its answer.
 
-use std::collections::HashMap;
-use std::sync::Mutex;
 use structout::advisor::{Advisor, Next};
 use structout::chat::{Reply, Request};
-use structout::{BoxFuture, Error, ErrorKind, Structured};
+use structout::{BoxFuture, Error, Structured};
 
-#[derive(Default)]
-struct Cache(Mutex<HashMap<String, Reply>>);
+struct MaskAddresses;
 
-impl Advisor for Cache {
+impl Advisor for MaskAddresses {
     fn advise<'a>(
         &'a self,
-        request: Request,
+        mut request: Request,
         next: Next<'a>,
     ) -> BoxFuture<'a, Result<Reply, Error>> {
+        let mut addresses = Vec::new();
+        for message in &mut request.messages {
+            message.text = masked(&message.text, &mut addresses);
+        }
         Box::pin(async move {
-            // A request serializes with its model, its settings and the bytes of its attachments.
-            let key = serde_json::to_string(&request)
-                .map_err(|error| Error::new(ErrorKind::Config, error))?;
-            if let Some(reply) = self.0.lock().unwrap().get(&key) {
-                return Ok(reply.clone());
+            let mut reply = next.run(request).await?;
+            for (number, address) in addresses.iter().enumerate() {
+                reply.text = reply.text.replace(&stand_in(number), address);
             }
-            let reply = next.run(request).await?;
-            self.0.lock().unwrap().insert(key, reply.clone());
+            // What an advisor returns is validated again.
             Ok(reply)
         })
     }
 }
 
-#[derive(Structured)]
-struct Place {
-    #[structured(len = 1..=40)]
-    city: String,
+fn masked(text: &str, addresses: &mut Vec<String>) -> String {
+    let is_apart = |c: char| !c.is_alphanumeric() && !"@._+-".contains(c);
+    let mut masked = String::new();
+    for piece in text.split_inclusive(is_apart) {
+        let word = piece.trim_end_matches(is_apart).trim_end_matches('.');
+        if word.contains('@') {
+            masked += &stand_in(addresses.len());
+            addresses.push(word.to_owned());
+        } else {
+            masked += word;
+        }
+        masked += &piece[word.len()..];
+    }
+    masked
+}
+
+/// It has the form of an address, so that the type's rules hold for it too.
+fn stand_in(number: usize) -> String {
+    format!("person{number}@example.com")
+}
+
+#[derive(Debug, Structured)]
+struct Contact {
+    email: String,
 }
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {
-    let client = structout_examples::client()?.advisor(Cache::default());
-    for _ in 0..2 {
-        let response = Place::generate(
-            &client,
-            "Extract the city: The fair opens in Lisbon on Monday.",
-        )
-        .response()
-        .await?;
-        println!(
-            "{} for {} tokens",
-            response.value.city,
-            response.usage.total_tokens()
-        );
+    let client = structout_examples::client()?.advisor(MaskAddresses);
+    let prompt = "Extract the address: Please send the invoice to billing@harbor-mills.test.";
+    let response = Contact::generate(&client, prompt).response().await?;
+    for attempt in &response.attempts {
+        println!("The model wrote {}", attempt.reply.text);
     }
+    println!("The address is {}", response.value.email);
     Ok(())
 }

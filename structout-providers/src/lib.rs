@@ -1,5 +1,5 @@
-//! Models for [`structout`]: OpenAI, Anthropic, Gemini, Mistral, Ollama and compatible servers over
-//! HTTP, and a model in the process behind the `local` feature. All need a tokio runtime.
+//! Models for [`structout`]: OpenAI, Anthropic, Gemini, Mistral, Ollama, compatible servers and the
+//! three large clouds over HTTP, and a model in the process behind the `local` feature. All need a tokio runtime.
 //!
 //! ```no_run
 //! use structout::{Client, Structured};
@@ -30,7 +30,7 @@ use structout::chat::Provider;
 use structout::{Error, ErrorKind};
 
 /// Each feature, with the prefixes that it enables.
-const FEATURES: [(&str, &[&str]); 6] = [
+const FEATURES: [(&str, &[&str]); 8] = [
     (
         "openai",
         &[
@@ -44,10 +44,12 @@ const FEATURES: [(&str, &[&str]); 6] = [
             "llama-server",
         ],
     ),
-    ("anthropic", &["anthropic"]),
+    ("anthropic", &["anthropic", "azure-anthropic"]),
     ("gemini", &["gemini"]),
     ("mistral", &["mistral"]),
     ("ollama", &["ollama"]),
+    ("bedrock", &["bedrock"]),
+    ("vertex", &["vertex"]),
     ("local", &["local"]),
 ];
 
@@ -61,6 +63,10 @@ const FEATURES: [(&str, &[&str]); 6] = [
 /// | `mistral:` | `MISTRAL_API_KEY` | `MISTRAL_BASE_URL` |
 /// | `ollama:` | `OLLAMA_API_KEY`, for the hosted service | `OLLAMA_HOST` |
 /// | `azure:` | `AZURE_OPENAI_AD_TOKEN` or `AZURE_OPENAI_API_KEY` | `AZURE_OPENAI_ENDPOINT` |
+/// | `azure-anthropic:` | `ANTHROPIC_FOUNDRY_AUTH_TOKEN` or `ANTHROPIC_FOUNDRY_API_KEY` | `ANTHROPIC_FOUNDRY_BASE_URL` or `ANTHROPIC_FOUNDRY_RESOURCE` |
+/// | `bedrock:` | `AWS_BEARER_TOKEN_BEDROCK` | `AWS_ENDPOINT_URL_BEDROCK_RUNTIME`, `AWS_REGION` or `AWS_DEFAULT_REGION` |
+/// | `vertex:` and Gemini | `GOOGLE_OAUTH_ACCESS_TOKEN` or `GOOGLE_API_KEY` | `GOOGLE_CLOUD_PROJECT` and `GOOGLE_CLOUD_LOCATION`, if any, and `GOOGLE_VERTEX_BASE_URL` |
+/// | `vertex:` and Claude | `GOOGLE_OAUTH_ACCESS_TOKEN` | The same, but `ANTHROPIC_VERTEX_PROJECT_ID`, `CLOUD_ML_REGION` and `ANTHROPIC_VERTEX_BASE_URL` win |
 /// | `groq:`, `deepseek:`, `openrouter:` | `GROQ_API_KEY` and so on | `GROQ_BASE_URL` and so on |
 /// | `vllm:` | `VLLM_API_KEY`, if any | `VLLM_BASE_URL` |
 /// | `llama-server:` | `LLAMA_API_KEY`, if any | `LLAMA_BASE_URL` |

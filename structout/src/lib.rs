@@ -37,8 +37,10 @@
 //! | Limit values at run time, or show examples | [`Call::choices`] and [`Call::example`] |
 //! | Show a value as it arrives | [`Call::stream`] and [`Call::items`] |
 //! | Run many prompts | [`Structured::batch`] |
+//! | Pay once, replay in tests, or use a vendor's batch API | `Cache` and `Batch::deferred`, with the feature `cache` |
+//! | Know what calls cost | [`Client::price`] |
 //! | Ask for a list, CSV, YAML or a run-time schema | [`convert`] |
-//! | Log, cache or retry in your own way | [`advisor`] |
+//! | Log, mask or retry in your own way | [`advisor`] |
 //! | Add a provider, or test with no network | [`chat`] |
 
 pub mod advisor;
@@ -48,6 +50,8 @@ mod client;
 pub mod convert;
 mod decode;
 mod dialect;
+#[cfg(feature = "cache")]
+mod disk;
 mod draft;
 mod job;
 #[doc(hidden)]
@@ -70,8 +74,12 @@ mod words;
 pub mod __private;
 
 pub use answer::{Repaired, repair};
-pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Prompt, Usage};
-pub use client::{Batch, Call, Client, Event, Events, Progress, Response, TextEvent};
+pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Price, Prompt, Usage};
+#[cfg(feature = "cache")]
+pub use client::Cache;
+pub use client::{
+    Batch, BatchProgress, Call, Client, Event, Events, Monitor, Progress, Response, TextEvent,
+};
 pub use decode::{Input, Invalid};
 pub use dialect::Dialect;
 pub use report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind};

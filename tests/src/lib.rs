@@ -1,9 +1,11 @@
 //! What the integration tests share.
 #![allow(missing_docs)]
 
+pub mod bodies;
 pub mod browser;
 pub mod cases;
 pub mod grounding;
+pub mod jobs;
 pub mod models;
 pub mod server;
 pub mod steering;
@@ -17,6 +19,35 @@ pub fn shared(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("../../shared")
         .join(path)
+}
+
+/// The paths of all files in a folder and below it, in order.
+pub fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir().into_iter().flatten() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            files.extend(files_under(&path));
+        } else {
+            files.push(path);
+        }
+    }
+    files.sort();
+    files
+}
+
+/// Fails if a file holds `secret`, or if others than its owner may read it.
+pub fn assert_private(folder: &Path, secret: &str) {
+    for path in files_under(folder) {
+        let text = std::fs::read_to_string(&path).unwrap();
+        assert!(!text.contains(secret), "{path:?}");
+        #[cfg(unix)]
+        for path in [&path, path.parent().unwrap()] {
+            use std::os::unix::fs::PermissionsExt;
+            let mode = path.metadata().unwrap().permissions().mode();
+            assert_eq!(mode & 0o077, 0, "{path:?}");
+        }
+    }
 }
 
 pub fn json_lines(text: &str) -> impl Iterator<Item = Value> {

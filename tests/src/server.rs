@@ -10,6 +10,7 @@ use tokio::net::{TcpListener, TcpStream};
 
 #[derive(Clone)]
 pub struct Received {
+    pub method: String,
     pub path: String,
     pub headers: HashMap<String, String>,
     pub body: String,
@@ -187,7 +188,9 @@ async fn serve(
 
 async fn read_request(connection: &mut BufReader<TcpStream>) -> Option<Received> {
     let mut lines = (&mut *connection).lines();
-    let path = lines.next_line().await.ok()??.split(' ').nth(1)?.to_owned();
+    let first = lines.next_line().await.ok()??;
+    let mut words = first.split(' ').map(str::to_owned);
+    let (method, path) = (words.next()?, words.next()?);
     let mut headers = HashMap::new();
     while let Some((name, value)) = lines.next_line().await.ok()??.split_once(": ") {
         headers.insert(name.to_lowercase(), value.to_owned());
@@ -200,6 +203,7 @@ async fn read_request(connection: &mut BufReader<TcpStream>) -> Option<Received>
     ];
     connection.read_exact(&mut body).await.ok()?;
     Some(Received {
+        method,
         path,
         headers,
         body: String::from_utf8(body).unwrap(),

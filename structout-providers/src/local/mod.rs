@@ -134,7 +134,11 @@ impl Provider for Local {
         profile.native = true;
         profile.json = true;
         profile.default_max_tokens = Some(generation::DEFAULT_MAX_TOKENS);
-        profile
+        profile.with_settings(if self.is_quantized {
+            "quantized"
+        } else {
+            "exact"
+        })
     }
 }
 

@@ -51,8 +51,10 @@ fn full_path(path: &str, rule: BasePath) -> String {
     let missing = match rule {
         BasePath::IfNone(usual) if path.is_empty() => usual,
         BasePath::Always(usual) if !path.ends_with(usual) => usual,
-        BasePath::OpenAiV1 if path.ends_with("/openai") => "/v1",
-        BasePath::OpenAiV1 if !path.contains("/openai/") && !path.ends_with("/v1") => "/openai/v1",
+        BasePath::V1Under(api) if path.ends_with(api) => "/v1",
+        BasePath::V1Under(api) if !path.contains(&format!("{api}/")) && !path.ends_with("/v1") => {
+            &format!("{api}/v1")
+        }
         _ => "",
     };
     format!("{path}{missing}")

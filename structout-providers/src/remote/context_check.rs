@@ -79,9 +79,10 @@ async fn version_beside(endpoint: &Endpoint, chat: &Post) -> Option<String> {
         .connection
         .client(is_on_this_host(&chat.url))
         .ok()?;
+    let key = endpoint.connection.key().await.ok()?;
     let request = client
         .get(chat.url.join("version").ok()?)
-        .headers(chat.headers.clone());
+        .headers(endpoint.headers(key.as_ref()).ok()?);
     let mut response = request.timeout(VERSION_TIMEOUT).send().await.ok()?;
     let json: Value = serde_json::from_slice(&response.chunk().await.ok()??).ok()?;
     Some(json["version"].as_str()?.to_owned())

@@ -1,11 +1,14 @@
 //! One model at one address.
 
-use super::address;
+use super::cloud::Site;
+use super::failure::Failure;
 use super::habits::{Habits, Learnt};
-use super::http::{Connection, Limits, lock};
+use super::http::{self, Circumstances, Connection, Key, Limits, lock};
 use super::preset::Preset;
 use super::wire::Wire;
+use super::{address, identity};
 use reqwest::Url;
+use reqwest::header::HeaderMap;
 use serde_json::{Map, Value};
 use std::sync::{Mutex, OnceLock};
 use structout::Error;
@@ -15,6 +18,7 @@ pub(super) struct Endpoint {
     pub preset: &'static Preset,
     pub model: String,
     pub base_url: Option<String>,
+    pub site: Site,
     pub extra_body: Map<String, Value>,
     pub limits: Limits,
     pub connection: Connection,
@@ -26,9 +30,10 @@ pub(super) struct Endpoint {
 impl Endpoint {
     pub fn new(preset: &'static Preset, model: String) -> Self {
         Self {
-            preset,
+            preset: preset.by_model.map_or(preset, |choose| choose(&model)),
             model,
             base_url: None,
+            site: Site::default(),
             extra_body: Map::new(),
             limits: Limits::default(),
             connection: Connection::default(),
@@ -38,7 +43,32 @@ impl Endpoint {
     }
 
     pub fn base(&self) -> Result<Url, Error> {
-        address::base(self.preset, self.base_url.as_deref())
+        match self.preset.cloud {
+            Some(cloud) => (cloud.base)(self),
+            None => address::base(self.preset, self.base_url.as_deref()),
+        }
+    }
+
+    pub fn headers(&self, key: Option<&Key>) -> Result<HeaderMap, Error> {
+        self.connection.header_map(self.preset.headers, key)
+    }
+
+    /// The error for a request to `url` that has had `key`.
+    pub fn report(
+        &self,
+        failure: Failure,
+        url: &Url,
+        key: Option<&Key>,
+        has_response: bool,
+    ) -> Error {
+        let circumstances = Circumstances {
+            vendor: self.preset.spec,
+            url,
+            key_names: &self.preset.key_names(),
+            has_key: self.connection.credential.is_some(),
+            has_response,
+        };
+        http::report(failure, &circumstances, &self.connection.secrets(url, key))
     }
 
     /// Whether the address is not the vendor's own, so that the server may be Ollama or llama.cpp.
@@ -54,7 +84,10 @@ impl Endpoint {
     }
 
     pub fn profile(&self) -> Profile {
-        self.preset.profile(&self.model, self.is_stand_in())
+        let profile = self.preset.profile(&self.model, self.is_stand_in());
+        profile
+            .with_address(identity::address(self))
+            .with_settings(identity::settings(self))
     }
 
     pub fn habits(&self, request: &Request) -> Habits {

@@ -1,7 +1,7 @@
 //! An endpoint from the variables that the vendor's own SDK reads.
 
 use super::endpoint::Endpoint;
-use super::http::Key;
+use super::http::{Credential, Key};
 use super::preset::Preset;
 use crate::support::variable;
 use structout::{Error, ErrorKind};
@@ -11,6 +11,8 @@ pub(super) fn endpoint(
     model: String,
     env: &dyn Fn(&str) -> Option<String>,
 ) -> Result<Endpoint, Error> {
+    let mut endpoint = Endpoint::new(preset, model);
+    let preset = endpoint.preset;
     let first_set = |names: &[&'static str]| {
         names
             .iter()
@@ -20,12 +22,18 @@ pub(super) fn endpoint(
         let message = format!("{} needs the environment variable {names}", preset.spec);
         Error::new(ErrorKind::Config, message)
     };
-    let mut endpoint = Endpoint::new(preset, model);
+
+    if let Some(cloud) = preset.cloud {
+        endpoint.site.region = first_set(cloud.region_variables).map(|(_, region)| region);
+        endpoint.site.project = first_set(cloud.project_variables).map(|(_, project)| project);
+    }
 
     if let Some((name, url)) = first_set(preset.url_variables) {
         endpoint.base_url = Some(url);
         let named = |error: Error| Error::new(error.kind(), format!("{name}: {}", error.message()));
         endpoint.base().map_err(named)?;
+    } else if preset.cloud.is_some() {
+        endpoint.base()?;
     } else if preset.base_url.is_empty() {
         return Err(missing(preset.url_variables.join(" or ")));
     }
@@ -33,7 +41,7 @@ pub(super) fn endpoint(
     if let Some((name, value)) = first_set(preset.key_variables) {
         let is_token = preset.token_variable == Some(name);
         let header = preset.key_header.filter(|_| !is_token);
-        endpoint.connection.key = Some(Key { value, header });
+        endpoint.connection.credential = Some(Credential::Key(Key { value, header }));
     } else if preset.needs_key && !endpoint.is_stand_in() {
         return Err(missing(preset.key_names()));
     }

@@ -49,6 +49,12 @@ impl Failure {
     }
 }
 
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::new(error.kind(), error.message())
+    }
+}
+
 /// A wait that a server asks for, in units of `unit` seconds.
 pub(super) fn parse_wait(number: &str, unit: f64) -> Option<Duration> {
     let number: f64 = number.parse().ok()?;

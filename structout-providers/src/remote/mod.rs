@@ -1,15 +1,21 @@
 //! Providers behind HTTP.
 //!
 //! `wire` turns requests into bodies and events into replies, and `http` sends bytes. Neither knows
-//! the other, or the table in `vendor`. `route` and `transfer` join the three.
+//! the other, or the table in `vendor`. `route` and `transfer` join the three, and `jobs` does so
+//! for the batch APIs.
 
 mod address;
+mod closing;
+mod cloud;
 mod context_check;
 mod endpoint;
 mod environment;
 mod failure;
 mod habits;
 mod http;
+mod identity;
+#[cfg(feature = "_jobs")]
+mod jobs;
 mod model;
 mod preset;
 mod provider;

@@ -1,5 +1,6 @@
 //! What sets one vendor apart from another that speaks the same API.
 
+use super::cloud::Cloud;
 use super::model::{self, is_claude_without_limits};
 use super::wire::{Caching, ToolChoice, Wire};
 use structout::Dialect;
@@ -33,6 +34,13 @@ pub(super) struct Preset {
     pub responses: Option<&'static dyn Wire>,
     /// Ollama's own API, if the server may turn out to be Ollama.
     pub ollama: Option<&'static dyn Wire>,
+    /// Its batch API.
+    #[cfg(feature = "_jobs")]
+    pub jobs: Option<&'static dyn super::jobs::Protocol>,
+    /// Set if the model's name chooses among several presets. Nothing else of this one then counts.
+    pub by_model: Option<fn(&str) -> &'static Preset>,
+    /// Set if the address is made of a region or a project.
+    pub cloud: Option<&'static Cloud>,
     pub base_url: &'static str,
     pub base_path: BasePath,
     /// In each list of variables, the first that is set wins.
@@ -43,6 +51,8 @@ pub(super) struct Preset {
     pub needs_key: bool,
     /// The header for the key, if not `Authorization: Bearer`.
     pub key_header: Option<&'static str>,
+    /// The same for the token of a token source.
+    pub token_header: Option<&'static str>,
     pub headers: &'static [(&'static str, &'static str)],
     /// Headers, and the variables that give their values.
     pub header_variables: &'static [(&'static str, &'static str)],
@@ -76,18 +86,46 @@ pub(super) enum BasePath {
     IfNone(&'static str),
     /// This, also after the path of a gateway.
     Always(&'static str),
-    /// What it lacks of `/openai/v1`.
-    OpenAiV1,
+    /// What it lacks of this and `/v1`.
+    V1Under(&'static str),
 }
 
 impl Preset {
-    pub const fn usual(spec: &'static str, wire: &'static dyn Wire) -> Self {
+    /// What holds for Claude wherever it is served.
+    #[cfg(feature = "anthropic")]
+    pub const CLAUDE: Self = Self {
+        base_path: BasePath::Always("/v1"),
+        headers: &[("anthropic-version", "2023-06-01")],
+        dialect: Dialect::Anthropic,
+        // The limits bind strict schemas, which the tool is not.
+        tool_dialect: Some(Dialect::Full),
+        sees_schema: true,
+        json: false,
+        caching: Caching::Control,
+        seed: false,
+        logprobs: false,
+        ..Self::usual(&super::wire::Anthropic)
+    };
+
+    pub const fn named(self, spec: &'static str) -> Self {
         Self {
             spec,
             name: spec,
+            ..self
+        }
+    }
+
+    pub const fn usual(wire: &'static dyn Wire) -> Self {
+        Self {
+            spec: "",
+            name: "",
             wire,
             responses: None,
             ollama: None,
+            #[cfg(feature = "_jobs")]
+            jobs: None,
+            by_model: None,
+            cloud: None,
             base_url: "",
             base_path: BasePath::IfNone("/v1"),
             url_variables: &[],
@@ -95,6 +133,7 @@ impl Preset {
             token_variable: None,
             needs_key: true,
             key_header: None,
+            token_header: None,
             headers: &[],
             header_variables: &[],
             dialect: Dialect::OpenAiCompatible,

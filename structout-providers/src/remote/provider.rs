@@ -3,7 +3,7 @@
 use super::context_check;
 use super::endpoint::Endpoint;
 use super::environment;
-use super::http::Key;
+use super::http::{Credential, Key, TokenSource};
 use super::transfer::Transfer;
 use super::vendor::Vendor;
 use futures_util::{StreamExt, stream};
@@ -58,10 +58,38 @@ impl Remote {
 
     /// Sets the key. It never appears in `Debug`, errors or traces.
     pub fn api_key(mut self, key: impl Into<String>) -> Self {
-        self.endpoint.connection.key = Some(Key {
+        self.endpoint.connection.credential = Some(Credential::Key(Key {
             value: key.into().trim().to_owned(),
             header: self.endpoint.preset.key_header,
-        });
+        }));
+        self
+    }
+
+    /// Has `fetch` asked for a bearer token before each request, repeats included. It takes the place
+    /// of a key, and is kept as secret. Keeping a token until it expires is up to `fetch`.
+    ///
+    /// Its failure is an [`Auth`](structout::ErrorKind::Auth) error. Once it has worked, a failure
+    /// is taken to pass, and the request is repeated.
+    pub fn token_source<F>(mut self, fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        F: Future<Output = Result<String, Box<dyn std::error::Error + Send + Sync>>>
+            + Send
+            + 'static,
+    {
+        let source = TokenSource::new(fetch, self.endpoint.preset.token_header);
+        self.endpoint.connection.credential = Some(Credential::Source(source));
+        self
+    }
+
+    /// Sets Bedrock's region, or Vertex AI's location, which is `global` by default.
+    pub fn region(mut self, region: impl Into<String>) -> Self {
+        self.endpoint.site.region = Some(region.into());
+        self
+    }
+
+    /// Sets Vertex AI's project. Without one, Gemini is asked in express mode, with an API key.
+    pub fn project(mut self, project: impl Into<String>) -> Self {
+        self.endpoint.site.project = Some(project.into());
         self
     }
 
@@ -186,6 +214,12 @@ impl Provider for Remote {
 
     fn profile(&self) -> Profile {
         self.endpoint.profile()
+    }
+
+    #[cfg(feature = "_jobs")]
+    fn batch_api(&self) -> Option<&dyn structout::chat::jobs::BatchApi> {
+        self.endpoint.preset.jobs?;
+        Some(&self.endpoint)
     }
 }
 

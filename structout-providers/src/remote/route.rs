@@ -2,8 +2,8 @@
 
 use super::endpoint::Endpoint;
 use super::habits::{Habits, Ollama};
-use super::http::{Framing, Post};
-use super::wire::{Ask, Body, Caching, Target, ToolChoice, Wire, has_pdf};
+use super::http::{Framing, Key, Post};
+use super::wire::{Ask, Body, Caching, Reader, Target, ToolChoice, Watch, Wire, has_pdf};
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 use structout::chat::{Output, Request};
@@ -49,7 +49,6 @@ impl<'a> Route<'a> {
             .map_err(|error| Error::new(ErrorKind::Config, error))?;
         let post = Post {
             url,
-            headers: endpoint.connection.header_map(endpoint.preset.headers)?,
             body: bytes,
             framing: framing(wire, streaming),
         };
@@ -60,6 +59,20 @@ impl<'a> Route<'a> {
             ask,
             post,
         })
+    }
+
+    /// For the response to a request that has `key`.
+    pub fn reader(&self, endpoint: &Endpoint, key: Option<&Key>) -> Reader<'a> {
+        let request = self.ask.request;
+        let is_in_prompt = |secret: &str| {
+            let texts = request.messages.iter().map(|message| &message.text);
+            texts
+                .chain(&request.system)
+                .any(|text| text.contains(secret))
+        };
+        let secrets = endpoint.connection.secrets(&self.post.url, key);
+        let watch = Watch(secrets.barred_from_replies(is_in_prompt));
+        Reader::new(self.wire, self.ask, endpoint.limits.max_body_bytes, watch)
     }
 }
 

@@ -1,12 +1,13 @@
 //! One request from start to end, whole or streamed, with its repeats.
 
 use super::address::is_on_this_host;
+use super::closing::{Envelope, closing};
 use super::endpoint::Endpoint;
 use super::failure::Failure;
 use super::habits::{Habits, Ollama};
-use super::http::{self, Circumstances, Events, Frame, Schedule, Secrets, Turn};
+use super::http::{self, Events, Frame, Key, Schedule, Secrets, Turn};
 use super::route::{Api, Route};
-use super::wire::{Ending, Place, Reader, Watch};
+use super::wire::{Place, Reader};
 use crate::support::require_tokio;
 use reqwest::Client;
 use std::collections::VecDeque;
@@ -14,15 +15,14 @@ use structout::chat::{Chunk, Request, Usage};
 use structout::{Error, ErrorKind};
 use tokio::time::{sleep_until, timeout_at};
 
-/// Room for a model's name that is a file's path, as llama-server's is.
-const MAX_NAME_BYTES: usize = 256;
-
 pub(super) struct Transfer<'a> {
     endpoint: &'a Endpoint,
     request: &'a Request,
     streaming: bool,
     route: Route<'a>,
     schedule: Schedule<'a>,
+    /// That of the last request.
+    key: Option<Key>,
     /// The response, once its head has arrived.
     events: Option<Events>,
     reader: Reader<'a>,
@@ -39,13 +39,17 @@ impl<'a> Transfer<'a> {
         streaming: bool,
     ) -> Result<Self, Error> {
         let route = Route::new(endpoint, request, streaming, endpoint.habits(request))?;
+        let key = endpoint.connection.fixed_key();
+        // A header that cannot be sent is a fault of the setup, and not of one request.
+        endpoint.headers(key)?;
         Ok(Self {
             endpoint,
             request,
             streaming,
             schedule: Schedule::new(&endpoint.limits, request),
             events: None,
-            reader: reader_for(endpoint, request, &route),
+            key: key.cloned(),
+            reader: route.reader(endpoint, key),
             route,
             lost_usage: Usage::default(),
             closing: VecDeque::new(),
@@ -150,12 +154,15 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    async fn send(&self, client: &Client) -> Result<Events, Failure> {
+    async fn send(&mut self, client: &Client) -> Result<Events, Failure> {
         let Endpoint {
             connection, limits, ..
         } = self.endpoint;
         let turn = connection.pause.wait_for_turn(limits).await?;
-        let events = self.route.post.send(client, limits).await?;
+        self.key = connection.key().await?;
+        self.start_over();
+        let headers = self.endpoint.headers(self.key.as_ref())?;
+        let events = self.route.post.send(client, headers, limits).await?;
         if turn == Turn::Scout && events.status() != 429 {
             connection.pause.lift();
         }
@@ -169,39 +176,15 @@ impl<'a> Transfer<'a> {
         }
         self.endpoint.learn(self.request, habits);
 
-        let ending = self.reader.finish();
         let secrets = self.secrets();
-        let origin = self.origin(&ending, &secrets);
-        let rest = if ending.quotes_server {
-            secrets.redact(&ending.rest)
-        } else {
-            ending.rest
-        };
-        if !rest.is_empty() {
-            self.closing.push_back(Chunk::Text(rest));
-        }
-        self.closing.push_back(origin);
-        self.closing.extend(ending.tokens.map(Chunk::Tokens));
-        if let Some(reason) = &ending.stop_reason {
-            let reason = secrets.excerpt(reason, MAX_NAME_BYTES);
-            self.closing.push_back(Chunk::StopReason(reason));
-        }
-        self.closing.push_back(Chunk::End {
-            stop: ending.stop,
-            usage: self.reader.cost() + self.lost_usage,
-        });
-    }
-
-    fn origin(&self, ending: &Ending, secrets: &Secrets) -> Chunk {
         let headers = self.events.as_ref().map(Events::headers);
-        let served_model = headers.and_then(http::served_model);
-        let id_in_headers = headers.and_then(http::request_id);
-        let model = served_model.or(ending.model.as_deref());
-        let request_id = ending.request_id.as_deref().or(id_in_headers);
-        Chunk::Origin {
-            model: model.map(|name| secrets.excerpt(name, MAX_NAME_BYTES)),
-            request_id: request_id.map(|id| secrets.excerpt(id, MAX_NAME_BYTES)),
-        }
+        let envelope = Envelope {
+            model: headers.and_then(http::served_model),
+            request_id: headers.and_then(http::request_id),
+            cost: headers.and_then(http::cost),
+            lost_usage: self.lost_usage,
+        };
+        self.closing = closing(&mut self.reader, &envelope, &secrets);
     }
 
     /// Whether the response is to be set aside for one from Ollama's own API.
@@ -271,7 +254,7 @@ impl<'a> Transfer<'a> {
 
     fn start_over(&mut self) {
         self.events = None;
-        self.reader = reader_for(self.endpoint, self.request, &self.route);
+        self.reader = self.route.reader(self.endpoint, self.key.as_ref());
     }
 
     fn error(&self, mut failure: Failure) -> Error {
@@ -280,32 +263,18 @@ impl<'a> Transfer<'a> {
         {
             failure.message += " (this model has tools only on `openai-responses:`)";
         }
-        let preset = self.endpoint.preset;
-        let circumstances = Circumstances {
-            vendor: preset.spec,
-            url: &self.route.post.url,
-            key_names: &preset.key_names(),
-            has_key: self.endpoint.connection.key.is_some(),
-            has_response: self.events.is_some(),
-        };
-        http::report(failure, &circumstances, &self.secrets()).with_usage(self.lost_usage)
+        let url = &self.route.post.url;
+        let has_response = self.events.is_some();
+        let error = self
+            .endpoint
+            .report(failure, url, self.key.as_ref(), has_response);
+        error.with_usage(self.lost_usage)
     }
 
     fn secrets(&self) -> Secrets {
-        self.endpoint.connection.secrets(&self.route.post.url)
+        let connection = &self.endpoint.connection;
+        connection.secrets(&self.route.post.url, self.key.as_ref())
     }
-}
-
-fn reader_for<'a>(endpoint: &Endpoint, request: &Request, route: &Route<'a>) -> Reader<'a> {
-    let is_in_prompt = |secret: &str| {
-        let texts = request.messages.iter().map(|message| &message.text);
-        texts
-            .chain(&request.system)
-            .any(|text| text.contains(secret))
-    };
-    let secrets = endpoint.connection.secrets(&route.post.url);
-    let watch = Watch(secrets.barred_from_replies(is_in_prompt));
-    Reader::new(route.wire, route.ask, endpoint.limits.max_body_bytes, watch)
 }
 
 /// The place of the event that was read last.

@@ -1,8 +1,8 @@
 //! The table of vendors.
 
 use super::preset::{BasePath, Preset};
-use super::wire;
-use structout::Dialect;
+#[cfg(any(feature = "openai", feature = "gemini", feature = "ollama"))]
+use {super::wire, structout::Dialect};
 
 #[cfg(feature = "openai")]
 const OPENAI_ACCOUNT: &[(&str, &str)] = &[
@@ -10,12 +10,12 @@ const OPENAI_ACCOUNT: &[(&str, &str)] = &[
     ("OpenAI-Project", "OPENAI_PROJECT_ID"),
 ];
 
-/// Each entry gives a feature, a variant, its prefix and its wire format, and then the fields in
-/// which it differs from [`Preset::usual`].
+/// Each entry gives a feature, a variant, its prefix and a preset, and then the fields in which it
+/// differs from that.
 macro_rules! vendors {
     ($(
         $(#[$doc:meta])*
-        $feature:literal $vendor:ident = $spec:literal, $wire:expr, {
+        $feature:literal $vendor:ident = $spec:literal, $like:expr, {
             $($field:ident: $value:expr,)*
         }
     )*) => {
@@ -48,7 +48,7 @@ macro_rules! vendors {
                         Self::$vendor => const {
                             &Preset {
                                 $($field: $value,)*
-                                ..Preset::usual($spec, &$wire)
+                                ..$like.named($spec)
                             }
                         },
                     )*
@@ -60,8 +60,9 @@ macro_rules! vendors {
 
 vendors! {
     /// OpenAI's chat completions, or any server that imitates them.
-    "openai" OpenAi = "openai", wire::Chat::OpenAi, {
+    "openai" OpenAi = "openai", Preset::usual(&wire::Chat::OpenAi), {
         responses: Some(&wire::Responses),
+        jobs: Some(&super::jobs::OpenAi("/v1/chat/completions")),
         base_url: "https://api.openai.com",
         url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
@@ -73,8 +74,9 @@ vendors! {
         has_stand_ins: true,
     }
     /// OpenAI's Responses API.
-    "openai" OpenAiResponses = "openai-responses", wire::Responses, {
+    "openai" OpenAiResponses = "openai-responses", Preset::usual(&wire::Responses), {
         name: "openai",
+        jobs: Some(&super::jobs::OpenAi("/v1/responses")),
         base_url: "https://api.openai.com",
         url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
@@ -86,10 +88,10 @@ vendors! {
         has_stand_ins: true,
     }
     /// Azure OpenAI. The model is the deployment's name, and the address must be set.
-    "openai" Azure = "azure", wire::Chat::OpenAi, {
+    "openai" Azure = "azure", Preset::usual(&wire::Chat::OpenAi), {
         responses: Some(&wire::Responses),
         name: "azure.ai.openai",
-        base_path: BasePath::OpenAiV1,
+        base_path: BasePath::V1Under("/openai"),
         url_variables: &["AZURE_OPENAI_ENDPOINT"],
         key_variables: &["AZURE_OPENAI_AD_TOKEN", "AZURE_OPENAI_API_KEY"],
         token_variable: Some("AZURE_OPENAI_AD_TOKEN"),
@@ -101,16 +103,16 @@ vendors! {
         sees_schema: true,
     }
     /// Groq.
-    "openai" Groq = "groq", wire::Chat::Compatible, {
+    "openai" Groq = "groq", Preset::usual(&wire::Chat::Compatible), {
         base_url: "https://api.groq.com",
-        base_path: BasePath::OpenAiV1,
+        base_path: BasePath::V1Under("/openai"),
         url_variables: &["GROQ_BASE_URL"],
         key_variables: &["GROQ_API_KEY"],
         logprobs: false,
         pdf: false,
     }
     /// DeepSeek, which has no native output.
-    "openai" DeepSeek = "deepseek", wire::Chat::Compatible, {
+    "openai" DeepSeek = "deepseek", Preset::usual(&wire::Chat::Compatible), {
         base_url: "https://api.deepseek.com",
         base_path: BasePath::IfNone(""),
         url_variables: &["DEEPSEEK_BASE_URL"],
@@ -120,7 +122,7 @@ vendors! {
         pdf: false,
     }
     /// OpenRouter.
-    "openai" OpenRouter = "openrouter", wire::Chat::OpenRouter, {
+    "openai" OpenRouter = "openrouter", Preset::usual(&wire::Chat::OpenRouter), {
         base_url: "https://openrouter.ai/api/v1",
         url_variables: &["OPENROUTER_BASE_URL"],
         key_variables: &["OPENROUTER_API_KEY"],
@@ -129,7 +131,7 @@ vendors! {
         may_omit_reason: true,
     }
     /// A vLLM server.
-    "openai" Vllm = "vllm", wire::Chat::Compatible, {
+    "openai" Vllm = "vllm", Preset::usual(&wire::Chat::Compatible), {
         base_url: "http://localhost:8000",
         url_variables: &["VLLM_BASE_URL"],
         key_variables: &["VLLM_API_KEY"],
@@ -138,7 +140,7 @@ vendors! {
         pdf: false,
     }
     /// llama.cpp's server.
-    "openai" LlamaServer = "llama-server", wire::Chat::Compatible, {
+    "openai" LlamaServer = "llama-server", Preset::usual(&wire::Chat::Compatible), {
         base_url: "http://localhost:8080",
         url_variables: &["LLAMA_BASE_URL"],
         key_variables: &["LLAMA_API_KEY"],
@@ -149,8 +151,9 @@ vendors! {
         pdf: false,
     }
     /// Mistral.
-    "mistral" Mistral = "mistral", wire::Chat::Mistral, {
+    "mistral" Mistral = "mistral", Preset::usual(&wire::Chat::Mistral), {
         name: "mistral_ai",
+        jobs: Some(&super::jobs::Mistral),
         base_url: "https://api.mistral.ai",
         base_path: BasePath::Always("/v1"),
         url_variables: &["MISTRAL_BASE_URL"],
@@ -160,26 +163,36 @@ vendors! {
         logprobs: false,
     }
     /// Anthropic's Messages API.
-    "anthropic" Anthropic = "anthropic", wire::Anthropic, {
+    "anthropic" Anthropic = "anthropic", Preset::CLAUDE, {
+        jobs: Some(&super::jobs::Anthropic),
         base_url: "https://api.anthropic.com",
-        base_path: BasePath::Always("/v1"),
         url_variables: &["ANTHROPIC_BASE_URL"],
         key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
         token_variable: Some("ANTHROPIC_AUTH_TOKEN"),
         key_header: Some("x-api-key"),
-        headers: &[("anthropic-version", "2023-06-01")],
-        dialect: Dialect::Anthropic,
-        // The limits bind strict schemas, which the tool is not.
-        tool_dialect: Some(Dialect::Full),
-        sees_schema: true,
-        json: false,
-        caching: wire::Caching::Control,
-        seed: false,
-        logprobs: false,
+    }
+    /// Claude on Azure. The model is the deployment's name, and the address must be set.
+    "anthropic" AzureAnthropic = "azure-anthropic", Preset::CLAUDE, {
+        name: "azure.ai.inference",
+        cloud: Some(&super::cloud::FOUNDRY),
+        base_path: BasePath::V1Under("/anthropic"),
+        url_variables: &["ANTHROPIC_FOUNDRY_BASE_URL"],
+        key_variables: &["ANTHROPIC_FOUNDRY_AUTH_TOKEN", "ANTHROPIC_FOUNDRY_API_KEY"],
+        token_variable: Some("ANTHROPIC_FOUNDRY_AUTH_TOKEN"),
+        key_header: Some("x-api-key"),
+    }
+    /// Amazon Bedrock. The model's id chooses the API, and a [region](crate::Remote::region) must be set.
+    "bedrock" Bedrock = "bedrock", Preset::CLAUDE, {
+        by_model: Some(super::cloud::bedrock::preset_for),
+    }
+    /// Gemini and Claude on Vertex AI, in a [project](crate::Remote::project) or in express mode.
+    "vertex" Vertex = "vertex", Preset::CLAUDE, {
+        by_model: Some(super::cloud::vertex::preset_for),
     }
     /// Google's Gemini API.
-    "gemini" Gemini = "gemini", wire::Gemini, {
+    "gemini" Gemini = "gemini", Preset::usual(&wire::Gemini), {
         name: "gcp.gemini",
+        jobs: Some(&super::jobs::Gemini),
         base_url: "https://generativelanguage.googleapis.com",
         base_path: BasePath::Always("/v1beta"),
         url_variables: &["GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL"],
@@ -188,7 +201,7 @@ vendors! {
         dialect: Dialect::Gemini,
     }
     /// Ollama's own API.
-    "ollama" Ollama = "ollama", wire::Ollama, {
+    "ollama" Ollama = "ollama", Preset::usual(&wire::Ollama), {
         base_url: "http://localhost:11434",
         base_path: BasePath::Always("/api"),
         url_variables: &["OLLAMA_HOST"],

@@ -6,8 +6,8 @@
 
 mod retry;
 
-pub(crate) use retry::Judged;
 pub use retry::Retry;
+pub(crate) use retry::{Judged, may_blame_request};
 
 use crate::BoxFuture;
 use crate::chat::{Error, PartsRequest, Reply, Request};

@@ -109,7 +109,7 @@ impl Retry {
     }
 }
 
-fn may_blame_request(error: &Error) -> bool {
+pub(crate) fn may_blame_request(error: &Error) -> bool {
     use ErrorKind::{BadRequest, ContextTooLong, UnsupportedMode, UnsupportedSchema};
     matches!(
         error.kind(),

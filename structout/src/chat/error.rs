@@ -40,10 +40,12 @@ pub enum ErrorKind {
     BadRequest,
     /// The server's answer was too large, or not what its API describes.
     BadResponse,
-    /// The call's token budget is spent.
+    /// The call's token budget is spent, or the batch has reached its sum.
     Budget,
     /// The setup is wrong, as with a missing variable or a bad schema. Nothing was sent.
     Config,
+    /// The batch was [cancelled](crate::Monitor::cancel) before this row had an answer.
+    Cancelled,
 }
 
 /// What an error means for the requests that follow. A batch goes by it.
@@ -66,6 +68,7 @@ impl ErrorKind {
             Self::Auth
             | Self::Quota
             | Self::Config
+            | Self::Cancelled
             | Self::UnsupportedMode
             | Self::UnsupportedSchema => Outlook::Lasting,
             Self::Invalid
@@ -100,6 +103,8 @@ struct Details {
     attempts: Vec<Attempt>,
     last_answer: Option<LastValue>,
     usage: Usage,
+    #[serde(skip)]
+    is_parked: bool,
 }
 
 impl Error {
@@ -119,7 +124,19 @@ impl Error {
             attempts: Vec::new(),
             last_answer: None,
             usage: Usage::default(),
+            is_parked: false,
         }))
+    }
+
+    /// Ends the run of a deferred row whose request must go into a job. No caller sees it.
+    pub(crate) fn parked() -> Self {
+        let mut error = Self::new(ErrorKind::Config, "the request waits for a job");
+        error.0.is_parked = true;
+        error
+    }
+
+    pub(crate) fn is_parked(&self) -> bool {
+        self.0.is_parked
     }
 
     /// Adds the HTTP status.
@@ -174,6 +191,12 @@ impl Error {
             self.message()
         );
         self.0.gaps = gaps;
+        self
+    }
+
+    #[cfg(feature = "cache")]
+    pub(crate) fn with_remark(mut self, remark: impl fmt::Display) -> Self {
+        self.0.message = format!("{} ({remark})", self.message());
         self
     }
 

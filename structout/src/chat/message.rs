@@ -123,7 +123,7 @@ pub struct SharedPrefix {
 pub struct Prompt {
     messages: Vec<Message>,
     /// Where a template's only message takes the format prompt.
-    format_slots: Vec<usize>,
+    pub(crate) format_slots: Vec<usize>,
     pub(crate) source: Option<Source>,
 }
 

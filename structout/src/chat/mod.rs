@@ -5,9 +5,11 @@
 mod chunk;
 mod error;
 mod feedback;
+pub mod jobs;
 mod last_value;
 mod mending;
 mod message;
+mod price;
 mod provider;
 mod reply;
 mod request;
@@ -25,6 +27,8 @@ pub(crate) use feedback::{
 pub(crate) use mending::{Mended, Mending, Part};
 pub(crate) use message::framed;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};
+pub use price::Price;
+pub(crate) use price::is_amount;
 pub use provider::{Profile, Provider};
 pub(crate) use reply::Question;
 pub use reply::{Attempt, Reply, Stop};

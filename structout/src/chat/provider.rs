@@ -2,10 +2,12 @@
 
 use super::chunk::{Chunk, in_pieces};
 use super::error::Error;
+use super::jobs::BatchApi;
 use super::reply::Reply;
 use super::request::Request;
 use crate::dialect::Dialect;
 use crate::{BoxFuture, BoxStream};
+use std::fmt;
 use std::sync::Arc;
 
 /// A model behind one method. Types, validation and retries are the [`Client`](crate::Client)'s job.
@@ -43,6 +45,11 @@ pub trait Provider: Send + Sync {
     fn profile(&self) -> Profile {
         Profile::new("custom", "")
     }
+
+    /// The vendor's batch API, for deferred batches. By default there is none.
+    fn batch_api(&self) -> Option<&dyn BatchApi> {
+        None
+    }
 }
 
 macro_rules! forward_provider {
@@ -58,6 +65,10 @@ macro_rules! forward_provider {
 
             fn profile(&self) -> Profile {
                 (**self).profile()
+            }
+
+            fn batch_api(&self) -> Option<&dyn BatchApi> {
+                (**self).batch_api()
             }
         }
     )*};
@@ -88,6 +99,18 @@ pub struct Profile {
     pub tool: bool,
     /// Whether it has a JSON mode.
     pub json: bool,
+    pub(crate) address: Unshown,
+    pub(crate) settings: Unshown,
+}
+
+/// Text that may hold a credential, so that it is only ever hashed.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(crate) struct Unshown(pub String);
+
+impl fmt::Debug for Unshown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
 }
 
 impl Profile {
@@ -104,6 +127,23 @@ impl Profile {
             sees_schema: false,
             tool: false,
             json: false,
+            address: Unshown::default(),
+            settings: Unshown::default(),
         }
+    }
+
+    /// Sets where the model is, so that a cache tells two servers apart. It is never shown or stored.
+    #[must_use]
+    pub fn with_address(mut self, address: impl Into<String>) -> Self {
+        self.address.0 = address.into();
+        self
+    }
+
+    /// Sets the provider's own settings that can change a reply, in any form that stays the same from
+    /// run to run. A cache goes by them too. They are never shown or stored.
+    #[must_use]
+    pub fn with_settings(mut self, settings: impl Into<String>) -> Self {
+        self.settings.0 = settings.into();
+        self
     }
 }

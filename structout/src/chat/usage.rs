@@ -1,5 +1,6 @@
 //! What a request costs.
 
+use super::price::is_amount;
 use super::request::{Output, Request};
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, AddAssign};
@@ -11,7 +12,10 @@ const TOKENS_PER_MESSAGE: u64 = 4;
 /// About one photograph or page.
 const TOKENS_PER_ATTACHMENT: u64 = 1500;
 
-/// Tokens, counted the same way for every provider.
+/// Costs are kept as whole billionths, so that a sum of many does not drift.
+const COST_UNITS: f64 = 1e9;
+
+/// Tokens, counted the same way for every provider, and what they cost.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -28,6 +32,15 @@ pub struct Usage {
     pub reasoning_tokens: u64,
     /// The tokens, of input and output, that no server counted and that are estimated from the text.
     pub estimated_tokens: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    cost_billionths: u64,
+    /// The tokens that the cost is of.
+    #[serde(skip_serializing_if = "is_zero")]
+    priced_tokens: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Usage {
@@ -43,6 +56,26 @@ impl Usage {
     /// Input and output together.
     pub fn total_tokens(&self) -> u64 {
         self.input_tokens.saturating_add(self.output_tokens)
+    }
+
+    /// What the tokens cost, by a router's own figure or else by the [price](crate::Client::price).
+    /// `None` if any of them has neither.
+    pub fn cost(&self) -> Option<f64> {
+        let is_known = self.priced_tokens >= self.total_tokens();
+        is_known.then(|| self.cost_billionths as f64 / COST_UNITS)
+    }
+
+    /// Sets what all of its tokens cost, for a provider that is told. A negative or infinite sum is ignored.
+    #[must_use]
+    pub fn with_cost(self, cost: f64) -> Self {
+        if !is_amount(cost) {
+            return self;
+        }
+        Self {
+            cost_billionths: (cost * COST_UNITS).round() as u64,
+            priced_tokens: self.total_tokens(),
+            ..self
+        }
     }
 
     /// Fills in a count of zero with an estimate, for a model that has read `request` and written
@@ -91,6 +124,8 @@ impl Add for Usage {
             cache_write_tokens: sum(|usage| usage.cache_write_tokens),
             reasoning_tokens: sum(|usage| usage.reasoning_tokens),
             estimated_tokens: sum(|usage| usage.estimated_tokens),
+            cost_billionths: sum(|usage| usage.cost_billionths),
+            priced_tokens: sum(|usage| usage.priced_tokens),
         }
     }
 }

@@ -23,6 +23,15 @@ struct Received {
 }
 
 impl Received {
+    fn new(reply: Reply, capped_by: Option<Budget>, span: Span) -> Self {
+        Self {
+            reply,
+            merged: None,
+            capped_by,
+            span,
+        }
+    }
+
     fn to_judge(&self) -> &Reply {
         self.merged.as_ref().unwrap_or(&self.reply)
     }
@@ -43,24 +52,45 @@ impl<C: Converter> Leg<'_, C> {
     }
 
     async fn receive(&self, mut request: Request) -> Result<Received, Error> {
+        let question = self.memory.question_in(&mut request);
+        let mending = request.mending.clone();
+        let mut received = self.obtain(request, question.is_some()).await?;
+        let reply = &mut received.reply;
+        reply.question = question;
+        let model = &self.dispatch.backend.profile.model;
+        reply.model.get_or_insert_with(|| model.clone());
+        received.merged = mending.and_then(|mending| self.job.merge(self.plan, &mending, reply));
+        Ok(received)
+    }
+
+    async fn obtain(&self, mut request: Request, is_question: bool) -> Result<Received, Error> {
+        // The cache is asked before the budget has a say, since a hit spends none of it.
+        let add_turn = || self.trail.add(&request, is_question);
+        let turn = self.stores.are_used().then(add_turn);
+        if let Some(turn) = &turn
+            && let Some(reply) = self.recall_reply(turn)?
+        {
+            return Ok(Received::new(reply, None, self.span()));
+        }
         let capped_by = self.fit_to_budget(&mut request)?;
         if let Some(feed) = self.dispatch.feed {
             feed.begin(self.plan).await?;
         }
-        let question = self.memory.question_in(&mut request);
-        let mending = request.mending.clone();
-        let profile = &self.dispatch.backend.profile;
-        let span = trace::attempt(profile, self.plan.mode, self.dispatch.ledger.attempts() + 1);
-        let sent = self.dispatch.send(request).instrument(span.clone()).await;
-        let mut reply = sent.inspect_err(|error| self.note_failure(error, &span))?;
-        reply.question = question;
-        reply.model.get_or_insert_with(|| profile.model.clone());
-        Ok(Received {
-            merged: mending.and_then(|mending| self.job.merge(self.plan, &mending, &reply)),
-            reply,
-            capped_by,
-            span,
-        })
+        let span = self.span();
+        let sending = async {
+            match turn {
+                Some(turn) => Box::pin(self.send_turn(request, turn)).await,
+                None => self.dispatch.send(request).await,
+            }
+        };
+        let sent = sending.instrument(span.clone()).await;
+        let reply = sent.inspect_err(|error| self.note_failure(error, &span))?;
+        Ok(Received::new(reply, capped_by, span))
+    }
+
+    fn span(&self) -> Span {
+        let number = self.dispatch.ledger.attempts() + 1;
+        trace::attempt(&self.dispatch.backend.profile, self.plan.mode, number)
     }
 
     fn fit_to_budget(&self, request: &mut Request) -> Result<Option<Budget>, Error> {

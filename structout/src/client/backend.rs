@@ -1,9 +1,9 @@
 //! One provider, and what is known of the schemas that it takes.
 
 use super::rate::Meter;
-use crate::chat::{Error, ErrorKind, Mode, Profile, Provider};
+use crate::chat::{Error, ErrorKind, Mode, Price, Profile, Provider};
 use crate::dialect::{Lowered, Wish};
-use crate::job::{Guidance, Plan};
+use crate::job::{Guidance, Plan, Way};
 use crate::lock;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,12 +12,17 @@ use std::sync::{Arc, Mutex};
 /// A program that makes schemas at run time may never repeat one.
 const MAX_KNOWN_SCHEMAS: usize = 512;
 
+/// Clones share all but the price.
+#[derive(Clone)]
 pub(super) struct Backend {
-    pub provider: Box<dyn Provider>,
+    pub provider: Arc<dyn Provider>,
     pub profile: Profile,
-    pub meter: Meter,
-    refuses_native: AtomicBool,
-    schemas: Mutex<Schemas>,
+    pub price: Option<Price>,
+    pub meter: Arc<Meter>,
+    /// A deferred row must take the same way each time that it is run, so it learns from no other.
+    remembers_refusals: bool,
+    refuses_native: Arc<AtomicBool>,
+    schemas: Arc<Mutex<Schemas>>,
 }
 
 #[derive(Default)]
@@ -51,21 +56,58 @@ impl Schemas {
 }
 
 impl Backend {
-    pub fn new(provider: impl Provider + 'static) -> Arc<Self> {
-        let profile = provider.profile();
-        Arc::new(Self {
-            provider: Box::new(provider),
+    pub fn new(provider: impl Provider + 'static) -> Self {
+        Self {
+            profile: provider.profile(),
+            provider: Arc::new(provider),
+            price: None,
+            meter: Arc::default(),
+            remembers_refusals: true,
+            refuses_native: Arc::default(),
+            schemas: Arc::default(),
+        }
+    }
+
+    /// The same provider, as it is inside a job of its batch API.
+    #[cfg(feature = "cache")]
+    pub fn in_jobs(&self, profile: Profile) -> Self {
+        Self {
             profile,
-            meter: Meter::default(),
-            refuses_native: false.into(),
-            schemas: Mutex::default(),
-        })
+            price: self.price.map(Price::in_batch),
+            remembers_refusals: false,
+            refuses_native: Arc::default(),
+            schemas: Arc::default(),
+            ..self.clone()
+        }
     }
 
     pub fn plan(&self, mode: Mode, schema: Option<&str>) -> Result<Plan, Error> {
+        if mode == Mode::Auto && self.has_refused(schema) {
+            return Ok(Plan::PROMPT);
+        }
+        self.first_plan(mode, schema)
+    }
+
+    /// The way that a call takes while the server has refused nothing.
+    pub fn usual_way(&self, mode: Mode, schema: Option<&str>, guidance: &Guidance) -> Option<Way> {
+        let plan = self.first_plan(mode, schema).ok()?;
+        Some(plan.with_choices(guidance).unwrap_or(plan).way())
+    }
+
+    pub fn plan_by(&self, way: Way, schema: Option<&str>, guidance: &Guidance) -> Option<Plan> {
+        let mut plan = self.first_plan(way.mode, schema).ok()?;
+        if way.has_choices_in_schema {
+            plan = plan.with_choices(guidance)?;
+        }
+        if way.omits_long_lists {
+            plan = plan.without_long_lists(guidance)?;
+        }
+        Some(plan)
+    }
+
+    fn first_plan(&self, mode: Mode, schema: Option<&str>) -> Result<Plan, Error> {
         let lower = |schema: &str, wish| self.lowered(schema, wish);
         match mode {
-            Mode::Auto if self.has_refused(schema) => Ok(Plan::PROMPT),
             Mode::Auto => {
                 Plan::new(&self.profile, Mode::Native, schema, lower).or(Ok(Plan::PROMPT))
             }
@@ -82,6 +124,9 @@ impl Backend {
 
     /// Keeps later calls from asking again for what the server has refused of `plan`.
     pub fn remember(&self, plan: &Plan, refusal: ErrorKind, schema: &str) {
+        if !self.remembers_refusals {
+            return;
+        }
         match (refusal, plan.fingerprint_of_choices()) {
             (_, choices @ Some(_)) => lock(&self.schemas).entry(schema).refused_choices = choices,
             (ErrorKind::UnsupportedMode, _) => self.refuses_native.store(true, Ordering::Relaxed),

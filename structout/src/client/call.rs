@@ -4,6 +4,7 @@ use super::Client;
 use super::chunks::{Progress, Reporter};
 use super::response::Response;
 use super::setup::{Setup, steering};
+use super::task::Surroundings;
 use crate::BoxFuture;
 use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
@@ -50,7 +51,8 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
     }
 
     async fn send(self) -> Result<Response<C::Output>, Error> {
-        self.setup.finish().run(self.prompt, None, None).await
+        let task = self.setup.finish();
+        task.run(self.prompt, Surroundings::default()).await
     }
 }
 

@@ -6,7 +6,7 @@ use super::budget::Budget;
 use super::feed::Feed;
 use super::ledger::Ledger;
 use super::rate::{Booking, Rates};
-use crate::chat::{Error, Reply, Request, estimate_input};
+use crate::chat::{Error, Reply, Request, Usage, estimate_input};
 use std::time::Instant;
 
 pub(super) struct Dispatch<'a> {
@@ -46,17 +46,38 @@ impl Dispatch<'_> {
             Some(feed) => feed.relay(provider.stream(&request)).await,
             None => provider.complete(&request).await,
         };
-        let mut reply = outcome.inspect_err(|error| self.ledger.spend(error.usage()))?;
-        let has_limit = self.budget.is_some() || booking.is_some();
-        if has_limit {
-            reply.usage = reply.usage.or_estimate(&request, reply.text.len());
-        }
+        let reply = self.account(&request, outcome)?;
         if let Some(booking) = booking {
             booking.settle(reply.usage.total_tokens());
         }
-        self.ledger.spend(reply.usage);
         self.ledger.take_time(start.elapsed());
         Ok(reply)
+    }
+
+    /// Enters what a request has cost, however it has ended.
+    pub fn account(
+        &self,
+        request: &Request,
+        outcome: Result<Reply, Error>,
+    ) -> Result<Reply, Error> {
+        let mut reply = outcome.inspect_err(|error| _ = self.spend(error.usage()))?;
+        let has_limit = self.budget.is_some() || self.rates != Rates::default();
+        if has_limit || self.backend.price.is_some() {
+            reply.usage = reply.usage.or_estimate(request, reply.text.len());
+        }
+        reply.usage = self.spend(reply.usage);
+        Ok(reply)
+    }
+
+    /// Gives the usage with its cost.
+    fn spend(&self, usage: Usage) -> Usage {
+        let price = self.backend.price;
+        let usage = price.map_or(usage, |price| price.charge(usage));
+        self.ledger.spend(usage);
+        if let Some(gate) = self.gate {
+            gate.spend(usage);
+        }
+        usage
     }
 
     async fn book(&self, request: &Request) -> Result<Option<Booking<'_>>, Error> {

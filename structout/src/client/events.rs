@@ -3,7 +3,7 @@
 use super::call::Call;
 use super::feed::{Feed, Signal};
 use super::response::Response;
-use super::task::Task;
+use super::task::{Surroundings, Task};
 use crate::chat::{Error, Prompt};
 use crate::convert::{Converter, Text};
 use crate::{BoxStream, Partial, Structured};
@@ -96,7 +96,13 @@ impl<'a, C: Converter + 'a> Task<'a, C> {
         mut show: impl FnMut(Update<C::Output>) -> Option<E> + Send + 'a,
     ) -> impl Stream<Item = E> + Send + 'a {
         let sender = feed.clone();
-        let call = async move { self.run(prompt, Some(&sender), None).await };
+        let call = async move {
+            let surroundings = Surroundings {
+                feed: Some(&sender),
+                ..Surroundings::default()
+            };
+            self.run(prompt, surroundings).await
+        };
         let mut running = Some(Box::pin(call));
         stream::poll_fn(move |cx| {
             while let Some(call) = &mut running {

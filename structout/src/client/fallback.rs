@@ -2,14 +2,15 @@
 
 use super::backend::Backend;
 use super::batch::Gate;
+use super::chunks::is_too_much;
 use super::feed::Feed;
 use super::ledger::Ledger;
 use super::leg::Found;
 use super::settings::Settings;
+use super::stores::Stores;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
 use crate::job::Job;
-use std::sync::Arc;
 
 pub(super) type Outcome<T> = Result<Found<T>, Error>;
 
@@ -17,7 +18,8 @@ pub(super) type Outcome<T> = Result<Found<T>, Error>;
 pub(super) struct Run<'a, C: Converter> {
     pub job: Job<'a, C>,
     pub settings: &'a Settings,
-    pub backends: &'a [Arc<Backend>],
+    pub backends: &'a [Backend],
+    pub stores: Stores<'a>,
     pub feed: Option<&'a Feed>,
     pub gate: Option<&'a Gate>,
     pub ledger: Ledger,
@@ -29,12 +31,31 @@ impl<C: Converter> Run<'_, C> {
             let error = Error::new(ErrorKind::Config, "the prompt is empty");
             return Err(error.with_outlook(Outlook::Isolated));
         }
-        match self.gate {
+        if self.stores.cache.is_some()
+            && let Some(outcome) = Box::pin(self.by_known_detour()).await
+        {
+            return outcome;
+        }
+        let outcome = match self.gate {
             // A row only waits once every provider has failed it, and then starts with the first again.
             Some(gate) if self.has_fallback() => {
                 gate.persist(|| self.on_first_that_answers()).await
             }
             _ => self.on_first_that_answers().await,
+        };
+        if let Some(cache) = self.stores.cache
+            && outcome.as_ref().is_err_and(is_too_much)
+        {
+            cache.note_cut(self.job.prompt);
+        }
+        outcome
+    }
+
+    pub fn mode(&self) -> Mode {
+        if self.job.is_plain_text() {
+            Mode::Prompt
+        } else {
+            self.settings.mode
         }
     }
 
@@ -44,11 +65,7 @@ impl<C: Converter> Run<'_, C> {
 
     async fn on_first_that_answers(&self) -> Outcome<C::Output> {
         let mut failure = Error::new(ErrorKind::Config, "the client has no provider");
-        let mode = if self.job.is_plain_text() {
-            Mode::Prompt
-        } else {
-            self.settings.mode
-        };
+        let mode = self.mode();
         for (position, backend) in self.backends.iter().enumerate() {
             let plan = match backend.plan(mode, self.job.converter.schema()) {
                 Ok(plan) => plan,

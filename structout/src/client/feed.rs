@@ -48,11 +48,15 @@ impl Feed {
         lock(&self.0).is_committed = true;
     }
 
+    pub fn is_committed(&self) -> bool {
+        lock(&self.0).is_committed
+    }
+
     pub async fn settle(&self, start: usize) {
         self.send(Signal::Settled(start)).await;
     }
 
-    /// Tells the reader to forget the last reply, since the source will be read in chunks.
+    /// Tells the reader to forget the last reply, since the call starts over.
     pub async fn withdraw(&self, why: Error) {
         let has_shown = std::mem::take(&mut lock(&self.0).has_shown);
         if has_shown {
@@ -61,6 +65,7 @@ impl Feed {
     }
 
     pub async fn show_merged(&self, json: String) {
+        lock(&self.0).has_shown = true;
         self.send(Signal::Merged(json)).await;
     }
 

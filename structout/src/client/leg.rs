@@ -3,12 +3,15 @@
 use super::dispatch::Dispatch;
 use super::memory::Memory;
 use super::settings::Settings;
+use super::stores::Stores;
+use super::trail::Trail;
 use crate::BoxFuture;
 use crate::advisor::{Endpoint, Judged, Next, Retry};
 use crate::chat::{Confidence, Error, Mode, PartsRequest, Reply, Request};
 use crate::convert::Converter;
 use crate::job::{Job, Plan, Said, Valid, Verdict};
 use crate::report::{ParseError, Spans};
+use std::pin::pin;
 
 pub(super) struct Leg<'a, C: Converter> {
     pub job: &'a Job<'a, C>,
@@ -18,6 +21,10 @@ pub(super) struct Leg<'a, C: Converter> {
     /// Those that the provider has had in another mode.
     pub used_attempts: usize,
     pub memory: Memory,
+    pub stores: Stores<'a>,
+    /// If not, what the cache lacks is an error.
+    pub may_send: bool,
+    pub trail: Trail,
 }
 
 /// A valid reply, and what it says.
@@ -39,6 +46,12 @@ pub(super) struct Found<T> {
 
 impl<C: Converter> Leg<'_, C> {
     pub async fn run(&self) -> Result<Found<C::Output>, Error> {
+        let found = self.trail.unless_parked(pin!(self.answer())).await?;
+        self.keep_replies();
+        Ok(found)
+    }
+
+    async fn answer(&self) -> Result<Found<C::Output>, Error> {
         let model = &self.dispatch.backend.profile.model;
         let request = self.job.request(self.plan, model)?;
         let awaits_after_verdict = self.dispatch.feed.is_some()
@@ -151,8 +164,9 @@ impl<C: Converter> Endpoint for Leg<'_, C> {
 
     fn attempts(&self, own: Option<usize>) -> usize {
         let allowed = self.settings.allowed_attempts(own);
-        let remaining = allowed.saturating_sub(self.used_attempts);
         // A fallback to the prompt always gets one reply.
-        remaining.max(1)
+        let remaining = allowed.saturating_sub(self.used_attempts).max(1);
+        self.trail.note_allowed(remaining);
+        remaining
     }
 }

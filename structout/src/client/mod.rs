@@ -5,8 +5,13 @@ mod attempt;
 mod backend;
 mod batch;
 mod budget;
+#[cfg(feature = "cache")]
+mod cache;
 mod call;
 mod chunks;
+#[cfg(feature = "cache")]
+mod deferred;
+mod detour;
 mod dispatch;
 mod events;
 mod fallback;
@@ -17,21 +22,27 @@ mod leg;
 mod memory;
 mod partials;
 mod rate;
+mod recall;
 mod response;
 mod settings;
 mod setup;
 mod sourced;
+mod stored;
+mod stores;
 mod task;
 mod trace;
+mod trail;
 mod ways;
 
-pub use batch::Batch;
+pub use batch::{Batch, BatchProgress, Monitor};
+#[cfg(feature = "cache")]
+pub use cache::Cache;
 pub use call::Call;
 pub use chunks::Progress;
 pub use events::{Event, Events, TextEvent};
 pub use response::Response;
 
-use crate::chat::{Prompt, Provider};
+use crate::chat::{Error, ErrorKind, Price, Prompt, Provider};
 use crate::convert::{Converter, Text};
 use backend::Backend;
 use settings::{Settings, setters};
@@ -50,7 +61,7 @@ use std::sync::Arc;
 #[must_use]
 pub struct Client {
     /// The provider, and then its fallbacks.
-    backends: Arc<[Arc<Backend>]>,
+    backends: Arc<[Backend]>,
     settings: Arc<Settings>,
 }
 
@@ -69,6 +80,15 @@ impl Client {
         let earlier = self.backends.iter().cloned();
         let backends = earlier.chain([Backend::new(provider)]).collect();
         Self { backends, ..self }
+    }
+
+    /// Sets the price of the provider that was added last, so that responses, errors and batches say
+    /// [what they cost](crate::Usage::cost). A router's own figure outranks it.
+    pub fn price(mut self, price: Price) -> Self {
+        if let Some(last) = Arc::make_mut(&mut self.backends).last_mut() {
+            last.price = Some(price);
+        }
+        self
     }
 
     /// How many replies to ask a provider for, the first included. The default is 3.
@@ -109,6 +129,15 @@ impl Client {
     /// Many calls whose replies `converter` reads.
     pub fn batch<C: Converter>(&self, converter: C) -> Batch<C> {
         Batch::new(self.clone(), converter)
+    }
+
+    fn check_prices(&self) -> Result<(), Error> {
+        let mut prices = self.backends.iter().filter_map(|backend| backend.price);
+        if prices.all(|price| price.is_sound()) {
+            return Ok(());
+        }
+        let why = "each rate of a price must be a number, and not below zero";
+        Err(Error::new(ErrorKind::Config, why))
     }
 
     fn settings(&mut self) -> &mut Settings {

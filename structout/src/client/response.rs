@@ -30,6 +30,12 @@ pub struct Response<T> {
 }
 
 impl<T> Response<T> {
+    /// What all the call's requests cost, if a router has said so or the client has a
+    /// [price](crate::Client::price).
+    pub fn cost(&self) -> Option<f64> {
+        self.usage.cost()
+    }
+
     /// How sure the model was of the value at a JSON Pointer, from 0 to 1: the product of the
     /// probabilities of its tokens, a string's quotes included.
     ///

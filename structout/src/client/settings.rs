@@ -3,6 +3,7 @@
 use super::budget::Budget;
 use super::chunks::ChunkSettings;
 use super::rate::Rates;
+use super::stores::ReplyStore;
 use crate::advisor::{Advisor, Retry};
 use crate::chat::Mode;
 use crate::job::Steering;
@@ -22,6 +23,7 @@ pub(super) struct Settings {
     pub parse: ParseOptions,
     pub trusts_prose: bool,
     pub advisors: Vec<Arc<dyn Advisor>>,
+    pub cache: Option<Arc<dyn ReplyStore>>,
 }
 
 impl Default for Settings {
@@ -37,6 +39,7 @@ impl Default for Settings {
             parse: ParseOptions::new(),
             trusts_prose: false,
             advisors: Vec::new(),
+            cache: None,
         }
     }
 }
@@ -174,6 +177,13 @@ macro_rules! setters {
         pub fn parse_options(mut self, options: $crate::ParseOptions) -> Self {
             let settings = self.settings();
             settings.parse = options.after(settings.parse);
+            self
+        }
+
+        /// Keeps replies in a [`Cache`](crate::Cache), so that the same request is paid for once.
+        #[cfg(feature = "cache")]
+        pub fn cache(mut self, cache: $crate::Cache) -> Self {
+            self.settings().cache = Some(std::sync::Arc::new(cache));
             self
         }
 

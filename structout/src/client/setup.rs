@@ -28,8 +28,9 @@ impl<'a, C: Converter> Setup<'a, C> {
 
     pub fn finish(self) -> Task<'a, C> {
         let scope = self.client.settings.scope();
+        let guidance = self.wishes.check(&self.converter, &scope).map(Arc::new);
         Task {
-            guidance: self.wishes.check(&self.converter, &scope).map(Arc::new),
+            guidance: self.client.check_prices().and(guidance),
             client: self.client,
             converter: self.converter,
             checks: self.checks,

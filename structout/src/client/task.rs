@@ -6,7 +6,9 @@ use super::fallback::Run;
 use super::feed::Feed;
 use super::ledger::Ledger;
 use super::leg::Found;
+use super::recall::Recall;
 use super::response::{Exchange, Response};
+use super::stores::{CallFacts, JobStore, Stores};
 use super::{Client, trace};
 use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
@@ -25,6 +27,14 @@ pub(super) struct Task<'a, C: Converter> {
     pub reporter: Reporter<'a>,
 }
 
+/// What a call runs within.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Surroundings<'a> {
+    pub feed: Option<&'a Feed>,
+    pub gate: Option<&'a Gate>,
+    pub jobs: Option<&'a dyn JobStore>,
+}
+
 impl<C: Converter> Task<'_, C> {
     pub fn scope(&self) -> Scope {
         let scope = self.client.settings.scope();
@@ -37,9 +47,9 @@ impl<C: Converter> Task<'_, C> {
     pub async fn run(
         &self,
         prompt: Prompt,
-        feed: Option<&Feed>,
-        gate: Option<&Gate>,
+        surroundings: Surroundings<'_>,
     ) -> Result<Response<C::Output>, Error> {
+        let Surroundings { feed, gate, jobs } = surroundings;
         let Client { backends, settings } = &self.client;
         let guidance = self.guidance.as_ref().map_err(Error::clone)?;
         guidance.admit_source(prompt.source.as_ref())?;
@@ -51,16 +61,19 @@ impl<C: Converter> Task<'_, C> {
             checks: &self.checks,
             scope: self.scope(),
         };
+        let recall = self.recall(guidance);
+        let cache = recall.as_ref();
         let run = Run {
             job,
             settings,
             backends,
+            stores: Stores { cache, jobs },
             feed,
             gate,
             ledger: Ledger::default(),
         };
         let span = trace::call(&backends[0].profile);
-        let outcome = self.whole_or_in_chunks(&run).instrument(span.clone()).await;
+        let outcome = self.answer(&run).instrument(span.clone()).await;
 
         let entries = run.ledger.close();
         let repairs = outcome
@@ -74,6 +87,9 @@ impl<C: Converter> Task<'_, C> {
         match outcome {
             Ok(found) => {
                 trace::record_mode(&span, found.mode);
+                if let Some(cache) = cache {
+                    cache.keep_cuts();
+                }
                 let evidence = prompt.source.as_ref().map(|source| Evidence {
                     answer: found.answer.clone(),
                     spans: found.spans,
@@ -96,6 +112,34 @@ impl<C: Converter> Task<'_, C> {
                     .with_attempts(entries.attempts)
                     .with_usage(entries.usage)
                     .with_last_answer(entries.last_answer))
+            }
+        }
+    }
+
+    fn recall<'r>(&'r self, guidance: &'r Guidance) -> Option<Recall<'r>> {
+        let Client { backends, settings } = &self.client;
+        let store = settings.cache.as_deref()?;
+        let call = CallFacts {
+            backends,
+            settings,
+            guidance,
+            converter: &self.converter,
+        };
+        Some(Recall::new(store, call))
+    }
+
+    async fn answer(&self, run: &Run<'_, C>) -> Result<Found<C::Output>, Error> {
+        loop {
+            let error = match self.whole_or_in_chunks(run).await {
+                Ok(found) => return Ok(found),
+                Err(error) => error,
+            };
+            if !run.stores.cache.is_some_and(Recall::stop_reading_if_stale) {
+                return Err(error);
+            }
+            run.ledger.close();
+            if let Some(feed) = run.feed {
+                feed.withdraw(error).await;
             }
         }
     }

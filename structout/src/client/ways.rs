@@ -64,6 +64,17 @@ impl<C: Converter> Run<'_, C> {
     }
 
     async fn by(&self, backend: &Backend, plan: &Plan, used_attempts: usize) -> Outcome<C::Output> {
+        let found = self.leg(backend, plan, used_attempts).run().await?;
+        self.keep_detour(backend, plan);
+        Ok(found)
+    }
+
+    pub fn leg<'l>(
+        &'l self,
+        backend: &'l Backend,
+        plan: &'l Plan,
+        used_attempts: usize,
+    ) -> Leg<'l, C> {
         let dispatch = Dispatch {
             backend,
             ledger: &self.ledger,
@@ -73,15 +84,17 @@ impl<C: Converter> Run<'_, C> {
             gate: self.gate,
             is_paced: self.gate.is_some() && !self.has_fallback(),
         };
-        let leg = Leg {
+        Leg {
             job: &self.job,
             settings: self.settings,
             dispatch,
             plan,
             used_attempts,
             memory: Default::default(),
-        };
-        leg.run().await
+            stores: self.stores,
+            may_send: true,
+            trail: Default::default(),
+        }
     }
 }
 

@@ -96,6 +96,13 @@ impl Example {
         Ok(turns)
     }
 
+    pub fn answer_text(&self) -> String {
+        match &self.answer {
+            Answer::Value(value) => value.to_string(),
+            Answer::Reply(text) => text.clone(),
+        }
+    }
+
     fn reply(&self, converter: &impl Converter, plan: &Plan) -> Option<String> {
         let value = match &self.answer {
             Answer::Value(value) => plan.reshape(value)?,

@@ -10,6 +10,7 @@ use crate::draft::{Lift, Target};
 use crate::read::Document;
 use crate::scope::Scope;
 use crate::source::Source;
+use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
 /// A shorter list is hardly why a prompt does not fit, and a model chooses badly among what it cannot see.
@@ -26,6 +27,14 @@ pub(crate) struct Plan {
     pub(super) needs_format: bool,
     /// Whether long lists of choices are left to the grammar alone.
     omits_long_lists: bool,
+}
+
+/// What tells apart the plans that one call may have for one provider.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Way {
+    pub mode: Mode,
+    pub has_choices_in_schema: bool,
+    pub omits_long_lists: bool,
 }
 
 impl Plan {
@@ -102,6 +111,14 @@ impl Plan {
             narrowed: Some(narrowed),
             ..self.clone()
         })
+    }
+
+    pub fn way(&self) -> Way {
+        Way {
+            mode: self.mode,
+            has_choices_in_schema: self.narrowed.is_some(),
+            omits_long_lists: self.omits_long_lists,
+        }
     }
 
     /// It tells apart the schemas that have choices in them.

@@ -4,8 +4,8 @@ use std::path::Path;
 
 /// From the bottom up. The trait `Structured`, which gives the entry points, is known to all.
 const LAYERS: &[&str] = &[
-    "report", "words", "shape", "source", "scope", "read", "render", "draft", "decode", "dialect",
-    "answer", "chat", "template", "advisor", "convert", "job", "review", "client",
+    "disk", "report", "words", "shape", "source", "scope", "read", "render", "draft", "decode",
+    "dialect", "answer", "chat", "template", "advisor", "convert", "job", "review", "client",
 ];
 
 fn code_under(path: &Path) -> String {

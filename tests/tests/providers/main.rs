@@ -1,6 +1,7 @@
 //! The HTTP providers, against servers on loopback.
 
 mod batches;
+mod clouds;
 mod contract;
 mod controls;
 mod endings;

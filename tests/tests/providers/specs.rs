@@ -7,7 +7,7 @@ use structout::{Client, Error, ErrorKind};
 use structout_providers::{Vendor, from_spec_with};
 use structout_tests::server::Server;
 
-fn provider_in(spec: &str, variables: &[(&str, &str)]) -> Result<Box<dyn Provider>, Error> {
+pub fn provider_in(spec: &str, variables: &[(&str, &str)]) -> Result<Box<dyn Provider>, Error> {
     let env = |wanted: &str| {
         let &(_, value) = variables.iter().find(|(name, _)| *name == wanted)?;
         Some(value.to_owned())

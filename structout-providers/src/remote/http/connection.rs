@@ -3,6 +3,7 @@
 use super::lock;
 use super::pause::Pause;
 use super::redact::Secrets;
+use super::token::TokenSource;
 use crate::remote::failure::Failure;
 use crate::support::causes;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
@@ -22,7 +23,7 @@ const PUBLIC_PARAMETERS: [&str; 2] = ["alt", "api-version"];
 
 #[derive(Default)]
 pub(in crate::remote) struct Connection {
-    pub key: Option<Key>,
+    pub credential: Option<Credential>,
     pub headers: Vec<(String, String)>,
     pub connect_timeout: Option<Duration>,
     pub pause: Pause,
@@ -30,6 +31,12 @@ pub(in crate::remote) struct Connection {
     client: OnceLock<Result<Client, String>>,
 }
 
+pub(in crate::remote) enum Credential {
+    Key(Key),
+    Source(TokenSource),
+}
+
+#[derive(Clone)]
 pub(in crate::remote) struct Key {
     pub value: String,
     /// With none, it is sent as a bearer token.
@@ -63,15 +70,35 @@ impl Connection {
             .map_err(causes)
     }
 
+    /// The key, if it is the same for every request.
+    pub fn fixed_key(&self) -> Option<&Key> {
+        match &self.credential {
+            Some(Credential::Key(key)) => Some(key),
+            _ => None,
+        }
+    }
+
+    /// The key for one request.
+    pub async fn key(&self) -> Result<Option<Key>, Failure> {
+        match &self.credential {
+            Some(Credential::Source(source)) => source.key().await.map(Some),
+            _ => Ok(self.fixed_key().cloned()),
+        }
+    }
+
     /// The user's headers come last, so that they replace any other.
-    pub fn header_map(&self, fixed: &[(&str, &str)]) -> Result<HeaderMap, Error> {
+    pub fn header_map(
+        &self,
+        fixed: &[(&str, &str)],
+        key: Option<&Key>,
+    ) -> Result<HeaderMap, Error> {
         let mut headers = HeaderMap::new();
         insert(&mut headers, "content-type", "application/json")?;
         insert(&mut headers, "user-agent", USER_AGENT)?;
         for (name, value) in fixed {
             insert(&mut headers, name, value)?;
         }
-        if let Some(Key { value, header }) = &self.key {
+        if let Some(Key { value, header }) = key {
             match header {
                 Some(name) => insert(&mut headers, name, value)?,
                 None => insert(&mut headers, "authorization", &format!("Bearer {value}"))?,
@@ -84,7 +111,7 @@ impl Connection {
     }
 
     /// All that a request to `url` sends in confidence.
-    pub fn secrets(&self, url: &Url) -> Secrets {
+    pub fn secrets(&self, url: &Url, key: Option<&Key>) -> Secrets {
         let mut others = Vec::new();
         for (_, value) in &self.headers {
             others.push(value.clone());
@@ -102,7 +129,7 @@ impl Connection {
                 others.push(value.into_owned());
             }
         }
-        Secrets::new(self.key.as_ref().map(|key| key.value.clone()), others)
+        Secrets::new(key.map(|key| key.value.clone()), others)
     }
 }
 

@@ -11,6 +11,7 @@ const REQUEST_IDS: &[&str] = &[
     "apim-request-id",
     "mistral-correlation-id",
     "x-generation-id",
+    "x-amzn-requestid",
 ];
 
 /// Adds the request's id, and what the server says about a repeat.
@@ -36,6 +37,12 @@ pub(in crate::remote) fn add_headers(failure: &mut Failure, headers: &HeaderMap)
 /// Azure's name for the model, whose body may only name the deployment.
 pub(in crate::remote) fn served_model(headers: &HeaderMap) -> Option<&str> {
     header(headers, "x-ms-served-model")
+}
+
+/// LiteLLM's figure. It gives zero for a model whose price it lacks, and for a stream.
+pub(in crate::remote) fn cost(headers: &HeaderMap) -> Option<f64> {
+    let cost = header(headers, "x-litellm-response-cost")?.parse().ok();
+    cost.filter(|cost| *cost > 0.0)
 }
 
 pub(in crate::remote) fn request_id(headers: &HeaderMap) -> Option<&str> {

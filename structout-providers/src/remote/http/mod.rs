@@ -13,17 +13,21 @@ mod redact;
 mod report;
 mod schedule;
 mod stray;
+mod token;
 
-pub(super) use connection::{Connection, Key, redirected};
+pub(super) use connection::{Connection, Credential, Key, redirected};
 pub(super) use events::{Events, Framing};
 pub(super) use frame::Frame;
-pub(super) use headers::{add_headers, request_id, served_model};
+pub(super) use headers::{add_headers, cost, request_id, served_model};
 pub(super) use limits::Limits;
 pub(super) use pause::Turn;
 pub(super) use post::Post;
+#[cfg(feature = "_jobs")]
+pub(super) use post::send;
 pub(super) use redact::Secrets;
 pub(super) use report::{Circumstances, report};
 pub(super) use schedule::Schedule;
+pub(super) use token::TokenSource;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

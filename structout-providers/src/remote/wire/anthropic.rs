@@ -69,6 +69,35 @@ impl Wire for Anthropic {
     }
 }
 
+/// The same API on Vertex AI, which has the model in the path and the version in the body.
+#[cfg(feature = "vertex")]
+pub(in crate::remote) struct ClaudeOnVertex;
+
+#[cfg(feature = "vertex")]
+impl Wire for ClaudeOnVertex {
+    fn encode(&self, ask: &Ask<'_>) -> Body {
+        let method = if ask.streaming {
+            "streamRawPredict"
+        } else {
+            "rawPredict"
+        };
+        let mut body = Anthropic.encode(ask);
+        body.path = vec![
+            "models".to_owned(),
+            format!("{}:{method}", ask.target.model),
+        ];
+        body.set("anthropic_version", "vertex-2023-10-16");
+        if let Some(fields) = body.json.as_object_mut() {
+            fields.remove("model");
+        }
+        body
+    }
+
+    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
+        Anthropic.absorb(event, assembly);
+    }
+}
+
 /// A name with no version is taken for that of a current model.
 fn set_effort(body: &mut Body, effort: Effort, name: &str, max_tokens: u32) {
     let version = model::claude(name).unwrap_or((5, 0));
@@ -166,7 +195,7 @@ fn take_whole(event: &Event<'_>, assembly: &mut Assembly) {
         if block["type"] == "text" {
             assembly.text.push_str(text(&block["text"]));
         } else if block["type"] == "tool_use" {
-            let arguments = event.arguments(&format!("/content/{position}/input"));
+            let arguments = event.written(&format!("/content/{position}/input"));
             assembly.calls.add(text(&block["name"]), &arguments);
         }
     }

@@ -19,6 +19,8 @@ pub(in crate::remote) struct Assembly {
     /// The server's word, where it says more than `stop` does.
     pub stop_reason: Option<String>,
     pub usage: Usage,
+    /// By the router's own figure.
+    pub cost: Option<f64>,
     /// The model that answers, by the server's name for it.
     pub model: Option<String>,
     /// Only where the body has it. Most vendors send it in a header.

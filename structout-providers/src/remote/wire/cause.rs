@@ -19,7 +19,7 @@ const QUOTA: [&str; 7] = [
     "billing_error",
     "api usage limits",
 ];
-const CONTEXT: [&str; 9] = [
+const CONTEXT: [&str; 10] = [
     "context_length",
     "context length",
     "context window",
@@ -27,6 +27,7 @@ const CONTEXT: [&str; 9] = [
     "exceed_context",
     "context limit",
     "prompt is too long",
+    "input is too long",
     "maximum number of tokens allowed",
     "too large for model",
 ];
@@ -44,7 +45,7 @@ const SCHEMA: [&str; 11] = [
     "failed to parse input",
     "load model vocabulary required for format",
 ];
-const MODE: [&str; 12] = [
+const MODE: [&str; 14] = [
     "response_format",
     "response format",
     "output format",
@@ -53,6 +54,8 @@ const MODE: [&str; 12] = [
     "json_schema",
     "json mode",
     "structured output",
+    "structured_output",
+    "allowedpartnermodelfeatures",
     "tool_choice",
     "support tools",
     "function tools",

@@ -63,7 +63,7 @@ impl Wire for Chat {
         assembly.reasoning += reasoning.unwrap_or(text(&message["reasoning"]));
         for (position, call) in items(&message["tool_calls"]).iter().enumerate() {
             let pointer = format!("/choices/0/{field}/tool_calls/{position}/function/arguments");
-            let arguments = event.arguments(&pointer);
+            let arguments = event.written(&pointer);
             if is_whole {
                 assembly
                     .calls

@@ -13,9 +13,9 @@ pub(in crate::remote) struct Event<'a> {
 }
 
 impl Event<'_> {
-    /// A tool call's arguments as text. Sent as an object, they are taken as written, since a
-    /// `Value` would round their numbers and drop a repeated key.
-    pub(super) fn arguments(&self, pointer: &str) -> String {
+    /// A part as text, such as a tool call's arguments. An object is taken as written, since a
+    /// `Value` would round its numbers and drop a repeated key.
+    pub fn written(&self, pointer: &str) -> String {
         match self.json.pointer(pointer) {
             Some(Value::String(text)) => text.clone(),
             None | Some(Value::Null) => String::new(),
@@ -40,15 +40,15 @@ fn written_child<'a>(json: &'a str, step: &str) -> Option<&'a str> {
     Some(child.get())
 }
 
-pub(super) fn text(value: &Value) -> &str {
+pub(in crate::remote) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
-pub(super) fn items(value: &Value) -> &[Value] {
+pub(in crate::remote) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-pub(super) fn count(value: &Value) -> u64 {
+pub(in crate::remote) fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 

@@ -139,7 +139,7 @@ fn take_parts(event: &Event<'_>, assembly: &mut Assembly) {
         if part["functionCall"].is_object() {
             let pointer = format!("/candidates/0/content/parts/{position}/functionCall/args");
             let name = text(&part["functionCall"]["name"]);
-            assembly.calls.add(name, &event.arguments(&pointer));
+            assembly.calls.add(name, &event.written(&pointer));
         }
     }
 }

@@ -14,6 +14,7 @@ mod cause;
 #[cfg(feature = "openai")]
 mod chat;
 mod conclusion;
+mod cost;
 mod event;
 #[cfg(feature = "gemini")]
 mod gemini;
@@ -30,17 +31,25 @@ mod stop;
 
 #[cfg(feature = "anthropic")]
 pub(super) use anthropic::Anthropic;
+#[cfg(feature = "vertex")]
+pub(super) use anthropic::ClaudeOnVertex;
 pub(super) use api::Wire;
 pub(super) use ask::{Ask, Target, ToolChoice, has_pdf};
 pub(super) use body::Body;
 #[cfg(feature = "openai")]
 pub(super) use chat::Chat;
-#[cfg(feature = "gemini")]
-pub(super) use gemini::Gemini;
+#[cfg(feature = "_jobs")]
+pub(super) use event::{Event, count, text};
 pub(super) use leak::Watch;
 #[cfg(any(feature = "ollama", feature = "openai"))]
 pub(super) use ollama::Ollama;
 pub(super) use prefix::Caching;
-pub(super) use reader::{Ending, Place, Reader};
+#[cfg(feature = "_jobs")]
+pub(super) use reader::usage_in;
+pub(super) use reader::{Place, Reader};
+#[cfg(feature = "_jobs")]
+pub(super) use rejection::rejection;
 #[cfg(feature = "openai")]
 pub(super) use responses::Responses;
+#[cfg(feature = "gemini")]
+pub(super) use {event::items, gemini::Gemini};

@@ -49,7 +49,7 @@ impl Wire for Ollama {
         for (position, call) in items(&json["message"]["tool_calls"]).iter().enumerate() {
             let pointer = format!("/message/tool_calls/{position}/function/arguments");
             let name = text(&call["function"]["name"]);
-            assembly.calls.add(name, &event.arguments(&pointer));
+            assembly.calls.add(name, &event.written(&pointer));
         }
         if json["done"] == true {
             finish(json, assembly);

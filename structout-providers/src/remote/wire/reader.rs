@@ -4,6 +4,7 @@ use super::api::Wire;
 use super::ask::Ask;
 use super::assembly::Assembly;
 use super::conclusion::{answer, misplaced_answer, settle_stop};
+use super::cost::cost_in;
 use super::event::Event;
 use super::leak::Watch;
 use super::rejection::{error_in, failed_generation, rejection};
@@ -88,10 +89,13 @@ impl<'a> Reader<'a> {
     pub fn cost(&self) -> Usage {
         // A refusal may be in the server's words, or in ours.
         let written = self.assembly.bytes() - self.assembly.refusal.len();
-        if written == 0 && !self.is_closed() {
-            return self.counted();
+        let mut usage = self.counted();
+        if written > 0 || self.is_closed() {
+            usage = usage.or_estimate(self.ask.request, written);
         }
-        self.counted().or_estimate(self.ask.request, written)
+        self.assembly
+            .cost
+            .map_or(usage, |cost| usage.with_cost(cost))
     }
 
     /// Takes in an event that is named `error`, whatever it holds.
@@ -112,6 +116,7 @@ impl<'a> Reader<'a> {
         let json = parse(text, place)?;
         let event = Event { json: &json, text };
         self.wire.absorb(&event, &mut self.assembly);
+        self.assembly.cost = cost_in(&json).or(self.assembly.cost);
 
         if error_in(&json).is_some() {
             self.take_error_event(text)?;
@@ -137,7 +142,7 @@ impl<'a> Reader<'a> {
     /// error inside a 200.
     pub fn take_error(&mut self, status: Option<u16>, body: &str) -> Result<(), Failure> {
         let Some(output) = failed_generation(body) else {
-            return Err(rejection(status, body, &self.ask));
+            return Err(rejection(status, body, Some(&self.ask)));
         };
         if !self.has_delivered() {
             self.assembly.text = output;
@@ -230,6 +235,15 @@ impl<'a> Reader<'a> {
         }
         self.assembly.bytes() == 0 || body["done"] == false
     }
+}
+
+/// The tokens that a whole response counts, whatever was asked.
+#[cfg(feature = "_jobs")]
+pub(in crate::remote) fn usage_in(wire: &dyn Wire, text: &str) -> Usage {
+    let json = parse(text, Place::Whole).unwrap_or_default();
+    let mut assembly = Assembly::new(None);
+    wire.absorb(&Event { json: &json, text }, &mut assembly);
+    assembly.usage
 }
 
 fn parse(text: &str, place: Place) -> Result<Value, Failure> {

@@ -7,8 +7,12 @@ use crate::remote::failure::{Failure, parse_wait};
 use serde_json::Value;
 use std::time::Duration;
 
-/// `status` is `None` for an error inside a 200.
-pub(super) fn rejection(status: Option<u16>, body: &str, ask: &Ask<'_>) -> Failure {
+/// `status` is `None` for an error inside a 200, and `ask` for one that is about a job.
+pub(in crate::remote) fn rejection(
+    status: Option<u16>,
+    body: &str,
+    ask: Option<&Ask<'_>>,
+) -> Failure {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let error = error_in(&json).unwrap_or(&json);
     // Only the error itself counts: the rest of a response may repeat the user's words.
@@ -24,8 +28,8 @@ pub(super) fn rejection(status: Option<u16>, body: &str, ask: &Ask<'_>) -> Failu
         code: error["code"].as_str().unwrap_or_default(),
         words: &words,
         is_json: !json.is_null(),
-        is_structured: ask.is_structured(),
-        has_effort: ask.request.reasoning_effort.is_some(),
+        is_structured: ask.is_some_and(Ask::is_structured),
+        has_effort: ask.is_some_and(|ask| ask.request.reasoning_effort.is_some()),
     };
     let kind = evidence.kind();
     let message = match message_of(error) {

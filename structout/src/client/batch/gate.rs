@@ -1,7 +1,9 @@
 //! Where the requests of one batch wait for their turn.
 
+use super::ceiling::Ceiling;
+use super::monitor::Monitor;
 use super::traffic::{Record, Sent, Traffic};
-use crate::chat::Error;
+use crate::chat::{Error, Usage};
 use crate::lock;
 use futures_timer::Delay;
 use futures_util::FutureExt;
@@ -10,7 +12,11 @@ use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
-pub(in crate::client) struct Gate(Mutex<State>);
+pub(in crate::client) struct Gate {
+    state: Mutex<State>,
+    monitor: Monitor,
+    ceiling: Option<Ceiling>,
+}
 
 struct State {
     traffic: Traffic,
@@ -36,12 +42,32 @@ struct Visitor<'a> {
 }
 
 impl Gate {
-    pub(super) fn new(traffic: Traffic) -> Self {
-        Self(Mutex::new(State {
+    pub(super) fn new(traffic: Traffic, monitor: Monitor, ceiling: Option<Ceiling>) -> Self {
+        let state = Mutex::new(State {
             traffic,
             line: BTreeMap::new(),
             arrivals: 0,
-        }))
+        });
+        let gate = Self {
+            state,
+            monitor,
+            ceiling,
+        };
+        gate.stop_at_ceiling();
+        gate
+    }
+
+    pub fn spend(&self, usage: Usage) {
+        self.monitor.change(|progress| progress.usage += usage);
+        self.stop_at_ceiling();
+    }
+
+    fn stop_at_ceiling(&self) {
+        if let Some(ceiling) = self.ceiling
+            && let Err(error) = ceiling.admit(self.monitor.progress().usage)
+        {
+            self.change(|traffic| traffic.stop(error));
+        }
     }
 
     /// Sends in its turn, and again after each failure that may pass.
@@ -78,11 +104,11 @@ impl Gate {
     }
 
     pub(super) fn read<R>(&self, read: impl FnOnce(&Traffic) -> R) -> R {
-        read(&lock(&self.0).traffic)
+        read(&lock(&self.state).traffic)
     }
 
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut Traffic) -> R) -> R {
-        let mut state = lock(&self.0);
+        let mut state = lock(&self.state);
         let outcome = change(&mut state.traffic);
         state.wake_first();
         outcome
@@ -114,7 +140,7 @@ impl State {
 
 impl Visitor<'_> {
     fn poll_enter(&mut self, cx: &mut Context<'_>) -> Poll<Result<Sent, Error>> {
-        let mut state = lock(&self.gate.0);
+        let mut state = lock(&self.gate.state);
         if let Some(stop) = state.traffic.stop_error() {
             return Poll::Ready(Err(stop.clone()));
         }
@@ -138,7 +164,7 @@ impl Visitor<'_> {
 
 impl Drop for Visitor<'_> {
     fn drop(&mut self) {
-        let mut state = lock(&self.gate.0);
+        let mut state = lock(&self.gate.state);
         if self.is_in_flight {
             state.traffic.land();
         }

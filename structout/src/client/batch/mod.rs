@@ -1,14 +1,21 @@
 //! One converter over many prompts.
 
+mod ceiling;
 mod gate;
+mod monitor;
 mod rows;
 mod traffic;
 mod window;
 
+pub(super) use ceiling::Ceiling;
 pub(super) use gate::Gate;
+pub(super) use monitor::Display;
+pub use monitor::{BatchProgress, Monitor};
 
+#[cfg(feature = "cache")]
+use super::deferred::{Deferred, Polling};
 use super::setup::{Setup, steering};
-use super::task::Task;
+use super::task::{Surroundings, Task};
 use super::{Client, Events, Response};
 use crate::BoxFuture;
 use crate::chat::{Error, Prompt};
@@ -21,7 +28,7 @@ use std::time::Duration;
 use traffic::Traffic;
 
 /// A call's result, with the index of its prompt.
-type Indexed<T> = (usize, Result<Response<T>, Error>);
+pub(super) type Indexed<T> = (usize, Result<Response<T>, Error>);
 
 /// Runs a call for each of many prompts. It takes all the settings of a [`Call`](crate::Call), but its
 /// checks must own what they use.
@@ -52,6 +59,12 @@ pub struct Batch<C: Converter> {
     setup: Setup<'static, C>,
     concurrency: usize,
     patience: Duration,
+    ceiling: Option<Ceiling>,
+    display: Display,
+    #[cfg(feature = "cache")]
+    folder: Option<std::path::PathBuf>,
+    #[cfg(feature = "cache")]
+    polling: Polling,
 }
 
 impl<C: Converter> Batch<C> {
@@ -60,6 +73,15 @@ impl<C: Converter> Batch<C> {
             setup: Setup::new(client, converter),
             concurrency: 8,
             patience: Duration::from_secs(600),
+            ceiling: None,
+            display: Display {
+                monitor: Monitor::new(),
+                show: None,
+            },
+            #[cfg(feature = "cache")]
+            folder: None,
+            #[cfg(feature = "cache")]
+            polling: Polling::default(),
         }
     }
 
@@ -75,6 +97,50 @@ impl<C: Converter> Batch<C> {
     /// 10 minutes. A server that it has never reached gets at most one.
     pub fn patience(self, patience: Duration) -> Self {
         Self { patience, ..self }
+    }
+
+    /// Stops the batch, with a [`Budget`](crate::ErrorKind::Budget) error, once it has cost this much.
+    /// It needs a [price](Client::price), or a router that names its costs.
+    ///
+    /// Requests that are under way still end, so the sum can be passed by those. A deferred batch
+    /// only submits what it expects to fit, and counts what earlier runs in its folder have cost.
+    pub fn max_cost(self, sum: f64) -> Self {
+        let ceiling = Some(Ceiling(sum));
+        Self { ceiling, ..self }
+    }
+
+    /// Has `show` called with each result, and whenever a deferred batch has news of its jobs.
+    pub fn progress(mut self, show: impl Fn(BatchProgress) + Send + Sync + 'static) -> Self {
+        self.display.show = Some(Arc::new(show));
+        self
+    }
+
+    /// A handle that tells the batch's progress and cost, and cancels it.
+    pub fn monitor(&self) -> Monitor {
+        self.display.monitor.clone()
+    }
+
+    /// Sends the rows through the batch API of the client's first provider, which costs half and may
+    /// take a day. All prompts are read before anything is sent.
+    ///
+    /// The batch keeps its state in `folder`. The same program, run again after it was killed or has
+    /// finished, gives every row's result and pays for nothing twice. Other prompts, another type, or
+    /// another model or steering in the same folder are a [`Config`](crate::ErrorKind::Config) error.
+    ///
+    /// Each row gets exactly one result. One that is invalid, has failed or has expired goes into a
+    /// further job, within its attempts. Advisors and checks run again each time that a row is read.
+    #[cfg(feature = "cache")]
+    pub fn deferred(self, folder: impl Into<std::path::PathBuf>) -> Self {
+        let folder = Some(folder.into());
+        Self { folder, ..self }
+    }
+
+    /// How long a deferred batch waits before it first asks about a job. The wait then grows by half
+    /// each time, up to `longest`. The defaults are a second and a minute.
+    #[cfg(feature = "cache")]
+    pub fn polling(self, first: Duration, longest: Duration) -> Self {
+        let polling = Polling::new(first, longest);
+        Self { polling, ..self }
     }
 
     steering!('static);
@@ -113,15 +179,41 @@ impl<C: Converter> Batch<C> {
     where
         C: 'a,
     {
-        let task: Arc<Task<'a, C>> = Arc::new(self.setup.finish());
-        let gate = Arc::new(Gate::new(Traffic::new(self.concurrency, self.patience)));
+        let task: Task<'a, C> = self.setup.finish();
+        #[cfg(feature = "cache")]
+        if let Some(folder) = self.folder {
+            let deferred = Deferred {
+                folder,
+                polling: self.polling,
+                concurrency: self.concurrency,
+                patience: self.patience,
+                ceiling: self.ceiling,
+                display: self.display,
+            };
+            return Events::new(deferred.run(task, prompts.map(Into::into).boxed()));
+        }
+        let task = Arc::new(task);
+        let traffic = Traffic::new(self.concurrency, self.patience);
+        let monitor = self.display.monitor.clone();
+        let gate = Arc::new(Gate::new(traffic, monitor.clone(), self.ceiling));
         let rows_gate = gate.clone();
         let calls = prompts.enumerate().map(move |(index, prompt)| {
             let (task, gate, prompt) = (task.clone(), gate.clone(), prompt.into());
-            let row = async move { (index, task.run(prompt, None, Some(&gate)).await) };
+            // A row that the cache answers would not learn of it at the gate.
+            let cancellation = monitor.cancellation();
+            let row = async move {
+                let surroundings = Surroundings {
+                    gate: Some(&gate),
+                    ..Surroundings::default()
+                };
+                match cancellation {
+                    Some(error) => (index, Err(error)),
+                    None => (index, task.run(prompt, surroundings).await),
+                }
+            };
             Box::pin(row) as BoxFuture<'a, _>
         });
-        let mut rows = Rows::new(calls.boxed(), rows_gate);
+        let mut rows = Rows::new(calls.boxed(), rows_gate, self.display);
         Events::new(stream::poll_fn(move |cx| rows.poll_next(cx)))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Indexed;
 use super::gate::Gate;
+use super::monitor::Display;
 use crate::BoxStream;
 use crate::chat::{Error, Outlook};
 use futures_util::StreamExt;
@@ -16,23 +17,31 @@ pub(super) struct Rows<'a, F> {
     drawn: usize,
     running: FuturesUnordered<F>,
     gate: Arc<Gate>,
+    display: Display,
 }
 
 impl<'a, T, F: Future<Output = Indexed<T>>> Rows<'a, F> {
-    pub fn new(calls: BoxStream<'a, F>, gate: Arc<Gate>) -> Self {
+    pub fn new(calls: BoxStream<'a, F>, gate: Arc<Gate>, display: Display) -> Self {
         Self {
             undrawn: Some(calls),
             drawn: 0,
             running: FuturesUnordered::new(),
             gate,
+            display,
         }
     }
 
     pub fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<Indexed<T>>> {
+        if let Poll::Ready(cancellation) = self.display.monitor.poll_cancellation(cx)
+            && self.gate.stop_error().is_none()
+        {
+            self.gate.change(|traffic| traffic.stop(cancellation));
+        }
         // The running rows go first, since what they have met decides whether to draw more.
         loop {
             if let Poll::Ready(Some((index, result))) = self.running.poll_next_unpin(cx) {
                 let result = result.map_err(|error| self.stop_if_lasting(error));
+                self.display.count_row(result.is_err());
                 return Poll::Ready(Some((index, result)));
             }
             if self.draw(cx) == 0 {

@@ -2,6 +2,7 @@
 
 mod progress;
 mod reading;
+mod running;
 mod schedule;
 mod settling;
 
@@ -55,13 +56,19 @@ struct Asked {
     entries: Entries,
 }
 
+impl Asked {
+    fn is_parked(&self) -> bool {
+        self.outcome.as_ref().is_err_and(Error::is_parked)
+    }
+}
+
 struct Answered {
     node: Node,
     repairs: Vec<Repair>,
     mode: Mode,
 }
 
-fn is_too_much(error: &Error) -> bool {
+pub(super) fn is_too_much(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::ContextTooLong | ErrorKind::CutOff)
 }
 
@@ -101,7 +108,7 @@ impl<'a, C: Converter> Chunked<'a, C> {
                 }
             }
         }
-        let harvest = self.read_all(&mut schedule, reporter).await;
+        let harvest = self.read_all(&mut schedule, reporter).await?;
         let mut merged = Merged::of(&self.form.spine, harvest.shares, self.source.document());
         let settled = match harvest.failure {
             Some(error) => Err(error),
@@ -139,9 +146,12 @@ impl<'a, C: Converter> Chunked<'a, C> {
     /// A budget is only kept to if each request knows what all before it have cost.
     fn concurrency(&self) -> usize {
         let settings = self.run.settings;
-        settings
-            .token_budget
-            .map_or(settings.chunks.concurrency, |_| 1)
+        match (settings.token_budget, self.run.stores.jobs) {
+            (Some(_), _) => 1,
+            // All go into one job.
+            (None, Some(_)) => usize::MAX,
+            (None, None) => settings.chunks.concurrency,
+        }
     }
 
     /// A call of its own, with its own attempts and fallbacks.
@@ -162,6 +172,7 @@ impl<'a, C: Converter> Chunked<'a, C> {
             job,
             settings: whole.settings,
             backends: whole.backends,
+            stores: whole.stores,
             feed: None,
             gate: whole.gate,
             ledger: Ledger::after(whole.ledger.usage()),

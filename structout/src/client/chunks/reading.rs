@@ -1,13 +1,12 @@
 //! Asking about each chunk.
 
+use super::running::Running;
 use super::schedule::{Chunk, Schedule};
 use super::{Answered, Asked, Chunked, Reporter, is_too_much};
 use crate::chat::{Attempt, Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
 use crate::job::{Checks, Share};
 use crate::report::{Repair, Span, united};
-use futures_util::StreamExt;
-use futures_util::stream::FuturesUnordered;
 
 /// After so many chunks in a row have failed, the rest would too.
 const MAX_FAILURES_IN_A_ROW: usize = 8;
@@ -33,14 +32,15 @@ struct Tally {
 }
 
 impl<C: Converter> Chunked<'_, C> {
+    /// It only fails if a chunk waits for a job.
     pub(super) async fn read_all(
         &self,
         schedule: &mut Schedule,
         reporter: &Reporter<'_>,
-    ) -> Harvest {
+    ) -> Result<Harvest, Error> {
         let total = self.source.text().len();
         let mut tally = Tally::default();
-        let mut running = FuturesUnordered::new();
+        let mut running = Running::new(self.run.stores.are_used());
         loop {
             let most = if schedule.is_size_known() {
                 self.concurrency()
@@ -55,6 +55,11 @@ impl<C: Converter> Chunked<'_, C> {
             let Some((chunk, asked)) = running.next().await else {
                 break;
             };
+            if asked.as_ref().is_some_and(Asked::is_parked) {
+                // Those that are out go into the job too. What is cut next depends on this one's reply.
+                while running.next().await.is_some() {}
+                return Err(Error::parked());
+            }
             let done_before = tally.done;
             tally.add(chunk, asked, schedule);
             if tally.done > done_before {
@@ -65,7 +70,7 @@ impl<C: Converter> Chunked<'_, C> {
         for attempt in tally.attempts.drain(..).flat_map(|(_, attempts)| attempts) {
             self.run.ledger.record(attempt);
         }
-        tally.into_harvest()
+        Ok(tally.into_harvest())
     }
 
     /// Nothing is asked about white space.

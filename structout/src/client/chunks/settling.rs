@@ -9,25 +9,31 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 impl<C: Converter> Chunked<'_, C> {
     /// Candidates that do not fit a question of about `size` bytes are heard in rounds.
     pub(super) async fn settle(&self, merged: &mut Merged, size: usize) -> Result<(), Error> {
-        for mut dispute in std::mem::take(&mut merged.disputes) {
+        let mut outcome = Ok(());
+        'disputes: for mut dispute in std::mem::take(&mut merged.disputes) {
             while dispute.candidates.len() > 1 {
                 let hearings = dispute.next_round(self.source, size).into_iter();
                 let winners: Vec<_> = hearings.map(|hearing| self.hear(hearing)).collect();
-                dispute.candidates = stream::iter(winners)
-                    .buffered(self.concurrency())
-                    .try_collect()
-                    .await?;
+                let winners = stream::iter(winners).buffered(self.concurrency());
+                let winners: Vec<_> = winners.try_collect().await?;
+                let Some(winners) = winners.into_iter().collect() else {
+                    // The other disputes can go into the same job.
+                    outcome = Err(Error::parked());
+                    continue 'disputes;
+                };
+                dispute.candidates = winners;
             }
             if let Some(winner) = dispute.candidates.pop() {
                 merged.settle(dispute, winner);
             }
         }
-        Ok(())
+        outcome
     }
 
-    async fn hear(&self, mut hearing: Hearing) -> Result<Share, Error> {
+    /// `None` while the question waits for a job.
+    async fn hear(&self, mut hearing: Hearing) -> Result<Option<Share>, Error> {
         if let Some(candidate) = hearing.take_unopposed() {
-            return Ok(candidate);
+            return Ok(Some(candidate));
         }
         let disagree = format!(
             "the parts of the source disagree on `{}`",
@@ -40,6 +46,9 @@ impl<C: Converter> Chunked<'_, C> {
             false => Err(format!("{disagree}, so give its value")),
         });
         let asked = self.ask(prompt.and(hearing.question()), checks).await;
+        if asked.is_parked() {
+            return Ok(None);
+        }
         for attempt in asked.entries.attempts {
             self.run.ledger.record(attempt);
         }
@@ -54,7 +63,7 @@ impl<C: Converter> Chunked<'_, C> {
             }
             _ => error,
         })?;
-        hearing.winner(&answered.node).ok_or_else(|| {
+        hearing.winner(&answered.node).map(Some).ok_or_else(|| {
             let why = format!("{disagree}, and the model's choice is in none of them");
             Error::new(ErrorKind::Invalid, why)
         })

@@ -1,0 +1,87 @@
+//! Amazon Bedrock, through its imitations of Anthropic's and OpenAI's APIs.
+//!
+//! It has two hosts, each with its own ids for models: `bedrock-runtime` and `bedrock-mantle`.
+
+use super::{Cloud, at, label, lacks};
+use crate::remote::endpoint::Endpoint;
+use crate::remote::preset::{BasePath, Preset};
+use crate::remote::wire;
+use reqwest::Url;
+use structout::{Dialect, Error};
+
+const BEDROCK: Cloud = Cloud {
+    base,
+    region_variables: &["AWS_REGION", "AWS_DEFAULT_REGION"],
+    project_variables: &[],
+};
+
+const fn on_bedrock(preset: Preset) -> Preset {
+    Preset {
+        spec: "bedrock",
+        name: "aws.bedrock",
+        cloud: Some(&BEDROCK),
+        url_variables: &["AWS_ENDPOINT_URL_BEDROCK_RUNTIME"],
+        key_variables: &["AWS_BEARER_TOKEN_BEDROCK"],
+        ..preset
+    }
+}
+
+const CLAUDE_ON_MANTLE: Preset = Preset {
+    base_path: BasePath::V1Under("/anthropic"),
+    ..on_bedrock(Preset::CLAUDE)
+};
+
+const CLAUDE_ON_RUNTIME: Preset = Preset {
+    key_header: Some("x-api-key"),
+    token_header: Some("x-api-key"),
+    ..CLAUDE_ON_MANTLE
+};
+
+const GPT: Preset = Preset {
+    base_path: BasePath::V1Under("/openai"),
+    dialect: Dialect::OpenAi,
+    sees_schema: true,
+    ..on_bedrock(Preset::usual(&wire::Responses))
+};
+
+const OTHER_ON_MANTLE: Preset = Preset {
+    base_path: BasePath::Always("/v1"),
+    pdf: false,
+    ..on_bedrock(Preset::usual(&wire::Chat::Compatible))
+};
+
+const OTHER_ON_RUNTIME: Preset = Preset {
+    base_path: BasePath::V1Under("/openai"),
+    ..OTHER_ON_MANTLE
+};
+
+pub(in crate::remote) fn preset_for(model: &str) -> &'static Preset {
+    let is_claude = model.contains("anthropic.") || model.contains("claude");
+    let is_gpt = model.contains("openai.") && !model.contains("gpt-oss");
+    match (is_claude, is_of_runtime(model)) {
+        (true, true) => &CLAUDE_ON_RUNTIME,
+        (true, false) => &CLAUDE_ON_MANTLE,
+        _ if is_gpt => &GPT,
+        (false, true) => &OTHER_ON_RUNTIME,
+        (false, false) => &OTHER_ON_MANTLE,
+    }
+}
+
+/// Its ids have a version, as in `-v1:0`, or are of an inference profile, as in `us.anthropic.`.
+fn is_of_runtime(model: &str) -> bool {
+    let parts: Vec<_> = model.splitn(3, '.').collect();
+    let is_maker = |part: &str| part.chars().all(|c| c.is_ascii_alphabetic());
+    model.contains(':') || matches!(parts[..], [_, maker, _] if is_maker(maker))
+}
+
+fn base(endpoint: &Endpoint) -> Result<Url, Error> {
+    at(endpoint, || {
+        let no_region = || lacks("bedrock", "a region: set AWS_REGION, or call `region`");
+        let region = label(endpoint.site.region.as_deref())?.ok_or_else(no_region)?;
+        Ok(if is_of_runtime(&endpoint.model) {
+            format!("https://bedrock-runtime.{region}.amazonaws.com")
+        } else {
+            format!("https://bedrock-mantle.{region}.api.aws")
+        })
+    })
+}

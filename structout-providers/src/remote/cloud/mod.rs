@@ -1,0 +1,65 @@
+//! The clouds, where a model's name chooses the API, and a region or a project the address.
+
+#[cfg(feature = "bedrock")]
+pub(super) mod bedrock;
+#[cfg(feature = "vertex")]
+pub(super) mod vertex;
+
+use super::endpoint::Endpoint;
+use reqwest::Url;
+use structout::Error;
+#[cfg(feature = "anthropic")]
+use structout::ErrorKind;
+
+#[derive(Default)]
+pub(super) struct Site {
+    /// On Azure, the resource.
+    pub region: Option<String>,
+    pub project: Option<String>,
+}
+
+pub(super) struct Cloud {
+    pub base: fn(&Endpoint) -> Result<Url, Error>,
+    pub region_variables: &'static [&'static str],
+    pub project_variables: &'static [&'static str],
+}
+
+#[cfg(feature = "anthropic")]
+pub(super) const FOUNDRY: Cloud = Cloud {
+    base: |endpoint| {
+        at(endpoint, || match label(endpoint.site.region.as_deref())? {
+            Some(resource) => Ok(format!("https://{resource}.services.ai.azure.com")),
+            None => Err(lacks(
+                "azure-anthropic",
+                "an address: set ANTHROPIC_FOUNDRY_RESOURCE or ANTHROPIC_FOUNDRY_BASE_URL, or call `base_url`",
+            )),
+        })
+    },
+    region_variables: &["ANTHROPIC_FOUNDRY_RESOURCE"],
+    project_variables: &[],
+};
+
+/// The base at the user's own address, or else at the `usual` one.
+#[cfg(feature = "anthropic")]
+fn at(endpoint: &Endpoint, usual: impl FnOnce() -> Result<String, Error>) -> Result<Url, Error> {
+    let origin = endpoint.base_url.clone().map_or_else(usual, Ok)?;
+    super::address::base(endpoint.preset, Some(&origin))
+}
+
+/// A name that goes into a host's. Anything else in it would send the key to another host.
+#[cfg(feature = "anthropic")]
+fn label(name: Option<&str>) -> Result<Option<String>, Error> {
+    let Some(name) = name.map(str::trim) else {
+        return Ok(None);
+    };
+    if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        let why = "a region or a resource is a name of letters, digits and hyphens";
+        return Err(Error::new(ErrorKind::Config, why));
+    }
+    Ok(Some(name.to_ascii_lowercase()))
+}
+
+#[cfg(feature = "anthropic")]
+fn lacks(vendor: &str, what: &str) -> Error {
+    Error::new(ErrorKind::Config, format_args!("{vendor} needs {what}"))
+}

@@ -1,0 +1,85 @@
+//! Vertex AI, for Gemini and Claude.
+
+use super::{Cloud, at, label, lacks};
+use crate::remote::endpoint::Endpoint;
+use crate::remote::preset::{BasePath, Preset};
+use crate::remote::wire;
+use reqwest::Url;
+use structout::{Dialect, Error};
+
+const TOKEN_VARIABLE: &str = "GOOGLE_OAUTH_ACCESS_TOKEN";
+
+const GEMINI: Preset = Preset {
+    name: "gcp.vertex_ai",
+    cloud: Some(&Cloud {
+        base: |endpoint| base(endpoint, "google"),
+        region_variables: &["GOOGLE_CLOUD_LOCATION"],
+        project_variables: &["GOOGLE_CLOUD_PROJECT"],
+    }),
+    url_variables: &["GOOGLE_VERTEX_BASE_URL"],
+    key_variables: &[TOKEN_VARIABLE, "GOOGLE_API_KEY"],
+    token_variable: Some(TOKEN_VARIABLE),
+    key_header: Some("x-goog-api-key"),
+    dialect: Dialect::Gemini,
+    ..Preset::usual(&wire::Gemini).named("vertex")
+};
+
+const CLAUDE: Preset = Preset {
+    spec: GEMINI.spec,
+    name: GEMINI.name,
+    wire: &wire::ClaudeOnVertex,
+    cloud: Some(&Cloud {
+        base: claudes_base,
+        region_variables: &["CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"],
+        project_variables: &["ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"],
+    }),
+    base_path: BasePath::IfNone("/v1"),
+    url_variables: &["ANTHROPIC_VERTEX_BASE_URL", "GOOGLE_VERTEX_BASE_URL"],
+    key_variables: &[TOKEN_VARIABLE],
+    headers: &[],
+    ..Preset::CLAUDE
+};
+
+pub(in crate::remote) fn preset_for(model: &str) -> &'static Preset {
+    if model.contains("claude") {
+        &CLAUDE
+    } else {
+        &GEMINI
+    }
+}
+
+fn claudes_base(endpoint: &Endpoint) -> Result<Url, Error> {
+    if endpoint.site.project.is_none() {
+        let what = "a project for Claude: set GOOGLE_CLOUD_PROJECT, or call `project`";
+        return Err(lacks("vertex", what));
+    }
+    base(endpoint, "anthropic")
+}
+
+/// With no project it is that of express mode, which has no regions.
+fn base(endpoint: &Endpoint, publisher: &str) -> Result<Url, Error> {
+    let project = endpoint.site.project.as_deref().map(str::trim);
+    let region = label(endpoint.site.region.as_deref())?;
+    // To send data elsewhere than its owner has said would be a fault.
+    if project.is_none() && region.as_ref().is_some_and(|region| region != "global") {
+        let what = "a project to use a region: set GOOGLE_CLOUD_PROJECT, or call `project`";
+        return Err(lacks("vertex", what));
+    }
+    let region = region.as_deref().unwrap_or("global");
+    let mut url = at(endpoint, || Ok(origin_of(region)))?;
+    if let Ok(mut segments) = url.path_segments_mut() {
+        if let Some(project) = project {
+            segments.extend(["projects", project, "locations", region]);
+        }
+        segments.extend(["publishers", publisher]);
+    }
+    Ok(url)
+}
+
+fn origin_of(region: &str) -> String {
+    match region {
+        "global" => "https://aiplatform.googleapis.com".to_owned(),
+        "us" | "eu" => format!("https://aiplatform.{region}.rep.googleapis.com"),
+        _ => format!("https://{region}-aiplatform.googleapis.com"),
+    }
+}

@@ -1,0 +1,52 @@
+//! What of an endpoint can change a reply, as text for a cache's keys.
+//!
+//! Credentials are left out, so that a new key or none at all finds the same entries.
+
+use super::endpoint::Endpoint;
+use serde_json::json;
+use std::collections::BTreeMap;
+
+/// A credential by any other name only makes for misses, and is stored as little as these.
+const CREDENTIAL_WORDS: [&str; 11] = [
+    "apikey",
+    "auth",
+    "authorization",
+    "code",
+    "cookie",
+    "credential",
+    "key",
+    "secret",
+    "sig",
+    "signature",
+    "token",
+];
+
+pub(super) fn address(endpoint: &Endpoint) -> String {
+    let Ok(base) = endpoint.base() else {
+        return String::new();
+    };
+    let pairs = base.query_pairs();
+    let query: BTreeMap<_, _> = pairs.filter(|(name, _)| !is_credential(name)).collect();
+    json!([base.origin().ascii_serialization(), base.path(), query]).to_string()
+}
+
+pub(super) fn settings(endpoint: &Endpoint) -> String {
+    let preset = endpoint.preset;
+    let names_account = |name: &str| {
+        let mut headers = preset.header_variables.iter();
+        headers.any(|(header, _)| header.eq_ignore_ascii_case(name))
+    };
+    let headers: BTreeMap<_, _> = (endpoint.connection.headers.iter())
+        .filter(|(name, _)| !is_credential(name) && !names_account(name))
+        .map(|(name, value)| (name.to_ascii_lowercase(), value))
+        .collect();
+    let mut settings = json!([preset.spec, endpoint.extra_body, headers]);
+    settings.sort_all_objects();
+    settings.to_string()
+}
+
+fn is_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let mut words = name.split(['-', '_']);
+    words.any(|word| CREDENTIAL_WORDS.contains(&word))
+}

@@ -1,0 +1,153 @@
+//! Anthropic's Message Batches API.
+//!
+//! A job has no label. So the newest job is noted before one is created, and ours is among those after it.
+
+use super::desk::{Answer, Desk, as_json, open_input};
+use super::protocol::{Pending, Protocol};
+use crate::remote::wire::{Event, count, text};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use reqwest::header::CONTENT_LENGTH;
+use reqwest::{Body, Method, RequestBuilder, Url};
+use serde_json::Value;
+use structout::Error;
+use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
+use tokio::io::AsyncReadExt;
+use tokio_util::io::ReaderStream;
+
+const OPENING: &[u8] = br#"{"requests":["#;
+const CLOSING: &[u8] = b"]}";
+
+pub(in crate::remote) struct Anthropic;
+
+impl Protocol for Anthropic {
+    fn limits(&self) -> Size {
+        Size {
+            requests: 100_000,
+            bytes: 256_000_000 - (OPENING.len() + CLOSING.len()) as u64,
+        }
+    }
+
+    fn line(&self, id: &str, body: &str) -> String {
+        format!(r#"{{"custom_id":"{id}","params":{body}}}"#)
+    }
+
+    fn outcome(&self, line: &Event<'_>) -> Option<(String, Outcome)> {
+        let id = line.json["custom_id"].as_str()?.to_owned();
+        let result = &line.json["result"];
+        let (status, body) = match text(&result["type"]) {
+            "succeeded" => (200, "/result/message"),
+            "errored" => (status_of(&result["error"]["error"]), "/result/error"),
+            other => return Some((id, Outcome::NotRun(format!("the request has {other}")))),
+        };
+        let outcome = Outcome::Response {
+            status,
+            body: line.written(body),
+            request_id: None,
+        };
+        Some((id, outcome))
+    }
+
+    fn prepare<'a>(&'a self, desk: Desk<'a>, _: Order<'a>) -> Pending<'a, String> {
+        Box::pin(async move {
+            let page = list(desk, "1", None).await?;
+            let newest = page.list("/data")?.first();
+            Ok(newest.map_or("", |job| text(&job["id"])).to_owned())
+        })
+    }
+
+    fn create<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, String> {
+        Box::pin(async move {
+            // The lines become the items of one list: each line break a comma, and the last dropped.
+            let items_len = order.size.bytes.saturating_sub(1);
+            let lines = ReaderStream::new(open_input(order.input).await?.take(items_len));
+            let comma_for_break = |byte: &u8| if *byte == b'\n' { b',' } else { *byte };
+            let items = lines.map_ok(move |bytes| bytes.iter().map(comma_for_break).collect());
+            let fixed = |bytes: &[u8]| stream::iter([Ok(bytes.to_vec())]);
+            let body = Body::wrap_stream(fixed(OPENING).chain(items).chain(fixed(CLOSING)));
+            let len = items_len + (OPENING.len() + CLOSING.len()) as u64;
+            let with_body =
+                |request: RequestBuilder| as_json(request).header(CONTENT_LENGTH, len).body(body);
+            let url = desk.url(&["messages", "batches"])?;
+            let job = desk.ask(Method::POST, url, with_body).await?;
+            Ok(job.text("/id")?.to_owned())
+        })
+    }
+
+    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, newest: &'a str) -> Pending<'a, Found> {
+        Box::pin(async move {
+            let mut candidates = Vec::new();
+            let mut after: Option<String> = None;
+            loop {
+                let page = list(desk, "1000", after.as_deref()).await?;
+                let jobs = page.list("/data")?;
+                for job in jobs {
+                    if job["id"] == newest {
+                        return Ok(Found::AtMost(candidates));
+                    }
+                    // An archived job has no results to tell by, nor any to lose.
+                    if requests_of(job) == order.size.requests as u64
+                        && job["archived_at"].is_null()
+                    {
+                        candidates.push(text(&job["id"]).to_owned());
+                    }
+                }
+                let last = jobs.last().map(|job| text(&job["id"]).to_owned());
+                if page.json["has_more"] != true || last.is_none() || last == after {
+                    return Ok(Found::AtMost(candidates));
+                }
+                after = last;
+            }
+        })
+    }
+
+    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
+        desk.url(&["messages", "batches", job])
+    }
+
+    fn status(&self, job: &Answer<'_>) -> Result<Status, Error> {
+        if job.text("/processing_status")? != "ended" {
+            return Ok(Status::Running { finished: 0 });
+        }
+        let is_cancelled = !job.json["cancel_initiated_at"].is_null();
+        Ok(Status::Ended {
+            files: vec![job.text("/id")?.to_owned()],
+            failure: is_cancelled.then(|| job.cancelled()),
+        })
+    }
+
+    /// The job's own `results_url` is not followed, since the key would go wherever that leads.
+    fn file_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
+        desk.url(&["messages", "batches", job, "results"])
+    }
+}
+
+/// A page of jobs, the newest first.
+async fn list<'a>(desk: Desk<'a>, limit: &str, after: Option<&str>) -> Result<Answer<'a>, Error> {
+    let mut url = desk.url(&["messages", "batches"])?;
+    url.query_pairs_mut()
+        .append_pair("limit", limit)
+        .extend_pairs(after.map(|id| ("after_id", id)));
+    desk.get(url).await
+}
+
+fn requests_of(job: &Value) -> u64 {
+    let states = ["processing", "succeeded", "errored", "canceled", "expired"];
+    let counts = states.map(|state| count(&job["request_counts"][state]));
+    counts.into_iter().fold(0, u64::saturating_add)
+}
+
+/// The status that the error has outside a job.
+fn status_of(error: &Value) -> u16 {
+    match text(&error["type"]) {
+        "invalid_request_error" => 400,
+        "authentication_error" => 401,
+        "billing_error" => 402,
+        "permission_error" => 403,
+        "not_found_error" => 404,
+        "request_too_large" => 413,
+        "rate_limit_error" => 429,
+        "timeout_error" => 504,
+        "overloaded_error" => 529,
+        _ => 500,
+    }
+}

@@ -1,0 +1,230 @@
+//! The requests that manage jobs. None is repeated here, since a second `create` would be billed.
+
+use crate::remote::address::is_on_this_host;
+use crate::remote::endpoint::Endpoint;
+use crate::remote::failure::Failure;
+use crate::remote::http::{self, Events, Framing, Key, Secrets};
+use crate::remote::wire::rejection;
+use crate::support::require_tokio;
+use reqwest::header::{CONTENT_TYPE, HeaderMap};
+use reqwest::{Method, RequestBuilder, Url};
+use serde_json::Value;
+use std::path::Path;
+use structout::{Error, ErrorKind};
+use tokio::fs::File;
+use tokio::time::timeout;
+
+#[derive(Clone, Copy)]
+pub(in crate::remote) struct Desk<'a>(pub &'a Endpoint);
+
+/// One request, for as long as something may have to be said of it.
+struct Exchange<'a> {
+    endpoint: &'a Endpoint,
+    url: Url,
+    key: Option<Key>,
+}
+
+/// A successful response.
+pub(in crate::remote) struct Answer<'a> {
+    exchange: Exchange<'a>,
+    /// Null if the body is no JSON.
+    pub json: Value,
+    #[cfg_attr(not(feature = "gemini"), expect(dead_code))]
+    pub headers: HeaderMap,
+}
+
+/// A response that is read line by line.
+pub(super) struct Download<'a> {
+    exchange: Exchange<'a>,
+    events: Events,
+}
+
+impl<'a> Desk<'a> {
+    /// Each segment is escaped.
+    pub fn url(self, segments: &[&str]) -> Result<Url, Error> {
+        let mut url = self.0.base()?;
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(segments);
+        }
+        Ok(url)
+    }
+
+    pub async fn get(self, url: Url) -> Result<Answer<'a>, Error> {
+        self.ask(Method::GET, url, |request| request).await
+    }
+
+    pub async fn post(self, url: Url, json: &Value) -> Result<Answer<'a>, Error> {
+        let with_body = |request| as_json(request).body(json.to_string());
+        self.ask(Method::POST, url, with_body).await
+    }
+
+    /// `complete` adds the body and its type.
+    pub async fn ask(
+        self,
+        method: Method,
+        url: Url,
+        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<Answer<'a>, Error> {
+        let (exchange, mut events) = self.open(method, url, Framing::Whole, complete).await?;
+        let body = exchange.in_time(events.next(&self.0.limits)).await;
+        let body = body.map_err(|failure| exchange.error(failure, true))?;
+        let json = body.and_then(|body| serde_json::from_str(&body.text).ok());
+        Ok(Answer {
+            exchange,
+            json: json.unwrap_or_default(),
+            headers: events.headers().clone(),
+        })
+    }
+
+    pub(super) async fn download(self, url: Url) -> Result<Download<'a>, Error> {
+        let opened = self.open(Method::GET, url, Framing::Lines, |request| request);
+        let (exchange, events) = opened.await?;
+        Ok(Download { exchange, events })
+    }
+
+    async fn open(
+        self,
+        method: Method,
+        url: Url,
+        framing: Framing,
+        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<(Exchange<'a>, Events), Error> {
+        require_tokio()?;
+        let endpoint = self.0;
+        let client = endpoint.connection.client(is_on_this_host(&url))?;
+        let mut exchange = Exchange {
+            endpoint,
+            url,
+            key: None,
+        };
+        let key = exchange.in_time(endpoint.connection.key()).await;
+        exchange.key = key.map_err(|failure| exchange.error(failure, false))?;
+
+        let mut headers = endpoint.headers(exchange.key.as_ref())?;
+        headers.remove(CONTENT_TYPE);
+        let request = complete(
+            client
+                .request(method, exchange.url.clone())
+                .headers(headers),
+        );
+        let sent = exchange.in_time(http::send(request, framing, &endpoint.limits));
+        let events = sent
+            .await
+            .map_err(|failure| exchange.error(failure, false))?;
+        if !events.status().is_success() {
+            return Err(exchange.refusal(events).await);
+        }
+        Ok((exchange, events))
+    }
+}
+
+impl Exchange<'_> {
+    async fn in_time<T>(
+        &self,
+        step: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let limit = self.endpoint.limits.total;
+        timeout(limit, step).await.unwrap_or_else(|_| {
+            let message = format!("no complete response within {limit:?}");
+            Err(Failure::new(ErrorKind::Timeout, message))
+        })
+    }
+
+    async fn refusal(&self, mut events: Events) -> Error {
+        let status = events.status();
+        if status.is_redirection() {
+            return self.error(http::redirected(status), true);
+        }
+        // The status says enough if the body cannot be read.
+        let body = self.in_time(events.next(&self.endpoint.limits)).await;
+        let body = body.ok().flatten().map(|frame| frame.text);
+        let body = body.unwrap_or_else(|| status.to_string());
+        let mut failure = rejection(Some(status.as_u16()), &body, None);
+        http::add_headers(&mut failure, events.headers());
+        self.error(failure, true)
+    }
+
+    fn error(&self, failure: Failure, has_response: bool) -> Error {
+        let key = self.key.as_ref();
+        self.endpoint.report(failure, &self.url, key, has_response)
+    }
+}
+
+impl Answer<'_> {
+    /// The text at a JSON Pointer, which the API promises.
+    pub fn text(&self, pointer: &str) -> Result<&str, Error> {
+        let text = self.json.pointer(pointer).and_then(Value::as_str);
+        let text = text.filter(|text| !text.is_empty());
+        text.ok_or_else(|| self.lacks(pointer))
+    }
+
+    /// The same for a list. To take a broken list of jobs for an empty one would pay twice.
+    #[cfg(any(feature = "anthropic", feature = "openai"))]
+    pub fn list(&self, pointer: &str) -> Result<&[Value], Error> {
+        let list = self.json.pointer(pointer).and_then(Value::as_array);
+        list.map(Vec::as_slice).ok_or_else(|| self.lacks(pointer))
+    }
+
+    /// It is taken to pass, as when a gateway has answered in the vendor's place, or a file is late.
+    pub fn lacks(&self, what: &str) -> Error {
+        let message = format!("the batch API's response lacks {what}");
+        self.error(ErrorKind::Unavailable, &message)
+    }
+
+    pub fn error(&self, kind: ErrorKind, message: &str) -> Error {
+        self.exchange.error(Failure::new(kind, message), true)
+    }
+
+    /// The error that a job has failed with, by the vendor's `error` object.
+    #[cfg(any(feature = "gemini", feature = "openai"))]
+    pub fn failure(&self, error: &Value) -> Error {
+        let body = serde_json::json!({"error": error}).to_string();
+        let body = if error.is_null() {
+            "it has failed"
+        } else {
+            &body
+        };
+        self.exchange.error(rejection(None, body, None), true)
+    }
+
+    pub fn cancelled(&self) -> Error {
+        let why = "a job of the batch was cancelled at the vendor";
+        self.error(ErrorKind::Cancelled, why)
+    }
+
+    #[cfg(any(feature = "gemini", feature = "openai"))]
+    pub fn expired(&self) -> Error {
+        self.error(ErrorKind::Timeout, "it has expired")
+    }
+}
+
+impl Download<'_> {
+    pub async fn next(&mut self) -> Result<Option<String>, Error> {
+        let frame = self.events.next(&self.exchange.endpoint.limits).await;
+        let frame = frame.map_err(|failure| self.exchange.error(failure, true))?;
+        Ok(frame.map(|frame| frame.text))
+    }
+
+    pub fn secrets(&self) -> Secrets {
+        let Exchange { endpoint, url, key } = &self.exchange;
+        endpoint.connection.secrets(url, key.as_ref())
+    }
+}
+
+pub(super) fn as_json(request: RequestBuilder) -> RequestBuilder {
+    request.header(CONTENT_TYPE, "application/json")
+}
+
+pub(super) async fn open_input(path: &Path) -> Result<File, Error> {
+    require_tokio()?;
+    File::open(path).await.map_err(|error| {
+        let message = format!("a job's input cannot be read: {error}");
+        Error::new(ErrorKind::Config, message)
+    })
+}
+
+/// A count, which Gemini writes as a string.
+#[cfg(any(feature = "gemini", feature = "openai"))]
+pub(super) fn number(value: &Value) -> usize {
+    value.to_string().trim_matches('"').parse().unwrap_or(0)
+}

@@ -1,0 +1,191 @@
+//! Gemini's batch API.
+
+use super::desk::{Answer, Desk, as_json, number, open_input};
+use super::protocol::{Pending, Protocol};
+use crate::remote::wire::{Event, count, items, text};
+use reqwest::header::CONTENT_LENGTH;
+use reqwest::{Method, RequestBuilder, Url};
+use serde_json::json;
+use structout::Error;
+use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
+
+pub(in crate::remote) struct Gemini;
+
+impl Protocol for Gemini {
+    fn limits(&self) -> Size {
+        Size {
+            requests: usize::MAX,
+            bytes: 2_000_000_000,
+        }
+    }
+
+    /// With a schema in a job, it gives JSON of the wrong shape or full of nulls, and no error.
+    fn has_native_output(&self) -> bool {
+        false
+    }
+
+    fn line(&self, id: &str, body: &str) -> String {
+        format!(r#"{{"key":"{id}","request":{body}}}"#)
+    }
+
+    fn outcome(&self, line: &Event<'_>) -> Option<(String, Outcome)> {
+        let id = line.json["key"].as_str()?.to_owned();
+        let (status, body) = if line.json["response"].is_object() {
+            (200, line.written("/response"))
+        } else if let Some(status) = status_of(count(&line.json["error"]["code"])) {
+            (status, json!({"error": line.json["error"]}).to_string())
+        } else {
+            return Some((id, Outcome::NotRun("the request was cancelled".to_owned())));
+        };
+        let outcome = Outcome::Response {
+            status,
+            body,
+            request_id: None,
+        };
+        Some((id, outcome))
+    }
+
+    fn prepare<'a>(&'a self, desk: Desk<'a>, order: Order<'a>) -> Pending<'a, String> {
+        Box::pin(async move {
+            let url = begin_upload(desk, order).await?;
+            let input = open_input(order.input).await?;
+            let with_input = |request: RequestBuilder| {
+                request
+                    .header("x-goog-upload-offset", 0)
+                    .header("x-goog-upload-command", "upload, finalize")
+                    .header(CONTENT_LENGTH, order.size.bytes)
+                    .body(input)
+            };
+            let file = desk.ask(Method::POST, url, with_input).await?;
+            Ok(file.text("/file/name")?.to_owned())
+        })
+    }
+
+    fn create<'a>(
+        &'a self,
+        desk: Desk<'a>,
+        order: Order<'a>,
+        file: &'a str,
+    ) -> Pending<'a, String> {
+        Box::pin(async move {
+            let method = format!("{}:batchGenerateContent", bare(&desk.0.model, "models/"));
+            let batch = json!({"displayName": order.label, "inputConfig": {"fileName": file}});
+            let url = desk.url(&["models", &method])?;
+            let job = desk.post(url, &json!({"batch": batch})).await?;
+            Ok(job.text("/name")?.to_owned())
+        })
+    }
+
+    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, Found> {
+        Box::pin(async move {
+            let mut token: Option<String> = None;
+            loop {
+                let mut url = desk.url(&["batches"])?;
+                url.query_pairs_mut()
+                    .append_pair("pageSize", "100")
+                    .extend_pairs(token.iter().map(|token| ("pageToken", token)));
+                let page = desk.get(url).await?;
+                // An empty list is `{}`.
+                if !page.json.is_object() {
+                    return Err(page.lacks("a list of jobs"));
+                }
+                let mut jobs = items(&page.json["operations"]).iter();
+                if let Some(job) = jobs.find(|job| job["metadata"]["displayName"] == order.label) {
+                    return Ok(Found::Job(text(&job["name"]).to_owned()));
+                }
+                let next = page.text("/nextPageToken").ok().map(str::to_owned);
+                if next.is_none() || next == token {
+                    return Ok(Found::AtMost(Vec::new()));
+                }
+                token = next;
+            }
+        })
+    }
+
+    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
+        desk.url(&["batches", bare(job, "batches/")])
+    }
+
+    fn status(&self, job: &Answer<'_>) -> Result<Status, Error> {
+        let file = job.text("/response/responsesFile");
+        let file = file.or_else(|_| job.text("/metadata/output/responsesFile"));
+        let failure = match bare(job.text("/metadata/state")?, "BATCH_STATE_") {
+            "SUCCEEDED" if file.is_err() => return Err(job.lacks("the file of a job's results")),
+            "SUCCEEDED" => None,
+            "CANCELLED" => Some(job.cancelled()),
+            "EXPIRED" => Some(job.expired()),
+            "FAILED" => Some(job.failure(&job.json["error"])),
+            _ => {
+                let stats = &job.json["metadata"]["batchStats"];
+                let answered = number(&stats["successfulRequestCount"]);
+                let finished = answered.saturating_add(number(&stats["failedRequestCount"]));
+                return Ok(Status::Running { finished });
+            }
+        };
+        let files = file.into_iter().map(str::to_owned).collect();
+        Ok(Status::Ended { files, failure })
+    }
+
+    fn file_url(&self, desk: Desk<'_>, file: &str) -> Result<Url, Error> {
+        let method = format!("{}:download", bare(file, "files/"));
+        let mut url = url_under(desk, "download", &["files", &method])?;
+        url.query_pairs_mut().append_pair("alt", "media");
+        Ok(url)
+    }
+
+    fn cancel_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
+        self.job_url(desk, &format!("{job}:cancel"))
+    }
+}
+
+/// Gives the URL that takes the bytes.
+async fn begin_upload(desk: Desk<'_>, order: Order<'_>) -> Result<Url, Error> {
+    let with_heading = |request| {
+        as_json(request)
+            .header("x-goog-upload-protocol", "resumable")
+            .header("x-goog-upload-command", "start")
+            .header("x-goog-upload-header-content-length", order.size.bytes)
+            .header("x-goog-upload-header-content-type", "application/jsonl")
+            .body(json!({"file": {"display_name": order.label}}).to_string())
+    };
+    let mut own = url_under(desk, "upload", &["files"])?;
+    let begun = desk.ask(Method::POST, own.clone(), with_heading).await?;
+    let named = begun.headers.get("x-goog-upload-url");
+    let named = named.and_then(|url| own.join(url.to_str().ok()?).ok());
+    let named = named.ok_or_else(|| begun.lacks("the URL for an upload"))?;
+    if named.origin() == own.origin() {
+        return Ok(named);
+    }
+    // Behind a gateway it names Google's host, and neither the key nor the prompts may go past the gateway.
+    own.query_pairs_mut().extend_pairs(named.query_pairs());
+    Ok(own)
+}
+
+/// Uploads and downloads have a segment of their own before the version.
+fn url_under(desk: Desk<'_>, service: &str, segments: &[&str]) -> Result<Url, Error> {
+    let mut url = desk.url(&[])?;
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop().extend([service, "v1beta"]).extend(segments);
+    }
+    Ok(url)
+}
+
+fn bare<'a>(name: &'a str, prefix: &str) -> &'a str {
+    name.strip_prefix(prefix).unwrap_or(name)
+}
+
+/// The HTTP status for a gRPC code. A request that was cancelled has none.
+fn status_of(code: u64) -> Option<u16> {
+    Some(match code {
+        1 => return None,
+        3 | 9 | 11 => 400,
+        4 => 504,
+        5 => 404,
+        7 => 403,
+        8 => 429,
+        14 => 503,
+        16 => 401,
+        400..600 => code as u16,
+        _ => 500,
+    })
+}

@@ -1,0 +1,139 @@
+//! The vendors' batch APIs.
+
+#[cfg(feature = "anthropic")]
+mod anthropic;
+mod desk;
+#[cfg(feature = "gemini")]
+mod gemini;
+#[cfg(feature = "mistral")]
+mod mistral;
+#[cfg(feature = "openai")]
+mod openai;
+mod protocol;
+mod rows;
+
+#[cfg(feature = "anthropic")]
+pub(super) use anthropic::Anthropic;
+#[cfg(feature = "gemini")]
+pub(super) use gemini::Gemini;
+#[cfg(feature = "mistral")]
+pub(super) use mistral::Mistral;
+#[cfg(feature = "openai")]
+pub(super) use openai::OpenAi;
+pub(super) use protocol::Protocol;
+
+use super::endpoint::Endpoint;
+use desk::{Desk, Download};
+use futures_util::{StreamExt, TryFutureExt, stream};
+use structout::chat::jobs::{BatchApi, Found, Line, Order, Outcome, Size, Status};
+use structout::chat::{Profile, Reply, Request};
+use structout::{BoxFuture, BoxStream, Error, ErrorKind};
+
+impl Endpoint {
+    fn protocol(&self) -> Result<&'static dyn Protocol, Error> {
+        self.preset.jobs.ok_or_else(|| self.lacks_batch_api())
+    }
+
+    fn lacks_batch_api(&self) -> Error {
+        let origin = self.base().map(|base| base.origin().ascii_serialization());
+        let message = format!(
+            "{} at {} has no batch API, so the batch cannot be deferred",
+            self.preset.spec,
+            origin.unwrap_or_default()
+        );
+        Error::new(ErrorKind::Config, message)
+    }
+
+    async fn next_line(&self, download: &mut Download<'_>) -> Result<Option<Line>, Error> {
+        while let Some(text) = download.next().await? {
+            // A line that names no request is of no use. If it was meant for one, that is sent again.
+            if let Some(line) = rows::stored(self, self.protocol()?, &text, &download.secrets()) {
+                return Ok(Some(line));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl BatchApi for Endpoint {
+    fn profile(&self) -> Profile {
+        let mut profile = Endpoint::profile(self);
+        profile.native &= self.protocol().is_ok_and(Protocol::has_native_output);
+        profile
+    }
+
+    fn limits(&self) -> Size {
+        self.protocol().map(Protocol::limits).unwrap_or_default()
+    }
+
+    fn encode(&self, id: &str, request: &Request, earlier: &[Outcome]) -> Result<String, Error> {
+        let body = rows::body(self, request, earlier)?;
+        Ok(self.protocol()?.line(id, &body))
+    }
+
+    fn decode(
+        &self,
+        request: &Request,
+        earlier: &[Outcome],
+        outcome: &Outcome,
+    ) -> Result<Reply, Error> {
+        rows::reply(self, request, earlier, outcome)
+    }
+
+    fn prepare<'a>(&'a self, order: Order<'a>) -> BoxFuture<'a, Result<String, Error>> {
+        Box::pin(async move {
+            let ticket = self.protocol()?.prepare(Desk(self), order).await;
+            ticket.map_err(|error| match error.status() {
+                Some(status @ (404 | 405 | 501)) => self.lacks_batch_api().with_status(status),
+                _ => error,
+            })
+        })
+    }
+
+    fn create<'a>(
+        &'a self,
+        order: Order<'a>,
+        ticket: &'a str,
+    ) -> BoxFuture<'a, Result<String, Error>> {
+        Box::pin(async move { self.protocol()?.create(Desk(self), order, ticket).await })
+    }
+
+    fn find<'a>(
+        &'a self,
+        order: Order<'a>,
+        ticket: &'a str,
+    ) -> BoxFuture<'a, Result<Found, Error>> {
+        Box::pin(async move { self.protocol()?.find(Desk(self), order, ticket).await })
+    }
+
+    fn status<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<Status, Error>> {
+        Box::pin(async move {
+            let (desk, protocol) = (Desk(self), self.protocol()?);
+            let answer = desk.get(protocol.job_url(desk, job)?).await?;
+            protocol.status(&answer)
+        })
+    }
+
+    fn results<'a>(&'a self, file: &'a str) -> BoxStream<'a, Result<Line, Error>> {
+        let desk = Desk(self);
+        let next = move |mut download| async move {
+            let line = self.next_line(&mut download).await?;
+            Ok(line.map(|line| (line, download)))
+        };
+        let lines = async move {
+            let download = desk
+                .download(self.protocol()?.file_url(desk, file)?)
+                .await?;
+            Ok(stream::try_unfold(download, next))
+        };
+        lines.try_flatten_stream().boxed()
+    }
+
+    fn cancel<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(async move {
+            let desk = Desk(self);
+            let url = self.protocol()?.cancel_url(desk, job)?;
+            desk.post(url, &serde_json::json!({})).await.map(drop)
+        })
+    }
+}

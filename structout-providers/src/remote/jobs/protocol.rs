@@ -1,0 +1,50 @@
+//! What each vendor's batch API implements.
+
+use super::desk::{Answer, Desk};
+use crate::remote::wire::Event;
+use reqwest::Url;
+use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
+use structout::{BoxFuture, Error};
+
+pub(super) type Pending<'a, T> = BoxFuture<'a, Result<T, Error>>;
+
+/// `prepare`, `create` and `find` are as in [`BatchApi`](structout::chat::jobs::BatchApi).
+pub(in crate::remote) trait Protocol: Sync {
+    fn limits(&self) -> Size;
+
+    fn has_native_output(&self) -> bool {
+        true
+    }
+
+    /// A line of a job's input. `id` needs no escapes, and `body` is JSON.
+    fn line(&self, id: &str, body: &str) -> String;
+
+    /// The id and the outcome in a line of a job's results. Nothing in them is redacted yet.
+    fn outcome(&self, line: &Event<'_>) -> Option<(String, Outcome)>;
+
+    fn prepare<'a>(&'a self, desk: Desk<'a>, order: Order<'a>) -> Pending<'a, String>;
+
+    fn create<'a>(
+        &'a self,
+        desk: Desk<'a>,
+        order: Order<'a>,
+        ticket: &'a str,
+    ) -> Pending<'a, String>;
+
+    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, ticket: &'a str) -> Pending<'a, Found>;
+
+    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error>;
+
+    /// Reads what is at the job's URL.
+    fn status(&self, job: &Answer<'_>) -> Result<Status, Error>;
+
+    fn file_url(&self, desk: Desk<'_>, file: &str) -> Result<Url, Error>;
+
+    fn cancel_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
+        let mut url = self.job_url(desk, job)?;
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.push("cancel");
+        }
+        Ok(url)
+    }
+}

@@ -1,0 +1,142 @@
+//! One request inside a job, through the same encoder and reader as any other.
+
+use super::protocol::Protocol;
+use crate::remote::closing::{Envelope, closing};
+use crate::remote::endpoint::Endpoint;
+use crate::remote::failure::Failure;
+use crate::remote::habits::{Habits, Ollama};
+use crate::remote::http::Secrets;
+use crate::remote::route::Route;
+use crate::remote::wire::{Event, Place, Reader, usage_in};
+use futures_util::{FutureExt, stream};
+use structout::chat::jobs::{Line, Outcome};
+use structout::chat::{Outlook, Reply, Request, Usage};
+use structout::{Error, ErrorKind};
+
+const WITHHELD: &str =
+    r#"{"error": "the reply holds the API key or another credential, and is withheld"}"#;
+
+pub(super) fn body(
+    endpoint: &Endpoint,
+    request: &Request,
+    earlier: &[Outcome],
+) -> Result<String, Error> {
+    let route = route_after(endpoint, request, earlier)?;
+    String::from_utf8(route.post.body).map_err(|error| Error::new(ErrorKind::Config, error))
+}
+
+pub(super) fn reply(
+    endpoint: &Endpoint,
+    request: &Request,
+    earlier: &[Outcome],
+    outcome: &Outcome,
+) -> Result<Reply, Error> {
+    let route = route_after(endpoint, request, earlier)?;
+    let (url, key) = (&route.post.url, endpoint.connection.fixed_key());
+    let request_id = match outcome {
+        Outcome::Response { request_id, .. } => request_id.as_deref(),
+        Outcome::NotRun(_) => None,
+    };
+    let mut reader = read(endpoint, &route, outcome).map_err(|mut failure| {
+        if habits_after(&route, &failure).is_some() {
+            failure.outlook = Outlook::Passing;
+        }
+        failure.request_id = failure.request_id.or(request_id.map(str::to_owned));
+        endpoint.report(failure, url, key, true)
+    })?;
+    let envelope = Envelope {
+        request_id,
+        ..Envelope::default()
+    };
+    let chunks = closing(
+        &mut reader,
+        &envelope,
+        &endpoint.connection.secrets(url, key),
+    );
+    let reply = Reply::from_chunks(stream::iter(chunks.into_iter().map(Ok)));
+    let unready = || {
+        Err(Error::new(
+            ErrorKind::BadResponse,
+            "the reply is incomplete",
+        ))
+    };
+    reply.now_or_never().unwrap_or_else(unready)
+}
+
+/// What a request has learnt from its own failures. It learns from no other's, so that it is read as
+/// it was written in every run.
+fn route_after<'a>(
+    endpoint: &'a Endpoint,
+    request: &'a Request,
+    earlier: &[Outcome],
+) -> Result<Route<'a>, Error> {
+    let first = Habits {
+        ollama: Ollama::OutOfReach,
+        ..Habits::default()
+    };
+    let mut route = Route::new(endpoint, request, false, first)?;
+    for outcome in earlier {
+        if let Err(failure) = read(endpoint, &route, outcome)
+            && let Some(habits) = habits_after(&route, &failure)
+        {
+            route = Route::new(endpoint, request, false, habits)?;
+        }
+    }
+    Ok(route)
+}
+
+/// All lines of a job go to one API.
+fn habits_after(route: &Route<'_>, failure: &Failure) -> Option<Habits> {
+    let habits = route.habits.after(failure, &route.ask)?;
+    (!habits.has_tools_only_on_responses).then_some(habits)
+}
+
+fn read<'a>(
+    endpoint: &Endpoint,
+    route: &Route<'a>,
+    outcome: &Outcome,
+) -> Result<Reader<'a>, Failure> {
+    let mut reader = route.reader(endpoint, endpoint.connection.fixed_key());
+    match outcome {
+        Outcome::Response {
+            status: 200, body, ..
+        } => reader.take(body, Place::Whole)?,
+        Outcome::Response { status, body, .. } => reader.take_error(Some(*status), body)?,
+        Outcome::NotRun(why) => return Err(Failure::new(ErrorKind::Unavailable, why)),
+    }
+    Ok(reader)
+}
+
+/// A line of results, as it may be stored.
+pub(super) fn stored(
+    endpoint: &Endpoint,
+    protocol: &dyn Protocol,
+    text: &str,
+    secrets: &Secrets,
+) -> Option<Line> {
+    let text = text.trim_start_matches('\u{feff}');
+    let json = serde_json::from_str(text).ok()?;
+    let (id, mut outcome) = protocol.outcome(&Event { json: &json, text })?;
+    let mut usage = Usage::default();
+    match &mut outcome {
+        Outcome::Response {
+            status,
+            body,
+            request_id,
+        } => {
+            *request_id = request_id.as_deref().map(|id| secrets.redact(id));
+            if *status != 200 {
+                *body = secrets.redact(body);
+            } else {
+                usage = usage_in(endpoint.preset.wire, body);
+                // To redact a reply would return what the model did not say.
+                let keys = secrets.barred_from_replies(|_| true);
+                if keys.iter().any(|key| body.contains(key)) {
+                    WITHHELD.clone_into(body);
+                }
+            }
+        }
+        Outcome::NotRun(why) => *why = secrets.redact(why),
+    }
+    Some(Line { id, outcome, usage })
+}

@@ -1,0 +1,132 @@
+//! A vendor's batch API, as a deferred batch uses it.
+//!
+//! Only a [`Provider`](super::Provider) of your own needs this module.
+
+use super::{Error, Profile, Reply, Request, Usage};
+use crate::{BoxFuture, BoxStream};
+use serde::{Deserialize, Serialize};
+use std::path::Path;
+
+/// Jobs of many requests, which a vendor answers in its own time.
+///
+/// No method repeats a request by itself. The batch does, after a [passing](super::Outlook::Passing) error.
+pub trait BatchApi: Send + Sync {
+    /// What the provider can do inside a job.
+    fn profile(&self) -> Profile;
+
+    /// The most requests and bytes that one job may have.
+    fn limits(&self) -> Size;
+
+    /// One line of a job's input, without a line break. `id` has at most 64 letters, digits and
+    /// hyphens. `earlier` is how the same request has failed in other jobs.
+    fn encode(&self, id: &str, request: &Request, earlier: &[Outcome]) -> Result<String, Error>;
+
+    /// Reads the outcome of what [`encode`](Self::encode) has made of `request` and `earlier`.
+    fn decode(
+        &self,
+        request: &Request,
+        earlier: &[Outcome],
+        outcome: &Outcome,
+    ) -> Result<Reply, Error>;
+
+    /// Does what comes before a job and costs nothing, such as an upload. The ticket that it gives is
+    /// stored, and is handed to `create` and `find`.
+    fn prepare<'a>(&'a self, order: Order<'a>) -> BoxFuture<'a, Result<String, Error>>;
+
+    /// Creates the job, and gives its id.
+    fn create<'a>(
+        &'a self,
+        order: Order<'a>,
+        ticket: &'a str,
+    ) -> BoxFuture<'a, Result<String, Error>>;
+
+    /// Looks for the job that a `create` whose reply was lost may have made. The input may be gone.
+    fn find<'a>(&'a self, order: Order<'a>, ticket: &'a str)
+    -> BoxFuture<'a, Result<Found, Error>>;
+
+    /// How far a job has come.
+    fn status<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<Status, Error>>;
+
+    /// The lines of one of the files that [`Status::Ended`] names, in any order.
+    fn results<'a>(&'a self, file: &'a str) -> BoxStream<'a, Result<Line, Error>>;
+
+    /// Asks for a job to end early.
+    fn cancel<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<(), Error>>;
+}
+
+/// How large a job is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Size {
+    /// Its lines.
+    pub requests: usize,
+    /// The bytes of its input, with a line break after each line.
+    pub bytes: u64,
+}
+
+/// A job that is to be made.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Order<'a> {
+    /// A name that no other job has, of letters, digits and hyphens.
+    pub label: &'a str,
+    /// The file of its lines.
+    pub input: &'a Path,
+    /// The size of that file.
+    pub size: Size,
+}
+
+/// What a search for a job has found.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Found {
+    /// The job with this id.
+    Job(String),
+    /// It is one of these, or there is none. Only the ids of their results can tell.
+    AtMost(Vec<String>),
+}
+
+/// How far a job has come.
+#[derive(Debug, Clone)]
+pub enum Status {
+    /// It waits or runs.
+    Running {
+        /// The requests that the vendor says it is through with.
+        finished: usize,
+    },
+    /// It is over.
+    Ended {
+        /// Where its results are. Even a job that has failed may have some.
+        files: Vec<String>,
+        /// Why it has ended early. [`Cancelled`](super::ErrorKind::Cancelled) is for a job that
+        /// someone has cancelled, and [`RateLimit`](super::ErrorKind::RateLimit) for one that did not
+        /// fit the account's queue.
+        failure: Option<Error>,
+    },
+}
+
+/// One line of a job's results.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Line {
+    /// The request's id.
+    pub id: String,
+    /// What has become of it.
+    pub outcome: Outcome,
+    /// What the vendor has counted for it.
+    pub usage: Usage,
+}
+
+/// What has become of one request. It is stored, so it must hold no key.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    /// What the vendor would have answered outside a job.
+    Response {
+        /// The HTTP status.
+        status: u16,
+        /// The body, as the vendor has written it.
+        body: String,
+        /// The vendor's id of the request.
+        request_id: Option<String>,
+    },
+    /// It was not run, for this reason.
+    NotRun(String),
+}

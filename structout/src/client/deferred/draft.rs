@@ -1,0 +1,94 @@
+//! Jobs that are being written, each within its vendor's limits.
+
+use super::folder::Folder;
+use super::record::Contents;
+use super::row::Parked;
+use crate::chat::jobs::Size;
+use std::io::{self, BufWriter, Write};
+use tempfile::{NamedTempFile, TempPath};
+
+/// A job that the vendor knows nothing of yet.
+pub(super) struct Draft {
+    pub contents: Contents,
+    pub input: TempPath,
+    pub ids: TempPath,
+}
+
+pub(super) struct Drafts {
+    group: usize,
+    pass: String,
+    limits: Size,
+    finished: Vec<Draft>,
+    open: Option<Open>,
+}
+
+struct Open {
+    contents: Contents,
+    input: BufWriter<NamedTempFile>,
+    ids: BufWriter<NamedTempFile>,
+}
+
+impl Drafts {
+    pub fn new(group: usize, pass: String, limits: Size) -> Self {
+        Self {
+            group,
+            pass,
+            limits,
+            finished: Vec::new(),
+            open: None,
+        }
+    }
+
+    pub fn add(&mut self, folder: &Folder, id: &str, request: &Parked) -> io::Result<()> {
+        let bytes = request.line.len() as u64 + 1;
+        let limits = self.limits;
+        let is_full = |open: &mut Open| {
+            let size = open.contents.size;
+            size.requests >= limits.requests || size.bytes + bytes > limits.bytes
+        };
+        if let Some(full) = self.open.take_if(is_full) {
+            self.finished.push(full.close()?);
+        }
+        let mut open = match self.open.take() {
+            Some(open) => open,
+            None => self.begin(folder)?,
+        };
+        writeln!(open.input, "{}", request.line)?;
+        writeln!(open.ids, "{id}")?;
+        open.contents.size.requests += 1;
+        open.contents.size.bytes += bytes;
+        open.contents.estimated_input_tokens += request.estimated_input_tokens;
+        self.open = Some(open);
+        Ok(())
+    }
+
+    fn begin(&self, folder: &Folder) -> io::Result<Open> {
+        Ok(Open {
+            contents: Contents {
+                group: self.group,
+                label: format!("structout-{}-{}", self.pass, self.finished.len()),
+                size: Size::default(),
+                estimated_input_tokens: 0,
+            },
+            input: BufWriter::new(folder.new_file()?),
+            ids: BufWriter::new(folder.new_file()?),
+        })
+    }
+
+    pub fn finish(mut self) -> io::Result<Vec<Draft>> {
+        self.finished
+            .extend(self.open.map(Open::close).transpose()?);
+        Ok(self.finished)
+    }
+}
+
+impl Open {
+    /// Thousands of small drafts may wait, so none keeps a file open.
+    fn close(self) -> io::Result<Draft> {
+        Ok(Draft {
+            contents: self.contents,
+            input: self.input.into_inner()?.into_temp_path(),
+            ids: self.ids.into_inner()?.into_temp_path(),
+        })
+    }
+}

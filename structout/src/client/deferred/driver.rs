@@ -1,0 +1,218 @@
+//! The loop of a deferred batch: passes over groups, steps of jobs, and waits.
+
+use super::draft::Drafts;
+use super::fleet::Fleet;
+use super::group::Group;
+use super::pass::{Intake, Pass};
+use super::row::Shelf;
+use super::spool::Spool;
+use super::{Deferred, fail_each};
+use crate::chat::{Error, ErrorKind};
+use crate::client::batch::{Display, Indexed};
+use crate::client::task::Task;
+use crate::convert::Converter;
+use futures_timer::Delay;
+use futures_util::{FutureExt, Stream, StreamExt, stream};
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::{Instant, SystemTime};
+
+pub(super) struct Driver<'a, C: Converter> {
+    task: Arc<Task<'a, C>>,
+    pass: Option<Pass<'a, C>>,
+    spool: Spool,
+    groups: Vec<Group>,
+    fleet: Fleet,
+    concurrency: usize,
+    display: Display,
+    /// Whether the sum has kept a request out since a job last ended.
+    is_full: bool,
+}
+
+impl<'a, C: Converter + 'a> Driver<'a, C> {
+    pub fn new(
+        options: &Deferred,
+        task: Task<'a, C>,
+        spool: Spool,
+        mut groups: Vec<Group>,
+        fleet: Fleet,
+    ) -> Self {
+        for (position, group) in groups.iter_mut().enumerate() {
+            group.has_news = fleet.has_results_of(position);
+        }
+        let display = options.display.clone();
+        display.monitor.change(|progress| fleet.describe(progress));
+        Self {
+            task: Arc::new(task),
+            pass: None,
+            spool,
+            groups,
+            fleet,
+            concurrency: options.concurrency,
+            display,
+            is_full: false,
+        }
+    }
+
+    pub fn into_stream(self) -> impl Stream<Item = Indexed<C::Output>> + Send + 'a {
+        let mut leftovers = None;
+        let mut next = Some(Box::pin(self.with_next()));
+        stream::poll_fn(move |cx| {
+            if let Some(work) = &mut next {
+                let (driver, result) = std::task::ready!(work.poll_unpin(cx));
+                if result.is_some() {
+                    work.set(driver.with_next());
+                    return Poll::Ready(result);
+                }
+                next = None;
+                leftovers = Some(driver.into_leftovers());
+            }
+            match &mut leftovers {
+                Some(leftovers) => leftovers.poll_next_unpin(cx),
+                None => Poll::Ready(None),
+            }
+        })
+    }
+
+    async fn with_next(mut self) -> (Self, Option<Indexed<C::Output>>) {
+        let result = self.next().await;
+        (self, result)
+    }
+
+    /// `None` once nothing more can be had.
+    async fn next(&mut self) -> Option<Indexed<C::Output>> {
+        loop {
+            if let Some(result) = self.read_on().await {
+                return Some(result);
+            }
+            self.notice_cancellation();
+            let turn = self.fleet.next_turn();
+            if let Some((due, job)) = turn
+                && due <= Instant::now()
+                && !self.has_news()
+            {
+                self.step(job).await;
+            } else if let Some(group) = self.due_group() {
+                let begun = self.begin_pass(group);
+                self.pass = self.unless_failed(begun);
+            } else {
+                let (due, _) = turn?;
+                self.wait_until(due).await;
+            }
+        }
+    }
+
+    /// The next result of the pass that is under way. Without one, the pass is over.
+    async fn read_on(&mut self) -> Option<Indexed<C::Output>> {
+        let pass = self.pass.as_mut()?;
+        let group = &mut self.groups[pass.group];
+        let read = match pass.next(group, self.concurrency).await {
+            Ok(Some((index, result))) => {
+                group.note_delivered(index);
+                return Some((index, result));
+            }
+            Ok(None) => Ok(()),
+            Err(error) => Err(error),
+        };
+        let pass = self.pass.take()?;
+        let (drafts, is_full) = self.unless_failed(read.and_then(|()| pass.finish()))?;
+        self.is_full |= is_full;
+        let added = drafts
+            .into_iter()
+            .try_for_each(|draft| self.fleet.add(draft));
+        if let Err(error) = added {
+            self.fleet.stop(error);
+        }
+        None
+    }
+
+    fn unless_failed<T>(&mut self, outcome: io::Result<T>) -> Option<T> {
+        let fault = |error| self.fleet.stop(self.fleet.folder.fault(error));
+        outcome.map_err(fault).ok()
+    }
+
+    fn notice_cancellation(&mut self) {
+        if let Some(cancellation) = self.display.monitor.cancellation()
+            && !self.fleet.is_cancelling()
+        {
+            self.fleet.cancel(cancellation);
+        }
+    }
+
+    async fn step(&mut self, job: u32) {
+        if let Some(position) = self.fleet.step(job).await {
+            self.is_full = false;
+            let has_news = !self.fleet.has_open_job_of(position);
+            if let Some(group) = self.groups.get_mut(position) {
+                group.has_news = has_news;
+            }
+        }
+        self.display
+            .update(|progress| self.fleet.describe(progress));
+    }
+
+    fn has_news(&self) -> bool {
+        let mut groups = self.groups.iter();
+        groups.any(|group| group.has_news && !group.is_done())
+    }
+
+    fn due_group(&self) -> Option<usize> {
+        let mut groups = self.groups.iter().enumerate();
+        groups.position(|(position, group)| {
+            !group.is_done() && (group.has_news || self.may_draft_for(position))
+        })
+    }
+
+    /// A row whose request is in an open job would ask for the same again.
+    fn may_draft_for(&self, group: usize) -> bool {
+        !self.is_full && self.fleet.takes_drafts() && !self.fleet.has_open_job_of(group)
+    }
+
+    fn begin_pass(&mut self, position: usize) -> io::Result<Pass<'a, C>> {
+        self.groups[position].has_news = false;
+        let name = unique_name();
+        let intake = self.may_draft_for(position).then(|| Intake {
+            drafts: Drafts::new(position, name.clone(), self.fleet.limits),
+            spending: self.fleet.spending,
+            load: self.fleet.load(),
+            is_full: false,
+        });
+        let shelf = Shelf {
+            api: self.fleet.api.clone(),
+            folder: self.fleet.folder.clone(),
+            results: self.fleet.results_of(position)?,
+            pass: name,
+        };
+        let group = &self.groups[position];
+        let rows = (position, group.rows.clone());
+        let prompts = self.spool.prompts_of(group)?;
+        Ok(Pass::new(self.task.clone(), shelf, rows, prompts, intake))
+    }
+
+    async fn wait_until(&mut self, time: Instant) {
+        let mut timer = Delay::new(time.saturating_duration_since(Instant::now()));
+        let is_cancelling = self.fleet.is_cancelling();
+        let monitor = &self.display.monitor;
+        std::future::poll_fn(|cx| match monitor.poll_cancellation(cx) {
+            Poll::Ready(_) if !is_cancelling => Poll::Ready(()),
+            _ => timer.poll_unpin(cx),
+        })
+        .await;
+    }
+
+    fn into_leftovers(self) -> impl Stream<Item = Indexed<C::Output>> + Send + Unpin + use<C> {
+        let exhausted = self.fleet.spending.exhausted();
+        let stop = self.fleet.into_stop().or(exhausted);
+        let stop = stop.unwrap_or_else(|| Error::new(ErrorKind::Config, "the row was not run"));
+        let waiting = self.groups.into_iter().flat_map(Group::into_waiting);
+        fail_each(waiting, stop, self.spool.rows)
+    }
+}
+
+/// Twelve hexadecimal digits. Each `RandomState` has other keys, which the system has made up.
+fn unique_name() -> String {
+    let random = RandomState::new().hash_one(SystemTime::now());
+    format!("{:012x}", random >> 16)
+}

@@ -1,0 +1,284 @@
+//! All jobs of a batch: which has its turn, and what follows from each that ends or fails.
+
+use super::Deferred;
+use super::api::{Api, is_of_account};
+use super::draft::Draft;
+use super::folder::{Folder, JobFile};
+use super::job::{Context, Job, Step};
+use super::polling::Polling;
+use super::record::{Contents, Ending, Record, State};
+use super::results::{Results, are_whole};
+use super::spending::{Load, Spending};
+use super::watch::Watched;
+use crate::chat::jobs::Size;
+use crate::chat::{Error, ErrorKind, Outlook};
+use crate::client::batch::BatchProgress;
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// An address that has never answered is likelier wrong than down.
+const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
+
+pub(super) struct Fleet {
+    pub api: Api,
+    pub folder: Arc<Folder>,
+    pub spending: Spending,
+    /// The vendor's, or less once the account's queue has turned a job down.
+    pub limits: Size,
+    max_at_vendor: usize,
+    polling: Polling,
+    patience: Duration,
+    /// Each by its number.
+    open: BTreeMap<u32, Watched>,
+    ended: BTreeMap<u32, Ended>,
+    last_number: u32,
+    has_reached_vendor: bool,
+    is_cancelling: bool,
+    /// Why no more jobs are made. Those at the vendor are still collected.
+    stop: Option<Error>,
+}
+
+struct Ended {
+    group: usize,
+    id: String,
+    is_new: bool,
+}
+
+impl Fleet {
+    pub fn new(
+        options: &Deferred,
+        api: Api,
+        folder: Arc<Folder>,
+        spending: Spending,
+        records: BTreeMap<u32, Record>,
+    ) -> Result<Self, Error> {
+        let mut fleet = Self {
+            limits: api.get()?.limits(),
+            api,
+            folder,
+            spending,
+            max_at_vendor: usize::MAX,
+            polling: options.polling,
+            patience: options.patience,
+            open: BTreeMap::new(),
+            ended: BTreeMap::new(),
+            last_number: records.keys().last().copied().unwrap_or(0),
+            has_reached_vendor: !records.is_empty(),
+            is_cancelling: false,
+            stop: None,
+        };
+        for (number, record) in records {
+            match &record.state {
+                State::Ended(ending) if are_whole(&fleet.folder, number, ending) => {
+                    fleet.enter_ended(number, &record.contents, ending, false);
+                }
+                _ => fleet.watch(Job::resumed(number, record)),
+            }
+        }
+        Ok(fleet)
+    }
+
+    pub fn add(&mut self, draft: Draft) -> Result<(), Error> {
+        self.last_number = self.last_number.saturating_add(1);
+        self.watch(Job::drafted(self.last_number, draft, &self.folder)?);
+        Ok(())
+    }
+
+    fn watch(&mut self, job: Job) {
+        self.open.insert(job.number, Watched::new(job));
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.open.values().map(|watched| &watched.job)
+    }
+
+    fn at_vendor(&self) -> impl Iterator<Item = &Job> {
+        self.jobs().filter(|job| !job.is_unsent())
+    }
+
+    pub fn has_open_job_of(&self, group: usize) -> bool {
+        self.jobs().any(|job| job.contents.group == group)
+    }
+
+    pub fn has_results_of(&self, group: usize) -> bool {
+        self.ended.values().any(|ended| ended.group == group)
+    }
+
+    pub fn takes_drafts(&self) -> bool {
+        self.stop.is_none() && !self.jobs().any(Job::is_unsent)
+    }
+
+    pub fn load(&self) -> Load {
+        self.jobs().fold(Load::default(), |load, job| {
+            load.with(
+                job.contents.size.requests,
+                job.contents.estimated_input_tokens,
+            )
+        })
+    }
+
+    pub fn results_of(&self, group: usize) -> io::Result<Results> {
+        let mut results = Results::default();
+        for (number, ended) in self.ended.iter().filter(|(_, ended)| ended.group == group) {
+            results.add_file(self.folder.path_of(*number, JobFile::Results), ended.is_new)?;
+        }
+        Ok(results)
+    }
+
+    pub fn describe(&self, progress: &mut BatchProgress) {
+        progress.jobs = self.at_vendor().count();
+        progress.requests = self.at_vendor().map(|job| job.contents.size.requests).sum();
+        progress.finished_requests = self.at_vendor().map(Job::finished_requests).sum();
+        progress.usage = self.spending.usage();
+    }
+
+    pub fn stop(&mut self, cause: Error) {
+        if self.stop.is_none() {
+            tracing::warn!(target: "structout", kind = ?cause.kind(), "the deferred batch submits no more");
+            self.stop = Some(cause);
+        }
+        self.drop_unsent();
+    }
+
+    pub fn into_stop(self) -> Option<Error> {
+        self.stop
+    }
+
+    pub fn is_cancelling(&self) -> bool {
+        self.is_cancelling
+    }
+
+    pub fn cancel(&mut self, cancellation: Error) {
+        self.is_cancelling = true;
+        self.stop(cancellation);
+        self.open.values_mut().for_each(Watched::hurry);
+    }
+
+    /// Their rows are put into new drafts by the next pass.
+    fn drop_unsent(&mut self) {
+        self.open.retain(|_, watched| !watched.job.is_unsent());
+    }
+
+    /// The job whose step is due first, and when. Drafts go singly, and in order.
+    pub fn next_turn(&self) -> Option<(Instant, u32)> {
+        let has_room = self.at_vendor().count() < self.max_at_vendor;
+        let first_unsent = self.jobs().find(|job| job.is_unsent());
+        let next_to_send = first_unsent.filter(|_| has_room).map(|job| job.number);
+        let may_step = |job: &Job| !job.is_unsent() || Some(job.number) == next_to_send;
+        let candidates = self.open.values().filter(|watched| may_step(&watched.job));
+        candidates
+            .map(|watched| (watched.due, watched.job.number))
+            .min()
+    }
+
+    /// Gives the job's group if the job is over.
+    pub async fn step(&mut self, number: u32) -> Option<usize> {
+        let mut watched = self.open.remove(&number)?;
+        let group = watched.job.contents.group;
+        let outcome = self.step_of(&mut watched.job).await;
+        self.has_reached_vendor |= outcome
+            .as_ref()
+            .err()
+            .is_none_or(|error| error.status().is_some());
+        match outcome {
+            Ok(Step::Taken) => {}
+            Ok(Step::Created) => {
+                watched.company = self.at_vendor().count();
+                watched.note_success();
+                watched.hurry();
+                watched.postpone(self.polling);
+            }
+            Ok(Step::Waits) => {
+                watched.note_success();
+                watched.postpone(self.polling);
+            }
+            Ok(Step::Unseen) => watched.postpone(self.polling),
+            Ok(Step::Void) => return Some(group),
+            Ok(Step::Ended(ending, failure)) => {
+                self.enter_ended(number, &watched.job.contents, &ending, true);
+                if let Some(failure) = failure {
+                    self.learn_from(failure, &watched);
+                }
+                return Some(group);
+            }
+            Err(error) if self.bears(&error, &mut watched) => {}
+            Err(error) => {
+                self.stop(self.about(&watched.job, error));
+                return Some(group);
+            }
+        }
+        if self.stop.is_some() && watched.job.is_unsent() {
+            return Some(group);
+        }
+        self.open.insert(number, watched);
+        None
+    }
+
+    async fn step_of(&self, job: &mut Job) -> Result<Step, Error> {
+        let ended = self.ended.values().map(|ended| &*ended.id);
+        let others = ended.chain(self.jobs().filter_map(Job::id));
+        let context = Context {
+            api: self.api.get()?,
+            folder: &self.folder,
+            polling: self.polling,
+            others: &others.collect::<Vec<_>>(),
+            is_cancelling: self.is_cancelling,
+        };
+        job.step(context).await
+    }
+
+    fn enter_ended(&mut self, number: u32, contents: &Contents, ending: &Ending, is_new: bool) {
+        self.spending.add(contents, ending);
+        let ended = Ended {
+            group: contents.group,
+            id: ending.id.clone(),
+            is_new,
+        };
+        self.ended.insert(number, ended);
+    }
+
+    /// Any other failure is that of the job's rows, which have their attempts.
+    fn learn_from(&mut self, failure: Error, watched: &Watched) {
+        let requests = watched.job.contents.size.requests;
+        match failure.kind() {
+            ErrorKind::RateLimit if watched.company > 0 => {
+                self.max_at_vendor = self.max_at_vendor.min(watched.company);
+            }
+            ErrorKind::RateLimit if requests > 1 => {
+                self.limits.requests = self.limits.requests.min(requests / 2);
+                self.drop_unsent();
+            }
+            ErrorKind::RateLimit | ErrorKind::Cancelled => self.stop(failure),
+            _ if is_of_account(&failure) => self.stop(failure),
+            _ => {}
+        }
+    }
+
+    fn bears(&self, error: &Error, watched: &mut Watched) -> bool {
+        let is_limited = matches!(error.kind(), ErrorKind::RateLimit);
+        // The queue has room again once another job has left it.
+        if is_limited && watched.job.is_unsent() && self.at_vendor().next().is_some() {
+            watched.note_success();
+        }
+        let patience = match self.has_reached_vendor {
+            true => self.patience,
+            false => self.patience.min(PATIENCE_WITH_SILENCE),
+        };
+        let may_pass = error.outlook() == Outlook::Passing || error.kind() == ErrorKind::Timeout;
+        may_pass && watched.bear(error, self.polling, patience)
+    }
+
+    /// Says what becomes of a job that is given up while the vendor may have it.
+    fn about(&self, job: &Job, error: Error) -> Error {
+        if job.is_unsent() {
+            return error;
+        }
+        let record = self.folder.path_of(job.number, JobFile::Record);
+        error.with_remark(format_args!(
+            "the next run asks about the job again, or sends its requests anew if {} is deleted",
+            record.display()
+        ))
+    }
+}

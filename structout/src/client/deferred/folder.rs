@@ -1,0 +1,135 @@
+//! The files of a deferred batch.
+
+use super::record::Record;
+use crate::chat::{Error, ErrorKind};
+use crate::disk::{Unreadable, create_folder, open_or_create, read_sealed, sealed};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use tempfile::{NamedTempFile, TempPath};
+
+const FORMAT: u32 = 1;
+
+/// What each job has a file of.
+#[derive(Clone, Copy)]
+pub(super) enum JobFile {
+    Record,
+    /// The ids of its requests, one a line.
+    Ids,
+    Results,
+}
+
+pub(super) struct Folder {
+    root: PathBuf,
+    /// The system lets it go when the process ends, however that happens.
+    _lock: File,
+}
+
+impl Folder {
+    pub fn open(root: &Path) -> Result<Self, Error> {
+        let lock = create_folder(&root.join("jobs"))
+            .and_then(|()| open_or_create(&root.join("lock")))
+            .map_err(|error| unusable(root, error))?;
+        lock.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => unusable(root, "another batch is running in it"),
+            TryLockError::Error(error) => unusable(root, error),
+        })?;
+        let folder = Self {
+            root: root.to_owned(),
+            _lock: lock,
+        };
+        // A process that was killed has left its unfinished files there.
+        _ = fs::remove_dir_all(folder.scratch());
+        create_folder(&folder.scratch()).map_err(|error| folder.fault(error))?;
+        Ok(folder)
+    }
+
+    pub fn fault(&self, why: impl std::fmt::Display) -> Error {
+        unusable(&self.root, why)
+    }
+
+    pub fn manifest(&self) -> PathBuf {
+        self.root.join("batch.json")
+    }
+
+    pub fn path_of(&self, job: u32, file: JobFile) -> PathBuf {
+        let extension = match file {
+            JobFile::Record => "json",
+            JobFile::Ids => "ids",
+            JobFile::Results => "jsonl",
+        };
+        self.root.join("jobs").join(format!("{job:06}.{extension}"))
+    }
+
+    fn scratch(&self) -> PathBuf {
+        self.root.join(".scratch")
+    }
+
+    /// It is deleted when it is dropped, unless it is [kept](Self::keep).
+    pub fn new_file(&self) -> io::Result<NamedTempFile> {
+        NamedTempFile::new_in(self.scratch())
+    }
+
+    /// Gives a file its name. Once that is done, not even a loss of power takes it back.
+    pub fn keep(&self, file: TempPath, path: &Path) -> io::Result<()> {
+        open_or_create(&file)?.sync_all()?;
+        file.persist(path)?;
+        #[cfg(unix)]
+        File::open(path.parent().unwrap_or(&self.root))?.sync_all()?;
+        Ok(())
+    }
+
+    pub fn save(&self, path: &Path, content: &impl Serialize) -> Result<(), Error> {
+        sealed(&self.scratch(), FORMAT, content)
+            .and_then(|file| self.keep(file.into_temp_path(), path))
+            .map_err(|error| self.fault(error))
+    }
+
+    /// A file that cannot be read is never passed over, since it may stand for what has been paid.
+    pub fn load<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>, Error> {
+        match read_sealed(path, FORMAT) {
+            Ok(content) => Ok(Some(content)),
+            Err(Unreadable::Missing) => Ok(None),
+            Err(fault) => Err(self.fault(format_args!("{} {fault}", path.display()))),
+        }
+    }
+
+    /// By the numbers of their jobs.
+    pub fn records(&self) -> Result<BTreeMap<u32, Record>, Error> {
+        let mut records = BTreeMap::new();
+        for entry in fs::read_dir(self.root.join("jobs")).map_err(|error| self.fault(error))? {
+            let path = entry.map_err(|error| self.fault(error))?.path();
+            let number = path
+                .file_stem()
+                .and_then(|stem| stem.to_str()?.parse().ok());
+            if let Some(number) = number
+                && path == self.path_of(number, JobFile::Record)
+                && let Some(record) = self.load(&path)?
+            {
+                records.insert(number, record);
+            }
+        }
+        Ok(records)
+    }
+
+    /// For a job that is known not to exist.
+    pub fn forget(&self, job: u32) {
+        // A record that stays only has the next run look for the job once more.
+        _ = fs::remove_file(self.path_of(job, JobFile::Record));
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        _ = fs::remove_dir_all(self.scratch());
+    }
+}
+
+fn unusable(root: &Path, why: impl std::fmt::Display) -> Error {
+    let root = root.display();
+    let message = format!("the deferred batch cannot use the folder {root}: {why}");
+    Error::new(ErrorKind::Config, message)
+}

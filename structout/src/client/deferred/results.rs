@@ -1,0 +1,172 @@
+//! A job's results in the folder: writing them once, and finding each again.
+
+use super::folder::{Folder, JobFile};
+use super::record::Ending;
+use crate::chat::Usage;
+use crate::chat::jobs::{Line, Outcome};
+use crate::disk::Digest;
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
+
+#[derive(Serialize, Deserialize)]
+struct StoredLine<O> {
+    id: String,
+    outcome: O,
+}
+
+/// A request's id is `{pass}-{slot}-{form}`.
+pub(super) fn request_id(pass: &str, slot: &str, form: &str) -> String {
+    format!("{pass}-{slot}-{form}")
+}
+
+fn slot_and_form(id: &str) -> Option<(&str, &str)> {
+    let (_pass, rest) = id.split_once('-')?;
+    rest.rsplit_once('-')
+}
+
+/// The ids of a job's requests.
+pub(super) fn ids_of(folder: &Folder, job: u32) -> io::Result<BTreeSet<String>> {
+    let file = File::open(folder.path_of(job, JobFile::Ids))?;
+    BufReader::new(file).lines().collect()
+}
+
+/// Writes the results of one job, at most one for each of its requests.
+pub(super) struct Collector<'a> {
+    folder: &'a Folder,
+    job: u32,
+    writer: BufWriter<NamedTempFile>,
+    digest: Digest,
+    missing: BTreeSet<String>,
+    /// If not, a request that was not run has used no attempt, and is left out.
+    counts_unrun: bool,
+    answered: usize,
+    usage: Usage,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(folder: &'a Folder, job: u32, counts_unrun: bool) -> io::Result<Self> {
+        Ok(Self {
+            folder,
+            job,
+            writer: BufWriter::new(folder.new_file()?),
+            digest: Digest::default(),
+            missing: ids_of(folder, job)?,
+            counts_unrun,
+            answered: 0,
+            usage: Usage::default(),
+        })
+    }
+
+    pub fn add(&mut self, line: Line) -> io::Result<()> {
+        if !self.missing.remove(&line.id) {
+            return Ok(());
+        }
+        if let Outcome::Response { status: 200, .. } = line.outcome {
+            self.answered += 1;
+        }
+        self.usage += line.usage;
+        self.write(line.id, line.outcome)
+    }
+
+    fn write(&mut self, id: String, outcome: Outcome) -> io::Result<()> {
+        if matches!(outcome, Outcome::NotRun(_)) && !self.counts_unrun {
+            return Ok(());
+        }
+        let mut line = serde_json::to_vec(&StoredLine { id, outcome })?;
+        self.digest.add(&line);
+        line.push(b'\n');
+        self.writer.write_all(&line)
+    }
+
+    /// `why_missing` is the outcome of each request that has had none.
+    pub fn finish(mut self, id: String, why_missing: &str) -> io::Result<Ending> {
+        for request in std::mem::take(&mut self.missing) {
+            self.write(request, Outcome::NotRun(why_missing.to_owned()))?;
+        }
+        let path = self.folder.path_of(self.job, JobFile::Results);
+        let file = self.writer.into_inner()?.into_temp_path();
+        self.folder.keep(file, &path)?;
+        Ok(Ending {
+            id,
+            answered: self.answered,
+            usage: self.usage,
+            digest: self.digest.finish(),
+        })
+    }
+}
+
+/// Calls `visit` with each line, less its line end, and its offset.
+fn each_line(path: &Path, mut visit: impl FnMut(&[u8], u64) -> io::Result<()>) -> io::Result<()> {
+    let mut offset = 0;
+    for line in BufReader::new(File::open(path)?).split(b'\n') {
+        let line = line?;
+        visit(line.trim_ascii_end(), offset)?;
+        offset += line.len() as u64 + 1;
+    }
+    Ok(())
+}
+
+pub(super) fn are_whole(folder: &Folder, job: u32, ending: &Ending) -> bool {
+    let mut digest = Digest::default();
+    let read = each_line(&folder.path_of(job, JobFile::Results), |line, _| {
+        digest.add(line);
+        Ok(())
+    });
+    read.is_ok() && digest.finish() == ending.digest
+}
+
+/// Where the results of one group are.
+#[derive(Default)]
+pub(super) struct Results {
+    files: Vec<PathBuf>,
+    /// By slot, each in the order of the jobs.
+    places: HashMap<Box<str>, Vec<Place>>,
+}
+
+pub(super) struct Place {
+    pub form: Box<str>,
+    /// Whether its job has ended during this run.
+    pub is_new: bool,
+    file: usize,
+    offset: u64,
+    len: usize,
+}
+
+impl Results {
+    pub fn add_file(&mut self, path: PathBuf, is_new: bool) -> io::Result<()> {
+        let file = self.files.len();
+        each_line(&path, |line, offset| {
+            let stored: StoredLine<IgnoredAny> = serde_json::from_slice(line)?;
+            let (slot, form) = slot_and_form(&stored.id).ok_or(io::ErrorKind::InvalidData)?;
+            let places = self.places.entry(slot.into()).or_default();
+            places.reserve_exact(1);
+            places.push(Place {
+                form: form.into(),
+                is_new,
+                file,
+                offset,
+                len: line.len(),
+            });
+            Ok(())
+        })?;
+        self.files.push(path);
+        Ok(())
+    }
+
+    pub fn of(&self, slot: &str) -> &[Place] {
+        self.places.get(slot).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn read(&self, place: &Place) -> io::Result<Outcome> {
+        let mut file = File::open(&self.files[place.file])?;
+        file.seek(SeekFrom::Start(place.offset))?;
+        let mut line = vec![0; place.len];
+        file.read_exact(&mut line)?;
+        Ok(serde_json::from_slice::<StoredLine<Outcome>>(&line)?.outcome)
+    }
+}

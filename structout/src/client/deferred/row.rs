@@ -1,0 +1,138 @@
+//! One row's view of the jobs.
+
+use super::api::{Api, is_of_account};
+use super::folder::Folder;
+use super::results::{Results, request_id};
+use crate::chat::jobs::Outcome;
+use crate::chat::{Error, ErrorKind, Outlook, Request, estimate_input};
+use crate::client::stores::{JobStore, Past, Slot};
+use crate::disk::digest_of;
+use crate::job::PromptIdentity;
+use crate::lock;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+/// What the rows of one pass share.
+pub(super) struct Shelf {
+    pub api: Api,
+    pub folder: Arc<Folder>,
+    pub results: Results,
+    /// It starts the ids of the pass's requests, so that they tell its jobs from any other.
+    pub pass: String,
+}
+
+pub(super) struct Row {
+    index: usize,
+    shelf: Arc<Shelf>,
+    /// By id. Two chunks with the same text make one request.
+    parked: Mutex<BTreeMap<String, Parked>>,
+    /// The slots whose outcomes the call has had.
+    counted: Mutex<HashSet<String>>,
+}
+
+/// A request that waits for a job.
+pub(super) struct Parked {
+    pub line: String,
+    pub estimated_input_tokens: u64,
+}
+
+impl Row {
+    pub fn new(index: usize, shelf: Arc<Shelf>) -> Self {
+        Self {
+            index,
+            shelf,
+            parked: Mutex::default(),
+            counted: Mutex::default(),
+        }
+    }
+
+    pub fn take_parked(&self) -> BTreeMap<String, Parked> {
+        std::mem::take(&mut lock(&self.parked))
+    }
+
+    fn name_of(&self, slot: &Slot<'_>) -> String {
+        let place = (
+            PromptIdentity::of(slot.prompt),
+            slot.way,
+            slot.turn.position,
+        );
+        format!("{}-{:.20}", self.index, digest_of(&place))
+    }
+
+    /// With the failures that were gone past.
+    fn history(&self, slot: &Slot<'_>, request: &Request) -> Result<(Past, Vec<Outcome>), Error> {
+        let Shelf {
+            api,
+            folder,
+            results,
+            ..
+        } = &*self.shelf;
+        let form = form_of(slot);
+        let mut past = Past::default();
+        let mut earlier = Vec::new();
+        for place in results.of(&self.name_of(slot)) {
+            // A check has changed its mind. That counts, or one that always does would pay for ever.
+            if *place.form != form {
+                past.wasted += 1;
+                continue;
+            }
+            let outcome = results.read(place).map_err(|error| folder.fault(error))?;
+            match api.get()?.decode(request, &earlier, &outcome) {
+                Err(error) if is_of_account(&error) && !place.is_new => {}
+                Err(error) if may_work_again(&error) => {
+                    past.wasted += 1;
+                    past.last_failure = Some(error);
+                    earlier.push(outcome);
+                }
+                ended => {
+                    past.outcome = Some(ended);
+                    break;
+                }
+            }
+        }
+        Ok((past, earlier))
+    }
+}
+
+impl JobStore for Row {
+    fn has_results(&self, slot: &Slot<'_>) -> bool {
+        !self.shelf.results.of(&self.name_of(slot)).is_empty()
+    }
+
+    fn past(&self, slot: &Slot<'_>, request: &Request) -> Result<Past, Error> {
+        let (mut past, _) = self.history(slot, request)?;
+        past.is_counted = past.outcome.is_some() && !lock(&self.counted).insert(self.name_of(slot));
+        Ok(past)
+    }
+
+    fn park(&self, slot: &Slot<'_>, request: &Request) -> Result<(), Error> {
+        let api = self.shelf.api.get()?;
+        let (_, earlier) = self.history(slot, request)?;
+        let id = request_id(&self.shelf.pass, &self.name_of(slot), &form_of(slot));
+        let line = api.encode(&id, request, &earlier)?;
+        let most = api.limits().bytes;
+        if line.len() as u64 >= most {
+            let why = format!("the request is larger than the {most} bytes that a job may have");
+            return Err(Error::new(ErrorKind::ContextTooLong, why));
+        }
+        let parked = Parked {
+            line,
+            estimated_input_tokens: estimate_input(request),
+        };
+        lock(&self.parked).insert(id, parked);
+        Ok(())
+    }
+}
+
+/// What a reply must be read as: the whole answer or which parts of it, and with a way out or not.
+fn form_of(slot: &Slot<'_>) -> String {
+    let mending = slot.turn.request.mending.iter();
+    let parts = mending.flat_map(|mending| &mending.parts);
+    let pointers: Vec<_> = parts.map(|part| &part.steps).collect();
+    format!("{:.8}", digest_of(&(pointers, slot.turn.is_question)))
+}
+
+fn may_work_again(error: &Error) -> bool {
+    let is_lost = matches!(error.kind(), ErrorKind::BadResponse | ErrorKind::Timeout);
+    is_lost || error.outlook() == Outlook::Passing
+}

@@ -1,0 +1,52 @@
+//! When an open job has its next step, and how long its failures are borne.
+
+use super::job::Job;
+use super::polling::Polling;
+use crate::chat::Error;
+use std::time::{Duration, Instant};
+
+pub(super) struct Watched {
+    pub job: Job,
+    pub due: Instant,
+    /// How many other jobs the vendor had when this one was created.
+    pub company: usize,
+    wait: Duration,
+    failing_since: Option<Instant>,
+}
+
+impl Watched {
+    pub fn new(job: Job) -> Self {
+        Self {
+            job,
+            due: Instant::now(),
+            company: 0,
+            wait: Duration::ZERO,
+            failing_since: None,
+        }
+    }
+
+    pub fn hurry(&mut self) {
+        self.due = Instant::now();
+        self.wait = Duration::ZERO;
+    }
+
+    pub fn postpone(&mut self, polling: Polling) {
+        self.wait = polling.after(self.wait);
+        self.due = Instant::now() + self.wait;
+    }
+
+    pub fn note_success(&mut self) {
+        self.failing_since = None;
+    }
+
+    /// Postpones the job after an error that may pass. Gives `false` if that has lasted too long.
+    pub fn bear(&mut self, error: &Error, polling: Polling, patience: Duration) -> bool {
+        const LONGEST_NAMED_WAIT: Duration = Duration::from_secs(24 * 3600);
+        let since = *self.failing_since.get_or_insert_with(Instant::now);
+        self.postpone(polling);
+        let named_wait = error.retry_after().unwrap_or_default();
+        let named_time = Instant::now() + named_wait.min(LONGEST_NAMED_WAIT);
+        self.due = self.due.max(named_time);
+        since.elapsed().saturating_add(named_wait) <= patience
+    }
+}

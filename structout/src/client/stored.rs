@@ -1,0 +1,107 @@
+//! A leg's replies from a cache or from jobs, and what it leaves in the cache.
+
+use super::feed::Feed;
+use super::leg::Leg;
+use super::stores::{JobStore, Slot};
+use super::trail::Turn;
+use crate::advisor::{Endpoint, may_blame_request};
+use crate::chat::{Error, Reply, Request, Usage};
+use crate::convert::Converter;
+use crate::report::ParseError;
+use std::sync::Arc;
+
+impl<C: Converter> Leg<'_, C> {
+    /// `None` means that the request is to be sent.
+    pub fn recall_reply(&self, turn: &Turn) -> Result<Option<Reply>, Error> {
+        let Some(cache) = self.stores.cache else {
+            return Ok(None);
+        };
+        // What a job has answered stays the job's, with its usage.
+        let has_results = |jobs: &dyn JobStore| jobs.has_results(&self.slot(turn));
+        let takes_no_other_reply = self.dispatch.feed.is_some_and(Feed::is_committed);
+        if self.stores.jobs.is_some_and(has_results) || takes_no_other_reply {
+            cache.note_sent();
+            return Ok(None);
+        }
+        let profile = &self.dispatch.backend.profile;
+        match cache.reply(profile, turn) {
+            Some(Ok(reply)) => Ok(Some(reply)),
+            Some(Err(kind)) => Err(Error::new(kind, "the server takes no request for parts")),
+            None if cache.store.only_replays() || !self.may_send => {
+                Err(cache.store.miss(profile, turn))
+            }
+            None => {
+                cache.note_sent();
+                Ok(None)
+            }
+        }
+    }
+
+    /// Sends to the provider or into a job.
+    pub async fn send_turn(&self, request: Request, turn: Arc<Turn>) -> Result<Reply, Error> {
+        let outcome = match self.stores.jobs {
+            Some(jobs) => self.send_in_job(jobs, &request, &turn).await,
+            None => self.dispatch.send(request).await,
+        };
+        match &outcome {
+            Ok(reply) => self.trail.note_fresh(turn, Ok(reply.clone())),
+            Err(error) if turn.request.mending.is_some() && may_blame_request(error) => {
+                self.trail.note_fresh(turn, Err(error.kind()));
+            }
+            Err(_) => self.trail.note_failed(&turn),
+        }
+        outcome
+    }
+
+    async fn send_in_job(
+        &self,
+        jobs: &dyn JobStore,
+        request: &Request,
+        turn: &Turn,
+    ) -> Result<Reply, Error> {
+        let slot = self.slot(turn);
+        let past = jobs.past(&slot, request)?;
+        let wasted = self.trail.add_wasted(past.wasted);
+        match past.outcome {
+            Some(outcome) if past.is_counted => {
+                return outcome.map(|reply| reply.with_usage(Usage::default()));
+            }
+            Some(outcome) => return self.dispatch.account(request, outcome),
+            None => {}
+        }
+        // Advisors count replies, and know nothing of the jobs that gave none.
+        let allowed = self.trail.allowed();
+        let allowed = allowed.unwrap_or_else(|| self.attempts(None));
+        if wasted > 0 && turn.position + wasted >= allowed {
+            return Err(past.last_failure.unwrap_or_else(|| self.last_faults()));
+        }
+        jobs.park(&slot, request)?;
+        self.trail.park().await
+    }
+
+    fn last_faults(&self) -> Error {
+        let ledger = self.dispatch.ledger;
+        let faults = ledger.of_last(|attempt| attempt.violations.clone());
+        ParseError::from_iter(faults.unwrap_or_default()).into()
+    }
+
+    fn slot<'t>(&'t self, turn: &'t Turn) -> Slot<'t> {
+        Slot {
+            prompt: self.job.prompt,
+            way: self.plan.way(),
+            turn,
+        }
+    }
+
+    /// For a leg that has ended well.
+    pub fn keep_replies(&self) {
+        let Some(cache) = self.stores.cache else {
+            return;
+        };
+        let profile = &self.dispatch.backend.profile;
+        // The first goes last, so that whoever finds it finds those that follow from it.
+        for (turn, kept) in self.trail.take_fresh().iter().rev() {
+            cache.store.keep_reply(profile, turn, kept);
+        }
+    }
+}

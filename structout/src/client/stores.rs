@@ -1,0 +1,91 @@
+//! Where a call's replies may come from, other than its provider.
+#![cfg_attr(not(feature = "cache"), expect(dead_code))]
+
+use super::backend::Backend;
+use super::recall::Recall;
+use super::settings::Settings;
+use super::trail::Turn;
+use crate::chat::{Error, ErrorKind, Profile, Prompt, Reply, Request};
+use crate::job::{Guidance, HasForm, Way};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy)]
+pub(super) struct Stores<'a> {
+    pub cache: Option<&'a Recall<'a>>,
+    /// Set if the call is a row of a deferred batch.
+    pub jobs: Option<&'a dyn JobStore>,
+}
+
+impl Stores<'_> {
+    pub fn are_used(&self) -> bool {
+        self.cache.is_some() || self.jobs.is_some()
+    }
+}
+
+/// A reply, or the kind of error with which a request for parts was turned down.
+pub(super) type Kept = Result<Reply, ErrorKind>;
+
+/// A cache. It never fails: what it cannot read is a miss, and what it cannot write is left out.
+pub(super) trait ReplyStore: Send + Sync {
+    fn reply(&self, profile: &Profile, turn: &Turn) -> Option<Kept>;
+
+    fn keep_reply(&self, profile: &Profile, turn: &Turn, kept: &Kept);
+
+    fn detour(&self, call: &CallFacts<'_>, prompt: &Prompt) -> Option<Detour>;
+
+    fn keep_detour(&self, call: &CallFacts<'_>, prompt: &Prompt, detour: Detour);
+
+    /// Whether nothing may be sent.
+    fn only_replays(&self) -> bool;
+
+    /// The error for a request that it lacks.
+    fn miss(&self, profile: &Profile, turn: &Turn) -> Error;
+}
+
+/// All of a call but its prompt.
+pub(super) struct CallFacts<'a> {
+    pub backends: &'a [Backend],
+    pub settings: &'a Settings,
+    pub guidance: &'a Guidance,
+    pub converter: &'a dyn HasForm,
+}
+
+/// How a call came to its answer, if not by its first request. What failed on the way is not kept,
+/// so without this the next run would send it again.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Detour {
+    /// The source was too much, and was read in smaller pieces.
+    Cut,
+    /// The provider at this position answered, in this way.
+    By { provider: usize, way: Way },
+}
+
+/// The jobs of a deferred batch, as one row sees them.
+pub(super) trait JobStore: Sync {
+    fn has_results(&self, slot: &Slot<'_>) -> bool;
+
+    fn past(&self, slot: &Slot<'_>, request: &Request) -> Result<Past, Error>;
+
+    /// Has the request put into the next job.
+    fn park(&self, slot: &Slot<'_>, request: &Request) -> Result<(), Error>;
+}
+
+/// A request by its place in a call. Its words may differ from run to run, as when an advisor adds the date.
+pub(super) struct Slot<'a> {
+    pub prompt: &'a Prompt,
+    pub way: Way,
+    pub turn: &'a Turn,
+}
+
+/// What has become of a slot's request in the jobs so far.
+#[derive(Default)]
+pub(super) struct Past {
+    /// `None` if it has to be sent, or sent again.
+    pub outcome: Option<Result<Reply, Error>>,
+    /// Whether the call has had this outcome before, for another chunk with the same text.
+    pub is_counted: bool,
+    /// How often it was sent to no purpose.
+    pub wasted: usize,
+    pub last_failure: Option<Error>,
+}
