@@ -93,5 +93,6 @@ mod manual {
         steering "docs/steering.md"
         streaming "docs/streaming.md"
         testing "docs/testing.md"
+        volume "docs/volume.md"
     }
 }

@@ -10,6 +10,7 @@ pub(super) fn endpoint(
     preset: &'static Preset,
     model: String,
     env: &dyn Fn(&str) -> Option<String>,
+    may_get_token_source: bool,
 ) -> Result<Endpoint, Error> {
     let mut endpoint = Endpoint::new(preset, model);
     let preset = endpoint.preset;
@@ -38,11 +39,12 @@ pub(super) fn endpoint(
         return Err(missing(preset.url_variables.join(" or ")));
     }
 
+    let may_await_token = may_get_token_source && preset.cloud.is_some();
     if let Some((name, value)) = first_set(preset.key_variables) {
         let is_token = preset.token_variable == Some(name);
         let header = preset.key_header.filter(|_| !is_token);
         endpoint.connection.credential = Some(Credential::Key(Key { value, header }));
-    } else if preset.needs_key && !endpoint.is_stand_in() {
+    } else if preset.needs_key && !endpoint.is_stand_in() && !may_await_token {
         return Err(missing(preset.key_names()));
     }
 

@@ -6,18 +6,16 @@ use super::endpoint::Endpoint;
 use serde_json::json;
 use std::collections::BTreeMap;
 
-/// A credential by any other name only makes for misses, and is stored as little as these.
-const CREDENTIAL_WORDS: [&str; 11] = [
+/// A credential by any other name only makes for misses, and is stored as little as these. To list
+/// more would give one route's reply for another's, as with `x-routing-key`.
+const CREDENTIAL_ENDINGS: [&str; 8] = [
     "apikey",
     "auth",
     "authorization",
-    "code",
     "cookie",
-    "credential",
-    "key",
     "secret",
-    "sig",
     "signature",
+    "subscriptionkey",
     "token",
 ];
 
@@ -45,8 +43,7 @@ pub(super) fn settings(endpoint: &Endpoint) -> String {
     settings.to_string()
 }
 
-fn is_credential(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    let mut words = name.split(['-', '_']);
-    words.any(|word| CREDENTIAL_WORDS.contains(&word))
+pub(super) fn is_credential(name: &str) -> bool {
+    let name = name.to_ascii_lowercase().replace(['-', '_'], "");
+    name == "key" || CREDENTIAL_ENDINGS.iter().any(|end| name.ends_with(end))
 }

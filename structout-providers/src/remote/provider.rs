@@ -42,9 +42,12 @@ impl Remote {
     }
 
     /// A model with the key and address of the environment, as listed for
-    /// [`from_spec`](crate::from_spec).
+    /// [`from_spec`](crate::from_spec). Bedrock, Vertex AI and Claude on Azure need no key there, so
+    /// that a [`token_source`](Self::token_source) can follow.
     pub fn from_env(vendor: Vendor, model: impl Into<String>) -> Result<Self, Error> {
-        Self::from_variables(vendor, model.into(), &|name| std::env::var(name).ok())
+        let env = |name: &str| std::env::var(name).ok();
+        let endpoint = environment::endpoint(vendor.preset(), model.into(), &env, true)?;
+        Ok(Self { vendor, endpoint })
     }
 
     pub(crate) fn from_variables(
@@ -52,7 +55,7 @@ impl Remote {
         model: String,
         env: &dyn Fn(&str) -> Option<String>,
     ) -> Result<Self, Error> {
-        let endpoint = environment::endpoint(vendor.preset(), model, env)?;
+        let endpoint = environment::endpoint(vendor.preset(), model, env, false)?;
         Ok(Self { vendor, endpoint })
     }
 

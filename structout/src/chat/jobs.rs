@@ -18,7 +18,8 @@ pub trait BatchApi: Send + Sync {
     fn limits(&self) -> Size;
 
     /// One line of a job's input, without a line break. `id` has at most 64 letters, digits and
-    /// hyphens. `earlier` is how the same request has failed in other jobs.
+    /// hyphens. `earlier` is how the same request has failed in other jobs. A failure that changes the
+    /// line costs no attempt.
     fn encode(&self, id: &str, request: &Request, earlier: &[Outcome]) -> Result<String, Error>;
 
     /// Reads the outcome of what [`encode`](Self::encode) has made of `request` and `earlier`.
@@ -96,6 +97,8 @@ pub enum Status {
     Ended {
         /// Where its results are. Even a job that has failed may have some.
         files: Vec<String>,
+        /// The requests that the vendor says have a reply.
+        answered: usize,
         /// Why it has ended early. [`Cancelled`](super::ErrorKind::Cancelled) is for a job that
         /// someone has cancelled, and [`RateLimit`](super::ErrorKind::RateLimit) for one that did not
         /// fit the account's queue.

@@ -2,7 +2,7 @@
 
 use super::stores::{CallFacts, Detour, Kept, ReplyStore};
 use super::trail::Turn;
-use crate::chat::{Profile, Prompt};
+use crate::chat::{Error, ErrorKind, Profile, Prompt};
 use crate::lock;
 use std::sync::Mutex;
 
@@ -16,6 +16,8 @@ pub(super) struct Recall<'a> {
 struct State {
     has_hit: bool,
     has_sent: bool,
+    /// Whether a new reply was whole enough to be judged.
+    has_new_reply: bool,
     has_stopped_reading: bool,
     /// The prompts whose sources were too much.
     cuts: Vec<Prompt>,
@@ -55,6 +57,10 @@ impl<'a> Recall<'a> {
         lock(&self.state).has_sent = true;
     }
 
+    pub fn note_new_reply(&self) {
+        lock(&self.state).has_new_reply = true;
+    }
+
     pub fn note_cut(&self, prompt: &Prompt) {
         lock(&self.state).cuts.push(prompt.clone());
     }
@@ -67,12 +73,14 @@ impl<'a> Recall<'a> {
         }
     }
 
-    /// For a call that has failed. If it has only read the cache, every run would fail alike, so it
-    /// stops reading. Gives whether it has.
-    pub fn stop_reading_if_stale(&self) -> bool {
+    /// For a call that has failed. If that follows from the cache's replies alone, every run would
+    /// fail alike, so it stops reading. Gives whether it has.
+    pub fn stop_reading_if_stale(&self, error: &Error) -> bool {
         let mut state = lock(&self.state);
-        let has_only_read = std::mem::take(&mut state.has_hit) && !state.has_sent;
-        state.has_stopped_reading = has_only_read && !self.store.only_replays();
+        let has_judged_only_hits = error.kind() == ErrorKind::Invalid && !state.has_new_reply;
+        let is_stale =
+            std::mem::take(&mut state.has_hit) && (!state.has_sent || has_judged_only_hits);
+        state.has_stopped_reading = is_stale && !self.store.only_replays();
         state.has_stopped_reading
     }
 }

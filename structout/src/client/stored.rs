@@ -5,7 +5,7 @@ use super::leg::Leg;
 use super::stores::{JobStore, Slot};
 use super::trail::Turn;
 use crate::advisor::{Endpoint, may_blame_request};
-use crate::chat::{Error, Reply, Request, Usage};
+use crate::chat::{Error, Reply, Request, Stop, Usage};
 use crate::convert::Converter;
 use crate::report::ParseError;
 use std::sync::Arc;
@@ -43,6 +43,13 @@ impl<C: Converter> Leg<'_, C> {
             Some(jobs) => self.send_in_job(jobs, &request, &turn).await,
             None => self.dispatch.send(request).await,
         };
+        if let Some(cache) = self.stores.cache
+            && outcome
+                .as_ref()
+                .is_ok_and(|reply| reply.stop != Stop::CutOff)
+        {
+            cache.note_new_reply();
+        }
         match &outcome {
             Ok(reply) => self.trail.note_fresh(turn, Ok(reply.clone())),
             Err(error) if turn.request.mending.is_some() && may_blame_request(error) => {

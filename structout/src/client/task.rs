@@ -134,7 +134,8 @@ impl<C: Converter> Task<'_, C> {
                 Ok(found) => return Ok(found),
                 Err(error) => error,
             };
-            if !run.stores.cache.is_some_and(Recall::stop_reading_if_stale) {
+            let is_stale = |cache: &Recall| cache.stop_reading_if_stale(&error);
+            if !run.stores.cache.is_some_and(is_stale) {
                 return Err(error);
             }
             run.ledger.close();

@@ -103,6 +103,11 @@ pub fn job(vendor: Vendor, job: &Job) -> Value {
         End::Failed(_) => failed,
     };
     let (total, answered) = (job.requests.len(), job.answered());
+    let counted = if job.has_ended() {
+        answered
+    } else {
+        answered / 2
+    };
     let has_errors = job.end == End::Done && answered < total;
     let file = |name: &str, is_there: bool| {
         (job.has_ended() && is_there).then(|| format!("{}-{name}", job.id))
@@ -115,7 +120,7 @@ pub fn job(vendor: Vendor, job: &Job) -> Value {
         Vendor::Anthropic => json!({
             "id": job.id,
             "processing_status": if job.has_ended() { "ended" } else { "in_progress" },
-            "request_counts": {"processing": total, "succeeded": 0},
+            "request_counts": {"processing": total - counted, "succeeded": counted},
             "cancel_initiated_at": (job.end == End::Cancelled).then_some("2030-01-01T00:00:00Z"),
         }),
         Vendor::Gemini => {
@@ -126,7 +131,7 @@ pub fn job(vendor: Vendor, job: &Job) -> Value {
                 "metadata": {
                     "displayName": job.label,
                     "state": format!("BATCH_STATE_{state}"),
-                    "batchStats": {"successfulRequestCount": (answered / 2).to_string()},
+                    "batchStats": {"successfulRequestCount": counted.to_string()},
                 },
                 "response": {"responsesFile": results.map(|name| format!("files/{name}"))},
                 "error": error,
@@ -136,7 +141,7 @@ pub fn job(vendor: Vendor, job: &Job) -> Value {
             "id": job.id,
             "metadata": {"label": job.label},
             "status": state(["RUNNING", "SUCCESS", "TIMEOUT_EXCEEDED", "CANCELLED", "FAILED"]),
-            "completed_requests": answered / 2,
+            "completed_requests": counted,
             "succeeded_requests": answered,
             "output_file": file("output", answered > 0),
             "error_file": file("errors", has_errors),
@@ -146,7 +151,7 @@ pub fn job(vendor: Vendor, job: &Job) -> Value {
             "id": job.id,
             "metadata": {"label": job.label},
             "status": state(["in_progress", "completed", "expired", "cancelled", "failed"]),
-            "request_counts": {"completed": if job.has_ended() { answered } else { answered / 2 }},
+            "request_counts": {"completed": counted},
             "output_file_id": file("output", answered > 0),
             "error_file_id": file("errors", has_errors),
             "errors": {"data": [error]},

@@ -119,7 +119,8 @@ async fn whatever_can_change_the_reply_is_a_miss_and_the_key_is_not() {
             of(remote("n")),
             of(remote("m").base_url(&other.url)),
             of(remote("m").extra_body("top_p", 0.5)),
-            of(remote("m").header("x-route", "b")),
+            of(remote("m").header("x-routing-key", "a")),
+            of(remote("m").header("x-routing-key", "b")),
             of(Remote::new(Vendor::Vllm, "m").base_url(&server.url)),
         ];
         calls.extend(clients.iter().map(|client| u8::generate(client, "Age?")));

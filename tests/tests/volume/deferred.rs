@@ -178,7 +178,10 @@ async fn a_refused_schema_or_parameter_is_left_out_of_the_next_job() {
     };
     let (mock, place) = (Mock::new(Vendor::OpenAi, fate).await, Place::new());
     for _ in 0..2 {
-        let batch = numbers(&mock, &place).mode(Mode::Auto).temperature(0.5);
+        let batch = numbers(&mock, &place)
+            .mode(Mode::Auto)
+            .temperature(0.5)
+            .attempts(1);
         assert_eq!(values(batch.run(rows(3))).await, up_to(3));
         assert_eq!(mock.billed(), 3);
     }

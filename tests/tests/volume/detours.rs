@@ -153,3 +153,18 @@ async fn after_a_source_was_too_much() {
         assert_eq!(model.0.load(Ordering::SeqCst), sent);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn chunks_whose_merged_answer_is_invalid_are_asked_anew() {
+    let (source, _) = codes(20);
+    let (place, model) = (Place::new(), Arc::new(Lister::default()));
+    let [client, _] = both(&Client::new(model.clone()), &place);
+    let sent_by_a_run = async || {
+        let before = model.0.load(Ordering::SeqCst);
+        let call = Vec::<Code>::extract(&client, &source).check(|_| Err("it is wrong".into()));
+        assert_eq!(call.await.unwrap_err().kind(), ErrorKind::Invalid);
+        model.0.load(Ordering::SeqCst) - before
+    };
+    let first = sent_by_a_run().await;
+    assert!(first > 2 && sent_by_a_run().await >= first);
+}

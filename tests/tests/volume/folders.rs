@@ -23,7 +23,12 @@ async fn another_batch_in_the_same_folder_is_an_error_that_names_the_difference(
         deferred(u32::batch(&client.mode(Mode::Prompt)), &place.path())
     };
     let of_other_type = deferred(u8::batch(&client_of(&mock)), &place.path());
+    let elsewhere = Mock::echoing(Vendor::OpenAi).await;
     for (error, words) in [
+        (
+            error_of_all(numbers(&elsewhere, &place).run(rows(3))).await,
+            "another address",
+        ),
         (
             error_of_all(usual().run(rows(4))).await,
             "other prompts, 3 and not 4",

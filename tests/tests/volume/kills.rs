@@ -151,3 +151,19 @@ async fn processes_share_a_cache_and_a_killed_one_leaves_no_torn_entry() {
     assert!(run(usize::MAX).await.into_iter().eq(0..ROWS));
     assert_eq!(server.received().len(), sent);
 }
+
+/// With a limit of zero on the size of files, each write fails as on a full disk.
+#[cfg(unix)]
+#[tokio::test]
+async fn a_full_disk_loses_no_answer_and_leaves_no_file() {
+    let (server, place) = (echoing_server().await, Place::new());
+    let Program(usual) = Program::new("cache", &place, Vendor::OpenAi, &server.url, 3);
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"trap '' XFSZ; ulimit -f 0; exec "$0" "$@""#]);
+    limited
+        .arg(usual.get_program())
+        .args(usual.get_args())
+        .stdout(Stdio::piped());
+    assert_eq!(Program(limited).run_to_end().await, [0, 1, 2]);
+    assert!(place.path().is_dir() && structout_tests::files_under(&place.path()).is_empty());
+}

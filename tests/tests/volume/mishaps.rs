@@ -102,7 +102,12 @@ async fn jobs_shrink_to_the_accounts_queue_at_no_cost_in_attempts() {
 
     let place = Place::new();
     mock.state().queue = 0;
-    let error = error_of_all(numbers(&mock, &place).run(rows(5))).await;
+    let error = error_of_all(
+        numbers(&mock, &place)
+            .patience(Duration::from_millis(50))
+            .run(rows(5)),
+    )
+    .await;
     assert_eq!(error.kind(), ErrorKind::RateLimit);
 }
 
@@ -132,11 +137,19 @@ async fn a_fault_of_the_account_is_reported_without_the_key_and_the_next_run_goe
 #[tokio::test]
 async fn a_reply_that_holds_the_key_is_neither_stored_nor_returned() {
     let mock = Mock::new(Vendor::OpenAi, |_| Fate::Reply(format!("\"{KEY}\""))).await;
-    let place = Place::new();
-    let batch = deferred(String::batch(&crate::client_of(&mock)), &place.path());
-    let error = error_of_all(batch.run(rows(1))).await;
-    assert!(error.message().contains("withheld"), "{error}");
-    assert_private(&place.path(), KEY);
+    let remote = || Remote::new(Vendor::OpenAi, "m").base_url(&mock.server.url);
+    let in_header = remote().header("Authorization", format!("Bearer {KEY}"));
+    for provider in [
+        remote().api_key(KEY),
+        in_header,
+        remote().header("x-virtual-key", KEY),
+    ] {
+        let place = Place::new();
+        let batch = deferred(String::batch(&Client::new(provider)), &place.path());
+        let error = error_of_all(batch.run(rows(1))).await;
+        assert!(error.message().contains("withheld"), "{error}");
+        assert_private(&place.path(), KEY);
+    }
 }
 
 #[tokio::test]
@@ -172,13 +185,114 @@ async fn a_job_that_failed_for_want_of_credit_stops_the_run_and_costs_no_attempt
     assert_eq!(values(run()).await, up_to(2));
 }
 
+#[tokio::test]
+async fn a_download_that_is_empty_or_short_is_fetched_again() {
+    for vendor in VENDORS {
+        for wrong in ["", "<html>\n</html>", r#"{"custom_id": "another", "key": "#] {
+            let (mock, place) = (Mock::echoing(vendor).await, Place::new());
+            mock.state().mishaps = Box::new(move |step, earlier| match (step, earlier) {
+                (Step::Create, 0) => Some(Mishap::After(dropped())),
+                (Step::Download, ..4) => Some(Mishap::Before(Answer::new(200, wrong))),
+                _ => None,
+            });
+            assert_eq!(values(numbers(&mock, &place).run(rows(3))).await, up_to(3));
+            assert_eq!(mock.sizes(), [3], "{vendor:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_vendor_that_counts_more_replies_than_it_has_is_believed_no_longer_than_twice() {
+    let (mock, place) = (Mock::echoing(Vendor::OpenAi).await, Place::new());
+    let boast = json!({"status": "completed", "output_file_id": "job00000-output", "request_counts": {"completed": 9}});
+    mock.state().mishaps = Box::new(move |step, _| {
+        (step == Step::Poll).then(|| Mishap::After(Answer::new(200, &boast)))
+    });
+    assert_eq!(values(numbers(&mock, &place).run(rows(2))).await, up_to(2));
+    assert_eq!(mock.state().count(Step::Download), 2);
+}
+
+#[tokio::test]
+async fn a_job_that_is_never_taken_is_halved() {
+    for (status, refusals) in [(413, 3), (429, 30)] {
+        let (mock, place) = (Mock::echoing(Vendor::Gemini).await, Place::new());
+        mock.state().mishaps = Box::new(move |step, earlier| {
+            let is_refused = step == Step::Create && earlier < refusals;
+            is_refused.then(|| Mishap::Before(rejected(status, "No room")))
+        });
+        mock.state().polls = 2;
+        assert_eq!(
+            values(numbers(&mock, &place).run(rows(16))).await,
+            up_to(16)
+        );
+        assert_eq!((mock.sizes()[0], mock.billed()), (2, 16));
+    }
+}
+
+#[tokio::test]
+async fn small_jobs_grow_again_once_the_queue_has_room() {
+    let (mock, place) = (Mock::echoing(Vendor::OpenAi).await, Place::new());
+    mock.state().queue = 2;
+    let mut results = numbers(&mock, &place).run(rows(64));
+    while let Some((_, result)) = results.next().await {
+        result.unwrap();
+        mock.state().queue = usize::MAX;
+    }
+    let state = mock.state();
+    let taken = state.jobs.iter().filter(|job| job.end == End::Done);
+    assert!(taken.map(|job| job.requests.len()).max() >= Some(8));
+}
+
+#[tokio::test]
+async fn a_cancellation_while_a_draft_waits_still_gives_the_rows_that_are_paid() {
+    let (mock, place) = (Mock::echoing(Vendor::OpenAi).await, Place::new());
+    let client = Client::new(Narrow::of(&mock, 500)).mode(Mode::Prompt);
+    let batch = deferred(u32::batch(&client), &place.path());
+    let monitor = batch.monitor();
+    mock.state().mishaps = Box::new(move |step, earlier| {
+        if monitor.progress().usage.input_tokens > 0 {
+            monitor.cancel();
+        }
+        (step == Step::Create && earlier > 0).then(|| Mishap::Before(rejected(429, "Slow down")))
+    });
+    let results = outcomes(batch.run(rows(6))).await;
+    let paid = results.iter().filter(|result| result.is_ok()).count();
+    assert!((1..6).contains(&paid) && paid == mock.billed(), "{paid}");
+}
+
+#[tokio::test]
+async fn a_cancellation_is_repeated_until_it_arrives_or_says_that_it_cannot() {
+    for is_lost in [false, true] {
+        let (mock, place) = (Mock::echoing(Vendor::Anthropic).await, Place::new());
+        mock.state().polls = usize::MAX;
+        let batch = numbers(&mock, &place);
+        let monitor = batch.monitor();
+        mock.state().mishaps = Box::new(move |step, earlier| match (step, earlier) {
+            (Step::Create, _) if is_lost => Some(Mishap::After(dropped())),
+            (Step::Cancel, 0) => Some(Mishap::Before(rejected(504, "Too slow"))),
+            (Step::Poll, _) => {
+                monitor.cancel();
+                None
+            }
+            _ => None,
+        });
+        let last = outcomes(batch.run(rows(2))).await.remove(1).unwrap_err();
+        assert_eq!(last.kind(), ErrorKind::Cancelled);
+        assert_eq!(last.message().contains("cannot be told"), is_lost);
+        assert_eq!(
+            mock.state().count(Step::Cancel),
+            if is_lost { 0 } else { 2 }
+        );
+    }
+}
+
 /// A provider of a user's own, whose jobs take only so many bytes.
 pub struct Narrow(Remote, u64);
 
 impl Narrow {
     pub fn of(mock: &Mock, bytes: u64) -> Self {
         let remote = Remote::new(mock.vendor, "model-1");
-        Self(remote.base_url(&mock.server.url), bytes)
+        Self(remote.api_key(KEY).base_url(&mock.server.url), bytes)
     }
 
     fn api(&self) -> &dyn BatchApi {
@@ -198,7 +312,7 @@ impl Provider for Narrow {
 
 impl BatchApi for Narrow {
     fn profile(&self) -> Profile {
-        self.api().profile()
+        self.api().profile().with_address("the same at any port")
     }
 
     fn limits(&self) -> Size {

@@ -1,12 +1,13 @@
 //! Folders that a release has written, which every later one must open. They are never written again.
 
 use crate::detours::{Code, Item, codes, codes_in};
-use crate::{Place, client_of, deferred, outcomes, values};
+use crate::mishaps::Narrow;
+use crate::{Place, deferred, outcomes, values};
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
 use structout::chat::{Profile, Scripted};
-use structout::{Cache, Client, Effort, ErrorKind, Message, Structured};
+use structout::{Cache, Client, Effort, ErrorKind, Message, Mode, Structured};
 use structout_providers::Vendor;
 use structout_tests::jobs::{Asked, Fate, Mock, Step};
 use structout_tests::{files_under, json_lines};
@@ -22,6 +23,10 @@ fn copy_of(name: &str) -> Place {
         fs::copy(path, copy).unwrap();
     }
     place
+}
+
+fn client_of(mock: &Mock) -> Client {
+    Client::new(Narrow::of(mock, u64::MAX)).mode(Mode::Prompt)
 }
 
 fn picture(text: &str) -> Message {

@@ -2,7 +2,7 @@
 //!
 //! A job has no label. So the newest job is noted before one is created, and ours is among those after it.
 
-use super::desk::{Answer, Desk, as_json, open_input};
+use super::desk::{Answer, Desk, as_json, number, open_input};
 use super::protocol::{Pending, Protocol};
 use crate::remote::wire::{Event, count, text};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -111,6 +111,7 @@ impl Protocol for Anthropic {
         let is_cancelled = !job.json["cancel_initiated_at"].is_null();
         Ok(Status::Ended {
             files: vec![job.text("/id")?.to_owned()],
+            answered: number(&job.json["request_counts"]["succeeded"]),
             failure: is_cancelled.then(|| job.cancelled()),
         })
     }

@@ -224,7 +224,6 @@ pub(super) async fn open_input(path: &Path) -> Result<File, Error> {
 }
 
 /// A count, which Gemini writes as a string.
-#[cfg(any(feature = "gemini", feature = "openai"))]
 pub(super) fn number(value: &Value) -> usize {
     value.to_string().trim_matches('"').parse().unwrap_or(0)
 }

@@ -109,6 +109,8 @@ impl Protocol for Gemini {
     fn status(&self, job: &Answer<'_>) -> Result<Status, Error> {
         let file = job.text("/response/responsesFile");
         let file = file.or_else(|_| job.text("/metadata/output/responsesFile"));
+        let stats = &job.json["metadata"]["batchStats"];
+        let answered = number(&stats["successfulRequestCount"]);
         let failure = match bare(job.text("/metadata/state")?, "BATCH_STATE_") {
             "SUCCEEDED" if file.is_err() => return Err(job.lacks("the file of a job's results")),
             "SUCCEEDED" => None,
@@ -116,14 +118,16 @@ impl Protocol for Gemini {
             "EXPIRED" => Some(job.expired()),
             "FAILED" => Some(job.failure(&job.json["error"])),
             _ => {
-                let stats = &job.json["metadata"]["batchStats"];
-                let answered = number(&stats["successfulRequestCount"]);
                 let finished = answered.saturating_add(number(&stats["failedRequestCount"]));
                 return Ok(Status::Running { finished });
             }
         };
         let files = file.into_iter().map(str::to_owned).collect();
-        Ok(Status::Ended { files, failure })
+        Ok(Status::Ended {
+            files,
+            answered,
+            failure,
+        })
     }
 
     fn file_url(&self, desk: Desk<'_>, file: &str) -> Result<Url, Error> {

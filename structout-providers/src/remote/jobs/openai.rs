@@ -153,7 +153,11 @@ pub(super) fn ended(
         return Err(job.lacks("the file of a job's results"));
     }
     let files = files.into_iter().flatten().map(str::to_owned).collect();
-    Ok(Status::Ended { files, failure })
+    Ok(Status::Ended {
+        files,
+        answered,
+        failure,
+    })
 }
 
 pub(super) fn outcome(line: &Event<'_>) -> Option<(String, Outcome)> {

@@ -6,6 +6,7 @@ use crate::remote::endpoint::Endpoint;
 use crate::remote::failure::Failure;
 use crate::remote::habits::{Habits, Ollama};
 use crate::remote::http::Secrets;
+use crate::remote::identity::is_credential;
 use crate::remote::route::Route;
 use crate::remote::wire::{Event, Place, Reader, usage_in};
 use futures_util::{FutureExt, stream};
@@ -130,7 +131,7 @@ pub(super) fn stored(
             } else {
                 usage = usage_in(endpoint.preset.wire, body);
                 // To redact a reply would return what the model did not say.
-                let keys = secrets.barred_from_replies(|_| true);
+                let keys = secrets.barred_from_replies(|secret| may_be_public(endpoint, secret));
                 if keys.iter().any(|key| body.contains(key)) {
                     WITHHELD.clone_into(body);
                 }
@@ -139,4 +140,12 @@ pub(super) fn stored(
         Outcome::NotRun(why) => *why = secrets.redact(why),
     }
     Some(Line { id, outcome, usage })
+}
+
+/// Such a value is withheld later, unless the request's own prompt has it.
+fn may_be_public(endpoint: &Endpoint, secret: &str) -> bool {
+    let mut headers = endpoint.connection.headers.iter();
+    headers.any(|(name, value)| {
+        value == secret && !is_credential(name) && !name.to_lowercase().contains("key")
+    })
 }

@@ -243,7 +243,7 @@ pub(in crate::remote) fn usage_in(wire: &dyn Wire, text: &str) -> Usage {
     let json = parse(text, Place::Whole).unwrap_or_default();
     let mut assembly = Assembly::new(None);
     wire.absorb(&Event { json: &json, text }, &mut assembly);
-    assembly.usage
+    cost_in(&json).map_or(assembly.usage, |cost| assembly.usage.with_cost(cost))
 }
 
 fn parse(text: &str, place: Place) -> Result<Value, Failure> {

@@ -1,7 +1,7 @@
 //! A provider's batch API, owned.
 
 use crate::chat::jobs::BatchApi;
-use crate::chat::{Error, ErrorKind, Provider};
+use crate::chat::{Error, ErrorKind, Outlook, Provider};
 use crate::client::backend::Backend;
 use std::sync::Arc;
 
@@ -29,4 +29,9 @@ impl Api {
 /// Whether the account is at fault, so that the same request may work in a later run.
 pub(super) fn is_of_account(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Auth | ErrorKind::Quota)
+}
+
+/// Unlike in a call, nobody waits for the answer, so what has timed out is worth another try too.
+pub(super) fn may_pass(error: &Error) -> bool {
+    error.outlook() == Outlook::Passing || error.kind() == ErrorKind::Timeout
 }

@@ -40,7 +40,8 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
         fleet: Fleet,
     ) -> Self {
         for (position, group) in groups.iter_mut().enumerate() {
-            group.has_news = fleet.has_results_of(position);
+            group.is_resumed = fleet.has_results_of(position);
+            group.has_news = group.is_resumed;
         }
         let display = options.display.clone();
         display.monitor.change(|progress| fleet.describe(progress));
@@ -89,12 +90,19 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
             }
             self.notice_cancellation();
             let turn = self.fleet.next_turn();
+            let to_read = self
+                .waiting_groups()
+                .find(|group| self.is_worth_reading(*group));
+            let to_draft = || {
+                self.waiting_groups()
+                    .find(|group| self.may_draft_for(*group))
+            };
             if let Some((due, job)) = turn
                 && due <= Instant::now()
-                && !self.has_news()
+                && to_read.is_none()
             {
                 self.step(job).await;
-            } else if let Some(group) = self.due_group() {
+            } else if let Some(group) = to_read.or_else(to_draft) {
                 let begun = self.begin_pass(group);
                 self.pass = self.unless_failed(begun);
             } else {
@@ -144,25 +152,22 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
     async fn step(&mut self, job: u32) {
         if let Some(position) = self.fleet.step(job).await {
             self.is_full = false;
-            let has_news = !self.fleet.has_open_job_of(position);
             if let Some(group) = self.groups.get_mut(position) {
-                group.has_news = has_news;
+                group.has_news = true;
             }
         }
         self.display
             .update(|progress| self.fleet.describe(progress));
     }
 
-    fn has_news(&self) -> bool {
-        let mut groups = self.groups.iter();
-        groups.any(|group| group.has_news && !group.is_done())
+    fn waiting_groups(&self) -> impl Iterator<Item = usize> {
+        (0..self.groups.len()).filter(|position| !self.groups[*position].is_done())
     }
 
-    fn due_group(&self) -> Option<usize> {
-        let mut groups = self.groups.iter().enumerate();
-        groups.position(|(position, group)| {
-            !group.is_done() && (group.has_news || self.may_draft_for(position))
-        })
+    /// Each pass runs all of the group's rows, so it waits for the last of the group's jobs.
+    fn is_worth_reading(&self, position: usize) -> bool {
+        let group = &self.groups[position];
+        group.has_news && (group.is_resumed || !self.fleet.has_open_job_of(position))
     }
 
     /// A row whose request is in an open job would ask for the same again.
@@ -172,9 +177,10 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
 
     fn begin_pass(&mut self, position: usize) -> io::Result<Pass<'a, C>> {
         self.groups[position].has_news = false;
+        self.groups[position].is_resumed = false;
         let name = unique_name();
         let intake = self.may_draft_for(position).then(|| Intake {
-            drafts: Drafts::new(position, name.clone(), self.fleet.limits),
+            drafts: Drafts::new(position, name.clone(), self.fleet.queue.limits()),
             spending: self.fleet.spending,
             load: self.fleet.load(),
             is_full: false,

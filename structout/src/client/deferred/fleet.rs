@@ -1,17 +1,17 @@
 //! All jobs of a batch: which has its turn, and what follows from each that ends or fails.
 
 use super::Deferred;
-use super::api::{Api, is_of_account};
+use super::api::{Api, is_of_account, may_pass};
 use super::draft::Draft;
 use super::folder::{Folder, JobFile};
 use super::job::{Context, Job, Step};
 use super::polling::Polling;
+use super::queue::Queue;
 use super::record::{Contents, Ending, Record, State};
 use super::results::{Results, are_whole};
 use super::spending::{Load, Spending};
 use super::watch::Watched;
-use crate::chat::jobs::Size;
-use crate::chat::{Error, ErrorKind, Outlook};
+use crate::chat::{Error, ErrorKind};
 use crate::client::batch::BatchProgress;
 use std::collections::BTreeMap;
 use std::io;
@@ -25,9 +25,7 @@ pub(super) struct Fleet {
     pub api: Api,
     pub folder: Arc<Folder>,
     pub spending: Spending,
-    /// The vendor's, or less once the account's queue has turned a job down.
-    pub limits: Size,
-    max_at_vendor: usize,
+    pub queue: Queue,
     polling: Polling,
     patience: Duration,
     /// Each by its number.
@@ -55,11 +53,10 @@ impl Fleet {
         records: BTreeMap<u32, Record>,
     ) -> Result<Self, Error> {
         let mut fleet = Self {
-            limits: api.get()?.limits(),
+            queue: Queue::new(api.get()?.limits()),
             api,
             folder,
             spending,
-            max_at_vendor: usize::MAX,
             polling: options.polling,
             patience: options.patience,
             open: BTreeMap::new(),
@@ -163,14 +160,15 @@ impl Fleet {
 
     /// The job whose step is due first, and when. Drafts go singly, and in order.
     pub fn next_turn(&self) -> Option<(Instant, u32)> {
-        let has_room = self.at_vendor().count() < self.max_at_vendor;
-        let first_unsent = self.jobs().find(|job| job.is_unsent());
-        let next_to_send = first_unsent.filter(|_| has_room).map(|job| job.number);
-        let may_step = |job: &Job| !job.is_unsent() || Some(job.number) == next_to_send;
-        let candidates = self.open.values().filter(|watched| may_step(&watched.job));
-        candidates
-            .map(|watched| (watched.due, watched.job.number))
-            .min()
+        let has_room = self.queue.has_room_beside(self.at_vendor().count());
+        let (unsent, sent): (Vec<_>, Vec<_>) = self
+            .open
+            .values()
+            .partition(|watched| watched.job.is_unsent());
+        let to_send = unsent.first().filter(|_| has_room);
+        let to_send = to_send.map(|first| (first.due.max(self.queue.opens_at), first.job.number));
+        let to_ask = sent.iter().map(|watched| (watched.due, watched.job.number));
+        to_ask.chain(to_send).min()
     }
 
     /// Gives the job's group if the job is over.
@@ -198,14 +196,16 @@ impl Fleet {
             Ok(Step::Void) => return Some(group),
             Ok(Step::Ended(ending, failure)) => {
                 self.enter_ended(number, &watched.job.contents, &ending, true);
-                if let Some(failure) = failure {
-                    self.learn_from(failure, &watched);
-                }
+                self.learn_from(failure, &watched);
+                return Some(group);
+            }
+            Err(error) if self.is_too_large(&error, &watched) => {
+                self.shrink_after(error, &watched.job);
                 return Some(group);
             }
             Err(error) if self.bears(&error, &mut watched) => {}
             Err(error) => {
-                self.stop(self.about(&watched.job, error));
+                self.give_up(&watched.job, error);
                 return Some(group);
             }
         }
@@ -240,24 +240,44 @@ impl Fleet {
     }
 
     /// Any other failure is that of the job's rows, which have their attempts.
-    fn learn_from(&mut self, failure: Error, watched: &Watched) {
-        let requests = watched.job.contents.size.requests;
-        match failure.kind() {
-            ErrorKind::RateLimit if watched.company > 0 => {
-                self.max_at_vendor = self.max_at_vendor.min(watched.company);
-            }
-            ErrorKind::RateLimit if requests > 1 => {
-                self.limits.requests = self.limits.requests.min(requests / 2);
+    fn learn_from(&mut self, failure: Option<Error>, watched: &Watched) {
+        let Some(failure) = failure else {
+            if self.queue.note_success() {
                 self.drop_unsent();
             }
-            ErrorKind::RateLimit | ErrorKind::Cancelled => self.stop(failure),
+            return;
+        };
+        match failure.kind() {
+            ErrorKind::RateLimit if watched.company > 0 => {
+                self.queue.note_refusal_beside(watched.company);
+            }
+            ErrorKind::RateLimit => self.shrink_after(failure, &watched.job),
+            ErrorKind::Cancelled => self.stop(failure),
             _ if is_of_account(&failure) => self.stop(failure),
             _ => {}
         }
     }
 
+    fn shrink_after(&mut self, refusal: Error, job: &Job) {
+        let requests = job.contents.size.requests;
+        let lasted = self.queue.note_refusal_of(requests, self.polling);
+        if requests == 1 && lasted > self.patience {
+            self.stop(refusal);
+        }
+        self.drop_unsent();
+    }
+
+    /// Whether a draft's size is the likely reason why it is not taken.
+    fn is_too_large(&self, error: &Error, watched: &Watched) -> bool {
+        let is_alone = self.at_vendor().next().is_none();
+        let never_fits =
+            error.kind() == ErrorKind::RateLimit && is_alone && watched.keeps_failing();
+        let can_shrink = watched.job.is_unsent() && watched.job.contents.size.requests > 1;
+        can_shrink && (never_fits || error.status() == Some(413))
+    }
+
     fn bears(&self, error: &Error, watched: &mut Watched) -> bool {
-        let is_limited = matches!(error.kind(), ErrorKind::RateLimit);
+        let is_limited = error.kind() == ErrorKind::RateLimit;
         // The queue has room again once another job has left it.
         if is_limited && watched.job.is_unsent() && self.at_vendor().next().is_some() {
             watched.note_success();
@@ -266,19 +286,19 @@ impl Fleet {
             true => self.patience,
             false => self.patience.min(PATIENCE_WITH_SILENCE),
         };
-        let may_pass = error.outlook() == Outlook::Passing || error.kind() == ErrorKind::Timeout;
-        may_pass && watched.bear(error, self.polling, patience)
+        may_pass(error) && watched.bear(error, self.polling, patience)
     }
 
-    /// Says what becomes of a job that is given up while the vendor may have it.
-    fn about(&self, job: &Job, error: Error) -> Error {
+    fn give_up(&mut self, job: &Job, error: Error) {
         if job.is_unsent() {
-            return error;
+            return self.stop(error);
         }
         let record = self.folder.path_of(job.number, JobFile::Record);
-        error.with_remark(format_args!(
+        // That a job may still be running matters more than why the batch had stopped before.
+        self.stop = None;
+        self.stop(error.with_remark(format_args!(
             "the next run asks about the job again, or sends its requests anew if {} is deleted",
             record.display()
-        ))
+        )));
     }
 }

@@ -8,6 +8,8 @@ pub(super) struct Group {
     pub offset: u64,
     /// Whether it has results that no pass has read.
     pub has_news: bool,
+    /// Whether an earlier run has left those, so that they are read though its jobs may be open.
+    pub is_resumed: bool,
     /// Empty until the first row is delivered, and after the last.
     delivered: Vec<bool>,
     delivered_rows: usize,
@@ -19,6 +21,7 @@ impl Group {
             rows: row..row,
             offset,
             has_news: false,
+            is_resumed: false,
             delivered: Vec::new(),
             delivered_rows: 0,
         }

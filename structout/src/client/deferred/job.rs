@@ -3,7 +3,7 @@
 //! Its record is saved before each step that the vendor would bill, so a run that is killed at any
 //! moment leaves enough behind to find the job again.
 
-use super::api::is_of_account;
+use super::api::{is_of_account, may_pass};
 use super::draft::Draft;
 use super::folder::{Folder, JobFile};
 use super::polling::Polling;
@@ -45,6 +45,8 @@ struct Running {
     is_cancelled: bool,
     has_sent_cancel: bool,
     finished: usize,
+    /// The lines of the last download, if it had fewer replies than the vendor counts.
+    short_download: Option<usize>,
 }
 
 /// What a step works with.
@@ -195,6 +197,11 @@ impl Job {
                 None => is_undecided = true,
             }
         }
+        if is_undecided && context.is_cancelling {
+            let why = "the batch was cancelled, but not a job of it that cannot be told from \
+                       others' until it ends";
+            return Err(Error::new(ErrorKind::Cancelled, why));
+        }
         if is_undecided {
             return Ok(Step::Waits);
         }
@@ -224,7 +231,8 @@ impl Job {
                 return Ok(Some(own_ids.contains(&line.id)));
             }
         }
-        Ok(Some(false))
+        let why = format!("the results of the job {id} have come empty");
+        Err(Error::new(ErrorKind::Unavailable, why))
     }
 
     async fn cancel(&mut self, running: Running, context: Context<'_>) -> Result<Step, Error> {
@@ -235,7 +243,7 @@ impl Job {
         self.save(cancelled, context.folder)?;
         // A job that has just ended cannot be cancelled, and the next poll shows that.
         if let Err(error) = context.api.cancel(&running.id).await
-            && error.outlook() == Outlook::Passing
+            && (may_pass(&error) || is_of_account(&error))
             && error.status() != Some(409)
         {
             return Err(error);
@@ -248,19 +256,31 @@ impl Job {
         Ok(Step::Taken)
     }
 
-    async fn poll(&mut self, running: Running, context: Context<'_>) -> Result<Step, Error> {
-        let (files, failure) = match context.api.status(&running.id).await? {
-            Status::Ended { files, failure } => (files, failure),
+    async fn poll(&mut self, mut running: Running, context: Context<'_>) -> Result<Step, Error> {
+        let (files, answered, failure) = match context.api.status(&running.id).await? {
+            Status::Ended {
+                files,
+                answered,
+                failure,
+            } => (files, answered, failure),
             Status::Running { finished } => {
-                self.stage = Stage::Running(Running {
-                    finished,
-                    ..running
-                });
+                running.finished = finished;
+                self.stage = Stage::Running(running);
                 return Ok(Step::Waits);
             }
         };
-        let ending = self.collect(running.id, &files, failure.as_ref(), context);
-        let ending = ending.await?;
+        let collector = self.download(&files, failure.as_ref(), context).await?;
+        // Whatever a download lacks is paid for again. Vendors miscount too, so a second look decides.
+        let is_short = !files.is_empty() && collector.answered() < answered;
+        let lines = collector.lines();
+        if is_short && (lines == 0 || running.short_download != Some(lines)) {
+            let why = format!("the results of the job {} have come incomplete", running.id);
+            running.short_download = Some(lines);
+            self.stage = Stage::Running(running);
+            return Err(Error::new(ErrorKind::Unavailable, why));
+        }
+        let ending = collector.finish(running.id, failure.as_ref());
+        let ending = ending.map_err(|error| context.folder.fault(error))?;
         self.save(State::Ended(ending.clone()), context.folder)?;
         let was_asked_for =
             |failure: &Error| running.is_cancelled && failure.kind() == ErrorKind::Cancelled;
@@ -268,13 +288,12 @@ impl Job {
         Ok(Step::Ended(ending, failure))
     }
 
-    async fn collect(
+    async fn download<'a>(
         &self,
-        id: String,
         files: &[String],
         failure: Option<&Error>,
-        context: Context<'_>,
-    ) -> Result<Ending, Error> {
+        context: Context<'a>,
+    ) -> Result<Collector<'a>, Error> {
         let Context { api, folder, .. } = context;
         let of_folder = |error| folder.fault(error);
         let counts_unrun = !failure.is_some_and(is_not_of_rows);
@@ -285,11 +304,7 @@ impl Job {
                 collector.add(line).map_err(of_folder)?;
             }
         }
-        let why_missing = match failure {
-            Some(failure) => format!("the job {id} has ended early: {}", failure.message()),
-            None => format!("the job {id} has ended with no result for this request"),
-        };
-        collector.finish(id, &why_missing).map_err(of_folder)
+        Ok(collector)
     }
 }
 
@@ -305,6 +320,7 @@ impl Stage {
             is_cancelled,
             has_sent_cancel: false,
             finished: 0,
+            short_download: None,
         })
     }
 }

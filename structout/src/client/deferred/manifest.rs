@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Manifest {
     model: String,
+    address: String,
     form: String,
     steering: String,
     rows: usize,
@@ -29,6 +30,7 @@ impl Manifest {
         let steering = SteeringIdentity::of(settings.mode, &settings.steering, guidance);
         Self {
             model: format!("{}:{}", profile.name, profile.model),
+            address: digest_of(&profile.address.0),
             form: digest_of(&converter.form()),
             steering: digest_of(&(steering, settings.chunks.chars, &profile.settings.0)),
             rows: spool.rows,
@@ -53,6 +55,8 @@ impl Manifest {
     fn difference_from(&self, new: &Self) -> String {
         if self.model != new.model {
             format!("another model, {}", self.model)
+        } else if self.address != new.address {
+            "a server at another address".to_owned()
         } else if self.form != new.form {
             "another type, or an earlier form of this one".to_owned()
         } else if self.rows != new.rows {

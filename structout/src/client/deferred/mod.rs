@@ -14,6 +14,7 @@ mod job;
 mod manifest;
 mod pass;
 mod polling;
+mod queue;
 mod record;
 mod results;
 mod row;

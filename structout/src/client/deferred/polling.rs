@@ -35,7 +35,7 @@ impl Polling {
     pub(super) fn time_to_appear(&self, bytes: u64) -> Duration {
         let for_size = u32::try_from(bytes / 2_000_000).unwrap_or(u32::MAX);
         self.first
-            .saturating_mul(for_size.saturating_add(5))
+            .saturating_mul(for_size.saturating_add(10))
             .min(LONGEST)
     }
 }

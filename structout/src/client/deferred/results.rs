@@ -2,8 +2,8 @@
 
 use super::folder::{Folder, JobFile};
 use super::record::Ending;
-use crate::chat::Usage;
 use crate::chat::jobs::{Line, Outcome};
+use crate::chat::{Error, Usage};
 use crate::disk::Digest;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,7 @@ pub(super) struct Collector<'a> {
     missing: BTreeSet<String>,
     /// If not, a request that was not run has used no attempt, and is left out.
     counts_unrun: bool,
+    lines: usize,
     answered: usize,
     usage: Usage,
 }
@@ -57,6 +58,7 @@ impl<'a> Collector<'a> {
             digest: Digest::default(),
             missing: ids_of(folder, job)?,
             counts_unrun,
+            lines: 0,
             answered: 0,
             usage: Usage::default(),
         })
@@ -66,6 +68,7 @@ impl<'a> Collector<'a> {
         if !self.missing.remove(&line.id) {
             return Ok(());
         }
+        self.lines += 1;
         if let Outcome::Response { status: 200, .. } = line.outcome {
             self.answered += 1;
         }
@@ -83,10 +86,22 @@ impl<'a> Collector<'a> {
         self.writer.write_all(&line)
     }
 
-    /// `why_missing` is the outcome of each request that has had none.
-    pub fn finish(mut self, id: String, why_missing: &str) -> io::Result<Ending> {
+    pub fn lines(&self) -> usize {
+        self.lines
+    }
+
+    pub fn answered(&self) -> usize {
+        self.answered
+    }
+
+    /// Gives an outcome to each request that has had none.
+    pub fn finish(mut self, id: String, failure: Option<&Error>) -> io::Result<Ending> {
+        let why_missing = match failure {
+            Some(failure) => format!("the job {id} has ended early: {}", failure.message()),
+            None => format!("the job {id} has ended with no result for this request"),
+        };
         for request in std::mem::take(&mut self.missing) {
-            self.write(request, Outcome::NotRun(why_missing.to_owned()))?;
+            self.write(request, Outcome::NotRun(why_missing.clone()))?;
         }
         let path = self.folder.path_of(self.job, JobFile::Results);
         let file = self.writer.into_inner()?.into_temp_path();

@@ -1,16 +1,19 @@
 //! One row's view of the jobs.
 
-use super::api::{Api, is_of_account};
+use super::api::{Api, is_of_account, may_pass};
 use super::folder::Folder;
 use super::results::{Results, request_id};
 use crate::chat::jobs::Outcome;
-use crate::chat::{Error, ErrorKind, Outlook, Request, estimate_input};
+use crate::chat::{Error, ErrorKind, Request, estimate_input};
 use crate::client::stores::{JobStore, Past, Slot};
 use crate::disk::digest_of;
 use crate::job::PromptIdentity;
 use crate::lock;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::{Arc, Mutex};
+
+/// No request has more parts to do without.
+const MAX_CHANGES: usize = 8;
 
 /// What the rows of one pass share.
 pub(super) struct Shelf {
@@ -79,10 +82,10 @@ impl Row {
             let outcome = results.read(place).map_err(|error| folder.fault(error))?;
             match api.get()?.decode(request, &earlier, &outcome) {
                 Err(error) if is_of_account(&error) && !place.is_new => {}
-                Err(error) if may_work_again(&error) => {
-                    past.wasted += 1;
-                    past.last_failure = Some(error);
+                Err(error) if may_pass(&error) || error.kind() == ErrorKind::BadResponse => {
                     earlier.push(outcome);
+                    past.wasted += usize::from(!self.has_changed(request, &earlier)?);
+                    past.last_failure = Some(error);
                 }
                 ended => {
                     past.outcome = Some(ended);
@@ -91,6 +94,19 @@ impl Row {
             }
         }
         Ok((past, earlier))
+    }
+
+    /// Whether the last failure has made the provider leave out what the model refuses, which
+    /// costs no attempt in any call.
+    fn has_changed(&self, request: &Request, failures: &[Outcome]) -> Result<bool, Error> {
+        let Some((_, before)) = failures
+            .split_last()
+            .filter(|_| failures.len() <= MAX_CHANGES)
+        else {
+            return Ok(false);
+        };
+        let api = self.shelf.api.get()?;
+        Ok(api.encode("", request, before)? != api.encode("", request, failures)?)
     }
 }
 
@@ -124,15 +140,11 @@ impl JobStore for Row {
     }
 }
 
-/// What a reply must be read as: the whole answer or which parts of it, and with a way out or not.
+/// What a reply must be read as: the whole answer or which parts of which, and with a way out or not.
 fn form_of(slot: &Slot<'_>) -> String {
-    let mending = slot.turn.request.mending.iter();
-    let parts = mending.flat_map(|mending| &mending.parts);
-    let pointers: Vec<_> = parts.map(|part| &part.steps).collect();
-    format!("{:.8}", digest_of(&(pointers, slot.turn.is_question)))
-}
-
-fn may_work_again(error: &Error) -> bool {
-    let is_lost = matches!(error.kind(), ErrorKind::BadResponse | ErrorKind::Timeout);
-    is_lost || error.outlook() == Outlook::Passing
+    let mended = slot.turn.request.mending.as_deref().map(|mending| {
+        let pointers: Vec<_> = mending.parts.iter().map(|part| &part.steps).collect();
+        (&mending.answer, pointers)
+    });
+    format!("{:.8}", digest_of(&(mended, slot.turn.is_question)))
 }

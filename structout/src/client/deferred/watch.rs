@@ -12,6 +12,7 @@ pub(super) struct Watched {
     pub company: usize,
     wait: Duration,
     failing_since: Option<Instant>,
+    failures: u32,
 }
 
 impl Watched {
@@ -22,6 +23,7 @@ impl Watched {
             company: 0,
             wait: Duration::ZERO,
             failing_since: None,
+            failures: 0,
         }
     }
 
@@ -37,12 +39,19 @@ impl Watched {
 
     pub fn note_success(&mut self) {
         self.failing_since = None;
+        self.failures = 0;
+    }
+
+    /// With the usual waits, for longer than a limit by the minute lasts.
+    pub fn keeps_failing(&self) -> bool {
+        self.failures >= 9
     }
 
     /// Postpones the job after an error that may pass. Gives `false` if that has lasted too long.
     pub fn bear(&mut self, error: &Error, polling: Polling, patience: Duration) -> bool {
         const LONGEST_NAMED_WAIT: Duration = Duration::from_secs(24 * 3600);
         let since = *self.failing_since.get_or_insert_with(Instant::now);
+        self.failures = self.failures.saturating_add(1);
         self.postpone(polling);
         let named_wait = error.retry_after().unwrap_or_default();
         let named_time = Instant::now() + named_wait.min(LONGEST_NAMED_WAIT);

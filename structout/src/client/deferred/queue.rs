@@ -1,0 +1,63 @@
+//! How much the account's queue is known to take.
+
+use super::polling::Polling;
+use crate::chat::jobs::Size;
+use std::time::{Duration, Instant};
+
+/// Smaller jobs grow again after a success, since many of them would meet a limit on jobs.
+const SMALL_JOB: usize = 1000;
+
+pub(super) struct Queue {
+    limits: Size,
+    vendors_requests: usize,
+    max_jobs: usize,
+    /// No job is sent before this.
+    pub opens_at: Instant,
+    wait: Duration,
+    full_since: Option<Instant>,
+}
+
+impl Queue {
+    pub fn new(limits: Size) -> Self {
+        Self {
+            limits,
+            vendors_requests: limits.requests,
+            max_jobs: usize::MAX,
+            opens_at: Instant::now(),
+            wait: Duration::ZERO,
+            full_since: None,
+        }
+    }
+
+    /// Those of a new job.
+    pub fn limits(&self) -> Size {
+        self.limits
+    }
+
+    pub fn has_room_beside(&self, jobs: usize) -> bool {
+        jobs < self.max_jobs
+    }
+
+    pub fn note_refusal_beside(&mut self, jobs: usize) {
+        self.max_jobs = self.max_jobs.min(jobs);
+    }
+
+    /// For a job that was turned down though it was alone. Gives how long that has gone on.
+    pub fn note_refusal_of(&mut self, requests: usize, polling: Polling) -> Duration {
+        self.limits.requests = self.limits.requests.min(requests / 2).max(1);
+        self.wait = polling.after(self.wait);
+        self.opens_at = Instant::now() + self.wait;
+        self.full_since.get_or_insert_with(Instant::now).elapsed()
+    }
+
+    /// Gives whether jobs may now be larger.
+    pub fn note_success(&mut self) -> bool {
+        self.wait = Duration::ZERO;
+        self.full_since = None;
+        let before = self.limits.requests;
+        if before < SMALL_JOB {
+            self.limits.requests = (before * 2).min(self.vendors_requests);
+        }
+        self.limits.requests > before
+    }
+}
