@@ -1,9 +1,9 @@
-//! Output tokens a second on structured replies, for each model given as `vendor:name`.
-//!
-//! The clock runs from the first piece of a reply to the last, so reading the prompt is not counted.
+//! The speed of each model given as `vendor:name`, on structured replies. No prompt is sent twice.
 
+use serde_json::json;
 use std::time::{Duration, Instant};
-use structout::{Client, Error, Event, Structured};
+use structout::convert::Json;
+use structout::{Call, Client, Error, Event, Structured};
 
 #[derive(Structured)]
 #[expect(dead_code, reason = "only the time matters")]
@@ -17,40 +17,100 @@ struct Person {
     hobbies: Vec<String>,
 }
 
-const TEXTS: [&str; 4] = [
-    "Ada, 36, lives in London and likes chess and rowing.",
-    "Kenji is 52. He moved to Osaka, where he paints and cycles.",
-    "At 19, Maria left Porto for Madrid. She enjoys dancing.",
-    "Omar of Cairo, aged 44, collects stamps and plays the oud.",
+const NAMES: [&str; 7] = ["Ada", "Kenji", "Maria", "Omar", "Ingrid", "Tariq", "Chloe"];
+const CITIES: [&str; 5] = ["London", "Osaka", "Madrid", "Cairo", "Lima"];
+const HOBBIES: [&str; 6] = [
+    "chess", "rowing", "painting", "dancing", "cycling", "baking",
 ];
+
+/// A text about a person, and what it says.
+fn case(number: usize) -> (String, serde_json::Value) {
+    let (name, city, age) = (NAMES[number % 7], CITIES[number % 5], 19 + number);
+    let [first, second] = [number, number + 2].map(|index| HOBBIES[index % 6]);
+    let text = match number % 3 {
+        0 => format!("{name}, {age}, lives in {city} and likes {first} and {second}."),
+        1 => format!("{name} is {age}, has moved to {city}, and enjoys {first} and {second}."),
+        _ => format!("{name} of {city}, aged {age}, is fond of {first} and of {second}."),
+    };
+    let person = json!({"name": name, "age": age, "city": city, "hobbies": [first, second]});
+    (format!("Extract the person: {text}"), person)
+}
+
+#[derive(Default)]
+struct Timing {
+    /// Until the first piece of the reply, and from there to the last.
+    waiting: Duration,
+    writing: Duration,
+    tokens: u64,
+}
+
+async fn time(call: Call<'_, Json<Person>>) -> Result<Timing, Error> {
+    let (start, mut events) = (Instant::now(), call.stream());
+    let mut timing = Timing::default();
+    while let Some(event) = events.next().await {
+        if timing.waiting.is_zero() {
+            timing.waiting = start.elapsed();
+        }
+        if let Event::Done(response) = event? {
+            timing.tokens = response.usage.output_tokens;
+        }
+    }
+    timing.writing = start.elapsed() - timing.waiting;
+    Ok(timing)
+}
+
+/// Gives the time of a call.
+async fn one_at_a_time(client: &Client) -> Result<Duration, Error> {
+    let (start, mut tokens, mut writing) = (Instant::now(), 0, Duration::ZERO);
+    for number in 0..12 {
+        let timing = time(Person::generate(client, case(number).0)).await?;
+        tokens += timing.tokens;
+        writing += timing.writing;
+    }
+    let (speed, per_call) = (tokens as f64 / writing.as_secs_f64(), start.elapsed() / 12);
+    println!("  {speed:.0} tokens a second, {per_call:.2?} a call with its prompt");
+    Ok(per_call)
+}
+
+async fn in_a_batch(client: &Client, alone: Duration) -> Result<(), Error> {
+    let start = Instant::now();
+    let mut results = Person::batch(client).run((12..24).map(|number| case(number).0));
+    while let Some((_, result)) = results.next().await {
+        result?;
+    }
+    let gain = alone.div_duration_f64(start.elapsed() / 12);
+    println!("  {gain:.2} times as many calls a second in a batch");
+    Ok(())
+}
+
+async fn with_examples(client: &Client) -> Result<(), Error> {
+    let mut waits = Vec::new();
+    for number in 24..28 {
+        let call = Person::generate(client, case(number).0).system("You keep a club's register.");
+        let examples = (30..35).map(case);
+        let call = examples.fold(call, |call, (text, person)| call.example(text, person));
+        waits.push(time(call).await?.waiting);
+    }
+    let later = waits[1..].iter().sum::<Duration>() / 3;
+    println!(
+        "  with five examples, {:.2?} to the first token, and then {later:.2?}",
+        waits[0]
+    );
+    Ok(())
+}
 
 #[tokio::main]
 async fn main() -> Result<(), Error> {
     for spec in std::env::args().skip(1) {
+        println!("{spec}");
         let client = Client::new(structout_providers::from_spec(&spec)?)
             .temperature(0.0)
             .max_tokens(200)
             .attempts(1);
         client.text("Say hello.").max_tokens(1).await.ok();
-        let (mut tokens, mut writing, start) = (0, Duration::ZERO, Instant::now());
-        for text in TEXTS.repeat(3) {
-            let (mut events, mut first) = (
-                Person::generate(&client, format!("Extract the person: {text}")).stream(),
-                None,
-            );
-            while let Some(event) = events.next().await {
-                let first = *first.get_or_insert_with(Instant::now);
-                if let Event::Done(response) = event? {
-                    tokens += response.usage.output_tokens;
-                    writing += first.elapsed();
-                }
-            }
-        }
-        let per_call = start.elapsed() / (3 * TEXTS.len() as u32);
-        println!(
-            "{spec}: {:.1} tokens a second, {per_call:.2?} a call with the prompt",
-            tokens as f64 / writing.as_secs_f64()
-        );
+        let alone = one_at_a_time(&client).await?;
+        in_a_batch(&client, alone).await?;
+        with_examples(&client).await?;
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ pub(super) struct Config {
     pub num_attention_heads: usize,
     pub max_position_embeddings: usize,
     pub rms_norm_eps: f64,
-    hidden_size: usize,
+    pub hidden_size: usize,
     num_key_value_heads: Option<usize>,
     head_dim: Option<usize>,
     rope_theta: Option<f32>,
@@ -52,8 +52,13 @@ impl Config {
         if config.use_sliding_window {
             return Err(unusable("sliding-window attention is not supported"));
         }
+        if config.num_hidden_layers == 0 {
+            return Err(unusable("config.json: it has no layers"));
+        }
         let heads = config.num_attention_heads;
-        let heads_fit = heads > 0 && heads.is_multiple_of(config.key_value_heads());
+        let heads_fit = heads > 0
+            && heads.is_multiple_of(config.key_value_heads())
+            && config.head_size().is_multiple_of(2);
         if !heads_fit {
             return Err(unusable(
                 "config.json: its numbers of attention heads do not fit together",

@@ -194,5 +194,5 @@ fn holds_tensors(path: &Path) -> bool {
     let Ok(bytes) = std::fs::read(path) else {
         return false;
     };
-    candle_core::safetensors::SliceSafetensors::new(&bytes).is_ok()
+    safetensors::SafeTensors::deserialize(&bytes).is_ok()
 }

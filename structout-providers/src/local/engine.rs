@@ -3,29 +3,27 @@
 use super::chat_template::{ChatTemplate, token};
 use super::config::Config;
 use super::files::{self, file_error, read_json, weight_files};
-use super::memory::Memory;
+use super::network::{Network, Weights};
+use super::prompts::Prompts;
 use super::quoting::{self, Weigher};
-use super::transformer::Transformer;
+use super::steps::Steps;
 use super::unusable;
 use super::vocabulary::Vocabulary;
-use candle_core::Device;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokEnv;
 use llguidance::{Matcher, ParserFactory};
 use serde_json::{Value, json};
-use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use structout::chat::{Output, Request};
 use structout::{Error, ErrorKind};
 
 pub(super) struct Engine {
-    pub transformer: Transformer,
+    pub steps: Steps,
     pub vocabulary: Arc<Vocabulary>,
     pub template: ChatTemplate,
     pub context_len: usize,
-    /// What the last call has read and written. The next one often starts alike.
-    pub memory: Option<Memory>,
+    pub prompts: Mutex<Prompts>,
     grammars: ParserFactory,
 }
 
@@ -69,21 +67,12 @@ impl Engine {
         limits.initial_lexer_fuel *= 100;
         limits.step_lexer_fuel *= 100;
 
-        let mut tensors = HashMap::new();
-        for name in &weight_files(folder)? {
-            let path = folder.join(name);
-            let loaded = candle_core::safetensors::load(&path, &Device::Cpu);
-            tensors.extend(loaded.map_err(|error| file_error(&path, error))?);
-        }
-        let frequencies = config.rotary_frequencies()?;
-        let transformer =
-            Transformer::new(&config, &frequencies, tensors, is_quantized).map_err(unusable)?;
         Ok(Self {
-            transformer,
+            steps: Steps::new(network(folder, &config, is_quantized)?),
             vocabulary,
             template,
             context_len: config.max_position_embeddings,
-            memory: None,
+            prompts: Mutex::new(Prompts::new(config.max_position_embeddings)),
             grammars,
         })
     }
@@ -133,4 +122,19 @@ impl Engine {
             weigher,
         })
     }
+}
+
+fn network(folder: &Path, config: &Config, is_quantized: bool) -> Result<Network, Error> {
+    let mut files = Vec::new();
+    for name in &weight_files(folder)? {
+        let path = folder.join(name);
+        let bytes = std::fs::read(&path).map_err(|error| file_error(&path, error))?;
+        files.push((path, bytes));
+    }
+    let mut weights = Weights::default();
+    for (path, bytes) in &files {
+        let added = weights.add_file(bytes);
+        added.map_err(|error| file_error(path, error))?;
+    }
+    Network::new(config, &weights, is_quantized)
 }

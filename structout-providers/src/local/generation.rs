@@ -19,20 +19,15 @@ const MAX_TOKEN_BYTES: usize = 256;
 type Reader = UnboundedSender<Result<Chunk, Error>>;
 
 /// Sends the text to `reader` as it is written, and returns the end.
-pub(super) fn run(engine: &mut Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
+pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
     let prompt = prompt_tokens(engine, request)?;
     let asked = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as usize;
     let room = engine.context_len - prompt.len();
     let limit = asked.min(room);
     let input_tokens = prompt.len() as u64;
     let Constraint { matcher, weigher } = engine.constraint(request)?;
-    // It is put back only after a reply that has ended well, so it is never half written.
-    let memory = engine.memory.take();
-    let scorer = Scorer {
-        memory: memory.unwrap_or_else(|| engine.transformer.memory()),
-        engine,
-        is_dropped: &|| reader.is_closed(),
-    };
+    let is_dropped = || reader.is_closed();
+    let scorer = Scorer::after_prompt(engine, &prompt, &is_dropped)?;
     let mut generation = Generation {
         scorer,
         reader,
@@ -47,14 +42,7 @@ pub(super) fn run(engine: &mut Engine, request: &Request, reader: &Reader) -> Re
         tokens: request.logprobs.then(Vec::new),
     };
     let stop = generation.write(limit)?;
-    let Generation {
-        scorer,
-        tokens,
-        written,
-        ..
-    } = generation;
-    engine.memory = Some(scorer.memory);
-    if let Some(tokens) = tokens {
+    if let Some(tokens) = generation.tokens {
         _ = reader.send(Ok(Chunk::Tokens(tokens)));
     }
     if stop == Stop::CutOff && room < asked {
@@ -66,7 +54,7 @@ pub(super) fn run(engine: &mut Engine, request: &Request, reader: &Reader) -> Re
     }
     Ok(Chunk::End {
         stop,
-        usage: Usage::new(input_tokens, written as u64),
+        usage: Usage::new(input_tokens, generation.written as u64),
     })
 }
 
@@ -160,6 +148,7 @@ impl Generation<'_> {
     }
 
     fn choose(&mut self) -> Result<Choice, Error> {
+        let tokens = 0..self.scorer.vocabulary().len();
         let logits = self.scorer.logits(&self.context)?;
         let mask = match &mut self.matcher {
             Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(failed)?),
@@ -167,7 +156,7 @@ impl Generation<'_> {
         };
         let is_allowed = |token: u32| mask.as_ref().is_none_or(|mask| mask.is_allowed(token));
         // The weights may have more rows than the tokenizer has tokens.
-        let known = (0..self.scorer.vocabulary().len()).zip(logits.iter().copied());
+        let known = tokens.zip(logits.iter().copied());
         let allowed = known.filter(|(token, _)| is_allowed(*token));
         let choice = self.sampler.choose(allowed);
         choice.ok_or_else(|| failed("the grammar allows no token"))

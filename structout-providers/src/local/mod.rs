@@ -7,12 +7,13 @@ mod engine;
 mod files;
 mod generation;
 mod hub;
-mod memory;
+mod network;
+mod prompts;
 mod quoting;
 mod sampler;
 mod scorer;
+mod steps;
 mod store;
-mod transformer;
 mod vocabulary;
 
 use crate::support::require_tokio;
@@ -22,12 +23,15 @@ use std::fmt;
 use std::sync::Arc;
 use structout::chat::{Chunk, Outlook, Profile, Provider, Reply, Request};
 use structout::{BoxFuture, BoxStream, Dialect, Error, ErrorKind};
-use tokio::sync::{Mutex, OnceCell, mpsc};
+use tokio::sync::{OnceCell, Semaphore, mpsc};
+
+/// More calls in a step would make it little cheaper for each.
+const MAX_CALLS: usize = 4;
 
 /// A Llama, Qwen2 or Qwen3 model that runs on the CPU, with its output constrained by the schema.
 ///
-/// The model is loaded on the first call. It answers one call at a time, on a thread apart from the
-/// async runtime, and stops when that call is dropped. Unless the call says otherwise, it takes the
+/// The model is loaded on the first call. It answers up to four calls at once, on threads apart from the
+/// async runtime, and stops one that is dropped. Unless the call says otherwise, it takes the
 /// likeliest token each time, for at most 1,024 tokens. Build with `--release`: an unoptimised
 /// build is a hundred times slower.
 #[must_use]
@@ -36,7 +40,8 @@ pub struct Local {
     is_quantized: bool,
     shows_progress: bool,
     env: Box<hub::Env>,
-    engine: OnceCell<Arc<Mutex<Engine>>>,
+    engine: OnceCell<Arc<Engine>>,
+    seats: Arc<Semaphore>,
 }
 
 impl Local {
@@ -51,6 +56,7 @@ impl Local {
             shows_progress: true,
             env: Box::new(|name: &str| std::env::var(name).ok()),
             engine: OnceCell::new(),
+            seats: Arc::new(Semaphore::new(MAX_CALLS)),
         }
     }
 
@@ -86,14 +92,14 @@ impl Local {
         self.engine().await.map(|_| ())
     }
 
-    async fn engine(&self) -> Result<&Arc<Mutex<Engine>>, Error> {
+    async fn engine(&self) -> Result<&Arc<Engine>, Error> {
         require_tokio()?;
         let load = || async {
             let folder = store::folder_of(&self.model, self.shows_progress, &*self.env).await?;
             let is_quantized = self.is_quantized;
             let loading = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized));
             let engine = loading.await.map_err(failed)??;
-            Ok(Arc::new(Mutex::new(engine)))
+            Ok(Arc::new(engine))
         };
         self.engine.get_or_try_init(load).await
     }
@@ -103,10 +109,12 @@ impl Local {
         let (sender, receiver) = mpsc::unbounded_channel();
         match self.engine().await {
             Ok(engine) => {
-                let mut engine = engine.clone().lock_owned().await;
+                let seat = self.seats.clone().acquire_owned().await;
+                let engine = engine.clone();
                 let request = request.clone();
                 tokio::task::spawn_blocking(move || {
-                    let end = generation::run(&mut engine, &request, &sender);
+                    let end = generation::run(&engine, &request, &sender);
+                    drop(seat);
                     _ = sender.send(end);
                 });
             }

@@ -141,7 +141,7 @@ impl Search<'_, '_> {
         let logits = self.scorer.logits(&[self.context, tokens].concat())?;
         let total = log_sum(logits.iter().copied());
         let all = (0..vocabulary.len())
-            .zip(&logits)
+            .zip(logits)
             .map(|(token, logit)| (token, logit - total));
         let closers = all
             .clone()

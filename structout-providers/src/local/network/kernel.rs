@@ -1,0 +1,192 @@
+//! The product of 8-bit weights and 8-bit inputs, in which nearly all the time goes.
+//!
+//! The instructions are chosen at run time, so a build needs no flags. Each choice gives the same bits.
+
+/// The rows of a matrix that are multiplied together, one in each lane.
+pub(super) const LANES: usize = 8;
+/// The columns that share a scale.
+pub(super) const BLOCK: usize = 32;
+/// The columns that one instruction sums up.
+const GROUP: usize = 4;
+const GROUPS: usize = BLOCK / GROUP;
+
+/// A block of columns, for each lane's row.
+pub(super) struct Block {
+    groups: [[[i8; GROUP]; LANES]; GROUPS],
+    /// The upper halves of floats.
+    scales: [u16; LANES],
+}
+
+/// A block of one token's input.
+pub(super) struct Input {
+    groups: [[i8; GROUP]; GROUPS],
+    scale: f32,
+}
+
+impl Block {
+    pub fn new(rows: [&[f32]; LANES]) -> Self {
+        // Rounded up, and before the weights are, so that its few bits cost no precision.
+        let scales = rows.map(|row| scale_of(row).to_bits().div_ceil(1 << 16) as u16);
+        let mut groups = [[[0; GROUP]; LANES]; GROUPS];
+        for (lane, row) in rows.iter().enumerate() {
+            for (group, own) in groups.iter_mut().zip(rounded(row, widened(scales[lane]))) {
+                group[lane] = own;
+            }
+        }
+        Self { groups, scales }
+    }
+}
+
+impl Input {
+    #[inline(always)]
+    pub fn new(values: &[f32]) -> Self {
+        let scale = scale_of(values);
+        let groups = rounded(values, scale);
+        Self { groups, scale }
+    }
+}
+
+#[inline(always)]
+fn scale_of(values: &[f32]) -> f32 {
+    // Without their signs, floats are in the order of their bits.
+    let largest = values.iter().map(|value| value.abs().to_bits()).max();
+    f32::from_bits(largest.unwrap_or(0)) / 127.0
+}
+
+/// A short block ends in zeros. No value is -128, which could not change its sign.
+#[inline(always)]
+fn rounded(values: &[f32], scale: f32) -> [[i8; GROUP]; GROUPS] {
+    // A float of this size has no fraction, so the sum's low byte is the rounded value.
+    const WITHOUT_FRACTION: f32 = 12_582_912.0;
+    let factor = if scale > 0.0 { scale.recip() } else { 0.0 };
+    let mut groups = [[0; GROUP]; GROUPS];
+    for (byte, value) in groups.as_flattened_mut().iter_mut().zip(values) {
+        *byte = ((value * factor).clamp(-127.0, 127.0) + WITHOUT_FRACTION).to_bits() as i8;
+    }
+    groups
+}
+
+fn widened(scale: u16) -> f32 {
+    f32::from_bits(u32::from(scale) << 16)
+}
+
+/// Multiplies the blocks of some rows by each token's `inputs`, which has as many.
+pub(super) fn multiply(blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LANES]]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = pulp::x86::V3::try_new() {
+        return avx2::multiply(simd, blocks, inputs, sums);
+    }
+    multiply_anywhere(blocks, inputs, sums);
+}
+
+fn multiply_anywhere(blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LANES]]) {
+    for (sum, inputs) in sums.iter_mut().zip(inputs.chunks_exact(blocks.len())) {
+        for (block, input) in blocks.iter().zip(inputs) {
+            let mut whole = [[0_i32; GROUP]; LANES];
+            for (weights, values) in block.groups.iter().zip(&input.groups) {
+                let values = [*values; LANES];
+                let pairs = weights.as_flattened().iter().zip(values.as_flattened());
+                for (whole, (weight, value)) in whole.as_flattened_mut().iter_mut().zip(pairs) {
+                    *whole += i32::from(i16::from(*weight) * i16::from(*value));
+                }
+            }
+            for lane in 0..LANES {
+                let scale = widened(block.scales[lane]) * input.scale;
+                sum[lane] += whole[lane].iter().sum::<i32>() as f32 * scale;
+            }
+        }
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod avx2 {
+    use super::{Block, Input, LANES};
+    use pulp::cast;
+    use pulp::x86::V3;
+
+    pub fn multiply(simd: V3, blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LANES]]) {
+        simd.vectorize(
+            #[inline(always)]
+            || {
+                for (sums, inputs) in sums.chunks_mut(4).zip(inputs.chunks(4 * blocks.len())) {
+                    match sums.len() {
+                        1 => sums.copy_from_slice(&of_tokens::<1>(simd, blocks, inputs)),
+                        2 => sums.copy_from_slice(&of_tokens::<2>(simd, blocks, inputs)),
+                        3 => sums.copy_from_slice(&of_tokens::<3>(simd, blocks, inputs)),
+                        _ => sums.copy_from_slice(&of_tokens::<4>(simd, blocks, inputs)),
+                    }
+                }
+            },
+        );
+    }
+
+    /// Each weight is loaded once for all `N` tokens.
+    #[inline(always)]
+    fn of_tokens<const N: usize>(
+        simd: V3,
+        blocks: &[Block],
+        inputs: &[Input],
+    ) -> [[f32; LANES]; N] {
+        let V3 { avx, avx2, .. } = simd;
+        let ones = avx._mm256_set1_epi16(1);
+        let mut sums = [avx._mm256_setzero_ps(); N];
+        for (column, block) in blocks.iter().enumerate() {
+            let inputs: [_; N] =
+                std::array::from_fn(|token| &inputs[token * blocks.len() + column]);
+            let mut wholes = [avx._mm256_setzero_si256(); N];
+            for (group, weights) in block.groups.iter().enumerate() {
+                // The instruction wants one side unsigned, so the weights' signs move to the inputs.
+                let weights = cast(*weights);
+                let sizes = avx2._mm256_abs_epi8(weights);
+                for (whole, input) in wholes.iter_mut().zip(inputs) {
+                    let values = avx._mm256_set1_epi32(cast(input.groups[group]));
+                    let pairs =
+                        avx2._mm256_maddubs_epi16(sizes, avx2._mm256_sign_epi8(values, weights));
+                    *whole = avx2._mm256_add_epi32(*whole, avx2._mm256_madd_epi16(pairs, ones));
+                }
+            }
+            let scales = avx2._mm256_cvtepu16_epi32(cast(block.scales));
+            let scales = cast(avx2._mm256_slli_epi32::<16>(scales));
+            for token in 0..N {
+                let scales = avx._mm256_mul_ps(scales, avx._mm256_set1_ps(inputs[token].scale));
+                let part = avx._mm256_mul_ps(avx._mm256_cvtepi32_ps(wholes[token]), scales);
+                sums[token] = avx._mm256_add_ps(sums[token], part);
+            }
+        }
+        sums.map(cast)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{BLOCK, Block, Input, LANES, multiply, multiply_anywhere};
+
+    #[test]
+    fn each_kernel_gives_the_same_bits_and_nearly_the_exact_product() {
+        const WIDTH: usize = 75;
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut row = |_| Vec::from_iter((0..WIDTH).map(|_| random.f32() * 2.0 - 1.0));
+        let rows: [_; LANES] = std::array::from_fn(&mut row);
+        let mut tokens: Vec<_> = (0..6).map(row).collect();
+        tokens.push(vec![-1.0; WIDTH]);
+        let block = |start| {
+            Block::new(
+                rows.each_ref()
+                    .map(|row| &row[start..WIDTH.min(start + BLOCK)]),
+            )
+        };
+        let blocks: Vec<_> = (0..WIDTH).step_by(BLOCK).map(block).collect();
+        for count in 1..=tokens.len() {
+            let inputs = tokens[..count].iter().flat_map(|token| token.chunks(BLOCK));
+            let inputs: Vec<_> = inputs.map(Input::new).collect();
+            let (mut fast, mut plain) = (vec![[0.0; LANES]; count], vec![[0.0; LANES]; count]);
+            multiply(&blocks, &inputs, &mut fast);
+            multiply_anywhere(&blocks, &inputs, &mut plain);
+            assert_eq!(fast, plain);
+            for (row, found) in rows.iter().zip(fast[count - 1]) {
+                let exact: f32 = row.iter().zip(&tokens[count - 1]).map(|(a, b)| a * b).sum();
+                assert!((found - exact).abs() < 0.06, "{found} for {exact}");
+            }
+        }
+    }
+}

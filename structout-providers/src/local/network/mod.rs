@@ -1,0 +1,134 @@
+//! The decoder that Llama, Qwen2 and Qwen3 share.
+//!
+//! A step is bound by reading the weights, so it takes many tokens at once, of several texts too.
+//! Each token's numbers are the same whatever shares its step, and however many threads there are.
+
+mod attention;
+mod floats;
+mod kernel;
+mod layer;
+mod matrix;
+mod memory;
+mod weights;
+
+pub(super) use memory::Memory;
+pub(super) use weights::Weights;
+
+use super::config::Config;
+use super::{failed, unusable};
+use attention::{Heads, Place};
+use floats::normalised;
+use layer::Layer;
+use matrix::Matrix;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use structout::Error;
+use weights::Table;
+
+/// More tokens of one text.
+pub(super) struct Reading {
+    pub memory: Memory,
+    pub tokens: Vec<u32>,
+    /// After how many of the last tokens the next one is to be scored.
+    pub scored: usize,
+}
+
+/// The score of each token as the next one.
+pub(super) type Logits = Vec<f32>;
+
+pub(super) struct Network {
+    embeddings: Table<'static>,
+    layers: Vec<Layer>,
+    final_norm: Vec<f32>,
+    head: Matrix,
+    heads: Heads,
+    frequencies: Vec<f32>,
+    epsilon: f32,
+    threads: ThreadPool,
+}
+
+impl Network {
+    pub fn new(config: &Config, weights: &Weights<'_>, is_quantized: bool) -> Result<Self, Error> {
+        let width = config.hidden_size;
+        let heads = Heads::of(config);
+        let embeddings = weights.table("model.embed_tokens.weight", width)?;
+        let head = weights.optional_table("lm_head.weight", width)?;
+        let threads = ThreadPoolBuilder::new().build().map_err(unusable)?;
+        let layer = |index| Layer::load(weights, index, config, is_quantized);
+        let layers = threads.install(|| {
+            (0..config.num_hidden_layers)
+                .map(layer)
+                .collect::<Result<_, _>>()
+        })?;
+        Ok(Self {
+            layers,
+            final_norm: weights.vector("model.norm.weight", width)?,
+            head: threads
+                .install(|| Matrix::new(&[head.as_ref().unwrap_or(&embeddings)], is_quantized)),
+            embeddings: embeddings.into_owned(),
+            heads,
+            frequencies: config.rotary_frequencies()?,
+            epsilon: config.rms_norm_eps as f32,
+            threads,
+        })
+    }
+
+    pub fn memory(&self) -> Memory {
+        Memory::new(self.layers.len() * self.heads.shared, self.heads.size)
+    }
+
+    /// A tokenizer may have tokens that the weights lack.
+    pub fn admit(&self, tokens: &[u32]) -> Result<(), Error> {
+        match tokens
+            .iter()
+            .find(|token| **token as usize >= self.embeddings.rows)
+        {
+            Some(token) => Err(failed(format_args!("the weights have no token {token}"))),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds each reading's tokens to its memory, and gives the logits that it asks for.
+    pub fn step(&self, readings: &mut [Reading]) -> Vec<Vec<Logits>> {
+        self.threads.install(|| {
+            let states = self.states_after(readings);
+            self.logits(readings, &states)
+        })
+    }
+
+    /// A row for each token.
+    fn states_after(&self, readings: &mut [Reading]) -> Vec<f32> {
+        let mut states = Vec::new();
+        let mut places = Vec::new();
+        for (text, reading) in readings.iter_mut().enumerate() {
+            for &token in &reading.tokens {
+                let position = reading.memory.push(token);
+                places.push(Place::new(text, position, &self.frequencies));
+                states.extend(self.embeddings.row(token as usize));
+            }
+        }
+        let mut memories: Vec<_> = readings
+            .iter_mut()
+            .map(|reading| &mut reading.memory)
+            .collect();
+        for layer in &self.layers {
+            layer.apply(&mut states, &places, &mut memories);
+        }
+        states
+    }
+
+    fn logits(&self, readings: &[Reading], states: &[f32]) -> Vec<Vec<Logits>> {
+        let width = self.final_norm.len();
+        let mut wanted = Vec::new();
+        let mut end = 0;
+        for reading in readings {
+            end += reading.tokens.len() * width;
+            wanted.extend_from_slice(&states[end - reading.scored * width..end]);
+        }
+        let scores = self
+            .head
+            .times(&normalised(&wanted, &self.final_norm, self.epsilon));
+        let mut rows = scores.chunks_exact(self.head.rows()).map(<[f32]>::to_vec);
+        let of_reading = |reading: &Reading| rows.by_ref().take(reading.scored).collect();
+        readings.iter().map(of_reading).collect()
+    }
+}
