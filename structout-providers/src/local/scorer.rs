@@ -75,7 +75,11 @@ impl<'a> Scorer<'a> {
         for tokens in steps {
             self.read(tokens.to_vec(), 0)?;
         }
-        let guess = guess_after(text);
+        let guess = if self.rider.is_alone() {
+            guess_after(text)
+        } else {
+            &[]
+        };
         self.read([last, guess].concat(), 1 + guess.len())
     }
 

@@ -63,6 +63,10 @@ impl Steps {
 }
 
 impl Rider<'_> {
+    pub fn is_alone(&self) -> bool {
+        self.0.platform().riders == 1
+    }
+
     pub fn read(&self, reading: Reading) -> Result<Read, Error> {
         let Steps { network, .. } = self.0;
         network.admit(&reading.tokens)?;

@@ -103,9 +103,11 @@ mod avx2 {
     use super::{Block, Input, LANES};
     use pulp::cast;
     use pulp::x86::V3;
+    use std::arch::x86_64::_MM_HINT_T0;
 
     pub fn multiply(simd: V3, blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LANES]]) {
-        simd.vectorize(
+        with(
+            simd,
             #[inline(always)]
             || {
                 for (sums, inputs) in sums.chunks_mut(4).zip(inputs.chunks(4 * blocks.len())) {
@@ -118,6 +120,25 @@ mod avx2 {
                 }
             },
         );
+    }
+
+    /// The bound makes the closure a plain `FnOnce`. Any other is called through a shim that may not
+    /// be inlined, and is then twenty times slower.
+    #[inline(always)]
+    fn with(simd: V3, work: impl FnOnce()) {
+        simd.vectorize(work);
+    }
+
+    /// The CPU's own prefetch stops at each page's end, and falls behind while it multiplies.
+    #[inline(always)]
+    fn fetch_ahead(simd: V3, block: &Block) {
+        const AHEAD: usize = 5000;
+        const CACHE_LINE: usize = 64;
+        let start = std::ptr::from_ref(block).cast::<i8>().wrapping_add(AHEAD);
+        for offset in (0..size_of::<Block>()).step_by(CACHE_LINE) {
+            simd.sse
+                ._mm_prefetch::<_MM_HINT_T0>(start.wrapping_add(offset));
+        }
     }
 
     /// Each weight is loaded once for all `N` tokens.
@@ -133,6 +154,7 @@ mod avx2 {
         for (column, block) in blocks.iter().enumerate() {
             let inputs: [_; N] =
                 std::array::from_fn(|token| &inputs[token * blocks.len() + column]);
+            fetch_ahead(simd, block);
             let mut wholes = [avx._mm256_setzero_si256(); N];
             for (group, weights) in block.groups.iter().enumerate() {
                 // The instruction wants one side unsigned, so the weights' signs move to the inputs.
