@@ -1,7 +1,7 @@
 //! Mistakes that span several attributes. Those that depend on a field's type are checked by
 //! constants in the expansion.
 
-use crate::attributes::Attributes;
+use crate::attributes::{Attributes, Unfollowed};
 use crate::errors::Errors;
 use crate::model::{Body, Field, Fields, Model, Style, Variant};
 use proc_macro2::TokenStream;
@@ -20,6 +20,7 @@ pub fn check(model: &Model<'_>, errors: &mut Errors) {
         );
     }
     type_constraints(model, errors);
+    foreign_rules(model, errors);
     match &model.body {
         Body::Struct(fields) => {
             struct_is_untagged(attributes, errors);
@@ -28,6 +29,42 @@ pub fn check(model: &Model<'_>, errors: &mut Errors) {
         Body::Enum(variants) => enumeration(model, variants, errors),
         Body::Converted { .. } => converted(model, errors),
     }
+}
+
+/// A `check` is taken to hold what cannot be followed, as by calling the other crate's validation.
+fn foreign_rules(model: &Model<'_>, errors: &mut Errors) {
+    if !model.attributes.checks.is_empty() {
+        return;
+    }
+    let mut all = vec![&model.attributes];
+    all.extend(model.read_fields().map(|field| &field.attributes));
+    if let Body::Enum(variants) = &model.body {
+        all.extend(variants.iter().map(|variant| &variant.attributes));
+    }
+    let unchecked = all
+        .into_iter()
+        .filter(|attributes| attributes.checks.is_empty());
+    for rule in unchecked.flat_map(|attributes| &attributes.unfollowed) {
+        report(rule, errors);
+    }
+    if let Body::Converted { .. } = model.body {
+        let attributes = inner_attributes(&model.input.data).into_iter();
+        for key in attributes.filter_map(Attributes::foreign_rule_in) {
+            let mend = Some("move it to the source type");
+            report(&Unfollowed { key, mend }, errors);
+        }
+    }
+}
+
+fn report(Unfollowed { key, mend }: &Unfollowed, errors: &mut Errors) {
+    let mend = mend.map_or(String::new(), |mend| format!("{mend}, or "));
+    errors.add(
+        key,
+        format_args!(
+            "structout cannot follow the rule `{key}`, and would return values that break it: {mend}give \
+             the type `#[structured(check = ..)]`, which may call your own validation"
+        ),
+    );
 }
 
 fn type_constraints(model: &Model<'_>, errors: &mut Errors) {
@@ -111,11 +148,16 @@ fn enumeration(model: &Model<'_>, variants: &[Variant<'_>], errors: &mut Errors)
     }
     tagging(attributes, errors);
     misplaced_on_enum(attributes, errors);
-    let is_tagged = attributes.untagged.is_none();
-    if is_tagged {
-        distinct_names(variants.iter().map(Names::of_variant), errors);
-    }
+    let tagged = variants.iter().filter(|variant| model.is_tagged(variant));
+    distinct_names(tagged.map(Names::of_variant), errors);
     for (position, variant) in variants.iter().enumerate() {
+        let is_tagged = model.is_tagged(variant);
+        if is_tagged && position > 0 && !model.is_tagged(&variants[position - 1]) {
+            errors.add_fatal(
+                variant.ident,
+                "untagged variants come last: move this one up",
+            );
+        }
         group(&variant.fields, &variant.attributes, variant.ident, errors);
         let is_last = position + 1 == variants.len();
         let may_be_other = is_tagged && is_last && variant.fields.style == Style::Unit;
@@ -127,7 +169,7 @@ fn enumeration(model: &Model<'_>, variants: &[Variant<'_>], errors: &mut Errors)
                 "`other` belongs on the last variant of a tagged enum, and that one has no fields",
             );
         }
-        if let Some(tag) = attributes.inner_tag() {
+        if let Some(tag) = attributes.inner_tag().filter(|_| is_tagged) {
             shares_object_with_tag(variant, tag, errors);
         }
     }
@@ -204,7 +246,8 @@ fn group(fields: &Fields<'_>, parent: &Attributes, owner: &Ident, errors: &mut E
     }
     for field in &fields.skipped {
         let is_constrained = field.attributes.has_rules() || !field.attributes.checks.is_empty();
-        if is_constrained {
+        let is_own = |attribute: &Attribute| attribute.path().is_ident("structured");
+        if is_constrained && field.syntax.attrs.iter().any(is_own) {
             errors.add(
                 &field.member,
                 "a skipped field is never read, so nothing would check it: remove its constraints",
@@ -215,6 +258,12 @@ fn group(fields: &Fields<'_>, parent: &Attributes, owner: &Ident, errors: &mut E
 
 fn read_field(field: &Field<'_>, style: Style, errors: &mut Errors) {
     let attributes = &field.attributes;
+    for example in &attributes.examples {
+        if let Some(span) = example.mismatch(&attributes.rules) {
+            let message = "the example does not match the field's pattern: mend one of the two";
+            errors.keep::<()>(Err(syn::Error::new(span, message)));
+        }
+    }
     if let Some((key, _)) = &attributes.deserialize_with
         && attributes.wire.is_none()
     {

@@ -62,7 +62,7 @@ impl<'a> Field<'a> {
         case: Option<Case>,
         errors: &mut Errors,
     ) -> Self {
-        let attributes = Attributes::read(&syntax.attrs, Place::Field, errors);
+        let attributes = Attributes::of_field(syntax, errors);
         let name = match &syntax.ident {
             Some(ident) => wire_name(ident, &attributes, case, Case::field),
             None => String::new(),
@@ -109,6 +109,20 @@ impl<'a> Model<'a> {
             Some(name) => name.clone(),
             None => self.input.ident.unraw().to_string(),
         }
+    }
+
+    /// For an enum with variants of both sorts, how many are tagged. Those come first, and together
+    /// make the first variant of an untagged enum.
+    pub fn tagged_part(&self) -> Option<usize> {
+        let Body::Enum(variants) = &self.body else {
+            return None;
+        };
+        let first_untagged = variants.iter().position(|variant| !self.is_tagged(variant));
+        first_untagged.filter(|count| *count > 0)
+    }
+
+    pub fn is_tagged(&self, variant: &Variant<'_>) -> bool {
+        self.attributes.untagged.is_none() && variant.attributes.untagged.is_none()
     }
 
     /// The fields of the struct, or of each variant.

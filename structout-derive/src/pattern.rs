@@ -1,5 +1,6 @@
 //! Translates a pattern from JSON Schema's dialect (ECMA-262) to that of Rust's `regex`.
 
+use regex_automata::nfa::thompson::pikevm::PikeVM;
 use regex_syntax::hir::{Hir, HirKind};
 use std::iter::Peekable;
 use std::str::Chars;
@@ -36,6 +37,22 @@ pub fn translate(pattern: &str) -> Result<String, String> {
         return Err("its repetitions are too large: use `len` for a length".into());
     }
     Ok(out)
+}
+
+/// For a pattern that is written for Rust's `regex`, in which `\d` and `\w` know all of Unicode. They
+/// are spelled out, since the runtime has no tables for them. JSON Schema must be able to read it too.
+pub fn from_rust(pattern: &str) -> Option<String> {
+    translate(pattern).ok()?;
+    let hir = regex_syntax::parse(pattern).ok()?;
+    let has_word_boundary = hir.properties().look_set().contains_word_unicode();
+    (!has_word_boundary).then(|| hir.to_string())
+}
+
+pub fn matches(translated: &str, text: &str) -> bool {
+    let Ok(matcher) = PikeVM::new(translated) else {
+        return true;
+    };
+    matcher.is_match(&mut matcher.create_cache(), text)
 }
 
 /// Checks what follows `(?`.

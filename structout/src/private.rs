@@ -8,8 +8,8 @@ pub use crate::partial_bounds::{
 pub use crate::partial_form::write_partial;
 pub use crate::render::drift;
 pub use crate::shape::{
-    About, Bound, Definition, Enum, Field, Format, Kind, Link, Number, Object, Pattern, Presence,
-    Quoted, Rules, Shape, Tagging, Variant, hash_text, identity,
+    About, Bound, Definition, Enum, Example, Field, Format, Kind, Link, Number, Object, Pattern,
+    Presence, Quoted, Rules, Shape, Tagging, Variant, hash_text, identity,
 };
 pub use crate::structured::Structured;
 pub use core::clone::Clone;
@@ -18,13 +18,22 @@ pub use core::default::Default;
 pub use core::fmt::{Debug, Formatter, Result as FmtResult};
 pub use core::marker::PhantomData;
 pub use core::option::Option::{self, None, Some};
-pub use core::primitive::{f64, i128, u64};
+pub use core::primitive::{f64, i128, u64, usize};
 pub use core::result::Result::{self, Err, Ok};
 pub use core::{concat, module_path, panic};
 pub use serde::de::{Deserialize, DeserializeOwned};
 pub use serde::ser::{Serialize, Serializer};
 
 pub const NOTHING: &About = &About::NOTHING;
+
+/// Gives the type itself, in a way that depends on the constant `N`.
+pub trait After<const N: usize> {
+    type Same: ?Sized;
+}
+
+impl<T: ?Sized, const N: usize> After<N> for T {
+    type Same = T;
+}
 
 /// A derived generic type.
 pub trait Generic {

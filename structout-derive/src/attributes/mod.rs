@@ -1,9 +1,13 @@
 //! Reads the attributes of a type, a variant or a field.
 
+mod example;
+mod foreign;
 mod rules;
 mod serde;
 mod structured;
 
+pub use example::{Example, Value};
+pub use foreign::Unfollowed;
 pub use rules::{Bound, Rules, number_literal};
 
 use crate::case::Case;
@@ -36,11 +40,11 @@ pub struct Attributes {
     pub description: Option<Expr>,
     pub rules: Rules,
     pub checks: Vec<Expr>,
-    /// JSON texts.
-    pub examples: Vec<String>,
+    pub examples: Vec<Example>,
     pub wire: Option<Type>,
     pub krate: Option<Path>,
     pub bound: Option<Vec<WherePredicate>>,
+    pub unfollowed: Vec<Unfollowed>,
 
     pub rename: Option<String>,
     pub aliases: Vec<String>,
@@ -62,6 +66,27 @@ pub struct Attributes {
 
 impl Attributes {
     pub fn read(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
+        let mut all = Self::read_own(attributes, place, errors);
+        foreign::follow(&mut all, attributes, None);
+        all
+    }
+
+    pub fn of_field(field: &syn::Field, errors: &mut Errors) -> Self {
+        let mut all = Self::read_own(&field.attrs, Place::Field, errors);
+        foreign::follow(&mut all, &field.attrs, Some(&field.ty));
+        all
+    }
+
+    /// The key of a rule for another crate, if the attribute has any.
+    pub fn foreign_rule_in(attribute: &Attribute) -> Option<Ident> {
+        let mut all = Self::default();
+        foreign::follow(&mut all, std::slice::from_ref(attribute), None);
+        all.rules
+            .first_key
+            .or(all.unfollowed.pop().map(|rule| rule.key))
+    }
+
+    fn read_own(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
         let mut all = Self::default();
         for attribute in attributes {
             let Some(name) = attribute.path().get_ident().map(Ident::to_string) else {

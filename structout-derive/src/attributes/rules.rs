@@ -37,6 +37,9 @@ pub struct Rules {
     pub multiple_of: Option<Expr>,
     pub min_len: Option<Expr>,
     pub max_len: Option<Bound>,
+    /// As the length, but a string counts in bytes.
+    pub min_size: Option<Expr>,
+    pub max_size: Option<Expr>,
     /// As written, and as translated.
     pub pattern: Option<(LitStr, String)>,
     /// A variant of the runtime's `Format`.
@@ -46,6 +49,8 @@ pub struct Rules {
     /// Whether the field's struct or enum is `quoted`.
     pub inherits_quoted: bool,
     pub items: Option<Box<Rules>>,
+    /// Bounds from other crates' attributes. The tightest of all holds.
+    pub more_bounds: Vec<Rules>,
 }
 
 #[derive(Clone)]
@@ -55,14 +60,14 @@ pub struct Bound {
 }
 
 impl Bound {
-    fn inclusive(value: Expr) -> Self {
+    pub(super) fn inclusive(value: Expr) -> Self {
         Self {
             value,
             exclusive: false,
         }
     }
 
-    fn exclusive(value: Expr) -> Self {
+    pub(super) fn exclusive(value: Expr) -> Self {
         Self {
             value,
             exclusive: true,
@@ -87,11 +92,15 @@ impl Rules {
             "items" => self.read_items(item, errors)?,
             _ => return Err(unknown_key(item, &KEYS)),
         }
+        self.note_key(&item.key);
+        Ok(())
+    }
+
+    pub(super) fn note_key(&mut self, key: &Ident) {
         // Any type takes `quoted`, so another key is the one that may be misplaced.
         if self.first_key.as_ref().is_none_or(|key| key == "quoted") {
-            self.first_key = Some(item.key.clone());
+            self.first_key = Some(key.clone());
         }
-        Ok(())
     }
 
     /// Takes `quoted` out, for a type that hands it on to its fields.

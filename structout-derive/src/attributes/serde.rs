@@ -37,7 +37,7 @@ pub(super) fn read(
         ("deny_unknown_fields", Type) => item.set(&mut all.deny_unknown_fields, item.flag()?),
         ("tag", Type) => item.set(&mut all.tag, (item.key.clone(), text()?)),
         ("content", Type) => item.set(&mut all.content, (item.key.clone(), text()?)),
-        ("untagged", Type) => item.set(&mut all.untagged, item.flag()?),
+        ("untagged", Type | Variant) => item.set(&mut all.untagged, item.flag()?),
         ("transparent", Type) => item.set(&mut all.transparent, item.flag()?),
         ("from", Type) => item.set(&mut all.from, quoted(item)?),
         ("try_from", Type) => item.set(&mut all.try_from, quoted(item)?),
@@ -78,9 +78,6 @@ fn mend_for(key: &str) -> &'static str {
     match key {
         "remote" => "describe the foreign field with `#[structured(wire = ..)]`",
         "variant_identifier" | "field_identifier" => "use a plain enum",
-        "untagged" => {
-            "make the whole enum untagged, with the tagged variants in an enum of their own"
-        }
         "with" | "deserialize_with" => "put it on a field",
         _ => "check its spelling and its place",
     }

@@ -1,10 +1,10 @@
 //! `#[structured(..)]`.
 
-use super::{Attributes, Item, Place, peel, rules, unknown_key};
+use super::{Attributes, Example, Item, Place, rules, unknown_key};
 use crate::errors::Errors;
 use syn::parse::Parse;
 use syn::punctuated::Punctuated;
-use syn::{Expr, Lit, LitStr, Token, WherePredicate};
+use syn::{Expr, LitStr, Token, WherePredicate};
 
 pub(super) fn read(
     all: &mut Attributes,
@@ -21,7 +21,7 @@ pub(super) fn read(
         }
         ("example", Field) => {
             let example: Expr = item.value("\"..\"")?;
-            all.examples.push(json(&example)?);
+            all.examples.push(Example::new(&example)?);
             Ok(())
         }
         ("wire", Field) => item.set(&mut all.wire, code(item, "String")?),
@@ -73,42 +73,9 @@ fn keys_at(place: Place) -> Vec<&'static str> {
 }
 
 /// A path or a type, also in quotes, as serde has them.
-fn code<T: Parse>(item: &Item, example: &str) -> syn::Result<T> {
+pub(super) fn code<T: Parse>(item: &Item, example: &str) -> syn::Result<T> {
     match item.value::<LitStr>(example) {
         Ok(quoted) => quoted.parse(),
         Err(_) => item.value(example),
     }
-}
-
-fn json(expr: &Expr) -> syn::Result<String> {
-    match peel(expr) {
-        Expr::Array(array) => {
-            let items: syn::Result<Vec<String>> = array.elems.iter().map(json).collect();
-            Ok(format!("[{}]", items?.join(",")))
-        }
-        Expr::Lit(literal) if let Lit::Str(text) = &literal.lit => Ok(json_string(&text.value())),
-        Expr::Lit(literal) if let Lit::Char(c) = &literal.lit => {
-            Ok(json_string(&c.value().to_string()))
-        }
-        Expr::Lit(literal) if let Lit::Bool(truth) = &literal.lit => Ok(truth.value.to_string()),
-        other => {
-            let Some(number) = rules::number_literal(other) else {
-                let message = "an example is a literal, or an array of literals";
-                return Err(syn::Error::new_spanned(expr, message));
-            };
-            // Rust allows `1.`, and JSON does not.
-            Ok(number.trim_end_matches('.').to_owned())
-        }
-    }
-}
-
-fn json_string(text: &str) -> String {
-    let escape = |c| match c {
-        '"' | '\\' => format!("\\{c}"),
-        '\n' => "\\n".into(),
-        ..' ' => format!("\\u{:04x}", c as u32),
-        _ => c.to_string(),
-    };
-    let escaped: String = text.chars().map(escape).collect();
-    format!("\"{escaped}\"")
 }

@@ -1,9 +1,9 @@
 //! Constants that fail the build if an attribute does not suit a field's type.
 
 use super::{Emitter, local};
-use crate::attributes::Rules;
+use crate::attributes::{Example, Rules, Value};
 use crate::generics;
-use crate::model::{Body, Fields, Style, Variant};
+use crate::model::{Body, Field, Fields, Style, Variant};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Type;
@@ -37,6 +37,7 @@ impl Emitter<'_> {
             Body::Enum(variants) => {
                 for (position, variant) in variants.iter().enumerate() {
                     if let Some(span) = self.place_of_spread(variant) {
+                        let (shape, position) = self.place_of_variant(position);
                         self.assert(&mut all, span, quote!(#shape.variant_misfit(#position)));
                     }
                 }
@@ -57,7 +58,8 @@ impl Emitter<'_> {
         if let Some(span) = first_flatten(&variant.fields) {
             return Some(span);
         }
-        let has_inner_tag = self.model.attributes.inner_tag().is_some();
+        let has_inner_tag =
+            self.model.attributes.inner_tag().is_some() && self.model.is_tagged(variant);
         let holds_type = has_inner_tag && variant.fields.style == Style::Newtype;
         holds_type.then(|| variant.ident.span())
     }
@@ -66,6 +68,7 @@ impl Emitter<'_> {
         let mut all = Assertions::default();
         for field in self.model.read_fields() {
             self.assert_fit(&mut all, &field.attributes.rules, field.wire_type());
+            self.assert_examples(&mut all, field);
         }
         if let [ty] = self.model.wire_types()[..] {
             self.assert_fit(&mut all, &self.model.attributes.rules, ty);
@@ -79,6 +82,17 @@ impl Emitter<'_> {
             let shape = self.item_of(ty, "SHAPE");
             let misfit = quote!(__structout::Rules::misfit(#rules, #shape));
             self.assert(all, key.span(), misfit);
+        }
+    }
+
+    fn assert_examples(&self, all: &mut Assertions, field: &Field<'_>) {
+        for example in &field.attributes.examples {
+            let own = self.rules(&field.attributes.rules);
+            let of_newtype = self.rules(&self.model.attributes.rules);
+            let shape = self.item_of(field.wire_type(), "SHAPE");
+            let value = constant(example);
+            let misfit = quote!(#value.misfit(#shape, &__structout::Rules::and(#own, #of_newtype)));
+            self.assert(all, example.span, misfit);
         }
     }
 
@@ -100,4 +114,17 @@ fn first_flatten(fields: &Fields<'_>) -> Option<Span> {
         .iter()
         .find_map(|field| field.attributes.flatten.as_ref())?;
     Some(key.span())
+}
+
+fn constant(example: &Example) -> TokenStream {
+    let variant = match &example.value {
+        Value::Bool(truth) => quote!(Bool(#truth)),
+        Value::Number(digits) => quote!(Number(__structout::Number::literal(#digits))),
+        Value::Text(text) => quote!(Text(#text)),
+        Value::List(items) => {
+            let items = items.iter().map(constant);
+            quote!(List(&const { [#(#items),*] }))
+        }
+    };
+    quote!(__structout::Example::#variant)
 }

@@ -22,8 +22,7 @@ impl Emitter<'_> {
                     let ident = variant.ident;
                     self.build(&variant.fields, &quote!(Self::#ident), &quote!(#shape))
                 });
-                let by_variant = by_variant(arms);
-                quote!(#input.variant(#own_shape, #by_variant))
+                self.on_variant(&quote!(variant), arms.collect())
             }
             Body::Converted { source, fallible } => {
                 let decode = self.item_of(source, "decode");
@@ -175,22 +174,6 @@ fn through_serde(field: &Field<'_>, decode: &TokenStream) -> TokenStream {
     let span = located_at(ty);
     let deserialize = quote_spanned!(span=> <#ty as __structout::Deserialize<'_>>::deserialize);
     quote!(#input.through_serde(#decode, |#deserializer| #deserialize(#deserializer)))
-}
-
-/// A closure that takes a variant's position, shape and payload, and runs the arm at that position.
-pub(super) fn by_variant(arms: impl ExactSizeIterator<Item = TokenStream>) -> TokenStream {
-    let position = local("position");
-    let shape = local("shape");
-    let input = local("input");
-    let last = arms.len().saturating_sub(1);
-    let arms = arms.enumerate().map(|(index, arm)| {
-        if index == last {
-            quote!(_ => #arm)
-        } else {
-            quote!(#index => #arm)
-        }
-    });
-    quote!(|#position, #shape, #input| match #position { #(#arms,)* })
 }
 
 fn checked(mut value: TokenStream, ty: &TokenStream, checks: &[Expr]) -> TokenStream {

@@ -5,17 +5,19 @@
 
 mod assertions;
 mod decode;
+mod field_types;
 mod partial;
 mod partial_traits;
 mod rules;
 mod shape;
+mod variants;
 
 use crate::generics;
 use crate::model::Model;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Generics, Ident, Type};
+use syn::{Generics, Ident};
 
 pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
     let krate = match &model.attributes.krate {
@@ -32,6 +34,7 @@ pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
     } else {
         emitter.items()
     };
+    let demands = emitter.demands();
     // An `allow` would clash with a user's `forbid`, so it is there only when needed.
     let uses_deprecated =
         generics::mentions(model.input.to_token_stream(), &|word| word == "deprecated");
@@ -40,6 +43,7 @@ pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
         #allow
         const _: () = {
             use #krate::__private as __structout;
+            #demands
             #items
         };
     }
@@ -124,14 +128,6 @@ impl Emitter<'_> {
 
     fn without_self(&self, tokens: impl ToTokens) -> TokenStream {
         generics::without_self(tokens, self.model.input)
-    }
-
-    /// `<ty as Structured>::item`, at the type's place, so that a missing impl is reported there.
-    fn item_of(&self, ty: &Type, item: &str) -> TokenStream {
-        let item = Ident::new(item, Span::call_site());
-        let span = located_at(ty);
-        let ty = self.without_self(ty);
-        quote_spanned!(span=> <#ty as __structout::Structured>::#item)
     }
 }
 

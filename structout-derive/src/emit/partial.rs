@@ -1,6 +1,5 @@
 //! The type of a value that is still arriving, and the body of `partial`.
 
-use super::decode::by_variant;
 use super::partial_traits::{Field, Form};
 use super::{Emitter, local};
 use crate::generics;
@@ -90,12 +89,10 @@ impl<'a> Emitter<'a> {
     }
 
     fn of_enum(&self, name: &Ident, variants: &'a [Variant<'a>]) -> Own<'a> {
-        let input = local("input");
         let shape = local("shape").into_token_stream();
         let peek = |Variant { ident, fields, .. }: &Variant<'_>| {
             self.peek(fields, &quote!(#name::#ident), &shape, false)
         };
-        let by_variant = by_variant(variants.iter().map(peek));
         let form = |Variant { ident, fields, .. }: &'a Variant<'a>| {
             let ident = without_lints(ident);
             self.form_of(quote!(Self::#ident), &ident, fields)
@@ -103,9 +100,7 @@ impl<'a> Emitter<'a> {
         Own {
             definition: self.partial_enum(name, variants),
             forms: variants.iter().map(form).collect(),
-            build: quote! {
-                #input.peek_variant(<Self as __structout::Structured>::SHAPE, #by_variant)
-            },
+            build: self.on_variant(&quote!(peek_variant), variants.iter().map(peek).collect()),
         }
     }
 

@@ -1,13 +1,14 @@
 //! `Debug`, `Clone` and `Serialize` for a partial type. Deriving `Structured` demands none of them
 //! of a field, so the last two hold only where the fields have them.
 
+use super::field_types::is_plain;
 use super::{Emitter, local};
 use crate::generics;
 use crate::model::Body;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::ext::IdentExt;
-use syn::{GenericArgument, Ident, Member, PathArguments, Type, TypePath, parse_quote};
+use syn::{Ident, Member, Type, parse_quote};
 
 /// The partial struct, or one variant of the partial enum.
 pub(super) struct Form<'a> {
@@ -188,34 +189,8 @@ impl Emitter<'_> {
         if form.is_transparent {
             return quote!(__structout::Serialize::serialize(#seen, #serializer));
         }
-        let own = generics::own_type(self.model.input);
-        let shape = quote!(<#own as __structout::Structured>::SHAPE);
+        let (shape, position) = self.place_of_variant(position);
         quote!(__structout::write_partial(#serializer, #shape, #position, #seen))
-    }
-}
-
-/// Whether the type is spelled with only the standard names of scalars, `Option` and `Vec`.
-fn is_plain(ty: &Type) -> bool {
-    const SCALARS: [&str; 17] = [
-        "String", "bool", "char", "f32", "f64", "u8", "u16", "u32", "u64", "u128", "usize", "i8",
-        "i16", "i32", "i64", "i128", "isize",
-    ];
-    let Type::Path(TypePath {
-        qself: None, path, ..
-    }) = ty
-    else {
-        return false;
-    };
-    let Some(only) = path.segments.first().filter(|_| path.segments.len() == 1) else {
-        return false;
-    };
-    let name = only.ident.to_string();
-    match &only.arguments {
-        PathArguments::None => SCALARS.contains(&name.as_str()),
-        PathArguments::AngleBracketed(inside) if name == "Option" || name == "Vec" => {
-            matches!(inside.args.first(), Some(GenericArgument::Type(ty)) if is_plain(ty))
-        }
-        _ => false,
     }
 }
 

@@ -31,6 +31,12 @@ impl Emitter<'_> {
                 fields.extend(quote!(max_len: #value,));
             }
         }
+        if let Some(min) = &rules.min_size {
+            fields.extend(quote!(min_size: #min,));
+        }
+        if let Some(max) = &rules.max_size {
+            fields.extend(quote!(max_size: #max,));
+        }
         if let Some((source, translated)) = &rules.pattern {
             let pattern = pattern(source, translated);
             fields.extend(quote!(pattern: __structout::Some(#pattern),));
@@ -51,7 +57,8 @@ impl Emitter<'_> {
             fields.extend(quote!(items: __structout::Some(#items),));
         }
         let fields = self.without_self(fields);
-        quote!(&const { __structout::Rules { #fields ..__structout::Rules::NONE } })
+        let more = rules.more_bounds.iter().map(|more| self.rules(more));
+        quote!(&const { __structout::Rules { #fields ..__structout::Rules::NONE } #(.and(#more))* })
     }
 }
 

@@ -1,7 +1,7 @@
 //! `SHAPE`.
 
 use super::Emitter;
-use crate::attributes::{Attributes, peel};
+use crate::attributes::{Attributes, Example, peel};
 use crate::generics;
 use crate::model::{Body, Field, Fields, Style, Variant};
 use proc_macro2::TokenStream;
@@ -142,14 +142,40 @@ impl Emitter<'_> {
     }
 
     fn enum_shape(&self, variants: &[Variant<'_>]) -> TokenStream {
-        let attributes = &self.model.attributes;
-        let tagging = tagging(attributes);
-        let other = variants
+        let shapes = |variants: &[Variant<'_>]| {
+            Vec::from_iter(variants.iter().map(|variant| self.variant_shape(variant)))
+        };
+        let count = variants
+            .iter()
+            .take_while(|variant| self.model.is_tagged(variant))
+            .count();
+        let (tagged, untagged) = variants.split_at(count);
+        let other = tagged
             .iter()
             .position(|variant| variant.attributes.other.is_some());
+        let of_tagged = self.enum_of(&tagging(&self.model.attributes), &shapes(tagged), other);
+        if untagged.is_empty() {
+            return of_tagged;
+        }
+        let mut all = shapes(untagged);
+        if !tagged.is_empty() {
+            let payload = quote!(__structout::Some(&#of_tagged));
+            all.insert(
+                0,
+                quote!(__structout::Variant { name: "", aliases: &[], doc: "", payload: #payload }),
+            );
+        }
+        self.enum_of(&quote!(Untagged), &all, None)
+    }
+
+    fn enum_of(
+        &self,
+        tagging: &TokenStream,
+        variants: &[TokenStream],
+        other: Option<usize>,
+    ) -> TokenStream {
         let other = option(other);
-        let denies_unknown = attributes.deny_unknown_fields.is_some();
-        let variants = variants.iter().map(|variant| self.variant_shape(variant));
+        let denies_unknown = self.model.attributes.deny_unknown_fields.is_some();
         shape_of_kind(quote! {
             Enum(__structout::Enum {
                 tagging: __structout::Tagging::#tagging,
@@ -227,8 +253,8 @@ impl Emitter<'_> {
         if !aliases.is_empty() {
             parts.extend(quote!(aliases: &[#(#aliases),*],));
         }
-        let examples = &attributes.examples;
-        if !examples.is_empty() {
+        if !attributes.examples.is_empty() {
+            let examples = attributes.examples.iter().map(Example::json);
             parts.extend(quote!(examples: &[#(#examples),*],));
         }
         if style == Style::Named
@@ -280,7 +306,7 @@ impl Emitter<'_> {
     }
 
     fn shape_of(&self, ty: &Type) -> TokenStream {
-        if !self.is_generic() {
+        if !self.is_generic() || !generics::holds_itself(ty, self.model.input) {
             return self.item_of(ty, "SHAPE");
         }
         let own = generics::own_type(self.model.input);
@@ -301,11 +327,8 @@ fn shape_of_kind(kind: TokenStream) -> TokenStream {
     quote!(__structout::Shape { kind: __structout::Kind::#kind })
 }
 
-/// A variant of the runtime's `Tagging`.
+/// The variant of the runtime's `Tagging` for the variants that are tagged.
 fn tagging(attributes: &Attributes) -> TokenStream {
-    if attributes.untagged.is_some() {
-        return quote!(Untagged);
-    }
     match (&attributes.tag, &attributes.content) {
         (Some((_, tag)), Some((_, content))) => quote!(Adjacent { tag: #tag, content: #content }),
         (Some((_, tag)), None) => quote!(Internal { tag: #tag }),

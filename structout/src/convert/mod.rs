@@ -28,12 +28,16 @@ mod list;
 mod prose;
 #[cfg(feature = "runtime-schema")]
 mod runtime_schema;
+#[cfg(feature = "schemars")]
+mod schemars;
 mod text;
 #[cfg(feature = "yaml")]
 mod yaml;
 
 #[cfg(feature = "csv")]
 pub use self::csv::Csv;
+#[cfg(feature = "schemars")]
+pub use self::schemars::Schemars;
 pub use converter::Converter;
 pub(crate) use converter::{Inner, own_schema};
 pub use json::{Json, Map};

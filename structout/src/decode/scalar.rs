@@ -84,7 +84,10 @@ impl<'a> Input<'a> {
     fn string_obeys(self, text: &str, rules: &Rules) -> Decoded<()> {
         let mut outcome = Ok(());
         if rules.limits_len() {
-            outcome = self.len_obeys(text.chars().count(), rules, "character");
+            let bytes = || self.is_between(text.len(), (rules.min_size, rules.max_size), "byte");
+            let characters =
+                self.is_between(text.chars().count(), rules.len_bounds(true), "character");
+            outcome = characters.and_then(|()| bytes());
         }
         if let Some(pattern) = rules.pattern
             && !(pattern.matches)(text)
@@ -104,12 +107,17 @@ impl<'a> Input<'a> {
 
     #[inline]
     pub(super) fn len_obeys(self, len: usize, rules: &Rules, unit: &str) -> Decoded<()> {
-        if (rules.min_len..=rules.max_len).contains(&len) {
+        self.is_between(len, rules.len_bounds(false), unit)
+    }
+
+    #[inline]
+    fn is_between(self, len: usize, (min, max): (usize, usize), unit: &str) -> Decoded<()> {
+        if (min..=max).contains(&len) {
             return Ok(());
         }
         Err(self.differs(
             ViolationKind::Length,
-            between(rules.min_len, rules.max_len, unit),
+            between(min, max, unit),
             counted(len, unit),
         ))
     }

@@ -276,7 +276,8 @@ impl Prompt<'_> {
             self.out.number(step);
         }
         if rules.limits_len() {
-            self.length(rules.min_len, rules.max_len);
+            let (min, max) = rules.len_bounds(matches!(kind, Kind::String));
+            self.length(min, max);
             let unit = match kind {
                 Kind::String => " chars",
                 Kind::Map { .. } => " keys",

@@ -415,11 +415,12 @@ impl Schema<'_> {
             Kind::Map { .. } => ("minProperties", "maxProperties"),
             _ => return,
         };
-        if rules.min_len > 0 {
-            self.counted(min_len, rules.min_len);
+        let (min, max) = rules.len_bounds(matches!(kind, Kind::String));
+        if min > 0 {
+            self.counted(min_len, min);
         }
-        if rules.max_len < usize::MAX {
-            self.counted(max_len, rules.max_len);
+        if max < usize::MAX {
+            self.counted(max_len, max);
         }
         if rules.unique {
             self.raw(r#""uniqueItems":true"#);

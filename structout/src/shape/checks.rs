@@ -40,6 +40,7 @@ impl Rules {
         let is_list = matches!(kind, Kind::List(_));
         let has_len = is_string || is_list || matches!(kind, Kind::Map { .. });
         let limits_text = self.pattern.is_some() || self.format.is_some();
+        let (min_len, max_len) = self.len_bounds(is_string);
         if self.limits_number() && !is_number {
             Some(
                 "`range` and `multiple_of` apply to numbers: use `len` for a length, or \
@@ -54,7 +55,7 @@ impl Rules {
             )
         } else if self.unique && !is_list {
             Some("`unique` applies to lists: remove it")
-        } else if self.min_len > self.max_len {
+        } else if min_len > max_len {
             Some("`len` is empty: put the smaller bound first, as in `1..=5`")
         } else if let Some(items) = self.items {
             match kind {

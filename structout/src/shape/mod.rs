@@ -2,6 +2,7 @@
 
 mod checks;
 mod definitions;
+mod example;
 mod members;
 mod number;
 mod query;
@@ -9,6 +10,7 @@ mod quoting;
 mod rules;
 
 pub(crate) use definitions::Definitions;
+pub use example::Example;
 pub(crate) use members::{Headings, Member, MemberValue, Members};
 pub use number::Number;
 pub use quoting::Quoted;
@@ -276,6 +278,15 @@ impl Shape {
         match &self.kind {
             Kind::Named { link, .. } => &link.get().body,
             _ => self,
+        }
+    }
+
+    /// Of an enum whose last variants are untagged, the others. They are its first variant.
+    #[doc(hidden)]
+    pub const fn tagged_part(&'static self) -> &'static Shape {
+        match self.body().child(0) {
+            Some(first) => first,
+            None => self,
         }
     }
 

@@ -11,6 +11,9 @@ pub struct Rules {
     pub multiple_of: Option<Number>,
     pub min_len: usize,
     pub max_len: usize,
+    /// As the length, but a string counts in bytes. That is how garde measures.
+    pub min_size: usize,
+    pub max_size: usize,
     pub pattern: Option<Pattern>,
     pub format: Option<Format>,
     pub unique: bool,
@@ -95,6 +98,8 @@ impl Rules {
         multiple_of: None,
         min_len: 0,
         max_len: usize::MAX,
+        min_size: 0,
+        max_size: usize::MAX,
         pattern: None,
         format: None,
         unique: false,
@@ -125,21 +130,15 @@ impl Rules {
     }
 
     /// Both sets of rules at once. The derive refuses sets that [clash](Self::clashes_with).
-    pub(crate) const fn and(&self, inner: &Self) -> Self {
+    pub const fn and(&self, inner: &Self) -> Self {
         Self {
             min: Bound::tighter(self.min, inner.min, Ordering::Greater),
             max: Bound::tighter(self.max, inner.max, Ordering::Less),
             multiple_of: either!(self.multiple_of, inner.multiple_of),
-            min_len: if self.min_len > inner.min_len {
-                self.min_len
-            } else {
-                inner.min_len
-            },
-            max_len: if self.max_len < inner.max_len {
-                self.max_len
-            } else {
-                inner.max_len
-            },
+            min_len: larger(self.min_len, inner.min_len),
+            max_len: smaller(self.max_len, inner.max_len),
+            min_size: larger(self.min_size, inner.min_size),
+            max_size: smaller(self.max_size, inner.max_size),
             pattern: either!(self.pattern, inner.pattern),
             format: either!(self.format, inner.format),
             unique: self.unique || inner.unique,
@@ -185,7 +184,16 @@ impl Rules {
     }
 
     pub(crate) const fn limits_len(&self) -> bool {
-        self.min_len > 0 || self.max_len < usize::MAX
+        let (min, max) = self.len_bounds(false);
+        min > 0 || max < usize::MAX
+    }
+
+    /// The fewest and the most characters or items that a valid value can have.
+    #[inline]
+    pub(crate) const fn len_bounds(&self, is_text: bool) -> (usize, usize) {
+        let widest = if is_text { char::MAX.len_utf8() } else { 1 };
+        let min = larger(self.min_len, self.min_size.div_ceil(widest));
+        (min, smaller(self.max_len, self.max_size))
     }
 
     pub(crate) const fn limits_number(&self) -> bool {
@@ -195,6 +203,7 @@ impl Rules {
     /// A hash of every rule, which tells apart instances of a generic type that differ only in one.
     pub const fn fingerprint(&self) -> u64 {
         let mut hash = mix(self.min_len as u64, self.max_len as u64);
+        hash = mix(hash, mix(self.min_size as u64, self.max_size as u64));
         hash = mix(hash, self.unique as u64);
         hash = mix(hash, self.quoted as u64);
         // Each rule has its own number, so that `1..` and `..=1` differ.
@@ -218,4 +227,12 @@ impl Rules {
         }
         hash
     }
+}
+
+const fn larger(left: usize, right: usize) -> usize {
+    if left > right { left } else { right }
+}
+
+const fn smaller(left: usize, right: usize) -> usize {
+    if left < right { left } else { right }
 }

@@ -4,11 +4,10 @@
 #[cfg(any(feature = "chrono", feature = "jiff"))]
 macro_rules! civil {
     ($ty:ty, $date:literal) => {
-        from_text!($ty, str::parse, pattern: {
-            const SOURCE: &str = concat!("^", $date, r"[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?$");
-            static PATTERN: crate::decode::LazyPattern = crate::decode::LazyPattern::new(SOURCE);
-            Some(crate::shape::Pattern { source: SOURCE, matches: |text| PATTERN.matches(text) })
-        });
+        from_pattern!(
+            $ty,
+            concat!("^", $date, r"[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?$")
+        );
     };
 }
 

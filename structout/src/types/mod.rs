@@ -51,10 +51,23 @@ macro_rules! from_text {
     };
 }
 
+/// The same for a string of a pattern that means the same to JSON Schema and to Rust.
+macro_rules! from_pattern {
+    ($ty:ty, $source:expr) => {
+        from_text!($ty, str::parse, pattern: {
+            const SOURCE: &str = $source;
+            static PATTERN: crate::decode::LazyPattern = crate::decode::LazyPattern::new(SOURCE);
+            Some(crate::shape::Pattern { source: SOURCE, matches: |text| PATTERN.matches(text) })
+        });
+    };
+}
+
 mod cited;
 mod collections;
+mod compound;
 mod foreign;
 mod scalars;
+mod sockets;
 mod value;
 mod wrappers;
 

@@ -104,6 +104,8 @@ strings! {
     Arc<str> => Self::from,
     PathBuf => Self::from,
     Box<Path> => |text| PathBuf::from(text).into(),
+    Rc<Path> => |text| PathBuf::from(text).into(),
+    Arc<Path> => |text| PathBuf::from(text).into(),
 }
 
 from_text!(char, str::parse, min_len: 1, max_len: 1);

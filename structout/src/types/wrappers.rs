@@ -1,10 +1,13 @@
-//! `Option`, pointers and cells.
+//! `Option`, pointers, cells, and other types that are their content on the wire.
 
 use crate::shape::{Kind, Shape};
 use crate::{Input, Invalid, Structured};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
+use std::cmp::Reverse;
+use std::num::{Saturating, Wrapping};
 use std::rc::Rc;
+use std::sync::atomic;
 use std::sync::{Arc, Mutex, RwLock};
 
 impl<T: Structured> Structured for Option<T> {
@@ -48,6 +51,42 @@ macro_rules! holders {
     )*};
 }
 holders!(Box Rc Arc Cell RefCell Mutex RwLock);
+
+macro_rules! see_through {
+    ($($(#[$cfg:meta])* $(<$param:ident>)? for $ty:ty: $inner:ty => $wrap:expr;)*) => {$(
+        $(#[$cfg])*
+        impl$(<$param: Structured>)? Structured for $ty {
+            const SHAPE: &'static Shape = <$inner>::SHAPE;
+            type Partial = <$inner as Structured>::Partial;
+
+            fn decode(input: Input<'_>) -> Result<Self, Invalid> {
+                <$inner>::decode(input).map($wrap)
+            }
+
+            fn partial(input: Input<'_>) -> Option<Self::Partial> {
+                <$inner>::partial(input)
+            }
+        }
+    )*};
+}
+see_through! {
+    <T> for Wrapping<T>: T => Wrapping;
+    <T> for Saturating<T>: T => Saturating;
+    <T> for Reverse<T>: T => Reverse;
+    for atomic::AtomicBool: bool => Self::new;
+    for atomic::AtomicU8: u8 => Self::new;
+    for atomic::AtomicI8: i8 => Self::new;
+    for atomic::AtomicU16: u16 => Self::new;
+    for atomic::AtomicI16: i16 => Self::new;
+    for atomic::AtomicU32: u32 => Self::new;
+    for atomic::AtomicI32: i32 => Self::new;
+    #[cfg(target_has_atomic = "64")]
+    for atomic::AtomicU64: u64 => Self::new;
+    #[cfg(target_has_atomic = "64")]
+    for atomic::AtomicI64: i64 => Self::new;
+    for atomic::AtomicUsize: usize => Self::new;
+    for atomic::AtomicIsize: isize => Self::new;
+}
 
 impl<T: ToOwned<Owned: Structured> + ?Sized> Structured for Cow<'_, T> {
     const SHAPE: &'static Shape = T::Owned::SHAPE;

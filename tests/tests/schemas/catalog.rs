@@ -6,7 +6,8 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, LinkedList, VecDeque};
 use std::marker::PhantomData;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
-use std::num::{NonZeroI8, NonZeroU16};
+use std::num::{NonZeroI8, NonZeroU16, Saturating, Wrapping};
+use std::ops;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,6 +25,17 @@ types! {
     pub struct Integers { a: u8, b: i8, c: u16, d: i16, e: u32, f: i32, g: u64, h: i64, i: usize, j: isize, k: u128, l: i128 }
     pub struct Scalars { a: NonZeroU16, b: NonZeroI8, c: f64, d: bool, e: char, f: String, g: PathBuf, h: () }
     pub struct Addresses { any: IpAddr, four: Ipv4Addr, six: Ipv6Addr }
+    pub struct Sockets { any: std::net::SocketAddr, four: std::net::SocketAddrV4, six: std::net::SocketAddrV6 }
+    pub struct Times { span: std::time::Duration, at: std::time::SystemTime }
+    pub struct Results { a: Result<u8, String>, b: Result<Point, Option<bool>> }
+    pub struct Ranges { a: ops::Range<u8>, b: ops::RangeInclusive<i8>, c: ops::RangeFrom<bool>, d: ops::RangeTo<char>, e: ops::Bound<u8> }
+    pub struct Thin { #[structured(range = 1..)] a: Wrapping<u8>, b: Saturating<i8>, c: std::cmp::Reverse<Option<String>>, d: Rc<std::path::Path> }
+    pub struct OfSystem { a: std::ffi::CString, b: Box<std::ffi::CStr>, c: std::ffi::OsString }
+    #[serde(rename_all = "lowercase")]
+    pub enum Open { Idle, Sky, Level(u8), #[serde(untagged)] Number(i8), #[serde(untagged)] Other(String) }
+    #[serde(tag = "kind")]
+    pub enum OpenTagged { Unit, At(Point), Size { cm: u8 }, #[serde(untagged)] Pair((u8, bool)), #[serde(untagged)] Named { name: String } }
+    pub enum OpenTree<T> { Leaf(T), #[serde(untagged)] Many(Vec<OpenTree<T>>) }
     pub struct Pointers<'a> { a: Box<u8>, b: Rc<str>, c: Arc<Vec<bool>>, d: Cow<'a, str>, e: Box<[u8]>, f: Box<Option<u8>> }
     pub struct Options { a: Maybe<u8>, b: Option<Option<String>>, c: Vec<Option<bool>>, d: bool }
     pub struct Sequences { a: VecDeque<u8>, b: LinkedList<bool>, c: [u8; 2], d: [String; 0], e: (u8, String), f: ((bool,), Vec<u8>) }
@@ -197,6 +209,7 @@ macro_rules! for_each_type {
             Integers, Scalars, Addresses, Pointers<'static>, Options, Sequences, Sets, Maps, Free, Foreign, Point, Unit, Empty,
             Meters, Pair, Code, Newtypes, Clear, HasClear, Page<Point>, Instances, Tagged<std::fs::Permissions>, Tree<u8>, Trees,
             Folder, Entry, Chain, Nest, Namesakes, Colour, Documented, External, Internal, Adjacent, Untagged, WithOther, Renamed,
+            Sockets, Times, Results, Ranges, Thin, OfSystem, Open, OpenTagged, OpenTree<bool>, std::time::Duration, Result<u8, bool>,
             Lookalikes, Keyed, Sentence<'static>, TaggedWire, Aliased, Public,
             Defaults, AllDefault, Flat, FlatEnum, Sum, Bridged, Numbers, Texts, Lists, u8, f64, bool, char, String, Option<Point>,
             Vec<Point>, Vec<Tree<u8>>, [bool; 3], (u8, Colour), std::collections::BTreeMap<u16, Vec<External>>, serde_json::Value,

@@ -3,6 +3,7 @@
 mod catalog;
 mod constants;
 mod dialects;
+mod existing;
 mod harness;
 mod instances;
 mod large;

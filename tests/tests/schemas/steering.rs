@@ -106,9 +106,13 @@ async fn is_mended<T: Structured + PartialEq + Debug>() {
         for pointer in leaves(&row).into_iter().take(6) {
             let mut wrong = right.clone();
             *wrong[5].pointer_mut(&pointer).unwrap() = json!([[{"no": [7]}], {"such": 1}, 3]);
-            if Vec::<T>::parse(&wrong.to_string()).is_ok() {
+            let Err(error) = Vec::<T>::parse(&wrong.to_string()) else {
                 continue;
-            }
+            };
+            // A field that is text or a list takes this for a list, whose items are at fault.
+            let first_item = format!("/5{pointer}/0");
+            let mut faults = error.violations().iter();
+            let is_read_as_list = faults.any(|fault| fault.path() == first_item);
             for dialect in [OpenAi, Anthropic, Ollama] {
                 let case = format!("{} for {dialect:?}, {pointer} of {row}", type_name::<T>());
                 let (wrong, truth) = (wrong.to_string(), right.clone());
@@ -130,7 +134,8 @@ async fn is_mended<T: Structured + PartialEq + Debug>() {
                 let is_in_row = |part: &String| part == "/5" || part.starts_with("/5/");
                 // A list in place of an item may be several rows.
                 let (parent, _) = pointer.rsplit_once('/').unwrap_or_default();
-                let is_field = !pointer.is_empty() && row.pointer(parent).unwrap().is_object();
+                let is_member = !pointer.is_empty() && row.pointer(parent).unwrap().is_object();
+                let is_field = is_member && !is_read_as_list;
                 assert!(
                     !is_field || !parts.is_empty(),
                     "{case}: {}",

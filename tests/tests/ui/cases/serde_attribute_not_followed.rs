@@ -9,9 +9,9 @@ struct Event {
 
 #[derive(Structured)]
 enum Level {
-    Low,
     #[serde(untagged)]
     Custom(String),
+    Low,
 }
 
 fn uses_the_type() -> &'static str {
