@@ -20,9 +20,8 @@ impl Emitter<'_> {
             quote_spanned!(span=> <#ty as __structout::Structured>::decode)
         };
         let demands = types.iter().map(demand);
-        (!types.is_empty()).then(|| {
-            quote!(const __DEMANDS: __structout::usize = { #(_ = #demands;)* 0 };)
-        })
+        (!types.is_empty())
+            .then(|| quote!(const __DEMANDS: __structout::usize = { #(_ = #demands;)* 0 };))
     }
 
     /// `<ty as Structured>::item`.
@@ -69,4 +68,3 @@ pub(super) fn is_plain(ty: &Type) -> bool {
         _ => false,
     }
 }
-

@@ -59,7 +59,7 @@ impl<'a> Input<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn double(self) -> Decoded<f64> {
         const SCALES: [f64; 16] = [
             1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15,

@@ -108,7 +108,7 @@ impl Input<'_> {
 
 impl Input<'_> {
     /// The usual object has every field, in order, and nothing else, and needs no bookkeeping.
-    #[inline]
+    #[inline(always)]
     fn values_as_declared<const N: usize>(self, fields: &[Field]) -> Option<[u32; N]> {
         let tree = self.tree();
         let object = self.node();

@@ -23,7 +23,7 @@ impl<'a> Input<'a> {
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn string(self) -> Decoded<Cow<'a, str>> {
         if self.node().kind != NodeKind::String {
             self.unquoted_string()?;

@@ -16,7 +16,7 @@ impl Reader<'_> {
     }
 
     /// Reads a value, and counts it if it has begun.
-    #[inline]
+    #[inline(always)]
     pub fn counted_value(&mut self, len: &mut u32) -> Step {
         let node = self.document.next_index();
         let outcome = self.value(false);
@@ -32,8 +32,18 @@ impl Reader<'_> {
     }
 
     /// Moves from the end of an item to the next one. `false` at the end of the list.
-    #[inline]
+    #[inline(always)]
     pub fn next_item(&mut self, list: u32) -> Step<bool> {
+        // The usual ways for the next item to follow need no checks.
+        match self.text.as_bytes()[self.at..] {
+            [b',', b'{' | b'"' | b'0'..=b'9', ..] => self.at += 1,
+            [b',', b' ', b'{' | b'"' | b'0'..=b'9', ..] => self.at += 2,
+            _ => return self.next_item_or_end(list),
+        }
+        Ok(true)
+    }
+
+    fn next_item_or_end(&mut self, list: u32) -> Step<bool> {
         let item_end = self.at;
         let slips = self.document.slips.len();
         self.skip(list)

@@ -97,10 +97,13 @@ impl Reader<'_> {
             }
         };
         *len += 1;
-        let outcome = match self.skip(object) {
-            Err(halt) => Err(torn(halt)),
-            Ok(()) if matches!(self.byte(), b',' | b'}') => Ok(()),
-            Ok(()) => self.value(is_bare),
+        if self.byte() == b' ' {
+            self.at += 1;
+        }
+        let outcome = match self.byte() {
+            b'"' => self.json_string(),
+            b'0'..=b'9' => self.number(is_bare),
+            _ => self.value_if_any(object, is_bare),
         };
         let lacks_value = self.document.next_index() == key + 1;
         if lacks_value {
@@ -108,6 +111,15 @@ impl Reader<'_> {
             self.document.push(NodeKind::Missing, 0, self.at, self.at);
         }
         outcome.map(|()| is_bare)
+    }
+
+    #[inline(never)]
+    fn value_if_any(&mut self, object: u32, after_bare_key: bool) -> Step {
+        self.skip(object).map_err(torn)?;
+        match self.byte() {
+            b',' | b'}' => Ok(()),
+            _ => self.value(after_bare_key),
+        }
     }
 
     #[inline(always)]

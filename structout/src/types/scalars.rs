@@ -33,7 +33,7 @@ macro_rules! integers {
             };
             whole_or_nothing!();
 
-            #[inline]
+            #[inline(always)]
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 input.integer(Self::MIN as i128, Self::MAX as u128).map(|bits| bits as Self)
             }
@@ -66,7 +66,7 @@ macro_rules! floats {
             const SHAPE: &'static Shape = &Shape { kind: Kind::Float };
             whole_or_nothing!();
 
-            #[inline]
+            #[inline(always)]
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 input.$read()
             }
@@ -81,7 +81,7 @@ macro_rules! strings {
             const SHAPE: &'static Shape = &Shape { kind: Kind::String };
             type Partial = String;
 
-            #[inline]
+            #[inline(always)]
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 input.string().map(|text| $from(text.into_owned()))
             }
