@@ -17,7 +17,8 @@ use syn::{DeriveInput, parse_macro_input};
 
 /// Makes a type's JSON Schema, format prompt and validating parser.
 ///
-/// It follows the type's `#[serde(..)]` attributes, whether or not serde is derived too.
+/// It follows the type's `#[serde(..)]` attributes, whether or not serde is derived too, and the rules
+/// of schemars, validator and garde. One that it cannot follow fails the build, unless there is a `check`.
 ///
 /// | Attribute | On | Effect |
 /// | --- | --- | --- |
@@ -29,7 +30,7 @@ use syn::{DeriveInput, parse_macro_input};
 /// | `quoted` | string, number, date; struct, enum | The value, or each such field, must be in the source: see `Structured::extract` |
 /// | `check = path` | field, type | Your own `fn(&T) -> Result<(), impl Display>` |
 /// | `description = ".."` | field, variant, type | Replaces the doc comment |
-/// | `example = ..` | field | A literal, or an array of literals |
+/// | `example = ..` | field | A literal, or an array of literals, that keeps the field's constraints |
 /// | `wire = Type` | field | Validates as `Type`, then reads the field through serde |
 /// | `bound = ".."`, `crate = path` | type | Replace the inferred bounds and the path of `structout` |
 ///

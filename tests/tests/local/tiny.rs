@@ -4,8 +4,9 @@ use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::{llama, qwen2, qwen3};
 use futures_util::FutureExt;
+use futures_util::future::join_all;
 use serde_json::{Value, json};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use structout::chat::{Provider, Request, Stop};
 use structout::{Client, ErrorKind, Message, Structured};
@@ -185,6 +186,26 @@ async fn each_family_writes_what_the_reference_writes() {
             "{family}: {reply:?}"
         );
     }
+}
+
+#[tokio::test]
+async fn calls_that_share_steps_and_a_prefix_write_what_each_writes_alone() {
+    let shared = "A start that all of them have, and that is longer than one step of the reading. ";
+    let requests = Vec::from_iter((0..7).map(|number| {
+        let mut request = request(&format!("{shared}{}", "ab".repeat(number)), 40);
+        request.temperature = Some(0.0);
+        request
+    }));
+    let (folder, local) = model("qwen3");
+    let together = join_all(requests.iter().map(|request| local.complete(request))).await;
+    let mut texts = HashSet::new();
+    for (request, reply) in requests.iter().zip(together) {
+        let fresh = Local::new(folder.path().to_str().unwrap());
+        let alone = fresh.complete(request).await.unwrap();
+        assert_eq!(reply.unwrap().text, alone.text);
+        texts.insert(alone.text);
+    }
+    assert!(texts.len() > 1, "a mix-up would not show: {texts:?}");
 }
 
 #[tokio::test]
