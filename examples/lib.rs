@@ -4,7 +4,7 @@ use structout::chat::Provider;
 use structout::{Client, Error};
 
 /// Small enough to download in a minute, and too small for real work.
-const DEMO_MODEL: &str = "local:HuggingFaceTB/SmolLM2-135M-Instruct";
+const DEMO_MODEL: &str = "local:HuggingFaceTB/SmolLM2-360M-Instruct";
 
 /// The model that `STRUCTOUT_MODEL` names, such as `ollama:llama3.2`, or else the demo model.
 pub fn provider() -> Result<Box<dyn Provider>, Error> {

@@ -6,7 +6,7 @@ use super::names::{Spelling, any_reading, declares, takes_any_key};
 use super::{Decoded, Input};
 use crate::read::NodeKind;
 use crate::report::{RepairKind, ViolationKind};
-use crate::shape::{Enum, Kind, Members, Shape};
+use crate::shape::{Enum, Kind, Members, Shape, Tagging};
 
 type Build<T> = fn(usize, &'static Shape, Input<'_>) -> Decoded<T>;
 
@@ -246,6 +246,11 @@ impl Input<'_> {
             Kind::List(_) | Kind::Tuple(_) => found == NodeKind::Array,
             Kind::Object(_) | Kind::Map { .. } => found == NodeKind::Object,
             Kind::Enum(choice) if choice.is_names() => found == NodeKind::String,
+            Kind::Enum(choice) => match choice.tagging {
+                Tagging::External => matches!(found, NodeKind::Object | NodeKind::String),
+                Tagging::Internal { .. } | Tagging::Adjacent { .. } => found == NodeKind::Object,
+                Tagging::Untagged => true,
+            },
             _ => true,
         })
     }

@@ -78,6 +78,10 @@ fn schema_strict_parser_and_serde_agree() {
 /// Where the three part, and why. `docs/attributes.md` lists the same.
 mod exceptions {
     use super::*;
+    use std::ffi::CString;
+    use std::net::SocketAddrV6;
+    use std::num::Saturating;
+    use std::time::Duration;
 
     fn schema_accepts<T: Structured>(text: &str) -> bool {
         validator(&serde_json::from_str(T::SCHEMA).unwrap())
@@ -114,6 +118,24 @@ mod exceptions {
             schema_accepts::<rust_decimal::Decimal>(long)
                 && rust_decimal::Decimal::parse_strict(long).is_err()
         );
+    }
+
+    #[test]
+    fn a_string_that_std_cannot_hold_is_refused() {
+        let nul = r#""a\u0000b""#;
+        assert!(schema_accepts::<CString>(nul) && CString::parse_strict(nul).is_err());
+        let address = r#""[1::2::3]:80""#;
+        assert!(schema_accepts::<SocketAddrV6>(address));
+        assert!(SocketAddrV6::parse_strict(address).is_err());
+    }
+
+    #[test]
+    fn numbers_are_neither_clamped_nor_carried() {
+        assert!(serde_json::from_str::<Saturating<u8>>("300").is_ok());
+        assert!(Saturating::<u8>::parse("300").is_err());
+        let span = r#"{"secs": 1, "nanos": 1500000000}"#;
+        assert!(serde_json::from_str::<Duration>(span).is_ok());
+        assert!(Duration::parse(span).is_err());
     }
 
     #[test]
