@@ -3,7 +3,6 @@
 //! Each borrows the derive of a stand-in with serde's names. Those have no doc comments, which a model would be sent.
 
 use crate::{Input, Invalid, Shape, Structured};
-use std::convert::Infallible;
 use std::ffi::{CStr, CString};
 use std::ops::{Bound, Range, RangeFrom, RangeInclusive, RangeTo};
 use std::time::{Duration, SystemTime};
@@ -100,44 +99,24 @@ mod form {
     }
 }
 
-/// Reads each type as its stand-in, and converts that.
-macro_rules! read_as {
-    ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr;)*) => {$(
-        $(#[$cfg])*
-        impl$(<$($param: Structured),+>)? Structured for $ty {
-            const SHAPE: &'static Shape = <$form>::SHAPE;
-            type Partial = <$form as Structured>::Partial;
-
-            fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-                input.convert::<$form, _, _>(<$form>::decode(input), $convert)
-            }
-
-            fn partial(input: Input<'_>) -> Option<Self::Partial> {
-                <$form>::partial(input)
-            }
-        }
-    )*};
+read_as! {
+    for Duration: form::Duration => |form| Duration::new(form.secs, form.nanos);
+    <T, E> for Result<T, E>: form::Either<T, E> => result;
+    <T> for Range<T>: form::Range<T> => |form| form.start..form.end;
+    <T> for RangeInclusive<T>: form::RangeInclusive<T> => |form| form.start..=form.end;
+    <T> for RangeFrom<T>: form::RangeFrom<T> => |form| form.start..;
+    <T> for RangeTo<T>: form::RangeTo<T> => |form| ..form.end;
+    <T> for Bound<T>: form::Bound<T> => bound;
+    #[cfg(any(unix, windows))]
+    for std::ffi::OsString: form::OsString => os_string;
+    #[cfg(any(unix, windows))]
+    for Box<std::ffi::OsStr>: form::OsString => |form| os_string(form).into();
 }
 
-read_as! {
-    for Duration: form::Duration => |form| surely(Duration::new(form.secs, form.nanos));
+try_read_as! {
     for SystemTime: form::SystemTime => system_time;
-    <T, E> for Result<T, E>: form::Either<T, E> => |form| surely(result(form));
-    <T> for Range<T>: form::Range<T> => |form| surely(form.start..form.end);
-    <T> for RangeInclusive<T>: form::RangeInclusive<T> => |form| surely(form.start..=form.end);
-    <T> for RangeFrom<T>: form::RangeFrom<T> => |form| surely(form.start..);
-    <T> for RangeTo<T>: form::RangeTo<T> => |form| surely(..form.end);
-    <T> for Bound<T>: form::Bound<T> => |form| surely(bound(form));
     for CString: form::CString => c_string;
     for Box<CStr>: form::CString => |form| c_string(form).map(Box::from);
-    #[cfg(any(unix, windows))]
-    for std::ffi::OsString: form::OsString => |form| surely(os_string(form));
-    #[cfg(any(unix, windows))]
-    for Box<std::ffi::OsStr>: form::OsString => |form| surely(os_string(form).into());
-}
-
-fn surely<T>(value: T) -> Result<T, Infallible> {
-    Ok(value)
 }
 
 fn system_time(form: form::SystemTime) -> Result<SystemTime, &'static str> {

@@ -62,6 +62,35 @@ macro_rules! from_pattern {
     };
 }
 
+/// Reads each type as another, and converts that by a function which may refuse it.
+macro_rules! try_read_as {
+    ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr;)*) => {$(
+        $(#[$cfg])*
+        impl$(<$($param: Structured),+>)? Structured for $ty {
+            const SHAPE: &'static Shape = <$form>::SHAPE;
+            type Partial = <$form as Structured>::Partial;
+
+            fn decode(input: Input<'_>) -> Result<Self, Invalid> {
+                input.convert::<$form, _, _>(<$form>::decode(input), $convert)
+            }
+
+            fn partial(input: Input<'_>) -> Option<Self::Partial> {
+                <$form>::partial(input)
+            }
+        }
+    )*};
+}
+
+/// The same, by a function that always succeeds.
+macro_rules! read_as {
+    ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr;)*) => {
+        try_read_as! {$(
+            $(#[$cfg])*
+            $(<$($param),+>)? for $ty: $form => |form| Ok::<_, std::convert::Infallible>(form).map($convert);
+        )*}
+    };
+}
+
 mod cited;
 mod collections;
 mod compound;

@@ -52,24 +52,7 @@ macro_rules! holders {
 }
 holders!(Box Rc Arc Cell RefCell Mutex RwLock);
 
-macro_rules! see_through {
-    ($($(#[$cfg:meta])* $(<$param:ident>)? for $ty:ty: $inner:ty => $wrap:expr;)*) => {$(
-        $(#[$cfg])*
-        impl$(<$param: Structured>)? Structured for $ty {
-            const SHAPE: &'static Shape = <$inner>::SHAPE;
-            type Partial = <$inner as Structured>::Partial;
-
-            fn decode(input: Input<'_>) -> Result<Self, Invalid> {
-                <$inner>::decode(input).map($wrap)
-            }
-
-            fn partial(input: Input<'_>) -> Option<Self::Partial> {
-                <$inner>::partial(input)
-            }
-        }
-    )*};
-}
-see_through! {
+read_as! {
     <T> for Wrapping<T>: T => Wrapping;
     <T> for Saturating<T>: T => Saturating;
     <T> for Reverse<T>: T => Reverse;
