@@ -10,26 +10,24 @@ use quote::{quote, quote_spanned};
 use syn::{GenericArgument, Ident, PathArguments, Type, TypePath};
 
 impl Emitter<'_> {
-    /// The constant that demands `Structured` of the fields' types, if any is in doubt.
-    pub(super) fn demands(&self) -> Option<TokenStream> {
+    /// The constant that demands `Structured` of the fields' types.
+    pub(super) fn demands(&self) -> TokenStream {
         let mut types = self.model.wire_types();
         types.retain(|ty| self.is_demanded(ty));
         let demand = |ty: &&Type| {
             let span = located_at(ty);
-            let ty = generics::with_static_lifetimes(self.without_self(ty), self.generics);
+            let ty = self.outside_impl(ty);
             quote_spanned!(span=> <#ty as __structout::Structured>::decode)
         };
         let demands = types.iter().map(demand);
-        (!types.is_empty())
-            .then(|| quote!(const __DEMANDS: __structout::usize = { #(_ = #demands;)* 0 };))
+        quote!(const __DEMANDS: __structout::usize = { #(_ = #demands;)* 0 };)
     }
 
     /// `<ty as Structured>::item`.
     pub(super) fn item_of(&self, ty: &Type, item: &str) -> TokenStream {
         let item = Ident::new(item, Span::call_site());
         let span = located_at(ty);
-        let mut types = self.model.wire_types().into_iter();
-        let is_demanded = types.any(|own| std::ptr::eq(own, ty)) && self.is_demanded(ty);
+        let is_demanded = self.is_demanded(ty);
         let mut ty = self.without_self(ty);
         if is_demanded {
             ty = quote!(<#ty as __structout::After<__DEMANDS>>::Same);
@@ -39,8 +37,11 @@ impl Emitter<'_> {
 
     /// A constant outside the impl cannot name the type's parameters.
     fn is_demanded(&self, ty: &Type) -> bool {
-        let concrete = generics::with_static_lifetimes(self.without_self(ty), self.generics);
-        !is_plain(ty) && !generics::mentions_generics(concrete, self.generics)
+        !is_plain(ty) && !generics::mentions_generics(self.outside_impl(ty), self.generics)
+    }
+
+    fn outside_impl(&self, ty: &Type) -> TokenStream {
+        generics::with_static_lifetimes(self.without_self(ty), self.generics)
     }
 }
 

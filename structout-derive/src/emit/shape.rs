@@ -306,7 +306,7 @@ impl Emitter<'_> {
     }
 
     fn shape_of(&self, ty: &Type) -> TokenStream {
-        if !self.is_generic() || !generics::holds_itself(ty, self.model.input) {
+        if !self.is_generic() {
             return self.item_of(ty, "SHAPE");
         }
         let own = generics::own_type(self.model.input);
