@@ -10,7 +10,7 @@ pub use retry::Retry;
 pub(crate) use retry::{Judged, may_blame_request};
 
 use crate::BoxFuture;
-use crate::chat::{Error, PartsRequest, Reply, Request};
+use crate::chat::{Error, PatchRequest, Reply, Request};
 use crate::report::ParseError;
 use std::fmt;
 use std::sync::Arc;
@@ -75,7 +75,7 @@ pub(crate) trait Endpoint: Sync {
     fn validate(&self, reply: &Reply) -> Result<(), ParseError>;
     fn validate_async<'a>(&'a self, reply: &'a Reply) -> BoxFuture<'a, Result<(), ParseError>>;
     /// How to ask for only the broken parts of the reply that was judged last, if that is the way.
-    fn ask_for_parts(&self, reply: &Reply) -> Option<PartsRequest>;
+    fn ask_for_parts(&self, reply: &Reply) -> Option<PatchRequest>;
     fn attempts(&self, own: Option<usize>) -> usize;
 }
 

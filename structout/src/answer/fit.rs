@@ -10,7 +10,7 @@ use crate::words;
 
 /// How a value of a document is decoded.
 #[derive(Clone, Copy)]
-pub(super) struct Way {
+pub(super) struct DecodeMode {
     pub root: u32,
     /// The node that paths start at.
     pub top: u32,
@@ -21,7 +21,7 @@ pub(super) struct Way {
     is_embedded: bool,
 }
 
-impl Way {
+impl DecodeMode {
     pub fn strict(root: u32, top: u32) -> Self {
         Self {
             root,
@@ -63,9 +63,9 @@ impl Way {
 }
 
 /// One way to decode a value, and what came of it.
-pub(super) struct Fit<'a, T> {
+pub(super) struct Candidate<'a, T> {
     pub cx: Context<'a>,
-    pub way: Way,
+    pub mode: DecodeMode,
     pub value: Option<T>,
 }
 
@@ -99,14 +99,14 @@ impl<'a, T> Fitter<'a, T> {
     }
 
     /// The first way that fits, or else the one that is likelier meant. It has no violations.
-    pub fn fit(&self, value: &Value) -> Fit<'a, T> {
+    pub fn fit(&self, value: &Value) -> Candidate<'a, T> {
         let tree = self.draft.tree();
-        let direct = Way {
+        let direct = DecodeMode {
             is_tolerant: !self.scope.options.is_strict(),
             words_are_text: self.words_are_text,
-            ..Way::strict(value.root, value.written)
+            ..DecodeMode::strict(value.root, value.written)
         };
-        let unwrapped = content_of(tree, value.root, self.target).map(|content| Way {
+        let unwrapped = content_of(tree, value.root, self.target).map(|content| DecodeMode {
             root: content,
             top: self.draft.document.original(content),
             is_unwrapped: true,
@@ -115,14 +115,16 @@ impl<'a, T> Fitter<'a, T> {
         let is_object = tree.node(value.root).kind == NodeKind::Object;
         let (first, second) = match unwrapped {
             // A list of maps could also take the wrapper as its one item.
-            Some(way)
-                if is_object && self.target.rows && tree.node(way.root).kind == NodeKind::Array =>
+            Some(mode)
+                if is_object
+                    && self.target.rows
+                    && tree.node(mode.root).kind == NodeKind::Array =>
             {
-                (way, Some(direct))
+                (mode, Some(direct))
             }
             None if tree.node(value.root).kind == NodeKind::String => (
                 direct,
-                Some(Way {
+                Some(DecodeMode {
                     is_embedded: true,
                     ..direct
                 }),
@@ -139,7 +141,7 @@ impl<'a, T> Fitter<'a, T> {
         } else {
             self.target.lists
         };
-        let is_meant = second.way.is_unwrapped && !may_be_itself;
+        let is_meant = second.mode.is_unwrapped && !may_be_itself;
         if second.value.is_some() || is_meant {
             second
         } else {
@@ -147,11 +149,11 @@ impl<'a, T> Fitter<'a, T> {
         }
     }
 
-    pub fn attempt(&self, way: Way, is_silent: bool) -> Fit<'a, T> {
-        let mut cx = way.context(self.draft.tree(), &self.draft.document, self.scope);
+    pub fn attempt(&self, mode: DecodeMode, is_silent: bool) -> Candidate<'a, T> {
+        let mut cx = mode.context(self.draft.tree(), &self.draft.document, self.scope);
         cx.is_silent = is_silent;
-        let value = way.decode(&cx, self.format).ok();
-        Fit { cx, way, value }
+        let value = mode.decode(&cx, self.format).ok();
+        Candidate { cx, mode, value }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The next item of a list that is still arriving.
 
-use super::fit::Way;
+use super::fit::DecodeMode;
 use crate::decode::{Decoded, Input, Style};
 use crate::draft::Lift;
 use crate::read::{Document, Halt, Reader, Step, Tree};
@@ -43,9 +43,9 @@ pub(crate) fn next_item<T>(
     let mut document = reader.document;
     let root = lift(&mut document, rest, Document::ROOT);
     let decode_as = |is_tolerant| {
-        let mut way = Way::strict(root, Document::ROOT);
-        way.is_tolerant = is_tolerant;
-        let mut cx = way.context(Tree::new(rest, &document), &document, scope);
+        let mut mode = DecodeMode::strict(root, Document::ROOT);
+        mode.is_tolerant = is_tolerant;
+        let mut cx = mode.context(Tree::new(rest, &document), &document, scope);
         cx.is_silent = true;
         let item = decode(Input::new(&cx, root)).ok()?;
         let repairs = cx.repairs(&document.slips);

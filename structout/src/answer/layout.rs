@@ -5,7 +5,7 @@ use crate::read::{Fault, Node, NodeKind, flags};
 use crate::words;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum Placement {
     /// On lines of its own, in a fence or tags, or after a colon.
     Apart,
     /// The same, but notes beside an answer look alike: `Age: 36`, or a list of bullets.
@@ -20,11 +20,11 @@ pub(super) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn standing(&self, value: &Value) -> Standing {
+    pub fn placement(&self, value: &Value) -> Placement {
         let is_mention = !value.is_lines()
             && (!self.begins_apart(value) || !self.ends_apart(value) || self.is_in_program(value));
         if is_mention || self.is_citation(value) {
-            return Standing::Mention;
+            return Placement::Mention;
         }
         let has_own_label = value.lead == Lead::Colon && !self.has_listed_opening(value);
         let is_loose = match value.form {
@@ -33,9 +33,9 @@ impl<'a> Layout<'a> {
             _ => false,
         };
         if is_loose && value.fence.is_none() {
-            Standing::Loose
+            Placement::Loose
         } else {
-            Standing::Apart
+            Placement::Apart
         }
     }
 

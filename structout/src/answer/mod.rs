@@ -27,7 +27,7 @@ pub(crate) use format::is_plural;
 pub(crate) use format::{AsJson, Format, target_of};
 pub(crate) use item::{NextItem, next_item};
 pub(crate) use own_form::OwnForm;
-pub(crate) use reading::{Answer, Reading};
+pub(crate) use reading::{DecodedTree, Reading};
 pub use repair::{Repaired, repair};
 pub(crate) use so_far::so_far;
 pub(crate) use whole::{parse, read};

@@ -2,11 +2,11 @@
 
 use super::declined::starts_with_mark;
 use super::dropped;
-use super::fit::{Fit, Fitter, Way};
+use super::fit::{Candidate, DecodeMode, Fitter};
 use super::format::Format;
-use super::layout::{Layout, Standing};
+use super::layout::{Layout, Placement};
 use super::own_form::OwnForm;
-use super::reading::{Answer, Reading, lossless};
+use super::reading::{DecodedTree, Reading, lossless};
 use crate::decode::Style;
 use crate::draft::{Draft, Flaw, Form, Segment, SegmentKind, Target, Value};
 use crate::read::{Fault, Halt, NodeKind};
@@ -25,7 +25,7 @@ pub(super) fn pick<T>(
         target,
     };
     let picker = Picker {
-        standings: standings(&layout),
+        placements: placements(&layout),
         layout,
         fitter: Fitter::new(&draft, target, format, scope),
         format,
@@ -33,7 +33,7 @@ pub(super) fn pick<T>(
     };
     let Picked {
         mut reading,
-        way,
+        mode,
         start,
     } = match picker.pick() {
         Ok(picked) => picked,
@@ -41,9 +41,9 @@ pub(super) fn pick<T>(
     };
     if scope.detail >= Detail::Answer {
         let document = draft.document;
-        reading.answer = Some(Answer {
+        reading.answer = Some(DecodedTree {
             document,
-            way,
+            mode,
             start,
             text: None,
         });
@@ -52,20 +52,20 @@ pub(super) fn pick<T>(
 }
 
 /// A value whose ends are plain to see outranks those that may be notes.
-fn standings(layout: &Layout<'_>) -> Vec<Standing> {
+fn placements(layout: &Layout<'_>) -> Vec<Placement> {
     let values = &layout.draft.values;
-    let mut all: Vec<_> = values.iter().map(|value| layout.standing(value)).collect();
-    let is_firm = |(value, standing): (&Value, &Standing)| {
+    let mut all: Vec<_> = values.iter().map(|value| layout.placement(value)).collect();
+    let is_firm = |(value, placement): (&Value, &Placement)| {
         let is_framed = value.fence.is_some()
             || matches!(value.form, Form::Bracketed | Form::Rows | Form::Lines);
-        *standing == Standing::Apart && is_framed && layout.has_wanted_kind(value)
+        *placement == Placement::Apart && is_framed && layout.has_wanted_kind(value)
     };
-    if all.contains(&Standing::Loose) && values.iter().zip(&all).any(is_firm) {
-        for standing in all
+    if all.contains(&Placement::Loose) && values.iter().zip(&all).any(is_firm) {
+        for placement in all
             .iter_mut()
-            .filter(|standing| **standing == Standing::Loose)
+            .filter(|placement| **placement == Placement::Loose)
         {
-            *standing = Standing::Mention;
+            *placement = Placement::Mention;
         }
     }
     all
@@ -73,7 +73,7 @@ fn standings(layout: &Layout<'_>) -> Vec<Standing> {
 
 struct Picked<T> {
     reading: Reading<T>,
-    way: Way,
+    mode: DecodeMode,
     start: usize,
 }
 
@@ -90,7 +90,7 @@ fn refusal<T>(kind: ViolationKind, expected: &str, found: impl std::fmt::Display
 
 struct Picker<'a, T> {
     layout: Layout<'a>,
-    standings: Vec<Standing>,
+    placements: Vec<Placement>,
     fitter: Fitter<'a, T>,
     format: &'a dyn Format<Output = T>,
     scope: &'a Scope,
@@ -116,7 +116,7 @@ impl<'a, T> Picker<'a, T> {
         let Some((answer, fit)) = first else {
             return Err(self.explain_absence());
         };
-        self.hear_others(answer, &fit)?;
+        self.check_rivals(answer, &fit)?;
         if let Some(prose) = dropped::disowning(draft, answer) {
             let found = format!("a value beside the words {:?}", excerpt(prose, 80));
             return Err(refusal(ViolationKind::Ambiguous, "the answer alone", found));
@@ -124,23 +124,23 @@ impl<'a, T> Picker<'a, T> {
         self.accept(answer, fit)
     }
 
-    fn all(&self) -> impl Iterator<Item = (&'a Value, Standing)> {
+    fn all(&self) -> impl Iterator<Item = (&'a Value, Placement)> {
         self.layout
             .draft
             .values
             .iter()
-            .zip(self.standings.iter().copied())
+            .zip(self.placements.iter().copied())
     }
 
     fn apart(&self) -> impl Iterator<Item = &'a Value> {
         let apart = self
             .all()
-            .filter(|(_, standing)| *standing != Standing::Mention);
+            .filter(|(_, placement)| *placement != Placement::Mention);
         apart.map(|(value, _)| value)
     }
 
     /// A value that ends between two members is left to the decoder, which knows if one is missing.
-    fn valid_fit(&self, value: &Value) -> Option<Fit<'a, T>> {
+    fn valid_fit(&self, value: &Value) -> Option<Candidate<'a, T>> {
         if value.flaw.is_some() && value.halt() != Some(Halt::CUT) {
             return None;
         }
@@ -148,7 +148,7 @@ impl<'a, T> Picker<'a, T> {
     }
 
     /// Members without braces may be whole although their sentence goes on.
-    fn rival_fit(&self, value: &Value) -> Option<Fit<'a, T>> {
+    fn rival_fit(&self, value: &Value) -> Option<Candidate<'a, T>> {
         if value.form == Form::Braceless && value.halt() == Some(Fault::AfterMember.into()) {
             return Some(self.fitter.fit(value)).filter(|fit| fit.value.is_some());
         }
@@ -156,11 +156,12 @@ impl<'a, T> Picker<'a, T> {
     }
 
     /// Refuses the reply if another value in it is a different answer, or a failed try at one.
-    fn hear_others(&self, answer: &Value, fit: &Fit<'a, T>) -> Result<(), Refusal<T>> {
+    fn check_rivals(&self, answer: &Value, fit: &Candidate<'a, T>) -> Result<(), Refusal<T>> {
         let layout = &self.layout;
         let text = |value: &Value| &layout.draft.reply[value.span.clone()];
-        let canonical = |fit: &Fit<'_, T>| fit.cx.json(fit.way.root, Style::CanonicalWithoutNulls);
-        let is_lone_row = layout.target.rows && !fit.way.is_unwrapped && layout.is_object(answer);
+        let canonical =
+            |fit: &Candidate<'_, T>| fit.cx.json(fit.mode.root, Style::CanonicalWithoutNulls);
+        let is_lone_row = layout.target.rows && !fit.mode.is_unwrapped && layout.is_object(answer);
         if is_lone_row
             && self
                 .apart()
@@ -172,9 +173,9 @@ impl<'a, T> Picker<'a, T> {
             return Err(refusal(ViolationKind::Ambiguous, "one list", found));
         }
         let own = OnceCell::new();
-        for (other, standing) in self.all().filter(|(other, _)| text(other) != text(answer)) {
+        for (other, placement) in self.all().filter(|(other, _)| text(other) != text(answer)) {
             let is_later = other.span.start > answer.span.start;
-            let is_mention = standing == Standing::Mention;
+            let is_mention = placement == Placement::Mention;
             // A fence marks the answer. With none, a value in a sentence may be the one meant.
             let may_rival =
                 answer.fence.is_none() && !other.is_lines() && layout.is_substantial(other);
@@ -210,14 +211,14 @@ impl<'a, T> Picker<'a, T> {
         Ok(())
     }
 
-    fn accept(&self, answer: &Value, fit: Fit<'a, T>) -> Result<Picked<T>, Refusal<T>> {
+    fn accept(&self, answer: &Value, fit: Candidate<'a, T>) -> Result<Picked<T>, Refusal<T>> {
         let Layout { draft, target } = self.layout;
         let is_strict = self.scope.options.is_strict();
         let mut repairs = Vec::new();
         if self.scope.detail >= Detail::Repairs || is_strict {
             repairs = dropped::repairs(draft, answer, target);
             repairs.extend(fit.cx.repairs(draft.slips(answer)));
-            if fit.way.is_unwrapped {
+            if fit.mode.is_unwrapped {
                 repairs.push(Repair::of_whole(
                     RepairKind::Wrapper,
                     Some(answer.span.clone()),
@@ -247,13 +248,13 @@ impl<'a, T> Picker<'a, T> {
         };
         Ok(Picked {
             reading,
-            way: fit.way,
+            mode: fit.mode,
             start: answer.span.start,
         })
     }
 
     /// Rows that are all alike may be one answer given again.
-    fn repeats_one_row(&self, answer: &Value, fit: &Fit<'a, T>) -> bool {
+    fn repeats_one_row(&self, answer: &Value, fit: &Candidate<'a, T>) -> bool {
         if answer.form != Form::Rows {
             return false;
         }
@@ -262,10 +263,10 @@ impl<'a, T> Picker<'a, T> {
         rows.len() > 1 && rows.map(written).all(|row| row == written(answer.root + 1))
     }
 
-    fn own_form_of(&self, fit: &Fit<'a, T>) -> Option<OwnForm> {
+    fn own_form_of(&self, fit: &Candidate<'a, T>) -> Option<OwnForm> {
         let is_wanted = self.scope.detail >= Detail::Answer;
         let is_traced = self.scope.detail == Detail::Origins || fit.value.is_none();
-        is_wanted.then(|| OwnForm::of(&fit.cx, fit.way.root, is_traced))
+        is_wanted.then(|| OwnForm::of(&fit.cx, fit.mode.root, is_traced))
     }
 
     /// The faults of the value that was likeliest meant, or else what the reply holds instead.
@@ -310,7 +311,7 @@ impl<'a, T> Picker<'a, T> {
                 .violation(draft.reply, *at, self.scope.options.max_depth)
                 .into(),
             _ => {
-                let fit = self.fitter.attempt(self.fitter.fit(value).way, false);
+                let fit = self.fitter.attempt(self.fitter.fit(value).mode, false);
                 own_form = self.own_form_of(&fit);
                 if own_form.is_some() {
                     repairs.extend(fit.cx.repairs(draft.slips(value)));

@@ -1,6 +1,6 @@
 //! What reading a reply comes to.
 
-use super::fit::Way;
+use super::fit::DecodeMode;
 use super::format::Format;
 use super::own_form::OwnForm;
 use crate::read::{Document, Tree};
@@ -15,7 +15,7 @@ pub(crate) struct Reading<T> {
     /// The repairs of an invalid answer, if they are known and none may have lost anything.
     pub forgiven: Option<Vec<Repair>>,
     /// The tree of a valid answer.
-    pub answer: Option<Answer>,
+    pub answer: Option<DecodedTree>,
 }
 
 impl<T> Reading<T> {
@@ -95,16 +95,16 @@ impl<T> From<ParseError> for Reading<T> {
 }
 
 /// A valid answer without its value. Unlike a value, it can always be held across an await.
-pub(crate) struct Answer {
+pub(crate) struct DecodedTree {
     pub(super) document: Document,
-    pub(super) way: Way,
+    pub(super) mode: DecodeMode,
     /// The byte of the reply at which it starts.
     pub start: usize,
     /// The text that the document is of, if that is not the reply.
     pub(super) text: Option<String>,
 }
 
-impl Answer {
+impl DecodedTree {
     /// Marks it as read from `text`, for a reply whose own answer starts at `start`.
     pub fn read_from(self, text: String, start: usize) -> Self {
         Self {
@@ -123,8 +123,8 @@ impl Answer {
     ) -> Result<T, ParseError> {
         let source = self.document.source(self.text.as_deref().unwrap_or(reply));
         let cx = self
-            .way
+            .mode
             .context(Tree::new(&source, &self.document), &self.document, scope);
-        self.way.decode(&cx, format).map_err(|_| cx.into_error())
+        self.mode.decode(&cx, format).map_err(|_| cx.into_error())
     }
 }

@@ -1,8 +1,8 @@
 //! The answer in a reply that is still arriving.
 
 use super::dropped;
-use super::fit::Way;
-use super::layout::{Layout, Standing};
+use super::fit::DecodeMode;
+use super::layout::{Layout, Placement};
 use crate::decode::Input;
 use crate::draft::{Draft, Form, Lead, Lift, Target, Value};
 use crate::read::{NodeKind, Reader};
@@ -42,9 +42,9 @@ pub(crate) fn so_far<R>(
     if !is_trusted && !dropped::is_plainly_led(&draft, value, &target) {
         return None;
     }
-    let mut way = Way::strict(value.root, value.written);
-    way.is_tolerant = true;
-    let mut cx = way.context(draft.tree(), &draft.document, scope);
+    let mut mode = DecodeMode::strict(value.root, value.written);
+    mode.is_tolerant = true;
+    let mut cx = mode.context(draft.tree(), &draft.document, scope);
     cx.is_silent = true;
     view(Input::new(&cx, value.root), value.span.start)
 }
@@ -55,9 +55,11 @@ fn may_be_answer(layout: &Layout<'_>, value: &Value) -> bool {
     // A number or a word may yet grow, and members with no brace may be a remark.
     let can_show = match value.form {
         Form::Scalar => kind == NodeKind::String && layout.target.scalars,
-        Form::Braceless => layout.is_attempt(value) && layout.standing(value) != Standing::Mention,
+        Form::Braceless => {
+            layout.is_attempt(value) && layout.placement(value) != Placement::Mention
+        }
         _ if value.is_cut() => true,
-        _ if layout.standing(value) == Standing::Mention => false,
+        _ if layout.placement(value) == Placement::Mention => false,
         _ => layout.has_wanted_kind(value) || is_only_value,
     };
     can_show && layout.begins_apart(value)

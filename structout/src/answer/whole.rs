@@ -1,10 +1,10 @@
 //! From a whole reply to its answer.
 
-use super::fit::Way;
+use super::fit::DecodeMode;
 use super::format::Format;
 use super::own_form::OwnForm;
 use super::pick::pick;
-use super::reading::{Answer, Reading};
+use super::reading::{DecodedTree, Reading};
 use crate::draft::{Draft, Lift};
 use crate::read::{Document, Reader, Step, Tree, place};
 use crate::report::{ParseError, Parsed, Violation, ViolationKind};
@@ -100,12 +100,12 @@ fn read_strictly<'t, T>(
         Some(lift) => lift(&mut reader.document, reply, Document::ROOT),
         None => Document::ROOT,
     };
-    let way = Way::strict(root, Document::ROOT);
+    let mode = DecodeMode::strict(root, Document::ROOT);
     let document = &reader.document;
-    let mut cx = way.context(Tree::new(reply, document), document, scope);
+    let mut cx = mode.context(Tree::new(reply, document), document, scope);
     let is_last_word = scope.options.is_strict() && format.lines().is_none();
     cx.is_silent = !is_last_word;
-    let value = way.decode(&cx, format);
+    let value = mode.decode(&cx, format);
     if value.is_err() && !is_last_word {
         drop(cx);
         reader.document.drop_copies(first_copy);
@@ -122,10 +122,10 @@ fn read_strictly<'t, T>(
     });
     let outcome = value.map(Parsed::from).map_err(|_| cx.into_error());
     let is_kept = wants_answer && outcome.is_ok();
-    let answer = is_kept.then_some(Answer {
+    let answer = is_kept.then_some(DecodedTree {
         start: reader.document.span(Document::ROOT).start,
         document: reader.document,
-        way,
+        mode,
         text: None,
     });
     Ok(Reading {

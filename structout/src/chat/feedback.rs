@@ -1,6 +1,6 @@
 //! The request that follows a reply which could not be taken.
 
-use super::mending::Mending;
+use super::mending::PatchTarget;
 use super::message::{Message, Role};
 use super::reply::Reply;
 use super::request::{Output, Request};
@@ -16,8 +16,8 @@ const MAX_VIOLATION_BYTES: usize = 1024;
 const WAY_OUT: &str = "If you have no answer, write NO_ANSWER: <reason>";
 
 /// How to ask for the parts.
-pub(crate) struct PartsRequest {
-    pub mending: Mending,
+pub(crate) struct PatchRequest {
+    pub mending: PatchTarget,
     pub output: Output,
     /// It follows the list of faults.
     pub instruction: String,
@@ -83,7 +83,7 @@ pub(crate) fn follow_up_for_parts(
     failed: &Reply,
     error: &ParseError,
     faults: &str,
-    parts: PartsRequest,
+    parts: PatchRequest,
 ) -> Request {
     let mut request = follow_up(first, failed, error, faults.trim_end());
     if let Some(last) = request.messages.last_mut() {

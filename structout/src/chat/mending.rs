@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// An answer with a few faults, and the parts of it that are asked for again.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Mending {
+pub(crate) struct PatchTarget {
     /// In the type's own form.
     pub answer: String,
     /// None holds another.
@@ -17,7 +17,7 @@ pub(crate) struct Mending {
     pub records: Vec<u32>,
 }
 
-impl Mending {
+impl PatchTarget {
     pub fn faults(&self) -> ParseError {
         let faults = self.parts.iter().flat_map(|part| &part.faults);
         faults.cloned().collect()
@@ -32,7 +32,7 @@ pub(crate) struct Part {
 
 /// Marks a reply whose text is an earlier answer, in the type's own form, with new parts put in.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Mended {
+pub(crate) struct Patched {
     /// How many faults the earlier answer had.
     pub earlier_faults: usize,
     /// The faults of the parts that the model has not given anew.

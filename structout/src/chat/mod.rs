@@ -22,9 +22,9 @@ pub use crate::source::Source;
 pub use chunk::Chunk;
 pub use error::{Error, ErrorKind, Outlook};
 pub(crate) use feedback::{
-    PartsRequest, ensure_way_out, fault_list, feedback, follow_up, follow_up_for_parts,
+    PatchRequest, ensure_way_out, fault_list, feedback, follow_up, follow_up_for_parts,
 };
-pub(crate) use mending::{Mended, Mending, Part};
+pub(crate) use mending::{Part, PatchTarget, Patched};
 pub(crate) use message::framed;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};
 pub use price::Price;

@@ -1,6 +1,6 @@
 //! What a provider answers.
 
-use super::mending::Mended;
+use super::mending::Patched;
 use super::request::Mode;
 use super::token::Token;
 use super::usage::Usage;
@@ -32,7 +32,7 @@ pub struct Reply {
     /// It goes wherever the reply goes, so that a cache can give a confirmed answer again.
     pub(crate) question: Option<Question>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) mended: Option<Mended>,
+    pub(crate) mended: Option<Patched>,
 }
 
 /// The second question that a reply answers, which offered the model a way out.

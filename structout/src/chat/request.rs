@@ -1,6 +1,6 @@
 //! What a provider is sent.
 
-use super::mending::Mending;
+use super::mending::PatchTarget;
 use super::message::{Message, Prompt, SharedPrefix};
 use crate::dialect::OutputSchema;
 use crate::source::Source;
@@ -89,7 +89,7 @@ pub struct Request {
     pub(crate) model: String,
     /// Set if it asks for parts of an earlier answer.
     #[serde(skip)]
-    pub(crate) mending: Option<Arc<Mending>>,
+    pub(crate) mending: Option<Arc<PatchTarget>>,
 }
 
 impl Request {

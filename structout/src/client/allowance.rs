@@ -1,8 +1,8 @@
 //! Rations the rereading of a growing text, so that all of it takes linear time.
 
-pub(super) struct Allowance(usize);
+pub(super) struct ReparseBudget(usize);
 
-impl Allowance {
+impl ReparseBudget {
     /// How often each byte may be read.
     const RATE: usize = 24;
 

@@ -2,7 +2,7 @@
 
 use super::budget::{Budget, Room};
 use super::dispatch::Dispatch;
-use super::leg::{Accepted, Leg};
+use super::leg::{Accepted, Conversation};
 use super::trace;
 use crate::advisor::Judged;
 use crate::chat::{Attempt, Error, Reply, Request, Stop};
@@ -37,7 +37,7 @@ impl Received {
     }
 }
 
-impl<C: Converter> Leg<'_, C> {
+impl<C: Converter> Conversation<'_, C> {
     /// For a call that has no async check.
     pub async fn attempt_for_value(&self, request: Request) -> Attempted<C::Output> {
         let received = self.receive(request).await?;

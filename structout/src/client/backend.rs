@@ -1,9 +1,9 @@
 //! One provider, and what is known of the schemas that it takes.
 
-use super::rate::Meter;
+use super::rate::RateLimiter;
 use crate::chat::{Error, ErrorKind, Mode, Price, Profile, Provider};
-use crate::dialect::{Lowered, Wish};
-use crate::job::{Guidance, Plan, Way};
+use crate::dialect::{Lowered, LoweringOptions};
+use crate::job::{Constraints, Plan, PlanKey};
 use crate::lock;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +18,7 @@ pub(super) struct Backend {
     pub provider: Arc<dyn Provider>,
     pub profile: Profile,
     pub price: Option<Price>,
-    pub meter: Arc<Meter>,
+    pub meter: Arc<RateLimiter>,
     /// A deferred row must take the same way each time that it is run, so it learns from no other.
     remembers_refusals: bool,
     refuses_native: Arc<AtomicBool>,
@@ -34,7 +34,7 @@ struct Schemas {
 /// What is known of one schema.
 #[derive(Default)]
 struct Known {
-    lowered: HashMap<Wish, Result<Arc<Lowered>, String>>,
+    lowered: HashMap<LoweringOptions, Result<Arc<Lowered>, String>>,
     is_refused: bool,
     /// The fingerprint of the last form of it, with choices, that the server has refused.
     refused_choices: Option<u64>,
@@ -89,12 +89,22 @@ impl Backend {
     }
 
     /// The way that a call takes while the server has refused nothing.
-    pub fn usual_way(&self, mode: Mode, schema: Option<&str>, guidance: &Guidance) -> Option<Way> {
+    pub fn usual_way(
+        &self,
+        mode: Mode,
+        schema: Option<&str>,
+        guidance: &Constraints,
+    ) -> Option<PlanKey> {
         let plan = self.first_plan(mode, schema).ok()?;
         Some(plan.with_choices(guidance).unwrap_or(plan).way())
     }
 
-    pub fn plan_by(&self, way: Way, schema: Option<&str>, guidance: &Guidance) -> Option<Plan> {
+    pub fn plan_by(
+        &self,
+        way: PlanKey,
+        schema: Option<&str>,
+        guidance: &Constraints,
+    ) -> Option<Plan> {
         let mut plan = self.first_plan(way.mode, schema).ok()?;
         if way.has_choices_in_schema {
             plan = plan.with_choices(guidance)?;
@@ -116,7 +126,7 @@ impl Backend {
     }
 
     /// The plan with choices in its schema, unless the dialect or the server does not take them.
-    pub fn with_choices(&self, plan: &Plan, guidance: &Guidance, schema: &str) -> Option<Plan> {
+    pub fn with_choices(&self, plan: &Plan, guidance: &Constraints, schema: &str) -> Option<Plan> {
         let plan = plan.with_choices(guidance)?;
         let refused = lock(&self.schemas).entry(schema).refused_choices;
         (refused != plan.fingerprint_of_choices()).then_some(plan)
@@ -139,7 +149,7 @@ impl Backend {
         self.refuses_native.load(Ordering::Relaxed) || schema.is_some_and(is_refused)
     }
 
-    fn lowered(&self, schema: &str, wish: Wish) -> Result<Arc<Lowered>, String> {
+    fn lowered(&self, schema: &str, wish: LoweringOptions) -> Result<Arc<Lowered>, String> {
         let lower = || Lowered::new(schema, wish).map(Arc::new);
         let mut schemas = lock(&self.schemas);
         schemas

@@ -1,10 +1,10 @@
 //! The call builder.
 
 use super::Client;
-use super::chunks::{Progress, Reporter};
+use super::chunks::{Progress, ProgressCallback};
 use super::response::Response;
-use super::setup::{Setup, steering};
-use super::task::Surroundings;
+use super::setup::{CallBuilder, steering};
+use super::task::CallContext;
 use crate::BoxFuture;
 use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
@@ -16,14 +16,14 @@ use std::fmt;
 /// Dropping its future or stream ends the request.
 #[must_use = "a call does nothing until it is awaited"]
 pub struct Call<'a, C: Converter> {
-    pub(super) setup: Setup<'a, C>,
+    pub(super) setup: CallBuilder<'a, C>,
     pub(super) prompt: Prompt,
 }
 
 impl<'a, C: Converter> Call<'a, C> {
     pub(super) fn new(client: Client, converter: C, prompt: Prompt) -> Self {
         Self {
-            setup: Setup::new(client, converter),
+            setup: CallBuilder::new(client, converter),
             prompt,
         }
     }
@@ -37,7 +37,7 @@ impl<'a, C: Converter> Call<'a, C> {
 
     /// Has `show` called as the call starts on its source, and whenever more of that has been read.
     pub fn progress(mut self, show: impl Fn(Progress) + Send + Sync + 'a) -> Self {
-        self.setup.reporter = Reporter(Some(Box::new(show)));
+        self.setup.reporter = ProgressCallback(Some(Box::new(show)));
         self
     }
 
@@ -52,7 +52,7 @@ impl<'a, C: Converter + 'a> Call<'a, C> {
 
     async fn send(self) -> Result<Response<C::Output>, Error> {
         let task = self.setup.finish();
-        task.run(self.prompt, Surroundings::default()).await
+        task.run(self.prompt, CallContext::default()).await
     }
 }
 

@@ -1,22 +1,22 @@
 //! One request on its way to a provider: its turn, its cost and its time.
 
 use super::backend::Backend;
-use super::batch::Gate;
+use super::batch::Limiter;
 use super::budget::Budget;
-use super::feed::Feed;
-use super::ledger::Ledger;
-use super::rate::{Booking, Rates};
+use super::feed::EventSender;
+use super::ledger::CallStats;
+use super::rate::{Rates, Reservation};
 use crate::chat::{Error, Reply, Request, Usage, estimate_input};
 use std::time::Instant;
 
 pub(super) struct Dispatch<'a> {
     pub backend: &'a Backend,
-    pub ledger: &'a Ledger,
-    pub feed: Option<&'a Feed>,
+    pub ledger: &'a CallStats,
+    pub feed: Option<&'a EventSender>,
     pub budget: Option<Budget>,
     pub rates: Rates,
     /// The gate of the batch that the call is a row of.
-    pub gate: Option<&'a Gate>,
+    pub gate: Option<&'a Limiter>,
     /// Whether each request waits at the gate. With a fallback, the call as a whole does.
     pub is_paced: bool,
 }
@@ -80,7 +80,7 @@ impl Dispatch<'_> {
         usage
     }
 
-    async fn book(&self, request: &Request) -> Result<Option<Booking<'_>>, Error> {
+    async fn book(&self, request: &Request) -> Result<Option<Reservation<'_>>, Error> {
         if self.rates == Rates::default() {
             return Ok(None);
         }

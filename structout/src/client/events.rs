@@ -1,9 +1,9 @@
 //! Streams of events.
 
 use super::call::Call;
-use super::feed::{Feed, Signal};
+use super::feed::{EventSender, Signal};
 use super::response::Response;
-use super::task::{Surroundings, Task};
+use super::task::{CallContext, CallSpec};
 use crate::chat::{Error, Prompt};
 use crate::convert::{Converter, Text};
 use crate::{BoxStream, Partial, Structured};
@@ -87,19 +87,19 @@ pub(super) enum Update<T> {
     Finished(Result<Response<T>, Error>),
 }
 
-impl<'a, C: Converter + 'a> Task<'a, C> {
+impl<'a, C: Converter + 'a> CallSpec<'a, C> {
     /// Runs the call, and yields the events that `show` makes of its progress.
     pub(super) fn watch<E>(
         self,
         prompt: Prompt,
-        feed: Arc<Feed>,
+        feed: Arc<EventSender>,
         mut show: impl FnMut(Update<C::Output>) -> Option<E> + Send + 'a,
     ) -> impl Stream<Item = E> + Send + 'a {
         let sender = feed.clone();
         let call = async move {
-            let surroundings = Surroundings {
+            let surroundings = CallContext {
                 feed: Some(&sender),
-                ..Surroundings::default()
+                ..CallContext::default()
             };
             self.run(prompt, surroundings).await
         };

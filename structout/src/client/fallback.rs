@@ -1,31 +1,31 @@
 //! Providers in turn.
 
 use super::backend::Backend;
-use super::batch::Gate;
+use super::batch::Limiter;
 use super::chunks::is_too_much;
-use super::feed::Feed;
-use super::ledger::Ledger;
+use super::feed::EventSender;
+use super::ledger::CallStats;
 use super::leg::Found;
 use super::settings::Settings;
 use super::stores::Stores;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
-use crate::job::Job;
+use crate::job::Codec;
 
 pub(super) type Outcome<T> = Result<Found<T>, Error>;
 
 /// One call on its way.
-pub(super) struct Run<'a, C: Converter> {
-    pub job: Job<'a, C>,
+pub(super) struct Router<'a, C: Converter> {
+    pub job: Codec<'a, C>,
     pub settings: &'a Settings,
     pub backends: &'a [Backend],
     pub stores: Stores<'a>,
-    pub feed: Option<&'a Feed>,
-    pub gate: Option<&'a Gate>,
-    pub ledger: Ledger,
+    pub feed: Option<&'a EventSender>,
+    pub gate: Option<&'a Limiter>,
+    pub ledger: CallStats,
 }
 
-impl<C: Converter> Run<'_, C> {
+impl<C: Converter> Router<'_, C> {
     pub async fn until_answered(&self) -> Outcome<C::Output> {
         if self.job.prompt.messages().is_empty() && self.job.prompt.source.is_none() {
             let error = Error::new(ErrorKind::Config, "the prompt is empty");

@@ -23,7 +23,7 @@ pub(super) enum Signal {
 }
 
 #[derive(Default)]
-pub(super) struct Feed(Mutex<State>);
+pub(super) struct EventSender(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -38,7 +38,7 @@ struct State {
     failure: Option<Error>,
 }
 
-impl Feed {
+impl EventSender {
     pub fn receive(&self) -> Option<Signal> {
         lock(&self.0).signals.pop_front()
     }

@@ -1,17 +1,17 @@
 //! The items of a list, each as soon as nothing can withdraw it.
 
-use super::allowance::Allowance;
+use super::allowance::ReparseBudget;
 use super::call::Call;
 use super::events::{Events, Update};
-use super::feed::{Feed, Signal};
+use super::feed::{EventSender, Signal};
 use super::response::Response;
-use super::sourced::Sourced;
+use super::sourced::EmittedItems;
 use crate::Structured;
 use crate::answer::{self, NextItem, target_of};
 use crate::chat::{Error, ErrorKind};
 use crate::convert::Json;
 use crate::decode::Input;
-use crate::job::{Guidance, Plan};
+use crate::job::{Constraints, Plan};
 use crate::read::{Document, NodeKind};
 use crate::scope::Scope;
 use crate::source::Source;
@@ -47,7 +47,7 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
         let task = self.setup.finish();
         let scope = task.scope();
         let guidance = task.guidance.clone().unwrap_or_default();
-        let feed = Arc::<Feed>::default();
+        let feed = Arc::<EventSender>::default();
         let source = self.prompt.source.clone();
         let new_list = move |plan| List::new(plan, scope, guidance.clone(), source.clone());
         let mut list = new_list(Plan::PROMPT);
@@ -99,10 +99,10 @@ enum Cursor {
 struct List {
     plan: Plan,
     scope: Scope,
-    guidance: Arc<Guidance>,
-    sourced: Option<Sourced>,
+    guidance: Arc<Constraints>,
+    sourced: Option<EmittedItems>,
     text: String,
-    allowance: Allowance,
+    allowance: ReparseBudget,
     /// Whether text has come that may move the cursor.
     is_due: bool,
     /// Whether the next item is an object or a list, which only a closer can end.
@@ -116,15 +116,15 @@ struct List {
 }
 
 impl List {
-    fn new(plan: Plan, scope: Scope, guidance: Arc<Guidance>, source: Option<Source>) -> Self {
+    fn new(plan: Plan, scope: Scope, guidance: Arc<Constraints>, source: Option<Source>) -> Self {
         let may_hand_over = plan.is_constrained() || scope.trusts_prose;
         Self {
             plan,
             scope,
             guidance,
-            sourced: source.map(Sourced::new),
+            sourced: source.map(EmittedItems::new),
             text: String::new(),
-            allowance: Allowance::new(),
+            allowance: ReparseBudget::new(),
             is_due: false,
             awaits_closer: false,
             start: None,
@@ -184,7 +184,7 @@ impl List {
         };
         let is_first = self.handed_over == 0;
         let admits = |json: &str| {
-            let is_sourced = |sourced: &Sourced| sourced.admit(json, &self.guidance);
+            let is_sourced = |sourced: &EmittedItems| sourced.admit(json, &self.guidance);
             self.guidance.admits_item(self.handed_over, json)
                 && self.sourced.as_ref().is_none_or(is_sourced)
         };

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 /// Advisors may send from several futures at once.
 #[derive(Default)]
-pub(super) struct Ledger(Mutex<Entries>);
+pub(super) struct CallStats(Mutex<Totals>);
 
 #[derive(Default)]
-pub(super) struct Entries {
+pub(super) struct Totals {
     pub attempts: Vec<Attempt>,
     /// The last that was read and not taken, in its own form.
     pub last_answer: Option<String>,
@@ -22,11 +22,11 @@ pub(super) struct Entries {
     elapsed: Duration,
 }
 
-impl Ledger {
+impl CallStats {
     pub fn after(earlier_usage: Usage) -> Self {
-        Self(Mutex::new(Entries {
+        Self(Mutex::new(Totals {
             earlier_usage,
-            ..Entries::default()
+            ..Totals::default()
         }))
     }
 
@@ -72,7 +72,7 @@ impl Ledger {
         lock(&self.0).elapsed
     }
 
-    pub fn close(&self) -> Entries {
+    pub fn close(&self) -> Totals {
         std::mem::take(&mut *lock(&self.0))
     }
 }

@@ -1,30 +1,30 @@
 //! The part of a call that goes to one provider in one mode: its advisors, and its attempts.
 
 use super::dispatch::Dispatch;
-use super::memory::Memory;
+use super::memory::LastVerdict;
 use super::settings::Settings;
 use super::stores::Stores;
-use super::trail::Trail;
+use super::trail::RequestLog;
 use crate::BoxFuture;
 use crate::advisor::{Endpoint, Judged, Next, Retry};
-use crate::chat::{Confidence, Error, Mode, PartsRequest, Reply, Request};
+use crate::chat::{Confidence, Error, Mode, PatchRequest, Reply, Request};
 use crate::convert::Converter;
-use crate::job::{Job, Plan, Said, Valid, Verdict};
+use crate::job::{Codec, Plan, Said, Valid, Verdict};
 use crate::report::{ParseError, Spans};
 use std::pin::pin;
 
-pub(super) struct Leg<'a, C: Converter> {
-    pub job: &'a Job<'a, C>,
+pub(super) struct Conversation<'a, C: Converter> {
+    pub job: &'a Codec<'a, C>,
     pub settings: &'a Settings,
     pub dispatch: Dispatch<'a>,
     pub plan: &'a Plan,
     /// Those that the provider has had in another mode.
     pub used_attempts: usize,
-    pub memory: Memory,
+    pub memory: LastVerdict,
     pub stores: Stores<'a>,
     /// If not, what the cache lacks is an error.
     pub may_send: bool,
-    pub trail: Trail,
+    pub trail: RequestLog,
 }
 
 /// A valid reply, and what it says.
@@ -44,7 +44,7 @@ pub(super) struct Found<T> {
     pub mode: Mode,
 }
 
-impl<C: Converter> Leg<'_, C> {
+impl<C: Converter> Conversation<'_, C> {
     pub async fn run(&self) -> Result<Found<C::Output>, Error> {
         let found = self.trail.unless_parked(pin!(self.answer())).await?;
         self.keep_replies();
@@ -118,7 +118,7 @@ impl<C: Converter> Leg<'_, C> {
     }
 }
 
-impl<C: Converter> Endpoint for Leg<'_, C> {
+impl<C: Converter> Endpoint for Conversation<'_, C> {
     fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply, Error>> {
         Box::pin(async move {
             match self.attempt(request).await? {
@@ -157,7 +157,7 @@ impl<C: Converter> Endpoint for Leg<'_, C> {
         })
     }
 
-    fn ask_for_parts(&self, reply: &Reply) -> Option<PartsRequest> {
+    fn ask_for_parts(&self, reply: &Reply) -> Option<PatchRequest> {
         let ask = |verdict: &Verdict<()>| self.job.ask_for_parts(self.plan, reply, verdict);
         self.memory.recall(reply, ask)?
     }

@@ -6,9 +6,9 @@ use crate::lock;
 use std::sync::Mutex;
 
 #[derive(Default)]
-pub(super) struct Memory(Mutex<Option<(Reply, Verdict<()>)>>);
+pub(super) struct LastVerdict(Mutex<Option<(Reply, Verdict<()>)>>);
 
-impl Memory {
+impl LastVerdict {
     pub fn keep(&self, reply: &Reply, verdict: Verdict<()>) {
         *lock(&self.0) = Some((reply.clone(), verdict));
     }

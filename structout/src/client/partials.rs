@@ -1,6 +1,6 @@
 //! Typed snapshots of a reply that is still arriving.
 
-use super::allowance::Allowance;
+use super::allowance::ReparseBudget;
 use super::call::Call;
 use super::events::{Event, Events, Update};
 use super::feed::Signal;
@@ -75,7 +75,7 @@ struct Snapshots {
     plan: Plan,
     scope: Scope,
     text: String,
-    allowance: Allowance,
+    allowance: ReparseBudget,
     shown: Option<Extent>,
 }
 
@@ -95,7 +95,7 @@ impl Snapshots {
             plan,
             scope,
             text: String::new(),
-            allowance: Allowance::new(),
+            allowance: ReparseBudget::new(),
             shown: None,
         }
     }

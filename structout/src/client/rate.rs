@@ -22,11 +22,11 @@ pub(super) struct Rates {
 
 /// What has been sent to one provider in the last minute.
 #[derive(Default)]
-pub(super) struct Meter(Mutex<Log>);
+pub(super) struct RateLimiter(Mutex<RateWindow>);
 
 #[derive(Default)]
-struct Log {
-    entries: VecDeque<Entry>,
+struct RateWindow {
+    entries: VecDeque<SentRequest>,
     /// The number of the first entry, among all that there have been.
     first: u64,
     /// The sum over the entries.
@@ -35,41 +35,41 @@ struct Log {
     next_slot: Option<Instant>,
     /// About the most by which a request has lately cost more than the estimate of its input.
     surplus: Option<u64>,
-    claim: Option<Claim>,
+    claim: Option<Waiter>,
 }
 
-struct Entry {
+struct SentRequest {
     sent: Instant,
     tokens: u64,
 }
 
 /// The request that has waited longest for tokens. Others do not pass it, so a large one gets its turn.
 #[derive(Clone, Copy)]
-struct Claim {
+struct Waiter {
     slot: Instant,
     lapses: Instant,
 }
 
 /// One request's share. If it is dropped, it gives back what was not used.
-pub(super) struct Booking<'a> {
-    meter: &'a Meter,
+pub(super) struct Reservation<'a> {
+    meter: &'a RateLimiter,
     interval: Duration,
     entry: Option<u64>,
     input: u64,
     cost: Option<u64>,
 }
 
-impl Meter {
+impl RateLimiter {
     /// Waits until a request with about `input` tokens may be sent, or until there is a `reason_to_leave`.
     pub async fn book(
         &self,
         rates: Rates,
         input: u64,
         reason_to_leave: impl Fn() -> Option<Error>,
-    ) -> Result<Booking<'_>, Error> {
+    ) -> Result<Reservation<'_>, Error> {
         let interval = rates.requests.map_or(Duration::ZERO, |most| MINUTE / most);
         let slot = lock(&self.0).take_slot(interval, Instant::now());
-        let mut booking = Booking {
+        let mut booking = Reservation {
             meter: self,
             interval,
             entry: None,
@@ -94,14 +94,14 @@ impl Meter {
     }
 }
 
-impl Booking<'_> {
+impl Reservation<'_> {
     /// Replaces the estimate with what the reply has cost.
     pub fn settle(mut self, tokens: u64) {
         self.cost = Some(tokens);
     }
 }
 
-impl Drop for Booking<'_> {
+impl Drop for Reservation<'_> {
     fn drop(&mut self) {
         let mut log = lock(&self.meter.0);
         match self.entry {
@@ -111,7 +111,7 @@ impl Drop for Booking<'_> {
     }
 }
 
-impl Log {
+impl RateWindow {
     fn take_slot(&mut self, interval: Duration, now: Instant) -> Instant {
         let slot = self.next_slot.map_or(now, |next| next.max(now));
         self.next_slot = Some(slot + interval);
@@ -130,12 +130,12 @@ impl Log {
             None => input,
         };
         self.tokens += u128::from(tokens);
-        self.entries.push_back(Entry { sent: now, tokens });
+        self.entries.push_back(SentRequest { sent: now, tokens });
         Some(self.first + self.entries.len() as u64 - 1)
     }
 
     fn share_of(&mut self, most: u64, input: u64, slot: Instant, now: Instant) -> Option<u64> {
-        let is_ahead = |claim: Claim| claim.slot < slot && now < claim.lapses;
+        let is_ahead = |claim: Waiter| claim.slot < slot && now < claim.lapses;
         if self.claim.is_some_and(is_ahead) {
             return None;
         }
@@ -145,7 +145,7 @@ impl Log {
         // One that is larger than the limit gets a minute to itself.
         if expected.min(most) > rest {
             let lapses = now + 2 * LOOK_AGAIN;
-            self.claim = Some(Claim { slot, lapses });
+            self.claim = Some(Waiter { slot, lapses });
             return None;
         }
         self.claim = None;
@@ -172,7 +172,7 @@ impl Log {
     }
 
     fn forget_old(&mut self, now: Instant) {
-        let is_old = |entry: &mut Entry| now - entry.sent >= MINUTE;
+        let is_old = |entry: &mut SentRequest| now - entry.sent >= MINUTE;
         while let Some(entry) = self.entries.pop_front_if(is_old) {
             self.tokens -= u128::from(entry.tokens);
             self.first += 1;
@@ -182,7 +182,7 @@ impl Log {
 
 #[cfg(test)]
 mod tests {
-    use super::{Duration, Instant, LOOK_AGAIN, Log, MINUTE, Rates};
+    use super::{Duration, Instant, LOOK_AGAIN, MINUTE, RateWindow, Rates};
 
     const RATES: Rates = Rates {
         requests: None,
@@ -192,7 +192,7 @@ mod tests {
     #[test]
     fn ten_minutes_of_requests_stay_just_under_the_limit_on_tokens() {
         let start = Instant::now();
-        let mut log = Log::default();
+        let mut log = RateWindow::default();
         let mut sent: Vec<(Instant, u64)> = Vec::new();
         // Eight calls at once, each of which costs five times its input and takes one tick.
         for tick in 0..3000 {
@@ -213,7 +213,7 @@ mod tests {
     fn a_large_request_is_not_passed_by_later_ones_unless_it_has_left() {
         let start = Instant::now();
         let later = start + LOOK_AGAIN;
-        let mut log = Log::default();
+        let mut log = RateWindow::default();
         let first = log.admit(RATES, 100, start, start).unwrap();
         log.settle(first, 100, Some(100));
         assert_eq!(log.admit(RATES, 50_000, start, start), None);
@@ -233,7 +233,7 @@ mod tests {
             tokens: None,
         };
         let now = Instant::now();
-        let mut log = Log::default();
+        let mut log = RateWindow::default();
         let admitted = (0..5).filter_map(|_| log.admit(rates, 1, now, now));
         assert_eq!(admitted.count(), 2);
         assert_eq!(log.admit(rates, 1, now, now + MINUTE), Some(2));

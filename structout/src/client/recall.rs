@@ -1,12 +1,12 @@
 //! One call's use of a cache.
 
-use super::stores::{CallFacts, Detour, Kept, ReplyStore};
-use super::trail::Turn;
+use super::stores::{CachedRoute, CallFacts, Kept, ReplyStore};
+use super::trail::LoggedRequest;
 use crate::chat::{Error, ErrorKind, Profile, Prompt};
 use crate::lock;
 use std::sync::Mutex;
 
-pub(super) struct Recall<'a> {
+pub(super) struct CallCache<'a> {
     pub store: &'a dyn ReplyStore,
     call: CallFacts<'a>,
     state: Mutex<State>,
@@ -23,7 +23,7 @@ struct State {
     cuts: Vec<Prompt>,
 }
 
-impl<'a> Recall<'a> {
+impl<'a> CallCache<'a> {
     pub fn new(store: &'a dyn ReplyStore, call: CallFacts<'a>) -> Self {
         Self {
             store,
@@ -32,11 +32,11 @@ impl<'a> Recall<'a> {
         }
     }
 
-    pub fn reply(&self, profile: &Profile, turn: &Turn) -> Option<Kept> {
+    pub fn reply(&self, profile: &Profile, turn: &LoggedRequest) -> Option<Kept> {
         self.read(|| self.store.reply(profile, turn))
     }
 
-    pub fn detour(&self, prompt: &Prompt) -> Option<Detour> {
+    pub fn detour(&self, prompt: &Prompt) -> Option<CachedRoute> {
         self.read(|| self.store.detour(&self.call, prompt))
     }
 
@@ -49,7 +49,7 @@ impl<'a> Recall<'a> {
         Some(found)
     }
 
-    pub fn keep_detour(&self, prompt: &Prompt, detour: Detour) {
+    pub fn keep_detour(&self, prompt: &Prompt, detour: CachedRoute) {
         self.store.keep_detour(&self.call, prompt, detour);
     }
 
@@ -69,7 +69,7 @@ impl<'a> Recall<'a> {
     pub fn keep_cuts(&self) {
         let cuts = std::mem::take(&mut lock(&self.state).cuts);
         for prompt in &cuts {
-            self.keep_detour(prompt, Detour::Cut);
+            self.keep_detour(prompt, CachedRoute::Cut);
         }
     }
 

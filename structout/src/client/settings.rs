@@ -6,13 +6,13 @@ use super::rate::Rates;
 use super::stores::ReplyStore;
 use crate::advisor::{Advisor, Retry};
 use crate::chat::Mode;
-use crate::job::Steering;
+use crate::job::GenerationOptions;
 use crate::scope::{Detail, ParseOptions, Scope};
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub(super) struct Settings {
-    pub steering: Steering,
+    pub steering: GenerationOptions,
     pub mode: Mode,
     pub attempts: usize,
     /// Set by a call. It outranks the number of a retry advisor.
@@ -29,7 +29,7 @@ pub(super) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            steering: Steering::default(),
+            steering: GenerationOptions::default(),
             mode: Mode::Auto,
             attempts: 3,
             call_attempts: None,

@@ -1,35 +1,35 @@
 //! All of a call but its prompt, which a batch shares among its rows.
 
 use super::Client;
-use super::chunks::Reporter;
-use super::task::Task;
+use super::chunks::ProgressCallback;
+use super::task::CallSpec;
 use crate::convert::Converter;
-use crate::job::{Checks, Wishes};
+use crate::job::{Checks, ConstraintsBuilder};
 use std::sync::Arc;
 
-pub(super) struct Setup<'a, C: Converter> {
+pub(super) struct CallBuilder<'a, C: Converter> {
     pub client: Client,
     pub converter: C,
-    pub wishes: Wishes,
+    pub wishes: ConstraintsBuilder,
     pub checks: Checks<'a, C::Output>,
-    pub reporter: Reporter<'a>,
+    pub reporter: ProgressCallback<'a>,
 }
 
-impl<'a, C: Converter> Setup<'a, C> {
+impl<'a, C: Converter> CallBuilder<'a, C> {
     pub fn new(client: Client, converter: C) -> Self {
         Self {
             client,
             converter,
-            wishes: Wishes::default(),
+            wishes: ConstraintsBuilder::default(),
             checks: Checks::default(),
-            reporter: Reporter::default(),
+            reporter: ProgressCallback::default(),
         }
     }
 
-    pub fn finish(self) -> Task<'a, C> {
+    pub fn finish(self) -> CallSpec<'a, C> {
         let scope = self.client.settings.scope();
         let guidance = self.wishes.check(&self.converter, &scope).map(Arc::new);
-        Task {
+        CallSpec {
             guidance: self.client.check_prices().and(guidance),
             client: self.client,
             converter: self.converter,

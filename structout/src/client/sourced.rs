@@ -1,18 +1,18 @@
 //! The items that a stream has handed over from a source.
 
 use crate::decode::is_same_value;
-use crate::job::Guidance;
+use crate::job::Constraints;
 use crate::read::Outline;
 use crate::source::{Seeker, Source};
 use std::cell::RefCell;
 
-pub(super) struct Sourced {
+pub(super) struct EmittedItems {
     seeker: RefCell<Seeker>,
     /// The JSON of each.
     items: RefCell<Vec<String>>,
 }
 
-impl Sourced {
+impl EmittedItems {
     pub fn new(source: Source) -> Self {
         Self {
             seeker: Seeker::new(source).into(),
@@ -21,7 +21,7 @@ impl Sourced {
     }
 
     /// Whether the item's quotes are in the source. If so, it counts as handed over.
-    pub fn admit(&self, json: &str, guidance: &Guidance) -> bool {
+    pub fn admit(&self, json: &str, guidance: &Constraints) -> bool {
         let is_found = guidance.finds_item(json, &mut self.seeker.borrow_mut());
         if is_found {
             self.items.borrow_mut().push(json.to_owned());

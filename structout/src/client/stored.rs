@@ -1,24 +1,24 @@
 //! A leg's replies from a cache or from jobs, and what it leaves in the cache.
 
-use super::feed::Feed;
-use super::leg::Leg;
+use super::feed::EventSender;
+use super::leg::Conversation;
 use super::stores::{JobStore, Slot};
-use super::trail::Turn;
+use super::trail::LoggedRequest;
 use crate::advisor::{Endpoint, may_blame_request};
 use crate::chat::{Error, Reply, Request, Stop, Usage};
 use crate::convert::Converter;
 use crate::report::ParseError;
 use std::sync::Arc;
 
-impl<C: Converter> Leg<'_, C> {
+impl<C: Converter> Conversation<'_, C> {
     /// `None` means that the request is to be sent.
-    pub fn recall_reply(&self, turn: &Turn) -> Result<Option<Reply>, Error> {
+    pub fn recall_reply(&self, turn: &LoggedRequest) -> Result<Option<Reply>, Error> {
         let Some(cache) = self.stores.cache else {
             return Ok(None);
         };
         // What a job has answered stays the job's, with its usage.
         let has_results = |jobs: &dyn JobStore| jobs.has_results(&self.slot(turn));
-        let takes_no_other_reply = self.dispatch.feed.is_some_and(Feed::is_committed);
+        let takes_no_other_reply = self.dispatch.feed.is_some_and(EventSender::is_committed);
         if self.stores.jobs.is_some_and(has_results) || takes_no_other_reply {
             cache.note_sent();
             return Ok(None);
@@ -38,7 +38,11 @@ impl<C: Converter> Leg<'_, C> {
     }
 
     /// Sends to the provider or into a job.
-    pub async fn send_turn(&self, request: Request, turn: Arc<Turn>) -> Result<Reply, Error> {
+    pub async fn send_turn(
+        &self,
+        request: Request,
+        turn: Arc<LoggedRequest>,
+    ) -> Result<Reply, Error> {
         let outcome = match self.stores.jobs {
             Some(jobs) => self.send_in_job(jobs, &request, &turn).await,
             None => self.dispatch.send(request).await,
@@ -64,7 +68,7 @@ impl<C: Converter> Leg<'_, C> {
         &self,
         jobs: &dyn JobStore,
         request: &Request,
-        turn: &Turn,
+        turn: &LoggedRequest,
     ) -> Result<Reply, Error> {
         let slot = self.slot(turn);
         let past = jobs.past(&slot, request)?;
@@ -92,7 +96,7 @@ impl<C: Converter> Leg<'_, C> {
         ParseError::from_iter(faults.unwrap_or_default()).into()
     }
 
-    fn slot<'t>(&'t self, turn: &'t Turn) -> Slot<'t> {
+    fn slot<'t>(&'t self, turn: &'t LoggedRequest) -> Slot<'t> {
         Slot {
             prompt: self.job.prompt,
             way: self.plan.way(),

@@ -2,16 +2,16 @@
 #![cfg_attr(not(feature = "cache"), expect(dead_code))]
 
 use super::backend::Backend;
-use super::recall::Recall;
+use super::recall::CallCache;
 use super::settings::Settings;
-use super::trail::Turn;
+use super::trail::LoggedRequest;
 use crate::chat::{Error, ErrorKind, Profile, Prompt, Reply, Request};
-use crate::job::{Guidance, HasForm, Way};
+use crate::job::{Constraints, HasForm, PlanKey};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy)]
 pub(super) struct Stores<'a> {
-    pub cache: Option<&'a Recall<'a>>,
+    pub cache: Option<&'a CallCache<'a>>,
     /// Set if the call is a row of a deferred batch.
     pub jobs: Option<&'a dyn JobStore>,
 }
@@ -27,26 +27,26 @@ pub(super) type Kept = Result<Reply, ErrorKind>;
 
 /// A cache. It never fails: what it cannot read is a miss, and what it cannot write is left out.
 pub(super) trait ReplyStore: Send + Sync {
-    fn reply(&self, profile: &Profile, turn: &Turn) -> Option<Kept>;
+    fn reply(&self, profile: &Profile, turn: &LoggedRequest) -> Option<Kept>;
 
-    fn keep_reply(&self, profile: &Profile, turn: &Turn, kept: &Kept);
+    fn keep_reply(&self, profile: &Profile, turn: &LoggedRequest, kept: &Kept);
 
-    fn detour(&self, call: &CallFacts<'_>, prompt: &Prompt) -> Option<Detour>;
+    fn detour(&self, call: &CallFacts<'_>, prompt: &Prompt) -> Option<CachedRoute>;
 
-    fn keep_detour(&self, call: &CallFacts<'_>, prompt: &Prompt, detour: Detour);
+    fn keep_detour(&self, call: &CallFacts<'_>, prompt: &Prompt, detour: CachedRoute);
 
     /// Whether nothing may be sent.
     fn only_replays(&self) -> bool;
 
     /// The error for a request that it lacks.
-    fn miss(&self, profile: &Profile, turn: &Turn) -> Error;
+    fn miss(&self, profile: &Profile, turn: &LoggedRequest) -> Error;
 }
 
 /// All of a call but its prompt.
 pub(super) struct CallFacts<'a> {
     pub backends: &'a [Backend],
     pub settings: &'a Settings,
-    pub guidance: &'a Guidance,
+    pub guidance: &'a Constraints,
     pub converter: &'a dyn HasForm,
 }
 
@@ -54,11 +54,11 @@ pub(super) struct CallFacts<'a> {
 /// so without this the next run would send it again.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Detour {
+pub(super) enum CachedRoute {
     /// The source was too much, and was read in smaller pieces.
     Cut,
     /// The provider at this position answered, in this way.
-    By { provider: usize, way: Way },
+    By { provider: usize, way: PlanKey },
 }
 
 /// The jobs of a deferred batch, as one row sees them.
@@ -74,8 +74,8 @@ pub(super) trait JobStore: Sync {
 /// A request by its place in a call. Its words may differ from run to run, as when an advisor adds the date.
 pub(super) struct Slot<'a> {
     pub prompt: &'a Prompt,
-    pub way: Way,
-    pub turn: &'a Turn,
+    pub way: PlanKey,
+    pub turn: &'a LoggedRequest,
 }
 
 /// What has become of a slot's request in the jobs so far.

@@ -1,41 +1,41 @@
 //! A call from its prompt to its response.
 
-use super::batch::Gate;
-use super::chunks::{Chunked, FirstCut, Reporter};
-use super::fallback::Run;
-use super::feed::Feed;
-use super::ledger::Ledger;
+use super::batch::Limiter;
+use super::chunks::{Extractor, FirstCut, ProgressCallback};
+use super::fallback::Router;
+use super::feed::EventSender;
+use super::ledger::CallStats;
 use super::leg::Found;
-use super::recall::Recall;
+use super::recall::CallCache;
 use super::response::{Exchange, Response};
 use super::stores::{CallFacts, JobStore, Stores};
 use super::{Client, trace};
 use crate::chat::{Error, Prompt};
 use crate::convert::Converter;
-use crate::job::{Checks, Guidance, Job};
+use crate::job::{Checks, Codec, Constraints};
 use crate::report::Evidence;
 use crate::scope::Scope;
 use std::sync::Arc;
 use tracing::Instrument;
 
-/// A finished [`Setup`](super::setup::Setup), which can be run for any number of prompts.
-pub(super) struct Task<'a, C: Converter> {
+/// A finished [`CallBuilder`](super::setup::CallBuilder), which can be run for any number of prompts.
+pub(super) struct CallSpec<'a, C: Converter> {
     pub client: Client,
     pub converter: C,
-    pub guidance: Result<Arc<Guidance>, Error>,
+    pub guidance: Result<Arc<Constraints>, Error>,
     pub checks: Checks<'a, C::Output>,
-    pub reporter: Reporter<'a>,
+    pub reporter: ProgressCallback<'a>,
 }
 
 /// What a call runs within.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Surroundings<'a> {
-    pub feed: Option<&'a Feed>,
-    pub gate: Option<&'a Gate>,
+pub(super) struct CallContext<'a> {
+    pub feed: Option<&'a EventSender>,
+    pub gate: Option<&'a Limiter>,
     pub jobs: Option<&'a dyn JobStore>,
 }
 
-impl<C: Converter> Task<'_, C> {
+impl<C: Converter> CallSpec<'_, C> {
     pub fn scope(&self) -> Scope {
         let scope = self.client.settings.scope();
         self.guidance
@@ -47,13 +47,13 @@ impl<C: Converter> Task<'_, C> {
     pub async fn run(
         &self,
         prompt: Prompt,
-        surroundings: Surroundings<'_>,
+        surroundings: CallContext<'_>,
     ) -> Result<Response<C::Output>, Error> {
-        let Surroundings { feed, gate, jobs } = surroundings;
+        let CallContext { feed, gate, jobs } = surroundings;
         let Client { backends, settings } = &self.client;
         let guidance = self.guidance.as_ref().map_err(Error::clone)?;
         guidance.admit_source(prompt.source.as_ref())?;
-        let job = Job {
+        let job = Codec {
             converter: &self.converter,
             prompt: &prompt,
             steering: &settings.steering,
@@ -63,14 +63,14 @@ impl<C: Converter> Task<'_, C> {
         };
         let recall = self.recall(guidance);
         let cache = recall.as_ref();
-        let run = Run {
+        let run = Router {
             job,
             settings,
             backends,
             stores: Stores { cache, jobs },
             feed,
             gate,
-            ledger: Ledger::default(),
+            ledger: CallStats::default(),
         };
         let span = trace::call(&backends[0].profile);
         let outcome = self.answer(&run).instrument(span.clone()).await;
@@ -116,7 +116,7 @@ impl<C: Converter> Task<'_, C> {
         }
     }
 
-    fn recall<'r>(&'r self, guidance: &'r Guidance) -> Option<Recall<'r>> {
+    fn recall<'r>(&'r self, guidance: &'r Constraints) -> Option<CallCache<'r>> {
         let Client { backends, settings } = &self.client;
         let store = settings.cache.as_deref()?;
         let call = CallFacts {
@@ -125,16 +125,16 @@ impl<C: Converter> Task<'_, C> {
             guidance,
             converter: &self.converter,
         };
-        Some(Recall::new(store, call))
+        Some(CallCache::new(store, call))
     }
 
-    async fn answer(&self, run: &Run<'_, C>) -> Result<Found<C::Output>, Error> {
+    async fn answer(&self, run: &Router<'_, C>) -> Result<Found<C::Output>, Error> {
         loop {
             let error = match self.whole_or_in_chunks(run).await {
                 Ok(found) => return Ok(found),
                 Err(error) => error,
             };
-            let is_stale = |cache: &Recall| cache.stop_reading_if_stale(&error);
+            let is_stale = |cache: &CallCache| cache.stop_reading_if_stale(&error);
             if !run.stores.cache.is_some_and(is_stale) {
                 return Err(error);
             }
@@ -145,7 +145,7 @@ impl<C: Converter> Task<'_, C> {
         }
     }
 
-    async fn whole_or_in_chunks(&self, run: &Run<'_, C>) -> Result<Found<C::Output>, Error> {
+    async fn whole_or_in_chunks(&self, run: &Router<'_, C>) -> Result<Found<C::Output>, Error> {
         let Some(source) = &run.job.prompt.source else {
             return run.until_answered().await;
         };
@@ -161,7 +161,7 @@ impl<C: Converter> Task<'_, C> {
                 Err(error) => FirstCut::After(error),
             },
         };
-        let chunked = Chunked::new(run, source, &first_cut)?;
+        let chunked = Extractor::new(run, source, &first_cut)?;
         Box::pin(chunked.answer(first_cut, &self.reporter)).await
     }
 }

@@ -9,7 +9,7 @@ use std::task::Poll;
 
 /// One request, as the advisors have left it.
 #[cfg_attr(not(feature = "cache"), expect(dead_code))]
-pub(super) struct Turn {
+pub(super) struct LoggedRequest {
     pub request: Request,
     pub is_question: bool,
     /// How many requests the leg has made before.
@@ -20,15 +20,15 @@ pub(super) struct Turn {
 
 /// Advisors may send from several futures at once.
 #[derive(Default)]
-pub(super) struct Trail(Mutex<State>);
+pub(super) struct RequestLog(Mutex<State>);
 
 #[derive(Default)]
 struct State {
     made: usize,
     /// Those that have not failed.
-    standing: Vec<Arc<Turn>>,
+    standing: Vec<Arc<LoggedRequest>>,
     /// What the cache is to keep if the leg ends well.
-    fresh: Vec<(Arc<Turn>, Kept)>,
+    fresh: Vec<(Arc<LoggedRequest>, Kept)>,
     /// The attempts that a retrying advisor was given.
     allowed: Option<usize>,
     /// The attempts that jobs have used up with no reply.
@@ -36,11 +36,11 @@ struct State {
     is_parked: bool,
 }
 
-impl Trail {
-    pub fn add(&self, request: &Request, is_question: bool) -> Arc<Turn> {
+impl RequestLog {
+    pub fn add(&self, request: &Request, is_question: bool) -> Arc<LoggedRequest> {
         let mut state = lock(&self.0);
         let earlier = state.standing.iter();
-        let turn = Arc::new(Turn {
+        let turn = Arc::new(LoggedRequest {
             request: request.clone(),
             is_question,
             position: state.made,
@@ -51,16 +51,16 @@ impl Trail {
         turn
     }
 
-    pub fn note_failed(&self, failed: &Turn) {
+    pub fn note_failed(&self, failed: &LoggedRequest) {
         let standing = &mut lock(&self.0).standing;
         standing.retain(|turn| turn.position != failed.position);
     }
 
-    pub fn note_fresh(&self, turn: Arc<Turn>, kept: Kept) {
+    pub fn note_fresh(&self, turn: Arc<LoggedRequest>, kept: Kept) {
         lock(&self.0).fresh.push((turn, kept));
     }
 
-    pub fn take_fresh(&self) -> Vec<(Arc<Turn>, Kept)> {
+    pub fn take_fresh(&self) -> Vec<(Arc<LoggedRequest>, Kept)> {
         std::mem::take(&mut lock(&self.0).fresh)
     }
 

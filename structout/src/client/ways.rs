@@ -2,13 +2,13 @@
 
 use super::backend::Backend;
 use super::dispatch::Dispatch;
-use super::fallback::{Outcome, Run};
-use super::leg::Leg;
+use super::fallback::{Outcome, Router};
+use super::leg::Conversation;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
 use crate::job::Plan;
 
-impl<C: Converter> Run<'_, C> {
+impl<C: Converter> Router<'_, C> {
     /// With the choices in the schema, then with them in the prompt, and then by the prompt alone.
     pub async fn on(&self, backend: &Backend, mode: Mode, plan: Plan) -> Outcome<C::Output> {
         self.ledger.begin_provider();
@@ -74,7 +74,7 @@ impl<C: Converter> Run<'_, C> {
         backend: &'l Backend,
         plan: &'l Plan,
         used_attempts: usize,
-    ) -> Leg<'l, C> {
+    ) -> Conversation<'l, C> {
         let dispatch = Dispatch {
             backend,
             ledger: &self.ledger,
@@ -84,7 +84,7 @@ impl<C: Converter> Run<'_, C> {
             gate: self.gate,
             is_paced: self.gate.is_some() && !self.has_fallback(),
         };
-        Leg {
+        Conversation {
             job: &self.job,
             settings: self.settings,
             dispatch,

@@ -245,7 +245,7 @@ mod tests {
         "$comment": "Leaving it out differs from null."}}}"#;
 
     fn lifted(schema: &str, reply: &str) -> (Document, u32) {
-        let wish = crate::dialect::Wish {
+        let wish = crate::dialect::LoweringOptions {
             dialect: Dialect::OpenAi,
             needs_object_root: false,
             limits_size: true,

@@ -23,7 +23,7 @@ pub struct OutputSchema {
 
 /// The lowering that a provider needs in one mode.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Wish {
+pub(crate) struct LoweringOptions {
     pub dialect: Dialect,
     /// Even if the dialect itself does not.
     pub needs_object_root: bool,
@@ -38,7 +38,7 @@ pub(crate) struct Lowered {
 }
 
 impl Lowered {
-    pub fn new(schema: &str, wish: Wish) -> Lowering<Self> {
+    pub fn new(schema: &str, wish: LoweringOptions) -> Lowering<Self> {
         let dialect = wish.dialect;
         let source = as_schema(&Json::parse(schema).ok_or("the schema is not JSON")?)?;
         let name = name_from(source.text("title").unwrap_or_default());

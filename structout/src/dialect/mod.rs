@@ -31,11 +31,11 @@ pub(crate) use json::Json;
 #[cfg(feature = "runtime-schema")]
 pub(crate) use json::Object;
 pub use lowered::OutputSchema;
-pub(crate) use lowered::{Lowered, Wish};
+pub(crate) use lowered::{Lowered, LoweringOptions};
 pub(crate) use marks::Marks;
 pub(crate) use schema::Schema;
 use serde::{Deserialize, Serialize};
-pub(crate) use spine::{Spine, SpineKind};
+pub(crate) use spine::{MergeKind, MergePlan};
 
 /// The schemas that a provider takes for native output and tools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

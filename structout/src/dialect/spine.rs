@@ -11,16 +11,16 @@ const MAX_DEPTH: usize = 16;
 const MAX_STRUCTS: usize = 256;
 
 /// The top of a type, down to its lists and single values.
-pub(crate) struct Spine {
-    pub kind: SpineKind,
+pub(crate) struct MergePlan {
+    pub kind: MergeKind,
     pub is_nullable: bool,
 }
 
-pub(crate) enum SpineKind {
+pub(crate) enum MergeKind {
     /// A struct or a map, whose members add up one by one.
     Members {
-        declared: Vec<SpineMember>,
-        others: Option<Box<Spine>>,
+        declared: Vec<MergeMember>,
+        others: Option<Box<MergePlan>>,
     },
     /// Its items are joined.
     List { is_set: bool, has_quotes: bool },
@@ -28,21 +28,21 @@ pub(crate) enum SpineKind {
     Single,
 }
 
-pub(crate) struct SpineMember {
+pub(crate) struct MergeMember {
     pub name: String,
     pub is_required: bool,
-    pub spine: Spine,
+    pub spine: MergePlan,
 }
 
-impl Spine {
+impl MergePlan {
     pub const SINGLE: &Self = &Self {
-        kind: SpineKind::Single,
+        kind: MergeKind::Single,
         is_nullable: false,
     };
 
     /// That of the member at `key`.
     pub fn member(&self, key: &str) -> &Self {
-        let SpineKind::Members { declared, others } = &self.kind else {
+        let MergeKind::Members { declared, others } = &self.kind else {
             return Self::SINGLE;
         };
         let own = declared.iter().find(|member| member.name == key);
@@ -58,31 +58,31 @@ impl Spine {
 
     fn has_list(&self, of_quotes: bool) -> bool {
         match &self.kind {
-            SpineKind::Members { declared, others } => {
+            MergeKind::Members { declared, others } => {
                 let spines = declared.iter().map(|member| &member.spine);
                 spines
                     .chain(others.as_deref())
                     .any(|spine| spine.has_list(of_quotes))
             }
-            SpineKind::List { is_set, has_quotes } => {
+            MergeKind::List { is_set, has_quotes } => {
                 *has_quotes == of_quotes && (of_quotes || !is_set)
             }
-            SpineKind::Single => false,
+            MergeKind::Single => false,
         }
     }
 }
 
 impl Schema {
     /// Its spine, and the same schema with all of that optional.
-    pub fn for_chunks(&self) -> (Spine, Self) {
-        let mut loosener = Loosener {
+    pub fn for_chunks(&self) -> (MergePlan, Self) {
+        let mut relaxer = Relaxer {
             schema: self,
             open: Vec::new(),
             structs: 0,
         };
         let mut root = self.root.clone();
         root.take_all(|key| DEFINITIONS.contains(&key));
-        let (spine, mut body) = loosener.loosen(&root);
+        let (spine, mut body) = relaxer.relax(&root);
         if let Some(title) = root.get("title") {
             body.set("title", title.clone());
         }
@@ -90,15 +90,15 @@ impl Schema {
     }
 }
 
-struct Loosener<'a> {
+struct Relaxer<'a> {
     schema: &'a Schema,
     /// The structs around the one in hand.
     open: Vec<&'a Object>,
     structs: usize,
 }
 
-impl<'a> Loosener<'a> {
-    fn loosen(&mut self, schema: &'a Object) -> (Spine, Object) {
+impl<'a> Relaxer<'a> {
+    fn relax(&mut self, schema: &'a Object) -> (MergePlan, Object) {
         let place = self.schema.place_of(vec![schema]);
         let is_nullable = place.takes("null");
         let is_sole_variant = place
@@ -115,13 +115,13 @@ impl<'a> Loosener<'a> {
             (Some(form), None) if self.is_open_struct(form) && !is_sole_variant => {
                 self.members(form)
             }
-            _ if is_nullable => (SpineKind::Single, schema.clone()),
+            _ if is_nullable => (MergeKind::Single, schema.clone()),
             _ => (
-                SpineKind::Single,
+                MergeKind::Single,
                 any_of(vec![schema.clone(), of_type("null")]),
             ),
         };
-        if !matches!(kind, SpineKind::Single) {
+        if !matches!(kind, MergeKind::Single) {
             if is_nullable {
                 loose = any_of(vec![loose, of_type("null")]);
             }
@@ -129,11 +129,11 @@ impl<'a> Loosener<'a> {
                 loose.set("description", description.clone());
             }
         }
-        (Spine { kind, is_nullable }, loose)
+        (MergePlan { kind, is_nullable }, loose)
     }
 
-    fn list(&self, form: &Object, schema: &Object) -> (SpineKind, Object) {
-        let kind = SpineKind::List {
+    fn list(&self, form: &Object, schema: &Object) -> (MergeKind, Object) {
+        let kind = MergeKind::List {
             is_set: form.get("uniqueItems").is_some_and(|rule| rule.is("true")),
             has_quotes: self.schema.reaches_mark(schema),
         };
@@ -149,31 +149,31 @@ impl<'a> Loosener<'a> {
         takes(form, "object") && !is_cited(form) && !is_inside_itself && has_room
     }
 
-    fn members(&mut self, form: &'a Object) -> (SpineKind, Object) {
+    fn members(&mut self, form: &'a Object) -> (MergeKind, Object) {
         self.structs += 1;
         self.open.push(form);
         let mut loose = form.clone();
         loose.take_all(|key| matches!(key, "required" | "minProperties" | "maxProperties"));
         let mut declared = Vec::new();
         for (name, property) in form.subschemas("properties") {
-            let (spine, schema) = self.loosen(property);
+            let (spine, schema) = self.relax(property);
             let properties = loose.get_mut("properties").and_then(Json::as_object_mut);
             if let Some(slot) = properties.and_then(|all| all.get_mut(name)) {
                 *slot = schema.into();
             }
-            declared.push(SpineMember {
+            declared.push(MergeMember {
                 name: name.to_owned(),
                 is_required: form.required().any(|key| key == name),
                 spine,
             });
         }
         let others = form.object("additionalProperties").map(|values| {
-            let (spine, schema) = self.loosen(values);
+            let (spine, schema) = self.relax(values);
             loose.set("additionalProperties", schema);
             Box::new(spine)
         });
         self.open.pop();
-        (SpineKind::Members { declared, others }, loose)
+        (MergeKind::Members { declared, others }, loose)
     }
 }
 

@@ -1,14 +1,14 @@
 //! Whether `NO_ANSWER` in a reply is our mark, or the user's data.
 
-use super::choices::List;
-use super::request::Job;
+use super::choices::ChoiceList;
+use super::request::Codec;
 use crate::answer::{self, Declined, has_mark};
 use crate::chat::Reply;
 use crate::convert::Converter;
 use crate::source::Source;
 use crate::words::NO_ANSWER;
 
-impl<C: Converter> Job<'_, C> {
+impl<C: Converter> Codec<'_, C> {
     /// The model's reason, if it has written the mark as a mark. A clear value has no doubts.
     pub(super) fn reason_to_decline(&self, reply: &Reply, is_clear_value: bool) -> Option<String> {
         if self.is_plain_text() {
@@ -22,7 +22,9 @@ impl<C: Converter> Job<'_, C> {
         let lists = self.guidance.choices.iter().map(|choices| &choices.list);
         let is_in_type = has_mark(&self.converter.format())
             || self.converter.schema().is_some_and(has_mark)
-            || lists.flat_map(List::values).any(|value| has_mark(value));
+            || lists
+                .flat_map(ChoiceList::values)
+                .any(|value| has_mark(value));
         let is_ours = !is_in_type && !self.users_texts().any(has_mark);
         let with_colon = format!("{NO_ANSWER}:");
         let has_our_form = has_colon && !self.users_texts().any(|text| text.contains(&with_colon));

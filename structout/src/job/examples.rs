@@ -2,13 +2,13 @@
 
 use super::choices::Choices;
 use super::plan::Plan;
-use super::quotes::Quoting;
+use super::quotes::Quotes;
 use super::read::read_own_form;
 use super::unusable::unusable;
 use crate::answer::OwnForm;
 use crate::chat::{Error, Message, framed};
 use crate::convert::{Converter, own_schema};
-use crate::dialect::{Dialect, Json, Lowered, Wish};
+use crate::dialect::{Dialect, Json, Lowered, LoweringOptions};
 use crate::read::Outline;
 use crate::report::{Repair, RepairKind, Violation, excerpt};
 use crate::scope::Scope;
@@ -16,14 +16,14 @@ use crate::shape::Number;
 use crate::source::Source;
 
 /// A lowering that changes no value's form, and so only puts its fields in order.
-const ORDER_ONLY: Wish = Wish {
+const ORDER_ONLY: LoweringOptions = LoweringOptions {
     dialect: Dialect::Local,
     needs_object_root: false,
     limits_size: false,
 };
 
 /// An example as the caller has given it.
-pub(super) struct Offered {
+pub(super) struct RawExample {
     pub text: String,
     /// Or why the value does not serialize.
     pub json: Result<String, String>,
@@ -43,10 +43,10 @@ enum Answer {
 
 impl Example {
     pub fn check_all<C: Converter>(
-        offered: Vec<Offered>,
+        offered: Vec<RawExample>,
         converter: &C,
         choices: &[Choices],
-        quoting: Option<&Quoting>,
+        quoting: Option<&Quotes>,
         scope: &Scope,
     ) -> Result<Vec<Self>, Error> {
         let schema = own_schema(converter).filter(|_| !offered.is_empty());
@@ -65,7 +65,7 @@ impl Example {
             None => valid_reply(&json, converter, scope).map(Answer::Reply),
         };
         let mut examples = Vec::new();
-        for (position, Offered { text, json }) in offered.into_iter().enumerate() {
+        for (position, RawExample { text, json }) in offered.into_iter().enumerate() {
             let answer = json.and_then(|json| answer_of(&text, json));
             let answer = answer.map_err(|why| unusable_example(position, why))?;
             examples.push(Self { text, answer });
@@ -138,7 +138,7 @@ fn valid_value<C: Converter>(
     Json::parse(&json).ok_or_else(|| "it is nested too deep".into())
 }
 
-fn quotes_own_text(value: &Json, text: &str, quoting: &Quoting) -> Result<(), String> {
+fn quotes_own_text(value: &Json, text: &str, quoting: &Quotes) -> Result<(), String> {
     let answer = OwnForm::untraced(value.to_string());
     let outcome = quoting.spans(&Source::new(text), &answer, false);
     outcome.map(drop).map_err(|faults| listed(&faults))

@@ -1,12 +1,12 @@
 //! The choices, examples and quoted fields of a call, or of all the calls of a batch.
 
-use super::choices::{Choices, List};
-use super::examples::{Example, Offered};
-use super::quotes::Quoting;
+use super::choices::{ChoiceList, Choices};
+use super::examples::{Example, RawExample};
+use super::quotes::Quotes;
 use super::unusable::unusable;
 use crate::chat::{Error, ErrorKind, Outlook};
 use crate::convert::{Converter, own_schema};
-use crate::dialect::{Lowered, Schema, Wish};
+use crate::dialect::{Lowered, LoweringOptions, Schema};
 use crate::lock;
 use crate::scope::{Detail, Scope};
 use crate::source::{Seeker, Source};
@@ -17,21 +17,21 @@ use std::sync::{Arc, Mutex};
 
 /// As the caller has given them.
 #[derive(Default)]
-pub(crate) struct Wishes {
-    choices: Vec<(String, List)>,
-    examples: Vec<Offered>,
+pub(crate) struct ConstraintsBuilder {
+    choices: Vec<(String, ChoiceList)>,
+    examples: Vec<RawExample>,
 }
 
 /// Once they have been found to fit the converter.
 #[derive(Default)]
-pub(crate) struct Guidance {
+pub(crate) struct Constraints {
     pub(super) choices: Arc<[Choices]>,
     pub(super) examples: Arc<[Example]>,
-    pub(super) quoting: Option<Arc<Quoting>>,
+    pub(super) quoting: Option<Arc<Quotes>>,
     /// The converter's, if there are choices.
     schema: Option<Schema>,
     /// Kept here and not with the provider, since the next call may have other choices.
-    narrowed: Mutex<HashMap<Wish, Option<Arc<Narrowed>>>>,
+    narrowed: Mutex<HashMap<LoweringOptions, Option<Arc<Narrowed>>>>,
 }
 
 /// The converter's schema with as many of the choices in it as a dialect takes.
@@ -43,22 +43,22 @@ pub(crate) struct Narrowed {
     pub(super) fingerprint: u64,
 }
 
-impl Wishes {
+impl ConstraintsBuilder {
     pub fn limit(&mut self, pointer: String, values: impl IntoIterator<Item: AsRef<str>>) {
         self.choices.retain(|(earlier, _)| *earlier != pointer);
-        self.choices.push((pointer, List::new(values)));
+        self.choices.push((pointer, ChoiceList::new(values)));
     }
 
     pub fn show(&mut self, text: String, value: impl Serialize) {
         let json = serde_json::to_string(&value).map_err(|error| error.to_string());
-        self.examples.push(Offered { text, json });
+        self.examples.push(RawExample { text, json });
     }
 
-    pub fn check(self, converter: &impl Converter, scope: &Scope) -> Result<Guidance, Error> {
-        let quoting = own_schema(converter).and_then(Quoting::of);
-        let mut guidance = Guidance {
-            quoting: quoting.map(Quoting::checkable).transpose()?.map(Arc::new),
-            ..Guidance::default()
+    pub fn check(self, converter: &impl Converter, scope: &Scope) -> Result<Constraints, Error> {
+        let quoting = own_schema(converter).and_then(Quotes::of);
+        let mut guidance = Constraints {
+            quoting: quoting.map(Quotes::checkable).transpose()?.map(Arc::new),
+            ..Constraints::default()
         };
         if self.choices.is_empty() && self.examples.is_empty() {
             return Ok(guidance);
@@ -84,7 +84,7 @@ impl Wishes {
     }
 }
 
-impl Guidance {
+impl Constraints {
     pub fn has_choices(&self) -> bool {
         !self.choices.is_empty()
     }
@@ -145,7 +145,7 @@ impl Guidance {
         quoting.is_none_or(|quoting| quoting.admits_item(json, seeker))
     }
 
-    pub(super) fn narrowed(&self, wish: Wish) -> Option<Arc<Narrowed>> {
+    pub(super) fn narrowed(&self, wish: LoweringOptions) -> Option<Arc<Narrowed>> {
         let schema = self.schema.as_ref()?;
         let narrow = || self.narrow(schema, wish).map(Arc::new);
         lock(&self.narrowed)
@@ -155,7 +155,7 @@ impl Guidance {
     }
 
     /// Short lists go in first, so that one long list does not keep out the others.
-    fn narrow(&self, schema: &Schema, wish: Wish) -> Option<Narrowed> {
+    fn narrow(&self, schema: &Schema, wish: LoweringOptions) -> Option<Narrowed> {
         let mut by_length: Vec<_> = self.choices.iter().enumerate().collect();
         by_length.sort_by_key(|(_, choices)| choices.list.values().len());
         let with_first = |count: usize| {

@@ -1,8 +1,8 @@
 //! All that a call's requests are made of, in a form that stays the same from release to release.
 #![cfg_attr(not(feature = "cache"), expect(dead_code))]
 
-use super::guidance::Guidance;
-use super::request::Steering;
+use super::guidance::Constraints;
+use super::request::GenerationOptions;
 use crate::chat::{Effort, Message, Mode, Prompt};
 use crate::convert::{Converter, own_schema};
 use serde::{Deserialize, Serialize};
@@ -47,7 +47,7 @@ pub(crate) struct SteeringIdentity<'a> {
 }
 
 impl<'a> SteeringIdentity<'a> {
-    pub fn of(mode: Mode, steering: &'a Steering, guidance: &'a Guidance) -> Self {
+    pub fn of(mode: Mode, steering: &'a GenerationOptions, guidance: &'a Constraints) -> Self {
         let choices = guidance.choices.iter();
         let examples = guidance.examples.iter();
         Self {

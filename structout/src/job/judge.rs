@@ -3,7 +3,7 @@
 use super::confidence;
 use super::ending::{final_error, incomplete, refused};
 use super::plan::Plan;
-use super::request::Job;
+use super::request::Codec;
 use super::verdict::{Rejection, Said, Valid, Verdict};
 use crate::answer::{OwnForm, Reading};
 use crate::chat::{Confidence, Reply};
@@ -17,7 +17,7 @@ use futures_util::future::join_all;
 /// The second question shows this many of the things that were dropped.
 const MAX_DOUBTS: usize = 20;
 
-impl<C: Converter> Job<'_, C> {
+impl<C: Converter> Codec<'_, C> {
     /// The verdict of all but the async checks.
     pub fn judge(&self, plan: &Plan, reply: &Reply) -> Verdict<C::Output> {
         self.judge_showing(plan, reply, |_| {})

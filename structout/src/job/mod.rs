@@ -21,12 +21,12 @@ mod unusable;
 mod verdict;
 
 pub(crate) use checks::Checks;
-pub(crate) use chunks::{ChunkForm, Hearing, Merged, Node, Share};
-pub(crate) use guidance::{Guidance, Wishes};
+pub(crate) use chunks::{ChunkConverter, ChunkValue, ConflictQuery, Merged, Node};
+pub(crate) use guidance::{Constraints, ConstraintsBuilder};
 pub(crate) use identity::HasForm;
 #[cfg(feature = "cache")]
 pub(crate) use identity::{PromptIdentity, SteeringIdentity};
-pub(crate) use plan::{Plan, Way};
+pub(crate) use plan::{Plan, PlanKey};
 pub(crate) use quotes::parse_from;
-pub(crate) use request::{Job, Steering};
+pub(crate) use request::{Codec, GenerationOptions};
 pub(crate) use verdict::{Rejection, Said, Valid, Verdict};

@@ -1,11 +1,11 @@
 //! How one call asks one provider.
 
 use super::choices::Choices;
-use super::guidance::{Guidance, Narrowed};
+use super::guidance::{Constraints, Narrowed};
 use crate::answer;
 use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
 use crate::decode::Input;
-use crate::dialect::{Dialect, Json, Lowered, Schema, Wish};
+use crate::dialect::{Dialect, Json, Lowered, LoweringOptions, Schema};
 use crate::draft::{Lift, Target};
 use crate::read::Document;
 use crate::scope::Scope;
@@ -20,7 +20,7 @@ const LONG_LIST_BYTES: usize = 4096;
 pub(crate) struct Plan {
     pub mode: Mode,
     lowered: Option<Arc<Lowered>>,
-    wish: Option<Wish>,
+    wish: Option<LoweringOptions>,
     /// Set if choices are in the schema.
     pub(super) narrowed: Option<Arc<Narrowed>>,
     /// Whether the model reads no schema.
@@ -31,7 +31,7 @@ pub(crate) struct Plan {
 
 /// What tells apart the plans that one call may have for one provider.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Way {
+pub(crate) struct PlanKey {
     pub mode: Mode,
     pub has_choices_in_schema: bool,
     pub omits_long_lists: bool,
@@ -52,7 +52,7 @@ impl Plan {
         profile: &Profile,
         mode: Mode,
         schema: Option<&str>,
-        lower: impl FnOnce(&str, Wish) -> Result<Arc<Lowered>, String>,
+        lower: impl FnOnce(&str, LoweringOptions) -> Result<Arc<Lowered>, String>,
     ) -> Result<Self, Error> {
         let is_offered = match mode {
             Mode::Prompt | Mode::Auto => return Ok(Self::PROMPT),
@@ -79,7 +79,7 @@ impl Plan {
                 "the converter has no schema",
             ));
         };
-        let wish = Wish {
+        let wish = LoweringOptions {
             dialect: match mode {
                 Mode::Json => Dialect::Full,
                 Mode::Tool => profile.tool_dialect.unwrap_or(profile.dialect),
@@ -103,7 +103,7 @@ impl Plan {
     }
 
     /// The same plan with choices in its schema, if the dialect has room for any.
-    pub fn with_choices(&self, guidance: &Guidance) -> Option<Self> {
+    pub fn with_choices(&self, guidance: &Constraints) -> Option<Self> {
         let wish = self.wish.filter(|_| self.is_constrained())?;
         let narrowed = guidance.narrowed(wish)?;
         Some(Self {
@@ -113,8 +113,8 @@ impl Plan {
         })
     }
 
-    pub fn way(&self) -> Way {
-        Way {
+    pub fn way(&self) -> PlanKey {
+        PlanKey {
             mode: self.mode,
             has_choices_in_schema: self.narrowed.is_some(),
             omits_long_lists: self.omits_long_lists,
@@ -139,7 +139,7 @@ impl Plan {
     }
 
     /// The same plan with a shorter prompt, if that has long lists which the grammar holds to anyway.
-    pub fn without_long_lists(&self, guidance: &Guidance) -> Option<Self> {
+    pub fn without_long_lists(&self, guidance: &Constraints) -> Option<Self> {
         let shorter = Self {
             omits_long_lists: true,
             ..self.clone()
@@ -149,7 +149,10 @@ impl Plan {
     }
 
     /// The choices that the prompt must list.
-    pub(super) fn listed<'g>(&self, guidance: &'g Guidance) -> impl Iterator<Item = &'g Choices> {
+    pub(super) fn listed<'g>(
+        &self,
+        guidance: &'g Constraints,
+    ) -> impl Iterator<Item = &'g Choices> {
         let is_listed = |(position, choices): &(usize, &Choices)| {
             let narrowed = self.narrowed.as_ref();
             let is_enforced = narrowed.is_some_and(|narrowed| narrowed.enforced.contains(position));

@@ -3,14 +3,14 @@
 use super::choices::{Choices, Respelling};
 use super::custom;
 use super::plan::Plan;
-use super::request::Job;
+use super::request::Codec;
 use crate::answer::{self, AsJson, Reading};
 use crate::chat::Reply;
 use crate::convert::Converter;
 use crate::report::{Repair, RepairKind};
 use crate::scope::Scope;
 
-impl<C: Converter> Job<'_, C> {
+impl<C: Converter> Codec<'_, C> {
     pub(super) fn read(&self, plan: &Plan, reply: &Reply) -> Reading<C::Output> {
         let reread = |json: &str| read_own_form(self.converter, json, &self.scope);
         let mut reading = match &reply.mended {

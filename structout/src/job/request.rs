@@ -3,7 +3,7 @@
 use super::checks::Checks;
 use super::choices::Choices;
 use super::examples::Example;
-use super::guidance::Guidance;
+use super::guidance::Constraints;
 use super::plan::Plan;
 use crate::chat::{Effort, Error, Prompt, Request};
 use crate::convert::{Converter, own_schema};
@@ -22,7 +22,7 @@ const OF_CHUNK: &str = "The source is only a part of a longer text. \
 
 /// The settings that go into a request.
 #[derive(Clone, Default)]
-pub(crate) struct Steering {
+pub(crate) struct GenerationOptions {
     pub system: Option<String>,
     pub max_tokens: Option<u32>,
     pub temperature: Option<f64>,
@@ -31,16 +31,16 @@ pub(crate) struct Steering {
     pub wants_confidence: bool,
 }
 
-pub(crate) struct Job<'a, C: Converter> {
+pub(crate) struct Codec<'a, C: Converter> {
     pub converter: &'a C,
     pub prompt: &'a Prompt,
-    pub steering: &'a Steering,
-    pub guidance: &'a Guidance,
+    pub steering: &'a GenerationOptions,
+    pub guidance: &'a Constraints,
     pub checks: &'a Checks<'a, C::Output>,
     pub scope: Scope,
 }
 
-impl<C: Converter> Job<'_, C> {
+impl<C: Converter> Codec<'_, C> {
     /// The first request. [`follow_up`](crate::chat::follow_up) makes the later ones from it.
     pub fn request(&self, plan: &Plan, model: &str) -> Result<Request, Error> {
         let has_source = self.prompt.source.is_some();

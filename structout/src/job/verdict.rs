@@ -1,6 +1,6 @@
 //! What a reply comes to.
 
-use crate::answer::{Answer, OwnForm};
+use crate::answer::{DecodedTree, OwnForm};
 use crate::chat::{Confidence, Error};
 use crate::report::{ParseError, Repair, Spans, Violation};
 
@@ -24,7 +24,7 @@ pub(crate) struct Valid<T> {
     pub value: T,
     pub repairs: Vec<Repair>,
     /// The tree, if one of our converters has read it.
-    pub(super) answer: Option<Answer>,
+    pub(super) answer: Option<DecodedTree>,
 }
 
 #[derive(Clone)]

@@ -3,9 +3,9 @@
 use crate::chat::{Error, ErrorKind, Outlook, Usage, is_amount};
 
 #[derive(Clone, Copy)]
-pub(in crate::client) struct Ceiling(pub f64);
+pub(in crate::client) struct CostLimit(pub f64);
 
-impl Ceiling {
+impl CostLimit {
     pub fn check(self) -> Result<(), Error> {
         if is_amount(self.0) {
             return Ok(());

@@ -1,8 +1,8 @@
 //! Where the requests of one batch wait for their turn.
 
-use super::ceiling::Ceiling;
+use super::ceiling::CostLimit;
 use super::monitor::Monitor;
-use super::traffic::{Record, Sent, Traffic};
+use super::traffic::{LimiterState, RowHistory, SendSnapshot};
 use crate::chat::{Error, Usage};
 use crate::lock;
 use futures_timer::Delay;
@@ -12,37 +12,37 @@ use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 use std::time::Instant;
 
-pub(in crate::client) struct Gate {
+pub(in crate::client) struct Limiter {
     state: Mutex<State>,
     monitor: Monitor,
-    ceiling: Option<Ceiling>,
+    ceiling: Option<CostLimit>,
 }
 
 struct State {
-    traffic: Traffic,
+    traffic: LimiterState,
     /// Only the first is ever woken, and it wakes the next as it leaves.
-    line: BTreeMap<Place, Waker>,
+    line: BTreeMap<QueuePosition, Waker>,
     arrivals: u64,
 }
 
 /// Rows that have not failed go first, since they show best whether the server is up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct QueuePosition {
     is_suspect: bool,
     arrival: u64,
 }
 
 /// One row at the gate. If it is dropped midway, it gives back all that it holds.
-struct Visitor<'a> {
-    gate: &'a Gate,
-    record: Record,
-    place: Option<Place>,
+struct Permit<'a> {
+    gate: &'a Limiter,
+    history: RowHistory,
+    place: Option<QueuePosition>,
     is_in_flight: bool,
     timer: Option<Delay>,
 }
 
-impl Gate {
-    pub(super) fn new(traffic: Traffic, monitor: Monitor, ceiling: Option<Ceiling>) -> Self {
+impl Limiter {
+    pub(super) fn new(traffic: LimiterState, monitor: Monitor, ceiling: Option<CostLimit>) -> Self {
         let state = Mutex::new(State {
             traffic,
             line: BTreeMap::new(),
@@ -75,15 +75,15 @@ impl Gate {
     where
         F: Future<Output = Result<T, Error>>,
     {
-        let mut visitor = Visitor {
+        let mut permit = Permit {
             gate: self,
-            record: Record::default(),
+            history: RowHistory::default(),
             place: None,
             is_in_flight: false,
             timer: None,
         };
         loop {
-            let sent = std::future::poll_fn(|cx| visitor.poll_enter(cx)).await?;
+            let sent = std::future::poll_fn(|cx| permit.poll_enter(cx)).await?;
             let error = match send().await {
                 Ok(value) => {
                     self.change(|traffic| traffic.answered(Instant::now()));
@@ -91,10 +91,10 @@ impl Gate {
                 }
                 Err(error) => error,
             };
-            visitor.is_in_flight = false;
+            permit.is_in_flight = false;
             self.change(|traffic| {
                 traffic.land();
-                traffic.failed(error, sent, &mut visitor.record, Instant::now())
+                traffic.failed(error, sent, &mut permit.history, Instant::now())
             })?;
         }
     }
@@ -103,11 +103,11 @@ impl Gate {
         self.read(|traffic| traffic.stop_error().cloned())
     }
 
-    pub(super) fn read<R>(&self, read: impl FnOnce(&Traffic) -> R) -> R {
+    pub(super) fn read<R>(&self, read: impl FnOnce(&LimiterState) -> R) -> R {
         read(&lock(&self.state).traffic)
     }
 
-    pub(super) fn change<R>(&self, change: impl FnOnce(&mut Traffic) -> R) -> R {
+    pub(super) fn change<R>(&self, change: impl FnOnce(&mut LimiterState) -> R) -> R {
         let mut state = lock(&self.state);
         let outcome = change(&mut state.traffic);
         state.wake_first();
@@ -122,15 +122,15 @@ impl State {
         }
     }
 
-    fn new_place(&mut self, is_suspect: bool) -> Place {
+    fn new_place(&mut self, is_suspect: bool) -> QueuePosition {
         self.arrivals += 1;
-        Place {
+        QueuePosition {
             is_suspect,
             arrival: self.arrivals,
         }
     }
 
-    fn leave(&mut self, place: Option<Place>) {
+    fn leave(&mut self, place: Option<QueuePosition>) {
         if let Some(place) = place {
             self.line.remove(&place);
         }
@@ -138,13 +138,13 @@ impl State {
     }
 }
 
-impl Visitor<'_> {
-    fn poll_enter(&mut self, cx: &mut Context<'_>) -> Poll<Result<Sent, Error>> {
+impl Permit<'_> {
+    fn poll_enter(&mut self, cx: &mut Context<'_>) -> Poll<Result<SendSnapshot, Error>> {
         let mut state = lock(&self.gate.state);
         if let Some(stop) = state.traffic.stop_error() {
             return Poll::Ready(Err(stop.clone()));
         }
-        let is_suspect = self.record.is_suspect;
+        let is_suspect = self.history.is_suspect;
         let place = *self
             .place
             .get_or_insert_with(|| state.new_place(is_suspect));
@@ -162,13 +162,13 @@ impl Visitor<'_> {
     }
 }
 
-impl Drop for Visitor<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.gate.state);
         if self.is_in_flight {
             state.traffic.land();
         }
-        state.traffic.release(&self.record);
+        state.traffic.release(&self.history);
         state.leave(self.place);
     }
 }

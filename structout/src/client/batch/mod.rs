@@ -7,15 +7,15 @@ mod rows;
 mod traffic;
 mod window;
 
-pub(super) use ceiling::Ceiling;
-pub(super) use gate::Gate;
-pub(super) use monitor::Display;
+pub(super) use ceiling::CostLimit;
+pub(super) use gate::Limiter;
+pub(super) use monitor::ProgressSink;
 pub use monitor::{BatchProgress, Monitor};
 
 #[cfg(feature = "cache")]
 use super::deferred::{Deferred, Polling};
-use super::setup::{Setup, steering};
-use super::task::{Surroundings, Task};
+use super::setup::{CallBuilder, steering};
+use super::task::{CallContext, CallSpec};
 use super::{Client, Events, Response};
 use crate::BoxFuture;
 use crate::chat::{Error, Prompt};
@@ -25,7 +25,7 @@ use rows::Rows;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
-use traffic::Traffic;
+use traffic::LimiterState;
 
 /// A call's result, with the index of its prompt.
 pub(super) type Indexed<T> = (usize, Result<Response<T>, Error>);
@@ -56,11 +56,11 @@ pub(super) type Indexed<T> = (usize, Result<Response<T>, Error>);
 /// ```
 #[must_use = "a batch does nothing until it is run"]
 pub struct Batch<C: Converter> {
-    setup: Setup<'static, C>,
+    setup: CallBuilder<'static, C>,
     concurrency: usize,
     patience: Duration,
-    ceiling: Option<Ceiling>,
-    display: Display,
+    ceiling: Option<CostLimit>,
+    sink: ProgressSink,
     #[cfg(feature = "cache")]
     folder: Option<std::path::PathBuf>,
     #[cfg(feature = "cache")]
@@ -70,11 +70,11 @@ pub struct Batch<C: Converter> {
 impl<C: Converter> Batch<C> {
     pub(super) fn new(client: Client, converter: C) -> Self {
         Self {
-            setup: Setup::new(client, converter),
+            setup: CallBuilder::new(client, converter),
             concurrency: 8,
             patience: Duration::from_secs(600),
             ceiling: None,
-            display: Display {
+            sink: ProgressSink {
                 monitor: Monitor::new(),
                 show: None,
             },
@@ -105,19 +105,19 @@ impl<C: Converter> Batch<C> {
     /// Requests that are under way still end, so the sum can be passed by those. A deferred batch
     /// only submits what it expects to fit, and counts what earlier runs in its folder have cost.
     pub fn max_cost(self, sum: f64) -> Self {
-        let ceiling = Some(Ceiling(sum));
+        let ceiling = Some(CostLimit(sum));
         Self { ceiling, ..self }
     }
 
     /// Has `show` called with each result, and whenever a deferred batch has news of its jobs.
     pub fn progress(mut self, show: impl Fn(BatchProgress) + Send + Sync + 'static) -> Self {
-        self.display.show = Some(Arc::new(show));
+        self.sink.show = Some(Arc::new(show));
         self
     }
 
     /// A handle that tells the batch's progress and cost, and cancels it.
     pub fn monitor(&self) -> Monitor {
-        self.display.monitor.clone()
+        self.sink.monitor.clone()
     }
 
     /// Sends the rows through the batch API of the client's first provider, which costs half and may
@@ -179,7 +179,7 @@ impl<C: Converter> Batch<C> {
     where
         C: 'a,
     {
-        let task: Task<'a, C> = self.setup.finish();
+        let task: CallSpec<'a, C> = self.setup.finish();
         #[cfg(feature = "cache")]
         if let Some(folder) = self.folder {
             let deferred = Deferred {
@@ -188,23 +188,23 @@ impl<C: Converter> Batch<C> {
                 concurrency: self.concurrency,
                 patience: self.patience,
                 ceiling: self.ceiling,
-                display: self.display,
+                sink: self.sink,
             };
             return Events::new(deferred.run(task, prompts.map(Into::into).boxed()));
         }
         let task = Arc::new(task);
-        let traffic = Traffic::new(self.concurrency, self.patience);
-        let monitor = self.display.monitor.clone();
-        let gate = Arc::new(Gate::new(traffic, monitor.clone(), self.ceiling));
+        let traffic = LimiterState::new(self.concurrency, self.patience);
+        let monitor = self.sink.monitor.clone();
+        let gate = Arc::new(Limiter::new(traffic, monitor.clone(), self.ceiling));
         let rows_gate = gate.clone();
         let calls = prompts.enumerate().map(move |(index, prompt)| {
             let (task, gate, prompt) = (task.clone(), gate.clone(), prompt.into());
             // A row that the cache answers would not learn of it at the gate.
             let cancellation = monitor.cancellation();
             let row = async move {
-                let surroundings = Surroundings {
+                let surroundings = CallContext {
                     gate: Some(&gate),
-                    ..Surroundings::default()
+                    ..CallContext::default()
                 };
                 match cancellation {
                     Some(error) => (index, Err(error)),
@@ -213,7 +213,7 @@ impl<C: Converter> Batch<C> {
             };
             Box::pin(row) as BoxFuture<'a, _>
         });
-        let mut rows = Rows::new(calls.boxed(), rows_gate, self.display);
+        let mut rows = Rows::new(calls.boxed(), rows_gate, self.sink);
         Events::new(stream::poll_fn(move |cx| rows.poll_next(cx)))
     }
 }

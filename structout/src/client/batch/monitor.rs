@@ -90,12 +90,12 @@ impl fmt::Debug for Monitor {
 
 /// The batch's own side of its monitor.
 #[derive(Clone)]
-pub(in crate::client) struct Display {
+pub(in crate::client) struct ProgressSink {
     pub monitor: Monitor,
     pub(super) show: Option<Arc<dyn Fn(BatchProgress) + Send + Sync>>,
 }
 
-impl Display {
+impl ProgressSink {
     pub fn count_row(&self, has_failed: bool) {
         self.update(|progress| {
             progress.done += 1;

@@ -1,8 +1,8 @@
 //! The rows of a running batch: drawing them, and handing over their results.
 
 use super::Indexed;
-use super::gate::Gate;
-use super::monitor::Display;
+use super::gate::Limiter;
+use super::monitor::ProgressSink;
 use crate::BoxStream;
 use crate::chat::{Error, Outlook};
 use futures_util::StreamExt;
@@ -16,23 +16,23 @@ pub(super) struct Rows<'a, F> {
     undrawn: Option<BoxStream<'a, F>>,
     drawn: usize,
     running: FuturesUnordered<F>,
-    gate: Arc<Gate>,
-    display: Display,
+    gate: Arc<Limiter>,
+    sink: ProgressSink,
 }
 
 impl<'a, T, F: Future<Output = Indexed<T>>> Rows<'a, F> {
-    pub fn new(calls: BoxStream<'a, F>, gate: Arc<Gate>, display: Display) -> Self {
+    pub fn new(calls: BoxStream<'a, F>, gate: Arc<Limiter>, sink: ProgressSink) -> Self {
         Self {
             undrawn: Some(calls),
             drawn: 0,
             running: FuturesUnordered::new(),
             gate,
-            display,
+            sink,
         }
     }
 
     pub fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<Indexed<T>>> {
-        if let Poll::Ready(cancellation) = self.display.monitor.poll_cancellation(cx)
+        if let Poll::Ready(cancellation) = self.sink.monitor.poll_cancellation(cx)
             && self.gate.stop_error().is_none()
         {
             self.gate.change(|traffic| traffic.stop(cancellation));
@@ -41,7 +41,7 @@ impl<'a, T, F: Future<Output = Indexed<T>>> Rows<'a, F> {
         loop {
             if let Poll::Ready(Some((index, result))) = self.running.poll_next_unpin(cx) {
                 let result = result.map_err(|error| self.stop_if_lasting(error));
-                self.display.count_row(result.is_err());
+                self.sink.count_row(result.is_err());
                 return Poll::Ready(Some((index, result)));
             }
             if self.draw(cx) == 0 {

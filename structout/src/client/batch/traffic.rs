@@ -27,14 +27,14 @@ const MAX_OWN_REFUSALS: u32 = 50;
 const MAX_OWN_OUTAGES: u32 = 5;
 const MAX_OWN_CRASHES: u32 = 2;
 
-pub(super) struct Traffic {
+pub(super) struct LimiterState {
     concurrency: usize,
     patience: Duration,
     window: Window,
     in_flight: usize,
     answers: u64,
     paused_until: Option<Instant>,
-    trouble: Option<Trouble>,
+    streak: Option<FailureStreak>,
     /// How many rows have met an outage, and are still trying.
     suspects: usize,
     /// Whether the last try to draw a prompt found none.
@@ -43,7 +43,7 @@ pub(super) struct Traffic {
 }
 
 /// The failures since the last answer.
-struct Trouble {
+struct FailureStreak {
     since: Instant,
     /// While there has been one, requests go singly.
     pauses: u32,
@@ -52,7 +52,7 @@ struct Trouble {
 
 /// How things stood when a request was sent.
 #[derive(Clone, Copy)]
-pub(super) struct Sent {
+pub(super) struct SendSnapshot {
     window_size: usize,
     answers: u64,
     pauses: u32,
@@ -60,7 +60,7 @@ pub(super) struct Sent {
 
 /// What one row has met so far.
 #[derive(Default)]
-pub(super) struct Record {
+pub(super) struct RowHistory {
     pub is_suspect: bool,
     outages: u32,
     /// Failures of each sort between which the server answered other rows.
@@ -69,7 +69,7 @@ pub(super) struct Record {
     answers_at_last_failure: Option<u64>,
 }
 
-impl Traffic {
+impl LimiterState {
     pub fn new(concurrency: usize, patience: Duration) -> Self {
         Self {
             concurrency,
@@ -78,7 +78,7 @@ impl Traffic {
             in_flight: 0,
             answers: 0,
             paused_until: None,
-            trouble: None,
+            streak: None,
             suspects: 0,
             lacks_prompts: false,
             stop: None,
@@ -120,13 +120,13 @@ impl Traffic {
         self.lacks_prompts = !has_found_prompt;
         // Time spent waiting for prompts is no outage.
         if rows == 0 && !has_found_prompt {
-            self.trouble = None;
+            self.streak = None;
         }
     }
 
-    pub fn send(&mut self) -> Sent {
+    pub fn send(&mut self) -> SendSnapshot {
         self.in_flight += 1;
-        Sent {
+        SendSnapshot {
             window_size: self.window.size(),
             answers: self.answers,
             pauses: self.pauses(),
@@ -139,13 +139,13 @@ impl Traffic {
     }
 
     /// A row is over, however it ended.
-    pub fn release(&mut self, record: &Record) {
-        self.suspects -= usize::from(record.is_suspect);
+    pub fn release(&mut self, history: &RowHistory) {
+        self.suspects -= usize::from(history.is_suspect);
     }
 
     pub fn answered(&mut self, now: Instant) {
         self.answers += 1;
-        self.trouble = None;
+        self.streak = None;
         self.window.answered(now);
     }
 
@@ -153,8 +153,8 @@ impl Traffic {
     pub fn failed(
         &mut self,
         error: Error,
-        sent: Sent,
-        record: &mut Record,
+        sent: SendSnapshot,
+        history: &mut RowHistory,
         now: Instant,
     ) -> Result<(), Error> {
         if error.outlook() != Outlook::Passing {
@@ -169,15 +169,15 @@ impl Traffic {
             self.window.refused(sent.window_size, others, wait, now);
             others == 0
         } else {
-            self.suspects += usize::from(!record.is_suspect);
-            record.is_suspect = true;
+            self.suspects += usize::from(!history.is_suspect);
+            history.is_suspect = true;
             answers_meanwhile == 0
         };
         let backoff = is_server_silent.then(|| self.back_off(sent, is_turned_away, now));
         if let Some(wait) = named_wait.or(backoff) {
             self.pause(wait, &error, now)?;
         }
-        if self.is_to_blame(record, sent, &error, is_turned_away) {
+        if self.is_to_blame(history, sent, &error, is_turned_away) {
             return Err(error);
         }
         Ok(())
@@ -190,21 +190,21 @@ impl Traffic {
             return error;
         }
         let patience = self.patience;
-        let trouble = self.trouble(now);
-        trouble.lost_rows += 1;
-        if trouble.lost_rows >= MAX_LOST_IN_A_ROW || now - trouble.since > patience {
+        let streak = self.streak(now);
+        streak.lost_rows += 1;
+        if streak.lost_rows >= MAX_LOST_IN_A_ROW || now - streak.since > patience {
             return self.stop(error);
         }
         error
     }
 
-    fn back_off(&mut self, sent: Sent, is_turned_away: bool, now: Instant) -> Duration {
+    fn back_off(&mut self, sent: SendSnapshot, is_turned_away: bool, now: Instant) -> Duration {
         // Requests that fail together make one pause.
-        let trouble = self.trouble(now);
-        trouble.pauses = trouble.pauses.max(sent.pauses + 1);
+        let streak = self.streak(now);
+        streak.pauses = streak.pauses.max(sent.pauses + 1);
         let pause = if is_turned_away {
             // The limit may lift at any moment, and all time after that is lost.
-            (now - trouble.since) / 4
+            (now - streak.since) / 4
         } else {
             FIRST_PAUSE * (1 << sent.pauses.min(16))
         };
@@ -218,7 +218,7 @@ impl Traffic {
         } else {
             self.patience
         };
-        let waited = now - self.trouble(now).since;
+        let waited = now - self.streak(now).since;
         if waited.saturating_add(wait) > patience {
             return Err(self.stop(cause.clone()));
         }
@@ -232,25 +232,25 @@ impl Traffic {
     /// Whether the row itself, and not the server, must be why it keeps failing.
     fn is_to_blame(
         &self,
-        record: &mut Record,
-        sent: Sent,
+        history: &mut RowHistory,
+        sent: SendSnapshot,
         error: &Error,
         is_turned_away: bool,
     ) -> bool {
-        let earlier = record.answers_at_last_failure.replace(self.answers);
+        let earlier = history.answers_at_last_failure.replace(self.answers);
         let have_others_passed = self.answers > earlier.unwrap_or(sent.answers);
         if is_turned_away {
-            record.own_refusals += u32::from(have_others_passed);
-            return record.own_refusals >= MAX_OWN_REFUSALS;
+            history.own_refusals += u32::from(have_others_passed);
+            return history.own_refusals >= MAX_OWN_REFUSALS;
         }
-        record.outages += 1;
-        record.own_outages += u32::from(have_others_passed);
+        history.outages += 1;
+        history.own_outages += u32::from(have_others_passed);
         // A request can make a server crash or run out of time, but hardly make it unavailable.
         if matches!(error.status(), Some(408 | 500 | 504)) {
-            let has_no_witness = self.lacks_prompts && record.outages >= MAX_OWN_CRASHES;
-            record.own_outages >= MAX_OWN_CRASHES || has_no_witness
+            let has_no_witness = self.lacks_prompts && history.outages >= MAX_OWN_CRASHES;
+            history.own_outages >= MAX_OWN_CRASHES || has_no_witness
         } else {
-            record.own_outages >= MAX_OWN_OUTAGES
+            history.own_outages >= MAX_OWN_OUTAGES
         }
     }
 
@@ -262,11 +262,11 @@ impl Traffic {
     }
 
     fn pauses(&self) -> u32 {
-        self.trouble.as_ref().map_or(0, |trouble| trouble.pauses)
+        self.streak.as_ref().map_or(0, |streak| streak.pauses)
     }
 
-    fn trouble(&mut self, now: Instant) -> &mut Trouble {
-        self.trouble.get_or_insert(Trouble {
+    fn streak(&mut self, now: Instant) -> &mut FailureStreak {
+        self.streak.get_or_insert(FailureStreak {
             since: now,
             pauses: 0,
             lost_rows: 0,
@@ -276,7 +276,7 @@ impl Traffic {
 
 #[cfg(test)]
 mod tests {
-    use super::{Duration, Error, ErrorKind, Instant, Outlook, Record, Traffic};
+    use super::{Duration, Error, ErrorKind, Instant, LimiterState, Outlook, RowHistory};
 
     const PATIENCE: Duration = Duration::from_secs(600);
 
@@ -284,12 +284,12 @@ mod tests {
     fn endure(error: &Error) -> (u64, Error) {
         let start = Instant::now();
         let mut now = start;
-        let mut traffic = Traffic::new(8, PATIENCE);
-        let mut record = Record::default();
+        let mut traffic = LimiterState::new(8, PATIENCE);
+        let mut history = RowHistory::default();
         loop {
             let sent = traffic.send();
             traffic.land();
-            if let Err(last) = traffic.failed(error.clone(), sent, &mut record, now) {
+            if let Err(last) = traffic.failed(error.clone(), sent, &mut history, now) {
                 return ((now - start).as_secs(), last);
             }
             now += traffic.pause_left(now).unwrap();
@@ -302,13 +302,13 @@ mod tests {
         for length in [800, 7_000, 59_000].map(Duration::from_millis) {
             let start = Instant::now();
             let mut now = start;
-            let mut traffic = Traffic::new(8, PATIENCE);
-            let mut record = Record::default();
+            let mut traffic = LimiterState::new(8, PATIENCE);
+            let mut history = RowHistory::default();
             let mut tries = 0;
             while now - start < length {
                 let sent = traffic.send();
                 traffic.land();
-                let outcome = traffic.failed(limited.clone(), sent, &mut record, now);
+                let outcome = traffic.failed(limited.clone(), sent, &mut history, now);
                 assert!(outcome.is_ok());
                 now += traffic.pause_left(now).unwrap();
                 tries += 1;

@@ -4,8 +4,8 @@
 
 use crate::chat::{Attachment, Effort, ErrorKind, Message, Output, Profile, Prompt, Reply};
 use crate::chat::{Role, Stop, Token, Usage};
-use crate::client::stores::{CallFacts, Detour, Kept};
-use crate::client::trail::Turn;
+use crate::client::stores::{CachedRoute, CallFacts, Kept};
+use crate::client::trail::LoggedRequest;
 use crate::disk::{Digest, digest_of};
 use crate::job::{PromptIdentity, SteeringIdentity};
 use serde::{Deserialize, Serialize};
@@ -17,20 +17,20 @@ pub(super) struct Entry<R> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<R>,
     #[serde(rename = "outcome")]
-    pub content: Content,
+    pub content: StoredOutcome,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Content {
-    Reply(Answered),
+pub(super) enum StoredOutcome {
+    Reply(StoredReply),
     /// The server did not take a request for parts, and then answered the one for the whole.
     TurnedDown(ErrorKind),
-    Detour(Detour),
+    Detour(CachedRoute),
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Answered {
+pub(super) struct StoredReply {
     text: String,
     stop: Stop,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,10 +43,10 @@ pub(super) struct Answered {
     tokens: Vec<Token>,
 }
 
-impl From<&Kept> for Content {
+impl From<&Kept> for StoredOutcome {
     fn from(kept: &Kept) -> Self {
         match kept.clone() {
-            Ok(reply) => Self::Reply(Answered {
+            Ok(reply) => Self::Reply(StoredReply {
                 text: reply.text,
                 stop: reply.stop,
                 stop_reason: reply.stop_reason,
@@ -60,7 +60,7 @@ impl From<&Kept> for Content {
     }
 }
 
-impl Content {
+impl StoredOutcome {
     pub fn into_kept(self) -> Option<Kept> {
         match self {
             Self::Reply(answered) => Some(Ok(Reply {
@@ -80,12 +80,12 @@ impl Content {
 
 /// All that can change a reply.
 #[derive(Serialize)]
-pub(super) struct Asked<'a> {
+pub(super) struct RequestKey<'a> {
     #[serde(flatten)]
-    model: Model<'a>,
+    model: ModelKey<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<&'a str>,
-    messages: Vec<Said<'a>>,
+    messages: Vec<MessageKey<'a>>,
     output: &'a Output,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_tokens: Option<u32>,
@@ -100,7 +100,7 @@ pub(super) struct Asked<'a> {
 }
 
 #[derive(Serialize)]
-struct Model<'a> {
+struct ModelKey<'a> {
     vendor: &'a str,
     model: &'a str,
     /// The digest of the provider's address and own settings, which may hold a credential.
@@ -108,26 +108,26 @@ struct Model<'a> {
 }
 
 #[derive(Serialize)]
-struct Said<'a> {
+struct MessageKey<'a> {
     role: Role,
     text: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    attachments: Vec<Attached<'a>>,
+    attachments: Vec<AttachmentKey<'a>>,
 }
 
 #[derive(Serialize)]
-struct Attached<'a> {
+struct AttachmentKey<'a> {
     media_type: &'a str,
     digest: String,
 }
 
-impl<'a> Asked<'a> {
-    pub fn new(profile: &'a Profile, turn: &'a Turn) -> Self {
+impl<'a> RequestKey<'a> {
+    pub fn new(profile: &'a Profile, turn: &'a LoggedRequest) -> Self {
         let request = &turn.request;
         Self {
-            model: Model::of(profile),
+            model: ModelKey::of(profile),
             system: request.system.as_deref(),
-            messages: request.messages.iter().map(Said::of).collect(),
+            messages: request.messages.iter().map(MessageKey::of).collect(),
             output: &request.output,
             max_tokens: request.max_tokens,
             temperature: request.temperature,
@@ -143,7 +143,7 @@ impl<'a> Asked<'a> {
     }
 }
 
-impl<'a> Model<'a> {
+impl<'a> ModelKey<'a> {
     fn of(profile: &'a Profile) -> Self {
         Self {
             vendor: &profile.name,
@@ -153,9 +153,9 @@ impl<'a> Model<'a> {
     }
 }
 
-impl<'a> Said<'a> {
+impl<'a> MessageKey<'a> {
     fn of(message: &'a Message) -> Self {
-        let attached = |attachment: &'a Attachment| Attached {
+        let attached = |attachment: &'a Attachment| AttachmentKey {
             media_type: &attachment.media_type,
             digest: Digest::of_bytes(&attachment.bytes),
         };
@@ -171,7 +171,7 @@ impl<'a> Said<'a> {
 pub(super) fn key_of_call(call: &CallFacts<'_>, prompt: &Prompt) -> String {
     let backends = call.backends.iter();
     let models: Vec<_> = backends
-        .map(|backend| Model::of(&backend.profile))
+        .map(|backend| ModelKey::of(&backend.profile))
         .collect();
     let settings = call.settings;
     let steering = SteeringIdentity::of(settings.mode, &settings.steering, call.guidance);

@@ -2,11 +2,11 @@
 
 mod entry;
 
-use super::stores::{CallFacts, Detour, Kept, ReplyStore};
-use super::trail::Turn;
+use super::stores::{CachedRoute, CallFacts, Kept, ReplyStore};
+use super::trail::LoggedRequest;
 use crate::chat::{Error, ErrorKind, Outlook, Profile, Prompt};
 use crate::disk::{Unreadable, create_folder, read_sealed, sealed};
-use entry::{Asked, Content, Entry, key_of_call};
+use entry::{Entry, RequestKey, StoredOutcome, key_of_call};
 use serde::Serialize;
 use serde::de::IgnoredAny;
 use std::io;
@@ -67,7 +67,7 @@ impl Cache {
         self.folder.join(format!("{key}.json"))
     }
 
-    fn read(&self, key: &str) -> Result<Content, Unreadable> {
+    fn read(&self, key: &str) -> Result<StoredOutcome, Unreadable> {
         let entry: Entry<IgnoredAny> = read_sealed(&self.path_of(key), FORMAT)?;
         // A file may have been copied over another.
         if entry.key != key {
@@ -95,13 +95,13 @@ impl Cache {
 }
 
 impl ReplyStore for Cache {
-    fn reply(&self, profile: &Profile, turn: &Turn) -> Option<Kept> {
-        let key = Asked::new(profile, turn).key();
+    fn reply(&self, profile: &Profile, turn: &LoggedRequest) -> Option<Kept> {
+        let key = RequestKey::new(profile, turn).key();
         self.read(&key).ok()?.into_kept()
     }
 
-    fn keep_reply(&self, profile: &Profile, turn: &Turn, kept: &Kept) {
-        let asked = Asked::new(profile, turn);
+    fn keep_reply(&self, profile: &Profile, turn: &LoggedRequest, kept: &Kept) {
+        let asked = RequestKey::new(profile, turn);
         self.write(&Entry {
             key: asked.key(),
             request: Some(asked),
@@ -109,18 +109,18 @@ impl ReplyStore for Cache {
         });
     }
 
-    fn detour(&self, call: &CallFacts<'_>, prompt: &Prompt) -> Option<Detour> {
+    fn detour(&self, call: &CallFacts<'_>, prompt: &Prompt) -> Option<CachedRoute> {
         match self.read(&key_of_call(call, prompt)) {
-            Ok(Content::Detour(detour)) => Some(detour),
+            Ok(StoredOutcome::Detour(detour)) => Some(detour),
             _ => None,
         }
     }
 
-    fn keep_detour(&self, call: &CallFacts<'_>, prompt: &Prompt, detour: Detour) {
+    fn keep_detour(&self, call: &CallFacts<'_>, prompt: &Prompt, detour: CachedRoute) {
         self.write(&Entry::<()> {
             key: key_of_call(call, prompt),
             request: None,
-            content: Content::Detour(detour),
+            content: StoredOutcome::Detour(detour),
         });
     }
 
@@ -128,8 +128,8 @@ impl ReplyStore for Cache {
         self.only_replays
     }
 
-    fn miss(&self, profile: &Profile, turn: &Turn) -> Error {
-        let key = Asked::new(profile, turn).key();
+    fn miss(&self, profile: &Profile, turn: &LoggedRequest) -> Error {
+        let key = RequestKey::new(profile, turn).key();
         let fault = self.read(&key).err().unwrap_or(Unreadable::Damaged);
         let which = match turn.position {
             0 => "this request",

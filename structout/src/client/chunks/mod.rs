@@ -7,14 +7,14 @@ mod schedule;
 mod settling;
 
 pub use progress::Progress;
-pub(super) use progress::Reporter;
+pub(super) use progress::ProgressCallback;
 
-use super::fallback::{Outcome, Run};
-use super::ledger::{Entries, Ledger};
+use super::fallback::{Outcome, Router};
+use super::ledger::{CallStats, Totals};
 use super::leg::Found;
 use crate::chat::{Error, ErrorKind, Mode, Prompt};
 use crate::convert::Converter;
-use crate::job::{Checks, ChunkForm, Guidance, Job, Merged, Node};
+use crate::job::{Checks, ChunkConverter, Codec, Constraints, Merged, Node};
 use crate::report::Repair;
 use crate::scope::Scope;
 use crate::source::Source;
@@ -43,26 +43,26 @@ pub(super) enum FirstCut {
     After(Error),
 }
 
-pub(super) struct Chunked<'a, C: Converter> {
-    run: &'a Run<'a, C>,
+pub(super) struct Extractor<'a, C: Converter> {
+    run: &'a Router<'a, C>,
     source: &'a Source,
-    form: ChunkForm<'a, C>,
-    guidance: Guidance,
+    form: ChunkConverter<'a, C>,
+    guidance: Constraints,
 }
 
 /// What one question about a part of the source has come to.
-struct Asked {
-    outcome: Result<Answered, Error>,
-    entries: Entries,
+struct ChunkOutcome {
+    outcome: Result<ChunkAnswer, Error>,
+    entries: Totals,
 }
 
-impl Asked {
+impl ChunkOutcome {
     fn is_parked(&self) -> bool {
         self.outcome.as_ref().is_err_and(Error::is_parked)
     }
 }
 
-struct Answered {
+struct ChunkAnswer {
     node: Node,
     repairs: Vec<Repair>,
     mode: Mode,
@@ -72,18 +72,18 @@ pub(super) fn is_too_much(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::ContextTooLong | ErrorKind::CutOff)
 }
 
-impl<'a, C: Converter> Chunked<'a, C> {
+impl<'a, C: Converter> Extractor<'a, C> {
     pub fn new(
-        run: &'a Run<'a, C>,
+        run: &'a Router<'a, C>,
         source: &'a Source,
         first_cut: &FirstCut,
     ) -> Result<Self, Error> {
         let form = match first_cut {
             FirstCut::After(error) if !is_too_much(error) => return Err(error.clone()),
             FirstCut::After(error) => {
-                ChunkForm::of(run.job.converter).ok_or_else(|| error.clone())?
+                ChunkConverter::of(run.job.converter).ok_or_else(|| error.clone())?
             }
-            FirstCut::Asked(_) => ChunkForm::of(run.job.converter).ok_or_else(|| {
+            FirstCut::Asked(_) => ChunkConverter::of(run.job.converter).ok_or_else(|| {
                 let why =
                     "`chunk_chars` needs a converter with a schema, by which to merge the answers";
                 Error::new(ErrorKind::Config, why)
@@ -97,7 +97,11 @@ impl<'a, C: Converter> Chunked<'a, C> {
         })
     }
 
-    pub async fn answer(self, first_cut: FirstCut, reporter: &Reporter<'_>) -> Outcome<C::Output> {
+    pub async fn answer(
+        self,
+        first_cut: FirstCut,
+        reporter: &ProgressCallback<'_>,
+    ) -> Outcome<C::Output> {
         let mut schedule = Schedule::new(self.source, self.form.spine.wants_overlap());
         match first_cut {
             FirstCut::Asked(chars) => schedule.start_with(chars),
@@ -121,7 +125,7 @@ impl<'a, C: Converter> Chunked<'a, C> {
             feed.show_merged(answer.clone()).await;
         }
         let without_source = self.prompt_with(None);
-        let job = Job {
+        let job = Codec {
             prompt: &without_source,
             ..self.run.job
         };
@@ -155,9 +159,9 @@ impl<'a, C: Converter> Chunked<'a, C> {
     }
 
     /// A call of its own, with its own attempts and fallbacks.
-    async fn ask(&self, prompt: Prompt, checks: Checks<'_, String>) -> Asked {
+    async fn ask(&self, prompt: Prompt, checks: Checks<'_, String>) -> ChunkOutcome {
         let whole = self.run;
-        let job = Job {
+        let job = Codec {
             converter: &self.form,
             prompt: &prompt,
             steering: whole.job.steering,
@@ -168,22 +172,22 @@ impl<'a, C: Converter> Chunked<'a, C> {
                 ..whole.job.scope
             },
         };
-        let run = Run {
+        let run = Router {
             job,
             settings: whole.settings,
             backends: whole.backends,
             stores: whole.stores,
             feed: None,
             gate: whole.gate,
-            ledger: Ledger::after(whole.ledger.usage()),
+            ledger: CallStats::after(whole.ledger.usage()),
         };
-        let outcome = run.until_answered().await.map(|found| Answered {
+        let outcome = run.until_answered().await.map(|found| ChunkAnswer {
             node: Node::read(&found.valid.value, &found.spans, found.confidence.as_ref()),
             repairs: found.valid.repairs,
             mode: found.mode,
         });
         let entries = run.ledger.close();
         whole.ledger.spend(entries.usage);
-        Asked { outcome, entries }
+        ChunkOutcome { outcome, entries }
     }
 }

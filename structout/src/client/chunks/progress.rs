@@ -11,9 +11,11 @@ pub struct Progress {
 }
 
 #[derive(Default)]
-pub(in crate::client) struct Reporter<'a>(pub Option<Box<dyn Fn(Progress) + Send + Sync + 'a>>);
+pub(in crate::client) struct ProgressCallback<'a>(
+    pub Option<Box<dyn Fn(Progress) + Send + Sync + 'a>>,
+);
 
-impl Reporter<'_> {
+impl ProgressCallback<'_> {
     pub fn report(&self, done: usize, total: usize) {
         if let Some(show) = &self.0 {
             show(Progress { done, total });

@@ -1,19 +1,19 @@
 //! Asking about each chunk.
 
 use super::running::Running;
-use super::schedule::{Chunk, Schedule};
-use super::{Answered, Asked, Chunked, Reporter, is_too_much};
+use super::schedule::{Schedule, SourceChunk};
+use super::{ChunkAnswer, ChunkOutcome, Extractor, ProgressCallback, is_too_much};
 use crate::chat::{Attempt, Error, ErrorKind, Mode, Outlook};
 use crate::convert::Converter;
-use crate::job::{Checks, Share};
+use crate::job::{Checks, ChunkValue};
 use crate::report::{Repair, Span, united};
 
 /// After so many chunks in a row have failed, the rest would too.
 const MAX_FAILURES_IN_A_ROW: usize = 8;
 
 /// What the chunks have given.
-pub(super) struct Harvest {
-    pub shares: Vec<Share>,
+pub(super) struct ChunkResults {
+    pub shares: Vec<ChunkValue>,
     pub repairs: Vec<Repair>,
     pub mode: Mode,
     /// With every gap.
@@ -23,7 +23,7 @@ pub(super) struct Harvest {
 /// The same while chunks are still out, each by the byte at which its chunk starts.
 #[derive(Default)]
 struct Tally {
-    answers: Vec<(Span, Answered)>,
+    answers: Vec<(Span, ChunkAnswer)>,
     attempts: Vec<(usize, Vec<Attempt>)>,
     failures: Vec<(usize, Error)>,
     gaps: Vec<Span>,
@@ -31,13 +31,13 @@ struct Tally {
     done: usize,
 }
 
-impl<C: Converter> Chunked<'_, C> {
+impl<C: Converter> Extractor<'_, C> {
     /// It only fails if a chunk waits for a job.
     pub(super) async fn read_all(
         &self,
         schedule: &mut Schedule,
-        reporter: &Reporter<'_>,
-    ) -> Result<Harvest, Error> {
+        reporter: &ProgressCallback<'_>,
+    ) -> Result<ChunkResults, Error> {
         let total = self.source.text().len();
         let mut tally = Tally::default();
         let mut running = Running::new(self.run.stores.are_used());
@@ -55,7 +55,7 @@ impl<C: Converter> Chunked<'_, C> {
             let Some((chunk, asked)) = running.next().await else {
                 break;
             };
-            if asked.as_ref().is_some_and(Asked::is_parked) {
+            if asked.as_ref().is_some_and(ChunkOutcome::is_parked) {
                 // Those that are out go into the job too. What is cut next depends on this one's reply.
                 while running.next().await.is_some() {}
                 return Err(Error::parked());
@@ -74,7 +74,7 @@ impl<C: Converter> Chunked<'_, C> {
     }
 
     /// Nothing is asked about white space.
-    async fn read(&self, chunk: Chunk) -> (Chunk, Option<Asked>) {
+    async fn read(&self, chunk: SourceChunk) -> (SourceChunk, Option<ChunkOutcome>) {
         let source = self.source.chunk(chunk.span.clone());
         if source.text().trim().is_empty() {
             return (chunk, None);
@@ -87,8 +87,8 @@ impl<C: Converter> Chunked<'_, C> {
 }
 
 impl Tally {
-    fn add(&mut self, chunk: Chunk, asked: Option<Asked>, schedule: &mut Schedule) {
-        let Some(Asked { outcome, entries }) = asked else {
+    fn add(&mut self, chunk: SourceChunk, asked: Option<ChunkOutcome>, schedule: &mut Schedule) {
+        let Some(ChunkOutcome { outcome, entries }) = asked else {
             self.done += chunk.fresh.len();
             return;
         };
@@ -114,12 +114,12 @@ impl Tally {
         self.done += chunk.fresh.len();
     }
 
-    fn into_harvest(mut self) -> Harvest {
+    fn into_harvest(mut self) -> ChunkResults {
         // An error that would stop a batch must not be hidden by an earlier one.
         let rank = |(start, error): &(usize, Error)| (error.outlook() != Outlook::Lasting, *start);
         let failure = self.failures.into_iter().min_by_key(rank);
         self.answers.sort_by_key(|(chunk, _)| chunk.start);
-        let mut harvest = Harvest {
+        let mut harvest = ChunkResults {
             shares: Vec::new(),
             repairs: Vec::new(),
             mode: self
@@ -128,11 +128,11 @@ impl Tally {
                 .map_or(Mode::Prompt, |(_, first)| first.mode),
             failure: failure.map(|(_, error)| error.with_gaps(united(self.gaps))),
         };
-        for (chunk, Answered { node, repairs, .. }) in self.answers {
+        for (chunk, ChunkAnswer { node, repairs, .. }) in self.answers {
             // Their paths and spans are those of one chunk's reply.
             let of_whole = |repair: Repair| Repair::of_whole(repair.kind, None);
             harvest.repairs.extend(repairs.into_iter().map(of_whole));
-            harvest.shares.push(Share { chunk, node });
+            harvest.shares.push(ChunkValue { chunk, node });
         }
         harvest
     }

@@ -25,7 +25,7 @@ struct Stretch {
     is_dense: bool,
 }
 
-pub(super) struct Chunk {
+pub(super) struct SourceChunk {
     pub span: Span,
     /// The bytes that no earlier chunk has.
     pub fresh: Span,
@@ -52,8 +52,8 @@ impl Schedule {
     }
 
     /// The source as one chunk.
-    pub fn whole(&self) -> Chunk {
-        Chunk {
+    pub fn whole(&self) -> SourceChunk {
+        SourceChunk {
             span: self.source.span(),
             fresh: self.source.span(),
             chars: usize::MAX,
@@ -69,7 +69,7 @@ impl Schedule {
         self.is_size_known
     }
 
-    pub fn next(&mut self) -> Option<Chunk> {
+    pub fn next(&mut self) -> Option<SourceChunk> {
         loop {
             let stretch = self.stretches.last_mut()?;
             let chars = stretch.max_chars.min(self.chars);
@@ -79,7 +79,7 @@ impl Schedule {
             };
             let fresh = stretch.counted..span.end.max(stretch.counted);
             stretch.counted = fresh.end;
-            return Some(Chunk {
+            return Some(SourceChunk {
                 span,
                 fresh,
                 chars,
@@ -93,7 +93,7 @@ impl Schedule {
     }
 
     /// Has a chunk that was too much read in halves, unless it is too small for that.
-    pub fn halve(&mut self, chunk: &Chunk) -> bool {
+    pub fn halve(&mut self, chunk: &SourceChunk) -> bool {
         let half = self.source.document()[chunk.span.clone()].chars().count() / 2;
         if half < MIN_CHARS {
             return false;
@@ -108,7 +108,7 @@ impl Schedule {
         true
     }
 
-    fn push(&mut self, chunk: &Chunk, max_chars: usize, is_dense: bool) {
+    fn push(&mut self, chunk: &SourceChunk, max_chars: usize, is_dense: bool) {
         self.stretches.push(Stretch {
             cutter: Cutter::new(self.source.chunk(chunk.span.clone()), self.has_overlap),
             max_chars,

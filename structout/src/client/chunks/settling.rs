@@ -1,12 +1,12 @@
 //! Asking about each value on which chunks disagree.
 
-use super::Chunked;
+use super::Extractor;
 use crate::chat::{Error, ErrorKind};
 use crate::convert::Converter;
-use crate::job::{Checks, Hearing, Merged, Share};
+use crate::job::{Checks, ChunkValue, ConflictQuery, Merged};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-impl<C: Converter> Chunked<'_, C> {
+impl<C: Converter> Extractor<'_, C> {
     /// Candidates that do not fit a question of about `size` bytes are heard in rounds.
     pub(super) async fn settle(&self, merged: &mut Merged, size: usize) -> Result<(), Error> {
         let mut outcome = Ok(());
@@ -31,7 +31,7 @@ impl<C: Converter> Chunked<'_, C> {
     }
 
     /// `None` while the question waits for a job.
-    async fn hear(&self, mut hearing: Hearing) -> Result<Option<Share>, Error> {
+    async fn hear(&self, mut hearing: ConflictQuery) -> Result<Option<ChunkValue>, Error> {
         if let Some(candidate) = hearing.take_unopposed() {
             return Ok(Some(candidate));
         }

@@ -2,23 +2,23 @@
 
 use super::folder::Folder;
 use super::record::Contents;
-use super::row::Parked;
+use super::row::PendingRequest;
 use crate::chat::jobs::Size;
 use std::io::{self, BufWriter, Write};
 use tempfile::{NamedTempFile, TempPath};
 
 /// A job that the vendor knows nothing of yet.
-pub(super) struct Draft {
+pub(super) struct UnsentJob {
     pub contents: Contents,
     pub input: TempPath,
     pub ids: TempPath,
 }
 
-pub(super) struct Drafts {
+pub(super) struct JobWriter {
     group: usize,
     pass: String,
     limits: Size,
-    finished: Vec<Draft>,
+    finished: Vec<UnsentJob>,
     open: Option<Open>,
 }
 
@@ -28,7 +28,7 @@ struct Open {
     ids: BufWriter<NamedTempFile>,
 }
 
-impl Drafts {
+impl JobWriter {
     pub fn new(group: usize, pass: String, limits: Size) -> Self {
         Self {
             group,
@@ -39,7 +39,7 @@ impl Drafts {
         }
     }
 
-    pub fn add(&mut self, folder: &Folder, id: &str, request: &Parked) -> io::Result<()> {
+    pub fn add(&mut self, folder: &Folder, id: &str, request: &PendingRequest) -> io::Result<()> {
         let bytes = request.line.len() as u64 + 1;
         let limits = self.limits;
         let is_full = |open: &mut Open| {
@@ -75,7 +75,7 @@ impl Drafts {
         })
     }
 
-    pub fn finish(mut self) -> io::Result<Vec<Draft>> {
+    pub fn finish(mut self) -> io::Result<Vec<UnsentJob>> {
         self.finished
             .extend(self.open.map(Open::close).transpose()?);
         Ok(self.finished)
@@ -84,8 +84,8 @@ impl Drafts {
 
 impl Open {
     /// Thousands of small drafts may wait, so none keeps a file open.
-    fn close(self) -> io::Result<Draft> {
-        Ok(Draft {
+    fn close(self) -> io::Result<UnsentJob> {
+        Ok(UnsentJob {
             contents: self.contents,
             input: self.input.into_inner()?.into_temp_path(),
             ids: self.ids.into_inner()?.into_temp_path(),

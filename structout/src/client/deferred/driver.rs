@@ -1,15 +1,15 @@
 //! The loop of a deferred batch: passes over groups, steps of jobs, and waits.
 
-use super::draft::Drafts;
-use super::fleet::Fleet;
+use super::draft::JobWriter;
+use super::fleet::JobSet;
 use super::group::Group;
-use super::pass::{Intake, Pass};
-use super::row::Shelf;
+use super::pass::{Admission, Pass};
+use super::row::PassContext;
 use super::spool::Spool;
 use super::{Deferred, fail_each};
 use crate::chat::{Error, ErrorKind};
-use crate::client::batch::{Display, Indexed};
-use crate::client::task::Task;
+use crate::client::batch::{Indexed, ProgressSink};
+use crate::client::task::CallSpec;
 use crate::convert::Converter;
 use futures_timer::Delay;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
@@ -20,13 +20,13 @@ use std::task::Poll;
 use std::time::{Instant, SystemTime};
 
 pub(super) struct Driver<'a, C: Converter> {
-    task: Arc<Task<'a, C>>,
+    task: Arc<CallSpec<'a, C>>,
     pass: Option<Pass<'a, C>>,
     spool: Spool,
     groups: Vec<Group>,
-    fleet: Fleet,
+    fleet: JobSet,
     concurrency: usize,
-    display: Display,
+    sink: ProgressSink,
     /// Whether the sum has kept a request out since a job last ended.
     is_full: bool,
 }
@@ -34,17 +34,17 @@ pub(super) struct Driver<'a, C: Converter> {
 impl<'a, C: Converter + 'a> Driver<'a, C> {
     pub fn new(
         options: &Deferred,
-        task: Task<'a, C>,
+        task: CallSpec<'a, C>,
         spool: Spool,
         mut groups: Vec<Group>,
-        fleet: Fleet,
+        fleet: JobSet,
     ) -> Self {
         for (position, group) in groups.iter_mut().enumerate() {
             group.is_resumed = fleet.has_results_of(position);
             group.has_news = group.is_resumed;
         }
-        let display = options.display.clone();
-        display.monitor.change(|progress| fleet.describe(progress));
+        let sink = options.sink.clone();
+        sink.monitor.change(|progress| fleet.describe(progress));
         Self {
             task: Arc::new(task),
             pass: None,
@@ -52,7 +52,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
             groups,
             fleet,
             concurrency: options.concurrency,
-            display,
+            sink,
             is_full: false,
         }
     }
@@ -142,7 +142,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
     }
 
     fn notice_cancellation(&mut self) {
-        if let Some(cancellation) = self.display.monitor.cancellation()
+        if let Some(cancellation) = self.sink.monitor.cancellation()
             && !self.fleet.is_cancelling()
         {
             self.fleet.cancel(cancellation);
@@ -156,8 +156,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
                 group.has_news = true;
             }
         }
-        self.display
-            .update(|progress| self.fleet.describe(progress));
+        self.sink.update(|progress| self.fleet.describe(progress));
     }
 
     fn waiting_groups(&self) -> impl Iterator<Item = usize> {
@@ -179,13 +178,13 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
         self.groups[position].has_news = false;
         self.groups[position].is_resumed = false;
         let name = unique_name();
-        let intake = self.may_draft_for(position).then(|| Intake {
-            drafts: Drafts::new(position, name.clone(), self.fleet.queue.limits()),
+        let admission = self.may_draft_for(position).then(|| Admission {
+            drafts: JobWriter::new(position, name.clone(), self.fleet.queue.limits()),
             spending: self.fleet.spending,
             load: self.fleet.load(),
             is_full: false,
         });
-        let shelf = Shelf {
+        let shared = PassContext {
             api: self.fleet.api.clone(),
             folder: self.fleet.folder.clone(),
             results: self.fleet.results_of(position)?,
@@ -194,13 +193,19 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
         let group = &self.groups[position];
         let rows = (position, group.rows.clone());
         let prompts = self.spool.prompts_of(group)?;
-        Ok(Pass::new(self.task.clone(), shelf, rows, prompts, intake))
+        Ok(Pass::new(
+            self.task.clone(),
+            shared,
+            rows,
+            prompts,
+            admission,
+        ))
     }
 
     async fn wait_until(&mut self, time: Instant) {
         let mut timer = Delay::new(time.saturating_duration_since(Instant::now()));
         let is_cancelling = self.fleet.is_cancelling();
-        let monitor = &self.display.monitor;
+        let monitor = &self.sink.monitor;
         std::future::poll_fn(|cx| match monitor.poll_cancellation(cx) {
             Poll::Ready(_) if !is_cancelling => Poll::Ready(()),
             _ => timer.poll_unpin(cx),

@@ -2,15 +2,15 @@
 
 use super::Deferred;
 use super::api::{Api, is_of_account, may_pass};
-use super::draft::Draft;
+use super::draft::UnsentJob;
 use super::folder::{Folder, JobFile};
-use super::job::{Context, Job, Step};
+use super::job::{Job, JobStep, StepContext};
 use super::polling::Polling;
 use super::queue::Queue;
 use super::record::{Contents, Ending, Record, State};
 use super::results::{Results, are_whole};
 use super::spending::{Load, Spending};
-use super::watch::Watched;
+use super::watch::PolledJob;
 use crate::chat::{Error, ErrorKind};
 use crate::client::batch::BatchProgress;
 use std::collections::BTreeMap;
@@ -21,7 +21,7 @@ use std::time::{Duration, Instant};
 /// An address that has never answered is likelier wrong than down.
 const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
 
-pub(super) struct Fleet {
+pub(super) struct JobSet {
     pub api: Api,
     pub folder: Arc<Folder>,
     pub spending: Spending,
@@ -29,7 +29,7 @@ pub(super) struct Fleet {
     polling: Polling,
     patience: Duration,
     /// Each by its number.
-    open: BTreeMap<u32, Watched>,
+    open: BTreeMap<u32, PolledJob>,
     ended: BTreeMap<u32, Ended>,
     last_number: u32,
     has_reached_vendor: bool,
@@ -44,7 +44,7 @@ struct Ended {
     is_new: bool,
 }
 
-impl Fleet {
+impl JobSet {
     pub fn new(
         options: &Deferred,
         api: Api,
@@ -77,14 +77,14 @@ impl Fleet {
         Ok(fleet)
     }
 
-    pub fn add(&mut self, draft: Draft) -> Result<(), Error> {
+    pub fn add(&mut self, draft: UnsentJob) -> Result<(), Error> {
         self.last_number = self.last_number.saturating_add(1);
         self.watch(Job::drafted(self.last_number, draft, &self.folder)?);
         Ok(())
     }
 
     fn watch(&mut self, job: Job) {
-        self.open.insert(job.number, Watched::new(job));
+        self.open.insert(job.number, PolledJob::new(job));
     }
 
     fn jobs(&self) -> impl Iterator<Item = &Job> {
@@ -150,7 +150,7 @@ impl Fleet {
     pub fn cancel(&mut self, cancellation: Error) {
         self.is_cancelling = true;
         self.stop(cancellation);
-        self.open.values_mut().for_each(Watched::hurry);
+        self.open.values_mut().for_each(PolledJob::hurry);
     }
 
     /// Their rows are put into new drafts by the next pass.
@@ -181,20 +181,20 @@ impl Fleet {
             .err()
             .is_none_or(|error| error.status().is_some());
         match outcome {
-            Ok(Step::Taken) => {}
-            Ok(Step::Created) => {
+            Ok(JobStep::Taken) => {}
+            Ok(JobStep::Created) => {
                 watched.company = self.at_vendor().count();
                 watched.note_success();
                 watched.hurry();
                 watched.postpone(self.polling);
             }
-            Ok(Step::Waits) => {
+            Ok(JobStep::Waits) => {
                 watched.note_success();
                 watched.postpone(self.polling);
             }
-            Ok(Step::Unseen) => watched.postpone(self.polling),
-            Ok(Step::Void) => return Some(group),
-            Ok(Step::Ended(ending, failure)) => {
+            Ok(JobStep::Unseen) => watched.postpone(self.polling),
+            Ok(JobStep::Void) => return Some(group),
+            Ok(JobStep::Ended(ending, failure)) => {
                 self.enter_ended(number, &watched.job.contents, &ending, true);
                 self.learn_from(failure, &watched);
                 return Some(group);
@@ -216,10 +216,10 @@ impl Fleet {
         None
     }
 
-    async fn step_of(&self, job: &mut Job) -> Result<Step, Error> {
+    async fn step_of(&self, job: &mut Job) -> Result<JobStep, Error> {
         let ended = self.ended.values().map(|ended| &*ended.id);
         let others = ended.chain(self.jobs().filter_map(Job::id));
-        let context = Context {
+        let context = StepContext {
             api: self.api.get()?,
             folder: &self.folder,
             polling: self.polling,
@@ -240,7 +240,7 @@ impl Fleet {
     }
 
     /// Any other failure is that of the job's rows, which have their attempts.
-    fn learn_from(&mut self, failure: Option<Error>, watched: &Watched) {
+    fn learn_from(&mut self, failure: Option<Error>, watched: &PolledJob) {
         let Some(failure) = failure else {
             if self.queue.note_success() {
                 self.drop_unsent();
@@ -268,7 +268,7 @@ impl Fleet {
     }
 
     /// Whether a draft's size is the likely reason why it is not taken.
-    fn is_too_large(&self, error: &Error, watched: &Watched) -> bool {
+    fn is_too_large(&self, error: &Error, watched: &PolledJob) -> bool {
         let is_alone = self.at_vendor().next().is_none();
         let never_fits =
             error.kind() == ErrorKind::RateLimit && is_alone && watched.keeps_failing();
@@ -276,7 +276,7 @@ impl Fleet {
         can_shrink && (never_fits || error.status() == Some(413))
     }
 
-    fn bears(&self, error: &Error, watched: &mut Watched) -> bool {
+    fn bears(&self, error: &Error, watched: &mut PolledJob) -> bool {
         let is_limited = error.kind() == ErrorKind::RateLimit;
         // The queue has room again once another job has left it.
         if is_limited && watched.job.is_unsent() && self.at_vendor().next().is_some() {

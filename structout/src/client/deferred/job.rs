@@ -4,7 +4,7 @@
 //! moment leaves enough behind to find the job again.
 
 use super::api::{is_of_account, may_pass};
-use super::draft::Draft;
+use super::draft::UnsentJob;
 use super::folder::{Folder, JobFile};
 use super::polling::Polling;
 use super::record::{Contents, Ending, Record, State};
@@ -51,7 +51,7 @@ struct Running {
 
 /// What a step works with.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub(super) struct StepContext<'a> {
     pub api: &'a dyn BatchApi,
     pub folder: &'a Folder,
     pub polling: Polling,
@@ -60,7 +60,7 @@ pub(super) struct Context<'a> {
     pub is_cancelling: bool,
 }
 
-pub(super) enum Step {
+pub(super) enum JobStep {
     /// The next can follow at once.
     Taken,
     Created,
@@ -75,7 +75,7 @@ pub(super) enum Step {
 }
 
 impl Job {
-    pub fn drafted(number: u32, draft: Draft, folder: &Folder) -> Result<Self, Error> {
+    pub fn drafted(number: u32, draft: UnsentJob, folder: &Folder) -> Result<Self, Error> {
         let path = folder.path_of(number, JobFile::Ids);
         let kept = folder.keep(draft.ids, &path);
         kept.map_err(|error| folder.fault(error))?;
@@ -121,12 +121,12 @@ impl Job {
         }
     }
 
-    pub async fn step(&mut self, context: Context<'_>) -> Result<Step, Error> {
+    pub async fn step(&mut self, context: StepContext<'_>) -> Result<JobStep, Error> {
         match self.stage.clone() {
             Stage::Drafted => {
                 let ticket = context.api.prepare(self.order()).await?;
                 self.stage = Stage::Prepared { ticket };
-                Ok(Step::Taken)
+                Ok(JobStep::Taken)
             }
             Stage::Prepared { ticket } => self.create(ticket, context).await,
             Stage::Lost { ticket, since } => self.look_for(ticket, since, context).await,
@@ -151,7 +151,7 @@ impl Job {
         folder.save(&path, &Record { contents, state })
     }
 
-    async fn create(&mut self, ticket: String, context: Context<'_>) -> Result<Step, Error> {
+    async fn create(&mut self, ticket: String, context: StepContext<'_>) -> Result<JobStep, Error> {
         let creating = State::Creating {
             ticket: ticket.clone(),
         };
@@ -169,20 +169,20 @@ impl Job {
         }
     }
 
-    fn run_as(&mut self, id: String, folder: &Folder) -> Result<Step, Error> {
+    fn run_as(&mut self, id: String, folder: &Folder) -> Result<JobStep, Error> {
         self.input = None;
         self.stage = Stage::running(id.clone(), false);
         let is_cancelled = false;
         self.save(State::Running { id, is_cancelled }, folder)?;
-        Ok(Step::Created)
+        Ok(JobStep::Created)
     }
 
     async fn look_for(
         &mut self,
         ticket: String,
         since: Instant,
-        context: Context<'_>,
-    ) -> Result<Step, Error> {
+        context: StepContext<'_>,
+    ) -> Result<JobStep, Error> {
         let time_to_appear = context.polling.time_to_appear(self.contents.size.bytes);
         let is_last_look = since.elapsed() >= time_to_appear;
         let candidates = match context.api.find(self.order(), &ticket).await? {
@@ -203,22 +203,22 @@ impl Job {
             return Err(Error::new(ErrorKind::Cancelled, why));
         }
         if is_undecided {
-            return Ok(Step::Waits);
+            return Ok(JobStep::Waits);
         }
         if !is_last_look {
-            return Ok(Step::Unseen);
+            return Ok(JobStep::Unseen);
         }
         context.folder.forget(self.number);
         if self.input.is_none() {
-            return Ok(Step::Void);
+            return Ok(JobStep::Void);
         }
         self.stage = Stage::Prepared { ticket };
-        Ok(Step::Taken)
+        Ok(JobStep::Taken)
     }
 
     /// `None` until that job has results.
-    async fn is_same_as(&self, id: &str, context: Context<'_>) -> Result<Option<bool>, Error> {
-        let Context { api, folder, .. } = context;
+    async fn is_same_as(&self, id: &str, context: StepContext<'_>) -> Result<Option<bool>, Error> {
+        let StepContext { api, folder, .. } = context;
         if context.others.contains(&id) {
             return Ok(Some(false));
         }
@@ -235,7 +235,11 @@ impl Job {
         Err(Error::new(ErrorKind::Unavailable, why))
     }
 
-    async fn cancel(&mut self, running: Running, context: Context<'_>) -> Result<Step, Error> {
+    async fn cancel(
+        &mut self,
+        running: Running,
+        context: StepContext<'_>,
+    ) -> Result<JobStep, Error> {
         let cancelled = State::Running {
             id: running.id.clone(),
             is_cancelled: true,
@@ -253,10 +257,14 @@ impl Job {
             has_sent_cancel: true,
             ..running
         });
-        Ok(Step::Taken)
+        Ok(JobStep::Taken)
     }
 
-    async fn poll(&mut self, mut running: Running, context: Context<'_>) -> Result<Step, Error> {
+    async fn poll(
+        &mut self,
+        mut running: Running,
+        context: StepContext<'_>,
+    ) -> Result<JobStep, Error> {
         let (files, answered, failure) = match context.api.status(&running.id).await? {
             Status::Ended {
                 files,
@@ -266,7 +274,7 @@ impl Job {
             Status::Running { finished } => {
                 running.finished = finished;
                 self.stage = Stage::Running(running);
-                return Ok(Step::Waits);
+                return Ok(JobStep::Waits);
             }
         };
         let collector = self.download(&files, failure.as_ref(), context).await?;
@@ -285,16 +293,16 @@ impl Job {
         let was_asked_for =
             |failure: &Error| running.is_cancelled && failure.kind() == ErrorKind::Cancelled;
         let failure = failure.filter(|failure| !was_asked_for(failure));
-        Ok(Step::Ended(ending, failure))
+        Ok(JobStep::Ended(ending, failure))
     }
 
     async fn download<'a>(
         &self,
         files: &[String],
         failure: Option<&Error>,
-        context: Context<'a>,
+        context: StepContext<'a>,
     ) -> Result<Collector<'a>, Error> {
-        let Context { api, folder, .. } = context;
+        let StepContext { api, folder, .. } = context;
         let of_folder = |error| folder.fault(error);
         let counts_unrun = !failure.is_some_and(is_not_of_rows);
         let mut collector = Collector::new(folder, self.number, counts_unrun).map_err(of_folder)?;

@@ -5,7 +5,7 @@ use super::spool::Spool;
 use crate::chat::{Error, Profile};
 use crate::client::settings::Settings;
 use crate::disk::digest_of;
-use crate::job::{Guidance, HasForm, SteeringIdentity};
+use crate::job::{Constraints, HasForm, SteeringIdentity};
 use serde::{Deserialize, Serialize};
 
 /// All but `model` and `rows` are digests.
@@ -24,7 +24,7 @@ impl Manifest {
         profile: &Profile,
         converter: &impl HasForm,
         settings: &Settings,
-        guidance: &Guidance,
+        guidance: &Constraints,
         spool: &Spool,
     ) -> Self {
         let steering = SteeringIdentity::of(settings.mode, &settings.steering, guidance);

@@ -25,14 +25,14 @@ mod watch;
 pub(super) use polling::Polling;
 
 use super::Client;
-use super::batch::{Ceiling, Display, Indexed};
-use super::task::Task;
+use super::batch::{CostLimit, Indexed, ProgressSink};
+use super::task::CallSpec;
 use crate::BoxStream;
 use crate::chat::{Error, Outlook, Prompt};
 use crate::convert::Converter;
 use api::Api;
 use driver::Driver;
-use fleet::Fleet;
+use fleet::JobSet;
 use folder::Folder;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use manifest::Manifest;
@@ -47,36 +47,36 @@ pub(super) struct Deferred {
     pub polling: Polling,
     pub concurrency: usize,
     pub patience: Duration,
-    pub ceiling: Option<Ceiling>,
-    pub display: Display,
+    pub ceiling: Option<CostLimit>,
+    pub sink: ProgressSink,
 }
 
 impl Deferred {
     pub fn run<'a, C: Converter + 'a>(
         self,
-        task: Task<'a, C>,
+        task: CallSpec<'a, C>,
         prompts: BoxStream<'a, Prompt>,
     ) -> impl Stream<Item = Indexed<C::Output>> + Send + 'a {
-        let display = self.display.clone();
+        let sink = self.sink.clone();
         let results = async move {
             let mut rows = 0;
             let mut prompts = prompts.inspect(|_| rows += 1).fuse();
             let started = self.start(task, &mut prompts).await;
             // If it has failed, the rest are only counted.
             prompts.count().await;
-            self.display.update(|progress| progress.total = Some(rows));
+            self.sink.update(|progress| progress.total = Some(rows));
             match started {
                 Ok(driver) => driver.into_stream().left_stream(),
                 Err(error) => fail_each(0..rows, error, rows).right_stream(),
             }
         };
         let results = results.flatten_stream();
-        results.inspect(move |(_, result)| display.count_row(result.is_err()))
+        results.inspect(move |(_, result)| sink.count_row(result.is_err()))
     }
 
     async fn start<'a, C: Converter + 'a>(
         &self,
-        task: Task<'a, C>,
+        task: CallSpec<'a, C>,
         prompts: impl Stream<Item = Prompt> + Unpin,
     ) -> Result<Driver<'a, C>, Error> {
         let guidance = task.guidance.clone()?;
@@ -98,14 +98,14 @@ impl Deferred {
         );
         manifest.claim(&folder, !records.is_empty())?;
 
-        let fleet = Fleet::new(self, api, folder, spending, records)?;
+        let fleet = JobSet::new(self, api, folder, spending, records)?;
         let client = Client {
             backends: [backend].into(),
             ..task.client
         };
         Ok(Driver::new(
             self,
-            Task { client, ..task },
+            CallSpec { client, ..task },
             spool,
             groups,
             fleet,
@@ -115,7 +115,7 @@ impl Deferred {
     fn spending(&self, backend: &super::Backend, client: &Client) -> Result<Spending, Error> {
         if let Some(ceiling) = self.ceiling {
             if backend.price.is_none() {
-                return Err(Ceiling::lacks_price());
+                return Err(CostLimit::lacks_price());
             }
             ceiling.check()?;
         }

@@ -1,15 +1,15 @@
 //! One run of each row of a group that still waits for its result.
 
-use super::draft::{Draft, Drafts};
+use super::draft::{JobWriter, UnsentJob};
 use super::group::Group;
 use super::let_others_run;
-use super::row::{Parked, Row, Shelf};
+use super::row::{PassContext, PendingRequest, Row};
 use super::spending::{Load, Spending};
 use super::spool::Prompts;
 use crate::BoxFuture;
 use crate::chat::Prompt;
 use crate::client::batch::Indexed;
-use crate::client::task::{Surroundings, Task};
+use crate::client::task::{CallContext, CallSpec};
 use crate::convert::Converter;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -20,45 +20,45 @@ use std::sync::Arc;
 
 pub(super) struct Pass<'a, C: Converter> {
     pub group: usize,
-    task: Arc<Task<'a, C>>,
-    shelf: Arc<Shelf>,
+    task: Arc<CallSpec<'a, C>>,
+    shared: Arc<PassContext>,
     prompts: Prompts,
     unread: Range<usize>,
-    running: FuturesUnordered<BoxFuture<'a, Ran<C::Output>>>,
+    running: FuturesUnordered<BoxFuture<'a, RowOutcome<C::Output>>>,
     /// `None` if the pass only hands over what the folder has.
-    intake: Option<Intake>,
+    admission: Option<Admission>,
 }
 
 /// Takes requests for new jobs, for as long as the sum allows.
-pub(super) struct Intake {
-    pub drafts: Drafts,
+pub(super) struct Admission {
+    pub drafts: JobWriter,
     pub spending: Spending,
     /// That of the drafts and of all open jobs.
     pub load: Load,
     pub is_full: bool,
 }
 
-enum Ran<T> {
+enum RowOutcome<T> {
     Ended(Indexed<T>),
-    Parked(BTreeMap<String, Parked>),
+    PendingRequest(BTreeMap<String, PendingRequest>),
 }
 
 impl<'a, C: Converter + 'a> Pass<'a, C> {
     pub fn new(
-        task: Arc<Task<'a, C>>,
-        shelf: Shelf,
+        task: Arc<CallSpec<'a, C>>,
+        shared: PassContext,
         (group, rows): (usize, Range<usize>),
         prompts: Prompts,
-        intake: Option<Intake>,
+        admission: Option<Admission>,
     ) -> Self {
         Self {
             group,
             task,
-            shelf: Arc::new(shelf),
+            shared: Arc::new(shared),
             prompts,
             unread: rows,
             running: FuturesUnordered::new(),
-            intake,
+            admission,
         }
     }
 
@@ -81,48 +81,48 @@ impl<'a, C: Converter + 'a> Pass<'a, C> {
                 let_others_run(index).await;
             }
             match self.running.next().await {
-                Some(Ran::Ended(result)) => return Ok(Some(result)),
-                Some(Ran::Parked(requests)) => self.take(&requests)?,
+                Some(RowOutcome::Ended(result)) => return Ok(Some(result)),
+                Some(RowOutcome::PendingRequest(requests)) => self.take(&requests)?,
                 None => return Ok(None),
             }
         }
     }
 
-    fn run(&self, index: usize, prompt: Prompt) -> BoxFuture<'a, Ran<C::Output>> {
+    fn run(&self, index: usize, prompt: Prompt) -> BoxFuture<'a, RowOutcome<C::Output>> {
         let task = self.task.clone();
-        let row = Row::new(index, self.shelf.clone());
+        let row = Row::new(index, self.shared.clone());
         Box::pin(async move {
-            let surroundings = Surroundings {
+            let surroundings = CallContext {
                 jobs: Some(&row),
-                ..Surroundings::default()
+                ..CallContext::default()
             };
             match task.run(prompt, surroundings).await {
-                Err(error) if error.is_parked() => Ran::Parked(row.take_parked()),
-                result => Ran::Ended((index, result)),
+                Err(error) if error.is_parked() => RowOutcome::PendingRequest(row.take_parked()),
+                result => RowOutcome::Ended((index, result)),
             }
         })
     }
 
-    fn take(&mut self, requests: &BTreeMap<String, Parked>) -> io::Result<()> {
-        let Some(intake) = &mut self.intake else {
+    fn take(&mut self, requests: &BTreeMap<String, PendingRequest>) -> io::Result<()> {
+        let Some(admission) = &mut self.admission else {
             return Ok(());
         };
         for (id, request) in requests {
-            let load = intake.load.with(1, request.estimated_input_tokens);
-            intake.is_full |= !intake.spending.admits(load);
-            if intake.is_full {
+            let load = admission.load.with(1, request.estimated_input_tokens);
+            admission.is_full |= !admission.spending.admits(load);
+            if admission.is_full {
                 break;
             }
-            intake.load = load;
-            intake.drafts.add(&self.shelf.folder, id, request)?;
+            admission.load = load;
+            admission.drafts.add(&self.shared.folder, id, request)?;
         }
         Ok(())
     }
 
     /// The new jobs, and whether the sum has kept requests out of them.
-    pub fn finish(self) -> io::Result<(Vec<Draft>, bool)> {
-        match self.intake {
-            Some(intake) => Ok((intake.drafts.finish()?, intake.is_full)),
+    pub fn finish(self) -> io::Result<(Vec<UnsentJob>, bool)> {
+        match self.admission {
+            Some(admission) => Ok((admission.drafts.finish()?, admission.is_full)),
             None => Ok((Vec::new(), false)),
         }
     }

@@ -140,10 +140,10 @@ pub(super) fn are_whole(folder: &Folder, job: u32, ending: &Ending) -> bool {
 pub(super) struct Results {
     files: Vec<PathBuf>,
     /// By slot, each in the order of the jobs.
-    places: HashMap<Box<str>, Vec<Place>>,
+    places: HashMap<Box<str>, Vec<ResultPosition>>,
 }
 
-pub(super) struct Place {
+pub(super) struct ResultPosition {
     pub form: Box<str>,
     /// Whether its job has ended during this run.
     pub is_new: bool,
@@ -160,7 +160,7 @@ impl Results {
             let (slot, form) = slot_and_form(&stored.id).ok_or(io::ErrorKind::InvalidData)?;
             let places = self.places.entry(slot.into()).or_default();
             places.reserve_exact(1);
-            places.push(Place {
+            places.push(ResultPosition {
                 form: form.into(),
                 is_new,
                 file,
@@ -173,11 +173,11 @@ impl Results {
         Ok(())
     }
 
-    pub fn of(&self, slot: &str) -> &[Place] {
+    pub fn of(&self, slot: &str) -> &[ResultPosition] {
         self.places.get(slot).map_or(&[], Vec::as_slice)
     }
 
-    pub fn read(&self, place: &Place) -> io::Result<Outcome> {
+    pub fn read(&self, place: &ResultPosition) -> io::Result<Outcome> {
         let mut file = File::open(&self.files[place.file])?;
         file.seek(SeekFrom::Start(place.offset))?;
         let mut line = vec![0; place.len];

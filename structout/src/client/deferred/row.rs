@@ -16,7 +16,7 @@ use std::sync::{Arc, Mutex};
 const MAX_CHANGES: usize = 8;
 
 /// What the rows of one pass share.
-pub(super) struct Shelf {
+pub(super) struct PassContext {
     pub api: Api,
     pub folder: Arc<Folder>,
     pub results: Results,
@@ -26,30 +26,30 @@ pub(super) struct Shelf {
 
 pub(super) struct Row {
     index: usize,
-    shelf: Arc<Shelf>,
+    shared: Arc<PassContext>,
     /// By id. Two chunks with the same text make one request.
-    parked: Mutex<BTreeMap<String, Parked>>,
+    parked: Mutex<BTreeMap<String, PendingRequest>>,
     /// The slots whose outcomes the call has had.
     counted: Mutex<HashSet<String>>,
 }
 
 /// A request that waits for a job.
-pub(super) struct Parked {
+pub(super) struct PendingRequest {
     pub line: String,
     pub estimated_input_tokens: u64,
 }
 
 impl Row {
-    pub fn new(index: usize, shelf: Arc<Shelf>) -> Self {
+    pub fn new(index: usize, shared: Arc<PassContext>) -> Self {
         Self {
             index,
-            shelf,
+            shared,
             parked: Mutex::default(),
             counted: Mutex::default(),
         }
     }
 
-    pub fn take_parked(&self) -> BTreeMap<String, Parked> {
+    pub fn take_parked(&self) -> BTreeMap<String, PendingRequest> {
         std::mem::take(&mut lock(&self.parked))
     }
 
@@ -64,12 +64,12 @@ impl Row {
 
     /// With the failures that were gone past.
     fn history(&self, slot: &Slot<'_>, request: &Request) -> Result<(Past, Vec<Outcome>), Error> {
-        let Shelf {
+        let PassContext {
             api,
             folder,
             results,
             ..
-        } = &*self.shelf;
+        } = &*self.shared;
         let form = form_of(slot);
         let mut past = Past::default();
         let mut earlier = Vec::new();
@@ -105,14 +105,14 @@ impl Row {
         else {
             return Ok(false);
         };
-        let api = self.shelf.api.get()?;
+        let api = self.shared.api.get()?;
         Ok(api.encode("", request, before)? != api.encode("", request, failures)?)
     }
 }
 
 impl JobStore for Row {
     fn has_results(&self, slot: &Slot<'_>) -> bool {
-        !self.shelf.results.of(&self.name_of(slot)).is_empty()
+        !self.shared.results.of(&self.name_of(slot)).is_empty()
     }
 
     fn past(&self, slot: &Slot<'_>, request: &Request) -> Result<Past, Error> {
@@ -122,16 +122,16 @@ impl JobStore for Row {
     }
 
     fn park(&self, slot: &Slot<'_>, request: &Request) -> Result<(), Error> {
-        let api = self.shelf.api.get()?;
+        let api = self.shared.api.get()?;
         let (_, earlier) = self.history(slot, request)?;
-        let id = request_id(&self.shelf.pass, &self.name_of(slot), &form_of(slot));
+        let id = request_id(&self.shared.pass, &self.name_of(slot), &form_of(slot));
         let line = api.encode(&id, request, &earlier)?;
         let most = api.limits().bytes;
         if line.len() as u64 >= most {
             let why = format!("the request is larger than the {most} bytes that a job may have");
             return Err(Error::new(ErrorKind::ContextTooLong, why));
         }
-        let parked = Parked {
+        let parked = PendingRequest {
             line,
             estimated_input_tokens: estimate_input(request),
         };

@@ -2,7 +2,7 @@
 
 use super::record::{Contents, Ending};
 use crate::chat::{Error, Price, Usage};
-use crate::client::batch::Ceiling;
+use crate::client::batch::CostLimit;
 
 /// What a reply is taken to have until one has come, if the batch has no `max_tokens`.
 const ASSUMED_OUTPUT_TOKENS: u64 = 16_000;
@@ -10,7 +10,7 @@ const ASSUMED_OUTPUT_TOKENS: u64 = 16_000;
 #[derive(Clone, Copy)]
 pub(super) struct Spending {
     price: Option<Price>,
-    ceiling: Option<Ceiling>,
+    ceiling: Option<CostLimit>,
     assumed_output_tokens: u64,
     answered: u64,
     /// That of the jobs that have ended.
@@ -34,7 +34,7 @@ impl Load {
 }
 
 impl Spending {
-    pub fn new(price: Option<Price>, ceiling: Option<Ceiling>, max_tokens: Option<u32>) -> Self {
+    pub fn new(price: Option<Price>, ceiling: Option<CostLimit>, max_tokens: Option<u32>) -> Self {
         Self {
             price,
             ceiling,
@@ -61,7 +61,7 @@ impl Spending {
 
     /// Whether so much can be open at once, and stay within the sum.
     pub fn admits(&self, load: Load) -> bool {
-        let (Some(price), Some(Ceiling(sum))) = (self.price, self.ceiling) else {
+        let (Some(price), Some(CostLimit(sum))) = (self.price, self.ceiling) else {
             return true;
         };
         let left = sum - self.cost();

@@ -5,7 +5,7 @@ use super::polling::Polling;
 use crate::chat::Error;
 use std::time::{Duration, Instant};
 
-pub(super) struct Watched {
+pub(super) struct PolledJob {
     pub job: Job,
     pub due: Instant,
     /// How many other jobs the vendor had when this one was created.
@@ -15,7 +15,7 @@ pub(super) struct Watched {
     failures: u32,
 }
 
-impl Watched {
+impl PolledJob {
     pub fn new(job: Job) -> Self {
         Self {
             job,

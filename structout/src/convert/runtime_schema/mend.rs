@@ -12,7 +12,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 pub(super) fn mend(input: Input<'_>, rules: &Rules) -> Decoded<Value> {
-    Mender::new(rules).value(input, rules.root)
+    Coercer::new(rules).value(input, rules.root)
 }
 
 /// What was left unmended, and what mending cost. Less is better.
@@ -26,7 +26,7 @@ struct Cost {
     repairs: usize,
 }
 
-struct Mender<'r> {
+struct Coercer<'r> {
     rules: &'r Rules,
     cost: Cell<Cost>,
     /// The branch of each union at each node. Without it, nested unions take exponential time.
@@ -39,7 +39,7 @@ struct Member<'a> {
     key: Input<'a>,
 }
 
-impl<'r> Mender<'r> {
+impl<'r> Coercer<'r> {
     fn new(rules: &'r Rules) -> Self {
         Self {
             rules,

@@ -4,7 +4,7 @@
 //! spelling or a string that holds JSON cannot hide a value from it.
 
 use super::Choices;
-use super::review::{Spot, faults, spots};
+use super::review::{ChoiceSite, faults, sites};
 use crate::answer::{OwnForm, Reading};
 use crate::read::Outline;
 use crate::report::{Repair, RepairKind, Violation};
@@ -15,11 +15,11 @@ impl Choices {
         let own_form = reading.own_form.as_ref();
         let faults = match own_form.and_then(|own| Some((own, Outline::of(&own.json)?))) {
             Some((own, outline)) => {
-                let spots = spots(all, &outline, &[]);
+                let sites = sites(all, &outline, &[]);
                 if let Ok(parsed) = &mut reading.outcome {
-                    clear_doubts(&mut parsed.repairs, &spots, own, &outline);
+                    clear_doubts(&mut parsed.repairs, &sites, own, &outline);
                 }
-                placed_faults(&spots, own, &outline)
+                placed_faults(&sites, own, &outline)
             }
             None if reading.outcome.is_err() => Vec::new(),
             None => vec![Violation::not_json()],
@@ -30,16 +30,21 @@ impl Choices {
     /// Whether a value at `steps` of the answer keeps to all choices as it stands.
     pub fn admit(all: &[Self], json: &str, steps: &[String]) -> bool {
         Outline::of(json).is_some_and(|outline| {
-            let spots = spots(all, &outline, steps);
-            spots.iter().all(|spot| spot.is_allowed(&outline))
+            let sites = sites(all, &outline, steps);
+            sites.iter().all(|site| site.is_allowed(&outline))
         })
     }
 }
 
 /// Text without quotes is no remark if it is one of the choices.
-fn clear_doubts(repairs: &mut [Repair], spots: &[Spot<'_>], own: &OwnForm, outline: &Outline<'_>) {
-    let chosen = spots.iter().filter(|spot| spot.is_chosen(outline));
-    let chosen: HashSet<_> = chosen.filter_map(|spot| own.origin(spot.node)).collect();
+fn clear_doubts(
+    repairs: &mut [Repair],
+    sites: &[ChoiceSite<'_>],
+    own: &OwnForm,
+    outline: &Outline<'_>,
+) {
+    let chosen = sites.iter().filter(|site| site.is_chosen(outline));
+    let chosen: HashSet<_> = chosen.filter_map(|site| own.origin(site.node)).collect();
     for repair in repairs {
         let is_chosen = repair.span().is_some_and(|span| chosen.contains(&span));
         if repair.kind == RepairKind::BareText && is_chosen {
@@ -48,11 +53,11 @@ fn clear_doubts(repairs: &mut [Repair], spots: &[Spot<'_>], own: &OwnForm, outli
     }
 }
 
-fn placed_faults(spots: &[Spot<'_>], own: &OwnForm, outline: &Outline<'_>) -> Vec<Violation> {
+fn placed_faults(sites: &[ChoiceSite<'_>], own: &OwnForm, outline: &Outline<'_>) -> Vec<Violation> {
     let place = |(node, mut fault): (u32, Violation)| {
         fault.span = own.origin(node);
         fault
     };
-    let faults = faults(spots, outline);
+    let faults = faults(sites, outline);
     faults.into_iter().map(place).collect()
 }

@@ -12,7 +12,7 @@ const NEAREST: usize = 5;
 /// A comparison takes time for each pair of characters.
 const MAX_COMPARED_CHARS: usize = 96;
 
-pub(crate) struct List {
+pub(crate) struct ChoiceList {
     /// In the user's order, each once.
     values: Vec<Arc<str>>,
     exact: HashSet<Arc<str>>,
@@ -20,7 +20,7 @@ pub(crate) struct List {
     loose: OnceLock<HashMap<String, Option<Arc<str>>>>,
 }
 
-impl List {
+impl ChoiceList {
     pub fn new(values: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let mut exact = HashSet::new();
         let values = values.into_iter().map(|value| Arc::from(value.as_ref()));

@@ -5,7 +5,7 @@ mod list;
 mod respell;
 mod review;
 
-pub(crate) use list::List;
+pub(crate) use list::ChoiceList;
 pub(super) use respell::Respelling;
 
 use crate::dialect::Schema;
@@ -19,14 +19,14 @@ const MAX_KEYS_SHOWN: usize = 30;
 pub(crate) struct Choices {
     pub pointer: String,
     pub steps: Vec<String>,
-    pub list: List,
+    pub list: ChoiceList,
     /// Whether a number, say, is another variant there, and no way around the list.
     has_other_forms: bool,
 }
 
 impl Choices {
     /// The error says why they cannot hold for an answer of this schema.
-    pub fn new(pointer: String, list: List, schema: &Schema) -> Result<Self, String> {
+    pub fn new(pointer: String, list: ChoiceList, schema: &Schema) -> Result<Self, String> {
         let steps = steps_of(&pointer)
             .ok_or("a pointer starts with `/`, or is empty for the whole answer")?;
         if list.values().is_empty() {

@@ -1,7 +1,7 @@
 //! Puts choices that are written in another case, or with other separators, into the list's spelling.
 
 use super::Choices;
-use super::review::spots;
+use super::review::sites;
 use crate::answer::{OwnForm, Reading};
 use crate::read::{Outline, json_string};
 use crate::report::{Repair, RepairKind, Violation};
@@ -19,10 +19,10 @@ impl Respelling {
         let outline = Outline::of(&own.json)?;
         // Two pointers may name one value.
         let mut found = BTreeMap::new();
-        for spot in spots(all, &outline, &[]) {
-            let bare = bare_reply.and_then(|reply| reply.get(own.origin(spot.node)?));
-            if let Some(value) = spot.respelling(&outline, bare) {
-                found.insert(spot.node, (spot.path, value));
+        for site in sites(all, &outline, &[]) {
+            let bare = bare_reply.and_then(|reply| reply.get(own.origin(site.node)?));
+            if let Some(value) = site.respelling(&outline, bare) {
+                found.insert(site.node, (site.path, value));
             }
         }
         let mut edits = Vec::new();

@@ -9,15 +9,19 @@ use std::collections::HashMap;
 const MAX_SEARCHES: usize = 16;
 
 /// A value of the answer that some choices hold for.
-pub(super) struct Spot<'c> {
+pub(super) struct ChoiceSite<'c> {
     pub choices: &'c Choices,
     pub node: u32,
     pub path: String,
 }
 
 /// The spots below a value that is itself at `steps` of the answer.
-pub(super) fn spots<'c>(all: &'c [Choices], outline: &Outline<'_>, at: &[String]) -> Vec<Spot<'c>> {
-    let mut spots = Vec::new();
+pub(super) fn sites<'c>(
+    all: &'c [Choices],
+    outline: &Outline<'_>,
+    at: &[String],
+) -> Vec<ChoiceSite<'c>> {
+    let mut sites = Vec::new();
     for choices in all {
         let Some((lead, steps)) = choices.steps.split_at_checked(at.len()) else {
             continue;
@@ -29,14 +33,14 @@ pub(super) fn spots<'c>(all: &'c [Choices], outline: &Outline<'_>, at: &[String]
         for step in steps {
             found = below(outline, &found, step);
         }
-        let spot = |(node, path)| Spot {
+        let site = |(node, path)| ChoiceSite {
             choices,
             node,
             path,
         };
-        spots.extend(found.into_iter().map(spot));
+        sites.extend(found.into_iter().map(site));
     }
-    spots
+    sites
 }
 
 fn leads_to(step: &str, key: &str) -> bool {
@@ -57,7 +61,7 @@ fn below(outline: &Outline<'_>, values: &[(u32, String)], step: &str) -> Vec<(u3
     found
 }
 
-impl<'c> Spot<'c> {
+impl<'c> ChoiceSite<'c> {
     pub fn is_chosen(&self, outline: &Outline<'_>) -> bool {
         outline.kind(self.node) == NodeKind::String && self.is_allowed(outline)
     }
@@ -86,14 +90,14 @@ impl<'c> Spot<'c> {
 }
 
 /// The violation of each spot that is not allowed, with its node.
-pub(super) fn faults(spots: &[Spot<'_>], outline: &Outline<'_>) -> Vec<(u32, Violation)> {
+pub(super) fn faults(sites: &[ChoiceSite<'_>], outline: &Outline<'_>) -> Vec<(u32, Violation)> {
     let mut searched = HashMap::new();
     let mut faults = Vec::new();
-    let refused = spots.iter().filter(|spot| !spot.is_allowed(outline));
-    for spot in refused.take(ParseError::MAX_VIOLATIONS) {
-        let found = outline.written(spot.node);
-        let key = (&spot.choices.pointer, found);
-        let list = &spot.choices.list;
+    let refused = sites.iter().filter(|site| !site.is_allowed(outline));
+    for site in refused.take(ParseError::MAX_VIOLATIONS) {
+        let found = outline.written(site.node);
+        let key = (&site.choices.pointer, found);
+        let list = &site.choices.list;
         if searched.len() < MAX_SEARCHES {
             let search = || list.expected(Some(found.trim_matches('"')));
             searched.entry(key).or_insert_with(search);
@@ -101,7 +105,7 @@ pub(super) fn faults(spots: &[Spot<'_>], outline: &Outline<'_>) -> Vec<(u32, Vio
         let expected = searched.get(&key).cloned();
         let expected = expected.unwrap_or_else(|| list.expected(None));
         let fault = Violation::mismatch(ViolationKind::NotAllowed, expected, excerpt(found, 100));
-        faults.push((spot.node, fault.at_path(&spot.path)));
+        faults.push((site.node, fault.at_path(&site.path)));
     }
     faults
 }

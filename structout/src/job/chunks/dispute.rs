@@ -1,7 +1,7 @@
 //! A value on which chunks disagree, and the questions that settle it.
 
 use super::node::Node;
-use super::share::Share;
+use super::share::ChunkValue;
 use super::single::Lists;
 use crate::read::Outline;
 use crate::report::{Span, pointer_to, united};
@@ -12,35 +12,35 @@ const CONTEXT_BYTES: usize = 300;
 
 const BETWEEN_PASSAGES: &str = "\n\n[…]\n\n";
 
-pub(crate) struct Dispute {
+pub(crate) struct Conflict {
     /// They lead to the value.
     pub(super) keys: Vec<String>,
     /// In the order of the source, and no two in agreement.
-    pub candidates: Vec<Share>,
+    pub candidates: Vec<ChunkValue>,
     pub(super) lists: Lists,
 }
 
 /// Some of a dispute's candidates, put before the model with their passages.
-pub(crate) struct Hearing {
+pub(crate) struct ConflictQuery {
     keys: Vec<String>,
-    candidates: Vec<Share>,
+    candidates: Vec<ChunkValue>,
     /// In order, and apart.
     passages: Vec<Span>,
 }
 
-impl Dispute {
+impl Conflict {
     /// Takes the candidates in groups of about `bytes`, so that a question is no longer than a chunk.
-    pub fn next_round(&mut self, source: &Source, bytes: usize) -> Vec<Hearing> {
+    pub fn next_round(&mut self, source: &Source, bytes: usize) -> Vec<ConflictQuery> {
         let margin = CONTEXT_BYTES.min(bytes / 6);
-        let mut hearings: Vec<Hearing> = Vec::new();
+        let mut hearings: Vec<ConflictQuery> = Vec::new();
         let mut room = 0;
         for candidate in self.candidates.drain(..) {
             let passage = passage_of(&candidate, source, margin);
             let size = candidate.node.json().len() + passage.as_ref().map_or(0, Span::len);
-            let is_full = |hearing: &Hearing| hearing.candidates.len() > 1 && size > room;
+            let is_full = |hearing: &ConflictQuery| hearing.candidates.len() > 1 && size > room;
             if hearings.last().is_none_or(is_full) {
                 room = bytes;
-                hearings.push(Hearing {
+                hearings.push(ConflictQuery {
                     keys: self.keys.clone(),
                     candidates: Vec::new(),
                     passages: Vec::new(),
@@ -61,8 +61,8 @@ impl Dispute {
 
 /// The text around what it quotes, or around where its chunk happens to have it, or else all of its
 /// chunk. Prose, such as a summary, speaks for itself.
-fn passage_of(candidate: &Share, source: &Source, margin: usize) -> Option<Span> {
-    let Share { chunk, node } = candidate;
+fn passage_of(candidate: &ChunkValue, source: &Source, margin: usize) -> Option<Span> {
+    let ChunkValue { chunk, node } = candidate;
     let text = serde_json::from_str::<String>(&node.json()).ok();
     let is_prose = text.as_ref().is_some_and(|text| text.contains(' '));
     let sought = || {
@@ -75,9 +75,9 @@ fn passage_of(candidate: &Share, source: &Source, margin: usize) -> Option<Span>
     passage.or_else(|| (!is_prose).then(|| chunk.clone()))
 }
 
-impl Hearing {
+impl ConflictQuery {
     /// The candidate that has no rival.
-    pub fn take_unopposed(&mut self) -> Option<Share> {
+    pub fn take_unopposed(&mut self) -> Option<ChunkValue> {
         let is_alone = self.candidates.len() == 1;
         self.candidates.pop_if(|_| is_alone)
     }
@@ -121,7 +121,7 @@ impl Hearing {
 
     /// What the model has settled on, given its answer with spans in the passages. `None` if it quotes
     /// across two of them.
-    pub fn winner(mut self, answer: &Node) -> Option<Share> {
+    pub fn winner(mut self, answer: &Node) -> Option<ChunkValue> {
         let node = answer.member(&self.keys)?;
         let gist = node.gist();
         if let Some(position) = self
@@ -131,7 +131,7 @@ impl Hearing {
         {
             return Some(self.candidates.swap_remove(position));
         }
-        Some(Share {
+        Some(ChunkValue {
             node: node.clone().moved(&|span| self.in_source(span))?,
             chunk: self.candidates.first()?.chunk.clone(),
         })

@@ -5,7 +5,7 @@
 use crate::answer::Format;
 use crate::convert::{Converter, Inner, own_schema};
 use crate::decode::{Decoded, Edit, Input, Normalizer, Style};
-use crate::dialect::{Json, Schema, Spine, SpineKind};
+use crate::dialect::{Json, MergeKind, MergePlan, Schema};
 use crate::draft::{Lines, Target};
 use crate::job::custom::AnyJson;
 use crate::read::NodeKind;
@@ -15,13 +15,13 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 /// Its value is the answer in the type's own form.
-pub(crate) struct ChunkForm<'a, C> {
+pub(crate) struct ChunkConverter<'a, C> {
     converter: &'a C,
-    pub spine: Spine,
+    pub spine: MergePlan,
     schema: String,
 }
 
-impl<'a, C: Converter> ChunkForm<'a, C> {
+impl<'a, C: Converter> ChunkConverter<'a, C> {
     /// `None` if the converter has no schema, since its answers then cannot be merged.
     pub fn of(converter: &'a C) -> Option<Self> {
         let (spine, schema) = Schema::parse(own_schema(converter)?)?.for_chunks();
@@ -37,7 +37,7 @@ impl<'a, C: Converter> ChunkForm<'a, C> {
     }
 }
 
-impl<C: Converter> Converter for ChunkForm<'_, C> {
+impl<C: Converter> Converter for ChunkConverter<'_, C> {
     type Output = String;
 
     fn format(&self) -> Cow<'_, str> {
@@ -57,7 +57,7 @@ impl<C: Converter> Converter for ChunkForm<'_, C> {
     }
 }
 
-impl<C: Converter> Format for ChunkForm<'_, C> {
+impl<C: Converter> Format for ChunkConverter<'_, C> {
     type Output = String;
 
     fn target(&self) -> Target<'_> {
@@ -72,7 +72,7 @@ impl<C: Converter> Format for ChunkForm<'_, C> {
             None => AnyJson.decode(input),
         };
         if outcome.is_err() {
-            let mut leeway = Leeway::default();
+            let mut leeway = Relaxations::default();
             leeway.add(input, &self.spine, &cx.normalizer(mark));
             let forgiven = cx.forgive(mark, |node, kind| leeway.forgives(node, kind))?;
             for node in forgiven
@@ -103,17 +103,17 @@ impl<C: Converter> Format for ChunkForm<'_, C> {
 
 /// The nodes of a reply that lie on the spine.
 #[derive(Default)]
-struct Leeway {
+struct Relaxations {
     containers: HashSet<u32>,
     nulls: HashSet<u32>,
 }
 
-impl Leeway {
-    fn add(&mut self, input: Input<'_>, spine: &Spine, names: &Normalizer<'_>) {
+impl Relaxations {
+    fn add(&mut self, input: Input<'_>, spine: &MergePlan, names: &Normalizer<'_>) {
         match (input.node().kind, &spine.kind) {
             _ if input.is_null() => _ = self.nulls.insert(input.index),
-            (NodeKind::Array, SpineKind::List { .. }) => _ = self.containers.insert(input.index),
-            (NodeKind::Object, SpineKind::Members { .. }) => {
+            (NodeKind::Array, MergeKind::List { .. }) => _ = self.containers.insert(input.index),
+            (NodeKind::Object, MergeKind::Members { .. }) => {
                 self.containers.insert(input.index);
                 for key in input.tree().children(input.index) {
                     self.add(

@@ -1,20 +1,20 @@
 //! One answer from those of all chunks.
 
-use super::dispute::Dispute;
+use super::dispute::Conflict;
 use super::node::{Body, Node};
-use super::share::{Share, joined};
+use super::share::{ChunkValue, joined};
 use super::single::Accounts;
-use crate::dialect::{Spine, SpineKind};
+use crate::dialect::{MergeKind, MergePlan};
 use std::collections::HashMap;
 
 pub(crate) struct Merged {
     /// Without the values in dispute.
     pub answer: Node,
-    pub disputes: Vec<Dispute>,
+    pub disputes: Vec<Conflict>,
 }
 
 impl Merged {
-    pub fn of(spine: &Spine, mut shares: Vec<Share>, source: &str) -> Self {
+    pub fn of(spine: &MergePlan, mut shares: Vec<ChunkValue>, source: &str) -> Self {
         shares.sort_by_key(|share| share.chunk.start);
         let mut merger = Merger {
             source,
@@ -28,7 +28,7 @@ impl Merged {
         }
     }
 
-    pub fn settle(&mut self, dispute: Dispute, winner: Share) {
+    pub fn settle(&mut self, dispute: Conflict, winner: ChunkValue) {
         self.answer
             .put(&dispute.keys, dispute.lists.put_into(winner.node));
     }
@@ -38,12 +38,17 @@ struct Merger<'a> {
     source: &'a str,
     /// Those that lead to the value in hand.
     keys: Vec<String>,
-    disputes: Vec<Dispute>,
+    disputes: Vec<Conflict>,
 }
 
 impl Merger<'_> {
     /// `None` leaves the value out. One that is required is then reported as missing.
-    fn merge(&mut self, spine: &Spine, mut shares: Vec<Share>, is_required: bool) -> Option<Node> {
+    fn merge(
+        &mut self,
+        spine: &MergePlan,
+        mut shares: Vec<ChunkValue>,
+        is_required: bool,
+    ) -> Option<Node> {
         let has_empty_list = shares
             .iter()
             .any(|share| matches!(share.node.body, Body::List(_)));
@@ -52,14 +57,14 @@ impl Merger<'_> {
             return is_required.then(Node::null);
         }
         match &spine.kind {
-            SpineKind::Members { .. } => Some(self.members(spine, shares)),
-            SpineKind::List { is_set, .. } => Some(joined(shares, *is_set)),
-            SpineKind::Single => self.single(shares),
+            MergeKind::Members { .. } => Some(self.members(spine, shares)),
+            MergeKind::List { is_set, .. } => Some(joined(shares, *is_set)),
+            MergeKind::Single => self.single(shares),
         }
     }
 
-    fn members(&mut self, spine: &Spine, shares: Vec<Share>) -> Node {
-        let SpineKind::Members { declared, .. } = &spine.kind else {
+    fn members(&mut self, spine: &MergePlan, shares: Vec<ChunkValue>) -> Node {
+        let MergeKind::Members { declared, .. } = &spine.kind else {
             return Node::null();
         };
         let mut keys: Vec<_> = declared
@@ -70,13 +75,13 @@ impl Merger<'_> {
             .iter()
             .map(|(key, _)| (key.clone(), Vec::new()))
             .collect();
-        for Share { chunk, node } in shares {
+        for ChunkValue { chunk, node } in shares {
             for (key, node) in members_of(node) {
                 let of_key = by_key.entry(key).or_insert_with_key(|key| {
                     keys.push((key.clone(), false));
                     Vec::new()
                 });
-                of_key.push(Share {
+                of_key.push(ChunkValue {
                     chunk: chunk.clone(),
                     node,
                 });
@@ -93,14 +98,14 @@ impl Merger<'_> {
         Body::Object(members).into()
     }
 
-    fn single(&mut self, shares: Vec<Share>) -> Option<Node> {
+    fn single(&mut self, shares: Vec<ChunkValue>) -> Option<Node> {
         let Accounts {
             mut candidates,
             lists,
         } = Accounts::of(shares, self.source);
         if candidates.len() > 1 {
             let keys = self.keys.clone();
-            self.disputes.push(Dispute {
+            self.disputes.push(Conflict {
                 keys,
                 candidates,
                 lists,
@@ -111,12 +116,12 @@ impl Merger<'_> {
     }
 }
 
-fn says_something(spine: &Spine, node: &Node) -> bool {
+fn says_something(spine: &MergePlan, node: &Node) -> bool {
     match (&spine.kind, &node.body) {
-        (SpineKind::Members { .. }, Body::Object(members)) => members
+        (MergeKind::Members { .. }, Body::Object(members)) => members
             .iter()
             .any(|(key, member)| says_something(spine.member(key), member)),
-        (SpineKind::List { .. }, Body::List(items)) => !items.is_empty(),
+        (MergeKind::List { .. }, Body::List(items)) => !items.is_empty(),
         _ => !node.is_null(),
     }
 }

@@ -9,8 +9,8 @@ mod share;
 mod single;
 mod whole;
 
-pub(crate) use dispute::Hearing;
-pub(crate) use form::ChunkForm;
+pub(crate) use dispute::ConflictQuery;
+pub(crate) use form::ChunkConverter;
 pub(crate) use merge::Merged;
 pub(crate) use node::Node;
-pub(crate) use share::Share;
+pub(crate) use share::ChunkValue;

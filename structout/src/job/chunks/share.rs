@@ -5,15 +5,15 @@ use super::node::{Body, Node};
 use crate::report::Span;
 use std::collections::HashSet;
 
-pub(crate) struct Share {
+pub(crate) struct ChunkValue {
     pub chunk: Span,
     pub node: Node,
 }
 
 /// The items of all, which must be in the order of their chunks.
-pub(super) fn joined(shares: Vec<Share>, is_set: bool) -> Node {
+pub(super) fn joined(shares: Vec<ChunkValue>, is_set: bool) -> Node {
     let mut joined = Joined::default();
-    for Share { chunk, node } in shares {
+    for ChunkValue { chunk, node } in shares {
         // A converter of the user's own has not held a chunk's answer to its type.
         let items = match node.body {
             Body::List(items) => items,

@@ -1,7 +1,7 @@
 //! What the chunks say of a value that is not added up member by member, such as a string or an enum.
 
 use super::node::{Body, Node};
-use super::share::{Share, joined};
+use super::share::{ChunkValue, joined};
 use crate::report::Span;
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,7 +10,7 @@ const MAX_COMPARED: usize = 16;
 
 pub(super) struct Accounts {
     /// In the order of the source, and no two in agreement.
-    pub candidates: Vec<Share>,
+    pub candidates: Vec<ChunkValue>,
     pub lists: Lists,
 }
 
@@ -30,8 +30,8 @@ impl Lists {
 }
 
 impl Accounts {
-    pub fn of(shares: Vec<Share>, source: &str) -> Self {
-        let mut candidates: Vec<Share> = Vec::new();
+    pub fn of(shares: Vec<ChunkValue>, source: &str) -> Self {
+        let mut candidates: Vec<ChunkValue> = Vec::new();
         let mut positions = HashMap::new();
         let mut lists = BTreeMap::new();
         for mut share in without_cut_ones(shares, source) {
@@ -63,7 +63,7 @@ fn take_lists(
     node: &mut Node,
     chunk: &Span,
     keys: &mut Vec<String>,
-    lists: &mut BTreeMap<Vec<String>, Vec<Share>>,
+    lists: &mut BTreeMap<Vec<String>, Vec<ChunkValue>>,
 ) {
     let Body::Object(members) = &mut node.body else {
         return;
@@ -76,7 +76,7 @@ fn take_lists(
             lists
                 .entry(keys.clone())
                 .or_default()
-                .push(Share { chunk, node });
+                .push(ChunkValue { chunk, node });
         }
         take_lists(member, chunk, keys, lists);
         keys.pop();
@@ -104,8 +104,8 @@ fn agree(one: &Node, other: &Node) -> bool {
 }
 
 /// A quote that runs into the end of its chunk is dropped if the neighbour has more of it.
-fn without_cut_ones(shares: Vec<Share>, source: &str) -> Vec<Share> {
-    let is_cut_from = |part: &Share, whole: &Share| {
+fn without_cut_ones(shares: Vec<ChunkValue>, source: &str) -> Vec<ChunkValue> {
+    let is_cut_from = |part: &ChunkValue, whole: &ChunkValue| {
         let (Some(own), Some(rival)) = (&part.node.span, &whole.node.span) else {
             return false;
         };
@@ -116,7 +116,7 @@ fn without_cut_ones(shares: Vec<Share>, source: &str) -> Vec<Share> {
             rival.start < part.chunk.start && is_blank(part.chunk.start..own.start);
         is_inside && (is_cut_at_end || is_cut_at_start)
     };
-    let mut kept: Vec<Share> = Vec::new();
+    let mut kept: Vec<ChunkValue> = Vec::new();
     for share in shares {
         kept.pop_if(|last| is_cut_from(last, &share));
         if !kept.last().is_some_and(|last| is_cut_from(&share, last)) {

@@ -1,15 +1,15 @@
 //! The verdict on the merged answer.
 
-use crate::chat::{Error, Mended, Reply};
+use crate::chat::{Error, Patched, Reply};
 use crate::convert::Converter;
-use crate::job::{Job, Plan, Valid};
+use crate::job::{Codec, Plan, Valid};
 
-impl<C: Converter> Job<'_, C> {
+impl<C: Converter> Codec<'_, C> {
     /// Holds an answer in the type's own form to the type, the choices and the checks. The job must
     /// have no source, since each quote has been placed in its own chunk.
     pub async fn judge_merged(&self, json: &str) -> Result<Valid<C::Output>, Error> {
         let reply = Reply {
-            mended: Some(Mended::default()),
+            mended: Some(Patched::default()),
             ..Reply::new(json)
         };
         if !self.checks.has_async() {

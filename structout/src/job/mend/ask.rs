@@ -1,11 +1,11 @@
 //! The request for the broken parts.
 
-use super::locate::Flawed;
-use super::parts::Broken;
-use crate::chat::{Mending, Mode, Part, PartsRequest, Reply};
+use super::locate::InvalidAnswer;
+use super::parts::PatchPlan;
+use crate::chat::{Mode, Part, PatchRequest, PatchTarget, Reply};
 use crate::convert::Converter;
 use crate::dialect::Schema;
-use crate::job::{Job, Plan, Rejection, Verdict};
+use crate::job::{Codec, Plan, Rejection, Verdict};
 use crate::read::{Outline, json_string};
 use crate::report::pointer_to;
 use crate::words::NO_ANSWER;
@@ -14,14 +14,14 @@ use std::fmt::Write;
 /// For a shorter answer the saving is small, and the model does better with all of it before it.
 const LEAST_ANSWER_BYTES: usize = 1024;
 
-impl<C: Converter> Job<'_, C> {
+impl<C: Converter> Codec<'_, C> {
     /// `None` if the whole answer is to be asked for.
     pub fn ask_for_parts(
         &self,
         plan: &Plan,
         reply: &Reply,
         verdict: &Verdict<()>,
-    ) -> Option<PartsRequest> {
+    ) -> Option<PatchRequest> {
         let Err(Rejection::Invalid(error)) = &verdict.outcome else {
             return None;
         };
@@ -37,17 +37,17 @@ impl<C: Converter> Job<'_, C> {
             return None;
         }
         let schema = self.schema_of(plan)?;
-        let flawed = Flawed {
+        let flawed = InvalidAnswer {
             own_form: answer,
             outline: Outline::of(&answer.json)?,
             schema: &schema,
         };
         let broken = flawed.broken(faults)?;
         let parts_plan = plan_for(&broken.parts, plan, &schema)?;
-        Some(PartsRequest {
+        Some(PatchRequest {
             output: parts_plan.output(),
             instruction: parts_plan.with_notes(&instruction(&broken, &flawed.outline)),
-            mending: Mending {
+            mending: PatchTarget {
                 answer: answer.json.clone(),
                 parts: broken.parts,
                 repairs,
@@ -65,7 +65,7 @@ pub(super) fn plan_for(parts: &[Part], plan: &Plan, schema: &Schema) -> Option<P
     plan.for_schema(&schema.to_string())
 }
 
-fn instruction(broken: &Broken, answer: &Outline<'_>) -> String {
+fn instruction(broken: &PatchPlan, answer: &Outline<'_>) -> String {
     let mut text = String::new();
     for (node, pointer) in &broken.records {
         let json = answer.written(*node);

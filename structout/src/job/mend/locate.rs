@@ -6,32 +6,32 @@ use crate::read::{NodeKind, Outline};
 use crate::report::{Span, Violation, ViolationKind, pointer_to, steps_of};
 
 /// An answer with faults.
-pub(super) struct Flawed<'a> {
+pub(super) struct InvalidAnswer<'a> {
     pub own_form: &'a OwnForm,
     pub outline: Outline<'a>,
     pub schema: &'a Schema,
 }
 
-pub(super) struct Located {
+pub(super) struct LocatedFault {
     /// The smallest part whose replacement can mend the fault.
     pub part: Vec<String>,
     /// The fault with a path in the type's own form, and with no span in the earlier reply.
     pub fault: Violation,
 }
 
-struct Spot {
+struct FaultSite {
     steps: Vec<String>,
     /// Whether the key at the last step is at fault, and not its value.
     is_key: bool,
 }
 
-impl Flawed<'_> {
+impl InvalidAnswer<'_> {
     /// `None` if only a whole new answer can mend it.
-    pub fn locate(&self, fault: &Violation) -> Option<Located> {
+    pub fn locate(&self, fault: &Violation) -> Option<LocatedFault> {
         let path = steps_of(fault.path())?;
-        let Spot { steps, is_key } = match fault.span() {
-            Some(span) => self.spot_at(&span, fault.kind(), path.last()),
-            None => self.spot_named(&path)?,
+        let FaultSite { steps, is_key } = match fault.span() {
+            Some(span) => self.site_at(&span, fault.kind(), path.last()),
+            None => self.site_named(&path)?,
         };
         let mut fault = fault.clone();
         fault.span = None;
@@ -45,7 +45,7 @@ impl Flawed<'_> {
         );
         let depth = steps.len().checked_sub(usize::from(is_key || is_surplus))?;
         let depth = (1..=depth).rfind(|depth| self.stands_alone(&steps[..*depth]))?;
-        Some(Located {
+        Some(LocatedFault {
             part: steps[..depth].to_vec(),
             fault,
         })
@@ -53,7 +53,7 @@ impl Flawed<'_> {
 
     /// The path of a fault that has a span is in the vendor's form. Only its `last_step` is of use,
     /// to name a key.
-    fn spot_at(&self, span: &Span, kind: ViolationKind, last_step: Option<&String>) -> Spot {
+    fn site_at(&self, span: &Span, kind: ViolationKind, last_step: Option<&String>) -> FaultSite {
         let holds_span = |(_, node): &(_, u32)| {
             let origin = self.own_form.origin(*node);
             origin.is_some_and(|own| own.start <= span.start && span.end <= own.end)
@@ -70,18 +70,18 @@ impl Flawed<'_> {
         if is_key || is_absent_field {
             steps.extend(last_step.cloned());
         }
-        Spot { steps, is_key }
+        FaultSite { steps, is_key }
     }
 
     /// As much of a check's path as leads somewhere. Its last step may be a field that is absent.
-    fn spot_named(&self, path: &[String]) -> Option<Spot> {
+    fn site_named(&self, path: &[String]) -> Option<FaultSite> {
         let trail = self.outline.trail(path);
         let ends_in_object = self.outline.kind(*trail.last()?) == NodeKind::Object;
         let depth = trail.len() - 1 + usize::from(ends_in_object);
         let steps = &path[..depth.min(path.len())];
         // A check counts the items of a set in the set's order, which is not the reply's.
         let is_in_set = (0..steps.len()).any(|depth| self.schema.at(&steps[..depth]).is_set());
-        (!is_in_set).then(|| Spot {
+        (!is_in_set).then(|| FaultSite {
             steps: steps.to_vec(),
             is_key: false,
         })

@@ -3,11 +3,11 @@
 use super::ask::plan_for;
 use super::census::is_whole;
 use crate::answer::{self, OwnForm};
-use crate::chat::{Confidence, Mended, Mending, Part, Reply, Stop};
+use crate::chat::{Confidence, Part, PatchTarget, Patched, Reply, Stop};
 use crate::convert::Converter;
 use crate::job::custom::AnyJson;
 use crate::job::ending::{final_error, incomplete};
-use crate::job::{Job, Plan, confidence};
+use crate::job::{Codec, Plan, confidence};
 use crate::read::{NodeKind, Outline, json_string};
 use crate::report::{Repair, Span, pointer_to};
 use crate::words::NO_ANSWER;
@@ -21,9 +21,9 @@ struct Patch {
     confidence: Option<Confidence>,
 }
 
-impl<C: Converter> Job<'_, C> {
+impl<C: Converter> Codec<'_, C> {
     /// The earlier answer with the reply's parts in it. `None` if the reply is to be judged as it is.
-    pub fn merge(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> Option<Reply> {
+    pub fn merge(&self, plan: &Plan, mending: &PatchTarget, reply: &Reply) -> Option<Reply> {
         if final_error(reply).is_some() {
             return None;
         }
@@ -46,7 +46,7 @@ impl<C: Converter> Job<'_, C> {
     }
 
     /// Whether it is a whole new answer, or declines.
-    fn stands_by_itself(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> bool {
+    fn stands_by_itself(&self, plan: &Plan, mending: &PatchTarget, reply: &Reply) -> bool {
         let reading = self.read(plan, reply);
         let new = reading
             .own_form
@@ -57,7 +57,7 @@ impl<C: Converter> Job<'_, C> {
             || self.reason_to_decline(reply, reading.is_clear()).is_some()
     }
 
-    fn patch_in(&self, plan: &Plan, mending: &Mending, reply: &Reply) -> Option<Patch> {
+    fn patch_in(&self, plan: &Plan, mending: &PatchTarget, reply: &Reply) -> Option<Patch> {
         let plan = plan_for(&mending.parts, plan, &*self.schema_of(plan)?)?;
         let reading = plan.with_lift(|lift| answer::read(&reply.text, &AnyJson, &self.scope, lift));
         if incomplete(reply, &reading).is_some() {
@@ -110,7 +110,7 @@ fn values_in(patch: &OwnForm, parts: &[Part]) -> Option<(BTreeMap<usize, String>
     (!values.is_empty()).then_some((values, object != Outline::ROOT))
 }
 
-fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
+fn applied(mending: &PatchTarget, mut patch: Patch) -> Option<(String, Patched)> {
     let outline = Outline::of(&mending.answer)?;
     let mut unmended = Vec::new();
     let mut confidence = mending.confidence.clone();
@@ -132,7 +132,7 @@ fn applied(mending: &Mending, mut patch: Patch) -> Option<(String, Mended)> {
     let of_patch = |repair: Repair| Repair::of_whole(repair.kind, None);
     let mut repairs = mending.repairs.clone();
     repairs.extend(patch.repairs.into_iter().map(of_patch));
-    let mended = Mended {
+    let mended = Patched {
         earlier_faults: mending.parts.iter().map(|part| part.faults.len()).sum(),
         unmended,
         repairs,
@@ -146,9 +146,9 @@ fn gives_up(json: &str) -> bool {
     answer::has_mark(text.get(..NO_ANSWER.len()).unwrap_or_default())
 }
 
-fn unchanged(mending: &Mending) -> (String, Mended) {
+fn unchanged(mending: &PatchTarget) -> (String, Patched) {
     let unmended = mending.faults().violations;
-    let mended = Mended {
+    let mended = Patched {
         earlier_faults: unmended.len(),
         unmended,
         repairs: mending.repairs.clone(),

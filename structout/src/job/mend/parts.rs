@@ -1,6 +1,6 @@
 //! Which parts of an answer to ask for again, if that is worth it and safe.
 
-use super::locate::{Flawed, Located};
+use super::locate::{InvalidAnswer, LocatedFault};
 use crate::chat::Part;
 use crate::read::{NodeKind, Outline};
 use crate::report::{Violation, pointer_to};
@@ -16,15 +16,15 @@ const MAX_SHOWN_BYTES: usize = 16 * 1024;
 /// The records with faults may make up one part in so many of the answer.
 const MOST_BROKEN_SHARE: usize = 4;
 
-pub(super) struct Broken {
+pub(super) struct PatchPlan {
     pub parts: Vec<Part>,
     /// The pointer of the record around each part, by its node. They are shown, since a model cannot
     /// count its way to the 142nd row.
     pub records: BTreeMap<u32, String>,
 }
 
-impl Flawed<'_> {
-    pub fn broken(&self, faults: &[Violation]) -> Option<Broken> {
+impl InvalidAnswer<'_> {
+    pub fn broken(&self, faults: &[Violation]) -> Option<PatchPlan> {
         if faults.len() > MAX_FAULTS {
             return None;
         }
@@ -39,7 +39,7 @@ impl Flawed<'_> {
         let bytes_of = |node: &u32| self.outline.written(*node).len();
         let most = bytes_of(&Outline::ROOT) / MOST_BROKEN_SHARE;
         let are_few = records.keys().map(bytes_of).sum::<usize>() <= most.min(MAX_SHOWN_BYTES);
-        are_few.then_some(Broken { parts, records })
+        are_few.then_some(PatchPlan { parts, records })
     }
 
     /// The nearest small row that holds the part, or else its small parent, or else itself.
@@ -61,10 +61,10 @@ impl Flawed<'_> {
 }
 
 /// A part that another holds is mended with that one.
-fn outermost(mut located: Vec<Located>) -> Vec<Part> {
+fn outermost(mut located: Vec<LocatedFault>) -> Vec<Part> {
     located.sort_by(|left, right| left.part.cmp(&right.part));
     let mut parts: Vec<Part> = Vec::new();
-    for Located { part, fault } in located {
+    for LocatedFault { part, fault } in located {
         match parts.last_mut() {
             Some(outer) if part.starts_with(&outer.steps) => outer.faults.push(fault),
             _ => parts.push(Part {

@@ -3,12 +3,12 @@
 //! A model that abridges a list writes `"and 120 more"` where a row belongs. Made into one valid row,
 //! that would pass for the whole list.
 
-use super::locate::Flawed;
+use super::locate::InvalidAnswer;
 use crate::chat::Part;
 use crate::read::{NodeKind, starts_with_ellipsis};
 use crate::report::ViolationKind;
 
-impl Flawed<'_> {
+impl InvalidAnswer<'_> {
     pub fn is_in_one_row(&self, part: &Part) -> bool {
         let trail = self.outline.trail(&part.steps);
         let has_elided_key = part.steps.iter().any(|step| starts_with_ellipsis(step));

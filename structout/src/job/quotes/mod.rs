@@ -12,15 +12,15 @@ use crate::read::{Outline, json_string};
 use crate::report::{Evidence, ParseError, Parsed, Spans, Violation, ViolationKind, excerpt};
 use crate::scope::{Detail, ParseOptions, Scope};
 use crate::source::{self, Occurrence, Quote, Seeker, Source, TooRepetitive};
-use survey::{Spot, Survey};
+use survey::{QuoteIndex, QuoteSite};
 
 /// Each search for the nearest passage is a pass over the source.
 const MAX_HINTS: usize = 16;
 
 /// The values of a type that must be in a source.
-pub(crate) struct Quoting(Schema);
+pub(crate) struct Quotes(Schema);
 
-impl Quoting {
+impl Quotes {
     /// `None` if there are none.
     pub fn of(schema: &str) -> Option<Self> {
         Schema::quoting(schema).map(Self)
@@ -60,7 +60,7 @@ impl Quoting {
         let Some(outline) = Outline::of(&answer.json) else {
             return Err(vec![Violation::not_json()]);
         };
-        let survey = Survey::of(&outline, self.0.marks());
+        let survey = QuoteIndex::of(&outline, self.0.marks());
         let found = source.find_all(&survey.quotes).map_err(|TooRepetitive| {
             let why = "the quotes and the source repeat themselves too much to be searched";
             vec![Violation::worded(ViolationKind::Limit, why)]
@@ -73,36 +73,36 @@ impl Quoting {
             return Ok(Spans::new());
         }
         let placed = source::place(source, &survey.records, &found);
-        let with_span = |spot: Spot| (spot.pointer, placed[spot.record][spot.claim].clone());
-        Ok(survey.spots.into_iter().map(with_span).collect())
+        let with_span = |site: QuoteSite| (site.pointer, placed[site.record][site.claim].clone());
+        Ok(survey.sites.into_iter().map(with_span).collect())
     }
 
     /// Whether the source has all that one item of the answer quotes.
     pub fn admits_item(&self, json: &str, seeker: &mut Seeker) -> bool {
         Outline::of(json).is_some_and(|outline| {
-            let survey = Survey::of(&outline, self.0.marks().part("0"));
+            let survey = QuoteIndex::of(&outline, self.0.marks().part("0"));
             seeker.has_all(survey.quotes)
         })
     }
 }
 
 fn faults(
-    survey: &Survey,
+    survey: &QuoteIndex,
     found: &[Vec<Occurrence>],
     source: &Source,
     answer: &OwnForm,
 ) -> Vec<Violation> {
     let absent = survey
-        .spots
+        .sites
         .iter()
-        .filter(|spot| found[spot.quote].is_empty());
-    let fault = |(position, spot): (usize, &Spot)| {
-        let quote = &survey.quotes[spot.quote];
+        .filter(|site| found[site.quote].is_empty());
+    let fault = |(position, site): (usize, &QuoteSite)| {
+        let quote = &survey.quotes[site.quote];
         let nearest = (position < MAX_HINTS)
             .then(|| source.nearest(quote))
             .flatten();
-        let mut fault = absence(quote, nearest).at_path(&spot.pointer);
-        fault.span = answer.origin(spot.node);
+        let mut fault = absence(quote, nearest).at_path(&site.pointer);
+        fault.span = answer.origin(site.node);
         fault
     };
     absent
@@ -147,7 +147,7 @@ pub(crate) fn parse_from<T>(
     let mut scope = Scope::of_parse(&ParseOptions::new(), Detail::Origins);
     scope.options.checks_quotes = true;
     let reading = answer::read(reply, format, &scope, None);
-    let (reading, spans) = match Quoting::of(schema) {
+    let (reading, spans) = match Quotes::of(schema) {
         Some(quoting) => quoting.hold(&source, reading),
         None => (reading, Spans::new()),
     };

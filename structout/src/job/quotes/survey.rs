@@ -7,16 +7,16 @@ use crate::source::{Claim, Quote, Record};
 use std::collections::HashMap;
 
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct QuoteIndex {
     /// Each once.
     pub quotes: Vec<Quote>,
     pub records: Vec<Record>,
     /// In the order of the answer.
-    pub spots: Vec<Spot>,
+    pub sites: Vec<QuoteSite>,
 }
 
 /// One quoted value.
-pub(super) struct Spot {
+pub(super) struct QuoteSite {
     pub node: u32,
     pub pointer: String,
     pub quote: usize,
@@ -25,7 +25,7 @@ pub(super) struct Spot {
     pub claim: usize,
 }
 
-impl Survey {
+impl QuoteIndex {
     pub fn of(outline: &Outline<'_>, marks: Marks<'_>) -> Self {
         let mut walk = Walk {
             outline,
@@ -42,7 +42,7 @@ impl Survey {
 
 struct Walk<'a> {
     outline: &'a Outline<'a>,
-    survey: Survey,
+    survey: QuoteIndex,
     pointer: String,
     known_quotes: HashMap<Quote, usize>,
     /// The number of each path, by that of its parent and its last step. All items share one.
@@ -92,7 +92,7 @@ impl Walk<'_> {
             quotes.len() - 1
         });
         let claims = &mut self.survey.records[record].claims;
-        self.survey.spots.push(Spot {
+        self.survey.sites.push(QuoteSite {
             node,
             pointer: self.pointer.clone(),
             quote,

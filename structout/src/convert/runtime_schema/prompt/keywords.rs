@@ -1,6 +1,6 @@
 //! The keywords of one schema, and the words for those that hold no other schema.
 
-use super::span::Kinds;
+use super::domain::Kinds;
 use crate::dialect::{Json, Object};
 use crate::render::{QUOTED, QUOTED_NOTE};
 use std::str::FromStr;

@@ -1,8 +1,8 @@
 //! A run-time schema as the prompt that a type gets, which costs far fewer tokens than the schema.
 
+mod domain;
 mod keywords;
 mod read;
-mod span;
 mod tree;
 mod write;
 

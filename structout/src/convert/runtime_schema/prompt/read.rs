@@ -1,7 +1,7 @@
 //! From a schema to its tree. Each subschema is read once, however many places refer to it.
 
+use super::domain::{Domain, Kinds, are_disjoint};
 use super::keywords::{Keywords, array, boolean, count};
-use super::span::{Kinds, Span, are_disjoint};
 use super::tree::{Definition, Entries, Form, Member, Type};
 use crate::dialect::{Json, Object};
 use std::collections::{HashMap, HashSet};
@@ -126,7 +126,7 @@ impl<'a> Reader<'a> {
         let composers = ["$ref", "const", "enum", "anyOf", "oneOf", "allOf"];
         if let Some(composer) = composers.into_iter().find(|name| keywords.has(name)) {
             let mut read = self.composed(composer, keywords)?;
-            let kinds = read.span.kinds;
+            let kinds = read.domain.kinds;
             read.limits.extend(keywords.limits(kinds, kinds));
             // The prompt has no intersection, so `type` must rule out nothing more.
             return declared.covers(kinds).then_some(read);
@@ -179,21 +179,21 @@ impl<'a> Reader<'a> {
             self.positions.insert(pointer, position);
             self.define(name, schema, Place::Definition)?;
         }
-        let span = self.definitions.get(position)?.body.span;
-        Some(Type::new(Form::Reference(position), span))
+        let domain = self.definitions.get(position)?.body.domain;
+        Some(Type::new(Form::Reference(position), domain))
     }
 
     /// `|` means "any of", which is "one of" only if no value fits two branches.
     fn one_of(&mut self, schemas: &'a [Json]) -> Option<Type<'a>> {
         let branches = self.schemas(schemas)?;
-        let mut spans = Vec::new();
+        let mut domains = Vec::new();
         for branch in &branches {
             match &branch.form {
-                Form::Union(inner) => spans.extend(inner.iter().map(|inner| inner.span)),
-                _ => spans.push(branch.span),
+                Form::Union(inner) => domains.extend(inner.iter().map(|inner| inner.domain)),
+                _ => domains.push(branch.domain),
             }
         }
-        Type::union(branches).filter(|_| are_disjoint(&spans))
+        Type::union(branches).filter(|_| are_disjoint(&domains))
     }
 
     /// With no `type`, the keywords show which one the author had in mind.
@@ -206,7 +206,7 @@ impl<'a> Reader<'a> {
         };
         let mut read = self.typed(name, Kinds::named(name)?, keywords)?;
         // The validator still lets every other type through.
-        read.span = Span::of(Kinds::ALL);
+        read.domain = Domain::of(Kinds::ALL);
         Some(read)
     }
 
@@ -219,7 +219,7 @@ impl<'a> Reader<'a> {
         let kinds = Kinds::named(name)?;
         let mut read = match name {
             "object" => self.object(keywords)?,
-            "array" => Type::new(self.sequence(keywords)?, Span::of(kinds)),
+            "array" => Type::new(self.sequence(keywords)?, Domain::of(kinds)),
             _ => Type::word(name, kinds),
         };
         read.limits = keywords.limits(kinds, declared);

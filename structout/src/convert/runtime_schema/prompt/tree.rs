@@ -1,11 +1,11 @@
 //! All that the prompt can say about a value.
 
-use super::span::{Kinds, Mark, Span};
+use super::domain::{Discriminant, Domain, Kinds};
 use crate::dialect::Json;
 
 pub(super) struct Type<'a> {
     pub form: Form<'a>,
-    pub span: Span<'a>,
+    pub domain: Domain<'a>,
     pub docs: Vec<&'a str>,
     /// Constraints, which share one pair of parentheses.
     pub limits: Vec<String>,
@@ -48,10 +48,10 @@ pub(super) struct Definition<'a> {
 }
 
 impl<'a> Type<'a> {
-    pub fn new(form: Form<'a>, span: Span<'a>) -> Self {
+    pub fn new(form: Form<'a>, domain: Domain<'a>) -> Self {
         Self {
             form,
-            span,
+            domain,
             docs: Vec::new(),
             limits: Vec::new(),
             samples: Vec::new(),
@@ -59,7 +59,7 @@ impl<'a> Type<'a> {
     }
 
     pub fn word(word: &'a str, kinds: Kinds) -> Self {
-        Self::new(Form::Word(word), Span::of(kinds))
+        Self::new(Form::Word(word), Domain::of(kinds))
     }
 
     pub fn any() -> Self {
@@ -67,17 +67,17 @@ impl<'a> Type<'a> {
     }
 
     pub fn literal(value: &'a Json) -> Self {
-        Self::new(Form::Literal(value), Span::of_value(value))
+        Self::new(Form::Literal(value), Domain::of_value(value))
     }
 
     /// `None` if there is no branch, since the prompt has no word for "nothing fits".
     pub fn union(mut branches: Vec<Self>) -> Option<Self> {
-        let all_kinds = branches.iter().map(|branch| branch.span.kinds);
-        let span = Span::of(all_kinds.fold(Kinds::NONE, Kinds::with));
+        let all_kinds = branches.iter().map(|branch| branch.domain.kinds);
+        let domain = Domain::of(all_kinds.fold(Kinds::NONE, Kinds::with));
         match branches.as_slice() {
             [] | [_] => branches.pop(),
             [_, last] if last.is_bare_null() => Some(branches.swap_remove(0).or_null()),
-            _ => Some(Self::new(Form::Union(branches), span)),
+            _ => Some(Self::new(Form::Union(branches), domain)),
         }
     }
 
@@ -85,24 +85,24 @@ impl<'a> Type<'a> {
         if matches!(self.form, Form::Nullable(_)) {
             return self;
         }
-        let span = Span::of(self.span.kinds.with(Kinds::NULL));
-        Self::new(Form::Nullable(Box::new(self)), span)
+        let domain = Domain::of(self.domain.kinds.with(Kinds::NULL));
+        Self::new(Form::Nullable(Box::new(self)), domain)
     }
 
     pub fn object(members: Vec<Member<'a>>, rest: Option<Box<Entries<'a>>>) -> Self {
         let sole_key = match members.as_slice() {
-            [only] if only.required && rest.is_none() => Some(Mark::SoleKey(only.key)),
+            [only] if only.required && rest.is_none() => Some(Discriminant::SoleKey(only.key)),
             _ => None,
         };
-        let span = match members.iter().find_map(Member::tag).or(sole_key) {
-            Some(mark) => Span::marked(Kinds::OBJECT, mark),
-            None => Span::of(Kinds::OBJECT),
+        let domain = match members.iter().find_map(Member::tag).or(sole_key) {
+            Some(mark) => Domain::marked(Kinds::OBJECT, mark),
+            None => Domain::of(Kinds::OBJECT),
         };
         let form = match rest {
             Some(entries) if members.is_empty() => Form::Map(entries),
             rest => Form::Object(members, rest),
         };
-        Self::new(form, span)
+        Self::new(form, domain)
     }
 
     pub fn has_notes(&self) -> bool {
@@ -116,10 +116,12 @@ impl<'a> Type<'a> {
 }
 
 impl<'a> Member<'a> {
-    fn tag(&self) -> Option<Mark<'a>> {
+    fn tag(&self) -> Option<Discriminant<'a>> {
         let key = self.key;
-        match self.value.span.mark {
-            Some(Mark::Value(value)) if self.required => Some(Mark::Tag { key, value }),
+        match self.value.domain.mark {
+            Some(Discriminant::Value(value)) if self.required => {
+                Some(Discriminant::Tag { key, value })
+            }
             _ => None,
         }
     }

@@ -1,7 +1,7 @@
 //! From the tree to the prompt, laid out as `render::format` lays out a type.
 
+use super::domain::{Domain, Kinds};
 use super::keywords::is_line_break;
-use super::span::{Kinds, Span};
 use super::tree::{Definition, Entries, Form, Member, Type};
 use crate::dialect::Json;
 use std::collections::HashSet;
@@ -23,7 +23,7 @@ pub(super) fn prompt(definitions: &[Definition<'_>]) -> String {
         names: &names,
         indent: 0,
     };
-    let root = Type::new(Form::Reference(0), Span::of(Kinds::ALL));
+    let root = Type::new(Form::Reference(0), Domain::of(Kinds::ALL));
     prompt.docs(&root);
     prompt.value(&root);
     for (definition, name) in definitions.iter().zip(&names) {
