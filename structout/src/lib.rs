@@ -45,15 +45,18 @@
 
 pub mod advisor;
 mod answer;
+mod batch;
+mod call;
 pub mod chat;
-mod client;
+mod codec;
+mod constraint;
 pub mod convert;
 mod decode;
 mod dialect;
 #[cfg(feature = "cache")]
 mod disk;
 mod draft;
-mod job;
+mod extract;
 #[doc(hidden)]
 mod partial_bounds;
 mod partial_form;
@@ -61,9 +64,13 @@ mod read;
 mod render;
 mod report;
 mod review;
+mod route;
+mod schema;
 mod scope;
+mod send;
 mod shape;
 mod source;
+mod stream;
 mod structured;
 mod template;
 mod types;
@@ -74,17 +81,19 @@ mod words;
 pub mod __private;
 
 pub use answer::{Repaired, repair};
+pub use batch::Batch;
+pub use call::{Call, Client, Response};
 pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Price, Prompt, Usage};
-#[cfg(feature = "cache")]
-pub use client::Cache;
-pub use client::{
-    Batch, BatchProgress, Call, Client, Event, Events, Monitor, Progress, Response, TextEvent,
-};
 pub use decode::{Input, Invalid};
 pub use dialect::Dialect;
+pub use extract::Progress;
 pub use report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind};
 pub use scope::ParseOptions;
+#[cfg(feature = "cache")]
+pub use send::Cache;
+pub use send::{BatchProgress, Monitor};
 pub use shape::Shape;
+pub use stream::{Event, Events, TextEvent};
 pub use structout_derive::Structured;
 pub use structured::{Partial, Structured};
 pub use template::Template;

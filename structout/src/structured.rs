@@ -1,11 +1,12 @@
 //! The trait that the derive implements.
 
 use crate::answer;
+use crate::batch::Batch;
+use crate::call::{Call, Client};
 use crate::chat::Prompt;
-use crate::client::{Batch, Call, Client};
+use crate::constraint::parse_from;
 use crate::convert::Json;
 use crate::decode::{Input, Invalid};
-use crate::job;
 use crate::render::{FormatOf, SchemaOf, Source};
 use crate::report::{ParseError, Parsed};
 use crate::scope::{Detail, ParseOptions, Scope};
@@ -86,7 +87,7 @@ pub trait Structured: Sized {
 
     /// Parses a saved reply, and finds its quoted values in `source`. [`Parsed::span`] tells where.
     fn parse_from(reply: &str, source: impl AsRef<str>) -> Result<Parsed<Self>, ParseError> {
-        job::parse_from(reply, source.as_ref(), &Json::new(), Self::SCHEMA)
+        parse_from(reply, source.as_ref(), &Json::new(), Self::SCHEMA)
     }
 
     /// Asks a model for a value. Await the call, or set it up further first.

@@ -101,7 +101,7 @@ impl Retry {
             let words = own_words.clone().unwrap_or_else(|| feedback(&error));
             request = follow_up(first.clone(), &reply, &error, &words);
             if let Some(parts) = endpoint.ask_for_parts(&reply) {
-                let faults = own_words.unwrap_or_else(|| fault_list(&parts.mending.faults()));
+                let faults = own_words.unwrap_or_else(|| fault_list(&parts.patch_target.faults()));
                 spare = Some(request);
                 request = follow_up_for_parts(first.clone(), &reply, &error, &faults, parts);
             }

@@ -3,8 +3,8 @@
 use crate::decode::{
     Decoded, Input, Spelling, any_reading, declares, is_object_like, loosely_equal, takes_any_key,
 };
-use crate::dialect::Json;
 use crate::draft::{Lines, Target};
+use crate::schema::Json;
 use crate::shape::{Kind, Shape, Tagging};
 
 pub(crate) trait Format {

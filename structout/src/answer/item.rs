@@ -1,6 +1,6 @@
 //! The next item of a list that is still arriving.
 
-use super::fit::DecodeMode;
+use super::candidate::DecodeMode;
 use crate::decode::{Decoded, Input, Style};
 use crate::draft::Lift;
 use crate::read::{Document, Halt, Reader, Step, Tree};

@@ -6,9 +6,9 @@
 //! - One that drops something that the model wrote is the answer with a doubtful repair.
 //! - A value that is part of a sentence or a program, or that has a rival, is refused.
 
+mod candidate;
 mod declined;
 mod dropped;
-mod fit;
 mod format;
 mod item;
 mod layout;

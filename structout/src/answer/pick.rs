@@ -1,8 +1,8 @@
 //! Takes the first value that stands apart and fits, unless anything else in the reply contests it.
 
+use super::candidate::{Candidate, DecodeMode, Fitter};
 use super::declined::starts_with_mark;
 use super::dropped;
-use super::fit::{Candidate, DecodeMode, Fitter};
 use super::format::Format;
 use super::layout::{Layout, Placement};
 use super::own_form::OwnForm;

@@ -1,6 +1,6 @@
 //! What reading a reply comes to.
 
-use super::fit::DecodeMode;
+use super::candidate::DecodeMode;
 use super::format::Format;
 use super::own_form::OwnForm;
 use crate::read::{Document, Tree};

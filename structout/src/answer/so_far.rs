@@ -1,7 +1,7 @@
 //! The answer in a reply that is still arriving.
 
+use super::candidate::DecodeMode;
 use super::dropped;
-use super::fit::DecodeMode;
 use super::layout::{Layout, Placement};
 use crate::decode::Input;
 use crate::draft::{Draft, Form, Lead, Lift, Target, Value};

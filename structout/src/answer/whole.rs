@@ -1,6 +1,6 @@
 //! From a whole reply to its answer.
 
-use super::fit::DecodeMode;
+use super::candidate::DecodeMode;
 use super::format::Format;
 use super::own_form::OwnForm;
 use super::pick::pick;

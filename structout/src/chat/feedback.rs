@@ -1,7 +1,7 @@
 //! The request that follows a reply which could not be taken.
 
-use super::mending::PatchTarget;
 use super::message::{Message, Role};
+use super::patch::PatchTarget;
 use super::reply::Reply;
 use super::request::{Output, Request};
 use crate::report::{ParseError, Violation, ViolationKind, excerpt};
@@ -17,7 +17,7 @@ const WAY_OUT: &str = "If you have no answer, write NO_ANSWER: <reason>";
 
 /// How to ask for the parts.
 pub(crate) struct PatchRequest {
-    pub mending: PatchTarget,
+    pub patch_target: PatchTarget,
     pub output: Output,
     /// It follows the list of faults.
     pub instruction: String,
@@ -90,7 +90,7 @@ pub(crate) fn follow_up_for_parts(
         last.text.extend(["\n", &parts.instruction]);
     }
     request.output = parts.output;
-    request.mending = Some(Arc::new(parts.mending));
+    request.patch_target = Some(Arc::new(parts.patch_target));
     request
 }
 

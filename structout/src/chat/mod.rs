@@ -7,8 +7,8 @@ mod error;
 mod feedback;
 pub mod jobs;
 mod last_value;
-mod mending;
 mod message;
+mod patch;
 mod price;
 mod provider;
 mod reply;
@@ -24,9 +24,9 @@ pub use error::{Error, ErrorKind, Outlook};
 pub(crate) use feedback::{
     PatchRequest, ensure_way_out, fault_list, feedback, follow_up, follow_up_for_parts,
 };
-pub(crate) use mending::{Part, PatchTarget, Patched};
 pub(crate) use message::framed;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};
+pub(crate) use patch::{Part, PatchTarget, Patched};
 pub use price::Price;
 pub(crate) use price::is_amount;
 pub use provider::{Profile, Provider};

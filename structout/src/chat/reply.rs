@@ -1,6 +1,6 @@
 //! What a provider answers.
 
-use super::mending::Patched;
+use super::patch::Patched;
 use super::request::Mode;
 use super::token::Token;
 use super::usage::Usage;
@@ -31,8 +31,8 @@ pub struct Reply {
     pub tokens: Vec<Token>,
     /// It goes wherever the reply goes, so that a cache can give a confirmed answer again.
     pub(crate) question: Option<Question>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) mended: Option<Patched>,
+    #[serde(rename = "mended", default, skip_serializing_if = "Option::is_none")]
+    pub(crate) patched: Option<Patched>,
 }
 
 /// The second question that a reply answers, which offered the model a way out.

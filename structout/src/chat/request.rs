@@ -1,7 +1,7 @@
 //! What a provider is sent.
 
-use super::mending::PatchTarget;
 use super::message::{Message, Prompt, SharedPrefix};
+use super::patch::PatchTarget;
 use crate::dialect::OutputSchema;
 use crate::source::Source;
 use serde::{Deserialize, Serialize};
@@ -89,7 +89,7 @@ pub struct Request {
     pub(crate) model: String,
     /// Set if it asks for parts of an earlier answer.
     #[serde(skip)]
-    pub(crate) mending: Option<Arc<PatchTarget>>,
+    pub(crate) patch_target: Option<Arc<PatchTarget>>,
 }
 
 impl Request {
@@ -110,7 +110,7 @@ impl Request {
             is_paced: false,
             source: None,
             model: String::new(),
-            mending: None,
+            patch_target: None,
         }
     }
 

@@ -35,7 +35,7 @@ pub(super) fn one_of(choice: &Enum) -> impl Display {
 }
 
 /// The kinds of value that an untagged enum takes.
-pub(super) fn any_of(choice: &Enum) -> impl Display {
+pub(super) fn alternatives(choice: &Enum) -> impl Display {
     fmt::from_fn(move |f| {
         let mut kinds: Vec<_> = choice
             .variants

@@ -1,7 +1,7 @@
 //! Untagged enums: the variant that loses nothing.
 
 use super::context::{Choice, Verdict};
-use super::expected::any_of;
+use super::expected::alternatives;
 use super::names::{Spelling, any_reading, declares, takes_any_key};
 use super::{Decoded, Input};
 use crate::read::NodeKind;
@@ -81,7 +81,7 @@ impl Input<'_> {
             Verdict::Closest(position) if !self.cx.choosing.get() => {
                 self.build_variant(choice, position, build)
             }
-            Verdict::Closest(_) | Verdict::Unlike => Err(self.mismatch(any_of(choice))),
+            Verdict::Closest(_) | Verdict::Unlike => Err(self.mismatch(alternatives(choice))),
             Verdict::Ambiguous => {
                 Err(self.wrong(ViolationKind::Ambiguous, "exactly one of the allowed forms"))
             }

@@ -1,6 +1,6 @@
 //! A lowered schema as lifting needs it: forms by number, and which of them hold a reshaped one.
 
-use super::json::{Json, Object, Reshape};
+use crate::schema::{Json, Object, Reshape};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::OnceLock;
 

@@ -1,7 +1,7 @@
 //! Which constraints each dialect enforces. The others move into the description.
 
-use super::json::Json;
 use super::{Dialect, pattern};
+use crate::schema::Json;
 
 const OPENAI_FORMATS: [&str; 9] = [
     "date-time",
@@ -22,7 +22,7 @@ pub(super) const MAX_GRAMMAR_REPEATS: f64 = 128.0;
 const MAX_GRAMMAR_BOUND: f64 = 1e15;
 
 /// The JSON type that a keyword constrains, if it is only one.
-pub(super) fn subject(keyword: &str) -> Option<&'static str> {
+pub(crate) fn subject(keyword: &str) -> Option<&'static str> {
     Some(match keyword {
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => "number",
         "minLength" | "maxLength" | "pattern" | "format" => "string",

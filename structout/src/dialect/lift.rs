@@ -5,9 +5,9 @@
 //! is, for the decoder to judge.
 
 use super::forms::{Form, FormId, Forms};
-use super::json::Reshape;
 use super::nearest::Nearest;
 use crate::read::{Document, Node, NodeKind, Tree, flags};
+use crate::schema::Reshape;
 use std::cell::OnceCell;
 
 /// A longer tuple is not looked for, since each position is a search.
@@ -245,12 +245,12 @@ mod tests {
         "$comment": "Leaving it out differs from null."}}}"#;
 
     fn lifted(schema: &str, reply: &str) -> (Document, u32) {
-        let wish = crate::dialect::LoweringOptions {
+        let options = crate::dialect::LoweringOptions {
             dialect: Dialect::OpenAi,
             needs_object_root: false,
             limits_size: true,
         };
-        let lowered = Lowered::new(schema, wish).unwrap();
+        let lowered = Lowered::new(schema, options).unwrap();
         let mut reader = Reader::new(reply, 16);
         _ = reader.whole();
         let root = lowered.lift(&mut reader.document, reply, Document::ROOT);

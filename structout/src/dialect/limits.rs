@@ -1,7 +1,7 @@
 //! The vendors' limits on recursion and size, checked on a lowered schema.
 
 use super::Dialect;
-use super::json::{Json, Object};
+use crate::schema::{Json, Object};
 use std::collections::{HashMap, HashSet};
 
 pub(super) const FREE_FORM: &str =

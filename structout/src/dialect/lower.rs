@@ -1,15 +1,13 @@
 //! Rewrites a schema into a dialect: its unions, references, scalars and lists.
 
-use super::Dialect;
-use super::build::{
-    Lowering, any_of, as_schema, closed_object, kind_of, merge_all_of, merged, of_type,
-};
-use super::json::{Json, Object, Reshape};
 use super::keywords::subject;
-use super::limits;
-use super::marks::has_mark;
 use super::references::References;
+use super::{Dialect, limits};
 use crate::render::{QUOTED, QUOTED_NOTE};
+use crate::schema::{
+    Json, Lowering, Object, Reshape, any_of, as_schema, closed_object, has_quoted_mark, kind_of,
+    merge_all_of, merged, of_type,
+};
 use std::collections::BTreeSet;
 
 /// Keywords that say nothing to a model.
@@ -38,7 +36,7 @@ pub(super) fn lower(
     name: &str,
 ) -> Lowering<(Object, BTreeSet<Reshape>)> {
     let is_object = |schema: &Object| schema.text("type") == Some("object");
-    let is_as_needed = (!as_object || is_object(source)) && !has_mark(source);
+    let is_as_needed = (!as_object || is_object(source)) && !has_quoted_mark(source);
     if dialect == Dialect::Full && is_as_needed {
         return Ok((source.clone(), BTreeSet::new()));
     }

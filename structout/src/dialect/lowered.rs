@@ -1,12 +1,10 @@
 //! A schema in a dialect, with what it takes to lift a reply back.
 
-use super::Dialect;
-use super::build::{Lowering, as_schema};
 use super::forms::Forms;
-use super::json::{Json, Reshape};
 use super::lower::lower;
-use super::{lift, limits, reshape};
+use super::{Dialect, lift, limits, reshape};
 use crate::read::Document;
+use crate::schema::{Json, Lowering, Reshape, as_schema};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -38,13 +36,13 @@ pub(crate) struct Lowered {
 }
 
 impl Lowered {
-    pub fn new(schema: &str, wish: LoweringOptions) -> Lowering<Self> {
-        let dialect = wish.dialect;
+    pub fn new(schema: &str, options: LoweringOptions) -> Lowering<Self> {
+        let dialect = options.dialect;
         let source = as_schema(&Json::parse(schema).ok_or("the schema is not JSON")?)?;
         let name = name_from(source.text("title").unwrap_or_default());
-        let as_object = wish.needs_object_root || dialect.needs_object_root();
+        let as_object = options.needs_object_root || dialect.needs_object_root();
         let (root, reshapes) = lower(&source, dialect, as_object, &name)?;
-        if wish.limits_size {
+        if options.limits_size {
             limits::check_size(&root, dialect)?;
         }
         limits::check_recursion(&root, dialect)?;

@@ -3,39 +3,26 @@
 //! A schema is *lowered* to a dialect before it is sent, and the reply is *lifted* back before it
 //! is decoded. Both work on schemas and trees, so they serve every converter that has a schema.
 
-mod build;
-mod excerpt;
-mod fit;
+mod const_check;
 mod forms;
-mod json;
 mod keywords;
 mod lift;
 mod limits;
 mod lower;
 mod lowered;
-mod marks;
-mod narrow;
 mod nearest;
 mod objects;
 mod pattern;
-mod place;
 mod references;
 mod reshape;
-mod runs;
-mod schema;
-mod slots;
-mod spine;
 
-pub use fit::unfit;
-pub(crate) use json::Json;
-#[cfg(feature = "runtime-schema")]
-pub(crate) use json::Object;
+pub use const_check::unfit;
+pub(crate) use keywords::subject;
 pub use lowered::OutputSchema;
 pub(crate) use lowered::{Lowered, LoweringOptions};
-pub(crate) use marks::Marks;
-pub(crate) use schema::Schema;
+pub(crate) use references::resolve;
+
 use serde::{Deserialize, Serialize};
-pub(crate) use spine::{MergeKind, MergePlan};
 
 /// The schemas that a provider takes for native output and tools.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]

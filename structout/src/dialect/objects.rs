@@ -1,14 +1,13 @@
 //! Lowers objects: their optional properties, and their free keys.
 
 use super::Optionals;
-use super::build::{
-    Lowering, any_of, as_schema, closed_object, closed_object_requiring, is_nullable, merged,
-    of_type,
-};
-use super::json::{Json, Object, Reshape};
 use super::limits::OTHER_KEYS_TAKEN;
 use super::lower::Lowerer;
 use crate::render::{DISTINCT_NULL, OWN_DEFAULT};
+use crate::schema::{
+    Json, Lowering, Object, Reshape, any_of, as_schema, closed_object, closed_object_requiring,
+    is_nullable, merged, of_type,
+};
 use std::collections::HashSet;
 
 /// Each of these can call for a key that `properties` lacks, and that a closed object would forbid.

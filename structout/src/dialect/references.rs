@@ -1,9 +1,8 @@
 //! The targets of a schema's references. Each becomes a top-level definition, the root too, since
 //! llama.cpp fails on `#`.
 
-use super::build::Lowering;
-use super::json::Object;
 use crate::report::steps_of;
+use crate::schema::{Lowering, Object};
 use std::collections::{HashMap, HashSet};
 
 /// As many as a type can have.
@@ -56,26 +55,26 @@ impl<'a> References<'a> {
         if reference == "#" {
             return identifier(self.root_name);
         }
-        let wish = identifier(reference.rsplit('/').next().unwrap_or_default());
-        let mut name = wish.clone();
+        let options = identifier(reference.rsplit('/').next().unwrap_or_default());
+        let mut name = options.clone();
         let mut number = 1;
         while !self.taken.insert(name.clone()) {
             number += 1;
-            name = format!("{wish}{number}");
+            name = format!("{options}{number}");
         }
         name
     }
 }
 
 /// The target of a local reference.
-pub(super) fn resolve<'a>(root: &'a Object, reference: &str) -> Option<&'a Object> {
+pub(crate) fn resolve<'a>(root: &'a Object, reference: &str) -> Option<&'a Object> {
     let steps = steps_of(reference.strip_prefix('#')?)?;
     steps
         .iter()
         .try_fold(root, |parent, key| parent.object(key))
 }
 
-fn identifier(wish: &str) -> String {
+fn identifier(options: &str) -> String {
     let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-    wish.chars().map(plain).collect()
+    options.chars().map(plain).collect()
 }

@@ -1,7 +1,7 @@
 //! A value of the original schema as a reply to the lowered one would have it: the reverse of lifting.
 
 use super::forms::{Form, FormId, Forms, Kind};
-use super::json::{Json, Object, Reshape};
+use crate::schema::{Json, Object, Reshape};
 use std::collections::HashMap;
 
 /// `None` if the lowered schema has no room for the value.

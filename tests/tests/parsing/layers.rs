@@ -5,7 +5,7 @@ use std::path::Path;
 /// From the bottom up. The trait `Structured`, which gives the entry points, is known to all.
 const LAYERS: &[&str] = &[
     "disk", "report", "words", "shape", "source", "scope", "read", "render", "draft", "decode",
-    "dialect", "answer", "chat", "template", "advisor", "convert", "job", "review", "client",
+    "dialect", "answer", "chat", "template", "advisor", "convert", "codec", "review", "call",
 ];
 
 fn code_under(path: &Path) -> String {

@@ -1,6 +1,6 @@
 //! A list of records as CSV, for examples.
 
-use crate::dialect::Json;
+use crate::schema::Json;
 
 pub(super) fn table(columns: &[&str], records: &Json) -> String {
     let Json::Array(records) = records else {

@@ -1,7 +1,7 @@
 //! A schema that is only known at run time.
 
+mod coerce;
 mod explain;
-mod mend;
 mod prompt;
 mod rules;
 mod validator;
@@ -11,9 +11,9 @@ use crate::Structured;
 use crate::answer::{self, Format};
 use crate::chat::{Error, ErrorKind};
 use crate::decode::{Decoded, Input};
-use crate::dialect::{Json, Schema};
 use crate::draft::Target;
 use crate::report::{ParseError, Parsed};
+use crate::schema::{Json, Schema};
 use crate::scope::ParseOptions;
 use rules::{Rules, types};
 use serde::Serialize;
@@ -69,7 +69,7 @@ impl RuntimeSchema {
             prompt,
             rules: Rules::of(&value),
             validator,
-            quotes: Schema::quoting(text).is_some(),
+            quotes: Schema::quotes(text).is_some(),
         })
     }
 
@@ -127,8 +127,8 @@ impl Format for RuntimeSchema {
             return as_written;
         }
         input.cx.rewind(mark);
-        let mended = mend::mend(input, &self.rules)?;
-        self.validator.check(mended, input)
+        let coerced = coerce::coerce(input, &self.rules)?;
+        self.validator.check(coerced, input)
     }
 
     fn has_only_undeclared_keys(&self, value: &Value) -> bool {

@@ -10,10 +10,10 @@ use super::typed::type_text;
 use crate::Structured;
 use crate::answer::{self, Format};
 use crate::decode::{Decoded, Input};
-use crate::dialect::Json;
 use crate::draft::{Block, Flaw, Found, Lines, Target};
 use crate::read::{Document, NodeKind};
 use crate::report::{ParseError, Parsed, RepairKind};
+use crate::schema::Json;
 use crate::scope::ParseOptions;
 use std::borrow::Cow;
 

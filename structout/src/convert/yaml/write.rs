@@ -1,7 +1,7 @@
 //! A value as YAML in block style, for examples. Its scalars are JSON's, which YAML reads alike.
 
-use crate::dialect::Json;
 use crate::read::json_string;
+use crate::schema::Json;
 
 pub(super) fn lines(value: &Json) -> Vec<String> {
     match value {

@@ -1,8 +1,8 @@
 //! The keywords of one schema, and the words for those that hold no other schema.
 
 use super::domain::Kinds;
-use crate::dialect::{Json, Object};
 use crate::render::{QUOTED, QUOTED_NOTE};
+use crate::schema::{Json, Object};
 use std::str::FromStr;
 
 /// The limits of 32 bits and more cost many tokens, and no honest answer comes near them.

@@ -6,7 +6,7 @@ mod read;
 mod tree;
 mod write;
 
-use crate::dialect::Json;
+use crate::schema::Json;
 
 /// The prompt, or `None` if it would lose anything that constrains or describes the answer.
 ///

@@ -3,7 +3,7 @@
 use super::domain::{Domain, Kinds, are_disjoint};
 use super::keywords::{Keywords, array, boolean, count};
 use super::tree::{Definition, Entries, Form, Member, Type};
-use crate::dialect::{Json, Object};
+use crate::schema::{Json, Object};
 use std::collections::{HashMap, HashSet};
 
 /// Counts references too, so it also bounds the writer, which follows those that are used once.

@@ -1,7 +1,7 @@
 //! All that the prompt can say about a value.
 
 use super::domain::{Discriminant, Domain, Kinds};
-use crate::dialect::Json;
+use crate::schema::Json;
 
 pub(super) struct Type<'a> {
     pub form: Form<'a>,

@@ -3,7 +3,7 @@
 use super::domain::{Domain, Kinds};
 use super::keywords::is_line_break;
 use super::tree::{Definition, Entries, Form, Member, Type};
-use crate::dialect::Json;
+use crate::schema::Json;
 use std::collections::HashSet;
 
 /// The root's name is repeated for every `"#"`, so it must not be long.

@@ -1,0 +1,230 @@
+//! The loop of a deferred batch: passes over groups, steps of jobs, and waits.
+
+use super::group::Group;
+use super::job_set::JobSet;
+use super::pass::{Admission, Pass};
+use super::row::PassContext;
+use super::spool::Spool;
+use super::unsent::JobWriter;
+use super::{Deferred, fail_each};
+use crate::batch::Indexed;
+use crate::call::CallSpec;
+use crate::chat::{Error, ErrorKind};
+use crate::convert::Converter;
+use crate::send::ProgressSink;
+use futures_timer::Delay;
+use futures_util::{FutureExt, Stream, StreamExt, stream};
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::{Instant, SystemTime};
+
+pub(super) struct Driver<'a, C: Converter> {
+    spec: Arc<CallSpec<'a, C>>,
+    pass: Option<Pass<'a, C>>,
+    spool: Spool,
+    groups: Vec<Group>,
+    jobs: JobSet,
+    concurrency: usize,
+    sink: ProgressSink,
+    /// Whether the sum has kept a request out since a job last ended.
+    is_full: bool,
+}
+
+impl<'a, C: Converter + 'a> Driver<'a, C> {
+    pub fn new(
+        options: &Deferred,
+        spec: CallSpec<'a, C>,
+        spool: Spool,
+        mut groups: Vec<Group>,
+        jobs: JobSet,
+    ) -> Self {
+        for (position, group) in groups.iter_mut().enumerate() {
+            group.is_resumed = jobs.has_results_of(position);
+            group.has_news = group.is_resumed;
+        }
+        let sink = options.sink.clone();
+        sink.monitor.change(|progress| jobs.describe(progress));
+        Self {
+            spec: Arc::new(spec),
+            pass: None,
+            spool,
+            groups,
+            jobs,
+            concurrency: options.concurrency,
+            sink,
+            is_full: false,
+        }
+    }
+
+    pub fn into_stream(self) -> impl Stream<Item = Indexed<C::Output>> + Send + 'a {
+        let mut leftovers = None;
+        let mut next = Some(Box::pin(self.with_next()));
+        stream::poll_fn(move |cx| {
+            if let Some(work) = &mut next {
+                let (driver, result) = std::task::ready!(work.poll_unpin(cx));
+                if result.is_some() {
+                    work.set(driver.with_next());
+                    return Poll::Ready(result);
+                }
+                next = None;
+                leftovers = Some(driver.into_leftovers());
+            }
+            match &mut leftovers {
+                Some(leftovers) => leftovers.poll_next_unpin(cx),
+                None => Poll::Ready(None),
+            }
+        })
+    }
+
+    async fn with_next(mut self) -> (Self, Option<Indexed<C::Output>>) {
+        let result = self.next().await;
+        (self, result)
+    }
+
+    /// `None` once nothing more can be had.
+    async fn next(&mut self) -> Option<Indexed<C::Output>> {
+        loop {
+            if let Some(result) = self.read_on().await {
+                return Some(result);
+            }
+            self.notice_cancellation();
+            let turn = self.jobs.next_turn();
+            let to_read = self
+                .waiting_groups()
+                .find(|group| self.is_worth_reading(*group));
+            let to_draft = || {
+                self.waiting_groups()
+                    .find(|group| self.may_draft_for(*group))
+            };
+            if let Some((due, job)) = turn
+                && due <= Instant::now()
+                && to_read.is_none()
+            {
+                self.step(job).await;
+            } else if let Some(group) = to_read.or_else(to_draft) {
+                let begun = self.begin_pass(group);
+                self.pass = self.unless_failed(begun);
+            } else {
+                let (due, _) = turn?;
+                self.wait_until(due).await;
+            }
+        }
+    }
+
+    /// The next result of the pass that is under way. Without one, the pass is over.
+    async fn read_on(&mut self) -> Option<Indexed<C::Output>> {
+        let pass = self.pass.as_mut()?;
+        let group = &mut self.groups[pass.group];
+        let read = match pass.next(group, self.concurrency).await {
+            Ok(Some((index, result))) => {
+                group.note_delivered(index);
+                return Some((index, result));
+            }
+            Ok(None) => Ok(()),
+            Err(error) => Err(error),
+        };
+        let pass = self.pass.take()?;
+        let (drafts, is_full) = self.unless_failed(read.and_then(|()| pass.finish()))?;
+        self.is_full |= is_full;
+        let added = drafts
+            .into_iter()
+            .try_for_each(|draft| self.jobs.add(draft));
+        if let Err(error) = added {
+            self.jobs.stop(error);
+        }
+        None
+    }
+
+    fn unless_failed<T>(&mut self, outcome: io::Result<T>) -> Option<T> {
+        let fault = |error| self.jobs.stop(self.jobs.folder.fault(error));
+        outcome.map_err(fault).ok()
+    }
+
+    fn notice_cancellation(&mut self) {
+        if let Some(cancellation) = self.sink.monitor.cancellation()
+            && !self.jobs.is_cancelling()
+        {
+            self.jobs.cancel(cancellation);
+        }
+    }
+
+    async fn step(&mut self, job: u32) {
+        if let Some(position) = self.jobs.step(job).await {
+            self.is_full = false;
+            if let Some(group) = self.groups.get_mut(position) {
+                group.has_news = true;
+            }
+        }
+        self.sink.update(|progress| self.jobs.describe(progress));
+    }
+
+    fn waiting_groups(&self) -> impl Iterator<Item = usize> {
+        (0..self.groups.len()).filter(|position| !self.groups[*position].is_done())
+    }
+
+    /// Each pass runs all of the group's rows, so it waits for the last of the group's jobs.
+    fn is_worth_reading(&self, position: usize) -> bool {
+        let group = &self.groups[position];
+        group.has_news && (group.is_resumed || !self.jobs.has_open_job_of(position))
+    }
+
+    /// A row whose request is in an open job would ask for the same again.
+    fn may_draft_for(&self, group: usize) -> bool {
+        !self.is_full && self.jobs.takes_drafts() && !self.jobs.has_open_job_of(group)
+    }
+
+    fn begin_pass(&mut self, position: usize) -> io::Result<Pass<'a, C>> {
+        self.groups[position].has_news = false;
+        self.groups[position].is_resumed = false;
+        let name = unique_name();
+        let admission = self.may_draft_for(position).then(|| Admission {
+            drafts: JobWriter::new(position, name.clone(), self.jobs.queue.limits()),
+            spending: self.jobs.spending,
+            load: self.jobs.load(),
+            is_full: false,
+        });
+        let shared = PassContext {
+            api: self.jobs.api.clone(),
+            folder: self.jobs.folder.clone(),
+            results: self.jobs.results_of(position)?,
+            pass: name,
+        };
+        let group = &self.groups[position];
+        let rows = (position, group.rows.clone());
+        let prompts = self.spool.prompts_of(group)?;
+        Ok(Pass::new(
+            self.spec.clone(),
+            shared,
+            rows,
+            prompts,
+            admission,
+        ))
+    }
+
+    async fn wait_until(&mut self, time: Instant) {
+        let mut timer = Delay::new(time.saturating_duration_since(Instant::now()));
+        let is_cancelling = self.jobs.is_cancelling();
+        let monitor = &self.sink.monitor;
+        std::future::poll_fn(|cx| match monitor.poll_cancellation(cx) {
+            Poll::Ready(_) if !is_cancelling => Poll::Ready(()),
+            _ => timer.poll_unpin(cx),
+        })
+        .await;
+    }
+
+    fn into_leftovers(self) -> impl Stream<Item = Indexed<C::Output>> + Send + Unpin + use<C> {
+        let exhausted = self.jobs.spending.exhausted();
+        let stop = self.jobs.into_stop().or(exhausted);
+        let stop = stop.unwrap_or_else(|| Error::new(ErrorKind::Config, "the row was not run"));
+        let waiting = self.groups.into_iter().flat_map(Group::into_waiting);
+        fail_each(waiting, stop, self.spool.rows)
+    }
+}
+
+/// Twelve hexadecimal digits. Each `RandomState` has other keys, which the system has made up.
+fn unique_name() -> String {
+    let random = RandomState::new().hash_one(SystemTime::now());
+    format!("{:012x}", random >> 16)
+}

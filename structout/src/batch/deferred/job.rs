@@ -1,0 +1,347 @@
+//! One job, from its draft to its results.
+//!
+//! Its record is saved before each step that the vendor would bill, so a run that is killed at any
+//! moment leaves enough behind to find the job again.
+
+use super::api::{is_of_account, may_pass};
+use super::folder::{Folder, JobFile};
+use super::polling::Polling;
+use super::record::{Contents, Ending, Record, State};
+use super::results::{Collector, ids_of};
+use super::unsent::UnsentJob;
+use crate::chat::jobs::{BatchApi, Found, Order, Status};
+use crate::chat::{Error, ErrorKind, Outlook};
+use futures_util::TryStreamExt;
+use std::path::Path;
+use std::time::Instant;
+use tempfile::TempPath;
+
+pub(super) struct Job {
+    pub number: u32,
+    pub contents: Contents,
+    /// Only until the vendor is known to have the job, and never after a restart.
+    input: Option<TempPath>,
+    stage: Stage,
+}
+
+#[derive(Clone)]
+enum Stage {
+    Drafted,
+    Prepared {
+        ticket: String,
+    },
+    /// No reply has said whether it was created.
+    Lost {
+        ticket: String,
+        since: Instant,
+    },
+    Running(Running),
+}
+
+#[derive(Clone)]
+struct Running {
+    id: String,
+    /// Whether a run has asked for that, and whether this one has.
+    is_cancelled: bool,
+    has_sent_cancel: bool,
+    finished: usize,
+    /// The lines of the last download, if it had fewer replies than the vendor counts.
+    short_download: Option<usize>,
+}
+
+/// What a step works with.
+#[derive(Clone, Copy)]
+pub(super) struct StepContext<'a> {
+    pub api: &'a dyn BatchApi,
+    pub folder: &'a Folder,
+    pub polling: Polling,
+    /// The ids of the batch's other jobs.
+    pub others: &'a [&'a str],
+    pub is_cancelling: bool,
+}
+
+pub(super) enum JobStep {
+    /// The next can follow at once.
+    Taken,
+    Created,
+    /// The vendor is at work.
+    Waits,
+    /// It may yet show up.
+    Unseen,
+    /// It was never created, and its draft is gone.
+    Void,
+    /// With the failure, unless that is a cancellation which was asked for.
+    Ended(Ending, Option<Error>),
+}
+
+impl Job {
+    pub fn drafted(number: u32, draft: UnsentJob, folder: &Folder) -> Result<Self, Error> {
+        let path = folder.path_of(number, JobFile::Ids);
+        let kept = folder.keep(draft.ids, &path);
+        kept.map_err(|error| folder.fault(error))?;
+        Ok(Self {
+            number,
+            contents: draft.contents,
+            input: Some(draft.input),
+            stage: Stage::Drafted,
+        })
+    }
+
+    /// One that has ended has its results fetched again.
+    pub fn resumed(number: u32, record: Record) -> Self {
+        let stage = match record.state {
+            State::Creating { ticket } => Stage::lost(ticket),
+            State::Running { id, is_cancelled } => Stage::running(id, is_cancelled),
+            State::Ended(ending) => Stage::running(ending.id, true),
+        };
+        Self {
+            number,
+            contents: record.contents,
+            input: None,
+            stage,
+        }
+    }
+
+    /// Whether the vendor is sure not to have it.
+    pub fn is_unsent(&self) -> bool {
+        matches!(self.stage, Stage::Drafted | Stage::Prepared { .. })
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        match &self.stage {
+            Stage::Running(running) => Some(&running.id),
+            _ => None,
+        }
+    }
+
+    pub fn finished_requests(&self) -> usize {
+        match &self.stage {
+            Stage::Running(running) => running.finished.min(self.contents.size.requests),
+            _ => 0,
+        }
+    }
+
+    pub async fn step(&mut self, context: StepContext<'_>) -> Result<JobStep, Error> {
+        match self.stage.clone() {
+            Stage::Drafted => {
+                let ticket = context.api.prepare(self.order()).await?;
+                self.stage = Stage::Prepared { ticket };
+                Ok(JobStep::Taken)
+            }
+            Stage::Prepared { ticket } => self.create(ticket, context).await,
+            Stage::Lost { ticket, since } => self.look_for(ticket, since, context).await,
+            Stage::Running(running) if context.is_cancelling && !running.has_sent_cancel => {
+                self.cancel(running, context).await
+            }
+            Stage::Running(running) => self.poll(running, context).await,
+        }
+    }
+
+    fn order(&self) -> Order<'_> {
+        Order {
+            label: &self.contents.label,
+            input: self.input.as_deref().unwrap_or(Path::new("")),
+            size: self.contents.size,
+        }
+    }
+
+    fn save(&self, state: State, folder: &Folder) -> Result<(), Error> {
+        let contents = self.contents.clone();
+        let path = folder.path_of(self.number, JobFile::Record);
+        folder.save(&path, &Record { contents, state })
+    }
+
+    async fn create(&mut self, ticket: String, context: StepContext<'_>) -> Result<JobStep, Error> {
+        let creating = State::Creating {
+            ticket: ticket.clone(),
+        };
+        self.save(creating, context.folder)?;
+        match context.api.create(self.order(), &ticket).await {
+            Ok(id) => self.run_as(id, context.folder),
+            Err(error) if has_created_nothing(&error) => {
+                context.folder.forget(self.number);
+                Err(error)
+            }
+            Err(error) => {
+                self.stage = Stage::lost(ticket);
+                Err(error.with_outlook(Outlook::Passing))
+            }
+        }
+    }
+
+    fn run_as(&mut self, id: String, folder: &Folder) -> Result<JobStep, Error> {
+        self.input = None;
+        self.stage = Stage::running(id.clone(), false);
+        let is_cancelled = false;
+        self.save(State::Running { id, is_cancelled }, folder)?;
+        Ok(JobStep::Created)
+    }
+
+    async fn look_for(
+        &mut self,
+        ticket: String,
+        since: Instant,
+        context: StepContext<'_>,
+    ) -> Result<JobStep, Error> {
+        let time_to_appear = context.polling.time_to_appear(self.contents.size.bytes);
+        let is_last_look = since.elapsed() >= time_to_appear;
+        let candidates = match context.api.find(self.order(), &ticket).await? {
+            Found::Job(id) => return self.run_as(id, context.folder),
+            Found::AtMost(ids) => ids,
+        };
+        let mut is_undecided = false;
+        for id in candidates {
+            match self.is_same_as(&id, context).await? {
+                Some(true) => return self.run_as(id, context.folder),
+                Some(false) => {}
+                None => is_undecided = true,
+            }
+        }
+        if is_undecided && context.is_cancelling {
+            let why = "the batch was cancelled, but not a job of it that cannot be told from \
+                       others' until it ends";
+            return Err(Error::new(ErrorKind::Cancelled, why));
+        }
+        if is_undecided {
+            return Ok(JobStep::Waits);
+        }
+        if !is_last_look {
+            return Ok(JobStep::Unseen);
+        }
+        context.folder.forget(self.number);
+        if self.input.is_none() {
+            return Ok(JobStep::Void);
+        }
+        self.stage = Stage::Prepared { ticket };
+        Ok(JobStep::Taken)
+    }
+
+    /// `None` until that job has results.
+    async fn is_same_as(&self, id: &str, context: StepContext<'_>) -> Result<Option<bool>, Error> {
+        let StepContext { api, folder, .. } = context;
+        if context.others.contains(&id) {
+            return Ok(Some(false));
+        }
+        let Status::Ended { files, .. } = api.status(id).await? else {
+            return Ok(None);
+        };
+        let own_ids = ids_of(folder, self.number).map_err(|error| folder.fault(error))?;
+        for file in &files {
+            if let Some(line) = api.results(file).try_next().await? {
+                return Ok(Some(own_ids.contains(&line.id)));
+            }
+        }
+        let why = format!("the results of the job {id} have come empty");
+        Err(Error::new(ErrorKind::Unavailable, why))
+    }
+
+    async fn cancel(
+        &mut self,
+        running: Running,
+        context: StepContext<'_>,
+    ) -> Result<JobStep, Error> {
+        let cancelled = State::Running {
+            id: running.id.clone(),
+            is_cancelled: true,
+        };
+        self.save(cancelled, context.folder)?;
+        // A job that has just ended cannot be cancelled, and the next poll shows that.
+        if let Err(error) = context.api.cancel(&running.id).await
+            && (may_pass(&error) || is_of_account(&error))
+            && error.status() != Some(409)
+        {
+            return Err(error);
+        }
+        self.stage = Stage::Running(Running {
+            is_cancelled: true,
+            has_sent_cancel: true,
+            ..running
+        });
+        Ok(JobStep::Taken)
+    }
+
+    async fn poll(
+        &mut self,
+        mut running: Running,
+        context: StepContext<'_>,
+    ) -> Result<JobStep, Error> {
+        let (files, answered, failure) = match context.api.status(&running.id).await? {
+            Status::Ended {
+                files,
+                answered,
+                failure,
+            } => (files, answered, failure),
+            Status::Running { finished } => {
+                running.finished = finished;
+                self.stage = Stage::Running(running);
+                return Ok(JobStep::Waits);
+            }
+        };
+        let collector = self.download(&files, failure.as_ref(), context).await?;
+        // Whatever a download lacks is paid for again. Vendors miscount too, so a second look decides.
+        let is_short = !files.is_empty() && collector.answered() < answered;
+        let lines = collector.lines();
+        if is_short && (lines == 0 || running.short_download != Some(lines)) {
+            let why = format!("the results of the job {} have come incomplete", running.id);
+            running.short_download = Some(lines);
+            self.stage = Stage::Running(running);
+            return Err(Error::new(ErrorKind::Unavailable, why));
+        }
+        let ending = collector.finish(running.id, failure.as_ref());
+        let ending = ending.map_err(|error| context.folder.fault(error))?;
+        self.save(State::Ended(ending.clone()), context.folder)?;
+        let was_asked_for =
+            |failure: &Error| running.is_cancelled && failure.kind() == ErrorKind::Cancelled;
+        let failure = failure.filter(|failure| !was_asked_for(failure));
+        Ok(JobStep::Ended(ending, failure))
+    }
+
+    async fn download<'a>(
+        &self,
+        files: &[String],
+        failure: Option<&Error>,
+        context: StepContext<'a>,
+    ) -> Result<Collector<'a>, Error> {
+        let StepContext { api, folder, .. } = context;
+        let of_folder = |error| folder.fault(error);
+        let counts_unrun = !failure.is_some_and(is_not_of_rows);
+        let mut collector = Collector::new(folder, self.number, counts_unrun).map_err(of_folder)?;
+        for file in files {
+            let mut lines = api.results(file);
+            while let Some(line) = lines.try_next().await? {
+                collector.add(line).map_err(of_folder)?;
+            }
+        }
+        Ok(collector)
+    }
+}
+
+impl Stage {
+    fn lost(ticket: String) -> Self {
+        let since = Instant::now();
+        Self::Lost { ticket, since }
+    }
+
+    fn running(id: String, is_cancelled: bool) -> Self {
+        Self::Running(Running {
+            id,
+            is_cancelled,
+            has_sent_cancel: false,
+            finished: 0,
+            short_download: None,
+        })
+    }
+}
+
+fn has_created_nothing(error: &Error) -> bool {
+    match error.status() {
+        Some(408 | 409) => false,
+        Some(status) => (300..500).contains(&status),
+        None => matches!(error.kind(), ErrorKind::Config | ErrorKind::Auth),
+    }
+}
+
+/// Whether a job's failure says nothing of its requests, so that it costs them no attempt.
+fn is_not_of_rows(failure: &Error) -> bool {
+    is_of_account(failure) || matches!(failure.kind(), ErrorKind::Cancelled | ErrorKind::RateLimit)
+}

@@ -1,0 +1,303 @@
+//! All jobs of a batch: which has its turn, and what follows from each that ends or fails.
+
+use super::Deferred;
+use super::api::{Api, is_of_account, may_pass};
+use super::folder::{Folder, JobFile};
+use super::job::{Job, JobStep, StepContext};
+use super::polled_job::PolledJob;
+use super::polling::Polling;
+use super::queue::Queue;
+use super::record::{Contents, Ending, Record, State};
+use super::results::{Results, are_whole};
+use super::spending::{Load, Spending};
+use super::unsent::UnsentJob;
+use crate::chat::{Error, ErrorKind};
+use crate::send::BatchProgress;
+use std::collections::BTreeMap;
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// An address that has never answered is likelier wrong than down.
+const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
+
+pub(super) struct JobSet {
+    pub api: Api,
+    pub folder: Arc<Folder>,
+    pub spending: Spending,
+    pub queue: Queue,
+    polling: Polling,
+    patience: Duration,
+    /// Each by its number.
+    open: BTreeMap<u32, PolledJob>,
+    ended: BTreeMap<u32, Ended>,
+    last_number: u32,
+    has_reached_vendor: bool,
+    is_cancelling: bool,
+    /// Why no more jobs are made. Those at the vendor are still collected.
+    stop: Option<Error>,
+}
+
+struct Ended {
+    group: usize,
+    id: String,
+    is_new: bool,
+}
+
+impl JobSet {
+    pub fn new(
+        options: &Deferred,
+        api: Api,
+        folder: Arc<Folder>,
+        spending: Spending,
+        records: BTreeMap<u32, Record>,
+    ) -> Result<Self, Error> {
+        let mut jobs = Self {
+            queue: Queue::new(api.get()?.limits()),
+            api,
+            folder,
+            spending,
+            polling: options.polling,
+            patience: options.patience,
+            open: BTreeMap::new(),
+            ended: BTreeMap::new(),
+            last_number: records.keys().last().copied().unwrap_or(0),
+            has_reached_vendor: !records.is_empty(),
+            is_cancelling: false,
+            stop: None,
+        };
+        for (number, record) in records {
+            match &record.state {
+                State::Ended(ending) if are_whole(&jobs.folder, number, ending) => {
+                    jobs.enter_ended(number, &record.contents, ending, false);
+                }
+                _ => jobs.watch(Job::resumed(number, record)),
+            }
+        }
+        Ok(jobs)
+    }
+
+    pub fn add(&mut self, draft: UnsentJob) -> Result<(), Error> {
+        self.last_number = self.last_number.saturating_add(1);
+        self.watch(Job::drafted(self.last_number, draft, &self.folder)?);
+        Ok(())
+    }
+
+    fn watch(&mut self, job: Job) {
+        self.open.insert(job.number, PolledJob::new(job));
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.open.values().map(|polled| &polled.job)
+    }
+
+    fn at_vendor(&self) -> impl Iterator<Item = &Job> {
+        self.jobs().filter(|job| !job.is_unsent())
+    }
+
+    pub fn has_open_job_of(&self, group: usize) -> bool {
+        self.jobs().any(|job| job.contents.group == group)
+    }
+
+    pub fn has_results_of(&self, group: usize) -> bool {
+        self.ended.values().any(|ended| ended.group == group)
+    }
+
+    pub fn takes_drafts(&self) -> bool {
+        self.stop.is_none() && !self.jobs().any(Job::is_unsent)
+    }
+
+    pub fn load(&self) -> Load {
+        self.jobs().fold(Load::default(), |load, job| {
+            load.with(
+                job.contents.size.requests,
+                job.contents.estimated_input_tokens,
+            )
+        })
+    }
+
+    pub fn results_of(&self, group: usize) -> io::Result<Results> {
+        let mut results = Results::default();
+        for (number, ended) in self.ended.iter().filter(|(_, ended)| ended.group == group) {
+            results.add_file(self.folder.path_of(*number, JobFile::Results), ended.is_new)?;
+        }
+        Ok(results)
+    }
+
+    pub fn describe(&self, progress: &mut BatchProgress) {
+        progress.jobs = self.at_vendor().count();
+        progress.requests = self.at_vendor().map(|job| job.contents.size.requests).sum();
+        progress.finished_requests = self.at_vendor().map(Job::finished_requests).sum();
+        progress.usage = self.spending.usage();
+    }
+
+    pub fn stop(&mut self, cause: Error) {
+        if self.stop.is_none() {
+            tracing::warn!(target: "structout", kind = ?cause.kind(), "the deferred batch submits no more");
+            self.stop = Some(cause);
+        }
+        self.drop_unsent();
+    }
+
+    pub fn into_stop(self) -> Option<Error> {
+        self.stop
+    }
+
+    pub fn is_cancelling(&self) -> bool {
+        self.is_cancelling
+    }
+
+    pub fn cancel(&mut self, cancellation: Error) {
+        self.is_cancelling = true;
+        self.stop(cancellation);
+        self.open.values_mut().for_each(PolledJob::hurry);
+    }
+
+    /// Their rows are put into new drafts by the next pass.
+    fn drop_unsent(&mut self) {
+        self.open.retain(|_, polled| !polled.job.is_unsent());
+    }
+
+    /// The job whose step is due first, and when. Drafts go singly, and in order.
+    pub fn next_turn(&self) -> Option<(Instant, u32)> {
+        let has_room = self.queue.has_room_beside(self.at_vendor().count());
+        let (unsent, sent): (Vec<_>, Vec<_>) = self
+            .open
+            .values()
+            .partition(|polled| polled.job.is_unsent());
+        let to_send = unsent.first().filter(|_| has_room);
+        let to_send = to_send.map(|first| (first.due.max(self.queue.opens_at), first.job.number));
+        let to_ask = sent.iter().map(|polled| (polled.due, polled.job.number));
+        to_ask.chain(to_send).min()
+    }
+
+    /// Gives the job's group if the job is over.
+    pub async fn step(&mut self, number: u32) -> Option<usize> {
+        let mut polled = self.open.remove(&number)?;
+        let group = polled.job.contents.group;
+        let outcome = self.step_of(&mut polled.job).await;
+        self.has_reached_vendor |= outcome
+            .as_ref()
+            .err()
+            .is_none_or(|error| error.status().is_some());
+        match outcome {
+            Ok(JobStep::Taken) => {}
+            Ok(JobStep::Created) => {
+                polled.company = self.at_vendor().count();
+                polled.note_success();
+                polled.hurry();
+                polled.postpone(self.polling);
+            }
+            Ok(JobStep::Waits) => {
+                polled.note_success();
+                polled.postpone(self.polling);
+            }
+            Ok(JobStep::Unseen) => polled.postpone(self.polling),
+            Ok(JobStep::Void) => return Some(group),
+            Ok(JobStep::Ended(ending, failure)) => {
+                self.enter_ended(number, &polled.job.contents, &ending, true);
+                self.learn_from(failure, &polled);
+                return Some(group);
+            }
+            Err(error) if self.is_too_large(&error, &polled) => {
+                self.shrink_after(error, &polled.job);
+                return Some(group);
+            }
+            Err(error) if self.bears(&error, &mut polled) => {}
+            Err(error) => {
+                self.give_up(&polled.job, error);
+                return Some(group);
+            }
+        }
+        if self.stop.is_some() && polled.job.is_unsent() {
+            return Some(group);
+        }
+        self.open.insert(number, polled);
+        None
+    }
+
+    async fn step_of(&self, job: &mut Job) -> Result<JobStep, Error> {
+        let ended = self.ended.values().map(|ended| &*ended.id);
+        let others = ended.chain(self.jobs().filter_map(Job::id));
+        let context = StepContext {
+            api: self.api.get()?,
+            folder: &self.folder,
+            polling: self.polling,
+            others: &others.collect::<Vec<_>>(),
+            is_cancelling: self.is_cancelling,
+        };
+        job.step(context).await
+    }
+
+    fn enter_ended(&mut self, number: u32, contents: &Contents, ending: &Ending, is_new: bool) {
+        self.spending.add(contents, ending);
+        let ended = Ended {
+            group: contents.group,
+            id: ending.id.clone(),
+            is_new,
+        };
+        self.ended.insert(number, ended);
+    }
+
+    /// Any other failure is that of the job's rows, which have their attempts.
+    fn learn_from(&mut self, failure: Option<Error>, polled: &PolledJob) {
+        let Some(failure) = failure else {
+            if self.queue.note_success() {
+                self.drop_unsent();
+            }
+            return;
+        };
+        match failure.kind() {
+            ErrorKind::RateLimit if polled.company > 0 => {
+                self.queue.note_refusal_beside(polled.company);
+            }
+            ErrorKind::RateLimit => self.shrink_after(failure, &polled.job),
+            ErrorKind::Cancelled => self.stop(failure),
+            _ if is_of_account(&failure) => self.stop(failure),
+            _ => {}
+        }
+    }
+
+    fn shrink_after(&mut self, refusal: Error, job: &Job) {
+        let requests = job.contents.size.requests;
+        let lasted = self.queue.note_refusal_of(requests, self.polling);
+        if requests == 1 && lasted > self.patience {
+            self.stop(refusal);
+        }
+        self.drop_unsent();
+    }
+
+    /// Whether a draft's size is the likely reason why it is not taken.
+    fn is_too_large(&self, error: &Error, polled: &PolledJob) -> bool {
+        let is_alone = self.at_vendor().next().is_none();
+        let never_fits = error.kind() == ErrorKind::RateLimit && is_alone && polled.keeps_failing();
+        let can_shrink = polled.job.is_unsent() && polled.job.contents.size.requests > 1;
+        can_shrink && (never_fits || error.status() == Some(413))
+    }
+
+    fn bears(&self, error: &Error, polled: &mut PolledJob) -> bool {
+        let is_limited = error.kind() == ErrorKind::RateLimit;
+        // The queue has room again once another job has left it.
+        if is_limited && polled.job.is_unsent() && self.at_vendor().next().is_some() {
+            polled.note_success();
+        }
+        let patience = match self.has_reached_vendor {
+            true => self.patience,
+            false => self.patience.min(PATIENCE_WITH_SILENCE),
+        };
+        may_pass(error) && polled.bear(error, self.polling, patience)
+    }
+
+    fn give_up(&mut self, job: &Job, error: Error) {
+        if job.is_unsent() {
+            return self.stop(error);
+        }
+        let record = self.folder.path_of(job.number, JobFile::Record);
+        // That a job may still be running matters more than why the batch had stopped before.
+        self.stop = None;
+        self.stop(error.with_remark(format_args!(
+            "the next run asks about the job again, or sends its requests anew if {} is deleted",
+            record.display()
+        )));
+    }
+}

@@ -1,0 +1,71 @@
+//! Which batch a folder belongs to.
+
+use super::folder::Folder;
+use super::spool::Spool;
+use crate::chat::{Error, Profile};
+use crate::codec::{HasForm, SteeringIdentity};
+use crate::constraint::Constraints;
+use crate::disk::digest_of;
+use crate::route::Settings;
+use serde::{Deserialize, Serialize};
+
+/// All but `model` and `rows` are digests.
+#[derive(PartialEq, Serialize, Deserialize)]
+pub(super) struct Manifest {
+    model: String,
+    address: String,
+    form: String,
+    steering: String,
+    rows: usize,
+    prompts: String,
+}
+
+impl Manifest {
+    pub fn new(
+        profile: &Profile,
+        converter: &impl HasForm,
+        settings: &Settings,
+        constraints: &Constraints,
+        spool: &Spool,
+    ) -> Self {
+        let steering = SteeringIdentity::of(settings.mode, &settings.steering, constraints);
+        Self {
+            model: format!("{}:{}", profile.name, profile.model),
+            address: digest_of(&profile.address.0),
+            form: digest_of(&converter.form()),
+            steering: digest_of(&(steering, settings.chunks.chars, &profile.settings.0)),
+            rows: spool.rows,
+            prompts: spool.digest.clone(),
+        }
+    }
+
+    /// A folder that has no job yet is free for any batch.
+    pub fn claim(&self, folder: &Folder, has_jobs: bool) -> Result<(), Error> {
+        let path = folder.manifest();
+        match folder.load::<Self>(&path)? {
+            Some(stored) if stored == *self => Ok(()),
+            _ if !has_jobs => folder.save(&path, self),
+            Some(stored) => Err(folder.fault(format_args!(
+                "it holds a batch with {}. Run that batch, or give this one a folder of its own",
+                stored.difference_from(self)
+            ))),
+            None => Err(folder.fault(format_args!("{} is missing", path.display()))),
+        }
+    }
+
+    fn difference_from(&self, new: &Self) -> String {
+        if self.model != new.model {
+            format!("another model, {}", self.model)
+        } else if self.address != new.address {
+            "a server at another address".to_owned()
+        } else if self.form != new.form {
+            "another type, or an earlier form of this one".to_owned()
+        } else if self.rows != new.rows {
+            format!("other prompts, {} and not {}", self.rows, new.rows)
+        } else if self.prompts != new.prompts {
+            "other prompts, or these in another order".to_owned()
+        } else {
+            "other settings, choices or examples".to_owned()
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What a call gives.
+
+use crate::chat::{Attempt, Confidence, Message, Mode, Prompt, Usage};
+use crate::report::{Evidence, Repair};
+use crate::review;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::ops::Range;
+
+/// A valid value, and how it came about.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Response<T> {
+    /// The value.
+    pub value: T,
+    /// The tokens of all the call's requests.
+    pub usage: Usage,
+    /// Each reply of a provider, the valid one last, or else those for each chunk in turn. Empty if an advisor answered by itself.
+    pub attempts: Vec<Attempt>,
+    /// What had to be forgiven in the valid reply.
+    pub repairs: Vec<Repair>,
+    /// The mode that gave the value. Never [`Mode::Auto`].
+    pub mode: Mode,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) confidence: Option<Confidence>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) evidence: Option<Box<Evidence>>,
+    #[serde(skip)]
+    pub(crate) exchange: Exchange,
+}
+
+impl<T> Response<T> {
+    /// What all the call's requests cost, if a router has said so or the client has a
+    /// [price](crate::Client::price).
+    pub fn cost(&self) -> Option<f64> {
+        self.usage.cost()
+    }
+
+    /// How sure the model was of the value at a JSON Pointer, from 0 to 1: the product of the
+    /// probabilities of its tokens, a string's quotes included.
+    ///
+    /// It is `None` unless the call has [asked for it](crate::Call::confidence) and the provider has
+    /// given them, and for a field that the model left out. It ranks answers, but it is not
+    /// the chance that one is right, and a longer value scores lower.
+    pub fn confidence(&self, pointer: &str) -> Option<f64> {
+        self.confidence.as_ref()?.probability_at(pointer)
+    }
+
+    /// The bytes of the source that the value at a JSON Pointer quotes. For a [`Cited`](crate::Cited),
+    /// those of its passage. `None` for a value that is not quoted, or is `null`.
+    ///
+    /// The value has the model's spelling, and `&source[span]` gives the source's.
+    pub fn span(&self, pointer: &str) -> Option<Range<usize>> {
+        self.evidence.as_ref()?.span(pointer)
+    }
+
+    /// A page that shows `source`, which must be the call's, with its marks beside the values. It is
+    /// one file of HTML, with no script and no use of the network.
+    pub fn review_html(&self, source: impl AsRef<str>) -> String {
+        review::page(self.evidence.as_deref(), source.as_ref())
+    }
+
+    /// The prompt and the valid answer, to which you add the next turn. It has no failed attempt,
+    /// example or format prompt, so the next call may ask for another type.
+    ///
+    /// The prompt is never serialized with a response, so one that was deserialized has no conversation.
+    pub fn conversation(&self) -> Vec<Message> {
+        self.exchange.0.clone()
+    }
+}
+
+/// The prompt and the answer. A response is logged and sent to browsers, so it never shows them.
+#[derive(Clone, Default)]
+pub(crate) struct Exchange(Vec<Message>);
+
+impl Exchange {
+    pub fn new(prompt: Prompt, answer: String) -> Self {
+        let mut messages = Vec::from(prompt);
+        messages.push(Message::assistant(answer));
+        Self(messages)
+    }
+}
+
+// A response equals its own deserialized form.
+impl PartialEq for Exchange {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl fmt::Debug for Exchange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("..")
+    }
+}

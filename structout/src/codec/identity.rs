@@ -1,0 +1,95 @@
+//! All that a call's requests are made of, in a form that stays the same from release to release.
+#![cfg_attr(not(feature = "cache"), expect(dead_code))]
+
+use super::request::GenerationOptions;
+use crate::chat::{Effort, Message, Mode, Prompt};
+use crate::constraint::Constraints;
+use crate::convert::{Converter, own_schema};
+use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::sync::Arc;
+
+/// The form of the answer.
+#[derive(Serialize)]
+pub(crate) struct FormIdentity<'a> {
+    schema: Option<&'a str>,
+    /// It is left out if the schema says it all, so that its wording is free to change.
+    format: Option<Cow<'a, str>>,
+}
+
+/// A converter of any output.
+pub(crate) trait HasForm: Sync {
+    fn form(&self) -> FormIdentity<'_>;
+}
+
+impl<C: Converter> HasForm for C {
+    fn form(&self) -> FormIdentity<'_> {
+        let follows_from_schema = self.inner().is_some() && self.schema().is_some();
+        FormIdentity {
+            schema: own_schema(self),
+            format: (!follows_from_schema).then(|| self.format()),
+        }
+    }
+}
+
+/// How the model is steered.
+#[derive(Serialize)]
+pub(crate) struct SteeringIdentity<'a> {
+    mode: Mode,
+    system: Option<&'a str>,
+    max_tokens: Option<u32>,
+    temperature: Option<f64>,
+    reasoning_effort: Option<Effort>,
+    seed: Option<u32>,
+    confidence: bool,
+    choices: Vec<(&'a str, &'a [Arc<str>])>,
+    examples: Vec<(&'a str, String)>,
+}
+
+impl<'a> SteeringIdentity<'a> {
+    pub fn of(mode: Mode, steering: &'a GenerationOptions, constraints: &'a Constraints) -> Self {
+        let choices = constraints.choices.iter();
+        let examples = constraints.examples.iter();
+        Self {
+            mode,
+            system: steering.system.as_deref(),
+            max_tokens: steering.max_tokens,
+            temperature: steering.temperature,
+            reasoning_effort: steering.reasoning_effort,
+            seed: steering.seed,
+            confidence: steering.wants_confidence,
+            choices: choices
+                .map(|choices| (&*choices.pointer, choices.list.values()))
+                .collect(),
+            examples: examples
+                .map(|example| (&*example.text, example.answer_text()))
+                .collect(),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PromptIdentity<'a> {
+    messages: Cow<'a, [Message]>,
+    format_slots: Cow<'a, [usize]>,
+    source: Option<Cow<'a, str>>,
+}
+
+impl<'a> PromptIdentity<'a> {
+    pub fn of(prompt: &'a Prompt) -> Self {
+        Self {
+            messages: prompt.messages().into(),
+            format_slots: prompt.format_slots[..].into(),
+            source: prompt.source.as_ref().map(|source| source.text().into()),
+        }
+    }
+
+    pub fn into_prompt(self) -> Prompt {
+        let mut prompt = Prompt::from(self.messages.into_owned());
+        prompt.format_slots = self.format_slots.into_owned();
+        match self.source {
+            Some(source) => prompt.with_source(source),
+            None => prompt,
+        }
+    }
+}

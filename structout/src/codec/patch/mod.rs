@@ -1,0 +1,8 @@
+//! Asking only for the broken parts of a large answer, and putting them in.
+
+mod apply;
+mod completeness;
+mod locate;
+mod parts;
+mod request;
+mod rows;

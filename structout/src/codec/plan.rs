@@ -1,0 +1,252 @@
+//! How one call asks one provider.
+
+use crate::answer;
+use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
+use crate::constraint::{Choices, Constraints, Narrowed};
+use crate::decode::Input;
+use crate::dialect::{Dialect, Lowered, LoweringOptions};
+use crate::draft::{Lift, Target};
+use crate::read::Document;
+use crate::schema::{Json, Schema};
+use crate::scope::Scope;
+use crate::source::Source;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// A shorter list is hardly why a prompt does not fit, and a model chooses badly among what it cannot see.
+const LONG_LIST_BYTES: usize = 4096;
+
+#[derive(Clone)]
+pub(crate) struct Plan {
+    pub mode: Mode,
+    lowered: Option<Arc<Lowered>>,
+    lowering: Option<LoweringOptions>,
+    /// Set if choices are in the schema.
+    pub(crate) narrowed: Option<Arc<Narrowed>>,
+    /// Whether the model reads no schema.
+    pub(crate) needs_format: bool,
+    /// Whether long lists of choices are left to the grammar alone.
+    omits_long_lists: bool,
+}
+
+/// What tells apart the plans that one call may have for one provider.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PlanKey {
+    pub mode: Mode,
+    pub has_choices_in_schema: bool,
+    pub omits_long_lists: bool,
+}
+
+impl Plan {
+    pub const PROMPT: Self = Self {
+        mode: Mode::Prompt,
+        lowered: None,
+        lowering: None,
+        narrowed: None,
+        needs_format: true,
+        omits_long_lists: false,
+    };
+
+    /// The plan for a mode, where `Auto` means the prompt. `lower` may have the schema in a cache.
+    pub fn new(
+        profile: &Profile,
+        mode: Mode,
+        schema: Option<&str>,
+        lower: impl FnOnce(&str, LoweringOptions) -> Result<Arc<Lowered>, String>,
+    ) -> Result<Self, Error> {
+        let is_offered = match mode {
+            Mode::Prompt | Mode::Auto => return Ok(Self::PROMPT),
+            Mode::Native => profile.native,
+            Mode::Tool => profile.tool,
+            Mode::Json => profile.json,
+        };
+        let unsupported = |kind, why: &str| {
+            let name = &profile.name;
+            let message = format!(
+                "`Mode::{mode:?}` cannot work on {name}: {why}. `Mode::Auto` would use the prompt"
+            );
+            Error::new(kind, message)
+        };
+        if !is_offered {
+            return Err(unsupported(
+                ErrorKind::UnsupportedMode,
+                "it has no such mode",
+            ));
+        }
+        let Some(schema) = schema else {
+            return Err(unsupported(
+                ErrorKind::UnsupportedMode,
+                "the converter has no schema",
+            ));
+        };
+        let lowering = LoweringOptions {
+            dialect: match mode {
+                Mode::Json => Dialect::Full,
+                Mode::Tool => profile.tool_dialect.unwrap_or(profile.dialect),
+                _ => profile.dialect,
+            },
+            needs_object_root: mode != Mode::Native,
+            limits_size: profile.limits_schema_size,
+        };
+        let lowered = lower(schema, lowering).map_err(|why| {
+            let why = format!("it cannot take the schema, since {why}");
+            unsupported(ErrorKind::UnsupportedSchema, &why)
+        })?;
+        Ok(Self {
+            mode,
+            lowered: Some(lowered),
+            lowering: Some(lowering),
+            omits_long_lists: false,
+            narrowed: None,
+            needs_format: mode == Mode::Json || (mode == Mode::Native && !profile.sees_schema),
+        })
+    }
+
+    /// The same plan with choices in its schema, if the dialect has room for any.
+    pub fn with_choices(&self, constraints: &Constraints) -> Option<Self> {
+        let lowering = self.lowering.filter(|_| self.is_constrained())?;
+        let narrowed = constraints.narrowed(lowering)?;
+        Some(Self {
+            lowered: Some(narrowed.lowered.clone()),
+            narrowed: Some(narrowed),
+            ..self.clone()
+        })
+    }
+
+    pub fn way(&self) -> PlanKey {
+        PlanKey {
+            mode: self.mode,
+            has_choices_in_schema: self.narrowed.is_some(),
+            omits_long_lists: self.omits_long_lists,
+        }
+    }
+
+    /// It tells apart the schemas that have choices in them.
+    pub fn fingerprint_of_choices(&self) -> Option<u64> {
+        self.narrowed.as_ref().map(|narrowed| narrowed.fingerprint)
+    }
+
+    /// The plan that asks for another schema in the same way, if the dialect takes it.
+    pub(crate) fn for_schema(&self, schema: &str) -> Option<Self> {
+        let Some(lowering) = self.lowering else {
+            return Some(Self::PROMPT);
+        };
+        Some(Self {
+            lowered: Some(Arc::new(Lowered::new(schema, lowering).ok()?)),
+            narrowed: None,
+            ..self.clone()
+        })
+    }
+
+    /// The same plan with a shorter prompt, if that has long lists which the grammar holds to anyway.
+    pub fn without_long_lists(&self, constraints: &Constraints) -> Option<Self> {
+        let shorter = Self {
+            omits_long_lists: true,
+            ..self.clone()
+        };
+        let is_shorter = shorter.listed(constraints).count() < self.listed(constraints).count();
+        is_shorter.then_some(shorter)
+    }
+
+    /// The choices that the prompt must list.
+    pub(crate) fn listed<'g>(
+        &self,
+        constraints: &'g Constraints,
+    ) -> impl Iterator<Item = &'g Choices> {
+        let is_listed = |(position, choices): &(usize, &Choices)| {
+            let narrowed = self.narrowed.as_ref();
+            let is_enforced = narrowed.is_some_and(|narrowed| narrowed.enforced.contains(position));
+            let is_omitted = self.omits_long_lists && choices.list.bytes() >= LONG_LIST_BYTES;
+            !is_enforced || (self.needs_format && !is_omitted)
+        };
+        let all = constraints.choices.iter().enumerate();
+        all.filter(is_listed).map(|(_, choices)| choices)
+    }
+
+    /// A value in the form that this plan asks for, if that has room for it.
+    pub(crate) fn reshape(&self, value: &Json) -> Option<Json> {
+        let reshaped = self
+            .lowered
+            .as_ref()
+            .and_then(|lowered| lowered.reshape(value));
+        // Such a schema is sent as it is written, in words that `reshape` may not know.
+        let is_unchanged = self.reshaping().is_none()
+            && self
+                .lowering
+                .is_none_or(|lowering| lowering.dialect == Dialect::Full);
+        reshaped.or_else(|| is_unchanged.then(|| value.clone()))
+    }
+
+    pub(crate) fn output(&self) -> Output {
+        match (self.mode, &self.lowered) {
+            (Mode::Native, Some(lowered)) => Output::Native(lowered.schema.clone()),
+            (Mode::Tool, Some(lowered)) => Output::Tool(lowered.schema.clone()),
+            (Mode::Json, _) => Output::Json,
+            _ => Output::Text,
+        }
+    }
+
+    /// The same for a source, whose runs go into the schema where that helps. A hosted vendor would
+    /// compile a new grammar for each call, and the embedded model has a better way.
+    pub(crate) fn output_quoting(
+        &self,
+        source: &Source,
+        schema: impl FnOnce() -> Option<Schema>,
+    ) -> Output {
+        let with_runs = || {
+            self.lowering.filter(|lowering| {
+                lowering.dialect == Dialect::Ollama && self.mode == Mode::Native
+            })?;
+            self.for_schema(&schema()?.with_runs_of(source)?.to_string())
+        };
+        with_runs().as_ref().unwrap_or(self).output()
+    }
+
+    /// A format prompt, with what a model that reads no schema must know of the vendor's form.
+    pub(crate) fn with_notes(&self, format: &str) -> String {
+        if !self.needs_format {
+            return format.to_owned();
+        }
+        let mut lines = vec![format];
+        for note in self.lowered.iter().flat_map(|lowered| lowered.notes()) {
+            lines.push(note);
+        }
+        // OpenAI refuses its JSON mode unless the conversation has the word.
+        if self.mode == Mode::Json && !format.contains("JSON") {
+            lines.push("Answer in JSON.");
+        }
+        lines.join("\n")
+    }
+
+    /// Whether the vendor lets the model write nothing but a value of the schema.
+    pub fn is_constrained(&self) -> bool {
+        matches!(self.mode, Mode::Native | Mode::Tool)
+    }
+
+    /// The lowered schema, if replies to it must be lifted.
+    pub fn reshaping(&self) -> Option<&Lowered> {
+        self.lowered
+            .as_deref()
+            .filter(|lowered| lowered.needs_lifting())
+    }
+
+    pub(crate) fn with_lift<R>(&self, read: impl FnOnce(Option<Lift<'_>>) -> R) -> R {
+        let Some(lowered) = self.reshaping() else {
+            return read(None);
+        };
+        read(Some(&|document: &mut Document, source: &str, root| {
+            lowered.lift(document, source, root)
+        }))
+    }
+
+    /// Calls `view` on the value that a reply to this plan has begun, and its first byte.
+    pub fn so_far<R>(
+        &self,
+        reply: &str,
+        target: Target<'_>,
+        scope: &Scope,
+        view: impl FnOnce(Input<'_>, usize) -> Option<R>,
+    ) -> Option<R> {
+        self.with_lift(|lift| answer::so_far(reply, target, scope, lift, view))
+    }
+}

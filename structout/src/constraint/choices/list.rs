@@ -1,0 +1,109 @@
+//! The allowed values: finding one, and finding those that are near.
+
+use crate::decode::significant;
+use crate::read::json_string;
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, OnceLock};
+
+/// Feedback repeats a list whole up to this size.
+const MAX_REPEATED_BYTES: usize = 400;
+const NEAREST: usize = 5;
+
+/// A comparison takes time for each pair of characters.
+const MAX_COMPARED_CHARS: usize = 96;
+
+pub(crate) struct ChoiceList {
+    /// In the user's order, each once.
+    values: Vec<Arc<str>>,
+    exact: HashSet<Arc<str>>,
+    /// By what is left without case and separators. `None` where two values have that in common.
+    loose: OnceLock<HashMap<String, Option<Arc<str>>>>,
+}
+
+impl ChoiceList {
+    pub fn new(values: impl IntoIterator<Item: AsRef<str>>) -> Self {
+        let mut exact = HashSet::new();
+        let values = values.into_iter().map(|value| Arc::from(value.as_ref()));
+        let values = values.filter(|value: &Arc<str>| exact.insert(value.clone()));
+        Self {
+            values: values.collect(),
+            exact,
+            loose: OnceLock::new(),
+        }
+    }
+
+    pub fn values(&self) -> &[Arc<str>] {
+        &self.values
+    }
+
+    /// About how long it is when it is written out, with quotes and commas.
+    pub fn bytes(&self) -> usize {
+        self.values.iter().map(|value| value.len() + 4).sum()
+    }
+
+    pub(crate) fn has(&self, text: &str) -> bool {
+        self.exact.contains(text)
+    }
+
+    /// The one value that differs from `text` only in case and separators.
+    pub(crate) fn spelling_of(&self, text: &str) -> Option<&str> {
+        let loose = self.loose.get_or_init(|| {
+            let mut loose = HashMap::new();
+            for value in &self.values {
+                loose
+                    .entry(significant(value).collect())
+                    .and_modify(|only| *only = None)
+                    .or_insert_with(|| Some(value.clone()));
+            }
+            loose
+        });
+        let key: String = significant(text).collect();
+        loose.get(&key)?.as_deref().filter(|_| !key.is_empty())
+    }
+
+    pub(crate) fn quoted(&self) -> String {
+        joined(self.values.iter())
+    }
+
+    /// What a violation says belongs there. For a long list, it names the values nearest to `found`.
+    pub(crate) fn expected(&self, found: Option<&str>) -> String {
+        let count = self.values.len();
+        let is_short = count <= MAX_REPEATED_BYTES && self.bytes() <= MAX_REPEATED_BYTES;
+        if count <= NEAREST || is_short {
+            return format!("one of {}", self.quoted());
+        }
+        match found {
+            Some(found) => {
+                let nearest = joined(self.nearest(found));
+                format!("one of the {count} allowed values (the nearest are {nearest})")
+            }
+            None => format!("one of the {count} allowed values"),
+        }
+    }
+
+    fn nearest(&self, text: &str) -> impl Iterator<Item = &Arc<str>> {
+        let text = compared(text);
+        let rank = |(position, value): (usize, &Arc<str>)| {
+            let value = compared(value);
+            // "mug" is nearer to "blue mug, large" than to "rug".
+            let is_apart = !value.contains(&text);
+            (is_apart, strsim::osa_distance(&text, &value), position)
+        };
+        let mut ranks: Vec<_> = self.values.iter().enumerate().map(rank).collect();
+        ranks.select_nth_unstable(NEAREST);
+        ranks.truncate(NEAREST);
+        ranks.sort_unstable();
+        ranks
+            .into_iter()
+            .map(|(.., position)| &self.values[position])
+    }
+}
+
+fn compared(text: &str) -> String {
+    significant(text).take(MAX_COMPARED_CHARS).collect()
+}
+
+fn joined<'a>(values: impl Iterator<Item = &'a Arc<str>>) -> String {
+    let values: Vec<_> = values.map(|value| json_string(value)).collect();
+    values.join(", ")
+}

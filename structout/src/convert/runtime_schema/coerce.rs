@@ -1,0 +1,300 @@
+//! The repairs that a type's decoder makes, by the rules of a schema.
+//!
+//! What cannot be mended is left as it is written, for the validator to name.
+
+use super::rules::{Rule, RuleId, Rules, type_of, types};
+use crate::Structured;
+use crate::decode::{Decoded, Edit, Input};
+use crate::read::{NodeKind, flags};
+use crate::report::RepairKind;
+use serde_json::{Map, Number, Value};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+pub(super) fn coerce(input: Input<'_>, rules: &Rules) -> Decoded<Value> {
+    Coercer::new(rules).value(input, rules.root)
+}
+
+/// What was left unmended, and what mending cost. Less is better.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    is_refused: bool,
+    is_of_other_type: bool,
+    wrong_tags: usize,
+    faults: usize,
+    losses: usize,
+    repairs: usize,
+}
+
+struct Coercer<'r> {
+    rules: &'r Rules,
+    cost: Cell<Cost>,
+    /// The branch of each union at each node. Without it, nested unions take exponential time.
+    chosen: RefCell<HashMap<(u32, RuleId), RuleId>>,
+}
+
+/// A member of the reply, under the name that it is read as.
+struct Member<'a> {
+    name: String,
+    key: Input<'a>,
+}
+
+impl<'r> Coercer<'r> {
+    fn new(rules: &'r Rules) -> Self {
+        Self {
+            rules,
+            cost: Cell::default(),
+            chosen: RefCell::default(),
+        }
+    }
+
+    fn count(&self, change: impl FnOnce(&mut Cost)) {
+        let mut cost = self.cost.get();
+        change(&mut cost);
+        self.cost.set(cost);
+    }
+
+    fn value(&self, input: Input<'_>, id: RuleId) -> Decoded<Value> {
+        let rule = self.rules.get(id);
+        let has_type = rule.takes(types_of_node(input));
+        match input.node().kind {
+            _ if id == Rules::ANY => Value::decode(input),
+            _ if has_type && !rule.branches.is_empty() => self.value(input, self.branch(input, id)),
+            NodeKind::Object if has_type => self.object(input, rule),
+            NodeKind::Array if has_type => self.array(input, rule),
+            NodeKind::Object if self.is_lone_item(input, rule) => {
+                input.repaired(RepairKind::MissingList, Edit::IntoList);
+                Ok(Value::Array(vec![self.value(input, rule.items)?]))
+            }
+            _ => self.scalar(input, id),
+        }
+    }
+
+    fn branch(&self, input: Input<'_>, union: RuleId) -> RuleId {
+        let key = (input.index, union);
+        if let Some(branch) = self.chosen.borrow().get(&key) {
+            return *branch;
+        }
+        let branches = self.rules.get(union).branches.iter();
+        let mut trials: Vec<_> = branches.map(|id| (self.trial(input, *id), *id)).collect();
+        trials.sort_by_key(|(cost, _)| *cost);
+        let is_rival = |cost: &Cost| !cost.is_of_other_type && cost.wrong_tags == 0;
+        let has_rival = trials.iter().skip(1).any(|(cost, _)| is_rival(cost));
+        let branch = match trials[..] {
+            // What is cut short may have been growing into another form.
+            _ if has_rival && !input.is_complete() => Rules::ANY,
+            // Two readings need the same repairs.
+            [(best, _), (next, _), ..] if best == next && best.repairs > 0 && best.faults == 0 => {
+                Rules::ANY
+            }
+            // A key that one form would drop may be meant for another.
+            [(best, _), ..] if best.losses > 0 && has_rival => Rules::ANY,
+            [(_, best), ..] => best,
+            [] => Rules::ANY,
+        };
+        self.chosen.borrow_mut().insert(key, branch);
+        branch
+    }
+
+    /// Tries one branch without leaving a trace.
+    fn trial(&self, input: Input<'_>, branch: RuleId) -> Cost {
+        let mark = input.cx.mark();
+        let outer = self.cost.take();
+        let is_refused = self.value(input, branch).is_err();
+        let found = self.cost.replace(outer);
+        let repairs = input.cx.repairs_since(mark);
+        input.cx.rewind(mark);
+        Cost {
+            is_refused,
+            is_of_other_type: found.faults > 0
+                && !self.rules.get(branch).takes(types_of_node(input)),
+            losses: repairs
+                .iter()
+                .filter(|repair| repair.may_hide_loss())
+                .count(),
+            repairs: repairs.len(),
+            ..found
+        }
+    }
+
+    fn is_lone_item(&self, input: Input<'_>, list: &Rule) -> bool {
+        let forms = self.rules.forms(list.items);
+        let is_declared = |key| {
+            let name = input.tree().text(key);
+            forms.iter().any(|form| form.keys.find(&name).is_some())
+        };
+        list.takes(types::ARRAY) && input.tree().children(input.index).any(is_declared)
+    }
+
+    fn array(&self, input: Input<'_>, rule: &Rule) -> Decoded<Value> {
+        input.require_closed()?;
+        let items = input.tree().children(input.index).enumerate();
+        let item = |(position, item)| {
+            let id = rule
+                .first_items
+                .get(position)
+                .copied()
+                .unwrap_or(rule.items);
+            self.value(input.at(item, None), id)
+        };
+        items.map(item).collect()
+    }
+
+    fn object(&self, input: Input<'_>, rule: &Rule) -> Decoded<Value> {
+        let members = named_members(input, rule)?;
+        let declared = members
+            .iter()
+            .filter(|member| rule.properties.contains_key(&member.name));
+        // An unknown key may be an absent field, misnamed, and an absent field may have been coming.
+        let is_whole = rule.is_closed && declared.count() == rule.properties.len();
+        if !is_whole {
+            input.require_closed()?;
+        }
+        let mut object = Map::new();
+        let mut follows_guess = false;
+        for Member { name, key } in members {
+            let value = key.at(key.index + 1, None);
+            let id = rule.properties.get(&name).copied();
+            if id.is_none() && is_whole && !follows_guess && value.is_complete() {
+                key.repaired(RepairKind::UnknownKey, Edit::Drop);
+                continue;
+            }
+            follows_guess |= value.node().has(flags::GUESSED);
+            let is_optional = !rule.required.contains(&name);
+            if value.is_null() && is_optional && id.is_some_and(|id| !self.takes_null(id)) {
+                key.repaired(RepairKind::NullAsDefault, Edit::Drop);
+                continue;
+            }
+            self.count(|cost| cost.faults += usize::from(id.is_none() && rule.is_closed));
+            object.insert(
+                name,
+                self.value(value, id.or(rule.other_values).unwrap_or(Rules::ANY))?,
+            );
+        }
+        let missing = rule
+            .required
+            .iter()
+            .filter(|name| !object.contains_key(*name))
+            .count();
+        self.count(|cost| cost.faults += missing);
+        Ok(object.into())
+    }
+
+    fn takes_null(&self, id: RuleId) -> bool {
+        let forms = self.rules.forms(id);
+        self.rules.get(id).takes(types::NULL) && forms.iter().any(|form| form.takes(types::NULL))
+    }
+
+    fn scalar(&self, input: Input<'_>, id: RuleId) -> Decoded<Value> {
+        type Reading<'a> = &'a dyn Fn() -> Option<Value>;
+        let rule = self.rules.get(id);
+        let kind = input.node().kind;
+        let is_listed = |value: &Value| {
+            rule.values
+                .as_ref()
+                .is_none_or(|all| all.contains(&value.to_string()))
+        };
+        let is_scalar = !input.node().is_container();
+        let may_be_name = is_scalar && (kind != NodeKind::Null || input.is_python_none());
+        let readings: [(bool, Reading<'_>); 7] = [
+            (is_scalar && kind != NodeKind::Word, &|| {
+                Value::decode(input).ok()
+            }),
+            (may_be_name, &|| variant(input, rule)),
+            (rule.takes(types::BOOLEAN), &|| {
+                input.boolean().ok().map(Value::Bool)
+            }),
+            (rule.takes(types::INTEGER), &|| {
+                integer(input).map(Value::Number)
+            }),
+            (rule.takes(types::FRACTION), &|| {
+                input.exact_number().ok().map(Value::Number)
+            }),
+            (rule.takes(types::STRING), &|| {
+                String::decode(input).ok().map(Value::String)
+            }),
+            (rule.takes(types::ARRAY | types::OBJECT), &|| {
+                self.embedded(input, id)
+            }),
+        ];
+        for (_, read) in readings.iter().filter(|(applies, _)| *applies) {
+            let mark = input.cx.mark();
+            match read() {
+                Some(value) if rule.takes(type_of(&value)) && is_listed(&value) => {
+                    return Ok(value);
+                }
+                _ => input.cx.rewind(mark),
+            }
+        }
+        let is_tag = rule.values.as_ref().is_some_and(|values| values.len() == 1);
+        self.count(|cost| {
+            cost.faults += 1;
+            cost.wrong_tags += usize::from(is_tag);
+        });
+        if kind == NodeKind::Word && !rule.takes(types::STRING) {
+            return Err(input.mismatch_or_wrong(&rule.type_names()));
+        }
+        Value::decode(input)
+    }
+
+    fn embedded(&self, input: Input<'_>, id: RuleId) -> Option<Value> {
+        let read = |inner: Input<'_>| Self::new(self.rules).value(inner, id);
+        input.embedded("JSON", &read).ok()
+    }
+}
+
+/// The members under their declared names, each once.
+fn named_members<'a>(object: Input<'a>, rule: &Rule) -> Decoded<Vec<Member<'a>>> {
+    let tree = object.tree();
+    let written: std::collections::HashSet<_> = tree
+        .children(object.index)
+        .map(|key| tree.text(key))
+        .collect();
+    let mut first_values = HashMap::new();
+    let mut members = Vec::new();
+    for index in tree.children(object.index) {
+        let key = object.at(index, None);
+        let mut name = key.text().into_owned();
+        // Where other keys are allowed, a similar one is data of its own unless the field needs it.
+        let is_meant = |declared: &&str| {
+            let is_needed = rule.other_values.is_none() || rule.required.contains(*declared);
+            rule.is_closed || (is_needed && !written.contains(*declared))
+        };
+        if !rule.properties.contains_key(&name)
+            && let Some(declared) = rule.keys.find(&name).filter(is_meant)
+        {
+            name = declared.to_owned();
+            key.repaired(RepairKind::Name, Edit::Name(name.clone().into()));
+        }
+        match first_values.get_mut(&name) {
+            Some((first, json)) => key.repeats(*first, json)?,
+            None => {
+                first_values.insert(name.clone(), (index + 1, None));
+                members.push(Member { name, key });
+            }
+        }
+    }
+    Ok(members)
+}
+
+fn variant(input: Input<'_>, rule: &Rule) -> Option<Value> {
+    let name = rule.variants.find(&input.text())?;
+    input.repaired(RepairKind::Name, Edit::Name(name.to_owned().into()));
+    Some(name.into())
+}
+
+fn integer(input: Input<'_>) -> Option<Number> {
+    let bits = input.integer(i64::MIN.into(), u64::MAX.into()).ok()?;
+    Number::from_i128(bits as i128)
+}
+
+fn types_of_node(input: Input<'_>) -> u8 {
+    match input.node().kind {
+        NodeKind::Null => types::NULL,
+        NodeKind::Bool => types::BOOLEAN,
+        NodeKind::Number => types::INTEGER | types::FRACTION,
+        NodeKind::Array => types::ARRAY,
+        NodeKind::Object => types::OBJECT,
+        _ => types::STRING,
+    }
+}

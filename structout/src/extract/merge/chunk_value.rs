@@ -1,0 +1,30 @@
+//! What one chunk has given for one place of the answer.
+
+use super::join::Joined;
+use super::node::{AnswerNode, Body};
+use crate::report::Span;
+use std::collections::HashSet;
+
+pub(crate) struct ChunkValue {
+    pub chunk: Span,
+    pub node: AnswerNode,
+}
+
+/// The items of all, which must be in the order of their chunks.
+pub(crate) fn joined(chunk_values: Vec<ChunkValue>, is_set: bool) -> AnswerNode {
+    let mut joined = Joined::default();
+    for ChunkValue { chunk, node } in chunk_values {
+        // A converter of the user's own has not held a chunk's answer to its type.
+        let items = match node.body {
+            Body::List(items) => items,
+            _ => vec![node],
+        };
+        joined.add(&chunk, items);
+    }
+    let mut items = joined.into_nodes();
+    if is_set {
+        let mut seen = HashSet::new();
+        items.retain(|item| seen.insert(item.gist()));
+    }
+    Body::List(items).into()
+}

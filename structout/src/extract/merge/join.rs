@@ -1,0 +1,302 @@
+//! The lists of several chunks as one, in which an item at one place counts once.
+
+use super::node::{AnswerNode, Body};
+use crate::report::{Span, overlap};
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ops::Range;
+
+/// Of the earlier quotes that touch a new one, only so many are compared with it.
+const MAX_RIVALS: usize = 256;
+
+#[derive(Default)]
+pub(crate) struct Joined {
+    items: Vec<Item>,
+    /// The positions of those that a later chunk may have too.
+    open: Vec<usize>,
+    /// The last chunk's items that have no place, in order.
+    unplaced: Vec<Unplaced>,
+}
+
+struct Item {
+    node: AnswerNode,
+    places: Vec<Place>,
+    /// How far it stands from the nearer end of its chunk.
+    margin: usize,
+    /// Where it starts, or else where the item before it does.
+    start: usize,
+}
+
+struct Unplaced {
+    gist: String,
+    /// Between the placed items around it, or the ends of its chunk.
+    bounds: Span,
+}
+
+/// One quoted value of an item.
+struct Place {
+    /// The keys that lead to it. All items of an inner list have the same.
+    field: String,
+    is_in_list: bool,
+    span: Span,
+    gist: String,
+}
+
+impl Joined {
+    /// Chunks must come in the order of their starts.
+    pub fn add(&mut self, chunk: &Span, nodes: Vec<AnswerNode>) {
+        let mut start = chunk.start;
+        let as_item = |node| {
+            let item = Item::new(node, chunk, start);
+            start = item.start;
+            item
+        };
+        let mut new: Vec<_> = nodes.into_iter().map(as_item).collect();
+        let mut seen = HashSet::new();
+        new.retain(|item| item.places.is_empty() || seen.insert(item.identity()));
+        let mut repeated = self.repeated_unplaced(&new, chunk);
+        new.retain(|item| !item.places.is_empty() || repeated.next().is_none());
+        let reaches_chunk =
+            |item: &Item| item.places.iter().any(|place| place.span.end > chunk.start);
+        self.open
+            .retain(|position| reaches_chunk(&self.items[*position]));
+        let twins = self.twins(&new);
+        for (item, twin) in new.into_iter().zip(twins) {
+            match twin {
+                Some(position) => self.items[position].unite(item),
+                None => {
+                    self.open.push(self.items.len());
+                    self.items.push(item);
+                }
+            }
+        }
+    }
+
+    /// The first of the new items with no place that repeat the last of the chunk before, where both
+    /// may lie in the overlap.
+    fn repeated_unplaced(&mut self, new: &[Item], chunk: &Span) -> Range<usize> {
+        let mut unplaced = Vec::new();
+        let mut end = chunk.end;
+        for item in new.iter().rev() {
+            if item.places.is_empty() {
+                unplaced.push(Unplaced {
+                    gist: item.node.gist(),
+                    bounds: item.start..end,
+                });
+            } else {
+                end = item.start;
+            }
+        }
+        unplaced.reverse();
+        let earlier = std::mem::replace(&mut self.unplaced, unplaced);
+        let repeats = |count: &usize| {
+            let mut pairs = earlier[earlier.len() - count..].iter().zip(&self.unplaced);
+            pairs.all(|(old, new)| old.gist == new.gist && overlap(&old.bounds, &new.bounds))
+        };
+        let most = earlier.len().min(self.unplaced.len()).min(MAX_RIVALS);
+        0..(1..=most).rfind(repeats).unwrap_or(0)
+    }
+
+    /// Two accounts of one item's inner list.
+    pub fn of_two(own: Vec<AnswerNode>, others: Vec<AnswerNode>) -> Vec<AnswerNode> {
+        let mut joined = Self::default();
+        joined.add(&(0..0), own);
+        joined.add(&(0..0), others);
+        joined.into_nodes()
+    }
+
+    /// For each new item, the earlier one that is the same. The likest pairs are made first.
+    fn twins(&self, new: &[Item]) -> Vec<Option<usize>> {
+        let mut earlier: Vec<(&Place, usize)> = Vec::new();
+        for &position in &self.open {
+            earlier.extend(
+                self.items[position]
+                    .places
+                    .iter()
+                    .map(|place| (place, position)),
+            );
+        }
+        earlier.sort_by_key(|(place, _)| place.span.start);
+        let longest = earlier
+            .iter()
+            .map(|(place, _)| place.span.len())
+            .max()
+            .unwrap_or(0);
+        let mut pairs = Vec::new();
+        for (own, item) in new.iter().enumerate() {
+            let mut rivals = HashSet::new();
+            for place in &item.places {
+                let from = earlier
+                    .partition_point(|(other, _)| other.span.start + longest <= place.span.start);
+                let near = earlier[from..]
+                    .iter()
+                    .take_while(|(other, _)| other.span.start < place.span.end);
+                let touching = near.filter(|(other, _)| place.touches(other));
+                rivals.extend(touching.take(MAX_RIVALS).map(|(_, position)| *position));
+            }
+            let pair = |position: usize| {
+                Some((
+                    Reverse(item.likeness(&self.items[position])?),
+                    own,
+                    position,
+                ))
+            };
+            pairs.extend(rivals.into_iter().filter_map(pair));
+        }
+        pairs.sort_unstable();
+        let mut twins = vec![None; new.len()];
+        let mut taken = HashSet::new();
+        for (_, own, position) in pairs {
+            if twins[own].is_none() && taken.insert(position) {
+                twins[own] = Some(position);
+            }
+        }
+        twins
+    }
+
+    /// In the order of the source.
+    pub fn into_nodes(mut self) -> Vec<AnswerNode> {
+        self.items.sort_by_key(|item| item.start);
+        self.items.into_iter().map(|item| item.node).collect()
+    }
+}
+
+impl Item {
+    fn new(node: AnswerNode, chunk: &Span, earlier_start: usize) -> Self {
+        let extent = node.extent();
+        let margin = |extent: &Span| {
+            extent
+                .start
+                .saturating_sub(chunk.start)
+                .min(chunk.end.saturating_sub(extent.end))
+        };
+        Self {
+            margin: extent.as_ref().map_or(0, margin),
+            start: extent.map_or(earlier_start, |extent| extent.start),
+            places: places_of(&node),
+            node,
+        }
+    }
+
+    fn identity(&self) -> (Vec<Span>, String) {
+        let spans = self.places.iter().map(|place| place.span.clone());
+        (spans.collect(), self.node.gist())
+    }
+
+    /// `None` if they have another value at another place in some field, as two rows under one heading have.
+    fn likeness(&self, other: &Self) -> Option<(usize, bool)> {
+        let mut likeness = 0;
+        let others = other.places.iter().filter(|place| !place.is_in_list);
+        for own in self.places.iter().filter(|place| !place.is_in_list) {
+            let Some(rival) = others.clone().find(|rival| rival.field == own.field) else {
+                continue;
+            };
+            if !own.touches(rival) && own.gist != rival.gist {
+                return None;
+            }
+            likeness += usize::from(own.touches(rival)) + usize::from(own.span == rival.span);
+        }
+        let is_equal = self.node.gist() == other.node.gist();
+        Some((likeness, is_equal))
+    }
+
+    /// The one that quotes more is the whole one. Of equals, the one with more context is the likelier.
+    fn unite(&mut self, mut other: Self) {
+        let merit = |item: &Self| {
+            let quoted: usize = item.places.iter().map(|place| place.span.len()).sum();
+            (quoted, item.margin)
+        };
+        if merit(&other) > merit(self) {
+            std::mem::swap(self, &mut other);
+        }
+        self.node.complete_from(other.node);
+        self.places = places_of(&self.node);
+        self.start = self.node.extent().map_or(self.start, |extent| extent.start);
+    }
+}
+
+impl Place {
+    fn touches(&self, other: &Self) -> bool {
+        self.field == other.field && overlap(&self.span, &other.span)
+    }
+}
+
+fn places_of(item: &AnswerNode) -> Vec<Place> {
+    let mut places = Vec::new();
+    let mut waiting = vec![(item, String::new(), false)];
+    while let Some((node, field, is_in_list)) = waiting.pop() {
+        match (&node.body, &node.span) {
+            (Body::List(items), _) => {
+                waiting.extend(items.iter().map(|item| (item, field.clone(), true)))
+            }
+            (Body::Object(members), _) => {
+                waiting.extend(
+                    members
+                        .iter()
+                        .map(|(key, member)| (member, format!("{field}/{key}"), is_in_list)),
+                );
+            }
+            (Body::Scalar(_), Some(span)) => places.push(Place {
+                field,
+                is_in_list,
+                span: span.clone(),
+                gist: node.gist(),
+            }),
+            (Body::Scalar(_), None) => {}
+        }
+    }
+    places
+}
+
+impl AnswerNode {
+    /// Whether it is a list whose items all have a place.
+    pub(crate) fn is_joinable(&self) -> bool {
+        matches!(&self.body, Body::List(items) if items.iter().all(|item| item.extent().is_some()))
+    }
+
+    /// Takes what it lacks from another chunk's account of the same thing.
+    pub(crate) fn complete_from(&mut self, other: Self) {
+        let is_cut_short = match (&self.span, &other.span) {
+            (Some(own), Some(rival)) => overlap(own, rival) && rival.len() > own.len(),
+            _ => false,
+        };
+        if is_cut_short || self.is_null() {
+            *self = other;
+            return;
+        }
+        let are_joinable = self.is_joinable() && other.is_joinable();
+        match (&mut self.body, other.body) {
+            (Body::List(own), Body::List(others)) if are_joinable => {
+                *own = Joined::of_two(std::mem::take(own), others);
+                self.logprob = None;
+            }
+            (Body::List(own), Body::List(others)) if own.is_empty() => *own = others,
+            (Body::Object(own), Body::Object(others)) if !contradict(own, &others) => {
+                for (key, member) in others {
+                    match own.iter_mut().find(|(known, _)| *known == key) {
+                        Some((_, known)) => known.complete_from(member),
+                        None => own.push((key, member)),
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether they differ in a value that is not quoted. It may be a tag, so their other members must not mix.
+fn contradict(own: &[(String, AnswerNode)], others: &[(String, AnswerNode)]) -> bool {
+    let is_free = |node: &AnswerNode| {
+        matches!(node.body, Body::Scalar(_)) && node.span.is_none() && !node.is_null()
+    };
+    let differs = |(key, member): &(String, AnswerNode)| {
+        let rival = others.iter().find(|(known, _)| known == key);
+        rival.is_some_and(|(_, rival)| {
+            is_free(member) && is_free(rival) && member.gist() != rival.gist()
+        })
+    };
+    let shares_key = own
+        .iter()
+        .any(|(key, _)| others.iter().any(|(known, _)| known == key));
+    own.iter().any(differs) || !shares_key
+}

@@ -1,0 +1,128 @@
+//! Which chunk is next, and how large, given what has become of the earlier ones.
+
+use crate::report::Span;
+use crate::source::{Cutter, Source};
+
+/// If a piece of twice this size is too much for a model, the source's length is not the cause.
+const MIN_CHARS: usize = 64;
+
+pub(crate) struct Schedule {
+    source: Source,
+    has_overlap: bool,
+    /// What is still to be cut. The last comes first in the source.
+    stretches: Vec<Stretch>,
+    chars: usize,
+    /// Until a chunk has fitted, they go one at a time, so that a wrong size is paid for once.
+    is_size_known: bool,
+}
+
+struct Stretch {
+    cutter: Cutter,
+    max_chars: usize,
+    /// The bytes before this one count as another chunk's progress.
+    counted: usize,
+    /// Whether it is a chunk that was too much at a size which others have fitted.
+    is_dense: bool,
+}
+
+pub(crate) struct SourceChunk {
+    pub span: Span,
+    /// The bytes that no earlier chunk has.
+    pub fresh: Span,
+    /// The size that it was cut for.
+    chars: usize,
+    is_of_dense: bool,
+}
+
+impl Schedule {
+    pub fn new(source: &Source, has_overlap: bool) -> Self {
+        Self {
+            source: source.clone(),
+            has_overlap,
+            stretches: Vec::new(),
+            chars: usize::MAX,
+            is_size_known: false,
+        }
+    }
+
+    pub fn start_with(&mut self, chars: usize) {
+        self.chars = chars;
+        self.is_size_known = true;
+        self.push(&self.whole(), chars, false);
+    }
+
+    /// The source as one chunk.
+    pub fn whole(&self) -> SourceChunk {
+        SourceChunk {
+            span: self.source.span(),
+            fresh: self.source.span(),
+            chars: usize::MAX,
+            is_of_dense: false,
+        }
+    }
+
+    pub fn chars(&self) -> usize {
+        self.chars
+    }
+
+    pub fn is_size_known(&self) -> bool {
+        self.is_size_known
+    }
+
+    pub fn next(&mut self) -> Option<SourceChunk> {
+        loop {
+            let stretch = self.stretches.last_mut()?;
+            let chars = stretch.max_chars.min(self.chars);
+            let Some(span) = stretch.cutter.next(chars) else {
+                self.stretches.pop();
+                continue;
+            };
+            let fresh = stretch.counted..span.end.max(stretch.counted);
+            stretch.counted = fresh.end;
+            return Some(SourceChunk {
+                span,
+                fresh,
+                chars,
+                is_of_dense: stretch.is_dense,
+            });
+        }
+    }
+
+    pub fn note_fit(&mut self) {
+        self.is_size_known = true;
+    }
+
+    /// Has a chunk that was too much read in halves, unless it is too small for that.
+    pub fn halve(&mut self, chunk: &SourceChunk) -> bool {
+        let half = self.source.document()[chunk.span.clone()].chars().count() / 2;
+        if half < MIN_CHARS {
+            return false;
+        }
+        // A passage on which the model never stops must not shrink the rest again and again.
+        if !self.is_size_known {
+            self.chars = self.chars.min(half);
+        } else if !chunk.is_of_dense {
+            self.chars = self.chars.min(half.max(chunk.chars / 2));
+        }
+        self.push(chunk, half, self.is_size_known);
+        true
+    }
+
+    fn push(&mut self, chunk: &SourceChunk, max_chars: usize, is_dense: bool) {
+        self.stretches.push(Stretch {
+            cutter: Cutter::new(self.source.chunk(chunk.span.clone()), self.has_overlap),
+            max_chars,
+            counted: chunk.fresh.start,
+            is_dense,
+        });
+    }
+
+    /// Gives up, and names what no chunk has been cut from.
+    pub fn abandon(&mut self) -> impl Iterator<Item = Span> {
+        let rests = self
+            .stretches
+            .drain(..)
+            .map(|stretch| stretch.cutter.rest());
+        rests.filter(|rest| !rest.is_empty())
+    }
+}

@@ -1,0 +1,46 @@
+//! The last verdict of a leg, so that no reply is read twice, and no check of the user's runs twice on one.
+
+use crate::chat::{Question, Reply, Request, ensure_way_out};
+use crate::codec::{Rejection, Verdict};
+use crate::lock;
+use std::sync::Mutex;
+
+#[derive(Default)]
+pub(crate) struct LastVerdict(Mutex<Option<(Reply, Verdict<()>)>>);
+
+impl LastVerdict {
+    pub fn keep(&self, reply: &Reply, verdict: Verdict<()>) {
+        *lock(&self.0) = Some((reply.clone(), verdict));
+    }
+
+    /// Looks at the verdict, if it is on this reply to the same question.
+    pub fn recall<R>(&self, reply: &Reply, view: impl FnOnce(&Verdict<()>) -> R) -> Option<R> {
+        let last = lock(&self.0);
+        let (known, verdict) = last.as_ref()?;
+        let is_same = says_the_same(known, reply) && known.question == reply.question;
+        is_same.then(|| view(verdict))
+    }
+
+    /// The verdict, if it is on this reply. An advisor may have made a new one of the same text.
+    pub fn take(&self, reply: &Reply) -> Option<Verdict<()>> {
+        let (known, verdict) = lock(&self.0).take()?;
+        says_the_same(&known, reply).then_some(verdict)
+    }
+
+    /// The second question that the request puts, whichever advisor has made it.
+    pub fn question_in(&self, request: &mut Request) -> Option<Question> {
+        let last = lock(&self.0);
+        let (reply, verdict) = last.as_ref()?;
+        let (error, about) = match verdict.outcome.as_ref().err()? {
+            Rejection::Doubtful(error, answer) => (error, Some(answer.clone())),
+            Rejection::Invalid(error) => (error, None),
+            Rejection::Final(_) => return None,
+        };
+        ensure_way_out(request, reply, error).then_some(Question { about })
+    }
+}
+
+fn says_the_same(known: &Reply, reply: &Reply) -> bool {
+    let has_other_tokens = !reply.tokens.is_empty() && known.tokens != reply.tokens;
+    known.stop == reply.stop && known.text == reply.text && !has_other_tokens
+}

@@ -1,0 +1,195 @@
+//! What a client, a call and a batch can all set.
+
+use crate::advisor::{Advisor, Retry};
+use crate::chat::Mode;
+use crate::codec::GenerationOptions;
+use crate::extract::ChunkSettings;
+use crate::scope::{Detail, ParseOptions, Scope};
+use crate::send::{Budget, Rates, ReplyStore};
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub steering: GenerationOptions,
+    pub mode: Mode,
+    pub attempts: usize,
+    /// Set by a call. It outranks the number of a retry advisor.
+    pub call_attempts: Option<usize>,
+    pub token_budget: Option<Budget>,
+    pub rates: Rates,
+    pub chunks: ChunkSettings,
+    pub parse: ParseOptions,
+    pub trusts_prose: bool,
+    pub advisors: Vec<Arc<dyn Advisor>>,
+    pub cache: Option<Arc<dyn ReplyStore>>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            steering: GenerationOptions::default(),
+            mode: Mode::Auto,
+            attempts: 3,
+            call_attempts: None,
+            token_budget: None,
+            rates: Rates::default(),
+            chunks: ChunkSettings::default(),
+            parse: ParseOptions::new(),
+            trusts_prose: false,
+            advisors: Vec::new(),
+            cache: None,
+        }
+    }
+}
+
+impl Settings {
+    pub fn scope(&self) -> Scope {
+        Scope {
+            options: self.parse,
+            trusts_prose: self.trusts_prose,
+            is_choice: false,
+            is_of_chunk: false,
+            detail: if self.steering.wants_confidence {
+                Detail::Origins
+            } else {
+                Detail::Answer
+            },
+        }
+    }
+
+    /// How many replies one provider may be asked for, given a retrying advisor's `own` number.
+    pub fn allowed_attempts(&self, own: Option<usize>) -> usize {
+        self.call_attempts.or(own).unwrap_or(self.attempts)
+    }
+
+    pub fn add(&mut self, advisor: Arc<dyn Advisor>) {
+        // Two that retry would multiply their attempts.
+        match self
+            .advisors
+            .iter_mut()
+            .find(|known| known.retries() && advisor.retries())
+        {
+            Some(known) => *known = advisor,
+            None => self.advisors.push(advisor),
+        }
+    }
+
+    pub fn chain(&self) -> Vec<Arc<dyn Advisor>> {
+        let mut chain = self.advisors.clone();
+        if !chain.iter().any(|advisor| advisor.retries()) {
+            chain.push(Arc::new(Retry::new()));
+        }
+        chain
+    }
+}
+
+/// The builder methods, for a type that has `fn settings(&mut self) -> &mut Settings`.
+macro_rules! setters {
+    () => {
+        /// Sets the system prompt.
+        pub fn system(mut self, prompt: impl Into<String>) -> Self {
+            self.settings().steering.system = Some(prompt.into());
+            self
+        }
+
+        /// Sets how the model is told what to write. The default is [`Mode::Auto`](crate::Mode::Auto).
+        pub fn mode(mut self, mode: $crate::Mode) -> Self {
+            self.settings().mode = mode;
+            self
+        }
+
+        /// Limits each reply, reasoning included. A reply that reaches the limit is an error.
+        pub fn max_tokens(mut self, tokens: u32) -> Self {
+            self.settings().steering.max_tokens = Some(tokens);
+            self
+        }
+
+        /// Sets the sampling temperature. By default none is sent.
+        pub fn temperature(mut self, temperature: f64) -> Self {
+            self.settings().steering.temperature = Some(temperature);
+            self
+        }
+
+        /// Sets how long the model reasons, in each vendor's own terms. By default nothing is sent.
+        pub fn reasoning_effort(mut self, effort: $crate::Effort) -> Self {
+            self.settings().steering.reasoning_effort = Some(effort);
+            self
+        }
+
+        /// Sets the seed for sampling, where the vendor has one. No vendor promises the same reply for it.
+        pub fn seed(mut self, seed: u32) -> Self {
+            self.settings().steering.seed = Some(seed);
+            self
+        }
+
+        /// Whether to ask for what [`Response::confidence`](crate::Response::confidence) needs. The
+        /// default is `false`. A provider that cannot give it answers as usual.
+        pub fn confidence(mut self, is_wanted: bool) -> Self {
+            self.settings().steering.wants_confidence = is_wanted;
+            self
+        }
+
+        /// Limits the tokens of a call, input and output, over all its attempts and fallbacks.
+        ///
+        /// No further request is sent once the rest would not cover the last one's input, and a
+        /// rest of under 16,000 tokens becomes the reply's limit. Input is only counted after it
+        /// has been sent, so the last request can overdraw the budget. A reply that comes with no
+        /// count is [estimated](crate::Usage::estimated_tokens).
+        pub fn token_budget(mut self, tokens: u64) -> Self {
+            self.settings().token_budget = Some($crate::send::Budget(tokens));
+            self
+        }
+
+        /// Reads a longer source in chunks of at most so many characters. By default a source is cut
+        /// only if it is too much for the model, but a model finds more in smaller pieces.
+        pub fn chunk_chars(mut self, chars: usize) -> Self {
+            self.settings().chunks.chars = Some(chars.max(1));
+            self
+        }
+
+        /// How many chunks of a source are read at once. The default is 4. Under a
+        /// [`token_budget`](Self::token_budget) it is 1.
+        pub fn chunk_concurrency(mut self, chunks: usize) -> Self {
+            self.settings().chunks.concurrency = chunks.max(1);
+            self
+        }
+
+        /// Whether a reply that would need a repair is invalid. The default is `false`.
+        pub fn strict(mut self, strict: bool) -> Self {
+            let settings = self.settings();
+            settings.parse = settings.parse.strict(strict);
+            self
+        }
+
+        /// Whether a [doubtful](crate::RepairKind::is_doubtful) reading is taken as `parse` takes
+        /// it, with no second question. The default is `false`.
+        ///
+        /// That saves a call whenever a model chats around its answer, and it lets an example or a
+        /// retracted value pass for the answer.
+        pub fn trust_prose(mut self, trust: bool) -> Self {
+            self.settings().trusts_prose = trust;
+            self
+        }
+
+        /// Sets the parser's limits, and its strictness if `options` sets that.
+        pub fn parse_options(mut self, options: $crate::ParseOptions) -> Self {
+            let settings = self.settings();
+            settings.parse = options.after(settings.parse);
+            self
+        }
+
+        /// Keeps replies in a [`Cache`](crate::Cache), so that the same request is paid for once.
+        #[cfg(feature = "cache")]
+        pub fn cache(mut self, cache: $crate::Cache) -> Self {
+            self.settings().cache = Some(std::sync::Arc::new(cache));
+            self
+        }
+
+        /// Adds an [advisor](crate::advisor) inside those added so far.
+        pub fn advisor(mut self, advisor: impl $crate::advisor::Advisor + 'static) -> Self {
+            self.settings().add(std::sync::Arc::new(advisor));
+            self
+        }
+    };
+}
+pub(crate) use setters;

@@ -1,0 +1,44 @@
+//! The schema of a few parts of an answer.
+
+use super::build::{any_of, closed_object, of_type};
+use super::document::Schema;
+use super::json::Object;
+use crate::report::pointer_to;
+use crate::words::NO_ANSWER;
+
+impl Schema {
+    /// An object that has the value at each path, or the word for none, under the path's pointer.
+    ///
+    /// With `is_wrapped`, the object is not the root. A tool's own parameters cannot have such names.
+    pub fn of_parts(&self, paths: &[&[String]], is_wrapped: bool) -> Self {
+        let mut result = self.clone();
+        // Vendors count the values of an enum each time that it is written out.
+        let mut known: Vec<(Object, String)> = Vec::new();
+        let mut properties = Vec::new();
+        for steps in paths {
+            let part = self.with_way_out(steps);
+            let reference = match known.iter().find(|(schema, _)| *schema == part) {
+                Some((_, reference)) => reference.clone(),
+                None => {
+                    let reference = result.define("Part", part.clone());
+                    known.push((part, reference.clone()));
+                    reference
+                }
+            };
+            let schema = Object::default().with("$ref", &*reference);
+            properties.push((pointer_to(steps), schema));
+        }
+        let mut body = closed_object(properties);
+        if is_wrapped {
+            body = any_of(vec![body]);
+        }
+        result.with_body(body.with("title", "Corrections"))
+    }
+
+    fn with_way_out(&self, steps: &[String]) -> Object {
+        let mut branches: Vec<_> = self.at(steps).schemas.into_iter().cloned().collect();
+        branches.dedup();
+        branches.push(of_type("string").with("enum", vec![NO_ANSWER]));
+        any_of(branches)
+    }
+}

@@ -1,0 +1,188 @@
+//! How the answers for the chunks of a source add up to one, and the schema of a chunk's answer.
+
+use super::build::{any_of, of_type};
+use super::document::{DEFINITIONS, Schema};
+use super::json::{Json, Object};
+use super::quoted::is_marked;
+use super::slots::takes;
+
+/// Structs are written out in place. Past these limits one counts as a single value.
+const MAX_DEPTH: usize = 16;
+const MAX_STRUCTS: usize = 256;
+
+/// The top of a type, down to its lists and single values.
+pub(crate) struct MergePlan {
+    pub kind: MergeKind,
+    pub is_nullable: bool,
+}
+
+pub(crate) enum MergeKind {
+    /// A struct or a map, whose members add up one by one.
+    Members {
+        declared: Vec<MergeMember>,
+        others: Option<Box<MergePlan>>,
+    },
+    /// Its items are joined.
+    List { is_set: bool, has_quotes: bool },
+    /// The chunks must agree on it.
+    Single,
+}
+
+pub(crate) struct MergeMember {
+    pub name: String,
+    pub is_required: bool,
+    pub merge_plan: MergePlan,
+}
+
+impl MergePlan {
+    pub const SINGLE: &Self = &Self {
+        kind: MergeKind::Single,
+        is_nullable: false,
+    };
+
+    /// That of the member at `key`.
+    pub fn member(&self, key: &str) -> &Self {
+        let MergeKind::Members { declared, others } = &self.kind else {
+            return Self::SINGLE;
+        };
+        let own = declared.iter().find(|member| member.name == key);
+        let own = own.map(|member| &member.merge_plan);
+        own.or(others.as_deref()).unwrap_or(Self::SINGLE)
+    }
+
+    /// Whether chunks should overlap. An item with no quote has no place by which to tell that two chunks
+    /// both give it, so they do not where all items are such.
+    pub fn wants_overlap(&self) -> bool {
+        self.has_list(true) || !self.has_list(false)
+    }
+
+    fn has_list(&self, of_quotes: bool) -> bool {
+        match &self.kind {
+            MergeKind::Members { declared, others } => {
+                let spines = declared.iter().map(|member| &member.merge_plan);
+                spines
+                    .chain(others.as_deref())
+                    .any(|merge_plan| merge_plan.has_list(of_quotes))
+            }
+            MergeKind::List { is_set, has_quotes } => {
+                *has_quotes == of_quotes && (of_quotes || !is_set)
+            }
+            MergeKind::Single => false,
+        }
+    }
+}
+
+impl Schema {
+    /// Its spine, and the same schema with all of that optional.
+    pub fn for_chunks(&self) -> (MergePlan, Self) {
+        let mut relaxer = Relaxer {
+            schema: self,
+            open: Vec::new(),
+            structs: 0,
+        };
+        let mut root = self.root.clone();
+        root.take_all(|key| DEFINITIONS.contains(&key));
+        let (merge_plan, mut body) = relaxer.relax(&root);
+        if let Some(title) = root.get("title") {
+            body.set("title", title.clone());
+        }
+        (merge_plan, self.clone().with_body(body))
+    }
+}
+
+struct Relaxer<'a> {
+    schema: &'a Schema,
+    /// The structs around the one in hand.
+    open: Vec<&'a Object>,
+    structs: usize,
+}
+
+impl<'a> Relaxer<'a> {
+    fn relax(&mut self, schema: &'a Object) -> (MergePlan, Object) {
+        let place = self.schema.place_of(vec![schema]);
+        let is_nullable = place.takes("null");
+        let is_sole_variant = place
+            .passed
+            .iter()
+            .any(|union| union.items("anyOf").len() == 1);
+        let mut forms = place
+            .forms
+            .iter()
+            .copied()
+            .filter(|form| form.text("type") != Some("null"));
+        let (kind, mut loose) = match (forms.next(), forms.next()) {
+            (Some(form), None) if is_list(form) => self.list(form, schema),
+            (Some(form), None) if self.is_open_struct(form) && !is_sole_variant => {
+                self.members(form)
+            }
+            _ if is_nullable => (MergeKind::Single, schema.clone()),
+            _ => (
+                MergeKind::Single,
+                any_of(vec![schema.clone(), of_type("null")]),
+            ),
+        };
+        if !matches!(kind, MergeKind::Single) {
+            if is_nullable {
+                loose = any_of(vec![loose, of_type("null")]);
+            }
+            if let Some(description) = schema.get("description") {
+                loose.set("description", description.clone());
+            }
+        }
+        (MergePlan { kind, is_nullable }, loose)
+    }
+
+    fn list(&self, form: &Object, schema: &Object) -> (MergeKind, Object) {
+        let kind = MergeKind::List {
+            is_set: form.get("uniqueItems").is_some_and(|rule| rule.is("true")),
+            has_quotes: self.schema.reaches_mark(schema),
+        };
+        let mut loose = form.clone();
+        // Under `maxItems` a grammar would end a chunk's list early, and hide that there are more.
+        loose.take_all(|key| matches!(key, "minItems" | "maxItems" | "contains"));
+        (kind, loose)
+    }
+
+    fn is_open_struct(&self, form: &Object) -> bool {
+        let is_inside_itself = self.open.iter().any(|outer| std::ptr::eq(*outer, form));
+        let has_room = self.open.len() < MAX_DEPTH && self.structs < MAX_STRUCTS;
+        takes(form, "object") && !is_cited(form) && !is_inside_itself && has_room
+    }
+
+    fn members(&mut self, form: &'a Object) -> (MergeKind, Object) {
+        self.structs += 1;
+        self.open.push(form);
+        let mut loose = form.clone();
+        loose.take_all(|key| matches!(key, "required" | "minProperties" | "maxProperties"));
+        let mut declared = Vec::new();
+        for (name, property) in form.subschemas("properties") {
+            let (merge_plan, schema) = self.relax(property);
+            let properties = loose.get_mut("properties").and_then(Json::as_object_mut);
+            if let Some(slot) = properties.and_then(|all| all.get_mut(name)) {
+                *slot = schema.into();
+            }
+            declared.push(MergeMember {
+                name: name.to_owned(),
+                is_required: form.required().any(|key| key == name),
+                merge_plan,
+            });
+        }
+        let others = form.object("additionalProperties").map(|values| {
+            let (merge_plan, schema) = self.relax(values);
+            loose.set("additionalProperties", schema);
+            Box::new(merge_plan)
+        });
+        self.open.pop();
+        (MergeKind::Members { declared, others }, loose)
+    }
+}
+
+fn is_list(form: &Object) -> bool {
+    takes(form, "array") && form.get("prefixItems").is_none()
+}
+
+/// A value and its passage belong together.
+fn is_cited(form: &Object) -> bool {
+    let properties: Vec<_> = form.subschemas("properties").collect();
+    matches!(properties[..], [("quote", quote), ("value", _)] if is_marked(quote))
+}

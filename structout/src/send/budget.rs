@@ -1,0 +1,71 @@
+//! A call's limit on tokens.
+
+use crate::chat::{Error, ErrorKind, Usage};
+
+/// A larger output limit is more than some models allow, and they refuse the request.
+const MAX_DERIVED_LIMIT: u64 = 16_000;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Budget(pub u64);
+
+/// What the budget leaves for the next reply.
+#[derive(Debug, PartialEq)]
+pub(crate) enum Room {
+    /// The request's own limit holds.
+    Enough,
+    Only(u32),
+    None,
+}
+
+impl Budget {
+    /// The next request is expected to have as much input as the last one.
+    pub fn room(self, spent: Usage, last_input_tokens: u64, own_limit: Option<u32>) -> Room {
+        let committed = spent.total_tokens().saturating_add(last_input_tokens);
+        let rest = self.0.saturating_sub(committed);
+        let limit = own_limit.map_or(MAX_DERIVED_LIMIT, u64::from);
+        match u32::try_from(rest) {
+            Ok(0) => Room::None,
+            Ok(tokens) if rest < limit => Room::Only(tokens),
+            _ => Room::Enough,
+        }
+    }
+
+    pub fn left(self, spent: Usage) -> Result<u64, Error> {
+        match self.0.saturating_sub(spent.total_tokens()) {
+            0 => Err(self.error()),
+            rest => Ok(rest),
+        }
+    }
+
+    pub fn error(self) -> Error {
+        let why = format_args!(
+            "the budget of {} tokens ran out before a valid reply",
+            self.0
+        );
+        Error::new(ErrorKind::Budget, why)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Budget, Room, Usage};
+
+    #[test]
+    fn the_rest_limits_a_reply_only_when_it_is_the_smaller_limit() {
+        for (budget, spent, last_input, own_limit, expected) in [
+            (300, 0, 0, None, Room::Only(300)),
+            (300, 120, 100, None, Room::Only(80)),
+            (300, 120, 100, Some(81), Room::Only(80)),
+            (300, 120, 100, Some(80), Room::Enough),
+            (300, 200, 100, None, Room::None),
+            (300, u64::MAX, 100, None, Room::None),
+            (15_999, 0, 0, None, Room::Only(15_999)),
+            (16_000, 0, 0, None, Room::Enough),
+            (20_000, 0, 0, Some(30_000), Room::Only(20_000)),
+            (u64::MAX, 0, 0, Some(u32::MAX), Room::Enough),
+        ] {
+            let room = Budget(budget).room(Usage::new(spent, 0), last_input, own_limit);
+            assert_eq!(room, expected, "{budget} less {spent}");
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The channel from a running call to its stream.
+
+use crate::chat::{Chunk, Error, ErrorKind, Reply};
+use crate::codec::Plan;
+use crate::{BoxStream, lock};
+use futures_util::StreamExt;
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::task::Poll;
+
+pub(crate) enum Signal {
+    /// A request is about to be sent.
+    Begin(Plan),
+    Text(String),
+    /// The reply's text is complete.
+    End,
+    /// What was sent since the last `Begin` has failed, and another reply follows.
+    Retry(Error),
+    /// The last reply is valid, and its answer starts at this byte.
+    Settled(usize),
+    /// The source has been read in chunks, none of them shown, and this is their answer.
+    Merged(String),
+}
+
+#[derive(Default)]
+pub(crate) struct EventSender(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    signals: VecDeque<Signal>,
+    /// Whether the reader has been handed something for good.
+    is_committed: bool,
+    /// Whether the reader has seen anything of the last request.
+    has_shown: bool,
+    /// The last request's text, if all of it has come.
+    complete_text: Option<String>,
+    /// Why the last request came to nothing.
+    failure: Option<Error>,
+}
+
+impl EventSender {
+    pub fn receive(&self) -> Option<Signal> {
+        lock(&self.0).signals.pop_front()
+    }
+
+    /// Forbids another attempt.
+    pub fn commit(&self) {
+        lock(&self.0).is_committed = true;
+    }
+
+    pub fn is_committed(&self) -> bool {
+        lock(&self.0).is_committed
+    }
+
+    pub async fn settle(&self, start: usize) {
+        self.send(Signal::Settled(start)).await;
+    }
+
+    /// Tells the reader to forget the last reply, since the call starts over.
+    pub async fn withdraw(&self, why: Error) {
+        let has_shown = std::mem::take(&mut lock(&self.0).has_shown);
+        if has_shown {
+            self.send(Signal::Retry(why)).await;
+        }
+    }
+
+    pub async fn show_merged(&self, json: String) {
+        lock(&self.0).has_shown = true;
+        self.send(Signal::Merged(json)).await;
+    }
+
+    pub fn fail(&self, why: Error) {
+        lock(&self.0).failure = Some(why);
+    }
+
+    /// Tells the reader to forget the last reply, and that a new one begins.
+    pub async fn begin(&self, plan: &Plan) -> Result<(), Error> {
+        let retry = {
+            let mut state = lock(&self.0);
+            let set_aside = || Error::new(ErrorKind::Invalid, "an advisor set the reply aside");
+            let why = state.failure.take().unwrap_or_else(set_aside);
+            if state.is_committed {
+                state.failure = Some(why.clone());
+                return Err(why);
+            }
+            state.complete_text = None;
+            std::mem::take(&mut state.has_shown).then_some(why)
+        };
+        if let Some(why) = retry {
+            self.send(Signal::Retry(why)).await;
+        }
+        self.send(Signal::Begin(plan.clone())).await;
+        Ok(())
+    }
+
+    /// Collects a reply, and shows its pieces on the way.
+    pub async fn relay(&self, chunks: BoxStream<'_, Result<Chunk, Error>>) -> Result<Reply, Error> {
+        let show = |chunk: Result<Chunk, Error>| async move {
+            lock(&self.0).has_shown |= chunk.is_ok();
+            if let Ok(Chunk::Text(piece)) = &chunk {
+                self.send(Signal::Text(piece.clone())).await;
+            }
+            chunk
+        };
+        let reply = Reply::from_chunks(chunks.then(show)).await?;
+        lock(&self.0).complete_text = Some(reply.text.clone());
+        self.send(Signal::End).await;
+        Ok(reply)
+    }
+
+    /// Shows the reply that the advisors have settled on, unless it is the one that was shown last.
+    pub async fn show_final(&self, plan: &Plan, reply: &Reply) -> Result<(), Error> {
+        let (is_shown, is_committed) = {
+            let state = lock(&self.0);
+            (
+                state.complete_text.as_ref() == Some(&reply.text),
+                state.is_committed,
+            )
+        };
+        if is_shown {
+            return Ok(());
+        }
+        if is_committed {
+            let why = "an advisor changed the reply after items of it were handed over";
+            return Err(Error::new(ErrorKind::Invalid, why));
+        }
+        self.begin(plan).await?;
+        self.send(Signal::Text(reply.text.clone())).await;
+        Ok(())
+    }
+
+    /// Waits until the stream has had its turn, so the call never runs ahead of its reader.
+    async fn send(&self, signal: Signal) {
+        lock(&self.0).signals.push_back(signal);
+        std::future::poll_fn(|cx| {
+            if lock(&self.0).signals.is_empty() {
+                return Poll::Ready(());
+            }
+            cx.waker().wake_by_ref();
+            Poll::Pending
+        })
+        .await;
+    }
+}

@@ -1,0 +1,184 @@
+//! Where the requests of one batch wait for their turn.
+
+mod state;
+mod window;
+
+pub(crate) use state::LimiterState;
+
+use super::cost_limit::CostLimit;
+use super::monitor::Monitor;
+use crate::chat::{Error, Usage};
+use crate::lock;
+use futures_timer::Delay;
+use futures_util::FutureExt;
+use state::{RowHistory, SendSnapshot};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+use std::task::Poll;
+use std::task::{Context, Waker};
+use std::time::Instant;
+
+pub(crate) struct Limiter {
+    state: Mutex<State>,
+    monitor: Monitor,
+    cost_limit: Option<CostLimit>,
+}
+
+struct State {
+    server: LimiterState,
+    /// Only the first is ever woken, and it wakes the next as it leaves.
+    line: BTreeMap<QueuePosition, Waker>,
+    arrivals: u64,
+}
+
+/// Rows that have not failed go first, since they show best whether the server is up.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct QueuePosition {
+    is_suspect: bool,
+    arrival: u64,
+}
+
+/// One row at the gate. If it is dropped midway, it gives back all that it holds.
+struct Permit<'a> {
+    limiter: &'a Limiter,
+    history: RowHistory,
+    place: Option<QueuePosition>,
+    is_in_flight: bool,
+    timer: Option<Delay>,
+}
+
+impl Limiter {
+    pub(crate) fn new(
+        server: LimiterState,
+        monitor: Monitor,
+        cost_limit: Option<CostLimit>,
+    ) -> Self {
+        let state = Mutex::new(State {
+            server,
+            line: BTreeMap::new(),
+            arrivals: 0,
+        });
+        let limiter = Self {
+            state,
+            monitor,
+            cost_limit,
+        };
+        limiter.stop_at_cost_limit();
+        limiter
+    }
+
+    pub fn spend(&self, usage: Usage) {
+        self.monitor.change(|progress| progress.usage += usage);
+        self.stop_at_cost_limit();
+    }
+
+    fn stop_at_cost_limit(&self) {
+        if let Some(cost_limit) = self.cost_limit
+            && let Err(error) = cost_limit.admit(self.monitor.progress().usage)
+        {
+            self.change(|server| server.stop(error));
+        }
+    }
+
+    /// Sends in its turn, and again after each failure that may pass.
+    pub async fn persist<T, F>(&self, send: impl Fn() -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let mut permit = Permit {
+            limiter: self,
+            history: RowHistory::default(),
+            place: None,
+            is_in_flight: false,
+            timer: None,
+        };
+        loop {
+            let sent = std::future::poll_fn(|cx| permit.poll_enter(cx)).await?;
+            let error = match send().await {
+                Ok(value) => {
+                    self.change(|server| server.answered(Instant::now()));
+                    return Ok(value);
+                }
+                Err(error) => error,
+            };
+            permit.is_in_flight = false;
+            self.change(|server| {
+                server.land();
+                server.failed(error, sent, &mut permit.history, Instant::now())
+            })?;
+        }
+    }
+
+    pub fn stop_error(&self) -> Option<Error> {
+        self.read(|server| server.stop_error().cloned())
+    }
+
+    pub(crate) fn read<R>(&self, read: impl FnOnce(&LimiterState) -> R) -> R {
+        read(&lock(&self.state).server)
+    }
+
+    pub(crate) fn change<R>(&self, change: impl FnOnce(&mut LimiterState) -> R) -> R {
+        let mut state = lock(&self.state);
+        let outcome = change(&mut state.server);
+        state.wake_first();
+        outcome
+    }
+}
+
+impl State {
+    fn wake_first(&self) {
+        if let Some((_, waker)) = self.line.first_key_value() {
+            waker.wake_by_ref();
+        }
+    }
+
+    fn new_place(&mut self, is_suspect: bool) -> QueuePosition {
+        self.arrivals += 1;
+        QueuePosition {
+            is_suspect,
+            arrival: self.arrivals,
+        }
+    }
+
+    fn leave(&mut self, place: Option<QueuePosition>) {
+        if let Some(place) = place {
+            self.line.remove(&place);
+        }
+        self.wake_first();
+    }
+}
+
+impl Permit<'_> {
+    fn poll_enter(&mut self, cx: &mut Context<'_>) -> Poll<Result<SendSnapshot, Error>> {
+        let mut state = lock(&self.limiter.state);
+        if let Some(stop) = state.server.stop_error() {
+            return Poll::Ready(Err(stop.clone()));
+        }
+        let is_suspect = self.history.is_suspect;
+        let place = *self
+            .place
+            .get_or_insert_with(|| state.new_place(is_suspect));
+        state.line.insert(place, cx.waker().clone());
+        let is_first = state.line.keys().next() == Some(&place);
+        if !is_first || !state.server.has_room() {
+            return Poll::Pending;
+        }
+        while let Some(wait) = state.server.pause_left(Instant::now()) {
+            std::task::ready!(self.timer.insert(Delay::new(wait)).poll_unpin(cx));
+        }
+        state.leave(self.place.take());
+        self.is_in_flight = true;
+        Poll::Ready(Ok(state.server.send()))
+    }
+}
+
+impl Drop for Permit<'_> {
+    fn drop(&mut self) {
+        let mut state = lock(&self.limiter.state);
+        if self.is_in_flight {
+            state.server.land();
+        }
+        state.server.release(&self.history);
+        state.leave(self.place);
+    }
+}

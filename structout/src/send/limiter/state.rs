@@ -1,0 +1,343 @@
+//! What a batch knows of its server, and what follows from each answer or failure.
+//!
+//! It has no clock and never waits. The gate does that.
+
+use super::window::Window;
+use crate::chat::{Error, ErrorKind, Outlook};
+use std::time::{Duration, Instant};
+
+/// In an outage, each pause is twice the last.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(16);
+/// A longer wait cannot be added to a time on every system.
+const LONGEST_PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
+
+/// An address that has never answered is likelier wrong than down.
+const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
+
+/// This many rows in a row that time out, or get nothing that their API describes, stop the batch.
+const MAX_LOST_IN_A_ROW: u32 = 32;
+
+/// Rows that all fail may be to blame themselves, so up to this many more are drawn to find out.
+const MAX_WITNESSES: usize = 8;
+
+/// A row is to blame once it has failed so often while others have passed.
+const MAX_OWN_REFUSALS: u32 = 50;
+const MAX_OWN_OUTAGES: u32 = 5;
+const MAX_OWN_CRASHES: u32 = 2;
+
+pub(crate) struct LimiterState {
+    concurrency: usize,
+    patience: Duration,
+    window: Window,
+    in_flight: usize,
+    answers: u64,
+    paused_until: Option<Instant>,
+    streak: Option<FailureStreak>,
+    /// How many rows have met an outage, and are still trying.
+    suspects: usize,
+    /// Whether the last try to draw a prompt found none.
+    lacks_prompts: bool,
+    stop: Option<Error>,
+}
+
+/// The failures since the last answer.
+struct FailureStreak {
+    since: Instant,
+    /// While there has been one, requests go singly.
+    pauses: u32,
+    lost_rows: u32,
+}
+
+/// How things stood when a request was sent.
+#[derive(Clone, Copy)]
+pub(crate) struct SendSnapshot {
+    window_size: usize,
+    answers: u64,
+    pauses: u32,
+}
+
+/// What one row has met so far.
+#[derive(Default)]
+pub(crate) struct RowHistory {
+    pub is_suspect: bool,
+    outages: u32,
+    /// Failures of each sort between which the server answered other rows.
+    own_outages: u32,
+    own_refusals: u32,
+    answers_at_last_failure: Option<u64>,
+}
+
+impl LimiterState {
+    pub fn new(concurrency: usize, patience: Duration) -> Self {
+        Self {
+            concurrency,
+            patience: patience.min(LONGEST_PATIENCE),
+            window: Window::new(concurrency),
+            in_flight: 0,
+            answers: 0,
+            paused_until: None,
+            streak: None,
+            suspects: 0,
+            lacks_prompts: false,
+            stop: None,
+        }
+    }
+
+    pub fn stop_error(&self) -> Option<&Error> {
+        self.stop.as_ref()
+    }
+
+    /// Gives the error of the first stop.
+    pub fn stop(&mut self, cause: Error) -> Error {
+        let cause = cause.with_outlook(Outlook::Lasting);
+        self.stop.get_or_insert(cause).clone()
+    }
+
+    pub fn pause_left(&self, now: Instant) -> Option<Duration> {
+        let left = self.paused_until?.saturating_duration_since(now);
+        (!left.is_zero()).then_some(left)
+    }
+
+    pub fn has_room(&self) -> bool {
+        self.in_flight < self.capacity()
+    }
+
+    /// Whether to draw a prompt while `rows` are running.
+    pub fn wants_prompt(&self, rows: usize, now: Instant) -> bool {
+        if self.stop.is_some() {
+            return false;
+        }
+        let are_all_failing = self.suspects == rows && self.pauses() > 0;
+        if are_all_failing {
+            return rows < self.concurrency.saturating_add(MAX_WITNESSES);
+        }
+        rows < self.capacity() && self.pause_left(now).is_none()
+    }
+
+    pub fn note_draw(&mut self, has_found_prompt: bool, rows: usize) {
+        self.lacks_prompts = !has_found_prompt;
+        // Time spent waiting for prompts is no outage.
+        if rows == 0 && !has_found_prompt {
+            self.streak = None;
+        }
+    }
+
+    pub fn send(&mut self) -> SendSnapshot {
+        self.in_flight += 1;
+        SendSnapshot {
+            window_size: self.window.size(),
+            answers: self.answers,
+            pauses: self.pauses(),
+        }
+    }
+
+    /// A request is over, however it ended.
+    pub fn land(&mut self) {
+        self.in_flight -= 1;
+    }
+
+    /// A row is over, however it ended.
+    pub fn release(&mut self, history: &RowHistory) {
+        self.suspects -= usize::from(history.is_suspect);
+    }
+
+    pub fn answered(&mut self, now: Instant) {
+        self.answers += 1;
+        self.streak = None;
+        self.window.answered(now);
+    }
+
+    /// Takes in a request's error. `Ok` means that the row is to try again.
+    pub fn failed(
+        &mut self,
+        error: Error,
+        sent: SendSnapshot,
+        history: &mut RowHistory,
+        now: Instant,
+    ) -> Result<(), Error> {
+        if error.outlook() != Outlook::Passing {
+            return Err(self.failed_for_good(error, now));
+        }
+        let answers_meanwhile = (self.answers - sent.answers) as usize;
+        let named_wait = error.retry_after();
+        let is_turned_away = error.kind() == ErrorKind::RateLimit || named_wait.is_some();
+        let is_server_silent = if is_turned_away {
+            let others = self.in_flight + answers_meanwhile;
+            let wait = named_wait.unwrap_or_default();
+            self.window.refused(sent.window_size, others, wait, now);
+            others == 0
+        } else {
+            self.suspects += usize::from(!history.is_suspect);
+            history.is_suspect = true;
+            answers_meanwhile == 0
+        };
+        let backoff = is_server_silent.then(|| self.back_off(sent, is_turned_away, now));
+        if let Some(wait) = named_wait.or(backoff) {
+            self.pause(wait, &error, now)?;
+        }
+        if self.is_to_blame(history, sent, &error, is_turned_away) {
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    fn failed_for_good(&mut self, error: Error, now: Instant) -> Error {
+        let is_answer = !matches!(error.kind(), ErrorKind::Timeout | ErrorKind::BadResponse);
+        if is_answer {
+            self.answered(now);
+            return error;
+        }
+        let patience = self.patience;
+        let streak = self.streak(now);
+        streak.lost_rows += 1;
+        if streak.lost_rows >= MAX_LOST_IN_A_ROW || now - streak.since > patience {
+            return self.stop(error);
+        }
+        error
+    }
+
+    fn back_off(&mut self, sent: SendSnapshot, is_turned_away: bool, now: Instant) -> Duration {
+        // Requests that fail together make one pause.
+        let streak = self.streak(now);
+        streak.pauses = streak.pauses.max(sent.pauses + 1);
+        let pause = if is_turned_away {
+            // The limit may lift at any moment, and all time after that is lost.
+            (now - streak.since) / 4
+        } else {
+            FIRST_PAUSE * (1 << sent.pauses.min(16))
+        };
+        pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
+    }
+
+    fn pause(&mut self, wait: Duration, cause: &Error, now: Instant) -> Result<(), Error> {
+        let is_unreachable = cause.kind() != ErrorKind::RateLimit && cause.status().is_none();
+        let patience = if is_unreachable && self.answers == 0 {
+            self.patience.min(PATIENCE_WITH_SILENCE)
+        } else {
+            self.patience
+        };
+        let waited = now - self.streak(now).since;
+        if waited.saturating_add(wait) > patience {
+            return Err(self.stop(cause.clone()));
+        }
+        if self.pause_left(now).is_none() {
+            tracing::warn!(target: "structout", kind = ?cause.kind(), ?wait, "the batch pauses");
+        }
+        self.paused_until = self.paused_until.max(Some(now + wait));
+        Ok(())
+    }
+
+    /// Whether the row itself, and not the server, must be why it keeps failing.
+    fn is_to_blame(
+        &self,
+        history: &mut RowHistory,
+        sent: SendSnapshot,
+        error: &Error,
+        is_turned_away: bool,
+    ) -> bool {
+        let earlier = history.answers_at_last_failure.replace(self.answers);
+        let have_others_passed = self.answers > earlier.unwrap_or(sent.answers);
+        if is_turned_away {
+            history.own_refusals += u32::from(have_others_passed);
+            return history.own_refusals >= MAX_OWN_REFUSALS;
+        }
+        history.outages += 1;
+        history.own_outages += u32::from(have_others_passed);
+        // A request can make a server crash or run out of time, but hardly make it unavailable.
+        if matches!(error.status(), Some(408 | 500 | 504)) {
+            let has_no_witness = self.lacks_prompts && history.outages >= MAX_OWN_CRASHES;
+            history.own_outages >= MAX_OWN_CRASHES || has_no_witness
+        } else {
+            history.own_outages >= MAX_OWN_OUTAGES
+        }
+    }
+
+    fn capacity(&self) -> usize {
+        match self.pauses() {
+            0 => self.window.size(),
+            _ => 1,
+        }
+    }
+
+    fn pauses(&self) -> u32 {
+        self.streak.as_ref().map_or(0, |streak| streak.pauses)
+    }
+
+    fn streak(&mut self, now: Instant) -> &mut FailureStreak {
+        self.streak.get_or_insert(FailureStreak {
+            since: now,
+            pauses: 0,
+            lost_rows: 0,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Duration, Error, ErrorKind, Instant, LimiterState, Outlook, RowHistory};
+
+    const PATIENCE: Duration = Duration::from_secs(600);
+
+    /// How long one row keeps trying against `error`, and the error that it ends with.
+    fn endure(error: &Error) -> (u64, Error) {
+        let start = Instant::now();
+        let mut now = start;
+        let mut server = LimiterState::new(8, PATIENCE);
+        let mut history = RowHistory::default();
+        loop {
+            let sent = server.send();
+            server.land();
+            if let Err(last) = server.failed(error.clone(), sent, &mut history, now) {
+                return ((now - start).as_secs(), last);
+            }
+            now += server.pause_left(now).unwrap();
+        }
+    }
+
+    #[test]
+    fn a_rate_limit_that_lifts_is_overslept_by_at_most_a_quarter() {
+        let limited = Error::new(ErrorKind::RateLimit, "");
+        for length in [800, 7_000, 59_000].map(Duration::from_millis) {
+            let start = Instant::now();
+            let mut now = start;
+            let mut server = LimiterState::new(8, PATIENCE);
+            let mut history = RowHistory::default();
+            let mut tries = 0;
+            while now - start < length {
+                let sent = server.send();
+                server.land();
+                let outcome = server.failed(limited.clone(), sent, &mut history, now);
+                assert!(outcome.is_ok());
+                now += server.pause_left(now).unwrap();
+                tries += 1;
+            }
+            assert!(now - start <= length * 5 / 4, "{length:?}");
+            assert!(tries < 30, "{length:?}");
+        }
+    }
+
+    #[test]
+    fn it_waits_as_long_as_its_patience_lasts() {
+        let unreachable = Error::new(ErrorKind::Unavailable, "");
+        let limited = Error::new(ErrorKind::RateLimit, "");
+        let asks_for = |seconds| {
+            limited
+                .clone()
+                .with_retry_after(Duration::from_secs(seconds))
+        };
+        for (error, seconds) in [
+            (unreachable.clone().with_status(503), 591),
+            (unreachable, 47),
+            (limited.clone(), 595),
+            (asks_for(70), 560),
+            (asks_for(601), 0),
+            (asks_for(u64::MAX), 0),
+        ] {
+            let (waited, last) = endure(&error);
+            assert_eq!(waited, seconds, "{error:?}");
+            assert_eq!(last.outlook(), Outlook::Lasting);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Spans, named by OpenTelemetry's conventions for generative AI. They hold no prompt or reply text.
+
+use crate::chat::{Error, Mode, Profile, Stop, Usage};
+use tracing::field::{Empty, debug};
+use tracing::{Span, info_span};
+
+macro_rules! gen_ai_span {
+    ($name:literal, $profile:expr, $($more:tt)*) => {
+        info_span!(
+            target: "structout",
+            $name,
+            otel.name = format_args!("{} {}", $name, $profile.model),
+            gen_ai.provider.name = $profile.name,
+            gen_ai.request.model = $profile.model,
+            gen_ai.usage.input_tokens = Empty,
+            gen_ai.usage.output_tokens = Empty,
+            "error.type" = Empty,
+            structout.mode = Empty,
+            structout.repairs = Empty,
+            structout.violations = Empty,
+            $($more)*
+        )
+    };
+}
+
+pub(crate) fn call(profile: &Profile) -> Span {
+    gen_ai_span!("generate", profile, structout.attempts = Empty)
+}
+
+pub(crate) fn attempt(profile: &Profile, mode: Mode, number: usize) -> Span {
+    let span = gen_ai_span!(
+        "chat",
+        profile,
+        otel.kind = "client",
+        gen_ai.operation.name = "chat",
+        gen_ai.output.type = if mode == Mode::Prompt { "text" } else { "json" },
+        gen_ai.response.finish_reasons = Empty,
+        structout.attempt = number,
+    );
+    record_mode(&span, mode);
+    span
+}
+
+pub(crate) fn record_mode(span: &Span, mode: Mode) {
+    span.record("structout.mode", debug(mode));
+}
+
+pub(crate) fn record_stop(span: &Span, stop: Stop) {
+    let reason = match stop {
+        Stop::Done => "stop",
+        Stop::CutOff => "length",
+        Stop::Refused => "content_filter",
+        Stop::Malformed => "error",
+        Stop::Unknown => "unknown",
+    };
+    span.record("gen_ai.response.finish_reasons", debug([reason]));
+}
+
+pub(crate) fn record_usage(span: &Span, usage: Usage) {
+    span.record("gen_ai.usage.input_tokens", usage.input_tokens);
+    span.record("gen_ai.usage.output_tokens", usage.output_tokens);
+}
+
+pub(crate) fn record_counts(span: &Span, repairs: usize, violations: usize) {
+    span.record("structout.repairs", repairs);
+    span.record("structout.violations", violations);
+}
+
+pub(crate) fn record_error(span: &Span, error: &Error) {
+    span.record("error.type", debug(error.kind()));
+}
