@@ -45,12 +45,17 @@
 
 pub mod advisor;
 mod answer;
+mod assert_native;
 mod batch;
+mod block_on;
+#[cfg(feature = "cache")]
+mod cache;
 mod call;
 pub mod chat;
 mod codec;
 mod constraint;
 pub mod convert;
+mod converter;
 mod decode;
 mod dialect;
 #[cfg(feature = "cache")]
@@ -72,8 +77,10 @@ mod shape;
 mod source;
 mod stream;
 mod structured;
+mod sync;
 mod template;
 mod types;
+mod value;
 mod words;
 
 #[doc(hidden)]
@@ -82,32 +89,21 @@ pub mod __private;
 
 pub use answer::{Repaired, repair};
 pub use batch::Batch;
-pub use call::{Call, Client, Response};
+pub use block_on::block_on;
+#[cfg(feature = "cache")]
+pub use cache::Cache;
+pub use call::{Call, Client, Events, Response};
 pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Price, Prompt, Usage};
 pub use decode::{Input, Invalid};
 pub use dialect::Dialect;
 pub use extract::Progress;
 pub use report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKind};
 pub use scope::ParseOptions;
-#[cfg(feature = "cache")]
-pub use send::Cache;
 pub use send::{BatchProgress, Monitor};
 pub use shape::Shape;
-pub use stream::{Event, Events, TextEvent};
+pub use stream::{Event, ItemEvent, TextEvent};
 pub use structout_derive::Structured;
 pub use structured::{Partial, Structured};
+pub use sync::{BoxFuture, BoxStream};
 pub use template::Template;
 pub use types::Cited;
-
-/// A future as [providers](chat::Provider) and [advisors](advisor::Advisor) return it.
-pub type BoxFuture<'a, T> = std::pin::Pin<Box<dyn Future<Output = T> + Send + 'a>>;
-
-/// A stream as [providers](chat::Provider) return it.
-pub type BoxStream<'a, T> = std::pin::Pin<Box<dyn futures_util::Stream<Item = T> + Send + 'a>>;
-
-/// Locks data that stays consistent even if a user's callback has panicked while it was held.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
-}

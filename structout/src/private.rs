@@ -1,5 +1,6 @@
-//! What the expansions of the macros use. None of it is stable.
+//! What the expansions of the macros, and our other crates, use. None of it is stable.
 
+pub use crate::block_on::is_blocking;
 pub use crate::decode::{Fields, Input, Invalid, LazyPattern};
 pub use crate::dialect::unfit;
 pub use crate::partial_bounds::{

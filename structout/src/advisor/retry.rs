@@ -1,21 +1,14 @@
 //! Asking again, with the faults.
 
-use super::{Advisor, Endpoint, Next};
-use crate::BoxFuture;
-use crate::chat::{
-    Error, ErrorKind, Reply, Request, fault_list, feedback, follow_up, follow_up_for_parts,
-};
+use super::next::FollowUp;
+use super::{Advisor, Next};
+use crate::chat::{Error, ErrorKind, Reply, Request};
 use crate::report::ParseError;
+use crate::sync::BoxFuture;
 use std::fmt;
 use std::sync::Arc;
 
 type Wording = Arc<dyn Fn(&ParseError) -> String + Send + Sync>;
-
-/// What one attempt came to.
-pub(crate) enum Judged<T> {
-    Valid(T),
-    Invalid(Box<Reply>, ParseError),
-}
 
 /// Sends an invalid reply back with its violations, and asks again.
 ///
@@ -72,43 +65,39 @@ impl Retry {
     }
 
     /// Makes attempts until one is valid or none is left.
-    pub(crate) async fn until_valid<T, F: Future<Output = Result<Judged<T>, Error>>>(
-        &self,
-        first: Request,
-        attempts: usize,
-        endpoint: &dyn Endpoint,
-        attempt: impl Fn(Request) -> F,
-    ) -> Result<T, Error> {
+    async fn until_valid(&self, first: Request, next: Next<'_>) -> Result<Reply, Error> {
+        let mut remaining = next.attempts(self.attempts);
         let mut request = first.clone();
-        // The request for the whole, in case the server does not take the one for parts.
+        // The request for the whole answer, in case the server does not take the one for a patch.
         let mut spare = None;
-        let mut remaining = attempts;
         loop {
-            let (reply, error) = match (attempt(request).await, spare.take()) {
-                (Ok(Judged::Valid(valid)), _) => return Ok(valid),
-                (Ok(Judged::Invalid(reply, error)), _) => (reply, error),
+            let reply = match (next.run(request).await, spare.take()) {
+                (Ok(reply), _) => reply,
                 (Err(error), Some(whole)) if may_blame_request(&error) => {
                     request = whole;
                     continue;
                 }
                 (Err(error), _) => return Err(error),
             };
+            let Err(error) = next.validate_async(&reply).await else {
+                return Ok(reply);
+            };
             remaining = remaining.saturating_sub(1);
             if remaining == 0 {
                 return Err(error.into());
             }
             let own_words = self.feedback.as_ref().map(|wording| wording(&error));
-            let words = own_words.clone().unwrap_or_else(|| feedback(&error));
-            request = follow_up(first.clone(), &reply, &error, &words);
-            if let Some(parts) = endpoint.ask_for_parts(&reply) {
-                let faults = own_words.unwrap_or_else(|| fault_list(&parts.patch_target.faults()));
-                spare = Some(request);
-                request = follow_up_for_parts(first.clone(), &reply, &error, &faults, parts);
-            }
+            let FollowUp { whole, patch } =
+                next.endpoint.follow_up(&first, &reply, &error, own_words);
+            (request, spare) = match patch {
+                Some(patch) => (patch, Some(whole)),
+                None => (whole, None),
+            };
         }
     }
 }
 
+/// Whether the server may have rejected a request for its form, so that another form is worth a try.
 pub(crate) fn may_blame_request(error: &Error) -> bool {
     use ErrorKind::{BadRequest, ContextTooLong, UnsupportedMode, UnsupportedSchema};
     matches!(
@@ -119,15 +108,7 @@ pub(crate) fn may_blame_request(error: &Error) -> bool {
 
 impl Advisor for Retry {
     fn advise<'a>(&'a self, first: Request, next: Next<'a>) -> BoxFuture<'a, Result<Reply, Error>> {
-        let attempt = move |request| async move {
-            let reply = next.run(request).await?;
-            Ok(match next.validate_async(&reply).await {
-                Ok(()) => Judged::Valid(reply),
-                Err(error) => Judged::Invalid(Box::new(reply), error),
-            })
-        };
-        let attempts = next.attempts(self.attempts);
-        Box::pin(self.until_valid(first, attempts, next.endpoint, attempt))
+        Box::pin(self.until_valid(first, next))
     }
 
     fn retries(&self) -> bool {

@@ -1,11 +1,12 @@
 //! Decoding one value: as it is, out of one listed wrapper, or out of a string.
 
-use super::format::Format;
+use super::format::Decoder;
 use crate::decode::{Context, Decoded, Edit, Input, Style};
 use crate::draft::{Draft, SegmentKind, Target, Value};
 use crate::read::{Document, NodeKind, Tree, flags};
 use crate::report::{RepairKind, ViolationKind};
 use crate::scope::Scope;
+use crate::value::Answer;
 use crate::words;
 
 /// How a value of a document is decoded.
@@ -45,44 +46,54 @@ impl DecodeMode {
         cx
     }
 
-    pub fn decode<T>(self, cx: &Context<'_>, format: &dyn Format<Output = T>) -> Decoded<T> {
-        let input = Input::new(cx, self.root);
+    /// Decodes the root as it is.
+    pub fn decode_directly(self, cx: &Context<'_>, decoder: Decoder<'_>) -> Decoded<()> {
+        decoder(Input::new(cx, self.root))
+    }
+
+    pub fn decode(
+        self,
+        cx: &Context<'_>,
+        target: &Target<'_>,
+        decoder: Decoder<'_>,
+    ) -> Decoded<()> {
         if !self.is_embedded {
-            return format.decode(input);
+            return self.decode_directly(cx, decoder);
         }
+        let input = Input::new(cx, self.root);
         input.embedded("JSON", &|wrapper| {
-            let content = content_of(wrapper.tree(), wrapper.index, &format.target());
+            let content = content_of(wrapper.tree(), wrapper.index, target);
             let content =
                 content.ok_or_else(|| wrapper.wrong(ViolationKind::WrongType, "a wrapper"))?;
-            let value = format.decode(wrapper.at(content, None))?;
+            decoder(wrapper.at(content, None))?;
             let json = wrapper.cx.json(content, Style::AsWritten);
             wrapper.repaired(RepairKind::Wrapper, Edit::Json(json));
-            Ok(value)
+            Ok(())
         })
     }
 }
 
 /// One way to decode a value, and what came of it.
-pub(super) struct Candidate<'a, T> {
+pub(super) struct Candidate<'a> {
     pub cx: Context<'a>,
     pub mode: DecodeMode,
-    pub value: Option<T>,
+    pub is_valid: bool,
 }
 
-pub(super) struct Fitter<'a, T> {
+pub(super) struct Fitter<'a> {
     draft: &'a Draft<'a>,
     target: &'a Target<'a>,
-    format: &'a dyn Format<Output = T>,
+    decoder: Decoder<'a>,
     scope: &'a Scope,
     /// Among prose, a bare phrase may as well be code or a remark.
     words_are_text: bool,
 }
 
-impl<'a, T> Fitter<'a, T> {
+impl<'a> Fitter<'a> {
     pub fn new(
         draft: &'a Draft<'a>,
         target: &'a Target<'a>,
-        format: &'a dyn Format<Output = T>,
+        decoder: Decoder<'a>,
         scope: &'a Scope,
     ) -> Self {
         let has_prose = draft
@@ -92,14 +103,14 @@ impl<'a, T> Fitter<'a, T> {
         Self {
             draft,
             target,
-            format,
+            decoder,
             scope,
             words_are_text: !has_prose,
         }
     }
 
     /// The first way that fits, or else the one that is likelier meant. It has no violations.
-    pub fn fit(&self, value: &Value) -> Candidate<'a, T> {
+    pub fn fit(&self, value: &Value) -> Candidate<'a> {
         let tree = self.draft.tree();
         let direct = DecodeMode {
             is_tolerant: !self.scope.options.is_strict(),
@@ -132,7 +143,7 @@ impl<'a, T> Fitter<'a, T> {
             _ => (direct, unwrapped),
         };
         let first = self.attempt(first, true);
-        let Some(second) = second.filter(|_| first.value.is_none()) else {
+        let Some(second) = second.filter(|_| !first.is_valid) else {
             return first;
         };
         let second = self.attempt(second, true);
@@ -142,19 +153,29 @@ impl<'a, T> Fitter<'a, T> {
             self.target.lists
         };
         let is_meant = second.mode.is_unwrapped && !may_be_itself;
-        if second.value.is_some() || is_meant {
+        if second.is_valid || is_meant {
             second
         } else {
             first
         }
     }
 
-    pub fn attempt(&self, mode: DecodeMode, is_silent: bool) -> Candidate<'a, T> {
+    pub fn attempt(&self, mode: DecodeMode, is_silent: bool) -> Candidate<'a> {
         let mut cx = mode.context(self.draft.tree(), &self.draft.document, self.scope);
         cx.is_silent = is_silent;
-        let value = mode.decode(&cx, self.format).ok();
-        Candidate { cx, mode, value }
+        let is_valid = mode.decode(&cx, self.target, self.decoder).is_ok();
+        Candidate { cx, mode, is_valid }
     }
+}
+
+/// The JSON of the value at `root`, with the span in the reply of each part if it `is_traced`.
+pub(super) fn answer_of(cx: &Context<'_>, root: u32, is_traced: bool) -> Answer {
+    if !is_traced {
+        return Answer::new(cx.json(root, Style::AsWritten));
+    }
+    let (json, starts) = cx.traced_json(root);
+    let with_span = |(start, node)| (start, cx.document.span(node));
+    Answer::with_reply_spans(json, starts.into_iter().map(with_span).collect())
 }
 
 /// The value that the container at `root` may only be wrapping.

@@ -1,38 +1,44 @@
-//! What the policy needs to know of a format.
+//! What the policy needs to know of a converter.
 
 use crate::decode::{
     Decoded, Input, Spelling, any_reading, declares, is_object_like, loosely_equal, takes_any_key,
 };
 use crate::draft::{Lines, Target};
-use crate::schema::Json;
 use crate::shape::{Kind, Shape, Tagging};
+use crate::value::AnswerNode;
 
-pub(crate) trait Format {
-    type Output;
-
+/// How a converter's answers are written. Nothing in it depends on the type of the value.
+pub(crate) trait Syntax {
     fn target(&self) -> Target<'_>;
 
-    fn decode(&self, input: Input<'_>) -> Decoded<Self::Output>;
-
-    /// Its syntax, unless that is JSON. Plain JSON is taken for any format.
+    /// The reader of a syntax other than JSON. Plain JSON is taken for any syntax.
     fn lines(&self) -> Option<&dyn Lines> {
         None
     }
 
-    /// The schema of its answers as JSON, if they are written in another syntax.
-    fn own_schema(&self) -> Option<&str> {
+    /// The schema of the answers as JSON, if they are written in another syntax.
+    fn answer_schema(&self) -> Option<&str> {
         None
     }
 
-    /// Whether some of its values must be in a source.
+    /// Whether some values must be in a source.
     fn quotes(&self) -> bool {
         false
     }
 
     /// A valid value as the model is to write it.
-    fn write(&self, value: &Json) -> String {
+    fn write(&self, value: &AnswerNode) -> String {
         format!("{value:#}")
     }
+}
+
+/// One of our own converters, which decodes a tree and not text.
+pub(crate) trait Format {
+    type Output;
+
+    fn syntax(&self) -> &dyn Syntax;
+
+    fn decode(&self, input: Input<'_>) -> Decoded<Self::Output>;
 
     /// Whether a valid value has keys, but none that was asked for, as `{"error": ..}` may.
     fn has_only_undeclared_keys(&self, _value: &Self::Output) -> bool {
@@ -40,18 +46,44 @@ pub(crate) trait Format {
     }
 }
 
-/// A format whose answer is given as JSON, whatever its own syntax is.
-pub(crate) struct AsJson<'a, T>(pub &'a dyn Format<Output = T>);
+/// Decodes a value, and keeps it for its owner, so that the policy is compiled once for all types.
+///
+/// In a valid reading, the answer is the first value that decodes. Later ones are only its rivals.
+pub(crate) type Decoder<'a> = &'a dyn Fn(Input<'_>) -> Decoded<()>;
 
-impl<T> Format for AsJson<'_, T> {
-    type Output = T;
+/// JSON of a type's shape.
+pub(crate) struct ShapeSyntax {
+    shape: &'static Shape,
+    quotes: bool,
+}
 
+impl ShapeSyntax {
+    pub const fn of(shape: &'static Shape) -> Self {
+        Self {
+            shape,
+            quotes: shape.quotes(),
+        }
+    }
+}
+
+impl Syntax for ShapeSyntax {
     fn target(&self) -> Target<'_> {
-        self.0.target()
+        target_of(self.shape)
     }
 
-    fn decode(&self, input: Input<'_>) -> Decoded<T> {
-        self.0.decode(input)
+    // Inlined, this lets the linker drop the matcher of quotes from a program that has none.
+    #[inline]
+    fn quotes(&self) -> bool {
+        self.quotes
+    }
+}
+
+/// A syntax whose answer is given as JSON for once.
+pub(crate) struct AsJson<'a>(pub &'a dyn Syntax);
+
+impl Syntax for AsJson<'_> {
+    fn target(&self) -> Target<'_> {
+        self.0.target()
     }
 }
 

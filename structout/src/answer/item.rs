@@ -1,16 +1,17 @@
 //! The next item of a list that is still arriving.
 
 use super::candidate::DecodeMode;
-use crate::decode::{Decoded, Input, Style};
+use super::format::Decoder;
+use crate::decode::{Input, Style};
 use crate::draft::Lift;
 use crate::read::{Document, Halt, Reader, Step, Tree};
 use crate::report::Repair;
 use crate::scope::Scope;
 
-pub(crate) enum NextItem<T> {
-    /// An item that the whole reply would give too, and the length of the text up to its end.
+pub(crate) enum NextItem {
+    /// The last value that was decoded is an item that the whole reply would give too.
     Ready {
-        item: T,
+        /// The length of the text up to the item's end.
         len: usize,
     },
     Unfinished {
@@ -22,14 +23,14 @@ pub(crate) enum NextItem<T> {
 
 /// Reads on from the list's opening bracket if the item `is_first`, or else from the last item.
 /// `admits` is the last test of the item's JSON.
-pub(crate) fn next_item<T>(
+pub(crate) fn next_item(
     rest: &str,
     is_first: bool,
-    decode: fn(Input<'_>) -> Decoded<T>,
+    decode: Decoder<'_>,
     scope: &Scope,
     lift: Lift<'_>,
     admits: Option<&dyn Fn(&str) -> bool>,
-) -> NextItem<T> {
+) -> NextItem {
     let mut reader = Reader::with_room_for(rest, 64, scope.options.max_depth.saturating_sub(1));
     let len = match read(&mut reader, is_first) {
         Ok(Some(len)) => len,
@@ -47,15 +48,15 @@ pub(crate) fn next_item<T>(
         mode.is_tolerant = is_tolerant;
         let mut cx = mode.context(Tree::new(rest, &document), &document, scope);
         cx.is_silent = true;
-        let item = decode(Input::new(&cx, root)).ok()?;
+        decode(Input::new(&cx, root)).ok()?;
         let repairs = cx.repairs(&document.slips);
         let is_refused = scope.options.is_strict() && !repairs.is_empty();
         let is_in_doubt = !scope.trusts_prose && repairs.iter().any(Repair::is_doubtful);
         let is_admitted = || admits.is_none_or(|admits| admits(&cx.json(root, Style::AsWritten)));
-        (!is_refused && !is_in_doubt && is_admitted()).then_some(item)
+        (!is_refused && !is_in_doubt && is_admitted()).then_some(())
     };
     match decode_as(false).or_else(|| decode_as(true)) {
-        Some(item) => NextItem::Ready { item, len },
+        Some(()) => NextItem::Ready { len },
         None => NextItem::None,
     }
 }

@@ -1,25 +1,26 @@
 //! Takes the first value that stands apart and fits, unless anything else in the reply contests it.
 
-use super::candidate::{Candidate, DecodeMode, Fitter};
+use super::candidate::{Candidate, DecodeMode, Fitter, answer_of};
 use super::declined::starts_with_mark;
 use super::dropped;
-use super::format::Format;
+use super::format::{Decoder, Syntax};
 use super::layout::{Layout, Placement};
-use super::own_form::OwnForm;
 use super::reading::{DecodedTree, Reading, lossless};
 use crate::decode::Style;
 use crate::draft::{Draft, Flaw, Form, Segment, SegmentKind, Target, Value};
 use crate::read::{Fault, Halt, NodeKind};
-use crate::report::{ParseError, Parsed, Repair, RepairKind, ViolationKind, excerpt};
+use crate::report::{ParseError, Repair, RepairKind, ViolationKind, excerpt};
 use crate::scope::{Detail, Scope};
+use crate::value::Answer;
 use std::cell::OnceCell;
 
-pub(super) fn pick<T>(
+pub(super) fn pick(
     draft: Draft<'_>,
     target: &Target<'_>,
-    format: &dyn Format<Output = T>,
+    syntax: &dyn Syntax,
+    decoder: Decoder<'_>,
     scope: &Scope,
-) -> Reading<T> {
+) -> Reading {
     let layout = Layout {
         draft: &draft,
         target,
@@ -27,8 +28,8 @@ pub(super) fn pick<T>(
     let picker = Picker {
         placements: placements(&layout),
         layout,
-        fitter: Fitter::new(&draft, target, format, scope),
-        format,
+        fitter: Fitter::new(&draft, target, decoder, scope),
+        syntax,
         scope,
     };
     let Picked {
@@ -41,7 +42,7 @@ pub(super) fn pick<T>(
     };
     if scope.detail >= Detail::Answer {
         let document = draft.document;
-        reading.answer = Some(DecodedTree {
+        reading.decoded = Some(DecodedTree {
             document,
             mode,
             start,
@@ -71,16 +72,16 @@ fn placements(layout: &Layout<'_>) -> Vec<Placement> {
     all
 }
 
-struct Picked<T> {
-    reading: Reading<T>,
+struct Picked {
+    reading: Reading,
     mode: DecodeMode,
     start: usize,
 }
 
 /// A reading with no value. It is boxed because the way to a value should stay quick.
-type Refusal<T> = Box<Reading<T>>;
+type Refusal = Box<Reading>;
 
-fn refusal<T>(kind: ViolationKind, expected: &str, found: impl std::fmt::Display) -> Refusal<T> {
+fn refusal(kind: ViolationKind, expected: &str, found: impl std::fmt::Display) -> Refusal {
     Box::new(
         ParseError::mismatch(kind, expected, found)
             .perhaps_refusal()
@@ -88,16 +89,16 @@ fn refusal<T>(kind: ViolationKind, expected: &str, found: impl std::fmt::Display
     )
 }
 
-struct Picker<'a, T> {
+struct Picker<'a> {
     layout: Layout<'a>,
     placements: Vec<Placement>,
-    fitter: Fitter<'a, T>,
-    format: &'a dyn Format<Output = T>,
+    fitter: Fitter<'a>,
+    syntax: &'a dyn Syntax,
     scope: &'a Scope,
 }
 
-impl<'a, T> Picker<'a, T> {
-    fn pick(&self) -> Result<Picked<T>, Refusal<T>> {
+impl<'a> Picker<'a> {
+    fn pick(&self) -> Result<Picked, Refusal> {
         let draft = self.layout.draft;
         let is_too_deep = |value: &&Value| value.halt() == Some(Fault::TooDeep.into());
         if let Some(value) = draft.values.iter().find(is_too_deep) {
@@ -140,27 +141,27 @@ impl<'a, T> Picker<'a, T> {
     }
 
     /// A value that ends between two members is left to the decoder, which knows if one is missing.
-    fn valid_fit(&self, value: &Value) -> Option<Candidate<'a, T>> {
+    fn valid_fit(&self, value: &Value) -> Option<Candidate<'a>> {
         if value.flaw.is_some() && value.halt() != Some(Halt::CUT) {
             return None;
         }
-        Some(self.fitter.fit(value)).filter(|fit| fit.value.is_some())
+        Some(self.fitter.fit(value)).filter(|fit| fit.is_valid)
     }
 
     /// Members without braces may be whole although their sentence goes on.
-    fn rival_fit(&self, value: &Value) -> Option<Candidate<'a, T>> {
+    fn rival_fit(&self, value: &Value) -> Option<Candidate<'a>> {
         if value.form == Form::Braceless && value.halt() == Some(Fault::AfterMember.into()) {
-            return Some(self.fitter.fit(value)).filter(|fit| fit.value.is_some());
+            return Some(self.fitter.fit(value)).filter(|fit| fit.is_valid);
         }
         self.valid_fit(value)
     }
 
     /// Refuses the reply if another value in it is a different answer, or a failed try at one.
-    fn check_rivals(&self, answer: &Value, fit: &Candidate<'a, T>) -> Result<(), Refusal<T>> {
+    fn check_rivals(&self, answer: &Value, fit: &Candidate<'a>) -> Result<(), Refusal> {
         let layout = &self.layout;
         let text = |value: &Value| &layout.draft.reply[value.span.clone()];
         let canonical =
-            |fit: &Candidate<'_, T>| fit.cx.json(fit.mode.root, Style::CanonicalWithoutNulls);
+            |fit: &Candidate<'_>| fit.cx.json(fit.mode.root, Style::CanonicalWithoutNulls);
         let is_lone_row = layout.target.rows && !fit.mode.is_unwrapped && layout.is_object(answer);
         if is_lone_row
             && self
@@ -211,7 +212,7 @@ impl<'a, T> Picker<'a, T> {
         Ok(())
     }
 
-    fn accept(&self, answer: &Value, fit: Candidate<'a, T>) -> Result<Picked<T>, Refusal<T>> {
+    fn accept(&self, answer: &Value, fit: Candidate<'a>) -> Result<Picked, Refusal> {
         let Layout { draft, target } = self.layout;
         let is_strict = self.scope.options.is_strict();
         let mut repairs = Vec::new();
@@ -238,13 +239,9 @@ impl<'a, T> Picker<'a, T> {
                 repair.kind,
             ));
         }
-        let own_form = self.own_form_of(&fit);
-        let parsed = fit.value.map(|value| Parsed::new(value, repairs));
         let reading = Reading {
-            outcome: parsed.ok_or_else(|| fit.cx.into_error()),
-            own_form,
-            forgiven: None,
-            answer: None,
+            answer: self.answer_of(&fit),
+            ..Ok(repairs).into()
         };
         Ok(Picked {
             reading,
@@ -254,7 +251,7 @@ impl<'a, T> Picker<'a, T> {
     }
 
     /// Rows that are all alike may be one answer given again.
-    fn repeats_one_row(&self, answer: &Value, fit: &Candidate<'a, T>) -> bool {
+    fn repeats_one_row(&self, answer: &Value, fit: &Candidate<'a>) -> bool {
         if answer.form != Form::Rows {
             return false;
         }
@@ -263,14 +260,14 @@ impl<'a, T> Picker<'a, T> {
         rows.len() > 1 && rows.map(written).all(|row| row == written(answer.root + 1))
     }
 
-    fn own_form_of(&self, fit: &Candidate<'a, T>) -> Option<OwnForm> {
+    fn answer_of(&self, fit: &Candidate<'a>) -> Option<Answer> {
         let is_wanted = self.scope.detail >= Detail::Answer;
-        let is_traced = self.scope.detail == Detail::Origins || fit.value.is_none();
-        is_wanted.then(|| OwnForm::of(&fit.cx, fit.mode.root, is_traced))
+        let is_traced = self.scope.detail == Detail::Origins || !fit.is_valid;
+        is_wanted.then(|| answer_of(&fit.cx, fit.mode.root, is_traced))
     }
 
     /// The faults of the value that was likeliest meant, or else what the reply holds instead.
-    fn explain_absence(&self) -> Refusal<T> {
+    fn explain_absence(&self) -> Refusal {
         let Layout { draft, .. } = self.layout;
         let is_sentence = |value: &Value| {
             let is_word = draft.tree().node(value.root).kind == NodeKind::Word;
@@ -292,19 +289,19 @@ impl<'a, T> Picker<'a, T> {
             None if draft.segments.iter().any(is_reasoning) => "only reasoning",
             None => "an empty reply",
         };
-        let expected = match self.format.lines() {
+        let expected = match self.syntax.lines() {
             Some(lines) => lines.expected(),
             None => "a JSON answer and nothing else".into(),
         };
         refusal(ViolationKind::NoAnswer, &expected, found)
     }
 
-    fn explain(&self, value: &Value) -> Refusal<T> {
+    fn explain(&self, value: &Value) -> Refusal {
         let Layout { draft, target } = self.layout;
         let is_for_decoder = value.form == Form::Braceless && value.halt() == Some(Halt::CUT);
         let mut repairs = dropped::repairs(draft, value, target);
         let is_beside_prose = repairs.iter().any(Repair::is_doubtful);
-        let mut own_form = None;
+        let mut answer = None;
         let mut error = match &value.flaw {
             Some(Flaw::Invalid(error)) => error.clone(),
             Some(Flaw::Halt(halt, at)) if !is_for_decoder => halt
@@ -312,8 +309,8 @@ impl<'a, T> Picker<'a, T> {
                 .into(),
             _ => {
                 let fit = self.fitter.attempt(self.fitter.fit(value).mode, false);
-                own_form = self.own_form_of(&fit);
-                if own_form.is_some() {
+                answer = self.answer_of(&fit);
+                if answer.is_some() {
                     repairs.extend(fit.cx.repairs(draft.slips(value)));
                 }
                 fit.cx.into_error()
@@ -324,8 +321,8 @@ impl<'a, T> Picker<'a, T> {
         }
         error.may_be_refusal = is_beside_prose || !self.layout.is_attempt(value);
         Box::new(Reading {
-            forgiven: lossless(repairs).filter(|_| own_form.is_some()),
-            own_form,
+            forgiven: lossless(repairs).filter(|_| answer.is_some()),
+            answer,
             ..error.into()
         })
     }

@@ -1,49 +1,50 @@
-//! What reading a reply comes to.
+//! The result of reading a reply.
 
 use super::candidate::DecodeMode;
-use super::format::Format;
-use super::own_form::OwnForm;
+use super::format::{Decoder, Syntax};
 use crate::read::{Document, Tree};
-use crate::report::{ParseError, Parsed, Repair, Violation};
+use crate::report::{ParseError, Repair, Violation};
 use crate::scope::Scope;
+use crate::value::Answer;
 use std::collections::HashSet;
 
-pub(crate) struct Reading<T> {
-    pub outcome: Result<Parsed<T>, ParseError>,
+pub(crate) struct Reading {
+    /// The repairs of a valid value, which the [`Decoder`] has kept.
+    pub outcome: Result<Vec<Repair>, ParseError>,
     /// The value that was taken for the answer, valid or not.
-    pub own_form: Option<OwnForm>,
+    pub answer: Option<Answer>,
     /// The repairs of an invalid answer, if they are known and none may have lost anything.
     pub forgiven: Option<Vec<Repair>>,
-    /// The tree of a valid answer.
-    pub answer: Option<DecodedTree>,
+    /// The tree that a valid value was decoded from.
+    pub decoded: Option<DecodedTree>,
 }
 
-impl<T> Reading<T> {
-    /// Whether it is a value with no doubt.
+impl Reading {
+    /// Whether the reading gives a value with no doubt.
     pub fn is_clear(&self) -> bool {
         let outcome = self.outcome.as_ref();
-        outcome.is_ok_and(|parsed| !parsed.repairs.iter().any(Repair::is_doubtful))
+        outcome.is_ok_and(|repairs| !repairs.iter().any(Repair::is_doubtful))
     }
 
     /// The repairs of the answer, valid or not, if they are known and none may have lost anything.
     pub fn lossless_repairs(&self) -> Option<Vec<Repair>> {
         match &self.outcome {
-            Ok(parsed) => lossless(parsed.repairs.clone()),
+            Ok(repairs) => lossless(repairs.clone()),
             Err(_) => self.forgiven.clone(),
         }
     }
 
     /// Adds faults, but none at a place that has one already.
-    pub fn refused_for(mut self, mut faults: Vec<Violation>) -> Self {
+    pub fn add_faults(&mut self, mut faults: Vec<Violation>) {
         if faults.is_empty() {
-            return self;
+            return;
         }
         self.forgiven = self.lossless_repairs();
-        self.answer = None;
+        self.decoded = None;
         match &mut self.outcome {
-            Ok(parsed) => {
+            Ok(repairs) => {
                 let mut error = ParseError::from_iter(faults);
-                error.may_be_refusal = parsed.repairs.iter().any(Repair::is_doubtful);
+                error.may_be_refusal = repairs.iter().any(Repair::is_doubtful);
                 self.outcome = Err(error);
             }
             Err(error) => {
@@ -52,16 +53,13 @@ impl<T> Reading<T> {
                 error.add(faults);
             }
         }
-        self
     }
 
-    /// For a text that was put together from replies, in which `earlier` was forgiven.
-    pub fn of_no_reply(mut self, earlier: &[Repair]) -> Self {
+    /// The reading of a text that was put together from replies, which had the repairs `earlier`. It
+    /// has no spans, since the model never wrote that text.
+    pub fn of_patched_text(mut self, earlier: &[Repair]) -> Self {
         self.outcome = self.outcome.map_err(ParseError::without_spans);
-        let repairs = match &mut self.outcome {
-            Ok(parsed) => Some(&mut parsed.repairs),
-            Err(_) => self.forgiven.as_mut(),
-        };
+        let repairs = self.outcome.as_mut().ok().or(self.forgiven.as_mut());
         if let Some(repairs) = repairs {
             repairs.splice(..0, earlier.iter().cloned());
             for repair in repairs {
@@ -77,35 +75,35 @@ pub(super) fn lossless(repairs: Vec<Repair>) -> Option<Vec<Repair>> {
     (!may_lose).then_some(repairs)
 }
 
-impl<T> From<Result<Parsed<T>, ParseError>> for Reading<T> {
-    fn from(outcome: Result<Parsed<T>, ParseError>) -> Self {
+impl From<Result<Vec<Repair>, ParseError>> for Reading {
+    fn from(outcome: Result<Vec<Repair>, ParseError>) -> Self {
         Self {
             outcome,
-            own_form: None,
-            forgiven: None,
             answer: None,
+            forgiven: None,
+            decoded: None,
         }
     }
 }
 
-impl<T> From<ParseError> for Reading<T> {
+impl From<ParseError> for Reading {
     fn from(error: ParseError) -> Self {
         Err(error).into()
     }
 }
 
-/// A valid answer without its value. Unlike a value, it can always be held across an await.
+/// The syntax tree that a valid value was decoded from. Unlike a value, it can always be held across an await.
 pub(crate) struct DecodedTree {
     pub(super) document: Document,
     pub(super) mode: DecodeMode,
-    /// The byte of the reply at which it starts.
+    /// The byte of the reply at which the answer starts.
     pub start: usize,
     /// The text that the document is of, if that is not the reply.
     pub(super) text: Option<String>,
 }
 
 impl DecodedTree {
-    /// Marks it as read from `text`, for a reply whose own answer starts at `start`.
+    /// Marks the tree as read from `text`, for a reply whose own answer starts at `start`.
     pub fn read_from(self, text: String, start: usize) -> Self {
         Self {
             start,
@@ -114,17 +112,18 @@ impl DecodedTree {
         }
     }
 
-    /// Makes the value again, without reading the reply again.
-    pub fn decode<T>(
+    /// Decodes the value again, without reading the reply again.
+    pub fn decode(
         &self,
         reply: &str,
-        format: &dyn Format<Output = T>,
+        syntax: &dyn Syntax,
+        decoder: Decoder<'_>,
         scope: &Scope,
-    ) -> Result<T, ParseError> {
+    ) -> Result<(), ParseError> {
         let source = self.document.source(self.text.as_deref().unwrap_or(reply));
-        let cx = self
-            .mode
-            .context(Tree::new(&source, &self.document), &self.document, scope);
-        self.mode.decode(&cx, format).map_err(|_| cx.into_error())
+        let tree = Tree::new(&source, &self.document);
+        let cx = self.mode.context(tree, &self.document, scope);
+        let outcome = self.mode.decode(&cx, &syntax.target(), decoder);
+        outcome.map_err(|_| cx.into_error())
     }
 }

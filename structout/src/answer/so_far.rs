@@ -8,17 +8,18 @@ use crate::draft::{Draft, Form, Lead, Lift, Target, Value};
 use crate::read::{NodeKind, Reader};
 use crate::scope::Scope;
 
-/// Calls `view` on the value that the reply has begun, with the byte at which it starts.
+/// Calls `view` on the value that the reply has begun, with the byte at which it starts. `None` if
+/// there is no such value.
 ///
 /// Some models reason with no opening mark, so a value after prose may be a draft, or an example.
 /// It shows only where the call would take it.
-pub(crate) fn so_far<R>(
+pub(crate) fn so_far(
     reply: &str,
     mut target: Target<'_>,
     scope: &Scope,
     lift: Option<Lift<'_>>,
-    view: impl FnOnce(Input<'_>, usize) -> Option<R>,
-) -> Option<R> {
+    view: &mut dyn FnMut(Input<'_>, usize),
+) -> Option<()> {
     scope.options.admit(reply).ok()?;
     target.rows &= lift.is_none();
     let mut draft = Draft::read(Reader::new(reply, scope.options.max_depth), &target, None);
@@ -46,7 +47,8 @@ pub(crate) fn so_far<R>(
     mode.is_tolerant = true;
     let mut cx = mode.context(draft.tree(), &draft.document, scope);
     cx.is_silent = true;
-    view(Input::new(&cx, value.root), value.span.start)
+    view(Input::new(&cx, value.root), value.span.start);
+    Some(())
 }
 
 fn may_be_answer(layout: &Layout<'_>, value: &Value) -> bool {

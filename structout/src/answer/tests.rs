@@ -1,6 +1,6 @@
 //! The policy, on a format that takes an object with the one key `n`.
 
-use super::{Format, parse};
+use super::{Format, Syntax, parse};
 use crate::decode::{Decoded, Input};
 use crate::draft::Target;
 use crate::report::{Repair, ViolationKind};
@@ -8,9 +8,7 @@ use crate::scope::ParseOptions;
 
 struct Count;
 
-impl Format for Count {
-    type Output = u128;
-
+impl Syntax for Count {
     fn target(&self) -> Target<'_> {
         Target {
             objects: true,
@@ -21,6 +19,14 @@ impl Format for Count {
             declares: Box::new(|key| key == "n"),
             is_name: Box::new(|word| word == "Count"),
         }
+    }
+}
+
+impl Format for Count {
+    type Output = u128;
+
+    fn syntax(&self) -> &dyn Syntax {
+        self
     }
 
     fn decode(&self, input: Input<'_>) -> Decoded<u128> {

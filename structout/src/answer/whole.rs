@@ -1,14 +1,16 @@
 //! From a whole reply to its answer.
 
-use super::candidate::DecodeMode;
-use super::format::Format;
-use super::own_form::OwnForm;
+use super::candidate::{DecodeMode, answer_of};
+use super::format::{Decoder, Format, Syntax};
 use super::pick::pick;
 use super::reading::{DecodedTree, Reading};
+use crate::decode::Input;
 use crate::draft::{Draft, Lift};
 use crate::read::{Document, Reader, Step, Tree, place};
 use crate::report::{ParseError, Parsed, Violation, ViolationKind};
 use crate::scope::{Detail, ParseOptions, Scope};
+use crate::value::Answer;
+use std::cell::OnceCell;
 
 /// Reads a reply that no call is waiting for.
 pub(crate) fn parse<T>(
@@ -16,29 +18,61 @@ pub(crate) fn parse<T>(
     format: &dyn Format<Output = T>,
     options: &ParseOptions,
 ) -> Result<Parsed<T>, ParseError> {
-    read(
-        reply,
-        format,
-        &Scope::of_parse(options, Detail::Repairs),
-        None,
-    )
-    .outcome
+    with_value(format, &|decoder| {
+        parse_with(reply, format.syntax(), decoder, options, Detail::Repairs)
+    })
 }
 
-pub(crate) fn read<T>(
-    reply: &str,
+/// Lends `read` a decoder, and puts the value that this has kept into the result.
+pub(crate) fn with_value<T>(
     format: &dyn Format<Output = T>,
+    read: &dyn Fn(Decoder<'_>) -> Result<Parsed<()>, ParseError>,
+) -> Result<Parsed<T>, ParseError> {
+    let first = OnceCell::new();
+    let decoder = |input: Input<'_>| {
+        _ = first.set(format.decode(input)?);
+        Ok(())
+    };
+    match (read(&decoder), first.into_inner()) {
+        (Ok(parsed), Some(value)) => Ok(parsed.with_value(value)),
+        (Ok(_), None) => Err(Violation::not_json().into()),
+        (Err(error), _) => Err(error),
+    }
+}
+
+/// The part of [`parse`] that is the same for all types.
+pub(crate) fn parse_with(
+    reply: &str,
+    syntax: &dyn Syntax,
+    decoder: Decoder<'_>,
+    options: &ParseOptions,
+    detail: Detail,
+) -> Result<Parsed<()>, ParseError> {
+    let reading = read(
+        reply,
+        syntax,
+        decoder,
+        &Scope::of_parse(options, detail),
+        None,
+    );
+    Ok(Parsed::new((), reading.outcome?))
+}
+
+pub(crate) fn read(
+    reply: &str,
+    syntax: &dyn Syntax,
+    decoder: Decoder<'_>,
     scope: &Scope,
     lift: Option<Lift<'_>>,
-) -> Reading<T> {
+) -> Reading {
     if let Err(error) = scope.options.admit(reply) {
         return error.into();
     }
-    if format.quotes() && !scope.options.checks_quotes {
+    if syntax.quotes() && !scope.options.checks_quotes {
         let why = "the type quotes a source, and none is given: use `parse_from`, or `extract` for a call";
         return ParseError::from(Violation::worded(ViolationKind::NotInSource, why)).into();
     }
-    let is_json = format.lines().is_none();
+    let is_json = syntax.lines().is_none();
     let wants_strict_json = is_json && scope.options.is_strict();
     let mut reader = Reader::new(reply, scope.options.max_depth);
     let mut is_one_value = false;
@@ -47,7 +81,7 @@ pub(crate) fn read<T>(
         is_one_value = outcome.is_ok();
         if is_one_value && reader.document.slips.is_empty() {
             // The strict reading comes first, so no rule of repair can ever alter a valid reply.
-            match read_strictly(reader, format, scope, lift) {
+            match read_strictly(reader, syntax, decoder, scope, lift) {
                 Ok(reading) => return reading,
                 Err(unused) => reader = unused,
             }
@@ -56,7 +90,7 @@ pub(crate) fn read<T>(
             return error.perhaps_refusal().into();
         }
     }
-    let mut target = format.target();
+    let mut target = syntax.target();
     // In a vendor's form, the one object is the wrapper around the list.
     target.rows &= lift.is_none();
     let mut draft = if is_json && is_one_value && reader.tree().node(Document::ROOT).is_container()
@@ -64,12 +98,12 @@ pub(crate) fn read<T>(
         Draft::of_whole(reader)
     } else {
         reader.document.truncate(Document::ROOT);
-        Draft::read(reader, &target, format.lines())
+        Draft::read(reader, &target, syntax.lines())
     };
     if let Some(lift) = lift {
         draft.lift(lift);
     }
-    pick(draft, &target, format, scope)
+    pick(draft, &target, syntax, decoder, scope)
 }
 
 /// A look at both ends, which spares most other replies a reading that is bound to fail.
@@ -88,12 +122,13 @@ fn may_be_json(reply: &str) -> bool {
     clippy::result_large_err,
     reason = "both sides are large, and it returns once"
 )]
-fn read_strictly<'t, T>(
+fn read_strictly<'t>(
     mut reader: Reader<'t>,
-    format: &dyn Format<Output = T>,
+    syntax: &dyn Syntax,
+    decoder: Decoder<'_>,
     scope: &Scope,
     lift: Option<Lift<'_>>,
-) -> Result<Reading<T>, Reader<'t>> {
+) -> Result<Reading, Reader<'t>> {
     let reply = reader.text;
     let first_copy = reader.document.next_index();
     let root = match lift {
@@ -103,9 +138,9 @@ fn read_strictly<'t, T>(
     let mode = DecodeMode::strict(root, Document::ROOT);
     let document = &reader.document;
     let mut cx = mode.context(Tree::new(reply, document), document, scope);
-    let is_last_word = scope.options.is_strict() && format.lines().is_none();
+    let is_last_word = scope.options.is_strict() && syntax.lines().is_none();
     cx.is_silent = !is_last_word;
-    let value = mode.decode(&cx, format);
+    let value = mode.decode_directly(&cx, decoder);
     if value.is_err() && !is_last_word {
         drop(cx);
         reader.document.drop_copies(first_copy);
@@ -113,16 +148,16 @@ fn read_strictly<'t, T>(
     }
     let wants_answer = scope.detail >= Detail::Answer;
     let is_traced = scope.detail == Detail::Origins || value.is_err();
-    let own_form = wants_answer.then(|| {
+    let answer = wants_answer.then(|| {
         if root < first_copy && !is_traced {
-            OwnForm::untraced(reply[document.span(root)].to_owned())
+            Answer::new(reply[document.span(root)].to_owned())
         } else {
-            OwnForm::of(&cx, root, is_traced)
+            answer_of(&cx, root, is_traced)
         }
     });
-    let outcome = value.map(Parsed::from).map_err(|_| cx.into_error());
+    let outcome = value.map(|()| Vec::new()).map_err(|_| cx.into_error());
     let is_kept = wants_answer && outcome.is_ok();
-    let answer = is_kept.then_some(DecodedTree {
+    let decoded = is_kept.then_some(DecodedTree {
         start: reader.document.span(Document::ROOT).start,
         document: reader.document,
         mode,
@@ -131,8 +166,8 @@ fn read_strictly<'t, T>(
     Ok(Reading {
         forgiven: outcome.is_err().then(Vec::new),
         outcome,
-        own_form,
         answer,
+        decoded,
     })
 }
 

@@ -1,49 +1,88 @@
-//! All of a call but its prompt, which a batch shares among its rows.
+//! What the builders of a call and of a batch share.
 
 use super::Client;
 use super::spec::CallSpec;
-use crate::constraint::{Checks, ConstraintsBuilder};
+use super::typed::TypedConverter;
+use crate::constraint::{Checks, CompileQuotes, ConstraintsBuilder, compile_quotes};
 use crate::convert::Converter;
+use crate::converter::ErasedConverter;
 use crate::extract::ProgressCallback;
 use std::sync::Arc;
 
 pub(crate) struct CallBuilder<'a, C: Converter> {
-    pub client: Client,
-    pub converter: C,
-    pub constraints: ConstraintsBuilder,
+    converter: C,
     pub checks: Checks<'a, C::Output>,
+    pub options: CallOptions<'a>,
+}
+
+/// The part of a [`CallBuilder`] that does not depend on the type.
+pub(crate) struct CallOptions<'a> {
+    pub client: Client,
+    pub constraints: ConstraintsBuilder,
+    pub has_async_checks: bool,
     pub on_progress: ProgressCallback<'a>,
 }
 
 impl<'a, C: Converter> CallBuilder<'a, C> {
-    pub fn new(client: Client, converter: C) -> Self {
+    pub fn new(client: &Client, converter: C) -> Self {
         Self {
-            client,
             converter,
+            checks: Checks::NONE,
+            options: CallOptions::new(client),
+        }
+    }
+
+    /// Erases the type. Gives the call that the driver runs, and the converter that will have its value.
+    pub fn finish<'s>(self) -> (CallSpec<'s>, Arc<TypedConverter<'s, C>>)
+    where
+        'a: 's,
+        C: 's,
+    {
+        // For a derived type this is a constant, so the matcher is only linked if some type quotes.
+        let compile_quotes = match self.converter.inner() {
+            Some(inner) if !inner.0.syntax().quotes() => None,
+            _ => Some(compile_quotes as CompileQuotes),
+        };
+        let typed = Arc::new(TypedConverter::new(self.converter, self.checks));
+        (self.options.finish(typed.clone(), compile_quotes), typed)
+    }
+}
+
+impl<'a> CallOptions<'a> {
+    fn new(client: &Client) -> Self {
+        Self {
+            client: client.clone(),
             constraints: ConstraintsBuilder::default(),
-            checks: Checks::default(),
+            has_async_checks: false,
             on_progress: ProgressCallback::default(),
         }
     }
 
-    pub fn finish(self) -> CallSpec<'a, C> {
-        let scope = self.client.settings.scope();
+    fn finish(
+        self,
+        converter: Arc<dyn ErasedConverter + 'a>,
+        compile_quotes: Option<CompileQuotes>,
+    ) -> CallSpec<'a> {
+        let client = self.client;
+        let schema = converter
+            .answer_schema()
+            .map(|text| client.schemas.get(text));
+        let scope = client.settings.scope();
         let constraints = self
             .constraints
-            .check(&self.converter, &scope)
-            .map(Arc::new);
+            .build(&*converter, schema, compile_quotes, scope);
         CallSpec {
-            constraints: self.client.check_prices().and(constraints),
-            client: self.client,
-            converter: self.converter,
-            checks: self.checks,
+            constraints: client.check_prices().and(constraints).map(Arc::new),
+            client,
+            converter,
+            has_async_checks: self.has_async_checks,
             on_progress: self.on_progress,
         }
     }
 }
 
-/// The builder methods of a type that has the field `setup`, whose checks may borrow for `$life`.
-macro_rules! steering {
+/// The builder methods of a type that has the field `builder`, whose checks may borrow for `$life`.
+macro_rules! call_setters {
     ($life:lifetime) => {
         /// How many replies to ask a provider for, the first included.
         pub fn attempts(mut self, attempts: usize) -> Self {
@@ -62,7 +101,11 @@ macro_rules! steering {
             pointer: impl Into<String>,
             values: impl IntoIterator<Item: AsRef<str>>,
         ) -> Self {
-            self.builder.constraints.limit(pointer.into(), values);
+            let list = $crate::constraint::ChoiceList::new(values);
+            self.builder
+                .options
+                .constraints
+                .add_choices(pointer.into(), list);
             self
         }
 
@@ -73,11 +116,16 @@ macro_rules! steering {
         /// error. For plain text, or a
         /// converter of yours that has no schema, give the reply itself as a string.
         pub fn example(mut self, text: impl Into<String>, value: impl serde::Serialize) -> Self {
-            self.builder.constraints.show(text.into(), value);
+            let json = serde_json::to_string(&value);
+            self.builder
+                .options
+                .constraints
+                .add_example(text.into(), json);
             self
         }
 
-        /// Adds a rule that needs the caller's context. The model is sent its message and asked again.
+        /// Adds a rule that needs the caller's context. The model is sent its message and asked again,
+        /// unless the value was merged from the chunks of a source: then the call fails.
         pub fn check(
             mut self,
             rule: impl Fn(&C::Output) -> Result<(), String> + Send + Sync + $life,
@@ -99,14 +147,15 @@ macro_rules! steering {
             F: Future<Output = Vec<$crate::Violation>> + Send + $life,
         {
             self.builder.checks.add_async(rule);
+            self.builder.options.has_async_checks = true;
             self
         }
 
         $crate::route::setters!();
 
         fn settings(&mut self) -> &mut $crate::route::Settings {
-            self.builder.client.settings()
+            self.builder.options.client.settings()
         }
     };
 }
-pub(crate) use steering;
+pub(crate) use call_setters;

@@ -1,8 +1,9 @@
 //! What a call gives.
 
-use crate::chat::{Attempt, Confidence, Message, Mode, Prompt, Usage};
+use crate::chat::{Attempt, Message, Mode, Prompt, Usage};
 use crate::report::{Evidence, Repair};
 use crate::review;
+use crate::value::Confidence;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
@@ -27,6 +28,21 @@ pub struct Response<T> {
     pub(crate) evidence: Option<Box<Evidence>>,
     #[serde(skip)]
     pub(crate) exchange: Exchange,
+}
+
+impl Response<()> {
+    pub(crate) fn with_value<T>(self, value: T) -> Response<T> {
+        Response {
+            value,
+            usage: self.usage,
+            attempts: self.attempts,
+            repairs: self.repairs,
+            mode: self.mode,
+            confidence: self.confidence,
+            evidence: self.evidence,
+            exchange: self.exchange,
+        }
+    }
 }
 
 impl<T> Response<T> {

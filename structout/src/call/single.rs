@@ -1,17 +1,21 @@
-//! The call builder.
+//! The builder of a single call.
 
-use super::Client;
-use super::builder::{CallBuilder, steering};
+use super::builder::{CallBuilder, call_setters};
+use super::client::Client;
 use super::response::Response;
-use super::spec::CallContext;
-use crate::BoxFuture;
+use super::spec::CallSpec;
 use crate::chat::{Error, Prompt};
-use crate::convert::Converter;
+use crate::converter::{Converter, Text};
 use crate::extract::{Progress, ProgressCallback};
+use crate::route::CallContext;
+use crate::send::{CostLimit, LiveTransport};
+use crate::sync::BoxFuture;
 use std::fmt;
+use std::task::{Poll, ready};
 
 /// A call that has not been sent. Await it for the value, or end it with
-/// [`response`](Self::response), [`stream`](Self::stream) or [`items`](Self::items).
+/// [`response`](Self::response), [`stream`](Self::stream) or [`items`](Self::items). In code that is
+/// not async, pass it to [`block_on`](crate::block_on).
 ///
 /// Dropping its future or stream ends the request.
 #[must_use = "a call does nothing until it is awaited"]
@@ -20,14 +24,22 @@ pub struct Call<'a, C: Converter> {
     pub(crate) prompt: Prompt,
 }
 
-impl<'a, C: Converter> Call<'a, C> {
-    pub(crate) fn new(client: Client, converter: C, prompt: Prompt) -> Self {
-        Self {
-            builder: CallBuilder::new(client, converter),
-            prompt,
-        }
+impl Client {
+    /// A call for plain text.
+    pub fn text<'a>(&self, prompt: impl Into<Prompt>) -> Call<'a, Text> {
+        self.call(Text, prompt)
     }
 
+    /// A call whose reply `converter` reads.
+    pub fn call<'a, C: Converter>(&self, converter: C, prompt: impl Into<Prompt>) -> Call<'a, C> {
+        Call {
+            builder: CallBuilder::new(self, converter),
+            prompt: prompt.into(),
+        }
+    }
+}
+
+impl<'a, C: Converter> Call<'a, C> {
     /// Adds the document that the answer is to come from, as in [`extract`](crate::Structured::extract).
     /// The prompt then holds the instructions.
     pub fn source(mut self, source: impl AsRef<str>) -> Self {
@@ -37,22 +49,32 @@ impl<'a, C: Converter> Call<'a, C> {
 
     /// Has `show` called as the call starts on its source, and whenever more of that has been read.
     pub fn progress(mut self, show: impl Fn(Progress) + Send + Sync + 'a) -> Self {
-        self.builder.on_progress = ProgressCallback(Some(Box::new(show)));
+        self.builder.options.on_progress = ProgressCallback(Some(Box::new(show)));
         self
     }
 
-    steering!('a);
+    /// Ends the call with a [`Budget`](crate::ErrorKind::Budget) error once it has cost this much, over
+    /// all its attempts, fallbacks and chunks. It needs a [price](Client::price), or a router that names
+    /// its costs.
+    ///
+    /// A request's cost is only known once it has ended, so the last one can pass the sum. One whose
+    /// input alone is sure to pass it is not sent.
+    pub fn max_cost(mut self, sum: f64) -> Self {
+        self.settings().budget.cost = Some(CostLimit(sum));
+        self
+    }
+
+    call_setters!('a);
 }
 
 impl<'a, C: Converter + 'a> Call<'a, C> {
     /// Sends the call, and gives the value with its usage, attempts, repairs and mode.
     pub fn response(self) -> BoxFuture<'a, Result<Response<C::Output>, Error>> {
-        Box::pin(self.send())
-    }
-
-    async fn send(self) -> Result<Response<C::Output>, Error> {
-        let spec = self.builder.finish();
-        spec.run(self.prompt, CallContext::default()).await
+        let (spec, typed) = self.builder.finish();
+        let mut running = send(spec, self.prompt);
+        Box::pin(std::future::poll_fn(move |cx| {
+            Poll::Ready(typed.complete(ready!(running.as_mut().poll(cx))))
+        }))
     }
 }
 
@@ -61,14 +83,28 @@ impl<'a, C: Converter + 'a> IntoFuture for Call<'a, C> {
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(async move { Ok(self.send().await?.value) })
+        let (spec, typed) = self.builder.finish();
+        let mut running = send(spec, self.prompt);
+        Box::pin(std::future::poll_fn(move |cx| {
+            ready!(running.as_mut().poll(cx))?;
+            Poll::Ready(typed.take_value())
+        }))
     }
+}
+
+fn send(spec: CallSpec<'_>, prompt: Prompt) -> BoxFuture<'_, Result<Response<()>, Error>> {
+    let context = CallContext {
+        transport: &LiveTransport,
+        events: None,
+        limiter: None,
+    };
+    Box::pin(async move { spec.run(prompt, context).await })
 }
 
 impl<C: Converter> fmt::Debug for Call<'_, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Call")
-            .field("client", &self.builder.client)
+            .field("client", &self.builder.options.client)
             .finish_non_exhaustive()
     }
 }

@@ -1,167 +1,154 @@
-//! A call from its prompt to its response.
+//! A call from its prompt to its response. Plain calls, streams and the rows of batches all start here.
 
-use super::Client;
+use super::client::Client;
 use super::response::{Exchange, Response};
-use crate::chat::{Error, Prompt};
+use crate::chat::{Attempt, Error, Prompt};
 use crate::codec::Codec;
-use crate::constraint::{Checks, Constraints};
-use crate::convert::Converter;
-use crate::extract::{Extractor, FirstCut, ProgressCallback};
-use crate::report::Evidence;
-use crate::route::{Answered, Router};
+use crate::constraint::Constraints;
+use crate::converter::ErasedConverter;
+use crate::extract::{ProgressCallback, answer_from_source};
+use crate::route::{Accepted, CallContext, Router};
 use crate::scope::Scope;
-use crate::send::{CallCache, CallFacts, CallStats, EventSender, JobStore, Limiter, Stores, trace};
+use crate::send::{CallIdentity, CallStats, Totals, trace};
 use std::sync::Arc;
-use tracing::Instrument;
+use tracing::{Instrument, Span};
 
-/// A finished [`CallBuilder`](super::setup::CallBuilder), which can be run for any number of prompts.
-pub(crate) struct CallSpec<'a, C: Converter> {
+/// All of a call but its prompt. A batch runs one for many prompts.
+pub(crate) struct CallSpec<'a> {
     pub client: Client,
-    pub converter: C,
+    pub converter: Arc<dyn ErasedConverter + 'a>,
+    /// The constraints, or why the call's setup is wrong.
     pub constraints: Result<Arc<Constraints>, Error>,
-    pub checks: Checks<'a, C::Output>,
+    pub has_async_checks: bool,
     pub on_progress: ProgressCallback<'a>,
 }
 
-/// What a call runs within.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct CallContext<'a> {
-    pub events: Option<&'a EventSender>,
-    pub limiter: Option<&'a Limiter>,
-    pub jobs: Option<&'a dyn JobStore>,
-}
-
-impl<C: Converter> CallSpec<'_, C> {
+impl CallSpec<'_> {
     pub fn scope(&self) -> Scope {
         let scope = self.client.settings.scope();
-        self.constraints
-            .as_ref()
-            .map_or(scope, |constraints| constraints.adapt(scope))
+        let constraints = self.constraints.as_ref();
+        constraints.map_or(scope, |constraints| constraints.adapt(scope))
     }
 
-    // A value is never held across an await, so the future is `Send` whatever its type is.
+    /// Runs the call. After `Ok`, the converter has the value, which must be taken within the same poll.
     pub async fn run(
         &self,
         prompt: Prompt,
         context: CallContext<'_>,
-    ) -> Result<Response<C::Output>, Error> {
-        let CallContext {
-            events,
-            limiter,
-            jobs,
-        } = context;
-        let Client { backends, settings } = &self.client;
+    ) -> Result<Response<()>, Error> {
+        let Client {
+            backends, settings, ..
+        } = &self.client;
         let constraints = self.constraints.as_ref().map_err(Error::clone)?;
         constraints.admit_source(prompt.source.as_ref())?;
         let codec = Codec {
-            converter: &self.converter,
+            converter: &*self.converter,
             prompt: &prompt,
-            steering: &settings.steering,
+            generation: &settings.generation,
             constraints,
-            checks: &self.checks,
+            has_async_checks: self.has_async_checks,
             scope: self.scope(),
         };
-        let recall = self.recall(constraints);
-        let cache = recall.as_ref();
-        let run = Router {
+        let identity = CallIdentity {
+            backends,
+            mode: settings.mode,
+            codec,
+        };
+        let cache = settings.cache.as_ref();
+        let cached = cache.map(|cache| cache.wrap(context.transport, identity));
+        let stats = CallStats::default();
+        let router = Router {
             codec,
             settings,
             backends,
-            stores: Stores { cache, jobs },
-            events,
-            limiter,
-            stats: CallStats::default(),
+            context: CallContext {
+                transport: cached.as_deref().unwrap_or(context.transport),
+                ..context
+            },
+            stats: &stats,
         };
         let span = trace::call(&backends[0].profile);
-        let outcome = self.answer(&run).instrument(span.clone()).await;
-
-        let entries = run.stats.close();
-        let repairs = outcome
-            .as_ref()
-            .map_or(0, |found| found.valid.repairs.len());
-        let attempts = entries.attempts.iter();
-        let violations = attempts.map(|attempt| attempt.violations.len()).sum();
-        trace::record_usage(&span, entries.usage);
-        trace::record_counts(&span, repairs, violations);
-        span.record("structout.attempts", entries.attempts.len());
-        match outcome {
-            Ok(found) => {
-                trace::record_mode(&span, found.mode);
-                if let Some(cache) = cache {
-                    cache.keep_cuts();
-                }
-                let evidence = prompt.source.as_ref().map(|source| Evidence {
-                    answer: found.answer.clone(),
-                    spans: found.spans,
-                    source_len: source.text().len(),
-                });
-                Ok(Response {
-                    value: found.valid.value,
-                    usage: entries.usage,
-                    attempts: entries.attempts,
-                    repairs: found.valid.repairs,
-                    mode: found.mode,
-                    confidence: found.confidence,
-                    evidence: evidence.map(Box::new),
-                    exchange: Exchange::new(prompt, found.answer),
-                })
-            }
-            Err(error) => {
-                trace::record_error(&span, &error);
-                Err(error
-                    .with_attempts(entries.attempts)
-                    .with_usage(entries.usage)
-                    .with_last_answer(entries.last_answer))
-            }
-        }
+        let outcome = self.answer(&router).instrument(span.clone()).await;
+        drop(cached);
+        let totals = stats.take();
+        record_end(&span, &outcome, &totals);
+        self.respond(prompt, outcome, totals)
     }
 
-    fn recall<'r>(&'r self, constraints: &'r Constraints) -> Option<CallCache<'r>> {
-        let Client { backends, settings } = &self.client;
-        let store = settings.cache.as_deref()?;
-        let call = CallFacts {
-            backends,
-            settings,
-            constraints,
-            converter: &self.converter,
-        };
-        Some(CallCache::new(store, call))
-    }
-
-    async fn answer(&self, run: &Router<'_, C>) -> Result<Answered<C::Output>, Error> {
+    /// Answers the prompt, and starts again if the transport asks for that.
+    async fn answer(&self, router: &Router<'_>) -> Result<Accepted, Error> {
+        let CallContext {
+            transport, events, ..
+        } = router.context;
         loop {
-            let error = match self.whole_or_in_chunks(run).await {
-                Ok(found) => return Ok(found),
-                Err(error) => error,
+            let outcome = match &router.codec.prompt.source {
+                Some(source) => {
+                    let schemas = &self.client.schemas;
+                    Box::pin(answer_from_source(
+                        router,
+                        source,
+                        schemas,
+                        &self.on_progress,
+                    ))
+                    .await
+                }
+                None => router.answer(router.cached_route()).await,
             };
-            let is_stale = |cache: &CallCache| cache.stop_reading_if_stale(&error);
-            if !run.stores.cache.is_some_and(is_stale) {
-                return Err(error);
-            }
-            run.stats.close();
-            if let Some(events) = run.events {
+            let error = match outcome {
+                Err(error) if transport.restarts_after(&error) => error,
+                _ => return outcome.inspect(|_| transport.commit()),
+            };
+            router.stats.forget_cache_hits();
+            if let Some(events) = events {
                 events.withdraw(error).await;
             }
         }
     }
 
-    async fn whole_or_in_chunks(&self, run: &Router<'_, C>) -> Result<Answered<C::Output>, Error> {
-        let Some(source) = &run.codec.prompt.source else {
-            return run.until_answered().await;
+    fn respond(
+        &self,
+        prompt: Prompt,
+        outcome: Result<Accepted, Error>,
+        totals: Totals,
+    ) -> Result<Response<()>, Error> {
+        let attempts = totals.attempts.into_iter().map(Attempt::from).collect();
+        let Accepted {
+            body,
+            repairs,
+            mode,
+        } = match outcome {
+            Ok(accepted) => accepted,
+            Err(error) => {
+                let error = error.with_attempts(attempts).with_usage(totals.usage);
+                return Err(error.with_last_answer(totals.last_answer));
+            }
         };
-        let total = source.text().len();
-        self.on_progress.report(0, total);
-        let first_cut = match run.settings.chunks.chars {
-            Some(chars) if source.text().chars().nth(chars).is_some() => FirstCut::Asked(chars),
-            _ => match run.until_answered().await {
-                Ok(found) => {
-                    self.on_progress.report(total, total);
-                    return Ok(found);
-                }
-                Err(error) => FirstCut::After(error),
-            },
-        };
-        let chunked = Extractor::new(run, source, &first_cut)?;
-        Box::pin(chunked.answer(first_cut, &self.on_progress)).await
+        let wants_confidence = self.client.settings.generation.wants_confidence;
+        let source = prompt.source.as_ref();
+        Ok(Response {
+            value: (),
+            usage: totals.usage,
+            attempts,
+            repairs,
+            mode,
+            confidence: wants_confidence.then(|| body.confidence()).flatten(),
+            evidence: source.map(|source| Box::new(body.evidence(source.text()))),
+            exchange: Exchange::new(prompt, body.into_text()),
+        })
+    }
+}
+
+fn record_end(span: &Span, outcome: &Result<Accepted, Error>, totals: &Totals) {
+    let repairs = outcome
+        .as_ref()
+        .map_or(0, |accepted| accepted.repairs.len());
+    let attempts = totals.attempts.iter();
+    let violations = attempts.map(|attempt| attempt.violations.len()).sum();
+    trace::record_usage(span, totals.usage);
+    trace::record_counts(span, repairs, violations);
+    span.record("structout.attempts", totals.attempts.len());
+    match outcome {
+        Ok(accepted) => trace::record_mode(span, accepted.mode),
+        Err(error) => trace::record_error(span, error),
     }
 }

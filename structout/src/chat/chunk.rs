@@ -4,7 +4,7 @@ use super::error::{Error, ErrorKind};
 use super::reply::{Reply, Stop};
 use super::token::Token;
 use super::usage::Usage;
-use crate::{BoxFuture, BoxStream};
+use crate::sync::{BoxFuture, BoxStream};
 use futures_util::{FutureExt, Stream, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 

@@ -7,6 +7,7 @@ use crate::report::{ParseError, Violation, excerpt};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 /// What went wrong, to match on.
@@ -40,9 +41,10 @@ pub enum ErrorKind {
     BadRequest,
     /// The server's answer was too large, or not what its API describes.
     BadResponse,
-    /// The call's token budget is spent, or the batch has reached its sum.
+    /// The call's token budget is spent, or the call or its batch has reached its `max_cost`.
     Budget,
-    /// The setup is wrong, as with a missing variable or a bad schema. Nothing was sent.
+    /// The setup is wrong, as with a missing variable, a bad schema or a folder that cannot be used.
+    /// [`Error::usage`] tells if anything was paid for before that showed.
     Config,
     /// The batch was [cancelled](crate::Monitor::cancel) before this row had an answer.
     Cancelled,
@@ -104,7 +106,7 @@ struct Details {
     last_answer: Option<LastValue>,
     usage: Usage,
     #[serde(skip)]
-    is_parked: bool,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 impl Error {
@@ -124,19 +126,16 @@ impl Error {
             attempts: Vec::new(),
             last_answer: None,
             usage: Usage::default(),
-            is_parked: false,
+            source: None,
         }))
     }
 
-    /// Ends the run of a deferred row whose request must go into a job. No caller sees it.
-    pub(crate) fn parked() -> Self {
-        let mut error = Self::new(ErrorKind::Config, "the request waits for a job");
-        error.0.is_parked = true;
-        error
-    }
-
-    pub(crate) fn is_parked(&self) -> bool {
-        self.0.is_parked
+    /// Adds the error that has caused this one, for [`source`](std::error::Error::source). The cause
+    /// is not serialized. It must hold no key.
+    #[must_use]
+    pub fn with_source(mut self, source: impl std::error::Error + Send + Sync + 'static) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
     }
 
     /// Adds the HTTP status.
@@ -289,6 +288,7 @@ impl From<ParseError> for Error {
     fn from(error: ParseError) -> Self {
         Self::new(ErrorKind::Invalid, "the model gave no valid reply")
             .with_violations(error.violations())
+            .with_source(error)
     }
 }
 
@@ -330,4 +330,12 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
+
+// The cause is only ever read, so a panic cannot leave it broken.
+impl std::panic::UnwindSafe for Error {}
+impl std::panic::RefUnwindSafe for Error {}

@@ -1,9 +1,9 @@
 //! A vendor's batch API, as a deferred batch uses it.
 //!
-//! Only a [`Provider`](super::Provider) of your own needs this module.
+//! The module serves `structout-providers`, and is not stable.
 
 use super::{Error, Profile, Reply, Request, Usage};
-use crate::{BoxFuture, BoxStream};
+use crate::sync::{BoxFuture, BoxStream};
 use serde::{Deserialize, Serialize};
 use std::path::Path;
 

@@ -1,12 +1,12 @@
 //! An answer that is not valid, as a `Value`.
 
 use crate::decode::hold_exactly;
-use crate::read::{NodeKind, Outline};
+use crate::value::{AnswerNode, Content};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::OnceLock;
 
-/// It is kept as text, which loses no digit, and becomes a `Value` only if someone asks.
+/// The answer is kept as text, which loses no digit, and becomes a `Value` only if someone asks.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct LastValue {
@@ -15,7 +15,7 @@ pub(super) struct LastValue {
     value: OnceLock<Option<Value>>,
 }
 
-/// Deeper than a call reads by default. An error may also have been deserialized from anywhere.
+/// The limit on depth is above a call's default. An error may have been deserialized from anywhere.
 const MAX_DEPTH: usize = 512;
 
 impl From<String> for LastValue {
@@ -29,29 +29,21 @@ impl From<String> for LastValue {
 
 impl LastValue {
     pub fn value(&self) -> Option<&Value> {
-        let convert = || {
-            let outline = Outline::within(&self.json, MAX_DEPTH)?;
-            Some(value_of(&outline, Outline::ROOT))
-        };
+        let convert = || AnswerNode::parse(&self.json, MAX_DEPTH).map(value_of);
         self.value.get_or_init(convert).as_ref()
     }
 }
 
-fn value_of(outline: &Outline<'_>, node: u32) -> Value {
-    let parts = outline.parts(node).into_iter();
-    let tree = outline.tree();
-    match outline.kind(node) {
-        NodeKind::Object => parts
-            .map(|(key, part)| (key, value_of(outline, part)))
-            .collect(),
-        NodeKind::Array => parts.map(|(_, part)| value_of(outline, part)).collect(),
-        NodeKind::Number => number(outline.written(node)),
-        NodeKind::Bool => tree.is_true(tree.node(node)).into(),
-        NodeKind::Null => Value::Null,
-        _ => tree.text(node).into(),
+fn value_of(node: AnswerNode) -> Value {
+    match node.content {
+        Content::Object(members) => {
+            let members = members.into_iter();
+            members.map(|(key, part)| (key, value_of(part))).collect()
+        }
+        Content::List(items) => items.into_iter().map(value_of).collect(),
+        Content::Number(digits) => hold_exactly(&digits).map_or(digits.into(), Value::Number),
+        Content::Bool(value) => value.into(),
+        Content::Null => Value::Null,
+        Content::String(text) => text.into(),
     }
-}
-
-fn number(digits: &str) -> Value {
-    hold_exactly(digits).map_or_else(|| digits.into(), Value::Number)
 }

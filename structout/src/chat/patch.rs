@@ -1,20 +1,18 @@
 //! What a request for some parts of an answer, and its reply, carry with them.
 
-use super::token::Confidence;
-use crate::report::{ParseError, Repair, Violation};
+use crate::report::{ParseError, Repair, Span, Violation};
+use crate::value::{Answer, Confidence};
 use serde::{Deserialize, Serialize};
 
 /// An answer with a few faults, and the parts of it that are asked for again.
 #[derive(Debug, PartialEq)]
 pub(crate) struct PatchTarget {
-    /// In the type's own form.
-    pub answer: String,
-    /// None holds another.
+    pub answer: Answer,
+    /// The parts, of which none holds another.
     pub parts: Vec<Part>,
     pub repairs: Vec<Repair>,
-    pub confidence: Option<Confidence>,
-    /// The nodes of the answer that the model is shown.
-    pub records: Vec<u32>,
+    /// The bytes of the answer that the model is shown.
+    pub records: Vec<Span>,
 }
 
 impl PatchTarget {

@@ -1,6 +1,6 @@
 //! What a model's tokens cost.
 
-use super::usage::Usage;
+use super::usage::{Usage, is_amount};
 
 /// A model's rates, for a million tokens, in a currency of your choice. See
 /// [`Client::price`](crate::Client::price).
@@ -104,8 +104,4 @@ impl Price {
         ];
         numbers.into_iter().all(is_amount)
     }
-}
-
-pub(crate) fn is_amount(number: f64) -> bool {
-    number.is_finite() && number >= 0.0
 }

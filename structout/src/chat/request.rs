@@ -72,14 +72,17 @@ pub struct Request {
     pub shared: SharedPrefix,
     /// How long the call has already spent on this provider, which counts against its time limit.
     /// It is set after the advisors have run, and is not serialized.
+    #[doc(hidden)]
     #[serde(skip)]
     pub elapsed: Duration,
     /// What is left of the call's token budget. A provider that repeats a paid request by itself
     /// stays within it. It is set and skipped as `elapsed` is.
+    #[doc(hidden)]
     #[serde(skip)]
     pub tokens_left: Option<u64>,
     /// Whether a batch waits out rate limits, so that the provider is to report one at once. It is
     /// set and skipped as `elapsed` is.
+    #[doc(hidden)]
     #[serde(skip)]
     pub is_paced: bool,
     /// The text that the schema's values with `"x-quoted": true` must come from, for a provider that

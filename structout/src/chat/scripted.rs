@@ -2,10 +2,11 @@
 
 use super::chunk::{Chunk, in_pieces};
 use super::error::{Error, ErrorKind};
-use super::provider::{Profile, Provider};
+use super::profile::Profile;
+use super::provider::Provider;
 use super::reply::Reply;
 use super::request::Request;
-use crate::{BoxFuture, BoxStream, lock};
+use crate::sync::{BoxFuture, BoxStream, lock};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 

@@ -1,6 +1,5 @@
 //! What a request costs.
 
-use super::price::is_amount;
 use super::request::{Output, Request};
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, AddAssign};
@@ -37,6 +36,9 @@ pub struct Usage {
     /// The tokens that the cost is of.
     #[serde(skip_serializing_if = "is_zero")]
     priced_tokens: u64,
+    /// The replies that came with neither a count nor a cost, and so were not free.
+    #[serde(skip_serializing_if = "is_zero")]
+    uncounted_replies: u64,
 }
 
 fn is_zero(count: &u64) -> bool {
@@ -59,9 +61,9 @@ impl Usage {
     }
 
     /// What the tokens cost, by a router's own figure or else by the [price](crate::Client::price).
-    /// `None` if any of them has neither.
+    /// `None` if any of them has neither, or if a reply came with no count of its tokens.
     pub fn cost(&self) -> Option<f64> {
-        let is_known = self.priced_tokens >= self.total_tokens();
+        let is_known = self.priced_tokens >= self.total_tokens() && self.uncounted_replies == 0;
         is_known.then(|| self.cost_billionths as f64 / COST_UNITS)
     }
 
@@ -74,12 +76,23 @@ impl Usage {
         Self {
             cost_billionths: (cost * COST_UNITS).round() as u64,
             priced_tokens: self.total_tokens(),
+            uncounted_replies: 0,
+            ..self
+        }
+    }
+
+    /// The usage of a reply that a provider has given. With no tokens and no cost, its cost is unknown.
+    pub(crate) fn of_paid_reply(self) -> Self {
+        let is_uncounted = self.total_tokens() == 0 && self.cost_billionths == 0;
+        Self {
+            uncounted_replies: self.uncounted_replies.max(is_uncounted.into()),
             ..self
         }
     }
 
     /// Fills in a count of zero with an estimate, for a model that has read `request` and written
     /// so many bytes.
+    #[doc(hidden)]
     #[must_use]
     pub fn or_estimate(self, request: &Request, written_bytes: usize) -> Self {
         let mut missing = Self::default();
@@ -126,6 +139,7 @@ impl Add for Usage {
             estimated_tokens: sum(|usage| usage.estimated_tokens),
             cost_billionths: sum(|usage| usage.cost_billionths),
             priced_tokens: sum(|usage| usage.priced_tokens),
+            uncounted_replies: sum(|usage| usage.uncounted_replies),
         }
     }
 }
@@ -134,4 +148,9 @@ impl AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
+}
+
+/// Whether a number can be a sum of money.
+pub(crate) fn is_amount(number: f64) -> bool {
+    number.is_finite() && number >= 0.0
 }

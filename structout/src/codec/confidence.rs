@@ -1,44 +1,36 @@
 //! From the probabilities of a reply's tokens to those of its values.
 
-use crate::answer::OwnForm;
-use crate::chat::{Confidence, Reply, Token};
-use crate::read::Outline;
+use crate::chat::{Reply, Token};
 use crate::report::Span;
+use crate::value::Answer;
 
-/// `None` unless the reply has tokens that spell its text.
-pub(crate) fn of_answer(reply: &Reply, answer: &OwnForm) -> Option<Confidence> {
+/// Notes the log-probability of each value in the answer's tree, if the reply has tokens that spell its text.
+pub(super) fn note_logprobs(reply: &Reply, answer: &mut Answer) {
     if let Some(patched) = &reply.patched {
-        let (text, confidence) = patched.confidence.as_ref()?;
-        return (*text == reply.text).then(|| confidence.clone());
+        if let Some((text, confidence)) = &patched.confidence
+            && *text == reply.text
+            && let Some(root) = answer.tree_mut()
+        {
+            confidence.restore(root);
+        }
+    } else if let Some(sums) = PrefixSums::of(reply)
+        && let Some(root) = answer.tree_mut()
+    {
+        root.visit_mut(&mut |node| {
+            node.logprob = node.reply.clone().and_then(|span| sums.over(span));
+        });
     }
-    let sums = Sums::of(reply)?;
-    let outline = Outline::of(&answer.json)?;
-    Some(of_node(Outline::ROOT, &outline, answer, &sums))
 }
 
-pub(crate) fn of_text(reply: &Reply) -> Option<Confidence> {
-    Some(Confidence {
-        logprob: Sums::of(reply)?.over(0..reply.text.len()),
-        ..Confidence::default()
-    })
-}
-
-fn of_node(node: u32, outline: &Outline<'_>, answer: &OwnForm, sums: &Sums) -> Confidence {
-    let mut confidence = Confidence {
-        logprob: answer.origin(node).and_then(|span| sums.over(span)),
-        ..Confidence::default()
-    };
-    for (step, part) in outline.parts(node) {
-        let part = of_node(part, outline, answer, sums);
-        confidence.parts.insert(step.into_owned(), part);
-    }
-    confidence
+/// The log-probability of a reply's whole text.
+pub(crate) fn logprob_of_text(reply: &Reply) -> Option<f64> {
+    PrefixSums::of(reply)?.over(0..reply.text.len())
 }
 
 /// For each boundary between tokens: its byte, and the sum of the logarithms before it.
-struct Sums(Vec<(usize, f64)>);
+struct PrefixSums(Vec<(usize, f64)>);
 
-impl Sums {
+impl PrefixSums {
     fn of(reply: &Reply) -> Option<Self> {
         let spelled = reply.tokens.iter().map(Token::text).flat_map(str::bytes);
         if reply.tokens.is_empty() || !spelled.eq(reply.text.bytes()) {

@@ -4,11 +4,10 @@ use super::request::Codec;
 use crate::answer::{self, Declined, has_mark};
 use crate::chat::Reply;
 use crate::constraint::ChoiceList;
-use crate::convert::Converter;
 use crate::source::Source;
 use crate::words::NO_ANSWER;
 
-impl<C: Converter> Codec<'_, C> {
+impl Codec<'_> {
     /// The model's reason, if it has written the mark as a mark. A clear value has no doubts.
     pub(crate) fn reason_to_decline(&self, reply: &Reply, is_clear_value: bool) -> Option<String> {
         if self.is_plain_text() {
@@ -48,6 +47,6 @@ impl<C: Converter> Codec<'_, C> {
         texts
             .chain(examples)
             .chain(source)
-            .chain(self.steering.system.as_deref())
+            .chain(self.generation.system.as_deref())
     }
 }

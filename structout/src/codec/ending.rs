@@ -36,7 +36,7 @@ pub(crate) fn refused(reason: &str) -> Error {
 }
 
 /// The fault of a reply that may be incomplete, however valid it looks.
-pub(crate) fn incomplete<T>(reply: &Reply, reading: &Reading<T>) -> Option<Violation> {
+pub(crate) fn incomplete(reply: &Reply, reading: &Reading) -> Option<Violation> {
     let what = match reply.stop {
         Stop::Done => return None,
         Stop::Unknown if is_closed_by_model(reply, reading) => return None,
@@ -57,16 +57,16 @@ fn reason_of(reply: &Reply) -> Option<String> {
 
 /// Whether the answer is one JSON object or array with its own last bracket, so that no more of it
 /// can have been coming.
-fn is_closed_by_model<T>(reply: &Reply, reading: &Reading<T>) -> bool {
+fn is_closed_by_model(reply: &Reply, reading: &Reading) -> bool {
     let may_go_on = |kind: RepairKind| {
         let is_cut = kind.may_hide_loss() && !kind.is_doubtful();
         is_cut || matches!(kind, RepairKind::MissingList | RepairKind::MissingBraces)
     };
-    let mut repairs = reading.outcome.iter().flat_map(|parsed| &parsed.repairs);
+    let mut repairs = reading.outcome.iter().flatten();
     if repairs.any(|repair| may_go_on(repair.kind)) {
         return false;
     }
-    let start = reading.answer.as_ref().map_or(0, |answer| answer.start);
+    let start = reading.decoded.as_ref().map_or(0, |decoded| decoded.start);
     let from_answer = reply.text.get(start..).unwrap_or_default();
     let json = from_answer.trim().trim_end_matches('`');
     json.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(json).is_ok()

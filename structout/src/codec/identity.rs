@@ -1,10 +1,9 @@
 //! All that a call's requests are made of, in a form that stays the same from release to release.
-#![cfg_attr(not(feature = "cache"), expect(dead_code))]
 
 use super::request::GenerationOptions;
 use crate::chat::{Effort, Message, Mode, Prompt};
 use crate::constraint::Constraints;
-use crate::convert::{Converter, own_schema};
+use crate::converter::ErasedConverter;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -17,17 +16,12 @@ pub(crate) struct FormIdentity<'a> {
     format: Option<Cow<'a, str>>,
 }
 
-/// A converter of any output.
-pub(crate) trait HasForm: Sync {
-    fn form(&self) -> FormIdentity<'_>;
-}
-
-impl<C: Converter> HasForm for C {
-    fn form(&self) -> FormIdentity<'_> {
-        let follows_from_schema = self.inner().is_some() && self.schema().is_some();
-        FormIdentity {
-            schema: own_schema(self),
-            format: (!follows_from_schema).then(|| self.format()),
+impl<'a> FormIdentity<'a> {
+    pub fn of(converter: &'a dyn ErasedConverter) -> Self {
+        let follows_from_schema = converter.syntax().is_some() && converter.schema().is_some();
+        Self {
+            schema: converter.answer_schema(),
+            format: (!follows_from_schema).then(|| converter.format()),
         }
     }
 }
@@ -47,17 +41,17 @@ pub(crate) struct SteeringIdentity<'a> {
 }
 
 impl<'a> SteeringIdentity<'a> {
-    pub fn of(mode: Mode, steering: &'a GenerationOptions, constraints: &'a Constraints) -> Self {
+    pub fn of(mode: Mode, generation: &'a GenerationOptions, constraints: &'a Constraints) -> Self {
         let choices = constraints.choices.iter();
         let examples = constraints.examples.iter();
         Self {
             mode,
-            system: steering.system.as_deref(),
-            max_tokens: steering.max_tokens,
-            temperature: steering.temperature,
-            reasoning_effort: steering.reasoning_effort,
-            seed: steering.seed,
-            confidence: steering.wants_confidence,
+            system: generation.system.as_deref(),
+            max_tokens: generation.max_tokens,
+            temperature: generation.temperature,
+            reasoning_effort: generation.reasoning_effort,
+            seed: generation.seed,
+            confidence: generation.wants_confidence,
             choices: choices
                 .map(|choices| (&*choices.pointer, choices.list.values()))
                 .collect(),

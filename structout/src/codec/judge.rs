@@ -1,84 +1,112 @@
 //! Whether a reply gives the call its value.
 
-use super::confidence;
+use super::confidence::note_logprobs;
 use super::ending::{final_error, incomplete, refused};
 use super::plan::Plan;
 use super::request::Codec;
-use super::verdict::{Rejection, Said, Valid, Verdict};
-use crate::answer::{OwnForm, Reading};
-use crate::chat::{Confidence, Reply};
-use crate::convert::Converter;
-use crate::decode::is_same_value;
-use crate::report::{
-    ParseError, Parsed, Repair, RepairKind, Spans, Violation, ViolationKind, excerpt,
-};
+use super::verdict::{Rejection, Valid, Verdict};
+use crate::answer::Reading;
+use crate::chat::{Error, Patched, Reply};
+use crate::converter::CheckResults;
+use crate::decode::{Input, is_same_value};
+use crate::report::{ParseError, Repair, RepairKind, Violation, ViolationKind, excerpt};
+use crate::value::Answer;
 use futures_util::future::join_all;
 
 /// The second question shows this many of the things that were dropped.
 const MAX_DOUBTS: usize = 20;
 
-impl<C: Converter> Codec<'_, C> {
+/// When the value of a valid reply is handed over to the caller.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum HandOver {
+    /// At once, which spares a second decoding. The call must then end within the same poll.
+    Now,
+    /// In [`Codec::hand_over`], since something may be awaited before the call ends.
+    Later,
+}
+
+impl<'a> Codec<'a> {
     /// The verdict of all but the async checks.
-    pub fn judge(&self, plan: &Plan, reply: &Reply) -> Verdict<C::Output> {
-        self.judge_showing(plan, reply, |_| {})
-    }
-
-    /// The full verdict.
-    pub async fn judge_async(&self, plan: &Plan, reply: &Reply) -> Verdict<()> {
-        let mut pending = Vec::new();
-        let start = |value: &C::Output| pending = self.checks.start(value);
-        let verdict = self.judge_showing(plan, reply, start).without_value();
-        verdict.with_faults(join_all(pending).await.concat())
-    }
-
-    /// The value of a reply that has been judged valid. No check runs again.
-    pub fn value_again(
-        &self,
-        plan: &Plan,
-        reply: &Reply,
-        valid: Valid<()>,
-    ) -> Result<Valid<C::Output>, ParseError> {
-        let value = match (self.converter.inner(), &valid.answer) {
-            (Some(inner), Some(answer)) => answer.decode(&reply.text, inner.0, &self.scope)?,
-            _ => self.read(plan, reply).outcome?.value,
+    pub fn judge_without_async_checks(&self, plan: &Plan, reply: &Reply) -> Verdict {
+        let mut checks = CheckResults {
+            faults: Vec::new(),
+            pending: None,
         };
-        Ok(valid.with_value(value))
+        self.judge_with(plan, reply, &mut checks, HandOver::Later)
     }
 
-    /// `show` is called with a value that the type and the choices allow.
-    fn judge_showing(
+    pub async fn judge(&self, plan: &Plan, reply: &Reply, hand_over: HandOver) -> Verdict {
+        let mut checks = CheckResults {
+            faults: Vec::new(),
+            pending: Some(Vec::new()),
+        };
+        if !self.has_async_checks {
+            return self.judge_with(plan, reply, &mut checks, hand_over);
+        }
+        let verdict = self.judge_with(plan, reply, &mut checks, HandOver::Later);
+        let faults = join_all(checks.pending.unwrap_or_default()).await;
+        verdict.with_faults(faults.concat())
+    }
+
+    /// Hands over the value of a reply that has been judged valid. No check runs again. The call must
+    /// end within the same poll.
+    pub fn hand_over(&self, plan: &Plan, reply: &Reply, valid: &Valid) -> Result<(), ParseError> {
+        if valid.is_handed_over {
+            return Ok(());
+        }
+        let mut reader = self.reader();
+        match (self.converter.syntax(), &valid.decoded) {
+            (Some(syntax), Some(decoded)) => {
+                let decoder = |input: Input<'_>| reader.slot.decode(input);
+                decoded.decode(&reply.text, syntax, &decoder, &self.scope)?;
+            }
+            _ => _ = self.read(&mut reader, plan, reply).outcome?,
+        }
+        reader.slot.hand_over();
+        Ok(())
+    }
+
+    /// Judges the answer that was merged from a source's chunks, and hands over its value. The codec
+    /// must have no source, since each quote has been placed in its own chunk.
+    pub async fn accept_merged(&self, json: &str) -> Result<(), Error> {
+        let reply = Reply {
+            patched: Some(Patched::default()),
+            ..Reply::new(json)
+        };
+        let valid = self
+            .judge(&Plan::PROMPT, &reply, HandOver::Now)
+            .await
+            .outcome?;
+        Ok(self.hand_over(&Plan::PROMPT, &reply, &valid)?)
+    }
+
+    fn judge_with(
         &self,
         plan: &Plan,
         reply: &Reply,
-        show: impl FnOnce(&C::Output),
-    ) -> Verdict<C::Output> {
+        checks: &mut CheckResults<'a>,
+        hand_over: HandOver,
+    ) -> Verdict {
         if let Some(error) = final_error(reply) {
             return Verdict::rejecting(Rejection::Final(error));
         }
         if let Some(verdict) = unpatched(reply) {
             return verdict;
         }
-        let reading = self.read(plan, reply);
+        let mut reader = self.reader();
+        let mut reading = self.read(&mut reader, plan, reply);
         let is_clear = reading.is_clear();
         if let Some(reason) = self.reason_to_decline(reply, is_clear) {
             return Verdict::rejecting(self.declining(&reason));
         }
         let incompleteness = incomplete(reply, &reading);
-        let (reading, spans) = self.hold_to_source(reading);
+        self.check_quotes(&mut reading);
         let forgiven = reading.lossless_repairs();
-        let Reading {
-            outcome,
-            own_form,
-            answer,
-            ..
-        } = reading;
-        let said = Said {
-            confidence: self.confidence(reply, own_form.as_ref()),
-            own_form,
-            forgiven,
-            spans,
-        };
-        let outcome = match (outcome, incompleteness) {
+        let mut answer = reading.answer;
+        if let Some(answer) = answer.as_mut().filter(|_| self.generation.wants_confidence) {
+            note_logprobs(reply, answer);
+        }
+        let outcome = match (reading.outcome, incompleteness) {
             (outcome, None) => outcome,
             (Ok(_), Some(fault)) if is_clear => Err(fault.into()),
             (Ok(_), Some(fault)) => Err(ParseError::from(fault).perhaps_refusal()),
@@ -87,17 +115,25 @@ impl<C: Converter> Codec<'_, C> {
                 Err(error)
             }
         };
-        let outcome = outcome.map_err(Rejection::Invalid).and_then(|parsed| {
-            show(&parsed.value);
-            self.hold_to_call(&parsed, reply, said.json())?;
-            let Parsed { value, repairs, .. } = parsed;
+        let outcome = outcome.map_err(Rejection::Invalid).and_then(|repairs| {
+            reader.slot.check(answer.as_ref(), checks);
+            let faults = std::mem::take(&mut checks.faults);
+            self.reject_faults_and_doubts(faults, &repairs, reply, answer.as_ref())?;
+            let is_handed_over = hand_over == HandOver::Now;
+            if is_handed_over {
+                reader.slot.hand_over();
+            }
             Ok(Valid {
-                value,
                 repairs,
-                answer,
+                decoded: reading.decoded,
+                is_handed_over,
             })
         });
-        Verdict { outcome, said }
+        Verdict {
+            outcome,
+            answer,
+            forgiven,
+        }
     }
 
     /// Most chunks hold nothing, and `NO_ANSWER` may mean just that. Only an empty answer surely does.
@@ -114,39 +150,30 @@ impl<C: Converter> Codec<'_, C> {
         ))
     }
 
-    fn hold_to_source(&self, reading: Reading<C::Output>) -> (Reading<C::Output>, Spans) {
+    fn check_quotes(&self, reading: &mut Reading) {
         let (Some(quotes), Some(source)) = (&self.constraints.quotes, &self.prompt.source) else {
-            return (reading, Spans::new());
+            return;
         };
-        let (mut reading, spans) = quotes.hold(source, reading);
+        quotes.check(source, reading);
         // The source may lack a required value, and the model must not be pushed to quote another.
         if let Err(error) = &mut reading.outcome
             && !self.scope.is_of_chunk
         {
             error.may_be_refusal |= error.violations.iter().any(may_be_absent);
         }
-        (reading, spans)
     }
 
-    fn confidence(&self, reply: &Reply, answer: Option<&OwnForm>) -> Option<Confidence> {
-        match answer {
-            _ if !self.steering.wants_confidence => None,
-            Some(answer) => confidence::of_answer(reply, answer),
-            None if self.is_plain_text() => confidence::of_text(reply),
-            None => None,
-        }
-    }
-
-    /// What a call asks beyond a valid value: its checks, and no doubt.
-    fn hold_to_call(
+    /// Rejects a valid value for the `faults` that the checks have found, or for a doubtful repair.
+    fn reject_faults_and_doubts(
         &self,
-        parsed: &Parsed<C::Output>,
+        faults: Vec<Violation>,
+        repairs: &[Repair],
         reply: &Reply,
-        json: Option<&str>,
+        answer: Option<&Answer>,
     ) -> Result<(), Rejection> {
-        let mut error: ParseError = self.checks.faults(&parsed.value).collect();
-        let mut doubts = parsed
-            .repairs
+        let json = answer.map(Answer::json);
+        let mut error: ParseError = faults.into_iter().collect();
+        let mut doubts = repairs
             .iter()
             .filter(|repair| repair.is_doubtful())
             .peekable();
@@ -176,13 +203,13 @@ fn may_be_absent(fault: &Violation) -> bool {
 }
 
 /// A part that the model has not given anew keeps its faults, although its own form may read well.
-fn unpatched<T>(reply: &Reply) -> Option<Verdict<T>> {
+fn unpatched(reply: &Reply) -> Option<Verdict> {
     let faults = &reply.patched.as_ref()?.unpatched;
     if faults.is_empty() {
         return None;
     }
     let mut verdict = Verdict::rejecting(Rejection::Invalid(faults.iter().cloned().collect()));
-    verdict.said.own_form = Some(OwnForm::untraced(reply.text.clone()));
+    verdict.answer = Some(Answer::new(reply.text.clone()));
     Some(verdict)
 }
 

@@ -2,23 +2,22 @@
 //! more than the caller's checks, so whatever carries requests to a model can drive it.
 
 mod confidence;
-mod custom;
 mod decline;
 mod ending;
+#[cfg(feature = "cache")]
 mod identity;
 mod judge;
-mod merged;
 mod patch;
 mod plan;
 mod read;
 mod request;
 mod verdict;
 
-pub(crate) use custom::AnyJson;
-pub(crate) use identity::HasForm;
+pub(crate) use confidence::logprob_of_text;
+pub(crate) use identity::FormIdentity;
 #[cfg(feature = "cache")]
 pub(crate) use identity::{PromptIdentity, SteeringIdentity};
+pub(crate) use judge::HandOver;
 pub(crate) use plan::{Plan, PlanKey};
-pub(crate) use read::read_own_form;
 pub(crate) use request::{Codec, GenerationOptions};
-pub(crate) use verdict::{Rejection, Said, Valid, Verdict};
+pub(crate) use verdict::{Rejection, Verdict};

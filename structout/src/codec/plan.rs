@@ -4,12 +4,12 @@ use crate::answer;
 use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
 use crate::constraint::{Choices, Constraints, Narrowed};
 use crate::decode::Input;
-use crate::dialect::{Dialect, Lowered, LoweringOptions};
+use crate::dialect::{CachedSchema, Dialect, Lowered, LoweringOptions};
 use crate::draft::{Lift, Target};
 use crate::read::Document;
-use crate::schema::{Json, Schema};
+use crate::schema::SchemaDocument;
 use crate::scope::Scope;
-use crate::source::Source;
+use crate::value::AnswerNode;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -47,12 +47,11 @@ impl Plan {
         omits_long_lists: false,
     };
 
-    /// The plan for a mode, where `Auto` means the prompt. `lower` may have the schema in a cache.
+    /// The plan for a mode, where `Auto` means the prompt.
     pub fn new(
         profile: &Profile,
         mode: Mode,
-        schema: Option<&str>,
-        lower: impl FnOnce(&str, LoweringOptions) -> Result<Arc<Lowered>, String>,
+        schema: Option<&CachedSchema>,
     ) -> Result<Self, Error> {
         let is_offered = match mode {
             Mode::Prompt | Mode::Auto => return Ok(Self::PROMPT),
@@ -88,7 +87,7 @@ impl Plan {
             needs_object_root: mode != Mode::Native,
             limits_size: profile.limits_schema_size,
         };
-        let lowered = lower(schema, lowering).map_err(|why| {
+        let lowered = schema.lowered(lowering).map_err(|why| {
             let why = format!("it cannot take the schema, since {why}");
             unsupported(ErrorKind::UnsupportedSchema, &why)
         })?;
@@ -113,7 +112,7 @@ impl Plan {
         })
     }
 
-    pub fn way(&self) -> PlanKey {
+    pub fn key(&self) -> PlanKey {
         PlanKey {
             mode: self.mode,
             has_choices_in_schema: self.narrowed.is_some(),
@@ -127,12 +126,12 @@ impl Plan {
     }
 
     /// The plan that asks for another schema in the same way, if the dialect takes it.
-    pub(crate) fn for_schema(&self, schema: &str) -> Option<Self> {
+    pub(crate) fn for_schema(&self, schema: SchemaDocument) -> Option<Self> {
         let Some(lowering) = self.lowering else {
             return Some(Self::PROMPT);
         };
         Some(Self {
-            lowered: Some(Arc::new(Lowered::new(schema, lowering).ok()?)),
+            lowered: Some(Arc::new(Lowered::new(&schema.into_json(), lowering).ok()?)),
             narrowed: None,
             ..self.clone()
         })
@@ -164,7 +163,7 @@ impl Plan {
     }
 
     /// A value in the form that this plan asks for, if that has room for it.
-    pub(crate) fn reshape(&self, value: &Json) -> Option<Json> {
+    pub(crate) fn reshape(&self, value: &AnswerNode) -> Option<AnswerNode> {
         let reshaped = self
             .lowered
             .as_ref()
@@ -186,20 +185,11 @@ impl Plan {
         }
     }
 
-    /// The same for a source, whose runs go into the schema where that helps. A hosted vendor would
+    /// Whether the schema is to list what the source has for each quoted value. A hosted vendor would
     /// compile a new grammar for each call, and the embedded model has a better way.
-    pub(crate) fn output_quoting(
-        &self,
-        source: &Source,
-        schema: impl FnOnce() -> Option<Schema>,
-    ) -> Output {
-        let with_runs = || {
-            self.lowering.filter(|lowering| {
-                lowering.dialect == Dialect::Ollama && self.mode == Mode::Native
-            })?;
-            self.for_schema(&schema()?.with_runs_of(source)?.to_string())
-        };
-        with_runs().as_ref().unwrap_or(self).output()
+    pub(super) fn lists_quotes(&self) -> bool {
+        let dialect = self.lowering.map(|lowering| lowering.dialect);
+        dialect == Some(Dialect::Ollama) && self.mode == Mode::Native
     }
 
     /// A format prompt, with what a model that reads no schema must know of the vendor's form.
@@ -240,13 +230,13 @@ impl Plan {
     }
 
     /// Calls `view` on the value that a reply to this plan has begun, and its first byte.
-    pub fn so_far<R>(
+    pub fn so_far(
         &self,
         reply: &str,
         target: Target<'_>,
         scope: &Scope,
-        view: impl FnOnce(Input<'_>, usize) -> Option<R>,
-    ) -> Option<R> {
-        self.with_lift(|lift| answer::so_far(reply, target, scope, lift, view))
+        view: &mut dyn FnMut(Input<'_>, usize),
+    ) {
+        self.with_lift(|lift| answer::so_far(reply, target, scope, lift, view));
     }
 }

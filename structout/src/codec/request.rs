@@ -1,12 +1,12 @@
 //! What a call asks, and the request for it.
 
 use super::plan::Plan;
-use crate::chat::{Effort, Error, Prompt, Request};
-use crate::constraint::{Checks, Choices, Constraints, Example};
-use crate::convert::{Converter, own_schema};
+use crate::chat::{Effort, Error, Message, Output, Prompt, Request, framed};
+use crate::constraint::{Choices, Constraints, Example, ExampleAnswer, unusable_example};
+use crate::converter::{AnyJson, ErasedConverter};
+use crate::dialect::CachedSchema;
 use crate::schema::Schema;
 use crate::scope::Scope;
-use std::borrow::Cow;
 
 const WHAT_TO_DO: &str = "Take the answer from the source.";
 
@@ -28,47 +28,76 @@ pub(crate) struct GenerationOptions {
     pub wants_confidence: bool,
 }
 
-pub(crate) struct Codec<'a, C: Converter> {
-    pub converter: &'a C,
+/// Encodes one prompt as a request, and judges the replies to it.
+#[derive(Clone, Copy)]
+pub(crate) struct Codec<'a> {
+    pub converter: &'a dyn ErasedConverter,
     pub prompt: &'a Prompt,
-    pub steering: &'a GenerationOptions,
+    pub generation: &'a GenerationOptions,
     pub constraints: &'a Constraints,
-    pub checks: &'a Checks<'a, C::Output>,
+    pub has_async_checks: bool,
     pub scope: Scope,
 }
 
-impl<C: Converter> Codec<'_, C> {
-    /// The first request. [`follow_up`](crate::chat::follow_up) makes the later ones from it.
+impl<'a> Codec<'a> {
+    /// The first request of a conversation.
     pub fn request(&self, plan: &Plan, model: &str) -> Result<Request, Error> {
-        let has_source = self.prompt.source.is_some();
-        let examples =
-            Example::turns(&self.constraints.examples, self.converter, plan, has_source)?;
+        let examples = self.example_turns(plan)?;
         let prompt = self.prompt.clone();
         let (messages, shared) = prompt.after_examples(examples, &self.instructions(plan));
-        let quoted = self
-            .prompt
-            .source
-            .as_ref()
-            .filter(|_| self.constraints.quotes.is_some());
-        let output = match quoted {
-            Some(source) => {
-                plan.output_quoting(source, || self.schema_of(plan).map(Cow::into_owned))
-            }
-            None => plan.output(),
-        };
+        let has_quotes = self.constraints.quotes.is_some();
+        let generation = self.generation;
         Ok(Request {
-            system: self.steering.system.clone(),
-            output,
-            max_tokens: self.steering.max_tokens,
-            temperature: self.steering.temperature,
-            reasoning_effort: self.steering.reasoning_effort,
-            seed: self.steering.seed,
-            logprobs: self.steering.wants_confidence,
+            system: generation.system.clone(),
+            output: self
+                .output_with_quotes(plan)
+                .unwrap_or_else(|| plan.output()),
+            max_tokens: generation.max_tokens,
+            temperature: generation.temperature,
+            reasoning_effort: generation.reasoning_effort,
+            seed: generation.seed,
+            logprobs: generation.wants_confidence,
             shared,
-            source: quoted.cloned(),
+            source: self.prompt.source.clone().filter(|_| has_quotes),
             model: model.to_owned(),
             ..Request::new(messages)
         })
+    }
+
+    /// The output with a schema that lists what the source has, for a provider that gains by that.
+    fn output_with_quotes(&self, plan: &Plan) -> Option<Output> {
+        let quotes = self
+            .constraints
+            .quotes
+            .as_ref()
+            .filter(|_| plan.lists_quotes())?;
+        let document = quotes.restrict(self.schema_of(plan)?, self.prompt.source.as_ref()?)?;
+        Some(plan.for_schema(document)?.output())
+    }
+
+    /// A turn of the user and one of the model for each example, the second as `plan` asks for it.
+    fn example_turns(&self, plan: &Plan) -> Result<Vec<Message>, Error> {
+        let mut turns = Vec::new();
+        for (position, example) in self.constraints.examples.iter().enumerate() {
+            let reply = self.example_reply(example, plan).ok_or_else(|| {
+                unusable_example(position, "it has a field that the schema does not declare")
+            })?;
+            let text = match self.prompt.source {
+                Some(_) => framed(&example.text),
+                None => example.text.clone(),
+            };
+            turns.push(Message::user(text));
+            turns.push(Message::assistant(reply));
+        }
+        Ok(turns)
+    }
+
+    fn example_reply(&self, example: &Example, plan: &Plan) -> Option<String> {
+        let syntax = self.converter.syntax().unwrap_or(&AnyJson);
+        match &example.answer {
+            ExampleAnswer::Value(value) => Some(syntax.write(&plan.reshape(value)?)),
+            ExampleAnswer::Reply(text) => Some(text.clone()),
+        }
     }
 
     /// What the prompt must say of the format, the choices and the source.
@@ -89,10 +118,17 @@ impl<C: Converter> Codec<'_, C> {
         lines.join("\n")
     }
 
-    pub(crate) fn schema_of<'p>(&self, plan: &'p Plan) -> Option<Cow<'p, Schema>> {
+    /// The schema that a provider can enforce. There is none unless the replies are JSON.
+    pub fn reply_schema(&self) -> Option<&'a CachedSchema> {
+        self.converter.schema()?;
+        self.constraints.schema.as_deref()
+    }
+
+    /// The schema of the answer, with the choices that `plan` has put into it.
+    pub(super) fn schema_of<'p>(&'p self, plan: &'p Plan) -> Option<&'p Schema> {
         match &plan.narrowed {
-            Some(narrowed) => Some(Cow::Borrowed(&narrowed.schema)),
-            None => Schema::parse(own_schema(self.converter)?).map(Cow::Owned),
+            Some(narrowed) => Some(narrowed.schema()),
+            None => Some(self.constraints.schema.as_ref()?.compiled()?),
         }
     }
 

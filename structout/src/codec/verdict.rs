@@ -1,59 +1,46 @@
-//! What a reply comes to.
+//! The result of judging a reply.
 
-use crate::answer::{DecodedTree, OwnForm};
-use crate::chat::{Confidence, Error};
-use crate::report::{ParseError, Repair, Spans, Violation};
+use crate::answer::DecodedTree;
+use crate::chat::Error;
+use crate::report::{ParseError, Repair, Violation};
+use crate::value::Answer;
 
-pub(crate) struct Verdict<T> {
-    pub outcome: Result<Valid<T>, Rejection>,
-    pub said: Said,
+pub(crate) struct Verdict {
+    pub outcome: Result<Valid, Rejection>,
+    /// The reply's answer, valid or not, if one could be read as JSON.
+    pub answer: Option<Answer>,
+    /// The repairs of the answer. `None` if one may have lost something, or if they are not known.
+    pub(super) forgiven: Option<Vec<Repair>>,
 }
 
-/// What is known of a reply's answer, valid or not.
-#[derive(Default)]
-pub(crate) struct Said {
-    pub own_form: Option<OwnForm>,
-    pub confidence: Option<Confidence>,
-    /// Those of a valid answer's quotes.
-    pub spans: Spans,
-    /// What was forgiven in it. `None` if that may have lost something, or is not known.
-    pub(crate) forgiven: Option<Vec<Repair>>,
-}
-
-pub(crate) struct Valid<T> {
-    pub value: T,
+pub(crate) struct Valid {
     pub repairs: Vec<Repair>,
-    /// The tree, if one of our converters has read it.
-    pub(crate) answer: Option<DecodedTree>,
+    /// The tree that the value was decoded from, if one of our converters has read it.
+    pub(super) decoded: Option<DecodedTree>,
+    /// Whether the value already waits for the caller, so that it need not be decoded again.
+    pub(super) is_handed_over: bool,
 }
 
 #[derive(Clone)]
 pub(crate) enum Rejection {
     /// The model can be asked again.
     Invalid(ParseError),
-    /// It can be asked whether it meant this value, given as the reply that would confirm it.
+    /// The model can be asked whether it meant this value, given as the reply that would confirm it.
     Doubtful(ParseError, String),
     /// Asking again would not help.
     Final(Error),
 }
 
-impl<T> Verdict<T> {
-    pub(crate) fn rejecting(rejection: Rejection) -> Self {
+impl Verdict {
+    pub(super) fn rejecting(rejection: Rejection) -> Self {
         Self {
             outcome: Err(rejection),
-            said: Said::default(),
+            answer: None,
+            forgiven: None,
         }
     }
 
-    /// Unlike a value, the rest can always be held across an await.
-    pub fn without_value(self) -> Verdict<()> {
-        Verdict {
-            outcome: self.outcome.map(|valid| valid.with_value(())),
-            said: self.said,
-        }
-    }
-
-    pub(crate) fn with_faults(mut self, faults: Vec<Violation>) -> Self {
+    pub(super) fn with_faults(mut self, faults: Vec<Violation>) -> Self {
         match &mut self.outcome {
             Ok(_) if faults.is_empty() => {}
             Ok(_) => self.outcome = Err(Rejection::Invalid(faults.into_iter().collect())),
@@ -61,6 +48,10 @@ impl<T> Verdict<T> {
             Err(Rejection::Final(_)) => {}
         }
         self
+    }
+
+    pub fn json(&self) -> Option<&str> {
+        self.answer.as_ref().map(Answer::json)
     }
 
     pub fn violations(&self) -> &[Violation] {
@@ -80,24 +71,10 @@ impl<T> Verdict<T> {
     }
 }
 
-impl Said {
-    pub fn json(&self) -> Option<&str> {
-        self.own_form.as_ref().map(|own| own.json.as_str())
-    }
-}
-
-impl<T> Valid<T> {
+impl Valid {
     /// The byte of the reply at which the answer starts, if one of our converters has read it.
     pub fn start(&self) -> Option<usize> {
-        self.answer.as_ref().map(|answer| answer.start)
-    }
-
-    pub(crate) fn with_value<U>(self, value: U) -> Valid<U> {
-        Valid {
-            value,
-            repairs: self.repairs,
-            answer: self.answer,
-        }
+        self.decoded.as_ref().map(|decoded| decoded.start)
     }
 }
 

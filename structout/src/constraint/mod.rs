@@ -5,10 +5,12 @@ mod checks;
 mod choices;
 mod examples;
 mod quotes;
+mod saved_reply;
 mod unusable;
 
-pub(crate) use all::{Constraints, ConstraintsBuilder, Narrowed};
+pub(crate) use all::{Constraints, ConstraintsBuilder};
 pub(crate) use checks::Checks;
-pub(crate) use choices::{ChoiceList, Choices, Respelling};
-pub(crate) use examples::Example;
-pub(crate) use quotes::parse_from;
+pub(crate) use choices::{ChoiceList, Choices, Narrowed, Respelling};
+pub(crate) use examples::{Example, ExampleAnswer, unusable_example};
+pub(crate) use quotes::{CompileQuotes, compile_quotes};
+pub(crate) use saved_reply::read_from_source;

@@ -17,20 +17,16 @@
 //! # }
 //! ```
 
-mod converter;
-#[macro_use]
-mod typed;
-
 #[cfg(feature = "csv")]
 mod csv;
-mod json;
 mod list;
 mod prose;
 #[cfg(feature = "runtime-schema")]
 mod runtime_schema;
 #[cfg(feature = "schemars")]
 mod schemars;
-mod text;
+#[cfg(any(feature = "csv", feature = "yaml"))]
+mod type_text;
 #[cfg(feature = "yaml")]
 mod yaml;
 
@@ -38,12 +34,10 @@ mod yaml;
 pub use self::csv::Csv;
 #[cfg(feature = "schemars")]
 pub use self::schemars::Schemars;
-pub use converter::Converter;
-pub(crate) use converter::{Inner, own_schema};
-pub use json::{Json, Map};
+pub use crate::converter::{Converter, Text};
+pub use crate::structured::{Json, Map};
 pub use list::List;
 #[cfg(feature = "runtime-schema")]
 pub use runtime_schema::RuntimeSchema;
-pub use text::Text;
 #[cfg(feature = "yaml")]
 pub use yaml::Yaml;

@@ -23,7 +23,8 @@ pub(crate) use edit::Edit;
 pub use formats::LazyPattern;
 pub use input::Input;
 pub(crate) use names::{
-    Spelling, any_reading, declares, is_object_like, loosely_equal, significant, takes_any_key,
+    LooseNames, Spelling, any_reading, declares, is_object_like, loosely_equal, significant,
+    takes_any_key,
 };
 pub(crate) use normalize::{Normalizer, Style, is_same_value};
 pub(crate) use number::hold_exactly;

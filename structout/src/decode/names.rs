@@ -2,6 +2,7 @@
 
 use crate::report::RepairKind;
 use crate::shape::{Field, Kind, Shape, Tagging};
+use std::collections::HashMap;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spelling {
@@ -132,5 +133,24 @@ fn any_reading_below(shape: &'static Shape, depth: usize, test: &dyn Fn(&Kind) -
             spreads_payload && payloads.any(inner)
         }
         _ => false,
+    }
+}
+
+/// A set of names, in which one is found by its spelling with case and separators ignored.
+#[derive(Default)]
+pub(crate) struct LooseNames(HashMap<String, Option<String>>);
+
+impl LooseNames {
+    /// Two names that differ only in case and separators are both left out.
+    pub fn add(&mut self, name: &str) {
+        let entry = self.0.entry(significant(name).collect());
+        let only = entry.or_insert_with(|| Some(name.to_owned()));
+        only.take_if(|other| other != name);
+    }
+
+    /// The one name that `text` spells.
+    pub fn find(&self, text: &str) -> Option<&str> {
+        let key: String = significant(text).collect();
+        self.0.get(&key)?.as_deref()
     }
 }

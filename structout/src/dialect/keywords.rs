@@ -1,5 +1,6 @@
 //! Which constraints each dialect enforces. The others move into the description.
 
+use super::pattern::MAX_GRAMMAR_REPEATS;
 use super::{Dialect, pattern};
 use crate::schema::Json;
 
@@ -15,27 +16,8 @@ const OPENAI_FORMATS: [&str; 9] = [
     "uuid",
 ];
 
-/// llama.cpp writes a bounded repetition out in full, and a long one crashes it.
-pub(super) const MAX_GRAMMAR_REPEATS: f64 = 128.0;
-
 /// Grammar builders hold bounds in floats or 64-bit integers.
 const MAX_GRAMMAR_BOUND: f64 = 1e15;
-
-/// The JSON type that a keyword constrains, if it is only one.
-pub(crate) fn subject(keyword: &str) -> Option<&'static str> {
-    Some(match keyword {
-        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf" => "number",
-        "minLength" | "maxLength" | "pattern" | "format" => "string",
-        "items" | "prefixItems" | "minItems" | "maxItems" | "uniqueItems" | "contains" => "array",
-        "properties"
-        | "required"
-        | "additionalProperties"
-        | "propertyNames"
-        | "minProperties"
-        | "maxProperties" => "object",
-        _ => return None,
-    })
-}
 
 impl Dialect {
     /// The value to send for a constraint on a value of JSON type `kind`, if the dialect takes it.

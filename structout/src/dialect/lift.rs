@@ -4,37 +4,69 @@
 //! and paths stay those of what the model wrote. What does not have the lowered form is kept as it
 //! is, for the decoder to judge.
 
-use super::forms::{Form, FormId, Forms};
 use super::nearest::Nearest;
 use crate::read::{Document, Node, NodeKind, Tree, flags};
-use crate::schema::Reshape;
+use crate::schema::{NodeId, Reshape, Schema, SchemaNode};
 use std::cell::OnceCell;
 
 /// A longer tuple is not looked for, since each position is a search.
 const MAX_POSITIONS: usize = 64;
 
+/// A lowered schema, and which of its nodes need lifting.
+#[derive(Debug)]
+pub(super) struct LoweredGraph {
+    pub schema: Schema,
+    /// For each node, whether it or any that it reaches is reshaped.
+    needs_lifting: Vec<bool>,
+}
+
+impl LoweredGraph {
+    pub fn new(schema: Schema) -> Self {
+        let mut parents = vec![Vec::new(); schema.ids().len()];
+        for id in schema.ids() {
+            for target in schema.node(id).edges() {
+                parents[target].push(id);
+            }
+        }
+        let mut needs_lifting = vec![false; parents.len()];
+        let is_reshaped = |id: &NodeId| schema.node(*id).reshape.is_some();
+        let mut waiting: Vec<_> = schema.ids().filter(is_reshaped).collect();
+        while let Some(id) = waiting.pop() {
+            if !std::mem::replace(&mut needs_lifting[id], true) {
+                waiting.extend(&parents[id]);
+            }
+        }
+        Self {
+            schema,
+            needs_lifting,
+        }
+    }
+}
+
 /// Lifts the value at `root`, which has the form `id`, and gives its new root.
 pub(super) fn lift(
-    forms: &Forms,
-    id: FormId,
+    graph: &LoweredGraph,
+    id: NodeId,
     document: &mut Document,
     source: &str,
     root: u32,
 ) -> u32 {
+    let schema = &graph.schema;
     let tree = Tree::new(source, document);
     // A wrapper alone costs no copy.
-    let (root, id) = match forms.get(id).reshape {
-        Some(Reshape::Wrapped) => unwrapped(tree, root, forms.get(id)),
+    let (root, id) = match schema.node(id).reshape {
+        Some(Reshape::Wrapped) => unwrapped(tree, root, schema.node(id)),
         _ => (root, id),
     };
-    if !forms.get(id).needs_lifting {
+    if !graph.needs_lifting[id] {
         return root;
     }
     let first = document.next_index();
     let mut lifter = Lifter {
         tree,
-        forms,
-        nearest: Nearest::new(tree, forms),
+        schema,
+        needs_lifting: &graph.needs_lifting,
+        nearest: Nearest::new(tree, schema),
         first,
         copies: Vec::with_capacity(tree.subtree(root).len()),
         is_changed: false,
@@ -50,12 +82,12 @@ pub(super) fn lift(
 }
 
 /// The content of `{"value": ..}` with its form. A server that ignores the schema has no wrapper.
-fn unwrapped(tree: Tree<'_>, index: u32, wrapper: &Form) -> (u32, FormId) {
+fn unwrapped(tree: Tree<'_>, index: u32, wrapper: &SchemaNode) -> (u32, NodeId) {
     let node = tree.node(index);
     let is_wrapper =
         node.kind == NodeKind::Object && node.len() == 1 && tree.text(index + 1) == "value";
     let content = if is_wrapper { index + 2 } else { index };
-    (content, wrapper.member("value").unwrap_or(Forms::ANY))
+    (content, wrapper.member("value").unwrap_or(Schema::ANY))
 }
 
 /// Dropping a `null` from such an object could hide that a key has two values.
@@ -67,7 +99,8 @@ fn has_key_twice(tree: Tree<'_>, object: u32) -> bool {
 
 struct Lifter<'a> {
     tree: Tree<'a>,
-    forms: &'a Forms,
+    schema: &'a Schema,
+    needs_lifting: &'a [bool],
     nearest: Nearest<'a>,
     /// The index that the first copy will have.
     first: u32,
@@ -77,10 +110,10 @@ struct Lifter<'a> {
 }
 
 impl Lifter<'_> {
-    fn value(&mut self, index: u32, id: FormId) {
+    fn value(&mut self, index: u32, id: NodeId) {
         let tree = self.tree;
         let node = tree.node(index);
-        if !node.is_container() || !self.forms.get(id).needs_lifting {
+        if !node.is_container() || !self.needs_lifting[id] {
             return self.copy(index);
         }
         let form = self.nearest.branch(index, id);
@@ -95,7 +128,7 @@ impl Lifter<'_> {
             {
                 self.is_changed = true;
                 let form_at =
-                    |position: usize| form.member(&position.to_string()).unwrap_or(Forms::ANY);
+                    |position: usize| form.member(&position.to_string()).unwrap_or(Schema::ANY);
                 self.array(index, elements.into_iter(), form_at);
             }
             (NodeKind::Array, Some(Reshape::Pairs)) if self.are_pairs(index) => {
@@ -144,7 +177,7 @@ impl Lifter<'_> {
         &mut self,
         original: u32,
         items: impl Iterator<Item = u32>,
-        form_at: impl Fn(usize) -> FormId,
+        form_at: impl Fn(usize) -> NodeId,
     ) {
         self.container(original, NodeKind::Array, |this| {
             let mut len = 0;
@@ -157,10 +190,10 @@ impl Lifter<'_> {
     }
 
     /// Adds the members that this one stands for, and counts them.
-    fn member(&mut self, key: u32, object: &Form, may_drop_null: &dyn Fn() -> bool) -> u32 {
+    fn member(&mut self, key: u32, object: &SchemaNode, may_drop_null: &dyn Fn() -> bool) -> u32 {
         let value = key + 1;
-        let id = object.member(&self.tree.text(key)).unwrap_or(Forms::ANY);
-        let form = self.forms.get(id);
+        let id = object.member(&self.tree.text(key)).unwrap_or(Schema::ANY);
+        let form = self.schema.node(id);
         let is_null = self.tree.node(value).kind == NodeKind::Null;
         match form.reshape {
             Some(Reshape::NullIsAbsent) if is_null && may_drop_null() => {
@@ -177,13 +210,13 @@ impl Lifter<'_> {
     }
 
     /// Adds a member for each pair that has come far enough, and counts them.
-    fn pairs(&mut self, list: u32, form: &Form) -> u32 {
+    fn pairs(&mut self, list: u32, form: &SchemaNode) -> u32 {
         let tree = self.tree;
         let values = self
-            .forms
-            .get(form.item(0))
+            .schema
+            .node(form.item(0))
             .member("value")
-            .unwrap_or(Forms::ANY);
+            .unwrap_or(Schema::ANY);
         let mut len = 0;
         for pair in tree.children(list) {
             let key = tree.get(pair, "key").filter(|key| is_key(tree.node(*key)));
@@ -237,6 +270,7 @@ fn is_key(node: Node) -> bool {
 mod tests {
     use super::super::{Dialect, Lowered};
     use crate::read::{Document, NodeKind, Reader, Tree};
+    use crate::schema::Json;
 
     const MAP_OF_PAIRS: &str = r#"{"type": "object", "additionalProperties": {"type": "array",
         "prefixItems": [{"type": "integer"}, {"type": "string"}], "maxItems": 2}}"#;
@@ -250,7 +284,7 @@ mod tests {
             needs_object_root: false,
             limits_size: true,
         };
-        let lowered = Lowered::new(schema, options).unwrap();
+        let lowered = Lowered::new(&Json::parse(schema).unwrap(), options).unwrap();
         let mut reader = Reader::new(reply, 16);
         _ = reader.whole();
         let root = lowered.lift(&mut reader.document, reply, Document::ROOT);

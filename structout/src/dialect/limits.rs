@@ -1,8 +1,8 @@
 //! The vendors' limits on recursion and size, checked on a lowered schema.
 
 use super::Dialect;
-use crate::schema::{Json, Object};
-use std::collections::{HashMap, HashSet};
+use crate::schema::{Json, NodeId, Object, Schema};
+use std::collections::HashSet;
 
 pub(super) const FREE_FORM: &str =
     "it holds free-form JSON, and this vendor needs every key and type named";
@@ -78,7 +78,7 @@ impl Counts {
         let values = schema.items("enum");
         let names = values.iter().filter_map(Json::as_str);
         self.add_enum(values.len(), names.map(str::len).sum());
-        for inner in subschemas(schema, true) {
+        for inner in subschemas(schema) {
             self.add(inner, depth);
         }
     }
@@ -96,59 +96,46 @@ pub(super) fn check_size(root: &Object, dialect: Dialect) -> Result<(), String> 
     }
 }
 
-pub(super) fn check_recursion(root: &Object, dialect: Dialect) -> Result<(), String> {
+pub(super) fn check_recursion(schema: &Schema, dialect: Dialect) -> Result<(), String> {
     let (through_optionals, why) = match dialect {
         Dialect::Anthropic => (true, RECURSION),
         Dialect::Gemini => (false, REQUIRED_RECURSION),
         _ => return Ok(()),
     };
-    let definitions: HashMap<_, _> = root.subschemas("$defs").collect();
-    let mut cycles = Cycles {
-        definitions: &definitions,
-        through_optionals,
-        is_open: HashMap::new(),
+    if has_cycle(schema, through_optionals) {
+        return Err(why.into());
+    }
+    Ok(())
+}
+
+/// Removes nodes that no edge leads to for as long as there are any. Only a cycle is then left.
+fn has_cycle(schema: &Schema, through_optionals: bool) -> bool {
+    let edges_of = |id: NodeId| {
+        let node = schema.node(id);
+        let is_followed =
+            move |(name, _): &&(String, NodeId)| through_optionals || node.required.contains(name);
+        let properties = node.properties.iter().filter(is_followed);
+        let edges = node.unnamed_edges().chain(properties.map(|(_, id)| *id));
+        edges.filter(|target| *target != Schema::ANY)
     };
-    if definitions.keys().any(|name| cycles.reaches_open(name)) {
-        Err(why.into())
-    } else {
-        Ok(())
+    let mut incoming = vec![0; schema.ids().len()];
+    for target in schema.ids().flat_map(edges_of) {
+        incoming[target] += 1;
     }
-}
-
-struct Cycles<'a> {
-    definitions: &'a HashMap<&'a str, &'a Object>,
-    through_optionals: bool,
-    is_open: HashMap<&'a str, bool>,
-}
-
-impl<'a> Cycles<'a> {
-    fn reaches_open(&mut self, name: &'a str) -> bool {
-        if let Some(is_open) = self.is_open.get(name) {
-            return *is_open;
-        }
-        self.is_open.insert(name, true);
-        let found = self
-            .definitions
-            .get(name)
-            .is_some_and(|schema| self.visit(schema));
-        self.is_open.insert(name, false);
-        found
-    }
-
-    fn visit(&mut self, schema: &'a Object) -> bool {
-        let reference = schema.text("$ref");
-        let target = reference.and_then(|reference| reference.strip_prefix("#/$defs/"));
-        match target {
-            Some(name) => self.reaches_open(name),
-            None => subschemas(schema, self.through_optionals).any(|inner| self.visit(inner)),
+    let mut removable: Vec<_> = schema.ids().filter(|id| incoming[*id] == 0).collect();
+    while let Some(id) = removable.pop() {
+        for target in edges_of(id) {
+            incoming[target] -= 1;
+            if incoming[target] == 0 {
+                removable.push(target);
+            }
         }
     }
+    incoming.iter().any(|edges| *edges > 0)
 }
 
-fn subschemas(schema: &Object, with_optionals: bool) -> impl Iterator<Item = &Object> {
-    let required: HashSet<_> = schema.required().collect();
-    let is_counted = move |(name, _): &(&str, &Object)| with_optionals || required.contains(name);
-    let properties = schema.subschemas("properties").filter(is_counted);
+fn subschemas(schema: &Object) -> impl Iterator<Item = &Object> {
+    let properties = schema.subschemas("properties");
     let listed = schema
         .items("anyOf")
         .iter()

@@ -1,12 +1,11 @@
 //! Rewrites a schema into a dialect: its unions, references, scalars and lists.
 
-use super::keywords::subject;
-use super::references::References;
+use super::definitions::DefinitionNames;
 use super::{Dialect, limits};
 use crate::render::{QUOTED, QUOTED_NOTE};
 use crate::schema::{
     Json, Lowering, Object, Reshape, any_of, as_schema, closed_object, has_quoted_mark, kind_of,
-    merge_all_of, merged, of_type,
+    merge_all_of, merged, of_type, subject, to_pointers,
 };
 use std::collections::BTreeSet;
 
@@ -40,9 +39,11 @@ pub(super) fn lower(
     if dialect == Dialect::Full && is_as_needed {
         return Ok((source.clone(), BTreeSet::new()));
     }
+    let mut source = source.clone();
+    to_pointers(&mut source);
     let mut lowerer = Lowerer {
         dialect,
-        references: References::new(source, name),
+        references: DefinitionNames::new(&source, name),
         reshapes: BTreeSet::new(),
         work_bytes: 0,
     };
@@ -64,7 +65,7 @@ pub(super) fn lower(
 
 pub(super) struct Lowerer<'a> {
     pub dialect: Dialect,
-    references: References<'a>,
+    references: DefinitionNames<'a>,
     pub reshapes: BTreeSet<Reshape>,
     work_bytes: usize,
 }

@@ -1,10 +1,11 @@
 //! A schema in a dialect, with what it takes to lift a reply back.
 
-use super::forms::Forms;
+use super::lift::LoweredGraph;
 use super::lower::lower;
 use super::{Dialect, lift, limits, reshape};
 use crate::read::Document;
-use crate::schema::{Json, Lowering, Reshape, as_schema};
+use crate::schema::{Json, Lowering, Reshape, Schema, as_schema};
+use crate::value::AnswerNode;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -31,25 +32,26 @@ pub(crate) struct LoweringOptions {
 #[derive(Debug)]
 pub(crate) struct Lowered {
     pub schema: OutputSchema,
-    forms: Forms,
+    graph: LoweredGraph,
     reshapes: BTreeSet<Reshape>,
 }
 
 impl Lowered {
-    pub fn new(schema: &str, options: LoweringOptions) -> Lowering<Self> {
+    pub fn new(schema: &Json, options: LoweringOptions) -> Lowering<Self> {
         let dialect = options.dialect;
-        let source = as_schema(&Json::parse(schema).ok_or("the schema is not JSON")?)?;
+        let source = as_schema(schema)?;
         let name = name_from(source.text("title").unwrap_or_default());
         let as_object = options.needs_object_root || dialect.needs_object_root();
         let (root, reshapes) = lower(&source, dialect, as_object, &name)?;
         if options.limits_size {
             limits::check_size(&root, dialect)?;
         }
-        limits::check_recursion(&root, dialect)?;
         let json = root.to_string().into();
+        let graph = Schema::compile(&root.into());
+        limits::check_recursion(&graph, dialect)?;
         Ok(Self {
             schema: OutputSchema { name, json },
-            forms: Forms::of(&root),
+            graph: LoweredGraph::new(graph),
             reshapes,
         })
     }
@@ -79,21 +81,20 @@ impl Lowered {
 
     /// Lifts the value at `root`, and gives its new root.
     pub fn lift(&self, document: &mut Document, source: &str, root: u32) -> u32 {
-        lift::lift(&self.forms, self.forms.root, document, source, root)
+        lift::lift(&self.graph, Schema::ROOT, document, source, root)
     }
 
     /// A value of the original schema in this one's form and order, if it has room for it.
-    pub fn reshape(&self, value: &Json) -> Option<Json> {
-        reshape::reshape(&self.forms, value)
+    pub fn reshape(&self, value: &AnswerNode) -> Option<AnswerNode> {
+        reshape::reshape(&self.graph.schema, value)
     }
 
     /// Lifts one item of the list that the schema describes.
     pub fn lift_item(&self, document: &mut Document, source: &str, item: u32) -> u32 {
-        let root = self.forms.get(self.forms.root);
-        let list = root
-            .member("value")
-            .map_or(root, |content| self.forms.get(content));
-        lift::lift(&self.forms, list.item(0), document, source, item)
+        let schema = &self.graph.schema;
+        let list = schema.node(Schema::ROOT).member("value");
+        let list = schema.node(list.unwrap_or(Schema::ROOT));
+        lift::lift(&self.graph, list.item(0), document, source, item)
     }
 }
 

@@ -3,8 +3,9 @@
 //! A schema is *lowered* to a dialect before it is sent, and the reply is *lifted* back before it
 //! is decoded. Both work on schemas and trees, so they serve every converter that has a schema.
 
+mod cache;
 mod const_check;
-mod forms;
+mod definitions;
 mod keywords;
 mod lift;
 mod limits;
@@ -13,14 +14,12 @@ mod lowered;
 mod nearest;
 mod objects;
 mod pattern;
-mod references;
 mod reshape;
 
+pub(crate) use cache::{CachedSchema, MAX_CACHED_SCHEMAS, SchemaCache};
 pub use const_check::unfit;
-pub(crate) use keywords::subject;
 pub use lowered::OutputSchema;
 pub(crate) use lowered::{Lowered, LoweringOptions};
-pub(crate) use references::resolve;
 
 use serde::{Deserialize, Serialize};
 
@@ -85,32 +84,4 @@ impl Dialect {
             _ => Optionals::Kept,
         }
     }
-}
-
-/// Fails the build if a vendor cannot take a type natively. The message names the field and the reason.
-///
-/// The second argument is a variant of [`Dialect`].
-///
-/// ```
-/// #[derive(structout::Structured)]
-/// struct Outline {
-///     title: String,
-///     children: Vec<Outline>,
-/// }
-///
-/// structout::assert_native!(Outline, OpenAi);
-/// ```
-///
-/// Anthropic has no recursion, so `assert_native!(Outline, Anthropic)` would not compile.
-#[macro_export]
-macro_rules! assert_native {
-    ($ty:ty, $dialect:ident $(,)?) => {
-        const _: () = if let ::core::option::Option::Some(message) = $crate::__private::unfit(
-            <$ty as $crate::Structured>::SHAPE,
-            $crate::Dialect::$dialect,
-            ::core::stringify!($dialect),
-        ) {
-            ::core::panic!("{}", message.as_str())
-        };
-    };
 }

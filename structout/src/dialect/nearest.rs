@@ -1,7 +1,7 @@
 //! Which branch of a lowered union a value was written for.
 
-use super::forms::{Form, FormId, Forms, Kind};
 use crate::read::{NodeKind, Tree, flags};
+use crate::schema::{NodeId, Schema, SchemaNode, Types};
 use std::collections::HashMap;
 
 /// Distances. A wrong kind or tag outweighs any number of wrong keys.
@@ -11,74 +11,75 @@ const WRONG_FORM: u64 = 1 << 24;
 #[derive(Clone, Copy)]
 struct Match {
     distance: u64,
-    form: FormId,
+    form: NodeId,
 }
 
 pub(super) struct Nearest<'a> {
     tree: Tree<'a>,
-    forms: &'a Forms,
+    schema: &'a Schema,
     /// By node and union, so that nested unions are not tried exponentially often.
-    known: HashMap<(u32, FormId), Match>,
+    known: HashMap<(u32, NodeId), Match>,
 }
 
 impl<'a> Nearest<'a> {
-    pub fn new(tree: Tree<'a>, forms: &'a Forms) -> Self {
+    pub fn new(tree: Tree<'a>, schema: &'a Schema) -> Self {
         Self {
             tree,
-            forms,
+            schema,
             known: HashMap::new(),
         }
     }
 
     /// The form behind references, and of a union the branch that the container is nearest to.
-    pub fn branch(&mut self, container: u32, id: FormId) -> &'a Form {
-        let forms = self.forms;
+    pub fn branch(&mut self, container: u32, id: NodeId) -> &'a SchemaNode {
+        let schema = self.schema;
         let kind = self.tree.node(container).kind;
-        let mut alike = forms
+        let mut alike = schema
             .leaves(id)
             .iter()
-            .filter(|leaf| has_kind(forms.get(**leaf), kind));
-        forms.get(match (alike.next(), alike.next()) {
-            (None, _) => Forms::ANY,
+            .filter(|leaf| has_kind(schema.node(**leaf), kind));
+        schema.node(match (alike.next(), alike.next()) {
+            (None, _) => Schema::ANY,
             (Some(only), None) => *only,
             _ => self.best_match(container, id).form,
         })
     }
 
-    fn best_match(&mut self, index: u32, id: FormId) -> Match {
-        let forms = self.forms;
-        if let [form] = *forms.leaves(id) {
-            let distance = self.distance(index, forms.get(form));
+    fn best_match(&mut self, index: u32, id: NodeId) -> Match {
+        let schema = self.schema;
+        if let [form] = *schema.leaves(id) {
+            let distance = self.distance(index, schema.node(form));
             return Match { distance, form };
         }
         if let Some(known) = self.known.get(&(index, id)) {
             return *known;
         }
-        let matches = forms.leaves(id).iter().map(|&form| Match {
-            distance: self.distance(index, forms.get(form)),
+        let matches = schema.leaves(id).iter().map(|&form| Match {
+            distance: self.distance(index, schema.node(form)),
             form,
         });
         let best = matches.min_by_key(|found| found.distance).unwrap_or(Match {
             distance: WRONG_FORM,
-            form: Forms::ANY,
+            form: Schema::ANY,
         });
         self.known.insert((index, id), best);
         best
     }
 
-    fn distance(&mut self, index: u32, form: &Form) -> u64 {
+    fn distance(&mut self, index: u32, form: &SchemaNode) -> u64 {
         let tree = self.tree;
         let node = tree.node(index);
-        match &form.kind {
+        match form.types {
             // The wrong container is worse than any faults inside the right one.
             _ if !has_kind(form, node.kind) => WRONG_FORM * tree.subtree(index).len() as u64,
-            Kind::Array { .. } if node.is_container() => {
+            Types::ARRAY if node.is_container() => {
                 let items = tree.children(index).enumerate();
                 items
                     .map(|(position, item)| self.best_match(item, form.item(position)).distance)
                     .sum()
             }
-            Kind::Object { required, .. } if node.is_container() => {
+            Types::OBJECT if node.is_container() => {
+                let required = &form.required;
                 let mut distance = required.len() as u64 * WRONG_KEY;
                 for key in tree.children(index) {
                     let name = tree.text(key);
@@ -92,7 +93,8 @@ impl<'a> Nearest<'a> {
                 }
                 distance
             }
-            Kind::String(names) if node.kind == NodeKind::String && !node.has(flags::OPEN) => {
+            Types::STRING if node.kind == NodeKind::String && !node.has(flags::OPEN) => {
+                let names = &form.names;
                 let is_allowed = names.is_empty() || names.contains(&*tree.text(index));
                 if is_allowed { 0 } else { WRONG_FORM }
             }
@@ -101,16 +103,16 @@ impl<'a> Nearest<'a> {
     }
 }
 
-fn has_kind(form: &Form, kind: NodeKind) -> bool {
-    matches!(
-        (&form.kind, kind),
-        (Kind::Any, _)
-            | (_, NodeKind::Missing)
-            | (Kind::Null, NodeKind::Null)
-            | (Kind::Boolean, NodeKind::Bool)
-            | (Kind::Number, NodeKind::Number)
-            | (Kind::String(_), NodeKind::String)
-            | (Kind::Array { .. }, NodeKind::Array)
-            | (Kind::Object { .. }, NodeKind::Object)
-    )
+fn has_kind(form: &SchemaNode, kind: NodeKind) -> bool {
+    let types = match kind {
+        NodeKind::Missing => return true,
+        NodeKind::Word | NodeKind::Plain => return form.types == Types::ALL,
+        NodeKind::Null => Types::NULL,
+        NodeKind::Bool => Types::BOOLEAN,
+        NodeKind::Number => Types::NUMBER,
+        NodeKind::String => Types::STRING,
+        NodeKind::Array => Types::ARRAY,
+        NodeKind::Object => Types::OBJECT,
+    };
+    form.types.meets(types)
 }

@@ -1,8 +1,10 @@
 //! Patterns that vendors can compile.
 
-use super::keywords::MAX_GRAMMAR_REPEATS;
 use std::iter::Peekable;
 use std::str::Chars;
+
+/// llama.cpp writes a bounded repetition out in full, and a long one crashes it.
+pub(super) const MAX_GRAMMAR_REPEATS: f64 = 128.0;
 
 /// No look-around and no back references.
 pub(super) fn is_regular(pattern: &str) -> bool {

@@ -1,150 +1,156 @@
 //! A value of the original schema as a reply to the lowered one would have it: the reverse of lifting.
 
-use super::forms::{Form, FormId, Forms, Kind};
-use crate::schema::{Json, Object, Reshape};
+use crate::schema::{Json, NodeId, Reshape, Schema, SchemaNode, Types};
+use crate::value::{AnswerNode, Content};
 use std::collections::HashMap;
 
 /// `None` if the lowered schema has no room for the value.
-pub(super) fn reshape(forms: &Forms, value: &Json) -> Option<Json> {
+pub(super) fn reshape(schema: &Schema, value: &AnswerNode) -> Option<AnswerNode> {
     let mut reshaper = Reshaper {
-        forms,
+        schema,
         known: HashMap::new(),
     };
-    reshaper.value(value, forms.root)
+    reshaper.value(value, Schema::ROOT)
 }
 
+type Member = (String, AnswerNode);
+
 struct Reshaper<'a> {
-    forms: &'a Forms,
-    /// By value and union, so that nested unions are not tried exponentially often.
-    known: HashMap<(*const Json, FormId), Option<Json>>,
+    schema: &'a Schema,
+    /// The result for each value and union, so that nested unions are not tried exponentially often.
+    known: HashMap<(*const AnswerNode, NodeId), Option<AnswerNode>>,
 }
 
 impl Reshaper<'_> {
-    fn value(&mut self, value: &Json, id: FormId) -> Option<Json> {
-        let forms = self.forms;
-        let branches = forms.leaves(id);
+    fn value(&mut self, value: &AnswerNode, id: NodeId) -> Option<AnswerNode> {
+        let branches = self.schema.leaves(id);
         if let [only] = *branches {
-            return self.as_form(value, forms.get(only));
+            return self.as_leaf(value, only);
         }
         let key = (std::ptr::from_ref(value), id);
         if let Some(known) = self.known.get(&key) {
             return known.clone();
         }
         let mut branches = branches.iter();
-        let first_fit = branches.find_map(|branch| self.as_form(value, forms.get(*branch)));
+        let first_fit = branches.find_map(|branch| self.as_leaf(value, *branch));
         self.known.insert(key, first_fit.clone());
         first_fit
     }
 
-    fn as_form(&mut self, value: &Json, form: &Form) -> Option<Json> {
-        match (form.reshape, &form.kind, value) {
-            (Some(Reshape::Wrapped | Reshape::Boxed), ..) => {
-                let content = self.value(value, form.member("value")?)?;
-                Some(Object::default().with("value", content).into())
+    fn as_leaf(&mut self, value: &AnswerNode, id: NodeId) -> Option<AnswerNode> {
+        let node = self.schema.node(id);
+        let content = match (node.reshape, &value.content) {
+            (Some(Reshape::Wrapped | Reshape::Boxed), _) => {
+                let content = self.value(value, node.member("value")?)?;
+                Content::Object(vec![("value".into(), content)])
             }
-            (Some(Reshape::Pairs), _, Json::Object(map)) => self.pairs(map.members.iter(), form),
-            (Some(Reshape::Positions), _, Json::Array(elements)) => self.positions(elements, form),
-            (Some(Reshape::Pairs | Reshape::Positions), ..) => None,
-            (_, Kind::Object { .. }, Json::Object(object)) => self.object(object, form),
-            (_, Kind::Array { .. }, Json::Array(items)) => {
+            (Some(Reshape::Pairs), Content::Object(map)) => self.pairs(map.iter(), node)?,
+            (Some(Reshape::Positions), Content::List(items)) => self.positions(items, node)?,
+            (Some(Reshape::Pairs | Reshape::Positions), _) => return None,
+            (_, Content::Object(_)) if node.types == Types::OBJECT => self.object(value, node)?,
+            (_, Content::List(items)) if node.types == Types::ARRAY => {
                 let items = items.iter().enumerate();
-                let items = items.map(|(position, item)| self.value(item, form.item(position)));
-                items.collect::<Option<_>>().map(Json::Array)
+                let items = items.map(|(position, item)| self.value(item, node.item(position)));
+                Content::List(items.collect::<Option<_>>()?)
             }
-            (_, kind, _) => {
-                (is_of_kind(value, kind) && is_listed(value, form)).then(|| value.clone())
-            }
-        }
+            _ => return self.allows(value, id).then(|| value.clone()),
+        };
+        Some(content.into())
     }
 
-    fn pairs<'j>(
+    fn pairs<'v>(
         &mut self,
-        members: impl Iterator<Item = &'j (String, Json)>,
-        list: &Form,
-    ) -> Option<Json> {
-        let values = self.forms.get(list.item(0)).member("value")?;
+        members: impl Iterator<Item = &'v Member>,
+        list: &SchemaNode,
+    ) -> Option<Content> {
+        let values = self.schema.node(list.item(0)).member("value")?;
         let mut pairs = Vec::new();
         for (key, value) in members {
-            let pair = Object::default().with("key", key.as_str());
-            pairs.push(pair.with("value", self.value(value, values)?));
+            let key = ("key".into(), Content::String(key.clone()).into());
+            let value = ("value".into(), self.value(value, values)?);
+            pairs.push(Content::Object(vec![key, value]).into());
         }
-        Some(pairs.into())
+        Some(Content::List(pairs))
     }
 
-    fn positions(&mut self, elements: &[Json], form: &Form) -> Option<Json> {
-        if form.declared().len() != elements.len() {
+    fn positions(&mut self, items: &[AnswerNode], tuple: &SchemaNode) -> Option<Content> {
+        if tuple.properties.len() != items.len() {
             return None;
         }
         let mut members = Vec::new();
-        for (position, element) in elements.iter().enumerate() {
-            let key = position.to_string();
-            let element = self.value(element, form.member(&key)?)?;
-            members.push((key, element));
+        for (item, (key, id)) in items.iter().zip(&tuple.properties) {
+            members.push((key.clone(), self.value(item, *id)?));
         }
-        Some(Object::of(members).into())
+        Some(Content::Object(members))
     }
 
-    fn object(&mut self, object: &Object, form: &Form) -> Option<Json> {
-        let forms = self.forms;
-        let (collectors, fields): (Vec<_>, Vec<_>) = form
-            .declared()
-            .into_iter()
-            .partition(|(_, id)| forms.get(*id).reshape == Some(Reshape::OtherKeys));
+    fn object(&mut self, object: &AnswerNode, node: &SchemaNode) -> Option<Content> {
+        let schema = self.schema;
+        let (collectors, fields): (Vec<_>, Vec<_>) = node
+            .properties
+            .iter()
+            .partition(|(_, id)| schema.node(*id).reshape == Some(Reshape::OtherKeys));
         let mut members = Vec::new();
-        for &(key, id) in &fields {
-            if let Some(value) = self.field(object.get(key), id, form.requires(key))? {
-                members.push((key, value));
+        for (key, id) in &fields {
+            if let Some(value) = self.field(object.part(key), *id, node.required.contains(key))? {
+                members.push((key.clone(), value));
             }
         }
-        let is_free = |(key, _): &&(String, Json)| fields.iter().all(|(own, _)| own != key);
-        let free = object.members.iter().filter(is_free);
+        let is_free = |(key, _): &&Member| fields.iter().all(|(own, _)| own != key);
+        let free = object.members().iter().filter(is_free);
         if let [(key, id)] = collectors[..] {
-            members.push((key, self.pairs(free, forms.get(id))?));
+            members.push((key.clone(), self.pairs(free, schema.node(*id))?.into()));
         } else {
             for (key, value) in free {
-                members.push((key, self.value(value, form.member(key)?)?));
+                members.push((key.clone(), self.value(value, node.member(key)?)?));
             }
         }
-        Some(Object::of(members).into())
+        Some(Content::Object(members))
     }
 
     /// `Some(None)` for a field that is left out.
     fn field(
         &mut self,
-        value: Option<&Json>,
-        id: FormId,
+        value: Option<&AnswerNode>,
+        id: NodeId,
         is_required: bool,
-    ) -> Option<Option<Json>> {
+    ) -> Option<Option<AnswerNode>> {
         let Some(value) = value else {
             if !is_required {
                 return Some(None);
             }
-            let mut branches = self.forms.leaves(id).iter();
-            let takes_null = branches.any(|id| matches!(self.forms.get(*id).kind, Kind::Null));
-            return takes_null.then(|| Some(Json::token("null")));
+            let mut branches = self.schema.leaves(id).iter();
+            let takes_null = branches.any(|id| self.schema.node(*id).types == Types::NULL);
+            return takes_null.then(|| Some(AnswerNode::null()));
         };
         match self.value(value, id) {
-            // Where unions are rationed, an optional field has lost its `null`.
-            None if value.is("null") && !is_required => Some(None),
+            // Where a vendor limits unions, an optional field has lost its `null`.
+            None if value.is_null() && !is_required => Some(None),
             reshaped => reshaped.map(Some),
         }
     }
-}
 
-fn is_listed(value: &Json, form: &Form) -> bool {
-    let is_same = |listed: &Json| {
-        listed == value || (listed.as_number().is_some() && listed.as_number() == value.as_number())
-    };
-    form.listed.is_empty() || form.listed.iter().any(is_same)
-}
-
-fn is_of_kind(value: &Json, kind: &Kind) -> bool {
-    match (kind, value) {
-        (Kind::Any, _) => true,
-        (Kind::Null, _) => value.is("null"),
-        (Kind::Boolean, _) => value.is("true") || value.is("false"),
-        (Kind::Number, _) => value.as_number().is_some(),
-        (Kind::String(names), Json::String(text)) => names.is_empty() || names.contains(text),
-        _ => false,
+    /// Whether a leaf takes the value as it is: by its type, and by its list of values if it has one.
+    fn allows(&self, value: &AnswerNode, id: NodeId) -> bool {
+        let node = self.schema.node(id);
+        let types = match value.content {
+            Content::Null => Types::NULL,
+            Content::Bool(_) => Types::BOOLEAN,
+            Content::Number(_) => Types::NUMBER,
+            Content::String(_) => Types::STRING,
+            Content::List(_) => Types::ARRAY,
+            Content::Object(_) => Types::OBJECT,
+        };
+        let listed = self.schema.keywords(id).items("enum");
+        let is_same = |listed: &Json| match &value.content {
+            Content::Number(digits) => listed.as_number() == digits.parse().ok(),
+            _ => listed.to_string() == value.to_string(),
+        };
+        let is_listed = match value.as_str() {
+            _ if listed.is_empty() => true,
+            Some(text) => node.names.contains(text),
+            None => listed.iter().any(is_same),
+        };
+        node.types.meets(types) && is_listed
     }
 }

@@ -1,69 +1,73 @@
 //! Asking about each value on which chunks disagree.
 
-use super::Extractor;
+use super::chunk_call::ChunkCalls;
 use super::merge::{ChunkValue, ConflictQuery, Merged};
 use crate::chat::{Error, ErrorKind};
-use crate::constraint::Checks;
-use crate::convert::Converter;
+use crate::value::AnswerNode;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-impl<C: Converter> Extractor<'_, C> {
-    /// Candidates that do not fit a question of about `size` bytes are heard in rounds.
-    pub(crate) async fn settle(&self, merged: &mut Merged, size: usize) -> Result<(), Error> {
-        let mut outcome = Ok(());
-        'conflicts: for mut conflict in std::mem::take(&mut merged.conflicts) {
-            while conflict.candidates.len() > 1 {
-                let queries = conflict.next_round(self.source, size).into_iter();
-                let winners: Vec<_> = queries.map(|query| self.resolve(query)).collect();
-                let winners = stream::iter(winners).buffered(self.concurrency());
-                let winners: Vec<_> = winners.try_collect().await?;
-                let Some(winners) = winners.into_iter().collect() else {
-                    // The other disputes can go into the same job.
-                    outcome = Err(Error::parked());
-                    continue 'conflicts;
-                };
-                conflict.candidates = winners;
-            }
-            if let Some(winner) = conflict.candidates.pop() {
-                merged.settle(conflict, winner);
+/// Candidates that do not fit one question of about `size` bytes are compared in rounds. Each round
+/// takes all conflicts together, so that in a deferred batch they share a job.
+pub(super) async fn resolve_conflicts(
+    calls: &ChunkCalls<'_>,
+    merged: &mut Merged,
+    size: usize,
+) -> Result<(), Error> {
+    let mut conflicts = std::mem::take(&mut merged.conflicts);
+    loop {
+        let mut queries = Vec::new();
+        for (position, conflict) in conflicts.iter_mut().enumerate() {
+            if conflict.candidates.len() > 1 {
+                let round = conflict.next_round(calls.source, size).into_iter();
+                queries.extend(round.map(|query| winner_of(calls, query, position)));
             }
         }
-        outcome
+        if queries.is_empty() {
+            break;
+        }
+        let winners = stream::iter(queries).buffered(calls.policy().concurrency);
+        for (position, winner) in winners.try_collect::<Vec<_>>().await? {
+            conflicts[position].candidates.push(winner);
+        }
     }
+    for mut conflict in conflicts {
+        if let Some(winner) = conflict.candidates.pop() {
+            merged.settle(conflict, winner);
+        }
+    }
+    Ok(())
+}
 
-    /// `None` while the question waits for a job.
-    async fn resolve(&self, mut query: ConflictQuery) -> Result<Option<ChunkValue>, Error> {
-        if let Some(candidate) = query.take_unopposed() {
-            return Ok(Some(candidate));
-        }
-        let disagree = format!("the parts of the source disagree on `{}`", query.pointer());
-        let prompt = self.prompt_with(Some(query.source(self.source)));
-        let mut checks = Checks::default();
-        checks.add(|json: &String| match query.is_answered_by(json) {
-            true => Ok(()),
-            false => Err(format!("{disagree}, so give its value")),
-        });
-        let asked = self.ask(prompt.and(query.question()), checks).await;
-        if asked.is_parked() {
-            return Ok(None);
-        }
-        for attempt in asked.entries.attempts {
-            self.run.stats.record(attempt);
-        }
-        let answered = asked.outcome.map_err(|error| match error.kind() {
-            kind @ ErrorKind::ContextTooLong => {
-                let mend =
-                    "make it a `Cited`, whose passages are short, or set a smaller `chunk_chars`";
-                Error::new(
-                    kind,
-                    format!("{disagree}, and do not fit the context together: {mend}"),
-                )
-            }
-            _ => error,
-        })?;
-        query.winner(&answered.node).map(Some).ok_or_else(|| {
-            let why = format!("{disagree}, and the model's choice is in none of them");
-            Error::new(ErrorKind::Invalid, why)
-        })
+/// The candidate that the model picks, with the `position` of its conflict.
+async fn winner_of(
+    calls: &ChunkCalls<'_>,
+    mut query: ConflictQuery,
+    position: usize,
+) -> Result<(usize, ChunkValue), Error> {
+    if let Some(candidate) = query.take_unopposed() {
+        return Ok((position, candidate));
     }
+    let disagree = format!("the parts of the source disagree on `{}`", query.pointer());
+    let prompt = calls.prompt_with(Some(query.source(calls.source)));
+    let prompt = prompt.and(query.question());
+    let check = |answer: &AnswerNode| {
+        (!query.is_answered_by(answer)).then(|| format!("{disagree}, so give its value"))
+    };
+    let cached = calls.router.context.transport.cached_route(&prompt);
+    let outcome = calls.ask(&prompt, cached, Some(&check)).await;
+    calls.router.stats.record(outcome.attempts);
+    let answer = outcome.result.map_err(|error| match error.kind() {
+        kind @ ErrorKind::ContextTooLong => {
+            let advice =
+                "make it a `Cited`, whose passages are short, or set a smaller `chunk_chars`";
+            let why = format!("{disagree}, and do not fit the context together: {advice}");
+            Error::new(kind, why).with_source(error)
+        }
+        _ => error,
+    })?;
+    let winner = query.winner(&answer.node).ok_or_else(|| {
+        let why = format!("{disagree}, and the model's choice is in none of them");
+        Error::new(ErrorKind::Invalid, why)
+    })?;
+    Ok((position, winner))
 }

@@ -2,78 +2,86 @@
 //!
 //! The type's own decoder reads the reply, and is forgiven what only the whole can keep to.
 
-use crate::answer::Format;
-use crate::codec::AnyJson;
-use crate::convert::{Converter, Inner, own_schema};
-use crate::decode::{Decoded, Edit, Input, Normalizer, Style};
+use crate::answer::{Syntax, parse_with};
+use crate::converter::{AnyJson, CheckResults, ErasedConverter, ValueSlot, decode_any_json};
+use crate::decode::{Decoded, Edit, Input, Normalizer};
 use crate::draft::{Lines, Target};
 use crate::read::NodeKind;
-use crate::report::{ParseError, Parsed, ViolationKind};
-use crate::schema::{Json, MergeKind, MergePlan, Schema};
-use crate::scope::ParseOptions;
+use crate::report::{ParseError, Repair, Violation, ViolationKind};
+use crate::schema::{MergeKind, MergePlan};
+use crate::scope::{Detail, ParseOptions};
+use crate::value::{Answer, AnswerNode};
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-/// Its value is the answer in the type's own form.
-pub(crate) struct ChunkConverter<'a, C> {
-    converter: &'a C,
-    pub merge_plan: MergePlan,
-    schema: String,
+/// A further rule on a chunk's answer. It gives the message for the model if the answer breaks it.
+pub(super) type AnswerCheck<'a> = &'a (dyn Fn(&AnswerNode) -> Option<String> + Sync);
+
+/// Stands in for the user's converter. It has no value, since only the answer's tree is merged.
+pub(super) struct ChunkConverter<'a> {
+    pub whole: &'a dyn ErasedConverter,
+    pub merge_plan: &'a MergePlan,
+    /// The schema of a chunk's answer.
+    pub schema: &'a str,
+    pub check: Option<AnswerCheck<'a>>,
 }
 
-impl<'a, C: Converter> ChunkConverter<'a, C> {
-    /// `None` if the converter has no schema, since its answers then cannot be merged.
-    pub fn of(converter: &'a C) -> Option<Self> {
-        let (merge_plan, schema) = Schema::parse(own_schema(converter)?)?.for_chunks();
-        Some(Self {
-            converter,
-            merge_plan,
-            schema: schema.to_string(),
-        })
-    }
-
-    fn whole(&self) -> Option<&'a dyn Format<Output = C::Output>> {
-        self.converter.inner().map(|inner| inner.0)
+impl ChunkConverter<'_> {
+    fn whole_syntax(&self) -> &dyn Syntax {
+        self.whole.syntax().unwrap_or(&AnyJson)
     }
 }
 
-impl<C: Converter> Converter for ChunkConverter<'_, C> {
-    type Output = String;
-
+impl ErasedConverter for ChunkConverter<'_> {
     fn format(&self) -> Cow<'_, str> {
-        self.converter.format()
-    }
-
-    fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<String>, ParseError> {
-        crate::answer::parse(reply, self, options)
+        self.whole.format()
     }
 
     fn schema(&self) -> Option<&str> {
-        self.converter.schema().map(|_| &*self.schema)
+        self.whole.schema().map(|_| self.schema)
     }
 
-    fn inner(&self) -> Option<Inner<'_, String>> {
-        Some(Inner(self))
+    fn syntax(&self) -> Option<&dyn Syntax> {
+        Some(self)
+    }
+
+    fn new_slot(&self) -> Box<dyn ValueSlot<'_> + '_> {
+        Box::new(ChunkSlot(self))
     }
 }
 
-impl<C: Converter> Format for ChunkConverter<'_, C> {
-    type Output = String;
-
+impl Syntax for ChunkConverter<'_> {
     fn target(&self) -> Target<'_> {
-        self.whole().map_or_else(Target::unknown, Format::target)
+        self.whole_syntax().target()
     }
 
-    fn decode(&self, input: Input<'_>) -> Decoded<String> {
+    fn lines(&self) -> Option<&dyn Lines> {
+        self.whole_syntax().lines()
+    }
+
+    fn answer_schema(&self) -> Option<&str> {
+        Some(self.schema)
+    }
+
+    fn write(&self, value: &AnswerNode) -> String {
+        self.whole_syntax().write(value)
+    }
+}
+
+struct ChunkSlot<'c>(&'c ChunkConverter<'c>);
+
+impl<'c> ValueSlot<'c> for ChunkSlot<'c> {
+    fn decode(&self, input: Input<'_>) -> Decoded<()> {
+        let Self(converter) = self;
         let cx = input.cx;
         let mark = cx.mark();
-        let outcome = match self.whole() {
-            Some(format) => format.decode(input).map(drop),
-            None => AnyJson.decode(input),
+        let outcome = match converter.whole.syntax() {
+            Some(_) => converter.whole.new_slot().decode(input),
+            None => decode_any_json(input),
         };
         if outcome.is_err() {
             let mut relaxations = Relaxations::default();
-            relaxations.add(input, &self.merge_plan, &cx.normalizer(mark));
+            relaxations.add(input, converter.merge_plan, &cx.normalizer(mark));
             let forgiven = cx.forgive(mark, |node, kind| relaxations.forgives(node, kind))?;
             for node in forgiven
                 .into_iter()
@@ -82,26 +90,31 @@ impl<C: Converter> Format for ChunkConverter<'_, C> {
                 cx.fix(node, None, Edit::Json("null".into()));
             }
         }
-        Ok(cx.json(input.index, Style::AsWritten))
+        Ok(())
     }
 
-    fn lines(&self) -> Option<&dyn Lines> {
-        self.whole()?.lines()
+    fn parse(&self, text: &str, options: &ParseOptions) -> Result<Vec<Repair>, ParseError> {
+        let decoder = |input: Input<'_>| self.decode(input);
+        Ok(parse_with(text, self.0, &decoder, options, Detail::Repairs)?.repairs)
     }
 
-    fn own_schema(&self) -> Option<&str> {
-        Some(&self.schema)
+    fn clear(&mut self) {}
+
+    fn has_only_undeclared_keys(&self) -> bool {
+        false
     }
 
-    fn write(&self, value: &Json) -> String {
-        match self.whole() {
-            Some(format) => format.write(value),
-            None => AnyJson.write(value),
-        }
+    fn check(&self, answer: Option<&Answer>, results: &mut CheckResults<'c>) {
+        let message = self.0.check.and_then(|check| check(answer?.tree()?));
+        results
+            .faults
+            .extend(message.map(|message| Violation::new("", message)));
     }
+
+    fn hand_over(&mut self) {}
 }
 
-/// The nodes of a reply that lie on the spine.
+/// The nodes of a reply whose faults only the merged answer can be held to.
 #[derive(Default)]
 struct Relaxations {
     containers: HashSet<u32>,

@@ -1,13 +1,13 @@
 //! Asking about each chunk.
 
+use super::ProgressCallback;
+use super::chunk_call::{ChunkAnswer, ChunkCalls, ChunkOutcome, is_too_long};
 use super::merge::ChunkValue;
 use super::running::Running;
-use super::schedule::{Schedule, SourceChunk};
-use super::{ChunkAnswer, ChunkOutcome, Extractor, ProgressCallback, is_too_much};
-use crate::chat::{Attempt, Error, ErrorKind, Mode, Outlook};
-use crate::constraint::Checks;
-use crate::convert::Converter;
+use super::schedule::{Schedule, SourceChunk, half_of};
+use crate::chat::{Error, ErrorKind, Mode, Outlook, Prompt};
 use crate::report::{Repair, Span, united};
+use crate::send::{CachedRoute, RecordedAttempt, Transport};
 
 /// After so many chunks in a row have failed, the rest would too.
 const MAX_FAILURES_IN_A_ROW: usize = 8;
@@ -17,90 +17,108 @@ pub(crate) struct ChunkResults {
     pub chunk_values: Vec<ChunkValue>,
     pub repairs: Vec<Repair>,
     pub mode: Mode,
-    /// With every gap.
+    /// The error that the call ends with, which names the bytes of all chunks that failed.
     pub failure: Option<Error>,
 }
 
-/// The same while chunks are still out, each by the byte at which its chunk starts.
+/// The results so far. Attempts and failures are noted with the byte at which their chunk starts.
 #[derive(Default)]
 struct Tally {
     answers: Vec<(Span, ChunkAnswer)>,
-    attempts: Vec<(usize, Vec<Attempt>)>,
+    attempts: Vec<(usize, Vec<RecordedAttempt>)>,
     failures: Vec<(usize, Error)>,
     gaps: Vec<Span>,
     failures_in_a_row: usize,
     done: usize,
 }
 
-impl<C: Converter> Extractor<'_, C> {
-    /// It only fails if a chunk waits for a job.
-    pub(crate) async fn read_all(
-        &self,
-        schedule: &mut Schedule,
-        on_progress: &ProgressCallback<'_>,
-    ) -> Result<ChunkResults, Error> {
-        let total = self.source.text().len();
-        let mut tally = Tally::default();
-        let mut running = Running::new(self.run.stores.are_used());
-        loop {
-            let most = if schedule.is_size_known() {
-                self.concurrency()
-            } else {
-                1
-            };
-            while running.len() < most
-                && let Some(chunk) = schedule.next()
-            {
-                running.push(self.read(chunk));
-            }
-            let Some((chunk, asked)) = running.next().await else {
-                break;
-            };
-            if asked.as_ref().is_some_and(ChunkOutcome::is_parked) {
-                // Those that are out go into the job too. What is cut next depends on this one's reply.
-                while running.next().await.is_some() {}
-                return Err(Error::parked());
-            }
-            let done_before = tally.done;
-            tally.add(chunk, asked, schedule);
-            if tally.done > done_before {
-                on_progress.report(tally.done, total);
-            }
-        }
-        tally.attempts.sort_by_key(|(start, _)| *start);
-        for attempt in tally.attempts.drain(..).flat_map(|(_, attempts)| attempts) {
-            self.run.stats.record(attempt);
-        }
-        Ok(tally.into_harvest())
-    }
+/// How one chunk has ended.
+enum ChunkEnd {
+    /// The chunk is white space, about which nothing is asked.
+    Blank,
+    /// The cache knows that the chunk is too long.
+    SplitBefore,
+    Asked(Prompt, Box<ChunkOutcome>),
+}
 
-    /// Nothing is asked about white space.
-    async fn read(&self, chunk: SourceChunk) -> (SourceChunk, Option<ChunkOutcome>) {
-        let source = self.source.chunk(chunk.span.clone());
-        if source.text().trim().is_empty() {
-            return (chunk, None);
+pub(super) async fn read_chunks(
+    calls: &ChunkCalls<'_>,
+    schedule: &mut Schedule,
+    on_progress: &ProgressCallback<'_>,
+) -> ChunkResults {
+    let total = calls.source.text().len();
+    let policy = calls.policy();
+    let mut tally = Tally::default();
+    let mut running = Running::new(policy.keeps_order);
+    loop {
+        let most = if schedule.is_size_known() {
+            policy.concurrency
+        } else {
+            1
+        };
+        while running.len() < most
+            && let Some(chunk) = schedule.next()
+        {
+            running.push(read_chunk(calls, chunk));
         }
-        let asked = self
-            .ask(self.prompt_with(Some(source)), Checks::default())
-            .await;
-        (chunk, Some(asked))
+        let Some((chunk, end)) = running.next().await else {
+            break;
+        };
+        let done_before = tally.done;
+        tally.add(chunk, end, schedule, calls.router.context.transport);
+        if tally.done > done_before {
+            on_progress.report(tally.done, total);
+        }
     }
+    tally.attempts.sort_by_key(|(start, _)| *start);
+    let attempts = tally.attempts.drain(..).flat_map(|(_, attempts)| attempts);
+    calls.router.stats.record(attempts);
+    tally.into_results()
+}
+
+async fn read_chunk(calls: &ChunkCalls<'_>, chunk: SourceChunk) -> (SourceChunk, ChunkEnd) {
+    let source = calls.source.chunk(chunk.span.clone());
+    if source.text().trim().is_empty() {
+        return (chunk, ChunkEnd::Blank);
+    }
+    let prompt = calls.prompt_with(Some(source.clone()));
+    let cached = calls.router.context.transport.cached_route(&prompt);
+    if matches!(cached, Some(CachedRoute::Split)) && half_of(source.text()).is_some() {
+        return (chunk, ChunkEnd::SplitBefore);
+    }
+    let outcome = calls.ask(&prompt, cached, None).await;
+    (chunk, ChunkEnd::Asked(prompt, Box::new(outcome)))
 }
 
 impl Tally {
-    fn add(&mut self, chunk: SourceChunk, asked: Option<ChunkOutcome>, schedule: &mut Schedule) {
-        let Some(ChunkOutcome { outcome, entries }) = asked else {
-            self.done += chunk.fresh.len();
-            return;
+    fn add(
+        &mut self,
+        chunk: SourceChunk,
+        end: ChunkEnd,
+        schedule: &mut Schedule,
+        transport: &dyn Transport,
+    ) {
+        let (prompt, outcome) = match end {
+            ChunkEnd::Blank => {
+                self.done += chunk.fresh.len();
+                return;
+            }
+            ChunkEnd::SplitBefore => {
+                schedule.halve(&chunk);
+                return;
+            }
+            ChunkEnd::Asked(prompt, outcome) => (prompt, *outcome),
         };
-        self.attempts.push((chunk.span.start, entries.attempts));
-        match outcome {
+        self.attempts.push((chunk.span.start, outcome.attempts));
+        match outcome.result {
             Ok(answered) => {
                 self.failures_in_a_row = 0;
                 self.answers.push((chunk.span, answered));
                 schedule.note_fit();
             }
-            Err(error) if is_too_much(&error) && schedule.halve(&chunk) => return,
+            Err(error) if is_too_long(&error) && schedule.halve(&chunk) => {
+                return transport.note_split(&prompt);
+            }
             Err(error) => {
                 self.failures_in_a_row += 1;
                 let will_last =
@@ -115,7 +133,7 @@ impl Tally {
         self.done += chunk.fresh.len();
     }
 
-    fn into_harvest(mut self) -> ChunkResults {
+    fn into_results(mut self) -> ChunkResults {
         // An error that would stop a batch must not be hidden by an earlier one.
         let rank = |(start, error): &(usize, Error)| (error.outlook() != Outlook::Lasting, *start);
         let failure = self.failures.into_iter().min_by_key(rank);

@@ -5,8 +5,6 @@ use futures_util::stream::{FuturesOrdered, FuturesUnordered};
 
 pub(crate) enum Running<F: Future> {
     AsTheyEnd(FuturesUnordered<F>),
-    /// How the rest is cut depends on the order of the outcomes, and a stored reply is only of use
-    /// to a run that makes the same cuts.
     InOrder(FuturesOrdered<F>),
 }
 

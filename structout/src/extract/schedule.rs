@@ -34,8 +34,13 @@ pub(crate) struct SourceChunk {
     is_of_dense: bool,
 }
 
+/// Half the characters of a text. `None` if the text is too short to be split.
+pub(super) fn half_of(text: &str) -> Option<usize> {
+    Some(text.chars().count() / 2).filter(|half| *half >= MIN_CHARS)
+}
+
 impl Schedule {
-    pub fn new(source: &Source, has_overlap: bool) -> Self {
+    fn new(source: &Source, has_overlap: bool) -> Self {
         Self {
             source: source.clone(),
             has_overlap,
@@ -45,14 +50,25 @@ impl Schedule {
         }
     }
 
-    pub fn start_with(&mut self, chars: usize) {
-        self.chars = chars;
-        self.is_size_known = true;
-        self.push(&self.whole(), chars, false);
+    /// Chunks of the size that the user has set.
+    pub fn of_size(source: &Source, has_overlap: bool, chars: usize) -> Self {
+        let mut schedule = Self {
+            chars,
+            is_size_known: true,
+            ..Self::new(source, has_overlap)
+        };
+        schedule.push(&schedule.whole(), chars, false);
+        schedule
+    }
+
+    /// The halves of a source that was too long. `None` if it is too short to be split.
+    pub fn of_halves(source: &Source, has_overlap: bool) -> Option<Self> {
+        let mut schedule = Self::new(source, has_overlap);
+        schedule.halve(&schedule.whole()).then_some(schedule)
     }
 
     /// The source as one chunk.
-    pub fn whole(&self) -> SourceChunk {
+    fn whole(&self) -> SourceChunk {
         SourceChunk {
             span: self.source.span(),
             fresh: self.source.span(),
@@ -94,10 +110,9 @@ impl Schedule {
 
     /// Has a chunk that was too much read in halves, unless it is too small for that.
     pub fn halve(&mut self, chunk: &SourceChunk) -> bool {
-        let half = self.source.document()[chunk.span.clone()].chars().count() / 2;
-        if half < MIN_CHARS {
+        let Some(half) = half_of(&self.source.document()[chunk.span.clone()]) else {
             return false;
-        }
+        };
         // A passage on which the model never stops must not shrink the rest again and again.
         if !self.is_size_known {
             self.chars = self.chars.min(half);

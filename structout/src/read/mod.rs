@@ -7,12 +7,12 @@ mod fault;
 mod lexical;
 mod lists;
 mod objects;
-mod outline;
 mod reader;
 mod scalars;
 mod separators;
 mod strings;
 mod tree;
+mod write;
 
 #[cfg(feature = "yaml")]
 pub(crate) use document::Open;
@@ -21,7 +21,7 @@ pub(crate) use fault::{Fault, Halt, place};
 pub(crate) use lexical::{
     KeyAhead, is_blank, is_quote, key_ahead, punctuation, starts_with_ellipsis,
 };
-pub(crate) use outline::Outline;
 pub(crate) use reader::{Reader, Step};
 pub(crate) use scalars::kind_of_token;
 pub(crate) use tree::{Tree, json_string, push_json_string};
+pub(crate) use write::{write_json_array, write_json_object};

@@ -1,6 +1,9 @@
 //! JSON Pointers, as text and as steps.
 
 use super::text::excerpt;
+use std::hash::{DefaultHasher, Hasher};
+
+const MAX_KEY_BYTES: usize = 256;
 
 /// The step of a user's pointer that stands for each item of a list, or each value of a map.
 pub(crate) const EACH: &str = "*";
@@ -23,10 +26,21 @@ pub(crate) fn pointer_to(steps: &[impl AsRef<str>]) -> String {
     pointer
 }
 
-/// Appends one step. A huge key is cut, since many paths may repeat it.
+/// Appends one step to a pointer that is shown. A huge key is cut, since many paths may repeat it.
 pub(crate) fn push_segment(pointer: &mut String, key: &str) {
     pointer.push('/');
-    pointer.push_str(&excerpt(key, 256).replace('~', "~0").replace('/', "~1"));
+    let key = excerpt(key, MAX_KEY_BYTES);
+    pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
+}
+
+/// Appends one step to the key of a span. A key that is cut gets a hash, so that two never collide.
+pub(crate) fn push_span_key(span_key: &mut String, key: &str) {
+    push_segment(span_key, key);
+    if key.len() > MAX_KEY_BYTES {
+        let mut hasher = DefaultHasher::new();
+        hasher.write(key.as_bytes());
+        span_key.push_str(&format!("#{:016x}", hasher.finish()));
+    }
 }
 
 /// The position in a list that a step names. It has one spelling.

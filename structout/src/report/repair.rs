@@ -29,6 +29,14 @@ impl<T> Parsed<T> {
         }
     }
 
+    pub(crate) fn with_value<U>(self, value: U) -> Parsed<U> {
+        Parsed {
+            value,
+            repairs: self.repairs,
+            evidence: self.evidence,
+        }
+    }
+
     /// After [`parse_from`](crate::Structured::parse_from), the bytes of the source that the value at
     /// a JSON Pointer quotes. See [`Response::span`](crate::Response::span).
     pub fn span(&self, pointer: &str) -> Option<Range<usize>> {

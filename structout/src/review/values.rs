@@ -1,8 +1,8 @@
 //! The pane of values: a row for each, in the answer's order.
 
 use super::escape::escaped;
-use crate::read::{NodeKind, Outline};
-use crate::report::{Evidence, Span, index_of, push_segment};
+use crate::report::{Evidence, Span, index_of, push_span_key};
+use crate::value::{AnswerNode, Content};
 use std::collections::HashMap;
 use std::fmt::Write;
 
@@ -33,8 +33,8 @@ impl Rows {
     pub fn of(answer: &str, evidence: Option<&Evidence>) -> Self {
         let mut rows = Self::default();
         // A response may have been deserialized from anywhere.
-        match Outline::within(answer, 512) {
-            Some(outline) => rows.add(&outline, Outline::ROOT, &mut String::new(), "", evidence),
+        match AnswerNode::parse(answer, 512) {
+            Some(root) => rows.add(&root, &mut String::new(), "", evidence),
             None => rows.push(String::new(), "", Some(answer.to_owned()), None),
         }
         rows
@@ -42,33 +42,26 @@ impl Rows {
 
     fn add(
         &mut self,
-        outline: &Outline<'_>,
-        node: u32,
+        node: &AnswerNode,
         pointer: &mut String,
         field: &str,
         evidence: Option<&Evidence>,
     ) {
-        let parts = outline.parts(node);
-        if parts.is_empty() {
-            let has_text = !matches!(
-                outline.kind(node),
-                NodeKind::Null | NodeKind::Array | NodeKind::Object
-            );
-            let text = has_text.then(|| outline.tree().text(node).into_owned());
+        if node.children().next().is_none() {
+            let text = match &node.content {
+                Content::String(text) => Some(text.clone()),
+                Content::Bool(_) | Content::Number(_) => Some(node.to_string()),
+                Content::Null | Content::List(_) | Content::Object(_) => None,
+            };
             let span = evidence.and_then(|evidence| evidence.spans.get(pointer).cloned());
             self.push(pointer.clone(), field, text, span);
         }
-        for (step, part) in parts {
+        for (step, part) in node.parts() {
             let len = pointer.len();
-            push_segment(pointer, &step);
+            push_span_key(pointer, &step);
             let names_field = index_of(&step).is_none() && (step != "quote" || field.is_empty());
-            self.add(
-                outline,
-                part,
-                pointer,
-                if names_field { &step } else { field },
-                evidence,
-            );
+            let field = if names_field { &step } else { field };
+            self.add(part, pointer, field, evidence);
             pointer.truncate(len);
         }
     }

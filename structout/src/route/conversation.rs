@@ -1,170 +1,262 @@
-//! The part of a call that goes to one provider in one mode: its advisors, and its attempts.
+//! The exchange with one provider under one plan: its first request, its retries, and the verdict on each reply.
 
+use super::accepted::{Accepted, AcceptedBody};
 use super::last_verdict::LastVerdict;
 use super::settings::Settings;
-use crate::BoxFuture;
-use crate::advisor::{Endpoint, Judged, Next, Retry};
-use crate::chat::{Confidence, Error, Mode, PatchRequest, Reply, Request};
-use crate::codec::{Codec, Plan, Said, Valid, Verdict};
-use crate::convert::Converter;
-use crate::report::{ParseError, Spans};
-use crate::send::{Dispatch, RequestLog, Stores};
-use std::pin::pin;
+use crate::advisor::{Endpoint, FollowUp};
+use crate::chat::{
+    Error, Reply, Request, Stop, fault_list, feedback, follow_up, follow_up_for_parts,
+};
+use crate::codec::{Codec, HandOver, Plan, Rejection, Verdict, logprob_of_text};
+use crate::report::ParseError;
+use crate::send::{Position, Received, RecordedAttempt, SendContext, Sender, Transport, trace};
+use crate::sync::{BoxFuture, lock};
+use std::sync::{Arc, Mutex};
+use tracing::{Instrument, Span};
 
-pub(crate) struct Conversation<'a, C: Converter> {
-    pub codec: &'a Codec<'a, C>,
-    pub settings: &'a Settings,
-    pub dispatch: Dispatch<'a>,
-    pub plan: &'a Plan,
-    /// Those that the provider has had in another mode.
-    pub used_attempts: usize,
-    pub last_verdict: LastVerdict,
-    pub stores: Stores<'a>,
-    /// If not, what the cache lacks is an error.
-    pub may_send: bool,
-    pub trail: RequestLog,
+/// A conversation writes each message that the model is sent, and judges each reply. The advisors
+/// stand between its first request and its [`Endpoint`], and its [`Sender`] lies beneath that.
+pub(super) struct Conversation<'a> {
+    codec: &'a Codec<'a>,
+    settings: &'a Settings,
+    context: SendContext<'a>,
+    sender: Box<dyn Sender + 'a>,
+    /// The first request, with the examples, the format prompt, the user's messages and the source.
+    opening: Request,
+    /// The attempts that the provider has had under earlier plans.
+    used_attempts: usize,
+    next_position: Mutex<Position>,
+    last_verdict: LastVerdict,
 }
 
-/// A valid reply, and what it says.
-pub(crate) struct Accepted<T> {
-    pub reply: Reply,
-    pub valid: Valid<T>,
-    pub said: Said,
-}
-
-/// What a leg ends with, if it ends well.
-pub(crate) struct Answered<T> {
-    pub valid: Valid<T>,
-    /// The answer in its own form, or else the reply's text.
-    pub answer: String,
-    pub spans: Spans,
-    pub confidence: Option<Confidence>,
-    pub mode: Mode,
-}
-
-impl<C: Converter> Conversation<'_, C> {
-    pub async fn run(&self) -> Result<Answered<C::Output>, Error> {
-        let found = self.trail.unless_parked(pin!(self.answer())).await?;
-        self.keep_replies();
-        Ok(found)
-    }
-
-    async fn answer(&self) -> Result<Answered<C::Output>, Error> {
-        let model = &self.dispatch.backend.profile.model;
-        let request = self.codec.request(self.plan, model)?;
-        let awaits_after_verdict = self.dispatch.events.is_some()
-            || !self.settings.advisors.is_empty()
-            || self.codec.checks.has_async();
-        let Accepted { reply, valid, said } = if awaits_after_verdict {
-            self.run_advisors(request).await?
-        } else {
-            // The value of the last verdict can be the one that is returned.
-            let attempt = |request| self.attempt_for_value(request);
-            let attempts = self.attempts(None);
-            Retry::new()
-                .until_valid(request, attempts, self, attempt)
-                .await?
-        };
-        Ok(Answered {
-            valid,
-            answer: said.own_form.map_or(reply.text, |own| own.json),
-            spans: said.spans,
-            confidence: said.confidence,
-            mode: self.plan.mode,
+impl<'a> Conversation<'a> {
+    pub fn new(
+        codec: &'a Codec<'a>,
+        settings: &'a Settings,
+        transport: &'a dyn Transport,
+        context: SendContext<'a>,
+        used_attempts: usize,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            opening: codec.request(context.plan, &context.backend.profile.model)?,
+            codec,
+            settings,
+            context,
+            sender: transport.open(context),
+            used_attempts,
+            next_position: Mutex::new(Position {
+                index: 0,
+                is_question: false,
+                allowed_attempts: settings.attempts_left(None, used_attempts),
+            }),
+            last_verdict: LastVerdict::default(),
         })
     }
 
-    async fn run_advisors(&self, request: Request) -> Result<Accepted<C::Output>, Error> {
-        let advisors = self.settings.chain();
-        let chain = Next {
-            advisors: &advisors,
-            endpoint: self,
-        };
-        // It may be one of the advisors' own.
-        let reply = chain.run(request).await?;
-        let Verdict { outcome, said } = match self.last_verdict.take(&reply) {
+    /// Runs the advisors, and hands over the value of the reply that they settle on.
+    pub async fn run(&self) -> Result<Accepted, Error> {
+        let plan = self.context.plan;
+        let reply = self
+            .settings
+            .advisors
+            .run(self.opening.clone(), self)
+            .await?;
+        // The reply may be an advisor's own, which has not been judged.
+        let verdict = match self.last_verdict.take(&reply) {
             Some(verdict) => verdict,
-            None => self.codec.judge_async(self.plan, &reply).await,
-        };
-        let valid = outcome.inspect_err(|_| self.dispatch.stats.note_answer(said.json()))?;
-        if let Some(events) = self.dispatch.events {
-            let is_in_own_form = reply.patched.is_some();
-            let plan = if is_in_own_form {
-                &Plan::PROMPT
-            } else {
-                self.plan
-            };
-            events.show_final(plan, &reply).await?;
-            if let Some(start) = valid.start() {
-                events.settle(start).await;
+            None => {
+                let verdict = self.codec.judge(plan, &reply, HandOver::Later).await;
+                self.note_rejection(&verdict);
+                verdict
             }
+        };
+        let valid = verdict.outcome?;
+        if let Some(events) = self.context.events {
+            // A patched reply is in the type's form, and not in the vendor's.
+            let plan = reply.patched.as_ref().map_or(plan, |_| &Plan::PROMPT);
+            events.show_final(plan, &reply, valid.start()).await?;
         }
-        let valid = self.codec.value_again(self.plan, &reply, valid)?;
-        Ok(Accepted { reply, valid, said })
+        self.codec.hand_over(plan, &reply, &valid)?;
+        self.sender.commit();
+        Ok(Accepted {
+            body: match verdict.answer {
+                Some(answer) => AcceptedBody::Json(answer),
+                None => self.text_of(reply),
+            },
+            repairs: valid.repairs,
+            mode: plan.mode,
+        })
     }
 
-    pub fn remember(&self, reply: &Reply, verdict: Verdict<()>) {
-        if let Err(rejection) = &verdict.outcome {
-            let answer = verdict.said.json();
-            self.dispatch.stats.note_answer(answer);
-            if let Some(events) = self.dispatch.events {
-                let error = Error::from(rejection.clone());
-                events.fail(error.with_last_answer(answer.map(str::to_owned)));
-            }
+    fn text_of(&self, reply: Reply) -> AcceptedBody {
+        let has_logprob = self.codec.generation.wants_confidence && self.codec.is_plain_text();
+        AcceptedBody::Text {
+            logprob: has_logprob.then(|| logprob_of_text(&reply)).flatten(),
+            text: reply.text,
         }
-        self.last_verdict.keep(reply, verdict);
+    }
+
+    /// Sends one request and judges its reply. An invalid reply is `Ok`, so that an advisor can retry.
+    async fn attempt(&self, mut request: Request, span: &Span) -> Result<Reply, Error> {
+        let SendContext { plan, backend, .. } = self.context;
+        let question = self.last_verdict.question_in(&mut request);
+        let patch_target = request.patch_target.clone();
+        let position = self.take_position(question.is_some());
+        let Received {
+            mut reply,
+            capped_by,
+            is_cache_hit,
+        } = self
+            .sender
+            .send(request, position)
+            .instrument(span.clone())
+            .await?;
+        reply.question = question;
+        reply
+            .model
+            .get_or_insert_with(|| backend.profile.model.clone());
+
+        let reply = Arc::new(reply);
+        let patched = patch_target.and_then(|target| self.codec.apply_patch(plan, &target, &reply));
+        let judged = patched.map_or_else(|| reply.clone(), Arc::new);
+        let verdict = self.codec.judge(plan, &judged, self.hand_over()).await;
+        self.record(reply, is_cache_hit, &verdict, span);
+
+        let has_met_limit = judged.stop == Stop::CutOff && judged.stop_reason.is_none();
+        let outcome = match (&verdict.outcome, capped_by) {
+            (Err(Rejection::Final(_)), Some(budget)) if has_met_limit => Err(budget.error()),
+            (Err(Rejection::Final(error)), _) => Err(error.clone()),
+            _ => Ok(Reply::clone(&judged)),
+        };
+        self.remember(judged, verdict);
+        outcome
+    }
+
+    fn take_position(&self, is_question: bool) -> Position {
+        let mut next = lock(&self.next_position);
+        let position = Position {
+            is_question,
+            ..*next
+        };
+        next.index += 1;
+        position
+    }
+
+    /// A valid reply ends the call in the same poll, unless a user's advisor or a stream has its turn first.
+    fn hand_over(&self) -> HandOver {
+        if self.settings.advisors.has_any_of_users() || self.context.events.is_some() {
+            HandOver::Later
+        } else {
+            HandOver::Now
+        }
+    }
+
+    fn record(&self, reply: Arc<Reply>, is_cache_hit: bool, verdict: &Verdict, span: &Span) {
+        let violations = verdict.violations().to_vec();
+        let repairs = verdict.outcome.as_ref().map(|valid| valid.repairs.len());
+        trace::record_usage(span, reply.usage);
+        trace::record_stop(span, reply.stop);
+        trace::record_counts(span, repairs.unwrap_or(0), violations.len());
+        self.context.stats.record([RecordedAttempt {
+            reply,
+            answer: verdict.json().map(str::to_owned),
+            violations,
+            mode: self.context.plan.mode,
+            is_cache_hit,
+        }]);
+    }
+
+    fn remember(&self, reply: Arc<Reply>, verdict: Verdict) {
+        self.note_rejection(&verdict);
+        self.last_verdict.set(reply, verdict);
+    }
+
+    /// Keeps a rejected answer for the call's error, and the reason for the stream's next `Retry` event.
+    fn note_rejection(&self, verdict: &Verdict) {
+        let Err(rejection) = &verdict.outcome else {
+            return;
+        };
+        self.context.stats.note_rejected(verdict.json());
+        if let Some(events) = self.context.events {
+            let error = Error::from(rejection.clone());
+            events.fail(error.with_last_answer(verdict.json().map(str::to_owned)));
+        }
     }
 }
 
-impl<C: Converter> Endpoint for Conversation<'_, C> {
+impl Endpoint for Conversation<'_> {
     fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply, Error>> {
         Box::pin(async move {
-            match self.attempt(request).await? {
-                Judged::Valid(Accepted { reply, valid, said }) => {
-                    let outcome = Ok(valid);
-                    self.remember(&reply, Verdict { outcome, said });
-                    Ok(reply)
+            let SendContext {
+                backend,
+                plan,
+                stats,
+                events,
+                ..
+            } = self.context;
+            let span = trace::attempt(&backend.profile, plan.mode, stats.attempts() + 1);
+            let outcome = self.attempt(request, &span).await;
+            outcome.inspect_err(|error| {
+                trace::record_error(&span, error);
+                if let Some(events) = events {
+                    events.fail(error.clone());
                 }
-                Judged::Invalid(reply, _) => Ok(*reply),
-            }
+            })
         })
     }
 
     fn validate(&self, reply: &Reply) -> Result<(), ParseError> {
-        if let Some(faults) = self.last_verdict.recall(reply, Verdict::faults) {
+        if let Some(faults) = self.last_verdict.get(reply, Verdict::faults) {
             return faults;
         }
-        let verdict = self.codec.judge(self.plan, reply).without_value();
+        let verdict = self
+            .codec
+            .judge_without_async_checks(self.context.plan, reply);
         let faults = verdict.faults();
-        let is_final = faults.is_err() || !self.codec.checks.has_async();
+        let is_final = faults.is_err() || !self.codec.has_async_checks;
         if is_final {
-            self.remember(reply, verdict);
+            self.remember(Arc::new(reply.clone()), verdict);
         }
         faults
     }
 
     fn validate_async<'a>(&'a self, reply: &'a Reply) -> BoxFuture<'a, Result<(), ParseError>> {
+        if let Some(faults) = self.last_verdict.get(reply, Verdict::faults) {
+            return Box::pin(std::future::ready(faults));
+        }
         Box::pin(async move {
-            if let Some(faults) = self.last_verdict.recall(reply, Verdict::faults) {
-                return faults;
-            }
-            let verdict = self.codec.judge_async(self.plan, reply).await;
+            let verdict = self
+                .codec
+                .judge(self.context.plan, reply, HandOver::Later)
+                .await;
             let faults = verdict.faults();
-            self.remember(reply, verdict);
+            self.remember(Arc::new(reply.clone()), verdict);
             faults
         })
     }
 
-    fn ask_for_parts(&self, reply: &Reply) -> Option<PatchRequest> {
-        let ask = |verdict: &Verdict<()>| self.codec.ask_for_parts(self.plan, reply, verdict);
-        self.last_verdict.recall(reply, ask)?
+    fn follow_up(
+        &self,
+        first: &Request,
+        failed: &Reply,
+        error: &ParseError,
+        own_words: Option<String>,
+    ) -> FollowUp {
+        let words = own_words.clone().unwrap_or_else(|| feedback(error));
+        let ask = |verdict: &Verdict| self.codec.patch_request(self.context.plan, failed, verdict);
+        let patch = self.last_verdict.get(failed, ask).flatten().map(|patch| {
+            let faults = own_words.unwrap_or_else(|| fault_list(&patch.patch_target.faults()));
+            follow_up_for_parts(first.clone(), failed, error, &faults, patch)
+        });
+        FollowUp {
+            whole: follow_up(first.clone(), failed, error, &words),
+            patch,
+        }
     }
 
     fn attempts(&self, own: Option<usize>) -> usize {
-        let allowed = self.settings.allowed_attempts(own);
-        // A fallback to the prompt always gets one reply.
-        let remaining = allowed.saturating_sub(self.used_attempts).max(1);
-        self.trail.note_allowed(remaining);
-        remaining
+        let allowed = self.settings.attempts_left(own, self.used_attempts);
+        lock(&self.next_position).allowed_attempts = allowed;
+        allowed
     }
 }

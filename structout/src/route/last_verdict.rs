@@ -1,28 +1,28 @@
-//! The last verdict of a leg, so that no reply is read twice, and no check of the user's runs twice on one.
+//! The last verdict of a conversation, so that no reply is read twice, and no check runs twice on one.
 
 use crate::chat::{Question, Reply, Request, ensure_way_out};
 use crate::codec::{Rejection, Verdict};
-use crate::lock;
-use std::sync::Mutex;
+use crate::sync::lock;
+use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
-pub(crate) struct LastVerdict(Mutex<Option<(Reply, Verdict<()>)>>);
+pub(super) struct LastVerdict(Mutex<Option<(Arc<Reply>, Verdict)>>);
 
 impl LastVerdict {
-    pub fn keep(&self, reply: &Reply, verdict: Verdict<()>) {
-        *lock(&self.0) = Some((reply.clone(), verdict));
+    pub fn set(&self, reply: Arc<Reply>, verdict: Verdict) {
+        *lock(&self.0) = Some((reply, verdict));
     }
 
     /// Looks at the verdict, if it is on this reply to the same question.
-    pub fn recall<R>(&self, reply: &Reply, view: impl FnOnce(&Verdict<()>) -> R) -> Option<R> {
+    pub fn get<R>(&self, reply: &Reply, view: impl FnOnce(&Verdict) -> R) -> Option<R> {
         let last = lock(&self.0);
         let (known, verdict) = last.as_ref()?;
         let is_same = says_the_same(known, reply) && known.question == reply.question;
         is_same.then(|| view(verdict))
     }
 
-    /// The verdict, if it is on this reply. An advisor may have made a new one of the same text.
-    pub fn take(&self, reply: &Reply) -> Option<Verdict<()>> {
+    /// Takes the verdict, if it is on this reply. An advisor may have made a new one of the same text.
+    pub fn take(&self, reply: &Reply) -> Option<Verdict> {
         let (known, verdict) = lock(&self.0).take()?;
         says_the_same(&known, reply).then_some(verdict)
     }

@@ -1,83 +1,173 @@
-//! Providers in turn.
+//! Trying each provider in turn, and on each provider ever plainer plans.
 
-use super::conversation::Answered;
+use super::accepted::Accepted;
+use super::conversation::Conversation;
 use super::settings::Settings;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
-use crate::codec::Codec;
-use crate::convert::Converter;
-use crate::extract::is_too_much;
-use crate::send::{Backend, CallStats, EventSender, Limiter, Stores};
+use crate::codec::{Codec, Plan, PlanKey};
+use crate::send::{Backend, CachedRoute, CallStats, EventSender, Limiter, SendContext, Transport};
 
-pub(crate) type Routed<T> = Result<Answered<T>, Error>;
-
-/// One call on its way.
-pub(crate) struct Router<'a, C: Converter> {
-    pub codec: Codec<'a, C>,
-    pub settings: &'a Settings,
-    pub backends: &'a [Backend],
-    pub stores: Stores<'a>,
+/// What a call runs within.
+#[derive(Clone, Copy)]
+pub(crate) struct CallContext<'a> {
+    pub transport: &'a dyn Transport,
+    /// Set if the call is streamed.
     pub events: Option<&'a EventSender>,
+    /// Set if the call is a row of a batch.
     pub limiter: Option<&'a Limiter>,
-    pub stats: CallStats,
 }
 
-impl<C: Converter> Router<'_, C> {
-    pub async fn until_answered(&self) -> Routed<C::Output> {
-        if self.codec.prompt.messages().is_empty() && self.codec.prompt.source.is_none() {
+/// Gets a valid answer to one prompt from one of a client's providers.
+#[derive(Clone, Copy)]
+pub(crate) struct Router<'a> {
+    pub codec: Codec<'a>,
+    pub settings: &'a Settings,
+    /// The provider, and then its fallbacks.
+    pub backends: &'a [Backend],
+    pub context: CallContext<'a>,
+    pub stats: &'a CallStats,
+}
+
+impl Router<'_> {
+    /// How an earlier run came to its answer, if a cache knows.
+    pub fn cached_route(&self) -> Option<CachedRoute> {
+        self.context.transport.cached_route(self.codec.prompt)
+    }
+
+    /// Tries the `cached` route first, and then each provider.
+    pub async fn answer(&self, cached: Option<CachedRoute>) -> Result<Accepted, Error> {
+        let prompt = self.codec.prompt;
+        if prompt.messages().is_empty() && prompt.source.is_none() {
             let error = Error::new(ErrorKind::Config, "the prompt is empty");
             return Err(error.with_outlook(Outlook::Isolated));
         }
-        if self.stores.cache.is_some()
-            && let Some(outcome) = Box::pin(self.by_known_detour()).await
+        if let Some(CachedRoute::Answered { provider, plan }) = cached
+            && let Some(accepted) = Box::pin(self.replay(provider, plan)).await
         {
-            return outcome;
+            return Ok(accepted);
         }
-        let outcome = match self.limiter {
+        match self.context.limiter.filter(|_| self.has_fallback()) {
             // A row only waits once every provider has failed it, and then starts with the first again.
-            Some(limiter) if self.has_fallback() => {
-                limiter.persist(|| self.on_first_that_answers()).await
-            }
-            _ => self.on_first_that_answers().await,
-        };
-        if let Some(cache) = self.stores.cache
-            && outcome.as_ref().is_err_and(is_too_much)
-        {
-            cache.note_cut(self.codec.prompt);
-        }
-        outcome
-    }
-
-    pub fn mode(&self) -> Mode {
-        if self.codec.is_plain_text() {
-            Mode::Prompt
-        } else {
-            self.settings.mode
+            Some(limiter) => Box::pin(limiter.retry_while_transient(|| self.try_providers())).await,
+            None => self.try_providers().await,
         }
     }
 
-    pub fn has_fallback(&self) -> bool {
+    fn has_fallback(&self) -> bool {
         self.backends.len() > 1
     }
 
-    async fn on_first_that_answers(&self) -> Routed<C::Output> {
-        let mut failure = Error::new(ErrorKind::Config, "the client has no provider");
-        let mode = self.mode();
+    /// `None` if the cache no longer has what the route leads to.
+    async fn replay(&self, provider: usize, plan: PlanKey) -> Option<Accepted> {
+        let backend = self.backends.get(provider)?;
+        let plan = backend.plan_by_key(plan, &self.codec)?;
+        let context = SendContext {
+            is_replay: true,
+            ..self.send_context(backend, &plan)
+        };
+        self.converse(context, 0).await.ok()
+    }
+
+    async fn try_providers(&self) -> Result<Accepted, Error> {
+        let mut failure = None;
         for (position, backend) in self.backends.iter().enumerate() {
-            let plan = match backend.plan(mode, self.codec.converter.schema()) {
+            let plan = match backend.plan(self.settings.mode, &self.codec) {
                 Ok(plan) => plan,
                 // A fallback that lacks the mode must not hide why it was needed.
                 Err(_) if position > 0 => continue,
                 Err(error) => return Err(error),
             };
-            failure = match self.on(backend, mode, plan).await {
-                Ok(found) => return Ok(found),
-                Err(error) => error,
-            };
-            if !calls_for_fallback(failure.kind()) {
-                break;
+            match self.try_plans(backend, plan).await {
+                Ok((accepted, plan)) => {
+                    self.context
+                        .transport
+                        .note_answered(&self.codec, position, &plan);
+                    return Ok(accepted);
+                }
+                Err(error) if calls_for_fallback(error.kind()) => failure = Some(error),
+                Err(error) => return Err(error),
             }
         }
-        Err(failure)
+        Err(failure.unwrap_or_else(|| Error::new(ErrorKind::Config, "the client has no provider")))
+    }
+
+    /// Tries the choices in the schema, then in the prompt, and then the prompt alone, for as long as
+    /// the server refuses. Gives the plan that has worked, too.
+    async fn try_plans(&self, backend: &Backend, plan: Plan) -> Result<(Accepted, Plan), Error> {
+        self.stats.begin_provider();
+        let may_use_prompt = self.settings.mode == Mode::Auto && plan.mode == Mode::Native;
+        let (mut plan, without_choices) = match backend.with_choices(&plan, &self.codec) {
+            Some(narrowed) => (narrowed, Some(plan)),
+            None => (plan, None),
+        };
+        let prompt = may_use_prompt.then_some(Plan::PROMPT);
+        let mut plainer = without_choices.into_iter().chain(prompt);
+        let at_start = self.stats.attempts();
+        let mut refused: Option<(Plan, Error)> = None;
+        loop {
+            let before = self.stats.attempts();
+            let context = self.send_context(backend, &plan);
+            let outcome = self.converse(context, before - at_start).await;
+            // Long lists of choices may be why the prompt does not fit, and the schema holds to them anyway.
+            let is_too_long = |error: &Error| error.kind() == ErrorKind::ContextTooLong;
+            if outcome.as_ref().is_err_and(is_too_long)
+                && let Some(shorter) = plan.without_long_lists(self.codec.constraints)
+            {
+                plan = shorter;
+                continue;
+            }
+            // If the server refuses this plan too, what has changed was not the cause.
+            let has_worked = self.stats.attempts() > before;
+            if let Some((earlier, refusal)) = refused.take()
+                && has_worked
+                && will_recur(&refusal)
+            {
+                backend.remember_refusal(&earlier, refusal.kind(), &self.codec);
+            }
+            let refusal = match outcome {
+                Ok(accepted) => return Ok((accepted, plan)),
+                Err(error) if is_refusal_of(&plan, error.kind()) => error,
+                Err(error) => return Err(error),
+            };
+            let Some(next) = plainer.next() else {
+                return Err(refusal);
+            };
+            refused = Some((std::mem::replace(&mut plan, next), refusal));
+        }
+    }
+
+    async fn converse(
+        &self,
+        context: SendContext<'_>,
+        used_attempts: usize,
+    ) -> Result<Accepted, Error> {
+        let transport = self.context.transport;
+        let conversation = Conversation::new(
+            &self.codec,
+            self.settings,
+            transport,
+            context,
+            used_attempts,
+        )?;
+        conversation.run().await
+    }
+
+    fn send_context<'s>(&'s self, backend: &'s Backend, plan: &'s Plan) -> SendContext<'s> {
+        let CallContext {
+            events, limiter, ..
+        } = self.context;
+        SendContext {
+            backend,
+            plan,
+            prompt: self.codec.prompt,
+            stats: self.stats,
+            events,
+            budget: self.settings.budget,
+            rates: self.settings.rates,
+            limiter,
+            is_paced: limiter.is_some() && !self.has_fallback(),
+            is_replay: false,
+        }
     }
 }
 
@@ -87,4 +177,19 @@ fn calls_for_fallback(kind: ErrorKind) -> bool {
         kind,
         Invalid | Unavailable | Timeout | RateLimit | Quota | BadResponse
     )
+}
+
+/// Any bad request counts if the schema has choices in it. A server has many words for a list of
+/// values that is too long, or that has a character it dislikes.
+fn is_refusal_of(plan: &Plan, kind: ErrorKind) -> bool {
+    match kind {
+        ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema => true,
+        ErrorKind::BadRequest => plan.fingerprint_of_choices().is_some(),
+        _ => false,
+    }
+}
+
+/// A server that has failed over the schema once, and does not blame it outright, gets another chance.
+fn will_recur(refusal: &Error) -> bool {
+    refusal.outlook() == Outlook::Lasting || matches!(refusal.status(), Some(400..500))
 }

@@ -1,42 +1,51 @@
 //! What a client, a call and a batch can all set.
 
-use crate::advisor::{Advisor, Retry};
+use crate::advisor::AdvisorChain;
 use crate::chat::Mode;
 use crate::codec::GenerationOptions;
-use crate::extract::ChunkSettings;
 use crate::scope::{Detail, ParseOptions, Scope};
-use crate::send::{Budget, Rates, ReplyStore};
+use crate::send::{Budget, Rates, TransportLayer};
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub(crate) struct Settings {
-    pub steering: GenerationOptions,
+    pub generation: GenerationOptions,
     pub mode: Mode,
     pub attempts: usize,
     /// Set by a call. It outranks the number of a retry advisor.
     pub call_attempts: Option<usize>,
-    pub token_budget: Option<Budget>,
+    pub budget: Budget,
     pub rates: Rates,
     pub chunks: ChunkSettings,
     pub parse: ParseOptions,
     pub trusts_prose: bool,
-    pub advisors: Vec<Arc<dyn Advisor>>,
-    pub cache: Option<Arc<dyn ReplyStore>>,
+    pub advisors: AdvisorChain,
+    pub cache: Option<Arc<dyn TransportLayer>>,
+}
+
+/// How long sources are cut.
+#[derive(Clone, Copy)]
+pub(crate) struct ChunkSettings {
+    pub chars: Option<usize>,
+    pub concurrency: usize,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            steering: GenerationOptions::default(),
+            generation: GenerationOptions::default(),
             mode: Mode::Auto,
             attempts: 3,
             call_attempts: None,
-            token_budget: None,
+            budget: Budget::default(),
             rates: Rates::default(),
-            chunks: ChunkSettings::default(),
+            chunks: ChunkSettings {
+                chars: None,
+                concurrency: 4,
+            },
             parse: ParseOptions::new(),
             trusts_prose: false,
-            advisors: Vec::new(),
+            advisors: AdvisorChain::default(),
             cache: None,
         }
     }
@@ -49,7 +58,7 @@ impl Settings {
             trusts_prose: self.trusts_prose,
             is_choice: false,
             is_of_chunk: false,
-            detail: if self.steering.wants_confidence {
+            detail: if self.generation.wants_confidence {
                 Detail::Origins
             } else {
                 Detail::Answer
@@ -57,29 +66,11 @@ impl Settings {
         }
     }
 
-    /// How many replies one provider may be asked for, given a retrying advisor's `own` number.
-    pub fn allowed_attempts(&self, own: Option<usize>) -> usize {
-        self.call_attempts.or(own).unwrap_or(self.attempts)
-    }
-
-    pub fn add(&mut self, advisor: Arc<dyn Advisor>) {
-        // Two that retry would multiply their attempts.
-        match self
-            .advisors
-            .iter_mut()
-            .find(|known| known.retries() && advisor.retries())
-        {
-            Some(known) => *known = advisor,
-            None => self.advisors.push(advisor),
-        }
-    }
-
-    pub fn chain(&self) -> Vec<Arc<dyn Advisor>> {
-        let mut chain = self.advisors.clone();
-        if !chain.iter().any(|advisor| advisor.retries()) {
-            chain.push(Arc::new(Retry::new()));
-        }
-        chain
+    /// How many more replies one provider may be asked for, given a retrying advisor's `own` number.
+    /// A plainer plan always gets one.
+    pub fn attempts_left(&self, own: Option<usize>, used: usize) -> usize {
+        let allowed = self.call_attempts.or(own).unwrap_or(self.attempts);
+        allowed.saturating_sub(used).max(1)
     }
 }
 
@@ -88,7 +79,7 @@ macro_rules! setters {
     () => {
         /// Sets the system prompt.
         pub fn system(mut self, prompt: impl Into<String>) -> Self {
-            self.settings().steering.system = Some(prompt.into());
+            self.settings().generation.system = Some(prompt.into());
             self
         }
 
@@ -100,32 +91,32 @@ macro_rules! setters {
 
         /// Limits each reply, reasoning included. A reply that reaches the limit is an error.
         pub fn max_tokens(mut self, tokens: u32) -> Self {
-            self.settings().steering.max_tokens = Some(tokens);
+            self.settings().generation.max_tokens = Some(tokens);
             self
         }
 
         /// Sets the sampling temperature. By default none is sent.
         pub fn temperature(mut self, temperature: f64) -> Self {
-            self.settings().steering.temperature = Some(temperature);
+            self.settings().generation.temperature = Some(temperature);
             self
         }
 
         /// Sets how long the model reasons, in each vendor's own terms. By default nothing is sent.
         pub fn reasoning_effort(mut self, effort: $crate::Effort) -> Self {
-            self.settings().steering.reasoning_effort = Some(effort);
+            self.settings().generation.reasoning_effort = Some(effort);
             self
         }
 
         /// Sets the seed for sampling, where the vendor has one. No vendor promises the same reply for it.
         pub fn seed(mut self, seed: u32) -> Self {
-            self.settings().steering.seed = Some(seed);
+            self.settings().generation.seed = Some(seed);
             self
         }
 
         /// Whether to ask for what [`Response::confidence`](crate::Response::confidence) needs. The
         /// default is `false`. A provider that cannot give it answers as usual.
         pub fn confidence(mut self, is_wanted: bool) -> Self {
-            self.settings().steering.wants_confidence = is_wanted;
+            self.settings().generation.wants_confidence = is_wanted;
             self
         }
 
@@ -136,7 +127,7 @@ macro_rules! setters {
         /// has been sent, so the last request can overdraw the budget. A reply that comes with no
         /// count is [estimated](crate::Usage::estimated_tokens).
         pub fn token_budget(mut self, tokens: u64) -> Self {
-            self.settings().token_budget = Some($crate::send::Budget(tokens));
+            self.settings().budget.tokens = Some($crate::send::TokenBudget(tokens));
             self
         }
 
@@ -148,7 +139,7 @@ macro_rules! setters {
         }
 
         /// How many chunks of a source are read at once. The default is 4. Under a
-        /// [`token_budget`](Self::token_budget) it is 1.
+        /// [`token_budget`](Self::token_budget) or a call's `max_cost` it is 1.
         pub fn chunk_concurrency(mut self, chunks: usize) -> Self {
             self.settings().chunks.concurrency = chunks.max(1);
             self
@@ -187,7 +178,7 @@ macro_rules! setters {
 
         /// Adds an [advisor](crate::advisor) inside those added so far.
         pub fn advisor(mut self, advisor: impl $crate::advisor::Advisor + 'static) -> Self {
-            self.settings().add(std::sync::Arc::new(advisor));
+            self.settings().advisors.add(std::sync::Arc::new(advisor));
             self
         }
     };

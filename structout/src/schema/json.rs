@@ -1,6 +1,8 @@
-//! JSON that keeps the order of its keys and the digits of its numbers.
+//! The JSON of a schema, which keeps the order of its keys and the digits of its numbers.
 
-use crate::read::{Document, NodeKind, Reader, Tree, json_string};
+use crate::read::{
+    Document, NodeKind, Reader, Tree, json_string, write_json_array, write_json_object,
+};
 use std::fmt;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -146,6 +148,26 @@ impl Object {
             .map(|(_, value)| value)
     }
 
+    /// The value after each position in turn, among an object's members or an array's items.
+    pub fn value_at(&self, location: &[usize]) -> Option<&Json> {
+        let (first, rest) = location.split_first()?;
+        let (_, value) = self.members.get(*first)?;
+        rest.iter()
+            .try_fold(value, |parent, position| match parent {
+                Json::Object(object) => object.members.get(*position).map(|(_, value)| value),
+                Json::Array(items) => items.get(*position),
+                Json::String(_) | Json::Token(_) => None,
+            })
+    }
+
+    /// The object at a location. With no positions, that is this one.
+    pub fn object_at(&self, location: &[usize]) -> Option<&Self> {
+        if location.is_empty() {
+            return Some(self);
+        }
+        self.value_at(location)?.as_object()
+    }
+
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Json> {
         let member = self.members.iter_mut().find(|(own, _)| own == key);
         member.map(|(_, value)| value)
@@ -236,36 +258,13 @@ impl fmt::Display for Json {
             Self::Token(token) => f.write_str(token),
             Self::String(text) => f.write_str(&json_string(text)),
             Self::Object(object) => object.fmt(f),
-            Self::Array(items) => {
-                f.write_str("[")?;
-                for (position, item) in items.iter().enumerate() {
-                    if position > 0 {
-                        separate(f, ",")?;
-                    }
-                    item.fmt(f)?;
-                }
-                f.write_str("]")
-            }
+            Self::Array(items) => write_json_array(f, items),
         }
     }
 }
 
 impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("{")?;
-        for (position, (key, value)) in self.members.iter().enumerate() {
-            if position > 0 {
-                separate(f, ",")?;
-            }
-            f.write_str(&json_string(key))?;
-            separate(f, ":")?;
-            value.fmt(f)?;
-        }
-        f.write_str("}")
+        write_json_object(f, &self.members)
     }
-}
-
-fn separate(f: &mut fmt::Formatter<'_>, separator: &str) -> fmt::Result {
-    f.write_str(separator)?;
-    f.write_str(if f.alternate() { " " } else { "" })
 }

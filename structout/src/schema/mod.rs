@@ -1,21 +1,29 @@
-//! JSON Schemas: their documents, queries on them, and schemas that are derived from them.
+//! JSON Schemas: the graph that one compiles to, queries on it, and the schemas that are derived from it
+//! for choices, quotes, patches and chunks.
 
 mod build;
 mod document;
+mod graph;
 mod json;
+mod keywords;
 mod narrow;
 mod patch_schema;
 mod place;
 mod quote_enum;
 mod quoted;
+mod references;
 mod relax;
-mod slots;
+mod types;
 
 pub(crate) use build::{
     Lowering, any_of, as_schema, closed_object, closed_object_requiring, is_nullable, kind_of,
     merge_all_of, merged, of_type,
 };
-pub(crate) use document::Schema;
+pub(crate) use document::SchemaDocument;
+pub(crate) use graph::{NodeId, Schema, SchemaNode};
 pub(crate) use json::{Json, Object, Reshape};
+pub(crate) use keywords::{listed_values, subject};
 pub(crate) use quoted::{Marks, has_quoted_mark};
+pub(crate) use references::{Resolver, steps_in, to_pointers};
 pub(crate) use relax::{MergeKind, MergePlan};
+pub(crate) use types::Types;

@@ -1,10 +1,9 @@
 //! Limits the strings at one place of a schema to a list.
 
-use super::document::{DEFINITIONS, Schema};
+use super::document::{DEFINITIONS, SchemaDocument};
 use super::json::{Json, Object};
-use super::place::COMBINERS;
-use super::slots::{Slot, listed_values, slots_of, takes};
-use crate::dialect::{resolve, subject};
+use super::keywords::{Slot, listed_values, slots_of, subject, takes};
+use super::references::Resolver;
 use crate::report::EACH;
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
@@ -13,7 +12,7 @@ use std::sync::Arc;
 /// Each definition on the way is a level of recursion.
 const MAX_COPIED_DEFINITIONS: usize = 64;
 
-impl Schema {
+impl SchemaDocument {
     /// Allows only `values` at `steps`, and says whether a schema can say just that. It cannot for
     /// one item of a list, or one key of a map, and then it may allow more.
     pub fn narrow(&mut self, steps: &[String], values: &[Arc<str>]) -> bool {
@@ -34,7 +33,7 @@ impl Schema {
 
 struct Narrower<'a> {
     /// A schema that has nothing else.
-    definitions: Schema,
+    definitions: SchemaDocument,
     values: &'a [Arc<str>],
     /// The same as a set, which only an enum needs.
     allowed: OnceCell<HashSet<&'a str>>,
@@ -49,7 +48,7 @@ impl Narrower<'_> {
             *reference = self.copy_of(reference, steps)?;
             has_inner_forms = true;
         }
-        for keyword in COMBINERS {
+        for keyword in ["anyOf", "oneOf", "allOf"] {
             if let Some(Json::Array(branches)) = schema.get_mut(keyword) {
                 self.narrow_each(branches, steps)?;
                 has_inner_forms |= keyword != "allOf";
@@ -68,8 +67,9 @@ impl Narrower<'_> {
                     Json::Array(elements) => elements.get_mut(index),
                     _ => None,
                 },
-                Slot::Rest(keyword) if step == EACH => schema.get_mut(keyword),
-                Slot::Rest(_) | Slot::Free => None,
+                Slot::Items if step == EACH => schema.get_mut("items"),
+                Slot::OtherValues if step == EACH => schema.get_mut("additionalProperties"),
+                Slot::Items | Slot::OtherValues | Slot::Free => None,
             };
             self.narrow(part?.as_object_mut()?, rest)?;
         }
@@ -105,7 +105,8 @@ impl Narrower<'_> {
         }
         // This ends a cycle of references that takes no step.
         self.copies.insert(key.clone(), None);
-        let original = resolve(&self.definitions.root, reference)?.clone();
+        let resolver = Resolver::new(&self.definitions.root);
+        let original = resolver.resolve(reference)?.clone();
         let mut copy = original.clone();
         self.narrow(&mut copy, steps)?;
         let name = if copy == original {

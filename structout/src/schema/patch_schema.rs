@@ -1,7 +1,8 @@
 //! The schema of a few parts of an answer.
 
 use super::build::{any_of, closed_object, of_type};
-use super::document::Schema;
+use super::document::SchemaDocument;
+use super::graph::Schema;
 use super::json::Object;
 use crate::report::pointer_to;
 use crate::words::NO_ANSWER;
@@ -10,8 +11,8 @@ impl Schema {
     /// An object that has the value at each path, or the word for none, under the path's pointer.
     ///
     /// With `is_wrapped`, the object is not the root. A tool's own parameters cannot have such names.
-    pub fn of_parts(&self, paths: &[&[String]], is_wrapped: bool) -> Self {
-        let mut result = self.clone();
+    pub fn of_parts(&self, paths: &[&[String]], is_wrapped: bool) -> SchemaDocument {
+        let mut result = self.document().clone();
         // Vendors count the values of an enum each time that it is written out.
         let mut known: Vec<(Object, String)> = Vec::new();
         let mut properties = Vec::new();
@@ -36,7 +37,8 @@ impl Schema {
     }
 
     fn with_way_out(&self, steps: &[String]) -> Object {
-        let mut branches: Vec<_> = self.at(steps).schemas.into_iter().cloned().collect();
+        let nodes = self.at(steps).nodes.into_iter();
+        let mut branches: Vec<_> = nodes.map(|id| self.keywords(id).clone()).collect();
         branches.dedup();
         branches.push(of_type("string").with("enum", vec![NO_ANSWER]));
         any_of(branches)

@@ -1,12 +1,9 @@
 //! What a schema says of the place that a pointer names.
 
-use super::document::Schema;
-use super::json::{Json, Object};
-use super::slots::{ANYTHING, is_free_form, listed_values, schema_in, slots_of, takes};
-use crate::dialect::resolve;
+use super::graph::{NodeId, Schema};
+use super::json::Object;
+use super::keywords::{Slot, is_free_form, listed_values, slots_of, takes};
 use std::collections::HashSet;
-
-pub(crate) const COMBINERS: [&str; 3] = ["anyOf", "oneOf", "allOf"];
 
 /// Keywords that say what a value is.
 const STRUCTURE: [&str; 7] = [
@@ -19,117 +16,132 @@ const STRUCTURE: [&str; 7] = [
     "prefixItems",
 ];
 
-/// The forms that a value at one place may take. None is a reference or a union.
+/// The nodes that describe the value at one place of an answer.
+#[derive(Clone)]
 pub(crate) struct Place<'a> {
-    pub(crate) forms: Vec<&'a Object>,
-    /// The same, as they are written.
-    pub(crate) schemas: Vec<&'a Object>,
-    /// The references and unions that lead from those to the forms.
-    pub(crate) passed: Vec<&'a Object>,
+    pub(super) schema: &'a Schema,
+    /// The nodes as the schema has them there.
+    pub(super) nodes: Vec<NodeId>,
+    /// The variants that the value may take. None is a reference or a union.
+    pub(super) variants: Vec<NodeId>,
+    /// The references and unions that lead from the nodes to the variants.
+    pub(super) passed: Vec<NodeId>,
 }
 
 impl Schema {
     pub fn at(&self, steps: &[String]) -> Place<'_> {
-        let mut place = self.place_of(vec![&self.root]);
-        for step in steps {
-            let mut parts = Vec::new();
-            for form in place.forms {
-                let slots = slots_of(form, step);
-                parts.extend(slots.iter().map(|slot| schema_in(form, slot)));
-            }
-            place = self.place_of(parts);
-        }
-        place
+        let root = self.place_of(vec![Self::ROOT]);
+        steps.iter().fold(root, |place, step| place.part(step))
     }
 
-    pub(crate) fn place_of<'a>(&'a self, schemas: Vec<&'a Object>) -> Place<'a> {
-        let mut forms = Vec::new();
+    pub(super) fn place_of(&self, nodes: Vec<NodeId>) -> Place<'_> {
+        let mut variants = Vec::new();
         let mut passed = Vec::new();
         let mut seen = HashSet::new();
-        let mut waiting = schemas.clone();
-        while let Some(schema) = waiting.pop() {
-            if !seen.insert(std::ptr::from_ref(schema)) {
+        let mut waiting = nodes.clone();
+        while let Some(id) = waiting.pop() {
+            if !seen.insert(id) {
                 continue;
             }
-            let target = schema.text("$ref").map(|name| resolve(&self.root, name));
-            let branches = COMBINERS.iter().flat_map(|keyword| schema.items(keyword));
+            let node = self.node(id);
+            // Beside other parts, an empty one of `allOf` allows nothing more.
+            let adds_something = |branch: &NodeId| {
+                node.all_of.is_empty()
+                    || node.reference == Some(*branch)
+                    || !is_free_form(self.keywords(*branch))
+            };
             let before = waiting.len();
-            waiting.extend(target.map(|target| target.unwrap_or(&ANYTHING)));
-            waiting.extend(branches.filter_map(Json::as_object).filter(|branch| {
-                // Beside other parts, an empty one of `allOf` allows nothing more.
-                !is_free_form(branch) || schema.get("allOf").is_none()
-            }));
-            let has_own_form = schema.get("type").is_some() || schema.get("properties").is_some();
+            waiting.extend(node.branches().filter(adds_something));
+            let has_own_form = self.keywords(id).get("type").is_some() || node.lists_properties;
             if has_own_form || waiting.len() == before {
-                forms.push(schema);
+                variants.push(id);
             } else {
-                passed.push(schema);
+                passed.push(id);
             }
         }
-        // A form that only adds a rule, such as `required`, does not open the others.
-        let is_own_form = |form: &&Object| {
-            is_free_form(form) || STRUCTURE.iter().any(|key| form.get(key).is_some())
+        // A variant that only adds a rule, such as `required`, does not open the others.
+        let has_structure = |id: &NodeId| {
+            let keywords = self.keywords(*id);
+            is_free_form(keywords) || STRUCTURE.iter().any(|key| keywords.get(key).is_some())
         };
-        if forms.iter().any(is_own_form) {
-            passed.extend(forms.extract_if(.., |form| !is_own_form(&&**form)));
+        if variants.iter().any(has_structure) {
+            passed.extend(variants.extract_if(.., |id| !has_structure(id)));
         }
         Place {
-            forms,
-            schemas,
+            schema: self,
+            nodes,
+            variants,
             passed,
         }
     }
 }
 
-impl Place<'_> {
-    pub fn exists(&self) -> bool {
-        !self.forms.is_empty()
+impl<'a> Place<'a> {
+    /// The place one step below.
+    pub(super) fn part(&self, step: &str) -> Self {
+        let mut parts = Vec::new();
+        for &id in &self.variants {
+            let node = self.schema.node(id);
+            let slots = slots_of(self.schema.keywords(id), step).into_iter();
+            parts.extend(slots.map(|slot| match slot {
+                Slot::Property(key) => node.property(&key).unwrap_or(Schema::ANY),
+                Slot::Position(index) => node.item(index),
+                Slot::Items => node.items,
+                Slot::OtherValues => node.other_values.unwrap_or(Schema::ANY),
+                Slot::Free => Schema::ANY,
+            }));
+        }
+        self.schema.place_of(parts)
     }
 
-    fn is_free_form(&self) -> bool {
-        self.forms.iter().copied().any(is_free_form)
+    /// The keywords of each variant.
+    pub(super) fn forms(&self) -> impl Iterator<Item = &'a Object> {
+        self.variants.iter().map(|id| self.schema.keywords(*id))
+    }
+
+    pub fn exists(&self) -> bool {
+        !self.variants.is_empty()
     }
 
     /// Whether the value may be of this JSON type.
     pub fn takes(&self, kind: &str) -> bool {
-        self.is_free_form() || self.forms.iter().any(|form| takes(form, kind))
+        self.forms()
+            .any(|form| is_free_form(form) || takes(form, kind))
     }
 
-    /// Whether it has a form of its own for values that are neither strings nor `null`.
+    /// Whether a variant is for values that are neither strings nor `null`.
     pub fn has_other_forms(&self) -> bool {
-        let is_other =
-            |form: &&Object| !is_free_form(form) && !takes(form, "string") && !takes(form, "null");
-        self.forms.iter().any(is_other)
+        let is_other = |form| !is_free_form(form) && !takes(form, "string") && !takes(form, "null");
+        self.forms().any(is_other)
     }
 
     pub fn is_set(&self) -> bool {
-        let mut rules = self.forms.iter().filter_map(|form| form.get("uniqueItems"));
+        let mut rules = self.forms().filter_map(|form| form.get("uniqueItems"));
         rules.any(|rule| rule.is("true"))
     }
 
     /// The only strings that the value may be, if they are listed.
-    pub fn names(&self) -> Option<HashSet<&str>> {
+    pub fn names(&self) -> Option<HashSet<&'a str>> {
         let mut names = HashSet::new();
-        let is_open = |form: &Object| is_free_form(form) || takes(form, "string");
-        for form in self.forms.iter().filter(|form| is_open(form)) {
-            names.extend(listed_values(form)?.iter().filter_map(Json::as_str));
+        for (&id, form) in self.variants.iter().zip(self.forms()) {
+            if is_free_form(form) || takes(form, "string") {
+                listed_values(form)?;
+                names.extend(self.schema.node(id).names.iter().map(String::as_str));
+            }
         }
         Some(names)
     }
 
     /// Whether one member of an object here may decide what the others mean, as a tag does.
     pub fn has_variants(&self) -> bool {
-        let objects = self.forms.iter().filter(|form| takes(form, "object"));
-        objects.count() > 1
+        self.forms().filter(|form| takes(form, "object")).count() > 1
     }
 
     /// The keys that are declared for an object here.
-    pub fn keys(&self) -> Vec<&str> {
-        let declared = self
-            .forms
-            .iter()
-            .flat_map(|form| form.subschemas("properties"));
-        let mut keys: Vec<_> = declared.map(|(key, _)| key).collect();
+    pub fn keys(&self) -> Vec<&'a str> {
+        let nodes = self.variants.iter().map(|id| self.schema.node(*id));
+        let declared = nodes.flat_map(|node| &node.properties);
+        let mut keys: Vec<_> = declared.map(|(key, _)| key.as_str()).collect();
         keys.sort_unstable();
         keys.dedup();
         keys

@@ -1,10 +1,10 @@
 //! A schema that lists what each quoted value can be, for a server whose grammar comes from a schema alone.
 
 use super::build::{any_of, of_type};
-use super::document::Schema;
+use super::document::SchemaDocument;
 use super::json::{Json, Object};
+use super::keywords::{listed_values, takes};
 use super::quoted::is_marked;
-use super::slots::{listed_values, takes};
 use crate::render::QUOTED;
 use crate::source::Source;
 use std::collections::BTreeSet;
@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 const MAX_VALUES: usize = 1000;
 const MAX_SOURCE_BYTES: usize = 400;
 
-impl Schema {
+impl SchemaDocument {
     /// Each quoted value may be only what `source` has, or `null`. `None` if that would be too long.
     pub fn with_runs_of(mut self, source: &Source) -> Option<Self> {
         let runs = runs_of(source)?;

@@ -1,39 +1,37 @@
 //! Which values of an answer a schema marks as quotes.
 
-use super::document::Schema;
+use super::graph::{NodeId, Schema};
 use super::json::{Json, Object};
-use super::slots::{is_free_form, listed_values, schema_in, slots_of, takes};
-use crate::dialect::resolve;
-use crate::read::{NodeKind, Outline};
+use super::keywords::{is_free_form, listed_values, takes};
+use super::place::Place;
+use super::references::Resolver;
 use crate::render::QUOTED;
 use crate::shape::Number;
 use crate::source::Quote;
-use std::borrow::Cow;
+use crate::value::{AnswerNode, Content};
 use std::collections::HashSet;
 
-/// What a schema says of one place in an answer.
+/// A place in an answer, and whether the value there is a quote.
 #[derive(Clone)]
 pub(crate) struct Marks<'a> {
-    schema: &'a Schema,
-    /// The forms that the value may take.
-    forms: Vec<&'a Object>,
-    /// Whether a mark above or beside those holds for all that they describe.
+    place: Place<'a>,
+    /// Whether a mark above or beside the place's variants holds for all that they describe.
     is_inherited: bool,
 }
 
 impl Schema {
-    /// `None` if it marks nothing.
-    pub fn quotes(text: &str) -> Option<Self> {
-        let schema = text.contains(QUOTED).then(|| Self::parse(text))??;
-        has_quoted_mark(&schema.root).then_some(schema)
+    pub fn has_quotes(&self) -> bool {
+        has_quoted_mark(&self.document().root)
     }
 
+    /// The marks of the whole answer.
     pub fn marks(&self) -> Marks<'_> {
-        Marks::of(self, vec![&self.root], false)
+        Marks::of(self.at(&[]), false)
     }
 
-    /// Whether it has a mark, or refers to something that has.
-    pub(crate) fn reaches_mark(&self, schema: &Object) -> bool {
+    /// Whether a subschema has a mark, or refers to something that has.
+    pub(super) fn reaches_mark(&self, schema: &Object) -> bool {
+        let resolver = Resolver::new(&self.document().root);
         let mut seen = HashSet::new();
         let mut waiting = vec![schema];
         while let Some(schema) = waiting.pop() {
@@ -41,20 +39,15 @@ impl Schema {
                 return true;
             }
             let reference = schema.text("$ref").filter(|name| seen.insert(*name));
-            waiting.extend(reference.and_then(|name| resolve(&self.root, name)));
-            waiting.extend(
-                schema
-                    .members
-                    .iter()
-                    .flat_map(|(_, value)| objects_in(value)),
-            );
+            waiting.extend(reference.and_then(|name| resolver.resolve(name)));
+            waiting.extend(objects_below(schema));
         }
         false
     }
 
     /// A keyword such as `then` that has a mark below it, which [`Marks`] would never come to.
     pub fn keyword_hiding_mark(&self) -> Option<&str> {
-        let mut waiting = vec![&self.root];
+        let mut waiting = vec![&self.document().root];
         while let Some(schema) = waiting.pop() {
             for (keyword, value) in &schema.members {
                 let mut inner = objects_in(value);
@@ -73,17 +66,18 @@ impl Schema {
     }
 }
 
-pub(crate) fn is_marked(schema: &Object) -> bool {
+pub(super) fn is_marked(schema: &Object) -> bool {
     schema.get(QUOTED).is_some_and(|mark| mark.is("true"))
 }
 
-/// Whether it has one anywhere.
+/// Whether a schema has a mark anywhere in its text.
 pub(crate) fn has_quoted_mark(schema: &Object) -> bool {
-    let mut inner = schema
-        .members
-        .iter()
-        .flat_map(|(_, value)| objects_in(value));
-    is_marked(schema) || inner.any(has_quoted_mark)
+    is_marked(schema) || objects_below(schema).any(has_quoted_mark)
+}
+
+fn objects_below(schema: &Object) -> impl Iterator<Item = &Object> {
+    let values = schema.members.iter().map(|(_, value)| value);
+    values.flat_map(objects_in)
 }
 
 fn objects_in(value: &Json) -> impl Iterator<Item = &Object> {
@@ -95,119 +89,107 @@ fn objects_in(value: &Json) -> impl Iterator<Item = &Object> {
 }
 
 impl<'a> Marks<'a> {
-    fn of(schema: &'a Schema, schemas: Vec<&'a Object>, is_inherited: bool) -> Self {
-        let place = schema.place_of(schemas);
+    fn of(place: Place<'a>, is_inherited: bool) -> Self {
+        let mut passed = place.passed.iter().map(|id| place.schema.keywords(*id));
         Self {
-            schema,
-            is_inherited: is_inherited || place.passed.iter().copied().any(is_marked),
-            forms: place.forms,
+            is_inherited: is_inherited || passed.any(is_marked),
+            place,
         }
     }
 
-    /// Without the variants that the value at `node` plainly is not. Where several are left, a value
-    /// is a quote if any of them says so.
-    pub fn of_value(mut self, outline: &Outline<'_>, node: u32) -> Self {
-        if self.forms.len() > 1 {
-            let fitting = self
-                .forms
-                .iter()
-                .copied()
-                .filter(|form| fits(form, outline, node));
-            let fitting: Vec<_> = fitting.collect();
+    /// The marks without the variants that `value` plainly is not. Where several are left, a value is
+    /// a quote if any of them says so.
+    pub fn of_value(mut self, value: &AnswerNode) -> Self {
+        let Place {
+            schema, variants, ..
+        } = &mut self.place;
+        if variants.len() > 1 {
+            let fitting = variants.iter().filter(|id| fits(schema, **id, value));
+            let fitting: Vec<_> = fitting.copied().collect();
             if !fitting.is_empty() {
-                self.forms = fitting;
+                *variants = fitting;
             }
         }
         self
     }
 
     pub fn part(&self, step: &str) -> Self {
-        let mut schemas = Vec::new();
-        for form in &self.forms {
-            let slots = slots_of(form, step);
-            schemas.extend(slots.iter().map(|slot| schema_in(form, slot)));
-        }
-        Self::of(self.schema, schemas, self.is_marked())
+        Self::of(self.place.part(step), self.is_marked())
     }
 
     fn is_marked(&self) -> bool {
-        self.is_inherited || self.forms.iter().copied().any(is_marked)
+        self.is_inherited || self.place.forms().any(is_marked)
     }
 
     /// Whether the parts of the value are alike, as the items of a list are and a tuple's are not.
     pub fn has_items(&self) -> bool {
         let has_named_parts =
-            |form: &&Object| form.get("properties").or(form.get("prefixItems")).is_some();
-        !self.forms.iter().any(has_named_parts)
+            |form: &Object| form.get("properties").or(form.get("prefixItems")).is_some();
+        !self.place.forms().any(has_named_parts)
     }
 
-    /// What the source must have for the value at `node`.
-    pub fn quote(&self, outline: &Outline<'_>, node: u32) -> Option<Quote> {
+    /// What the source must have for `value`.
+    pub fn quote(&self, value: &AnswerNode) -> Option<Quote> {
         // A variant's name is no quote, although another variant takes any quoted text.
-        let is_name = |form: &&Object| listed_values(form).is_some() && !is_marked(form);
-        if !self.is_marked() || self.forms.iter().any(is_name) {
+        let is_name = |form| listed_values(form).is_some() && !is_marked(form);
+        if !self.is_marked() || self.place.forms().any(is_name) {
             return None;
         }
-        let is_numeric = |form: &&Object| takes(form, "number");
-        let is_date = |form: &&Object| form.text("format") == Some("date");
-        let text = || outline.tree().text(node).into_owned();
-        let number =
-            || Quote::Number(Number::parse(&text()).map_or_else(text, |number| number.to_string()));
-        match outline.kind(node) {
-            NodeKind::Number => Some(number()),
-            NodeKind::String
-                if self.forms.iter().all(is_numeric) && Number::parse(&text()).is_some() =>
-            {
-                Some(number())
+        let is_numeric = || self.place.forms().all(|form| takes(form, "number"));
+        let is_date = || {
+            self.place
+                .forms()
+                .any(|form| form.text("format") == Some("date"))
+        };
+        match &value.content {
+            Content::Number(digits) => {
+                let number = Number::parse(digits).map(|number| number.to_string());
+                Some(Quote::Number(number.unwrap_or_else(|| digits.clone())))
             }
-            NodeKind::String
-                if self.forms.iter().any(is_date)
-                    && text().parse::<chrono::NaiveDate>().is_ok() =>
+            Content::String(text)
+                if is_numeric()
+                    && let Some(number) = Number::parse(text) =>
             {
-                Some(Quote::Date(text()))
+                Some(Quote::Number(number.to_string()))
             }
-            NodeKind::String => Some(Quote::Text(text())),
+            Content::String(text) if is_date() && text.parse::<chrono::NaiveDate>().is_ok() => {
+                Some(Quote::Date(text.clone()))
+            }
+            Content::String(text) => Some(Quote::Text(text.clone())),
             _ => None,
         }
     }
 }
 
-/// Whether the value has the form's type, its keys and its tags.
-fn fits(form: &Object, outline: &Outline<'_>, node: u32) -> bool {
+/// Whether the value has the variant's type, its keys and its tags.
+fn fits(schema: &Schema, variant: NodeId, value: &AnswerNode) -> bool {
+    let form = schema.keywords(variant);
     if is_free_form(form) {
         return true;
     }
-    match outline.kind(node) {
-        NodeKind::String => takes(form, "string") && is_listed(form, outline, node),
-        NodeKind::Number => takes(form, "number") || takes(form, "integer"),
-        NodeKind::Array => takes(form, "array"),
-        NodeKind::Object => takes(form, "object") && has_members_of(form, outline, node),
-        _ => false,
+    match value.content {
+        Content::String(_) => takes(form, "string") && is_listed(schema, variant, value),
+        Content::Number(_) => takes(form, "number") || takes(form, "integer"),
+        Content::List(_) => takes(form, "array"),
+        Content::Object(_) => takes(form, "object") && has_members_of(schema, variant, value),
+        Content::Null | Content::Bool(_) => false,
     }
 }
 
-fn is_listed(form: &Object, outline: &Outline<'_>, node: u32) -> bool {
-    let Some(values) = listed_values(form).filter(|_| outline.kind(node) == NodeKind::String)
-    else {
-        return true;
-    };
-    let text = outline.tree().text(node);
-    values.iter().any(|value| value.as_str() == Some(&text))
+fn is_listed(schema: &Schema, id: NodeId, value: &AnswerNode) -> bool {
+    let has_list = listed_values(schema.keywords(id)).is_some();
+    let text = value.as_str().filter(|_| has_list);
+    text.is_none_or(|text| schema.node(id).names.contains(text))
 }
 
-fn has_members_of(form: &Object, outline: &Outline<'_>, object: u32) -> bool {
-    let is_closed = form
-        .get("additionalProperties")
-        .is_some_and(|others| others.is("false"));
-    let is_allowed = |(key, node): &(Cow<'_, str>, u32)| match form
-        .object("properties")
-        .and_then(|all| all.object(key))
-    {
-        Some(property) => is_listed(property, outline, *node),
+fn has_members_of(schema: &Schema, variant: NodeId, object: &AnswerNode) -> bool {
+    let node = schema.node(variant);
+    let others = schema.keywords(variant).get("additionalProperties");
+    let is_closed = others.is_some_and(|others| others.is("false"));
+    let is_allowed = |(key, value): &(String, AnswerNode)| match node.property(key) {
+        Some(property) => is_listed(schema, property, value),
         None => !is_closed,
     };
-    let has_required = form
-        .required()
-        .all(|key| outline.part(object, key).is_some());
-    has_required && outline.parts(object).iter().all(is_allowed)
+    let has_required = node.required.iter().all(|key| object.part(key).is_some());
+    has_required && object.members().iter().all(is_allowed)
 }

@@ -1,10 +1,11 @@
 //! How the answers for the chunks of a source add up to one, and the schema of a chunk's answer.
 
 use super::build::{any_of, of_type};
-use super::document::{DEFINITIONS, Schema};
+use super::document::{DEFINITIONS, SchemaDocument};
+use super::graph::{NodeId, Schema};
 use super::json::{Json, Object};
+use super::keywords::takes;
 use super::quoted::is_marked;
-use super::slots::takes;
 
 /// Structs are written out in place. Past these limits one counts as a single value.
 const MAX_DEPTH: usize = 16;
@@ -74,46 +75,41 @@ impl MergePlan {
 
 impl Schema {
     /// Its spine, and the same schema with all of that optional.
-    pub fn for_chunks(&self) -> (MergePlan, Self) {
+    pub fn for_chunks(&self) -> (MergePlan, SchemaDocument) {
         let mut relaxer = Relaxer {
             schema: self,
             open: Vec::new(),
             structs: 0,
         };
-        let mut root = self.root.clone();
-        root.take_all(|key| DEFINITIONS.contains(&key));
-        let (merge_plan, mut body) = relaxer.relax(&root);
-        if let Some(title) = root.get("title") {
+        let (merge_plan, mut body) = relaxer.relax(Self::ROOT);
+        if let Some(title) = self.keywords(Self::ROOT).get("title") {
             body.set("title", title.clone());
         }
-        (merge_plan, self.clone().with_body(body))
+        (merge_plan, self.document().clone().with_body(body))
     }
 }
 
 struct Relaxer<'a> {
     schema: &'a Schema,
     /// The structs around the one in hand.
-    open: Vec<&'a Object>,
+    open: Vec<NodeId>,
     structs: usize,
 }
 
-impl<'a> Relaxer<'a> {
-    fn relax(&mut self, schema: &'a Object) -> (MergePlan, Object) {
-        let place = self.schema.place_of(vec![schema]);
+impl Relaxer<'_> {
+    fn relax(&mut self, id: NodeId) -> (MergePlan, Object) {
+        let graph = self.schema;
+        let schema = &self.body_of(id);
+        let place = graph.place_of(vec![id]);
         let is_nullable = place.takes("null");
-        let is_sole_variant = place
-            .passed
-            .iter()
-            .any(|union| union.items("anyOf").len() == 1);
-        let mut forms = place
-            .forms
-            .iter()
-            .copied()
-            .filter(|form| form.text("type") != Some("null"));
-        let (kind, mut loose) = match (forms.next(), forms.next()) {
-            (Some(form), None) if is_list(form) => self.list(form, schema),
-            (Some(form), None) if self.is_open_struct(form) && !is_sole_variant => {
-                self.members(form)
+        let mut unions = place.passed.iter().map(|id| graph.node(*id));
+        let is_sole_variant = unions.any(|union| union.any_of.len() == 1);
+        let is_value = |id: &&NodeId| graph.keywords(**id).text("type") != Some("null");
+        let mut variants = place.variants.iter().filter(is_value).copied();
+        let (kind, mut loose) = match (variants.next(), variants.next()) {
+            (Some(only), None) if is_list(graph.keywords(only)) => self.list(only, schema),
+            (Some(only), None) if self.is_open_struct(only) && !is_sole_variant => {
+                self.members(only)
             }
             _ if is_nullable => (MergeKind::Single, schema.clone()),
             _ => (
@@ -132,42 +128,52 @@ impl<'a> Relaxer<'a> {
         (MergePlan { kind, is_nullable }, loose)
     }
 
-    fn list(&self, form: &Object, schema: &Object) -> (MergeKind, Object) {
+    /// A copy of a subschema. That of the root leaves out the definitions.
+    fn body_of(&self, id: NodeId) -> Object {
+        let mut body = self.schema.keywords(id).clone();
+        body.take_all(|key| id == Schema::ROOT && DEFINITIONS.contains(&key));
+        body
+    }
+
+    fn list(&self, id: NodeId, schema: &Object) -> (MergeKind, Object) {
+        let form = self.schema.keywords(id);
         let kind = MergeKind::List {
             is_set: form.get("uniqueItems").is_some_and(|rule| rule.is("true")),
             has_quotes: self.schema.reaches_mark(schema),
         };
-        let mut loose = form.clone();
+        let mut loose = self.body_of(id);
         // Under `maxItems` a grammar would end a chunk's list early, and hide that there are more.
         loose.take_all(|key| matches!(key, "minItems" | "maxItems" | "contains"));
         (kind, loose)
     }
 
-    fn is_open_struct(&self, form: &Object) -> bool {
-        let is_inside_itself = self.open.iter().any(|outer| std::ptr::eq(*outer, form));
+    fn is_open_struct(&self, id: NodeId) -> bool {
+        let form = self.schema.keywords(id);
+        let is_inside_itself = self.open.contains(&id);
         let has_room = self.open.len() < MAX_DEPTH && self.structs < MAX_STRUCTS;
         takes(form, "object") && !is_cited(form) && !is_inside_itself && has_room
     }
 
-    fn members(&mut self, form: &'a Object) -> (MergeKind, Object) {
+    fn members(&mut self, id: NodeId) -> (MergeKind, Object) {
+        let node = self.schema.node(id);
         self.structs += 1;
-        self.open.push(form);
-        let mut loose = form.clone();
+        self.open.push(id);
+        let mut loose = self.body_of(id);
         loose.take_all(|key| matches!(key, "required" | "minProperties" | "maxProperties"));
         let mut declared = Vec::new();
-        for (name, property) in form.subschemas("properties") {
-            let (merge_plan, schema) = self.relax(property);
+        for (name, property) in node.properties.iter().filter(|(_, id)| *id != Schema::ANY) {
+            let (merge_plan, schema) = self.relax(*property);
             let properties = loose.get_mut("properties").and_then(Json::as_object_mut);
             if let Some(slot) = properties.and_then(|all| all.get_mut(name)) {
                 *slot = schema.into();
             }
             declared.push(MergeMember {
                 name: name.to_owned(),
-                is_required: form.required().any(|key| key == name),
+                is_required: node.required.contains(name),
                 merge_plan,
             });
         }
-        let others = form.object("additionalProperties").map(|values| {
+        let others = node.other_values.map(|values| {
             let (merge_plan, schema) = self.relax(values);
             loose.set("additionalProperties", schema);
             Box::new(merge_plan)

@@ -1,71 +1,40 @@
-//! One provider, and what is known of the schemas that it takes.
+//! One provider of a client, and what it has refused so far.
 
 use super::rate::RateLimiter;
 use crate::chat::{Error, ErrorKind, Mode, Price, Profile, Provider};
-use crate::codec::{Plan, PlanKey};
-use crate::constraint::Constraints;
-use crate::dialect::{Lowered, LoweringOptions};
-use crate::lock;
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
+use crate::codec::{Codec, Plan, PlanKey};
+use crate::dialect::{CachedSchema, MAX_CACHED_SCHEMAS};
+use crate::sync::lock;
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-/// A program that makes schemas at run time may never repeat one.
-const MAX_KNOWN_SCHEMAS: usize = 512;
-
-/// Clones share all but the price.
+/// A provider with its price. Clones share all but the price.
 #[derive(Clone)]
 pub(crate) struct Backend {
     pub provider: Arc<dyn Provider>,
     pub profile: Profile,
     pub price: Option<Price>,
     pub rate_limiter: Arc<RateLimiter>,
-    /// A deferred row must take the same way each time that it is run, so it learns from no other.
-    remembers_refusals: bool,
-    refuses_native: Arc<AtomicBool>,
-    schemas: Arc<Mutex<Schemas>>,
+    /// `None` in a deferred batch, where a row must take the same route each time that it is run.
+    refusals: Option<Arc<Mutex<Refusals>>>,
 }
 
+/// What the server has refused, so that later calls do not ask for it again.
 #[derive(Default)]
-struct Schemas {
-    known: HashMap<String, Known>,
-    uses: u64,
-}
-
-/// What is known of one schema.
-#[derive(Default)]
-struct Known {
-    lowered: HashMap<LoweringOptions, Result<Arc<Lowered>, String>>,
-    is_refused: bool,
-    /// The fingerprint of the last form of it, with choices, that the server has refused.
-    refused_choices: Option<u64>,
-    last_use: u64,
-}
-
-impl Schemas {
-    /// Makes room by forgetting the schema that has gone unused for longest.
-    fn entry(&mut self, schema: &str) -> &mut Known {
-        if self.known.len() >= MAX_KNOWN_SCHEMAS && !self.known.contains_key(schema) {
-            let oldest = self.known.values().map(|known| known.last_use).min();
-            self.known.retain(|_, known| Some(known.last_use) != oldest);
-        }
-        self.uses += 1;
-        let known = self.known.entry(schema.to_owned()).or_default();
-        known.last_use = self.uses;
-        known
-    }
+struct Refusals {
+    native_mode: bool,
+    /// The fingerprints of schemas, with or without choices in them. The latest is last.
+    schemas: VecDeque<u64>,
 }
 
 impl Backend {
-    pub fn new(provider: impl Provider + 'static) -> Self {
+    pub fn new(provider: Arc<dyn Provider>) -> Self {
         Self {
             profile: provider.profile(),
-            provider: Arc::new(provider),
+            provider,
             price: None,
             rate_limiter: Arc::default(),
-            remembers_refusals: true,
-            refuses_native: Arc::default(),
-            schemas: Arc::default(),
+            refusals: Some(Arc::default()),
         }
     }
 
@@ -75,94 +44,82 @@ impl Backend {
         Self {
             profile,
             price: self.price.map(Price::in_batch),
-            remembers_refusals: false,
-            refuses_native: Arc::default(),
-            schemas: Arc::default(),
+            refusals: None,
             ..self.clone()
         }
     }
 
-    pub fn plan(&self, mode: Mode, schema: Option<&str>) -> Result<Plan, Error> {
-        if mode == Mode::Auto && self.has_refused(schema) {
+    /// The plan to try first, before any choices are put into its schema.
+    pub fn plan(&self, mode: Mode, codec: &Codec<'_>) -> Result<Plan, Error> {
+        let schema = codec.reply_schema();
+        let is_refused = |refusals: &Refusals| {
+            let is_own = |schema: &CachedSchema| refusals.schemas.contains(&schema.fingerprint);
+            refusals.native_mode || schema.is_some_and(is_own)
+        };
+        if mode == Mode::Auto && self.has_refused(is_refused) {
             return Ok(Plan::PROMPT);
         }
-        self.first_plan(mode, schema)
+        self.plan_before_refusals(mode, codec)
     }
 
-    /// The way that a call takes while the server has refused nothing.
-    pub fn usual_way(
-        &self,
-        mode: Mode,
-        schema: Option<&str>,
-        constraints: &Constraints,
-    ) -> Option<PlanKey> {
-        let plan = self.first_plan(mode, schema).ok()?;
-        Some(plan.with_choices(constraints).unwrap_or(plan).way())
+    /// The plan with choices in its schema, unless the dialect or the server does not take them.
+    pub fn with_choices(&self, plan: &Plan, codec: &Codec<'_>) -> Option<Plan> {
+        let plan = plan.with_choices(codec.constraints)?;
+        let fingerprint = plan.fingerprint_of_choices()?;
+        let is_refused = self.has_refused(|refusals| refusals.schemas.contains(&fingerprint));
+        (!is_refused).then_some(plan)
     }
 
-    pub fn plan_by(
-        &self,
-        way: PlanKey,
-        schema: Option<&str>,
-        constraints: &Constraints,
-    ) -> Option<Plan> {
-        let mut plan = self.first_plan(way.mode, schema).ok()?;
-        if way.has_choices_in_schema {
-            plan = plan.with_choices(constraints)?;
+    /// The key of the plan that a call starts with while the server has refused nothing.
+    #[cfg(feature = "cache")]
+    pub fn default_plan_key(&self, mode: Mode, codec: &Codec<'_>) -> Option<PlanKey> {
+        let plan = self.plan_before_refusals(mode, codec).ok()?;
+        Some(plan.with_choices(codec.constraints).unwrap_or(plan).key())
+    }
+
+    pub fn plan_by_key(&self, key: PlanKey, codec: &Codec<'_>) -> Option<Plan> {
+        let mut plan = self.plan_before_refusals(key.mode, codec).ok()?;
+        if key.has_choices_in_schema {
+            plan = plan.with_choices(codec.constraints)?;
         }
-        if way.omits_long_lists {
-            plan = plan.without_long_lists(constraints)?;
+        if key.omits_long_lists {
+            plan = plan.without_long_lists(codec.constraints)?;
         }
         Some(plan)
     }
 
-    fn first_plan(&self, mode: Mode, schema: Option<&str>) -> Result<Plan, Error> {
-        let lower = |schema: &str, lowering| self.lowered(schema, lowering);
+    fn plan_before_refusals(&self, mode: Mode, codec: &Codec<'_>) -> Result<Plan, Error> {
+        let schema = codec.reply_schema();
         match mode {
-            Mode::Auto => {
-                Plan::new(&self.profile, Mode::Native, schema, lower).or(Ok(Plan::PROMPT))
-            }
-            _ => Plan::new(&self.profile, mode, schema, lower),
+            _ if codec.is_plain_text() => Ok(Plan::PROMPT),
+            Mode::Auto if !self.profile.native => Ok(Plan::PROMPT),
+            Mode::Auto => Plan::new(&self.profile, Mode::Native, schema).or(Ok(Plan::PROMPT)),
+            _ => Plan::new(&self.profile, mode, schema),
         }
-    }
-
-    /// The plan with choices in its schema, unless the dialect or the server does not take them.
-    pub fn with_choices(
-        &self,
-        plan: &Plan,
-        constraints: &Constraints,
-        schema: &str,
-    ) -> Option<Plan> {
-        let plan = plan.with_choices(constraints)?;
-        let refused = lock(&self.schemas).entry(schema).refused_choices;
-        (refused != plan.fingerprint_of_choices()).then_some(plan)
     }
 
     /// Keeps later calls from asking again for what the server has refused of `plan`.
-    pub fn remember(&self, plan: &Plan, refusal: ErrorKind, schema: &str) {
-        if !self.remembers_refusals {
+    pub fn remember_refusal(&self, plan: &Plan, kind: ErrorKind, codec: &Codec<'_>) {
+        let Some(refusals) = &self.refusals else {
             return;
+        };
+        let mut refusals = lock(refusals);
+        let fingerprint = match plan.fingerprint_of_choices() {
+            None if kind == ErrorKind::UnsupportedMode => {
+                refusals.native_mode = true;
+                return;
+            }
+            None => codec.reply_schema().map(|schema| schema.fingerprint),
+            of_choices => of_choices,
+        };
+        if refusals.schemas.len() >= MAX_CACHED_SCHEMAS {
+            refusals.schemas.pop_front();
         }
-        match (refusal, plan.fingerprint_of_choices()) {
-            (_, choices @ Some(_)) => lock(&self.schemas).entry(schema).refused_choices = choices,
-            (ErrorKind::UnsupportedMode, _) => self.refuses_native.store(true, Ordering::Relaxed),
-            _ => lock(&self.schemas).entry(schema).is_refused = true,
-        }
+        refusals.schemas.extend(fingerprint);
     }
 
-    fn has_refused(&self, schema: Option<&str>) -> bool {
-        let is_refused = |schema| lock(&self.schemas).entry(schema).is_refused;
-        self.refuses_native.load(Ordering::Relaxed) || schema.is_some_and(is_refused)
-    }
-
-    fn lowered(&self, schema: &str, lowering: LoweringOptions) -> Result<Arc<Lowered>, String> {
-        let lower = || Lowered::new(schema, lowering).map(Arc::new);
-        let mut schemas = lock(&self.schemas);
-        schemas
-            .entry(schema)
-            .lowered
-            .entry(lowering)
-            .or_insert_with(lower)
-            .clone()
+    fn has_refused(&self, test: impl FnOnce(&Refusals) -> bool) -> bool {
+        let refusals = self.refusals.as_ref();
+        refusals.is_some_and(|refusals| test(&lock(refusals)))
     }
 }

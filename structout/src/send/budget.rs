@@ -1,12 +1,26 @@
-//! A call's limit on tokens.
+//! A call's limits on tokens and on cost.
 
+use super::cost_limit::CostLimit;
 use crate::chat::{Error, ErrorKind, Usage};
 
 /// A larger output limit is more than some models allow, and they refuse the request.
 const MAX_DERIVED_LIMIT: u64 = 16_000;
 
+/// What one call may spend over all its attempts, fallbacks and chunks.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Budget {
+    pub tokens: Option<TokenBudget>,
+    pub cost: Option<CostLimit>,
+}
+
+impl Budget {
+    pub fn is_set(self) -> bool {
+        self.tokens.is_some() || self.cost.is_some()
+    }
+}
+
 #[derive(Clone, Copy)]
-pub(crate) struct Budget(pub u64);
+pub(crate) struct TokenBudget(pub u64);
 
 /// What the budget leaves for the next reply.
 #[derive(Debug, PartialEq)]
@@ -17,7 +31,7 @@ pub(crate) enum Room {
     None,
 }
 
-impl Budget {
+impl TokenBudget {
     /// The next request is expected to have as much input as the last one.
     pub fn room(self, spent: Usage, last_input_tokens: u64, own_limit: Option<u32>) -> Room {
         let committed = spent.total_tokens().saturating_add(last_input_tokens);
@@ -48,7 +62,7 @@ impl Budget {
 
 #[cfg(test)]
 mod tests {
-    use super::{Budget, Room, Usage};
+    use super::{Room, TokenBudget, Usage};
 
     #[test]
     fn the_rest_limits_a_reply_only_when_it_is_the_smaller_limit() {
@@ -64,7 +78,7 @@ mod tests {
             (20_000, 0, 0, Some(30_000), Room::Only(20_000)),
             (u64::MAX, 0, 0, Some(u32::MAX), Room::Enough),
         ] {
-            let room = Budget(budget).room(Usage::new(spent, 0), last_input, own_limit);
+            let room = TokenBudget(budget).room(Usage::new(spent, 0), last_input, own_limit);
             assert_eq!(room, expected, "{budget} less {spent}");
         }
     }

@@ -1,6 +1,6 @@
-//! The sum at which a batch stops.
+//! The sum of money at which a call or a batch stops.
 
-use crate::chat::{Error, ErrorKind, Outlook, Usage, is_amount};
+use crate::chat::{Error, ErrorKind, Outlook, Price, Request, Usage, estimate_input, is_amount};
 
 #[derive(Clone, Copy)]
 pub(crate) struct CostLimit(pub f64);
@@ -14,21 +14,44 @@ impl CostLimit {
         Err(Error::new(ErrorKind::Config, why))
     }
 
-    /// Whether a batch that has paid for `spent` may go on.
-    pub fn admit(self, spent: Usage) -> Result<(), Error> {
-        self.check()?;
-        match spent.cost() {
-            Some(cost) if cost < self.0 => Ok(()),
-            Some(cost) => Err(self.reached(cost)),
-            None => Err(Self::lacks_price()),
+    /// Fails unless a batch that has paid for `spent` may go on.
+    pub fn admit_batch(self, spent: Usage) -> Result<(), Error> {
+        match self.cost_of(spent)? {
+            cost if cost < self.0 => Ok(()),
+            cost => Err(self.reached_by_batch(cost)),
         }
     }
 
-    pub fn reached(self, cost: f64) -> Error {
-        let why = format!(
-            "the batch has cost {cost}, and its `max_cost` is {}",
-            self.0
-        );
+    /// Fails unless a call that has paid for `spent` may send `request`.
+    pub fn admit_request(
+        self,
+        spent: Usage,
+        request: &Request,
+        price: Option<Price>,
+    ) -> Result<(), Error> {
+        let Self(limit) = self;
+        let cost = self.cost_of(spent)?;
+        // The estimate is halved, so that only a request which is sure to pass the limit is held back.
+        let least_input = Usage::new(estimate_input(request) / 2, 0);
+        let least_cost = price.map_or(0.0, |price| price.of(least_input));
+        let why = if cost >= limit {
+            format!("the call has cost {cost}, and its `max_cost` is {limit}")
+        } else if least_cost > limit {
+            format!("the request's input alone would cost more than the `max_cost` of {limit}")
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(ErrorKind::Budget, why))
+    }
+
+    fn cost_of(self, spent: Usage) -> Result<f64, Error> {
+        self.check()?;
+        spent.cost().ok_or_else(Self::lacks_price)
+    }
+
+    pub fn reached_by_batch(self, cost: f64) -> Error {
+        let Self(limit) = self;
+        let why = format!("the batch has cost {cost}, and its `max_cost` is {limit}");
         Error::new(ErrorKind::Budget, why).with_outlook(Outlook::Lasting)
     }
 

@@ -2,7 +2,7 @@
 
 use crate::chat::{Chunk, Error, ErrorKind, Reply};
 use crate::codec::Plan;
-use crate::{BoxStream, lock};
+use crate::sync::{BoxStream, lock};
 use futures_util::StreamExt;
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -50,10 +50,6 @@ impl EventSender {
 
     pub fn is_committed(&self) -> bool {
         lock(&self.0).is_committed
-    }
-
-    pub async fn settle(&self, start: usize) {
-        self.send(Signal::Settled(start)).await;
     }
 
     /// Tells the reader to forget the last reply, since the call starts over.
@@ -108,8 +104,21 @@ impl EventSender {
         Ok(reply)
     }
 
-    /// Shows the reply that the advisors have settled on, unless it is the one that was shown last.
-    pub async fn show_final(&self, plan: &Plan, reply: &Reply) -> Result<(), Error> {
+    /// Shows the reply that the advisors have settled on, and tells at which byte its answer starts.
+    pub async fn show_final(
+        &self,
+        plan: &Plan,
+        reply: &Reply,
+        start: Option<usize>,
+    ) -> Result<(), Error> {
+        self.show_unless_shown(plan, reply).await?;
+        if let Some(start) = start {
+            self.send(Signal::Settled(start)).await;
+        }
+        Ok(())
+    }
+
+    async fn show_unless_shown(&self, plan: &Plan, reply: &Reply) -> Result<(), Error> {
         let (is_shown, is_committed) = {
             let state = lock(&self.0);
             (

@@ -2,32 +2,28 @@
 
 mod backend;
 mod budget;
-#[cfg(feature = "cache")]
-mod cache;
-mod call_cache;
+mod context;
 mod cost_limit;
 mod events;
 mod limiter;
 mod live;
-mod log;
 mod monitor;
 mod rate;
+mod sender;
 mod stats;
-mod stores;
 pub(crate) mod trace;
 
 pub(crate) use backend::Backend;
-pub(crate) use budget::{Budget, Room};
-#[cfg(feature = "cache")]
-pub use cache::Cache;
-pub(crate) use call_cache::CallCache;
+pub(crate) use budget::{Budget, TokenBudget};
+pub(crate) use context::SendContext;
 pub(crate) use cost_limit::CostLimit;
 pub(crate) use events::{EventSender, Signal};
-pub(crate) use limiter::{Limiter, LimiterState};
-pub(crate) use live::Dispatch;
-pub(crate) use log::{LoggedRequest, RequestLog};
+pub(crate) use limiter::Limiter;
+pub(crate) use live::LiveTransport;
 pub(crate) use monitor::ProgressSink;
 pub use monitor::{BatchProgress, Monitor};
 pub(crate) use rate::Rates;
-pub(crate) use stats::{CallStats, Totals};
-pub(crate) use stores::{CachedRoute, CallFacts, JobStore, Past, ReplyStore, RequestSlot, Stores};
+pub(crate) use sender::{
+    CachedRoute, CallIdentity, ChunkPolicy, Position, Received, Sender, Transport, TransportLayer,
+};
+pub(crate) use stats::{CallStats, RecordedAttempt, Totals};

@@ -1,13 +1,12 @@
 //! A running batch from outside: how far it has come, and the way to end it.
 
 use crate::chat::{Error, ErrorKind, Usage};
-use crate::lock;
+use crate::sync::lock;
 use futures_util::task::AtomicWaker;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::task::Context;
-use std::task::Poll;
+use std::task::{Context, Poll};
 
 /// How far a batch has come.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]

@@ -1,7 +1,7 @@
 //! A user's limits on requests and tokens a minute.
 
 use crate::chat::Error;
-use crate::lock;
+use crate::sync::lock;
 use futures_timer::Delay;
 use std::collections::VecDeque;
 use std::sync::Mutex;

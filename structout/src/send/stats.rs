@@ -1,28 +1,50 @@
 //! What a call has received and spent.
 
-use crate::chat::{Attempt, Usage};
-use crate::lock;
-use std::sync::Mutex;
+use crate::chat::{Attempt, Mode, Reply, Usage};
+use crate::report::Violation;
+use crate::sync::lock;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-/// Advisors may send from several futures at once.
+/// The running totals of a call. They are behind a lock, since advisors may send from several futures at once.
 #[derive(Default)]
 pub(crate) struct CallStats(Mutex<Totals>);
 
 #[derive(Default)]
 pub(crate) struct Totals {
-    pub attempts: Vec<Attempt>,
-    /// The last that was read and not taken, in its own form.
+    pub attempts: Vec<RecordedAttempt>,
+    /// The JSON of the last answer that was read and rejected.
     pub last_answer: Option<String>,
-    /// It includes requests that failed on the way.
+    /// The usage of all requests, those that failed included.
     pub usage: Usage,
-    /// What the call had spent before, if these are the entries of one of its chunks.
+    /// What the call had spent before, if these are the totals of one of its chunks.
     earlier_usage: Usage,
     /// The time that the current provider's replies have taken.
     elapsed: Duration,
 }
 
+/// An [`Attempt`] whose reply the conversation may still share.
+pub(crate) struct RecordedAttempt {
+    pub reply: Arc<Reply>,
+    pub answer: Option<String>,
+    pub violations: Vec<Violation>,
+    pub mode: Mode,
+    pub is_cache_hit: bool,
+}
+
+impl From<RecordedAttempt> for Attempt {
+    fn from(recorded: RecordedAttempt) -> Self {
+        Self {
+            reply: Arc::unwrap_or_clone(recorded.reply),
+            answer: recorded.answer,
+            violations: recorded.violations,
+            mode: recorded.mode,
+        }
+    }
+}
+
 impl CallStats {
+    /// The totals of one chunk of a call that has spent `earlier_usage`.
     pub fn after(earlier_usage: Usage) -> Self {
         Self(Mutex::new(Totals {
             earlier_usage,
@@ -30,6 +52,7 @@ impl CallStats {
         }))
     }
 
+    /// Starts the time of the next provider.
     pub fn begin_provider(&self) {
         lock(&self.0).elapsed = Duration::ZERO;
     }
@@ -38,41 +61,54 @@ impl CallStats {
         lock(&self.0).usage += usage;
     }
 
-    pub fn take_time(&self, time: Duration) {
+    pub fn add_time(&self, time: Duration) {
         lock(&self.0).elapsed += time;
     }
 
-    pub fn record(&self, attempt: Attempt) {
-        lock(&self.0).attempts.push(attempt);
+    pub fn record(&self, attempts: impl IntoIterator<Item = RecordedAttempt>) {
+        lock(&self.0).attempts.extend(attempts);
     }
 
-    pub fn note_answer(&self, json: Option<&str>) {
+    pub fn note_rejected(&self, json: Option<&str>) {
         if let Some(json) = json {
             lock(&self.0).last_answer = Some(json.to_owned());
         }
+    }
+
+    /// Forgets what the cache has answered, for a call that starts again. What was paid for still counts.
+    pub fn forget_cache_hits(&self) {
+        let mut totals = lock(&self.0);
+        totals.attempts.retain(|attempt| !attempt.is_cache_hit);
+        totals.last_answer = None;
     }
 
     pub fn attempts(&self) -> usize {
         lock(&self.0).attempts.len()
     }
 
-    pub fn of_last<T>(&self, read: impl FnOnce(&Attempt) -> T) -> Option<T> {
-        lock(&self.0).attempts.last().map(read)
+    pub fn last_violations(&self) -> Vec<Violation> {
+        let totals = lock(&self.0);
+        let last = totals.attempts.last();
+        last.map(|last| last.violations.clone()).unwrap_or_default()
     }
 
-    /// All that counts against the budget.
+    pub fn last_input_tokens(&self) -> u64 {
+        let totals = lock(&self.0);
+        let last = totals.attempts.last();
+        last.map_or(0, |last| last.reply.usage.input_tokens)
+    }
+
+    /// All the usage that counts against the budget.
     pub fn usage(&self) -> Usage {
-        let entries = lock(&self.0);
-        let mut usage = entries.earlier_usage;
-        usage += entries.usage;
-        usage
+        let totals = lock(&self.0);
+        totals.earlier_usage + totals.usage
     }
 
     pub fn elapsed(&self) -> Duration {
         lock(&self.0).elapsed
     }
 
-    pub fn close(&self) -> Totals {
+    pub fn take(&self) -> Totals {
         std::mem::take(&mut *lock(&self.0))
     }
 }

@@ -2,13 +2,13 @@
 
 use crate::constraint::Constraints;
 use crate::decode::is_same_value;
-use crate::read::Outline;
 use crate::source::{Seeker, Source};
+use crate::value::Answer;
 use std::cell::RefCell;
 
-pub(crate) struct EmittedItems {
+pub(super) struct EmittedItems {
     seeker: RefCell<Seeker>,
-    /// The JSON of each.
+    /// The JSON of each item.
     items: RefCell<Vec<String>>,
 }
 
@@ -21,22 +21,25 @@ impl EmittedItems {
     }
 
     /// Whether the item's quotes are in the source. If so, it counts as handed over.
-    pub fn admit(&self, json: &str, constraints: &Constraints) -> bool {
-        let is_found = constraints.finds_item(json, &mut self.seeker.borrow_mut());
+    pub fn admit(&self, item: &Answer, constraints: &Constraints) -> bool {
+        let is_found = constraints.quotes.as_ref().is_none_or(|quotes| {
+            let seeker = &mut self.seeker.borrow_mut();
+            item.tree()
+                .is_some_and(|item| quotes.admits_item(item, seeker))
+        });
         if is_found {
-            self.items.borrow_mut().push(json.to_owned());
+            self.items.borrow_mut().push(item.json().to_owned());
         }
         is_found
     }
 
-    /// Whether they open this list, which was merged after their own reply was cut off.
-    pub fn open(&self, list: &str) -> bool {
-        let Some(outline) = Outline::of(list) else {
+    /// Whether the items start `list`, which was merged from chunks after their own reply was cut off.
+    pub fn are_start_of(&self, list: &Answer) -> bool {
+        let Some(root) = list.tree() else {
             return false;
         };
-        let merged = outline.parts(Outline::ROOT).into_iter();
         let items = self.items.borrow();
-        let mut pairs = items.iter().zip(merged);
-        pairs.all(|(item, (_, node))| is_same_value(item, outline.written(node)))
+        let mut pairs = items.iter().zip(root.children());
+        pairs.all(|(item, merged)| is_same_value(item, list.json_of(merged)))
     }
 }

@@ -1,9 +1,14 @@
 //! Streams of a call's text, partial values or items.
 
 mod emitted;
-mod events;
+mod item_reader;
 mod items;
 mod partials;
 mod reparse_budget;
+mod snapshots;
+mod text;
+mod updates;
 
-pub use events::{Event, Events, TextEvent};
+pub use items::ItemEvent;
+pub use partials::Event;
+pub use text::TextEvent;

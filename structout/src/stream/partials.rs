@@ -1,18 +1,40 @@
-//! Typed snapshots of a reply that is still arriving.
+//! The stream of a value as it fills in.
 
-use super::events::{Event, Events, Update};
-use super::reparse_budget::ReparseBudget;
-use crate::Structured;
-use crate::answer::target_of;
-use crate::call::Call;
-use crate::chat::{Error, ErrorKind};
-use crate::codec::Plan;
-use crate::convert::Json;
+use super::snapshots::{Snapshot, Snapshots};
+use crate::call::{Call, Events, Response};
+use crate::chat::Error;
+use crate::converter::Converter;
 use crate::decode::Input;
-use crate::read::{Node, NodeKind, flags};
-use crate::scope::Scope;
-use crate::send::Signal;
-use std::sync::Arc;
+use crate::structured::{Json, Partial, Structured};
+use serde::Serialize;
+use std::fmt;
+use std::task::{Poll, ready};
+
+/// What [`Call::stream`] yields for a type. It serializes as `{"partial": ..}`, `{"retry": ..}` or
+/// `{"done": ..}`.
+#[derive(Serialize)]
+#[serde(
+    rename_all = "snake_case",
+    bound = "T: Serialize, Partial<T>: Serialize"
+)]
+pub enum Event<T: Structured> {
+    /// The value so far. It is not validated.
+    Partial(Partial<T>),
+    /// Forget what you were shown, for this reason. The value starts anew.
+    Retry(Error),
+    /// The last event, with the response that [`Call::response`] gives.
+    Done(Response<T>),
+}
+
+impl<T: Structured<Partial: fmt::Debug> + fmt::Debug> fmt::Debug for Event<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Partial(partial) => f.debug_tuple("Partial").field(partial).finish(),
+            Self::Retry(why) => f.debug_tuple("Retry").field(why).finish(),
+            Self::Done(response) => f.debug_tuple("Done").field(response).finish(),
+        }
+    }
+}
 
 impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
     /// Sends the call, and yields the value as it fills in. An error is the last item.
@@ -46,123 +68,33 @@ impl<'a, T: Structured + 'a> Call<'a, Json<T>> {
     /// # }
     /// ```
     pub fn stream(self) -> Events<'a, Result<Event<T>, Error>> {
-        let spec = self.builder.finish();
-        let scope = spec.scope();
-        let mut snapshots = Snapshots::new(Plan::PROMPT, scope);
-        Events::new(spec.watch(
-            self.prompt,
-            Arc::default(),
-            move |progress| match progress {
-                Update::Signal(Signal::Begin(plan)) => {
-                    snapshots = Snapshots::new(plan, scope);
-                    None
-                }
-                Update::Signal(Signal::Text(piece)) => snapshots.after(&piece).map(Ok),
-                Update::Signal(Signal::End) => snapshots.look().map(Ok),
-                Update::Signal(Signal::Settled(start)) => snapshots.settle(start).map(Ok),
-                Update::Signal(Signal::Merged(json)) => {
-                    snapshots = Snapshots::new(Plan::PROMPT, scope);
-                    snapshots.after(&json).map(Ok)
-                }
-                Update::Signal(Signal::Retry(why)) => Some(Ok(Event::Retry(why))),
-                Update::Finished(outcome) => Some(outcome.map(Event::Done)),
-            },
-        ))
+        self.stream_partials(|_, input| T::partial(input))
     }
 }
 
-struct Snapshots {
-    plan: Plan,
-    scope: Scope,
-    text: String,
-    reparse_budget: ReparseBudget,
-    shown: Option<Extent>,
-}
-
-/// How much of a value can show.
-#[derive(Clone, Copy, PartialEq)]
-struct Extent {
-    /// The byte at which it starts.
-    start: usize,
-    /// How many of its parts have begun, and how many have ended.
-    steps: usize,
-    last_string_len: usize,
-}
-
-impl Snapshots {
-    fn new(plan: Plan, scope: Scope) -> Self {
-        Self {
-            plan,
-            scope,
-            text: String::new(),
-            reparse_budget: ReparseBudget::new(),
-            shown: None,
-        }
-    }
-
-    fn after<T: Structured>(&mut self, piece: &str) -> Option<Event<T>> {
-        self.text.push_str(piece);
-        self.reparse_budget.earn(piece.len());
-        if !self.reparse_budget.spend(self.text.len()) {
-            return None;
-        }
-        self.look()
-    }
-
-    /// The event for what is new in the text.
-    fn look<T: Structured>(&mut self) -> Option<Event<T>> {
-        let shown = self.shown;
-        let view = |input: Input<'_>, start| {
-            let extent = Extent::of(input, start);
-            let is_new = shown != Some(extent);
-            Some((extent, is_new.then(|| T::partial(input)).flatten()))
-        };
-        let found = self
-            .plan
-            .so_far(&self.text, target_of(T::SHAPE), &self.scope, view);
-        match (shown, found) {
-            (Some(shown), Some((extent, _))) if shown.start != extent.start => self.withdraw(),
-            (_, Some((extent, partial))) => {
-                let partial = partial?;
-                self.shown = Some(extent);
-                Some(Event::Partial(partial))
-            }
-            (Some(_), None) => self.withdraw(),
-            (None, None) => None,
-        }
-    }
-
-    fn settle<T: Structured>(&mut self, start: usize) -> Option<Event<T>> {
-        self.shown.filter(|shown| shown.start != start)?;
-        self.withdraw()
-    }
-
-    /// The value that was shown has turned into reasoning, or into part of a sentence.
-    fn withdraw<T: Structured>(&mut self) -> Option<Event<T>> {
-        self.shown = None;
-        let why = "the value so far has turned out not to be the model's answer";
-        Some(Event::Retry(Error::new(ErrorKind::Invalid, why)))
-    }
-}
-
-impl Extent {
-    fn of(input: Input<'_>, start: usize) -> Self {
-        let can_show = |node: &&Node| match node.kind {
-            _ if node.has(flags::KEY) => false,
-            NodeKind::Missing => false,
-            NodeKind::Number | NodeKind::Word => !node.has(flags::OPEN),
-            _ => true,
-        };
-        let mut nodes = input.tree().subtree(input.index).iter().filter(can_show);
-        let steps_of = |node: &Node| if node.has(flags::OPEN) { 1 } else { 2 };
-        let steps = nodes.clone().map(steps_of).sum();
-        let last = nodes
-            .next_back()
-            .filter(|node| node.kind == NodeKind::String);
-        Self {
-            start,
-            steps,
-            last_string_len: last.map_or(0, |node| input.tree().raw(*node).len()),
-        }
+impl<'a, T: Structured, C: Converter<Output = T> + 'a> Call<'a, C> {
+    /// The stream of any converter, given how it builds a `partial` value.
+    pub(crate) fn stream_partials(
+        self,
+        partial: fn(&C, Input<'_>) -> Option<Partial<T>>,
+    ) -> Events<'a, Result<Event<T>, Error>>
+    where
+        T: 'a,
+    {
+        let (spec, typed) = self.builder.finish();
+        let mut snapshots = Snapshots::new(spec, self.prompt);
+        Events::from_fn(move |cx| {
+            let mut latest = None;
+            let mut build = |input: Input<'_>| {
+                latest = partial(typed.converter(), input);
+                latest.is_some()
+            };
+            Poll::Ready(match ready!(snapshots.poll_next(cx, &mut build)) {
+                Some(Snapshot::Partial) => latest.map(|partial| Ok(Event::Partial(partial))),
+                Some(Snapshot::Retry(why)) => Some(Ok(Event::Retry(why))),
+                Some(Snapshot::Finished(outcome)) => Some(typed.complete(outcome).map(Event::Done)),
+                None => None,
+            })
+        })
     }
 }

@@ -3,14 +3,12 @@
 use super::group::Group;
 use super::job_set::JobSet;
 use super::pass::{Admission, Pass};
-use super::row::PassContext;
 use super::spool::Spool;
+use super::transport::PassContext;
 use super::unsent::JobWriter;
-use super::{Deferred, fail_each};
-use crate::batch::Indexed;
+use crate::batch::options::{BatchOptions, RowResult};
 use crate::call::CallSpec;
-use crate::chat::{Error, ErrorKind};
-use crate::convert::Converter;
+use crate::chat::{Error, ErrorKind, Outlook};
 use crate::send::ProgressSink;
 use futures_timer::Delay;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
@@ -20,9 +18,9 @@ use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Instant, SystemTime};
 
-pub(super) struct Driver<'a, C: Converter> {
-    spec: Arc<CallSpec<'a, C>>,
-    pass: Option<Pass<'a, C>>,
+pub(super) struct Driver<'a> {
+    spec: Arc<CallSpec<'a>>,
+    pass: Option<Pass<'a>>,
     spool: Spool,
     groups: Vec<Group>,
     jobs: JobSet,
@@ -32,10 +30,10 @@ pub(super) struct Driver<'a, C: Converter> {
     is_full: bool,
 }
 
-impl<'a, C: Converter + 'a> Driver<'a, C> {
+impl<'a> Driver<'a> {
     pub fn new(
-        options: &Deferred,
-        spec: CallSpec<'a, C>,
+        options: &BatchOptions,
+        spec: CallSpec<'a>,
         spool: Spool,
         mut groups: Vec<Group>,
         jobs: JobSet,
@@ -58,7 +56,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
         }
     }
 
-    pub fn into_stream(self) -> impl Stream<Item = Indexed<C::Output>> + Send + 'a {
+    pub fn into_stream(self) -> impl Stream<Item = RowResult> + Send + 'a {
         let mut leftovers = None;
         let mut next = Some(Box::pin(self.with_next()));
         stream::poll_fn(move |cx| {
@@ -78,13 +76,13 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
         })
     }
 
-    async fn with_next(mut self) -> (Self, Option<Indexed<C::Output>>) {
+    async fn with_next(mut self) -> (Self, Option<RowResult>) {
         let result = self.next().await;
         (self, result)
     }
 
     /// `None` once nothing more can be had.
-    async fn next(&mut self) -> Option<Indexed<C::Output>> {
+    async fn next(&mut self) -> Option<RowResult> {
         loop {
             if let Some(result) = self.read_on().await {
                 return Some(result);
@@ -114,7 +112,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
     }
 
     /// The next result of the pass that is under way. Without one, the pass is over.
-    async fn read_on(&mut self) -> Option<Indexed<C::Output>> {
+    async fn read_on(&mut self) -> Option<RowResult> {
         let pass = self.pass.as_mut()?;
         let group = &mut self.groups[pass.group];
         let read = match pass.next(group, self.concurrency).await {
@@ -138,7 +136,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
     }
 
     fn unless_failed<T>(&mut self, outcome: io::Result<T>) -> Option<T> {
-        let fault = |error| self.jobs.stop(self.jobs.folder.fault(error));
+        let fault = |error| self.jobs.stop(self.jobs.folder.io_fault(error));
         outcome.map_err(fault).ok()
     }
 
@@ -175,7 +173,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
         !self.is_full && self.jobs.takes_drafts() && !self.jobs.has_open_job_of(group)
     }
 
-    fn begin_pass(&mut self, position: usize) -> io::Result<Pass<'a, C>> {
+    fn begin_pass(&mut self, position: usize) -> io::Result<Pass<'a>> {
         self.groups[position].has_news = false;
         self.groups[position].is_resumed = false;
         let name = unique_name();
@@ -214,7 +212,7 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
         .await;
     }
 
-    fn into_leftovers(self) -> impl Stream<Item = Indexed<C::Output>> + Send + Unpin + use<C> {
+    fn into_leftovers(self) -> impl Stream<Item = RowResult> + Send + Unpin + use<> {
         let exhausted = self.jobs.spending.exhausted();
         let stop = self.jobs.into_stop().or(exhausted);
         let stop = stop.unwrap_or_else(|| Error::new(ErrorKind::Config, "the row was not run"));
@@ -227,4 +225,14 @@ impl<'a, C: Converter + 'a> Driver<'a, C> {
 fn unique_name() -> String {
     let random = RandomState::new().hash_one(SystemTime::now());
     format!("{:012x}", random >> 16)
+}
+
+/// The results of rows that a stop has left with no answer.
+pub(super) fn fail_each(
+    indices: impl Iterator<Item = usize>,
+    stop: Error,
+    rows: usize,
+) -> impl Stream<Item = RowResult> {
+    let stop = stop.with_outlook(Outlook::Lasting).stopping_batch_at(rows);
+    stream::iter(indices).map(move |index| (index, Err(stop.clone())))
 }

@@ -32,10 +32,10 @@ impl Folder {
     pub fn open(root: &Path) -> Result<Self, Error> {
         let lock = create_folder(&root.join("jobs"))
             .and_then(|()| open_or_create(&root.join("lock")))
-            .map_err(|error| unusable(root, error))?;
+            .map_err(|error| unusable(root, &error).with_source(error))?;
         lock.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => unusable(root, "another batch is running in it"),
-            TryLockError::Error(error) => unusable(root, error),
+            TryLockError::Error(error) => unusable(root, &error).with_source(error),
         })?;
         let folder = Self {
             root: root.to_owned(),
@@ -43,12 +43,16 @@ impl Folder {
         };
         // A process that was killed has left its unfinished files there.
         _ = fs::remove_dir_all(folder.scratch());
-        create_folder(&folder.scratch()).map_err(|error| folder.fault(error))?;
+        create_folder(&folder.scratch()).map_err(|error| folder.io_fault(error))?;
         Ok(folder)
     }
 
     pub fn fault(&self, why: impl std::fmt::Display) -> Error {
         unusable(&self.root, why)
+    }
+
+    pub fn io_fault(&self, error: io::Error) -> Error {
+        self.fault(&error).with_source(error)
     }
 
     pub fn manifest(&self) -> PathBuf {
@@ -85,7 +89,7 @@ impl Folder {
     pub fn save(&self, path: &Path, content: &impl Serialize) -> Result<(), Error> {
         sealed(&self.scratch(), FORMAT, content)
             .and_then(|file| self.keep(file.into_temp_path(), path))
-            .map_err(|error| self.fault(error))
+            .map_err(|error| self.io_fault(error))
     }
 
     /// A file that cannot be read is never passed over, since it may stand for what has been paid.
@@ -100,8 +104,8 @@ impl Folder {
     /// By the numbers of their jobs.
     pub fn records(&self) -> Result<BTreeMap<u32, Record>, Error> {
         let mut records = BTreeMap::new();
-        for entry in fs::read_dir(self.root.join("jobs")).map_err(|error| self.fault(error))? {
-            let path = entry.map_err(|error| self.fault(error))?.path();
+        for entry in fs::read_dir(self.root.join("jobs")).map_err(|error| self.io_fault(error))? {
+            let path = entry.map_err(|error| self.io_fault(error))?.path();
             let number = path
                 .file_stem()
                 .and_then(|stem| stem.to_str()?.parse().ok());

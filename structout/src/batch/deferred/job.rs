@@ -5,10 +5,10 @@
 
 use super::api::{is_of_account, may_pass};
 use super::folder::{Folder, JobFile};
-use super::polling::Polling;
 use super::record::{Contents, Ending, Record, State};
 use super::results::{Collector, ids_of};
 use super::unsent::UnsentJob;
+use crate::batch::polling::Polling;
 use crate::chat::jobs::{BatchApi, Found, Order, Status};
 use crate::chat::{Error, ErrorKind, Outlook};
 use futures_util::TryStreamExt;
@@ -78,7 +78,7 @@ impl Job {
     pub fn drafted(number: u32, draft: UnsentJob, folder: &Folder) -> Result<Self, Error> {
         let path = folder.path_of(number, JobFile::Ids);
         let kept = folder.keep(draft.ids, &path);
-        kept.map_err(|error| folder.fault(error))?;
+        kept.map_err(|error| folder.io_fault(error))?;
         Ok(Self {
             number,
             contents: draft.contents,
@@ -225,7 +225,7 @@ impl Job {
         let Status::Ended { files, .. } = api.status(id).await? else {
             return Ok(None);
         };
-        let own_ids = ids_of(folder, self.number).map_err(|error| folder.fault(error))?;
+        let own_ids = ids_of(folder, self.number).map_err(|error| folder.io_fault(error))?;
         for file in &files {
             if let Some(line) = api.results(file).try_next().await? {
                 return Ok(Some(own_ids.contains(&line.id)));
@@ -288,7 +288,7 @@ impl Job {
             return Err(Error::new(ErrorKind::Unavailable, why));
         }
         let ending = collector.finish(running.id, failure.as_ref());
-        let ending = ending.map_err(|error| context.folder.fault(error))?;
+        let ending = ending.map_err(|error| context.folder.io_fault(error))?;
         self.save(State::Ended(ending.clone()), context.folder)?;
         let was_asked_for =
             |failure: &Error| running.is_cancelled && failure.kind() == ErrorKind::Cancelled;
@@ -303,7 +303,7 @@ impl Job {
         context: StepContext<'a>,
     ) -> Result<Collector<'a>, Error> {
         let StepContext { api, folder, .. } = context;
-        let of_folder = |error| folder.fault(error);
+        let of_folder = |error| folder.io_fault(error);
         let counts_unrun = !failure.is_some_and(is_not_of_rows);
         let mut collector = Collector::new(folder, self.number, counts_unrun).map_err(of_folder)?;
         for file in files {

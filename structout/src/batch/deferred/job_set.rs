@@ -1,16 +1,16 @@
 //! All jobs of a batch: which has its turn, and what follows from each that ends or fails.
 
-use super::Deferred;
 use super::api::{Api, is_of_account, may_pass};
 use super::folder::{Folder, JobFile};
 use super::job::{Job, JobStep, StepContext};
 use super::polled_job::PolledJob;
-use super::polling::Polling;
 use super::queue::Queue;
 use super::record::{Contents, Ending, Record, State};
 use super::results::{Results, are_whole};
 use super::spending::{Load, Spending};
 use super::unsent::UnsentJob;
+use crate::batch::options::BatchOptions;
+use crate::batch::polling::Polling;
 use crate::chat::{Error, ErrorKind};
 use crate::send::BatchProgress;
 use std::collections::BTreeMap;
@@ -46,7 +46,7 @@ struct Ended {
 
 impl JobSet {
     pub fn new(
-        options: &Deferred,
+        options: &BatchOptions,
         api: Api,
         folder: Arc<Folder>,
         spending: Spending,

@@ -3,8 +3,9 @@
 use super::folder::Folder;
 use super::spool::Spool;
 use crate::chat::{Error, Profile};
-use crate::codec::{HasForm, SteeringIdentity};
+use crate::codec::{FormIdentity, SteeringIdentity};
 use crate::constraint::Constraints;
+use crate::converter::ErasedConverter;
 use crate::disk::digest_of;
 use crate::route::Settings;
 use serde::{Deserialize, Serialize};
@@ -23,17 +24,17 @@ pub(super) struct Manifest {
 impl Manifest {
     pub fn new(
         profile: &Profile,
-        converter: &impl HasForm,
+        converter: &dyn ErasedConverter,
         settings: &Settings,
         constraints: &Constraints,
         spool: &Spool,
     ) -> Self {
-        let steering = SteeringIdentity::of(settings.mode, &settings.steering, constraints);
+        let generation = SteeringIdentity::of(settings.mode, &settings.generation, constraints);
         Self {
             model: format!("{}:{}", profile.name, profile.model),
             address: digest_of(&profile.address.0),
-            form: digest_of(&converter.form()),
-            steering: digest_of(&(steering, settings.chunks.chars, &profile.settings.0)),
+            form: digest_of(&FormIdentity::of(converter)),
+            steering: digest_of(&(generation, settings.chunks.chars, &profile.settings.0)),
             rows: spool.rows,
             prompts: spool.digest.clone(),
         }

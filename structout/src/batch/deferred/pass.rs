@@ -1,30 +1,31 @@
 //! One run of each row of a group that still waits for its result.
 
 use super::group::Group;
-use super::let_others_run;
-use super::row::{PassContext, PendingRequest, Row};
 use super::spending::{Load, Spending};
 use super::spool::Prompts;
-use super::unsent::{JobWriter, UnsentJob};
-use crate::BoxFuture;
-use crate::batch::Indexed;
-use crate::call::{CallContext, CallSpec};
+use super::transport::{DeferredTransport, PassContext};
+use super::unsent::{JobWriter, PendingRequest, UnsentJob};
+use crate::batch::options::RowResult;
+use crate::call::CallSpec;
 use crate::chat::Prompt;
-use crate::convert::Converter;
+use crate::route::CallContext;
+use crate::sync::{BoxFuture, yield_periodically};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::Range;
+use std::pin::pin;
 use std::sync::Arc;
+use std::task::Poll;
 
-pub(super) struct Pass<'a, C: Converter> {
+pub(super) struct Pass<'a> {
     pub group: usize,
-    spec: Arc<CallSpec<'a, C>>,
+    spec: Arc<CallSpec<'a>>,
     shared: Arc<PassContext>,
     prompts: Prompts,
     unread: Range<usize>,
-    running: FuturesUnordered<BoxFuture<'a, RowOutcome<C::Output>>>,
+    running: FuturesUnordered<BoxFuture<'a, RowOutcome>>,
     /// `None` if the pass only hands over what the folder has.
     admission: Option<Admission>,
 }
@@ -38,14 +39,15 @@ pub(super) struct Admission {
     pub is_full: bool,
 }
 
-enum RowOutcome<T> {
-    Ended(Indexed<T>),
-    PendingRequest(BTreeMap<String, PendingRequest>),
+enum RowOutcome {
+    Ended(RowResult),
+    /// The row waits for these requests, by id.
+    Blocked(BTreeMap<String, PendingRequest>),
 }
 
-impl<'a, C: Converter + 'a> Pass<'a, C> {
+impl<'a> Pass<'a> {
     pub fn new(
-        spec: Arc<CallSpec<'a, C>>,
+        spec: Arc<CallSpec<'a>>,
         shared: PassContext,
         (group, rows): (usize, Range<usize>),
         prompts: Prompts,
@@ -67,7 +69,7 @@ impl<'a, C: Converter + 'a> Pass<'a, C> {
         &mut self,
         group: &Group,
         concurrency: usize,
-    ) -> io::Result<Option<Indexed<C::Output>>> {
+    ) -> io::Result<Option<RowResult>> {
         loop {
             while self.running.len() < concurrency
                 && let Some(index) = self.unread.next()
@@ -78,28 +80,36 @@ impl<'a, C: Converter + 'a> Pass<'a, C> {
                 } else {
                     self.prompts.skip()?;
                 }
-                let_others_run(index).await;
+                yield_periodically(index).await;
             }
             match self.running.next().await {
                 Some(RowOutcome::Ended(result)) => return Ok(Some(result)),
-                Some(RowOutcome::PendingRequest(requests)) => self.take(&requests)?,
+                Some(RowOutcome::Blocked(requests)) => self.take(&requests)?,
                 None => return Ok(None),
             }
         }
     }
 
-    fn run(&self, index: usize, prompt: Prompt) -> BoxFuture<'a, RowOutcome<C::Output>> {
+    fn run(&self, index: usize, prompt: Prompt) -> BoxFuture<'a, RowOutcome> {
         let spec = self.spec.clone();
-        let row = Row::new(index, self.shared.clone());
+        let transport = DeferredTransport::new(index, self.shared.clone());
         Box::pin(async move {
             let context = CallContext {
-                jobs: Some(&row),
-                ..CallContext::default()
+                transport: &transport,
+                events: None,
+                limiter: None,
             };
-            match spec.run(prompt, context).await {
-                Err(error) if error.is_parked() => RowOutcome::PendingRequest(row.take_parked()),
-                result => RowOutcome::Ended((index, result)),
-            }
+            let mut call = pin!(spec.run(prompt, context));
+            std::future::poll_fn(|cx| {
+                if let Poll::Ready(result) = call.as_mut().poll(cx) {
+                    return Poll::Ready(RowOutcome::Ended((index, result)));
+                }
+                let queued = transport.take_queued_if_blocked();
+                queued.map_or(Poll::Pending, |queued| {
+                    Poll::Ready(RowOutcome::Blocked(queued))
+                })
+            })
+            .await
         })
     }
 

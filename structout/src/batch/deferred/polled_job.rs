@@ -1,7 +1,7 @@
 //! When an open job has its next step, and how long its failures are borne.
 
 use super::job::Job;
-use super::polling::Polling;
+use crate::batch::polling::Polling;
 use crate::chat::Error;
 use std::time::{Duration, Instant};
 

@@ -1,6 +1,6 @@
 //! How much the account's queue is known to take.
 
-use super::polling::Polling;
+use crate::batch::polling::Polling;
 use crate::chat::jobs::Size;
 use std::time::{Duration, Instant};
 

@@ -87,7 +87,7 @@ impl Spending {
 
     /// The error for rows that do not fit the sum.
     pub fn exhausted(&self) -> Option<Error> {
-        Some(self.cost_limit?.reached(self.cost()))
+        Some(self.cost_limit?.reached_by_batch(self.cost()))
     }
 
     fn cost(&self) -> f64 {

@@ -2,10 +2,10 @@
 
 use super::folder::Folder;
 use super::group::Group;
-use super::let_others_run;
 use crate::chat::{Error, Prompt};
 use crate::codec::PromptIdentity;
 use crate::disk::Digest;
+use crate::sync::yield_periodically;
 use futures_util::{Stream, StreamExt};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, SeekFrom, Write};
@@ -26,9 +26,9 @@ impl Spool {
         folder: &Folder,
         prompts: impl Stream<Item = Prompt> + Unpin,
     ) -> Result<(Self, Vec<Group>), Error> {
-        let file = folder.new_file().map_err(|error| folder.fault(error))?;
+        let file = folder.new_file().map_err(|error| folder.io_fault(error))?;
         let filled = Self::write(file, prompts).await;
-        filled.map_err(|error| folder.fault(error))
+        filled.map_err(|error| folder.io_fault(error))
     }
 
     async fn write(
@@ -51,7 +51,7 @@ impl Spool {
             digest.add(&line);
             bytes += line.len() as u64;
             group.rows.end += 1;
-            let_others_run(group.rows.end).await;
+            yield_periodically(group.rows.end).await;
         }
         let spool = Self {
             file: writer.into_inner()?,

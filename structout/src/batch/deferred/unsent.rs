@@ -2,10 +2,15 @@
 
 use super::folder::Folder;
 use super::record::Contents;
-use super::row::PendingRequest;
 use crate::chat::jobs::Size;
 use std::io::{self, BufWriter, Write};
 use tempfile::{NamedTempFile, TempPath};
+
+/// A request that waits for a job.
+pub(super) struct PendingRequest {
+    pub line: String,
+    pub estimated_input_tokens: u64,
+}
 
 /// A job that the vendor knows nothing of yet.
 pub(super) struct UnsentJob {

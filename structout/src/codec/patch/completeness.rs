@@ -1,6 +1,7 @@
-//! Whether a reply is a whole new answer. One with only the mended rows has the same type, and is none.
+//! Whether a reply is a whole new answer. One with only the corrected rows has the same type, and is none.
 
-use crate::read::{NodeKind, Outline};
+use crate::report::Span;
+use crate::value::AnswerNode;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
@@ -14,11 +15,11 @@ struct Count {
     broken: usize,
 }
 
-/// `broken` has the nodes of `earlier` that were shown to the model as faulty.
-pub(crate) fn is_whole(new: &Outline<'_>, earlier: &Outline<'_>, broken: &[u32]) -> bool {
+/// `broken` has the bytes of the nodes of `earlier` that were shown to the model as faulty.
+pub(super) fn is_whole(new: &AnswerNode, earlier: &AnswerNode, broken: &[Span]) -> bool {
     let hasher = RandomState::new();
-    let now = census(new, &[], &hasher);
-    census(earlier, broken, &hasher)
+    let now = counts(new, &[], &hasher);
+    counts(earlier, broken, &hasher)
         .iter()
         .all(|(place, before)| {
             let count = now.get(place).map_or(0, |count| count.sound);
@@ -28,19 +29,17 @@ pub(crate) fn is_whole(new: &Outline<'_>, earlier: &Outline<'_>, broken: &[u32])
         })
 }
 
-/// By a hash of the place, since its pointer may be long.
-fn census(outline: &Outline<'_>, broken: &[u32], hasher: &RandomState) -> HashMap<u64, Count> {
+/// The count at each place, by a hash of the place, since its pointer may be long.
+fn counts(root: &AnswerNode, broken: &[Span], hasher: &RandomState) -> HashMap<u64, Count> {
     let mut counts: HashMap<u64, Count> = HashMap::new();
-    let mut waiting = vec![(Outline::ROOT, 0, false)];
+    let mut waiting = vec![(root, 0, false)];
     while let Some((node, place, is_in_broken)) = waiting.pop() {
-        let is_broken = is_in_broken || broken.contains(&node);
-        let is_list = outline.kind(node) == NodeKind::Array;
-        for (step, part) in outline.parts(node) {
-            let key = (!is_list).then_some(step);
+        let is_broken = is_in_broken || broken.contains(&node.written);
+        for (step, part) in node.parts() {
+            let key = node.is_object().then_some(step);
             waiting.push((part, hasher.hash_one((place, key)), is_broken));
         }
-        // Leaving out one of these says the same.
-        if matches!(outline.written(node), "null" | "[]" | "{}" | "\"\"") {
+        if is_empty(node) {
             continue;
         }
         let count = counts.entry(place).or_default();
@@ -48,4 +47,10 @@ fn census(outline: &Outline<'_>, broken: &[u32], hasher: &RandomState) -> HashMa
         count.broken += usize::from(is_broken);
     }
     counts
+}
+
+/// Whether leaving the value out would say the same.
+fn is_empty(node: &AnswerNode) -> bool {
+    let is_empty_container = node.is_container() && node.children().next().is_none();
+    node.is_null() || node.as_str() == Some("") || is_empty_container
 }

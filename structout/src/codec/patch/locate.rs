@@ -1,21 +1,19 @@
-//! Where a fault stands in the answer's own form.
+//! Finding the part of an answer that a fault is in.
 
-use crate::answer::OwnForm;
-use crate::read::{NodeKind, Outline};
 use crate::report::{Span, Violation, ViolationKind, pointer_to, steps_of};
 use crate::schema::Schema;
+use crate::value::AnswerNode;
 
 /// An answer with faults.
-pub(crate) struct InvalidAnswer<'a> {
-    pub own_form: &'a OwnForm,
-    pub outline: Outline<'a>,
+pub(super) struct InvalidAnswer<'a> {
+    pub root: &'a AnswerNode,
     pub schema: &'a Schema,
 }
 
-pub(crate) struct LocatedFault {
-    /// The smallest part whose replacement can mend the fault.
+pub(super) struct LocatedFault {
+    /// The steps to the smallest part whose replacement can mend the fault.
     pub part: Vec<String>,
-    /// The fault with a path in the type's own form, and with no span in the earlier reply.
+    /// The fault with a path in the answer, and with no span in the earlier reply.
     pub fault: Violation,
 }
 
@@ -26,7 +24,7 @@ struct FaultSite {
 }
 
 impl InvalidAnswer<'_> {
-    /// `None` if only a whole new answer can mend it.
+    /// `None` if only a whole new answer can mend the fault.
     pub fn locate(&self, fault: &Violation) -> Option<LocatedFault> {
         let path = steps_of(fault.path())?;
         let FaultSite { steps, is_key } = match fault.span() {
@@ -51,33 +49,33 @@ impl InvalidAnswer<'_> {
         })
     }
 
-    /// The path of a fault that has a span is in the vendor's form. Only its `last_step` is of use,
-    /// to name a key.
+    /// The site of a fault that has a span. Its path is in the vendor's form, so only the `last_step`
+    /// is of use, to name a key.
     fn site_at(&self, span: &Span, kind: ViolationKind, last_step: Option<&String>) -> FaultSite {
-        let holds_span = |(_, node): &(_, u32)| {
-            let origin = self.own_form.origin(*node);
-            origin.is_some_and(|own| own.start <= span.start && span.end <= own.end)
+        let holds_span = |node: &AnswerNode| {
+            let own = node.reply.as_ref();
+            own.is_some_and(|own| own.start <= span.start && span.end <= own.end)
         };
         let mut steps = Vec::new();
-        let mut node = Outline::ROOT;
-        while let Some((step, part)) = self.outline.parts(node).into_iter().find(holds_span) {
+        let mut node = self.root;
+        while let Some((step, part)) = node.parts().find(|(_, part)| holds_span(part)) {
             steps.push(step.into_owned());
             node = part;
         }
-        let is_object = self.outline.kind(node) == NodeKind::Object;
-        let is_key = is_object && self.own_form.origin(node).as_ref() != Some(span);
-        let is_absent_field = is_object && kind == ViolationKind::Missing;
+        let is_key = node.is_object() && node.reply.as_ref() != Some(span);
+        let is_absent_field = node.is_object() && kind == ViolationKind::Missing;
         if is_key || is_absent_field {
             steps.extend(last_step.cloned());
         }
         FaultSite { steps, is_key }
     }
 
-    /// As much of a check's path as leads somewhere. Its last step may be a field that is absent.
+    /// The site of a check's fault: as much of its path as leads somewhere. The last step may be a
+    /// field that is absent.
     fn site_named(&self, path: &[String]) -> Option<FaultSite> {
-        let trail = self.outline.trail(path);
-        let ends_in_object = self.outline.kind(*trail.last()?) == NodeKind::Object;
-        let depth = trail.len() - 1 + usize::from(ends_in_object);
+        let nodes = self.root.path(path);
+        let ends_in_object = nodes.last()?.is_object();
+        let depth = nodes.len() - 1 + usize::from(ends_in_object);
         let steps = &path[..depth.min(path.len())];
         // A check counts the items of a set in the set's order, which is not the reply's.
         let is_in_set = (0..steps.len()).any(|depth| self.schema.at(&steps[..depth]).is_set());

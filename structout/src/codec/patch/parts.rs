@@ -2,9 +2,8 @@
 
 use super::locate::{InvalidAnswer, LocatedFault};
 use crate::chat::Part;
-use crate::read::{NodeKind, Outline};
 use crate::report::{Violation, pointer_to};
-use std::collections::BTreeMap;
+use crate::value::AnswerNode;
 
 /// The feedback has room to name so many.
 const MAX_FAULTS: usize = 48;
@@ -16,15 +15,15 @@ const MAX_SHOWN_BYTES: usize = 16 * 1024;
 /// The records with faults may make up one part in so many of the answer.
 const MOST_BROKEN_SHARE: usize = 4;
 
-pub(crate) struct PatchPlan {
+pub(crate) struct PatchPlan<'a> {
     pub parts: Vec<Part>,
-    /// The pointer of the record around each part, by its node. They are shown, since a model cannot
-    /// count its way to the 142nd row.
-    pub records: BTreeMap<u32, String>,
+    /// The record around each part and its pointer, in the answer's order. They are shown, since a
+    /// model cannot count its way to the 142nd row.
+    pub records: Vec<(&'a AnswerNode, String)>,
 }
 
-impl InvalidAnswer<'_> {
-    pub fn broken(&self, faults: &[Violation]) -> Option<PatchPlan> {
+impl<'a> InvalidAnswer<'a> {
+    pub fn patch_plan(&self, faults: &[Violation]) -> Option<PatchPlan<'a>> {
         if faults.len() > MAX_FAULTS {
             return None;
         }
@@ -33,30 +32,34 @@ impl InvalidAnswer<'_> {
         if !parts.iter().all(|part| self.is_in_one_row(part)) {
             return None;
         }
-        parts.sort_by_cached_key(|part| self.outline.trail(&part.steps));
-        let records = parts.iter().filter_map(|part| self.record_around(part));
-        let records: BTreeMap<_, _> = records.collect();
-        let bytes_of = |node: &u32| self.outline.written(*node).len();
-        let most = bytes_of(&Outline::ROOT) / MOST_BROKEN_SHARE;
-        let are_few = records.keys().map(bytes_of).sum::<usize>() <= most.min(MAX_SHOWN_BYTES);
-        are_few.then_some(PatchPlan { parts, records })
+        let starts_on_path = |part: &Part| {
+            let nodes = self.root.path(&part.steps).into_iter();
+            nodes.map(|node| node.written.start).collect::<Vec<_>>()
+        };
+        parts.sort_by_cached_key(starts_on_path);
+        let mut records: Vec<_> = parts
+            .iter()
+            .filter_map(|part| self.record_around(part))
+            .collect();
+        records.sort_by_key(|(record, _)| record.written.start);
+        records.dedup_by_key(|(record, _)| record.written.start);
+        let shown: usize = records.iter().map(|(record, _)| record.written.len()).sum();
+        let most = self.root.written.len() / MOST_BROKEN_SHARE;
+        (shown <= most.min(MAX_SHOWN_BYTES)).then_some(PatchPlan { parts, records })
     }
 
     /// The nearest small row that holds the part, or else its small parent, or else itself.
-    fn record_around(&self, part: &Part) -> Option<(u32, String)> {
-        let trail = self.outline.trail(&part.steps);
+    fn record_around(&self, part: &Part) -> Option<(&'a AnswerNode, String)> {
+        let nodes = self.root.path(&part.steps);
         let is_small = |depth: &usize| {
-            let node = trail.get(*depth);
-            node.is_some_and(|node| self.outline.written(*node).len() <= MAX_RECORD_BYTES)
+            let node = nodes.get(*depth);
+            node.is_some_and(|node| node.written.len() <= MAX_RECORD_BYTES)
         };
-        let is_row = |depth: &usize| {
-            self.outline.kind(trail[depth - 1]) == NodeKind::Array
-                && self.outline.tree().node(trail[*depth]).is_container()
-        };
-        let row = (1..trail.len()).rfind(is_row).filter(is_small);
+        let is_row = |depth: &usize| nodes[depth - 1].is_list() && nodes[*depth].is_container();
+        let row = (1..nodes.len()).rfind(is_row).filter(is_small);
         let parent = Some(part.steps.len() - 1).filter(|depth| *depth > 0 && is_small(depth));
         let depth = row.or(parent).unwrap_or(part.steps.len());
-        Some((*trail.get(depth)?, pointer_to(&part.steps[..depth])))
+        Some((*nodes.get(depth)?, pointer_to(&part.steps[..depth])))
     }
 }
 

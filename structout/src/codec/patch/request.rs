@@ -6,55 +6,51 @@ use crate::chat::{Mode, Part, PatchRequest, PatchTarget, Reply};
 use crate::codec::plan::Plan;
 use crate::codec::request::Codec;
 use crate::codec::verdict::{Rejection, Verdict};
-use crate::convert::Converter;
-use crate::read::{Outline, json_string};
+use crate::read::json_string;
 use crate::report::pointer_to;
 use crate::schema::Schema;
+use crate::value::Answer;
 use crate::words::NO_ANSWER;
 use std::fmt::Write;
 
 /// For a shorter answer the saving is small, and the model does better with all of it before it.
 const LEAST_ANSWER_BYTES: usize = 1024;
 
-impl<C: Converter> Codec<'_, C> {
+impl Codec<'_> {
     /// `None` if the whole answer is to be asked for.
-    pub fn ask_for_parts(
+    pub fn patch_request(
         &self,
         plan: &Plan,
         reply: &Reply,
-        verdict: &Verdict<()>,
+        verdict: &Verdict,
     ) -> Option<PatchRequest> {
         let Err(Rejection::Invalid(error)) = &verdict.outcome else {
             return None;
         };
         let faults = error.violations();
-        let answer = verdict.said.own_form.as_ref()?;
+        let answer = verdict.answer.as_ref()?;
         // What stays is never shown to the model as a question, so it must be beyond doubt.
-        let repairs = verdict.said.forgiven.clone()?;
+        let repairs = verdict.forgiven.clone()?;
         let has_stalled = reply
             .patched
             .as_ref()
             .is_some_and(|patched| faults.len() >= patched.earlier_faults);
-        if has_stalled || answer.json.len() < LEAST_ANSWER_BYTES {
+        if has_stalled || answer.json().len() < LEAST_ANSWER_BYTES {
             return None;
         }
         let schema = self.schema_of(plan)?;
-        let invalid = InvalidAnswer {
-            own_form: answer,
-            outline: Outline::of(&answer.json)?,
-            schema: &schema,
-        };
-        let broken = invalid.broken(faults)?;
-        let parts_plan = plan_for(&broken.parts, plan, &schema)?;
+        let root = answer.tree()?;
+        let patch = InvalidAnswer { root, schema }.patch_plan(faults)?;
+        let parts_plan = plan_for(&patch.parts, plan, schema)?;
+        let records = patch.records.iter().map(|(node, _)| node.written.clone());
         Some(PatchRequest {
             output: parts_plan.output(),
-            instruction: parts_plan.with_notes(&instruction(&broken, &invalid.outline)),
+            instruction: parts_plan.with_notes(&instruction(&patch, answer)),
             patch_target: PatchTarget {
-                answer: answer.json.clone(),
-                parts: broken.parts,
+                answer: answer.clone(),
+                records: records.collect(),
+                parts: patch.parts,
                 repairs,
-                confidence: verdict.said.confidence.clone(),
-                records: broken.records.into_keys().collect(),
             },
         })
     }
@@ -63,18 +59,17 @@ impl<C: Converter> Codec<'_, C> {
 /// The plan that asks for the parts as `plan` asks for the whole.
 pub(crate) fn plan_for(parts: &[Part], plan: &Plan, schema: &Schema) -> Option<Plan> {
     let paths: Vec<_> = parts.iter().map(|part| &part.steps[..]).collect();
-    let schema = schema.of_parts(&paths, plan.mode == Mode::Tool);
-    plan.for_schema(&schema.to_string())
+    plan.for_schema(schema.of_parts(&paths, plan.mode == Mode::Tool))
 }
 
-fn instruction(broken: &PatchPlan, answer: &Outline<'_>) -> String {
+fn instruction(patch: &PatchPlan<'_>, answer: &Answer) -> String {
     let mut text = String::new();
-    for (node, pointer) in &broken.records {
-        let json = answer.written(*node);
+    for (node, pointer) in &patch.records {
+        let json = answer.json_of(node);
         _ = writeln!(text, "At {pointer} you wrote: {json}");
     }
     let member = |part: &Part| format!("{}: <value>", json_string(&pointer_to(&part.steps)));
-    let members: Vec<_> = broken.parts.iter().map(member).collect();
+    let members: Vec<_> = patch.parts.iter().map(member).collect();
     _ = write!(
         text,
         "The rest is kept. Write \"{NO_ANSWER}\" for a value that you cannot correct. \

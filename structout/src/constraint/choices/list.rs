@@ -1,8 +1,8 @@
 //! The allowed values: finding one, and finding those that are near.
 
-use crate::decode::significant;
+use crate::decode::{LooseNames, significant};
 use crate::read::json_string;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
 /// Feedback repeats a list whole up to this size.
@@ -16,8 +16,7 @@ pub(crate) struct ChoiceList {
     /// In the user's order, each once.
     values: Vec<Arc<str>>,
     exact: HashSet<Arc<str>>,
-    /// By what is left without case and separators. `None` where two values have that in common.
-    loose: OnceLock<HashMap<String, Option<Arc<str>>>>,
+    loose: OnceLock<LooseNames>,
 }
 
 impl ChoiceList {
@@ -48,17 +47,14 @@ impl ChoiceList {
     /// The one value that differs from `text` only in case and separators.
     pub(crate) fn spelling_of(&self, text: &str) -> Option<&str> {
         let loose = self.loose.get_or_init(|| {
-            let mut loose = HashMap::new();
+            let mut loose = LooseNames::default();
             for value in &self.values {
-                loose
-                    .entry(significant(value).collect())
-                    .and_modify(|only| *only = None)
-                    .or_insert_with(|| Some(value.clone()));
+                loose.add(value);
             }
             loose
         });
-        let key: String = significant(text).collect();
-        loose.get(&key)?.as_deref().filter(|_| !key.is_empty())
+        let has_letters = significant(text).next().is_some();
+        loose.find(text).filter(|_| has_letters)
     }
 
     pub(crate) fn quoted(&self) -> String {

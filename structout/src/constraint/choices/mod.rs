@@ -2,10 +2,13 @@
 
 mod check;
 mod list;
+mod narrowed;
 mod respell;
+
 mod sites;
 
 pub(crate) use list::ChoiceList;
+pub(crate) use narrowed::Narrowed;
 pub(crate) use respell::Respelling;
 
 use crate::read::json_string;

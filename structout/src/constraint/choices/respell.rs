@@ -2,81 +2,74 @@
 
 use super::Choices;
 use super::sites::sites;
-use crate::answer::{OwnForm, Reading};
-use crate::read::{Outline, json_string};
-use crate::report::{Repair, RepairKind, Violation};
+use crate::answer::Reading;
+use crate::read::json_string;
+use crate::report::{ParseError, Repair, RepairKind, Violation};
+use crate::value::Answer;
 use std::collections::{BTreeMap, HashSet};
 
 pub(crate) struct Respelling {
-    /// The answer in its own form, with the list's spellings.
-    json: String,
+    /// The answer with the list's spellings.
+    answer: Answer,
     repairs: Vec<Repair>,
 }
 
 impl Respelling {
-    /// `None` if there is nothing to respell. `bare_reply` is the reply, if its format needs no quotes.
-    pub fn of(all: &[Choices], own: &OwnForm, bare_reply: Option<&str>) -> Option<Self> {
-        let outline = Outline::of(&own.json)?;
+    /// `None` if there is nothing to respell. `bare_reply` is the reply, if its syntax needs no quotes.
+    pub fn of(all: &[Choices], answer: &Answer, bare_reply: Option<&str>) -> Option<Self> {
+        let root = answer.tree()?;
         // Two pointers may name one value.
         let mut found = BTreeMap::new();
-        for site in sites(all, &outline, &[]) {
-            let bare = bare_reply.and_then(|reply| reply.get(own.origin(site.node)?));
-            if let Some(value) = site.respelling(&outline, bare) {
-                found.insert(site.node, (site.path, value));
+        for site in sites(all, root, &[]) {
+            let bare = bare_reply.and_then(|reply| reply.get(site.node.reply.clone()?));
+            if let Some(value) = site.respelling(bare) {
+                found.insert(site.node.written.start, (site.node, value));
             }
         }
         let mut edits = Vec::new();
         let mut repairs = Vec::new();
-        for (node, (path, value)) in found {
-            edits.push((outline.span(node), json_string(value)));
+        for (node, value) in found.into_values() {
+            edits.push((node.written.clone(), json_string(value)));
             repairs.push(Repair {
                 kind: RepairKind::Name,
-                path,
-                span: own.origin(node),
+                path: root.pointer_to(node),
+                span: node.reply.clone(),
             });
         }
         (!edits.is_empty()).then(|| Self {
-            json: outline.edited(edits),
+            answer: answer.with_scalars(edits),
             repairs,
         })
     }
 
-    /// The reading as if the model had spelled them so. `reread` reads an answer in its own form.
-    pub fn apply<T>(
-        self,
-        mut first: Reading<T>,
-        reread: impl Fn(&str) -> Reading<T>,
-    ) -> Reading<T> {
-        let earlier_repairs = self.repairs_that_stand(&first);
-        if let Some(own) = &mut first.own_form {
-            own.json.clone_from(&self.json);
-        }
-        let Some(mut repairs) = earlier_repairs else {
-            return first;
+    /// The reading as if the model had used the list's spellings. `read_json` decodes an answer anew.
+    pub fn apply(self, first: Reading, read_json: &mut dyn FnMut(&str) -> Reading) -> Reading {
+        let Some(mut repairs) = self.repairs_that_stand(&first) else {
+            return Reading {
+                answer: Some(self.answer),
+                ..first
+            };
         };
         repairs.extend(self.repairs);
-        let second = reread(&self.json);
-        let start = first.answer.map_or(0, |answer| answer.start);
+        let json = self.answer.json();
+        let second = read_json(json);
+        let start = first.decoded.map_or(0, |decoded| decoded.start);
+        let decoded = second.decoded;
         Reading {
-            outcome: match second.outcome {
-                Ok(mut parsed) => {
-                    parsed.repairs = repairs;
-                    Ok(parsed)
-                }
-                Err(error) => Err(error.without_spans()),
-            },
-            answer: second
-                .answer
-                .map(|answer| answer.read_from(self.json, start)),
-            own_form: first.own_form,
+            outcome: second
+                .outcome
+                .map(|_| repairs)
+                .map_err(ParseError::without_spans),
+            decoded: decoded.map(|decoded| decoded.read_from(json.to_owned(), start)),
+            answer: Some(self.answer),
             forgiven: None,
         }
     }
 
     /// The reading's repairs, unless it has other faults than the spellings, which may break a pattern.
-    fn repairs_that_stand<T>(&self, reading: &Reading<T>) -> Option<Vec<Repair>> {
+    fn repairs_that_stand(&self, reading: &Reading) -> Option<Vec<Repair>> {
         let error = match &reading.outcome {
-            Ok(parsed) => return Some(parsed.repairs.clone()),
+            Ok(repairs) => return Some(repairs.clone()),
             Err(error) => error,
         };
         let spans: HashSet<_> = self.repairs.iter().filter_map(Repair::span).collect();

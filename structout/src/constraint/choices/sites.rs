@@ -1,26 +1,25 @@
-//! What an answer has at the places that choices hold for.
+//! The values of an answer that choices apply to.
 
 use super::Choices;
-use crate::read::{NodeKind, Outline};
-use crate::report::{EACH, ParseError, Violation, ViolationKind, excerpt, push_segment};
+use crate::report::{EACH, ParseError, Violation, ViolationKind, excerpt};
+use crate::value::{Answer, AnswerNode, Content};
 use std::collections::HashMap;
 
 /// Each search for the nearest values is a pass over the whole list.
 const MAX_SEARCHES: usize = 16;
 
-/// A value of the answer that some choices hold for.
-pub(crate) struct ChoiceSite<'c> {
-    pub choices: &'c Choices,
-    pub node: u32,
-    pub path: String,
+/// One value, and the choices that apply to it.
+pub(super) struct ChoiceSite<'a> {
+    pub choices: &'a Choices,
+    pub node: &'a AnswerNode,
 }
 
-/// The spots below a value that is itself at `steps` of the answer.
-pub(crate) fn sites<'c>(
-    all: &'c [Choices],
-    outline: &Outline<'_>,
+/// The sites below `value`, which is itself at the steps `at` of the answer.
+pub(super) fn sites<'a>(
+    all: &'a [Choices],
+    value: &'a AnswerNode,
     at: &[String],
-) -> Vec<ChoiceSite<'c>> {
+) -> Vec<ChoiceSite<'a>> {
     let mut sites = Vec::new();
     for choices in all {
         let Some((lead, steps)) = choices.steps.split_at_checked(at.len()) else {
@@ -29,16 +28,13 @@ pub(crate) fn sites<'c>(
         if !lead.iter().zip(at).all(|(step, key)| leads_to(step, key)) {
             continue;
         }
-        let mut found = vec![(Outline::ROOT, String::new())];
+        let mut found = vec![value];
         for step in steps {
-            found = below(outline, &found, step);
+            let parts = found.into_iter().flat_map(AnswerNode::parts);
+            let parts = parts.filter(|(key, _)| leads_to(step, key));
+            found = parts.map(|(_, part)| part).collect();
         }
-        let site = |(node, path)| ChoiceSite {
-            choices,
-            node,
-            path,
-        };
-        sites.extend(found.into_iter().map(site));
+        sites.extend(found.into_iter().map(|node| ChoiceSite { choices, node }));
     }
     sites
 }
@@ -47,55 +43,44 @@ fn leads_to(step: &str, key: &str) -> bool {
     step == EACH || step == key
 }
 
-fn below(outline: &Outline<'_>, values: &[(u32, String)], step: &str) -> Vec<(u32, String)> {
-    let mut found = Vec::new();
-    for (node, path) in values {
-        for (key, part) in outline.parts(*node) {
-            if leads_to(step, &key) {
-                let mut path = path.clone();
-                push_segment(&mut path, &key);
-                found.push((part, path));
-            }
-        }
-    }
-    found
-}
-
-impl<'c> ChoiceSite<'c> {
-    pub fn is_chosen(&self, outline: &Outline<'_>) -> bool {
-        outline.kind(self.node) == NodeKind::String && self.is_allowed(outline)
+impl<'a> ChoiceSite<'a> {
+    /// Whether the value is a string of the list.
+    pub fn is_chosen(&self) -> bool {
+        self.node.as_str().is_some() && self.is_allowed()
     }
 
-    /// Whether it is a string of the list, or something else that is for the type to judge.
-    pub fn is_allowed(&self, outline: &Outline<'_>) -> bool {
-        match outline.kind(self.node) {
-            NodeKind::String => self.choices.list.has(&outline.tree().text(self.node)),
-            NodeKind::Null => true,
+    /// Whether the value is a string of the list, or something else that is for the type to judge.
+    pub fn is_allowed(&self) -> bool {
+        match &self.node.content {
+            Content::String(text) => self.choices.list.has(text),
+            Content::Null => true,
             _ => self.choices.has_other_forms,
         }
     }
 
-    /// The value of the list that it is another spelling of. `bare` is what was written for it in a
-    /// format without quotes, where `None` reads as `null`.
-    pub fn respelling(&self, outline: &Outline<'_>, bare: Option<&str>) -> Option<&'c str> {
+    /// The entry of the list that the value is another spelling of. `bare` is what was written for
+    /// the value in a syntax without quotes, where `None` reads as `null`.
+    pub fn respelling(&self, bare: Option<&str>) -> Option<&'a str> {
         let list = &self.choices.list;
-        match outline.kind(self.node) {
-            NodeKind::String if !self.is_allowed(outline) => {
-                list.spelling_of(&outline.tree().text(self.node))
-            }
-            NodeKind::Null => list.spelling_of(bare.filter(|word| !matches!(*word, "" | "null"))?),
+        match &self.node.content {
+            Content::String(text) if !self.is_allowed() => list.spelling_of(text),
+            Content::Null => list.spelling_of(bare.filter(|word| !matches!(*word, "" | "null"))?),
             _ => None,
         }
     }
 }
 
-/// The violation of each spot that is not allowed, with its node.
-pub(crate) fn faults(sites: &[ChoiceSite<'_>], outline: &Outline<'_>) -> Vec<(u32, Violation)> {
+/// The violation of each site whose value is not allowed.
+pub(super) fn faults(
+    sites: &[ChoiceSite<'_>],
+    answer: &Answer,
+    root: &AnswerNode,
+) -> Vec<Violation> {
     let mut searched = HashMap::new();
     let mut faults = Vec::new();
-    let refused = sites.iter().filter(|site| !site.is_allowed(outline));
+    let refused = sites.iter().filter(|site| !site.is_allowed());
     for site in refused.take(ParseError::MAX_VIOLATIONS) {
-        let found = outline.written(site.node);
+        let found = answer.json_of(site.node);
         let key = (&site.choices.pointer, found);
         let list = &site.choices.list;
         if searched.len() < MAX_SEARCHES {
@@ -105,7 +90,9 @@ pub(crate) fn faults(sites: &[ChoiceSite<'_>], outline: &Outline<'_>) -> Vec<(u3
         let expected = searched.get(&key).cloned();
         let expected = expected.unwrap_or_else(|| list.expected(None));
         let fault = Violation::mismatch(ViolationKind::NotAllowed, expected, excerpt(found, 100));
-        faults.push((site.node, fault.at_path(&site.path)));
+        let mut fault = fault.at_path(root.pointer_to(site.node));
+        fault.span.clone_from(&site.node.reply);
+        faults.push(fault);
     }
     faults
 }

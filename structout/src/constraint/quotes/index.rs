@@ -1,65 +1,54 @@
-//! The quoted values of an answer, and the items that they belong to.
+//! The quoted values of an answer, grouped by the list items that they belong to.
 
-use crate::read::Outline;
-use crate::report::{EACH, push_segment};
+use crate::report::EACH;
 use crate::schema::Marks;
 use crate::source::{Claim, Quote, Record};
+use crate::value::AnswerNode;
 use std::collections::HashMap;
 
 #[derive(Default)]
-pub(crate) struct QuoteIndex {
-    /// Each once.
+pub(super) struct QuoteIndex<'a> {
+    /// The distinct quotes.
     pub quotes: Vec<Quote>,
     pub records: Vec<Record>,
-    /// In the order of the answer.
-    pub sites: Vec<QuoteSite>,
+    /// The quoted values, in the order of the answer.
+    pub sites: Vec<QuoteSite<'a>>,
 }
 
 /// One quoted value.
-pub(crate) struct QuoteSite {
-    pub node: u32,
-    pub pointer: String,
+pub(super) struct QuoteSite<'a> {
+    pub node: &'a AnswerNode,
     pub quote: usize,
     pub record: usize,
-    /// Its position among the record's claims.
+    /// The value's position among the record's claims.
     pub claim: usize,
 }
 
-impl QuoteIndex {
-    pub fn of(outline: &Outline<'_>, marks: Marks<'_>) -> Self {
-        let mut walk = Walk {
-            outline,
-            index: Self::default(),
-            pointer: String::new(),
-            known_quotes: HashMap::new(),
-            paths: HashMap::new(),
-        };
-        let whole = walk.open_record(0, None);
-        walk.visit(Outline::ROOT, marks, 0, whole);
-        walk.index
+impl<'a> QuoteIndex<'a> {
+    pub fn of(value: &'a AnswerNode, marks: Marks<'_>) -> Self {
+        let mut builder = IndexBuilder::default();
+        let whole = builder.open_record(0, None);
+        builder.visit(value, marks, 0, whole);
+        builder.index
     }
 }
 
-struct Walk<'a> {
-    outline: &'a Outline<'a>,
-    index: QuoteIndex,
-    pointer: String,
+#[derive(Default)]
+struct IndexBuilder<'a> {
+    index: QuoteIndex<'a>,
     known_quotes: HashMap<Quote, usize>,
-    /// The number of each path, by that of its parent and its last step. All items share one.
+    /// The number of each path, by that of its parent and its last step. All items of a list share one.
     paths: HashMap<(usize, String), usize>,
 }
 
-impl Walk<'_> {
-    fn visit(&mut self, node: u32, marks: Marks<'_>, path: usize, record: usize) {
-        let outline = self.outline;
-        let marks = marks.of_value(outline, node);
-        if let Some(quote) = marks.quote(outline, node) {
+impl<'a> IndexBuilder<'a> {
+    fn visit(&mut self, node: &'a AnswerNode, marks: Marks<'_>, path: usize, record: usize) {
+        let marks = marks.of_value(node);
+        if let Some(quote) = marks.quote(node) {
             self.claim(node, quote, path, record);
         }
         let has_items = marks.has_items();
-        for (step, part) in outline.parts(node) {
-            let len = self.pointer.len();
-            push_segment(&mut self.pointer, &step);
+        for (step, part) in node.parts() {
             let path = self.path_below(path, if has_items { EACH } else { &step });
             let record = if has_items {
                 self.open_record(path, Some(record))
@@ -67,7 +56,6 @@ impl Walk<'_> {
                 record
             };
             self.visit(part, marks.part(&step), path, record);
-            self.pointer.truncate(len);
         }
     }
 
@@ -85,7 +73,7 @@ impl Walk<'_> {
         self.index.records.len() - 1
     }
 
-    fn claim(&mut self, node: u32, quote: Quote, field: usize, record: usize) {
+    fn claim(&mut self, node: &'a AnswerNode, quote: Quote, field: usize, record: usize) {
         let quotes = &mut self.index.quotes;
         let quote = *self.known_quotes.entry(quote).or_insert_with_key(|quote| {
             quotes.push(quote.clone());
@@ -94,7 +82,6 @@ impl Walk<'_> {
         let claims = &mut self.index.records[record].claims;
         self.index.sites.push(QuoteSite {
             node,
-            pointer: self.pointer.clone(),
             quote,
             record,
             claim: claims.len(),

@@ -1,115 +1,138 @@
-//! Holds an answer to its source.
+//! Checks an answer against its source.
 //!
-//! Like the choices it works on the answer's own form, so it is the same for every format and vendor.
+//! Like that of the choices, the check works on the answer's tree, so it is the same for every syntax
+//! and vendor.
 
 mod index;
 
 use super::unusable::unusable;
-use crate::answer::{self, Format, OwnForm, Reading};
+use crate::answer::Reading;
 use crate::chat::Error;
-use crate::read::{Outline, json_string};
-use crate::report::{Evidence, ParseError, Parsed, Spans, Violation, ViolationKind, excerpt};
-use crate::schema::Schema;
-use crate::scope::{Detail, ParseOptions, Scope};
+use crate::read::json_string;
+use crate::report::{ParseError, Span, Violation, ViolationKind, excerpt};
+use crate::schema::{Schema, SchemaDocument};
 use crate::source::{self, Occurrence, Quote, Seeker, Source, TooRepetitive};
+use crate::value::{Answer, AnswerNode};
 use index::{QuoteIndex, QuoteSite};
+use std::sync::Arc;
 
 /// Each search for the nearest passage is a pass over the source.
 const MAX_HINTS: usize = 16;
 
-/// The values of a type that must be in a source.
-pub(crate) struct Quotes(Schema);
+/// The rule that the marked values of a schema must be in a source.
+///
+/// Calls reach it only through this trait, so a program whose types quote nothing links no matcher.
+pub(crate) trait SourceConstraint: Send + Sync {
+    /// Adds a fault for each value that is not in the source. If there is none, it notes each value's
+    /// span in the answer's tree.
+    fn check(&self, source: &Source, reading: &mut Reading);
+
+    /// Whether the source has all that one item of the answer quotes.
+    fn admits_item(&self, item: &AnswerNode, seeker: &mut Seeker) -> bool;
+
+    /// The schema with each quoted value limited to what the source has, if that is short enough.
+    fn restrict(&self, schema: &Schema, source: &Source) -> Option<SchemaDocument>;
+}
+
+/// The type of [`compile_quotes`].
+pub(crate) type CompileQuotes = fn(Arc<Schema>) -> Result<Arc<dyn SourceConstraint>, Error>;
+
+/// Fails if some of the schema's quoted values would never be checked.
+pub(crate) fn compile_quotes(schema: Arc<Schema>) -> Result<Arc<dyn SourceConstraint>, Error> {
+    if let Some(keyword) = schema.keyword_hiding_mark() {
+        let why = format_args!("`x-quoted` cannot be checked under `{keyword}`");
+        return Err(unusable("the schema", why));
+    }
+    if let Some(reference) = schema.unresolved_reference() {
+        let why = format_args!(
+            "`x-quoted` cannot be checked, since the target of the reference `{reference}` is not \
+             known: refer with `$ref` to a part of this schema"
+        );
+        return Err(unusable("the schema", why));
+    }
+    Ok(Arc::new(Quotes(schema)))
+}
+
+struct Quotes(Arc<Schema>);
+
+impl SourceConstraint for Quotes {
+    fn check(&self, source: &Source, reading: &mut Reading) {
+        let is_valid = reading.outcome.is_ok();
+        let faults = match reading.answer.as_mut().and_then(Answer::tree_mut) {
+            Some(root) => self.place(source, root, is_valid).err().unwrap_or_default(),
+            None if is_valid => vec![Violation::not_json()],
+            None => Vec::new(),
+        };
+        reading.add_faults(faults);
+    }
+
+    fn admits_item(&self, item: &AnswerNode, seeker: &mut Seeker) -> bool {
+        seeker.has_all(QuoteIndex::of(item, self.0.marks().part("0")).quotes)
+    }
+
+    fn restrict(&self, schema: &Schema, source: &Source) -> Option<SchemaDocument> {
+        schema.document().clone().with_runs_of(source)
+    }
+}
 
 impl Quotes {
-    /// `None` if there are none.
-    pub fn of(schema: &str) -> Option<Self> {
-        Schema::quotes(schema).map(Self)
-    }
-
-    /// Fails if some of them would never be checked.
-    pub fn checkable(self) -> Result<Self, Error> {
-        match self.0.keyword_hiding_mark() {
-            Some(keyword) => Err(unusable(
-                "the schema",
-                format_args!("`x-quoted` cannot be checked under `{keyword}`"),
-            )),
-            None => Ok(self),
-        }
-    }
-
-    /// The reading, refused for each value that is not in the source, or else with their spans.
-    pub fn hold<T>(&self, source: &Source, reading: Reading<T>) -> (Reading<T>, Spans) {
-        let outcome = match &reading.own_form {
-            Some(answer) => self.spans(source, answer, reading.outcome.is_ok()),
-            None if reading.outcome.is_err() => Ok(Spans::new()),
-            None => Err(vec![Violation::not_json()]),
-        };
-        match outcome {
-            Ok(spans) => (reading, spans),
-            Err(faults) => (reading.refused_for(faults), Spans::new()),
-        }
-    }
-
-    /// The spans are worked out only if they `are_wanted`.
-    pub fn spans(
+    /// Finds each quote. Choosing among a quote's places takes time, so that is only done for an
+    /// answer that `is_valid`.
+    fn place(
         &self,
         source: &Source,
-        answer: &OwnForm,
-        are_wanted: bool,
-    ) -> Result<Spans, Vec<Violation>> {
-        let Some(outline) = Outline::of(&answer.json) else {
-            return Err(vec![Violation::not_json()]);
-        };
-        let index = QuoteIndex::of(&outline, self.0.marks());
+        root: &mut AnswerNode,
+        is_valid: bool,
+    ) -> Result<(), Vec<Violation>> {
+        let index = QuoteIndex::of(root, self.0.marks());
         let found = source.find_all(&index.quotes).map_err(|TooRepetitive| {
             let why = "the quotes and the source repeat themselves too much to be searched";
             vec![Violation::worded(ViolationKind::Limit, why)]
         })?;
-        let faults = faults(&index, &found, source, answer);
+        let faults = faults(&index, &found, source, root);
         if !faults.is_empty() {
             return Err(faults);
         }
-        if !are_wanted {
-            return Ok(Spans::new());
+        if is_valid {
+            let placed = source::place(source, &index.records, &found);
+            let span_of = |site: &QuoteSite<'_>| {
+                (
+                    site.node.written.start,
+                    placed[site.record][site.claim].clone(),
+                )
+            };
+            note_spans(index.sites.iter().map(span_of).collect(), root);
         }
-        let placed = source::place(source, &index.records, &found);
-        let with_span = |site: QuoteSite| (site.pointer, placed[site.record][site.claim].clone());
-        Ok(index.sites.into_iter().map(with_span).collect())
-    }
-
-    /// Whether the source has all that one item of the answer quotes.
-    pub fn admits_item(&self, json: &str, seeker: &mut Seeker) -> bool {
-        Outline::of(json).is_some_and(|outline| {
-            let index = QuoteIndex::of(&outline, self.0.marks().part("0"));
-            seeker.has_all(index.quotes)
-        })
+        Ok(())
     }
 }
 
+/// `spans` has the byte at which each quoted value starts in the answer, and its span. It is in order.
+fn note_spans(spans: Vec<(usize, Span)>, root: &mut AnswerNode) {
+    let mut spans = spans.into_iter().peekable();
+    root.visit_mut(&mut |node| {
+        let own = spans.next_if(|(start, _)| *start == node.written.start);
+        node.source = own.map(|(_, span)| span);
+    });
+}
+
 fn faults(
-    index: &QuoteIndex,
+    index: &QuoteIndex<'_>,
     found: &[Vec<Occurrence>],
     source: &Source,
-    answer: &OwnForm,
+    root: &AnswerNode,
 ) -> Vec<Violation> {
-    let absent = index
-        .sites
-        .iter()
-        .filter(|site| found[site.quote].is_empty());
-    let fault = |(position, site): (usize, &QuoteSite)| {
+    let sites = index.sites.iter();
+    let absent = sites.filter(|site| found[site.quote].is_empty());
+    let fault = |(position, site): (usize, &QuoteSite<'_>)| {
         let quote = &index.quotes[site.quote];
-        let nearest = (position < MAX_HINTS)
-            .then(|| source.nearest(quote))
-            .flatten();
-        let mut fault = absence(quote, nearest).at_path(&site.pointer);
-        fault.span = answer.origin(site.node);
+        let nearest = (position < MAX_HINTS).then(|| source.nearest(quote));
+        let mut fault = absence(quote, nearest.flatten()).at_path(root.pointer_to(site.node));
+        fault.span.clone_from(&site.node.reply);
         fault
     };
-    absent
-        .take(ParseError::MAX_VIOLATIONS)
-        .enumerate()
-        .map(fault)
-        .collect()
+    let shown = absent.take(ParseError::MAX_VIOLATIONS);
+    shown.enumerate().map(fault).collect()
 }
 
 fn absence(quote: &Quote, nearest: Option<&str>) -> Violation {
@@ -131,31 +154,4 @@ fn absence(quote: &Quote, nearest: Option<&str>) -> Violation {
     };
     let found = format_args!("{written}, which is not in it{hint}");
     Violation::mismatch(ViolationKind::NotInSource, expected, found)
-}
-
-/// Reads a saved reply, and finds its quotes in the source.
-pub(crate) fn parse_from<T>(
-    reply: &str,
-    source: &str,
-    format: &dyn Format<Output = T>,
-    schema: &str,
-) -> Result<Parsed<T>, ParseError> {
-    let source = Source::new(source);
-    if let Some(why) = source.misfit() {
-        return Err(Violation::worded(ViolationKind::NotInSource, why).into());
-    }
-    let mut scope = Scope::of_parse(&ParseOptions::new(), Detail::Origins);
-    scope.options.checks_quotes = true;
-    let reading = answer::read(reply, format, &scope, None);
-    let (reading, spans) = match Quotes::of(schema) {
-        Some(quotes) => quotes.hold(&source, reading),
-        None => (reading, Spans::new()),
-    };
-    let mut parsed = reading.outcome?;
-    parsed.evidence = Some(Box::new(Evidence {
-        answer: reading.own_form.map(|own| own.json).unwrap_or_default(),
-        spans,
-        source_len: source.text().len(),
-    }));
-    Ok(parsed)
 }

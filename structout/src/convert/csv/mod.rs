@@ -5,17 +5,17 @@ mod strays;
 mod table;
 mod write;
 
-use super::converter::{Converter, Inner};
-use super::typed::type_text;
+use super::type_text::type_text;
 use crate::Structured;
-use crate::answer::{self, Format};
+use crate::answer::{self, Format, Syntax};
+use crate::converter::{Converter, Inner, typed_converter};
 use crate::decode::{Decoded, Input};
 use crate::draft::{Block, Found, Lines, Target};
 use crate::read::Document;
 use crate::report::{ParseError, Parsed};
-use crate::schema::Json;
 use crate::scope::ParseOptions;
 use crate::shape::Shape;
+use crate::value::AnswerNode;
 use std::borrow::Cow;
 
 typed_converter! {
@@ -53,6 +53,16 @@ impl<T: Structured> Converter for Csv<T> {
 impl<T: Structured> Format for Csv<T> {
     type Output = Vec<T>;
 
+    fn syntax(&self) -> &dyn Syntax {
+        self
+    }
+
+    fn decode(&self, input: Input<'_>) -> Decoded<Vec<T>> {
+        Vec::decode(input)
+    }
+}
+
+impl<T: Structured> Syntax for Csv<T> {
     fn target(&self) -> Target<'_> {
         answer::target_of(Vec::<T>::SHAPE)
     }
@@ -61,19 +71,15 @@ impl<T: Structured> Format for Csv<T> {
         const { T::SHAPE.quotes() }
     }
 
-    fn decode(&self, input: Input<'_>) -> Decoded<Vec<T>> {
-        Vec::decode(input)
-    }
-
     fn lines(&self) -> Option<&dyn Lines> {
         Some(self)
     }
 
-    fn own_schema(&self) -> Option<&str> {
+    fn answer_schema(&self) -> Option<&str> {
         Some(Vec::<T>::SCHEMA)
     }
 
-    fn write(&self, value: &Json) -> String {
+    fn write(&self, value: &AnswerNode) -> String {
         write::table(&Vec::from_iter(names_of(T::SHAPE)), value)
     }
 }

@@ -3,9 +3,9 @@
 mod items;
 mod layouts;
 
-use super::converter::{Converter, Inner};
 use crate::Structured;
-use crate::answer::{self, Format};
+use crate::answer::{self, Format, Syntax};
+use crate::converter::{Converter, Inner};
 use crate::decode::{Decoded, Input};
 use crate::draft::{Block, Flaw, Found, Lines, Target};
 use crate::read::{Document, NodeKind};
@@ -49,12 +49,18 @@ impl Converter for List {
 impl Format for List {
     type Output = Vec<String>;
 
-    fn target(&self) -> Target<'_> {
-        answer::target_of(Vec::<String>::SHAPE)
+    fn syntax(&self) -> &dyn Syntax {
+        self
     }
 
     fn decode(&self, input: Input<'_>) -> Decoded<Vec<String>> {
         Vec::decode(input)
+    }
+}
+
+impl Syntax for List {
+    fn target(&self) -> Target<'_> {
+        answer::target_of(Vec::<String>::SHAPE)
     }
 
     fn lines(&self) -> Option<&dyn Lines> {

@@ -2,17 +2,18 @@
 //!
 //! What cannot be mended is left as it is written, for the validator to name.
 
-use super::rules::{Rule, RuleId, Rules, type_of, types};
+use super::rules::{CoercionRule, CoercionRules, type_of};
 use crate::Structured;
 use crate::decode::{Decoded, Edit, Input};
 use crate::read::{NodeKind, flags};
 use crate::report::RepairKind;
+use crate::schema::{NodeId, Schema, Types};
 use serde_json::{Map, Number, Value};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-pub(super) fn coerce(input: Input<'_>, rules: &Rules) -> Decoded<Value> {
-    Coercer::new(rules).value(input, rules.root)
+pub(super) fn coerce(input: Input<'_>, rules: &CoercionRules, id: NodeId) -> Decoded<Value> {
+    Coercer::new(rules).value(input, id)
 }
 
 /// What was left unmended, and what mending cost. Less is better.
@@ -27,20 +28,20 @@ struct Cost {
 }
 
 struct Coercer<'r> {
-    rules: &'r Rules,
+    rules: &'r CoercionRules,
     cost: Cell<Cost>,
     /// The branch of each union at each node. Without it, nested unions take exponential time.
-    chosen: RefCell<HashMap<(u32, RuleId), RuleId>>,
+    chosen: RefCell<HashMap<(u32, NodeId), NodeId>>,
 }
 
 /// A member of the reply, under the name that it is read as.
-struct Member<'a> {
-    name: String,
-    key: Input<'a>,
+pub(super) struct Member<'a> {
+    pub name: String,
+    pub key: Input<'a>,
 }
 
 impl<'r> Coercer<'r> {
-    fn new(rules: &'r Rules) -> Self {
+    fn new(rules: &'r CoercionRules) -> Self {
         Self {
             rules,
             cost: Cell::default(),
@@ -54,11 +55,11 @@ impl<'r> Coercer<'r> {
         self.cost.set(cost);
     }
 
-    fn value(&self, input: Input<'_>, id: RuleId) -> Decoded<Value> {
+    fn value(&self, input: Input<'_>, id: NodeId) -> Decoded<Value> {
         let rule = self.rules.get(id);
         let has_type = rule.takes(types_of_node(input));
         match input.node().kind {
-            _ if id == Rules::ANY => Value::decode(input),
+            _ if id == Schema::ANY => Value::decode(input),
             _ if has_type && !rule.branches.is_empty() => self.value(input, self.branch(input, id)),
             NodeKind::Object if has_type => self.object(input, rule),
             NodeKind::Array if has_type => self.array(input, rule),
@@ -70,7 +71,7 @@ impl<'r> Coercer<'r> {
         }
     }
 
-    fn branch(&self, input: Input<'_>, union: RuleId) -> RuleId {
+    fn branch(&self, input: Input<'_>, union: NodeId) -> NodeId {
         let key = (input.index, union);
         if let Some(branch) = self.chosen.borrow().get(&key) {
             return *branch;
@@ -82,22 +83,22 @@ impl<'r> Coercer<'r> {
         let has_rival = trials.iter().skip(1).any(|(cost, _)| is_rival(cost));
         let branch = match trials[..] {
             // What is cut short may have been growing into another form.
-            _ if has_rival && !input.is_complete() => Rules::ANY,
+            _ if has_rival && !input.is_complete() => Schema::ANY,
             // Two readings need the same repairs.
             [(best, _), (next, _), ..] if best == next && best.repairs > 0 && best.faults == 0 => {
-                Rules::ANY
+                Schema::ANY
             }
             // A key that one form would drop may be meant for another.
-            [(best, _), ..] if best.losses > 0 && has_rival => Rules::ANY,
+            [(best, _), ..] if best.losses > 0 && has_rival => Schema::ANY,
             [(_, best), ..] => best,
-            [] => Rules::ANY,
+            [] => Schema::ANY,
         };
         self.chosen.borrow_mut().insert(key, branch);
         branch
     }
 
     /// Tries one branch without leaving a trace.
-    fn trial(&self, input: Input<'_>, branch: RuleId) -> Cost {
+    fn trial(&self, input: Input<'_>, branch: NodeId) -> Cost {
         let mark = input.cx.mark();
         let outer = self.cost.take();
         let is_refused = self.value(input, branch).is_err();
@@ -117,30 +118,23 @@ impl<'r> Coercer<'r> {
         }
     }
 
-    fn is_lone_item(&self, input: Input<'_>, list: &Rule) -> bool {
+    fn is_lone_item(&self, input: Input<'_>, list: &CoercionRule) -> bool {
         let forms = self.rules.forms(list.items);
         let is_declared = |key| {
             let name = input.tree().text(key);
             forms.iter().any(|form| form.keys.find(&name).is_some())
         };
-        list.takes(types::ARRAY) && input.tree().children(input.index).any(is_declared)
+        list.takes(Types::ARRAY) && input.tree().children(input.index).any(is_declared)
     }
 
-    fn array(&self, input: Input<'_>, rule: &Rule) -> Decoded<Value> {
+    fn array(&self, input: Input<'_>, rule: &CoercionRule) -> Decoded<Value> {
         input.require_closed()?;
         let items = input.tree().children(input.index).enumerate();
-        let item = |(position, item)| {
-            let id = rule
-                .first_items
-                .get(position)
-                .copied()
-                .unwrap_or(rule.items);
-            self.value(input.at(item, None), id)
-        };
+        let item = |(position, item)| self.value(input.at(item, None), rule.item(position));
         items.map(item).collect()
     }
 
-    fn object(&self, input: Input<'_>, rule: &Rule) -> Decoded<Value> {
+    fn object(&self, input: Input<'_>, rule: &CoercionRule) -> Decoded<Value> {
         let members = named_members(input, rule)?;
         let declared = members
             .iter()
@@ -161,14 +155,14 @@ impl<'r> Coercer<'r> {
             }
             follows_guess |= value.node().has(flags::GUESSED);
             let is_optional = !rule.required.contains(&name);
-            if value.is_null() && is_optional && id.is_some_and(|id| !self.takes_null(id)) {
+            if value.is_null() && is_optional && id.is_some_and(|id| !self.rules.takes_null(id)) {
                 key.repaired(RepairKind::NullAsDefault, Edit::Drop);
                 continue;
             }
             self.count(|cost| cost.faults += usize::from(id.is_none() && rule.is_closed));
             object.insert(
                 name,
-                self.value(value, id.or(rule.other_values).unwrap_or(Rules::ANY))?,
+                self.value(value, id.or(rule.other_values).unwrap_or(Schema::ANY))?,
             );
         }
         let missing = rule
@@ -180,12 +174,7 @@ impl<'r> Coercer<'r> {
         Ok(object.into())
     }
 
-    fn takes_null(&self, id: RuleId) -> bool {
-        let forms = self.rules.forms(id);
-        self.rules.get(id).takes(types::NULL) && forms.iter().any(|form| form.takes(types::NULL))
-    }
-
-    fn scalar(&self, input: Input<'_>, id: RuleId) -> Decoded<Value> {
+    fn scalar(&self, input: Input<'_>, id: NodeId) -> Decoded<Value> {
         type Reading<'a> = &'a dyn Fn() -> Option<Value>;
         let rule = self.rules.get(id);
         let kind = input.node().kind;
@@ -201,19 +190,19 @@ impl<'r> Coercer<'r> {
                 Value::decode(input).ok()
             }),
             (may_be_name, &|| variant(input, rule)),
-            (rule.takes(types::BOOLEAN), &|| {
+            (rule.takes(Types::BOOLEAN), &|| {
                 input.boolean().ok().map(Value::Bool)
             }),
-            (rule.takes(types::INTEGER), &|| {
+            (rule.takes(Types::INTEGER), &|| {
                 integer(input).map(Value::Number)
             }),
-            (rule.takes(types::FRACTION), &|| {
+            (rule.takes(Types::FRACTION), &|| {
                 input.exact_number().ok().map(Value::Number)
             }),
-            (rule.takes(types::STRING), &|| {
+            (rule.takes(Types::STRING), &|| {
                 String::decode(input).ok().map(Value::String)
             }),
-            (rule.takes(types::ARRAY | types::OBJECT), &|| {
+            (rule.takes(Types::ARRAY.with(Types::OBJECT)), &|| {
                 self.embedded(input, id)
             }),
         ];
@@ -231,20 +220,23 @@ impl<'r> Coercer<'r> {
             cost.faults += 1;
             cost.wrong_tags += usize::from(is_tag);
         });
-        if kind == NodeKind::Word && !rule.takes(types::STRING) {
+        if kind == NodeKind::Word && !rule.takes(Types::STRING) {
             return Err(input.mismatch_or_wrong(&rule.type_names()));
         }
         Value::decode(input)
     }
 
-    fn embedded(&self, input: Input<'_>, id: RuleId) -> Option<Value> {
+    fn embedded(&self, input: Input<'_>, id: NodeId) -> Option<Value> {
         let read = |inner: Input<'_>| Self::new(self.rules).value(inner, id);
         input.embedded("JSON", &read).ok()
     }
 }
 
 /// The members under their declared names, each once.
-fn named_members<'a>(object: Input<'a>, rule: &Rule) -> Decoded<Vec<Member<'a>>> {
+pub(super) fn named_members<'a>(
+    object: Input<'a>,
+    rule: &CoercionRule,
+) -> Decoded<Vec<Member<'a>>> {
     let tree = object.tree();
     let written: std::collections::HashSet<_> = tree
         .children(object.index)
@@ -277,7 +269,7 @@ fn named_members<'a>(object: Input<'a>, rule: &Rule) -> Decoded<Vec<Member<'a>>>
     Ok(members)
 }
 
-fn variant(input: Input<'_>, rule: &Rule) -> Option<Value> {
+fn variant(input: Input<'_>, rule: &CoercionRule) -> Option<Value> {
     let name = rule.variants.find(&input.text())?;
     input.repaired(RepairKind::Name, Edit::Name(name.to_owned().into()));
     Some(name.into())
@@ -288,13 +280,13 @@ fn integer(input: Input<'_>) -> Option<Number> {
     Number::from_i128(bits as i128)
 }
 
-fn types_of_node(input: Input<'_>) -> u8 {
+fn types_of_node(input: Input<'_>) -> Types {
     match input.node().kind {
-        NodeKind::Null => types::NULL,
-        NodeKind::Bool => types::BOOLEAN,
-        NodeKind::Number => types::INTEGER | types::FRACTION,
-        NodeKind::Array => types::ARRAY,
-        NodeKind::Object => types::OBJECT,
-        _ => types::STRING,
+        NodeKind::Null => Types::NULL,
+        NodeKind::Bool => Types::BOOLEAN,
+        NodeKind::Number => Types::INTEGER.with(Types::FRACTION),
+        NodeKind::Array => Types::ARRAY,
+        NodeKind::Object => Types::OBJECT,
+        _ => Types::STRING,
     }
 }

@@ -2,23 +2,26 @@
 
 mod coerce;
 mod explain;
+mod partial;
 mod prompt;
 mod rules;
 mod validator;
 
-use super::converter::{Converter, Inner};
 use crate::Structured;
-use crate::answer::{self, Format};
+use crate::answer::{self, Format, Syntax};
+use crate::call::{Call, Events};
 use crate::chat::{Error, ErrorKind};
+use crate::converter::{Converter, Inner};
 use crate::decode::{Decoded, Input};
 use crate::draft::Target;
 use crate::report::{ParseError, Parsed};
-use crate::schema::{Json, Schema};
+use crate::schema::{Json, Schema, Types};
 use crate::scope::ParseOptions;
-use rules::{Rules, types};
+use crate::stream::Event;
+use rules::CoercionRules;
 use serde::Serialize;
 use serde_json::Value;
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::fmt;
 use validator::Validator;
 
@@ -44,7 +47,7 @@ use validator::Validator;
 pub struct RuntimeSchema {
     text: String,
     prompt: String,
-    rules: Rules,
+    rules: CoercionRules,
     validator: Validator,
     quotes: bool,
 }
@@ -53,23 +56,24 @@ impl RuntimeSchema {
     /// Compiles a schema from its text, whose order of properties is kept. A bad one is an error.
     pub fn new(schema: &str) -> Result<Self, Error> {
         let text = schema.trim_start_matches('\u{feff}').trim();
-        let value: Value = serde_json::from_str(text).map_err(invalid)?;
+        let value: Value = serde_json::from_str(text).map_err(invalid_because)?;
         let ordered = Json::parse(text).ok_or_else(|| invalid("it is not JSON"))?;
         if let Some(key) = ordered.repeated_key() {
             return Err(invalid(format_args!(
                 "it has the key {key:?} twice in one object"
             )));
         }
-        let validator = Validator::new(&value).map_err(invalid)?;
+        let validator = Validator::new(&value).map_err(invalid_because)?;
         let prompt = prompt::compact(&ordered).unwrap_or_else(|| {
             format!("Answer only with JSON that this JSON Schema accepts. Do not repeat the schema.\n{ordered}")
         });
+        let schema = Schema::compile(&ordered);
         Ok(Self {
             text: text.to_owned(),
             prompt,
-            rules: Rules::of(&value),
+            rules: CoercionRules::of(&schema),
             validator,
-            quotes: Schema::quotes(text).is_some(),
+            quotes: schema.has_quotes(),
         })
     }
 
@@ -78,8 +82,46 @@ impl RuntimeSchema {
     /// Properties are asked for in the order in which they serialize. A [`Value`] has sorted them,
     /// unless serde_json has its `preserve_order` feature.
     pub fn from_value(schema: impl Serialize) -> Result<Self, Error> {
-        Self::new(&serde_json::to_string(&schema).map_err(invalid)?)
+        Self::new(&serde_json::to_string(&schema).map_err(invalid_because)?)
     }
+}
+
+impl<'a, C> Call<'a, C>
+where
+    C: Converter<Output = Value> + Borrow<RuntimeSchema> + 'a,
+{
+    /// Sends the call, and yields the value as it fills in, as for a derived type. The converter may be
+    /// a [`RuntimeSchema`], a reference to one, or an `Arc` of one.
+    ///
+    /// ```
+    /// use structout::chat::Scripted;
+    /// use structout::convert::RuntimeSchema;
+    /// use structout::{Client, Event};
+    ///
+    /// # #[tokio::main(flavor = "current_thread")]
+    /// # async fn main() -> Result<(), structout::Error> {
+    /// let steps = RuntimeSchema::new(r#"{"type": "array", "items": {"type": "string"}}"#)?;
+    /// let client = Client::new(Scripted::new([r#"["Boil", "Steep"]"#]));
+    /// let mut events = client.call(&steps, "The steps to make tea").stream();
+    /// while let Some(event) = events.next().await {
+    ///     match event? {
+    ///         Event::Partial(so_far) => println!("{so_far}"),
+    ///         Event::Retry(why) => println!("starting over: {why}"),
+    ///         Event::Done(full) => assert_eq!(full.value[1], "Steep"),
+    ///     }
+    /// }
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn stream(self) -> Events<'a, Result<Event<Value>, Error>> {
+        self.stream_partials(|converter, input| {
+            partial::partial(input, &converter.borrow().rules, Schema::ROOT)
+        })
+    }
+}
+
+fn invalid_because(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    invalid(&cause).with_source(cause)
 }
 
 fn invalid(why: impl fmt::Display) -> Error {
@@ -112,12 +154,8 @@ impl Converter for RuntimeSchema {
 impl Format for RuntimeSchema {
     type Output = Value;
 
-    fn target(&self) -> Target<'_> {
-        self.rules.target()
-    }
-
-    fn quotes(&self) -> bool {
-        self.quotes
+    fn syntax(&self) -> &dyn Syntax {
+        self
     }
 
     fn decode(&self, input: Input<'_>) -> Decoded<Value> {
@@ -127,7 +165,7 @@ impl Format for RuntimeSchema {
             return as_written;
         }
         input.cx.rewind(mark);
-        let coerced = coerce::coerce(input, &self.rules)?;
+        let coerced = coerce::coerce(input, &self.rules, Schema::ROOT)?;
         self.validator.check(coerced, input)
     }
 
@@ -135,12 +173,22 @@ impl Format for RuntimeSchema {
         let Some(object) = value.as_object().filter(|object| !object.is_empty()) else {
             return false;
         };
-        let mut forms = self.rules.forms(self.rules.root);
-        forms.retain(|form| form.takes(types::OBJECT));
+        let mut forms = self.rules.forms(Schema::ROOT);
+        forms.retain(|form| form.takes(Types::OBJECT));
         forms.iter().all(|form| {
             let is_record = !form.properties.is_empty() && form.other_values.is_none();
             is_record && !object.keys().any(|key| form.properties.contains_key(key))
         })
+    }
+}
+
+impl Syntax for RuntimeSchema {
+    fn target(&self) -> Target<'_> {
+        self.rules.target()
+    }
+
+    fn quotes(&self) -> bool {
+        self.quotes
     }
 }
 

@@ -3,124 +3,95 @@
 //! A rule may allow more than its schema, since the validator has the last word.
 
 use crate::answer::is_plural;
-use crate::decode::{loosely_equal, significant};
+use crate::decode::{LooseNames, loosely_equal};
 use crate::draft::Target;
+use crate::schema::{Json, NodeId, Object, Schema, SchemaNode, Types, listed_values, steps_in};
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
 
 /// Combining schemas can repeat their parts. Past this many, the rest gets no repairs.
 const MAX_PARTS: usize = 1_000_000;
 
-pub(super) type RuleId = usize;
+const SCALARS: Types = Types::NULL
+    .with(Types::BOOLEAN)
+    .with(Types::NUMBER)
+    .with(Types::STRING);
 
-/// A set of JSON types.
-pub(super) mod types {
-    pub const NULL: u8 = 1;
-    pub const BOOLEAN: u8 = 2;
-    pub const INTEGER: u8 = 4;
-    /// Numbers that are no integers.
-    pub const FRACTION: u8 = 8;
-    pub const STRING: u8 = 16;
-    pub const ARRAY: u8 = 32;
-    pub const OBJECT: u8 = 64;
-    pub const ALL: u8 = 127;
-}
-
-/// Names, found by their spelling with case and separators ignored.
+/// One node of the graph, merged with all that it refers to or has in `allOf`.
 #[derive(Default)]
-pub(super) struct Names(HashMap<String, Option<String>>);
-
-impl Names {
-    fn add(&mut self, name: &str) {
-        let entry = self.0.entry(significant(name).collect());
-        let only = entry.or_insert_with(|| Some(name.to_owned()));
-        only.take_if(|other| other != name);
-    }
-
-    /// The one name that `text` spells.
-    pub fn find(&self, text: &str) -> Option<&str> {
-        self.0
-            .get(&significant(text).collect::<String>())?
-            .as_deref()
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Rule {
-    /// The types that a value may not have.
-    excluded: u8,
+pub(super) struct CoercionRule {
+    /// `None` if the schema does not limit them.
+    types: Option<Types>,
     /// The JSON texts of the values that are allowed, if they are listed.
     pub values: Option<HashSet<String>>,
-    pub variants: Names,
-    pub properties: HashMap<String, RuleId>,
-    pub keys: Names,
+    pub variants: LooseNames,
+    pub properties: HashMap<String, NodeId>,
+    pub keys: LooseNames,
     pub required: HashSet<String>,
     pub is_closed: bool,
-    pub other_values: Option<RuleId>,
-    pub first_items: Vec<RuleId>,
-    pub items: RuleId,
+    pub other_values: Option<NodeId>,
+    pub first_items: Vec<NodeId>,
+    pub items: NodeId,
     /// The forms of a union, none of which is a union itself.
-    pub branches: Vec<RuleId>,
+    pub branches: Vec<NodeId>,
     title: String,
 }
 
-impl Rule {
-    pub fn takes(&self, types: u8) -> bool {
-        types & !self.excluded != 0
+impl CoercionRule {
+    pub fn takes(&self, types: Types) -> bool {
+        self.types.is_none_or(|own| own.meets(types))
+    }
+
+    pub fn item(&self, position: usize) -> NodeId {
+        let own = self.first_items.get(position);
+        own.copied().unwrap_or(self.items)
     }
 
     /// Its types other than a string, for a violation.
     pub fn type_names(&self) -> String {
-        let number = if self.takes(types::FRACTION) {
+        let number = if self.takes(Types::FRACTION) {
             "a number"
         } else {
             "an integer"
         };
         let all = [
-            (types::INTEGER, number),
-            (types::BOOLEAN, "a boolean"),
-            (types::ARRAY, "an array"),
-            (types::OBJECT, "an object"),
-            (types::NULL, "null"),
+            (Types::INTEGER, number),
+            (Types::BOOLEAN, "a boolean"),
+            (Types::ARRAY, "an array"),
+            (Types::OBJECT, "an object"),
+            (Types::NULL, "null"),
         ];
         let taken = all.into_iter().filter(|(types, _)| self.takes(*types));
         taken.map(|(_, name)| name).collect::<Vec<_>>().join(" or ")
     }
 }
 
-pub(super) struct Rules {
-    all: Vec<Rule>,
-    pub root: RuleId,
+/// The rule for each node of a schema's graph.
+pub(super) struct CoercionRules {
+    all: Vec<CoercionRule>,
 }
 
-impl Rules {
-    /// The rule that any value meets.
-    pub const ANY: RuleId = 0;
-
-    pub fn of(schema: &Value) -> Self {
-        let mut compiler = Compiler {
-            root: schema,
-            schemas: vec![&Value::Bool(true)],
-            ids: HashMap::new(),
-            parts: 0,
-        };
-        let root = compiler.id_of(schema);
-        let mut all = Vec::new();
-        while let Some(&schema) = compiler.schemas.get(all.len()) {
-            all.push(compiler.rule(schema));
+impl CoercionRules {
+    pub fn of(schema: &Schema) -> Self {
+        let mut merger = RuleMerger { schema, parts: 0 };
+        let mut all: Vec<_> = schema.ids().map(|id| merger.rule(id)).collect();
+        for id in schema.ids() {
+            all[id].branches = merger.flat_branches(&all, id);
         }
-        for id in 0..all.len() {
-            all[id].branches = compiler.flat_branches(&all, id);
-        }
-        Self { all, root }
+        Self { all }
     }
 
-    pub fn get(&self, id: RuleId) -> &Rule {
+    pub fn get(&self, id: NodeId) -> &CoercionRule {
         &self.all[id]
     }
 
+    pub fn takes_null(&self, id: NodeId) -> bool {
+        let mut forms = self.forms(id).into_iter();
+        self.get(id).takes(Types::NULL) && forms.any(|form| form.takes(Types::NULL))
+    }
+
     /// The rule itself, or else its branches.
-    pub fn forms(&self, id: RuleId) -> Vec<&Rule> {
+    pub fn forms(&self, id: NodeId) -> Vec<&CoercionRule> {
         let rule = self.get(id);
         match rule.branches[..] {
             [] => vec![rule],
@@ -130,43 +101,43 @@ impl Rules {
 
     /// Whether a value of this rule is meant to be an object. A schema that lists properties and
     /// names no type accepts any other type too, but asks for none.
-    pub fn is_object_like(&self, id: RuleId) -> bool {
-        let is_object = |form: &&Rule| {
-            form.takes(types::OBJECT) && (form.excluded != 0 || !form.properties.is_empty())
+    pub fn is_object_like(&self, id: NodeId) -> bool {
+        let is_object = |form: &&CoercionRule| {
+            form.takes(Types::OBJECT) && (form.types.is_some() || !form.properties.is_empty())
         };
         self.forms(id).iter().any(is_object)
     }
 
     pub fn target(&self) -> Target<'_> {
-        let root = self.get(self.root);
-        let forms = self.forms(self.root);
+        let root = self.get(Schema::ROOT);
+        let forms = self.forms(Schema::ROOT);
         let asks_for = |types| {
-            let is_asked = |form: &&Rule| {
-                form.takes(types) && (form.excluded != 0 || form.properties.is_empty())
+            let is_asked = |form: &&CoercionRule| {
+                form.takes(types) && (form.types.is_some() || form.properties.is_empty())
             };
             root.takes(types) && forms.iter().any(is_asked)
         };
         let takes_object =
-            root.takes(types::OBJECT) && forms.iter().any(|form| form.takes(types::OBJECT));
+            root.takes(Types::OBJECT) && forms.iter().any(|form| form.takes(Types::OBJECT));
         let list = forms
             .iter()
-            .find(|form| form.takes(types::ARRAY) && !takes_object);
+            .find(|form| form.takes(Types::ARRAY) && !takes_object);
         let row = list
             .map(|list| list.items)
             .filter(|item| self.is_object_like(*item));
-        let mut objects = self.forms(row.unwrap_or(self.root));
-        objects.retain(|form| form.takes(types::OBJECT));
+        let mut objects = self.forms(row.unwrap_or(Schema::ROOT));
+        objects.retain(|form| form.takes(Types::OBJECT));
         let row_title = row.map_or("", |row| &self.get(row).title);
         Target {
             objects: takes_object || row.is_some(),
-            lists: asks_for(types::ARRAY),
-            scalars: asks_for(types::ALL & !types::ARRAY & !types::OBJECT),
+            lists: asks_for(Types::ARRAY),
+            scalars: asks_for(SCALARS),
             rows: row.is_some(),
             any_key: objects
                 .iter()
                 .any(|form| form.properties.is_empty() || form.other_values.is_some()),
             declares: Box::new(move |key| {
-                let declares = |form: &&Rule| {
+                let declares = |form: &&CoercionRule| {
                     form.properties.contains_key(key) || form.keys.find(key).is_some()
                 };
                 objects.iter().any(declares)
@@ -179,53 +150,28 @@ impl Rules {
     }
 }
 
-struct Compiler<'a> {
-    root: &'a Value,
-    /// The schema of each rule. Those past the finished rules are still to be read.
-    schemas: Vec<&'a Value>,
-    ids: HashMap<*const Value, RuleId>,
+struct RuleMerger<'a> {
+    schema: &'a Schema,
+    /// The work so far, which [`MAX_PARTS`] limits.
     parts: usize,
 }
 
-impl<'a> Compiler<'a> {
-    fn id_of(&mut self, schema: &'a Value) -> RuleId {
-        self.parts += 1;
-        *self.ids.entry(schema).or_insert_with(|| {
-            self.schemas.push(schema);
-            self.schemas.len() - 1
-        })
-    }
-
-    fn ids_of(&mut self, schemas: &'a Value) -> Vec<RuleId> {
-        listed(schemas)
-            .iter()
-            .map(|schema| self.id_of(schema))
-            .collect()
-    }
-
-    /// One rule for the schema and all that it refers to or is combined with.
-    fn rule(&mut self, schema: &'a Value) -> Rule {
-        let mut rule = Rule::default();
+impl RuleMerger<'_> {
+    fn rule(&mut self, id: NodeId) -> CoercionRule {
+        let mut rule = CoercionRule::default();
         let mut seen = HashSet::new();
-        let mut waiting = vec![schema];
+        let mut waiting = vec![id];
         while let Some(part) = waiting.pop() {
             self.parts += 1;
             if self.parts > MAX_PARTS {
-                return Rule::default();
+                return CoercionRule::default();
             }
-            if !seen.insert(std::ptr::from_ref(part)) {
-                continue;
-            }
-            self.add(part, &mut rule);
-            waiting.extend(listed(&part["allOf"]));
-            if let Some(pointer) = part["$ref"]
-                .as_str()
-                .and_then(|target| target.strip_prefix('#'))
-            {
-                waiting.extend(self.root.pointer(pointer));
-                if rule.title.is_empty() {
-                    rule.title = pointer.rsplit('/').next().unwrap_or_default().to_owned();
-                }
+            if seen.insert(part) {
+                let node = self.schema.node(part);
+                let keywords = self.schema.keywords(part);
+                self.parts += node.edges().count() + keywords.items("enum").len();
+                rule.add(node, keywords);
+                waiting.extend(node.all_of.iter().chain(&node.reference));
             }
         }
         if !rule.properties.is_empty() {
@@ -234,60 +180,7 @@ impl<'a> Compiler<'a> {
         rule
     }
 
-    fn add(&mut self, schema: &'a Value, rule: &mut Rule) {
-        if let Some(title) = schema["title"].as_str().filter(|_| rule.title.is_empty()) {
-            rule.title = title.to_owned();
-        }
-        if let Some(allowed) = types_named(&schema["type"]) {
-            rule.excluded |= types::ALL & !allowed;
-        }
-        let values = schema
-            .get("const")
-            .map_or(listed(&schema["enum"]), std::slice::from_ref);
-        if !values.is_empty() && rule.values.is_none() {
-            self.parts += values.len();
-            rule.values = Some(values.iter().map(Value::to_string).collect());
-            rule.excluded |= types::ALL & !values.iter().map(type_of).fold(0, |all, one| all | one);
-            values
-                .iter()
-                .filter_map(Value::as_str)
-                .for_each(|name| rule.variants.add(name));
-        }
-        if rule.branches.is_empty() {
-            rule.branches = self.ids_of(schema.get("anyOf").unwrap_or(&schema["oneOf"]));
-        }
-        self.add_members(schema, rule);
-        match &schema["items"] {
-            items @ Value::Object(_) => rule.items = self.id_of(items),
-            tuple @ Value::Array(_) => rule.first_items = self.ids_of(tuple),
-            _ => {}
-        }
-        if rule.first_items.is_empty() {
-            rule.first_items = self.ids_of(&schema["prefixItems"]);
-        }
-    }
-
-    fn add_members(&mut self, schema: &'a Value, rule: &mut Rule) {
-        for (name, property) in schema["properties"].as_object().into_iter().flatten() {
-            let id = self.id_of(property);
-            rule.properties.entry(name.clone()).or_insert(id);
-            rule.keys.add(name);
-        }
-        let required = listed(&schema["required"]).iter().filter_map(Value::as_str);
-        rule.required.extend(required.map(str::to_owned));
-        // Which keys a pattern takes is for the validator to say.
-        if schema.get("patternProperties").is_some() {
-            rule.other_values = Some(Rules::ANY);
-            return;
-        }
-        match &schema["additionalProperties"] {
-            Value::Bool(false) => rule.is_closed = true,
-            others @ Value::Object(_) => rule.other_values = Some(self.id_of(others)),
-            _ => {}
-        }
-    }
-
-    fn flat_branches(&mut self, all: &[Rule], id: RuleId) -> Vec<RuleId> {
+    fn flat_branches(&mut self, all: &[CoercionRule], id: NodeId) -> Vec<NodeId> {
         let mut flat = Vec::new();
         let mut seen = HashSet::from([id]);
         let mut waiting: Vec<_> = all[id].branches.iter().rev().collect();
@@ -306,38 +199,80 @@ impl<'a> Compiler<'a> {
     }
 }
 
-fn listed(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn types_named(names: &Value) -> Option<u8> {
-    Some(match names {
-        Value::Array(names) => names
-            .iter()
-            .filter_map(types_named)
-            .fold(0, |all, one| all | one),
-        name => match name.as_str()? {
-            "null" => types::NULL,
-            "boolean" => types::BOOLEAN,
-            "integer" => types::INTEGER,
-            "number" => types::INTEGER | types::FRACTION,
-            "string" => types::STRING,
-            "array" => types::ARRAY,
-            _ => types::OBJECT,
-        },
-    })
-}
-
-pub(super) fn type_of(value: &Value) -> u8 {
-    match value {
-        Value::Null => types::NULL,
-        Value::Bool(_) => types::BOOLEAN,
-        Value::Number(number) if number.as_f64().is_some_and(|float| float.fract() != 0.0) => {
-            types::FRACTION
+impl CoercionRule {
+    fn add(&mut self, node: &SchemaNode, keywords: &Object) {
+        if self.title.is_empty() {
+            let target_name = || steps_in(keywords.text("$ref")?)?.pop();
+            let title = keywords.text("title").map(str::to_owned);
+            self.title = title.or_else(target_name).unwrap_or_default();
         }
-        Value::Number(_) => types::INTEGER,
-        Value::String(_) => types::STRING,
-        Value::Array(_) => types::ARRAY,
-        Value::Object(_) => types::OBJECT,
+        self.limit_types(node.types);
+        if let Some(values) = listed_values(keywords).filter(|values| !values.is_empty())
+            && self.values.is_none()
+        {
+            self.limit_values(values);
+        }
+        if self.branches.is_empty() {
+            let has_any_of = !node.any_of.is_empty();
+            self.branches.clone_from(if has_any_of {
+                &node.any_of
+            } else {
+                &node.one_of
+            });
+        }
+        self.add_members(node, keywords);
+        if node.items != Schema::ANY {
+            self.items = node.items;
+        }
+        if self.first_items.is_empty() {
+            self.first_items.clone_from(&node.first_items);
+        }
+    }
+
+    fn limit_types(&mut self, allowed: Types) {
+        if allowed != Types::ALL {
+            self.types = Some(self.types.map_or(allowed, |own| own.intersection(allowed)));
+        }
+    }
+
+    /// The values are compared as serde_json writes them, since a reply's will be.
+    fn limit_values(&mut self, values: &[Json]) {
+        let as_value = |json: &Json| serde_json::from_str::<Value>(&json.to_string()).ok();
+        let values: Vec<_> = values.iter().filter_map(as_value).collect();
+        self.values = Some(values.iter().map(Value::to_string).collect());
+        self.limit_types(values.iter().map(type_of).fold(Types::NONE, Types::with));
+        for name in values.iter().filter_map(Value::as_str) {
+            self.variants.add(name);
+        }
+    }
+
+    fn add_members(&mut self, node: &SchemaNode, keywords: &Object) {
+        for (name, id) in &node.properties {
+            self.properties.entry(name.clone()).or_insert(*id);
+            self.keys.add(name);
+        }
+        self.required.extend(node.required.iter().cloned());
+        // Which keys a pattern takes is for the validator to say.
+        if keywords.get("patternProperties").is_some() {
+            self.other_values = Some(Schema::ANY);
+            return;
+        }
+        let others = keywords.get("additionalProperties");
+        self.is_closed |= others.is_some_and(|others| others.is("false"));
+        self.other_values = node.other_values.or(self.other_values);
+    }
+}
+
+pub(super) fn type_of(value: &Value) -> Types {
+    match value {
+        Value::Null => Types::NULL,
+        Value::Bool(_) => Types::BOOLEAN,
+        Value::Number(number) if number.as_f64().is_some_and(|float| float.fract() != 0.0) => {
+            Types::FRACTION
+        }
+        Value::Number(_) => Types::INTEGER,
+        Value::String(_) => Types::STRING,
+        Value::Array(_) => Types::ARRAY,
+        Value::Object(_) => Types::OBJECT,
     }
 }

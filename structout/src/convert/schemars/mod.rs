@@ -3,11 +3,10 @@
 mod prepare;
 
 use super::RuntimeSchema;
-use super::converter::{Converter, Inner};
-use crate::answer::{self, Format};
+use crate::answer::{self, Format, Syntax};
 use crate::chat::Error;
+use crate::converter::{Converter, Inner};
 use crate::decode::{Decoded, Input};
-use crate::draft::Target;
 use crate::report::{ParseError, Parsed};
 use crate::scope::ParseOptions;
 use schemars::JsonSchema;
@@ -69,12 +68,8 @@ impl<T: DeserializeOwned> Converter for Schemars<T> {
 impl<T: DeserializeOwned> Format for Schemars<T> {
     type Output = T;
 
-    fn target(&self) -> Target<'_> {
-        self.schema.target()
-    }
-
-    fn quotes(&self) -> bool {
-        self.schema.quotes()
+    fn syntax(&self) -> &dyn Syntax {
+        &self.schema
     }
 
     fn decode(&self, input: Input<'_>) -> Decoded<T> {

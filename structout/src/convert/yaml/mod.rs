@@ -5,16 +5,16 @@ mod extent;
 mod loader;
 mod write;
 
-use super::converter::{Converter, Inner};
-use super::typed::type_text;
+use super::type_text::type_text;
 use crate::Structured;
-use crate::answer::{self, Format};
+use crate::answer::{self, Format, Syntax};
+use crate::converter::{Converter, Inner, typed_converter};
 use crate::decode::{Decoded, Input};
 use crate::draft::{Block, Flaw, Found, Lines, Target};
 use crate::read::{Document, NodeKind};
 use crate::report::{ParseError, Parsed, RepairKind};
-use crate::schema::Json;
 use crate::scope::ParseOptions;
+use crate::value::AnswerNode;
 use std::borrow::Cow;
 
 typed_converter! {
@@ -48,6 +48,16 @@ impl<T: Structured> Converter for Yaml<T> {
 impl<T: Structured> Format for Yaml<T> {
     type Output = T;
 
+    fn syntax(&self) -> &dyn Syntax {
+        self
+    }
+
+    fn decode(&self, input: Input<'_>) -> Decoded<T> {
+        T::decode(input)
+    }
+}
+
+impl<T: Structured> Syntax for Yaml<T> {
     fn target(&self) -> Target<'_> {
         answer::target_of(T::SHAPE)
     }
@@ -56,19 +66,15 @@ impl<T: Structured> Format for Yaml<T> {
         const { T::SHAPE.quotes() }
     }
 
-    fn decode(&self, input: Input<'_>) -> Decoded<T> {
-        T::decode(input)
-    }
-
     fn lines(&self) -> Option<&dyn Lines> {
         Some(self)
     }
 
-    fn own_schema(&self) -> Option<&str> {
+    fn answer_schema(&self) -> Option<&str> {
         Some(T::SCHEMA)
     }
 
-    fn write(&self, value: &Json) -> String {
+    fn write(&self, value: &AnswerNode) -> String {
         write::lines(value).join("\n")
     }
 }

@@ -1,31 +1,22 @@
 //! A value as YAML in block style, for examples. Its scalars are JSON's, which YAML reads alike.
 
 use crate::read::json_string;
-use crate::schema::Json;
+use crate::value::AnswerNode;
 
-pub(super) fn lines(value: &Json) -> Vec<String> {
-    match value {
-        _ if !is_block(value) => vec![value.to_string()],
-        Json::Object(object) => {
-            let members = object.members.iter();
-            members
-                .flat_map(|(key, value)| member(key, value))
-                .collect()
-        }
-        Json::Array(items) => items.iter().flat_map(item).collect(),
-        _ => Vec::new(),
+pub(super) fn lines(value: &AnswerNode) -> Vec<String> {
+    if !is_block(value) {
+        return vec![value.to_string()];
     }
+    let members = value.members().iter();
+    let members = members.flat_map(|(key, value)| member(key, value));
+    members.chain(value.items().iter().flat_map(item)).collect()
 }
 
-fn is_block(value: &Json) -> bool {
-    match value {
-        Json::Object(object) => !object.members.is_empty(),
-        Json::Array(items) => !items.is_empty(),
-        Json::Token(_) | Json::String(_) => false,
-    }
+fn is_block(value: &AnswerNode) -> bool {
+    value.children().next().is_some()
 }
 
-fn member(key: &str, value: &Json) -> Vec<String> {
+fn member(key: &str, value: &AnswerNode) -> Vec<String> {
     let is_word = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || c == '_');
     let key = if is_word {
         key.into()
@@ -39,7 +30,7 @@ fn member(key: &str, value: &Json) -> Vec<String> {
     [format!("{key}:")].into_iter().chain(content).collect()
 }
 
-fn item(value: &Json) -> Vec<String> {
+fn item(value: &AnswerNode) -> Vec<String> {
     let leads = ["- "].into_iter().chain(std::iter::repeat("  "));
     let lines = leads.zip(lines(value));
     lines.map(|(lead, line)| format!("{lead}{line}")).collect()

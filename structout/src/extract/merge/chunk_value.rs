@@ -1,8 +1,8 @@
 //! What one chunk has given for one place of the answer.
 
 use super::join::Joined;
-use super::node::{AnswerNode, Body};
 use crate::report::Span;
+use crate::value::{AnswerNode, Content};
 use std::collections::HashSet;
 
 pub(crate) struct ChunkValue {
@@ -15,8 +15,8 @@ pub(crate) fn joined(chunk_values: Vec<ChunkValue>, is_set: bool) -> AnswerNode 
     let mut joined = Joined::default();
     for ChunkValue { chunk, node } in chunk_values {
         // A converter of the user's own has not held a chunk's answer to its type.
-        let items = match node.body {
-            Body::List(items) => items,
+        let items = match node.content {
+            Content::List(items) => items,
             _ => vec![node],
         };
         joined.add(&chunk, items);
@@ -24,7 +24,7 @@ pub(crate) fn joined(chunk_values: Vec<ChunkValue>, is_set: bool) -> AnswerNode 
     let mut items = joined.into_nodes();
     if is_set {
         let mut seen = HashSet::new();
-        items.retain(|item| seen.insert(item.gist()));
+        items.retain(|item| seen.insert(item.canonical()));
     }
-    Body::List(items).into()
+    Content::List(items).into()
 }

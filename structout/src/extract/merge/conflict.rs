@@ -1,11 +1,10 @@
 //! A value on which chunks disagree, and the questions that settle it.
 
 use super::chunk_value::ChunkValue;
-use super::node::AnswerNode;
 use super::single::Lists;
-use crate::read::Outline;
 use crate::report::{Span, pointer_to, united};
 use crate::source::{Quote, Source, around};
+use crate::value::AnswerNode;
 
 /// How much of the source is shown on each side of a candidate, at most.
 const CONTEXT_BYTES: usize = 300;
@@ -36,7 +35,7 @@ impl Conflict {
         let mut room = 0;
         for candidate in self.candidates.drain(..) {
             let passage = passage_of(&candidate, source, margin);
-            let size = candidate.node.json().len() + passage.as_ref().map_or(0, Span::len);
+            let size = candidate.node.to_string().len() + passage.as_ref().map_or(0, Span::len);
             let is_full = |query: &ConflictQuery| query.candidates.len() > 1 && size > room;
             if queries.last().is_none_or(is_full) {
                 room = bytes;
@@ -63,10 +62,10 @@ impl Conflict {
 /// chunk. Prose, such as a summary, speaks for itself.
 fn passage_of(candidate: &ChunkValue, source: &Source, margin: usize) -> Option<Span> {
     let ChunkValue { chunk, node } = candidate;
-    let text = serde_json::from_str::<String>(&node.json()).ok();
+    let text = node.as_str().map(str::to_owned);
     let is_prose = text.as_ref().is_some_and(|text| text.contains(' '));
     let sought = || {
-        let quote = text.map_or_else(|| Quote::Number(node.gist()), Quote::Text);
+        let quote = text.map_or_else(|| Quote::Number(node.canonical()), Quote::Text);
         let mut found = source.chunk(chunk.clone()).find_all(&[quote]).ok()?;
         Some(found.pop()?.first()?.span.clone())
     };
@@ -95,7 +94,7 @@ impl ConflictQuery {
             "The parts of a long source gave different values for {subject}, in this order:\n"
         );
         for candidate in &self.candidates {
-            text.extend(["- ", &candidate.node.json(), "\n"]);
+            text.extend(["- ", &candidate.node.to_string(), "\n"]);
         }
         text + "Give the one value that holds for the source as a whole." + rest
     }
@@ -109,25 +108,20 @@ impl ConflictQuery {
         Source::new(&texts.collect::<Vec<_>>().join(BETWEEN_PASSAGES))
     }
 
-    /// Whether an answer, as JSON, has the value.
-    pub fn is_answered_by(&self, json: &str) -> bool {
-        Outline::of(json).is_some_and(|outline| {
-            let trail = outline.trail(&self.keys);
-            trail
-                .get(self.keys.len())
-                .is_some_and(|node| outline.written(*node) != "null")
-        })
+    /// Whether an answer gives the value.
+    pub fn is_answered_by(&self, answer: &AnswerNode) -> bool {
+        answer.at(&self.keys).is_some_and(|node| !node.is_null())
     }
 
     /// What the model has settled on, given its answer with spans in the passages. `None` if it quotes
     /// across two of them.
     pub fn winner(mut self, answer: &AnswerNode) -> Option<ChunkValue> {
-        let node = answer.member(&self.keys)?;
-        let gist = node.gist();
+        let node = answer.at(&self.keys)?;
+        let canonical = node.canonical();
         if let Some(position) = self
             .candidates
             .iter()
-            .position(|known| known.node.gist() == gist)
+            .position(|known| known.node.canonical() == canonical)
         {
             return Some(self.candidates.swap_remove(position));
         }

@@ -1,7 +1,7 @@
 //! The lists of several chunks as one, in which an item at one place counts once.
 
-use super::node::{AnswerNode, Body};
 use crate::report::{Span, overlap};
+use crate::value::{AnswerNode, Content};
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -28,7 +28,7 @@ struct Item {
 }
 
 struct Unplaced {
-    gist: String,
+    canonical: String,
     /// Between the placed items around it, or the ends of its chunk.
     bounds: Span,
 }
@@ -39,7 +39,7 @@ struct Place {
     field: String,
     is_in_list: bool,
     span: Span,
-    gist: String,
+    canonical: String,
 }
 
 impl Joined {
@@ -80,7 +80,7 @@ impl Joined {
         for item in new.iter().rev() {
             if item.places.is_empty() {
                 unplaced.push(Unplaced {
-                    gist: item.node.gist(),
+                    canonical: item.node.canonical(),
                     bounds: item.start..end,
                 });
             } else {
@@ -91,7 +91,9 @@ impl Joined {
         let earlier = std::mem::replace(&mut self.unplaced, unplaced);
         let repeats = |count: &usize| {
             let mut pairs = earlier[earlier.len() - count..].iter().zip(&self.unplaced);
-            pairs.all(|(old, new)| old.gist == new.gist && overlap(&old.bounds, &new.bounds))
+            pairs.all(|(old, new)| {
+                old.canonical == new.canonical && overlap(&old.bounds, &new.bounds)
+            })
         };
         let most = earlier.len().min(self.unplaced.len()).min(MAX_RIVALS);
         0..(1..=most).rfind(repeats).unwrap_or(0)
@@ -180,7 +182,7 @@ impl Item {
 
     fn identity(&self) -> (Vec<Span>, String) {
         let spans = self.places.iter().map(|place| place.span.clone());
-        (spans.collect(), self.node.gist())
+        (spans.collect(), self.node.canonical())
     }
 
     /// `None` if they have another value at another place in some field, as two rows under one heading have.
@@ -191,12 +193,12 @@ impl Item {
             let Some(rival) = others.clone().find(|rival| rival.field == own.field) else {
                 continue;
             };
-            if !own.touches(rival) && own.gist != rival.gist {
+            if !own.touches(rival) && own.canonical != rival.canonical {
                 return None;
             }
             likeness += usize::from(own.touches(rival)) + usize::from(own.span == rival.span);
         }
-        let is_equal = self.node.gist() == other.node.gist();
+        let is_equal = self.node.canonical() == other.node.canonical();
         Some((likeness, is_equal))
     }
 
@@ -225,24 +227,24 @@ fn places_of(item: &AnswerNode) -> Vec<Place> {
     let mut places = Vec::new();
     let mut waiting = vec![(item, String::new(), false)];
     while let Some((node, field, is_in_list)) = waiting.pop() {
-        match (&node.body, &node.span) {
-            (Body::List(items), _) => {
+        match (&node.content, &node.source) {
+            (Content::List(items), _) => {
                 waiting.extend(items.iter().map(|item| (item, field.clone(), true)))
             }
-            (Body::Object(members), _) => {
+            (Content::Object(members), _) => {
                 waiting.extend(
                     members
                         .iter()
                         .map(|(key, member)| (member, format!("{field}/{key}"), is_in_list)),
                 );
             }
-            (Body::Scalar(_), Some(span)) => places.push(Place {
+            (_, Some(span)) => places.push(Place {
                 field,
                 is_in_list,
                 span: span.clone(),
-                gist: node.gist(),
+                canonical: node.canonical(),
             }),
-            (Body::Scalar(_), None) => {}
+            (_, None) => {}
         }
     }
     places
@@ -251,12 +253,12 @@ fn places_of(item: &AnswerNode) -> Vec<Place> {
 impl AnswerNode {
     /// Whether it is a list whose items all have a place.
     pub(crate) fn is_joinable(&self) -> bool {
-        matches!(&self.body, Body::List(items) if items.iter().all(|item| item.extent().is_some()))
+        matches!(&self.content, Content::List(items) if items.iter().all(|item| item.extent().is_some()))
     }
 
     /// Takes what it lacks from another chunk's account of the same thing.
     pub(crate) fn complete_from(&mut self, other: Self) {
-        let is_cut_short = match (&self.span, &other.span) {
+        let is_cut_short = match (&self.source, &other.source) {
             (Some(own), Some(rival)) => overlap(own, rival) && rival.len() > own.len(),
             _ => false,
         };
@@ -265,13 +267,13 @@ impl AnswerNode {
             return;
         }
         let are_joinable = self.is_joinable() && other.is_joinable();
-        match (&mut self.body, other.body) {
-            (Body::List(own), Body::List(others)) if are_joinable => {
+        match (&mut self.content, other.content) {
+            (Content::List(own), Content::List(others)) if are_joinable => {
                 *own = Joined::of_two(std::mem::take(own), others);
                 self.logprob = None;
             }
-            (Body::List(own), Body::List(others)) if own.is_empty() => *own = others,
-            (Body::Object(own), Body::Object(others)) if !contradict(own, &others) => {
+            (Content::List(own), Content::List(others)) if own.is_empty() => *own = others,
+            (Content::Object(own), Content::Object(others)) if !contradict(own, &others) => {
                 for (key, member) in others {
                     match own.iter_mut().find(|(known, _)| *known == key) {
                         Some((_, known)) => known.complete_from(member),
@@ -286,13 +288,12 @@ impl AnswerNode {
 
 /// Whether they differ in a value that is not quoted. It may be a tag, so their other members must not mix.
 fn contradict(own: &[(String, AnswerNode)], others: &[(String, AnswerNode)]) -> bool {
-    let is_free = |node: &AnswerNode| {
-        matches!(node.body, Body::Scalar(_)) && node.span.is_none() && !node.is_null()
-    };
+    let is_free =
+        |node: &AnswerNode| !node.is_container() && node.source.is_none() && !node.is_null();
     let differs = |(key, member): &(String, AnswerNode)| {
         let rival = others.iter().find(|(known, _)| known == key);
         rival.is_some_and(|(_, rival)| {
-            is_free(member) && is_free(rival) && member.gist() != rival.gist()
+            is_free(member) && is_free(rival) && member.canonical() != rival.canonical()
         })
     };
     let shares_key = own

@@ -2,9 +2,9 @@
 
 use super::chunk_value::{ChunkValue, joined};
 use super::conflict::Conflict;
-use super::node::{AnswerNode, Body};
 use super::single::Accounts;
 use crate::schema::{MergeKind, MergePlan};
+use crate::value::{AnswerNode, Content};
 use std::collections::HashMap;
 
 pub(crate) struct Merged {
@@ -30,7 +30,7 @@ impl Merged {
 
     pub fn settle(&mut self, conflict: Conflict, winner: ChunkValue) {
         self.answer
-            .put(&conflict.keys, conflict.lists.put_into(winner.node));
+            .set(&conflict.keys, conflict.lists.put_into(winner.node));
     }
 }
 
@@ -51,7 +51,7 @@ impl Merger<'_> {
     ) -> Option<AnswerNode> {
         let has_empty_list = chunk_values
             .iter()
-            .any(|chunk_value| matches!(chunk_value.node.body, Body::List(_)));
+            .any(|chunk_value| matches!(chunk_value.node.content, Content::List(_)));
         chunk_values.retain(|chunk_value| says_something(merge_plan, &chunk_value.node));
         if chunk_values.is_empty() && !has_empty_list && (!is_required || merge_plan.is_nullable) {
             return is_required.then(AnswerNode::null);
@@ -95,7 +95,7 @@ impl Merger<'_> {
             self.keys.pop();
             members.extend(member.map(|member| (key, member)));
         }
-        Body::Object(members).into()
+        Content::Object(members).into()
     }
 
     fn single(&mut self, chunk_values: Vec<ChunkValue>) -> Option<AnswerNode> {
@@ -117,11 +117,11 @@ impl Merger<'_> {
 }
 
 fn says_something(merge_plan: &MergePlan, node: &AnswerNode) -> bool {
-    match (&merge_plan.kind, &node.body) {
-        (MergeKind::Members { .. }, Body::Object(members)) => members
+    match (&merge_plan.kind, &node.content) {
+        (MergeKind::Members { .. }, Content::Object(members)) => members
             .iter()
             .any(|(key, member)| says_something(merge_plan.member(key), member)),
-        (MergeKind::List { .. }, Body::List(items)) => !items.is_empty(),
+        (MergeKind::List { .. }, Content::List(items)) => !items.is_empty(),
         _ => !node.is_null(),
     }
 }
@@ -129,8 +129,8 @@ fn says_something(merge_plan: &MergePlan, node: &AnswerNode) -> bool {
 /// A converter of the user's own has not held a chunk's answer to its type. What is no object stays
 /// in the merged answer, for the converter to refuse.
 fn members_of(node: AnswerNode) -> Vec<(String, AnswerNode)> {
-    match node.body {
-        Body::Object(members) => members,
+    match node.content {
+        Content::Object(members) => members,
         _ => vec![(String::new(), node)],
     }
 }

@@ -4,10 +4,9 @@ mod chunk_value;
 mod conflict;
 mod join;
 mod merged;
-mod node;
 mod single;
+mod values;
 
 pub(crate) use chunk_value::ChunkValue;
 pub(crate) use conflict::ConflictQuery;
 pub(crate) use merged::Merged;
-pub(crate) use node::AnswerNode;

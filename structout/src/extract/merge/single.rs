@@ -1,8 +1,8 @@
 //! What the chunks say of a value that is not added up member by member, such as a string or an enum.
 
 use super::chunk_value::{ChunkValue, joined};
-use super::node::{AnswerNode, Body};
 use crate::report::Span;
+use crate::value::{AnswerNode, Content};
 use std::collections::{BTreeMap, HashMap};
 
 /// An account that is equal to none so far is compared with only so many, for being a part of one.
@@ -23,7 +23,7 @@ impl Lists {
     /// A variant that has no place for one is refused in the end, so no chunk's items are lost in silence.
     pub fn put_into(self, mut value: AnswerNode) -> AnswerNode {
         for (keys, list) in self.0 {
-            value.put(&keys, list);
+            value.set(&keys, list);
         }
         value
     }
@@ -47,7 +47,7 @@ impl Accounts {
                 found.map_or(candidates.len(), |(position, _)| position)
             };
             let position = *positions
-                .entry(chunk_value.node.gist())
+                .entry(chunk_value.node.canonical())
                 .or_insert_with(in_agreement);
             match candidates.get_mut(position) {
                 Some(known) => known.node.complete_from(chunk_value.node),
@@ -70,13 +70,13 @@ fn take_lists(
     keys: &mut Vec<String>,
     lists: &mut BTreeMap<Vec<String>, Vec<ChunkValue>>,
 ) {
-    let Body::Object(members) = &mut node.body else {
+    let Content::Object(members) = &mut node.content else {
         return;
     };
     for (key, member) in members {
         keys.push(key.clone());
-        if matches!(member.body, Body::List(_)) && member.extent().is_some() {
-            let node = std::mem::replace(member, Body::List(Vec::new()).into());
+        if matches!(member.content, Content::List(_)) && member.extent().is_some() {
+            let node = std::mem::replace(member, Content::List(Vec::new()).into());
             let chunk = chunk.clone();
             lists
                 .entry(keys.clone())
@@ -90,12 +90,12 @@ fn take_lists(
 
 /// What one leaves out does not contradict the other, and nor do two passages for one `Cited` value.
 fn agree(one: &AnswerNode, other: &AnswerNode) -> bool {
-    match (&one.body, &other.body) {
+    match (&one.content, &other.content) {
         _ if one.is_null() || other.is_null() => true,
-        (Body::Object(own), Body::Object(others)) => {
+        (Content::Object(own), Content::Object(others)) => {
             let is_cited = own.len() == 2 && own.iter().any(|(key, _)| key == "value");
             let is_passage = |key: &str, member: &AnswerNode| {
-                is_cited && key == "quote" && member.span.is_some()
+                is_cited && key == "quote" && member.source.is_some()
             };
             let verdict = |(key, member): &(String, AnswerNode)| {
                 let (_, rival) = others.iter().find(|(known, _)| known == key)?;
@@ -104,15 +104,15 @@ fn agree(one: &AnswerNode, other: &AnswerNode) -> bool {
             let mut verdicts = own.iter().filter_map(verdict).peekable();
             verdicts.peek().is_some() && verdicts.all(|agrees| agrees)
         }
-        (Body::List(own), Body::List(others)) if own.is_empty() || others.is_empty() => true,
-        _ => one.gist() == other.gist(),
+        (Content::List(own), Content::List(others)) if own.is_empty() || others.is_empty() => true,
+        _ => one.canonical() == other.canonical(),
     }
 }
 
 /// A quote that runs into the end of its chunk is dropped if the neighbour has more of it.
 fn without_cut_ones(chunk_values: Vec<ChunkValue>, source: &str) -> Vec<ChunkValue> {
     let is_cut_from = |part: &ChunkValue, whole: &ChunkValue| {
-        let (Some(own), Some(rival)) = (&part.node.span, &whole.node.span) else {
+        let (Some(own), Some(rival)) = (&part.node.source, &whole.node.source) else {
             return false;
         };
         let is_inside = rival.start <= own.start && own.end <= rival.end;

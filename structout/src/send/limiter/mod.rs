@@ -8,15 +8,14 @@ pub(crate) use state::LimiterState;
 use super::cost_limit::CostLimit;
 use super::monitor::Monitor;
 use crate::chat::{Error, Usage};
-use crate::lock;
+use crate::sync::lock;
 use futures_timer::Delay;
 use futures_util::FutureExt;
 use state::{RowHistory, SendSnapshot};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
-use std::task::Poll;
-use std::task::{Context, Waker};
-use std::time::Instant;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
 
 pub(crate) struct Limiter {
     state: Mutex<State>,
@@ -48,11 +47,13 @@ struct Permit<'a> {
 }
 
 impl Limiter {
-    pub(crate) fn new(
-        server: LimiterState,
+    pub fn new(
+        concurrency: usize,
+        patience: Duration,
         monitor: Monitor,
         cost_limit: Option<CostLimit>,
     ) -> Self {
+        let server = LimiterState::new(concurrency, patience);
         let state = Mutex::new(State {
             server,
             line: BTreeMap::new(),
@@ -74,14 +75,14 @@ impl Limiter {
 
     fn stop_at_cost_limit(&self) {
         if let Some(cost_limit) = self.cost_limit
-            && let Err(error) = cost_limit.admit(self.monitor.progress().usage)
+            && let Err(error) = cost_limit.admit_batch(self.monitor.progress().usage)
         {
             self.change(|server| server.stop(error));
         }
     }
 
     /// Sends in its turn, and again after each failure that may pass.
-    pub async fn persist<T, F>(&self, send: impl Fn() -> F) -> Result<T, Error>
+    pub async fn retry_while_transient<T, F>(&self, send: impl Fn() -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<T, Error>>,
     {

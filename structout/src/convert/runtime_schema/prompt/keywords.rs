@@ -1,8 +1,7 @@
 //! The keywords of one schema, and the words for those that hold no other schema.
 
-use super::domain::Kinds;
 use crate::render::{QUOTED, QUOTED_NOTE};
-use crate::schema::{Json, Object};
+use crate::schema::{Json, Object, Types};
 use std::str::FromStr;
 
 /// The limits of 32 bits and more cost many tokens, and no honest answer comes near them.
@@ -54,26 +53,26 @@ impl<'a> Keywords<'a> {
     }
 
     /// The constraints on values of `kinds`, which are some or all of the `declared` ones.
-    pub fn limits(&mut self, kinds: Kinds, declared: Kinds) -> Vec<String> {
+    pub fn limits(&mut self, kinds: Types, declared: Types) -> Vec<String> {
         let mut limits = Vec::new();
         if kinds == declared && self.take_as(QUOTED, boolean) == Some(true) {
             limits.push(QUOTED_NOTE.to_owned());
         }
-        if kinds.meets(Kinds::NUMBER) {
+        if kinds.meets(Types::NUMBER) {
             limits.extend(self.range(kinds));
             let step = self.take_as("multipleOf", number);
             limits.extend(step.map(|step| format!("multiple of {step}")));
         }
-        if kinds.meets(Kinds::STRING) {
+        if kinds.meets(Types::STRING) {
             limits.extend(self.length("minLength", "maxLength", "chars"));
         }
-        if kinds.meets(Kinds::ARRAY) {
+        if kinds.meets(Types::ARRAY) {
             limits.extend(self.length("minItems", "maxItems", "items"));
             if self.take_as("uniqueItems", boolean) == Some(true) {
                 limits.push("unique".to_owned());
             }
         }
-        if kinds.meets(Kinds::OBJECT) {
+        if kinds.meets(Types::OBJECT) {
             limits.extend(self.length("minProperties", "maxProperties", "keys"));
         }
         // `not` holds for every type, so it cannot stand after just one of several.
@@ -82,27 +81,27 @@ impl<'a> Keywords<'a> {
             limits.extend(excluded.map(|value| format!("not {value}")));
         }
         // OpenAPI gives formats to numbers too, as in `int32`.
-        let formatted = if declared.meets(Kinds::STRING) {
-            Kinds::STRING
+        let formatted = if declared.meets(Types::STRING) {
+            Types::STRING
         } else {
-            Kinds::NUMBER
+            Types::NUMBER
         };
         if kinds.meets(formatted) {
             limits.extend(self.take_as("format", one_line).map(str::to_owned));
         }
-        if kinds.meets(Kinds::STRING) {
+        if kinds.meets(Types::STRING) {
             let pattern = self.take_as("pattern", one_line);
             limits.extend(pattern.map(|pattern| format!("matches {pattern}")));
         }
         limits
     }
 
-    fn range(&mut self, kinds: Kinds) -> Vec<String> {
+    fn range(&mut self, kinds: Types) -> Vec<String> {
         let mut min = self.take_as("minimum", number);
         let mut max = self.take_as("maximum", number);
         let above = self.take_as("exclusiveMinimum", number);
         let below = self.take_as("exclusiveMaximum", number);
-        if !kinds.meets(Kinds::FRACTION) {
+        if !kinds.meets(Types::FRACTION) {
             min = min.filter(|min| !is_among(min, &NATURAL_MINIMA));
             max = max.filter(|max| !is_among(max, &NATURAL_MAXIMA));
         }

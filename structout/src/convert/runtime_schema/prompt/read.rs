@@ -1,9 +1,9 @@
 //! From a schema to its tree. Each subschema is read once, however many places refer to it.
 
-use super::domain::{Domain, Kinds, are_disjoint};
+use super::domain::{Domain, are_disjoint};
 use super::keywords::{Keywords, array, boolean, count};
-use super::tree::{Definition, Entries, Form, Member, Type};
-use crate::schema::{Json, Object};
+use super::tree::{Definition, Entries, Member, Notation, Type};
+use crate::schema::{Json, Object, Resolver, Types};
 use std::collections::{HashMap, HashSet};
 
 /// Counts references too, so it also bounds the writer, which follows those that are used once.
@@ -16,34 +16,19 @@ const SECTIONS: [&str; 2] = ["$defs", "definitions"];
 pub(super) fn definitions(schema: &Json) -> Option<Vec<Definition<'_>>> {
     let root = schema.as_object();
     let title = root.and_then(|root| root.text("title"));
-    let mut reader = Reader {
-        targets: root.map(targets).unwrap_or_default(),
+    let mut reader = SchemaReader {
+        root: root.map(|root| (root, Resolver::new(root))),
         positions: HashMap::from([("#", 0)]),
         definitions: Vec::new(),
         depth: 0,
     };
     let name = title.filter(|title| is_name(title)).unwrap_or("Root");
-    reader.define(name, schema, Place::Root)?;
+    reader.define(name, schema, TitlePosition::Root)?;
     Some(reader.definitions)
 }
 
-/// The members of the sections, by the `$ref` that points to each.
-fn targets(root: &Object) -> HashMap<String, &(String, Json)> {
-    let mut targets = HashMap::new();
-    for section in SECTIONS {
-        let Some(all) = root.object(section) else {
-            continue;
-        };
-        for member in &all.members {
-            let segment = member.0.replace('~', "~0").replace('/', "~1");
-            targets.insert(format!("#/{section}/{segment}"), member);
-        }
-    }
-    targets
-}
-
 #[derive(Clone, Copy)]
-enum Place<'a> {
+enum TitlePosition<'a> {
     Root,
     Definition,
     Property(&'a str),
@@ -52,7 +37,7 @@ enum Place<'a> {
     Other,
 }
 
-impl Place<'_> {
+impl TitlePosition<'_> {
     /// Whether a title here tells the model nothing. On a property or a branch, one word may.
     fn is_idle_title(self, title: &str) -> bool {
         match self {
@@ -73,16 +58,17 @@ fn letters(text: &str) -> String {
     text.replace([' ', '_', '-'], "").to_lowercase()
 }
 
-struct Reader<'a> {
-    targets: HashMap<String, &'a (String, Json)>,
+struct SchemaReader<'a> {
+    /// `None` for a boolean schema.
+    root: Option<(&'a Object, Resolver<'a>)>,
     /// Where each `$ref` that was met stands in `definitions`.
     positions: HashMap<&'a str, usize>,
     definitions: Vec<Definition<'a>>,
     depth: usize,
 }
 
-impl<'a> Reader<'a> {
-    fn define(&mut self, name: &'a str, schema: &'a Json, place: Place<'_>) -> Option<()> {
+impl<'a> SchemaReader<'a> {
+    fn define(&mut self, name: &'a str, schema: &'a Json, place: TitlePosition<'_>) -> Option<()> {
         let position = self.definitions.len();
         // Until the body is read, a reference back to it may stand for anything.
         self.definitions.push(Definition {
@@ -95,7 +81,7 @@ impl<'a> Reader<'a> {
         Some(())
     }
 
-    fn schema(&mut self, schema: &'a Json, place: Place<'_>) -> Option<Type<'a>> {
+    fn schema(&mut self, schema: &'a Json, place: TitlePosition<'_>) -> Option<Type<'a>> {
         if schema.is("true") {
             return Some(Type::any());
         }
@@ -113,15 +99,19 @@ impl<'a> Reader<'a> {
     fn schemas(&mut self, schemas: &'a [Json]) -> Option<Vec<Type<'a>>> {
         schemas
             .iter()
-            .map(|schema| self.schema(schema, Place::Other))
+            .map(|schema| self.schema(schema, TitlePosition::Other))
             .collect()
     }
 
-    fn constraints(&mut self, keywords: &mut Keywords<'a>, place: Place<'_>) -> Option<Type<'a>> {
+    fn constraints(
+        &mut self,
+        keywords: &mut Keywords<'a>,
+        place: TitlePosition<'_>,
+    ) -> Option<Type<'a>> {
         let names = keywords.take_as("type", type_names);
         let declared = match &names {
             Some(names) => kinds_of(names)?,
-            None => Kinds::ALL,
+            None => Types::ALL,
         };
         let composers = ["$ref", "const", "enum", "anyOf", "oneOf", "allOf"];
         if let Some(composer) = composers.into_iter().find(|name| keywords.has(name)) {
@@ -159,28 +149,39 @@ impl<'a> Reader<'a> {
                 self.one_of(array(value)?)
             }
             _ => match array(value)? {
-                [only] => self.schema(only, Place::Other),
+                [only] => self.schema(only, TitlePosition::Other),
                 _ => None,
             },
         }
     }
 
     fn reference(&mut self, pointer: &'a str) -> Option<Type<'a>> {
-        // Once decoded, it could name another definition than it seems to.
-        if pointer.contains('%') {
-            return None;
-        }
         let known = self.positions.get(pointer).copied();
         let position = known.unwrap_or(self.definitions.len());
         if known.is_some() {
             self.definitions.get_mut(position)?.uses += 1;
         } else {
-            let (name, schema) = self.targets.get(pointer).copied()?;
+            let (name, schema) = self.definition_at(pointer)?;
             self.positions.insert(pointer, position);
-            self.define(name, schema, Place::Definition)?;
+            self.define(name, schema, TitlePosition::Definition)?;
         }
         let domain = self.definitions.get(position)?.body.domain;
-        Some(Type::new(Form::Reference(position), domain))
+        Some(Type::new(Notation::Reference(position), domain))
+    }
+
+    /// The definition that a reference names plainly. The prompt has no name for any other target.
+    fn definition_at(&self, reference: &str) -> Option<&'a (String, Json)> {
+        let (root, resolver) = self.root.as_ref()?;
+        let [section, position] = resolver.locate(reference)?[..] else {
+            return None;
+        };
+        let (keyword, definitions) = &root.members[section];
+        let is_plain = SECTIONS.contains(&keyword.as_str()) && !reference.contains('%');
+        definitions
+            .as_object()?
+            .members
+            .get(position)
+            .filter(|_| is_plain)
     }
 
     /// `|` means "any of", which is "one of" only if no value fits two branches.
@@ -189,7 +190,7 @@ impl<'a> Reader<'a> {
         let mut domains = Vec::new();
         for branch in &branches {
             match &branch.form {
-                Form::Union(inner) => domains.extend(inner.iter().map(|inner| inner.domain)),
+                Notation::Union(inner) => domains.extend(inner.iter().map(|inner| inner.domain)),
                 _ => domains.push(branch.domain),
             }
         }
@@ -197,26 +198,30 @@ impl<'a> Reader<'a> {
     }
 
     /// With no `type`, the keywords show which one the author had in mind.
-    fn untyped(&mut self, keywords: &mut Keywords<'a>, place: Place<'_>) -> Option<Type<'a>> {
+    fn untyped(
+        &mut self,
+        keywords: &mut Keywords<'a>,
+        place: TitlePosition<'_>,
+    ) -> Option<Type<'a>> {
         let name = match place {
-            Place::Key => "string",
+            TitlePosition::Key => "string",
             _ if keywords.has("properties") => "object",
             _ if keywords.has("items") => "array",
             _ => return Some(Type::any()),
         };
-        let mut read = self.typed(name, Kinds::named(name)?, keywords)?;
+        let mut read = self.typed(name, Types::named(name)?, keywords)?;
         // The validator still lets every other type through.
-        read.domain = Domain::of(Kinds::ALL);
+        read.domain = Domain::of(Types::ALL);
         Some(read)
     }
 
     fn typed(
         &mut self,
         name: &'a str,
-        declared: Kinds,
+        declared: Types,
         keywords: &mut Keywords<'a>,
     ) -> Option<Type<'a>> {
-        let kinds = Kinds::named(name)?;
+        let kinds = Types::named(name)?;
         let mut read = match name {
             "object" => self.object(keywords)?,
             "array" => Type::new(self.sequence(keywords)?, Domain::of(kinds)),
@@ -226,17 +231,17 @@ impl<'a> Reader<'a> {
         Some(read)
     }
 
-    fn sequence(&mut self, keywords: &mut Keywords<'a>) -> Option<Form<'a>> {
+    fn sequence(&mut self, keywords: &mut Keywords<'a>) -> Option<Notation<'a>> {
         if let Some(items) = keywords.take_as("prefixItems", array) {
             return self.tuple(items, "items", keywords);
         }
         let item = match keywords.take("items") {
             // A tuple, as drafts before 2020-12 write it.
             Some(Json::Array(items)) => return self.tuple(items, "additionalItems", keywords),
-            Some(item) => self.schema(item, Place::Other)?,
+            Some(item) => self.schema(item, TitlePosition::Other)?,
             None => Type::any(),
         };
-        Some(Form::List(Box::new(item)))
+        Some(Notation::List(Box::new(item)))
     }
 
     fn tuple(
@@ -244,7 +249,7 @@ impl<'a> Reader<'a> {
         items: &'a [Json],
         rest_keyword: &str,
         keywords: &mut Keywords<'a>,
-    ) -> Option<Form<'a>> {
+    ) -> Option<Notation<'a>> {
         let min = keywords.take_as("minItems", count);
         let max = keywords.take_as("maxItems", count);
         let allows_rest = keywords.take_as(rest_keyword, boolean);
@@ -254,23 +259,23 @@ impl<'a> Reader<'a> {
         if !has_fixed_length {
             return None;
         }
-        self.schemas(items).map(Form::Tuple)
+        self.schemas(items).map(Notation::Tuple)
     }
 
     fn object(&mut self, keywords: &mut Keywords<'a>) -> Option<Type<'a>> {
         let members = self.members(keywords)?;
         let value = match keywords.take("additionalProperties") {
             Some(rest) if rest.is("false") => return Some(Type::object(members, None)),
-            Some(rest) => self.schema(rest, Place::Other)?,
+            Some(rest) => self.schema(rest, TitlePosition::Other)?,
             None if members.is_empty() => Type::any(),
             // Few authors who list properties want others too.
             None => return Some(Type::object(members, None)),
         };
         let key = match keywords.take("propertyNames") {
-            Some(names) if members.is_empty() => self.schema(names, Place::Key)?,
+            Some(names) if members.is_empty() => self.schema(names, TitlePosition::Key)?,
             // It binds the listed keys too, which the prompt cannot show.
             Some(_) => return None,
-            None => Type::word("string", Kinds::STRING),
+            None => Type::word("string", Types::STRING),
         };
         let rest = Box::new(Entries { key, value });
         Some(Type::object(members, Some(rest)))
@@ -286,7 +291,7 @@ impl<'a> Reader<'a> {
                 members.push(Member {
                     key,
                     required: unlisted.remove(key.as_str()),
-                    value: self.schema(schema, Place::Property(key))?,
+                    value: self.schema(schema, TitlePosition::Property(key))?,
                 });
             }
         }
@@ -294,9 +299,9 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn annotate<'a>(read: &mut Type<'a>, keywords: &mut Keywords<'a>, place: Place<'_>) {
+fn annotate<'a>(read: &mut Type<'a>, keywords: &mut Keywords<'a>, place: TitlePosition<'_>) {
     keywords.take("$comment");
-    if matches!(place, Place::Root) {
+    if matches!(place, TitlePosition::Root) {
         for keyword in ["$schema", "$id"].into_iter().chain(SECTIONS) {
             keywords.take(keyword);
         }
@@ -318,9 +323,9 @@ fn type_names(value: &Json) -> Option<Vec<&str>> {
 }
 
 /// `None` if two names overlap, since only the first would get the constraints.
-fn kinds_of(names: &[&str]) -> Option<Kinds> {
-    names.iter().try_fold(Kinds::NONE, |all, name| {
-        let kinds = Kinds::named(name)?;
+fn kinds_of(names: &[&str]) -> Option<Types> {
+    names.iter().try_fold(Types::NONE, |all, name| {
+        let kinds = Types::named(name)?;
         (!all.meets(kinds)).then_some(all.with(kinds))
     })
 }

@@ -1,10 +1,10 @@
 //! All that the prompt can say about a value.
 
-use super::domain::{Discriminant, Domain, Kinds};
-use crate::schema::Json;
+use super::domain::{Discriminant, Domain};
+use crate::schema::{Json, Types};
 
 pub(super) struct Type<'a> {
-    pub form: Form<'a>,
+    pub form: Notation<'a>,
     pub domain: Domain<'a>,
     pub docs: Vec<&'a str>,
     /// Constraints, which share one pair of parentheses.
@@ -13,7 +13,7 @@ pub(super) struct Type<'a> {
     pub samples: Vec<String>,
 }
 
-pub(super) enum Form<'a> {
+pub(super) enum Notation<'a> {
     /// `any`, or the name of a scalar type.
     Word(&'a str),
     Literal(&'a Json),
@@ -48,7 +48,7 @@ pub(super) struct Definition<'a> {
 }
 
 impl<'a> Type<'a> {
-    pub fn new(form: Form<'a>, domain: Domain<'a>) -> Self {
+    pub fn new(form: Notation<'a>, domain: Domain<'a>) -> Self {
         Self {
             form,
             domain,
@@ -58,35 +58,35 @@ impl<'a> Type<'a> {
         }
     }
 
-    pub fn word(word: &'a str, kinds: Kinds) -> Self {
-        Self::new(Form::Word(word), Domain::of(kinds))
+    pub fn word(word: &'a str, kinds: Types) -> Self {
+        Self::new(Notation::Word(word), Domain::of(kinds))
     }
 
     pub fn any() -> Self {
-        Self::word("any", Kinds::ALL)
+        Self::word("any", Types::ALL)
     }
 
     pub fn literal(value: &'a Json) -> Self {
-        Self::new(Form::Literal(value), Domain::of_value(value))
+        Self::new(Notation::Literal(value), Domain::of_value(value))
     }
 
     /// `None` if there is no branch, since the prompt has no word for "nothing fits".
     pub fn union(mut branches: Vec<Self>) -> Option<Self> {
         let all_kinds = branches.iter().map(|branch| branch.domain.kinds);
-        let domain = Domain::of(all_kinds.fold(Kinds::NONE, Kinds::with));
+        let domain = Domain::of(all_kinds.fold(Types::NONE, Types::with));
         match branches.as_slice() {
             [] | [_] => branches.pop(),
             [_, last] if last.is_bare_null() => Some(branches.swap_remove(0).or_null()),
-            _ => Some(Self::new(Form::Union(branches), domain)),
+            _ => Some(Self::new(Notation::Union(branches), domain)),
         }
     }
 
     pub fn or_null(self) -> Self {
-        if matches!(self.form, Form::Nullable(_)) {
+        if matches!(self.form, Notation::Nullable(_)) {
             return self;
         }
-        let domain = Domain::of(self.domain.kinds.with(Kinds::NULL));
-        Self::new(Form::Nullable(Box::new(self)), domain)
+        let domain = Domain::of(self.domain.kinds.with(Types::NULL));
+        Self::new(Notation::Nullable(Box::new(self)), domain)
     }
 
     pub fn object(members: Vec<Member<'a>>, rest: Option<Box<Entries<'a>>>) -> Self {
@@ -95,12 +95,12 @@ impl<'a> Type<'a> {
             _ => None,
         };
         let domain = match members.iter().find_map(Member::tag).or(sole_key) {
-            Some(mark) => Domain::marked(Kinds::OBJECT, mark),
-            None => Domain::of(Kinds::OBJECT),
+            Some(mark) => Domain::marked(Types::OBJECT, mark),
+            None => Domain::of(Types::OBJECT),
         };
         let form = match rest {
-            Some(entries) if members.is_empty() => Form::Map(entries),
-            rest => Form::Object(members, rest),
+            Some(entries) if members.is_empty() => Notation::Map(entries),
+            rest => Notation::Object(members, rest),
         };
         Self::new(form, domain)
     }
@@ -111,7 +111,7 @@ impl<'a> Type<'a> {
 
     fn is_bare_null(&self) -> bool {
         let says_more = self.has_notes() || !self.docs.is_empty();
-        matches!(self.form, Form::Word("null")) && !says_more
+        matches!(self.form, Notation::Word("null")) && !says_more
     }
 }
 

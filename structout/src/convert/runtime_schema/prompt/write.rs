@@ -1,9 +1,9 @@
 //! From the tree to the prompt, laid out as `render::format` lays out a type.
 
-use super::domain::{Domain, Kinds};
+use super::domain::Domain;
 use super::keywords::is_line_break;
-use super::tree::{Definition, Entries, Form, Member, Type};
-use crate::schema::Json;
+use super::tree::{Definition, Entries, Member, Notation, Type};
+use crate::schema::{Json, Types};
 use std::collections::HashSet;
 
 /// The root's name is repeated for every `"#"`, so it must not be long.
@@ -23,7 +23,7 @@ pub(super) fn prompt(definitions: &[Definition<'_>]) -> String {
         names: &names,
         indent: 0,
     };
-    let root = Type::new(Form::Reference(0), Domain::of(Kinds::ALL));
+    let root = Type::new(Notation::Reference(0), Domain::of(Types::ALL));
     prompt.docs(&root);
     prompt.value(&root);
     for (definition, name) in definitions.iter().zip(&names) {
@@ -88,32 +88,32 @@ impl<'a> Prompt<'a> {
         }
     }
 
-    fn form(&mut self, form: &Form<'_>) {
+    fn form(&mut self, form: &Notation<'_>) {
         match form {
-            Form::Word(word) => self.text(word),
-            Form::Literal(value) => self.text(&value.to_string()),
-            Form::Reference(position) => match self.in_place(*position) {
+            Notation::Word(word) => self.text(word),
+            Notation::Literal(value) => self.text(&value.to_string()),
+            Notation::Reference(position) => match self.in_place(*position) {
                 Some(body) => self.value(body),
                 None => self.text(self.name(*position).unwrap_or_default()),
             },
-            Form::Nullable(inner) => {
+            Notation::Nullable(inner) => {
                 self.value(inner);
                 self.text(" | null");
             }
-            Form::Union(branches) => self.union(branches),
-            Form::List(item) => {
+            Notation::Union(branches) => self.union(branches),
+            Notation::List(item) => {
                 let plain = self.takes_suffix(item);
                 self.text(if plain { "" } else { "Array<" });
                 self.value(item);
                 self.text(if plain { "[]" } else { ">" });
             }
-            Form::Tuple(items) => self.tuple(items),
-            Form::Map(entries) => {
+            Notation::Tuple(items) => self.tuple(items),
+            Notation::Map(entries) => {
                 self.text("{");
                 self.entries(entries);
                 self.text("}");
             }
-            Form::Object(members, rest) => self.object(members, rest.as_deref()),
+            Notation::Object(members, rest) => self.object(members, rest.as_deref()),
         }
     }
 
@@ -129,8 +129,8 @@ impl<'a> Prompt<'a> {
 
     fn is_union(&self, value: &Type<'_>) -> bool {
         match value.form {
-            Form::Nullable(_) | Form::Union(_) => true,
-            Form::Reference(position) => self
+            Notation::Nullable(_) | Notation::Union(_) => true,
+            Notation::Reference(position) => self
                 .in_place(position)
                 .is_some_and(|body| self.is_union(body)),
             _ => false,
@@ -141,10 +141,13 @@ impl<'a> Prompt<'a> {
     fn takes_suffix(&self, item: &Type<'_>) -> bool {
         match item.form {
             _ if item.has_notes() => false,
-            Form::Reference(position) => self
+            Notation::Reference(position) => self
                 .in_place(position)
                 .is_none_or(|body| self.takes_suffix(body)),
-            Form::Word("integer") | Form::Literal(_) | Form::Nullable(_) | Form::Union(_) => false,
+            Notation::Word("integer")
+            | Notation::Literal(_)
+            | Notation::Nullable(_)
+            | Notation::Union(_) => false,
             _ => true,
         }
     }
@@ -213,15 +216,15 @@ impl<'a> Prompt<'a> {
     }
 
     /// The docs of the parts that get no line of their own.
-    fn inner_docs(&mut self, form: &Form<'_>) {
+    fn inner_docs(&mut self, form: &Notation<'_>) {
         match form {
-            Form::Reference(position) => {
+            Notation::Reference(position) => {
                 if let Some(body) = self.in_place(*position) {
                     self.docs(body);
                 }
             }
-            Form::Nullable(inner) | Form::List(inner) => self.docs(inner),
-            Form::Map(entries) => self.entry_docs(entries),
+            Notation::Nullable(inner) | Notation::List(inner) => self.docs(inner),
+            Notation::Map(entries) => self.entry_docs(entries),
             _ => {}
         }
     }

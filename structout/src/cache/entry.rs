@@ -1,0 +1,184 @@
+//! What a cache's file holds, and its name.
+//!
+//! A new field of a request must be left out while it is unset, so that older entries keep their keys.
+
+use crate::chat::{
+    Attachment, Effort, ErrorKind, Message, Output, Profile, Prompt, Reply, Request, Role, Stop,
+    Token, Usage,
+};
+use crate::codec::{FormIdentity, PromptIdentity, SteeringIdentity};
+use crate::disk::{Digest, digest_of};
+use crate::send::{CachedRoute, CallIdentity};
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry<R> {
+    pub key: String,
+    /// For people. Only its digest, the key, is ever compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<R>,
+    #[serde(rename = "outcome")]
+    pub content: StoredOutcome,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum StoredOutcome {
+    Reply(StoredReply),
+    /// The server did not take a request for parts, and then answered the one for the whole.
+    TurnedDown(ErrorKind),
+    #[serde(rename = "detour")]
+    Route(CachedRoute),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredReply {
+    text: String,
+    stop: Stop,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stop_reason: Option<String>,
+    model: Option<String>,
+    request_id: Option<String>,
+    /// What it cost when it was first asked for.
+    usage: Usage,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tokens: Vec<Token>,
+}
+
+/// A reply, or the kind of error with which the server turned down a patch request.
+pub(super) type CachedReply = Result<Reply, ErrorKind>;
+
+impl From<CachedReply> for StoredOutcome {
+    fn from(reply: CachedReply) -> Self {
+        match reply {
+            Ok(reply) => Self::Reply(StoredReply {
+                text: reply.text,
+                stop: reply.stop,
+                stop_reason: reply.stop_reason,
+                model: reply.model,
+                request_id: reply.request_id,
+                usage: reply.usage,
+                tokens: reply.tokens,
+            }),
+            Err(kind) => Self::TurnedDown(kind),
+        }
+    }
+}
+
+impl StoredOutcome {
+    pub fn into_reply(self) -> Option<CachedReply> {
+        match self {
+            Self::Reply(answered) => Some(Ok(Reply {
+                text: answered.text,
+                stop: answered.stop,
+                stop_reason: answered.stop_reason,
+                model: answered.model,
+                request_id: answered.request_id,
+                tokens: answered.tokens,
+                ..Reply::default()
+            })),
+            Self::TurnedDown(kind) => Some(Err(kind)),
+            Self::Route(_) => None,
+        }
+    }
+}
+
+/// All that can change a reply.
+#[derive(Serialize)]
+pub(super) struct RequestKey<'a> {
+    #[serde(flatten)]
+    pub model: ModelKey<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<&'a str>,
+    messages: Vec<MessageKey<'a>>,
+    output: &'a Output,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_effort: Option<Effort>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seed: Option<u32>,
+    logprobs: bool,
+    repeat: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct ModelKey<'a> {
+    pub vendor: &'a str,
+    pub model: &'a str,
+    /// The digest of the provider's address and own settings, which may hold a credential.
+    server: String,
+}
+
+#[derive(Serialize)]
+struct MessageKey<'a> {
+    role: Role,
+    text: &'a str,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    attachments: Vec<AttachmentKey<'a>>,
+}
+
+#[derive(Serialize)]
+struct AttachmentKey<'a> {
+    media_type: &'a str,
+    digest: String,
+}
+
+impl<'a> RequestKey<'a> {
+    pub fn new(profile: &'a Profile, request: &'a Request, repeat: usize) -> Self {
+        Self {
+            model: ModelKey::of(profile),
+            system: request.system.as_deref(),
+            messages: request.messages.iter().map(MessageKey::of).collect(),
+            output: &request.output,
+            max_tokens: request.max_tokens,
+            temperature: request.temperature,
+            reasoning_effort: request.reasoning_effort,
+            seed: request.seed,
+            logprobs: request.logprobs,
+            repeat,
+        }
+    }
+
+    pub fn digest(&self) -> String {
+        digest_of(self)
+    }
+}
+
+impl<'a> ModelKey<'a> {
+    fn of(profile: &'a Profile) -> Self {
+        Self {
+            vendor: &profile.name,
+            model: &profile.model,
+            server: digest_of(&[&profile.address.0, &profile.settings.0]),
+        }
+    }
+}
+
+impl<'a> MessageKey<'a> {
+    fn of(message: &'a Message) -> Self {
+        let attached = |attachment: &'a Attachment| AttachmentKey {
+            media_type: &attachment.media_type,
+            digest: Digest::of_bytes(&attachment.bytes),
+        };
+        Self {
+            role: message.role,
+            text: &message.text,
+            attachments: message.attachments.iter().map(attached).collect(),
+        }
+    }
+}
+
+/// The key of a [`CachedRoute`].
+pub(super) fn route_key(call: &CallIdentity<'_>, prompt: &Prompt) -> String {
+    let backends = call.backends.iter();
+    let models: Vec<_> = backends
+        .map(|backend| ModelKey::of(&backend.profile))
+        .collect();
+    let codec = call.codec;
+    let steering = SteeringIdentity::of(call.mode, codec.generation, codec.constraints);
+    let form = FormIdentity::of(codec.converter);
+    digest_of(&(models, form, steering, PromptIdentity::of(prompt)))
+}

@@ -1,0 +1,136 @@
+//! The call for one chunk of a source, which has its own attempts and fallbacks.
+
+use super::converter::{AnswerCheck, ChunkConverter};
+use crate::chat::{Error, ErrorKind, Mode, Prompt};
+use crate::codec::Codec;
+use crate::constraint::Constraints;
+use crate::dialect::SchemaCache;
+use crate::report::Repair;
+use crate::route::{Accepted, AcceptedBody, CallContext, Router};
+use crate::schema::MergePlan;
+use crate::scope::Scope;
+use crate::send::{CachedRoute, CallStats, ChunkPolicy, RecordedAttempt};
+use crate::source::Source;
+use crate::value::AnswerNode;
+
+/// What the calls for the chunks of one source share.
+pub(super) struct ChunkCalls<'a> {
+    /// The router of the whole call.
+    pub router: &'a Router<'a>,
+    pub source: &'a Source,
+    pub merge_plan: MergePlan,
+    /// The schema of a chunk's answer, in which any field may be left out.
+    schema: String,
+    constraints: Constraints,
+}
+
+/// How the call for one chunk has ended.
+pub(super) struct ChunkOutcome {
+    pub result: Result<ChunkAnswer, Error>,
+    pub attempts: Vec<RecordedAttempt>,
+}
+
+pub(super) struct ChunkAnswer {
+    pub node: AnswerNode,
+    pub repairs: Vec<Repair>,
+    pub mode: Mode,
+}
+
+/// Whether a smaller piece of the source may fare better.
+pub(super) fn is_too_long(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::ContextTooLong | ErrorKind::CutOff)
+}
+
+impl<'a> ChunkCalls<'a> {
+    /// `None` if the converter has no schema, since its answers then cannot be merged.
+    pub fn new(router: &'a Router<'a>, source: &'a Source, schemas: &SchemaCache) -> Option<Self> {
+        let whole = router.codec.constraints;
+        let (merge_plan, relaxed) = whole.schema.as_ref()?.compiled()?.for_chunks();
+        let schema = relaxed.into_json().to_string();
+        Some(Self {
+            router,
+            source,
+            merge_plan,
+            constraints: whole.for_chunks(schemas.get(&schema)),
+            schema,
+        })
+    }
+
+    pub fn wants_overlap(&self) -> bool {
+        self.merge_plan.wants_overlap()
+    }
+
+    pub fn prompt_with(&self, source: Option<Source>) -> Prompt {
+        let mut prompt = self.router.codec.prompt.clone();
+        prompt.source = source;
+        prompt
+    }
+
+    /// Under a budget the chunks go one at a time, so that each request knows what all before it have cost.
+    pub fn policy(&self) -> ChunkPolicy {
+        let Router {
+            settings, context, ..
+        } = self.router;
+        let mut policy = context.transport.chunk_policy(settings.chunks.concurrency);
+        if settings.budget.is_set() {
+            policy.concurrency = 1;
+        }
+        policy
+    }
+
+    pub async fn ask(
+        &self,
+        prompt: &Prompt,
+        cached: Option<CachedRoute>,
+        check: Option<AnswerCheck<'_>>,
+    ) -> ChunkOutcome {
+        let whole = self.router;
+        let converter = ChunkConverter {
+            whole: whole.codec.converter,
+            merge_plan: &self.merge_plan,
+            schema: &self.schema,
+            check,
+        };
+        let stats = CallStats::after(whole.stats.usage());
+        let router = Router {
+            codec: Codec {
+                converter: &converter,
+                prompt,
+                constraints: &self.constraints,
+                has_async_checks: false,
+                scope: Scope {
+                    is_of_chunk: true,
+                    ..whole.codec.scope
+                },
+                ..whole.codec
+            },
+            context: CallContext {
+                events: None,
+                ..whole.context
+            },
+            stats: &stats,
+            ..*whole
+        };
+        let result = router.answer(cached).await.map(ChunkAnswer::from);
+        let totals = stats.take();
+        whole.stats.spend(totals.usage);
+        ChunkOutcome {
+            result,
+            attempts: totals.attempts,
+        }
+    }
+}
+
+impl From<Accepted> for ChunkAnswer {
+    fn from(accepted: Accepted) -> Self {
+        let node = match accepted.body {
+            AcceptedBody::Json(answer) => answer.into_tree(),
+            AcceptedBody::Text { .. } => None,
+        };
+        Self {
+            node: node.unwrap_or_else(AnswerNode::null),
+            repairs: accepted.repairs,
+            mode: accepted.mode,
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! What a conversation ends with, if it ends well.
+
+use crate::chat::Mode;
+use crate::report::{Evidence, Repair, Spans};
+use crate::value::{Answer, Confidence};
+
+/// A valid answer. Its value has been [handed over](crate::converter::ValueSlot::hand_over).
+pub(crate) struct Accepted {
+    pub body: AcceptedBody,
+    pub repairs: Vec<Repair>,
+    pub mode: Mode,
+}
+
+pub(crate) enum AcceptedBody {
+    Json(Answer),
+    /// The reply to a converter that has no schema.
+    Text {
+        text: String,
+        logprob: Option<f64>,
+    },
+}
+
+impl AcceptedBody {
+    pub fn confidence(&self) -> Option<Confidence> {
+        match self {
+            Self::Json(answer) => Confidence::of(answer.tree()?),
+            Self::Text { logprob, .. } => logprob.map(|logprob| Confidence {
+                logprob: Some(logprob),
+                ..Confidence::default()
+            }),
+        }
+    }
+
+    pub fn evidence(&self, source: &str) -> Evidence {
+        match self {
+            Self::Json(answer) => answer.evidence(source),
+            Self::Text { text, .. } => Evidence {
+                answer: text.clone(),
+                spans: Spans::new(),
+                source_len: source.len(),
+            },
+        }
+    }
+
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Json(answer) => answer.into_json(),
+            Self::Text { text, .. } => text,
+        }
+    }
+}

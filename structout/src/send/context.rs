@@ -1,0 +1,80 @@
+//! What every sender knows of its conversation, and the accounting that they share.
+
+use super::backend::Backend;
+use super::budget::{Budget, Room, TokenBudget};
+use super::events::EventSender;
+use super::limiter::Limiter;
+use super::rate::Rates;
+use super::stats::CallStats;
+use crate::chat::{Error, Prompt, Reply, Request, Usage};
+use crate::codec::Plan;
+
+#[derive(Clone, Copy)]
+pub(crate) struct SendContext<'a> {
+    pub backend: &'a Backend,
+    pub plan: &'a Plan,
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
+    pub prompt: &'a Prompt,
+    pub stats: &'a CallStats,
+    pub events: Option<&'a EventSender>,
+    pub budget: Budget,
+    pub rates: Rates,
+    /// The limiter of the batch that the call is a row of.
+    pub limiter: Option<&'a Limiter>,
+    /// Whether each request waits for the limiter. With a fallback, the call as a whole does.
+    pub is_paced: bool,
+    /// Whether a cache miss is an error, because the conversation only retraces a cached route.
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
+    pub is_replay: bool,
+}
+
+impl SendContext<'_> {
+    /// Fails if the call's budget is spent. Gives the token budget if that has lowered the request's
+    /// limit on output.
+    pub fn fit_to_budget(&self, request: &mut Request) -> Result<Option<TokenBudget>, Error> {
+        let Self { stats, backend, .. } = self;
+        let with_last_faults = |error: Error| error.with_violations(&stats.last_violations());
+        if let Some(limit) = self.budget.cost {
+            let admitted = limit.admit_request(stats.usage(), request, backend.price);
+            admitted.map_err(with_last_faults)?;
+        }
+        let Some(budget) = self.budget.tokens else {
+            return Ok(None);
+        };
+        let own_limit = request.max_tokens.or(backend.profile.default_max_tokens);
+        match budget.room(stats.usage(), stats.last_input_tokens(), own_limit) {
+            Room::Enough => Ok(None),
+            Room::Only(tokens) => {
+                request.max_tokens = Some(tokens);
+                Ok(Some(budget))
+            }
+            Room::None => Err(with_last_faults(budget.error())),
+        }
+    }
+
+    /// Records what a request has cost, however it has ended.
+    pub fn account(
+        &self,
+        request: &Request,
+        outcome: Result<Reply, Error>,
+    ) -> Result<Reply, Error> {
+        let mut reply = outcome.inspect_err(|error| _ = self.spend(error.usage()))?;
+        let limits_tokens = self.budget.tokens.is_some() || self.rates != Rates::default();
+        if limits_tokens || self.backend.price.is_some() {
+            reply.usage = reply.usage.or_estimate(request, reply.text.len());
+        }
+        reply.usage = self.spend(reply.usage.of_paid_reply());
+        Ok(reply)
+    }
+
+    /// Gives the usage with its cost.
+    fn spend(&self, usage: Usage) -> Usage {
+        let price = self.backend.price;
+        let usage = price.map_or(usage, |price| price.charge(usage));
+        self.stats.spend(usage);
+        if let Some(limiter) = self.limiter {
+            limiter.spend(usage);
+        }
+        usage
+    }
+}

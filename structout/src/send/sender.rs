@@ -1,0 +1,111 @@
+//! The interface beneath the advisors. A request is sent live, answered from a cache, or put into a
+//! job of a deferred batch, and the layers above cannot tell which.
+
+use super::backend::Backend;
+use super::budget::TokenBudget;
+use super::context::SendContext;
+use crate::chat::{Error, Mode, Prompt, Reply, Request};
+use crate::codec::{Codec, Plan, PlanKey};
+use crate::sync::BoxFuture;
+use serde::{Deserialize, Serialize};
+
+/// Gets the replies of one conversation.
+pub(crate) trait Sender: Send + Sync {
+    fn send(&self, request: Request, position: Position) -> BoxFuture<'_, Result<Received, Error>>;
+
+    /// Whether a cache above this sender may answer the request in its place.
+    fn may_be_bypassed(&self, position: Position) -> bool;
+
+    /// Called once the conversation has ended with a valid answer.
+    fn commit(&self) {}
+}
+
+/// Where a request stands in its conversation.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cache"), expect(dead_code))]
+pub(crate) struct Position {
+    /// How many requests the conversation has made before.
+    pub index: usize,
+    /// Whether the request is a second question, which offers the model `NO_ANSWER`.
+    pub is_question: bool,
+    /// How many replies the conversation may ask for in all.
+    pub allowed_attempts: usize,
+}
+
+/// A reply that has yet to be judged.
+pub(crate) struct Received {
+    pub reply: Reply,
+    /// The budget, if it and not the user has limited the reply's length.
+    pub capped_by: Option<TokenBudget>,
+    pub is_cache_hit: bool,
+}
+
+/// Opens the sender of each conversation of one call. Only a cache needs the other methods.
+pub(crate) trait Transport: Send + Sync {
+    fn open<'a>(&'a self, context: SendContext<'a>) -> Box<dyn Sender + 'a>;
+
+    /// How many chunks of a source may be under way at once, and whether their outcomes must be
+    /// taken in order. `configured` is the user's number.
+    fn chunk_policy(&self, configured: usize) -> ChunkPolicy;
+
+    /// How an earlier run came to its answer for this prompt, unless that was by its first request.
+    fn cached_route(&self, _prompt: &Prompt) -> Option<CachedRoute> {
+        None
+    }
+
+    /// Notes that the provider at this position has answered the codec's prompt under `plan`.
+    fn note_answered(&self, _codec: &Codec<'_>, _provider: usize, _plan: &Plan) {}
+
+    /// Notes that the prompt's source was too long for the model, and has been split.
+    fn note_split(&self, _prompt: &Prompt) {}
+
+    /// Whether a call that has failed with `error` is to start again. If so, its requests are sent anew.
+    fn restarts_after(&self, _error: &Error) -> bool {
+        false
+    }
+
+    /// Called once the call has ended with a valid answer.
+    fn commit(&self) {}
+}
+
+/// A layer over a call's transport: the cache.
+pub(crate) trait TransportLayer: Send + Sync {
+    fn wrap<'a>(
+        &'a self,
+        inner: &'a dyn Transport,
+        call: CallIdentity<'a>,
+    ) -> Box<dyn Transport + 'a>;
+}
+
+/// What tells one call from another, with the codec's prompt.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cache"), expect(dead_code))]
+pub(crate) struct CallIdentity<'a> {
+    pub backends: &'a [Backend],
+    pub mode: Mode,
+    pub codec: Codec<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct ChunkPolicy {
+    pub concurrency: usize,
+    /// How the rest is cut depends on the order of the outcomes, and a stored reply is only of use to
+    /// a run that makes the same cuts.
+    pub keeps_order: bool,
+}
+
+/// How a call came to its answer. The cache keeps no failures, so without this the next run would pay
+/// for them again. The names are those of the stored format.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) enum CachedRoute {
+    /// The source was too long, and was read in smaller pieces.
+    #[serde(rename = "cut")]
+    Split,
+    /// The provider at this position answered, under this plan.
+    #[serde(rename = "by")]
+    Answered {
+        provider: usize,
+        #[serde(rename = "way")]
+        plan: PlanKey,
+    },
+}

@@ -1,0 +1,171 @@
+//! An answer as strict JSON, and the tree that is built from it on demand.
+
+use super::node::AnswerNode;
+use crate::read::json_string;
+use crate::report::{Evidence, Span};
+use std::sync::OnceLock;
+
+/// What a model has answered: strict JSON in the form of the type's own schema, with all repairs made.
+///
+/// A plain call only needs the text. Choices, quotes, confidence, patches and chunks share one
+/// tree, which is built when the first of them asks for it.
+#[derive(Debug, Clone)]
+pub(crate) struct Answer {
+    json: String,
+    /// For each value, the byte at which it starts in `json`, and its span in the reply. In order.
+    reply_spans: Vec<(usize, Span)>,
+    tree: OnceLock<Option<AnswerNode>>,
+}
+
+impl Answer {
+    /// The JSON must have passed a limit on depth, as any has that was written from a tree.
+    pub fn new(json: String) -> Self {
+        Self::with_reply_spans(json, Vec::new())
+    }
+
+    pub fn with_reply_spans(json: String, reply_spans: Vec<(usize, Span)>) -> Self {
+        Self {
+            json,
+            reply_spans,
+            tree: OnceLock::new(),
+        }
+    }
+
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+
+    pub fn into_json(self) -> String {
+        self.json
+    }
+
+    /// The JSON of one of this answer's nodes, with the model's own spacing.
+    pub fn json_of(&self, node: &AnswerNode) -> &str {
+        &self.json[node.written.clone()]
+    }
+
+    /// The root of the tree. `None` if an advisor has replaced the text with something that is not JSON.
+    pub fn tree(&self) -> Option<&AnswerNode> {
+        self.tree.get_or_init(|| self.build_tree()).as_ref()
+    }
+
+    /// The root of the tree, to note places and probabilities in.
+    pub fn tree_mut(&mut self) -> Option<&mut AnswerNode> {
+        self.tree()?;
+        self.tree.get_mut()?.as_mut()
+    }
+
+    pub fn into_tree(mut self) -> Option<AnswerNode> {
+        self.tree()?;
+        self.tree.take()?
+    }
+
+    fn build_tree(&self) -> Option<AnswerNode> {
+        let mut root = AnswerNode::parse(&self.json, usize::MAX)?;
+        let mut spans = self.reply_spans.iter().peekable();
+        root.visit_mut(&mut |node| {
+            while let Some((start, span)) = spans.next_if(|(at, _)| *at <= node.written.start) {
+                node.reply = (*start == node.written.start).then(|| span.clone());
+            }
+        });
+        Some(root)
+    }
+
+    /// The JSON with some of its bytes replaced. An edit that overlaps an earlier one is left out.
+    ///
+    /// The rest keeps the model's spacing, since a retry shows it to the model, and so it is part of a cache key.
+    pub fn spliced(&self, mut edits: Vec<(Span, String)>) -> String {
+        edits.sort_by_key(|(span, _)| span.start);
+        let mut json = String::with_capacity(self.json.len());
+        let mut at = 0;
+        for (span, replacement) in edits {
+            let Some(kept) = self.json.get(at..span.start) else {
+                continue;
+            };
+            json.push_str(kept);
+            json.push_str(&replacement);
+            at = span.end;
+        }
+        json + &self.json[at..]
+    }
+
+    /// The answer with some scalars replaced by others. Each value keeps its span in the reply.
+    pub fn with_scalars(&self, edits: Vec<(Span, String)>) -> Self {
+        let mut spans = Vec::new();
+        if let Some(root) = self.tree() {
+            root.visit(&mut |node| spans.push(node.reply.clone()));
+        }
+        let mut spans = spans.into_iter();
+        let mut answer = Self::new(self.spliced(edits));
+        if let Some(root) = answer.tree_mut() {
+            root.visit_mut(&mut |node| node.reply = spans.next().flatten());
+        }
+        answer
+    }
+
+    /// The answer with values of `patch` put in, each at its steps. A value replaces the one that is
+    /// there, or is added to the object that lacks it. `None` if some steps lead to neither.
+    pub fn with_values(&self, values: &[(&[String], &AnswerNode)], patch: &Self) -> Option<Self> {
+        let root = self.tree()?;
+        let mut tree = root.clone();
+        let mut edits = Vec::new();
+        for &(steps, value) in values {
+            let json = patch.json_of(value);
+            edits.push(match root.at(steps) {
+                Some(old) => (old.written.clone(), json.to_owned()),
+                None => new_member(&tree, steps, json)?,
+            });
+            tree.set(steps, value.clone());
+        }
+        Some(Self::of_tree(tree, self.spliced(edits)))
+    }
+
+    /// The answer whose tree is `root`, and whose text is `json`, which must say the same.
+    fn of_tree(mut root: AnswerNode, json: String) -> Self {
+        let mut spans = Vec::new();
+        if let Some(parsed) = AnswerNode::parse(&json, usize::MAX) {
+            parsed.visit(&mut |node| spans.push(node.written.clone()));
+        }
+        let mut spans = spans.into_iter();
+        root.visit_mut(&mut |node| node.written = spans.next().unwrap_or_default());
+        Self {
+            tree: Some(root).into(),
+            ..Self::new(json)
+        }
+    }
+
+    /// The spans in the source, in the form that a response stores.
+    pub fn evidence(&self, source: &str) -> Evidence {
+        // An answer with no tree has no quotes.
+        let root = self.tree.get().and_then(Option::as_ref);
+        Evidence {
+            answer: self.json.clone(),
+            spans: root.map(AnswerNode::source_spans).unwrap_or_default(),
+            source_len: source.len(),
+        }
+    }
+}
+
+/// The edit of the text that adds a last member to the object which holds `steps`.
+fn new_member(root: &AnswerNode, steps: &[String], json: &str) -> Option<(Span, String)> {
+    let (key, above) = steps.split_last()?;
+    let object = root.at(above).filter(|node| node.is_object())?;
+    let separator = if object.members().is_empty() { "" } else { "," };
+    let closer = object.written.end - 1;
+    let member = format!("{separator}{}:{json}", json_string(key));
+    Some((closer..closer, member))
+}
+
+/// The answer of a tree that was merged from several.
+impl From<AnswerNode> for Answer {
+    fn from(root: AnswerNode) -> Self {
+        let json = root.to_string();
+        Self::of_tree(root, json)
+    }
+}
+
+impl PartialEq for Answer {
+    fn eq(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
+}
