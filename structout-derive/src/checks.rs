@@ -1,7 +1,7 @@
 //! Mistakes that span several attributes. Those that depend on a field's type are checked by
 //! constants in the expansion.
 
-use crate::attributes::{Attributes, Unfollowed};
+use crate::attributes::{Attributes, UnsupportedRule};
 use crate::errors::Errors;
 use crate::model::{Body, Field, Fields, Model, Style, Variant};
 use proc_macro2::TokenStream;
@@ -44,24 +44,24 @@ fn foreign_rules(model: &Model<'_>, errors: &mut Errors) {
     let unchecked = all
         .into_iter()
         .filter(|attributes| attributes.checks.is_empty());
-    for rule in unchecked.flat_map(|attributes| &attributes.unfollowed) {
+    for rule in unchecked.flat_map(|attributes| &attributes.unsupported) {
         report(rule, errors);
     }
     if let Body::Converted { .. } = model.body {
         let attributes = inner_attributes(&model.input.data).into_iter();
         for key in attributes.filter_map(Attributes::foreign_rule_in) {
-            let mend = Some("move it to the source type");
-            report(&Unfollowed { key, mend }, errors);
+            let hint = Some("move it to the source type");
+            report(&UnsupportedRule { key, hint }, errors);
         }
     }
 }
 
-fn report(Unfollowed { key, mend }: &Unfollowed, errors: &mut Errors) {
-    let mend = mend.map_or(String::new(), |mend| format!("{mend}, or "));
+fn report(UnsupportedRule { key, hint }: &UnsupportedRule, errors: &mut Errors) {
+    let hint = hint.map_or(String::new(), |hint| format!("{hint}, or "));
     errors.add(
         key,
         format_args!(
-            "structout cannot follow the rule `{key}`, and would return values that break it: {mend}give \
+            "structout cannot follow the rule `{key}`, and would return values that break it: {hint}give \
              the type `#[structured(check = ..)]`, which may call your own validation"
         ),
     );
@@ -96,10 +96,10 @@ fn struct_is_untagged(attributes: &Attributes, errors: &mut Errors) {
         attributes.untagged.as_ref(),
     ];
     for key in keys.into_iter().flatten() {
-        let mend = "use an enum with one variant";
+        let hint = "use an enum with one variant";
         errors.add(
             key,
-            format_args!("structout cannot follow `#[serde({key})]` on a struct: {mend}"),
+            format_args!("structout cannot follow `#[serde({key})]` on a struct: {hint}"),
         );
     }
 }
@@ -267,19 +267,19 @@ fn read_field(field: &Field<'_>, style: Style, errors: &mut Errors) {
     if let Some((key, _)) = &attributes.deserialize_with
         && attributes.wire.is_none()
     {
-        let mend = "name its type, as in `#[structured(wire = String)]`";
+        let hint = "name its type, as in `#[structured(wire = String)]`";
         errors.add_fatal(
             key,
-            format_args!("`{key}` hides what the JSON looks like: {mend}"),
+            format_args!("`{key}` hides what the JSON looks like: {hint}"),
         );
     }
     if style != Style::Named {
         let keys = [key_of(&attributes.default), attributes.flatten.as_ref()];
         for key in keys.into_iter().flatten() {
-            let mend = "it needs a struct with named fields";
+            let hint = "it needs a struct with named fields";
             errors.add(
                 key,
-                format_args!("structout cannot follow `#[serde({key})]` on this field: {mend}"),
+                format_args!("structout cannot follow `#[serde({key})]` on this field: {hint}"),
             );
         }
     }

@@ -125,22 +125,22 @@ fn is_param(ty: &Type, generics: &Generics) -> bool {
 }
 
 /// `ty` with `stand_in` wherever it names the derived type with its own parameters.
-pub fn with_stand_in(ty: &Type, input: &DeriveInput, stand_in: &Type) -> Type {
+pub fn replace_own_type(ty: &Type, input: &DeriveInput, substitute: &Type) -> Type {
     struct Replace<'a> {
         input: &'a DeriveInput,
-        stand_in: &'a Type,
+        substitute: &'a Type,
     }
     impl VisitMut for Replace<'_> {
         fn visit_type_mut(&mut self, ty: &mut Type) {
             if is_itself(ty, self.input) {
-                *ty = self.stand_in.clone();
+                *ty = self.substitute.clone();
             } else {
                 visit_mut::visit_type_mut(self, ty);
             }
         }
     }
     let mut ty = ty.clone();
-    let mut replace = Replace { input, stand_in };
+    let mut replace = Replace { input, substitute };
     replace.visit_type_mut(&mut ty);
     ty
 }
@@ -150,7 +150,7 @@ pub fn holds_itself(ty: &Type, input: &DeriveInput) -> bool {
     let may_hold = mentions(ty.to_token_stream(), &|ident| {
         ident == "Self" || *ident == input.ident
     });
-    may_hold && !same_tokens(ty, with_stand_in(ty, input, &parse_quote!(())))
+    may_hold && !same_tokens(ty, replace_own_type(ty, input, &parse_quote!(())))
 }
 
 fn is_itself(ty: &Type, input: &DeriveInput) -> bool {

@@ -76,7 +76,7 @@ impl<'a> Field<'a> {
     }
 
     /// Whether a transparent struct can make the field without reading it.
-    fn is_filler(&self) -> bool {
+    fn needs_no_input(&self) -> bool {
         generics::is_phantom(&self.syntax.ty) || self.attributes.default.is_some()
     }
 
@@ -220,13 +220,13 @@ impl<'a> Fields<'a> {
         errors: &mut Errors,
     ) -> Self {
         let is_transparent = parent.transparent.is_some();
-        let skips_fillers = is_transparent && fields.len() > 1;
+        let skips_extra_fields = is_transparent && fields.len() > 1;
         let mut read = Vec::new();
         let mut skipped = Vec::new();
         for (syntax, member) in fields.iter().zip(fields.members()) {
             let field = Field::new(syntax, member, case, errors);
             let is_skipped =
-                field.attributes.skip.is_some() || (skips_fillers && field.is_filler());
+                field.attributes.skip.is_some() || (skips_extra_fields && field.needs_no_input());
             if is_skipped {
                 skipped.push(field);
             } else {

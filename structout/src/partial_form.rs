@@ -6,31 +6,31 @@ use serde_json::Value;
 
 /// The fields of a partial struct or variant, as a tree of pairs. Unlike an array of trait objects
 /// it needs no serializer of its own, and unlike a chain it stays shallow for a wide struct.
-pub trait Seen {
-    fn each<V: Visit>(&self, visitor: &mut V) -> Result<(), V::Error>;
+pub trait PartialFields {
+    fn each<V: FieldVisitor>(&self, visitor: &mut V) -> Result<(), V::Error>;
 }
 
-pub trait Visit {
+pub trait FieldVisitor {
     type Error;
 
     /// The next field, if it has been seen.
     fn field<P: Serialize>(&mut self, value: Option<&P>) -> Result<(), Self::Error>;
 }
 
-impl Seen for () {
-    fn each<V: Visit>(&self, _: &mut V) -> Result<(), V::Error> {
+impl PartialFields for () {
+    fn each<V: FieldVisitor>(&self, _: &mut V) -> Result<(), V::Error> {
         Ok(())
     }
 }
 
-impl<P: Serialize> Seen for &Option<P> {
-    fn each<V: Visit>(&self, visitor: &mut V) -> Result<(), V::Error> {
+impl<P: Serialize> PartialFields for &Option<P> {
+    fn each<V: FieldVisitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         visitor.field(self.as_ref())
     }
 }
 
-impl<L: Seen, R: Seen> Seen for (L, R) {
-    fn each<V: Visit>(&self, visitor: &mut V) -> Result<(), V::Error> {
+impl<L: PartialFields, R: PartialFields> PartialFields for (L, R) {
+    fn each<V: FieldVisitor>(&self, visitor: &mut V) -> Result<(), V::Error> {
         self.0.each(visitor)?;
         self.1.each(visitor)
     }
@@ -41,16 +41,20 @@ pub fn write_partial<S: Serializer>(
     serializer: S,
     shape: &'static Shape,
     position: usize,
-    seen: impl Seen,
+    values: impl PartialFields,
 ) -> Result<S::Ok, S::Error> {
     let Kind::Enum(choice) = &shape.body().kind else {
         let shape = shape.body();
-        return Payload { shape, seen: &seen }.serialize(serializer);
+        return Payload {
+            shape,
+            values: &values,
+        }
+        .serialize(serializer);
     };
     let variant = &choice.variants[position];
     let payload = Payload {
         shape: variant.untagged(),
-        seen: &seen,
+        values: &values,
     };
     let has_payload = variant.payload.is_some();
     let (tag, content) = match choice.tagging {
@@ -74,23 +78,23 @@ pub fn write_partial<S: Serializer>(
 
 struct Payload<'a, F> {
     shape: &'static Shape,
-    seen: &'a F,
+    values: &'a F,
 }
 
-impl<F: Seen> Payload<'_, F> {
+impl<F: PartialFields> Payload<'_, F> {
     fn write_members<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
         let fields = match &self.shape.kind {
             Kind::Object(object) => object.fields,
             _ => &[],
         };
-        self.seen.each(&mut Members {
+        self.values.each(&mut MemberWriter {
             map,
             fields: fields.iter(),
         })
     }
 }
 
-impl<F: Seen> Serialize for Payload<'_, F> {
+impl<F: PartialFields> Serialize for Payload<'_, F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.shape.kind {
             Kind::Object(_) => {
@@ -99,25 +103,25 @@ impl<F: Seen> Serialize for Payload<'_, F> {
                 map.end()
             }
             Kind::Tuple(fields) => {
-                let mut items = Items(serializer.serialize_seq(Some(fields.len()))?);
-                self.seen.each(&mut items)?;
+                let mut items = ItemWriter(serializer.serialize_seq(Some(fields.len()))?);
+                self.values.each(&mut items)?;
                 items.0.end()
             }
             _ => {
-                let mut content = Content::Unwritten(Some(serializer));
-                self.seen.each(&mut content)?;
+                let mut content = ContentWriter::Unwritten(Some(serializer));
+                self.values.each(&mut content)?;
                 content.finish()
             }
         }
     }
 }
 
-struct Members<'a, M> {
+struct MemberWriter<'a, M> {
     map: &'a mut M,
     fields: std::slice::Iter<'static, Field>,
 }
 
-impl<M: SerializeMap> Visit for Members<'_, M> {
+impl<M: SerializeMap> FieldVisitor for MemberWriter<'_, M> {
     type Error = M::Error;
 
     fn field<P: Serialize>(&mut self, value: Option<&P>) -> Result<(), M::Error> {
@@ -139,9 +143,9 @@ impl<M: SerializeMap> Visit for Members<'_, M> {
     }
 }
 
-struct Items<Q>(Q);
+struct ItemWriter<Q>(Q);
 
-impl<Q: SerializeSeq> Visit for Items<Q> {
+impl<Q: SerializeSeq> FieldVisitor for ItemWriter<Q> {
     type Error = Q::Error;
 
     fn field<P: Serialize>(&mut self, value: Option<&P>) -> Result<(), Q::Error> {
@@ -150,12 +154,12 @@ impl<Q: SerializeSeq> Visit for Items<Q> {
 }
 
 /// The one field of a newtype variant, or none for a unit variant.
-enum Content<S: Serializer> {
+enum ContentWriter<S: Serializer> {
     Unwritten(Option<S>),
     Written(S::Ok),
 }
 
-impl<S: Serializer> Content<S> {
+impl<S: Serializer> ContentWriter<S> {
     fn finish(self) -> Result<S::Ok, S::Error> {
         match self {
             Self::Written(written) => Ok(written),
@@ -165,7 +169,7 @@ impl<S: Serializer> Content<S> {
     }
 }
 
-impl<S: Serializer> Visit for Content<S> {
+impl<S: Serializer> FieldVisitor for ContentWriter<S> {
     type Error = S::Error;
 
     fn field<P: Serialize>(&mut self, value: Option<&P>) -> Result<(), S::Error> {

@@ -1,6 +1,6 @@
 //! The value of an `example`.
 
-use super::{Rules, number_literal, peel};
+use super::{Rules, number_literal, strip_groups};
 use crate::pattern;
 use proc_macro2::Span;
 use syn::spanned::Spanned;
@@ -20,7 +20,7 @@ pub enum Value {
 
 impl Example {
     pub(super) fn new(expr: &Expr) -> syn::Result<Self> {
-        let value = match peel(expr) {
+        let value = match strip_groups(expr) {
             Expr::Array(array) => Value::List(
                 array
                     .elems

@@ -2,7 +2,7 @@
 //! or else noted, so that none is lost in silence.
 
 use super::structured::code;
-use super::{Attributes, Bound, Item, Rules, number_literal, peel};
+use super::{Attributes, Bound, Item, Rules, number_literal, strip_groups};
 use crate::pattern;
 use proc_macro2::Span;
 use syn::parse::Parser;
@@ -65,20 +65,20 @@ enum Crate {
     Validator,
 }
 
-pub struct Unfollowed {
+pub struct UnsupportedRule {
     pub key: Ident,
     /// What else to write, if there is something.
-    pub mend: Option<&'static str>,
+    pub hint: Option<&'static str>,
 }
 
 /// The error is the mend.
-type Followed = Result<(), Option<&'static str>>;
+type RuleResult = Result<(), Option<&'static str>>;
 
-struct Reader<'a> {
+struct RuleReader<'a> {
     of: Crate,
     /// Whether the rules are for another type than the one on the wire.
     has_wire_type: bool,
-    unfollowed: &'a mut Vec<Unfollowed>,
+    unsupported: &'a mut Vec<UnsupportedRule>,
 }
 
 /// `ty` is that of a field.
@@ -93,10 +93,10 @@ pub(super) fn follow(all: &mut Attributes, attributes: &[Attribute], ty: Option<
             "validate" => Crate::Validator,
             _ => continue,
         };
-        let mut reader = Reader {
+        let mut reader = RuleReader {
             of,
             has_wire_type: all.wire.is_some(),
-            unfollowed: &mut all.unfollowed,
+            unsupported: &mut all.unsupported,
         };
         let Ok(items) = Item::list.parse2(list.tokens.clone()) else {
             reader.note(name, None);
@@ -121,10 +121,10 @@ fn take_from_schemars(all: &mut Attributes, items: &[Item]) {
     }
 }
 
-impl Reader<'_> {
-    fn note(&mut self, key: &Ident, mend: Option<&'static str>) {
+impl RuleReader<'_> {
+    fn note(&mut self, key: &Ident, hint: Option<&'static str>) {
         let key = key.clone();
-        self.unfollowed.push(Unfollowed { key, mend });
+        self.unsupported.push(UnsupportedRule { key, hint });
     }
 
     fn follow_all(&mut self, items: &[Item], rules: &mut Rules, ty: Option<&Type>) {
@@ -143,13 +143,13 @@ impl Reader<'_> {
                 self.follow(item, rules, ty)
                     .map(|()| rules.note_key(&item.key))
             };
-            if let Err(mend) = outcome {
-                self.note(&item.key, mend);
+            if let Err(hint) = outcome {
+                self.note(&item.key, hint);
             }
         }
     }
 
-    fn follow(&mut self, item: &Item, rules: &mut Rules, ty: Option<&Type>) -> Followed {
+    fn follow(&mut self, item: &Item, rules: &mut Rules, ty: Option<&Type>) -> RuleResult {
         match &*item.name() {
             "range" => range(item, rules),
             "length" => self.length(item, rules),
@@ -172,7 +172,7 @@ impl Reader<'_> {
         }
     }
 
-    fn length(&self, item: &Item, rules: &mut Rules) -> Followed {
+    fn length(&self, item: &Item, rules: &mut Rules) -> RuleResult {
         let mut counts_bytes = self.of == Crate::Garde;
         let (mut min, mut max) = (None, None);
         for argument in arguments(item)? {
@@ -196,8 +196,8 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn pattern(&self, item: &Item, rules: &mut Rules) -> Followed {
-        let mend = Some("write it as a literal in `#[structured(pattern = \"..\")]`");
+    fn pattern(&self, item: &Item, rules: &mut Rules) -> RuleResult {
+        let hint = Some("write it as a literal in `#[structured(pattern = \"..\")]`");
         let bare = item.list.clone().and_then(|list| syn::parse2(list).ok());
         let named = || {
             let arguments = arguments(item).ok()?;
@@ -207,26 +207,26 @@ impl Reader<'_> {
                 .value("")
                 .ok()
         };
-        let source: LitStr = bare.or_else(named).ok_or(mend)?;
+        let source: LitStr = bare.or_else(named).ok_or(hint)?;
         let translated = match self.of {
             Crate::Schemars => pattern::translate(&source.value()).ok(),
             Crate::Garde | Crate::Validator => pattern::from_rust(&source.value()),
         };
         let (kept, _) = rules
             .pattern
-            .get_or_insert((source.clone(), translated.ok_or(mend)?));
+            .get_or_insert((source.clone(), translated.ok_or(hint)?));
         agrees(kept.value() == source.value())
     }
 
-    fn inner(&mut self, item: &Item, rules: &mut Rules, ty: Option<&Type>) -> Followed {
+    fn inner(&mut self, item: &Item, rules: &mut Rules, ty: Option<&Type>) -> RuleResult {
         let items = arguments(item)?;
         // To garde, what is inside an `Option` is inner too. Only the spelling can tell a macro that.
         let (is_list, inner) = match self.of {
             Crate::Garde => {
-                let mend = Some("write it as `#[structured(items(..))]`");
+                let hint = Some("write it as `#[structured(items(..))]`");
                 ty.and_then(content_of)
                     .map(|(is_list, ty)| (is_list, Some(ty)))
-                    .ok_or(mend)?
+                    .ok_or(hint)?
             }
             Crate::Schemars | Crate::Validator => (true, None),
         };
@@ -240,7 +240,7 @@ impl Reader<'_> {
     }
 }
 
-fn range(item: &Item, rules: &mut Rules) -> Followed {
+fn range(item: &Item, rules: &mut Rules) -> RuleResult {
     for argument in arguments(item)? {
         let value = constant(&argument)?;
         let (min, max) = match &*argument.name() {
@@ -263,16 +263,16 @@ fn range(item: &Item, rules: &mut Rules) -> Followed {
     Ok(())
 }
 
-fn format(variant: &str, rules: &mut Rules) -> Followed {
+fn format(variant: &str, rules: &mut Rules) -> RuleResult {
     let kept = rules
         .format
         .get_or_insert(Ident::new(variant, Span::call_site()));
     agrees(kept == variant)
 }
 
-fn agrees(is_same: bool) -> Followed {
-    let mend = "keep one pattern and one format for the value";
-    is_same.then_some(()).ok_or(Some(mend))
+fn agrees(is_same: bool) -> RuleResult {
+    let hint = "keep one pattern and one format for the value";
+    is_same.then_some(()).ok_or(Some(hint))
 }
 
 /// Without those that only word a fault.
@@ -293,7 +293,7 @@ fn constant(argument: &Item) -> Result<Expr, Option<&'static str>> {
 
 /// A bound may also be read from the value or from a context, as in `ctx.limit`.
 fn is_constant(expr: &Expr) -> bool {
-    match peel(expr) {
+    match strip_groups(expr) {
         Expr::Path(_) => true,
         Expr::Unary(unary) => matches!(unary.op, UnOp::Neg(_)) && is_constant(&unary.expr),
         Expr::Binary(binary) => is_constant(&binary.left) && is_constant(&binary.right),

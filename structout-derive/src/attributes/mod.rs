@@ -7,7 +7,7 @@ mod serde;
 mod structured;
 
 pub use example::{Example, Value};
-pub use foreign::Unfollowed;
+pub use foreign::UnsupportedRule;
 pub use rules::{Bound, Rules, number_literal};
 
 use crate::case::Case;
@@ -44,7 +44,7 @@ pub struct Attributes {
     pub wire: Option<Type>,
     pub krate: Option<Path>,
     pub bound: Option<Vec<WherePredicate>>,
-    pub unfollowed: Vec<Unfollowed>,
+    pub unsupported: Vec<UnsupportedRule>,
 
     pub rename: Option<String>,
     pub aliases: Vec<String>,
@@ -83,7 +83,7 @@ impl Attributes {
         foreign::follow(&mut all, std::slice::from_ref(attribute), None);
         all.rules
             .first_key
-            .or(all.unfollowed.pop().map(|rule| rule.key))
+            .or(all.unsupported.pop().map(|rule| rule.key))
     }
 
     fn read_own(attributes: &[Attribute], place: Place, errors: &mut Errors) -> Self {
@@ -242,7 +242,7 @@ fn is_whole_type(input: ParseStream<'_>) -> bool {
 }
 
 /// An expression without the invisible groups of `macro_rules!`, and without parentheses.
-pub fn peel(mut expr: &Expr) -> &Expr {
+pub fn strip_groups(mut expr: &Expr) -> &Expr {
     loop {
         expr = match expr {
             Expr::Group(group) => &group.expr,
@@ -270,13 +270,13 @@ fn nearest<'a>(key: &str, valid: &[&'a str]) -> Option<&'a str> {
     let best = valid
         .iter()
         .copied()
-        .max_by_key(|name| likeness(name, key))?;
-    let shares_half = 2 * likeness(best, key) >= best.len().max(3);
+        .max_by_key(|name| similarity(name, key))?;
+    let shares_half = 2 * similarity(best, key) >= best.len().max(3);
     shares_half.then_some(best)
 }
 
 /// How many characters two words share at their starts and at their ends.
-fn likeness(left: &str, right: &str) -> usize {
+fn similarity(left: &str, right: &str) -> usize {
     let at_start = shared_run(left.chars(), right.chars());
     let at_end = shared_run(left.chars().rev(), right.chars().rev());
     at_start + at_end

@@ -1,6 +1,6 @@
 //! The constraints in `#[structured(..)]`.
 
-use super::{Item, peel, unknown_key};
+use super::{Item, strip_groups, unknown_key};
 use crate::errors::Errors;
 use crate::pattern;
 use proc_macro2::Span;
@@ -112,7 +112,7 @@ impl Rules {
     fn read_range(&mut self, item: &Item) -> syn::Result<()> {
         let example = "1..=5";
         let range: Expr = item.value(example)?;
-        let Some(ends) = Ends::of_range(&range) else {
+        let Some(ends) = RangeEnds::of_range(&range) else {
             return Err(item.error(format_args!("write this as `range = {example}`")));
         };
         if let Some(min) = ends.min {
@@ -126,7 +126,7 @@ impl Rules {
 
     fn read_len(&mut self, item: &Item) -> syn::Result<()> {
         let len: Expr = item.value("1..=80")?;
-        let ends = Ends::of_range(&len).unwrap_or_else(|| Ends::exactly(len));
+        let ends = RangeEnds::of_range(&len).unwrap_or_else(|| RangeEnds::exactly(len));
         if let Some(min) = ends.min {
             item.set(&mut self.min_len, min)?;
         }
@@ -156,15 +156,15 @@ impl Rules {
     }
 }
 
-struct Ends {
+struct RangeEnds {
     /// No range of Rust's excludes its start.
     min: Option<Expr>,
     max: Option<Bound>,
 }
 
-impl Ends {
+impl RangeEnds {
     fn of_range(expr: &Expr) -> Option<Self> {
-        let Expr::Range(range) = peel(expr) else {
+        let Expr::Range(range) = strip_groups(expr) else {
             return None;
         };
         let exclusive = matches!(range.limits, RangeLimits::HalfOpen(_));
@@ -196,7 +196,7 @@ fn format(name: &LitStr) -> syn::Result<Ident> {
 
 /// The decimal digits of a number that is written out.
 pub fn number_literal(expr: &Expr) -> Option<String> {
-    match peel(expr) {
+    match strip_groups(expr) {
         Expr::Lit(literal) => match &literal.lit {
             Lit::Int(integer) => Some(integer.base10_digits().to_owned()),
             Lit::Float(float) => Some(float.base10_digits().to_owned()),

@@ -63,10 +63,10 @@ pub(super) fn read(
         | ("skip_serializing_if" | "getter", Field) => Ok(()),
 
         (name, _) => {
-            let mend = mend_for(name);
+            let hint = hint_for(name);
             errors.add(
                 &item.key,
-                format_args!("structout cannot follow `#[serde({name})]` here: {mend}"),
+                format_args!("structout cannot follow `#[serde({name})]` here: {hint}"),
             );
             Ok(())
         }
@@ -74,7 +74,7 @@ pub(super) fn read(
 }
 
 /// What to do about a key that cannot be followed where it stands.
-fn mend_for(key: &str) -> &'static str {
+fn hint_for(key: &str) -> &'static str {
     match key {
         "remote" => "describe the foreign field with `#[structured(wire = ..)]`",
         "variant_identifier" | "field_identifier" => "use a plain enum",

@@ -1,6 +1,6 @@
 //! The type of a value that is still arriving, and the body of `partial`.
 
-use super::partial_traits::{Field, Form};
+use super::partial_traits::{PartialField, PartialForm};
 use super::{Emitter, local};
 use crate::generics;
 use crate::model::{Body, Fields, Style, Variant};
@@ -18,9 +18,9 @@ pub(super) struct PartialCode {
 }
 
 /// A partial type of its own.
-struct Own<'a> {
+struct PartialType<'a> {
     definition: TokenStream,
-    forms: Vec<Form<'a>>,
+    forms: Vec<PartialForm<'a>>,
     build: TokenStream,
 }
 
@@ -51,7 +51,7 @@ impl<'a> Emitter<'a> {
     }
 
     /// A type of its own, because the source may be private or hold the type itself.
-    fn of_converted(&self, name: &Ident, source: &'a Type) -> Own<'a> {
+    fn of_converted(&self, name: &Ident, source: &'a Type) -> PartialType<'a> {
         let input = local("input");
         let value = local("value");
         let content = self.item_of(source, "Partial");
@@ -60,35 +60,35 @@ impl<'a> Emitter<'a> {
         let bounds = &self.generics.where_clause;
         let marker = self.marker();
         let phantom = marker.as_ref().map(|_| quote!(__structout::PhantomData));
-        let form = Form {
+        let form = PartialForm {
             path: quote!(Self),
             title: None,
             fields: vec![self.field(Member::from(0), source)],
             marker: marker.as_ref().map(|_| Member::from(1)),
             is_transparent: true,
         };
-        Own {
+        PartialType {
             definition: quote!(struct #name #parameters (pub #content, #marker) #bounds;),
             forms: vec![form],
             build: quote!(#partial(#input).map(|#value| #name(#value, #phantom))),
         }
     }
 
-    fn of_struct(&self, name: &Ident, fields: &'a Fields<'a>) -> Own<'a> {
-        let form = Form {
+    fn of_struct(&self, name: &Ident, fields: &'a Fields<'a>) -> PartialType<'a> {
+        let form = PartialForm {
             marker: self.marker().map(|_| marker_member(fields)),
             is_transparent: fields.style == Style::Newtype,
             ..self.form_of(quote!(Self), &self.model.input.ident, fields)
         };
         let shape = quote!(<Self as __structout::Structured>::SHAPE);
-        Own {
+        PartialType {
             definition: self.partial_struct(name, fields),
             forms: vec![form],
             build: self.peek(fields, &quote!(#name), &shape, true),
         }
     }
 
-    fn of_enum(&self, name: &Ident, variants: &'a [Variant<'a>]) -> Own<'a> {
+    fn of_enum(&self, name: &Ident, variants: &'a [Variant<'a>]) -> PartialType<'a> {
         let shape = local("shape").into_token_stream();
         let peek = |Variant { ident, fields, .. }: &Variant<'_>| {
             self.peek(fields, &quote!(#name::#ident), &shape, false)
@@ -97,17 +97,17 @@ impl<'a> Emitter<'a> {
             let ident = without_lints(ident);
             self.form_of(quote!(Self::#ident), &ident, fields)
         };
-        Own {
+        PartialType {
             definition: self.partial_enum(name, variants),
             forms: variants.iter().map(form).collect(),
             build: self.on_variant(&quote!(peek_variant), variants.iter().map(peek).collect()),
         }
     }
 
-    fn form_of(&self, path: TokenStream, title: &Ident, fields: &'a Fields<'a>) -> Form<'a> {
+    fn form_of(&self, path: TokenStream, title: &Ident, fields: &'a Fields<'a>) -> PartialForm<'a> {
         let types = fields.read.iter().map(|field| field.wire_type());
         let named = members(fields).into_iter().zip(types);
-        Form {
+        PartialForm {
             path,
             title: Some(title.unraw().to_string()),
             fields: named.map(|(member, ty)| self.field(member, ty)).collect(),
@@ -116,9 +116,9 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn field(&self, member: Member, ty: &'a Type) -> Field<'a> {
+    fn field(&self, member: Member, ty: &'a Type) -> PartialField<'a> {
         let access = self.access_to(ty);
-        Field { member, ty, access }
+        PartialField { member, ty, access }
     }
 
     fn partial_struct(&self, name: &Ident, fields: &Fields<'_>) -> TokenStream {

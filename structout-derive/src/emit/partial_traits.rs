@@ -11,17 +11,17 @@ use syn::ext::IdentExt;
 use syn::{Ident, Member, Type, parse_quote};
 
 /// The partial struct, or one variant of the partial enum.
-pub(super) struct Form<'a> {
+pub(super) struct PartialForm<'a> {
     pub path: TokenStream,
     /// `None` if it shows as its content.
     pub title: Option<String>,
-    pub fields: Vec<Field<'a>>,
+    pub fields: Vec<PartialField<'a>>,
     pub marker: Option<Member>,
     /// Whether it is its one field on the wire.
     pub is_transparent: bool,
 }
 
-pub(super) struct Field<'a> {
+pub(super) struct PartialField<'a> {
     pub member: Member,
     /// The type whose partial form it holds.
     pub ty: &'a Type,
@@ -38,7 +38,7 @@ pub(super) enum Access {
     Recursive,
 }
 
-impl Form<'_> {
+impl PartialForm<'_> {
     /// Binds each field to the local of its position.
     fn pattern(&self) -> TokenStream {
         let path = &self.path;
@@ -49,7 +49,7 @@ impl Form<'_> {
 }
 
 impl Emitter<'_> {
-    pub(super) fn partial_traits(&self, name: &Ident, forms: &[Form<'_>]) -> TokenStream {
+    pub(super) fn partial_traits(&self, name: &Ident, forms: &[PartialForm<'_>]) -> TokenStream {
         let formatter = local("formatter");
         let serializer = local("serializer");
         let debug = self.for_each_form(forms, |_, form| debug(form));
@@ -110,10 +110,10 @@ impl Emitter<'_> {
 
     fn for_each_form(
         &self,
-        forms: &[Form<'_>],
-        arm: impl Fn(usize, &Form<'_>) -> TokenStream,
+        forms: &[PartialForm<'_>],
+        arm: impl Fn(usize, &PartialForm<'_>) -> TokenStream,
     ) -> TokenStream {
-        let patterns = forms.iter().map(Form::pattern);
+        let patterns = forms.iter().map(PartialForm::pattern);
         let arms = forms
             .iter()
             .enumerate()
@@ -134,7 +134,7 @@ impl Emitter<'_> {
 
     fn field_bounds(
         &self,
-        forms: &[Form<'_>],
+        forms: &[PartialForm<'_>],
         name: &TokenStream,
         on_use: &TokenStream,
     ) -> Vec<TokenStream> {
@@ -151,7 +151,7 @@ impl Emitter<'_> {
                 Access::Bound(number) => bounds.push(lazily(field.ty, number)),
                 Access::Recursive => {
                     let rest =
-                        generics::with_stand_in(field.ty, self.model.input, &parse_quote!(()));
+                        generics::replace_own_type(field.ty, self.model.input, &parse_quote!(()));
                     bounds.push(lazily(&rest, spare_number));
                     bounds.extend(self.bounds_of_parts(&rest, name));
                 }
@@ -171,9 +171,9 @@ impl Emitter<'_> {
         parts.iter().map(bound).collect()
     }
 
-    fn serialize(&self, position: usize, form: &Form<'_>) -> TokenStream {
+    fn serialize(&self, position: usize, form: &PartialForm<'_>) -> TokenStream {
         let serializer = local("serializer");
-        let value_of = |(position, field): (usize, &Field<'_>)| {
+        let value_of = |(position, field): (usize, &PartialField<'_>)| {
             let value = local(position);
             match field.access {
                 Access::Direct => quote!(#value),
@@ -194,10 +194,10 @@ impl Emitter<'_> {
     }
 }
 
-fn clone_of(form: &Form<'_>) -> TokenStream {
+fn clone_of(form: &PartialForm<'_>) -> TokenStream {
     let path = &form.path;
     let members = form.fields.iter().map(|field| &field.member);
-    let copy_of = |(position, field): (usize, &Field<'_>)| {
+    let copy_of = |(position, field): (usize, &PartialField<'_>)| {
         let value = local(position);
         match field.access {
             Access::Direct => quote!(__structout::Clone::clone(#value)),
@@ -213,7 +213,7 @@ fn clone_of(form: &Form<'_>) -> TokenStream {
     quote!(#path { #(#members: #copies,)* #(#marker: __structout::PhantomData)* })
 }
 
-fn debug(form: &Form<'_>) -> TokenStream {
+fn debug(form: &PartialForm<'_>) -> TokenStream {
     let formatter = local("formatter");
     let values = (0..form.fields.len()).map(local);
     let shown = quote!(#(__structout::Shown(#values).debug()),*);

@@ -1,7 +1,7 @@
 //! `SHAPE`.
 
 use super::Emitter;
-use crate::attributes::{Attributes, Example, peel};
+use crate::attributes::{Attributes, Example, strip_groups};
 use crate::generics;
 use crate::model::{Body, Field, Fields, Style, Variant};
 use proc_macro2::TokenStream;
@@ -65,11 +65,11 @@ impl Emitter<'_> {
     /// The shapes in which the instances of a generic type differ.
     fn varying_shapes(&self) -> Vec<TokenStream> {
         // The type's own shape holds the identity, so the identity cannot be made from it.
-        let stand_in: Type = parse_quote!(());
+        let substitute: Type = parse_quote!(());
         let mut shapes = Vec::new();
         for ty in self.model.wire_types() {
             if generics::mentions_generics(ty, self.generics) {
-                let ty = generics::with_stand_in(ty, self.model.input, &stand_in);
+                let ty = generics::replace_own_type(ty, self.model.input, &substitute);
                 shapes.push(self.item_of(&ty, "SHAPE"));
             }
         }
@@ -310,8 +310,8 @@ impl Emitter<'_> {
             return self.item_of(ty, "SHAPE");
         }
         let own = generics::own_type(self.model.input);
-        let stand_in: Type = parse_quote!(__structout::Itself<#own>);
-        let ty = generics::with_stand_in(ty, self.model.input, &stand_in);
+        let substitute: Type = parse_quote!(__structout::Itself<#own>);
+        let ty = generics::replace_own_type(ty, self.model.input, &substitute);
         self.item_of(&ty, "SHAPE")
     }
 }
@@ -374,7 +374,7 @@ fn doc(attributes: &Attributes) -> TokenStream {
 }
 
 fn literal_line(line: &Expr) -> Option<String> {
-    match peel(line) {
+    match strip_groups(line) {
         Expr::Lit(literal) if let Lit::Str(text) = &literal.lit => Some(unindent(&text.value())),
         _ => None,
     }

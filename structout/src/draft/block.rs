@@ -94,7 +94,7 @@ fn lines(reply: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
 
 /// What is open around a block, and so may end it.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Frame<'t> {
+pub(super) struct Enclosure<'t> {
     /// The indentation of the open fence.
     pub fence_margin: Option<usize>,
     pub tag: Option<&'t str>,
@@ -102,10 +102,10 @@ pub(super) struct Frame<'t> {
 
 /// Where the block that starts at `start` ends. These formats need no quotes, so a mark counts
 /// only where no value would have it.
-pub(super) fn end_of_block(reply: &str, start: usize, frame: Frame<'_>) -> usize {
+pub(super) fn end_of_block(reply: &str, start: usize, enclosure: Enclosure<'_>) -> usize {
     let mut in_quotes = false;
-    let mut margin = frame.fence_margin;
-    let mut markup = Markup::default();
+    let mut margin = enclosure.fence_margin;
+    let mut open_tags = OpenTags::default();
     for line in lines(reply, start..reply.len()) {
         // A fence further in belongs to a value.
         let margin = *margin.get_or_insert(line.indent);
@@ -119,9 +119,9 @@ pub(super) fn end_of_block(reply: &str, start: usize, frame: Frame<'_>) -> usize
             return line.start + at;
         }
         in_quotes ^= toggles_quoted_cell(line.text, in_quotes);
-        let closer = markup
-            .closer_in(line, frame)
-            .or_else(|| fence_end_in(line, frame));
+        let closer = open_tags
+            .closer_in(line, enclosure)
+            .or_else(|| fence_end_in(line, enclosure));
         if !in_quotes && let Some(at) = closer {
             return line.start + at;
         }
@@ -137,18 +137,18 @@ fn reasoning_end_in(line: Line<'_>) -> Option<usize> {
 
 /// The tags that values have held so far. A closing one that matches them is data too.
 #[derive(Default)]
-struct Markup<'t> {
+struct OpenTags<'t> {
     open: HashMap<&'t str, usize>,
     has_token: bool,
 }
 
-impl<'t> Markup<'t> {
+impl<'t> OpenTags<'t> {
     /// Where a special token, or the end of the tag around the block, stands in the line.
-    fn closer_in(&mut self, line: Line<'t>, frame: Frame<'_>) -> Option<usize> {
-        marks::mark_starts(line.text).find(|at| self.ends_block(&line.text[*at..], line, frame))
+    fn closer_in(&mut self, line: Line<'t>, enclosure: Enclosure<'_>) -> Option<usize> {
+        marks::mark_starts(line.text).find(|at| self.ends_block(&line.text[*at..], line, enclosure))
     }
 
-    fn ends_block(&mut self, rest: &'t str, line: Line<'_>, frame: Frame<'_>) -> bool {
+    fn ends_block(&mut self, rest: &'t str, line: Line<'_>, enclosure: Enclosure<'_>) -> bool {
         let Some(tag) = marks::tag(rest) else {
             return false;
         };
@@ -168,13 +168,13 @@ impl<'t> Markup<'t> {
             return false;
         }
         let ends_text = after.is_empty() && tag.name == "s" && line.indent == 0;
-        is_last && (frame.tag == Some(tag.name) || ends_text)
+        is_last && (enclosure.tag == Some(tag.name) || ends_text)
     }
 }
 
 /// Where the open fence is closed on a line that has data too.
-fn fence_end_in(line: Line<'_>, frame: Frame<'_>) -> Option<usize> {
-    let is_at_margin = frame
+fn fence_end_in(line: Line<'_>, enclosure: Enclosure<'_>) -> Option<usize> {
+    let is_at_margin = enclosure
         .fence_margin
         .is_some_and(|margin| line.indent <= margin + 1);
     let content = line.text.strip_suffix("```")?;

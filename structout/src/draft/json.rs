@@ -14,7 +14,7 @@ use crate::report::RepairKind;
 
 /// Where the segmenter stands.
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
+pub(super) struct ScanPosition {
     pub at: usize,
     pub lead: Lead,
     /// Whether only reasoning and marks have come before.
@@ -23,14 +23,14 @@ pub(super) struct Spot {
     pub is_enclosed: bool,
 }
 
-pub(super) struct Finder<'a> {
+pub(super) struct JsonFinder<'a> {
     target: &'a Target<'a>,
     /// Searches that have failed up to these positions are not made again.
     no_closer_before: usize,
     no_string_before: usize,
 }
 
-impl<'a> Finder<'a> {
+impl<'a> JsonFinder<'a> {
     pub fn new(target: &'a Target<'a>) -> Self {
         Self {
             target,
@@ -40,15 +40,15 @@ impl<'a> Finder<'a> {
     }
 
     /// Reads the value that starts at the spot, if one does.
-    pub fn find(&mut self, reader: &mut Reader<'_>, spot: Spot) -> Option<Found> {
-        reader.restart(spot.at);
-        let Some((mut form, outcome)) = self.read(reader, spot) else {
+    pub fn find(&mut self, reader: &mut Reader<'_>, position: ScanPosition) -> Option<Found> {
+        reader.restart(position.at);
+        let Some((mut form, outcome)) = self.read(reader, position) else {
             reader.document.truncate(reader.root);
             return None;
         };
         let stop = reader.at;
         let mut halt = outcome.err();
-        if matches!(halt, None | Some(Halt::CUT)) && self.is_fragment(reader, form, spot) {
+        if matches!(halt, None | Some(Halt::CUT)) && self.is_fragment(reader, form, position) {
             halt = Some(Fault::Fragment.into());
         }
         let mut root = reader.root;
@@ -58,20 +58,20 @@ impl<'a> Finder<'a> {
             form = Form::Bracketed;
         }
         let end = match halt {
-            Some(Halt::Fault(fault)) => self.end_of_broken(reader, fault, spot.at),
+            Some(Halt::Fault(fault)) => self.end_of_broken(reader, fault, position.at),
             _ => stop,
         };
         Some(Found {
             root,
-            span: spot.at..end.max(reader.text.ceil_char_boundary(spot.at + 1)),
+            span: position.at..end.max(reader.text.ceil_char_boundary(position.at + 1)),
             form,
             flaw: halt.map(|halt| Flaw::Halt(halt, stop)),
         })
     }
 
-    fn read(&mut self, reader: &mut Reader<'_>, spot: Spot) -> Option<(Form, Step)> {
+    fn read(&mut self, reader: &mut Reader<'_>, position: ScanPosition) -> Option<(Form, Step)> {
         let rest = reader.rest();
-        let starts_line = spot.lead == Lead::Line;
+        let starts_line = position.lead == Lead::Line;
         let row = if starts_line {
             after_bullet(rest)
         } else {
@@ -92,9 +92,9 @@ impl<'a> Finder<'a> {
             return Some((Form::Braceless, reader.braceless()));
         }
         let outcome = if is_quoted {
-            self.string(reader, spot)?
+            self.string(reader, position)?
         } else {
-            self.bare_scalar(reader, spot)?
+            self.bare_scalar(reader, position)?
         };
         Some((Form::Scalar, outcome))
     }
@@ -122,10 +122,11 @@ impl<'a> Finder<'a> {
     }
 
     /// Reads a string that has the rest of its line to itself, or that holds JSON.
-    fn string(&mut self, reader: &mut Reader<'_>, spot: Spot) -> Option<Step> {
+    fn string(&mut self, reader: &mut Reader<'_>, position: ScanPosition) -> Option<Step> {
         let holds_json = holds_json(reader.rest());
-        let is_wanted = holds_json || spot.lead == Lead::Line || self.takes_scalar(reader, spot);
-        if !is_wanted || spot.at < self.no_string_before {
+        let is_wanted =
+            holds_json || position.lead == Lead::Line || self.takes_scalar(reader, position);
+        if !is_wanted || position.at < self.no_string_before {
             return None;
         }
         let outcome = reader.any_string(0);
@@ -135,14 +136,14 @@ impl<'a> Finder<'a> {
             Ok(()) => {
                 marks::ends_line(after) || (holds_json && !after.starts_with(char::is_alphanumeric))
             }
-            Err(halt) => spot.is_first && halt == Halt::TORN && self.target.scalars,
+            Err(halt) => position.is_first && halt == Halt::TORN && self.target.scalars,
         };
         is_value.then_some(outcome)
     }
 
     /// Reads a number, a literal or a word that has the rest of its line to itself.
-    fn bare_scalar(&self, reader: &mut Reader<'_>, spot: Spot) -> Option<Step> {
-        if !self.takes_scalar(reader, spot) {
+    fn bare_scalar(&self, reader: &mut Reader<'_>, position: ScanPosition) -> Option<Step> {
+        if !self.takes_scalar(reader, position) {
             return None;
         }
         let rest = reader.rest();
@@ -154,32 +155,35 @@ impl<'a> Finder<'a> {
         // A full stop may end the answer, but `1.` with more to follow numbers a list.
         let token = written.strip_suffix(['.', '。']).unwrap_or(written);
         let kind = kind_of_token(token);
-        let is_alone = spot.is_first && after.trim().is_empty();
+        let is_alone = position.is_first && after.trim().is_empty();
         let numbers_list = kind == NodeKind::Number
             && token.len() < written.len()
-            && spot.lead == Lead::Line
+            && position.lead == Lead::Line
             && !is_alone;
         if token.is_empty() || token.ends_with('.') || numbers_list || !marks::ends_line(after) {
             return None;
         }
         reader.take_token(kind, flags::GUESSED, token.len());
-        let is_cut = kind == NodeKind::Number && spot.is_enclosed && token.len() == rest.len();
+        let is_cut = kind == NodeKind::Number && position.is_enclosed && token.len() == rest.len();
         Some(if is_cut { Err(Halt::TORN) } else { Ok(()) })
     }
 
-    fn takes_scalar(&self, reader: &Reader<'_>, spot: Spot) -> bool {
+    fn takes_scalar(&self, reader: &Reader<'_>, position: ScanPosition) -> bool {
         // In `10:30` the colon is no label's.
-        let is_in_number = matches!(reader.text.as_bytes()[..spot.at], [.., b'0'..=b'9', b':']);
+        let is_in_number = matches!(
+            reader.text.as_bytes()[..position.at],
+            [.., b'0'..=b'9', b':']
+        );
         self.target.scalars
-            && matches!(spot.lead, Lead::Line | Lead::Colon | Lead::Equals)
+            && matches!(position.lead, Lead::Line | Lead::Colon | Lead::Equals)
             && !is_in_number
     }
 
-    fn is_fragment(&self, reader: &Reader<'_>, form: Form, spot: Spot) -> bool {
-        let before = &reader.text[..spot.at];
+    fn is_fragment(&self, reader: &Reader<'_>, form: Form, position: ScanPosition) -> bool {
+        let before = &reader.text[..position.at];
         match form {
             Form::Braceless => {
-                spot.lead == Lead::Line && !reader.guesses && fragment::follows_member(before)
+                position.lead == Lead::Line && !reader.guesses && fragment::follows_member(before)
             }
             Form::Bracketed | Form::Rows => {
                 let is_key = |key: &KeyAhead<'_>| self.begins_members(key, true, reader.guesses);

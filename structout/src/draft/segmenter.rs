@@ -1,7 +1,7 @@
 //! The one pass over a reply, from left to right, for every format.
 
-use super::block::{Block, Frame, Lines, end_of_block};
-use super::json::{Finder, Spot};
+use super::block::{Block, Enclosure, Lines, end_of_block};
+use super::json::{JsonFinder, ScanPosition};
 use super::marks::{self, Reasoning};
 use super::parts::{Fence, Flaw, Found, Lead, Segment, SegmentKind, Value};
 use super::target::Target;
@@ -18,7 +18,7 @@ pub(super) struct Segmenter<'t, 'a> {
     pub values: Vec<Value>,
     target: &'a Target<'a>,
     lines: Option<&'a dyn Lines>,
-    finder: Finder<'a>,
+    finder: JsonFinder<'a>,
     at: usize,
     lead: Lead,
     /// Whether there has been prose or a value since the last end of reasoning.
@@ -26,7 +26,7 @@ pub(super) struct Segmenter<'t, 'a> {
     /// Whether the last segment is prose that the current line may continue.
     is_in_prose: bool,
     fence: Option<Fence>,
-    frame: Frame<'t>,
+    enclosure: Enclosure<'t>,
     /// How many values came before the open fence or tag.
     values_outside: usize,
     block_end: usize,
@@ -42,13 +42,13 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             values: Vec::new(),
             target,
             lines,
-            finder: Finder::new(target),
+            finder: JsonFinder::new(target),
             at: 0,
             lead: Lead::Line,
             has_content: false,
             is_in_prose: false,
             fence: None,
-            frame: Frame::default(),
+            enclosure: Enclosure::default(),
             values_outside: 0,
             block_end: 0,
             tries_in_line: 0,
@@ -61,13 +61,13 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         }
         while let Some(c) = self.rest().chars().next() {
             if is_blank(c) {
-                self.pass_blank(c);
-            } else if !(self.pass_mark(c)
-                || self.pass_lines()
-                || self.pass_emphasis()
-                || self.pass_json())
+                self.consume_blank(c);
+            } else if !(self.consume_mark(c)
+                || self.consume_lines()
+                || self.consume_emphasis()
+                || self.consume_json())
             {
-                self.pass_words(c);
+                self.consume_words(c);
             }
         }
         self.refuse_unclosed_lines();
@@ -90,7 +90,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         });
     }
 
-    fn pass_blank(&mut self, c: char) {
+    fn consume_blank(&mut self, c: char) {
         if matches!(c, '\n' | '\r') {
             self.lead = Lead::Line;
             self.is_in_prose = false;
@@ -99,21 +99,21 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         self.at += c.len_utf8();
     }
 
-    fn pass_emphasis(&mut self) -> bool {
+    fn consume_emphasis(&mut self) -> bool {
         let len = marks::emphasis(self.rest());
         self.at += len.unwrap_or(0);
         len.is_some()
     }
 
     /// Passes a run of words, or else one character.
-    fn pass_words(&mut self, first: char) {
+    fn consume_words(&mut self, first: char) {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b' ';
         let rest = self.rest();
         let words = rest[..rest.bytes().take_while(is_plain).count()].trim_end();
-        self.pass_prose(words.len().max(first.len_utf8()));
+        self.consume_prose(words.len().max(first.len_utf8()));
     }
 
-    fn pass_prose(&mut self, len: usize) {
+    fn consume_prose(&mut self, len: usize) {
         match self.segments.last_mut() {
             Some(prose) if self.is_in_prose => {
                 self.at += len;
@@ -126,22 +126,22 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         self.lead = lead_after(&self.reader.text[..self.at]);
     }
 
-    fn pass_mark(&mut self, first: char) -> bool {
+    fn consume_mark(&mut self, first: char) -> bool {
         if first.is_ascii_alphanumeric() {
             return false;
         }
         if let Some(len) = marks::quotation(self.rest()) {
-            self.pass_prose(len);
+            self.consume_prose(len);
             return true;
         }
         match first {
-            '`' | '~' => self.pass_fence(),
-            '<' | '◁' | '[' => self.pass_reasoning() || self.pass_tag(),
+            '`' | '~' => self.consume_fence(),
+            '<' | '◁' | '[' => self.consume_reasoning() || self.consume_tag(),
             _ => false,
         }
     }
 
-    fn pass_reasoning(&mut self) -> bool {
+    fn consume_reasoning(&mut self) -> bool {
         match marks::reasoning(self.rest()) {
             Some(Reasoning::Block(len)) => self.push(SegmentKind::Reasoning, len),
             Some(Reasoning::End(len)) => self.end_reasoning(self.at + len),
@@ -160,17 +160,17 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         self.lead = Lead::Line;
         self.has_content = false;
         self.fence = None;
-        self.frame = Frame::default();
+        self.enclosure = Enclosure::default();
         self.values_outside = 0;
     }
 
-    fn pass_fence(&mut self) -> bool {
+    fn consume_fence(&mut self) -> bool {
         let Some(mark) = marks::fence(self.rest()) else {
             return false;
         };
         let closes = self.fence.is_some() && mark.language.is_empty();
         if !closes && self.lead == Lead::Words {
-            self.pass_prose(mark.len);
+            self.consume_prose(mark.len);
             return true;
         }
         if words::reasoning_word(mark.language).is_some() {
@@ -183,11 +183,11 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         }
         if closes {
             self.fence = None;
-            self.frame.fence_margin = None;
+            self.enclosure.fence_margin = None;
         } else {
             let may_be_code = !words::is_data_language(mark.language);
             self.fence = Some(Fence { may_be_code });
-            self.frame.fence_margin = Some(self.at - self.line_start());
+            self.enclosure.fence_margin = Some(self.at - self.line_start());
             self.values_outside = self.values.len();
         }
         let is_listed = words::is_listed_language(mark.language);
@@ -196,7 +196,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         true
     }
 
-    fn pass_tag(&mut self) -> bool {
+    fn consume_tag(&mut self) -> bool {
         let rest = self.rest();
         let Some(tag) = marks::tag(rest) else {
             return false;
@@ -212,9 +212,9 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             return false;
         }
         if tag.is_closing {
-            self.frame.tag = None;
+            self.enclosure.tag = None;
         } else if !tag.is_token {
-            self.frame.tag = Some(tag.element());
+            self.enclosure.tag = Some(tag.element());
             self.values_outside = self.values.len();
         }
         if is_listed {
@@ -231,7 +231,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         if is_line { before.len() } else { self.at }
     }
 
-    fn pass_lines(&mut self) -> bool {
+    fn consume_lines(&mut self) -> bool {
         let Some(lines) = self.lines.filter(|_| self.lead == Lead::Line) else {
             return false;
         };
@@ -242,7 +242,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         let reply = self.reader.text;
         let start = self.line_start();
         if self.at >= self.block_end {
-            self.block_end = end_of_block(reply, start, self.frame);
+            self.block_end = end_of_block(reply, start, self.enclosure);
         }
         let block = Block {
             reply,
@@ -260,13 +260,13 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             .unwrap_or_default()
             .trim_end();
         if !introduction.is_empty() {
-            self.pass_prose(introduction.len());
+            self.consume_prose(introduction.len());
         }
         self.push_value(found, slips);
         true
     }
 
-    fn pass_json(&mut self) -> bool {
+    fn consume_json(&mut self) -> bool {
         let rest = self.rest();
         let is_wanted = match self.lines {
             Some(lines) => lines.takes_json() && rest.starts_with(['[', '{']),
@@ -279,7 +279,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             let is_last = value.segment + 1 == self.segments.len();
             is_last && !self.reader.text[value.span.end..self.at].contains('\n')
         });
-        let spot = Spot {
+        let position = ScanPosition {
             at: self.at,
             lead: if follows_value {
                 Lead::Words
@@ -287,13 +287,13 @@ impl<'t, 'a> Segmenter<'t, 'a> {
                 self.lead
             },
             is_first: !self.has_content,
-            is_enclosed: self.fence.is_some() || self.frame.tag.is_some(),
+            is_enclosed: self.fence.is_some() || self.enclosure.tag.is_some(),
         };
         let slips = self.reader.document.slips.len();
-        let Some(mut found) = self.finder.find(&mut self.reader, spot) else {
+        let Some(mut found) = self.finder.find(&mut self.reader, position) else {
             return false;
         };
-        match self.swallowed_mark(&mut found) {
+        match self.reasoning_end_inside(&mut found) {
             Some(end) => self.end_reasoning(end),
             None => self.push_value(found, slips),
         }
@@ -301,7 +301,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
     }
 
     /// Reasoning with no opening mark may hold half a value, which runs over the closing mark.
-    fn swallowed_mark(&self, found: &mut Found) -> Option<usize> {
+    fn reasoning_end_inside(&self, found: &mut Found) -> Option<usize> {
         let Some(Flaw::Halt(halt, _)) = &mut found.flaw else {
             return None;
         };
@@ -348,7 +348,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
 
     /// Lines have no closer of their own, so only the end of their fence shows them complete.
     fn refuse_unclosed_lines(&mut self) {
-        if self.fence.is_none() && self.frame.tag.is_none() {
+        if self.fence.is_none() && self.enclosure.tag.is_none() {
             return;
         }
         let inside = self.values.iter_mut().skip(self.values_outside);

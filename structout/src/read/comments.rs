@@ -27,8 +27,8 @@ impl Reader<'_> {
         }
         let words = comment.trim_start_matches(['/', '*', '#', ' ']);
         let is_last = after.trim_start().starts_with([']', '}']);
-        let trails_off = comment.contains("...") || comment.contains('…');
-        let tells_of_more = is_last && (trails_off || cues::tells_of_omission(comment));
+        let has_ellipsis = comment.contains("...") || comment.contains('…');
+        let tells_of_more = is_last && (has_ellipsis || cues::tells_of_omission(comment));
         if starts_with_ellipsis(words) || tells_of_more {
             return Err(Fault::Ellipsis.into());
         }
@@ -69,11 +69,11 @@ impl Reader<'_> {
         if self.document.slips.len() == first || self.guesses {
             return Ok(());
         }
-        self.refuse_stand_in(first, is_due)
+        self.refuse_omission_comment(first, is_due)
     }
 
     #[cold]
-    fn refuse_stand_in(&mut self, first: usize, is_due: bool) -> Step {
+    fn refuse_omission_comment(&mut self, first: usize, is_due: bool) -> Step {
         let lacks_item = is_due && punctuation(self.rest().as_bytes()).0 == b']';
         let starts_line = |at: u32| {
             let before = self.text[..at as usize].trim_end_matches([' ', '\t']);

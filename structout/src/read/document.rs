@@ -74,7 +74,7 @@ pub(crate) struct Slip {
 
 /// The span of a node whose own offsets do not give it.
 #[derive(Debug, Clone, Copy)]
-struct Extent {
+struct NodeSpan {
     node: u32,
     start: u32,
     end: u32,
@@ -84,7 +84,7 @@ struct Extent {
 #[derive(Clone, Copy)]
 pub(crate) struct Open {
     pub node: u32,
-    extent: usize,
+    span_index: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -92,9 +92,9 @@ pub(crate) struct Document {
     pub nodes: Vec<Node>,
     pub slips: Vec<Slip>,
     /// In the order of their nodes. They stand apart so that a node stays small.
-    extents: Vec<Extent>,
+    node_spans: Vec<NodeSpan>,
     /// The texts that the reply does not spell as they are. Their offsets go on from its end.
-    respelled: String,
+    decoded_text: String,
     /// How much the nodes that repeat others have added, which a format with aliases limits.
     #[cfg(feature = "yaml")]
     pub repeated_bytes: usize,
@@ -113,8 +113,8 @@ impl Document {
         let mut document = Self {
             nodes: Vec::with_capacity(capacity),
             slips: Vec::new(),
-            extents: Vec::with_capacity(capacity / 8),
-            respelled: String::new(),
+            node_spans: Vec::with_capacity(capacity / 8),
+            decoded_text: String::new(),
             #[cfg(feature = "yaml")]
             repeated_bytes: 0,
             originals: Vec::new(),
@@ -126,10 +126,10 @@ impl Document {
 
     /// The text that the nodes point into.
     pub fn source<'t>(&self, reply: &'t str) -> Cow<'t, str> {
-        if self.respelled.is_empty() {
+        if self.decoded_text.is_empty() {
             return reply.into();
         }
-        [reply, &self.respelled].concat().into()
+        [reply, &self.decoded_text].concat().into()
     }
 
     #[inline]
@@ -152,8 +152,8 @@ impl Document {
         if reply.get(span.clone()) == Some(text) {
             return self.push(kind, flags, span.start, span.end);
         }
-        let start = reply.len() + self.respelled.len();
-        self.respelled.push_str(text);
+        let start = reply.len() + self.decoded_text.len();
+        self.decoded_text.push_str(text);
         self.set_span(span);
         self.push(kind, flags, start, start + text.len());
     }
@@ -161,7 +161,7 @@ impl Document {
     /// Gives the next node its span.
     #[inline]
     pub fn set_span(&mut self, span: Span) {
-        self.extents.push(Extent {
+        self.node_spans.push(NodeSpan {
             node: self.next_index(),
             start: span.start as u32,
             end: span.end as u32,
@@ -173,7 +173,7 @@ impl Document {
     pub fn begin(&mut self, kind: NodeKind, at: usize) -> Open {
         let open = Open {
             node: self.next_index(),
-            extent: self.extents.len(),
+            span_index: self.node_spans.len(),
         };
         self.set_span(at..at);
         self.push(kind, flags::OPEN, 0, 0);
@@ -188,7 +188,7 @@ impl Document {
         node.flags = if is_closed { 0 } else { flags::OPEN };
         node.start = len;
         node.end = next;
-        self.extents[container.extent].end = at as u32;
+        self.node_spans[container.span_index].end = at as u32;
     }
 
     pub fn slip(&mut self, kind: RepairKind, node: u32, span: Span) {
@@ -204,7 +204,11 @@ impl Document {
     pub fn truncate(&mut self, first: u32) {
         self.nodes.truncate(first as usize);
         while self.slips.pop_if(|slip| slip.node >= first).is_some() {}
-        while self.extents.pop_if(|extent| extent.node >= first).is_some() {}
+        while self
+            .node_spans
+            .pop_if(|entry| entry.node >= first)
+            .is_some()
+        {}
     }
 
     /// Adds a node that stands for `original`. Copies come after all that was read.
@@ -234,11 +238,11 @@ impl Document {
     pub fn span(&self, node: u32) -> Span {
         let index = self.original(node);
         if let Ok(found) = self
-            .extents
-            .binary_search_by_key(&index, |extent| extent.node)
+            .node_spans
+            .binary_search_by_key(&index, |entry| entry.node)
         {
-            let extent = self.extents[found];
-            return extent.start as usize..extent.end as usize;
+            let entry = self.node_spans[found];
+            return entry.start as usize..entry.end as usize;
         }
         let node = self.nodes[index as usize];
         let quote = usize::from(node.has(flags::QUOTED));

@@ -47,11 +47,11 @@ impl Reader<'_> {
         let item_end = self.at;
         let slips = self.document.slips.len();
         self.skip(list)
-            .map_err(|halt| self.tear_last_number(halt, item_end))?;
+            .map_err(|halt| self.mark_last_number_unfinished(halt, item_end))?;
         self.refuse_comment_for_item(slips, false)?;
         if self.eat(b',', list) {
             self.skip_to_item(list)?;
-            return Ok(!self.stray(b']', list));
+            return Ok(!self.eat_after_stray_comma(b']', list));
         }
         if self.eat(b']', list) {
             return Ok(false);
@@ -63,7 +63,7 @@ impl Reader<'_> {
     fn skip_to_item(&mut self, list: u32) -> Step {
         let slips = self.document.slips.len();
         self.skip(list)?;
-        while self.guesses && self.stray(b',', list) {
+        while self.guesses && self.eat_after_stray_comma(b',', list) {
             self.skip(list)?;
         }
         self.refuse_comment_for_item(slips, true)

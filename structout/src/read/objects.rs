@@ -64,7 +64,7 @@ impl Reader<'_> {
             self.at = value_end;
             return Ok(());
         }
-        Err(self.tear_last_number(halt, value_end))
+        Err(self.mark_last_number_unfinished(halt, value_end))
     }
 
     /// Whether another member follows the comma.
@@ -79,10 +79,10 @@ impl Reader<'_> {
             self.at = comma_end;
             return Err(Halt::CUT);
         }
-        while self.stray(b',', object) {
+        while self.eat_after_stray_comma(b',', object) {
             self.skip(object)?;
         }
-        Ok(!self.stray(b'}', object))
+        Ok(!self.eat_after_stray_comma(b'}', object))
     }
 
     /// Reads a key and its value, and says whether the key had no quotes.

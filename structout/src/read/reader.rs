@@ -150,8 +150,8 @@ impl<'t> Reader<'t> {
             // With no value read yet, it is a sketch of the format.
             let is_first = self.document.next_index() - self.root <= 3;
             let follows_key = self.text[..self.at].trim_end().ends_with(':');
-            let is_sketch = wants_value && is_first && follows_key;
-            return if is_sketch {
+            let is_placeholder = wants_value && is_first && follows_key;
+            return if is_placeholder {
                 Fault::Placeholder
             } else {
                 Fault::Ellipsis

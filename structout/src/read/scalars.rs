@@ -105,7 +105,7 @@ impl Reader<'_> {
 
     /// Only a comma or a closer shows that a number is complete.
     #[cold]
-    pub(super) fn tear_last_number(&mut self, halt: Halt, value_end: usize) -> Halt {
+    pub(super) fn mark_last_number_unfinished(&mut self, halt: Halt, value_end: usize) -> Halt {
         let last = self.document.next_index() - 1;
         let node = &mut self.document.nodes[last as usize];
         let is_unquoted = matches!(node.kind, NodeKind::Number | NodeKind::Word);

@@ -41,7 +41,7 @@ impl Reader<'_> {
 
     /// Steps over a `mark` that shows the comma before it to be stray.
     #[inline]
-    pub(super) fn stray(&mut self, mark: u8, container: u32) -> bool {
+    pub(super) fn eat_after_stray_comma(&mut self, mark: u8, container: u32) -> bool {
         let at = self.at;
         let found = self.eat(mark, container);
         if found {

@@ -8,7 +8,7 @@ use super::reader::{Reader, Step};
 use crate::report::RepairKind;
 
 /// A string that is being read.
-struct Quoted {
+struct StringState {
     opener: char,
     closer: char,
     is_key: bool,
@@ -22,12 +22,12 @@ struct Quoted {
 }
 
 /// Where a string's content ends.
-struct Ending {
+struct StringEnd {
     at: usize,
     is_closed: bool,
 }
 
-impl Ending {
+impl StringEnd {
     fn closed(at: usize) -> Step<Self> {
         Ok(Self {
             at,
@@ -91,7 +91,7 @@ impl Reader<'_> {
             self.slip(RepairKind::Quotes, node);
         }
         self.at += triple.map_or(opener.len_utf8(), str::len);
-        let mut string = Quoted {
+        let mut string = StringState {
             opener,
             closer: closing_quote(opener).unwrap_or(opener),
             is_key: role == flags::KEY,
@@ -105,7 +105,7 @@ impl Reader<'_> {
             Some(triple) => self.content_until(triple, &mut string)?,
             None => self.content(&mut string)?,
         };
-        self.refuse_second_reading(&string, &ending)?;
+        self.refuse_ambiguous(&string, &ending)?;
         self.note_slips(&string, &ending);
 
         let mut all = role;
@@ -128,7 +128,7 @@ impl Reader<'_> {
         }
     }
 
-    fn refuse_second_reading(&mut self, string: &Quoted, ending: &Ending) -> Step {
+    fn refuse_ambiguous(&mut self, string: &StringState, ending: &StringEnd) -> Step {
         let content = &self.text[string.start..ending.at];
         let interpolates = string.opener == '`' && content.contains("${");
         // A guess would close the string at the end of the text, and take the fence for data.
@@ -145,7 +145,7 @@ impl Reader<'_> {
         }
     }
 
-    fn note_slips(&mut self, string: &Quoted, ending: &Ending) {
+    fn note_slips(&mut self, string: &StringState, ending: &StringEnd) {
         let node = self.document.next_index();
         for (applies, kind) in [
             (
@@ -163,62 +163,62 @@ impl Reader<'_> {
     }
 
     /// Moves past a string in triple quotes, whose last quotes close it.
-    fn content_until(&mut self, triple: &str, string: &mut Quoted) -> Step<Ending> {
+    fn content_until(&mut self, triple: &str, string: &mut StringState) -> Step<StringEnd> {
         loop {
             let at = self.at;
             let Some(c) = self.rest().chars().next() else {
-                return Ending::open(at);
+                return StringEnd::open(at);
             };
             // The text may end inside the closing quotes.
             if self.rest().len() < triple.len() && triple.starts_with(self.rest()) {
                 self.at = self.text.len();
-                return Ending::open(at);
+                return StringEnd::open(at);
             }
             let after = self.rest().strip_prefix(triple);
             if after.is_some_and(|after| !after.starts_with(string.closer)) {
                 self.at += triple.len();
-                return Ending::closed(at);
+                return StringEnd::closed(at);
             }
             if c != '\\' {
                 self.at += c.len_utf8();
-            } else if !self.pass_escape(string)? {
-                return Ending::open(at);
+            } else if !self.consume_escape(string)? {
+                return StringEnd::open(at);
             }
         }
     }
 
     /// Moves past the string.
-    fn content(&mut self, string: &mut Quoted) -> Step<Ending> {
+    fn content(&mut self, string: &mut StringState) -> Step<StringEnd> {
         loop {
             if string.opener == '"' {
                 self.at = plain_run(self.text.as_bytes(), self.at);
             }
             let at = self.at;
             let Some(c) = self.rest().chars().next() else {
-                return Ending::open(at);
+                return StringEnd::open(at);
             };
             if c == '\\' {
-                if !self.pass_escape(string)? {
-                    return Ending::open(at);
+                if !self.consume_escape(string)? {
+                    return StringEnd::open(at);
                 }
                 continue;
             }
             if c == '\n' && self.guesses && !string.is_key && self.key_starts_next_line() {
                 self.slip(RepairKind::UnfinishedValue, self.document.next_index());
                 let content = self.text[string.start..at].trim_end().trim_end_matches(',');
-                return Ending::closed(string.start + content.len());
+                return StringEnd::closed(string.start + content.len());
             }
             self.at += c.len_utf8();
             if c < ' ' {
                 string.has_control = true;
             } else if self.closes(c, at, string)? {
-                return Ending::closed(at);
+                return StringEnd::closed(at);
             }
         }
     }
 
     /// Moves past the escape that starts here. `false` if the text ends inside it.
-    fn pass_escape(&mut self, string: &mut Quoted) -> Step<bool> {
+    fn consume_escape(&mut self, string: &mut StringState) -> Step<bool> {
         let len = string
             .escapes
             .take(self.text, self.at, string.closer, string.is_key)?;
@@ -232,7 +232,7 @@ impl Reader<'_> {
     }
 
     /// Whether the character at `at`, which the reader has just passed, ends the string.
-    fn closes(&self, c: char, at: usize, string: &mut Quoted) -> Step<bool> {
+    fn closes(&self, c: char, at: usize, string: &mut StringState) -> Step<bool> {
         if c == string.closer {
             return Ok(string.is_key || !self.is_inner_quote(at, string)?);
         }
@@ -246,7 +246,7 @@ impl Reader<'_> {
         Ok(ends_value)
     }
 
-    fn is_inner_quote(&self, at: usize, string: &mut Quoted) -> Step<bool> {
+    fn is_inner_quote(&self, at: usize, string: &mut StringState) -> Step<bool> {
         let before = &self.text[string.start..at];
         let after = self.rest();
         let closer = string.closer;

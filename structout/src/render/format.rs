@@ -15,11 +15,11 @@ pub(crate) const QUOTED_NOTE: &str = "from the source";
 
 /// Writes the prompt and returns its length.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>) -> usize {
-    let mut prompt = Prompt {
+    let mut prompt = PromptWriter {
         out,
         definitions: Definitions::of(root),
         indent: 0,
-        noted: false,
+        in_notes: false,
     };
     prompt.out.text("Answer only with JSON of this type:\n");
     prompt.type_doc(root);
@@ -38,19 +38,19 @@ pub(super) const fn write(root: &'static Shape, out: Writer<'_>) -> usize {
     prompt.out.len
 }
 
-struct Prompt<'a> {
+struct PromptWriter<'a> {
     out: Writer<'a>,
     definitions: Definitions,
     indent: usize,
     /// Whether the parentheses for constraints are open.
-    noted: bool,
+    in_notes: bool,
 }
 
-impl Prompt<'_> {
+impl PromptWriter<'_> {
     const fn value(&mut self, shape: &'static Shape, rules: Option<&Rules>) {
         match &shape.kind {
             Kind::Named { .. } | Kind::Back { .. } => match self.name_of(shape) {
-                Some(index) if !reach_inside(Rules::or_none(rules)) => {
+                Some(index) if !affect_contents(Rules::or_none(rules)) => {
                     self.definitions.entries[index].wanted = true;
                     self.out.name(&self.definitions, index);
                 }
@@ -343,7 +343,7 @@ impl Prompt<'_> {
     const fn examples(&mut self, about: &About) {
         let mut examples = about.examples;
         while let [example, rest @ ..] = examples {
-            let is_first = !self.noted;
+            let is_first = !self.in_notes;
             self.begin_note();
             if is_first {
                 self.out.text("e.g. ");
@@ -360,15 +360,15 @@ impl Prompt<'_> {
     }
 
     const fn begin_note(&mut self) {
-        let separator = if self.noted { ", " } else { " (" };
+        let separator = if self.in_notes { ", " } else { " (" };
         self.out.text(separator);
-        self.noted = true;
+        self.in_notes = true;
     }
 
     const fn end_notes(&mut self) {
-        if self.noted {
+        if self.in_notes {
             self.out.text(")");
-            self.noted = false;
+            self.in_notes = false;
         }
     }
 
@@ -428,6 +428,6 @@ impl Prompt<'_> {
 }
 
 /// Whether the rules change what is inside a type, so that its name cannot stand for it.
-const fn reach_inside(rules: &Rules) -> bool {
+const fn affect_contents(rules: &Rules) -> bool {
     rules.items.is_some() || matches!(rules.quoted, Quoted::Yes)
 }

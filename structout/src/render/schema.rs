@@ -20,7 +20,7 @@ const OPENING: &str = r#"{"$schema":"https://json-schema.org/draft/2020-12/schem
 
 /// Writes the schema and returns its length. It stops soon after `limit` bytes.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -> usize {
-    let mut schema = Schema {
+    let mut schema = SchemaWriter {
         out,
         definitions: Definitions::of(root),
         root_is_named: false,
@@ -41,14 +41,14 @@ pub(super) const fn write(root: &'static Shape, out: Writer<'_>, limit: usize) -
     schema.out.len
 }
 
-struct Schema<'a> {
+struct SchemaWriter<'a> {
     out: Writer<'a>,
     definitions: Definitions,
     root_is_named: bool,
     limit: usize,
 }
 
-impl Schema<'_> {
+impl SchemaWriter<'_> {
     const fn wanted_definitions(&mut self) {
         let mut any = false;
         let mut last = 0;

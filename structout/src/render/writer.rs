@@ -97,9 +97,9 @@ impl<'a> Writer<'a> {
             }
             bytes = rest;
         }
-        if entry.namesakes > 0 {
+        if entry.name_index > 0 {
             self.bytes(b"-");
-            self.count(entry.namesakes as usize + 1);
+            self.count(entry.name_index as usize + 1);
         }
     }
 }

@@ -4,7 +4,7 @@
 use super::{Bound, Kind, Members, Number, Rules, Shape, Tagging, same_text};
 use std::cmp::Ordering;
 
-const ENDLESS: &str = "the type holds itself with no bracket in between: give the inner value a \
+const INFINITE_TYPE: &str = "the type holds itself with no bracket in between: give the inner value a \
                        named field, or the enum a `content`";
 
 /// Shapes that share one place in the JSON more deeply than this are taken to do so without end.
@@ -13,7 +13,7 @@ const MAX_SHARED_DEPTH: usize = 80;
 impl Rules {
     /// Why these rules cannot apply to `shape`.
     pub const fn misfit(&self, shape: &'static Shape) -> Option<&'static str> {
-        if !self.are_own() {
+        if !self.has_own_constraints() {
             return None;
         }
         if let Some(why) = self.quoted.misfit(shape) {
@@ -123,7 +123,7 @@ impl Shape {
     #[doc(hidden)]
     pub const fn spread_misfit(&'static self) -> Option<&'static str> {
         if self.holds_itself(0, true) {
-            Some(ENDLESS)
+            Some(INFINITE_TYPE)
         } else {
             self.forms_misfit(0, self.forms())
         }
@@ -140,7 +140,7 @@ impl Shape {
             return choice.variants[position].untagged().spread_misfit();
         }
         if self.holds_itself(0, true) {
-            return Some(ENDLESS);
+            return Some(INFINITE_TYPE);
         }
         let mut first = 0;
         let mut earlier = 0;
@@ -156,7 +156,7 @@ impl Shape {
     #[doc(hidden)]
     pub const fn newtype_misfit(&'static self) -> Option<&'static str> {
         if self.holds_itself(0, false) {
-            Some(ENDLESS)
+            Some(INFINITE_TYPE)
         } else {
             None
         }
@@ -173,9 +173,9 @@ impl Shape {
                 _ => false,
             };
             if shares_place {
-                let is_endless =
+                let is_infinite =
                     depth > MAX_SHARED_DEPTH || child.holds_itself(depth + 1, is_spread);
-                if is_endless {
+                if is_infinite {
                     return true;
                 }
             }
@@ -205,7 +205,7 @@ impl Shape {
                     count += 1;
                 }
             }
-            if members.unspreadable {
+            if members.has_non_object {
                 return Some(
                     "only structs, enums whose variants are objects, and one map without \
                      constraints can be flattened or share an object with a tag: give the value a \

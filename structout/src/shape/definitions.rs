@@ -5,13 +5,13 @@ use super::{Definition, Kind, Shape, hash_text, same_text};
 const CAPACITY: usize = 1024;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Entry {
+pub(crate) struct DefinitionEntry {
     id: u64,
     pub definition: &'static Definition,
     /// How many places name the type.
     pub uses: u16,
     /// How many earlier types have the same name.
-    pub namesakes: u16,
+    pub name_index: u16,
     pub recursive: bool,
     /// Set by a writer that has referred to the type by name, and so owes its definition.
     pub wanted: bool,
@@ -20,7 +20,7 @@ pub(crate) struct Entry {
     open: bool,
 }
 
-impl Entry {
+impl DefinitionEntry {
     pub const fn is_struct_or_enum(&self) -> bool {
         matches!(self.definition.body.kind, Kind::Object(_) | Kind::Enum(_))
     }
@@ -32,7 +32,7 @@ impl Entry {
 }
 
 pub(crate) struct Definitions {
-    pub entries: [Entry; CAPACITY],
+    pub entries: [DefinitionEntry; CAPACITY],
     pub len: usize,
     /// Hash tables, by identity and by name, of positions in `entries` plus one.
     slots: [u16; 2 * CAPACITY],
@@ -41,7 +41,7 @@ pub(crate) struct Definitions {
 
 impl Definitions {
     pub const fn of(root: &'static Shape) -> Self {
-        let blank = Entry {
+        let blank = DefinitionEntry {
             id: 0,
             definition: &Definition {
                 name: "",
@@ -49,7 +49,7 @@ impl Definitions {
                 body: Shape { kind: Kind::Any },
             },
             uses: 0,
-            namesakes: 0,
+            name_index: 0,
             recursive: false,
             wanted: false,
             written: false,
@@ -81,11 +81,11 @@ impl Definitions {
             self.len += 1;
             self.slots[self.slot(*id)] = self.len as u16;
             let definition = link.get();
-            let namesakes = self.count_name(definition.name, index);
-            self.entries[index] = Entry {
+            let name_index = self.count_name(definition.name, index);
+            self.entries[index] = DefinitionEntry {
                 id: *id,
                 definition,
-                namesakes,
+                name_index,
                 uses: 1,
                 open: true,
                 ..self.entries[index]
@@ -147,7 +147,7 @@ impl Definitions {
         while self.names[slot] != 0 {
             let last = &self.entries[self.names[slot] as usize - 1];
             if same_text(last.definition.name, name) {
-                earlier = last.namesakes + 1;
+                earlier = last.name_index + 1;
                 break;
             }
             slot = (slot + 1) % (2 * CAPACITY);

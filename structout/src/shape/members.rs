@@ -76,7 +76,7 @@ impl Shape {
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum WalkStep {
     Fields {
         fields: &'static [Field],
         form: usize,
@@ -97,7 +97,7 @@ enum Step {
 
 /// Walks the members of one form.
 pub(crate) struct Members {
-    stack: [(Step, Quoted); 32],
+    stack: [(WalkStep, Quoted); 32],
     len: usize,
     /// That of the step in hand, which the steps that it leads to take over.
     quoted: Quoted,
@@ -105,19 +105,19 @@ pub(crate) struct Members {
     /// The flattened map that takes all other keys. Known once the walk has ended.
     pub rest: Option<&'static Shape>,
     /// Whether the walk met a shape that is no object.
-    pub unspreadable: bool,
+    pub has_non_object: bool,
 }
 
 impl Members {
     pub const fn of(shape: &'static Shape, form: usize) -> Self {
-        let stack = [(Step::Spread { shape, form }, Quoted::No); 32];
+        let stack = [(WalkStep::Spread { shape, form }, Quoted::No); 32];
         let mut members = Self {
             stack,
             len: 0,
             quoted: Quoted::No,
             headings: NO_HEADINGS,
             rest: None,
-            unspreadable: false,
+            has_non_object: false,
         };
         members.spread(shape, form);
         // The docs of the shape itself and of its own variant are the caller's to write.
@@ -133,35 +133,35 @@ impl Members {
             let (step, quoted) = self.stack[self.len];
             self.quoted = quoted;
             let (name, value) = match step {
-                Step::Tag { key, name } => (key, MemberValue::Tag(name)),
-                Step::Content { key, shape } => (key, MemberValue::Shape(shape)),
-                Step::Spread { shape, form } => {
+                WalkStep::Tag { key, name } => (key, MemberValue::Tag(name)),
+                WalkStep::Content { key, shape } => (key, MemberValue::Shape(shape)),
+                WalkStep::Spread { shape, form } => {
                     self.spread(shape, form);
                     continue;
                 }
-                Step::Fields { fields: [], .. } => continue,
-                Step::Fields {
+                WalkStep::Fields { fields: [], .. } => continue,
+                WalkStep::Fields {
                     fields: [field, fields @ ..],
                     form,
                 } if field.is_flattened() => {
                     let forms = field.shape.forms();
                     self.head(field.about.doc);
-                    self.push(Step::Fields {
+                    self.push(WalkStep::Fields {
                         fields,
                         form: form / forms,
                     });
                     self.quoted = quoted.or(field.about.quoted());
-                    self.push(Step::Spread {
+                    self.push(WalkStep::Spread {
                         shape: field.shape,
                         form: form % forms,
                     });
                     continue;
                 }
-                Step::Fields {
+                WalkStep::Fields {
                     fields: [field, fields @ ..],
                     form,
                 } => {
-                    self.push(Step::Fields { fields, form });
+                    self.push(WalkStep::Fields { fields, form });
                     about = field.about;
                     required = field.is_required();
                     (field.name, MemberValue::Shape(field.shape))
@@ -186,12 +186,14 @@ impl Members {
                 self.spread(&link.get().body, form);
             }
             // The rules of a map would count only its own keys, which no schema can say.
-            Kind::Wrapper { inner, .. } if !Rules::or_none(inner.about.rules).are_own() => {
+            Kind::Wrapper { inner, .. }
+                if !Rules::or_none(inner.about.rules).has_own_constraints() =>
+            {
                 self.quoted = self.quoted.or(inner.about.quoted());
                 self.head(inner.about.doc);
                 self.spread(inner.shape, form);
             }
-            Kind::Object(object) => self.push(Step::Fields {
+            Kind::Object(object) => self.push(WalkStep::Fields {
                 fields: object.fields,
                 form,
             }),
@@ -206,28 +208,28 @@ impl Members {
                 }
                 self.spread_variant(choice.tagging, &choice.variants[index], form);
             }
-            _ => self.unspreadable = true,
+            _ => self.has_non_object = true,
         }
     }
 
     const fn spread_variant(&mut self, tagging: Tagging, variant: &'static Variant, form: usize) {
         self.head(variant.doc);
         match (tagging, variant.payload) {
-            (Tagging::External, None) => self.unspreadable = true,
-            (Tagging::External, Some(shape)) => self.push(Step::Content {
+            (Tagging::External, None) => self.has_non_object = true,
+            (Tagging::External, Some(shape)) => self.push(WalkStep::Content {
                 key: variant.name,
                 shape,
             }),
-            (Tagging::Adjacent { content, .. }, Some(shape)) => self.push(Step::Content {
+            (Tagging::Adjacent { content, .. }, Some(shape)) => self.push(WalkStep::Content {
                 key: content,
                 shape,
             }),
-            (_, Some(shape)) => self.push(Step::Spread { shape, form }),
+            (_, Some(shape)) => self.push(WalkStep::Spread { shape, form }),
             (_, None) => {}
         }
         // Pushed last, so that the tag is the first member.
         if let Tagging::Internal { tag } | Tagging::Adjacent { tag, .. } = tagging {
-            self.push(Step::Tag {
+            self.push(WalkStep::Tag {
                 key: tag,
                 name: variant.name,
             });
@@ -243,7 +245,7 @@ impl Members {
         self.headings[free] = doc;
     }
 
-    const fn push(&mut self, step: Step) {
+    const fn push(&mut self, step: WalkStep) {
         assert!(
             self.len < self.stack.len(),
             "flattened fields nest more than 30 levels deep"

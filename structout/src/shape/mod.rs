@@ -410,8 +410,8 @@ pub const fn hash_text(text: &str) -> u64 {
 }
 
 const fn mix(hash: u64, value: u64) -> u64 {
-    let stirred = (hash ^ 0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    (stirred.rotate_left(29) ^ value).wrapping_mul(0x94d0_49bb_1331_11eb)
+    let mixed = (hash ^ 0x9e37_79b9_7f4a_7c15).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    (mixed.rotate_left(29) ^ value).wrapping_mul(0x94d0_49bb_1331_11eb)
 }
 
 pub(crate) const fn same_text(left: &str, right: &str) -> bool {

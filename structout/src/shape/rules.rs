@@ -176,7 +176,7 @@ impl Rules {
     }
 
     /// Whether they hold more than what a field gets from a `quoted` struct, which suits any type.
-    pub(super) const fn are_own(&self) -> bool {
+    pub(super) const fn has_own_constraints(&self) -> bool {
         let limits_text = self.pattern.is_some() || self.format.is_some();
         let limits_items = self.unique || self.items.is_some();
         let is_quoted = matches!(self.quoted, Quoted::Yes);

@@ -3,7 +3,7 @@
 use unicode_normalization::char::is_combining_mark;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Class {
+pub(super) enum CharClass {
     Digit,
     /// Of a script that puts spaces between its words.
     Letter,
@@ -12,7 +12,7 @@ pub(super) enum Class {
     Other,
 }
 
-impl Class {
+impl CharClass {
     pub fn of(c: char) -> Self {
         if c.is_ascii_alphabetic() {
             Self::Letter

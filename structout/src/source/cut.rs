@@ -109,11 +109,11 @@ fn best_cut(text: &str, range: Span) -> Option<usize> {
         kind == Break::Line && text[at..].starts_with(char::is_lowercase)
     };
     let has_rows = !inside.iter().any(wraps);
-    let firmness = |(kind, at)| match kind {
+    let strength = |(kind, at)| match kind {
         Break::Line if has_rows => (Break::Sentence, true, at),
         _ => (kind, false, at),
     };
-    inside.into_iter().map(firmness).max().map(|(_, _, at)| at)
+    inside.into_iter().map(strength).max().map(|(_, _, at)| at)
 }
 
 /// The last boundary of graphemes up to `limit`, or else the first after `start`.

@@ -29,13 +29,13 @@ const FILLERS: [&str; 11] = [
 
 const MAX_SEPARATOR_BYTES: usize = 32;
 
-struct Token {
+struct DateToken {
     span: Span,
-    kind: Kind,
+    kind: TokenKind,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum TokenKind {
     Digits {
         value: u32,
         len: usize,
@@ -50,9 +50,9 @@ pub(super) fn all_in(text: &str) -> Vec<(String, Span)> {
     let tokens = tokens_of(text);
     let mut found = Vec::new();
     for token in &tokens {
-        if let Kind::Digits { value, len: 8 } = token.kind {
+        if let TokenKind::Digits { value, len: 8 } = token.kind {
             let date = [value / 10_000, value / 100 % 100, value % 100];
-            found.extend(spelled(date).map(|date| (date, token.span.clone())));
+            found.extend(iso_date(date).map(|date| (date, token.span.clone())));
         }
     }
     // A token is part of one date. In `2026 - March 3, 2027` the year comes last.
@@ -61,7 +61,7 @@ pub(super) fn all_in(text: &str) -> Vec<(String, Span)> {
         for (position, three) in tokens.array_windows().enumerate() {
             let leads_with_year = matches!(
                 three.each_ref().map(|token| token.kind),
-                [Kind::Digits { len: 4, .. }, Kind::Month(_), _]
+                [TokenKind::Digits { len: 4, .. }, TokenKind::Month(_), _]
             );
             let own = &mut is_taken[position..position + 3];
             if leads_with_year == may_lead_with_year && !own.contains(&true) {
@@ -74,7 +74,7 @@ pub(super) fn all_in(text: &str) -> Vec<(String, Span)> {
     found
 }
 
-fn dates_of(text: &str, [first, second, third]: &[Token; 3]) -> Vec<(String, Span)> {
+fn dates_of(text: &str, [first, second, third]: &[DateToken; 3]) -> Vec<(String, Span)> {
     let separators = [between(text, first, second), between(text, second, third)];
     let kinds = [first.kind, second.kind, third.kind];
     let mut span = first.span.start..third.span.end;
@@ -85,7 +85,7 @@ fn dates_of(text: &str, [first, second, third]: &[Token; 3]) -> Vec<(String, Spa
         in_digits(kinds)
     } else if is_compact && !has_month(kinds) {
         in_digits(kinds)
-    } else if separators.into_iter().all(is_light) {
+    } else if separators.into_iter().all(is_date_separator) {
         with_name(kinds, is_compact)
     } else {
         Vec::new()
@@ -94,12 +94,12 @@ fn dates_of(text: &str, [first, second, third]: &[Token; 3]) -> Vec<(String, Spa
         .into_iter()
         .filter(|_| is_whole(text, &span, separators[0]));
     dates
-        .filter_map(spelled)
+        .filter_map(iso_date)
         .map(|date| (date, span.clone()))
         .collect()
 }
 
-fn tokens_of(text: &str) -> Vec<Token> {
+fn tokens_of(text: &str) -> Vec<DateToken> {
     let is_letter =
         |c: char| (c.is_alphabetic() && c < '\u{2000}') || matches!(c, '\u{300}'..='\u{36f}');
     let mut tokens = Vec::new();
@@ -115,11 +115,13 @@ fn tokens_of(text: &str) -> Vec<Token> {
         } else if is_near_digit(text, start..at) {
             word(written)
         } else {
-            Some(Kind::Word)
+            Some(TokenKind::Word)
         };
-        let last = tokens.last().map(|token: &Token| token.kind);
-        if let Some(kind) = kind.filter(|kind| *kind != Kind::Word || last != Some(Kind::Word)) {
-            tokens.push(Token {
+        let last = tokens.last().map(|token: &DateToken| token.kind);
+        if let Some(kind) =
+            kind.filter(|kind| *kind != TokenKind::Word || last != Some(TokenKind::Word))
+        {
+            tokens.push(DateToken {
                 span: start..at,
                 kind,
             });
@@ -135,16 +137,16 @@ fn is_near_digit(text: &str, span: Span) -> bool {
     span.len() <= 12 && text[from..to].contains(is_digit)
 }
 
-fn digits(written: &str) -> Kind {
+fn digits(written: &str) -> TokenKind {
     let ascii: String = written.chars().filter_map(digit).collect();
     let len = ascii.len();
     ascii
         .parse()
-        .map_or(Kind::Word, |value| Kind::Digits { value, len })
+        .map_or(TokenKind::Word, |value| TokenKind::Digits { value, len })
 }
 
 /// `None` for a filler.
-fn word(written: &str) -> Option<Kind> {
+fn word(written: &str) -> Option<TokenKind> {
     let letters = written.nfkd().filter(|c| c.is_alphabetic());
     let word: String = letters.flat_map(char::to_lowercase).collect();
     if FILLERS.contains(&&*word) {
@@ -160,17 +162,17 @@ fn word(written: &str) -> Option<Kind> {
         .zip(MONTHS)
         .filter(|(_, names)| word.len() >= 3 && is_named(names));
     Some(match (months.next(), months.next()) {
-        (Some((month, _)), None) => Kind::Month(month),
-        _ => Kind::Word,
+        (Some((month, _)), None) => TokenKind::Month(month),
+        _ => TokenKind::Word,
     })
 }
 
-fn between<'t>(text: &'t str, left: &Token, right: &Token) -> &'t str {
+fn between<'t>(text: &'t str, left: &DateToken, right: &DateToken) -> &'t str {
     &text[left.span.end..right.span.start]
 }
 
-fn has_month(kinds: [Kind; 3]) -> bool {
-    kinds.iter().any(|kind| matches!(kind, Kind::Month(_)))
+fn has_month(kinds: [TokenKind; 3]) -> bool {
+    kinds.iter().any(|kind| matches!(kind, TokenKind::Month(_)))
 }
 
 fn is_same_mark(one: &str, other: &str) -> bool {
@@ -179,7 +181,7 @@ fn is_same_mark(one: &str, other: &str) -> bool {
 }
 
 /// Whether it has only what a date with a month's name may have between its parts.
-fn is_light(separator: &str) -> bool {
+fn is_date_separator(separator: &str) -> bool {
     let is_allowed = |c: char| {
         let is_mark = is_dash(c) || matches!(c, '.' | ',' | '/' | '°' | '*' | '_');
         is_mark || c.is_whitespace() || is_invisible(c) || (c.is_alphabetic() && c < '\u{2000}')
@@ -188,27 +190,31 @@ fn is_light(separator: &str) -> bool {
 }
 
 /// As year, month and day.
-fn in_digits(kinds: [Kind; 3]) -> Vec<[u32; 3]> {
+fn in_digits(kinds: [TokenKind; 3]) -> Vec<[u32; 3]> {
     let [first, second, third] = kinds;
     let mut dates = Vec::new();
-    if let (Some(month), Some(day)) = (small(second), small(third)) {
+    if let (Some(month), Some(day)) = (day_or_month(second), day_or_month(third)) {
         dates.extend(years(first, false).map(|year| [year, month, day]));
     }
-    if let (Some(one), Some(other)) = (small(first), small(second)) {
+    if let (Some(one), Some(other)) = (day_or_month(first), day_or_month(second)) {
         dates.extend(years(third, true).flat_map(|year| [[year, other, one], [year, one, other]]));
     }
     dates
 }
 
 /// A year of two digits counts only in the form `03-Mar-26`.
-fn with_name(kinds: [Kind; 3], is_compact: bool) -> Vec<[u32; 3]> {
+fn with_name(kinds: [TokenKind; 3], is_compact: bool) -> Vec<[u32; 3]> {
     let (year, month, day) = match kinds {
-        [year @ Kind::Digits { len: 4, .. }, Kind::Month(month), day]
-        | [day, Kind::Month(month), year]
-        | [Kind::Month(month), day, year] => (year, month, day),
+        [
+            year @ TokenKind::Digits { len: 4, .. },
+            TokenKind::Month(month),
+            day,
+        ]
+        | [day, TokenKind::Month(month), year]
+        | [TokenKind::Month(month), day, year] => (year, month, day),
         _ => return Vec::new(),
     };
-    let Some(day) = small(day) else {
+    let Some(day) = day_or_month(day) else {
         return Vec::new();
     };
     years(year, is_compact)
@@ -216,17 +222,19 @@ fn with_name(kinds: [Kind; 3], is_compact: bool) -> Vec<[u32; 3]> {
         .collect()
 }
 
-fn small(kind: Kind) -> Option<u32> {
+fn day_or_month(kind: TokenKind) -> Option<u32> {
     match kind {
-        Kind::Digits { value, len: 1 | 2 } => Some(value),
+        TokenKind::Digits { value, len: 1 | 2 } => Some(value),
         _ => None,
     }
 }
 
-fn years(kind: Kind, may_be_short: bool) -> impl Iterator<Item = u32> {
+fn years(kind: TokenKind, may_be_short: bool) -> impl Iterator<Item = u32> {
     let years = match kind {
-        Kind::Digits { value, len: 4 } => [Some(value), None],
-        Kind::Digits { value, len: 2 } if may_be_short => [Some(1900 + value), Some(2000 + value)],
+        TokenKind::Digits { value, len: 4 } => [Some(value), None],
+        TokenKind::Digits { value, len: 2 } if may_be_short => {
+            [Some(1900 + value), Some(2000 + value)]
+        }
         _ => [None, None],
     };
     years.into_iter().flatten()
@@ -246,6 +254,6 @@ fn is_whole(text: &str, span: &Span, separator: &str) -> bool {
     !(is_in_name || (is_chained && goes_on))
 }
 
-fn spelled([year, month, day]: [u32; 3]) -> Option<String> {
+fn iso_date([year, month, day]: [u32; 3]) -> Option<String> {
     NaiveDate::from_ymd_opt(year as i32, month, day).map(|date| date.to_string())
 }

@@ -1,11 +1,11 @@
 //! A document that values are quoted from: finding them in it, placing them, and cutting it.
 
+mod boundary;
 mod characters;
 mod cut;
 mod dates;
-mod edge;
 mod fold;
-mod joint;
+mod gap;
 mod nearest;
 mod numbers;
 mod pieces;
@@ -13,7 +13,7 @@ mod place;
 mod search;
 mod seeker;
 mod sentences;
-mod spelling;
+mod verify;
 
 pub(crate) use cut::{Cutter, around};
 pub(crate) use place::{Claim, Record, place};
@@ -30,19 +30,19 @@ use std::sync::{Arc, OnceLock};
 ///
 /// A [`Provider`](crate::chat::Provider) that constrains its model can use it to allow only what is there.
 #[derive(Clone)]
-pub struct Source(Arc<Window>);
+pub struct Source(Arc<SourceData>);
 
 /// Every span is in the whole document, so a cut cannot make a word of half a word.
-struct Window {
+struct SourceData {
     document: Arc<str>,
     span: Span,
     folded: OnceLock<Folded>,
-    numbers: OnceLock<Tokens>,
-    dates: OnceLock<Tokens>,
+    numbers: OnceLock<TokenIndex>,
+    dates: OnceLock<TokenIndex>,
 }
 
 /// Where each number or date stands, by its spelling in JSON.
-type Tokens = BTreeMap<String, Vec<Span>>;
+type TokenIndex = BTreeMap<String, Vec<Span>>;
 
 /// A value that must be in the source.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -63,7 +63,7 @@ impl Source {
     }
 
     fn of(document: Arc<str>, span: Span) -> Self {
-        Self(Arc::new(Window {
+        Self(Arc::new(SourceData {
             document,
             span,
             folded: OnceLock::new(),
@@ -122,22 +122,22 @@ impl Source {
         self.0.folded.get_or_init(fold)
     }
 
-    fn number_tokens(&self) -> &Tokens {
+    fn number_tokens(&self) -> &TokenIndex {
         self.0.numbers.get_or_init(|| self.tokens(numbers::all_in))
     }
 
-    fn date_tokens(&self) -> &Tokens {
+    fn date_tokens(&self) -> &TokenIndex {
         self.0.dates.get_or_init(|| self.tokens(dates::all_in))
     }
 
     /// It scans a little more than the chunk, so that a token across the cut is seen whole and left out.
-    fn tokens(&self, scan: fn(&str) -> Vec<(String, Span)>) -> Tokens {
+    fn tokens(&self, scan: fn(&str) -> Vec<(String, Span)>) -> TokenIndex {
         const MARGIN: usize = 64;
         let document = self.document();
         let Span { start, end } = self.span();
         let from = document.floor_char_boundary(start.saturating_sub(MARGIN));
         let to = document.ceil_char_boundary(end + MARGIN);
-        let mut tokens = Tokens::new();
+        let mut tokens = TokenIndex::new();
         for (value, span) in scan(&document[from..to]) {
             let span = from + span.start..from + span.end;
             if start <= span.start && span.end <= end {

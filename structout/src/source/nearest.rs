@@ -2,8 +2,8 @@
 
 use super::cut::around;
 use super::fold::Folded;
-use super::spelling::Spelled;
-use super::{Quote, Source, Tokens};
+use super::verify::FoldedText;
+use super::{Quote, Source, TokenIndex};
 use crate::report::Span;
 
 /// Of a longer quote, only the start is compared.
@@ -54,7 +54,7 @@ impl Source {
         // The quote may have gone wrong at either end, so the passage is as long as it on both.
         let first = (last.saturating_sub(width - 1)..=last).find(|at| shared[*at])?;
         let end = (first + width + 2).min(skeleton.len());
-        let source = Spelled {
+        let source = FoldedText {
             text: self.document(),
             folded: self.folded(),
         };
@@ -68,7 +68,7 @@ fn hash(&[first, second, third]: &[u8; 3]) -> usize {
     (mixed >> u16::BITS) as usize
 }
 
-fn nearest_token(value: &str, tokens: &Tokens) -> Option<Span> {
+fn nearest_token(value: &str, tokens: &TokenIndex) -> Option<Span> {
     let value = &value[..value.floor_char_boundary(MAX_COMPARED_DIGITS)];
     let likeness = |known: &str| strsim::normalized_damerau_levenshtein(known, value);
     let scored = tokens.iter().map(|(known, spans)| (likeness(known), spans));

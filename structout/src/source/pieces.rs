@@ -1,9 +1,9 @@
 //! A text, cut wherever a quote may start or end.
 
-use super::characters::{Class, is_blank, is_gap, is_invisible};
-use super::edge::Edge;
+use super::boundary::Boundary;
+use super::characters::{CharClass, is_blank, is_gap, is_invisible};
 use super::fold::grapheme_at;
-use super::joint::Joint;
+use super::gap::Gap;
 use super::numbers::sign_before;
 use crate::report::Span;
 
@@ -29,9 +29,9 @@ pub(super) fn of(text: &str, span: Span) -> Vec<String> {
 
 /// A sign stays with its number, and a range stays whole, since its dash would pass for a sign.
 fn holds_together(text: &str, at: usize) -> bool {
-    let joint = Joint::around(text, at);
+    let gap = Gap::around(text, at);
     let is_range =
-        joint.classes() == (Class::Digit, Class::Digit) && joint.has_dash() && !joint.has_space();
+        gap.classes() == (CharClass::Digit, CharClass::Digit) && gap.has_dash() && !gap.has_space();
     let follows_sign = !text[at..].starts_with(is_gap) && sign_before(text, at).is_some();
-    is_range || follows_sign || Edge::of(joint) == Edge::Inside
+    is_range || follows_sign || Boundary::of(gap) == Boundary::Inside
 }

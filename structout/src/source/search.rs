@@ -1,7 +1,7 @@
 //! Every place at which each quote stands.
 
 use super::fold::Folded;
-use super::spelling::{Hit, Spelled};
+use super::verify::{FoldedText, SkeletonMatch};
 use super::{Quote, Source};
 use crate::report::Span;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
@@ -15,12 +15,12 @@ const LEAST_WORK: usize = 1 << 22;
 #[derive(Debug, Clone)]
 pub(crate) struct Occurrence {
     pub span: Span,
-    pub(super) fit: Fit,
+    pub(super) quality: MatchQuality,
 }
 
 /// The better comes first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
+pub(super) enum MatchQuality {
     AsWritten,
     Respelled,
     InCompound,
@@ -49,12 +49,12 @@ impl Source {
             .build(texts.iter().map(|(_, _, folded)| &folded.skeleton))
             .map_err(|_| TooRepetitive)?;
         let quoted_bytes: usize = texts.iter().map(|(_, text, _)| text.len()).sum();
-        let mut work = Work::for_bytes(self.text().len() + quoted_bytes);
+        let mut work = WorkBudget::for_bytes(self.text().len() + quoted_bytes);
         for hit in searcher.find_overlapping_iter(&self.folded().skeleton) {
             let (position, text, folded) = &texts[hit.pattern().as_usize()];
             let all = &mut found[*position];
             let taken = all.last().map_or(0, |last| last.span.end);
-            let quote = Spelled { text, folded };
+            let quote = FoldedText { text, folded };
             all.extend(self.confirm(quote, hit.start(), taken, &mut work)?);
         }
         Ok(found)
@@ -69,10 +69,10 @@ impl Source {
         let skeleton = self.folded().skeleton.as_bytes();
         let finder = memmem::Finder::new(&folded.skeleton);
         let onwards = finder.find_iter(&skeleton[start..]).map(|at| at + start);
-        let mut work = Work::for_bytes(skeleton.len());
+        let mut work = WorkBudget::for_bytes(skeleton.len());
         let folded = &folded;
         onwards.chain(finder.find_iter(skeleton)).find(|at| {
-            let outcome = self.confirm(Spelled { text, folded }, *at, 0, &mut work);
+            let outcome = self.confirm(FoldedText { text, folded }, *at, 0, &mut work);
             outcome.is_ok_and(|occurrence| occurrence.is_some())
         })
     }
@@ -99,7 +99,7 @@ impl Source {
     fn tokens_of(&self, quote: &Quote) -> Vec<Occurrence> {
         let occurrence = |span: &Span| Occurrence {
             span: span.clone(),
-            fit: Fit::AsWritten,
+            quality: MatchQuality::AsWritten,
         };
         self.spans_of(quote).iter().map(occurrence).collect()
     }
@@ -107,16 +107,16 @@ impl Source {
     /// The occurrence at a byte of the skeleton, if there is one that starts at or after `taken`.
     fn confirm(
         &self,
-        quote: Spelled<'_>,
+        quote: FoldedText<'_>,
         start: usize,
         taken: usize,
-        work: &mut Work,
+        work: &mut WorkBudget,
     ) -> Result<Option<Occurrence>, TooRepetitive> {
-        let source = Spelled {
+        let source = FoldedText {
             text: self.document(),
             folded: self.folded(),
         };
-        let hit = Hit {
+        let hit = SkeletonMatch {
             quote,
             source,
             start,
@@ -132,9 +132,9 @@ impl Source {
     }
 }
 
-struct Work(usize);
+struct WorkBudget(usize);
 
-impl Work {
+impl WorkBudget {
     fn for_bytes(bytes: usize) -> Self {
         Self(bytes.saturating_mul(WORK_PER_BYTE).max(LEAST_WORK))
     }

@@ -5,7 +5,7 @@ use crate::convert::prose::{ends_as_sentence, is_introduction, is_sentence, may_
 use crate::words::{NO_ANSWER, cues};
 
 /// How a table's header is written, which its rows share and prose does not.
-pub(super) struct Style {
+pub(super) struct HeaderStyle {
     pub columns: usize,
     pub spaces_commas: bool,
 }
@@ -20,7 +20,7 @@ pub(super) fn looks_like_row(line: &str) -> bool {
     has_cells && !ends_as_sentence(line) && !is_introduction(line)
 }
 
-impl Style {
+impl HeaderStyle {
     /// Whether a line below a blank one ends the table.
     pub fn is_prose(&self, line: &str) -> bool {
         let is_one_cell = !line.contains(',');
@@ -41,22 +41,23 @@ impl Style {
 
 /// The rows so far, against which the next may stand out as words about the table.
 #[derive(Default)]
-pub(super) struct Rows {
+pub(super) struct RowHistory {
     totals: Totals,
     /// The most words that a first cell has had.
-    longest_start: usize,
+    max_first_cell_words: usize,
 }
 
-impl Rows {
+impl RowHistory {
     /// Takes in a row, and says whether it may be no record.
-    pub fn add(&mut self, style: &Style, line: &str, cells: &[Cell], is_last: bool) -> bool {
+    pub fn add(&mut self, style: &HeaderStyle, line: &str, cells: &[Cell], is_last: bool) -> bool {
         let is_only_row = is_last && self.totals.rows == 0;
         let is_total = self.totals.add(cells);
         let start = cells.first().map_or("", |cell| &cell.text);
         let words = start.split(' ').count();
         let is_bare = !line.starts_with('"');
-        let is_wordy = is_bare && words >= 3 && words > self.longest_start + 1 && !is_name(start);
-        self.longest_start = self.longest_start.max(words);
+        let is_wordy =
+            is_bare && words >= 3 && words > self.max_first_cell_words + 1 && !is_name(start);
+        self.max_first_cell_words = self.max_first_cell_words.max(words);
 
         is_total
             || cues::names_total(start)
@@ -67,7 +68,7 @@ impl Rows {
     }
 }
 
-fn reads_as_prose(style: &Style, line: &str) -> bool {
+fn reads_as_prose(style: &HeaderStyle, line: &str) -> bool {
     let is_spaced = spaces_commas(line) && !line.contains('"');
     let is_spaced_otherwise = is_spaced && (!style.spaces_commas || ends_as_sentence(line));
     // Some scripts put no space after a comma.
@@ -76,7 +77,7 @@ fn reads_as_prose(style: &Style, line: &str) -> bool {
 }
 
 /// Whether the row is one text, padded to the width of the table.
-fn is_one_remark(style: &Style, cells: &[Cell], is_only_row: bool) -> bool {
+fn is_one_remark(style: &HeaderStyle, cells: &[Cell], is_only_row: bool) -> bool {
     let mut filled = cells.iter().filter(|cell| !cell.is_empty());
     let Some(cell) = filled.next().filter(|_| filled.next().is_none()) else {
         return false;

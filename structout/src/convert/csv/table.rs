@@ -1,7 +1,7 @@
 //! A header and its rows, as a list of objects.
 
 use super::records::{Cell, Records};
-use super::strays::{Rows, Style, looks_like_row, spaces_commas};
+use super::strays::{HeaderStyle, RowHistory, looks_like_row, spaces_commas};
 use crate::decode::loosely_equal;
 use crate::draft::{Block, Flaw, Form, Found, Line, Lines};
 use crate::read::{Document, Node, NodeKind, flags};
@@ -91,7 +91,7 @@ struct Table<'a> {
     header: Vec<Cell>,
     /// The key of each column, which every row shares.
     keys: Vec<Node>,
-    style: Style,
+    style: HeaderStyle,
     span: Span,
 }
 
@@ -117,7 +117,7 @@ impl<'a> Table<'a> {
             document,
             records,
             header,
-            style: Style {
+            style: HeaderStyle {
                 columns,
                 spaces_commas: spaces_commas(first.text),
             },
@@ -129,7 +129,7 @@ impl<'a> Table<'a> {
         let list = self.document.begin(NodeKind::Array, self.span.start);
         let mut len = 0;
         let mut faults = Vec::new();
-        let mut rows = Rows::default();
+        let mut rows = RowHistory::default();
         let mut next = self.next_row();
         while let Some(row) = next {
             next = self.next_row();
@@ -163,7 +163,7 @@ impl<'a> Table<'a> {
     }
 
     /// The next record that is not blank, unless prose comes first.
-    fn next_row(&mut self) -> Option<Row<'a>> {
+    fn next_row(&mut self) -> Option<RawRow<'a>> {
         let reply = self.block.reply;
         let rest = self
             .records
@@ -182,7 +182,7 @@ impl<'a> Table<'a> {
         let cells = self.records.find(|cells| !is_blank_record(cells))?;
         let end = reply[..self.records.position()].trim_end().len().max(start);
         self.span.end = end;
-        Some(Row {
+        Some(RawRow {
             cells,
             line,
             span: start..end,
@@ -242,7 +242,7 @@ impl<'a> Table<'a> {
     }
 }
 
-struct Row<'a> {
+struct RawRow<'a> {
     cells: Result<Vec<Cell>, String>,
     /// Its first line.
     line: &'a str,

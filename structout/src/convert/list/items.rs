@@ -11,13 +11,13 @@ pub(super) fn fault(found: impl std::fmt::Display) -> ParseError {
     ParseError::mismatch(ViolationKind::Syntax, EXPECTED, found).perhaps_refusal()
 }
 
-pub(super) struct Item<'a> {
+pub(super) struct ListItem<'a> {
     pub text: Cow<'a, str>,
     pub span: Span,
     pub is_quoted: bool,
 }
 
-impl<'a> Item<'a> {
+impl<'a> ListItem<'a> {
     /// The item that is written as this piece of a line.
     pub fn of(piece: Line<'a>) -> Result<Self, ParseError> {
         let written = without_emphasis(piece.text);

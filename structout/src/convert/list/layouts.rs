@@ -1,19 +1,19 @@
 //! Which lines make a list: those with bullets or numbers, or a paragraph of separated items.
 
-use super::items::{Item, as_last, fault, split, unquoted, without_emphasis};
+use super::items::{ListItem, as_last, fault, split, unquoted, without_emphasis};
 use crate::convert::prose::{ends_as_sentence, is_introduction, is_sentence};
 use crate::draft::{Block, Form, Line};
 use crate::report::{ParseError, Span};
 use crate::words;
 
-pub(super) struct Written<'a> {
+pub(super) struct ParsedList<'a> {
     pub span: Span,
     pub form: Form,
-    pub items: Result<Vec<Item<'a>>, ParseError>,
+    pub items: Result<Vec<ListItem<'a>>, ParseError>,
 }
 
 /// The list that begins in the block's first line. `None` if that line is prose, or holds JSON.
-pub(super) fn read<'a>(block: &Block<'a>) -> Option<Written<'a>> {
+pub(super) fn read<'a>(block: &Block<'a>) -> Option<ParsedList<'a>> {
     let first = block.lines().next()?;
     if after_marker(first).is_some() {
         return Some(marked(block, first));
@@ -89,7 +89,7 @@ fn after_marker(line: Line<'_>) -> Option<Line<'_>> {
         .then(|| line.part(text.len() - rest.len()..text.len()))
 }
 
-fn marked<'a>(block: &Block<'a>, first: Line<'a>) -> Written<'a> {
+fn marked<'a>(block: &Block<'a>, first: Line<'a>) -> ParsedList<'a> {
     let mut pieces = Vec::new();
     let mut end = first.end();
     let mut is_flat = true;
@@ -115,16 +115,16 @@ fn marked<'a>(block: &Block<'a>, first: Line<'a>) -> Written<'a> {
         [only] if only.text.contains(" 2. ") || only.text.contains(" 2) ") => {
             Err(fault("numbered items on one line"))
         }
-        _ => pieces.into_iter().map(Item::of).collect(),
+        _ => pieces.into_iter().map(ListItem::of).collect(),
     };
-    Written {
+    ParsedList {
         span: first.start..end,
         form: Form::LooseLines,
         items,
     }
 }
 
-fn separated<'a>(block: &Block<'a>, first: Line<'a>) -> Written<'a> {
+fn separated<'a>(block: &Block<'a>, first: Line<'a>) -> ParsedList<'a> {
     let mut rest = block.lines().skip(1);
     let mut lines = vec![first];
     lines.extend(rest.by_ref().take_while(|line| !line.is_blank()));
@@ -138,7 +138,7 @@ fn separated<'a>(block: &Block<'a>, first: Line<'a>) -> Written<'a> {
         }
         Ok(items)
     });
-    Written {
+    ParsedList {
         span,
         form: if is_one_phrase {
             Form::LooseLines
@@ -149,7 +149,7 @@ fn separated<'a>(block: &Block<'a>, first: Line<'a>) -> Written<'a> {
     }
 }
 
-fn items_of<'a>(lines: &[Line<'a>]) -> Result<Vec<Item<'a>>, ParseError> {
+fn items_of<'a>(lines: &[Line<'a>]) -> Result<Vec<ListItem<'a>>, ParseError> {
     let mut pieces = Vec::new();
     for line in lines {
         if after_marker(*line).is_some() || is_prose(*line) || is_introduction(line.text) {
@@ -179,7 +179,7 @@ fn items_of<'a>(lines: &[Line<'a>]) -> Result<Vec<Item<'a>>, ParseError> {
         }
         [others @ .., last] => *last = as_last(*last, others)?,
     }
-    pieces.into_iter().map(Item::of).collect()
+    pieces.into_iter().map(ListItem::of).collect()
 }
 
 /// As in `Fruits: apple` or `Fruits: "Apple"`, where no title has its colon.

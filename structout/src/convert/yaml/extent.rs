@@ -8,7 +8,7 @@ use crate::words;
 /// A longer text before a colon is a clause, unless the type takes any key.
 const MAX_KEY_WORDS: usize = 3;
 
-pub(super) struct Extent {
+pub(super) struct DocumentExtent {
     pub span: Span,
     pub form: Form,
     /// Whether it is a free-form map that reads like words about the task, or ends in dots that
@@ -17,7 +17,7 @@ pub(super) struct Extent {
 }
 
 /// The document that begins in the block's first line. `None` if that line is prose.
-pub(super) fn of(block: &Block<'_>) -> Option<Extent> {
+pub(super) fn of(block: &Block<'_>) -> Option<DocumentExtent> {
     let mut lines = block.lines();
     let first = lines.next()?;
     if !begins_document(first, block) {
@@ -46,7 +46,7 @@ pub(super) fn of(block: &Block<'_>) -> Option<Extent> {
             || (is_only_line && is_phrase(value))
     });
     let is_worded_map = block.target.any_key && !block.is_fenced && !is_field && is_worded;
-    Some(Extent {
+    Some(DocumentExtent {
         span: first.start..last.end(),
         form: if is_field {
             Form::Lines

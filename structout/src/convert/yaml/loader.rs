@@ -42,7 +42,7 @@ pub(super) fn load(block: &Block<'_>, end: usize, document: &mut Document) -> Lo
         let margin = line.len() - line.trim_start_matches(' ').len();
         loader.take(event, byte_of(span.start)..byte_of(span.end), margin)?;
     }
-    loader.pass_comments(end)?;
+    loader.consume_comments(end)?;
     if !loader.unused_anchors.is_empty() {
         return Err(fault("quotes around a value that starts with `&`", "none"));
     }
@@ -88,7 +88,7 @@ struct Anchor {
 
 impl Loader<'_> {
     fn take(&mut self, event: Event<'_>, span: Span, margin: usize) -> Loaded {
-        self.pass_comments(span.start)?;
+        self.consume_comments(span.start)?;
         let has_root = self.open.is_empty() && self.document.next_index() > self.root;
         match event {
             // What a closing `---` opens.
@@ -129,7 +129,7 @@ impl Loader<'_> {
         }
     }
 
-    fn pass_comments(&mut self, up_to: usize) -> Loaded {
+    fn consume_comments(&mut self, up_to: usize) -> Loaded {
         for comment in comments::in_gap(self.reply, self.read_to..up_to) {
             let text = excerpt(&self.reply[comment.span.clone()], 60);
             if comment.may_be_value {
@@ -263,7 +263,7 @@ impl Loader<'_> {
     }
 
     fn begin(&mut self, kind: NodeKind, anchor: usize, at: usize, margin: usize) -> Loaded {
-        self.admit(1)?;
+        self.check_nesting(1)?;
         self.open.push(Container {
             open: self.document.begin(kind, at),
             kind,
@@ -296,7 +296,7 @@ impl Loader<'_> {
         let Some(Anchor { nodes, depth }) = self.anchors.get(&anchor).cloned() else {
             return Err(fault("a finite value", "an alias inside its own anchor"));
         };
-        self.admit(depth)?;
+        self.check_nesting(depth)?;
         let start = self.document.next_index();
         for index in nodes.clone() {
             let mut node = self.document.nodes[index as usize];
@@ -324,7 +324,7 @@ impl Loader<'_> {
     }
 
     /// Checks that a container or an alias, `depth` levels deep, may stand here.
-    fn admit(&self, depth: usize) -> Loaded {
+    fn check_nesting(&self, depth: usize) -> Loaded {
         if self.wants_key() {
             return Err(fault("a plain key", "a list, a map or an alias as a key"));
         }

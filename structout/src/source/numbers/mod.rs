@@ -8,8 +8,8 @@ pub(super) use surroundings::{is_in_number, sign_before};
 use super::characters::{is_currency, is_digit};
 use crate::report::Span;
 use crate::shape::Number;
-use numeral::{numeral_len, power_len, readings, separator, ungrouped};
-use surroundings::{is_among_cells, may_precede_point, scale, spaced_groups, stands_alone};
+use numeral::{exponent_len, numeral_len, readings, separator, ungrouped};
+use surroundings::{is_in_csv_row, may_precede_point, scale, spaced_groups, stands_alone};
 
 /// Each reading of each number, with its bytes.
 pub(super) fn all_in(text: &str) -> Vec<(String, Span)> {
@@ -41,9 +41,9 @@ impl Scan<'_> {
                 return grouped_end;
             }
         }
-        let power_len = power_len(&text[end..]);
+        let exponent_len = exponent_len(&text[end..]);
         let is_in_row =
-            text[start..end].contains(',') && is_among_cells(&text[..start], &text[end..]);
+            text[start..end].contains(',') && is_in_csv_row(&text[..start], &text[end..]);
         // In a row, `12,450` may still be one number, but `15,45` is no fraction.
         let may_be_whole = !is_in_row
             || text[start..end]
@@ -51,7 +51,7 @@ impl Scan<'_> {
                 .next()
                 .and_then(ungrouped)
                 .is_some();
-        let is_one_number = may_be_whole && self.read(start..end + power_len);
+        let is_one_number = may_be_whole && self.read(start..end + exponent_len);
         if !is_one_number || is_in_row {
             let parts_cells = |c| separator(c).is_some_and(|mark| mark != '.');
             let mut at = start;
@@ -60,7 +60,7 @@ impl Scan<'_> {
                 at += written.len();
             }
         }
-        end + power_len
+        end + exponent_len
     }
 
     /// Adds the readings of one numeral, and says whether it has the form of a number.

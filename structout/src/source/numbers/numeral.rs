@@ -33,7 +33,7 @@ pub(super) fn numeral_len(chars: impl Iterator<Item = char>, most: usize) -> usi
 }
 
 /// The length of an exponent such as `e-3`.
-pub(super) fn power_len(after: &str) -> usize {
+pub(super) fn exponent_len(after: &str) -> usize {
     let Some(signed) = after.strip_prefix(['e', 'E']) else {
         return 0;
     };

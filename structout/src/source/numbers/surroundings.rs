@@ -3,7 +3,7 @@
 use super::numeral::{MAX_NUMERAL_BYTES, numeral_len, readings, separator};
 use crate::report::Span;
 use crate::source::characters::{
-    Class, is_currency, is_dash, is_digit, is_hangul, is_line_end, is_minus,
+    CharClass, is_currency, is_dash, is_digit, is_hangul, is_line_end, is_minus,
 };
 
 /// Letters that a number may follow directly. After others it is part of a name, such as `B12`.
@@ -38,10 +38,10 @@ pub(in crate::source) fn sign_before(text: &str, start: usize) -> Option<usize> 
 
 /// Whether a dash after the text joins it to what follows, as in `10-20`, `A-7` and `1日-3日`.
 fn ends_term(text: &str) -> bool {
-    let is_unit = |c| Class::of(c) == Class::Unspaced || is_currency(c);
+    let is_unit = |c| CharClass::of(c) == CharClass::Unspaced || is_currency(c);
     let mut backwards = text.chars().rev().take(4).peekable();
     let is_joined =
-        |c: &char| Class::of(*c).is_in_word() || is_dash(*c) || matches!(c, ')' | '%' | '°');
+        |c: &char| CharClass::of(*c).is_in_word() || is_dash(*c) || matches!(c, ')' | '%' | '°');
     backwards.peek().is_some_and(is_joined)
         || backwards.find(|c| !is_unit(*c)).is_some_and(is_digit)
 }
@@ -60,7 +60,7 @@ pub(in crate::source) fn is_in_number(before: &str, mark: &str, after: &str) -> 
     let start = before.len() - numeral_len(before.chars().rev(), MAX_NUMERAL_BYTES);
     let end = numeral_len(after.chars(), MAX_NUMERAL_BYTES);
     let numeral = [&before[start..], mark, &after[..end]].concat();
-    !readings(&numeral).is_empty() && !is_among_cells(&before[..start], &after[end..])
+    !readings(&numeral).is_empty() && !is_in_csv_row(&before[..start], &after[end..])
 }
 
 /// The end of a number such as `4 500` whose first group is at `first`, and whether it is surely one
@@ -101,7 +101,7 @@ pub(super) fn spaced_groups(text: &str, first: Span) -> Option<(usize, bool)> {
 
 /// Whether the numeral is in a row of CSV, outside quotes: its line has a comma that no space follows,
 /// and that is in no number.
-pub(super) fn is_among_cells(before: &str, after: &str) -> bool {
+pub(super) fn is_in_csv_row(before: &str, after: &str) -> bool {
     const REACH: usize = 256;
     let before = &before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..];
     let before = before.rsplit(is_line_end).next().unwrap_or_default();
@@ -128,14 +128,14 @@ pub(super) fn may_precede_point(before: &str) -> bool {
 
 /// Whether the numeral is a token of its own, perhaps with a unit or a currency's code.
 pub(super) fn stands_alone(before: &str, after: &str) -> bool {
-    let is_letter = |c| Class::of(c) == Class::Letter && !is_hangul(c);
+    let is_letter = |c| CharClass::of(c) == CharClass::Letter && !is_hangul(c);
     let prefix = &before[before.trim_end_matches(is_letter).len()..];
     let is_free = prefix.is_empty()
         || PREFIXES
             .iter()
             .any(|known| known.eq_ignore_ascii_case(prefix));
     // `10²` and `1½` are other numbers.
-    is_free && !after.starts_with(|c| Class::of(c) == Class::Digit)
+    is_free && !after.starts_with(|c| CharClass::of(c) == CharClass::Digit)
 }
 
 /// The power of ten that follows a numeral in words, and the length of those.

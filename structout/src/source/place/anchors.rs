@@ -1,8 +1,8 @@
 //! The place of each item's anchor: the cheapest path through the source, found by a beam search.
 
-use super::distance::{OTHER_LINE, Ruler, of_bytes};
-use super::layout::Layout;
-use super::{Claim, Item, Quotes};
+use super::distance::{DistanceIndex, OTHER_LINE, of_bytes};
+use super::field_order::FieldOrder;
+use super::{Claim, QuotedItem, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,63 +14,63 @@ const LOOKAHEAD: (usize, usize) = (4, 64);
 const LOOKAHEAD_OF_LIST: usize = 4096;
 
 /// The costs of an item that is out of order, and of passing over an occurrence of its anchor.
-const STRAY: f32 = 6.0;
-const PASSED_OVER: f32 = 0.5;
+const OUT_OF_ORDER: f32 = 6.0;
+const SKIPPED: f32 = 0.5;
 
 /// The costs of a quote on the other side of its anchor than the list has shown, or than the answer has it.
-const AGAINST_LAYOUT: f32 = 2.5;
+const AGAINST_FIELD_ORDER: f32 = 2.5;
 const AGAINST_ANSWER: f32 = 0.3;
 
 /// The weight of the distance from one item to the next, against that within an item.
-const STRIDE: f32 = 0.3;
+const STEP_WEIGHT: f32 = 0.3;
 
 pub(super) fn place(
-    items: &[Item<'_>],
+    items: &[QuotedItem<'_>],
     quotes: &Quotes<'_>,
-    ruler: &Ruler,
-    layout: &Layout,
+    distances: &DistanceIndex,
+    field_order: &FieldOrder,
 ) -> Vec<Span> {
-    let search = Search {
+    let search = BeamSearch {
         quotes,
-        ruler,
-        layout,
+        distances,
+        field_order,
         lookahead: (LOOKAHEAD_OF_LIST / items.len()).clamp(LOOKAHEAD.0, LOOKAHEAD.1),
     };
     let mut chosen = search.in_order(items);
-    search.settle_strays(items, &mut chosen);
-    let span = |(item, position): (&Item<'_>, Option<usize>)| {
+    search.place_out_of_order(items, &mut chosen);
+    let span = |(item, position): (&QuotedItem<'_>, Option<usize>)| {
         quotes.get(item.anchor()).best[position.unwrap_or(0)].clone()
     };
     items.iter().zip(chosen).map(span).collect()
 }
 
-struct Search<'a> {
+struct BeamSearch<'a> {
     quotes: &'a Quotes<'a>,
-    ruler: &'a Ruler,
-    layout: &'a Layout,
+    distances: &'a DistanceIndex,
+    field_order: &'a FieldOrder,
     lookahead: usize,
 }
 
 /// One way to place the items so far.
 #[derive(Clone, Copy)]
-struct Path {
+struct BeamPath {
     /// Where the last anchor ends.
     cursor: usize,
     cost: f32,
-    strays: usize,
+    out_of_order: usize,
     /// The occurrence that the last item has taken, unless it is out of order.
     taken: Option<usize>,
     /// The position of the path that it goes on from.
     earlier: usize,
 }
 
-impl Search<'_> {
+impl BeamSearch<'_> {
     /// For each item, the position of its occurrence among its anchor's best.
-    fn in_order(&self, items: &[Item<'_>]) -> Vec<Option<usize>> {
-        let start = Path {
+    fn in_order(&self, items: &[QuotedItem<'_>]) -> Vec<Option<usize>> {
+        let start = BeamPath {
             cursor: 0,
             cost: 0.0,
-            strays: 0,
+            out_of_order: 0,
             taken: None,
             earlier: 0,
         };
@@ -89,33 +89,36 @@ impl Search<'_> {
         chosen
     }
 
-    fn extended(&self, beam: &[Path], item: &Item<'_>) -> Vec<Path> {
-        let places = &self.quotes.get(item.anchor()).best;
-        let first_from = |at: usize| places.partition_point(|span| span.start < at);
+    fn extended(&self, beam: &[BeamPath], item: &QuotedItem<'_>) -> Vec<BeamPath> {
+        let candidates = &self.quotes.get(item.anchor()).best;
+        let first_from = |at: usize| candidates.partition_point(|span| span.start < at);
         let nexts: Vec<_> = beam.iter().map(|path| first_from(path.cursor)).collect();
-        let at_home = item.home.as_ref().map(|home| first_from(home.anchor.start));
+        let in_parent = item
+            .parent_region
+            .as_ref()
+            .map(|parent| first_from(parent.anchor.start));
         // Those before a cursor only show whether the item would fit better out of order.
         let near = |next: usize| {
-            next.saturating_sub(self.lookahead)..(next + self.lookahead).min(places.len())
+            next.saturating_sub(self.lookahead)..(next + self.lookahead).min(candidates.len())
         };
         let tried: BTreeSet<_> = nexts
             .iter()
             .copied()
-            .chain(at_home)
+            .chain(in_parent)
             .flat_map(near)
             .collect();
 
         let mut paths = Vec::new();
-        let mut least_misfit = f32::INFINITY;
+        let mut least_anchor_cost = f32::INFINITY;
         for position in tried {
-            let span = places[position];
-            let misfit = self.misfit(item, span);
-            least_misfit = least_misfit.min(misfit);
-            let onward = |(earlier, (path, next)): (usize, (&Path, &usize))| {
+            let span = candidates[position];
+            let anchor_cost = self.anchor_cost(item, span);
+            least_anchor_cost = least_anchor_cost.min(anchor_cost);
+            let onward = |(earlier, (path, next)): (usize, (&BeamPath, &usize))| {
                 let passed = position.checked_sub(*next)?;
-                Some(Path {
+                Some(BeamPath {
                     cursor: span.end,
-                    cost: path.cost + stride(path.cursor, span, passed) + misfit,
+                    cost: path.cost + step_cost(path.cursor, span, passed) + anchor_cost,
                     taken: Some(position),
                     earlier,
                     ..*path
@@ -125,9 +128,9 @@ impl Search<'_> {
             paths.extend(ways.min_by(|left, right| left.cost.total_cmp(&right.cost)));
         }
         for (earlier, path) in beam.iter().enumerate() {
-            paths.push(Path {
-                cost: path.cost + STRAY + least_misfit,
-                strays: path.strays + 1,
+            paths.push(BeamPath {
+                cost: path.cost + OUT_OF_ORDER + least_anchor_cost,
+                out_of_order: path.out_of_order + 1,
                 taken: None,
                 earlier,
                 ..*path
@@ -137,11 +140,11 @@ impl Search<'_> {
     }
 
     /// What speaks against the item's anchor standing at `span`, apart from the order.
-    fn misfit(&self, item: &Item<'_>, span: &Span) -> f32 {
-        let cost_of = |other: &Span| self.ruler.between(span, other).cost();
+    fn anchor_cost(&self, item: &QuotedItem<'_>, span: &Span) -> f32 {
+        let cost_of = |other: &Span| self.distances.between(span, other).cost();
         let nearest = |claim: Claim| {
-            let (side, penalty) = match self.layout.side_of(claim, item.anchor()) {
-                Some(side) => (side, AGAINST_LAYOUT),
+            let (side, penalty) = match self.field_order.side_of(claim, item.anchor()) {
+                Some(side) => (side, AGAINST_FIELD_ORDER),
                 None => (claim.field.cmp(&item.anchor().field), AGAINST_ANSWER),
             };
             let of_side = |other: &Span| {
@@ -155,11 +158,11 @@ impl Search<'_> {
             let costs = near.map(|other| cost_of(&other.span) + of_side(&other.span));
             costs.fold(f32::INFINITY, f32::min)
         };
-        item.cost_of_home(span) + item.others().map(nearest).sum::<f32>()
+        item.parent_cost(span) + item.others().map(nearest).sum::<f32>()
     }
 
     /// An item that is out of order takes an occurrence that no other has, if that suits it as well.
-    fn settle_strays(&self, items: &[Item<'_>], chosen: &mut [Option<usize>]) {
+    fn place_out_of_order(&self, items: &[QuotedItem<'_>], chosen: &mut [Option<usize>]) {
         let mut unused: HashMap<usize, BTreeSet<usize>> = HashMap::new();
         for (item, position) in items.iter().zip(&*chosen) {
             let all = || (0..self.quotes.get(item.anchor()).best.len()).collect();
@@ -170,10 +173,10 @@ impl Search<'_> {
         }
         let mut cursor = 0;
         for (item, position) in items.iter().zip(chosen) {
-            let places = &self.quotes.get(item.anchor()).best;
+            let candidates = &self.quotes.get(item.anchor()).best;
             let unused = unused.entry(item.anchor().quote).or_default();
             if position.is_none() {
-                let last_before = places
+                let last_before = candidates
                     .partition_point(|span| span.start < cursor)
                     .saturating_sub(1);
                 let free = unused
@@ -181,7 +184,10 @@ impl Search<'_> {
                     .take(LOOKAHEAD.1)
                     .map(|position| (0.0, *position));
                 let cost = |(penalty, position): (f32, usize)| {
-                    (penalty + self.misfit(item, places[position]), position)
+                    (
+                        penalty + self.anchor_cost(item, candidates[position]),
+                        position,
+                    )
                 };
                 let costs = free.chain([(OTHER_LINE, last_before)]).map(cost);
                 let best = costs.min_by(|left, right| left.0.total_cmp(&right.0));
@@ -189,38 +195,38 @@ impl Search<'_> {
             }
             if let Some(position) = position {
                 unused.remove(position);
-                cursor = places[*position].end;
+                cursor = candidates[*position].end;
             }
         }
     }
 }
 
 /// The cost of going on from `cursor` to `span`. It stays below that of a stray.
-fn stride(cursor: usize, span: &Span, passed: usize) -> f32 {
+fn step_cost(cursor: usize, span: &Span, passed: usize) -> f32 {
     let of_distance = if cursor == 0 {
         0.0
     } else {
-        STRIDE * of_bytes(span.start - cursor)
+        STEP_WEIGHT * of_bytes(span.start - cursor)
     };
-    of_distance.min(STRAY / 2.0) + PASSED_OVER * (passed as f32).ln_1p()
+    of_distance.min(OUT_OF_ORDER / 2.0) + SKIPPED * (passed as f32).ln_1p()
 }
 
 /// The cheapest first. The one that has left the most room is kept too, since a long run of equal
 /// items shows only at its end that none could be passed over.
-fn pruned(mut paths: Vec<Path>) -> Vec<Path> {
+fn pruned(mut paths: Vec<BeamPath>) -> Vec<BeamPath> {
     paths.sort_by(|left, right| left.cost.total_cmp(&right.cost));
-    let thriftiest = paths
+    let earliest = paths
         .iter()
         .copied()
-        .min_by_key(|path| (path.strays, path.cursor));
+        .min_by_key(|path| (path.out_of_order, path.cursor));
     let least = paths.first().map_or(0.0, |path| path.cost);
-    let mut beam: Vec<Path> = Vec::with_capacity(BEAM + 1);
+    let mut beam: Vec<BeamPath> = Vec::with_capacity(BEAM + 1);
     for path in paths {
         if beam.len() < BEAM && beam.iter().all(|kept| kept.cursor != path.cursor) {
             beam.push(path);
         }
     }
-    beam.extend(thriftiest);
+    beam.extend(earliest);
     // Only differences count, and a sum over a long list would lose them.
     for path in &mut beam {
         path.cost -= least;

@@ -4,7 +4,7 @@ use crate::report::Span;
 use crate::source::Source;
 use crate::source::sentences::{Break, breaks_in};
 
-pub(super) struct Ruler {
+pub(super) struct DistanceIndex {
     sentence_starts: Vec<usize>,
     line_starts: Vec<usize>,
 }
@@ -36,7 +36,7 @@ pub(super) fn of_bytes(bytes: usize) -> f32 {
     (bytes as f32 / 16.0).ln_1p()
 }
 
-impl Ruler {
+impl DistanceIndex {
     pub fn of(source: &Source) -> Self {
         let mut sentence_starts = Vec::new();
         let mut line_starts = Vec::new();

@@ -6,15 +6,15 @@
 
 mod anchors;
 mod distance;
-mod layout;
+mod field_order;
 mod neighbours;
 mod regular;
 
 use super::Source;
-use super::search::{Fit, Occurrence};
+use super::search::{MatchQuality, Occurrence};
 use crate::report::Span;
-use distance::Ruler;
-use layout::Layout;
+use distance::DistanceIndex;
+use field_order::FieldOrder;
 use std::collections::{BTreeMap, HashMap};
 
 /// The answer as a whole, or one item of a list in it.
@@ -42,7 +42,7 @@ pub(crate) fn place(
     records: &[Record],
     found: &[Vec<Occurrence>],
 ) -> Vec<Vec<Span>> {
-    let ruler = Ruler::of(source);
+    let distances = DistanceIndex::of(source);
     let mut lists: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (position, record) in records.iter().enumerate() {
         if !record.claims.is_empty() {
@@ -50,47 +50,52 @@ pub(crate) fn place(
         }
     }
     let mut spans = vec![Vec::new(); records.len()];
-    let mut cells: Vec<Option<Cell>> = vec![None; records.len()];
+    let mut regions: Vec<Option<Region>> = vec![None; records.len()];
     for members in lists.values() {
-        let cell_around = |record: &Record| {
+        let parent_region_of = |record: &Record| {
             let mut parents =
                 std::iter::successors(record.parent, |parent| records[*parent].parent);
-            parents.find_map(|parent| cells[parent].clone())
+            parents.find_map(|parent| regions[parent].clone())
         };
         let members_records = members.iter().map(|member| &records[*member]);
         let quotes = Quotes::of(members_records.clone(), found);
         let items: Vec<_> = members_records
-            .map(|record| Item::new(record, &quotes, cell_around(record)))
+            .map(|record| QuotedItem::new(record, &quotes, parent_region_of(record)))
             .collect();
-        let placed = place_list(&items, &quotes, &ruler);
-        let anchor_of = |(item, spans): (&Item<'_>, &Vec<Span>)| spans[item.anchor].clone();
-        let own_cells =
-            Cell::around_each(&Vec::from_iter(items.iter().zip(&placed).map(anchor_of)));
-        for ((member, cell), item_spans) in members.iter().zip(own_cells).zip(placed) {
-            cells[*member] = Some(cell);
+        let placed = place_list(&items, &quotes, &distances);
+        let anchor_of = |(item, spans): (&QuotedItem<'_>, &Vec<Span>)| spans[item.anchor].clone();
+        let own_regions =
+            Region::around_each(&Vec::from_iter(items.iter().zip(&placed).map(anchor_of)));
+        for ((member, region), item_spans) in members.iter().zip(own_regions).zip(placed) {
+            regions[*member] = Some(region);
             spans[*member] = item_spans;
         }
     }
     spans
 }
 
-fn place_list(items: &[Item<'_>], quotes: &Quotes<'_>, ruler: &Ruler) -> Vec<Vec<Span>> {
-    let cells_by = |layout| Cell::around_each(&anchors::place(items, quotes, ruler, layout));
-    let unknown = Layout::default();
-    let mut cells = cells_by(&unknown);
-    let layout = Layout::of(items, &cells, quotes);
-    if layout.is_known() {
-        cells = cells_by(&layout);
+fn place_list(
+    items: &[QuotedItem<'_>],
+    quotes: &Quotes<'_>,
+    distances: &DistanceIndex,
+) -> Vec<Vec<Span>> {
+    let regions_by =
+        |field_order| Region::around_each(&anchors::place(items, quotes, distances, field_order));
+    let unknown = FieldOrder::default();
+    let mut regions = regions_by(&unknown);
+    let field_order = FieldOrder::of(items, &regions, quotes);
+    if field_order.is_known() {
+        regions = regions_by(&field_order);
     }
-    let mut spans = neighbours::place(items, &cells, quotes, ruler, &layout);
-    regular::improve(&mut spans, items, quotes, ruler);
+    let mut spans = neighbours::place(items, &regions, quotes, distances, &field_order);
+    regular::improve(&mut spans, items, quotes, distances);
     spans
 }
 
 /// The quotes of one list.
-struct Quotes<'a>(HashMap<usize, Places<'a>>);
+struct Quotes<'a>(HashMap<usize, QuoteCandidates<'a>>);
 
-struct Places<'a> {
+struct QuoteCandidates<'a> {
     /// How many values claim it.
     demand: usize,
     /// The occurrences that fit best, with as many worse ones as it takes to meet the demand.
@@ -105,25 +110,34 @@ impl<'a> Quotes<'a> {
         for claim in records.flat_map(|record| &record.claims) {
             *demands.entry(claim.quote).or_default() += 1;
         }
-        let places = |(quote, demand): (usize, usize)| (quote, Places::new(&found[quote], demand));
-        Self(demands.into_iter().map(places).collect())
+        let candidates =
+            |(quote, demand): (usize, usize)| (quote, QuoteCandidates::new(&found[quote], demand));
+        Self(demands.into_iter().map(candidates).collect())
     }
 
-    fn get(&self, claim: Claim) -> &Places<'a> {
+    fn get(&self, claim: Claim) -> &QuoteCandidates<'a> {
         &self.0[&claim.quote]
     }
 }
 
-impl<'a> Places<'a> {
+impl<'a> QuoteCandidates<'a> {
     fn new(all: &'a [Occurrence], demand: usize) -> Self {
-        let up_to = |fit: Fit| all.iter().filter(move |occurrence| occurrence.fit <= fit);
-        let mut fits = [Fit::AsWritten, Fit::Respelled, Fit::InCompound].into_iter();
-        let worst = fits.find(|fit| up_to(*fit).count() >= demand);
-        let worst = worst.unwrap_or(Fit::OtherCase);
+        let up_to = |quality: MatchQuality| {
+            all.iter()
+                .filter(move |occurrence| occurrence.quality <= quality)
+        };
+        let mut qualities = [
+            MatchQuality::AsWritten,
+            MatchQuality::Respelled,
+            MatchQuality::InCompound,
+        ]
+        .into_iter();
+        let worst = qualities.find(|quality| up_to(*quality).count() >= demand);
+        let worst = worst.unwrap_or(MatchQuality::OtherCase);
         Self {
             demand,
             best: up_to(worst).map(|occurrence| &occurrence.span).collect(),
-            plausible: up_to(worst.max(Fit::InCompound)).collect(),
+            plausible: up_to(worst.max(MatchQuality::InCompound)).collect(),
         }
     }
 
@@ -141,35 +155,35 @@ impl<'a> Places<'a> {
     }
 }
 
-struct Item<'a> {
+struct QuotedItem<'a> {
     claims: &'a [Claim],
     /// The position of the rarest.
     anchor: usize,
     /// That of the item that holds its list.
-    home: Option<Cell>,
+    parent_region: Option<Region>,
 }
 
-impl<'a> Item<'a> {
-    fn new(record: &'a Record, quotes: &Quotes<'_>, home: Option<Cell>) -> Self {
+impl<'a> QuotedItem<'a> {
+    fn new(record: &'a Record, quotes: &Quotes<'_>, parent_region: Option<Region>) -> Self {
         let rarity = |position: &usize| {
-            let places = quotes.get(record.claims[*position]);
-            (places.is_shared(), places.best.len())
+            let candidates = quotes.get(record.claims[*position]);
+            (candidates.is_shared(), candidates.best.len())
         };
         Self {
             claims: &record.claims,
             anchor: (0..record.claims.len()).min_by_key(rarity).unwrap_or(0),
             // The answer as a whole says nothing of where its lists are.
-            home: home.filter(|cell| cell.bounds != (0..usize::MAX)),
+            parent_region: parent_region.filter(|region| region.bounds != (0..usize::MAX)),
         }
     }
 
     /// What speaks against a quote at `span`: it is outside the item that holds the list, or before that one's anchor.
-    fn cost_of_home(&self, span: &Span) -> f32 {
+    fn parent_cost(&self, span: &Span) -> f32 {
         const OUTSIDE: f32 = 8.0;
         const BEFORE: f32 = 4.0;
-        match &self.home {
-            Some(home) if !home.holds(span) => OUTSIDE,
-            Some(home) if span.start < home.anchor.start => BEFORE,
+        match &self.parent_region {
+            Some(parent) if !parent.holds(span) => OUTSIDE,
+            Some(parent) if span.start < parent.anchor.start => BEFORE,
             _ => 0.0,
         }
     }
@@ -187,17 +201,17 @@ impl<'a> Item<'a> {
 
 /// An item's anchor, and the text from the anchor before it to the one after it.
 #[derive(Clone)]
-struct Cell {
+struct Region {
     anchor: Span,
     bounds: Span,
 }
 
-impl Cell {
+impl Region {
     fn around_each(anchors: &[Span]) -> Vec<Self> {
         let mut starts: Vec<_> = anchors.iter().map(|anchor| anchor.start).collect();
         starts.sort_unstable();
         starts.dedup();
-        let cell = |anchor: &Span| {
+        let region = |anchor: &Span| {
             let own = starts.partition_point(|start| *start < anchor.start);
             let from = own.checked_sub(1).map_or(0, |earlier| starts[earlier] + 1);
             let to = starts.get(own + 1).copied().unwrap_or(usize::MAX);
@@ -206,7 +220,7 @@ impl Cell {
                 bounds: from..to,
             }
         };
-        anchors.iter().map(cell).collect()
+        anchors.iter().map(region).collect()
     }
 
     fn holds(&self, span: &Span) -> bool {

@@ -1,8 +1,8 @@
 //! The places of an item's other quotes, near its anchor.
 
-use super::distance::Ruler;
-use super::layout::Layout;
-use super::{Cell, Item, Quotes};
+use super::distance::DistanceIndex;
+use super::field_order::FieldOrder;
+use super::{QuotedItem, Quotes, Region};
 use crate::report::Span;
 use crate::source::search::Occurrence;
 use std::cmp::Ordering;
@@ -12,44 +12,44 @@ use std::collections::HashSet;
 const REACH: usize = 4;
 
 pub(super) fn place(
-    items: &[Item<'_>],
-    cells: &[Cell],
+    items: &[QuotedItem<'_>],
+    regions: &[Region],
     quotes: &Quotes<'_>,
-    ruler: &Ruler,
-    layout: &Layout,
+    distances: &DistanceIndex,
+    field_order: &FieldOrder,
 ) -> Vec<Vec<Span>> {
-    let anchors = items.iter().zip(cells);
+    let anchors = items.iter().zip(regions);
     let mut used: HashSet<_> = anchors
-        .map(|(item, cell)| (item.anchor().quote, cell.anchor.start))
+        .map(|(item, region)| (item.anchor().quote, region.anchor.start))
         .collect();
     let mut all = Vec::with_capacity(items.len());
-    for (item, cell) in items.iter().zip(cells) {
-        let mut spans = vec![cell.anchor.clone(); item.claims.len()];
+    for (item, region) in items.iter().zip(regions) {
+        let mut spans = vec![region.anchor.clone(); item.claims.len()];
         for (position, claim) in item.claims.iter().enumerate() {
             if position == item.anchor {
                 continue;
             }
             // What several items share is a heading, and stands before them.
             let of_heading = quotes.get(*claim).is_shared().then_some(Ordering::Less);
-            let side = of_heading.or(layout.side_of(*claim, item.anchor()));
-            let remoteness = |Occurrence { span, fit }: &&Occurrence| {
-                let distance = ruler.between(&cell.anchor, span);
+            let side = of_heading.or(field_order.side_of(*claim, item.anchor()));
+            let rank = |Occurrence { span, quality }: &&Occurrence| {
+                let distance = distances.between(&region.anchor, span);
                 let is_on_other_side =
-                    side.is_some_and(|side| side != span.start.cmp(&cell.anchor.start));
+                    side.is_some_and(|side| side != span.start.cmp(&region.anchor.start));
                 let is_used = used.contains(&(claim.quote, span.start));
                 let breaks = (distance.sentences, distance.lines);
                 (
                     distance.sentences > 0,
-                    !cell.holds(span),
+                    !region.holds(span),
                     is_on_other_side,
                     is_used,
                     breaks,
-                    *fit,
+                    *quality,
                     distance.bytes,
                 )
             };
-            let near = quotes.get(*claim).near(cell.anchor.start, REACH);
-            if let Some(nearest) = near.iter().copied().min_by_key(remoteness) {
+            let near = quotes.get(*claim).near(region.anchor.start, REACH);
+            if let Some(nearest) = near.iter().copied().min_by_key(rank) {
                 used.insert((claim.quote, nearest.span.start));
                 spans[position] = nearest.span.clone();
             }

@@ -2,8 +2,8 @@
 //!
 //! However alike such items are, that leaves each quote little choice.
 
-use super::distance::Ruler;
-use super::{Claim, Item, Quotes};
+use super::distance::DistanceIndex;
+use super::{Claim, QuotedItem, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 const LOOKAHEAD: usize = 4;
 
 /// The cost of passing over such a stretch, and of an item whose fields are not in the answer's order.
-const PASSED_OVER: f32 = 1.0;
+const SKIPPED: f32 = 1.0;
 const REORDERED: f32 = 0.3;
 
 /// The cost, to another placement, of each item that it leaves out of the pattern.
@@ -23,9 +23,9 @@ const MAX_ROTATIONS: usize = 16;
 /// Moves the spans to a regular placement, if there is one that is as compact.
 pub(super) fn improve(
     spans: &mut [Vec<Span>],
-    items: &[Item<'_>],
+    items: &[QuotedItem<'_>],
     quotes: &Quotes<'_>,
-    ruler: &Ruler,
+    distances: &DistanceIndex,
 ) {
     let claims = || items.iter().flat_map(|item| item.claims);
     let shared: BTreeSet<_> = claims()
@@ -39,15 +39,15 @@ pub(super) fn improve(
     if items.len() < 2 || fields.len() < 2 {
         return;
     }
-    let list = List {
+    let list = RegularSearch {
         items,
         quotes,
-        ruler,
+        distances,
     };
     let as_answered = Vec::from_iter(fields);
     let likely = list.likely_order(&as_answered);
     let orders: BTreeSet<_> = rotations(&as_answered).chain(rotations(&likely)).collect();
-    let handicapped = |order: &Vec<usize>| {
+    let with_penalty = |order: &Vec<usize>| {
         let placement = list.placed(order)?;
         let reordered = if *order == as_answered {
             0
@@ -58,10 +58,11 @@ pub(super) fn improve(
     };
     let best = orders
         .iter()
-        .filter_map(handicapped)
+        .filter_map(with_penalty)
         .min_by(|left, right| left.0.total_cmp(&right.0));
     let best = best.map(|(_, placement)| placement);
-    let Some(best) = best.filter(|best| best.cost <= list.cost_of_rival(spans, &best.rows)) else {
+    let Some(best) = best.filter(|best| best.cost <= list.cost_of_existing(spans, &best.rows))
+    else {
         return;
     };
     for (own, row) in spans.iter_mut().zip(best.rows) {
@@ -76,21 +77,21 @@ fn rotations(order: &[usize]) -> impl Iterator<Item = Vec<usize>> {
     (0..order.len().min(MAX_ROTATIONS)).map(|first| [&order[first..], &order[..first]].concat())
 }
 
-struct List<'a> {
-    items: &'a [Item<'a>],
+struct RegularSearch<'a> {
+    items: &'a [QuotedItem<'a>],
     quotes: &'a Quotes<'a>,
-    ruler: &'a Ruler,
+    distances: &'a DistanceIndex,
 }
 
 /// An item's spans in the source's order, each after the position of its claim.
-type Row = Vec<(usize, Span)>;
+type ItemSpans = Vec<(usize, Span)>;
 
-struct Placement {
-    rows: Vec<Row>,
+struct RegularPlacement {
+    rows: Vec<ItemSpans>,
     cost: f32,
 }
 
-impl List<'_> {
+impl RegularSearch<'_> {
     /// The fields by where they stand if each item takes the first occurrences after the one before.
     fn likely_order(&self, fields: &[usize]) -> Vec<usize> {
         let mut lateness: BTreeMap<_, _> = fields.iter().map(|field| (*field, 0)).collect();
@@ -116,9 +117,9 @@ impl List<'_> {
     }
 
     /// `None` if the source does not have the items in turn with their fields in this order.
-    fn placed(&self, order: &[usize]) -> Option<Placement> {
+    fn placed(&self, order: &[usize]) -> Option<RegularPlacement> {
         let ranks: BTreeMap<_, _> = order.iter().zip(0..).collect();
-        let in_order = |item: &Item<'_>| {
+        let in_order = |item: &QuotedItem<'_>| {
             let mut claims: Vec<_> = item.claims.iter().copied().enumerate().collect();
             claims.retain(|(_, claim)| ranks.contains_key(&claim.field));
             claims.sort_by_key(|(_, claim)| ranks[&claim.field]);
@@ -135,7 +136,7 @@ impl List<'_> {
                 .first()
                 .map_or(limit, |(_, span)| span.start);
         }
-        let mut placement = Placement {
+        let mut placement = RegularPlacement {
             rows: Vec::new(),
             cost: 0.0,
         };
@@ -154,7 +155,12 @@ impl List<'_> {
         Some(placement)
     }
 
-    fn best_row(&self, item: &Item<'_>, claims: &[(usize, Claim)], room: Span) -> Option<Row> {
+    fn best_row(
+        &self,
+        item: &QuotedItem<'_>,
+        claims: &[(usize, Claim)],
+        room: Span,
+    ) -> Option<ItemSpans> {
         let tightest_from = |from: usize| {
             let step = |at, (_, claim): &(usize, Claim)| Some(self.first_from(*claim, at)?.end);
             let end = claims
@@ -163,11 +169,11 @@ impl List<'_> {
                 .filter(|end| *end <= room.end)?;
             self.row_before(claims, end)
         };
-        let next = |row: &Row| tightest_from(row.first()?.1.start + 1);
+        let next = |row: &ItemSpans| tightest_from(row.first()?.1.start + 1);
         let rows = std::iter::successors(tightest_from(room.start), next).take(LOOKAHEAD);
         let priced = rows.enumerate().map(|(passed, row)| {
             let cost = self.cost(item, row.iter().map(|(_, span)| span));
-            (cost + PASSED_OVER * passed as f32, row)
+            (cost + SKIPPED * passed as f32, row)
         });
         priced
             .min_by(|left, right| left.0.total_cmp(&right.0))
@@ -175,7 +181,7 @@ impl List<'_> {
     }
 
     /// The last occurrences that end by `end`.
-    fn row_before(&self, claims: &[(usize, Claim)], mut end: usize) -> Option<Row> {
+    fn row_before(&self, claims: &[(usize, Claim)], mut end: usize) -> Option<ItemSpans> {
         let mut row = Vec::with_capacity(claims.len());
         for (position, claim) in claims.iter().rev() {
             let all = &self.quotes.get(*claim).plausible;
@@ -195,18 +201,19 @@ impl List<'_> {
     }
 
     /// How loosely an item's spans, in order, hang together.
-    fn cost<'s>(&self, item: &Item<'_>, spans: impl Iterator<Item = &'s Span> + Clone) -> f32 {
+    fn cost<'s>(
+        &self,
+        item: &QuotedItem<'_>,
+        spans: impl Iterator<Item = &'s Span> + Clone,
+    ) -> f32 {
         let pairs = spans.clone().zip(spans.clone().skip(1));
         let of_gaps: f32 = pairs
-            .map(|(one, next)| self.ruler.between(one, next).cost())
+            .map(|(one, next)| self.distances.between(one, next).cost())
             .sum();
-        of_gaps
-            + spans
-                .map(|span| item.cost_of_home(span))
-                .fold(0.0, f32::max)
+        of_gaps + spans.map(|span| item.parent_cost(span)).fold(0.0, f32::max)
     }
 
-    fn cost_of_rival(&self, spans: &[Vec<Span>], rows: &[Row]) -> f32 {
+    fn cost_of_existing(&self, spans: &[Vec<Span>], rows: &[ItemSpans]) -> f32 {
         let mut cost = 0.0;
         let mut cursor = 0;
         for ((item, own), row) in self.items.iter().zip(spans).zip(rows) {

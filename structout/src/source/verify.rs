@@ -1,21 +1,21 @@
 //! Whether a place with a quote's skeleton is that quote.
 
-use super::characters::{Class, is_dash, is_digit, is_invisible, is_minus};
-use super::edge::Edge;
+use super::boundary::Boundary;
+use super::characters::{CharClass, is_dash, is_digit, is_invisible, is_minus};
 use super::fold::Folded;
-use super::joint::Joint;
+use super::gap::Gap;
 use super::numbers::sign_before;
-use super::search::{Fit, Occurrence};
+use super::search::{MatchQuality, Occurrence};
 use crate::report::Span;
 
 /// A text with its folded form.
 #[derive(Clone, Copy)]
-pub(super) struct Spelled<'t> {
+pub(super) struct FoldedText<'t> {
     pub text: &'t str,
     pub folded: &'t Folded,
 }
 
-impl<'t> Spelled<'t> {
+impl<'t> FoldedText<'t> {
     /// The bytes of the text that these of the skeleton come from.
     pub fn span_of(self, bytes: Span) -> Span {
         self.folded.start_of(bytes.start)..self.folded.end_of(bytes.end - 1, self.text)
@@ -26,27 +26,27 @@ impl<'t> Spelled<'t> {
     }
 
     /// What stands before this byte of the skeleton.
-    fn joint_at(self, at: usize) -> Joint<'t> {
+    fn gap_at(self, at: usize) -> Gap<'t> {
         if !self.folded.is_between_graphemes(at) {
-            return Joint::NONE;
+            return Gap::NONE;
         }
-        let gap = self.folded.end_of(at - 1, self.text)..self.folded.start_of(at);
-        Joint::new(self.text, gap)
+        let span = self.folded.end_of(at - 1, self.text)..self.folded.start_of(at);
+        Gap::new(self.text, span)
     }
 }
 
 /// A place in the source that has the skeleton of the quote.
-pub(super) struct Hit<'t> {
-    pub quote: Spelled<'t>,
-    pub source: Spelled<'t>,
+pub(super) struct SkeletonMatch<'t> {
+    pub quote: FoldedText<'t>,
+    pub source: FoldedText<'t>,
     /// The byte of the source's skeleton at which it starts.
     pub start: usize,
 }
 
-impl Hit<'_> {
+impl SkeletonMatch<'_> {
     /// Its span, and the worse of its two edges, unless one is inside a word. This takes no time
     /// for the quote's length.
-    pub fn bounds(&self) -> Option<(Span, Edge)> {
+    pub fn bounds(&self) -> Option<(Span, Boundary)> {
         let Self { quote, source, .. } = *self;
         let len = quote.folded.skeleton.len();
         let ends = [self.start, self.start + len];
@@ -65,40 +65,40 @@ impl Hit<'_> {
         if !keeps_sign(lead, source.text, core.start) {
             return None;
         }
-        let edge_at = |at, marks_len| match marks_len {
-            0 => Edge::at(source.text, at),
-            _ => Edge::Free,
+        let boundary_at = |at, marks_len| match marks_len {
+            0 => Boundary::at(source.text, at),
+            _ => Boundary::Free,
         };
-        let edge = edge_at(core.start, lead_len).max(edge_at(core.end, tail_len));
+        let boundary = boundary_at(core.start, lead_len).max(boundary_at(core.end, tail_len));
         let span = core.start - lead_len..core.end + tail_len;
-        (edge != Edge::Inside).then_some((span, edge))
+        (boundary != Boundary::Inside).then_some((span, boundary))
     }
 
     /// The occurrence within those bounds, unless its gaps or units say something else.
-    pub fn occurrence(&self, (span, edge): (Span, Edge)) -> Option<Occurrence> {
+    pub fn occurrence(&self, (span, boundary): (Span, Boundary)) -> Option<Occurrence> {
         let written = &self.source.text[span.clone()];
         let quoted = self.quote.text.trim();
         let is_exact = written == quoted;
-        if !is_exact && !self.says_the_same() {
+        if !is_exact && !self.is_equivalent() {
             return None;
         }
-        let fit = if !is_exact && !capitals(written).eq(capitals(quoted)) {
-            Fit::OtherCase
-        } else if edge == Edge::InCompound {
-            Fit::InCompound
+        let quality = if !is_exact && !capitals(written).eq(capitals(quoted)) {
+            MatchQuality::OtherCase
+        } else if boundary == Boundary::InCompound {
+            MatchQuality::InCompound
         } else if is_exact {
-            Fit::AsWritten
+            MatchQuality::AsWritten
         } else {
-            Fit::Respelled
+            MatchQuality::Respelled
         };
-        Some(Occurrence { span, fit })
+        Some(Occurrence { span, quality })
     }
 
-    fn says_the_same(&self) -> bool {
+    fn is_equivalent(&self) -> bool {
         let skeleton = &self.quote.folded.skeleton;
         skeleton.char_indices().skip(1).all(|(at, _)| {
-            let quoted = self.quote.joint_at(at);
-            let own = self.source.joint_at(self.start + at);
+            let quoted = self.quote.gap_at(at);
+            let own = self.source.gap_at(self.start + at);
             let follows_number = skeleton[..at].ends_with(is_digit);
             let keeps_sign =
                 || self.quote.is_signed_at(at) == self.source.is_signed_at(self.start + at);
@@ -146,7 +146,9 @@ fn capitals(text: &str) -> impl Iterator<Item = bool> {
 /// All capitals against none is only a style, and a litre is `l` or `L`.
 fn is_other_unit(quoted: &str, own: &str) -> bool {
     let symbol = |text: &str| -> Vec<char> {
-        let letters = text.chars().take_while(|c| Class::of(*c) == Class::Letter);
+        let letters = text
+            .chars()
+            .take_while(|c| CharClass::of(*c) == CharClass::Letter);
         letters.take(4).collect()
     };
     let (quoted, own) = (symbol(quoted), symbol(own));

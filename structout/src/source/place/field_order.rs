@@ -3,16 +3,16 @@
 //! Where items are alike, the nearest occurrence is often the neighbour's. The items that differ from
 //! their neighbours show which side is an item's own.
 
-use super::{Cell, Claim, Item, Quotes};
+use super::{Claim, QuotedItem, Quotes, Region};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
 /// For two fields, what speaks against the first standing before the second, and after it.
 #[derive(Default)]
-pub(super) struct Layout(HashMap<(usize, usize), Objections>);
+pub(super) struct FieldOrder(HashMap<(usize, usize), Penalties>);
 
 #[derive(Default)]
-struct Objections {
+struct Penalties {
     before: usize,
     after: usize,
 }
@@ -21,15 +21,15 @@ struct Objections {
 const OF_OUTER_ITEM: usize = 1;
 const OF_INNER_ITEM: usize = 3;
 
-impl Layout {
+impl FieldOrder {
     /// `cells` is a first try at placing the items.
-    pub fn of(items: &[Item<'_>], cells: &[Cell], quotes: &Quotes<'_>) -> Self {
-        let mut layout = Self::default();
+    pub fn of(items: &[QuotedItem<'_>], regions: &[Region], quotes: &Quotes<'_>) -> Self {
+        let mut field_order = Self::default();
         // One item shows no pattern.
         if items.len() < 2 {
-            return layout;
+            return field_order;
         }
-        for (position, (item, cell)) in items.iter().zip(cells).enumerate() {
+        for (position, (item, region)) in items.iter().zip(regions).enumerate() {
             let is_outer = position == 0 || position + 1 == items.len();
             let weight = if is_outer {
                 OF_OUTER_ITEM
@@ -37,10 +37,10 @@ impl Layout {
                 OF_INNER_ITEM
             };
             for claim in item.others() {
-                let near = quotes.get(claim).near(cell.anchor.start, 2);
+                let near = quotes.get(claim).near(region.anchor.start, 2);
                 let against = |side| {
-                    let mut own = near.iter().filter(|other| cell.holds(&other.span));
-                    if own.any(|other| other.span.start.cmp(&cell.anchor.start) == side) {
+                    let mut own = near.iter().filter(|other| region.holds(&other.span));
+                    if own.any(|other| other.span.start.cmp(&region.anchor.start) == side) {
                         0
                     } else {
                         weight
@@ -48,26 +48,26 @@ impl Layout {
                 };
                 let before = against(Ordering::Less);
                 let after = against(Ordering::Greater);
-                layout.object((claim.field, item.anchor().field), before, after);
-                layout.object((item.anchor().field, claim.field), after, before);
+                field_order.add_penalties((claim.field, item.anchor().field), before, after);
+                field_order.add_penalties((item.anchor().field, claim.field), after, before);
             }
         }
-        layout
+        field_order
     }
 
     pub fn is_known(&self) -> bool {
         !self.0.is_empty()
     }
 
-    fn object(&mut self, fields: (usize, usize), before: usize, after: usize) {
-        let objections = self.0.entry(fields).or_default();
-        objections.before += before;
-        objections.after += after;
+    fn add_penalties(&mut self, fields: (usize, usize), before: usize, after: usize) {
+        let penalties = self.0.entry(fields).or_default();
+        penalties.before += before;
+        penalties.after += after;
     }
 
     /// `None` unless the items are nearly all of one mind.
     pub fn side_of(&self, claim: Claim, anchor: Claim) -> Option<Ordering> {
-        let Objections { before, after } = *self.0.get(&(claim.field, anchor.field))?;
+        let Penalties { before, after } = *self.0.get(&(claim.field, anchor.field))?;
         let is_clear = before != after && before.min(after) * OF_INNER_ITEM <= before.max(after);
         is_clear.then(|| before.cmp(&after))
     }
