@@ -1,6 +1,6 @@
 //! Bounds, and the places where a type names itself.
 
-use crate::model::{Field, Fields, Model};
+use crate::model::{Field, Fields, Model, is_phantom};
 use proc_macro2::{Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -259,17 +259,6 @@ fn name_of(param: &GenericParam) -> &Ident {
         GenericParam::Type(param) => &param.ident,
         GenericParam::Const(param) => &param.ident,
         GenericParam::Lifetime(param) => &param.lifetime.ident,
-    }
-}
-
-pub fn is_phantom(ty: &Type) -> bool {
-    match ty {
-        Type::Group(group) => is_phantom(&group.elem),
-        Type::Path(path) => {
-            let last = path.path.segments.last();
-            last.is_some_and(|last| last.ident == "PhantomData")
-        }
-        _ => false,
     }
 }
 

@@ -3,7 +3,6 @@
 use crate::attributes::{Attributes, Place};
 use crate::case::Case;
 use crate::errors::Errors;
-use crate::generics;
 use syn::ext::IdentExt;
 use syn::{Data, DeriveInput, Ident, Member, Type};
 
@@ -77,7 +76,7 @@ impl<'a> Field<'a> {
 
     /// Whether a transparent struct can make the field without reading it.
     fn needs_no_input(&self) -> bool {
-        generics::is_phantom(&self.syntax.ty) || self.attributes.default.is_some()
+        is_phantom(&self.syntax.ty) || self.attributes.default.is_some()
     }
 
     /// The type whose shape the field has.
@@ -263,5 +262,16 @@ fn wire_name(
     match case {
         Some(case) => rename(case, &name),
         None => name,
+    }
+}
+
+pub fn is_phantom(ty: &Type) -> bool {
+    match ty {
+        Type::Group(group) => is_phantom(&group.elem),
+        Type::Path(path) => {
+            let last = path.path.segments.last();
+            last.is_some_and(|last| last.ident == "PhantomData")
+        }
+        _ => false,
     }
 }

@@ -13,8 +13,7 @@ pub(crate) use definitions::Definitions;
 pub use example::Example;
 pub(crate) use members::{Headings, Member, MemberValue, Members};
 pub use number::Number;
-pub use quoting::Quoted;
-pub use rules::{Bound, Format, Pattern, Rules};
+pub use rules::{Bound, Format, Pattern, Quoted, Rules};
 
 /// The constant description of a type: [`Structured::SHAPE`](crate::Structured::SHAPE).
 ///

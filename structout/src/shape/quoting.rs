@@ -1,43 +1,13 @@
 //! Which values must be in the source.
 
-use super::{About, Kind, Rules, Shape};
+use super::{About, Kind, Quoted, Rules, Shape};
 
 /// A type that is only lists of itself has no end.
 const MAX_LEVELS: usize = 80;
 
 const MAX_VISITED: usize = 4096;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[doc(hidden)]
-pub enum Quoted {
-    No,
-    /// If the value is a string, a number or a date. A field gets this from its struct.
-    IfScalar,
-    /// For a struct, that stands for each such field.
-    Yes,
-}
-
 impl Quoted {
-    pub(super) const fn or(self, other: Self) -> Self {
-        if self as u8 > other as u8 {
-            self
-        } else {
-            other
-        }
-    }
-
-    pub(crate) const fn is_asked(self) -> bool {
-        !matches!(self, Self::No)
-    }
-
-    /// What the fields of a struct that is quoted in this way are.
-    pub(crate) const fn of_fields(self) -> Self {
-        match self {
-            Self::Yes => Self::IfScalar,
-            Self::No | Self::IfScalar => Self::No,
-        }
-    }
-
     /// Whether it makes some part of `shape` a quote.
     const fn applies_to(self, shape: &'static Shape) -> bool {
         if !self.is_asked() {

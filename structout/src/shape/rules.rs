@@ -1,6 +1,6 @@
 //! Constraints on a value.
 
-use super::{Number, Quoted, hash_text, mix, same_text};
+use super::{Number, hash_text, mix, same_text};
 use std::cmp::Ordering;
 
 #[derive(Debug, Clone, Copy)]
@@ -46,6 +46,38 @@ pub enum Format {
     DateTime,
     Ipv4,
     Ipv6,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[doc(hidden)]
+pub enum Quoted {
+    No,
+    /// If the value is a string, a number or a date. A field gets this from its struct.
+    IfScalar,
+    /// For a struct, that stands for each such field.
+    Yes,
+}
+
+impl Quoted {
+    pub(super) const fn or(self, other: Self) -> Self {
+        if self as u8 > other as u8 {
+            self
+        } else {
+            other
+        }
+    }
+
+    pub(crate) const fn is_asked(self) -> bool {
+        !matches!(self, Self::No)
+    }
+
+    /// What the fields of a struct that is quoted in this way are.
+    pub(crate) const fn of_fields(self) -> Self {
+        match self {
+            Self::Yes => Self::IfScalar,
+            Self::No | Self::IfScalar => Self::No,
+        }
+    }
 }
 
 impl Format {

@@ -1,7 +1,7 @@
 //! Cutting a source into chunks that cover it.
 
-use super::Source;
 use super::sentences::{Break, breaks_in};
+use super::text::Source;
 use crate::report::Span;
 use unicode_segmentation::GraphemeCursor;
 

@@ -2,8 +2,8 @@
 
 use super::cut::around;
 use super::fold::Folded;
+use super::text::{Quote, Source, TokenIndex};
 use super::verify::FoldedText;
-use super::{Quote, Source, TokenIndex};
 use crate::report::Span;
 
 /// Of a longer quote, only the start is compared.

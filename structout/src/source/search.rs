@@ -1,8 +1,9 @@
 //! Every place at which each quote stands.
 
 use super::fold::Folded;
+use super::occurrence::{MatchQuality, Occurrence};
+use super::text::{Quote, Source};
 use super::verify::{FoldedText, SkeletonMatch};
-use super::{Quote, Source};
 use crate::report::Span;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem;
@@ -11,21 +12,6 @@ use memchr::memmem;
 /// too, come near it.
 const WORK_PER_BYTE: usize = 64;
 const LEAST_WORK: usize = 1 << 22;
-
-#[derive(Debug, Clone)]
-pub(crate) struct Occurrence {
-    pub span: Span,
-    pub(super) quality: MatchQuality,
-}
-
-/// The better comes first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum MatchQuality {
-    AsWritten,
-    Respelled,
-    InCompound,
-    OtherCase,
-}
 
 /// Looking for the quotes would take more than linear time.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! Looking for the quotes of one item after another. Items in the source's order take one pass in all.
 
-use super::{Quote, Source};
+use super::text::{Quote, Source};
 use std::collections::HashSet;
 
 pub(crate) struct Seeker {

@@ -5,7 +5,7 @@ use super::characters::{CharClass, is_dash, is_digit, is_invisible, is_minus};
 use super::fold::Folded;
 use super::gap::Gap;
 use super::numbers::sign_before;
-use super::search::{MatchQuality, Occurrence};
+use super::occurrence::{MatchQuality, Occurrence};
 use crate::report::Span;
 
 /// A text with its folded form.

@@ -2,7 +2,7 @@
 
 use super::distance::{DistanceIndex, OTHER_LINE, of_bytes};
 use super::field_order::FieldOrder;
-use super::{Claim, QuotedItem, Quotes};
+use super::items::{Claim, QuotedItem, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeSet, HashMap};
 

@@ -1,8 +1,8 @@
 //! How far apart two places are to a reader.
 
 use crate::report::Span;
-use crate::source::Source;
 use crate::source::sentences::{Break, breaks_in};
+use crate::source::text::Source;
 
 pub(super) struct DistanceIndex {
     sentence_starts: Vec<usize>,

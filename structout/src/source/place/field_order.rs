@@ -3,7 +3,7 @@
 //! Where items are alike, the nearest occurrence is often the neighbour's. The items that differ from
 //! their neighbours show which side is an item's own.
 
-use super::{Claim, QuotedItem, Quotes, Region};
+use super::items::{Claim, QuotedItem, Quotes, Region};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 

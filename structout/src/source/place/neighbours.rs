@@ -2,9 +2,9 @@
 
 use super::distance::DistanceIndex;
 use super::field_order::FieldOrder;
-use super::{QuotedItem, Quotes, Region};
+use super::items::{QuotedItem, Quotes, Region};
 use crate::report::Span;
-use crate::source::search::Occurrence;
+use crate::source::occurrence::Occurrence;
 use std::cmp::Ordering;
 use std::collections::HashSet;
 

@@ -3,7 +3,7 @@
 //! However alike such items are, that leaves each quote little choice.
 
 use super::distance::DistanceIndex;
-use super::{Claim, QuotedItem, Quotes};
+use super::items::{Claim, QuotedItem, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeMap, BTreeSet};
 

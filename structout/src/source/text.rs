@@ -1,0 +1,148 @@
+//! The source text, with its lazily built search indexes, and the values that are quoted from it.
+
+use super::fold::Folded;
+use super::{characters, dates, numbers, pieces};
+use crate::report::Span;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+/// The text that a call quotes from: the caller's document, or one chunk of it.
+///
+/// A [`Provider`](crate::chat::Provider) that constrains its model can use it to allow only what is there.
+#[derive(Clone)]
+pub struct Source(Arc<SourceData>);
+
+/// Every span is in the whole document, so a cut cannot make a word of half a word.
+struct SourceData {
+    document: Arc<str>,
+    span: Span,
+    folded: OnceLock<Folded>,
+    numbers: OnceLock<TokenIndex>,
+    dates: OnceLock<TokenIndex>,
+}
+
+/// Where each number or date stands, by its spelling in JSON.
+pub(super) type TokenIndex = BTreeMap<String, Vec<Span>>;
+
+/// A value that must be in the source.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Quote {
+    Text(String),
+    /// In the one spelling of a [`Number`](crate::shape::Number).
+    Number(String),
+    /// As YYYY-MM-DD.
+    Date(String),
+}
+
+impl Source {
+    /// Looking for quotes takes about six times as much memory.
+    pub(crate) const MAX_BYTES: usize = 64 << 20;
+
+    pub(crate) fn new(document: &str) -> Self {
+        Self::of(document.into(), 0..document.len())
+    }
+
+    fn of(document: Arc<str>, span: Span) -> Self {
+        Self(Arc::new(SourceData {
+            document,
+            span,
+            folded: OnceLock::new(),
+            numbers: OnceLock::new(),
+            dates: OnceLock::new(),
+        }))
+    }
+
+    /// Why nothing can be extracted from it.
+    pub(crate) fn misfit(&self) -> Option<String> {
+        let len = self.document().len();
+        if len > Self::MAX_BYTES {
+            let limit = Self::MAX_BYTES >> 20;
+            return Some(format!(
+                "the source has {len} bytes, and the limit is {limit} MiB: split it"
+            ));
+        }
+        let is_blank = self.document().chars().all(characters::is_blank);
+        is_blank.then(|| "the source is empty".to_owned())
+    }
+
+    pub(crate) fn chunk(&self, span: Span) -> Self {
+        Self::of(self.0.document.clone(), span)
+    }
+
+    pub(crate) fn document(&self) -> &str {
+        &self.0.document
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.0.span.clone()
+    }
+
+    /// The text, as the model is shown it.
+    pub fn text(&self) -> &str {
+        &self.document()[self.span()]
+    }
+
+    /// The text, cut wherever a quote may start or end. Each run of white space is one space.
+    pub fn pieces(&self) -> Vec<String> {
+        pieces::of(self.document(), self.span())
+    }
+
+    /// The numbers that it states, as JSON.
+    pub fn numbers(&self) -> impl Iterator<Item = &str> {
+        self.number_tokens().keys().map(String::as_str)
+    }
+
+    /// The dates that it states, as YYYY-MM-DD.
+    pub fn dates(&self) -> impl Iterator<Item = &str> {
+        self.date_tokens().keys().map(String::as_str)
+    }
+
+    pub(super) fn folded(&self) -> &Folded {
+        let fold = || Folded::new(self.document(), self.span());
+        self.0.folded.get_or_init(fold)
+    }
+
+    pub(super) fn number_tokens(&self) -> &TokenIndex {
+        self.0.numbers.get_or_init(|| self.tokens(numbers::all_in))
+    }
+
+    pub(super) fn date_tokens(&self) -> &TokenIndex {
+        self.0.dates.get_or_init(|| self.tokens(dates::all_in))
+    }
+
+    /// It scans a little more than the chunk, so that a token across the cut is seen whole and left out.
+    fn tokens(&self, scan: fn(&str) -> Vec<(String, Span)>) -> TokenIndex {
+        const MARGIN: usize = 64;
+        let document = self.document();
+        let Span { start, end } = self.span();
+        let from = document.floor_char_boundary(start.saturating_sub(MARGIN));
+        let to = document.ceil_char_boundary(end + MARGIN);
+        let mut tokens = TokenIndex::new();
+        for (value, span) in scan(&document[from..to]) {
+            let span = from + span.start..from + span.end;
+            if start <= span.start && span.end <= end {
+                tokens.entry(value).or_default().push(span);
+            }
+        }
+        for spans in tokens.values_mut() {
+            spans.sort_by_key(|span| span.start);
+            spans.dedup();
+        }
+        tokens
+    }
+}
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        self.text() == other.text()
+    }
+}
+
+impl Eq for Source {}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a source of {} bytes", self.text().len())
+    }
+}
