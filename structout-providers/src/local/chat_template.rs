@@ -1,6 +1,6 @@
 //! The model's own way to write a conversation.
 
-use super::unusable;
+use super::load_error;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind as JinjaErrorKind};
@@ -25,11 +25,11 @@ impl ChatTemplate {
     pub fn new(settings: &Value, separate: Option<String>) -> Result<Self, Error> {
         let embedded = embedded_source(settings).map(str::to_owned);
         let Some(source) = separate.or(embedded) else {
-            return Err(unusable(
+            return Err(load_error(
                 "it has no chat template: use an instruction-tuned model",
             ));
         };
-        let bad = |error| unusable(format_args!("its chat template: {error}"));
+        let bad = |error| load_error(format_args!("its chat template: {error}"));
         let syntax = SyntaxConfig::builder()
             .trim_blocks(true)
             .lstrip_blocks(true)
@@ -59,9 +59,9 @@ impl ChatTemplate {
     pub fn render(
         &self,
         request: &Request,
-        shield: impl Fn(&str) -> String,
+        escape_controls: impl Fn(&str) -> String,
     ) -> Result<String, Error> {
-        let turn = |role: &str, text: &str| json!({"role": role, "content": shield(text)});
+        let turn = |role: &str, text: &str| json!({"role": role, "content": escape_controls(text)});
         let mut turns = Vec::new();
         if let Some(system) = &request.system {
             turns.push(turn("system", system));

@@ -1,6 +1,6 @@
 //! A model's `config.json`.
 
-use super::unusable;
+use super::load_error;
 use serde::Deserialize;
 use serde_json::Value;
 use std::f32::consts::TAU;
@@ -38,29 +38,29 @@ impl Config {
     pub fn new(json: &Value) -> Result<Self, Error> {
         let family = &json["model_type"];
         if !matches!(family.as_str(), Some("llama" | "qwen2" | "qwen3")) {
-            return Err(unusable(format_args!(
+            return Err(load_error(format_args!(
                 "its type is {family}, and only llama, qwen2 and qwen3 are supported"
             )));
         }
         if !json["quantization_config"].is_null() {
-            return Err(unusable(
+            return Err(load_error(
                 "its weights are already quantized: use the original model",
             ));
         }
         let config = Self::deserialize(json)
-            .map_err(|error| unusable(format_args!("config.json: {error}")))?;
+            .map_err(|error| load_error(format_args!("config.json: {error}")))?;
         if config.use_sliding_window {
-            return Err(unusable("sliding-window attention is not supported"));
+            return Err(load_error("sliding-window attention is not supported"));
         }
         if config.num_hidden_layers == 0 {
-            return Err(unusable("config.json: it has no layers"));
+            return Err(load_error("config.json: it has no layers"));
         }
         let heads = config.num_attention_heads;
         let heads_fit = heads > 0
             && heads.is_multiple_of(config.key_value_heads())
             && config.head_size().is_multiple_of(2);
         if !heads_fit {
-            return Err(unusable(
+            return Err(load_error(
                 "config.json: its numbers of attention heads do not fit together",
             ));
         }
@@ -92,8 +92,10 @@ impl Config {
         };
         match rope.kind() {
             "default" => Ok(plain.collect()),
-            "llama3" => Ok(plain.map(|frequency| rope.stretch(frequency)).collect()),
-            other => Err(unusable(format_args!(
+            "llama3" => Ok(plain
+                .map(|frequency| rope.llama3_scale(frequency))
+                .collect()),
+            other => Err(load_error(format_args!(
                 "RoPE scaling of type {other} is not supported"
             ))),
         }
@@ -107,7 +109,7 @@ impl Rope {
     }
 
     /// Llama 3 slows the low frequencies by `factor`, keeps the high ones, and blends the rest.
-    fn stretch(&self, frequency: f32) -> f32 {
+    fn llama3_scale(&self, frequency: f32) -> f32 {
         let low = self.low_freq_factor.unwrap_or(1.0);
         let high = self.high_freq_factor.unwrap_or(4.0);
         let turns = self.original_max_position_embeddings.unwrap_or(8192.0) * frequency / TAU;

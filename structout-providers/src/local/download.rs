@@ -4,7 +4,7 @@ use super::files::{
     CONFIG, INDEX, OPTIONAL, REQUIRED, WEIGHTS, file_error, is_plain_name, read_json, weight_files,
 };
 use super::hub::Hub;
-use super::{failed, unusable};
+use super::{inference_error, load_error};
 use crate::support::causes;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use reqwest::redirect::Policy;
@@ -24,7 +24,7 @@ fn client(redirects: Policy) -> Result<Client, Error> {
         .read_timeout(Duration::from_secs(300))
         .redirect(redirects)
         .build()
-        .map_err(interrupted)
+        .map_err(download_error)
 }
 
 /// Some mirrors forbid a file that they lack.
@@ -32,7 +32,7 @@ fn is_absence(error: &Error) -> bool {
     matches!(error.status(), Some(403 | 404))
 }
 
-fn interrupted(error: reqwest::Error) -> Error {
+fn download_error(error: reqwest::Error) -> Error {
     let message = format!("the model's download failed: {}", causes(error));
     Error::new(ErrorKind::Unavailable, message)
 }
@@ -110,28 +110,28 @@ impl<'a> Download<'a> {
             .into_parts();
         let mut file = tokio::fs::File::from_std(file);
         let bar = self.progress_bar(name, response.content_length());
-        while let Some(bytes) = response.chunk().await.map_err(interrupted)? {
+        while let Some(bytes) = response.chunk().await.map_err(download_error)? {
             file.write_all(&bytes).await.map_err(io)?;
             bar.inc(bytes.len() as u64);
         }
         file.flush().await.map_err(io)?;
         file.sync_all().await.map_err(io)?;
         bar.finish_and_clear();
-        tokio::task::spawn_blocking(move || keep_if_whole(partial, &path))
+        tokio::task::spawn_blocking(move || keep_if_complete(partial, &path))
             .await
-            .map_err(failed)?
+            .map_err(inference_error)?
     }
 
     async fn get(&self, client: &Client, revision: &str, name: &str) -> Result<Response, Error> {
         let endpoint = self.hub.endpoint.trim_end_matches('/');
         let url = format!("{endpoint}/{}/resolve/{revision}/{name}", self.model);
-        let url = Url::parse(&url).map_err(|_| unusable("HF_ENDPOINT is not a URL"))?;
+        let url = Url::parse(&url).map_err(|_| load_error("HF_ENDPOINT is not a URL"))?;
         let mut request = client.get(url);
         // reqwest drops this header on a redirect to another host.
         if let Some(token) = &self.hub.token {
             request = request.bearer_auth(token);
         }
-        request.send().await.map_err(interrupted)
+        request.send().await.map_err(download_error)
     }
 
     async fn request(&self, revision: &str, name: &str) -> Result<Response, Error> {
@@ -170,8 +170,8 @@ impl<'a> Download<'a> {
     }
 }
 
-fn keep_if_whole(download: TempPath, destination: &Path) -> Result<(), Error> {
-    if !is_whole(&download, destination) {
+fn keep_if_complete(download: TempPath, destination: &Path) -> Result<(), Error> {
+    if !is_complete(&download, destination) {
         let file = destination.display();
         let message = format!("the download of {file} is incomplete or damaged");
         return Err(Error::new(ErrorKind::Unavailable, message));
@@ -182,7 +182,7 @@ fn keep_if_whole(download: TempPath, destination: &Path) -> Result<(), Error> {
 }
 
 /// A server that states no length can end a body early unnoticed, so the content is checked too.
-fn is_whole(download: &Path, destination: &Path) -> bool {
+fn is_complete(download: &Path, destination: &Path) -> bool {
     match destination.extension().and_then(OsStr::to_str) {
         Some("json") => read_json(download).is_ok(),
         Some("safetensors") => holds_tensors(download),

@@ -1,13 +1,13 @@
 //! A loaded model.
 
+use super::batcher::Batcher;
 use super::chat_template::{ChatTemplate, token};
 use super::config::Config;
 use super::files::{self, file_error, read_json, weight_files};
+use super::load_error;
 use super::network::{Network, Weights};
-use super::prompts::Prompts;
-use super::quoting::{self, Weigher};
-use super::steps::Steps;
-use super::unusable;
+use super::prefix_cache::PrefixCache;
+use super::quoting::{self, QuoteScorer};
 use super::vocabulary::Vocabulary;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokEnv;
@@ -19,11 +19,11 @@ use structout::chat::{Output, Request};
 use structout::{Error, ErrorKind};
 
 pub(super) struct Engine {
-    pub steps: Steps,
+    pub batcher: Batcher,
     pub vocabulary: Arc<Vocabulary>,
     pub template: ChatTemplate,
     pub context_len: usize,
-    pub prompts: Mutex<Prompts>,
+    pub prefix_cache: Mutex<PrefixCache>,
     grammars: ParserFactory,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Engine {
 #[derive(Default)]
 pub(super) struct Constraint {
     pub matcher: Option<Matcher>,
-    pub weigher: Option<Weigher>,
+    pub quote_scorer: Option<QuoteScorer>,
 }
 
 impl Engine {
@@ -60,7 +60,7 @@ impl Engine {
         // As JSON it is large, and the weights are about to need the memory.
         drop(tokenizer);
         let mut grammars =
-            ParserFactory::new_simple(&(vocabulary.clone() as TokEnv)).map_err(unusable)?;
+            ParserFactory::new_simple(&(vocabulary.clone() as TokEnv)).map_err(load_error)?;
         grammars.quiet();
         // The defaults are too low for the runs of a source that fills the context.
         let limits = grammars.limits_mut();
@@ -68,11 +68,11 @@ impl Engine {
         limits.step_lexer_fuel *= 100;
 
         Ok(Self {
-            steps: Steps::new(network(folder, &config, is_quantized)?),
+            batcher: Batcher::new(network(folder, &config, is_quantized)?),
             vocabulary,
             template,
             context_len: config.max_position_embeddings,
-            prompts: Mutex::new(Prompts::new(config.max_position_embeddings)),
+            prefix_cache: Mutex::new(PrefixCache::new(config.max_position_embeddings)),
             grammars,
         })
     }
@@ -103,9 +103,9 @@ impl Engine {
         let is_greedy = request
             .temperature
             .is_none_or(|temperature| temperature <= 0.0);
-        let weigher = source
+        let quote_scorer = source
             .filter(|_| is_greedy)
-            .map(|source| Weigher::new(&schema, source));
+            .map(|source| QuoteScorer::new(&schema, source));
         let grammar = match source.and_then(|source| quoting::grammar(&schema, source, &options)) {
             Some(lark) => TopLevelGrammar::from_lark(lark),
             None => {
@@ -119,7 +119,7 @@ impl Engine {
             .map_err(|error| refused(&error))?;
         Ok(Constraint {
             matcher: Some(Matcher::new(Ok(parser))),
-            weigher,
+            quote_scorer,
         })
     }
 }

@@ -1,6 +1,6 @@
 //! The files of a model in a folder.
 
-use super::unusable;
+use super::load_error;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -41,7 +41,7 @@ pub(super) fn weight_files(folder: &Path) -> Result<BTreeSet<String>, Error> {
 fn shard_name(entry: &Value) -> Result<String, Error> {
     match entry.as_str() {
         Some(name) if is_plain_name(name) => Ok(name.to_owned()),
-        _ => Err(unusable(format_args!("{INDEX} names the file {entry}"))),
+        _ => Err(load_error(format_args!("{INDEX} names the file {entry}"))),
     }
 }
 
@@ -51,7 +51,7 @@ pub(super) fn read_json(path: &Path) -> Result<Value, Error> {
 }
 
 pub(super) fn file_error(path: &Path, why: impl std::fmt::Display) -> Error {
-    unusable(format_args!("{}: {why}", path.display()))
+    load_error(format_args!("{}: {why}", path.display()))
 }
 
 /// Whether the name can lead out of neither a folder nor a URL's path.

@@ -1,9 +1,9 @@
 //! Writing one reply, token by token.
 
 use super::engine::{Constraint, Engine};
-use super::failed;
-use super::quoting::Weigher;
-use super::sampler::{Choice, Sampler};
+use super::inference_error;
+use super::quoting::QuoteScorer;
+use super::sampler::{SampledToken, Sampler};
 use super::scorer::Scorer;
 use llguidance::Matcher;
 use structout::chat::{Chunk, Request, Stop, Token, Usage};
@@ -16,23 +16,30 @@ pub(super) const DEFAULT_MAX_TOKENS: u32 = 1024;
 /// No token is longer than this, so a longer prompt is refused without being tokenized.
 const MAX_TOKEN_BYTES: usize = 256;
 
-type Reader = UnboundedSender<Result<Chunk, Error>>;
+type ChunkSender = UnboundedSender<Result<Chunk, Error>>;
 
 /// Sends the text to `reader` as it is written, and returns the end.
-pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result<Chunk, Error> {
+pub(super) fn run(
+    engine: &Engine,
+    request: &Request,
+    sender: &ChunkSender,
+) -> Result<Chunk, Error> {
     let prompt = prompt_tokens(engine, request)?;
     let asked = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as usize;
     let room = engine.context_len - prompt.len();
     let limit = asked.min(room);
     let input_tokens = prompt.len() as u64;
-    let Constraint { matcher, weigher } = engine.constraint(request)?;
-    let is_dropped = || reader.is_closed();
-    let scorer = Scorer::after_prompt(engine, &prompt, &is_dropped)?;
+    let Constraint {
+        matcher,
+        quote_scorer,
+    } = engine.constraint(request)?;
+    let is_dropped = || sender.is_closed();
+    let scorer = Scorer::prefill(engine, &prompt, &is_dropped)?;
     let mut generation = Generation {
         scorer,
-        reader,
+        sender,
         matcher,
-        weigher,
+        quote_scorer,
         context: prompt,
         reply: Vec::new(),
         unsent: Vec::new(),
@@ -43,14 +50,14 @@ pub(super) fn run(engine: &Engine, request: &Request, reader: &Reader) -> Result
     };
     let stop = generation.write(limit)?;
     if let Some(tokens) = generation.tokens {
-        _ = reader.send(Ok(Chunk::Tokens(tokens)));
+        _ = sender.send(Ok(Chunk::Tokens(tokens)));
     }
     if stop == Stop::CutOff && room < asked {
         let reason = format!(
             "the model's context of {} tokens is full",
             engine.context_len
         );
-        _ = reader.send(Ok(Chunk::StopReason(reason)));
+        _ = sender.send(Ok(Chunk::StopReason(reason)));
     }
     Ok(Chunk::End {
         stop,
@@ -71,7 +78,7 @@ fn prompt_tokens(engine: &Engine, request: &Request) -> Result<Vec<u32>, Error> 
     }
     let text = engine
         .template
-        .render(request, |text| engine.vocabulary.shield(text))?;
+        .render(request, |text| engine.vocabulary.escape_controls(text))?;
     let fewest_tokens = text.len() / MAX_TOKEN_BYTES;
     if fewest_tokens >= engine.context_len {
         return Err(too_long(engine.context_len));
@@ -92,9 +99,9 @@ fn too_long(context_len: usize) -> Error {
 
 struct Generation<'a> {
     scorer: Scorer<'a>,
-    reader: &'a Reader,
+    sender: &'a ChunkSender,
     matcher: Option<Matcher>,
-    weigher: Option<Weigher>,
+    quote_scorer: Option<QuoteScorer>,
     /// The prompt and the reply so far.
     context: Vec<u32>,
     reply: Vec<u8>,
@@ -118,7 +125,7 @@ impl Generation<'_> {
             }
             if let Some(matcher) = &self.matcher {
                 if let Some(error) = matcher.get_error() {
-                    return Err(failed(error));
+                    return Err(inference_error(error));
                 }
                 if matcher.is_stopped() {
                     return Ok(Stop::Done);
@@ -127,31 +134,31 @@ impl Generation<'_> {
             if self.written == limit {
                 return Ok(Stop::CutOff);
             }
-            if let (Some(weigher), Some(matcher)) = (&self.weigher, &mut self.matcher)
-                && weigher.is_due(&self.reply)
+            if let (Some(quote_scorer), Some(matcher)) = (&self.quote_scorer, &mut self.matcher)
+                && quote_scorer.is_before_field(&self.reply)
             {
-                let tokens = weigher.write(&mut self.scorer, matcher, &self.context)?;
+                let tokens = quote_scorer.write(&mut self.scorer, matcher, &self.context)?;
                 if !self.emit_within(tokens, limit) {
                     return Ok(Stop::CutOff);
                 }
                 continue;
             }
-            let Choice { token, logprob } = self.choose()?;
+            let SampledToken { token, logprob } = self.choose()?;
             if self.scorer.vocabulary().is_end(token) {
                 return Ok(Stop::Done);
             }
             if let Some(matcher) = &mut self.matcher {
-                matcher.consume_token(token).map_err(failed)?;
+                matcher.consume_token(token).map_err(inference_error)?;
             }
             self.emit(token, logprob);
         }
     }
 
-    fn choose(&mut self) -> Result<Choice, Error> {
+    fn choose(&mut self) -> Result<SampledToken, Error> {
         let tokens = 0..self.scorer.vocabulary().len();
         let logits = self.scorer.logits(&self.context)?;
         let mask = match &mut self.matcher {
-            Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(failed)?),
+            Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(inference_error)?),
             None => None,
         };
         let is_allowed = |token: u32| mask.as_ref().is_none_or(|mask| mask.is_allowed(token));
@@ -159,7 +166,7 @@ impl Generation<'_> {
         let known = tokens.zip(logits.iter().copied());
         let allowed = known.filter(|(token, _)| is_allowed(*token));
         let choice = self.sampler.choose(allowed);
-        choice.ok_or_else(|| failed("the grammar allows no token"))
+        choice.ok_or_else(|| inference_error("the grammar allows no token"))
     }
 
     /// Says whether the limit had room for all of them.
@@ -192,6 +199,6 @@ impl Generation<'_> {
         if let Some(tokens) = &mut self.tokens {
             tokens.push(Token::new(&text, logprob));
         }
-        _ = self.reader.send(Ok(Chunk::Text(text)));
+        _ = self.sender.send(Ok(Chunk::Text(text)));
     }
 }

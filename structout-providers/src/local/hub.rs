@@ -1,7 +1,7 @@
 //! Hugging Face's settings and cache, read as its own library reads them.
 
 use super::files::is_plain_name;
-use super::unusable;
+use super::load_error;
 use crate::support::variable;
 use std::path::{Path, PathBuf};
 use structout::Error;
@@ -19,7 +19,7 @@ pub(super) struct Hub {
 
 impl Hub {
     pub fn new(env: &Env) -> Result<Self, Error> {
-        let home = home(env).ok_or_else(|| unusable("there is no home folder: set HF_HOME"))?;
+        let home = home(env).ok_or_else(|| load_error("there is no home folder: set HF_HOME"))?;
         let endpoint = variable(env, "HF_ENDPOINT");
         Ok(Self {
             endpoint: endpoint.unwrap_or_else(|| "https://huggingface.co".into()),

@@ -1,5 +1,6 @@
 //! A model in the process.
 
+mod batcher;
 mod chat_template;
 mod config;
 mod download;
@@ -8,11 +9,10 @@ mod files;
 mod generation;
 mod hub;
 mod network;
-mod prompts;
+mod prefix_cache;
 mod quoting;
 mod sampler;
 mod scorer;
-mod steps;
 mod store;
 mod vocabulary;
 
@@ -41,7 +41,7 @@ pub struct Local {
     shows_progress: bool,
     env: Box<hub::Env>,
     engine: OnceCell<Arc<Engine>>,
-    seats: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 impl Local {
@@ -56,7 +56,7 @@ impl Local {
             shows_progress: true,
             env: Box::new(|name: &str| std::env::var(name).ok()),
             engine: OnceCell::new(),
-            seats: Arc::new(Semaphore::new(MAX_CALLS)),
+            permits: Arc::new(Semaphore::new(MAX_CALLS)),
         }
     }
 
@@ -98,7 +98,7 @@ impl Local {
             let folder = store::folder_of(&self.model, self.shows_progress, &*self.env).await?;
             let is_quantized = self.is_quantized;
             let loading = tokio::task::spawn_blocking(move || Engine::load(&folder, is_quantized));
-            let engine = loading.await.map_err(failed)??;
+            let engine = loading.await.map_err(inference_error)??;
             Ok(Arc::new(engine))
         };
         self.engine.get_or_try_init(load).await
@@ -109,12 +109,12 @@ impl Local {
         let (sender, receiver) = mpsc::unbounded_channel();
         match self.engine().await {
             Ok(engine) => {
-                let seat = self.seats.clone().acquire_owned().await;
+                let permit = self.permits.clone().acquire_owned().await;
                 let engine = engine.clone();
                 let request = request.clone();
                 tokio::task::spawn_blocking(move || {
                     let end = generation::run(&engine, &request, &sender);
-                    drop(seat);
+                    drop(permit);
                     _ = sender.send(end);
                 });
             }
@@ -159,14 +159,14 @@ impl fmt::Debug for Local {
 }
 
 /// The model's files are missing or wrong.
-fn unusable(why: impl fmt::Display) -> Error {
+fn load_error(why: impl fmt::Display) -> Error {
     Error::new(
         ErrorKind::Config,
         format_args!("the local model cannot be loaded: {why}"),
     )
 }
 
-fn failed(why: impl fmt::Display) -> Error {
+fn inference_error(why: impl fmt::Display) -> Error {
     Error::new(
         ErrorKind::Unavailable,
         format_args!("the local model failed: {why}"),

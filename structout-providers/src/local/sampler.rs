@@ -8,7 +8,7 @@ pub(super) struct Sampler {
     wants_logprobs: bool,
 }
 
-pub(super) struct Choice {
+pub(super) struct SampledToken {
     pub token: u32,
     /// Among the allowed tokens, and whatever the temperature is. Zero if it is not asked for.
     pub logprob: f64,
@@ -25,17 +25,20 @@ impl Sampler {
     }
 
     /// Picks one of the allowed tokens, each given with its logit.
-    pub fn choose(&mut self, allowed: impl Iterator<Item = (u32, f32)> + Clone) -> Option<Choice> {
+    pub fn choose(
+        &mut self,
+        allowed: impl Iterator<Item = (u32, f32)> + Clone,
+    ) -> Option<SampledToken> {
         let scored = allowed
             .clone()
             .map(|choice| (choice, choice.1 + self.noise()));
         let ((token, logit), _) = scored.max_by(|(_, left), (_, right)| left.total_cmp(right))?;
         let mut logprob = 0.0;
         if self.wants_logprobs {
-            let odds = allowed.map(|(_, rival)| f64::from(rival - logit).exp());
+            let odds = allowed.map(|(_, other)| f64::from(other - logit).exp());
             logprob = -odds.sum::<f64>().ln();
         }
-        Some(Choice { token, logprob })
+        Some(SampledToken { token, logprob })
     }
 
     /// Gumbel noise. The largest score after adding it is a sample from the softmax.

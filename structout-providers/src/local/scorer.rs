@@ -1,23 +1,23 @@
 //! The scores of the next token after any text. What was read last is not read again.
 
+use super::batcher::BatchMember;
 use super::engine::Engine;
-use super::failed;
-use super::network::{Logits, Memory, Reading};
-use super::steps::Rider;
+use super::inference_error;
+use super::network::{KvCache, Logits, StepInput};
 use super::vocabulary::Vocabulary;
 use std::sync::PoisonError;
 use structout::Error;
 
-/// A long prompt is read in steps of this many tokens, so that a dropped call stops soon.
-const STEP: usize = 64;
+/// A long prompt is read in chunks of this many tokens, so that a dropped call stops soon.
+const PREFILL_CHUNK: usize = 64;
 
 /// How many tokens are guessed, by how many the text has just repeated.
-const GUESSES: [usize; 4] = [0, 1, 3, 3];
+const DRAFT_LENGTHS: [usize; 4] = [0, 1, 3, 3];
 
 pub(super) struct Scorer<'a> {
     engine: &'a Engine,
-    rider: Rider<'a>,
-    memory: Memory,
+    member: BatchMember<'a>,
+    kv_cache: KvCache,
     /// After each of the memory's last tokens.
     scores: Vec<Logits>,
     is_dropped: &'a dyn Fn() -> bool,
@@ -25,29 +25,29 @@ pub(super) struct Scorer<'a> {
 
 impl<'a> Scorer<'a> {
     /// One call at a time reads its prompt, so that the next can build on that.
-    pub fn after_prompt(
+    pub fn prefill(
         engine: &'a Engine,
         prompt: &[u32],
         is_dropped: &'a dyn Fn() -> bool,
     ) -> Result<Self, Error> {
-        let mut prompts = engine
-            .prompts
+        let mut prefix_cache = engine
+            .prefix_cache
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let nearest = prompts.nearest(prompt);
+        let longest_match = prefix_cache.longest_match(prompt);
         let mut scorer = Self {
             engine,
-            rider: engine.steps.join(),
-            memory: nearest.unwrap_or_else(|| engine.steps.network.memory()),
+            member: engine.batcher.join(),
+            kv_cache: longest_match.unwrap_or_else(|| engine.batcher.network.new_kv_cache()),
             scores: Vec::new(),
             is_dropped,
         };
         // The last token goes into one step with those that the grammar forces.
         let start = &prompt[..prompt.len().saturating_sub(1)];
-        for tokens in scorer.unread(start, start.len()).chunks(STEP) {
-            scorer.read(tokens.to_vec(), 0)?;
+        for tokens in scorer.rewind(start, start.len()).chunks(PREFILL_CHUNK) {
+            scorer.forward(tokens.to_vec(), 0)?;
         }
-        prompts.keep(scorer.memory.clone());
+        prefix_cache.insert(scorer.kv_cache.clone());
         Ok(scorer)
     }
 
@@ -56,72 +56,77 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn logits(&mut self, text: &[u32]) -> Result<&[f32], Error> {
-        let known = self.memory.tokens();
+        let known = self.kv_cache.tokens();
         let is_scored = known.starts_with(text) && known.len() - text.len() < self.scores.len();
         if !is_scored {
             self.score(text)?;
         }
-        let later = self.memory.tokens().len() - text.len();
+        let later = self.kv_cache.tokens().len() - text.len();
         Ok(&self.scores[self.scores.len() - 1 - later])
     }
 
     /// A few more tokens make a step little slower, and each that is guessed right saves one.
     fn score(&mut self, text: &[u32]) -> Result<(), Error> {
         // Reading the last token is what gives the scores of the next.
-        let mut steps = self.unread(text, text.len().saturating_sub(1)).chunks(STEP);
-        let last = steps
+        let mut chunks = self
+            .rewind(text, text.len().saturating_sub(1))
+            .chunks(PREFILL_CHUNK);
+        let last = chunks
             .next_back()
-            .ok_or_else(|| failed("the prompt is empty"))?;
-        for tokens in steps {
-            self.read(tokens.to_vec(), 0)?;
+            .ok_or_else(|| inference_error("the prompt is empty"))?;
+        for tokens in chunks {
+            self.forward(tokens.to_vec(), 0)?;
         }
-        let guess = if self.rider.is_alone() {
-            guess_after(text)
+        let draft = if self.member.is_alone() {
+            draft_tokens(text)
         } else {
             &[]
         };
-        self.read([last, guess].concat(), 1 + guess.len())
+        self.forward([last, draft].concat(), 1 + draft.len())
     }
 
     /// Forgets all but at most `most` tokens that `text` starts with, and gives the rest of that.
-    fn unread<'t>(&mut self, text: &'t [u32], most: usize) -> &'t [u32] {
-        let kept = self.memory.overlap(text).min(most);
-        self.memory.truncate(kept);
+    fn rewind<'t>(&mut self, text: &'t [u32], most: usize) -> &'t [u32] {
+        let kept = self.kv_cache.common_prefix_len(text).min(most);
+        self.kv_cache.truncate(kept);
         self.scores.clear();
         &text[kept..]
     }
 
-    fn read(&mut self, tokens: Vec<u32>, scored: usize) -> Result<(), Error> {
+    fn forward(&mut self, tokens: Vec<u32>, scored: usize) -> Result<(), Error> {
         if (self.is_dropped)() {
-            return Err(failed("the call was dropped"));
+            return Err(inference_error("the call was dropped"));
         }
-        let memory = std::mem::replace(&mut self.memory, self.engine.steps.network.memory());
-        let reading = Reading {
-            memory,
+        let kv_cache = std::mem::replace(
+            &mut self.kv_cache,
+            self.engine.batcher.network.new_kv_cache(),
+        );
+        let input = StepInput {
+            kv_cache,
             tokens,
             scored,
         };
-        (self.memory, self.scores) = self.rider.read(reading)?;
+        (self.kv_cache, self.scores) = self.member.forward(input)?;
         Ok(())
     }
 }
 
 /// What followed where the text last ended as it does now. An answer mostly copies from its prompt.
-fn guess_after(text: &[u32]) -> &[u32] {
+fn draft_tokens(text: &[u32]) -> &[u32] {
     let repeated_at = |end: usize| {
         let pairs = text[..end].iter().rev().zip(text.iter().rev());
         pairs
-            .take(GUESSES.len() - 1)
+            .take(DRAFT_LENGTHS.len() - 1)
             .take_while(|(a, b)| a == b)
             .count()
     };
     let best = (1..text.len()).map(|end| (repeated_at(end), end)).max();
     let (repeated, end) = best.unwrap_or_default();
-    &text[end..text.len().min(end + GUESSES[repeated])]
+    &text[end..text.len().min(end + DRAFT_LENGTHS[repeated])]
 }
 
 /// The logarithm of a sum, given those of its terms.
-pub(super) fn log_sum(logs: impl Iterator<Item = f32> + Clone) -> f32 {
+pub(super) fn log_sum_exp(logs: impl Iterator<Item = f32> + Clone) -> f32 {
     let most = logs.clone().fold(f32::NEG_INFINITY, f32::max);
     if most.is_infinite() {
         return most;

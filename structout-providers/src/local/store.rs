@@ -3,7 +3,7 @@
 use super::download::Download;
 use super::files::{file_error, is_plain_name, is_usable};
 use super::hub::{Env, Hub, commit_in};
-use super::unusable;
+use super::load_error;
 use std::path::{Path, PathBuf};
 use structout::Error;
 
@@ -23,7 +23,7 @@ pub(super) async fn folder_of(
     }
     if !is_model_name(model) {
         let why = format!("`{model}` is neither a folder nor a name such as `Qwen/Qwen3-1.7B`");
-        return Err(unusable(why));
+        return Err(load_error(why));
     }
     let hub = Hub::new(env)?;
     let root = hub.home.join("structout").join(model);
@@ -38,7 +38,7 @@ pub(super) async fn folder_of(
     }
     if hub.is_offline {
         let why = format!("{model} has not been downloaded, and HF_HUB_OFFLINE is set");
-        return Err(unusable(why));
+        return Err(load_error(why));
     }
 
     let download = Download::new(&hub, model, shows_progress)?;

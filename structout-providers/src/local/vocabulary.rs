@@ -1,6 +1,6 @@
 //! The tokenizer, for the prompt and for the grammar.
 
-use super::{failed, unusable};
+use super::{inference_error, load_error};
 use llguidance::toktrie::{TokRxInfo, TokTrie, TokenizerEnv};
 use serde_json::Value;
 use structout::Error;
@@ -19,7 +19,7 @@ pub(super) struct Vocabulary {
 impl Vocabulary {
     /// `ends` names the tokens that end a reply, by text or by number.
     pub fn new(json: &Value, ends: &[&Value]) -> Result<Self, Error> {
-        let bad = |why: &dyn std::fmt::Display| unusable(format_args!("tokenizer.json: {why}"));
+        let bad = |why: &dyn std::fmt::Display| load_error(format_args!("tokenizer.json: {why}"));
         let mut tokenizer: Tokenizer = json.to_string().parse().map_err(|error| bad(&error))?;
         tokenizer
             .with_padding(None)
@@ -33,7 +33,7 @@ impl Vocabulary {
             .filter(|id| (*id as usize) < bytes.len())
             .collect();
         let Some(&first_end) = ends.first() else {
-            return Err(unusable("it names no token that ends a reply"));
+            return Err(load_error("it names no token that ends a reply"));
         };
         let info = TokRxInfo::new(bytes.len() as u32, first_end);
         let trie = TokTrie::from(&info, &bytes).with_eos_tokens(&ends);
@@ -50,21 +50,24 @@ impl Vocabulary {
     }
 
     /// Marks a user's text so that nothing in it is read as a control token.
-    pub fn shield(&self, text: &str) -> String {
-        let mut shielded = text.to_owned();
+    pub fn escape_controls(&self, text: &str) -> String {
+        let mut escaped = text.to_owned();
         for control in &self.controls {
             if text.contains(control) {
                 let (bracket, rest) = control.split_at(1);
-                shielded = shielded.replace(control, &format!("{bracket}{BREAK}{rest}"));
+                escaped = escaped.replace(control, &format!("{bracket}{BREAK}{rest}"));
             }
         }
-        shielded
+        escaped
     }
 
     pub fn encode(&self, text: &str) -> Result<Vec<u32>, Error> {
         let mut tokens = Vec::new();
         for piece in text.split(BREAK) {
-            let encoding = self.tokenizer.encode_fast(piece, false).map_err(failed)?;
+            let encoding = self
+                .tokenizer
+                .encode_fast(piece, false)
+                .map_err(inference_error)?;
             tokens.extend(encoding.get_ids());
         }
         Ok(tokens)
@@ -89,7 +92,7 @@ impl Vocabulary {
 
     /// Some tokenizers put a space in front, and forced text must stay exactly as it is.
     fn encode_exactly(&self, text: &str) -> Vec<u32> {
-        match self.encode(&self.shield(text)) {
+        match self.encode(&self.escape_controls(text)) {
             Ok(tokens) if self.trie.decode_raw(&tokens) == text.as_bytes() => tokens,
             _ => self.trie.greedy_tokenize(text.as_bytes()),
         }

@@ -30,7 +30,7 @@ pub(super) fn base(preset: &Preset, custom: Option<&str>) -> Result<Url, Error> 
     Ok(url)
 }
 
-pub(super) fn is_on_this_host(url: &Url) -> bool {
+pub(super) fn is_loopback(url: &Url) -> bool {
     match ip_of(url) {
         Some(address) => address.to_canonical().is_loopback(),
         None => {
@@ -49,8 +49,8 @@ fn full_path(path: &str, rule: BasePath) -> String {
         return base.to_owned();
     }
     let missing = match rule {
-        BasePath::IfNone(usual) if path.is_empty() => usual,
-        BasePath::Always(usual) if !path.ends_with(usual) => usual,
+        BasePath::IfNone(default) if path.is_empty() => default,
+        BasePath::Always(default) if !path.ends_with(default) => default,
         BasePath::V1Under(api) if path.ends_with(api) => "/v1",
         BasePath::V1Under(api) if !path.contains(&format!("{api}/")) && !path.ends_with("/v1") => {
             &format!("{api}/v1")
@@ -77,8 +77,8 @@ fn at_bare_host(text: &str, preset: &Preset) -> Result<Url, Error> {
     // Parsing drops the scheme's default port, so only the text still shows it.
     let has_port = url.port().is_some() || authority.ends_with(":80");
     if !has_port {
-        let usual = Url::parse(preset.base_url).ok();
-        _ = url.set_port(usual.and_then(|usual| usual.port()));
+        let default = Url::parse(preset.base_url).ok();
+        _ = url.set_port(default.and_then(|default| default.port()));
     }
     Ok(url)
 }
@@ -95,7 +95,7 @@ fn http_url(text: &str) -> Result<Url, Error> {
 
 #[cfg(all(test, feature = "openai", feature = "ollama"))]
 mod tests {
-    use super::{Url, base, is_on_this_host};
+    use super::{Url, base, is_loopback};
     use crate::Vendor::{Azure, Groq, Ollama, OpenAi};
 
     #[test]
@@ -147,7 +147,7 @@ mod tests {
             ("192.0.2.1", false),
         ] {
             let url = Url::parse(&format!("http://{host}")).unwrap();
-            assert_eq!(is_on_this_host(&url), expected, "{host}");
+            assert_eq!(is_loopback(&url), expected, "{host}");
         }
     }
 }

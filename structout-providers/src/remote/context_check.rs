@@ -5,7 +5,7 @@
 //! its first message, the first to be dropped, longer by as many tokens as the reply had. The count
 //! grows by that much only if the prompt and the reply fitted together.
 
-use super::address::is_on_this_host;
+use super::address::is_loopback;
 use super::endpoint::Endpoint;
 use super::http::Post;
 use super::route::Api;
@@ -19,13 +19,13 @@ use structout::{Error, ErrorKind};
 const SURELY_FITS: u64 = 1024;
 
 /// One token in every vocabulary.
-const FILLER: &str = " a";
+const PADDING: &str = " a";
 
 /// Where the filler meets the message, a few tokens may merge.
 const SLACK: u64 = 4;
 
 /// No context is larger, so a server that claims a longer reply is not sent more.
-const MAX_FILLERS: u64 = 1 << 22;
+const MAX_PADDING_TOKENS: u64 = 1 << 22;
 
 /// Earlier versions may ignore `truncate: false`.
 const FIRST_THAT_REFUSES: [u32; 3] = [0, 13, 0];
@@ -42,7 +42,7 @@ pub(super) async fn run(
         return Ok(());
     }
     let route = finished.route();
-    let may_cut = finished.is_from_imitation()
+    let may_cut = finished.is_from_ollama_compat()
         || (route.api == Api::Ollama && is_old(endpoint, &route.post).await);
     if !may_cut {
         return Ok(());
@@ -51,7 +51,7 @@ pub(super) async fn run(
         0 => count_padded(endpoint, request, 0).await?,
         tokens => tokens,
     };
-    let written = counted.output_tokens.min(MAX_FILLERS);
+    let written = counted.output_tokens.min(MAX_PADDING_TOKENS);
     let padded = count_padded(endpoint, request, written + SLACK).await?;
     if padded > read.saturating_add(written) {
         return Ok(());
@@ -75,10 +75,7 @@ async fn is_old(endpoint: &Endpoint, chat: &Post) -> bool {
 }
 
 async fn version_beside(endpoint: &Endpoint, chat: &Post) -> Option<String> {
-    let client = endpoint
-        .connection
-        .client(is_on_this_host(&chat.url))
-        .ok()?;
+    let client = endpoint.connection.client(is_loopback(&chat.url)).ok()?;
     let key = endpoint.connection.key().await.ok()?;
     let request = client
         .get(chat.url.join("version").ok()?)
@@ -98,12 +95,16 @@ fn most_tokens(request: &Request, counted: Usage) -> u64 {
     counted.total_tokens().saturating_add(bytes as u64)
 }
 
-async fn count_padded(endpoint: &Endpoint, request: &Request, fillers: u64) -> Result<u64, Error> {
+async fn count_padded(
+    endpoint: &Endpoint,
+    request: &Request,
+    padding_tokens: u64,
+) -> Result<u64, Error> {
     let mut padded = request.clone();
     padded.max_tokens = Some(1);
     padded.logprobs = false;
     if let Some(first) = padded.messages.first_mut() {
-        first.text += &FILLER.repeat(fillers as usize);
+        first.text += &PADDING.repeat(padding_tokens as usize);
     }
     let mut transfer = Transfer::new(endpoint, &padded, false)?;
     while !matches!(transfer.next().await?, Chunk::End { .. }) {}

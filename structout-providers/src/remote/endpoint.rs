@@ -1,10 +1,10 @@
 //! One model at one address.
 
-use super::cloud::Site;
+use super::cloud::CloudScope;
 use super::failure::Failure;
-use super::habits::{Habits, Learnt};
-use super::http::{self, Circumstances, Connection, Key, Limits, lock};
+use super::http::{self, Connection, ErrorContext, Key, Limits, lock};
 use super::preset::Preset;
+use super::quirks::{QuirkCache, Quirks};
 use super::wire::Wire;
 use super::{address, identity};
 use reqwest::Url;
@@ -18,13 +18,13 @@ pub(super) struct Endpoint {
     pub preset: &'static Preset,
     pub model: String,
     pub base_url: Option<String>,
-    pub site: Site,
+    pub scope: CloudScope,
     pub extra_body: Map<String, Value>,
     pub limits: Limits,
     pub connection: Connection,
     /// Whether the Ollama behind an OpenAI address is too old to refuse a long prompt, once that is known.
     pub is_old_ollama: OnceLock<bool>,
-    learnt: Mutex<Learnt>,
+    quirk_cache: Mutex<QuirkCache>,
 }
 
 impl Endpoint {
@@ -33,12 +33,12 @@ impl Endpoint {
             preset: preset.by_model.map_or(preset, |choose| choose(&model)),
             model,
             base_url: None,
-            site: Site::default(),
+            scope: CloudScope::default(),
             extra_body: Map::new(),
             limits: Limits::default(),
             connection: Connection::default(),
             is_old_ollama: OnceLock::new(),
-            learnt: Mutex::default(),
+            quirk_cache: Mutex::default(),
         }
     }
 
@@ -61,21 +61,21 @@ impl Endpoint {
         key: Option<&Key>,
         has_response: bool,
     ) -> Error {
-        let circumstances = Circumstances {
+        let context = ErrorContext {
             vendor: self.preset.spec,
             url,
             key_names: &self.preset.key_names(),
             has_key: self.connection.credential.is_some(),
             has_response,
         };
-        http::report(failure, &circumstances, &self.connection.secrets(url, key))
+        http::report(failure, &context, &self.connection.secrets(url, key))
     }
 
     /// Whether the address is not the vendor's own, so that the server may be Ollama or llama.cpp.
-    pub fn is_stand_in(&self) -> bool {
+    pub fn is_compatible_server(&self) -> bool {
         let base = self.base().ok();
         let host = base.as_ref().and_then(Url::host_str).unwrap_or_default();
-        self.preset.has_stand_ins && !host.ends_with("api.openai.com")
+        self.preset.allows_compatible_servers && !host.ends_with("api.openai.com")
     }
 
     /// Ollama's own API, if requests may move there. It would ignore a user's fields for OpenAI's.
@@ -84,17 +84,19 @@ impl Endpoint {
     }
 
     pub fn profile(&self) -> Profile {
-        let profile = self.preset.profile(&self.model, self.is_stand_in());
+        let profile = self
+            .preset
+            .profile(&self.model, self.is_compatible_server());
         profile
             .with_address(identity::address(self))
             .with_settings(identity::settings(self))
     }
 
-    pub fn habits(&self, request: &Request) -> Habits {
-        lock(&self.learnt).habits_for(request)
+    pub fn quirks(&self, request: &Request) -> Quirks {
+        lock(&self.quirk_cache).quirks_for(request)
     }
 
-    pub fn learn(&self, request: &Request, habits: Habits) {
-        lock(&self.learnt).add(request, habits);
+    pub fn record_quirks(&self, request: &Request, quirks: Quirks) {
+        lock(&self.quirk_cache).add(request, quirks);
     }
 }

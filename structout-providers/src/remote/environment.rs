@@ -25,8 +25,8 @@ pub(super) fn endpoint(
     };
 
     if let Some(cloud) = preset.cloud {
-        endpoint.site.region = first_set(cloud.region_variables).map(|(_, region)| region);
-        endpoint.site.project = first_set(cloud.project_variables).map(|(_, project)| project);
+        endpoint.scope.region = first_set(cloud.region_variables).map(|(_, region)| region);
+        endpoint.scope.project = first_set(cloud.project_variables).map(|(_, project)| project);
     }
 
     if let Some((name, url)) = first_set(preset.url_variables) {
@@ -44,7 +44,7 @@ pub(super) fn endpoint(
         let is_token = preset.token_variable == Some(name);
         let header = preset.key_header.filter(|_| !is_token);
         endpoint.connection.credential = Some(Credential::Key(Key { value, header }));
-    } else if preset.needs_key && !endpoint.is_stand_in() && !may_await_token {
+    } else if preset.needs_key && !endpoint.is_compatible_server() && !may_await_token {
         return Err(missing(preset.key_names()));
     }
 

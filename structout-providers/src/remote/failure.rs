@@ -12,22 +12,22 @@ pub(super) struct Failure {
     pub request_id: Option<String>,
     pub outlook: Outlook,
     pub retry_after: Option<Duration>,
-    pub complaint: Option<Complaint>,
+    pub rejected_param: Option<RejectedParam>,
 }
 
 /// A part of a request that the server refuses, and that the request can do without.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Complaint {
+pub(super) enum RejectedParam {
     Temperature,
     Seed,
     Logprobs,
     /// `max_tokens` or `max_completion_tokens`.
-    LimitName,
+    MaxTokensName,
     ForcedTool,
     /// Any tool, on chat completions.
     ToolsOnChat,
     /// OpenRouter does not say which.
-    SomeParameter,
+    Unspecified,
 }
 
 impl Failure {
@@ -39,7 +39,7 @@ impl Failure {
             request_id: None,
             outlook: Error::new(kind, "").outlook(),
             retry_after: None,
-            complaint: None,
+            rejected_param: None,
         }
     }
 

@@ -5,13 +5,12 @@
 //! for the batch APIs.
 
 mod address;
-mod closing;
 mod cloud;
 mod context_check;
 mod endpoint;
 mod environment;
 mod failure;
-mod habits;
+mod final_chunks;
 mod http;
 mod identity;
 #[cfg(feature = "_jobs")]
@@ -19,6 +18,7 @@ mod jobs;
 mod model;
 mod preset;
 mod provider;
+mod quirks;
 mod route;
 mod transfer;
 mod vendor;

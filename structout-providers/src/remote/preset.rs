@@ -73,7 +73,7 @@ pub(super) struct Preset {
     /// Whether a reply may be complete though it has no finish reason.
     pub may_omit_reason: bool,
     /// Whether another address may be any server that imitates this vendor.
-    pub has_stand_ins: bool,
+    pub allows_compatible_servers: bool,
     /// Whether the vendor's own address also has other makers' models.
     pub hosts_other_families: bool,
 }
@@ -104,7 +104,7 @@ impl Preset {
         caching: Caching::Control,
         seed: false,
         logprobs: false,
-        ..Self::usual(&super::wire::Anthropic)
+        ..Self::defaults(&super::wire::Anthropic)
     };
 
     pub const fn named(self, spec: &'static str) -> Self {
@@ -115,7 +115,7 @@ impl Preset {
         }
     }
 
-    pub const fn usual(wire: &'static dyn Wire) -> Self {
+    pub const fn defaults(wire: &'static dyn Wire) -> Self {
         Self {
             spec: "",
             name: "",
@@ -149,21 +149,22 @@ impl Preset {
             is_router: false,
             has_pdf_only_on_responses: false,
             may_omit_reason: false,
-            has_stand_ins: false,
+            allows_compatible_servers: false,
             hosts_other_families: false,
         }
     }
 
-    pub fn profile(&self, model: &str, is_stand_in: bool) -> Profile {
+    pub fn profile(&self, model: &str, is_compatible_server: bool) -> Profile {
         let mut profile = Profile::new(self.name, model);
-        profile.dialect = if is_stand_in {
+        profile.dialect = if is_compatible_server {
             Dialect::OpenAiCompatible
         } else {
             self.dialect
         };
         profile.tool_dialect = self.tool_dialect;
         profile.limits_schema_size = !is_claude_without_limits(model);
-        profile.sees_schema = self.sees_schema && self.is_vendors_model(model, is_stand_in);
+        profile.sees_schema =
+            self.sees_schema && self.is_vendors_model(model, is_compatible_server);
         profile.native = self.native;
         profile.tool = self.tool_choice != ToolChoice::Impossible;
         profile.json = self.json;
@@ -171,9 +172,9 @@ impl Preset {
     }
 
     /// Whether the model is the API's owner's, and not another's behind the same API.
-    pub fn is_vendors_model(&self, model: &str, is_stand_in: bool) -> bool {
+    pub fn is_vendors_model(&self, model: &str, is_compatible_server: bool) -> bool {
         let name = model.rsplit('/').next().unwrap_or_default().to_lowercase();
-        if is_stand_in {
+        if is_compatible_server {
             // Only the name shows that a gateway leads to one of OpenAI's models.
             let version = name.strip_prefix("gpt-").or(name.strip_prefix('o'));
             return version.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));

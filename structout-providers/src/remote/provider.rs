@@ -86,13 +86,13 @@ impl Remote {
 
     /// Sets Bedrock's region, or Vertex AI's location, which is `global` by default.
     pub fn region(mut self, region: impl Into<String>) -> Self {
-        self.endpoint.site.region = Some(region.into());
+        self.endpoint.scope.region = Some(region.into());
         self
     }
 
     /// Sets Vertex AI's project. Without one, Gemini is asked in express mode, with an API key.
     pub fn project(mut self, project: impl Into<String>) -> Self {
-        self.endpoint.site.project = Some(project.into());
+        self.endpoint.scope.project = Some(project.into());
         self
     }
 

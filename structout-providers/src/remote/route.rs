@@ -1,9 +1,11 @@
 //! Which of a server's APIs a request goes to, and the HTTP request for it.
 
 use super::endpoint::Endpoint;
-use super::habits::{Habits, Ollama};
 use super::http::{Framing, Key, Post};
-use super::wire::{Ask, Body, Caching, Reader, Target, ToolChoice, Watch, Wire, has_pdf};
+use super::quirks::{OllamaDetection, Quirks};
+use super::wire::{
+    Body, Caching, ReplyReader, SecretScanner, Target, ToolChoice, Wire, WireRequest, has_pdf,
+};
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 use structout::chat::{Output, Request};
@@ -23,9 +25,9 @@ pub(super) enum Api {
 
 pub(super) struct Route<'a> {
     pub api: Api,
-    pub habits: Habits,
+    pub quirks: Quirks,
     pub wire: &'static dyn Wire,
-    pub ask: Ask<'a>,
+    pub wire_request: WireRequest<'a>,
     pub post: Post,
 }
 
@@ -34,15 +36,16 @@ impl<'a> Route<'a> {
         endpoint: &'a Endpoint,
         request: &'a Request,
         streaming: bool,
-        mut habits: Habits,
+        mut quirks: Quirks,
     ) -> Result<Self, Error> {
         let base = endpoint.base()?;
         if base.port() == Some(OLLAMA_PORT) {
-            habits.ollama = habits.ollama.max(Ollama::Suspected);
+            quirks.ollama = quirks.ollama.max(OllamaDetection::Suspected);
         }
-        let (api, wire) = choose(endpoint, request, habits);
-        let ask = Ask::new(target(endpoint, api, habits, streaming), request, streaming)?;
-        let body = wire.encode(&ask);
+        let (api, wire) = choose(endpoint, request, quirks);
+        let wire_request =
+            WireRequest::new(target(endpoint, api, quirks, streaming), request, streaming)?;
+        let body = wire.encode(&wire_request);
         let url = url_of(base, api, &body);
         let bytes = body
             .into_bytes(&extra_body(endpoint, api))
@@ -54,16 +57,16 @@ impl<'a> Route<'a> {
         };
         Ok(Self {
             api,
-            habits,
+            quirks,
             wire,
-            ask,
+            wire_request,
             post,
         })
     }
 
     /// For the response to a request that has `key`.
-    pub fn reader(&self, endpoint: &Endpoint, key: Option<&Key>) -> Reader<'a> {
-        let request = self.ask.request;
+    pub fn reader(&self, endpoint: &Endpoint, key: Option<&Key>) -> ReplyReader<'a> {
+        let request = self.wire_request.request;
         let is_in_prompt = |secret: &str| {
             let texts = request.messages.iter().map(|message| &message.text);
             texts
@@ -71,19 +74,27 @@ impl<'a> Route<'a> {
                 .any(|text| text.contains(secret))
         };
         let secrets = endpoint.connection.secrets(&self.post.url, key);
-        let watch = Watch(secrets.barred_from_replies(is_in_prompt));
-        Reader::new(self.wire, self.ask, endpoint.limits.max_body_bytes, watch)
+        let scanner = SecretScanner(secrets.forbidden_in_replies(is_in_prompt));
+        ReplyReader::new(
+            self.wire,
+            self.wire_request,
+            endpoint.limits.max_body_bytes,
+            scanner,
+        )
     }
 }
 
-fn choose(endpoint: &Endpoint, request: &Request, habits: Habits) -> (Api, &'static dyn Wire) {
+fn choose(endpoint: &Endpoint, request: &Request, quirks: Quirks) -> (Api, &'static dyn Wire) {
     let preset = endpoint.preset;
-    let is_ollama = matches!(habits.ollama, Ollama::Suspected | Ollama::Reached);
+    let is_ollama = matches!(
+        quirks.ollama,
+        OllamaDetection::Suspected | OllamaDetection::Confirmed
+    );
     if is_ollama && let Some(wire) = endpoint.ollama_wire() {
         return (Api::Ollama, wire);
     }
     let has_tool = matches!(request.output, Output::Tool(_));
-    let needs_responses = (has_tool && habits.has_tools_only_on_responses)
+    let needs_responses = (has_tool && quirks.has_tools_only_on_responses)
         || (preset.has_pdf_only_on_responses && has_pdf(request));
     match preset.responses {
         Some(wire) if needs_responses => (Api::Responses, wire),
@@ -91,15 +102,15 @@ fn choose(endpoint: &Endpoint, request: &Request, habits: Habits) -> (Api, &'sta
     }
 }
 
-fn target(endpoint: &Endpoint, api: Api, habits: Habits, streaming: bool) -> Target<'_> {
+fn target(endpoint: &Endpoint, api: Api, quirks: Quirks, streaming: bool) -> Target<'_> {
     let preset = endpoint.preset;
-    let is_stand_in = endpoint.is_stand_in();
-    let is_vendors_model = preset.is_vendors_model(&endpoint.model, is_stand_in);
+    let is_compatible_server = endpoint.is_compatible_server();
+    let is_vendors_model = preset.is_vendors_model(&endpoint.model, is_compatible_server);
     let tool_choice = if api == Api::Ollama {
         ToolChoice::Impossible
-    } else if habits.refuses_forced_tool {
+    } else if quirks.refuses_forced_tool {
         ToolChoice::Unforced
-    } else if is_stand_in {
+    } else if is_compatible_server {
         ToolChoice::Required
     } else {
         preset.tool_choice
@@ -108,18 +119,18 @@ fn target(endpoint: &Endpoint, api: Api, habits: Habits, streaming: bool) -> Tar
         vendor: preset.spec,
         model: &endpoint.model,
         takes_pdf: preset.pdf && api != Api::Ollama,
-        takes_temperature: !habits.refuses_temperature,
-        takes_seed: preset.seed && !habits.refuses_seed,
-        gives_logprobs: preset.logprobs && !habits.refuses_logprobs[usize::from(streaming)],
-        caching: if habits.refuses_cache_marks {
+        takes_temperature: !quirks.refuses_temperature,
+        takes_seed: preset.seed && !quirks.refuses_seed,
+        gives_logprobs: preset.logprobs && !quirks.refuses_logprobs[usize::from(streaming)],
+        caching: if quirks.refuses_cache_marks {
             Caching::Unmarked
         } else {
             preset.caching(&endpoint.model)
         },
         is_vendors_model,
-        wants_other_limit_name: habits.wants_other_limit_name,
+        wants_other_max_tokens_name: quirks.wants_other_max_tokens_name,
         tool_choice,
-        may_omit_reason: (is_stand_in || preset.may_omit_reason) && api != Api::Ollama,
+        may_omit_reason: (is_compatible_server || preset.may_omit_reason) && api != Api::Ollama,
     }
 }
 

@@ -1,13 +1,13 @@
 //! One request from start to end, whole or streamed, with its repeats.
 
-use super::address::is_on_this_host;
-use super::closing::{Envelope, closing};
+use super::address::is_loopback;
 use super::endpoint::Endpoint;
 use super::failure::Failure;
-use super::habits::{Habits, Ollama};
-use super::http::{self, Events, Frame, Key, Schedule, Secrets, Turn};
+use super::final_chunks::{ResponseMetadata, final_chunks};
+use super::http::{self, Admission, Events, Frame, Key, RetrySchedule, Secrets};
+use super::quirks::{OllamaDetection, Quirks};
 use super::route::{Api, Route};
-use super::wire::{Place, Reader};
+use super::wire::{EventPosition, ReplyReader};
 use crate::support::require_tokio;
 use reqwest::Client;
 use std::collections::VecDeque;
@@ -20,16 +20,16 @@ pub(super) struct Transfer<'a> {
     request: &'a Request,
     streaming: bool,
     route: Route<'a>,
-    schedule: Schedule<'a>,
+    schedule: RetrySchedule<'a>,
     /// That of the last request.
     key: Option<Key>,
     /// The response, once its head has arrived.
     events: Option<Events>,
-    reader: Reader<'a>,
+    reader: ReplyReader<'a>,
     /// What the requests that failed on the way have cost.
-    lost_usage: Usage,
+    failed_usage: Usage,
     /// The chunks of a finished reply that the caller has yet to take.
-    closing: VecDeque<Chunk>,
+    final_chunks: VecDeque<Chunk>,
 }
 
 impl<'a> Transfer<'a> {
@@ -38,7 +38,7 @@ impl<'a> Transfer<'a> {
         request: &'a Request,
         streaming: bool,
     ) -> Result<Self, Error> {
-        let route = Route::new(endpoint, request, streaming, endpoint.habits(request))?;
+        let route = Route::new(endpoint, request, streaming, endpoint.quirks(request))?;
         let key = endpoint.connection.fixed_key();
         // A header that cannot be sent is a fault of the setup, and not of one request.
         endpoint.headers(key)?;
@@ -46,13 +46,13 @@ impl<'a> Transfer<'a> {
             endpoint,
             request,
             streaming,
-            schedule: Schedule::new(&endpoint.limits, request),
+            schedule: RetrySchedule::new(&endpoint.limits, request),
             events: None,
             key: key.cloned(),
             reader: route.reader(endpoint, key),
             route,
-            lost_usage: Usage::default(),
-            closing: VecDeque::new(),
+            failed_usage: Usage::default(),
+            final_chunks: VecDeque::new(),
         })
     }
 
@@ -62,7 +62,7 @@ impl<'a> Transfer<'a> {
     }
 
     /// Whether the reply is from Ollama's imitation of OpenAI.
-    pub fn is_from_imitation(&self) -> bool {
+    pub fn is_from_ollama_compat(&self) -> bool {
         self.reader.is_from_ollama()
     }
 
@@ -72,33 +72,33 @@ impl<'a> Transfer<'a> {
 
     /// The next chunk. Nothing follows an error or [`Chunk::End`].
     pub async fn next(&mut self) -> Result<Chunk, Error> {
-        if let Some(chunk) = self.closing.pop_front() {
+        if let Some(chunk) = self.final_chunks.pop_front() {
             return Ok(chunk);
         }
         let endpoint = self.endpoint;
         require_tokio()?;
         let client = endpoint
             .connection
-            .client(is_on_this_host(&self.route.post.url))?;
+            .client(is_loopback(&self.route.post.url))?;
         self.schedule.start_clock();
         loop {
-            match self.next_in_time(client).await {
+            match self.next_before_deadline(client).await {
                 Ok(chunk) => {
                     self.schedule.stop_clock();
                     return Ok(chunk);
                 }
-                Err(failure) => match self.habits_after(&failure) {
-                    Some(habits) => self.reroute(habits)?,
-                    None => self.wait_to_repeat(failure).await?,
+                Err(failure) => match self.quirks_after(&failure) {
+                    Some(quirks) => self.reroute(quirks)?,
+                    None => self.wait_to_retry(failure).await?,
                 },
             }
         }
     }
 
-    async fn next_in_time(&mut self, client: &Client) -> Result<Chunk, Failure> {
+    async fn next_before_deadline(&mut self, client: &Client) -> Result<Chunk, Failure> {
         loop {
-            let cutoff = self.schedule.cutoff();
-            let Ok(step) = timeout_at(cutoff, self.advance(client)).await else {
+            let step_deadline = self.schedule.step_deadline();
+            let Ok(step) = timeout_at(step_deadline, self.advance(client)).await else {
                 return Err(self.schedule.timed_out());
             };
             let has_time = self.schedule.has_time();
@@ -136,7 +136,7 @@ impl<'a> Transfer<'a> {
                     text,
                     is_error: true,
                 }) => self.reader.take_error_event(&text)?,
-                Some(Frame { text, .. }) => self.reader.take(&text, place_in(events))?,
+                Some(Frame { text, .. }) => self.reader.take(&text, position_in(events))?,
                 None => self.reader.take_end()?,
             }
         }
@@ -146,7 +146,7 @@ impl<'a> Transfer<'a> {
         }
         if self.reader.is_closed() {
             self.finish();
-            Ok(self.closing.pop_front())
+            Ok(self.final_chunks.pop_front())
         } else if self.streaming {
             Ok(self.reader.deliver().map(Chunk::Text))
         } else {
@@ -158,82 +158,82 @@ impl<'a> Transfer<'a> {
         let Endpoint {
             connection, limits, ..
         } = self.endpoint;
-        let turn = connection.pause.wait_for_turn(limits).await?;
+        let admission = connection.pause.wait_for_admission(limits).await?;
         self.key = connection.key().await?;
-        self.start_over();
+        self.reset_response();
         let headers = self.endpoint.headers(self.key.as_ref())?;
         let events = self.route.post.send(client, headers, limits).await?;
-        if turn == Turn::Scout && events.status() != 429 {
-            connection.pause.lift();
+        if admission == Admission::Probe && events.status() != 429 {
+            connection.pause.clear();
         }
         Ok(events)
     }
 
     fn finish(&mut self) {
-        let mut habits = self.route.habits;
+        let mut quirks = self.route.quirks;
         if self.route.api == Api::Ollama {
-            habits.ollama = Ollama::Reached;
+            quirks.ollama = OllamaDetection::Confirmed;
         }
-        self.endpoint.learn(self.request, habits);
+        self.endpoint.record_quirks(self.request, quirks);
 
         let secrets = self.secrets();
         let headers = self.events.as_ref().map(Events::headers);
-        let envelope = Envelope {
+        let metadata = ResponseMetadata {
             model: headers.and_then(http::served_model),
             request_id: headers.and_then(http::request_id),
             cost: headers.and_then(http::cost),
-            lost_usage: self.lost_usage,
+            failed_usage: self.failed_usage,
         };
-        self.closing = closing(&mut self.reader, &envelope, &secrets);
+        self.final_chunks = final_chunks(&mut self.reader, &metadata, &secrets);
     }
 
     /// Whether the response is to be set aside for one from Ollama's own API.
     fn has_found_ollama(&self) -> bool {
         self.reader.is_from_ollama()
-            && self.route.habits.ollama == Ollama::Unseen
+            && self.route.quirks.ollama == OllamaDetection::Undetected
             && self.endpoint.ollama_wire().is_some()
             && !self.reader.has_delivered()
     }
 
     /// The habits with which to send the request again at once, if that may help.
-    fn habits_after(&self, failure: &Failure) -> Option<Habits> {
-        let habits = self.route.habits;
+    fn quirks_after(&self, failure: &Failure) -> Option<Quirks> {
+        let quirks = self.route.quirks;
         if self.reader.has_delivered() || self.events.is_none() {
             None
         } else if self.has_found_ollama() {
-            Some(Habits {
-                ollama: Ollama::Suspected,
-                ..habits
+            Some(Quirks {
+                ollama: OllamaDetection::Suspected,
+                ..quirks
             })
         } else if self.route.api == Api::Ollama {
-            let as_for_any_api = || habits.after(failure, &self.route.ask);
-            habits.after_trying_ollama(failure).or_else(as_for_any_api)
+            let as_for_any_api = || quirks.after(failure, &self.route.wire_request);
+            quirks.after_trying_ollama(failure).or_else(as_for_any_api)
         } else {
-            habits.after(failure, &self.route.ask)
+            quirks.after(failure, &self.route.wire_request)
         }
     }
 
-    fn reroute(&mut self, habits: Habits) -> Result<(), Error> {
-        self.route = Route::new(self.endpoint, self.request, self.streaming, habits)?;
-        self.start_over();
+    fn reroute(&mut self, quirks: Quirks) -> Result<(), Error> {
+        self.route = Route::new(self.endpoint, self.request, self.streaming, quirks)?;
+        self.reset_response();
         Ok(())
     }
 
     /// Returns once the request may be sent again, or else with the call's error.
-    async fn wait_to_repeat(&mut self, mut failure: Failure) -> Result<(), Error> {
+    async fn wait_to_retry(&mut self, mut failure: Failure) -> Result<(), Error> {
         let cost = self.reader.cost();
-        self.lost_usage += cost;
+        self.failed_usage += cost;
         if let Some(events) = &self.events {
             http::add_headers(&mut failure, events.headers());
         }
         // After the first byte of text, a repeat would double it.
-        let is_repeatable = !self.reader.has_delivered();
+        let is_retryable = !self.reader.has_delivered();
         let pause = &self.endpoint.connection.pause;
-        let Some(resume_at) = self.schedule.plan(&mut failure, pause, is_repeatable) else {
+        let Some(resume_at) = self.schedule.next_retry(&mut failure, pause, is_retryable) else {
             return Err(self.error(failure));
         };
         let after_next_input = self
-            .lost_usage
+            .failed_usage
             .total_tokens()
             .saturating_add(cost.input_tokens);
         if self
@@ -247,19 +247,19 @@ impl<'a> Transfer<'a> {
             );
             return Err(self.error(Failure::new(ErrorKind::Budget, message)));
         }
-        self.start_over();
+        self.reset_response();
         sleep_until(resume_at).await;
         Ok(())
     }
 
-    fn start_over(&mut self) {
+    fn reset_response(&mut self) {
         self.events = None;
         self.reader = self.route.reader(self.endpoint, self.key.as_ref());
     }
 
     fn error(&self, mut failure: Failure) -> Error {
-        if self.route.habits.has_tools_only_on_responses
-            && self.endpoint.habits(self.request) != self.route.habits
+        if self.route.quirks.has_tools_only_on_responses
+            && self.endpoint.quirks(self.request) != self.route.quirks
         {
             failure.message += " (this model has tools only on `openai-responses:`)";
         }
@@ -268,7 +268,7 @@ impl<'a> Transfer<'a> {
         let error = self
             .endpoint
             .report(failure, url, self.key.as_ref(), has_response);
-        error.with_usage(self.lost_usage)
+        error.with_usage(self.failed_usage)
     }
 
     fn secrets(&self) -> Secrets {
@@ -278,12 +278,12 @@ impl<'a> Transfer<'a> {
 }
 
 /// The place of the event that was read last.
-fn place_in(events: &Events) -> Place {
+fn position_in(events: &Events) -> EventPosition {
     if events.is_whole() {
-        Place::Whole
+        EventPosition::Whole
     } else if events.has_ended() {
-        Place::Last
+        EventPosition::Last
     } else {
-        Place::Inner
+        EventPosition::Inner
     }
 }

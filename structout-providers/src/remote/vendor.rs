@@ -60,9 +60,9 @@ macro_rules! vendors {
 
 vendors! {
     /// OpenAI's chat completions, or any server that imitates them.
-    "openai" OpenAi = "openai", Preset::usual(&wire::Chat::OpenAi), {
+    "openai" OpenAi = "openai", Preset::defaults(&wire::Chat::OpenAi), {
         responses: Some(&wire::Responses),
-        jobs: Some(&super::jobs::OpenAi("/v1/chat/completions")),
+        jobs: Some(&super::jobs::OpenAiBatch("/v1/chat/completions")),
         base_url: "https://api.openai.com",
         url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
@@ -71,12 +71,12 @@ vendors! {
         dialect: Dialect::OpenAi,
         caching: wire::Caching::Breakpoint,
         sees_schema: true,
-        has_stand_ins: true,
+        allows_compatible_servers: true,
     }
     /// OpenAI's Responses API.
-    "openai" OpenAiResponses = "openai-responses", Preset::usual(&wire::Responses), {
+    "openai" OpenAiResponses = "openai-responses", Preset::defaults(&wire::Responses), {
         name: "openai",
-        jobs: Some(&super::jobs::OpenAi("/v1/responses")),
+        jobs: Some(&super::jobs::OpenAiBatch("/v1/responses")),
         base_url: "https://api.openai.com",
         url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
@@ -85,10 +85,10 @@ vendors! {
         dialect: Dialect::OpenAi,
         caching: wire::Caching::Breakpoint,
         sees_schema: true,
-        has_stand_ins: true,
+        allows_compatible_servers: true,
     }
     /// Azure OpenAI. The model is the deployment's name, and the address must be set.
-    "openai" Azure = "azure", Preset::usual(&wire::Chat::OpenAi), {
+    "openai" Azure = "azure", Preset::defaults(&wire::Chat::OpenAi), {
         responses: Some(&wire::Responses),
         name: "azure.ai.openai",
         base_path: BasePath::V1Under("/openai"),
@@ -103,7 +103,7 @@ vendors! {
         sees_schema: true,
     }
     /// Groq.
-    "openai" Groq = "groq", Preset::usual(&wire::Chat::Compatible), {
+    "openai" Groq = "groq", Preset::defaults(&wire::Chat::Compatible), {
         base_url: "https://api.groq.com",
         base_path: BasePath::V1Under("/openai"),
         url_variables: &["GROQ_BASE_URL"],
@@ -112,7 +112,7 @@ vendors! {
         pdf: false,
     }
     /// DeepSeek, which has no native output.
-    "openai" DeepSeek = "deepseek", Preset::usual(&wire::Chat::Compatible), {
+    "openai" DeepSeek = "deepseek", Preset::defaults(&wire::Chat::Compatible), {
         base_url: "https://api.deepseek.com",
         base_path: BasePath::IfNone(""),
         url_variables: &["DEEPSEEK_BASE_URL"],
@@ -122,7 +122,7 @@ vendors! {
         pdf: false,
     }
     /// OpenRouter.
-    "openai" OpenRouter = "openrouter", Preset::usual(&wire::Chat::OpenRouter), {
+    "openai" OpenRouter = "openrouter", Preset::defaults(&wire::Chat::OpenRouter), {
         base_url: "https://openrouter.ai/api/v1",
         url_variables: &["OPENROUTER_BASE_URL"],
         key_variables: &["OPENROUTER_API_KEY"],
@@ -131,7 +131,7 @@ vendors! {
         may_omit_reason: true,
     }
     /// A vLLM server.
-    "openai" Vllm = "vllm", Preset::usual(&wire::Chat::Compatible), {
+    "openai" Vllm = "vllm", Preset::defaults(&wire::Chat::Compatible), {
         base_url: "http://localhost:8000",
         url_variables: &["VLLM_BASE_URL"],
         key_variables: &["VLLM_API_KEY"],
@@ -140,7 +140,7 @@ vendors! {
         pdf: false,
     }
     /// llama.cpp's server.
-    "openai" LlamaServer = "llama-server", Preset::usual(&wire::Chat::Compatible), {
+    "openai" LlamaServer = "llama-server", Preset::defaults(&wire::Chat::Compatible), {
         base_url: "http://localhost:8080",
         url_variables: &["LLAMA_BASE_URL"],
         key_variables: &["LLAMA_API_KEY"],
@@ -151,9 +151,9 @@ vendors! {
         pdf: false,
     }
     /// Mistral.
-    "mistral" Mistral = "mistral", Preset::usual(&wire::Chat::Mistral), {
+    "mistral" Mistral = "mistral", Preset::defaults(&wire::Chat::Mistral), {
         name: "mistral_ai",
-        jobs: Some(&super::jobs::Mistral),
+        jobs: Some(&super::jobs::MistralBatch),
         base_url: "https://api.mistral.ai",
         base_path: BasePath::Always("/v1"),
         url_variables: &["MISTRAL_BASE_URL"],
@@ -164,7 +164,7 @@ vendors! {
     }
     /// Anthropic's Messages API.
     "anthropic" Anthropic = "anthropic", Preset::CLAUDE, {
-        jobs: Some(&super::jobs::Anthropic),
+        jobs: Some(&super::jobs::AnthropicBatch),
         base_url: "https://api.anthropic.com",
         url_variables: &["ANTHROPIC_BASE_URL"],
         key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
@@ -190,9 +190,9 @@ vendors! {
         by_model: Some(super::cloud::vertex::preset_for),
     }
     /// Google's Gemini API.
-    "gemini" Gemini = "gemini", Preset::usual(&wire::Gemini), {
+    "gemini" Gemini = "gemini", Preset::defaults(&wire::Gemini), {
         name: "gcp.gemini",
-        jobs: Some(&super::jobs::Gemini),
+        jobs: Some(&super::jobs::GeminiBatch),
         base_url: "https://generativelanguage.googleapis.com",
         base_path: BasePath::Always("/v1beta"),
         url_variables: &["GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL"],
@@ -201,7 +201,7 @@ vendors! {
         dialect: Dialect::Gemini,
     }
     /// Ollama's own API.
-    "ollama" Ollama = "ollama", Preset::usual(&wire::Ollama), {
+    "ollama" Ollama = "ollama", Preset::defaults(&wire::Ollama), {
         base_url: "http://localhost:11434",
         base_path: BasePath::Always("/api"),
         url_variables: &["OLLAMA_HOST"],

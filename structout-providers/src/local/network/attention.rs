@@ -1,7 +1,7 @@
 //! What each token takes from those before it.
 
 use super::floats::{softmax, vectorized};
-use super::memory::{Memory, PAGE};
+use super::kv_cache::{KvCache, PAGE};
 use crate::local::config::Config;
 
 /// So many numbers of a head's result stay in registers.
@@ -12,7 +12,7 @@ pub(super) struct Heads {
     /// Those of the queries.
     pub count: usize,
     /// Those of the keys and values.
-    pub shared: usize,
+    pub kv_count: usize,
     pub size: usize,
 }
 
@@ -20,58 +20,64 @@ impl Heads {
     pub fn of(config: &Config) -> Self {
         Self {
             count: config.num_attention_heads,
-            shared: config.key_value_heads(),
+            kv_count: config.key_value_heads(),
             size: config.head_size(),
         }
     }
 }
 
 /// Where a token of a step stands.
-pub(super) struct Place {
+pub(super) struct TokenSlot {
     /// Which of the step's texts it is of.
-    pub text: usize,
+    pub sequence: usize,
     pub position: usize,
     /// The sine and cosine for each pair of a head's numbers.
-    turns: Vec<(f32, f32)>,
+    rotations: Vec<(f32, f32)>,
 }
 
-impl Place {
-    pub fn new(text: usize, position: usize, frequencies: &[f32]) -> Self {
-        let turn = |frequency: &f32| (position as f32 * frequency).sin_cos();
+impl TokenSlot {
+    pub fn new(sequence: usize, position: usize, frequencies: &[f32]) -> Self {
+        let rotation = |frequency: &f32| (position as f32 * frequency).sin_cos();
         Self {
-            text,
+            sequence,
             position,
-            turns: frequencies.iter().map(turn).collect(),
+            rotations: frequencies.iter().map(rotation).collect(),
         }
     }
 
     /// Turns a query or a key by the angles of the position.
     pub fn rotate(&self, head: &mut [f32]) {
         let (low, high) = head.split_at_mut(head.len() / 2);
-        for ((low, high), (sin, cos)) in low.iter_mut().zip(high).zip(&self.turns) {
+        for ((low, high), (sin, cos)) in low.iter_mut().zip(high).zip(&self.rotations) {
             (*low, *high) = (*low * cos - *high * sin, *low * sin + *high * cos);
         }
     }
 }
 
 /// Mixes the values of the first `len` tokens into `result`, by how their keys meet the query.
-pub(super) fn attend(query: &[f32], memory: &Memory, head: usize, len: usize, result: &mut [f32]) {
+pub(super) fn attend(
+    query: &[f32],
+    kv_cache: &KvCache,
+    head: usize,
+    len: usize,
+    result: &mut [f32],
+) {
     vectorized(
         #[inline(always)]
         || {
-            let shares = shares(query, memory, head, len);
-            for (page, shares) in memory.pages(head, len).zip(shares.chunks(PAGE)) {
-                mix(page.values, shares, result);
+            let weights = weights(query, kv_cache, head, len);
+            for (page, weights) in kv_cache.pages(head, len).zip(weights.chunks(PAGE)) {
+                accumulate(page.values, weights, result);
             }
         },
     );
 }
 
 #[inline(always)]
-fn shares(query: &[f32], memory: &Memory, head: usize, len: usize) -> Vec<f32> {
+fn weights(query: &[f32], kv_cache: &KvCache, head: usize, len: usize) -> Vec<f32> {
     let factor = (query.len() as f32).sqrt().recip();
     let mut scores = Vec::with_capacity(len.next_multiple_of(PAGE));
-    for page in memory.pages(head, len) {
+    for page in kv_cache.pages(head, len) {
         let mut sums = [0.0; PAGE];
         for (keys, number) in page.keys.iter().zip(query) {
             add_scaled(&mut sums, keys, number * factor);
@@ -84,19 +90,19 @@ fn shares(query: &[f32], memory: &Memory, head: usize, len: usize) -> Vec<f32> {
 }
 
 #[inline(always)]
-fn mix(values: &[f32], shares: &[f32], result: &mut [f32]) {
+fn accumulate(values: &[f32], weights: &[f32], result: &mut [f32]) {
     let size = result.len();
     let (strips, rest) = result.as_chunks_mut::<STRIP>();
     for (index, strip) in strips.iter_mut().enumerate() {
         let mut sums = *strip;
-        for (value, share) in values.chunks_exact(size).zip(shares) {
-            add_scaled(&mut sums, &value[index * STRIP..][..STRIP], *share);
+        for (value, weight) in values.chunks_exact(size).zip(weights) {
+            add_scaled(&mut sums, &value[index * STRIP..][..STRIP], *weight);
         }
         *strip = sums;
     }
     if !rest.is_empty() {
-        for (value, share) in values.chunks_exact(size).zip(shares) {
-            add_scaled(rest, &value[size - rest.len()..], *share);
+        for (value, weight) in values.chunks_exact(size).zip(weights) {
+            add_scaled(rest, &value[size - rest.len()..], *weight);
         }
     }
 }

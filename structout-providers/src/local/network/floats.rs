@@ -9,15 +9,15 @@ pub(super) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// Each row at a root mean square of one, and then times `weights`.
-pub(super) fn normalised(rows: &[f32], weights: &[f32], epsilon: f32) -> Vec<f32> {
+pub(super) fn rms_norm(rows: &[f32], weights: &[f32], epsilon: f32) -> Vec<f32> {
     let mut rows = rows.to_vec();
     for row in rows.chunks_exact_mut(weights.len()) {
-        normalise(row, weights, epsilon);
+        rms_norm_in_place(row, weights, epsilon);
     }
     rows
 }
 
-pub(super) fn normalise(row: &mut [f32], weights: &[f32], epsilon: f32) {
+pub(super) fn rms_norm_in_place(row: &mut [f32], weights: &[f32], epsilon: f32) {
     let mean_square = sum_of(row, |value| value * value) / row.len() as f32;
     let factor = (mean_square + epsilon).sqrt().recip();
     for (value, weight) in row.iter_mut().zip(weights) {
@@ -33,7 +33,7 @@ pub(super) fn add_to(sums: &mut [f32], values: &[f32]) {
 }
 
 /// Each value times the SiLU of its gate.
-pub(super) fn gated(gates: &[f32], values: &[f32], results: &mut [f32]) {
+pub(super) fn swiglu(gates: &[f32], values: &[f32], results: &mut [f32]) {
     vectorized(
         #[inline(always)]
         || {

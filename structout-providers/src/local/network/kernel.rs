@@ -29,7 +29,10 @@ impl Block {
         let scales = rows.map(|row| scale_of(row).to_bits().div_ceil(1 << 16) as u16);
         let mut groups = [[[0; GROUP]; LANES]; GROUPS];
         for (lane, row) in rows.iter().enumerate() {
-            for (group, own) in groups.iter_mut().zip(rounded(row, widened(scales[lane]))) {
+            for (group, own) in groups
+                .iter_mut()
+                .zip(quantize(row, bf16_to_f32(scales[lane])))
+            {
                 group[lane] = own;
             }
         }
@@ -41,7 +44,7 @@ impl Input {
     #[inline(always)]
     pub fn new(values: &[f32]) -> Self {
         let scale = scale_of(values);
-        let groups = rounded(values, scale);
+        let groups = quantize(values, scale);
         Self { groups, scale }
     }
 }
@@ -55,7 +58,7 @@ fn scale_of(values: &[f32]) -> f32 {
 
 /// A short block ends in zeros. No value is -128, which could not change its sign.
 #[inline(always)]
-fn rounded(values: &[f32], scale: f32) -> [[i8; GROUP]; GROUPS] {
+fn quantize(values: &[f32], scale: f32) -> [[i8; GROUP]; GROUPS] {
     // A float of this size has no fraction, so the sum's low byte is the rounded value.
     const WITHOUT_FRACTION: f32 = 12_582_912.0;
     let factor = if scale > 0.0 { scale.recip() } else { 0.0 };
@@ -66,7 +69,7 @@ fn rounded(values: &[f32], scale: f32) -> [[i8; GROUP]; GROUPS] {
     groups
 }
 
-fn widened(scale: u16) -> f32 {
+fn bf16_to_f32(scale: u16) -> f32 {
     f32::from_bits(u32::from(scale) << 16)
 }
 
@@ -76,23 +79,23 @@ pub(super) fn multiply(blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LAN
     if let Some(simd) = pulp::x86::V3::try_new() {
         return avx2::multiply(simd, blocks, inputs, sums);
     }
-    multiply_anywhere(blocks, inputs, sums);
+    multiply_portable(blocks, inputs, sums);
 }
 
-fn multiply_anywhere(blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LANES]]) {
+fn multiply_portable(blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LANES]]) {
     for (sum, inputs) in sums.iter_mut().zip(inputs.chunks_exact(blocks.len())) {
         for (block, input) in blocks.iter().zip(inputs) {
-            let mut whole = [[0_i32; GROUP]; LANES];
+            let mut int_sum = [[0_i32; GROUP]; LANES];
             for (weights, values) in block.groups.iter().zip(&input.groups) {
                 let values = [*values; LANES];
                 let pairs = weights.as_flattened().iter().zip(values.as_flattened());
-                for (whole, (weight, value)) in whole.as_flattened_mut().iter_mut().zip(pairs) {
-                    *whole += i32::from(i16::from(*weight) * i16::from(*value));
+                for (int_sum, (weight, value)) in int_sum.as_flattened_mut().iter_mut().zip(pairs) {
+                    *int_sum += i32::from(i16::from(*weight) * i16::from(*value));
                 }
             }
             for lane in 0..LANES {
-                let scale = widened(block.scales[lane]) * input.scale;
-                sum[lane] += whole[lane].iter().sum::<i32>() as f32 * scale;
+                let scale = bf16_to_f32(block.scales[lane]) * input.scale;
+                sum[lane] += int_sum[lane].iter().sum::<i32>() as f32 * scale;
             }
         }
     }
@@ -131,7 +134,7 @@ mod avx2 {
 
     /// The CPU's own prefetch stops at each page's end, and falls behind while it multiplies.
     #[inline(always)]
-    fn fetch_ahead(simd: V3, block: &Block) {
+    fn prefetch(simd: V3, block: &Block) {
         const AHEAD: usize = 5000;
         const CACHE_LINE: usize = 64;
         let start = std::ptr::from_ref(block).cast::<i8>().wrapping_add(AHEAD);
@@ -154,24 +157,24 @@ mod avx2 {
         for (column, block) in blocks.iter().enumerate() {
             let inputs: [_; N] =
                 std::array::from_fn(|token| &inputs[token * blocks.len() + column]);
-            fetch_ahead(simd, block);
-            let mut wholes = [avx._mm256_setzero_si256(); N];
+            prefetch(simd, block);
+            let mut int_sums = [avx._mm256_setzero_si256(); N];
             for (group, weights) in block.groups.iter().enumerate() {
                 // The instruction wants one side unsigned, so the weights' signs move to the inputs.
                 let weights = cast(*weights);
                 let sizes = avx2._mm256_abs_epi8(weights);
-                for (whole, input) in wholes.iter_mut().zip(inputs) {
+                for (int_sum, input) in int_sums.iter_mut().zip(inputs) {
                     let values = avx._mm256_set1_epi32(cast(input.groups[group]));
                     let pairs =
                         avx2._mm256_maddubs_epi16(sizes, avx2._mm256_sign_epi8(values, weights));
-                    *whole = avx2._mm256_add_epi32(*whole, avx2._mm256_madd_epi16(pairs, ones));
+                    *int_sum = avx2._mm256_add_epi32(*int_sum, avx2._mm256_madd_epi16(pairs, ones));
                 }
             }
             let scales = avx2._mm256_cvtepu16_epi32(cast(block.scales));
             let scales = cast(avx2._mm256_slli_epi32::<16>(scales));
             for token in 0..N {
                 let scales = avx._mm256_mul_ps(scales, avx._mm256_set1_ps(inputs[token].scale));
-                let part = avx._mm256_mul_ps(avx._mm256_cvtepi32_ps(wholes[token]), scales);
+                let part = avx._mm256_mul_ps(avx._mm256_cvtepi32_ps(int_sums[token]), scales);
                 sums[token] = avx._mm256_add_ps(sums[token], part);
             }
         }
@@ -181,7 +184,7 @@ mod avx2 {
 
 #[cfg(test)]
 mod tests {
-    use super::{BLOCK, Block, Input, LANES, multiply, multiply_anywhere};
+    use super::{BLOCK, Block, Input, LANES, multiply, multiply_portable};
 
     #[test]
     fn each_kernel_gives_the_same_bits_and_nearly_the_exact_product() {
@@ -203,7 +206,7 @@ mod tests {
             let inputs: Vec<_> = inputs.map(Input::new).collect();
             let (mut fast, mut plain) = (vec![[0.0; LANES]; count], vec![[0.0; LANES]; count]);
             multiply(&blocks, &inputs, &mut fast);
-            multiply_anywhere(&blocks, &inputs, &mut plain);
+            multiply_portable(&blocks, &inputs, &mut plain);
             assert_eq!(fast, plain);
             for (row, found) in rows.iter().zip(fast[count - 1]) {
                 let exact: f32 = row.iter().zip(&tokens[count - 1]).map(|(a, b)| a * b).sum();

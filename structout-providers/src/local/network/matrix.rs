@@ -15,9 +15,9 @@ pub(super) struct Matrix {
 }
 
 enum Tiles {
-    Rounded(Vec<Block>),
+    Quantized(Vec<Block>),
     /// By column.
-    Exact(Vec<[f32; LANES]>),
+    Float(Vec<[f32; LANES]>),
 }
 
 impl Matrix {
@@ -35,9 +35,9 @@ impl Matrix {
             })
         });
         let tiles = if is_quantized {
-            Tiles::Rounded(tiles.flat_map_iter(blocks_of).collect())
+            Tiles::Quantized(tiles.flat_map_iter(blocks_of).collect())
         } else {
-            Tiles::Exact(tiles.flat_map_iter(columns_of).collect())
+            Tiles::Float(tiles.flat_map_iter(columns_of).collect())
         };
         Self {
             rows: all.len(),
@@ -51,7 +51,7 @@ impl Matrix {
     }
 
     /// A row of results for each row of `inputs`.
-    pub fn times(&self, inputs: &[f32]) -> Vec<f32> {
+    pub fn matmul(&self, inputs: &[f32]) -> Vec<f32> {
         let tokens = inputs.len() / self.width;
         if tokens == 0 {
             return Vec::new();
@@ -59,16 +59,16 @@ impl Matrix {
         let mut by_tile = vec![[0.0; LANES]; self.rows.div_ceil(LANES) * tokens];
         let sums = by_tile.par_chunks_mut(tokens).with_min_len(TILES_A_TASK);
         match &self.tiles {
-            Tiles::Rounded(blocks) => {
-                let inputs = self.rounded(inputs);
+            Tiles::Quantized(blocks) => {
+                let inputs = self.quantize(inputs);
                 let tiles = blocks.par_chunks(self.width.div_ceil(BLOCK));
                 sums.zip(tiles)
                     .for_each(|(sums, tile)| kernel::multiply(tile, &inputs, sums));
             }
-            Tiles::Exact(columns) => {
+            Tiles::Float(columns) => {
                 let tiles = columns.par_chunks(self.width);
                 sums.zip(tiles)
-                    .for_each(|(sums, tile)| multiply_exactly(tile, inputs, sums));
+                    .for_each(|(sums, tile)| multiply_floats(tile, inputs, sums));
             }
         }
         let mut by_token = Vec::with_capacity(by_tile.len() * LANES);
@@ -81,7 +81,7 @@ impl Matrix {
         by_token
     }
 
-    fn rounded(&self, inputs: &[f32]) -> Vec<Input> {
+    fn quantize(&self, inputs: &[f32]) -> Vec<Input> {
         let mut blocks = Vec::with_capacity(inputs.len().div_ceil(BLOCK));
         vectorized(
             #[inline(always)]
@@ -109,7 +109,7 @@ fn columns_of(rows: [Vec<f32>; LANES]) -> impl Iterator<Item = [f32; LANES]> {
     (0..rows[0].len()).map(move |column| rows.each_ref().map(|row| row[column]))
 }
 
-fn multiply_exactly(columns: &[[f32; LANES]], inputs: &[f32], sums: &mut [[f32; LANES]]) {
+fn multiply_floats(columns: &[[f32; LANES]], inputs: &[f32], sums: &mut [[f32; LANES]]) {
     vectorized(
         #[inline(always)]
         || {

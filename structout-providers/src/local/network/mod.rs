@@ -6,18 +6,18 @@
 mod attention;
 mod floats;
 mod kernel;
+mod kv_cache;
 mod layer;
 mod matrix;
-mod memory;
 mod weights;
 
-pub(super) use memory::Memory;
+pub(super) use kv_cache::KvCache;
 pub(super) use weights::Weights;
 
 use super::config::Config;
-use super::{failed, unusable};
-use attention::{Heads, Place};
-use floats::normalised;
+use super::{inference_error, load_error};
+use attention::{Heads, TokenSlot};
+use floats::rms_norm;
 use layer::Layer;
 use matrix::Matrix;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -25,8 +25,8 @@ use structout::Error;
 use weights::Table;
 
 /// More tokens of one text.
-pub(super) struct Reading {
-    pub memory: Memory,
+pub(super) struct StepInput {
+    pub kv_cache: KvCache,
     pub tokens: Vec<u32>,
     /// After how many of the last tokens the next one is to be scored.
     pub scored: usize,
@@ -52,7 +52,7 @@ impl Network {
         let heads = Heads::of(config);
         let embeddings = weights.table("model.embed_tokens.weight", width)?;
         let head = weights.optional_table("lm_head.weight", width)?;
-        let threads = ThreadPoolBuilder::new().build().map_err(unusable)?;
+        let threads = ThreadPoolBuilder::new().build().map_err(load_error)?;
         let layer = |index| Layer::load(weights, index, config, is_quantized);
         let layers = threads.install(|| {
             (0..config.num_hidden_layers)
@@ -72,63 +72,62 @@ impl Network {
         })
     }
 
-    pub fn memory(&self) -> Memory {
-        Memory::new(self.layers.len() * self.heads.shared, self.heads.size)
+    pub fn new_kv_cache(&self) -> KvCache {
+        KvCache::new(self.layers.len() * self.heads.kv_count, self.heads.size)
     }
 
     /// A tokenizer may have tokens that the weights lack.
-    pub fn admit(&self, tokens: &[u32]) -> Result<(), Error> {
+    pub fn check_tokens(&self, tokens: &[u32]) -> Result<(), Error> {
         match tokens
             .iter()
             .find(|token| **token as usize >= self.embeddings.rows)
         {
-            Some(token) => Err(failed(format_args!("the weights have no token {token}"))),
+            Some(token) => Err(inference_error(format_args!(
+                "the weights have no token {token}"
+            ))),
             None => Ok(()),
         }
     }
 
     /// Adds each reading's tokens to its memory, and gives the logits that it asks for.
-    pub fn step(&self, readings: &mut [Reading]) -> Vec<Vec<Logits>> {
+    pub fn step(&self, inputs: &mut [StepInput]) -> Vec<Vec<Logits>> {
         self.threads.install(|| {
-            let states = self.states_after(readings);
-            self.logits(readings, &states)
+            let states = self.states_after(inputs);
+            self.logits(inputs, &states)
         })
     }
 
     /// A row for each token.
-    fn states_after(&self, readings: &mut [Reading]) -> Vec<f32> {
+    fn states_after(&self, inputs: &mut [StepInput]) -> Vec<f32> {
         let mut states = Vec::new();
-        let mut places = Vec::new();
-        for (text, reading) in readings.iter_mut().enumerate() {
-            for &token in &reading.tokens {
-                let position = reading.memory.push(token);
-                places.push(Place::new(text, position, &self.frequencies));
+        let mut slots = Vec::new();
+        for (sequence, input) in inputs.iter_mut().enumerate() {
+            for &token in &input.tokens {
+                let position = input.kv_cache.push(token);
+                slots.push(TokenSlot::new(sequence, position, &self.frequencies));
                 states.extend(self.embeddings.row(token as usize));
             }
         }
-        let mut memories: Vec<_> = readings
-            .iter_mut()
-            .map(|reading| &mut reading.memory)
-            .collect();
+        let mut kv_caches: Vec<_> = inputs.iter_mut().map(|input| &mut input.kv_cache).collect();
         for layer in &self.layers {
-            layer.apply(&mut states, &places, &mut memories);
+            layer.apply(&mut states, &slots, &mut kv_caches);
         }
         states
     }
 
-    fn logits(&self, readings: &[Reading], states: &[f32]) -> Vec<Vec<Logits>> {
+    fn logits(&self, inputs: &[StepInput], states: &[f32]) -> Vec<Vec<Logits>> {
         let width = self.final_norm.len();
         let mut wanted = Vec::new();
         let mut end = 0;
-        for reading in readings {
-            end += reading.tokens.len() * width;
-            wanted.extend_from_slice(&states[end - reading.scored * width..end]);
+        for input in inputs {
+            end += input.tokens.len() * width;
+            wanted.extend_from_slice(&states[end - input.scored * width..end]);
         }
         let scores = self
             .head
-            .times(&normalised(&wanted, &self.final_norm, self.epsilon));
+            .matmul(&rms_norm(&wanted, &self.final_norm, self.epsilon));
         let mut rows = scores.chunks_exact(self.head.rows()).map(<[f32]>::to_vec);
-        let of_reading = |reading: &Reading| rows.by_ref().take(reading.scored).collect();
-        readings.iter().map(of_reading).collect()
+        let of_input = |input: &StepInput| rows.by_ref().take(input.scored).collect();
+        inputs.iter().map(of_input).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The tensors in a model's files, checked against the sizes that they must have.
 
-use crate::local::unusable;
+use crate::local::load_error;
 use half::{bf16, f16};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};
@@ -40,14 +40,14 @@ impl<'a> Weights<'a> {
         let rows = match *tensor.shape() {
             [rows @ (1..), found @ (1..)] if found == width => rows,
             [found @ (1..)] if found == width => 1,
-            _ => return Err(misfit(name)),
+            _ => return Err(shape_mismatch(name)),
         };
         let to_floats = match tensor.dtype() {
             Dtype::F32 => |bytes: &[u8]| floats(bytes, f32::from_le_bytes),
             Dtype::F16 => |bytes: &[u8]| floats(bytes, |two| f16::from_le_bytes(two).into()),
             Dtype::BF16 => |bytes: &[u8]| floats(bytes, |two| bf16::from_le_bytes(two).into()),
             other => {
-                return Err(unusable(format_args!(
+                return Err(load_error(format_args!(
                     "{name} holds {other}, and no floats"
                 )));
             }
@@ -65,7 +65,7 @@ impl<'a> Weights<'a> {
         let table = self.table(name, width)?;
         (table.rows == rows)
             .then_some(table)
-            .ok_or_else(|| misfit(name))
+            .ok_or_else(|| shape_mismatch(name))
     }
 
     pub(super) fn vector(&self, name: &str, len: usize) -> Result<Vec<f32>, Error> {
@@ -101,9 +101,9 @@ fn floats<const N: usize>(bytes: &[u8], read: impl Fn([u8; N]) -> f32) -> Vec<f3
 }
 
 fn lacks(name: &str) -> Error {
-    unusable(format_args!("the weights lack {name}"))
+    load_error(format_args!("the weights lack {name}"))
 }
 
-fn misfit(name: &str) -> Error {
-    unusable(format_args!("the size of {name} does not fit config.json"))
+fn shape_mismatch(name: &str) -> Error {
+    load_error(format_args!("the size of {name} does not fit config.json"))
 }

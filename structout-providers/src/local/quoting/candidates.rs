@@ -1,7 +1,7 @@
 //! The quotes that a model would write in one field, if it wrote any.
 
-use crate::local::failed;
-use crate::local::scorer::{Scorer, log_sum};
+use crate::local::inference_error;
+use crate::local::scorer::{Scorer, log_sum_exp};
 use llguidance::Matcher;
 use structout::Error;
 
@@ -12,12 +12,12 @@ const MAX_TRIES: usize = 3;
 const BEAM_WIDTH: f32 = 1.5;
 
 /// Where a model is 150 times likelier to write `null` than a quote, nothing else is considered.
-const LEAST_ODDS: f32 = -5.0;
+const MIN_LOG_ODDS: f32 = -5.0;
 
 /// A field that takes a quote or `null`.
-pub(super) struct Field {
+pub(super) struct QuoteField {
     /// The logarithm of the odds that the model starts a quote.
-    pub odds: f32,
+    pub log_odds: f32,
     /// The likeliest first.
     pub candidates: Vec<Candidate>,
 }
@@ -35,15 +35,15 @@ struct Branch {
     logprob: f32,
 }
 
-pub(super) struct Search<'a, 'e> {
+pub(super) struct BeamSearch<'a, 'e> {
     pub scorer: &'a mut Scorer<'e>,
     /// Both stand before the field's value.
     pub matcher: &'a Matcher,
     pub context: &'a [u32],
 }
 
-impl Search<'_, '_> {
-    pub fn field(mut self) -> Result<Field, Error> {
+impl BeamSearch<'_, '_> {
+    pub fn field(mut self) -> Result<QuoteField, Error> {
         let vocabulary = self.scorer.vocabulary();
         let next = self.after(&[])?;
         let opening_with = |byte: u8| {
@@ -52,18 +52,18 @@ impl Search<'_, '_> {
             };
             next.allowed.iter().copied().filter(opens)
         };
-        let of_quote = log_sum(opening_with(b'"').map(|(_, logprob)| logprob));
-        let of_null = log_sum(opening_with(b'n').map(|(_, logprob)| logprob));
-        let mut field = Field {
-            odds: of_quote - of_null,
+        let quote_logprob = log_sum_exp(opening_with(b'"').map(|(_, logprob)| logprob));
+        let null_logprob = log_sum_exp(opening_with(b'n').map(|(_, logprob)| logprob));
+        let mut field = QuoteField {
+            log_odds: quote_logprob - null_logprob,
             candidates: Vec::new(),
         };
         let start = |(token, logprob): (u32, f32)| Branch {
             tokens: vec![token],
-            logprob: logprob - of_quote,
+            logprob: logprob - quote_logprob,
         };
         let mut branches: Vec<_> = opening_with(b'"').map(start).collect();
-        for _ in (0..MAX_TRIES).filter(|_| field.odds > LEAST_ODDS) {
+        for _ in (0..MAX_TRIES).filter(|_| field.log_odds > MIN_LOG_ODDS) {
             branches.sort_by(|left, right| left.logprob.total_cmp(&right.logprob));
             let Some(branch) = branches.pop() else { break };
             self.follow(branch, &mut branches, &mut field.candidates)?;
@@ -103,9 +103,9 @@ impl Search<'_, '_> {
                 });
                 return Ok(());
             }
-            let Next {
+            let NextTokens {
                 mut allowed,
-                of_closing,
+                closing_logprob,
             } = self.after(&branch.tokens)?;
             if let Some(text) = closed_string(&[&written[..], b"\""].concat()) {
                 let closers = allowed
@@ -113,7 +113,7 @@ impl Search<'_, '_> {
                 if closers.count() > 0 {
                     found.push(Candidate {
                         text,
-                        logprob: branch.logprob + of_closing,
+                        logprob: branch.logprob + closing_logprob,
                     });
                 }
             }
@@ -133,31 +133,31 @@ impl Search<'_, '_> {
         }
     }
 
-    fn after(&mut self, tokens: &[u32]) -> Result<Next, Error> {
+    fn after(&mut self, tokens: &[u32]) -> Result<NextTokens, Error> {
         let vocabulary = self.scorer.vocabulary();
         let mut matcher = self.matcher.clone();
-        matcher.consume_tokens(tokens).map_err(failed)?;
-        let mask = matcher.compute_mask_or_eos().map_err(failed)?;
+        matcher.consume_tokens(tokens).map_err(inference_error)?;
+        let mask = matcher.compute_mask_or_eos().map_err(inference_error)?;
         let logits = self.scorer.logits(&[self.context, tokens].concat())?;
-        let total = log_sum(logits.iter().copied());
+        let total = log_sum_exp(logits.iter().copied());
         let all = (0..vocabulary.len())
             .zip(logits)
             .map(|(token, logit)| (token, logit - total));
         let closers = all
             .clone()
             .filter(|(token, _)| vocabulary.bytes(*token).starts_with(b"\""));
-        Ok(Next {
-            of_closing: log_sum(closers.map(|(_, logprob)| logprob)),
+        Ok(NextTokens {
+            closing_logprob: log_sum_exp(closers.map(|(_, logprob)| logprob)),
             allowed: all.filter(|(token, _)| mask.is_allowed(*token)).collect(),
         })
     }
 }
 
 /// What may come next, with the logarithms of the probabilities.
-struct Next {
+struct NextTokens {
     allowed: Vec<(u32, f32)>,
     /// Of ending a string, whatever the model would write after it.
-    of_closing: f32,
+    closing_logprob: f32,
 }
 
 /// The JSON string that the bytes start with, if it has ended.

@@ -131,7 +131,7 @@ impl Grammar<'_> {
         let terminal = if schema["format"] == "date" {
             self.one_of(source.dates().map(|date| format!("\"{date}\"")))
         } else if schema["type"] == "string" {
-            self.run(schema)
+            self.substring(schema)
         } else {
             self.one_of(source.numbers().filter(is_within).map(str::to_owned))
         };
@@ -147,7 +147,7 @@ impl Grammar<'_> {
     }
 
     /// A string that is a run of the source's pieces, with a letter or a digit in it and no space at its ends.
-    fn run(&mut self, schema: &Value) -> Option<String> {
+    fn substring(&mut self, schema: &Value) -> Option<String> {
         if !self.names.contains_key("PIECES") {
             let pieces: Vec<_> = self
                 .source
@@ -202,8 +202,8 @@ impl Grammar<'_> {
 
     /// The end of the list is an item's way out, so it needs no `null`.
     fn item(&mut self, schema: &Value) -> String {
-        let run = is_text(schema).then(|| self.run(schema)).flatten();
-        run.unwrap_or_else(|| self.value(schema))
+        let substring = is_text(schema).then(|| self.substring(schema)).flatten();
+        substring.unwrap_or_else(|| self.value(schema))
     }
 
     /// The properties in their order, and then any others.

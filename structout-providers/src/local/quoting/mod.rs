@@ -1,10 +1,10 @@
 //! Writing values that must be in the source.
 
+mod assignment;
 mod candidates;
-mod contest;
 mod grammar;
 mod marks;
-mod weighing;
+mod scoring;
 
 pub(super) use grammar::grammar;
-pub(super) use weighing::Weigher;
+pub(super) use scoring::QuoteScorer;

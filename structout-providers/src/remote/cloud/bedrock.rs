@@ -2,7 +2,7 @@
 //!
 //! It has two hosts, each with its own ids for models: `bedrock-runtime` and `bedrock-mantle`.
 
-use super::{Cloud, at, label, lacks};
+use super::{Cloud, dns_label, lacks, resolve_base};
 use crate::remote::endpoint::Endpoint;
 use crate::remote::preset::{BasePath, Preset};
 use crate::remote::wire;
@@ -41,13 +41,13 @@ const GPT: Preset = Preset {
     base_path: BasePath::V1Under("/openai"),
     dialect: Dialect::OpenAi,
     sees_schema: true,
-    ..on_bedrock(Preset::usual(&wire::Responses))
+    ..on_bedrock(Preset::defaults(&wire::Responses))
 };
 
 const OTHER_ON_MANTLE: Preset = Preset {
     base_path: BasePath::Always("/v1"),
     pdf: false,
-    ..on_bedrock(Preset::usual(&wire::Chat::Compatible))
+    ..on_bedrock(Preset::defaults(&wire::Chat::Compatible))
 };
 
 const OTHER_ON_RUNTIME: Preset = Preset {
@@ -75,9 +75,9 @@ fn is_of_runtime(model: &str) -> bool {
 }
 
 fn base(endpoint: &Endpoint) -> Result<Url, Error> {
-    at(endpoint, || {
+    resolve_base(endpoint, || {
         let no_region = || lacks("bedrock", "a region: set AWS_REGION, or call `region`");
-        let region = label(endpoint.site.region.as_deref())?.ok_or_else(no_region)?;
+        let region = dns_label(endpoint.scope.region.as_deref())?.ok_or_else(no_region)?;
         Ok(if is_of_runtime(&endpoint.model) {
             format!("https://bedrock-runtime.{region}.amazonaws.com")
         } else {

@@ -12,7 +12,7 @@ use structout::Error;
 use structout::ErrorKind;
 
 #[derive(Default)]
-pub(super) struct Site {
+pub(super) struct CloudScope {
     /// On Azure, the resource.
     pub region: Option<String>,
     pub project: Option<String>,
@@ -27,12 +27,14 @@ pub(super) struct Cloud {
 #[cfg(feature = "anthropic")]
 pub(super) const FOUNDRY: Cloud = Cloud {
     base: |endpoint| {
-        at(endpoint, || match label(endpoint.site.region.as_deref())? {
-            Some(resource) => Ok(format!("https://{resource}.services.ai.azure.com")),
-            None => Err(lacks(
-                "azure-anthropic",
-                "an address: set ANTHROPIC_FOUNDRY_RESOURCE or ANTHROPIC_FOUNDRY_BASE_URL, or call `base_url`",
-            )),
+        resolve_base(endpoint, || {
+            match dns_label(endpoint.scope.region.as_deref())? {
+                Some(resource) => Ok(format!("https://{resource}.services.ai.azure.com")),
+                None => Err(lacks(
+                    "azure-anthropic",
+                    "an address: set ANTHROPIC_FOUNDRY_RESOURCE or ANTHROPIC_FOUNDRY_BASE_URL, or call `base_url`",
+                )),
+            }
         })
     },
     region_variables: &["ANTHROPIC_FOUNDRY_RESOURCE"],
@@ -41,14 +43,17 @@ pub(super) const FOUNDRY: Cloud = Cloud {
 
 /// The base at the user's own address, or else at the `usual` one.
 #[cfg(feature = "anthropic")]
-fn at(endpoint: &Endpoint, usual: impl FnOnce() -> Result<String, Error>) -> Result<Url, Error> {
-    let origin = endpoint.base_url.clone().map_or_else(usual, Ok)?;
+fn resolve_base(
+    endpoint: &Endpoint,
+    default: impl FnOnce() -> Result<String, Error>,
+) -> Result<Url, Error> {
+    let origin = endpoint.base_url.clone().map_or_else(default, Ok)?;
     super::address::base(endpoint.preset, Some(&origin))
 }
 
 /// A name that goes into a host's. Anything else in it would send the key to another host.
 #[cfg(feature = "anthropic")]
-fn label(name: Option<&str>) -> Result<Option<String>, Error> {
+fn dns_label(name: Option<&str>) -> Result<Option<String>, Error> {
     let Some(name) = name.map(str::trim) else {
         return Ok(None);
     };

@@ -1,6 +1,6 @@
 //! Vertex AI, for Gemini and Claude.
 
-use super::{Cloud, at, label, lacks};
+use super::{Cloud, dns_label, lacks, resolve_base};
 use crate::remote::endpoint::Endpoint;
 use crate::remote::preset::{BasePath, Preset};
 use crate::remote::wire;
@@ -21,7 +21,7 @@ const GEMINI: Preset = Preset {
     token_variable: Some(TOKEN_VARIABLE),
     key_header: Some("x-goog-api-key"),
     dialect: Dialect::Gemini,
-    ..Preset::usual(&wire::Gemini).named("vertex")
+    ..Preset::defaults(&wire::Gemini).named("vertex")
 };
 
 const CLAUDE: Preset = Preset {
@@ -49,7 +49,7 @@ pub(in crate::remote) fn preset_for(model: &str) -> &'static Preset {
 }
 
 fn claudes_base(endpoint: &Endpoint) -> Result<Url, Error> {
-    if endpoint.site.project.is_none() {
+    if endpoint.scope.project.is_none() {
         let what = "a project for Claude: set GOOGLE_CLOUD_PROJECT, or call `project`";
         return Err(lacks("vertex", what));
     }
@@ -58,15 +58,15 @@ fn claudes_base(endpoint: &Endpoint) -> Result<Url, Error> {
 
 /// With no project it is that of express mode, which has no regions.
 fn base(endpoint: &Endpoint, publisher: &str) -> Result<Url, Error> {
-    let project = endpoint.site.project.as_deref().map(str::trim);
-    let region = label(endpoint.site.region.as_deref())?;
+    let project = endpoint.scope.project.as_deref().map(str::trim);
+    let region = dns_label(endpoint.scope.region.as_deref())?;
     // To send data elsewhere than its owner has said would be a fault.
     if project.is_none() && region.as_ref().is_some_and(|region| region != "global") {
         let what = "a project to use a region: set GOOGLE_CLOUD_PROJECT, or call `project`";
         return Err(lacks("vertex", what));
     }
     let region = region.as_deref().unwrap_or("global");
-    let mut url = at(endpoint, || Ok(origin_of(region)))?;
+    let mut url = resolve_base(endpoint, || Ok(origin_of(region)))?;
     if let Ok(mut segments) = url.path_segments_mut() {
         if let Some(project) = project {
             segments.extend(["projects", project, "locations", region]);

@@ -1,7 +1,7 @@
 //! What all requests to one provider share.
 
 use super::lock;
-use super::pause::Pause;
+use super::pause::RateLimitPause;
 use super::redact::Secrets;
 use super::token::TokenSource;
 use crate::remote::failure::Failure;
@@ -26,7 +26,7 @@ pub(in crate::remote) struct Connection {
     pub credential: Option<Credential>,
     pub headers: Vec<(String, String)>,
     pub connect_timeout: Option<Duration>,
-    pub pause: Pause,
+    pub pause: RateLimitPause,
     builder: Mutex<Option<ClientBuilder>>,
     client: OnceLock<Result<Client, String>>,
 }
@@ -60,7 +60,7 @@ impl Connection {
 
     fn build_client(&self, is_local: bool) -> Result<Client, String> {
         let own = lock(&self.builder).take();
-        let mut builder = own.unwrap_or_else(|| usual_builder(is_local));
+        let mut builder = own.unwrap_or_else(|| default_builder(is_local));
         if let Some(limit) = self.connect_timeout {
             builder = builder.connect_timeout(limit);
         }
@@ -133,7 +133,7 @@ impl Connection {
     }
 }
 
-fn usual_builder(is_local: bool) -> ClientBuilder {
+fn default_builder(is_local: bool) -> ClientBuilder {
     let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT);
     // A proxy would read the prompts, and could not reach this host's server anyway.
     if is_local {

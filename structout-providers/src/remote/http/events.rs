@@ -2,7 +2,7 @@
 
 use super::frame::Frame;
 use super::limits::Limits;
-use super::stray::Stray;
+use super::sse_errors::SseErrorScanner;
 use crate::remote::failure::Failure;
 use reqwest::header::HeaderMap;
 use reqwest::{Response, StatusCode};
@@ -23,7 +23,7 @@ pub(in crate::remote) struct Events {
     framing: Framing,
     /// Only for server-sent events. The other framings collect their bytes in `unframed`.
     decoder: Option<Box<SseDecoder>>,
-    stray: Stray,
+    error_scanner: SseErrorScanner,
     unframed: Vec<u8>,
     ready: VecDeque<Frame>,
     has_ended: bool,
@@ -40,7 +40,7 @@ impl Events {
             response,
             framing,
             decoder,
-            stray: Stray::default(),
+            error_scanner: SseErrorScanner::default(),
             unframed: Vec::new(),
             ready: VecDeque::new(),
             has_ended: false,
@@ -67,12 +67,15 @@ impl Events {
     pub async fn next(&mut self, limits: &Limits) -> Result<Option<Frame>, Failure> {
         while self.ready.is_empty() && !self.has_ended {
             let is_streamed = !self.is_whole();
-            let read = match limits.within_idle(is_streamed, self.response.chunk()).await {
+            let read = match limits
+                .with_idle_timeout(is_streamed, self.response.chunk())
+                .await
+            {
                 Ok(read) => read,
                 // A server that has said what is wrong may just hang up.
                 Err(failure) => {
                     self.has_ended = true;
-                    return self.stray.take().map(Some).ok_or(failure);
+                    return self.error_scanner.take().map(Some).ok_or(failure);
                 }
             };
             self.has_ended = read.is_none();
@@ -89,8 +92,8 @@ impl Events {
             return self.frame_plain(bytes, max_bytes);
         };
         for mut line in bytes.split_inclusive(|byte| *byte == b'\n') {
-            self.ready.extend(self.stray.push(line));
-            if self.stray.len() > max_bytes {
+            self.ready.extend(self.error_scanner.push(line));
+            if self.error_scanner.len() > max_bytes {
                 return Err(Failure::too_large(max_bytes));
             }
             while let Some(event) = decoder.next(&mut line) {

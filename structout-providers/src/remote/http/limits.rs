@@ -52,23 +52,23 @@ impl Limits {
         full - jitter
     }
 
-    pub(super) async fn within_idle<T>(
+    pub(super) async fn with_idle_timeout<T>(
         &self,
         is_streamed: bool,
         step: impl Future<Output = reqwest::Result<T>>,
     ) -> Result<T, Failure> {
         // A reply that is not streamed is silent until it is whole.
-        let usual = if is_streamed {
+        let default = if is_streamed {
             STREAM_IDLE
         } else {
             Duration::MAX
         };
-        let idle = self.idle.unwrap_or(usual);
+        let idle = self.idle.unwrap_or(default);
         let Ok(outcome) = timeout_at(after(idle), step).await else {
             let message = format!("the server sent nothing for {idle:?}");
             return Err(Failure::new(ErrorKind::Timeout, message));
         };
-        outcome.map_err(interrupted)
+        outcome.map_err(transport_failure)
     }
 }
 
@@ -77,7 +77,7 @@ pub(super) fn after(wait: Duration) -> Instant {
     Instant::now() + wait.min(YEAR)
 }
 
-fn interrupted(error: reqwest::Error) -> Failure {
+fn transport_failure(error: reqwest::Error) -> Failure {
     if !error.is_timeout() {
         return Failure::new(ErrorKind::Unavailable, causes(error));
     }

@@ -12,7 +12,7 @@ mod post;
 mod redact;
 mod report;
 mod schedule;
-mod stray;
+mod sse_errors;
 mod token;
 
 pub(super) use connection::{Connection, Credential, Key, redirected};
@@ -20,13 +20,13 @@ pub(super) use events::{Events, Framing};
 pub(super) use frame::Frame;
 pub(super) use headers::{add_headers, cost, request_id, served_model};
 pub(super) use limits::Limits;
-pub(super) use pause::Turn;
+pub(super) use pause::Admission;
 pub(super) use post::Post;
 #[cfg(feature = "_jobs")]
 pub(super) use post::send;
 pub(super) use redact::Secrets;
-pub(super) use report::{Circumstances, report};
-pub(super) use schedule::Schedule;
+pub(super) use report::{ErrorContext, report};
+pub(super) use schedule::RetrySchedule;
 pub(super) use token::TokenSource;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -9,46 +9,46 @@ use structout::ErrorKind;
 use tokio::time::{Instant, sleep_until};
 
 /// However long a server asks for, one request finds out this often whether it still means it.
-const SCOUT_INTERVAL: Duration = Duration::from_secs(180);
+const PROBE_INTERVAL: Duration = Duration::from_secs(180);
 
 #[derive(Default)]
-pub(in crate::remote) struct Pause(Mutex<Option<Held>>);
+pub(in crate::remote) struct RateLimitPause(Mutex<Option<ActivePause>>);
 
 #[derive(Clone, Copy)]
-struct Held {
+struct ActivePause {
     until: Instant,
-    next_scout: Instant,
+    next_probe: Instant,
 }
 
 /// Why a request may be sent.
 #[derive(PartialEq)]
-pub(in crate::remote) enum Turn {
-    Free,
-    /// It goes alone, and [lifts](Pause::lift) the pause unless it meets the limit too.
-    Scout,
+pub(in crate::remote) enum Admission {
+    Normal,
+    /// It goes alone, and [lifts](RateLimitPause::lift) the pause unless it meets the limit too.
+    Probe,
 }
 
-impl Pause {
-    pub(super) fn hold(&self, until: Instant, limits: &Limits) {
+impl RateLimitPause {
+    pub(super) fn extend_to(&self, until: Instant, limits: &Limits) {
         let mut slot = lock(&self.0);
         match &mut *slot {
-            Some(held) if held.until > Instant::now() => held.until = held.until.max(until),
+            Some(active) if active.until > Instant::now() => active.until = active.until.max(until),
             _ => {
-                let next_scout = next_scout(limits);
-                *slot = Some(Held { until, next_scout });
+                let next_probe = next_probe(limits);
+                *slot = Some(ActivePause { until, next_probe });
             }
         }
     }
 
-    pub fn lift(&self) {
+    pub fn clear(&self) {
         *lock(&self.0) = None;
     }
 
     /// Waits out the pause, which may grow meanwhile, or fails if that would take too long.
-    pub async fn wait_for_turn(&self, limits: &Limits) -> Result<Turn, Failure> {
+    pub async fn wait_for_admission(&self, limits: &Limits) -> Result<Admission, Failure> {
         loop {
-            let time = match self.turn(limits) {
-                Ok(turn) => return Ok(turn),
+            let time = match self.admission(limits) {
+                Ok(admission) => return Ok(admission),
                 Err(time) => time,
             };
             let wait = time - Instant::now();
@@ -63,20 +63,20 @@ impl Pause {
     }
 
     /// The error is the time at which to ask again.
-    fn turn(&self, limits: &Limits) -> Result<Turn, Instant> {
+    fn admission(&self, limits: &Limits) -> Result<Admission, Instant> {
         let now = Instant::now();
         let mut slot = lock(&self.0);
-        let Some(held) = slot.as_mut().filter(|held| held.until > now) else {
-            return Ok(Turn::Free);
+        let Some(active) = slot.as_mut().filter(|active| active.until > now) else {
+            return Ok(Admission::Normal);
         };
-        if held.next_scout > now {
-            return Err(held.until.min(held.next_scout));
+        if active.next_probe > now {
+            return Err(active.until.min(active.next_probe));
         }
-        held.next_scout = next_scout(limits);
-        Ok(Turn::Scout)
+        active.next_probe = next_probe(limits);
+        Ok(Admission::Probe)
     }
 }
 
-fn next_scout(limits: &Limits) -> Instant {
-    after(SCOUT_INTERVAL.max(limits.longest_pause()))
+fn next_probe(limits: &Limits) -> Instant {
+    after(PROBE_INTERVAL.max(limits.longest_pause()))
 }

@@ -32,7 +32,9 @@ pub(in crate::remote) async fn send(
     limits: &Limits,
 ) -> Result<Events, Failure> {
     let is_streamed = framing != Framing::Whole;
-    let response = limits.within_idle(is_streamed, request.send()).await?;
+    let response = limits
+        .with_idle_timeout(is_streamed, request.send())
+        .await?;
     let framing = framing_of(&response, framing);
     Ok(Events::new(response, framing, limits))
 }

@@ -3,7 +3,7 @@
 const REDACTED: &str = "[redacted]";
 
 /// A word that shares this many characters in a row with a secret gives part of it away.
-const TELLING_RUN: usize = 12;
+const MIN_LEAKED_LEN: usize = 12;
 
 /// A shorter secret could be part of any word, so it is only looked for as a word of its own.
 const MIN_DISTINCT_LEN: usize = 6;
@@ -24,7 +24,7 @@ impl Secrets {
 
     /// Those that no reply may hold. A header may be as public as a site's address, so one that
     /// `is_in_prompt` is the model's to repeat.
-    pub fn barred_from_replies(&self, is_in_prompt: impl Fn(&str) -> bool) -> Vec<String> {
+    pub fn forbidden_in_replies(&self, is_in_prompt: impl Fn(&str) -> bool) -> Vec<String> {
         let is_real = |secret: &&String| secret.len() >= MIN_REAL_LEN;
         let others = self
             .others
@@ -55,8 +55,8 @@ impl Secrets {
         for piece in text.split_inclusive(is_separator) {
             let word = piece.trim_end_matches(is_separator);
             let separator = &piece[word.len()..];
-            let is_telling = self.all().any(|secret| reveals(word, secret));
-            redacted.push_str(if is_telling { REDACTED } else { word });
+            let leaks_secret = self.all().any(|secret| reveals(word, secret));
+            redacted.push_str(if leaks_secret { REDACTED } else { word });
             redacted.push_str(separator);
         }
         redacted
@@ -78,7 +78,7 @@ fn is_separator(c: char) -> bool {
 
 fn reveals(word: &str, secret: &str) -> bool {
     let is_secret = word == secret && word.len() > 2;
-    is_secret || is_masked_form(word, secret) || shares_run(word, secret)
+    is_secret || is_masked_form(word, secret) || shares_substring(word, secret)
 }
 
 /// Such as `sk-proj-********wxyz`.
@@ -91,9 +91,14 @@ fn is_masked_form(word: &str, secret: &str) -> bool {
     shows_enough && secret.starts_with(start) && secret.ends_with(end)
 }
 
-fn shares_run(word: &str, secret: &str) -> bool {
-    let is_in_secret = |run: &[u8]| secret.as_bytes().windows(TELLING_RUN).any(|own| own == run);
-    word.as_bytes().windows(TELLING_RUN).any(is_in_secret)
+fn shares_substring(word: &str, secret: &str) -> bool {
+    let is_in_secret = |run: &[u8]| {
+        secret
+            .as_bytes()
+            .windows(MIN_LEAKED_LEN)
+            .any(|own| own == run)
+    };
+    word.as_bytes().windows(MIN_LEAKED_LEN).any(is_in_secret)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use structout::{Error, ErrorKind};
 const MAX_MESSAGE_BYTES: usize = 2000;
 
 /// What a message may need beside the server's own words.
-pub(in crate::remote) struct Circumstances<'a> {
+pub(in crate::remote) struct ErrorContext<'a> {
     pub vendor: &'a str,
     pub url: &'a Url,
     pub key_names: &'a str,
@@ -18,17 +18,17 @@ pub(in crate::remote) struct Circumstances<'a> {
 
 pub(in crate::remote) fn report(
     failure: Failure,
-    circumstances: &Circumstances<'_>,
+    context: &ErrorContext<'_>,
     secrets: &Secrets,
 ) -> Error {
     let mut message = secrets.excerpt(&failure.message, MAX_MESSAGE_BYTES);
-    let lacks_key = failure.kind == ErrorKind::Auth && !circumstances.has_key;
-    let is_unanswered = failure.status.is_none() && !circumstances.has_response;
+    let lacks_key = failure.kind == ErrorKind::Auth && !context.has_key;
+    let is_unanswered = failure.status.is_none() && !context.has_response;
     if lacks_key {
-        message += &format!(" (no key was sent: set {})", circumstances.key_names);
+        message += &format!(" (no key was sent: set {})", context.key_names);
     } else if is_unanswered {
-        let origin = circumstances.url.origin().ascii_serialization();
-        message = format!("{} at {origin}: {message}", circumstances.vendor);
+        let origin = context.url.origin().ascii_serialization();
+        message = format!("{} at {origin}: {message}", context.vendor);
     }
 
     let mut error = Error::new(failure.kind, message).with_outlook(failure.outlook);

@@ -1,7 +1,7 @@
 //! The clock of one transfer, and when its request is repeated.
 
 use super::limits::{Limits, after};
-use super::pause::Pause;
+use super::pause::RateLimitPause;
 use crate::remote::failure::Failure;
 use std::time::Duration;
 use structout::ErrorKind;
@@ -11,7 +11,7 @@ use tokio::time::Instant;
 /// A caller that polls late gets a moment to collect a reply that has long arrived.
 const GRACE: Duration = Duration::from_millis(50);
 
-pub(in crate::remote) struct Schedule<'a> {
+pub(in crate::remote) struct RetrySchedule<'a> {
     limits: &'a Limits,
     deadline: Instant,
     stopped_at: Instant,
@@ -20,7 +20,7 @@ pub(in crate::remote) struct Schedule<'a> {
     is_paced: bool,
 }
 
-impl<'a> Schedule<'a> {
+impl<'a> RetrySchedule<'a> {
     /// A stopped clock, with the time that the call has left.
     pub fn new(limits: &'a Limits, request: &Request) -> Self {
         Self {
@@ -46,7 +46,7 @@ impl<'a> Schedule<'a> {
     }
 
     /// When to give up on a step that starts now.
-    pub fn cutoff(&self) -> Instant {
+    pub fn step_deadline(&self) -> Instant {
         self.deadline.max(after(GRACE))
     }
 
@@ -57,11 +57,11 @@ impl<'a> Schedule<'a> {
 
     /// When to send the request again, if at all. A rate limit holds back the connection's other
     /// calls either way, and a wait that is too long is noted in the failure's message.
-    pub fn plan(
+    pub fn next_retry(
         &mut self,
         failure: &mut Failure,
-        pause: &Pause,
-        is_repeatable: bool,
+        pause: &RateLimitPause,
+        is_retryable: bool,
     ) -> Option<Instant> {
         let backoff = self.limits.backoff(self.failures);
         let resume_at = after(failure.retry_after.unwrap_or(backoff));
@@ -69,7 +69,7 @@ impl<'a> Schedule<'a> {
         let is_left_to_caller = is_limited && self.is_paced;
         // A batch finds out how many requests the server takes, which a pause of our own would hide.
         if is_limited && (failure.retry_after.is_some() || !self.is_paced) {
-            pause.hold(resume_at, self.limits);
+            pause.extend_to(resume_at, self.limits);
         }
         if failure.outlook != Outlook::Passing {
             return None;
@@ -81,8 +81,8 @@ impl<'a> Schedule<'a> {
             failure.message += &format!(" (the server asks to wait {seconds} seconds)");
             return None;
         }
-        let is_spent = self.failures >= self.limits.retries || resume_at >= self.deadline;
-        if is_spent || is_left_to_caller || !is_repeatable {
+        let is_exhausted = self.failures >= self.limits.retries || resume_at >= self.deadline;
+        if is_exhausted || is_left_to_caller || !is_retryable {
             return None;
         }
         self.failures += 1;

@@ -2,7 +2,7 @@
 //!
 //! A job has no label. So the newest job is noted before one is created, and ours is among those after it.
 
-use super::desk::{Answer, Desk, as_json, number, open_input};
+use super::batch_http::{BatchHttp, BatchResponse, as_json, number, open_input};
 use super::protocol::{Pending, Protocol};
 use crate::remote::wire::{Event, count, text};
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -14,16 +14,16 @@ use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 use tokio::io::AsyncReadExt;
 use tokio_util::io::ReaderStream;
 
-const OPENING: &[u8] = br#"{"requests":["#;
-const CLOSING: &[u8] = b"]}";
+const BODY_PREFIX: &[u8] = br#"{"requests":["#;
+const BODY_SUFFIX: &[u8] = b"]}";
 
-pub(in crate::remote) struct Anthropic;
+pub(in crate::remote) struct AnthropicBatch;
 
-impl Protocol for Anthropic {
+impl Protocol for AnthropicBatch {
     fn limits(&self) -> Size {
         Size {
             requests: 100_000,
-            bytes: 256_000_000 - (OPENING.len() + CLOSING.len()) as u64,
+            bytes: 256_000_000 - (BODY_PREFIX.len() + BODY_SUFFIX.len()) as u64,
         }
     }
 
@@ -41,21 +41,26 @@ impl Protocol for Anthropic {
         };
         let outcome = Outcome::Response {
             status,
-            body: line.written(body),
+            body: line.raw_text(body),
             request_id: None,
         };
         Some((id, outcome))
     }
 
-    fn prepare<'a>(&'a self, desk: Desk<'a>, _: Order<'a>) -> Pending<'a, String> {
+    fn prepare<'a>(&'a self, http: BatchHttp<'a>, _: Order<'a>) -> Pending<'a, String> {
         Box::pin(async move {
-            let page = list(desk, "1", None).await?;
+            let page = list(http, "1", None).await?;
             let newest = page.list("/data")?.first();
             Ok(newest.map_or("", |job| text(&job["id"])).to_owned())
         })
     }
 
-    fn create<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, String> {
+    fn create<'a>(
+        &'a self,
+        http: BatchHttp<'a>,
+        order: Order<'a>,
+        _: &'a str,
+    ) -> Pending<'a, String> {
         Box::pin(async move {
             // The lines become the items of one list: each line break a comma, and the last dropped.
             let items_len = order.size.bytes.saturating_sub(1);
@@ -63,22 +68,27 @@ impl Protocol for Anthropic {
             let comma_for_break = |byte: &u8| if *byte == b'\n' { b',' } else { *byte };
             let items = lines.map_ok(move |bytes| bytes.iter().map(comma_for_break).collect());
             let fixed = |bytes: &[u8]| stream::iter([Ok(bytes.to_vec())]);
-            let body = Body::wrap_stream(fixed(OPENING).chain(items).chain(fixed(CLOSING)));
-            let len = items_len + (OPENING.len() + CLOSING.len()) as u64;
+            let body = Body::wrap_stream(fixed(BODY_PREFIX).chain(items).chain(fixed(BODY_SUFFIX)));
+            let len = items_len + (BODY_PREFIX.len() + BODY_SUFFIX.len()) as u64;
             let with_body =
                 |request: RequestBuilder| as_json(request).header(CONTENT_LENGTH, len).body(body);
-            let url = desk.url(&["messages", "batches"])?;
-            let job = desk.ask(Method::POST, url, with_body).await?;
+            let url = http.url(&["messages", "batches"])?;
+            let job = http.send(Method::POST, url, with_body).await?;
             Ok(job.text("/id")?.to_owned())
         })
     }
 
-    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, newest: &'a str) -> Pending<'a, Found> {
+    fn find<'a>(
+        &'a self,
+        http: BatchHttp<'a>,
+        order: Order<'a>,
+        newest: &'a str,
+    ) -> Pending<'a, Found> {
         Box::pin(async move {
             let mut candidates = Vec::new();
             let mut after: Option<String> = None;
             loop {
-                let page = list(desk, "1000", after.as_deref()).await?;
+                let page = list(http, "1000", after.as_deref()).await?;
                 let jobs = page.list("/data")?;
                 for job in jobs {
                     if job["id"] == newest {
@@ -100,11 +110,11 @@ impl Protocol for Anthropic {
         })
     }
 
-    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
-        desk.url(&["messages", "batches", job])
+    fn job_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
+        http.url(&["messages", "batches", job])
     }
 
-    fn status(&self, job: &Answer<'_>) -> Result<Status, Error> {
+    fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error> {
         if job.text("/processing_status")? != "ended" {
             return Ok(Status::Running { finished: 0 });
         }
@@ -117,18 +127,22 @@ impl Protocol for Anthropic {
     }
 
     /// The job's own `results_url` is not followed, since the key would go wherever that leads.
-    fn file_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
-        desk.url(&["messages", "batches", job, "results"])
+    fn file_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
+        http.url(&["messages", "batches", job, "results"])
     }
 }
 
 /// A page of jobs, the newest first.
-async fn list<'a>(desk: Desk<'a>, limit: &str, after: Option<&str>) -> Result<Answer<'a>, Error> {
-    let mut url = desk.url(&["messages", "batches"])?;
+async fn list<'a>(
+    http: BatchHttp<'a>,
+    limit: &str,
+    after: Option<&str>,
+) -> Result<BatchResponse<'a>, Error> {
+    let mut url = http.url(&["messages", "batches"])?;
     url.query_pairs_mut()
         .append_pair("limit", limit)
         .extend_pairs(after.map(|id| ("after_id", id)));
-    desk.get(url).await
+    http.get(url).await
 }
 
 fn requests_of(job: &Value) -> u64 {

@@ -1,6 +1,6 @@
 //! Gemini's batch API.
 
-use super::desk::{Answer, Desk, as_json, number, open_input};
+use super::batch_http::{BatchHttp, BatchResponse, as_json, number, open_input};
 use super::protocol::{Pending, Protocol};
 use crate::remote::wire::{Event, count, items, text};
 use reqwest::header::CONTENT_LENGTH;
@@ -9,9 +9,9 @@ use serde_json::json;
 use structout::Error;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 
-pub(in crate::remote) struct Gemini;
+pub(in crate::remote) struct GeminiBatch;
 
-impl Protocol for Gemini {
+impl Protocol for GeminiBatch {
     fn limits(&self) -> Size {
         Size {
             requests: usize::MAX,
@@ -31,7 +31,7 @@ impl Protocol for Gemini {
     fn outcome(&self, line: &Event<'_>) -> Option<(String, Outcome)> {
         let id = line.json["key"].as_str()?.to_owned();
         let (status, body) = if line.json["response"].is_object() {
-            (200, line.written("/response"))
+            (200, line.raw_text("/response"))
         } else if let Some(status) = status_of(count(&line.json["error"]["code"])) {
             (status, json!({"error": line.json["error"]}).to_string())
         } else {
@@ -45,9 +45,9 @@ impl Protocol for Gemini {
         Some((id, outcome))
     }
 
-    fn prepare<'a>(&'a self, desk: Desk<'a>, order: Order<'a>) -> Pending<'a, String> {
+    fn prepare<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>) -> Pending<'a, String> {
         Box::pin(async move {
-            let url = begin_upload(desk, order).await?;
+            let url = begin_upload(http, order).await?;
             let input = open_input(order.input).await?;
             let with_input = |request: RequestBuilder| {
                 request
@@ -56,35 +56,35 @@ impl Protocol for Gemini {
                     .header(CONTENT_LENGTH, order.size.bytes)
                     .body(input)
             };
-            let file = desk.ask(Method::POST, url, with_input).await?;
+            let file = http.send(Method::POST, url, with_input).await?;
             Ok(file.text("/file/name")?.to_owned())
         })
     }
 
     fn create<'a>(
         &'a self,
-        desk: Desk<'a>,
+        http: BatchHttp<'a>,
         order: Order<'a>,
         file: &'a str,
     ) -> Pending<'a, String> {
         Box::pin(async move {
-            let method = format!("{}:batchGenerateContent", bare(&desk.0.model, "models/"));
+            let method = format!("{}:batchGenerateContent", bare(&http.0.model, "models/"));
             let batch = json!({"displayName": order.label, "inputConfig": {"fileName": file}});
-            let url = desk.url(&["models", &method])?;
-            let job = desk.post(url, &json!({"batch": batch})).await?;
+            let url = http.url(&["models", &method])?;
+            let job = http.post(url, &json!({"batch": batch})).await?;
             Ok(job.text("/name")?.to_owned())
         })
     }
 
-    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, Found> {
+    fn find<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, Found> {
         Box::pin(async move {
             let mut token: Option<String> = None;
             loop {
-                let mut url = desk.url(&["batches"])?;
+                let mut url = http.url(&["batches"])?;
                 url.query_pairs_mut()
                     .append_pair("pageSize", "100")
                     .extend_pairs(token.iter().map(|token| ("pageToken", token)));
-                let page = desk.get(url).await?;
+                let page = http.get(url).await?;
                 // An empty list is `{}`.
                 if !page.json.is_object() {
                     return Err(page.lacks("a list of jobs"));
@@ -102,11 +102,11 @@ impl Protocol for Gemini {
         })
     }
 
-    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
-        desk.url(&["batches", bare(job, "batches/")])
+    fn job_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
+        http.url(&["batches", bare(job, "batches/")])
     }
 
-    fn status(&self, job: &Answer<'_>) -> Result<Status, Error> {
+    fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error> {
         let file = job.text("/response/responsesFile");
         let file = file.or_else(|_| job.text("/metadata/output/responsesFile"));
         let stats = &job.json["metadata"]["batchStats"];
@@ -130,21 +130,21 @@ impl Protocol for Gemini {
         })
     }
 
-    fn file_url(&self, desk: Desk<'_>, file: &str) -> Result<Url, Error> {
+    fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error> {
         let method = format!("{}:download", bare(file, "files/"));
-        let mut url = url_under(desk, "download", &["files", &method])?;
+        let mut url = url_under(http, "download", &["files", &method])?;
         url.query_pairs_mut().append_pair("alt", "media");
         Ok(url)
     }
 
-    fn cancel_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
-        self.job_url(desk, &format!("{job}:cancel"))
+    fn cancel_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
+        self.job_url(http, &format!("{job}:cancel"))
     }
 }
 
 /// Gives the URL that takes the bytes.
-async fn begin_upload(desk: Desk<'_>, order: Order<'_>) -> Result<Url, Error> {
-    let with_heading = |request| {
+async fn begin_upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<Url, Error> {
+    let with_start_headers = |request| {
         as_json(request)
             .header("x-goog-upload-protocol", "resumable")
             .header("x-goog-upload-command", "start")
@@ -152,8 +152,10 @@ async fn begin_upload(desk: Desk<'_>, order: Order<'_>) -> Result<Url, Error> {
             .header("x-goog-upload-header-content-type", "application/jsonl")
             .body(json!({"file": {"display_name": order.label}}).to_string())
     };
-    let mut own = url_under(desk, "upload", &["files"])?;
-    let begun = desk.ask(Method::POST, own.clone(), with_heading).await?;
+    let mut own = url_under(http, "upload", &["files"])?;
+    let begun = http
+        .send(Method::POST, own.clone(), with_start_headers)
+        .await?;
     let named = begun.headers.get("x-goog-upload-url");
     let named = named.and_then(|url| own.join(url.to_str().ok()?).ok());
     let named = named.ok_or_else(|| begun.lacks("the URL for an upload"))?;
@@ -166,8 +168,8 @@ async fn begin_upload(desk: Desk<'_>, order: Order<'_>) -> Result<Url, Error> {
 }
 
 /// Uploads and downloads have a segment of their own before the version.
-fn url_under(desk: Desk<'_>, service: &str, segments: &[&str]) -> Result<Url, Error> {
-    let mut url = desk.url(&[])?;
+fn url_under(http: BatchHttp<'_>, service: &str, segments: &[&str]) -> Result<Url, Error> {
+    let mut url = http.url(&[])?;
     if let Ok(mut path) = url.path_segments_mut() {
         path.pop().extend([service, "v1beta"]).extend(segments);
     }

@@ -1,7 +1,7 @@
 //! Mistral's batch API.
 
-use super::desk::{Answer, Desk, number};
-use super::openai::{ended, labelled, outcome, upload};
+use super::batch_http::{BatchHttp, BatchResponse, number};
+use super::openai::{ended_status, find_by_label, outcome, upload};
 use super::protocol::{Pending, Protocol};
 use crate::remote::wire::Event;
 use reqwest::Url;
@@ -9,9 +9,9 @@ use serde_json::json;
 use structout::Error;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 
-pub(in crate::remote) struct Mistral;
+pub(in crate::remote) struct MistralBatch;
 
-impl Protocol for Mistral {
+impl Protocol for MistralBatch {
     fn limits(&self) -> Size {
         Size {
             requests: 100_000,
@@ -27,13 +27,13 @@ impl Protocol for Mistral {
         outcome(line)
     }
 
-    fn prepare<'a>(&'a self, desk: Desk<'a>, order: Order<'a>) -> Pending<'a, String> {
-        Box::pin(upload(desk, order))
+    fn prepare<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>) -> Pending<'a, String> {
+        Box::pin(upload(http, order))
     }
 
     fn create<'a>(
         &'a self,
-        desk: Desk<'a>,
+        http: BatchHttp<'a>,
         order: Order<'a>,
         file: &'a str,
     ) -> Pending<'a, String> {
@@ -41,24 +41,24 @@ impl Protocol for Mistral {
             let body = json!({
                 "input_files": [file],
                 "endpoint": "/v1/chat/completions",
-                "model": desk.0.model,
+                "model": http.0.model,
                 "metadata": {"label": order.label},
             });
-            let job = desk.post(desk.url(&["batch", "jobs"])?, &body).await?;
+            let job = http.post(http.url(&["batch", "jobs"])?, &body).await?;
             Ok(job.text("/id")?.to_owned())
         })
     }
 
-    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, Found> {
+    fn find<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, Found> {
         Box::pin(async move {
             let mut seen = 0;
             for number_of_page in 0_usize.. {
-                let mut url = desk.url(&["batch", "jobs"])?;
+                let mut url = http.url(&["batch", "jobs"])?;
                 url.query_pairs_mut()
                     .append_pair("page", &number_of_page.to_string())
                     .append_pair("page_size", "100");
-                let page = desk.get(url).await?;
-                if let Some(found) = labelled(&page, order)? {
+                let page = http.get(url).await?;
+                if let Some(found) = find_by_label(&page, order)? {
                     return Ok(found);
                 }
                 let jobs = page.list("/data")?.len();
@@ -71,11 +71,11 @@ impl Protocol for Mistral {
         })
     }
 
-    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
-        desk.url(&["batch", "jobs", job])
+    fn job_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
+        http.url(&["batch", "jobs", job])
     }
 
-    fn status(&self, job: &Answer<'_>) -> Result<Status, Error> {
+    fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error> {
         let failure = match job.text("/status")? {
             "SUCCESS" => None,
             "CANCELLED" => Some(job.cancelled()),
@@ -87,10 +87,10 @@ impl Protocol for Mistral {
             }
         };
         let answered = number(&job.json["succeeded_requests"]);
-        ended(job, ["/output_file", "/error_file"], answered, failure)
+        ended_status(job, ["/output_file", "/error_file"], answered, failure)
     }
 
-    fn file_url(&self, desk: Desk<'_>, file: &str) -> Result<Url, Error> {
-        desk.url(&["files", file, "content"])
+    fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error> {
+        http.url(&["files", file, "content"])
     }
 }

@@ -2,7 +2,7 @@
 
 #[cfg(feature = "anthropic")]
 mod anthropic;
-mod desk;
+mod batch_http;
 #[cfg(feature = "gemini")]
 mod gemini;
 #[cfg(feature = "mistral")]
@@ -13,17 +13,17 @@ mod protocol;
 mod rows;
 
 #[cfg(feature = "anthropic")]
-pub(super) use anthropic::Anthropic;
+pub(super) use anthropic::AnthropicBatch;
 #[cfg(feature = "gemini")]
-pub(super) use gemini::Gemini;
+pub(super) use gemini::GeminiBatch;
 #[cfg(feature = "mistral")]
-pub(super) use mistral::Mistral;
+pub(super) use mistral::MistralBatch;
 #[cfg(feature = "openai")]
-pub(super) use openai::OpenAi;
+pub(super) use openai::OpenAiBatch;
 pub(super) use protocol::Protocol;
 
 use super::endpoint::Endpoint;
-use desk::{Desk, Download};
+use batch_http::{BatchHttp, LineStream};
 use futures_util::{StreamExt, TryFutureExt, stream};
 use structout::chat::jobs::{BatchApi, Found, Line, Order, Outcome, Size, Status};
 use structout::chat::{Profile, Reply, Request};
@@ -44,7 +44,7 @@ impl Endpoint {
         Error::new(ErrorKind::Config, message)
     }
 
-    async fn next_line(&self, download: &mut Download<'_>) -> Result<Option<Line>, Error> {
+    async fn next_line(&self, download: &mut LineStream<'_>) -> Result<Option<Line>, Error> {
         while let Some(text) = download.next().await? {
             // A line that names no request is of no use. If it was meant for one, that is sent again.
             if let Some(line) = rows::stored(self, self.protocol()?, &text, &download.secrets()) {
@@ -82,7 +82,7 @@ impl BatchApi for Endpoint {
 
     fn prepare<'a>(&'a self, order: Order<'a>) -> BoxFuture<'a, Result<String, Error>> {
         Box::pin(async move {
-            let ticket = self.protocol()?.prepare(Desk(self), order).await;
+            let ticket = self.protocol()?.prepare(BatchHttp(self), order).await;
             ticket.map_err(|error| match error.status() {
                 Some(status @ (404 | 405 | 501)) => self.lacks_batch_api().with_status(status),
                 _ => error,
@@ -95,7 +95,11 @@ impl BatchApi for Endpoint {
         order: Order<'a>,
         ticket: &'a str,
     ) -> BoxFuture<'a, Result<String, Error>> {
-        Box::pin(async move { self.protocol()?.create(Desk(self), order, ticket).await })
+        Box::pin(async move {
+            self.protocol()?
+                .create(BatchHttp(self), order, ticket)
+                .await
+        })
     }
 
     fn find<'a>(
@@ -103,26 +107,26 @@ impl BatchApi for Endpoint {
         order: Order<'a>,
         ticket: &'a str,
     ) -> BoxFuture<'a, Result<Found, Error>> {
-        Box::pin(async move { self.protocol()?.find(Desk(self), order, ticket).await })
+        Box::pin(async move { self.protocol()?.find(BatchHttp(self), order, ticket).await })
     }
 
     fn status<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<Status, Error>> {
         Box::pin(async move {
-            let (desk, protocol) = (Desk(self), self.protocol()?);
-            let answer = desk.get(protocol.job_url(desk, job)?).await?;
-            protocol.status(&answer)
+            let (http, protocol) = (BatchHttp(self), self.protocol()?);
+            let response = http.get(protocol.job_url(http, job)?).await?;
+            protocol.status(&response)
         })
     }
 
     fn results<'a>(&'a self, file: &'a str) -> BoxStream<'a, Result<Line, Error>> {
-        let desk = Desk(self);
+        let http = BatchHttp(self);
         let next = move |mut download| async move {
             let line = self.next_line(&mut download).await?;
             Ok(line.map(|line| (line, download)))
         };
         let lines = async move {
-            let download = desk
-                .download(self.protocol()?.file_url(desk, file)?)
+            let download = http
+                .download(self.protocol()?.file_url(http, file)?)
                 .await?;
             Ok(stream::try_unfold(download, next))
         };
@@ -131,9 +135,9 @@ impl BatchApi for Endpoint {
 
     fn cancel<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<(), Error>> {
         Box::pin(async move {
-            let desk = Desk(self);
-            let url = self.protocol()?.cancel_url(desk, job)?;
-            desk.post(url, &serde_json::json!({})).await.map(drop)
+            let http = BatchHttp(self);
+            let url = self.protocol()?.cancel_url(http, job)?;
+            http.post(url, &serde_json::json!({})).await.map(drop)
         })
     }
 }

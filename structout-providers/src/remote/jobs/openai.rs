@@ -1,6 +1,6 @@
 //! OpenAI's batch API, whose files and lines Mistral's has too.
 
-use super::desk::{Answer, Desk, number, open_input};
+use super::batch_http::{BatchHttp, BatchResponse, number, open_input};
 use super::protocol::{Pending, Protocol};
 use crate::remote::wire::{Event, count, text};
 use reqwest::multipart::{Form, Part};
@@ -11,9 +11,9 @@ use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 use structout::{Error, ErrorKind};
 
 /// With the path of the API that its lines are for.
-pub(in crate::remote) struct OpenAi(pub &'static str);
+pub(in crate::remote) struct OpenAiBatch(pub &'static str);
 
-impl Protocol for OpenAi {
+impl Protocol for OpenAiBatch {
     fn limits(&self) -> Size {
         Size {
             requests: 50_000,
@@ -30,13 +30,13 @@ impl Protocol for OpenAi {
         outcome(line)
     }
 
-    fn prepare<'a>(&'a self, desk: Desk<'a>, order: Order<'a>) -> Pending<'a, String> {
-        Box::pin(upload(desk, order))
+    fn prepare<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>) -> Pending<'a, String> {
+        Box::pin(upload(http, order))
     }
 
     fn create<'a>(
         &'a self,
-        desk: Desk<'a>,
+        http: BatchHttp<'a>,
         order: Order<'a>,
         file: &'a str,
     ) -> Pending<'a, String> {
@@ -47,21 +47,24 @@ impl Protocol for OpenAi {
                 "completion_window": "24h",
                 "metadata": {"label": order.label},
             });
-            let job = desk.post(desk.url(&["batches"])?, &body).await;
-            Ok(job.map_err(unless_file_is_late)?.text("/id")?.to_owned())
+            let job = http.post(http.url(&["batches"])?, &body).await;
+            Ok(job
+                .map_err(retry_if_file_not_ready)?
+                .text("/id")?
+                .to_owned())
         })
     }
 
-    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, Found> {
+    fn find<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>, _: &'a str) -> Pending<'a, Found> {
         Box::pin(async move {
             let mut after: Option<String> = None;
             loop {
-                let mut url = desk.url(&["batches"])?;
+                let mut url = http.url(&["batches"])?;
                 url.query_pairs_mut().append_pair("limit", "100");
                 url.query_pairs_mut()
                     .extend_pairs(after.iter().map(|id| ("after", id)));
-                let page = desk.get(url).await?;
-                if let Some(found) = labelled(&page, order)? {
+                let page = http.get(url).await?;
+                if let Some(found) = find_by_label(&page, order)? {
                     return Ok(found);
                 }
                 let last = page
@@ -76,11 +79,11 @@ impl Protocol for OpenAi {
         })
     }
 
-    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
-        desk.url(&["batches", job])
+    fn job_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
+        http.url(&["batches", job])
     }
 
-    fn status(&self, job: &Answer<'_>) -> Result<Status, Error> {
+    fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error> {
         let counts = &job.json["request_counts"];
         let answered = number(&counts["completed"]);
         let error = &job.json["errors"]["data"][0];
@@ -97,7 +100,7 @@ impl Protocol for OpenAi {
                 return Ok(Status::Running { finished });
             }
         };
-        ended(
+        ended_status(
             job,
             ["/output_file_id", "/error_file_id"],
             answered,
@@ -105,13 +108,13 @@ impl Protocol for OpenAi {
         )
     }
 
-    fn file_url(&self, desk: Desk<'_>, file: &str) -> Result<Url, Error> {
-        desk.url(&["files", file, "content"])
+    fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error> {
+        http.url(&["files", file, "content"])
     }
 }
 
 /// A file that has just been uploaded may not be known everywhere yet.
-fn unless_file_is_late(error: Error) -> Error {
+fn retry_if_file_not_ready(error: Error) -> Error {
     if error.message().contains("Cannot find file") {
         return error.with_outlook(Outlook::Passing);
     }
@@ -119,26 +122,29 @@ fn unless_file_is_late(error: Error) -> Error {
 }
 
 /// Gives the file's id.
-pub(super) async fn upload(desk: Desk<'_>, order: Order<'_>) -> Result<String, Error> {
+pub(super) async fn upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<String, Error> {
     let input = open_input(order.input).await?;
     let part = Part::stream_with_length(input, order.size.bytes);
     let part = part.file_name(format!("{}.jsonl", order.label));
     let form = Form::new().text("purpose", "batch").part("file", part);
-    let url = desk.url(&["files"])?;
-    let file = desk.ask(Method::POST, url, |request| request.multipart(form));
+    let url = http.url(&["files"])?;
+    let file = http.send(Method::POST, url, |request| request.multipart(form));
     Ok(file.await?.text("/id")?.to_owned())
 }
 
 /// The order's job, if it is on this page of a list.
-pub(super) fn labelled(page: &Answer<'_>, order: Order<'_>) -> Result<Option<Found>, Error> {
+pub(super) fn find_by_label(
+    page: &BatchResponse<'_>,
+    order: Order<'_>,
+) -> Result<Option<Found>, Error> {
     let mut jobs = page.list("/data")?.iter();
     let job = jobs.find(|job| job["metadata"]["label"] == order.label);
     Ok(job.map(|job| Found::Job(text(&job["id"]).to_owned())))
 }
 
 /// The ids of the files can come after the final status. To go on without them would pay twice.
-pub(super) fn ended(
-    job: &Answer<'_>,
+pub(super) fn ended_status(
+    job: &BatchResponse<'_>,
     [output, errors]: [&str; 2],
     answered: usize,
     failure: Option<Error>,
@@ -173,7 +179,7 @@ pub(super) fn outcome(line: &Event<'_>) -> Option<(String, Outcome)> {
     let has_body = !response["body"].is_null();
     let outcome = Outcome::Response {
         status,
-        body: line.written(if has_body { "/response/body" } else { "/error" }),
+        body: line.raw_text(if has_body { "/response/body" } else { "/error" }),
         request_id: response["request_id"].as_str().map(str::to_owned),
     };
     Some((id, outcome))

@@ -1,6 +1,6 @@
 //! What each vendor's batch API implements.
 
-use super::desk::{Answer, Desk};
+use super::batch_http::{BatchHttp, BatchResponse};
 use crate::remote::wire::Event;
 use reqwest::Url;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
@@ -22,26 +22,31 @@ pub(in crate::remote) trait Protocol: Sync {
     /// The id and the outcome in a line of a job's results. Nothing in them is redacted yet.
     fn outcome(&self, line: &Event<'_>) -> Option<(String, Outcome)>;
 
-    fn prepare<'a>(&'a self, desk: Desk<'a>, order: Order<'a>) -> Pending<'a, String>;
+    fn prepare<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>) -> Pending<'a, String>;
 
     fn create<'a>(
         &'a self,
-        desk: Desk<'a>,
+        http: BatchHttp<'a>,
         order: Order<'a>,
         ticket: &'a str,
     ) -> Pending<'a, String>;
 
-    fn find<'a>(&'a self, desk: Desk<'a>, order: Order<'a>, ticket: &'a str) -> Pending<'a, Found>;
+    fn find<'a>(
+        &'a self,
+        http: BatchHttp<'a>,
+        order: Order<'a>,
+        ticket: &'a str,
+    ) -> Pending<'a, Found>;
 
-    fn job_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error>;
+    fn job_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error>;
 
     /// Reads what is at the job's URL.
-    fn status(&self, job: &Answer<'_>) -> Result<Status, Error>;
+    fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error>;
 
-    fn file_url(&self, desk: Desk<'_>, file: &str) -> Result<Url, Error>;
+    fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error>;
 
-    fn cancel_url(&self, desk: Desk<'_>, job: &str) -> Result<Url, Error> {
-        let mut url = self.job_url(desk, job)?;
+    fn cancel_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
+        let mut url = self.job_url(http, job)?;
         if let Ok(mut segments) = url.path_segments_mut() {
             segments.push("cancel");
         }

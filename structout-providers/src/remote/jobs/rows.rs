@@ -1,14 +1,14 @@
 //! One request inside a job, through the same encoder and reader as any other.
 
 use super::protocol::Protocol;
-use crate::remote::closing::{Envelope, closing};
 use crate::remote::endpoint::Endpoint;
 use crate::remote::failure::Failure;
-use crate::remote::habits::{Habits, Ollama};
+use crate::remote::final_chunks::{ResponseMetadata, final_chunks};
 use crate::remote::http::Secrets;
 use crate::remote::identity::is_credential;
+use crate::remote::quirks::{OllamaDetection, Quirks};
 use crate::remote::route::Route;
-use crate::remote::wire::{Event, Place, Reader, usage_in};
+use crate::remote::wire::{Event, EventPosition, ReplyReader, usage_in};
 use futures_util::{FutureExt, stream};
 use structout::chat::jobs::{Line, Outcome};
 use structout::chat::{Outlook, Reply, Request, Usage};
@@ -39,19 +39,19 @@ pub(super) fn reply(
         Outcome::NotRun(_) => None,
     };
     let mut reader = read(endpoint, &route, outcome).map_err(|mut failure| {
-        if habits_after(&route, &failure).is_some() {
+        if quirks_after(&route, &failure).is_some() {
             failure.outlook = Outlook::Passing;
         }
         failure.request_id = failure.request_id.or(request_id.map(str::to_owned));
         endpoint.report(failure, url, key, true)
     })?;
-    let envelope = Envelope {
+    let metadata = ResponseMetadata {
         request_id,
-        ..Envelope::default()
+        ..ResponseMetadata::default()
     };
-    let chunks = closing(
+    let chunks = final_chunks(
         &mut reader,
-        &envelope,
+        &metadata,
         &endpoint.connection.secrets(url, key),
     );
     let reply = Reply::from_chunks(stream::iter(chunks.into_iter().map(Ok)));
@@ -71,37 +71,37 @@ fn route_after<'a>(
     request: &'a Request,
     earlier: &[Outcome],
 ) -> Result<Route<'a>, Error> {
-    let first = Habits {
-        ollama: Ollama::OutOfReach,
-        ..Habits::default()
+    let first = Quirks {
+        ollama: OllamaDetection::Unreachable,
+        ..Quirks::default()
     };
     let mut route = Route::new(endpoint, request, false, first)?;
     for outcome in earlier {
         if let Err(failure) = read(endpoint, &route, outcome)
-            && let Some(habits) = habits_after(&route, &failure)
+            && let Some(quirks) = quirks_after(&route, &failure)
         {
-            route = Route::new(endpoint, request, false, habits)?;
+            route = Route::new(endpoint, request, false, quirks)?;
         }
     }
     Ok(route)
 }
 
 /// All lines of a job go to one API.
-fn habits_after(route: &Route<'_>, failure: &Failure) -> Option<Habits> {
-    let habits = route.habits.after(failure, &route.ask)?;
-    (!habits.has_tools_only_on_responses).then_some(habits)
+fn quirks_after(route: &Route<'_>, failure: &Failure) -> Option<Quirks> {
+    let quirks = route.quirks.after(failure, &route.wire_request)?;
+    (!quirks.has_tools_only_on_responses).then_some(quirks)
 }
 
 fn read<'a>(
     endpoint: &Endpoint,
     route: &Route<'a>,
     outcome: &Outcome,
-) -> Result<Reader<'a>, Failure> {
+) -> Result<ReplyReader<'a>, Failure> {
     let mut reader = route.reader(endpoint, endpoint.connection.fixed_key());
     match outcome {
         Outcome::Response {
             status: 200, body, ..
-        } => reader.take(body, Place::Whole)?,
+        } => reader.take(body, EventPosition::Whole)?,
         Outcome::Response { status, body, .. } => reader.take_error(Some(*status), body)?,
         Outcome::NotRun(why) => return Err(Failure::new(ErrorKind::Unavailable, why)),
     }
@@ -131,7 +131,7 @@ pub(super) fn stored(
             } else {
                 usage = usage_in(endpoint.preset.wire, body);
                 // To redact a reply would return what the model did not say.
-                let keys = secrets.barred_from_replies(|secret| may_be_public(endpoint, secret));
+                let keys = secrets.forbidden_in_replies(|secret| may_be_public(endpoint, secret));
                 if keys.iter().any(|key| body.contains(key)) {
                     WITHHELD.clone_into(body);
                 }

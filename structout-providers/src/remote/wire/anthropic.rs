@@ -1,10 +1,10 @@
 //! Anthropic's Messages API.
 
 use super::api::Wire;
-use super::ask::{Ask, Form, ToolChoice};
-use super::assembly::{Assembly, note};
 use super::body::{Body, base64};
 use super::event::{Event, count, items, text};
+use super::reply_builder::{ReplyBuilder, keep_first};
+use super::request::{OutputFormat, ToolChoice, WireRequest};
 use crate::remote::model;
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
@@ -17,53 +17,53 @@ const LEAST_THINKING_TOKENS: u32 = 1024;
 pub(in crate::remote) struct Anthropic;
 
 impl Wire for Anthropic {
-    fn encode(&self, ask: &Ask<'_>) -> Body {
-        let request = ask.request;
+    fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
+        let request = wire_request.request;
         let max_tokens = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
         let json = json!({
-            "model": ask.target.model,
+            "model": wire_request.target.model,
             "max_tokens": max_tokens,
-            "messages": ask.marks.turns(&request.messages, "text", content),
+            "messages": wire_request.marks.turns(&request.messages, "text", content),
         });
         let mut body = Body::new(&["messages"], json);
-        if let Some(system) = ask.system() {
-            let marked = ask.marks.system(&system, "text");
+        if let Some(system) = wire_request.system() {
+            let marked = wire_request.marks.system(&system, "text");
             body.set("system", marked.unwrap_or(system.into()));
         }
         if let Some(effort) = request.reasoning_effort {
-            set_effort(&mut body, effort, ask.target.model, max_tokens);
+            set_effort(&mut body, effort, wire_request.target.model, max_tokens);
         }
-        body.set_some("temperature", ask.temperature());
-        if ask.streaming {
+        body.set_some("temperature", wire_request.temperature());
+        if wire_request.streaming {
             body.set("stream", true);
         }
-        match ask.form {
-            Form::Text | Form::Json => {}
-            Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => offer_tool(&mut body, schema, ask),
+        match wire_request.output_format {
+            OutputFormat::Text | OutputFormat::Json => {}
+            OutputFormat::Native(schema) => set_format(&mut body, schema),
+            OutputFormat::Tool(schema) => offer_tool(&mut body, schema, wire_request),
         }
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
+    fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder) {
         let json = event.json;
         let block = &json["content_block"];
         let delta = &json["delta"];
         let index = count(&json["index"]);
         let is_whole = json["content"].is_array() || json["type"] == "message";
         match text(&json["type"]) {
-            "message_start" => begin(&json["message"], assembly),
+            "message_start" => begin(&json["message"], builder),
             "content_block_start" if block["type"] == "tool_use" => {
-                assembly.calls.begin(index, text(&block["name"]));
+                builder.calls.begin(index, text(&block["name"]));
             }
-            "content_block_start" => assembly.text.push_str(text(&block["text"])),
+            "content_block_start" => builder.text.push_str(text(&block["text"])),
             "content_block_delta" => {
-                assembly.write(text(&delta["text"]));
-                assembly.calls.push(index, text(&delta["partial_json"]));
+                builder.write(text(&delta["text"]));
+                builder.calls.push(index, text(&delta["partial_json"]));
             }
-            "message_delta" => finish(delta, &json["usage"], assembly),
-            "message_stop" => assembly.is_closed = true,
-            _ if is_whole => take_whole(event, assembly),
+            "message_delta" => finish(delta, &json["usage"], builder),
+            "message_stop" => builder.is_closed = true,
+            _ if is_whole => take_whole(event, builder),
             _ => {}
         }
     }
@@ -75,16 +75,16 @@ pub(in crate::remote) struct ClaudeOnVertex;
 
 #[cfg(feature = "vertex")]
 impl Wire for ClaudeOnVertex {
-    fn encode(&self, ask: &Ask<'_>) -> Body {
-        let method = if ask.streaming {
+    fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
+        let method = if wire_request.streaming {
             "streamRawPredict"
         } else {
             "rawPredict"
         };
-        let mut body = Anthropic.encode(ask);
+        let mut body = Anthropic.encode(wire_request);
         body.path = vec![
             "models".to_owned(),
-            format!("{}:{method}", ask.target.model),
+            format!("{}:{method}", wire_request.target.model),
         ];
         body.set("anthropic_version", "vertex-2023-10-16");
         if let Some(fields) = body.json.as_object_mut() {
@@ -93,8 +93,8 @@ impl Wire for ClaudeOnVertex {
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
-        Anthropic.absorb(event, assembly);
+    fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder) {
+        Anthropic.decode(event, builder);
     }
 }
 
@@ -126,14 +126,14 @@ fn set_effort(body: &mut Body, effort: Effort, name: &str, max_tokens: u32) {
 
 /// It leaves a quarter of the reply's limit for the answer, where it can.
 fn thinking_budget(effort: Effort, max_tokens: u32) -> u32 {
-    let wish = match effort {
+    let wanted = match effort {
         Effort::Off | Effort::Minimal => LEAST_THINKING_TOKENS,
         Effort::Low => 2048,
         Effort::Medium => 4096,
         Effort::High => 8192,
         _ => 32_768,
     };
-    wish.min(max_tokens / 4 * 3).max(LEAST_THINKING_TOKENS)
+    wanted.min(max_tokens / 4 * 3).max(LEAST_THINKING_TOKENS)
 }
 
 fn set_format(body: &mut Body, schema: &OutputSchema) {
@@ -142,15 +142,15 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
     body.put_schema("/output_config/format/schema", schema);
 }
 
-fn offer_tool(body: &mut Body, schema: &OutputSchema, ask: &Ask<'_>) {
+fn offer_tool(body: &mut Body, schema: &OutputSchema, wire_request: &WireRequest<'_>) {
     // Not strict, so that it also works on models that lack native output.
     let mut tool = json!({"name": schema.name, "input_schema": null});
-    if ask.marks.after_schema {
-        tool = ask.marks.mark(tool);
+    if wire_request.marks.after_schema {
+        tool = wire_request.marks.mark(tool);
     }
     body.set("tools", json!([tool]));
     body.put_schema("/tools/0/input_schema", schema);
-    if ask.target.tool_choice != ToolChoice::Unforced {
+    if wire_request.target.tool_choice != ToolChoice::Unforced {
         body.set("tool_choice", json!({"type": "tool", "name": schema.name}));
     }
 }
@@ -183,33 +183,33 @@ fn attachment(attachment: &Attachment) -> Value {
     })
 }
 
-fn begin(message: &Value, assembly: &mut Assembly) {
-    note(&mut assembly.model, &message["model"]);
-    take_usage(&message["usage"], &mut assembly.usage);
+fn begin(message: &Value, builder: &mut ReplyBuilder) {
+    keep_first(&mut builder.model, &message["model"]);
+    take_usage(&message["usage"], &mut builder.usage);
 }
 
-fn take_whole(event: &Event<'_>, assembly: &mut Assembly) {
+fn take_whole(event: &Event<'_>, builder: &mut ReplyBuilder) {
     let json = event.json;
-    note(&mut assembly.model, &json["model"]);
+    keep_first(&mut builder.model, &json["model"]);
     for (position, block) in items(&json["content"]).iter().enumerate() {
         if block["type"] == "text" {
-            assembly.text.push_str(text(&block["text"]));
+            builder.text.push_str(text(&block["text"]));
         } else if block["type"] == "tool_use" {
-            let arguments = event.written(&format!("/content/{position}/input"));
-            assembly.calls.add(text(&block["name"]), &arguments);
+            let arguments = event.raw_text(&format!("/content/{position}/input"));
+            builder.calls.add(text(&block["name"]), &arguments);
         }
     }
-    finish(json, &json["usage"], assembly);
-    assembly.is_closed = true;
+    finish(json, &json["usage"], builder);
+    builder.is_closed = true;
 }
 
-fn finish(outcome: &Value, usage: &Value, assembly: &mut Assembly) {
-    assembly.end(text(&outcome["stop_reason"]));
-    if assembly.stop == Some(Stop::Refused) {
+fn finish(outcome: &Value, usage: &Value, builder: &mut ReplyBuilder) {
+    builder.end(text(&outcome["stop_reason"]));
+    if builder.stop == Some(Stop::Refused) {
         let explanation = text(&outcome["stop_details"]["explanation"]);
-        assembly.refusal.push_str(explanation);
+        builder.refusal.push_str(explanation);
     }
-    take_usage(usage, &mut assembly.usage);
+    take_usage(usage, &mut builder.usage);
 }
 
 /// Counts are running totals, and a later event may leave some out.

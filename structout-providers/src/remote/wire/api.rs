@@ -1,18 +1,18 @@
 //! What each API's wire format implements.
 
-use super::ask::Ask;
-use super::assembly::Assembly;
 use super::body::Body;
 use super::event::Event;
+use super::reply_builder::ReplyBuilder;
+use super::request::WireRequest;
 
 pub(in crate::remote) trait Wire: Sync {
-    fn encode(&self, ask: &Ask<'_>) -> Body;
+    fn encode(&self, wire_request: &WireRequest<'_>) -> Body;
 
     /// Takes in a whole response, or one event of a stream.
-    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly);
+    fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder);
 
     /// A last look at a finished reply.
-    fn review(&self, _ask: &Ask<'_>, _assembly: &mut Assembly) {}
+    fn post_process(&self, _wire_request: &WireRequest<'_>, _assembly: &mut ReplyBuilder) {}
 
     /// Whether a stream is one JSON value a line, and not server-sent events.
     fn streams_lines(&self) -> bool {

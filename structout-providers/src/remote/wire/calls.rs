@@ -3,20 +3,20 @@
 use super::event::begin_part;
 
 #[derive(Default)]
-pub(in crate::remote) struct Calls {
+pub(in crate::remote) struct ToolCalls {
     wanted: Option<String>,
     /// The indexes, among a stream's calls, of the wanted one and of the other that were begun last.
     open: Option<u64>,
-    open_stranger: Option<u64>,
+    open_unknown: Option<u64>,
     wanted_calls: usize,
     pub arguments: String,
     /// The name of a tool that was called, and not offered.
-    pub stranger: Option<String>,
+    pub unknown_tool: Option<String>,
     /// Whether arguments have come that cannot be given to one call.
-    pub is_tangled: bool,
+    pub is_interleaved: bool,
 }
 
-impl Calls {
+impl ToolCalls {
     pub(super) fn of_tool(name: Option<&str>) -> Self {
         Self {
             wanted: name.map(str::to_owned),
@@ -36,19 +36,19 @@ impl Calls {
             self.wanted_calls += 1;
             self.open = Some(index);
         } else {
-            self.stranger = Some(name.to_owned());
-            self.open_stranger = Some(index);
+            self.unknown_tool = Some(name.to_owned());
+            self.open_unknown = Some(index);
             self.open.take_if(|open| *open == index);
         }
     }
 
     pub(super) fn push(&mut self, index: u64, piece: &str) {
         // Some servers count the pieces, and not the calls.
-        let is_only_call = self.wanted_calls == 1 && self.stranger.is_none();
+        let is_only_call = self.wanted_calls == 1 && self.unknown_tool.is_none();
         if self.open == Some(index) || is_only_call {
             self.arguments.push_str(piece);
-        } else if self.open_stranger != Some(index) && !piece.is_empty() {
-            self.is_tangled = true;
+        } else if self.open_unknown != Some(index) && !piece.is_empty() {
+            self.is_interleaved = true;
         }
     }
 

@@ -1,11 +1,11 @@
 //! OpenAI's chat completions, which many other servers imitate.
 
 use super::api::Wire;
-use super::ask::{Ask, Form, ToolChoice};
-use super::assembly::{Assembly, CallHeading, note};
 use super::body::{Body, base64};
 use super::event::{Event, count, items, text};
-use super::stop::stop_for;
+use super::finish_reason::stop_for;
+use super::reply_builder::{CallHeader, ReplyBuilder, keep_first};
+use super::request::{OutputFormat, ToolChoice, WireRequest};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
 
@@ -19,57 +19,60 @@ pub(in crate::remote) enum Chat {
 }
 
 impl Wire for Chat {
-    fn encode(&self, ask: &Ask<'_>) -> Body {
-        let request = ask.request;
-        let json = json!({"model": ask.target.model, "messages": self.messages(ask)});
+    fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
+        let request = wire_request.request;
+        let json =
+            json!({"model": wire_request.target.model, "messages": self.messages(wire_request)});
         let mut body = Body::new(&["chat", "completions"], json);
-        body.set_some(self.limit_field(ask), request.max_tokens);
-        self.set_controls(&mut body, ask);
-        if ask.streaming {
+        body.set_some(self.max_tokens_field(wire_request), request.max_tokens);
+        self.set_controls(&mut body, wire_request);
+        if wire_request.streaming {
             body.set("stream", true);
             if *self != Self::Mistral {
                 body.set("stream_options/include_usage", true);
             }
         }
-        if *self == Self::OpenRouter && ask.is_structured() {
+        if *self == Self::OpenRouter && wire_request.is_structured() {
             body.set("provider/require_parameters", true);
         }
-        match ask.form {
-            Form::Text => {}
-            Form::Json => body.set("response_format/type", "json_object"),
-            Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
+        match wire_request.output_format {
+            OutputFormat::Text => {}
+            OutputFormat::Json => body.set("response_format/type", "json_object"),
+            OutputFormat::Native(schema) => set_format(&mut body, schema),
+            OutputFormat::Tool(schema) => {
+                offer_tool(&mut body, schema, wire_request.target.tool_choice)
+            }
         }
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
+    fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder) {
         let json = event.json;
         let choice = &json["choices"][0];
         let is_whole = choice["message"].is_object();
         let field = if is_whole { "message" } else { "delta" };
         let message = &choice[field];
 
-        note(&mut assembly.model, &json["model"]);
-        take_content(&message["content"], assembly);
-        assembly
+        keep_first(&mut builder.model, &json["model"]);
+        take_content(&message["content"], builder);
+        builder
             .logprobs
             .take(&choice["logprobs"]["content"], "logprob");
-        assembly.refusal.push_str(text(&message["refusal"]));
+        builder.refusal.push_str(text(&message["refusal"]));
         // vLLM sends it under both names.
         let reasoning = message["reasoning_content"]
             .as_str()
             .filter(|text| !text.is_empty());
-        assembly.reasoning += reasoning.unwrap_or(text(&message["reasoning"]));
+        builder.reasoning += reasoning.unwrap_or(text(&message["reasoning"]));
         for (position, call) in items(&message["tool_calls"]).iter().enumerate() {
             let pointer = format!("/choices/0/{field}/tool_calls/{position}/function/arguments");
-            let arguments = event.written(&pointer);
+            let arguments = event.raw_text(&pointer);
             if is_whole {
-                assembly
+                builder
                     .calls
                     .add(text(&call["function"]["name"]), &arguments);
             } else {
-                take_call_delta(call, &arguments, assembly);
+                take_call_delta(call, &arguments, builder);
             }
         }
         // The older form, which is never asked for.
@@ -77,38 +80,44 @@ impl Wire for Chat {
             .as_str()
             .filter(|name| !name.is_empty())
         {
-            assembly.calls.stranger = Some(name.to_owned());
+            builder.calls.unknown_tool = Some(name.to_owned());
         }
 
-        assembly.end(text(&choice["finish_reason"]));
+        builder.end(text(&choice["finish_reason"]));
         // OpenRouter has `stop` for an upstream reason that it does not know.
         let upstream = text(&choice["native_finish_reason"]);
         if !matches!(stop_for(upstream), Stop::Done | Stop::Unknown) {
-            assembly.end(upstream);
+            builder.end(upstream);
         }
-        assembly.is_closed |= is_whole;
+        builder.is_closed |= is_whole;
         for counts in [&json["x_groq"]["usage"], &json["usage"]] {
             let usage = openai_usage(counts, "prompt", "completion");
             if usage.total_tokens() > 0 {
-                assembly.usage = usage;
+                builder.usage = usage;
             }
         }
-        assembly.is_from_ollama |= json["system_fingerprint"] == "fp_ollama";
+        builder.is_from_ollama |= json["system_fingerprint"] == "fp_ollama";
     }
 }
 
 impl Chat {
-    fn set_controls(self, body: &mut Body, ask: &Ask<'_>) {
+    fn set_controls(self, body: &mut Body, wire_request: &WireRequest<'_>) {
         let (effort_field, seed_field) = match self {
             Self::OpenRouter => ("reasoning/effort", "seed"),
             Self::Mistral => ("reasoning_effort", "random_seed"),
             Self::OpenAi | Self::Compatible => ("reasoning_effort", "seed"),
         };
-        body.set_some("temperature", ask.temperature());
-        body.set_some(effort_field, ask.request.reasoning_effort.map(effort_name));
-        body.set_some(seed_field, ask.seed());
-        body.set_some("prompt_cache_key", ask.marks.key(ask.request));
-        if ask.wants_logprobs() {
+        body.set_some("temperature", wire_request.temperature());
+        body.set_some(
+            effort_field,
+            wire_request.request.reasoning_effort.map(effort_name),
+        );
+        body.set_some(seed_field, wire_request.seed());
+        body.set_some(
+            "prompt_cache_key",
+            wire_request.marks.key(wire_request.request),
+        );
+        if wire_request.wants_logprobs() {
             body.set("logprobs", true);
             // llama-server would give 20 rivals of each token, and with 0 it gives nothing at all.
             body.set("top_logprobs", 1);
@@ -116,23 +125,30 @@ impl Chat {
     }
 
     /// OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
-    fn limit_field(self, ask: &Ask<'_>) -> &'static str {
-        let is_openais = self == Self::OpenAi && ask.target.is_vendors_model;
-        if is_openais != ask.target.wants_other_limit_name {
+    fn max_tokens_field(self, wire_request: &WireRequest<'_>) -> &'static str {
+        let is_openais = self == Self::OpenAi && wire_request.target.is_vendors_model;
+        if is_openais != wire_request.target.wants_other_max_tokens_name {
             "max_completion_tokens"
         } else {
             "max_tokens"
         }
     }
 
-    fn messages(self, ask: &Ask<'_>) -> Vec<Value> {
+    fn messages(self, wire_request: &WireRequest<'_>) -> Vec<Value> {
         let mut messages = Vec::new();
-        if let Some(system) = ask.system() {
-            let content = ask.marks.system(&system, "text").unwrap_or(system.into());
+        if let Some(system) = wire_request.system() {
+            let content = wire_request
+                .marks
+                .system(&system, "text")
+                .unwrap_or(system.into());
             messages.push(json!({"role": "system", "content": content}));
         }
         let content = |message: &Message| self.content(message);
-        messages.extend(ask.marks.turns(&ask.request.messages, "text", content));
+        messages.extend(
+            wire_request
+                .marks
+                .turns(&wire_request.request.messages, "text", content),
+        );
         messages
     }
 
@@ -205,30 +221,30 @@ pub(super) fn set_tool_choice(body: &mut Body, choice: ToolChoice, named: Value)
 }
 
 /// Some servers repeat a call's name in every delta, and some give all calls one index.
-fn take_call_delta(call: &Value, arguments: &str, assembly: &mut Assembly) {
+fn take_call_delta(call: &Value, arguments: &str, builder: &mut ReplyBuilder) {
     let index = count(&call["index"]);
     let name = text(&call["function"]["name"]);
     let id = text(&call["id"]);
-    let continues = |last: &CallHeading| {
+    let continues = |last: &CallHeader| {
         last.index == index && last.name == name && (id.is_empty() || last.id == id)
     };
-    if !name.is_empty() && !assembly.last_call.as_ref().is_some_and(continues) {
-        assembly.calls.begin(index, name);
-        assembly.last_call = Some(CallHeading {
+    if !name.is_empty() && !builder.last_call.as_ref().is_some_and(continues) {
+        builder.calls.begin(index, name);
+        builder.last_call = Some(CallHeader {
             index,
             name: name.to_owned(),
             id: id.to_owned(),
         });
     }
-    assembly.calls.push(index, arguments);
+    builder.calls.push(index, arguments);
 }
 
 /// Content is a string, or from Mistral's reasoning models a list of parts.
-fn take_content(content: &Value, assembly: &mut Assembly) {
-    assembly.write(text(content));
+fn take_content(content: &Value, builder: &mut ReplyBuilder) {
+    builder.write(text(content));
     for part in items(content) {
         if part["type"] == "text" {
-            assembly.write(text(&part["text"]));
+            builder.write(text(&part["text"]));
         }
     }
 }

@@ -15,13 +15,13 @@ pub(in crate::remote) struct Event<'a> {
 impl Event<'_> {
     /// A part as text, such as a tool call's arguments. An object is taken as written, since a
     /// `Value` would round its numbers and drop a repeated key.
-    pub fn written(&self, pointer: &str) -> String {
+    pub fn raw_text(&self, pointer: &str) -> String {
         match self.json.pointer(pointer) {
             Some(Value::String(text)) => text.clone(),
             None | Some(Value::Null) => String::new(),
             Some(_) => {
                 let mut steps = pointer.split('/').skip(1);
-                let written = steps.try_fold(self.text, written_child);
+                let written = steps.try_fold(self.text, raw_child);
                 written.unwrap_or_default().to_owned()
             }
         }
@@ -29,7 +29,7 @@ impl Event<'_> {
 }
 
 /// The text of one item or field of `json`.
-fn written_child<'a>(json: &'a str, step: &str) -> Option<&'a str> {
+fn raw_child<'a>(json: &'a str, step: &str) -> Option<&'a str> {
     let child: &'a RawValue = if let Ok(index) = step.parse::<usize>() {
         let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
         items.get(index).copied()?

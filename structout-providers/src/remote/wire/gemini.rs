@@ -1,10 +1,10 @@
 //! Google's Gemini API.
 
 use super::api::Wire;
-use super::ask::{Ask, Form, ToolChoice};
-use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
+use super::reply_builder::{ReplyBuilder, keep_first};
+use super::request::{OutputFormat, ToolChoice, WireRequest};
 use crate::remote::model;
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
@@ -12,58 +12,66 @@ use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
 pub(in crate::remote) struct Gemini;
 
 impl Wire for Gemini {
-    fn encode(&self, ask: &Ask<'_>) -> Body {
-        let request = ask.request;
+    fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
+        let request = wire_request.request;
         let contents: Vec<_> = request.messages.iter().map(content).collect();
-        let mut body = Body::new(&["models", &method(ask)], json!({"contents": contents}));
-        if ask.streaming {
+        let mut body = Body::new(
+            &["models", &method(wire_request)],
+            json!({"contents": contents}),
+        );
+        if wire_request.streaming {
             body.query = Some(("alt", "sse"));
         }
-        if let Some(system) = ask.system() {
+        if let Some(system) = wire_request.system() {
             body.set("systemInstruction/parts", json!([{"text": system}]));
         }
         body.set_some("generationConfig/maxOutputTokens", request.max_tokens);
-        body.set_some("generationConfig/temperature", ask.temperature());
+        body.set_some("generationConfig/temperature", wire_request.temperature());
         // Its seed has 31 bits and a sign.
-        body.set_some("generationConfig/seed", ask.seed().map(u32::cast_signed));
+        body.set_some(
+            "generationConfig/seed",
+            wire_request.seed().map(u32::cast_signed),
+        );
         if let Some(effort) = request.reasoning_effort {
             body.set(
                 "generationConfig/thinkingConfig",
-                thinking(effort, ask.target.model),
+                thinking(effort, wire_request.target.model),
             );
         }
-        if ask.wants_logprobs() {
+        if wire_request.wants_logprobs() {
             body.set("generationConfig/responseLogprobs", true);
         }
-        match ask.form {
-            Form::Text => {}
-            Form::Json => set_json(&mut body),
-            Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
+        match wire_request.output_format {
+            OutputFormat::Text => {}
+            OutputFormat::Json => set_json(&mut body),
+            OutputFormat::Native(schema) => set_format(&mut body, schema),
+            OutputFormat::Tool(schema) => {
+                offer_tool(&mut body, schema, wire_request.target.tool_choice)
+            }
         }
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
+    fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder) {
         let json = event.json;
-        note(&mut assembly.model, &json["modelVersion"]);
-        note(&mut assembly.request_id, &json["responseId"]);
-        take_parts(event, assembly);
+        keep_first(&mut builder.model, &json["modelVersion"]);
+        keep_first(&mut builder.request_id, &json["responseId"]);
+        take_parts(event, builder);
         let tokens = &json["candidates"][0]["logprobsResult"]["chosenCandidates"];
-        assembly.logprobs.take(tokens, "logProbability");
-        take_stop(json, assembly);
+        builder.logprobs.take(tokens, "logProbability");
+        take_stop(json, builder);
         let metadata = &json["usageMetadata"];
         if metadata["promptTokenCount"].is_number() {
-            assembly.usage = usage(metadata);
+            builder.usage = usage(metadata);
         }
     }
 }
 
 /// The last segment of the path, which names the model too.
-fn method(ask: &Ask<'_>) -> String {
-    let model = ask.target.model;
+fn method(wire_request: &WireRequest<'_>) -> String {
+    let model = wire_request.target.model;
     let model = model.strip_prefix("models/").unwrap_or(model);
-    if ask.streaming {
+    if wire_request.streaming {
         format!("{model}:streamGenerateContent")
     } else {
         format!("{model}:generateContent")
@@ -129,32 +137,32 @@ fn attachment(attachment: &Attachment) -> Value {
     })
 }
 
-fn take_parts(event: &Event<'_>, assembly: &mut Assembly) {
+fn take_parts(event: &Event<'_>, builder: &mut ReplyBuilder) {
     let parts = items(&event.json["candidates"][0]["content"]["parts"]);
     for (position, part) in parts.iter().enumerate() {
         if part["thought"] == true {
             continue;
         }
-        assembly.write(text(&part["text"]));
+        builder.write(text(&part["text"]));
         if part["functionCall"].is_object() {
             let pointer = format!("/candidates/0/content/parts/{position}/functionCall/args");
             let name = text(&part["functionCall"]["name"]);
-            assembly.calls.add(name, &event.written(&pointer));
+            builder.calls.add(name, &event.raw_text(&pointer));
         }
     }
 }
 
-fn take_stop(json: &Value, assembly: &mut Assembly) {
+fn take_stop(json: &Value, builder: &mut ReplyBuilder) {
     let mut reason = text(&json["promptFeedback"]["blockReason"]);
     if reason.is_empty() {
         reason = text(&json["candidates"][0]["finishReason"]);
-        assembly.end(reason);
+        builder.end(reason);
     } else {
-        assembly.stop = Some(Stop::Refused);
+        builder.stop = Some(Stop::Refused);
     }
-    let is_unexplained = assembly.stop == Some(Stop::Refused) && assembly.refusal.is_empty();
+    let is_unexplained = builder.stop == Some(Stop::Refused) && builder.refusal.is_empty();
     if is_unexplained {
-        assembly.refusal = format!("blocked for {reason}");
+        builder.refusal = format!("blocked for {reason}");
     }
 }
 

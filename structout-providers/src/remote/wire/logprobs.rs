@@ -14,7 +14,7 @@ const MAX_TRAILING_BYTES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Logprobs {
-    spelled: Vec<u8>,
+    token_bytes: Vec<u8>,
     /// Where each token ends, and its logarithm if the server has given one.
     tokens: Vec<(usize, Option<f64>)>,
 }
@@ -29,30 +29,31 @@ impl Logprobs {
                 .filter_map(|byte| byte.as_u64()?.try_into().ok())
                 .collect();
             match str::from_utf8(&bytes) {
-                Ok("") => self.spell(text(&token["token"])),
-                Ok(whole) => self.spell(whole),
-                Err(_) => self.spelled.extend(bytes),
+                Ok("") => self.push_text(text(&token["token"])),
+                Ok(whole) => self.push_text(whole),
+                Err(_) => self.token_bytes.extend(bytes),
             }
-            self.tokens.push((self.spelled.len(), token[key].as_f64()));
+            self.tokens
+                .push((self.token_bytes.len(), token[key].as_f64()));
         }
     }
 
-    fn spell(&mut self, text: &str) {
+    fn push_text(&mut self, text: &str) {
         for (position, piece) in text.split(char::REPLACEMENT_CHARACTER).enumerate() {
             if position > 0 {
-                self.spelled.push(LOST_BYTE);
+                self.token_bytes.push(LOST_BYTE);
             }
-            self.spelled.extend(piece.as_bytes());
+            self.token_bytes.extend(piece.as_bytes());
         }
     }
 
     /// The memory that it takes.
     pub fn bytes(&self) -> usize {
-        self.spelled.len() + size_of_val(&self.tokens[..])
+        self.token_bytes.len() + size_of_val(&self.tokens[..])
     }
 
     /// Tokens that spell exactly `reply`, if the last ones that were reported do.
-    pub fn spelling(&self, reply: &str) -> Option<Vec<Token>> {
+    pub fn aligned_to(&self, reply: &str) -> Option<Vec<Token>> {
         let content = reply.trim();
         let start = self.start_of(content)?;
         let lead = reply.len() - reply.trim_start().len();
@@ -74,15 +75,17 @@ impl Logprobs {
     }
 
     fn start_of(&self, content: &str) -> Option<usize> {
-        let is_spelled_at = |start: &usize| {
-            let mut pairs = content.bytes().zip(&self.spelled[*start..]);
-            pairs.all(|(own, &spelled)| own == spelled || (spelled == LOST_BYTE && !own.is_ascii()))
+        let matches_at = |start: &usize| {
+            let mut pairs = content.bytes().zip(&self.token_bytes[*start..]);
+            pairs.all(|(own, &token_bytes)| {
+                own == token_bytes || (token_bytes == LOST_BYTE && !own.is_ascii())
+            })
         };
-        let spelled_len = self.spelled.trim_ascii_end().len();
-        let last = spelled_len.checked_sub(content.len())?;
+        let trimmed_len = self.token_bytes.trim_ascii_end().len();
+        let last = trimmed_len.checked_sub(content.len())?;
         let mut starts = (last.saturating_sub(MAX_TRAILING_BYTES)..=last).rev();
         let is_match = |start: &usize| {
-            is_spelled_at(start) && self.is_whole_tokens(*start..start + content.len())
+            matches_at(start) && self.is_whole_tokens(*start..start + content.len())
         };
         starts.find(is_match).filter(|_| !content.is_empty())
     }
@@ -95,6 +98,6 @@ impl Logprobs {
         let outside = [start..span.start, span.end..end];
         outside
             .into_iter()
-            .all(|rest| self.spelled[rest].trim_ascii().is_empty())
+            .all(|rest| self.token_bytes[rest].trim_ascii().is_empty())
     }
 }

@@ -1,55 +1,55 @@
 //! Each API as pure functions: a request to a body, and a body or its events to a reply.
 //!
-//! Nothing here sends. [`Wire::encode`] makes a [`Body`] of an [`Ask`], and a [`Reader`] takes the
+//! Nothing here sends. [`Wire::encode`] makes a [`Body`] of an [`WireRequest`], and a [`ReplyReader`] takes the
 //! response, however it was obtained.
 
 #[cfg(feature = "anthropic")]
 mod anthropic;
 mod api;
-mod ask;
-mod assembly;
 mod body;
 mod calls;
-mod cause;
 #[cfg(feature = "openai")]
 mod chat;
-mod conclusion;
+mod classify;
 mod cost;
 mod event;
+mod finish_reason;
 #[cfg(feature = "gemini")]
 mod gemini;
-mod leak;
 mod logprobs;
 #[cfg(any(feature = "ollama", feature = "openai"))]
 mod ollama;
-mod prefix;
+mod prompt_cache;
 mod reader;
 mod rejection;
+mod reply_builder;
+mod request;
 #[cfg(feature = "openai")]
 mod responses;
-mod stop;
+mod secret_scanner;
+mod stop_reason;
 
 #[cfg(feature = "anthropic")]
 pub(super) use anthropic::Anthropic;
 #[cfg(feature = "vertex")]
 pub(super) use anthropic::ClaudeOnVertex;
 pub(super) use api::Wire;
-pub(super) use ask::{Ask, Target, ToolChoice, has_pdf};
 pub(super) use body::Body;
 #[cfg(feature = "openai")]
 pub(super) use chat::Chat;
 #[cfg(feature = "_jobs")]
 pub(super) use event::{Event, count, text};
-pub(super) use leak::Watch;
 #[cfg(any(feature = "ollama", feature = "openai"))]
 pub(super) use ollama::Ollama;
-pub(super) use prefix::Caching;
+pub(super) use prompt_cache::Caching;
 #[cfg(feature = "_jobs")]
 pub(super) use reader::usage_in;
-pub(super) use reader::{Place, Reader};
+pub(super) use reader::{EventPosition, ReplyReader};
 #[cfg(feature = "_jobs")]
 pub(super) use rejection::rejection;
+pub(super) use request::{Target, ToolChoice, WireRequest, has_pdf};
 #[cfg(feature = "openai")]
 pub(super) use responses::Responses;
+pub(super) use secret_scanner::SecretScanner;
 #[cfg(feature = "gemini")]
 pub(super) use {event::items, gemini::Gemini};

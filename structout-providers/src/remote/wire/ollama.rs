@@ -1,38 +1,38 @@
 //! Ollama's own chat API.
 
 use super::api::Wire;
-use super::ask::{Ask, Form};
-use super::assembly::{Assembly, note};
 use super::body::{Body, base64, role};
 use super::event::{Event, count, items, text};
+use super::reply_builder::{ReplyBuilder, keep_first};
+use super::request::{OutputFormat, WireRequest};
 use serde_json::{Value, json};
 use structout::chat::{Effort, Message, Usage};
 
 pub(in crate::remote) struct Ollama;
 
 impl Wire for Ollama {
-    fn encode(&self, ask: &Ask<'_>) -> Body {
-        let request = ask.request;
+    fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
+        let request = wire_request.request;
         // Left alone, Ollama silently drops what does not fit the context, before or during the
         // reply, and its repeat penalty alters names that the model copies.
         let json = json!({
-            "model": ask.target.model,
-            "messages": messages(ask),
-            "stream": ask.streaming,
+            "model": wire_request.target.model,
+            "messages": messages(wire_request),
+            "stream": wire_request.streaming,
             "truncate": false,
             "shift": false,
             "options": {"repeat_penalty": 1},
         });
         let mut body = Body::new(&["chat"], json);
         body.set_some("options/num_predict", request.max_tokens);
-        body.set_some("options/temperature", ask.temperature());
-        body.set_some("options/seed", ask.seed());
+        body.set_some("options/temperature", wire_request.temperature());
+        body.set_some("options/seed", wire_request.seed());
         body.set_some("think", request.reasoning_effort.map(think));
-        body.set_some("logprobs", ask.wants_logprobs().then_some(true));
-        match ask.form {
-            Form::Text => {}
-            Form::Json => body.set("format", "json"),
-            Form::Native(schema) | Form::Tool(schema) => {
+        body.set_some("logprobs", wire_request.wants_logprobs().then_some(true));
+        match wire_request.output_format {
+            OutputFormat::Text => {}
+            OutputFormat::Json => body.set("format", "json"),
+            OutputFormat::Native(schema) | OutputFormat::Tool(schema) => {
                 body.set("format", Value::Null);
                 body.put_schema("/format", schema);
             }
@@ -40,19 +40,19 @@ impl Wire for Ollama {
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
+    fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder) {
         let json = event.json;
-        note(&mut assembly.model, &json["model"]);
-        assembly.write(text(&json["message"]["content"]));
-        assembly.logprobs.take(&json["logprobs"], "logprob");
-        assembly.reasoning += text(&json["message"]["thinking"]);
+        keep_first(&mut builder.model, &json["model"]);
+        builder.write(text(&json["message"]["content"]));
+        builder.logprobs.take(&json["logprobs"], "logprob");
+        builder.reasoning += text(&json["message"]["thinking"]);
         for (position, call) in items(&json["message"]["tool_calls"]).iter().enumerate() {
             let pointer = format!("/message/tool_calls/{position}/function/arguments");
             let name = text(&call["function"]["name"]);
-            assembly.calls.add(name, &event.written(&pointer));
+            builder.calls.add(name, &event.raw_text(&pointer));
         }
         if json["done"] == true {
-            finish(json, assembly);
+            finish(json, builder);
         }
     }
 
@@ -70,12 +70,12 @@ fn think(effort: Effort) -> Value {
     }
 }
 
-fn messages(ask: &Ask<'_>) -> Vec<Value> {
+fn messages(wire_request: &WireRequest<'_>) -> Vec<Value> {
     let mut messages = Vec::new();
-    if let Some(system) = ask.system() {
+    if let Some(system) = wire_request.system() {
         messages.push(json!({"role": "system", "content": system}));
     }
-    messages.extend(ask.request.messages.iter().map(message));
+    messages.extend(wire_request.request.messages.iter().map(message));
     messages
 }
 
@@ -87,10 +87,10 @@ fn message(message: &Message) -> Value {
     json
 }
 
-fn finish(json: &Value, assembly: &mut Assembly) {
+fn finish(json: &Value, builder: &mut ReplyBuilder) {
     let input = count(&json["prompt_eval_count"]);
     let output = count(&json["eval_count"]);
-    assembly.end(text(&json["done_reason"]));
-    assembly.usage = Usage::new(input, output);
-    assembly.is_closed = true;
+    builder.end(text(&json["done_reason"]));
+    builder.usage = Usage::new(input, output);
+    builder.is_closed = true;
 }

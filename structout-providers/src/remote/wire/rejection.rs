@@ -1,8 +1,8 @@
 //! What an error response says, for every vendor at once: gateways pass on each other's words.
 
-use super::ask::Ask;
-use super::cause::Evidence;
+use super::classify::ErrorInfo;
 use super::event::items;
+use super::request::WireRequest;
 use crate::remote::failure::{Failure, parse_wait};
 use serde_json::Value;
 use std::time::Duration;
@@ -11,27 +11,28 @@ use std::time::Duration;
 pub(in crate::remote) fn rejection(
     status: Option<u16>,
     body: &str,
-    ask: Option<&Ask<'_>>,
+    wire_request: Option<&WireRequest<'_>>,
 ) -> Failure {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let error = error_in(&json).unwrap_or(&json);
     // Only the error itself counts: the rest of a response may repeat the user's words.
-    let words = if json.is_null() {
+    let text = if json.is_null() {
         body.to_lowercase()
     } else {
         error.to_string().to_lowercase()
     };
     // Many error pages link to it.
-    let words = words.replace("schema.org", "");
-    let evidence = Evidence {
+    let text = text.replace("schema.org", "");
+    let info = ErrorInfo {
         status: status.or_else(|| status_in(error)),
         code: error["code"].as_str().unwrap_or_default(),
-        words: &words,
+        text: &text,
         is_json: !json.is_null(),
-        is_structured: ask.is_some_and(Ask::is_structured),
-        has_effort: ask.is_some_and(|ask| ask.request.reasoning_effort.is_some()),
+        is_structured: wire_request.is_some_and(WireRequest::is_structured),
+        has_effort: wire_request
+            .is_some_and(|wire_request| wire_request.request.reasoning_effort.is_some()),
     };
-    let kind = evidence.kind();
+    let kind = info.kind();
     let message = match message_of(error) {
         Some(message) => message,
         None if body.trim().is_empty() => "the server reports an error".to_owned(),
@@ -41,8 +42,8 @@ pub(in crate::remote) fn rejection(
         status,
         request_id: json["request_id"].as_str().map(str::to_owned),
         retry_after: retry_delay(error),
-        outlook: evidence.outlook(kind),
-        complaint: evidence.complaint(),
+        outlook: info.outlook(kind),
+        rejected_param: info.rejected_param(),
         ..Failure::new(kind, message)
     }
 }
@@ -56,7 +57,7 @@ pub(super) fn error_in(json: &Value) -> Option<&Value> {
         &json["x_groq"]["error"],
         &json[0]["error"],
     ];
-    if let Some(nested) = places.into_iter().find(|error| says_something(error)) {
+    if let Some(nested) = places.into_iter().find(|error| is_non_empty(error)) {
         return Some(nested);
     }
     let is_itself_error = json["type"] == "error" || json["object"] == "error";
@@ -64,7 +65,7 @@ pub(super) fn error_in(json: &Value) -> Option<&Value> {
 }
 
 /// Some servers put an empty `error` into a good response.
-fn says_something(error: &Value) -> bool {
+fn is_non_empty(error: &Value) -> bool {
     match error {
         Value::Object(fields) => fields.values().any(|value| !value.is_null()),
         Value::String(text) => !text.is_empty(),

@@ -1,12 +1,12 @@
 //! OpenAI's Responses API.
 
 use super::api::Wire;
-use super::ask::{Ask, Form, ToolChoice};
-use super::assembly::{Assembly, note};
 use super::body::Body;
 use super::chat::{data_url, effort_name, openai_usage, set_tool_choice};
 use super::event::{Event, begin_part, count, items, text};
-use super::prefix::Marks;
+use super::prompt_cache::CacheMarks;
+use super::reply_builder::{ReplyBuilder, keep_first};
+use super::request::{OutputFormat, ToolChoice, WireRequest};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Message, OutputSchema, Request, Role, Stop};
 
@@ -16,74 +16,76 @@ const TEXT: &str = "input_text";
 pub(in crate::remote) struct Responses;
 
 impl Wire for Responses {
-    fn encode(&self, ask: &Ask<'_>) -> Body {
-        let request = ask.request;
-        let mut input = turns(ask);
-        let mut instructions = ask.system();
+    fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
+        let request = wire_request.request;
+        let mut input = turns(wire_request);
+        let mut instructions = wire_request.system();
         // Instructions have no place for a mark.
         if let Some(content) = instructions
             .as_ref()
-            .and_then(|text| ask.marks.system(text, TEXT))
+            .and_then(|text| wire_request.marks.system(text, TEXT))
         {
             input.insert(0, json!({"role": "developer", "content": content}));
             instructions = None;
         }
         // By default the vendor would keep the exchange for a month.
-        let json = json!({"model": ask.target.model, "input": input, "store": false});
+        let json = json!({"model": wire_request.target.model, "input": input, "store": false});
         let mut body = Body::new(&["responses"], json);
         body.set_some("instructions", instructions);
         body.set_some("max_output_tokens", output_limit(request));
-        body.set_some("temperature", ask.temperature());
+        body.set_some("temperature", wire_request.temperature());
         body.set_some(
             "reasoning/effort",
             request.reasoning_effort.map(effort_name),
         );
-        if ask.wants_logprobs() {
+        if wire_request.wants_logprobs() {
             body.set("include", json!(["message.output_text.logprobs"]));
         }
-        if ask.streaming {
+        if wire_request.streaming {
             body.set("stream", true);
         }
-        match ask.form {
-            Form::Text => {}
-            Form::Json => body.set("text/format/type", "json_object"),
-            Form::Native(schema) => set_format(&mut body, schema),
-            Form::Tool(schema) => offer_tool(&mut body, schema, ask.target.tool_choice),
+        match wire_request.output_format {
+            OutputFormat::Text => {}
+            OutputFormat::Json => body.set("text/format/type", "json_object"),
+            OutputFormat::Native(schema) => set_format(&mut body, schema),
+            OutputFormat::Tool(schema) => {
+                offer_tool(&mut body, schema, wire_request.target.tool_choice)
+            }
         }
         body
     }
 
-    fn absorb(&self, event: &Event<'_>, assembly: &mut Assembly) {
+    fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder) {
         let json = event.json;
         let delta = text(&json["delta"]);
         let is_whole = json["output"].is_array() || json["object"] == "response";
         let index = count(&json["output_index"]);
-        assembly.is_from_ollama |= is_ollamas(json) || is_ollamas(&json["response"]);
+        builder.is_from_ollama |= is_ollamas(json) || is_ollamas(&json["response"]);
         match text(&json["type"]) {
-            "response.output_item.added" => begin_item(index, &json["item"], assembly),
-            "response.output_text.delta" if !assembly.in_commentary => {
-                assembly.write(delta);
-                assembly.logprobs.take(&json["logprobs"], "logprob");
+            "response.output_item.added" => begin_item(index, &json["item"], builder),
+            "response.output_text.delta" if !builder.in_commentary => {
+                builder.write(delta);
+                builder.logprobs.take(&json["logprobs"], "logprob");
             }
-            "response.refusal.delta" => assembly.refusal.push_str(delta),
-            "response.function_call_arguments.delta" => assembly.calls.push(index, delta),
+            "response.refusal.delta" => builder.refusal.push_str(delta),
+            "response.function_call_arguments.delta" => builder.calls.push(index, delta),
             kind @ ("response.completed" | "response.incomplete" | "response.failed") => {
-                finish(&json["response"], assembly);
-                assembly.end(kind.trim_start_matches("response."));
+                finish(&json["response"], builder);
+                builder.end(kind.trim_start_matches("response."));
             }
-            _ if is_whole => finish(json, assembly),
+            _ if is_whole => finish(json, builder),
             _ => {}
         }
     }
 
     /// Ollama and llama-server call a reply completed whatever has ended it.
-    fn review(&self, ask: &Ask<'_>, assembly: &mut Assembly) {
-        let limit = output_limit(ask.request).map(u64::from);
-        if !ask.target.is_vendors_model && limit == Some(assembly.usage.output_tokens) {
-            assembly.end_as(Stop::CutOff, "");
+    fn post_process(&self, wire_request: &WireRequest<'_>, builder: &mut ReplyBuilder) {
+        let limit = output_limit(wire_request.request).map(u64::from);
+        if !wire_request.target.is_vendors_model && limit == Some(builder.usage.output_tokens) {
+            builder.end_as(Stop::CutOff, "");
         }
-        if ask.target.may_omit_reason && assembly.has_zero_usage && assembly.bytes() > 0 {
-            assembly.end_as(Stop::Malformed, "a usage of zero");
+        if wire_request.target.may_omit_reason && builder.has_zero_usage && builder.bytes() > 0 {
+            builder.end_as(Stop::Malformed, "a usage of zero");
         }
     }
 }
@@ -124,8 +126,8 @@ fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
     set_tool_choice(body, choice, named);
 }
 
-fn turns(ask: &Ask<'_>) -> Vec<Value> {
-    let messages = &ask.request.messages;
+fn turns(wire_request: &WireRequest<'_>) -> Vec<Value> {
+    let messages = &wire_request.request.messages;
     // A turn of the model has no place for a mark, so the turn before it gets that.
     let on_users_turn = |(position, bytes): (usize, usize)| {
         if messages[position].role == Role::User {
@@ -136,9 +138,9 @@ fn turns(ask: &Ask<'_>) -> Vec<Value> {
         let can_have_mark = turn.role == Role::User && turn.attachments.is_empty();
         can_have_mark.then_some((before, turn.text.len()))
     };
-    let marks = Marks {
-        in_message: ask.marks.in_message.and_then(on_users_turn),
-        ..ask.marks
+    let marks = CacheMarks {
+        in_message: wire_request.marks.in_message.and_then(on_users_turn),
+        ..wire_request.marks
     };
     marks.turns(messages, TEXT, content)
 }
@@ -161,59 +163,59 @@ fn attachment(attachment: &Attachment) -> Value {
     }
 }
 
-fn begin_item(index: u64, item: &Value, assembly: &mut Assembly) {
+fn begin_item(index: u64, item: &Value, builder: &mut ReplyBuilder) {
     if item["type"] == "function_call" {
-        assembly.calls.begin(index, text(&item["name"]));
+        builder.calls.begin(index, text(&item["name"]));
     } else if item["type"] == "message" {
-        assembly.in_commentary = item["phase"] == "commentary";
-        begin_part(&mut assembly.text);
+        builder.in_commentary = item["phase"] == "commentary";
+        begin_part(&mut builder.text);
     }
 }
 
 /// Takes in a whole response. At the end of a stream, its text has usually come already.
-fn finish(response: &Value, assembly: &mut Assembly) {
-    if assembly.bytes() == 0 {
+fn finish(response: &Value, builder: &mut ReplyBuilder) {
+    if builder.bytes() == 0 {
         for item in items(&response["output"]) {
-            take_item(item, assembly);
+            take_item(item, builder);
         }
     }
-    note(&mut assembly.model, &response["model"]);
-    take_status(response, assembly);
-    assembly.usage = openai_usage(&response["usage"], "input", "output");
-    assembly.has_zero_usage = response["usage"].is_object() && assembly.usage.total_tokens() == 0;
-    assembly.is_closed = true;
+    keep_first(&mut builder.model, &response["model"]);
+    take_status(response, builder);
+    builder.usage = openai_usage(&response["usage"], "input", "output");
+    builder.has_zero_usage = response["usage"].is_object() && builder.usage.total_tokens() == 0;
+    builder.is_closed = true;
 }
 
-fn take_item(item: &Value, assembly: &mut Assembly) {
+fn take_item(item: &Value, builder: &mut ReplyBuilder) {
     if item["phase"] == "commentary" {
         return;
     }
     if item["type"] == "function_call" {
-        assembly
+        builder
             .calls
             .add(text(&item["name"]), text(&item["arguments"]));
     } else if item["type"] == "message" {
-        begin_part(&mut assembly.text);
+        begin_part(&mut builder.text);
         for part in items(&item["content"]) {
             if part["type"] == "output_text" {
-                assembly.text.push_str(text(&part["text"]));
-                assembly.logprobs.take(&part["logprobs"], "logprob");
+                builder.text.push_str(text(&part["text"]));
+                builder.logprobs.take(&part["logprobs"], "logprob");
             }
-            assembly.refusal.push_str(text(&part["refusal"]));
+            builder.refusal.push_str(text(&part["refusal"]));
         }
     }
 }
 
-fn take_status(response: &Value, assembly: &mut Assembly) {
+fn take_status(response: &Value, builder: &mut ReplyBuilder) {
     let reason = text(&response["incomplete_details"]["reason"]);
     let status = text(&response["status"]);
     let mut output = items(&response["output"]).iter();
     let is_item_cut = output.any(|item| item["status"] == "incomplete");
     if reason == "content_filter" {
-        assembly.end(reason);
+        builder.end(reason);
     } else if status == "incomplete" || is_item_cut || !reason.is_empty() {
-        assembly.end_as(Stop::CutOff, reason);
+        builder.end_as(Stop::CutOff, reason);
     } else {
-        assembly.end(status);
+        builder.end(status);
     }
 }

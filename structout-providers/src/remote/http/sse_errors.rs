@@ -5,7 +5,7 @@ use super::frame::Frame;
 use serde_json::value::RawValue;
 
 #[derive(Default)]
-pub(super) struct Stray {
+pub(super) struct SseErrorScanner {
     /// The line so far. Of one with data, only the start.
     line: Vec<u8>,
     /// The lines since the last field.
@@ -13,7 +13,7 @@ pub(super) struct Stray {
     is_error_event: bool,
 }
 
-impl Stray {
+impl SseErrorScanner {
     /// Takes in a line or a part of one, and gives what that brings out.
     pub fn push(&mut self, piece: &[u8]) -> Option<Frame> {
         if !self.line.starts_with(b"data:") {

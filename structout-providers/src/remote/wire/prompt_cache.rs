@@ -23,7 +23,7 @@ pub(in crate::remote) enum Caching {
 
 /// The ends of the long parts that other requests have too. The row's own text is never among them.
 #[derive(Clone, Copy)]
-pub(super) struct Marks {
+pub(super) struct CacheMarks {
     pub caching: Caching,
     pub after_schema: bool,
     pub after_system: bool,
@@ -31,7 +31,7 @@ pub(super) struct Marks {
     pub in_message: Option<(usize, usize)>,
 }
 
-impl Marks {
+impl CacheMarks {
     pub const NONE: Self = Self {
         caching: Caching::Unmarked,
         after_schema: false,

@@ -1,6 +1,6 @@
 //! Which fault an error's status and words point to.
 
-use crate::remote::failure::Complaint;
+use crate::remote::failure::RejectedParam;
 use structout::ErrorKind;
 use structout::chat::Outlook;
 
@@ -108,71 +108,73 @@ const REFUSED: [&str; 9] = [
     "only be set",
 ];
 
-pub(super) struct Evidence<'a> {
+pub(super) struct ErrorInfo<'a> {
     /// The response's status, or the one that an error inside a 200 names.
     pub status: Option<u16>,
     pub code: &'a str,
     /// All of the error, in lower case.
-    pub words: &'a str,
+    pub text: &'a str,
     pub is_json: bool,
     /// Whether the request asked for more than text, so that the mode can be the cause.
     pub is_structured: bool,
     pub has_effort: bool,
 }
 
-impl Evidence<'_> {
+impl ErrorInfo<'_> {
     /// The status comes first, since the words of a busy server may repeat any name.
     pub fn kind(&self) -> ErrorKind {
         match self.status {
             Some(401) => ErrorKind::Auth,
             Some(402) => ErrorKind::Quota,
-            Some(403 | 429) if self.says(&QUOTA) => ErrorKind::Quota,
-            Some(403) if self.says(&["moderation", "flagged"]) => ErrorKind::Refused,
+            Some(403 | 429) if self.mentions(&QUOTA) => ErrorKind::Quota,
+            Some(403) if self.mentions(&["moderation", "flagged"]) => ErrorKind::Refused,
             Some(403) => ErrorKind::Auth,
             Some(408 | 504) => ErrorKind::Timeout,
-            Some(413) if self.says(&["rate_limit"]) => ErrorKind::Quota,
+            Some(413) if self.mentions(&["rate_limit"]) => ErrorKind::Quota,
             Some(413) => ErrorKind::ContextTooLong,
-            Some(429) if self.says(&["perday"]) || self.says(&OVERSIZED) => ErrorKind::Quota,
+            Some(429) if self.mentions(&["perday"]) || self.mentions(&OVERSIZED) => {
+                ErrorKind::Quota
+            }
             Some(429) => ErrorKind::RateLimit,
             Some(409 | 502..) => ErrorKind::Unavailable,
             Some(500) if !self.is_json => ErrorKind::Unavailable,
-            None if self.says(&["overloaded", "service_unavailable"]) => ErrorKind::Unavailable,
-            None if self.says(&["rate_limit_e", "too_many_requests"]) => ErrorKind::RateLimit,
-            _ => self.kind_by_words(),
+            None if self.mentions(&["overloaded", "service_unavailable"]) => ErrorKind::Unavailable,
+            None if self.mentions(&["rate_limit_e", "too_many_requests"]) => ErrorKind::RateLimit,
+            _ => self.kind_by_text(),
         }
     }
 
-    fn kind_by_words(&self) -> ErrorKind {
+    fn kind_by_text(&self) -> ErrorKind {
         let blames_request = match self.status {
             Some(status) => (400..500).contains(&status),
-            None => self.says(&["invalid_request"]) || self.has_code(&REQUEST_CODES),
+            None => self.mentions(&["invalid_request"]) || self.has_code(&REQUEST_CODES),
         };
         let can_blame_schema =
             self.is_structured && matches!(self.status, None | Some(400 | 422 | 500));
         let can_blame_mode = self.is_structured && (blames_request || self.status == Some(501));
         let is_by_policy = self.has_code(&["policy"])
-            || (self.code == "invalid_prompt" && self.says(&["policy", "safety"]));
+            || (self.code == "invalid_prompt" && self.mentions(&["policy", "safety"]));
         // The schema first, since such a message names the user's fields, and one may be `credit_balance`.
-        if can_blame_schema && self.says(&SCHEMA) {
+        if can_blame_schema && self.mentions(&SCHEMA) {
             ErrorKind::UnsupportedSchema
-        } else if self.says(&QUOTA) {
+        } else if self.mentions(&QUOTA) {
             ErrorKind::Quota
-        } else if self.says(&AUTH) {
+        } else if self.mentions(&AUTH) {
             ErrorKind::Auth
-        } else if self.says(&CONTEXT) {
+        } else if self.mentions(&CONTEXT) {
             ErrorKind::ContextTooLong
-        } else if self.says(&FILTERED) || is_by_policy {
+        } else if self.mentions(&FILTERED) || is_by_policy {
             ErrorKind::Refused
         } else if blames_request && self.blames_effort() {
             // Anthropic keeps the effort beside the format.
             ErrorKind::BadRequest
-        } else if can_blame_mode && self.says(&MODE) {
+        } else if can_blame_mode && self.mentions(&MODE) {
             ErrorKind::UnsupportedMode
-        } else if can_blame_schema && blames_request && self.says(&PERHAPS_SCHEMA) {
+        } else if can_blame_schema && blames_request && self.mentions(&PERHAPS_SCHEMA) {
             ErrorKind::UnsupportedSchema
         } else if blames_request {
             ErrorKind::BadRequest
-        } else if self.says(&["rate_limit", "rate limit"]) {
+        } else if self.mentions(&["rate_limit", "rate limit"]) {
             ErrorKind::RateLimit
         } else {
             ErrorKind::Unavailable
@@ -180,11 +182,11 @@ impl Evidence<'_> {
     }
 
     pub fn outlook(&self, kind: ErrorKind) -> Outlook {
-        let is_oversized = self.status == Some(413) || self.says(&OVERSIZED);
+        let is_oversized = self.status == Some(413) || self.mentions(&OVERSIZED);
         // A server also blames the schema for output that it cannot parse.
         let is_schema_at_fault =
-            self.says(&["schema"]) || (self.status == Some(400) && self.says(&SCHEMA));
-        let is_setup = matches!(self.status, Some(404 | 405 | 407)) || self.says(&SETUP);
+            self.mentions(&["schema"]) || (self.status == Some(400) && self.mentions(&SCHEMA));
+        let is_setup = matches!(self.status, Some(404 | 405 | 407)) || self.mentions(&SETUP);
         match kind {
             // Unlike after a time limit of our own, the server is known to have given up.
             ErrorKind::RateLimit | ErrorKind::Unavailable | ErrorKind::Timeout => Outlook::Passing,
@@ -197,40 +199,41 @@ impl Evidence<'_> {
     }
 
     /// The part of the request that the server would rather not have.
-    pub fn complaint(&self) -> Option<Complaint> {
+    pub fn rejected_param(&self) -> Option<RejectedParam> {
         // OpenAI answers this with a 403, and servers of one's own with a 500.
-        if self.says(&["logprob", "log prob", "log-prob"]) {
-            return Some(Complaint::Logprobs);
+        if self.mentions(&["logprob", "log prob", "log-prob"]) {
+            return Some(RejectedParam::Logprobs);
         }
         if !matches!(self.status, Some(400 | 404 | 422)) {
             return None;
         }
-        if self.says(&["function tools"]) && self.says(&["responses"]) {
-            Some(Complaint::ToolsOnChat)
-        } else if let Some(complaint) = self.refused_parameter() {
-            Some(complaint)
-        } else if self.says(&["tool"]) && self.says(&["choice", "forc"]) {
-            Some(Complaint::ForcedTool)
-        } else if self.says(&["requested parameters"]) {
-            Some(Complaint::SomeParameter)
+        if self.mentions(&["function tools"]) && self.mentions(&["responses"]) {
+            Some(RejectedParam::ToolsOnChat)
+        } else if let Some(rejected_param) = self.first_named_param() {
+            Some(rejected_param)
+        } else if self.mentions(&["tool"]) && self.mentions(&["choice", "forc"]) {
+            Some(RejectedParam::ForcedTool)
+        } else if self.mentions(&["requested parameters"]) {
+            Some(RejectedParam::Unspecified)
         } else {
             None
         }
     }
 
     /// The one that is named first, since a list of those that are welcome may follow.
-    fn refused_parameter(&self) -> Option<Complaint> {
-        if !self.says(&REFUSED) || self.says(&OUT_OF_RANGE) {
+    fn first_named_param(&self) -> Option<RejectedParam> {
+        if !self.mentions(&REFUSED) || self.mentions(&OUT_OF_RANGE) {
             return None;
         }
         let parameters = [
-            ("temperature", Complaint::Temperature),
-            ("max_tokens", Complaint::LimitName),
-            ("max_completion_tokens", Complaint::LimitName),
-            ("tool_choice", Complaint::ForcedTool),
-            ("seed", Complaint::Seed),
+            ("temperature", RejectedParam::Temperature),
+            ("max_tokens", RejectedParam::MaxTokensName),
+            ("max_completion_tokens", RejectedParam::MaxTokensName),
+            ("tool_choice", RejectedParam::ForcedTool),
+            ("seed", RejectedParam::Seed),
         ];
-        let place_of = |(name, complaint)| Some((self.words.find::<&str>(name)?, complaint));
+        let place_of =
+            |(name, rejected_param)| Some((self.text.find::<&str>(name)?, rejected_param));
         let (_, first) = parameters
             .into_iter()
             .filter_map(place_of)
@@ -239,11 +242,11 @@ impl Evidence<'_> {
     }
 
     fn blames_effort(&self) -> bool {
-        self.has_effort && self.says(&["effort", "think"])
+        self.has_effort && self.mentions(&["effort", "think"])
     }
 
-    fn says(&self, phrases: &[&str]) -> bool {
-        phrases.iter().any(|phrase| self.words.contains(phrase))
+    fn mentions(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.text.contains(phrase))
     }
 
     fn has_code(&self, parts: &[&str]) -> bool {

@@ -7,7 +7,7 @@ pub(super) const PAGE: usize = 32;
 
 /// Clones share their pages until one writes, so texts that start alike keep that start once.
 #[derive(Clone)]
-pub(in crate::local) struct Memory {
+pub(in crate::local) struct KvCache {
     tokens: Vec<u32>,
     /// What lies past the tokens is stale.
     pages: Vec<Arc<[f32]>>,
@@ -24,7 +24,7 @@ pub(super) struct Page<'a> {
     pub values: &'a [f32],
 }
 
-impl Memory {
+impl KvCache {
     pub(super) fn new(heads: usize, head_size: usize) -> Self {
         Self {
             tokens: Vec::new(),
@@ -39,7 +39,7 @@ impl Memory {
     }
 
     /// How many tokens it shares with the start of `text`.
-    pub fn overlap(&self, text: &[u32]) -> usize {
+    pub fn common_prefix_len(&self, text: &[u32]) -> usize {
         self.tokens
             .iter()
             .zip(text)

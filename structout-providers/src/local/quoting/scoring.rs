@@ -1,10 +1,10 @@
 //! Optional quoted texts that follow one another in an object are tried first, and then written together.
 
-use super::candidates::{Candidate, Field, Search};
-use super::contest::{Words, winners};
+use super::assignment::{SourceText, assignments};
+use super::candidates::{BeamSearch, Candidate, QuoteField};
 use super::marks::keys_of_optional_texts;
-use crate::local::failed;
-use crate::local::scorer::{Scorer, log_sum};
+use crate::local::inference_error;
+use crate::local::scorer::{Scorer, log_sum_exp};
 use crate::local::vocabulary::Vocabulary;
 use llguidance::Matcher;
 use llguidance::toktrie::TokenizerEnv;
@@ -15,13 +15,13 @@ use structout::chat::Source;
 /// While the fields are tried, one is filled if its likeliest quote is no less likely than `null` by more than this.
 const DRAFT_MARGIN: f32 = 1.0;
 
-pub struct Weigher {
+pub struct QuoteScorer {
     /// Each as it is written, with its colon.
     keys: Vec<String>,
-    words: Words,
+    source_text: SourceText,
 }
 
-impl Weigher {
+impl QuoteScorer {
     pub fn new(schema: &Value, source: &Source) -> Self {
         let written = |key: &str| format!("{}:", Value::from(key));
         Self {
@@ -29,12 +29,12 @@ impl Weigher {
                 .into_iter()
                 .map(written)
                 .collect(),
-            words: Words::new(source.pieces()),
+            source_text: SourceText::new(source.pieces()),
         }
     }
 
     /// Whether a reply stands before the value of such a field.
-    pub fn is_due(&self, reply: &[u8]) -> bool {
+    pub fn is_before_field(&self, reply: &[u8]) -> bool {
         let mut before_key = self
             .keys
             .iter()
@@ -50,25 +50,25 @@ impl Weigher {
         context: &[u32],
     ) -> Result<Vec<(u32, f64)>, Error> {
         let vocabulary = scorer.vocabulary();
-        let fields = self.try_each(scorer, matcher.clone(), context.to_vec())?;
+        let fields = self.score_fields(scorer, matcher.clone(), context.to_vec())?;
         let mut written = Vec::new();
-        for (field, quote) in fields.iter().zip(winners(&fields, &self.words)) {
-            let (tokens, _) = put(quote, matcher, vocabulary)?;
+        for (field, quote) in fields.iter().zip(assignments(&fields, &self.source_text)) {
+            let (tokens, _) = consume_value(quote, matcher, vocabulary)?;
             let logprobs = std::iter::once(logprob_of(quote, field)).chain(std::iter::repeat(0.0));
             written.extend(tokens.into_iter().zip(logprobs));
         }
         Ok(written)
     }
 
-    fn try_each(
+    fn score_fields(
         &self,
         scorer: &mut Scorer<'_>,
         mut matcher: Matcher,
         mut context: Vec<u32>,
-    ) -> Result<Vec<Field>, Error> {
+    ) -> Result<Vec<QuoteField>, Error> {
         let mut fields = Vec::new();
         loop {
-            let search = Search {
+            let search = BeamSearch {
                 scorer,
                 matcher: &matcher,
                 context: &context,
@@ -77,8 +77,8 @@ impl Weigher {
             let draft = field
                 .candidates
                 .first()
-                .filter(|best| best.logprob + field.odds > -DRAFT_MARGIN);
-            let (tokens, forced) = put(draft, &mut matcher, scorer.vocabulary())?;
+                .filter(|best| best.logprob + field.log_odds > -DRAFT_MARGIN);
+            let (tokens, forced) = consume_value(draft, &mut matcher, scorer.vocabulary())?;
             context.extend(tokens);
             fields.push(field);
             let next_key = forced.strip_prefix(b", ");
@@ -91,7 +91,7 @@ impl Weigher {
 
 /// Gives the matcher a value and what is forced after it, in the tokens that a model would write for both.
 /// It returns those, and the forced bytes.
-fn put(
+fn consume_value(
     quote: Option<&Candidate>,
     matcher: &mut Matcher,
     vocabulary: &Vocabulary,
@@ -107,19 +107,19 @@ fn put(
     );
     ahead
         .consume_tokens(&vocabulary.tokenize_bytes(&bytes))
-        .map_err(failed)?;
+        .map_err(inference_error)?;
     let forced = ahead.compute_ff_bytes().trim_ascii_end().to_vec();
     bytes.extend(&forced);
     let mut tokens = vocabulary.tokenize_bytes(&bytes);
-    matcher.consume_tokens(&tokens).map_err(failed)?;
+    matcher.consume_tokens(&tokens).map_err(inference_error)?;
     tokens.extend(matcher.consume_ff_tokens());
     Ok((tokens, forced))
 }
 
 /// By the model's own odds, so that a value that it did not favour ranks low.
-fn logprob_of(quote: Option<&Candidate>, field: &Field) -> f64 {
-    let against = |odds: f32| -log_sum([0.0, odds].into_iter());
-    f64::from(quote.map_or(against(field.odds), |quote| {
-        against(-field.odds) + quote.logprob
+fn logprob_of(quote: Option<&Candidate>, field: &QuoteField) -> f64 {
+    let against = |log_odds: f32| -log_sum_exp([0.0, log_odds].into_iter());
+    f64::from(quote.map_or(against(field.log_odds), |quote| {
+        against(-field.log_odds) + quote.logprob
     }))
 }

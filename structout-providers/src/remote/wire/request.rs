@@ -1,6 +1,6 @@
 //! A request together with the model that it goes to.
 
-use super::prefix::{Caching, Marks};
+use super::prompt_cache::{CacheMarks, Caching};
 use structout::chat::{Attachment, Output, OutputSchema, Request, Role};
 use structout::{Error, ErrorKind};
 
@@ -19,7 +19,7 @@ pub(in crate::remote) struct Target<'a> {
     /// Whether the model is the API's owner's, and not another's behind the same API.
     pub is_vendors_model: bool,
     /// Whether it has refused the name of the output limit that its kind of model takes.
-    pub wants_other_limit_name: bool,
+    pub wants_other_max_tokens_name: bool,
     pub tool_choice: ToolChoice,
     /// Whether a reply may be complete though it has no finish reason.
     pub may_omit_reason: bool,
@@ -39,7 +39,7 @@ pub(in crate::remote) enum ToolChoice {
 
 /// The kinds of [`Output`] that the wire formats know, so that they need no arm for the others.
 #[derive(Clone, Copy)]
-pub(super) enum Form<'a> {
+pub(super) enum OutputFormat<'a> {
     Text,
     Json,
     Native(&'a OutputSchema),
@@ -48,15 +48,15 @@ pub(super) enum Form<'a> {
 
 /// A request that its target can take.
 #[derive(Clone, Copy)]
-pub(in crate::remote) struct Ask<'a> {
+pub(in crate::remote) struct WireRequest<'a> {
     pub(super) target: Target<'a>,
     pub request: &'a Request,
-    pub(super) form: Form<'a>,
+    pub(super) output_format: OutputFormat<'a>,
     pub streaming: bool,
-    pub(super) marks: Marks,
+    pub(super) marks: CacheMarks,
 }
 
-impl<'a> Ask<'a> {
+impl<'a> WireRequest<'a> {
     pub fn new(target: Target<'a>, request: &'a Request, streaming: bool) -> Result<Self, Error> {
         if !target.takes_pdf && has_pdf(request) {
             let message = format!(
@@ -69,14 +69,14 @@ impl<'a> Ask<'a> {
             let message = format!("{} cannot take a message of this role", target.vendor);
             return Err(Error::new(ErrorKind::BadRequest, message));
         }
-        let form = match &request.output {
-            Output::Text => Form::Text,
-            Output::Json => Form::Json,
-            Output::Native(schema) => Form::Native(schema),
+        let output_format = match &request.output {
+            Output::Text => OutputFormat::Text,
+            Output::Json => OutputFormat::Json,
+            Output::Native(schema) => OutputFormat::Native(schema),
             Output::Tool(schema) if target.tool_choice == ToolChoice::Impossible => {
-                Form::Native(schema)
+                OutputFormat::Native(schema)
             }
-            Output::Tool(schema) => Form::Tool(schema),
+            Output::Tool(schema) => OutputFormat::Tool(schema),
             _ => {
                 let message = format!("{} cannot give this kind of output", target.vendor);
                 return Err(Error::new(ErrorKind::UnsupportedMode, message));
@@ -85,26 +85,26 @@ impl<'a> Ask<'a> {
         Ok(Self {
             target,
             request,
-            form,
+            output_format,
             streaming,
-            marks: Marks::of(request, target.caching),
+            marks: CacheMarks::of(request, target.caching),
         })
     }
 
     /// Whether more than text is asked for.
     pub(super) fn is_structured(&self) -> bool {
-        !matches!(self.form, Form::Text)
+        !matches!(self.output_format, OutputFormat::Text)
     }
 
     pub(super) fn offers_tool(&self) -> bool {
-        matches!(self.form, Form::Tool(_))
+        matches!(self.output_format, OutputFormat::Tool(_))
     }
 
     /// The name that a call must have to be the answer. Some gateways turn a native schema into a tool.
     pub(super) fn tool_name(&self) -> Option<&'a str> {
-        match self.form {
-            Form::Native(schema) | Form::Tool(schema) => Some(&schema.name),
-            Form::Text | Form::Json => None,
+        match self.output_format {
+            OutputFormat::Native(schema) | OutputFormat::Tool(schema) => Some(&schema.name),
+            OutputFormat::Text | OutputFormat::Json => None,
         }
     }
 

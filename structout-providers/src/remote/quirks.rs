@@ -3,67 +3,67 @@
 //! Models' names say little, and change. So a request is sent as the API describes it, is changed
 //! after a complaint, and the change is kept once it has worked.
 
-use super::failure::{Complaint, Failure};
-use super::wire::Ask;
+use super::failure::{Failure, RejectedParam};
+use super::wire::WireRequest;
 use std::collections::HashMap;
 use structout::ErrorKind;
 use structout::chat::{Effort, Output, Request};
 
 /// All that has worked so far.
 #[derive(Default)]
-pub(super) struct Learnt {
+pub(super) struct QuirkCache {
     /// A model may refuse a parameter only while it reasons.
-    by_effort: HashMap<Option<Effort>, Habits>,
-    ollama: Ollama,
+    by_effort: HashMap<Option<Effort>, Quirks>,
+    ollama: OllamaDetection,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Habits {
+pub(super) struct Quirks {
     pub refuses_temperature: bool,
     pub refuses_seed: bool,
     /// For a whole reply, and for a stream.
     pub refuses_logprobs: [bool; 2],
     pub refuses_cache_marks: bool,
-    pub wants_other_limit_name: bool,
+    pub wants_other_max_tokens_name: bool,
     pub refuses_forced_tool: bool,
     pub has_tools_only_on_responses: bool,
-    pub ollama: Ollama,
+    pub ollama: OllamaDetection,
 }
 
 /// Whether a server that imitates OpenAI is Ollama, whose imitation cuts long prompts in silence.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Ollama {
+pub(super) enum OllamaDetection {
     #[default]
-    Unseen,
+    Undetected,
     /// Its own API is to be tried.
     Suspected,
     /// Its own API is not at this address.
-    OutOfReach,
+    Unreachable,
     /// Its own API has answered.
-    Reached,
+    Confirmed,
 }
 
-impl Learnt {
-    pub fn habits_for(&self, request: &Request) -> Habits {
+impl QuirkCache {
+    pub fn quirks_for(&self, request: &Request) -> Quirks {
         let known = self.by_effort.get(&request.reasoning_effort);
-        Habits {
+        Quirks {
             ollama: self.ollama,
             ..known.copied().unwrap_or_default()
         }
     }
 
-    pub fn add(&mut self, request: &Request, habits: Habits) {
-        self.ollama = self.ollama.max(habits.ollama);
+    pub fn add(&mut self, request: &Request, quirks: Quirks) {
+        self.ollama = self.ollama.max(quirks.ollama);
         let known = self.by_effort.entry(request.reasoning_effort).or_default();
-        known.learn(habits);
+        known.merge(quirks);
     }
 }
 
-impl Habits {
+impl Quirks {
     /// The habits with which a request that has failed may yet work. The changes come to an end.
-    pub fn after(mut self, failure: &Failure, ask: &Ask<'_>) -> Option<Self> {
+    pub fn after(mut self, failure: &Failure, wire_request: &WireRequest<'_>) -> Option<Self> {
         let before = self;
-        let request = ask.request;
+        let request = wire_request.request;
         let has_temperature = request.temperature.is_some() && !self.refuses_temperature;
         let has_tool = matches!(request.output, Output::Tool(_));
         // No call may fail for what was only a wish, whatever words the server finds for it.
@@ -72,32 +72,38 @@ impl Habits {
             failure.kind,
             ErrorKind::ContextTooLong | ErrorKind::Quota | ErrorKind::Refused
         );
-        let may_be_for_wish = blames_request && !has_other_cause;
+        let may_blame_optional = blames_request && !has_other_cause;
         // In the order of the changes that a user misses least.
-        match failure.complaint {
-            Some(Complaint::Logprobs | Complaint::SomeParameter) if ask.wants_logprobs() => {
-                self.refuses_logprobs[usize::from(ask.streaming)] = true;
+        match failure.rejected_param {
+            Some(RejectedParam::Logprobs | RejectedParam::Unspecified)
+                if wire_request.wants_logprobs() =>
+            {
+                self.refuses_logprobs[usize::from(wire_request.streaming)] = true;
             }
-            Some(Complaint::ForcedTool | Complaint::SomeParameter)
+            Some(RejectedParam::ForcedTool | RejectedParam::Unspecified)
                 if has_tool && !self.refuses_forced_tool =>
             {
                 self.refuses_forced_tool = true;
             }
-            Some(Complaint::Temperature | Complaint::SomeParameter) if has_temperature => {
+            Some(RejectedParam::Temperature | RejectedParam::Unspecified) if has_temperature => {
                 self.refuses_temperature = true;
             }
-            Some(Complaint::Seed | Complaint::SomeParameter) if ask.seed().is_some() => {
+            Some(RejectedParam::Seed | RejectedParam::Unspecified)
+                if wire_request.seed().is_some() =>
+            {
                 self.refuses_seed = true;
             }
-            Some(Complaint::LimitName) if request.max_tokens.is_some() => {
-                self.wants_other_limit_name = true;
+            Some(RejectedParam::MaxTokensName) if request.max_tokens.is_some() => {
+                self.wants_other_max_tokens_name = true;
             }
-            Some(Complaint::ToolsOnChat) if has_tool => self.has_tools_only_on_responses = true,
-            _ if may_be_for_wish && ask.has_cache_mark() => self.refuses_cache_marks = true,
-            _ if may_be_for_wish && ask.wants_logprobs() => {
+            Some(RejectedParam::ToolsOnChat) if has_tool => self.has_tools_only_on_responses = true,
+            _ if may_blame_optional && wire_request.has_cache_mark() => {
+                self.refuses_cache_marks = true
+            }
+            _ if may_blame_optional && wire_request.wants_logprobs() => {
                 // Leaving out the marks has not helped.
                 self.refuses_cache_marks = false;
-                self.refuses_logprobs[usize::from(ask.streaming)] = true;
+                self.refuses_logprobs[usize::from(wire_request.streaming)] = true;
             }
             _ => {}
         }
@@ -107,15 +113,15 @@ impl Habits {
     /// The habits after a response from where Ollama's own API was suspected has failed.
     pub fn after_trying_ollama(self, failure: &Failure) -> Option<Self> {
         let is_ollamas_answer = failure.kind == ErrorKind::ContextTooLong;
-        let is_elsewhere = self.ollama == Ollama::Suspected && !is_ollamas_answer;
+        let is_elsewhere = self.ollama == OllamaDetection::Suspected && !is_ollamas_answer;
         is_elsewhere.then_some(Self {
-            ollama: Ollama::OutOfReach,
+            ollama: OllamaDetection::Unreachable,
             ..self
         })
     }
 
     /// Adds what another request has found to work.
-    fn learn(&mut self, other: Self) {
+    fn merge(&mut self, other: Self) {
         for (name, known, found) in [
             (
                 "temperature",
@@ -132,7 +138,7 @@ impl Habits {
             *known |= found;
         }
         self.refuses_cache_marks |= other.refuses_cache_marks;
-        self.wants_other_limit_name |= other.wants_other_limit_name;
+        self.wants_other_max_tokens_name |= other.wants_other_max_tokens_name;
         self.refuses_forced_tool |= other.refuses_forced_tool;
         self.has_tools_only_on_responses |= other.has_tools_only_on_responses;
     }

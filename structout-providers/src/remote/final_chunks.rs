@@ -1,7 +1,7 @@
 //! The last chunks of a reply that has been read, made safe to show.
 
 use super::http::Secrets;
-use super::wire::Reader;
+use super::wire::ReplyReader;
 use std::collections::VecDeque;
 use structout::chat::{Chunk, Usage};
 
@@ -10,53 +10,53 @@ const MAX_NAME_BYTES: usize = 256;
 
 /// What is known of a reply from outside its body.
 #[derive(Default)]
-pub(super) struct Envelope<'a> {
+pub(super) struct ResponseMetadata<'a> {
     pub model: Option<&'a str>,
     pub request_id: Option<&'a str>,
     pub cost: Option<f64>,
     /// What the requests that failed on the way have cost.
-    pub lost_usage: Usage,
+    pub failed_usage: Usage,
 }
 
-pub(super) fn closing(
-    reader: &mut Reader<'_>,
-    envelope: &Envelope<'_>,
+pub(super) fn final_chunks(
+    reader: &mut ReplyReader<'_>,
+    metadata: &ResponseMetadata<'_>,
     secrets: &Secrets,
 ) -> VecDeque<Chunk> {
-    let ending = reader.finish();
+    let finished = reader.finish();
     let shown = |name: &str| secrets.excerpt(name, MAX_NAME_BYTES);
     let mut chunks = VecDeque::new();
-    let rest = if ending.quotes_server {
-        secrets.redact(&ending.rest)
+    let rest = if finished.needs_redaction {
+        secrets.redact(&finished.rest)
     } else {
-        ending.rest
+        finished.rest
     };
     if !rest.is_empty() {
         chunks.push_back(Chunk::Text(rest));
     }
     chunks.push_back(Chunk::Origin {
-        model: envelope.model.or(ending.model.as_deref()).map(shown),
-        request_id: ending
+        model: metadata.model.or(finished.model.as_deref()).map(shown),
+        request_id: finished
             .request_id
             .as_deref()
-            .or(envelope.request_id)
+            .or(metadata.request_id)
             .map(shown),
     });
-    chunks.extend(ending.tokens.map(Chunk::Tokens));
+    chunks.extend(finished.tokens.map(Chunk::Tokens));
     chunks.extend(
-        ending
+        finished
             .stop_reason
             .as_deref()
             .map(shown)
             .map(Chunk::StopReason),
     );
     let mut usage = reader.cost();
-    if let (None, Some(cost)) = (usage.cost(), envelope.cost) {
+    if let (None, Some(cost)) = (usage.cost(), metadata.cost) {
         usage = usage.with_cost(cost);
     }
     chunks.push_back(Chunk::End {
-        stop: ending.stop,
-        usage: usage + envelope.lost_usage,
+        stop: finished.stop,
+        usage: usage + metadata.failed_usage,
     });
     chunks
 }

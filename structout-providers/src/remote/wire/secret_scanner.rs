@@ -1,9 +1,9 @@
 //! Secrets in a reply, which would be carried into violations, attempts and the next prompt.
 
 /// Finds secrets that are long enough for no model to write by chance.
-pub(in crate::remote) struct Watch(pub Vec<String>);
+pub(in crate::remote) struct SecretScanner(pub Vec<String>);
 
-impl Watch {
+impl SecretScanner {
     /// Looks only as far back as `new_bytes` can reach, so that a stream stays linear.
     pub(super) fn is_in_tail(&self, text: &str, new_bytes: usize) -> bool {
         self.0.iter().any(|secret| {

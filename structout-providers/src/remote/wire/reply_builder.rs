@@ -1,18 +1,18 @@
 //! A reply while it is being assembled.
 
-use super::calls::Calls;
+use super::calls::ToolCalls;
+use super::finish_reason::{is_output_limit, stop_for};
 use super::logprobs::Logprobs;
-use super::stop::{is_output_limit, stop_for};
 use serde_json::Value;
 use structout::chat::{Stop, Usage};
 
 #[derive(Default)]
-pub(in crate::remote) struct Assembly {
+pub(in crate::remote) struct ReplyBuilder {
     pub text: String,
     /// Only where servers are known to put the answer there by mistake.
     pub reasoning: String,
     pub refusal: String,
-    pub calls: Calls,
+    pub calls: ToolCalls,
     pub(super) logprobs: Logprobs,
     /// Set once the server has said why the model stopped.
     pub stop: Option<Stop>,
@@ -36,21 +36,21 @@ pub(in crate::remote) struct Assembly {
     #[cfg(feature = "openai")]
     pub(super) has_zero_usage: bool,
     #[cfg(feature = "openai")]
-    pub(super) last_call: Option<CallHeading>,
+    pub(super) last_call: Option<CallHeader>,
 }
 
 /// What the first delta of a tool call says of it.
 #[cfg(feature = "openai")]
-pub(super) struct CallHeading {
+pub(super) struct CallHeader {
     pub index: u64,
     pub name: String,
     pub id: String,
 }
 
-impl Assembly {
+impl ReplyBuilder {
     pub(super) fn new(tool: Option<&str>) -> Self {
         Self {
-            calls: Calls::of_tool(tool),
+            calls: ToolCalls::of_tool(tool),
             ..Self::default()
         }
     }
@@ -91,7 +91,7 @@ impl Assembly {
 }
 
 /// Keeps the first name that is given. Events may lack it, and Azure's first has an empty one.
-pub(super) fn note(slot: &mut Option<String>, name: &Value) {
+pub(super) fn keep_first(slot: &mut Option<String>, name: &Value) {
     if slot.is_some() {
         return;
     }

@@ -3,63 +3,67 @@
 //! A small model writes `null` wherever its examples mostly do, and puts words into the first field that
 //! comes. How sure it is of a field's words says more, so the surest field gets them.
 
-use super::candidates::{Candidate, Field};
+use super::candidates::{Candidate, QuoteField};
 use std::collections::HashSet;
 use std::ops::Range;
 
 /// A quote is taken if its logprob, with this share of its field's odds, is above the least.
-const WEIGHT_OF_ODDS: f32 = 0.1;
-const LEAST_SCORE: f32 = -1.2;
+const LOG_ODDS_WEIGHT: f32 = 0.1;
+const MIN_SCORE: f32 = -1.2;
 
 /// Above both, the model plainly means the quote, and may share its words with another field.
-const SURE_ODDS: f32 = 1.0;
+const SURE_LOG_ODDS: f32 = 1.0;
 const SURE_LOGPROB: f32 = -0.2;
 
 /// Above these, it plainly means some quote, however unsure it is of the words.
-const FIRM_ODDS: f32 = 7.0;
+const FALLBACK_LOG_ODDS: f32 = 7.0;
 
 /// The source as the grammar has it.
-pub(super) struct Words {
+pub(super) struct SourceText {
     text: String,
-    edges: HashSet<usize>,
+    boundaries: HashSet<usize>,
 }
 
-impl Words {
+impl SourceText {
     pub fn new(pieces: Vec<String>) -> Self {
-        let mut words = Self {
+        let mut source_text = Self {
             text: String::new(),
-            edges: HashSet::from([0]),
+            boundaries: HashSet::from([0]),
         };
         for piece in pieces {
-            words.text += &piece;
-            words.edges.insert(words.text.len());
+            source_text.text += &piece;
+            source_text.boundaries.insert(source_text.text.len());
         }
-        words
+        source_text
     }
 
     /// A place of the quote that is apart from those that are taken.
-    fn free_place(&self, quote: &str, taken: &[Range<usize>]) -> Option<Range<usize>> {
-        let is_free = |place: &Range<usize>| {
-            let is_whole = self.edges.contains(&place.start) && self.edges.contains(&place.end);
+    fn free_span(&self, quote: &str, taken: &[Range<usize>]) -> Option<Range<usize>> {
+        let is_free = |span: &Range<usize>| {
+            let is_whole =
+                self.boundaries.contains(&span.start) && self.boundaries.contains(&span.end);
             is_whole
                 && taken
                     .iter()
-                    .all(|other| other.end <= place.start || place.end <= other.start)
+                    .all(|other| other.end <= span.start || span.end <= other.start)
         };
-        let mut places = self
+        let mut spans = self
             .text
             .match_indices(quote)
             .map(|(at, _)| at..at + quote.len());
-        places.find(is_free)
+        spans.find(is_free)
     }
 }
 
 /// The quote of each field, if it gets one.
-pub(super) fn winners<'f>(fields: &'f [Field], words: &Words) -> Vec<Option<&'f Candidate>> {
+pub(super) fn assignments<'f>(
+    fields: &'f [QuoteField],
+    source_text: &SourceText,
+) -> Vec<Option<&'f Candidate>> {
     let mut entries = Vec::new();
     for (position, field) in fields.iter().enumerate() {
         let is_likely =
-            |quote: &&Candidate| quote.logprob + WEIGHT_OF_ODDS * field.odds > LEAST_SCORE;
+            |quote: &&Candidate| quote.logprob + LOG_ODDS_WEIGHT * field.log_odds > MIN_SCORE;
         entries.extend(
             field
                 .candidates
@@ -69,46 +73,46 @@ pub(super) fn winners<'f>(fields: &'f [Field], words: &Words) -> Vec<Option<&'f 
         );
     }
     entries.sort_by(|left, right| right.1.logprob.total_cmp(&left.1.logprob));
-    let mut winners = vec![None; fields.len()];
+    let mut assignments = vec![None; fields.len()];
     let mut taken = Vec::new();
     for (position, quote) in entries {
-        let is_sure = fields[position].odds > SURE_ODDS && quote.logprob > SURE_LOGPROB;
-        let place = words.free_place(&quote.text, &taken);
-        if winners[position].is_none() && (is_sure || place.is_some()) {
-            winners[position] = Some(quote);
-            taken.extend(place);
+        let is_sure = fields[position].log_odds > SURE_LOG_ODDS && quote.logprob > SURE_LOGPROB;
+        let span = source_text.free_span(&quote.text, &taken);
+        if assignments[position].is_none() && (is_sure || span.is_some()) {
+            assignments[position] = Some(quote);
+            taken.extend(span);
         }
     }
-    for (winner, field) in winners.iter_mut().zip(fields) {
-        if winner.is_none() && field.odds > FIRM_ODDS {
-            *winner = field.candidates.first();
+    for (assigned, field) in assignments.iter_mut().zip(fields) {
+        if assigned.is_none() && field.log_odds > FALLBACK_LOG_ODDS {
+            *assigned = field.candidates.first();
         }
     }
-    winners
+    assignments
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Candidate, Field, Words, winners};
+    use super::{Candidate, QuoteField, SourceText, assignments};
 
     /// Each field is its odds, and its candidates with their logprobs.
-    fn won(source: &str, fields: &[(f32, &[(&str, f32)])]) -> Vec<Option<String>> {
+    fn assigned_quotes(source: &str, fields: &[(f32, &[(&str, f32)])]) -> Vec<Option<String>> {
         let candidate = |&(text, logprob): &(&str, f32)| Candidate {
             text: text.into(),
             logprob,
         };
-        let field = |&(odds, quotes): &(f32, &[_])| Field {
-            odds,
+        let field = |&(log_odds, quotes): &(f32, &[_])| QuoteField {
+            log_odds,
             candidates: quotes.iter().map(candidate).collect(),
         };
         let fields: Vec<_> = fields.iter().map(field).collect();
         let pieces = source
             .split_inclusive(' ')
             .flat_map(|word| [word.trim(), " "]);
-        let words = Words::new(pieces.map(str::to_owned).collect());
-        let winners = winners(&fields, &words).into_iter();
-        winners
-            .map(|winner| winner.map(|quote| quote.text.clone()))
+        let source_text = SourceText::new(pieces.map(str::to_owned).collect());
+        let assignments = assignments(&fields, &source_text).into_iter();
+        assignments
+            .map(|assigned| assigned.map(|quote| quote.text.clone()))
             .collect()
     }
 
@@ -125,7 +129,7 @@ mod tests {
             (-1.0, &[("Bar", -0.3)]),
         ];
         assert_eq!(
-            won("the Cat Bar pub", &fields),
+            assigned_quotes("the Cat Bar pub", &fields),
             [some("pub"), some("Cat Bar"), None]
         );
     }
@@ -133,16 +137,19 @@ mod tests {
     #[test]
     fn words_are_shared_only_if_they_stand_twice_or_are_plainly_meant() {
         let unsure = [(0.0, &[("2", -0.1)][..]), (0.0, &[("2", -0.4)])];
-        assert_eq!(won("2 at 12", &unsure), [some("2"), None]);
-        assert_eq!(won("2 at 2", &unsure), [some("2"), some("2")]);
+        assert_eq!(assigned_quotes("2 at 12", &unsure), [some("2"), None]);
+        assert_eq!(assigned_quotes("2 at 2", &unsure), [some("2"), some("2")]);
         let sure = [(3.0, &[("Ann Lee", -0.05)][..]), (3.0, &[("Ann", -0.1)])];
-        assert_eq!(won("Ann Lee", &sure), [some("Ann Lee"), some("Ann")]);
+        assert_eq!(
+            assigned_quotes("Ann Lee", &sure),
+            [some("Ann Lee"), some("Ann")]
+        );
     }
 
     #[test]
     fn unlikely_words_are_taken_only_if_the_model_is_firm_that_there_are_some() {
         assert_eq!(
-            won("a b", &[(0.0, &[("a", -3.0)]), (8.0, &[("b", -3.0)])]),
+            assigned_quotes("a b", &[(0.0, &[("a", -3.0)]), (8.0, &[("b", -3.0)])]),
             [None, some("b")]
         );
     }

@@ -1,6 +1,6 @@
 //! The requests that manage jobs. None is repeated here, since a second `create` would be billed.
 
-use crate::remote::address::is_on_this_host;
+use crate::remote::address::is_loopback;
 use crate::remote::endpoint::Endpoint;
 use crate::remote::failure::Failure;
 use crate::remote::http::{self, Events, Framing, Key, Secrets};
@@ -15,18 +15,18 @@ use tokio::fs::File;
 use tokio::time::timeout;
 
 #[derive(Clone, Copy)]
-pub(in crate::remote) struct Desk<'a>(pub &'a Endpoint);
+pub(in crate::remote) struct BatchHttp<'a>(pub &'a Endpoint);
 
 /// One request, for as long as something may have to be said of it.
-struct Exchange<'a> {
+struct RequestContext<'a> {
     endpoint: &'a Endpoint,
     url: Url,
     key: Option<Key>,
 }
 
 /// A successful response.
-pub(in crate::remote) struct Answer<'a> {
-    exchange: Exchange<'a>,
+pub(in crate::remote) struct BatchResponse<'a> {
+    context: RequestContext<'a>,
     /// Null if the body is no JSON.
     pub json: Value,
     #[cfg_attr(not(feature = "gemini"), expect(dead_code))]
@@ -34,12 +34,12 @@ pub(in crate::remote) struct Answer<'a> {
 }
 
 /// A response that is read line by line.
-pub(super) struct Download<'a> {
-    exchange: Exchange<'a>,
+pub(super) struct LineStream<'a> {
+    context: RequestContext<'a>,
     events: Events,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> BatchHttp<'a> {
     /// Each segment is escaped.
     pub fn url(self, segments: &[&str]) -> Result<Url, Error> {
         let mut url = self.0.base()?;
@@ -49,37 +49,37 @@ impl<'a> Desk<'a> {
         Ok(url)
     }
 
-    pub async fn get(self, url: Url) -> Result<Answer<'a>, Error> {
-        self.ask(Method::GET, url, |request| request).await
+    pub async fn get(self, url: Url) -> Result<BatchResponse<'a>, Error> {
+        self.send(Method::GET, url, |request| request).await
     }
 
-    pub async fn post(self, url: Url, json: &Value) -> Result<Answer<'a>, Error> {
+    pub async fn post(self, url: Url, json: &Value) -> Result<BatchResponse<'a>, Error> {
         let with_body = |request| as_json(request).body(json.to_string());
-        self.ask(Method::POST, url, with_body).await
+        self.send(Method::POST, url, with_body).await
     }
 
     /// `complete` adds the body and its type.
-    pub async fn ask(
+    pub async fn send(
         self,
         method: Method,
         url: Url,
-        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
-    ) -> Result<Answer<'a>, Error> {
-        let (exchange, mut events) = self.open(method, url, Framing::Whole, complete).await?;
-        let body = exchange.in_time(events.next(&self.0.limits)).await;
-        let body = body.map_err(|failure| exchange.error(failure, true))?;
+        add_body: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<BatchResponse<'a>, Error> {
+        let (context, mut events) = self.open(method, url, Framing::Whole, add_body).await?;
+        let body = context.with_timeout(events.next(&self.0.limits)).await;
+        let body = body.map_err(|failure| context.error(failure, true))?;
         let json = body.and_then(|body| serde_json::from_str(&body.text).ok());
-        Ok(Answer {
-            exchange,
+        Ok(BatchResponse {
+            context,
             json: json.unwrap_or_default(),
             headers: events.headers().clone(),
         })
     }
 
-    pub(super) async fn download(self, url: Url) -> Result<Download<'a>, Error> {
+    pub(super) async fn download(self, url: Url) -> Result<LineStream<'a>, Error> {
         let opened = self.open(Method::GET, url, Framing::Lines, |request| request);
-        let (exchange, events) = opened.await?;
-        Ok(Download { exchange, events })
+        let (context, events) = opened.await?;
+        Ok(LineStream { context, events })
     }
 
     async fn open(
@@ -87,39 +87,35 @@ impl<'a> Desk<'a> {
         method: Method,
         url: Url,
         framing: Framing,
-        complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
-    ) -> Result<(Exchange<'a>, Events), Error> {
+        add_body: impl FnOnce(RequestBuilder) -> RequestBuilder,
+    ) -> Result<(RequestContext<'a>, Events), Error> {
         require_tokio()?;
         let endpoint = self.0;
-        let client = endpoint.connection.client(is_on_this_host(&url))?;
-        let mut exchange = Exchange {
+        let client = endpoint.connection.client(is_loopback(&url))?;
+        let mut context = RequestContext {
             endpoint,
             url,
             key: None,
         };
-        let key = exchange.in_time(endpoint.connection.key()).await;
-        exchange.key = key.map_err(|failure| exchange.error(failure, false))?;
+        let key = context.with_timeout(endpoint.connection.key()).await;
+        context.key = key.map_err(|failure| context.error(failure, false))?;
 
-        let mut headers = endpoint.headers(exchange.key.as_ref())?;
+        let mut headers = endpoint.headers(context.key.as_ref())?;
         headers.remove(CONTENT_TYPE);
-        let request = complete(
-            client
-                .request(method, exchange.url.clone())
-                .headers(headers),
-        );
-        let sent = exchange.in_time(http::send(request, framing, &endpoint.limits));
+        let request = add_body(client.request(method, context.url.clone()).headers(headers));
+        let sent = context.with_timeout(http::send(request, framing, &endpoint.limits));
         let events = sent
             .await
-            .map_err(|failure| exchange.error(failure, false))?;
+            .map_err(|failure| context.error(failure, false))?;
         if !events.status().is_success() {
-            return Err(exchange.refusal(events).await);
+            return Err(context.status_error(events).await);
         }
-        Ok((exchange, events))
+        Ok((context, events))
     }
 }
 
-impl Exchange<'_> {
-    async fn in_time<T>(
+impl RequestContext<'_> {
+    async fn with_timeout<T>(
         &self,
         step: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
@@ -130,13 +126,13 @@ impl Exchange<'_> {
         })
     }
 
-    async fn refusal(&self, mut events: Events) -> Error {
+    async fn status_error(&self, mut events: Events) -> Error {
         let status = events.status();
         if status.is_redirection() {
             return self.error(http::redirected(status), true);
         }
         // The status says enough if the body cannot be read.
-        let body = self.in_time(events.next(&self.endpoint.limits)).await;
+        let body = self.with_timeout(events.next(&self.endpoint.limits)).await;
         let body = body.ok().flatten().map(|frame| frame.text);
         let body = body.unwrap_or_else(|| status.to_string());
         let mut failure = rejection(Some(status.as_u16()), &body, None);
@@ -150,7 +146,7 @@ impl Exchange<'_> {
     }
 }
 
-impl Answer<'_> {
+impl BatchResponse<'_> {
     /// The text at a JSON Pointer, which the API promises.
     pub fn text(&self, pointer: &str) -> Result<&str, Error> {
         let text = self.json.pointer(pointer).and_then(Value::as_str);
@@ -172,7 +168,7 @@ impl Answer<'_> {
     }
 
     pub fn error(&self, kind: ErrorKind, message: &str) -> Error {
-        self.exchange.error(Failure::new(kind, message), true)
+        self.context.error(Failure::new(kind, message), true)
     }
 
     /// The error that a job has failed with, by the vendor's `error` object.
@@ -184,7 +180,7 @@ impl Answer<'_> {
         } else {
             &body
         };
-        self.exchange.error(rejection(None, body, None), true)
+        self.context.error(rejection(None, body, None), true)
     }
 
     pub fn cancelled(&self) -> Error {
@@ -198,15 +194,15 @@ impl Answer<'_> {
     }
 }
 
-impl Download<'_> {
+impl LineStream<'_> {
     pub async fn next(&mut self) -> Result<Option<String>, Error> {
-        let frame = self.events.next(&self.exchange.endpoint.limits).await;
-        let frame = frame.map_err(|failure| self.exchange.error(failure, true))?;
+        let frame = self.events.next(&self.context.endpoint.limits).await;
+        let frame = frame.map_err(|failure| self.context.error(failure, true))?;
         Ok(frame.map(|frame| frame.text))
     }
 
     pub fn secrets(&self) -> Secrets {
-        let Exchange { endpoint, url, key } = &self.exchange;
+        let RequestContext { endpoint, url, key } = &self.context;
         endpoint.connection.secrets(url, key.as_ref())
     }
 }
