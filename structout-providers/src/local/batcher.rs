@@ -2,7 +2,7 @@
 //!
 //! Each has a thread of its own. The last to bring its tokens takes the step for all.
 
-use super::inference_error;
+use super::error::inference_error;
 use super::network::{KvCache, Logits, Network, StepInput};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};

@@ -1,6 +1,6 @@
 //! The model's own way to write a conversation.
 
-use super::load_error;
+use super::error::load_error;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind as JinjaErrorKind};

@@ -1,6 +1,6 @@
 //! A model's `config.json`.
 
-use super::load_error;
+use super::error::load_error;
 use serde::Deserialize;
 use serde_json::Value;
 use std::f32::consts::TAU;

@@ -1,10 +1,10 @@
 //! Model files from Hugging Face.
 
+use super::error::{inference_error, load_error};
 use super::files::{
     CONFIG, INDEX, OPTIONAL, REQUIRED, WEIGHTS, file_error, is_plain_name, read_json, weight_files,
 };
 use super::hub::Hub;
-use super::{inference_error, load_error};
 use crate::support::causes;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
 use reqwest::redirect::Policy;

@@ -3,8 +3,8 @@
 use super::batcher::Batcher;
 use super::chat_template::{ChatTemplate, token};
 use super::config::Config;
+use super::error::load_error;
 use super::files::{self, file_error, read_json, weight_files};
-use super::load_error;
 use super::network::{Network, Weights};
 use super::prefix_cache::PrefixCache;
 use super::quoting::{self, QuoteScorer};

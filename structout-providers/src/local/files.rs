@@ -1,6 +1,6 @@
 //! The files of a model in a folder.
 
-use super::load_error;
+use super::error::load_error;
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::path::Path;

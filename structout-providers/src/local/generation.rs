@@ -1,7 +1,7 @@
 //! Writing one reply, token by token.
 
 use super::engine::{Constraint, Engine};
-use super::inference_error;
+use super::error::inference_error;
 use super::quoting::QuoteScorer;
 use super::sampler::{SampledToken, Sampler};
 use super::scorer::Scorer;
@@ -34,7 +34,13 @@ pub(super) fn run(
         quote_scorer,
     } = engine.constraint(request)?;
     let is_dropped = || sender.is_closed();
-    let scorer = Scorer::prefill(engine, &prompt, &is_dropped)?;
+    let scorer = Scorer::prefill(
+        &engine.batcher,
+        &engine.vocabulary,
+        &engine.prefix_cache,
+        &prompt,
+        &is_dropped,
+    )?;
     let mut generation = Generation {
         scorer,
         sender,

@@ -1,7 +1,7 @@
 //! Hugging Face's settings and cache, read as its own library reads them.
 
+use super::error::load_error;
 use super::files::is_plain_name;
-use super::load_error;
 use crate::support::variable;
 use std::path::{Path, PathBuf};
 use structout::Error;

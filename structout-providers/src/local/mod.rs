@@ -5,6 +5,7 @@ mod chat_template;
 mod config;
 mod download;
 mod engine;
+mod error;
 mod files;
 mod generation;
 mod hub;
@@ -18,11 +19,12 @@ mod vocabulary;
 
 use crate::support::require_tokio;
 use engine::Engine;
+use error::inference_error;
 use futures_util::{FutureExt, StreamExt, stream};
 use std::fmt;
 use std::sync::Arc;
-use structout::chat::{Chunk, Outlook, Profile, Provider, Reply, Request};
-use structout::{BoxFuture, BoxStream, Dialect, Error, ErrorKind};
+use structout::chat::{Chunk, Profile, Provider, Reply, Request};
+use structout::{BoxFuture, BoxStream, Dialect, Error};
 use tokio::sync::{OnceCell, Semaphore, mpsc};
 
 /// More calls in a step would make it little cheaper for each.
@@ -156,20 +158,4 @@ impl fmt::Debug for Local {
             .field("model", &self.model)
             .finish_non_exhaustive()
     }
-}
-
-/// The model's files are missing or wrong.
-fn load_error(why: impl fmt::Display) -> Error {
-    Error::new(
-        ErrorKind::Config,
-        format_args!("the local model cannot be loaded: {why}"),
-    )
-}
-
-fn inference_error(why: impl fmt::Display) -> Error {
-    Error::new(
-        ErrorKind::Unavailable,
-        format_args!("the local model failed: {why}"),
-    )
-    .with_outlook(Outlook::Isolated)
 }

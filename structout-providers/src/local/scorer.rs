@@ -1,11 +1,11 @@
 //! The scores of the next token after any text. What was read last is not read again.
 
-use super::batcher::BatchMember;
-use super::engine::Engine;
-use super::inference_error;
-use super::network::{KvCache, Logits, StepInput};
+use super::batcher::{BatchMember, Batcher};
+use super::error::inference_error;
+use super::network::{KvCache, Logits, Network, StepInput};
+use super::prefix_cache::PrefixCache;
 use super::vocabulary::Vocabulary;
-use std::sync::PoisonError;
+use std::sync::{Mutex, PoisonError};
 use structout::Error;
 
 /// A long prompt is read in chunks of this many tokens, so that a dropped call stops soon.
@@ -15,7 +15,8 @@ const PREFILL_CHUNK: usize = 64;
 const DRAFT_LENGTHS: [usize; 4] = [0, 1, 3, 3];
 
 pub(super) struct Scorer<'a> {
-    engine: &'a Engine,
+    network: &'a Network,
+    vocabulary: &'a Vocabulary,
     member: BatchMember<'a>,
     kv_cache: KvCache,
     /// After each of the memory's last tokens.
@@ -26,19 +27,19 @@ pub(super) struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     /// One call at a time reads its prompt, so that the next can build on that.
     pub fn prefill(
-        engine: &'a Engine,
+        batcher: &'a Batcher,
+        vocabulary: &'a Vocabulary,
+        prefix_cache: &Mutex<PrefixCache>,
         prompt: &[u32],
         is_dropped: &'a dyn Fn() -> bool,
     ) -> Result<Self, Error> {
-        let mut prefix_cache = engine
-            .prefix_cache
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut prefix_cache = prefix_cache.lock().unwrap_or_else(PoisonError::into_inner);
         let longest_match = prefix_cache.longest_match(prompt);
         let mut scorer = Self {
-            engine,
-            member: engine.batcher.join(),
-            kv_cache: longest_match.unwrap_or_else(|| engine.batcher.network.new_kv_cache()),
+            network: &batcher.network,
+            vocabulary,
+            member: batcher.join(),
+            kv_cache: longest_match.unwrap_or_else(|| batcher.network.new_kv_cache()),
             scores: Vec::new(),
             is_dropped,
         };
@@ -52,7 +53,7 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn vocabulary(&self) -> &'a Vocabulary {
-        &self.engine.vocabulary
+        self.vocabulary
     }
 
     pub fn logits(&mut self, text: &[u32]) -> Result<&[f32], Error> {
@@ -97,10 +98,7 @@ impl<'a> Scorer<'a> {
         if (self.is_dropped)() {
             return Err(inference_error("the call was dropped"));
         }
-        let kv_cache = std::mem::replace(
-            &mut self.kv_cache,
-            self.engine.batcher.network.new_kv_cache(),
-        );
+        let kv_cache = std::mem::replace(&mut self.kv_cache, self.network.new_kv_cache());
         let input = StepInput {
             kv_cache,
             tokens,

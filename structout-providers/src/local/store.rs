@@ -1,9 +1,9 @@
 //! Finding a model's folder: the user's own, one in a cache, or a new download.
 
 use super::download::Download;
+use super::error::load_error;
 use super::files::{file_error, is_plain_name, is_usable};
 use super::hub::{Env, Hub, commit_in};
-use super::load_error;
 use std::path::{Path, PathBuf};
 use structout::Error;
 

@@ -1,6 +1,6 @@
 //! The tokenizer, for the prompt and for the grammar.
 
-use super::{inference_error, load_error};
+use super::error::{inference_error, load_error};
 use llguidance::toktrie::{TokRxInfo, TokTrie, TokenizerEnv};
 use serde_json::Value;
 use structout::Error;

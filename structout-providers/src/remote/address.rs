@@ -1,6 +1,5 @@
 //! A base URL, from any form that a vendor's own tools take.
 
-use super::preset::{BasePath, Preset};
 use reqwest::Url;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use structout::{Error, ErrorKind};
@@ -8,14 +7,34 @@ use structout::{Error, ErrorKind};
 /// A URL that ends in one of these is a request's own, and so shows exactly where the base is.
 const REQUEST_PATHS: [&str; 2] = ["/chat/completions", "/responses"];
 
+/// What is added to the path of a base URL.
+#[derive(Clone, Copy)]
+#[allow(dead_code, reason = "each feature has only some of the vendors")]
+pub(super) enum BasePath {
+    /// This, if it has none. In OpenAI's convention the version is part of the base URL.
+    IfNone(&'static str),
+    /// This, also after the path of a gateway.
+    Always(&'static str),
+    /// What it lacks of this and `/v1`.
+    V1Under(&'static str),
+}
+
+/// How a vendor's base URL is completed.
+#[derive(Clone, Copy)]
+pub(super) struct UrlRules {
+    pub default_url: &'static str,
+    pub base_path: BasePath,
+    pub needs_key: bool,
+}
+
 /// The URL that the wire format's path is added to.
-pub(super) fn base(preset: &Preset, custom: Option<&str>) -> Result<Url, Error> {
-    let text = custom.unwrap_or(preset.base_url);
+pub(super) fn base(rules: UrlRules, custom: Option<&str>) -> Result<Url, Error> {
+    let text = custom.unwrap_or(rules.default_url);
     let text = text.trim().trim_matches(['"', '\'']).trim();
     // Only a server that needs no key is taken to be plain HTTP.
-    let is_bare_host = !text.contains("://") && !preset.needs_key;
+    let is_bare_host = !text.contains("://") && !rules.needs_key;
     let mut url = if is_bare_host {
-        at_bare_host(text, preset)?
+        at_bare_host(text, rules)?
     } else {
         http_url(text)?
     };
@@ -25,7 +44,7 @@ pub(super) fn base(preset: &Preset, custom: Option<&str>) -> Result<Url, Error> 
         Some(IpAddr::V6(Ipv6Addr::UNSPECIFIED)) => _ = url.set_ip_host(Ipv6Addr::LOCALHOST.into()),
         _ => {}
     }
-    let path = full_path(url.path().trim_end_matches('/'), preset.base_path);
+    let path = full_path(url.path().trim_end_matches('/'), rules.base_path);
     url.set_path(&path);
     Ok(url)
 }
@@ -61,7 +80,7 @@ fn full_path(path: &str, rule: BasePath) -> String {
 }
 
 /// As in `OLLAMA_HOST`: `example.com`, `:11434`, `::1` or `host:80/path`.
-fn at_bare_host(text: &str, preset: &Preset) -> Result<Url, Error> {
+fn at_bare_host(text: &str, rules: UrlRules) -> Result<Url, Error> {
     let (authority, path) = text.split_once('/').unwrap_or((text, ""));
     if authority.eq_ignore_ascii_case("ollama.com") {
         return http_url(&format!("https://{text}"));
@@ -77,7 +96,7 @@ fn at_bare_host(text: &str, preset: &Preset) -> Result<Url, Error> {
     // Parsing drops the scheme's default port, so only the text still shows it.
     let has_port = url.port().is_some() || authority.ends_with(":80");
     if !has_port {
-        let default = Url::parse(preset.base_url).ok();
+        let default = Url::parse(rules.default_url).ok();
         _ = url.set_port(default.and_then(|default| default.port()));
     }
     Ok(url)
@@ -130,7 +149,7 @@ mod tests {
             (OpenAi, "http://box/api/v4", "http://box/api/v4"),
             (OpenAi, "http://box/chat/completions", "http://box/"),
         ] {
-            let found = base(vendor.preset(), Some(written)).unwrap();
+            let found = base(vendor.preset().url_rules(), Some(written)).unwrap();
             assert_eq!(found.as_str(), expected, "{written}");
         }
     }

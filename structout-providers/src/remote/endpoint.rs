@@ -1,6 +1,6 @@
 //! One model at one address.
 
-use super::cloud::CloudScope;
+use super::cloud::{CloudScope, Deployment};
 use super::failure::Failure;
 use super::http::{self, Connection, ErrorContext, Key, Limits, lock};
 use super::preset::Preset;
@@ -43,9 +43,16 @@ impl Endpoint {
     }
 
     pub fn base(&self) -> Result<Url, Error> {
+        let url_rules = self.preset.url_rules();
+        let base_url = self.base_url.as_deref();
         match self.preset.cloud {
-            Some(cloud) => (cloud.base)(self),
-            None => address::base(self.preset, self.base_url.as_deref()),
+            Some(cloud) => (cloud.base)(&Deployment {
+                model: &self.model,
+                base_url,
+                scope: &self.scope,
+                url_rules,
+            }),
+            None => address::base(url_rules, base_url),
         }
     }
 
@@ -87,9 +94,10 @@ impl Endpoint {
         let profile = self
             .preset
             .profile(&self.model, self.is_compatible_server());
-        profile
-            .with_address(identity::address(self))
-            .with_settings(identity::settings(self))
+        let base = self.base().ok();
+        let address = base.as_ref().map(identity::address).unwrap_or_default();
+        let settings = identity::settings(self.preset, &self.extra_body, &self.connection.headers);
+        profile.with_address(address).with_settings(settings)
     }
 
     pub fn quirks(&self, request: &Request) -> Quirks {

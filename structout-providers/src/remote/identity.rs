@@ -2,8 +2,9 @@
 //!
 //! Credentials are left out, so that a new key or none at all finds the same entries.
 
-use super::endpoint::Endpoint;
-use serde_json::json;
+use super::preset::Preset;
+use reqwest::Url;
+use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
 /// A credential by any other name only makes for misses, and is stored as little as these. To list
@@ -19,26 +20,27 @@ const CREDENTIAL_ENDINGS: [&str; 8] = [
     "token",
 ];
 
-pub(super) fn address(endpoint: &Endpoint) -> String {
-    let Ok(base) = endpoint.base() else {
-        return String::new();
-    };
+pub(super) fn address(base: &Url) -> String {
     let pairs = base.query_pairs();
     let query: BTreeMap<_, _> = pairs.filter(|(name, _)| !is_credential(name)).collect();
     json!([base.origin().ascii_serialization(), base.path(), query]).to_string()
 }
 
-pub(super) fn settings(endpoint: &Endpoint) -> String {
-    let preset = endpoint.preset;
+pub(super) fn settings(
+    preset: &Preset,
+    extra_body: &Map<String, Value>,
+    user_headers: &[(String, String)],
+) -> String {
     let names_account = |name: &str| {
         let mut headers = preset.header_variables.iter();
         headers.any(|(header, _)| header.eq_ignore_ascii_case(name))
     };
-    let headers: BTreeMap<_, _> = (endpoint.connection.headers.iter())
+    let headers: BTreeMap<_, _> = user_headers
+        .iter()
         .filter(|(name, _)| !is_credential(name) && !names_account(name))
         .map(|(name, value)| (name.to_ascii_lowercase(), value))
         .collect();
-    let mut settings = json!([preset.spec, endpoint.extra_body, headers]);
+    let mut settings = json!([preset.spec, extra_body, headers]);
     settings.sort_all_objects();
     settings.to_string()
 }

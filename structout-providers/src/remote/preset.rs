@@ -1,5 +1,6 @@
 //! What sets one vendor apart from another that speaks the same API.
 
+use super::address::{BasePath, UrlRules};
 use super::cloud::Cloud;
 use super::model::{self, is_claude_without_limits};
 use super::wire::{Caching, ToolChoice, Wire};
@@ -36,7 +37,7 @@ pub(super) struct Preset {
     pub ollama: Option<&'static dyn Wire>,
     /// Its batch API.
     #[cfg(feature = "_jobs")]
-    pub jobs: Option<&'static dyn super::jobs::Protocol>,
+    pub jobs: Option<BatchKind>,
     /// Set if the model's name chooses among several presets. Nothing else of this one then counts.
     pub by_model: Option<fn(&str) -> &'static Preset>,
     /// Set if the address is made of a region or a project.
@@ -78,16 +79,20 @@ pub(super) struct Preset {
     pub hosts_other_families: bool,
 }
 
-/// What is added to the path of a base URL.
+/// Which batch API a vendor has. `jobs` maps each to its implementation.
+#[cfg(feature = "_jobs")]
 #[derive(Clone, Copy)]
-#[allow(dead_code, reason = "each feature has only some of the vendors")]
-pub(super) enum BasePath {
-    /// This, if it has none. In OpenAI's convention the version is part of the base URL.
-    IfNone(&'static str),
-    /// This, also after the path of a gateway.
-    Always(&'static str),
-    /// What it lacks of this and `/v1`.
-    V1Under(&'static str),
+pub(super) enum BatchKind {
+    #[cfg(feature = "openai")]
+    OpenAiChat,
+    #[cfg(feature = "openai")]
+    OpenAiResponses,
+    #[cfg(feature = "mistral")]
+    Mistral,
+    #[cfg(feature = "anthropic")]
+    Anthropic,
+    #[cfg(feature = "gemini")]
+    Gemini,
 }
 
 impl Preset {
@@ -151,6 +156,14 @@ impl Preset {
             may_omit_reason: false,
             allows_compatible_servers: false,
             hosts_other_families: false,
+        }
+    }
+
+    pub fn url_rules(&self) -> UrlRules {
+        UrlRules {
+            default_url: self.base_url,
+            base_path: self.base_path,
+            needs_key: self.needs_key,
         }
     }
 

@@ -1,6 +1,9 @@
 //! The table of vendors.
 
-use super::preset::{BasePath, Preset};
+use super::address::BasePath;
+#[cfg(feature = "_jobs")]
+use super::preset::BatchKind;
+use super::preset::Preset;
 #[cfg(any(feature = "openai", feature = "gemini", feature = "ollama"))]
 use {super::wire, structout::Dialect};
 
@@ -62,7 +65,7 @@ vendors! {
     /// OpenAI's chat completions, or any server that imitates them.
     "openai" OpenAi = "openai", Preset::defaults(&wire::Chat::OpenAi), {
         responses: Some(&wire::Responses),
-        jobs: Some(&super::jobs::OpenAiBatch("/v1/chat/completions")),
+        jobs: Some(BatchKind::OpenAiChat),
         base_url: "https://api.openai.com",
         url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
@@ -76,7 +79,7 @@ vendors! {
     /// OpenAI's Responses API.
     "openai" OpenAiResponses = "openai-responses", Preset::defaults(&wire::Responses), {
         name: "openai",
-        jobs: Some(&super::jobs::OpenAiBatch("/v1/responses")),
+        jobs: Some(BatchKind::OpenAiResponses),
         base_url: "https://api.openai.com",
         url_variables: &["OPENAI_BASE_URL"],
         key_variables: &["OPENAI_API_KEY"],
@@ -153,7 +156,7 @@ vendors! {
     /// Mistral.
     "mistral" Mistral = "mistral", Preset::defaults(&wire::Chat::Mistral), {
         name: "mistral_ai",
-        jobs: Some(&super::jobs::MistralBatch),
+        jobs: Some(BatchKind::Mistral),
         base_url: "https://api.mistral.ai",
         base_path: BasePath::Always("/v1"),
         url_variables: &["MISTRAL_BASE_URL"],
@@ -164,7 +167,7 @@ vendors! {
     }
     /// Anthropic's Messages API.
     "anthropic" Anthropic = "anthropic", Preset::CLAUDE, {
-        jobs: Some(&super::jobs::AnthropicBatch),
+        jobs: Some(BatchKind::Anthropic),
         base_url: "https://api.anthropic.com",
         url_variables: &["ANTHROPIC_BASE_URL"],
         key_variables: &["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
@@ -192,7 +195,7 @@ vendors! {
     /// Google's Gemini API.
     "gemini" Gemini = "gemini", Preset::defaults(&wire::Gemini), {
         name: "gcp.gemini",
-        jobs: Some(&super::jobs::GeminiBatch),
+        jobs: Some(BatchKind::Gemini),
         base_url: "https://generativelanguage.googleapis.com",
         base_path: BasePath::Always("/v1beta"),
         url_variables: &["GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL"],

@@ -15,7 +15,7 @@ pub(super) use kv_cache::KvCache;
 pub(super) use weights::Weights;
 
 use super::config::Config;
-use super::{inference_error, load_error};
+use super::error::{inference_error, load_error};
 use attention::{Heads, TokenSlot};
 use floats::rms_norm;
 use layer::Layer;

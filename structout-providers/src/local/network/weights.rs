@@ -1,6 +1,6 @@
 //! The tensors in a model's files, checked against the sizes that they must have.
 
-use crate::local::load_error;
+use crate::local::error::load_error;
 use half::{bf16, f16};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensorError, SafeTensors};

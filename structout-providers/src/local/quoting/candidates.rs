@@ -1,6 +1,6 @@
 //! The quotes that a model would write in one field, if it wrote any.
 
-use crate::local::inference_error;
+use crate::local::error::inference_error;
 use crate::local::scorer::{Scorer, log_sum_exp};
 use llguidance::Matcher;
 use structout::Error;

@@ -3,7 +3,7 @@
 use super::assignment::{SourceText, assignments};
 use super::candidates::{BeamSearch, Candidate, QuoteField};
 use super::marks::keys_of_optional_texts;
-use crate::local::inference_error;
+use crate::local::error::inference_error;
 use crate::local::scorer::{Scorer, log_sum_exp};
 use crate::local::vocabulary::Vocabulary;
 use llguidance::Matcher;

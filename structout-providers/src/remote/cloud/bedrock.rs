@@ -2,9 +2,9 @@
 //!
 //! It has two hosts, each with its own ids for models: `bedrock-runtime` and `bedrock-mantle`.
 
-use super::{Cloud, dns_label, lacks, resolve_base};
-use crate::remote::endpoint::Endpoint;
-use crate::remote::preset::{BasePath, Preset};
+use super::{Cloud, Deployment, dns_label, lacks, resolve_base};
+use crate::remote::address::BasePath;
+use crate::remote::preset::Preset;
 use crate::remote::wire;
 use reqwest::Url;
 use structout::{Dialect, Error};
@@ -74,11 +74,11 @@ fn is_of_runtime(model: &str) -> bool {
     model.contains(':') || matches!(parts[..], [_, maker, _] if is_maker(maker))
 }
 
-fn base(endpoint: &Endpoint) -> Result<Url, Error> {
-    resolve_base(endpoint, || {
+fn base(deployment: &Deployment<'_>) -> Result<Url, Error> {
+    resolve_base(deployment, || {
         let no_region = || lacks("bedrock", "a region: set AWS_REGION, or call `region`");
-        let region = dns_label(endpoint.scope.region.as_deref())?.ok_or_else(no_region)?;
-        Ok(if is_of_runtime(&endpoint.model) {
+        let region = dns_label(deployment.scope.region.as_deref())?.ok_or_else(no_region)?;
+        Ok(if is_of_runtime(deployment.model) {
             format!("https://bedrock-runtime.{region}.amazonaws.com")
         } else {
             format!("https://bedrock-mantle.{region}.api.aws")

@@ -5,7 +5,7 @@ pub(super) mod bedrock;
 #[cfg(feature = "vertex")]
 pub(super) mod vertex;
 
-use super::endpoint::Endpoint;
+use super::address::UrlRules;
 use reqwest::Url;
 use structout::Error;
 #[cfg(feature = "anthropic")]
@@ -18,17 +18,27 @@ pub(super) struct CloudScope {
     pub project: Option<String>,
 }
 
+/// The settings from which a cloud builds its base URL.
+#[allow(dead_code, reason = "each feature has only some of the vendors")]
+pub(super) struct Deployment<'a> {
+    pub model: &'a str,
+    /// The user's own base URL, if any.
+    pub base_url: Option<&'a str>,
+    pub scope: &'a CloudScope,
+    pub url_rules: UrlRules,
+}
+
 pub(super) struct Cloud {
-    pub base: fn(&Endpoint) -> Result<Url, Error>,
+    pub base: fn(&Deployment<'_>) -> Result<Url, Error>,
     pub region_variables: &'static [&'static str],
     pub project_variables: &'static [&'static str],
 }
 
 #[cfg(feature = "anthropic")]
 pub(super) const FOUNDRY: Cloud = Cloud {
-    base: |endpoint| {
-        resolve_base(endpoint, || {
-            match dns_label(endpoint.scope.region.as_deref())? {
+    base: |deployment| {
+        resolve_base(deployment, || {
+            match dns_label(deployment.scope.region.as_deref())? {
                 Some(resource) => Ok(format!("https://{resource}.services.ai.azure.com")),
                 None => Err(lacks(
                     "azure-anthropic",
@@ -44,11 +54,14 @@ pub(super) const FOUNDRY: Cloud = Cloud {
 /// The base at the user's own address, or else at the `usual` one.
 #[cfg(feature = "anthropic")]
 fn resolve_base(
-    endpoint: &Endpoint,
+    deployment: &Deployment<'_>,
     default: impl FnOnce() -> Result<String, Error>,
 ) -> Result<Url, Error> {
-    let origin = endpoint.base_url.clone().map_or_else(default, Ok)?;
-    super::address::base(endpoint.preset, Some(&origin))
+    let origin = deployment
+        .base_url
+        .map(str::to_owned)
+        .map_or_else(default, Ok)?;
+    super::address::base(deployment.url_rules, Some(&origin))
 }
 
 /// A name that goes into a host's. Anything else in it would send the key to another host.

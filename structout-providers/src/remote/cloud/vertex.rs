@@ -1,8 +1,8 @@
 //! Vertex AI, for Gemini and Claude.
 
-use super::{Cloud, dns_label, lacks, resolve_base};
-use crate::remote::endpoint::Endpoint;
-use crate::remote::preset::{BasePath, Preset};
+use super::{Cloud, Deployment, dns_label, lacks, resolve_base};
+use crate::remote::address::BasePath;
+use crate::remote::preset::Preset;
 use crate::remote::wire;
 use reqwest::Url;
 use structout::{Dialect, Error};
@@ -12,7 +12,7 @@ const TOKEN_VARIABLE: &str = "GOOGLE_OAUTH_ACCESS_TOKEN";
 const GEMINI: Preset = Preset {
     name: "gcp.vertex_ai",
     cloud: Some(&Cloud {
-        base: |endpoint| base(endpoint, "google"),
+        base: |deployment| base(deployment, "google"),
         region_variables: &["GOOGLE_CLOUD_LOCATION"],
         project_variables: &["GOOGLE_CLOUD_PROJECT"],
     }),
@@ -48,25 +48,25 @@ pub(in crate::remote) fn preset_for(model: &str) -> &'static Preset {
     }
 }
 
-fn claudes_base(endpoint: &Endpoint) -> Result<Url, Error> {
-    if endpoint.scope.project.is_none() {
+fn claudes_base(deployment: &Deployment<'_>) -> Result<Url, Error> {
+    if deployment.scope.project.is_none() {
         let what = "a project for Claude: set GOOGLE_CLOUD_PROJECT, or call `project`";
         return Err(lacks("vertex", what));
     }
-    base(endpoint, "anthropic")
+    base(deployment, "anthropic")
 }
 
 /// With no project it is that of express mode, which has no regions.
-fn base(endpoint: &Endpoint, publisher: &str) -> Result<Url, Error> {
-    let project = endpoint.scope.project.as_deref().map(str::trim);
-    let region = dns_label(endpoint.scope.region.as_deref())?;
+fn base(deployment: &Deployment<'_>, publisher: &str) -> Result<Url, Error> {
+    let project = deployment.scope.project.as_deref().map(str::trim);
+    let region = dns_label(deployment.scope.region.as_deref())?;
     // To send data elsewhere than its owner has said would be a fault.
     if project.is_none() && region.as_ref().is_some_and(|region| region != "global") {
         let what = "a project to use a region: set GOOGLE_CLOUD_PROJECT, or call `project`";
         return Err(lacks("vertex", what));
     }
     let region = region.as_deref().unwrap_or("global");
-    let mut url = resolve_base(endpoint, || Ok(origin_of(region)))?;
+    let mut url = resolve_base(deployment, || Ok(origin_of(region)))?;
     if let Ok(mut segments) = url.path_segments_mut() {
         if let Some(project) = project {
             segments.extend(["projects", project, "locations", region]);

@@ -1,5 +1,6 @@
 //! What all requests to one provider share.
 
+use super::key::Key;
 use super::lock;
 use super::pause::RateLimitPause;
 use super::redact::Secrets;
@@ -34,13 +35,6 @@ pub(in crate::remote) struct Connection {
 pub(in crate::remote) enum Credential {
     Key(Key),
     Source(TokenSource),
-}
-
-#[derive(Clone)]
-pub(in crate::remote) struct Key {
-    pub value: String,
-    /// With none, it is sent as a bearer token.
-    pub header: Option<&'static str>,
 }
 
 impl Connection {

@@ -1,6 +1,6 @@
 //! A credential that expires, and so is asked for before each request.
 
-use super::connection::Key;
+use super::key::Key;
 use crate::remote::failure::Failure;
 use futures_util::FutureExt;
 use std::error::Error;

@@ -17,7 +17,7 @@ use tokio_util::io::ReaderStream;
 const BODY_PREFIX: &[u8] = br#"{"requests":["#;
 const BODY_SUFFIX: &[u8] = b"]}";
 
-pub(in crate::remote) struct AnthropicBatch;
+pub(super) struct AnthropicBatch;
 
 impl Protocol for AnthropicBatch {
     fn limits(&self) -> Size {

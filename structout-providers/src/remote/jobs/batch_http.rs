@@ -15,7 +15,7 @@ use tokio::fs::File;
 use tokio::time::timeout;
 
 #[derive(Clone, Copy)]
-pub(in crate::remote) struct BatchHttp<'a>(pub &'a Endpoint);
+pub(super) struct BatchHttp<'a>(pub &'a Endpoint);
 
 /// One request, for as long as something may have to be said of it.
 struct RequestContext<'a> {
@@ -25,7 +25,7 @@ struct RequestContext<'a> {
 }
 
 /// A successful response.
-pub(in crate::remote) struct BatchResponse<'a> {
+pub(super) struct BatchResponse<'a> {
     context: RequestContext<'a>,
     /// Null if the body is no JSON.
     pub json: Value,

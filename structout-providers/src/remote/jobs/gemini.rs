@@ -9,7 +9,7 @@ use serde_json::json;
 use structout::Error;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 
-pub(in crate::remote) struct GeminiBatch;
+pub(super) struct GeminiBatch;
 
 impl Protocol for GeminiBatch {
     fn limits(&self) -> Size {

@@ -9,7 +9,7 @@ use serde_json::json;
 use structout::Error;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 
-pub(in crate::remote) struct MistralBatch;
+pub(super) struct MistralBatch;
 
 impl Protocol for MistralBatch {
     fn limits(&self) -> Size {

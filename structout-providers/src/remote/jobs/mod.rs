@@ -12,26 +12,34 @@ mod openai;
 mod protocol;
 mod rows;
 
-#[cfg(feature = "anthropic")]
-pub(super) use anthropic::AnthropicBatch;
-#[cfg(feature = "gemini")]
-pub(super) use gemini::GeminiBatch;
-#[cfg(feature = "mistral")]
-pub(super) use mistral::MistralBatch;
-#[cfg(feature = "openai")]
-pub(super) use openai::OpenAiBatch;
-pub(super) use protocol::Protocol;
-
 use super::endpoint::Endpoint;
+use super::preset::BatchKind;
 use batch_http::{BatchHttp, LineStream};
 use futures_util::{StreamExt, TryFutureExt, stream};
+use protocol::Protocol;
 use structout::chat::jobs::{BatchApi, Found, Line, Order, Outcome, Size, Status};
 use structout::chat::{Profile, Reply, Request};
 use structout::{BoxFuture, BoxStream, Error, ErrorKind};
 
+fn protocol_for(kind: BatchKind) -> &'static dyn Protocol {
+    match kind {
+        #[cfg(feature = "openai")]
+        BatchKind::OpenAiChat => &openai::OpenAiBatch("/v1/chat/completions"),
+        #[cfg(feature = "openai")]
+        BatchKind::OpenAiResponses => &openai::OpenAiBatch("/v1/responses"),
+        #[cfg(feature = "mistral")]
+        BatchKind::Mistral => &mistral::MistralBatch,
+        #[cfg(feature = "anthropic")]
+        BatchKind::Anthropic => &anthropic::AnthropicBatch,
+        #[cfg(feature = "gemini")]
+        BatchKind::Gemini => &gemini::GeminiBatch,
+    }
+}
+
 impl Endpoint {
     fn protocol(&self) -> Result<&'static dyn Protocol, Error> {
-        self.preset.jobs.ok_or_else(|| self.lacks_batch_api())
+        let kind = self.preset.jobs.ok_or_else(|| self.lacks_batch_api())?;
+        Ok(protocol_for(kind))
     }
 
     fn lacks_batch_api(&self) -> Error {

@@ -11,7 +11,7 @@ use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 use structout::{Error, ErrorKind};
 
 /// With the path of the API that its lines are for.
-pub(in crate::remote) struct OpenAiBatch(pub &'static str);
+pub(super) struct OpenAiBatch(pub &'static str);
 
 impl Protocol for OpenAiBatch {
     fn limits(&self) -> Size {

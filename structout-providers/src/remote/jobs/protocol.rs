@@ -9,7 +9,7 @@ use structout::{BoxFuture, Error};
 pub(super) type Pending<'a, T> = BoxFuture<'a, Result<T, Error>>;
 
 /// `prepare`, `create` and `find` are as in [`BatchApi`](structout::chat::jobs::BatchApi).
-pub(in crate::remote) trait Protocol: Sync {
+pub(super) trait Protocol: Sync {
     fn limits(&self) -> Size;
 
     fn has_native_output(&self) -> bool {

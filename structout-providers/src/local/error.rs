@@ -1,0 +1,21 @@
+//! The errors of a local model.
+
+use std::fmt;
+use structout::chat::Outlook;
+use structout::{Error, ErrorKind};
+
+/// The model's files are missing or wrong.
+pub(super) fn load_error(why: impl fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::Config,
+        format_args!("the local model cannot be loaded: {why}"),
+    )
+}
+
+pub(super) fn inference_error(why: impl fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::Unavailable,
+        format_args!("the local model failed: {why}"),
+    )
+    .with_outlook(Outlook::Isolated)
+}
