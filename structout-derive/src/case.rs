@@ -1,4 +1,4 @@
-//! serde's `rename_all`. It renames fields and variants by different rules.
+//! serde's `rename_all` cases. Fields and variants are renamed by different rules.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Case {
@@ -24,7 +24,7 @@ impl Case {
         ("SCREAMING-KEBAB-CASE", Self::ScreamingKebab),
     ];
 
-    /// Renames a name that is taken to be in snake case.
+    /// Renames a field, whose name is assumed to be in snake case.
     pub fn field(self, name: &str) -> String {
         match self {
             Self::Lower | Self::Snake => name.to_owned(),
@@ -39,7 +39,7 @@ impl Case {
         }
     }
 
-    /// Renames a name that is taken to be in Pascal case.
+    /// Renames a variant, whose name is assumed to be in Pascal case.
     pub fn variant(self, name: &str) -> String {
         match self {
             Self::Pascal => name.to_owned(),

@@ -1,5 +1,5 @@
-//! Mistakes that span several attributes. Those that depend on a field's type are checked by
-//! constants in the expansion.
+//! Checks for mistakes that involve several attributes. Mistakes that depend on a field's type are
+//! caught by constants in the expansion.
 
 use crate::attributes::{Attributes, UnsupportedRule};
 use crate::errors::Errors;
@@ -31,7 +31,8 @@ pub fn check(model: &Model<'_>, errors: &mut Errors) {
     }
 }
 
-/// A `check` is taken to hold what cannot be followed, as by calling the other crate's validation.
+/// Reports unsupported rules of schemars, validator and garde. A `check` silences the report, since
+/// it is assumed to enforce them, for example by calling the other crate's validation.
 fn foreign_rules(model: &Model<'_>, errors: &mut Errors) {
     if !model.attributes.checks.is_empty() {
         return;
@@ -104,7 +105,8 @@ fn struct_is_untagged(attributes: &Attributes, errors: &mut Errors) {
     }
 }
 
-/// With `from`, the type's own fields are never read, so nothing on them could take effect.
+/// Rejects attributes on the fields of a type with `from` or `try_from`. Those fields are never
+/// read, so the attributes could have no effect.
 fn converted(model: &Model<'_>, errors: &mut Errors) {
     let message =
         "with `from` or `try_from` this type's fields are not read: move this to the source type";
@@ -321,12 +323,12 @@ fn rust_names(fields: &Fields<'_>) -> Vec<String> {
     idents.map(Ident::to_string).collect()
 }
 
-/// The word of an attribute that also has a value.
+/// The key of an attribute that is stored with a value.
 fn key_of<T>(attribute: &Option<(Ident, T)>) -> Option<&Ident> {
     attribute.as_ref().map(|(key, _)| key)
 }
 
-/// What a field or a variant is called.
+/// The names of a field or a variant: in Rust, in JSON, and its aliases.
 struct Names<'a> {
     in_rust: TokenStream,
     on_wire: &'a String,

@@ -1,4 +1,4 @@
-//! Mistakes, collected so that one build reports them all.
+//! Collects compile errors, so that one build reports them all.
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
@@ -11,12 +11,12 @@ pub struct Errors {
 }
 
 impl Errors {
-    /// A mistake that leaves the rest of the type meaningful.
+    /// Adds an error after which the real impl can still be emitted.
     pub fn add(&mut self, place: impl ToTokens, message: impl Display) {
         self.all.push(syn::Error::new_spanned(place, message));
     }
 
-    /// A mistake after which a real impl would only add misleading errors.
+    /// Adds an error after which only a stub is emitted, since a real impl would add misleading errors.
     pub fn add_fatal(&mut self, place: impl ToTokens, message: impl Display) {
         self.add(place, message);
         self.prevents_impl = true;

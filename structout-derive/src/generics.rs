@@ -1,4 +1,4 @@
-//! Bounds, and the places where a type names itself.
+//! Generics of the derived type: inferring trait bounds, and finding where the type refers to itself.
 
 use crate::model::{Field, Fields, Model, is_phantom};
 use proc_macro2::{Group, TokenStream, TokenTree};
@@ -6,7 +6,7 @@ use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{DeriveInput, GenericParam, Generics, Ident, Type, WherePredicate, parse_quote};
 
-/// The type's generics with the bounds that reading it needs, and without defaults.
+/// The type's generics with the bounds that decoding needs, and without defaults.
 pub fn bounded(model: &Model<'_>) -> Generics {
     let mut generics = model.input.generics.clone();
     for param in &mut generics.params {
@@ -108,7 +108,7 @@ pub fn read_params(model: &Model<'_>) -> Vec<Type> {
     collect.found
 }
 
-/// Whether `ty` is a type parameter, or an associated type of one.
+/// Whether `ty` is a type parameter, or an associated type of a type parameter.
 fn is_param(ty: &Type, generics: &Generics) -> bool {
     let Type::Path(path) = ty else {
         return false;
@@ -124,7 +124,7 @@ fn is_param(ty: &Type, generics: &Generics) -> bool {
         .any(|param| first.ident == param.ident)
 }
 
-/// `ty` with `stand_in` wherever it names the derived type with its own parameters.
+/// Replaces each mention in `ty` of the derived type, with its own parameters, by `substitute`.
 pub fn replace_own_type(ty: &Type, input: &DeriveInput, substitute: &Type) -> Type {
     struct Replace<'a> {
         input: &'a DeriveInput,
@@ -164,7 +164,7 @@ pub fn own_type(input: &DeriveInput) -> TokenStream {
     quote!(#ident #arguments)
 }
 
-/// `tokens` with the type spelled out for `Self`, which means nothing outside the impl.
+/// Replaces `Self` in `tokens` by the type's name, since `Self` means nothing outside the impl.
 pub fn without_self(tokens: impl ToTokens, input: &DeriveInput) -> TokenStream {
     replace_idents(tokens.into_token_stream(), &|_, ident, after| {
         if ident != "Self" {
@@ -180,7 +180,7 @@ pub fn without_self(tokens: impl ToTokens, input: &DeriveInput) -> TokenStream {
     })
 }
 
-/// `tokens` with `'static` for the type's lifetimes, which a static cannot name.
+/// Replaces the type's lifetimes in `tokens` by `'static`, since a static cannot name them.
 pub fn with_static_lifetimes(tokens: TokenStream, generics: &Generics) -> TokenStream {
     replace_idents(tokens, &|before, ident, _| {
         let is_lifetime = before == Some('\'');
@@ -195,7 +195,7 @@ pub fn with_static_lifetimes(tokens: TokenStream, generics: &Generics) -> TokenS
     })
 }
 
-/// Given an identifier between the punctuation around it, what to write in its place.
+/// Maps an identifier, with the punctuation before and after it, to its replacement, if any.
 type Replacement<'a> = &'a dyn Fn(Option<char>, &Ident, Option<char>) -> Option<TokenStream>;
 
 fn replace_idents(tokens: TokenStream, replacement: Replacement<'_>) -> TokenStream {

@@ -1,4 +1,4 @@
-//! The type as it stands on the wire.
+//! The model of the derived type: its fields and variants as they appear in JSON.
 
 use crate::attributes::{Attributes, Place};
 use crate::case::Case;
@@ -10,14 +10,14 @@ pub struct Model<'a> {
     pub input: &'a DeriveInput,
     pub attributes: Attributes,
     pub body: Body<'a>,
-    /// The word, if the type has handed `quoted` on to its fields.
+    /// The `quoted` key, if the type has passed that attribute on to its fields.
     pub quotes_fields: Option<Ident>,
 }
 
 pub enum Body<'a> {
     Struct(Fields<'a>),
     Enum(Vec<Variant<'a>>),
-    /// `from` or `try_from`: the type is read as another one.
+    /// A type with `from` or `try_from`, which is read as its `source` type.
     Converted {
         source: Box<Type>,
         fallible: bool,
@@ -34,7 +34,7 @@ pub struct Variant<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
     Unit,
-    /// One field, which stands for the whole.
+    /// One field, whose JSON is the JSON of the whole.
     Newtype,
     Tuple,
     Named,
@@ -42,7 +42,7 @@ pub enum Style {
 
 pub struct Fields<'a> {
     pub style: Style,
-    /// In the order of the wire.
+    /// The fields that are read from a reply, in their JSON order.
     pub read: Vec<Field<'a>>,
     pub skipped: Vec<Field<'a>>,
 }
@@ -74,12 +74,12 @@ impl<'a> Field<'a> {
         }
     }
 
-    /// Whether a transparent struct can make the field without reading it.
+    /// Whether a transparent struct can construct the field without reading it.
     fn needs_no_input(&self) -> bool {
         is_phantom(&self.syntax.ty) || self.attributes.default.is_some()
     }
 
-    /// The type whose shape the field has.
+    /// The type that gives the field its shape: the `wire` type, or else the declared type.
     pub fn wire_type(&self) -> &Type {
         self.attributes.wire.as_ref().unwrap_or(&self.syntax.ty)
     }
@@ -110,8 +110,8 @@ impl<'a> Model<'a> {
         }
     }
 
-    /// For an enum with variants of both sorts, how many are tagged. Those come first, and together
-    /// make the first variant of an untagged enum.
+    /// For an enum with both tagged and untagged variants, how many are tagged. The tagged variants
+    /// come first, and together form the first variant of an untagged enum.
     pub fn tagged_part(&self) -> Option<usize> {
         let Body::Enum(variants) = &self.body else {
             return None;
@@ -137,7 +137,7 @@ impl<'a> Model<'a> {
         self.groups().into_iter().flat_map(|fields| &fields.read)
     }
 
-    /// The types whose shapes this one is made of.
+    /// The types whose shapes make up this type's shape.
     pub fn wire_types(&self) -> Vec<&Type> {
         match &self.body {
             Body::Converted { source, .. } => vec![source],
@@ -147,7 +147,7 @@ impl<'a> Model<'a> {
 }
 
 impl<'a> Body<'a> {
-    /// Moves the type's `quoted` to its fields, unless it stands for one value.
+    /// Moves the type's `quoted` attribute to its fields, unless the type is a newtype or is converted.
     fn inherit_quoted(&mut self, owner: &mut Attributes) -> Option<Ident> {
         let groups = match self {
             Self::Struct(fields) if fields.style != Style::Newtype => vec![fields],

@@ -9,7 +9,7 @@ const DIGIT: &str = "0-9";
 const WORD: &str = "0-9A-Za-z_";
 const SPACE: &str = r"\t-\r\u{feff}\u{2028}\u{2029}\p{Zs}";
 
-/// Matching takes time in proportion to this size, once repetitions are written out.
+/// The limit on a pattern's size with its repetitions expanded. Matching time is proportional to that size.
 const MAX_SIZE: usize = 100_000;
 
 pub fn translate(pattern: &str) -> Result<String, String> {
@@ -39,8 +39,9 @@ pub fn translate(pattern: &str) -> Result<String, String> {
     Ok(out)
 }
 
-/// For a pattern that is written for Rust's `regex`, in which `\d` and `\w` know all of Unicode. They
-/// are spelled out, since the runtime has no tables for them. JSON Schema must be able to read it too.
+/// Translates a pattern written for Rust's `regex`, in which `\d` and `\w` cover all of Unicode.
+/// Those classes are expanded, since the runtime has no Unicode tables. `None` unless the pattern
+/// is also valid in JSON Schema.
 pub fn from_rust(pattern: &str) -> Option<String> {
     translate(pattern).ok()?;
     let hir = regex_syntax::parse(pattern).ok()?;
@@ -55,7 +56,7 @@ pub fn matches(translated: &str, text: &str) -> bool {
     matcher.is_match(&mut matcher.create_cache(), text)
 }
 
-/// Checks what follows `(?`.
+/// Checks the kind of a group. `next` is the text after `(?`.
 fn group_kind(next: &str) -> Result<(), String> {
     match next.as_bytes() {
         [b'=' | b'!', ..] | [b'<', b'=' | b'!'] => {
@@ -86,7 +87,7 @@ fn class(chars: &mut Peekable<Chars<'_>>, out: &mut String) -> Result<(), String
             '[' if chars.peek() == Some(&':') => {
                 return Err("JSON Schema has no POSIX classes: write `[a-z]`".into());
             }
-            // Rust reads `[`, `&&`, `~~` and `--` in a class as set operations.
+            // Escape the rest, since Rust reads `[`, `&&`, `~~` and `--` in a class as set operations.
             _ => regex_syntax::escape(c.encode_utf8(&mut [0; 4])),
         };
         let belongs_to_range = is_range || in_range;

@@ -1,8 +1,8 @@
-//! Lets a derived partial be `Clone` and `Serialize` where its fields are, and compile where not.
+//! Lets a derived partial type be `Clone` and `Serialize` if its fields are, and still compile if not.
 //!
-//! The compiler checks a bound on a concrete type at once. One that names a lifetime waits until
-//! the impl is used, which is all that the lifetimes here are for. The number tells apart two
-//! bounds whose types turn out to be the same, which would be ambiguous.
+//! The compiler checks a bound on a concrete type at once, but defers a bound that names a lifetime
+//! until the impl is used. The lifetimes here serve only that purpose. The number `N` tells apart
+//! two bounds whose types turn out to be the same, which would otherwise be ambiguous.
 
 use serde::ser::{Serialize, Serializer};
 
@@ -44,8 +44,9 @@ impl<P: SerializeOnUse<'static, N>, const N: usize> Serialize for Written<'_, P,
     }
 }
 
-/// A field through which a partial type holds itself. A bound on it would be a cycle, so the impl
-/// is bounded by the rest of the field's type. Where that fails, the body must still compile.
+/// A field through which a partial type contains itself. A bound on the field would be a cycle, so
+/// the impl is bounded by the rest of the field's type. If that bound fails, the body must still
+/// compile, so method calls fall back to `Unreachable` through `Deref`.
 pub struct Recursive<'a, T>(Unreachable<'a, T>);
 
 pub struct Unreachable<'a, T>(&'a T);

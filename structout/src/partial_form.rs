@@ -1,11 +1,12 @@
-//! A derived partial in the form of the wire. The derive gives the values, and the shape their names.
+//! Serializes a derived partial type in its JSON form. The derive supplies the values, and the
+//! shape supplies their names.
 
 use crate::shape::{Field, Kind, Shape, Tagging};
 use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, Serializer};
 use serde_json::Value;
 
 /// The fields of a partial struct or variant, as a tree of pairs. Unlike an array of trait objects
-/// it needs no serializer of its own, and unlike a chain it stays shallow for a wide struct.
+/// the tree needs no serializer of its own, and unlike a chain it stays shallow for a wide struct.
 pub trait PartialFields {
     fn each<V: FieldVisitor>(&self, visitor: &mut V) -> Result<(), V::Error>;
 }
@@ -13,7 +14,7 @@ pub trait PartialFields {
 pub trait FieldVisitor {
     type Error;
 
-    /// The next field, if it has been seen.
+    /// Visits the next field. `value` is `None` if the field has not arrived yet.
     fn field<P: Serialize>(&mut self, value: Option<&P>) -> Result<(), Self::Error>;
 }
 
@@ -153,7 +154,7 @@ impl<Q: SerializeSeq> FieldVisitor for ItemWriter<Q> {
     }
 }
 
-/// The one field of a newtype variant, or none for a unit variant.
+/// Serializes the one field of a newtype variant, or a unit for a unit variant.
 enum ContentWriter<S: Serializer> {
     Unwritten(Option<S>),
     Written(S::Ok),

@@ -1,4 +1,4 @@
-//! Prompts with parameters.
+//! Prompt templates with named parameters.
 
 use crate::chat::{Error, ErrorKind, Prompt};
 use std::collections::BTreeMap;
@@ -23,12 +23,12 @@ use std::fmt::Display;
 pub struct Template(String);
 
 impl Template {
-    /// A template from its text, such as `include_str!("prompt.txt")`.
+    /// Creates a template from its text, such as `include_str!("prompt.txt")`.
     pub fn new(text: impl Into<String>) -> Self {
         Self(text.into())
     }
 
-    /// Fills in the parameters. The error names all that are missing.
+    /// Fills in the parameters. The error names every parameter that has no value.
     pub fn render<'a>(
         &self,
         parameters: impl IntoIterator<Item = (&'a str, impl Display)>,
@@ -73,7 +73,7 @@ fn lacks_values(mut names: Vec<&str>) -> Error {
     Error::new(ErrorKind::Config, message)
 }
 
-/// Splits `name}rest`.
+/// Splits `name}rest` into the name and the rest.
 fn parameter(text: &str) -> Option<(&str, &str)> {
     let can_start_name = |c: char| c.is_alphabetic() || c == '_';
     let can_be_in_name = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.');
@@ -86,7 +86,7 @@ fn parameter(text: &str) -> Option<(&str, &str)> {
     Some((name, rest))
 }
 
-/// Splits `{name}}rest`.
+/// Splits `{name}}rest` into the name and the rest.
 fn escaped_parameter(text: &str) -> Option<(&str, &str)> {
     let (name, after) = parameter(text.strip_prefix('{')?)?;
     let rest = after.strip_prefix('}')?;

@@ -1,13 +1,14 @@
-//! The lists of words by which prose, wrappers and tags are judged.
+//! The word lists used to classify prose, wrapper keys and tags.
 //!
-//! The *closed* lists admit something, and only if all of it is listed, so an unknown word costs a
-//! second question and never gives a wrong value. The [`cues`] make `parse` refuse sooner, and
-//! put a table's row in doubt if it is labelled as a total.
+//! The closed lists, such as `OPENING` and `TAG`, are allowlists: a text is accepted only if all of
+//! its words are listed, so an unknown word costs a second request and never gives a wrong value.
+//! The [`cues`] are denylists: they make `parse` refuse sooner, and mark a table's row as doubtful
+//! if it is labelled as a total.
 
-/// What a model writes, before its reason, when it has no answer.
+/// The marker that a model writes, before its reason, when it has no answer.
 pub(crate) const NO_ANSWER: &str = "NO_ANSWER";
 
-/// Keys, tags and labels that say nothing but "here it is".
+/// Wrapper keys, tags and labels, which only announce the answer.
 const WRAPPERS: &[&str] = &[
     "answer",
     "answers",
@@ -27,7 +28,7 @@ const WRAPPERS: &[&str] = &[
     "values",
 ];
 
-/// With the wrappers, all that an opening such as "Sure! Here is the JSON:" may be made of.
+/// The phrases allowed, besides `WRAPPERS`, in an opening such as "Sure! Here is the JSON:".
 const OPENING: &[&str] = &[
     "sure",
     "certainly",
@@ -66,7 +67,7 @@ const OPENING: &[&str] = &[
     "you requested",
 ];
 
-/// With the wrappers, all that the name of a tag or special token around an answer may be made of.
+/// The words allowed, besides `WRAPPERS`, in the name of a tag or special token around an answer.
 const TAG: &[&str] = &[
     "begin",
     "start",
@@ -93,7 +94,7 @@ const TAG: &[&str] = &[
     "yaml",
 ];
 
-/// A tag or token whose name has one of these words marks reasoning.
+/// The words that mark a tag or special token as a reasoning delimiter.
 const REASONING: &[&str] = &[
     "think",
     "thinking",
@@ -129,7 +130,7 @@ const CODE_LANGUAGES: &[&str] = &["javascript", "js", "typescript", "ts", "pytho
 
 const DECLARATIONS: &[&str] = &["const", "let", "var", "export"];
 
-/// The word that a list's last item may follow.
+/// The conjunction that may precede a list's last item.
 pub(crate) const CONJUNCTION: &str = "and ";
 
 /// Words that keep their full stop at the end of a list.
@@ -144,7 +145,7 @@ pub(crate) fn is_wrapper(key: &str) -> bool {
     WRAPPERS.iter().any(is_it)
 }
 
-/// Whether all of `prose` is a listed opening. `is_name` knows the name of what is asked for.
+/// Whether `prose` consists only of listed opening phrases. `is_name` recognises the requested type's name.
 pub(crate) fn is_opening(prose: &str, is_name: &dyn Fn(&str) -> bool) -> bool {
     const MAX_BYTES: usize = 200;
     let is_plain = |c: char| c.is_alphanumeric() || " \t,.!:：'’\"*#`_".contains(c);
@@ -154,17 +155,17 @@ pub(crate) fn is_opening(prose: &str, is_name: &dyn Fn(&str) -> bool) -> bool {
     is_made_of(prose, OPENING, is_name)
 }
 
-/// Whether a tag's name is a listed one.
+/// Whether a tag's name consists only of listed words and the requested type's name.
 pub(crate) fn is_answer_tag(name: &str, is_name: &dyn Fn(&str) -> bool) -> bool {
     is_name(name) || is_made_of(name, TAG, is_name)
 }
 
-/// The word by which a tag's name marks reasoning.
+/// The word in a tag's name that marks the tag as a reasoning delimiter, if there is one.
 pub(crate) fn reasoning_word(name: &str) -> Option<&str> {
     words(name).find(|word| is_among(word, REASONING))
 }
 
-/// Whether a special token's name says that something ends.
+/// Whether a special token's name contains the word "end".
 pub(crate) fn names_end(name: &str) -> bool {
     words(name).any(|word| word.eq_ignore_ascii_case("end"))
 }
@@ -189,11 +190,11 @@ pub(crate) fn is_abbreviation(word: &str) -> bool {
     ABBREVIATIONS.contains(&word)
 }
 
-/// Signs that a value is not the answer. They only ever add a doubt or a refusal.
+/// Signs that a value is not the answer. A cue can only add a doubt or a refusal.
 pub(crate) mod cues {
     use super::{after_phrases, from_word, is_among, words};
 
-    /// At the start of a sentence after the value.
+    /// Phrases that retract a value, at the start of a sentence after the value.
     const RETRACTIONS: &[&str] = &[
         "wait",
         "actually",
@@ -208,7 +209,7 @@ pub(crate) mod cues {
         "that is not right",
     ];
 
-    /// In the line that introduces the value.
+    /// Phrases that disclaim a value, in the line that introduces the value.
     const DISCLAIMERS: &[&str] = &[
         "an example",
         "a template",
@@ -220,14 +221,14 @@ pub(crate) mod cues {
         "will answer",
     ];
 
-    /// In a comment after the last item or member.
+    /// Phrases that signal omitted data, in a comment after the last item or member.
     const OMISSIONS: &[&str] = &["etc", "omitted", "truncated", "remaining", "and so on"];
 
-    /// As the label of a row.
+    /// Labels of a total row.
     #[cfg(feature = "csv")]
     const TOTALS: &[&str] = &["total", "subtotal", "sum", "grand total"];
 
-    /// Unquoted, where a value belongs.
+    /// Type names, which are placeholders when they appear unquoted in place of a value.
     const TYPE_NAMES: &[&str] = &[
         "any", "array", "bool", "boolean", "float", "int", "integer", "number", "object", "str",
         "string",
@@ -313,7 +314,7 @@ fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.len() - rest.len())
 }
 
-/// What follows each of the phrases that the text starts with.
+/// For each of `phrases` that `text` starts with, the text after that phrase.
 #[inline]
 fn after_phrases<'t>(text: &'t str, phrases: &[&str]) -> impl Iterator<Item = &'t str> {
     let initial = text.bytes().next().map(|byte| byte.to_ascii_lowercase());
@@ -334,7 +335,7 @@ fn after_phrase<'t>(mut text: &'t str, phrase: &str) -> Option<&'t str> {
     (!text.starts_with(char::is_alphanumeric)).then_some(text)
 }
 
-/// Whether `text` is nothing but phrases of the list, wrappers and names.
+/// Whether `text` consists only of `phrases`, `WRAPPERS` and words that `is_name` accepts.
 fn is_made_of(text: &str, phrases: &[&str], is_name: &dyn Fn(&str) -> bool) -> bool {
     let mut rest = from_word(text);
     while !rest.is_empty() {

@@ -1,4 +1,4 @@
-//! The value of an `example`.
+//! Parses the value of an `example` attribute.
 
 use super::{Rules, number_literal, strip_groups};
 use crate::pattern;
@@ -56,7 +56,7 @@ impl Example {
         }
     }
 
-    /// The place of a text in it that does not match its pattern.
+    /// The span of a string in the example that does not match its pattern, if there is one.
     pub fn mismatch(&self, rules: &Rules) -> Option<Span> {
         match &self.value {
             Value::Text(text) => {

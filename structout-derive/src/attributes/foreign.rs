@@ -1,5 +1,5 @@
-//! Rules that are written for schemars, validator or garde. Each is followed as its crate means it,
-//! or else noted, so that none is lost in silence.
+//! Parses the rules of schemars, validator and garde. Each rule is followed with its own crate's
+//! meaning, or recorded as unsupported, so that no rule is silently lost.
 
 use super::structured::code;
 use super::{Attributes, Bound, Item, Rules, number_literal, strip_groups};
@@ -10,7 +10,7 @@ use syn::{
     Attribute, Expr, GenericArgument, Ident, LitStr, Meta, PathArguments, Type, UnOp, parse_quote,
 };
 
-/// Keys that state no rule. The rules of a nested type are followed by that type's own derive.
+/// garde's keys that state no rule. The rules of a nested type are followed by that type's own derive.
 const GARDE_OTHER: &[&str] = &[
     "allow_unvalidated",
     "code",
@@ -65,23 +65,24 @@ enum Crate {
     Validator,
 }
 
+/// A rule of another crate that structout cannot enforce.
 pub struct UnsupportedRule {
     pub key: Ident,
-    /// What else to write, if there is something.
+    /// What to write instead, if there is an alternative.
     pub hint: Option<&'static str>,
 }
 
-/// The error is the mend.
+/// The result of following one rule. An error means that the rule is unsupported, and holds the hint.
 type RuleResult = Result<(), Option<&'static str>>;
 
 struct RuleReader<'a> {
     of: Crate,
-    /// Whether the rules are for another type than the one on the wire.
+    /// Whether the field has a `wire` type, so that its rules may describe another type than the JSON has.
     has_wire_type: bool,
     unsupported: &'a mut Vec<UnsupportedRule>,
 }
 
-/// `ty` is that of a field.
+/// Adds the other crates' rules in `attributes` to `all`. `ty` is the field's type, if they are on a field.
 pub(super) fn follow(all: &mut Attributes, attributes: &[Attribute], ty: Option<&Type>) {
     for attribute in attributes {
         let (Some(name), Meta::List(list)) = (attribute.path().get_ident(), &attribute.meta) else {
@@ -134,7 +135,7 @@ impl RuleReader<'_> {
             Crate::Validator => VALIDATOR_OTHER,
         };
         for item in items.iter().filter(|item| !others.contains(&&*item.name())) {
-            // schemars describes the JSON, and the other two the value that was made of it.
+            // schemars describes the JSON, but garde and validator describe the decoded value.
             let outcome = if self.has_wire_type && self.of != Crate::Schemars {
                 Err(Some("state it for the wire type in `#[structured(..)]`"))
             } else if matches!(&*item.name(), "nested" | "dive") {
@@ -220,7 +221,8 @@ impl RuleReader<'_> {
 
     fn inner(&mut self, item: &Item, rules: &mut Rules, ty: Option<&Type>) -> RuleResult {
         let items = arguments(item)?;
-        // To garde, what is inside an `Option` is inner too. Only the spelling can tell a macro that.
+        // garde's `inner` also reaches inside an `Option`. A macro can tell an `Option` from a list
+        // only by how the type is spelled.
         let (is_list, inner) = match self.of {
             Crate::Garde => {
                 let hint = Some("write it as `#[structured(items(..))]`");
@@ -275,7 +277,7 @@ fn agrees(is_same: bool) -> RuleResult {
     is_same.then_some(()).ok_or(Some(hint))
 }
 
-/// Without those that only word a fault.
+/// The item's arguments, without `message` and `code`, which only word an error.
 fn arguments(item: &Item) -> Result<Vec<Item>, Option<&'static str>> {
     let mut arguments = item
         .nested()
@@ -291,7 +293,7 @@ fn constant(argument: &Item) -> Result<Expr, Option<&'static str>> {
     value.ok_or(Some("give the bound as a number or a constant"))
 }
 
-/// A bound may also be read from the value or from a context, as in `ctx.limit`.
+/// Whether a bound is a constant. The other crates also allow run-time bounds, such as `ctx.limit`.
 fn is_constant(expr: &Expr) -> bool {
     match strip_groups(expr) {
         Expr::Path(_) => true,
@@ -302,12 +304,12 @@ fn is_constant(expr: &Expr) -> bool {
     }
 }
 
-/// validator's lengths are of `u64`.
+/// Casts a length to `usize`, since validator's lengths are `u64`.
 fn as_usize(count: Expr) -> Expr {
     parse_quote!((#count) as __structout::usize)
 }
 
-/// Whether the type is spelled as a list or else as an `Option`, and what it holds.
+/// For a type spelled as a list or an `Option`: whether it is a list, and the type that it holds.
 fn content_of(ty: &Type) -> Option<(bool, &Type)> {
     let last = match ty {
         Type::Group(group) => return content_of(&group.elem),

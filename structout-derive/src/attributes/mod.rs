@@ -30,10 +30,10 @@ pub enum DefaultValue {
     Function(ExprPath),
 }
 
-/// Everything that attributes can say. Flags keep their word, for the place of an error.
+/// The parsed attributes of a type, a variant or a field. Flags keep their key, to give errors a span.
 #[derive(Default)]
 pub struct Attributes {
-    /// Lines, as expressions for `concat!`.
+    /// The lines of the doc comment, as expressions for `concat!`.
     pub doc: Vec<Expr>,
     pub order: Vec<Ident>,
 
@@ -77,7 +77,7 @@ impl Attributes {
         all
     }
 
-    /// The key of a rule for another crate, if the attribute has any.
+    /// The key of a schemars, validator or garde rule in `attribute`, if there is one.
     pub fn foreign_rule_in(attribute: &Attribute) -> Option<Ident> {
         let mut all = Self::default();
         foreign::follow(&mut all, std::slice::from_ref(attribute), None);
@@ -123,7 +123,7 @@ impl Attributes {
         matches!(self.default, Some((_, DefaultValue::Trait)))
     }
 
-    /// The tag, if it shares an object with the variant's fields.
+    /// The tag of an internally tagged enum, which shares an object with the variant's fields.
     pub fn inner_tag(&self) -> Option<&str> {
         match (&self.tag, &self.content) {
             (Some((_, tag)), None) => Some(tag.as_str()),
@@ -149,8 +149,8 @@ impl Attributes {
     }
 }
 
-/// `key`, `key = value` or `key(list)`. Each is split off before it is understood, so that one
-/// mistake does not hide the next.
+/// One item of an attribute: `key`, `key = value` or `key(list)`. Items are split before they are
+/// interpreted, so that one mistake does not hide the next.
 struct Item {
     key: Ident,
     value: Option<TokenStream>,
@@ -171,7 +171,7 @@ impl Item {
         syn::Error::new(self.key.span(), message)
     }
 
-    /// The value after `=`. `example` shows one, for the message if it is wrong.
+    /// Parses the value after `=`. `example` is a valid value to show in the error message.
     fn value<T: Parse>(&self, example: &str) -> syn::Result<T> {
         let parsed = self.value.clone().and_then(|value| syn::parse2(value).ok());
         parsed.ok_or_else(|| self.error(format_args!("write this as `{} = {example}`", self.key)))
@@ -232,7 +232,7 @@ fn value_tokens(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     Ok(tokens)
 }
 
-/// Whether all that stands before the next item is one type.
+/// Whether the tokens up to the next item parse as one type.
 fn is_whole_type(input: ParseStream<'_>) -> bool {
     let fork = input.fork();
     if fork.parse::<Type>().is_err() {
@@ -252,7 +252,7 @@ pub fn strip_groups(mut expr: &Expr) -> &Expr {
     }
 }
 
-/// Lists the valid keys, and names the one that `key` may be a misspelling of.
+/// The error for an unknown key. It lists the valid keys, and suggests the most similar one.
 fn unknown_key(item: &Item, valid: &[&str]) -> syn::Error {
     let key = item.name();
     let hint = match nearest(&key, valid) {
@@ -265,7 +265,7 @@ fn unknown_key(item: &Item, valid: &[&str]) -> syn::Error {
     ))
 }
 
-/// The valid key that is most like `key`, if they are alike enough.
+/// The valid key most similar to `key`, if it is similar enough.
 fn nearest<'a>(key: &str, valid: &[&'a str]) -> Option<&'a str> {
     let best = valid
         .iter()

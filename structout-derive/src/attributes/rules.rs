@@ -1,4 +1,4 @@
-//! The constraints in `#[structured(..)]`.
+//! Parses the constraints in `#[structured(..)]`.
 
 use super::{Item, strip_groups, unknown_key};
 use crate::errors::Errors;
@@ -37,10 +37,10 @@ pub struct Rules {
     pub multiple_of: Option<Expr>,
     pub min_len: Option<Expr>,
     pub max_len: Option<Bound>,
-    /// As the length, but a string counts in bytes.
+    /// Like `min_len`, but a string is measured in bytes.
     pub min_size: Option<Expr>,
     pub max_size: Option<Expr>,
-    /// As written, and as translated.
+    /// The pattern as written, and its translation for Rust's `regex`.
     pub pattern: Option<(LitStr, String)>,
     /// A variant of the runtime's `Format`.
     pub format: Option<Ident>,
@@ -49,7 +49,7 @@ pub struct Rules {
     /// Whether the field's struct or enum is `quoted`.
     pub inherits_quoted: bool,
     pub items: Option<Box<Rules>>,
-    /// Bounds from other crates' attributes. The tightest of all holds.
+    /// Bounds from other crates' attributes. The tightest of all bounds applies.
     pub more_bounds: Vec<Rules>,
 }
 
@@ -97,13 +97,14 @@ impl Rules {
     }
 
     pub(super) fn note_key(&mut self, key: &Ident) {
-        // Any type takes `quoted`, so another key is the one that may be misplaced.
+        // Prefer another key to `quoted`: any type takes `quoted`, so the other key is the one that
+        // may be misplaced.
         if self.first_key.as_ref().is_none_or(|key| key == "quoted") {
             self.first_key = Some(key.clone());
         }
     }
 
-    /// Takes `quoted` out, for a type that hands it on to its fields.
+    /// Removes and returns `quoted`, for a type that passes it on to its fields.
     pub fn take_quoted(&mut self) -> Option<Ident> {
         self.first_key.take_if(|key| key == "quoted");
         self.quoted.take()
@@ -157,7 +158,7 @@ impl Rules {
 }
 
 struct RangeEnds {
-    /// No range of Rust's excludes its start.
+    /// The lower bound, always inclusive, since no Rust range excludes its start.
     min: Option<Expr>,
     max: Option<Bound>,
 }
@@ -194,7 +195,7 @@ fn format(name: &LitStr) -> syn::Result<Ident> {
     Ok(Ident::new(variant, Span::call_site()))
 }
 
-/// The decimal digits of a number that is written out.
+/// The decimal digits of a number literal, with its sign. `None` for any other expression.
 pub fn number_literal(expr: &Expr) -> Option<String> {
     match strip_groups(expr) {
         Expr::Lit(literal) => match &literal.lit {

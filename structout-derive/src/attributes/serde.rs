@@ -1,4 +1,4 @@
-//! `#[serde(..)]`. Each key is followed, irrelevant to reading, or refused.
+//! Parses `#[serde(..)]`. Each key is followed, ignored as irrelevant to decoding, or rejected.
 
 use super::{Attributes, DefaultValue, Item, Place};
 use crate::case::Case;
@@ -73,7 +73,7 @@ pub(super) fn read(
     }
 }
 
-/// What to do about a key that cannot be followed where it stands.
+/// The hint for a key that is not supported where it is used.
 fn hint_for(key: &str) -> &'static str {
     match key {
         "remote" => "describe the foreign field with `#[structured(wire = ..)]`",
@@ -83,7 +83,8 @@ fn hint_for(key: &str) -> &'static str {
     }
 }
 
-/// Takes `key = ".."`, or the `deserialize` half of `key(serialize = "..", deserialize = "..")`.
+/// Passes `take` the value of `key = ".."`, or the `deserialize` half of
+/// `key(serialize = "..", deserialize = "..")`.
 fn for_reading(item: &Item, mut take: impl FnMut(LitStr) -> syn::Result<()>) -> syn::Result<()> {
     let Some(halves) = item.nested() else {
         return take(item.value("\"..\"")?);

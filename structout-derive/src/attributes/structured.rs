@@ -1,4 +1,4 @@
-//! `#[structured(..)]`.
+//! Parses `#[structured(..)]`.
 
 use super::{Attributes, Example, Item, Place, rules, unknown_key};
 use crate::errors::Errors;
@@ -72,7 +72,7 @@ fn keys_at(place: Place) -> Vec<&'static str> {
     keys
 }
 
-/// A path or a type, also in quotes, as serde has them.
+/// Parses a path or a type, either bare or in quotes as serde writes them.
 pub(super) fn code<T: Parse>(item: &Item, example: &str) -> syn::Result<T> {
     match item.value::<LitStr>(example) {
         Ok(quoted) => quoted.parse(),

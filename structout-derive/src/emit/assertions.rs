@@ -1,4 +1,4 @@
-//! Constants that fail the build if an attribute does not suit a field's type.
+//! Emits constants that fail the build if an attribute does not suit a field's type.
 
 use super::{Emitter, local};
 use crate::attributes::{Example, Rules, Value};
@@ -10,9 +10,9 @@ use syn::Type;
 
 #[derive(Default)]
 pub(super) struct Assertions {
-    /// Constants that stand beside the impl.
+    /// Assertions emitted beside the impl.
     pub(super) free: TokenStream,
-    /// Those that need generic arguments, and so stand inside `decode`.
+    /// Assertions that need generic arguments, and so are emitted inside `decode`.
     pub(super) generic: TokenStream,
 }
 
@@ -53,7 +53,7 @@ impl Emitter<'_> {
         self.model.wire_types().into_iter().any(names_it)
     }
 
-    /// Where the variant takes the fields of another type into its own object, if it does.
+    /// The span to report at, if the variant merges the fields of another type into its own object.
     fn place_of_spread(&self, variant: &Variant<'_>) -> Option<Span> {
         if let Some(span) = first_flatten(&variant.fields) {
             return Some(span);

@@ -1,4 +1,4 @@
-//! The body of `decode`.
+//! Emits the body of `decode`.
 
 use super::{Emitter, local, located_at};
 use crate::attributes::DefaultValue;
@@ -59,7 +59,7 @@ impl Emitter<'_> {
         let reader = local("fields");
         let reads = self.reads(fields, &reader);
         let len = values.len();
-        // Every field is read before any fault ends the work, so that all faults are reported.
+        // Every field is read before any error returns, so that all errors are reported.
         let otherwise = (len > 0).then(|| quote!(_ => __structout::Err(#reader.invalid())));
         quote! {
             #input.#method::<Self, #len>(#shape, |#reader| match (#(#reads,)*) {
@@ -84,7 +84,8 @@ impl Emitter<'_> {
         reads
     }
 
-    /// The struct or variant, given the variables that hold what was read.
+    /// The expression that constructs the struct or variant from `values`, the variables of the
+    /// decoded fields.
     fn construct(
         &self,
         fields: &Fields<'_>,
@@ -115,7 +116,7 @@ impl Emitter<'_> {
         quote!({ #defaults #constructor { #(#members,)* } })
     }
 
-    /// The statement that makes the container's default, if it has one.
+    /// The statement that binds the container's default value, if it has one.
     fn bind_defaults(&self) -> Option<TokenStream> {
         let (_, default) = self.model.attributes.default.as_ref()?;
         let defaults = local("defaults");
@@ -161,7 +162,7 @@ impl Emitter<'_> {
     }
 }
 
-/// Validates with `decode`, which is the wire type's, and then reads the field through serde.
+/// Validates with `decode`, the wire type's decoder, and then reads the field through serde.
 fn through_serde(field: &Field<'_>, decode: &TokenStream) -> TokenStream {
     let input = local("input");
     let deserializer = local("deserializer");

@@ -1,7 +1,7 @@
-//! Uses of the fields' types, such that one which lacks `Structured` is one error, at the field.
+//! Refers to the fields' types so that a type without `Structured` gives one error, at the field.
 //!
-//! A single constant demands the trait of each type. Every other use goes through that constant,
-//! and the compiler is silent about what depends on a constant that it has refused.
+//! A single constant requires the trait of each type. Every other use goes through that constant,
+//! and the compiler reports nothing about code that depends on a constant it has rejected.
 
 use super::{Emitter, located_at};
 use crate::generics;
@@ -10,7 +10,7 @@ use quote::{quote, quote_spanned};
 use syn::{GenericArgument, Ident, PathArguments, Type, TypePath};
 
 impl Emitter<'_> {
-    /// The constant that demands `Structured` of the fields' types.
+    /// The constant `__DEMANDS`, which requires `Structured` of the fields' types.
     pub(super) fn demands(&self) -> TokenStream {
         let mut types = self.model.wire_types();
         types.retain(|ty| self.is_demanded(ty));
@@ -23,7 +23,7 @@ impl Emitter<'_> {
         quote!(const __DEMANDS: __structout::usize = { #(_ = #demands;)* 0 };)
     }
 
-    /// `<ty as Structured>::item`.
+    /// The path `<ty as Structured>::item`, routed through `__DEMANDS` where possible.
     pub(super) fn item_of(&self, ty: &Type, item: &str) -> TokenStream {
         let item = Ident::new(item, Span::call_site());
         let span = located_at(ty);
@@ -35,7 +35,8 @@ impl Emitter<'_> {
         quote_spanned!(span=> <#ty as __structout::Structured>::#item)
     }
 
-    /// A constant outside the impl cannot name the type's parameters.
+    /// Whether `__DEMANDS` covers `ty`. It cannot cover a generic type, since a constant outside
+    /// the impl cannot name the type's parameters.
     fn is_demanded(&self, ty: &Type) -> bool {
         !is_plain(ty) && !generics::mentions_generics(self.outside_impl(ty), self.generics)
     }

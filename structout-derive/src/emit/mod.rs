@@ -1,6 +1,6 @@
-//! The expansion: data, and short calls into the runtime.
+//! Emits the expansion, which is constant data and short calls into the runtime.
 //!
-//! All of it stands in an anonymous constant and reaches everything through `__structout`, so
+//! The expansion sits in an anonymous constant and reaches everything through `__structout`, so
 //! neither a user's names nor a missing prelude can change its meaning.
 
 mod assertions;
@@ -35,7 +35,7 @@ pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
         emitter.items()
     };
     let demands = emitter.demands();
-    // An `allow` would clash with a user's `forbid`, so it is there only when needed.
+    // An `allow` would clash with a user's `forbid`, so it is emitted only when needed.
     let uses_deprecated =
         generics::mentions(model.input.to_token_stream(), &|word| word == "deprecated");
     let allow = uses_deprecated.then(|| quote!(#[allow(deprecated)]));
@@ -49,6 +49,7 @@ pub fn expand(model: &Model<'_>, as_stub: bool) -> TokenStream {
     }
 }
 
+/// Generates the code for one derived type. Each submodule adds the methods for one part.
 struct Emitter<'a> {
     model: &'a Model<'a>,
     generics: &'a Generics,
@@ -91,7 +92,7 @@ impl Emitter<'_> {
         quote!(#shape_items #partial_items #free_assertions #implementation)
     }
 
-    /// Stands beside an error, so that uses of the type add no errors of their own.
+    /// A stub impl, emitted after a fatal error so that uses of the type add no errors of their own.
     fn stub(&self) -> TokenStream {
         let assertions = self.constraint_assertions().free;
         let input = local("input");
@@ -121,7 +122,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Whether the shape depends on the parameters. It never does on lifetimes.
+    /// Whether the shape depends on generic parameters. Lifetimes never affect the shape.
     fn is_generic(&self) -> bool {
         self.generics.params.len() > self.generics.lifetimes().count()
     }
@@ -131,12 +132,12 @@ impl Emitter<'_> {
     }
 }
 
-/// The span for tokens of the macro's own whose errors should point at `syntax`.
+/// A span for generated tokens whose errors should point at `syntax`.
 fn located_at(syntax: &impl Spanned) -> Span {
     Span::call_site().located_at(syntax.span())
 }
 
-/// A variable that no expression of the user's can see or shadow.
+/// A hygienic local variable, which no user expression can see or shadow.
 fn local(name: impl std::fmt::Display) -> Ident {
     Ident::new(&format!("__{name}"), Span::mixed_site())
 }

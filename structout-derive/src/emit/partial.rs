@@ -1,4 +1,4 @@
-//! The type of a value that is still arriving, and the body of `partial`.
+//! Emits the partial type, which holds a value that is still streaming in, and the body of `partial`.
 
 use super::partial_traits::{PartialField, PartialForm};
 use super::{Emitter, local};
@@ -17,7 +17,7 @@ pub(super) struct PartialCode {
     pub build: TokenStream,
 }
 
-/// A partial type of its own.
+/// A generated partial type.
 struct PartialType<'a> {
     definition: TokenStream,
     forms: Vec<PartialForm<'a>>,
@@ -50,7 +50,8 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    /// A type of its own, because the source may be private or hold the type itself.
+    /// The partial type for `from` or `try_from`. It wraps the source type's partial, because the
+    /// source type may be private or contain the derived type.
     fn of_converted(&self, name: &Ident, source: &'a Type) -> PartialType<'a> {
         let input = local("input");
         let value = local("value");
@@ -153,7 +154,7 @@ impl<'a> Emitter<'a> {
         quote!(enum #name #parameters #bounds { #declared })
     }
 
-    /// A field that uses the generic parameters, if no other does.
+    /// A `PhantomData` type that uses the generic parameters, if the fields leave any unused.
     pub(super) fn marker(&self) -> Option<TokenStream> {
         let used: TokenStream = self
             .model
@@ -219,14 +220,15 @@ impl<'a> Emitter<'a> {
                 if in_struct {
                     return seen;
                 }
-                // A variant is known before its payload begins.
+                // The variant is known before its payload begins, so fall back to it with every
+                // field unset.
                 quote!(#seen.or(__structout::Some(#constructor { #(#members: __structout::None,)* })))
             }
         }
     }
 }
 
-/// A type without fields is its own partial form.
+/// The code for a type without fields, which is its own partial type.
 fn whole_or_nothing() -> PartialCode {
     let input = local("input");
     let decode = quote!(<Self as __structout::Structured>::decode);
@@ -249,7 +251,7 @@ fn is_named(fields: &Fields<'_>) -> bool {
     fields.style == Style::Named || fields.read.iter().any(|field| field.syntax.ident.is_some())
 }
 
-/// The members of the partial type, in which skipped fields leave no gap.
+/// The members of the partial type. Tuple positions are renumbered to leave out skipped fields.
 fn members(fields: &Fields<'_>) -> Vec<Member> {
     let member = |(position, ident): (usize, Option<Ident>)| {
         ident.map_or_else(|| position.into(), Member::Named)
@@ -263,7 +265,8 @@ fn members(fields: &Fields<'_>) -> Vec<Member> {
         .collect()
 }
 
-/// The same name as the macro's own, so that a lint which the user allows does not fire on the copy.
+/// Copies an identifier with the macro's own span, so that a lint the user allows does not fire on
+/// the copy.
 fn without_lints(ident: &Ident) -> Ident {
     let mut ident = ident.clone();
     ident.set_span(Span::call_site().located_at(ident.span()));

@@ -1,5 +1,6 @@
-//! `Debug`, `Clone` and `Serialize` for a partial type. Deriving `Structured` demands none of them
-//! of a field, so the last two hold only where the fields have them.
+//! Emits `Debug`, `Clone` and `Serialize` for a partial type. Deriving `Structured` requires none
+//! of these traits of a field, so `Clone` and `Serialize` are implemented only where the fields
+//! have them.
 
 use super::field_types::is_plain;
 use super::{Emitter, local};
@@ -13,33 +14,34 @@ use syn::{Ident, Member, Type, parse_quote};
 /// The partial struct, or one variant of the partial enum.
 pub(super) struct PartialForm<'a> {
     pub path: TokenStream,
-    /// `None` if it shows as its content.
+    /// The name that `Debug` prints. `None` if `Debug` prints only the content.
     pub title: Option<String>,
     pub fields: Vec<PartialField<'a>>,
     pub marker: Option<Member>,
-    /// Whether it is its one field on the wire.
+    /// Whether the form serializes as its single field.
     pub is_transparent: bool,
 }
 
 pub(super) struct PartialField<'a> {
     pub member: Member,
-    /// The type whose partial form it holds.
+    /// The type whose partial the field holds.
     pub ty: &'a Type,
     pub access: Access,
 }
 
+/// How a field of a partial type gets `Clone` and `Serialize`.
 #[derive(Clone, Copy)]
 pub(super) enum Access {
-    /// It has both traits. Most fields are such, and a bound on each would slow every build.
+    /// The field is known to have both traits. Most fields are, and a bound on each would slow every build.
     Direct,
-    /// Through the bound of this number.
+    /// The field gets the traits through the bound with this number.
     Bound(usize),
-    /// It holds the type itself, so a bound on it would be a cycle.
+    /// The field contains the derived type, so a bound on the field would be a cycle.
     Recursive,
 }
 
 impl PartialForm<'_> {
-    /// Binds each field to the local of its position.
+    /// A pattern that binds each field to a local named after its position.
     fn pattern(&self) -> TokenStream {
         let path = &self.path;
         let members = self.fields.iter().map(|field| &field.member);
@@ -86,7 +88,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// How a field of this type, which is one of the model's own, comes by the two traits.
+    /// How a field gets `Clone` and `Serialize`. `ty` must be a reference into the model, since it
+    /// is compared by address.
     pub(super) fn access_to(&self, ty: &Type) -> Access {
         if generics::holds_itself(ty, self.model.input) {
             return Access::Recursive;
@@ -160,7 +163,8 @@ impl Emitter<'_> {
         bounds
     }
 
-    /// A recursive field is used through the trait itself, so its generic parts need that.
+    /// Bounds for the generic parameters in a recursive field's type. Such a field is used through
+    /// the trait itself, so its parameters need that trait too.
     fn bounds_of_parts(&self, ty: &Type, name: &TokenStream) -> Vec<TokenStream> {
         let mut parts = generics::read_params(self.model);
         parts.retain(|param| generics::mentions_type(ty, param));

@@ -1,4 +1,4 @@
-//! Constraints as a constant expression.
+//! Emits constraints as a constant `Rules` expression.
 
 use super::{Emitter, local};
 use crate::attributes::{Bound, Rules, number_literal};

@@ -1,4 +1,4 @@
-//! `SHAPE`.
+//! Emits the `SHAPE` constant.
 
 use super::Emitter;
 use crate::attributes::{Attributes, Example, strip_groups};
@@ -37,7 +37,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// A generic type has no static, so each instance has constants of its own.
+    /// The shape of a generic type. A static cannot be generic, so each instance has its own constants.
     fn generic_shape(&self, definition: TokenStream) -> ShapeCode {
         let place = self.place();
         let shapes = self.varying_shapes();
@@ -53,10 +53,10 @@ impl Emitter<'_> {
         }
     }
 
-    /// Where the type is declared.
+    /// A string expression for where the type is declared, from which its id is hashed.
     fn place(&self) -> TokenStream {
         let ident = &self.model.input.ident;
-        // Two types in one module can share a name if they are declared in different blocks.
+        // Line and column are included, since types in different blocks of one module can share a name.
         let span = ident.span().unwrap();
         let place = format!("::{ident}:{}:{}", span.line(), span.column());
         quote!(__structout::concat!(__structout::module_path!(), #place))
@@ -64,7 +64,7 @@ impl Emitter<'_> {
 
     /// The shapes in which the instances of a generic type differ.
     fn varying_shapes(&self) -> Vec<TokenStream> {
-        // The type's own shape holds the identity, so the identity cannot be made from it.
+        // The type's own shape contains its id, so `()` replaces the type while the id is computed.
         let substitute: Type = parse_quote!(());
         let mut shapes = Vec::new();
         for ty in self.model.wire_types() {
@@ -76,7 +76,7 @@ impl Emitter<'_> {
         shapes
     }
 
-    /// What else the instances of a generic type differ in, each as a `u64`.
+    /// The other values in which the instances of a generic type differ, each as a `u64`.
     fn varying_constants(&self) -> Vec<TokenStream> {
         let mut constants = Vec::new();
         for param in self.generics.const_params() {
@@ -206,7 +206,8 @@ impl Emitter<'_> {
         }
     }
 
-    /// `owner` holds the attributes of a struct. A variant has none that reach its fields.
+    /// The shape of a struct's or variant's fields. `owner` holds a struct's attributes. It is
+    /// `None` for a variant, whose attributes never apply to its fields.
     fn fields_shape(&self, fields: &Fields<'_>, owner: Option<&Attributes>) -> TokenStream {
         let all = fields
             .read
@@ -272,7 +273,8 @@ impl Emitter<'_> {
     fn presence(&self, field: &Field<'_>) -> Option<TokenStream> {
         let attributes = &field.attributes;
         let has_deserializer = attributes.deserialize_with.is_some();
-        // The function sees a `null` and the default fills an absence, so the two may differ.
+        // The user's function reads a `null` while the default fills an absent field, so the two
+        // may differ.
         let tells_null_from_absence = has_deserializer && self.has_default(field);
         if attributes.flatten.is_some() {
             Some(quote!(Flatten))
@@ -283,7 +285,7 @@ impl Emitter<'_> {
         } else if self.has_default(field) {
             Some(quote!(OwnDefault))
         } else if has_deserializer {
-            // As in serde, a function of the user's is not asked about an absent field.
+            // As in serde, a user's function is not called for an absent field.
             Some(quote!(Required))
         } else {
             None
@@ -380,7 +382,7 @@ fn literal_line(line: &Expr) -> Option<String> {
     }
 }
 
-/// Drops the space after `///`, and the margin of stars in a block comment.
+/// Strips the space after `///`, and the leading stars of a block comment.
 fn unindent(text: &str) -> String {
     if !text.contains('\n') {
         let line = text.strip_prefix(' ').unwrap_or(text);

@@ -1,4 +1,5 @@
-//! Finding a variant in an enum's shape, where the tagged ones may be an enum within the enum.
+//! Locates variants in an enum's shape. If the enum also has untagged variants, the tagged ones
+//! form a nested enum.
 
 use super::{Emitter, local};
 use crate::generics;
@@ -6,7 +7,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 impl Emitter<'_> {
-    /// The call of `Input`'s `method` that runs the arm of the variant which the reply has.
+    /// Emits a call of `Input`'s `method`, which runs the arm for the variant in the reply.
     pub(super) fn on_variant(
         &self,
         method: &TokenStream,
@@ -21,7 +22,7 @@ impl Emitter<'_> {
         quote!(#input.#method(<Self as __structout::Structured>::SHAPE, #by_variant))
     }
 
-    /// The shape that has the variant at `position`, and its position there.
+    /// The shape that contains the variant at `position`, and the variant's position in that shape.
     pub(super) fn place_of_variant(&self, position: usize) -> (TokenStream, usize) {
         let own = generics::own_type(self.model.input);
         let shape = quote!(<#own as __structout::Structured>::SHAPE);

@@ -1,6 +1,6 @@
-//! Lines that read as prose, in formats whose values need no quotes.
+//! Heuristics that recognise prose, for the formats whose values need no quotes.
 
-/// Whether a line is a heading, or leads up to what follows.
+/// Whether a line is a heading, or introduces what follows with a colon.
 pub(super) fn is_introduction(line: &str) -> bool {
     let is_heading = line.starts_with("# ") || line.starts_with("##");
     is_heading || line.trim_end_matches('*').ends_with([':', '：'])
@@ -21,7 +21,7 @@ pub(super) fn is_sentence(line: &str) -> bool {
     line.starts_with(char::is_alphabetic) && ends_as_sentence(line) && is_worded
 }
 
-/// Whether an unquoted item or cell is marked like a gap or an aside: `...and more`, `(5 others)`.
+/// Whether an unquoted item or cell looks like an omission or an aside: `...and more`, `(5 others)`.
 #[cfg(any(feature = "csv", feature = "yaml"))]
 pub(super) fn may_stand_for_more(text: &str) -> bool {
     let has_ellipsis = ["..", "…", "⋯", "⋮"]

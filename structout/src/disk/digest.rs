@@ -1,10 +1,10 @@
-//! Names for contents. Stored files depend on them, so they never change.
+//! Content hashes. Stored files depend on them, so the algorithm must never change.
 
 use serde::Serialize;
 use sha2::{Digest as _, Sha256};
 use std::io::{self, Write};
 
-/// The first 128 bits of SHA-256.
+/// A hasher that yields the first 128 bits of SHA-256.
 #[derive(Default)]
 pub(crate) struct Digest(Sha256);
 
@@ -17,7 +17,7 @@ impl Digest {
         self.0.update(bytes);
     }
 
-    /// As 32 hexadecimal digits.
+    /// Returns the digest as 32 hexadecimal digits.
     pub fn finish(self) -> String {
         let mut start = [0; 16];
         start.copy_from_slice(&self.0.finalize()[..16]);
@@ -36,7 +36,7 @@ impl Write for Digest {
     }
 }
 
-/// The digest of a value's JSON. All its maps must have text for keys.
+/// The digest of a value's JSON. All maps in the value must have string keys.
 pub(crate) fn digest_of(value: &impl Serialize) -> String {
     let mut digest = Digest::default();
     let outcome = serde_json::to_writer(&mut digest, value);

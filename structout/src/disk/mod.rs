@@ -1,4 +1,4 @@
-//! Files that only their owner reads, and that are either whole or known not to be.
+//! File helpers: owner-only permissions, and checksums that detect incomplete or damaged files.
 
 mod digest;
 mod sealed;
@@ -10,7 +10,7 @@ use std::fs::{DirBuilder, File};
 use std::io;
 use std::path::Path;
 
-/// Makes a folder and those above it. One that exists is left as it is.
+/// Creates a folder and its parents, for the owner only. An existing folder is left as it is.
 pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
@@ -18,7 +18,7 @@ pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
     builder.recursive(true).create(path)
 }
 
-/// Opens a file for writing, and makes it if there is none.
+/// Opens a file for appending. A missing file is created, for the owner only.
 pub(crate) fn open_or_create(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]

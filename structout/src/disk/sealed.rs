@@ -1,4 +1,4 @@
-//! A JSON file with a format's version and a checksum.
+//! Sealed files: JSON in an envelope with a format version and a checksum.
 
 use super::digest::Digest;
 use serde::de::DeserializeOwned;
@@ -17,7 +17,7 @@ struct Envelope<'a> {
     content: &'a RawValue,
 }
 
-/// All that a later format is sure to have.
+/// The only part of the envelope that every later format is sure to have.
 #[derive(Deserialize)]
 struct Versioned {
     format: u32,
@@ -26,7 +26,7 @@ struct Versioned {
 pub(crate) enum Unreadable {
     Missing,
     Damaged,
-    /// A later release has written it, in this format.
+    /// A later release wrote the file, in this format version.
     Later(u32),
     Failed(io::Error),
 }
@@ -42,7 +42,8 @@ impl fmt::Display for Unreadable {
     }
 }
 
-/// A whole file in `folder` that only the user can read. It still has to be moved to its name.
+/// Writes `content` to a temporary file in `folder` that only the user can read. The caller must
+/// rename the file to its final name.
 pub(crate) fn sealed(
     folder: &Path,
     format: u32,
@@ -81,7 +82,8 @@ fn open<T: DeserializeOwned>(bytes: &[u8], format: u32) -> Option<T> {
     serde_json::from_str(envelope.content.get()).ok()
 }
 
-/// Line ends and indentation do not count, since git and editors change them.
+/// The checksum of the content. Line endings and indentation are ignored, since git and editors
+/// change them.
 fn checksum(content: &RawValue) -> String {
     let mut digest = Digest::default();
     for line in content.get().lines() {

@@ -1,4 +1,4 @@
-//! Formats whose values have no brackets to end them: lists, CSV and YAML.
+//! Blocks of lines, for the formats that have no closing bracket: lists, CSV and YAML.
 
 use super::marks;
 use super::parts::Found;
@@ -7,28 +7,28 @@ use crate::read::Document;
 use crate::report::Span;
 use std::collections::HashMap;
 
-/// The syntax of a format that is written in lines.
+/// The syntax of a line-based format.
 pub(crate) trait Lines {
-    /// What the reply should hold, for the violation if it holds none.
+    /// Describes the expected format, for the violation if the reply holds no value.
     fn expected(&self) -> String;
 
     /// Reads the value that begins in the block's first line. `None` if that line is prose.
     fn read(&self, block: &Block<'_>, document: &mut Document) -> Option<Found>;
 
-    /// Whether a JSON value in the prose counts too.
+    /// Whether a JSON value in the prose is accepted too.
     fn takes_json(&self) -> bool {
         false
     }
 }
 
-/// The lines up to the next fence, mark of reasoning or closing tag.
+/// A run of lines, up to the next code fence, reasoning mark or closing tag.
 #[cfg_attr(
     not(feature = "yaml"),
     expect(dead_code, reason = "only YAML needs it all")
 )]
 pub(crate) struct Block<'a> {
     pub reply: &'a str,
-    /// It includes the first line's indentation.
+    /// The block's span, including the first line's indentation.
     pub span: Span,
     pub is_fenced: bool,
     pub target: &'a Target<'a>,
@@ -37,15 +37,15 @@ pub(crate) struct Block<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Line<'a> {
-    /// Where its content starts in the reply.
+    /// The offset in the reply at which the line's content starts.
     pub start: usize,
-    /// Without indentation and line end.
+    /// The line's content, without indentation and line ending.
     pub text: &'a str,
     pub indent: usize,
 }
 
 impl Line<'_> {
-    /// Some bytes of the content, without white space around them.
+    /// The `bytes` of the line's content, trimmed of white space.
     pub fn part(self, bytes: Span) -> Self {
         let part = &self.text[bytes.clone()];
         Self {
@@ -70,7 +70,7 @@ impl<'a> Block<'a> {
     }
 }
 
-/// Lines end in LF, CRLF or CR.
+/// Splits `span` of the reply into lines, which end in LF, CRLF or CR.
 fn lines(reply: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
     let mut at = span.start;
     std::iter::from_fn(move || {
@@ -92,7 +92,7 @@ fn lines(reply: &str, span: Span) -> impl Iterator<Item = Line<'_>> + Clone {
     })
 }
 
-/// What is open around a block, and so may end it.
+/// The code fence and tag that are open around a block. Closing either ends the block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Enclosure<'t> {
     /// The indentation of the open fence.
@@ -100,14 +100,14 @@ pub(super) struct Enclosure<'t> {
     pub tag: Option<&'t str>,
 }
 
-/// Where the block that starts at `start` ends. These formats need no quotes, so a mark counts
-/// only where no value would have it.
+/// The offset at which the block that starts at `start` ends. Values in these formats need no
+/// quotes, so a mark ends the block only where it cannot be part of a value.
 pub(super) fn end_of_block(reply: &str, start: usize, enclosure: Enclosure<'_>) -> usize {
     let mut in_quotes = false;
     let mut margin = enclosure.fence_margin;
     let mut open_tags = OpenTags::default();
     for line in lines(reply, start..reply.len()) {
-        // A fence further in belongs to a value.
+        // A fence that is indented further than the margin belongs to a value.
         let margin = *margin.get_or_insert(line.indent);
         let is_fence = line.indent <= margin && marks::fence(line.text).is_some();
         let is_reasoning = line.indent == 0 && marks::opens_reasoning(line.text);
@@ -135,7 +135,7 @@ fn reasoning_end_in(line: Line<'_>) -> Option<usize> {
     (!may_be_value).then_some(mark.start)
 }
 
-/// The tags that values have held so far. A closing one that matches them is data too.
+/// The tags opened inside the block's values so far. A closing tag that matches one is data too.
 #[derive(Default)]
 struct OpenTags<'t> {
     open: HashMap<&'t str, usize>,
@@ -143,7 +143,7 @@ struct OpenTags<'t> {
 }
 
 impl<'t> OpenTags<'t> {
-    /// Where a special token, or the end of the tag around the block, stands in the line.
+    /// The offset in the line of a special token, or of the closing tag around the block.
     fn closer_in(&mut self, line: Line<'t>, enclosure: Enclosure<'_>) -> Option<usize> {
         marks::mark_starts(line.text).find(|at| self.ends_block(&line.text[*at..], line, enclosure))
     }
@@ -172,7 +172,7 @@ impl<'t> OpenTags<'t> {
     }
 }
 
-/// Where the open fence is closed on a line that has data too.
+/// The offset of a closing fence at the end of a line that also has data.
 fn fence_end_in(line: Line<'_>, enclosure: Enclosure<'_>) -> Option<usize> {
     let is_at_margin = enclosure
         .fence_margin

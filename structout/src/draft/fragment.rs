@@ -1,8 +1,8 @@
-//! Text around a JSON value that shows it to be only a part.
+//! Detects from the surrounding text that a JSON value is only a fragment of a larger value.
 
 use crate::read::{KeyAhead, is_blank, key_ahead, starts_with_ellipsis};
 
-/// Whether a value's closer came too early, so that more of it follows.
+/// Whether a value's closing bracket came too early, so that more of the value follows.
 pub(super) fn goes_on(before: &str, after: &str, is_key: impl Fn(&KeyAhead<'_>) -> bool) -> bool {
     let is_inside_string = after.starts_with('"') && !before.ends_with('"');
     if is_inside_string || has_orphan_closer(after) {
@@ -17,7 +17,7 @@ pub(super) fn goes_on(before: &str, after: &str, is_key: impl Fn(&KeyAhead<'_>) 
     is_member || rest.starts_with('{') || starts_with_ellipsis(rest) || is_list_line(rest)
 }
 
-/// Whether the line above, or this line so far, reads as a member.
+/// Whether the line above, or the current line so far, reads as an object member.
 pub(super) fn follows_member(before: &str) -> bool {
     let before = before.trim_end_matches([' ', '\t']);
     let before = before.strip_suffix('\n').unwrap_or(before);
@@ -28,7 +28,7 @@ pub(super) fn follows_member(before: &str) -> bool {
     ends_member || key_ahead(line).is_some_and(has_value)
 }
 
-/// Whether `text` starts with a line of quoted items, or one cut short.
+/// Whether `text` starts with a line of quoted items, possibly truncated.
 fn is_list_line(text: &str) -> bool {
     if !text.starts_with(['"', '\'']) {
         return false;

@@ -1,7 +1,7 @@
-//! Where a JSON value begins and ends in a reply.
+//! Finds where a JSON value begins and ends in a reply.
 //!
-//! The inside of a value is never read again, so a value nested in a broken one is not mistaken
-//! for an answer, and the time is linear.
+//! The inside of a value is never scanned again, so a value nested in a broken value is not
+//! mistaken for an answer, and the time is linear.
 
 use super::parts::{Flaw, Form, Found, Lead};
 use super::target::Target;
@@ -12,20 +12,21 @@ use crate::read::{
 };
 use crate::report::RepairKind;
 
-/// Where the segmenter stands.
+/// The segmenter's position in the reply, and the context there.
 #[derive(Clone, Copy)]
 pub(super) struct ScanPosition {
     pub at: usize,
     pub lead: Lead,
     /// Whether only reasoning and marks have come before.
     pub is_first: bool,
-    /// Whether a fence or a tag is open, whose end must come before a number is complete.
+    /// Whether a fence or a tag is open. A number is then complete only once that fence or tag closes.
     pub is_enclosed: bool,
 }
 
 pub(super) struct JsonFinder<'a> {
     target: &'a Target<'a>,
-    /// Searches that have failed up to these positions are not made again.
+    /// The offsets up to which the searches for a closing bracket and for a string have failed.
+    /// Those searches are not repeated.
     no_closer_before: usize,
     no_string_before: usize,
 }
@@ -39,7 +40,7 @@ impl<'a> JsonFinder<'a> {
         }
     }
 
-    /// Reads the value that starts at the spot, if one does.
+    /// Reads the value that starts at `position`, if there is one.
     pub fn find(&mut self, reader: &mut Reader<'_>, position: ScanPosition) -> Option<Found> {
         reader.restart(position.at);
         let Some((mut form, outcome)) = self.read(reader, position) else {
@@ -52,7 +53,7 @@ impl<'a> JsonFinder<'a> {
             halt = Some(Fault::Fragment.into());
         }
         let mut root = reader.root;
-        // One object is not known to be a row: it may be a wrapper.
+        // A single object is not treated as a row, since it may be a wrapper.
         if form == Form::Rows && halt.is_none() && reader.tree().node(root).len() == 1 {
             root += 1;
             form = Form::Bracketed;
@@ -99,7 +100,7 @@ impl<'a> JsonFinder<'a> {
         Some((Form::Scalar, outcome))
     }
 
-    /// Whether the key begins members, and not a remark such as `Name: the full one`.
+    /// Whether the key starts an object without braces, and not a remark such as `Name: the full one`.
     fn begins_members(&self, key: &KeyAhead<'_>, starts_line: bool, guesses: bool) -> bool {
         let is_member_line = starts_line && !key.bare;
         if guesses {
@@ -113,7 +114,7 @@ impl<'a> JsonFinder<'a> {
         if !value.is_empty() && !starts_like_json(value) {
             return false;
         }
-        // A line such as `"result": {` or `Scores: {` may only label the answer.
+        // A line such as `"result": {` or `Scores: {` may be just a label for the answer.
         let is_label =
             key.bare && key.name.starts_with(char::is_uppercase) && value.starts_with("{\"");
         let is_declared = (self.target.declares)(key.name) && !is_label;
@@ -121,7 +122,7 @@ impl<'a> JsonFinder<'a> {
         is_declared || (is_member_line && !may_be_wrapper)
     }
 
-    /// Reads a string that has the rest of its line to itself, or that holds JSON.
+    /// Reads a string that is alone on the rest of its line, or that contains JSON.
     fn string(&mut self, reader: &mut Reader<'_>, position: ScanPosition) -> Option<Step> {
         let holds_json = holds_json(reader.rest());
         let is_wanted =
@@ -141,7 +142,7 @@ impl<'a> JsonFinder<'a> {
         is_value.then_some(outcome)
     }
 
-    /// Reads a number, a literal or a word that has the rest of its line to itself.
+    /// Reads a number, a literal or a word that is alone on the rest of its line.
     fn bare_scalar(&self, reader: &mut Reader<'_>, position: ScanPosition) -> Option<Step> {
         if !self.takes_scalar(reader, position) {
             return None;
@@ -152,7 +153,7 @@ impl<'a> JsonFinder<'a> {
         ];
         let (written, after) = rest.split_at(rest.find(ends).unwrap_or(rest.len()));
         let written = written.trim_end_matches(is_blank);
-        // A full stop may end the answer, but `1.` with more to follow numbers a list.
+        // A full stop may end the answer, but `1.` with more text after it is a list item's number.
         let token = written.strip_suffix(['.', '。']).unwrap_or(written);
         let kind = kind_of_token(token);
         let is_alone = position.is_first && after.trim().is_empty();
@@ -169,7 +170,7 @@ impl<'a> JsonFinder<'a> {
     }
 
     fn takes_scalar(&self, reader: &Reader<'_>, position: ScanPosition) -> bool {
-        // In `10:30` the colon is no label's.
+        // The colon in `10:30` does not end a label.
         let is_in_number = matches!(
             reader.text.as_bytes()[..position.at],
             [.., b'0'..=b'9', b':']
@@ -193,7 +194,7 @@ impl<'a> JsonFinder<'a> {
         }
     }
 
-    /// Where a broken value ends, by counting brackets from the fault.
+    /// Finds the end of a broken value, by counting brackets from the fault.
     fn end_of_broken(&mut self, reader: &Reader<'_>, fault: Fault, start: usize) -> usize {
         let stop = reader.at;
         let read = &reader.text[start..stop];
@@ -209,14 +210,15 @@ impl<'a> JsonFinder<'a> {
             Ok(len) => stop + len,
             Err(len) => {
                 self.no_closer_before = stop + len;
-                // With no closer and no data, the opener was only a character in the prose.
+                // With no closing bracket and no data, the opening bracket was only a character in
+                // the prose.
                 if is_data { stop + len } else { stop }
             }
         }
     }
 }
 
-/// Reads objects that follow one another with nothing but separators between.
+/// Reads consecutive objects, with only separators between them, as one array.
 fn rows(reader: &mut Reader<'_>) -> Step {
     let list = reader.root;
     reader.container(NodeKind::Array, reader.at, |reader, len| {
@@ -288,7 +290,7 @@ fn starts_like_json(value: &str) -> bool {
         || literals.iter().any(|literal| value.starts_with(literal))
 }
 
-/// Whether a key has a value on its line, and does not just lead up to one, as in `Note: see {`.
+/// Whether a key has a value on its line, and is not just an introduction such as `Note: see {`.
 fn has_own_value(key: &KeyAhead<'_>) -> bool {
     let end = key
         .rest
@@ -311,7 +313,8 @@ fn holds_json(string: &str) -> bool {
     inside.starts_with("\\\"") || inside.starts_with('{')
 }
 
-/// The length of the text that closes `depth` brackets, or else of the text up to the next break.
+/// `Ok` with the length of the text that closes `depth` brackets. `Err` with the length up to the
+/// next blank line, fence or end of reasoning, if that comes first.
 fn find_closer(text: &str, mut depth: usize) -> Result<usize, usize> {
     let bytes = text.as_bytes();
     let mut at = 0;

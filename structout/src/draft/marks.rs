@@ -1,11 +1,11 @@
-//! Tags, special tokens, code fences, and the marks that set reasoning apart.
+//! Recognises the marks in a reply: tags, special tokens, code fences and reasoning delimiters.
 
 use crate::report::Span;
 use crate::words;
 
 const MAX_TAG_BYTES: usize = 80;
 
-/// Marks of reasoning that no rule of names describes: each opening one, and what closes it.
+/// Pairs of opening and closing reasoning marks that cannot be recognised by their tag name.
 const IRREGULAR: [(&str, &str); 4] = [
     ("<|channel|>analysis", "<|end|>"),
     ("<|channel>thought", "<channel|>"),
@@ -13,13 +13,13 @@ const IRREGULAR: [(&str, &str); 4] = [
     ("[THINK]", "[/THINK]"),
 ];
 
-/// The header of gpt-oss's answer, which ends all that came before.
+/// The start and end of the header of gpt-oss's answer. Everything before that header is reasoning.
 const FINAL_CHANNEL: (&str, &str) = ("<|channel|>final", "<|message|>");
 
 pub(super) struct Tag<'t> {
     pub name: &'t str,
     pub is_closing: bool,
-    /// A special token such as `<|im_end|>`, which no data holds.
+    /// Whether the tag is a special token such as `<|im_end|>`, which never occurs in data.
     pub is_token: bool,
     pub len: usize,
 }
@@ -39,7 +39,7 @@ pub(super) fn tag(text: &str) -> Option<Tag<'_>> {
     if !named.starts_with(|c: char| c.is_ascii_alphabetic()) {
         return None;
     }
-    // An attribute may say anything, so it counts as part of the name.
+    // Attributes count as part of the name, since an attribute may change the tag's meaning.
     Some(Tag {
         name: named,
         is_closing: named.len() < content.len() || (is_token && words::names_end(named)),
@@ -56,13 +56,13 @@ impl<'t> Tag<'t> {
 }
 
 pub(super) enum Reasoning {
-    /// It starts here, and lasts for this many bytes, its marks included.
+    /// A reasoning block of this many bytes starts here, including its marks.
     Block(usize),
-    /// A closing mark of this length with no opening one: all that came before was reasoning.
+    /// A closing mark of this length with no opening mark. Everything before it was reasoning.
     End(usize),
 }
 
-/// The reasoning that `text` starts or ends. A block that is never closed takes all the rest.
+/// The reasoning block that `text` starts or ends. A block that is never closed takes the rest of the text.
 pub(super) fn reasoning(text: &str) -> Option<Reasoning> {
     if let Some(len) = closing(text) {
         return Some(Reasoning::End(len));
@@ -98,9 +98,9 @@ pub(super) fn opens_reasoning(text: &str) -> bool {
     is_irregular || tag(text).is_some_and(|tag| words::reasoning_word(tag.element()).is_some())
 }
 
-/// The length of the mark that ends reasoning at the start of `text`.
+/// The length of the closing reasoning mark that `text` starts with.
 pub(super) fn closing(text: &str) -> Option<usize> {
-    // `<|end|>` also ends an answer.
+    // Skip the first pair, since `<|end|>` also ends an answer.
     let mut closers = IRREGULAR[1..].iter().map(|(_, closer)| closer);
     if let Some(closer) = closers.find(|closer| starts_with(text, closer)) {
         return Some(closer.len());
@@ -116,7 +116,7 @@ fn final_channel(text: &str) -> Option<usize> {
     Some(start.len() + header.strip_prefix(start)?.find(end)? + end.len())
 }
 
-/// The length of the reasoning that gpt-oss starts with when a server has stripped its tokens.
+/// The length of gpt-oss's leading reasoning, in a reply whose special tokens the server has stripped.
 pub(super) fn stripped_channel(reply: &str) -> Option<usize> {
     const FINAL: &str = "assistantfinal";
     if !reply.trim_start().starts_with("analysis") {
@@ -125,13 +125,13 @@ pub(super) fn stripped_channel(reply: &str) -> Option<usize> {
     Some(reply.find(FINAL)? + FINAL.len())
 }
 
-/// Where the last mark that ends reasoning stands.
+/// The span of the last closing reasoning mark.
 pub(crate) fn last_closing(text: &str) -> Option<Span> {
     let mut starts = mark_starts(text).rev();
     starts.find_map(|at| Some(at..at + closing(&text[at..])?))
 }
 
-/// Where the first mark stands that `length_of` knows.
+/// The span of the first mark that `length_of` recognises.
 pub(super) fn find(text: &str, length_of: impl Fn(&str) -> Option<usize>) -> Option<Span> {
     mark_starts(text).find_map(|at| Some(at..at + length_of(&text[at..])?))
 }
@@ -161,7 +161,7 @@ pub(super) fn fence(text: &str) -> Option<FenceMark<'_>> {
     }
     let word_len = after.bytes().take_while(u8::is_ascii_alphanumeric).count();
     let (word, rest) = after.split_at(word_len);
-    // In "```true```" and "```tin, zinc```" the word is content.
+    // In "```true```" and "```tin, zinc```" the word is content, not a language.
     let ends_line = rest.trim_start_matches([' ', '\r']).starts_with('\n') || rest.is_empty();
     let is_word = word.starts_with(char::is_alphabetic) && !rest.starts_with(mark);
     let is_language = is_word && (ends_line || words::is_listed_language(word));
@@ -172,7 +172,7 @@ pub(super) fn fence(text: &str) -> Option<FenceMark<'_>> {
     })
 }
 
-/// The length of the fence that `text` starts with, up to its closing mark or else the end.
+/// The length of the fenced block that `text` starts with, through its closing mark or else to the end.
 pub(super) fn fenced_len(text: &str, opening: &FenceMark<'_>) -> usize {
     let closer = &text[..opening.len - opening.language.len()];
     let inside = text[opening.len..].find(closer);
@@ -189,7 +189,7 @@ pub(super) fn emphasis(text: &str) -> Option<usize> {
     Some(text.len() - text.trim_start_matches(mark).len())
 }
 
-/// The length of a bracket or a mark that prose only quotes, as in `a stray '{'`.
+/// The length of a bracket or a mark that prose only mentions, as in `a stray '{'`.
 pub(super) fn quotation(text: &str) -> Option<usize> {
     match *text.as_bytes() {
         [b':', b'-', b'[', ..] => Some(3),
@@ -208,7 +208,7 @@ pub(super) fn quotation(text: &str) -> Option<usize> {
     }
 }
 
-/// Whether only marks and a full stop stand before the end of the line.
+/// Whether only marks and a full stop remain before the end of the line.
 pub(super) fn ends_line(text: &str) -> bool {
     let mut rest = text.strip_prefix(['.', '。', ';']).unwrap_or(text);
     loop {

@@ -1,6 +1,6 @@
-//! A reply read once: cut into reasoning, prose, marks and values, with one tree for the values.
+//! Segments a reply in one pass into reasoning, prose, marks and values, with one tree for all values.
 //!
-//! Nothing here says which value is the answer.
+//! This module does not decide which value is the answer.
 
 mod block;
 mod fragment;
@@ -20,21 +20,23 @@ use crate::read::{Document, Reader, Slip, Tree};
 use segmenter::Segmenter;
 use std::borrow::Cow;
 
-/// Turns the value at a node from a vendor's form into the type's own, and gives its new root.
+/// Converts the value at a node from a vendor's form to the type's own, and returns the new root.
 pub(crate) type Lift<'a> = &'a dyn Fn(&mut Document, &str, u32) -> u32;
 
+/// A reply split into segments, with every candidate value parsed.
 pub(crate) struct Draft<'t> {
     pub reply: &'t str,
-    /// The reply, and after it the texts that it spells otherwise.
+    /// The text that nodes point into: the reply, followed by the decoded text of scalars that it
+    /// spells differently.
     source: Cow<'t, str>,
     pub document: Document,
-    /// All of the reply but white space and emphasis, in order.
+    /// The segments in order. They cover all of the reply except white space and emphasis marks.
     pub segments: Vec<Segment>,
     pub values: Vec<Value>,
 }
 
 impl<'t> Draft<'t> {
-    /// Cuts up the reader's text. Its values are JSON, unless `lines` gives another format.
+    /// Segments the reader's text. Values are read as JSON, unless `lines` gives another format.
     pub fn read(reader: Reader<'t>, target: &Target<'_>, lines: Option<&dyn Lines>) -> Self {
         let Segmenter {
             reader,
@@ -45,7 +47,7 @@ impl<'t> Draft<'t> {
         Self::new(reader, segments, values)
     }
 
-    /// The draft of a text that the reader has read whole, as one value.
+    /// The draft of a text that `reader` has already read as a single value.
     pub fn of_whole(reader: Reader<'t>) -> Self {
         let span = reader.document.span(Document::ROOT);
         let is_bracketed = reader.tree().node(Document::ROOT).is_container();

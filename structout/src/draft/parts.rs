@@ -1,4 +1,4 @@
-//! The parts of a reply.
+//! The types that describe a segmented reply: its segments and the values found in it.
 
 use crate::read::Halt;
 use crate::report::{ParseError, Span};
@@ -8,12 +8,12 @@ use std::ops::Range;
 pub(crate) struct Segment {
     pub kind: SegmentKind,
     pub span: Span,
-    /// Whether it is prose, or a line of it that was read as an unquoted scalar.
+    /// Whether the segment is prose, or a line of prose that was read as an unquoted scalar.
     pub is_words: bool,
 }
 
 impl Segment {
-    /// Whether it is prose or a value, and not a mark or reasoning.
+    /// Whether the segment is prose or a value, and not a mark or reasoning.
     pub fn is_content(&self) -> bool {
         matches!(self.kind, SegmentKind::Prose | SegmentKind::Value)
     }
@@ -21,22 +21,23 @@ impl Segment {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum SegmentKind {
-    /// With its marks.
+    /// A reasoning block, including its opening and closing marks.
     Reasoning,
-    /// At most one line.
+    /// A run of prose within one line.
     Prose,
-    /// The mark that opens or closes a code fence. Only an unlisted language says anything.
+    /// The mark that opens or closes a code fence. The mark carries meaning only if its language is
+    /// not listed in `words`.
     Fence {
         is_listed: bool,
     },
-    /// A tag or special token. Only one with an unlisted name says anything.
+    /// A tag or special token. It carries meaning only if its name is not listed in `words`.
     Tag {
         is_listed: bool,
     },
     Value,
 }
 
-/// What a value follows.
+/// What comes directly before a value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Lead {
     /// The start of a line, a fence or a listed tag.
@@ -51,31 +52,31 @@ pub(crate) enum Lead {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
     Bracketed,
-    /// Objects, under an array that the text lacks.
+    /// Consecutive objects, wrapped in an array that the text does not have.
     Rows,
     Braceless,
     Scalar,
     /// Lines of a format other than JSON.
     Lines,
-    /// The same, where notes beside the answer could look alike.
+    /// Like `Lines`, but notes beside the answer could have the same look.
     LooseLines,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Fence {
-    /// Whether its language allows a program.
+    /// Whether the fence's language allows program code, and not only data.
     pub may_be_code: bool,
 }
 
 /// Why a value could not be read to its end.
 #[derive(Debug, Clone)]
 pub(crate) enum Flaw {
-    /// JSON, and the byte at which the reader stopped. It is put in words only if it is reported.
+    /// Broken JSON, with the byte at which the reader stopped. The message is built only if it is reported.
     Halt(Halt, usize),
     Invalid(ParseError),
 }
 
-/// A value that a syntax has added to the document.
+/// A value that a format's reader has added to the document.
 pub(crate) struct Found {
     pub root: u32,
     pub span: Span,
@@ -85,9 +86,9 @@ pub(crate) struct Found {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Value {
-    /// Its root in the type's own form.
+    /// The value's root node, after conversion from the vendor's form to the type's own.
     pub root: u32,
-    /// Its root as the model wrote it.
+    /// The value's root node, as the model wrote it.
     pub written: u32,
     pub segment: usize,
     pub span: Span,
@@ -106,7 +107,7 @@ impl Value {
         }
     }
 
-    /// Whether the text ended inside it.
+    /// Whether the text ended inside the value.
     pub fn is_cut(&self) -> bool {
         matches!(self.halt(), Some(Halt::End { .. }))
     }

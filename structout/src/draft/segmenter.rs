@@ -1,4 +1,4 @@
-//! The one pass over a reply, from left to right, for every format.
+//! The segmenter: a single left-to-right pass over a reply, for every format.
 
 use super::block::{Block, Enclosure, Lines, end_of_block};
 use super::json::{JsonFinder, ScanPosition};
@@ -9,7 +9,8 @@ use crate::read::{Halt, NodeKind, Reader, is_blank};
 use crate::report::{ParseError, ViolationKind};
 use crate::words;
 
-/// Each try reads the rest of its line. A few allow for marks before the data.
+/// How often one line may be offered to a line-based format. Each try reads the rest of the line,
+/// and a few are needed to get past marks before the data.
 const MAX_TRIES_IN_LINE: usize = 4;
 
 pub(super) struct Segmenter<'t, 'a> {
@@ -27,10 +28,10 @@ pub(super) struct Segmenter<'t, 'a> {
     is_in_prose: bool,
     fence: Option<Fence>,
     enclosure: Enclosure<'t>,
-    /// How many values came before the open fence or tag.
+    /// How many values were found before the open fence or tag.
     values_outside: usize,
     block_end: usize,
-    /// How often the current line has been offered to a format of lines.
+    /// How often the current line has been offered to a line-based format.
     tries_in_line: usize,
 }
 
@@ -105,7 +106,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         len.is_some()
     }
 
-    /// Passes a run of words, or else one character.
+    /// Consumes a run of words, or else one character, as prose.
     fn consume_words(&mut self, first: char) {
         let is_plain = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b' ';
         let rest = self.rest();
@@ -151,7 +152,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         true
     }
 
-    /// Everything up to byte `end` has turned out to be reasoning.
+    /// Reclassifies everything up to byte `end` as reasoning.
     fn end_reasoning(&mut self, end: usize) {
         self.segments.clear();
         self.values.clear();
@@ -202,7 +203,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             return false;
         };
         let is_listed = words::is_answer_tag(tag.name, &self.target.is_name);
-        // Where values need no quotes, `<b>` may well start one.
+        // In a format whose values need no quotes, a tag such as `<b>` may be the start of a value.
         let may_be_data = self.lines.is_some() && !is_listed && !tag.is_token && !tag.is_closing;
         if may_be_data
             && !rest[tag.len..]
@@ -224,7 +225,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         true
     }
 
-    /// Where the indentation before the current position starts.
+    /// The offset at which the indentation before the current position starts.
     fn line_start(&self) -> usize {
         let before = self.reader.text[..self.at].trim_end_matches([' ', '\t']);
         let is_line = before.is_empty() || before.ends_with(['\n', '\r', '\u{feff}']);
@@ -300,7 +301,8 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         true
     }
 
-    /// Reasoning with no opening mark may hold half a value, which runs over the closing mark.
+    /// The end of a closing reasoning mark inside a broken value. Reasoning with no opening mark
+    /// may contain half a value, which the reader then follows past the closing mark.
     fn reasoning_end_inside(&self, found: &mut Found) -> Option<usize> {
         let Some(Flaw::Halt(halt, _)) = &mut found.flaw else {
             return None;
@@ -310,7 +312,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         if matches!(halt, Halt::Fault(_)) || text[..mark.start].ends_with('\n') {
             return Some(found.span.start + mark.end);
         }
-        // In a value that is only cut short the mark may be text, so neither reading is safe.
+        // In a value that is merely truncated the mark may be text, so neither reading is safe.
         *halt = Halt::TORN;
         None
     }
@@ -337,7 +339,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             segment.is_words = self.reader.tree().node(found.root).kind == NodeKind::Word;
         }
         self.has_content = true;
-        // A full stop or semicolon that only ends the value says nothing.
+        // Skip a full stop or semicolon that only ends the value.
         let rest = self.rest();
         if let Some(after) = rest.strip_prefix(['.', '。', ';'])
             && marks::ends_line(rest)
@@ -346,7 +348,8 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         }
     }
 
-    /// Lines have no closer of their own, so only the end of their fence shows them complete.
+    /// Marks line-based values in an unclosed fence or tag as incomplete. Such values have no
+    /// closing bracket, so only the end of the fence or tag shows that they are complete.
     fn refuse_unclosed_lines(&mut self) {
         if self.fence.is_none() && self.enclosure.tag.is_none() {
             return;
@@ -380,7 +383,8 @@ mod tests {
     use super::super::{Draft, SegmentKind, Target};
     use crate::read::Reader;
 
-    /// Each segment as a letter for its kind, and its text. A capital says that a mark is unlisted.
+    /// Each segment as a letter for its kind, followed by its text. A capital letter means an
+    /// unlisted mark.
     fn cut(reply: &str) -> Vec<String> {
         let target = Target {
             any_key: false,

@@ -1,22 +1,22 @@
-//! What is asked for, as far as finding it in a reply needs to know.
+//! What the segmenter needs to know about the expected type, to find its value in a reply.
 
 pub(crate) struct Target<'a> {
     /// The answer, or each of its rows, may be an object.
     pub objects: bool,
     pub lists: bool,
     pub scalars: bool,
-    /// The answer is a list of objects, so several in a row make one.
+    /// The answer is a list of objects, so consecutive objects count as one list.
     pub rows: bool,
-    /// Its objects may have any key.
+    /// The answer's objects may have any key.
     pub any_key: bool,
-    /// Whether its objects have this key, in any spelling.
+    /// Whether the answer's objects have the given key, in any spelling.
     pub declares: Box<dyn Fn(&str) -> bool + 'a>,
-    /// Whether this is the name of its type.
+    /// Whether the given word is the name of the answer's type.
     pub is_name: Box<dyn Fn(&str) -> bool + 'a>,
 }
 
 impl Target<'_> {
-    /// Any JSON that has brackets.
+    /// The target for any JSON object or array.
     pub fn unknown() -> Self {
         Self {
             objects: true,

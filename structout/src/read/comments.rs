@@ -1,4 +1,4 @@
-//! Comments, and those that stand for data.
+//! Reads comments, and refuses comments that stand in for omitted data.
 
 use super::document::NodeKind;
 use super::fault::Fault;
@@ -35,7 +35,7 @@ impl Reader<'_> {
         Ok(Some(comment.len()))
     }
 
-    /// Where a value may stand, `#fff` and `#41` are values.
+    /// Whether a `#` here starts a comment. Where a value is expected, `#fff` and `#41` are values.
     fn starts_hash_comment(&self, container: u32) -> bool {
         let Some(after) = self.rest().strip_prefix('#') else {
             return false;
@@ -49,7 +49,8 @@ impl Reader<'_> {
         after.starts_with([' ', '#']) || !may_be_value
     }
 
-    /// In `"src="//host/a.js""` the comment is the rest of a string that has inner quotes.
+    /// Whether the comment may really be the rest of a string with inner quotes, as in
+    /// `"src="//host/a.js""`.
     fn may_be_rest_of_string(&self, comment: &str) -> bool {
         let quotes = comment.matches('"').count();
         let touches_string = self.text[..self.at].ends_with('"');
@@ -62,8 +63,8 @@ impl Reader<'_> {
         before.chars().next_back()
     }
 
-    /// Refuses a comment, among the slips from `first` on, that stands where an item would: on a
-    /// line of its own, or where an item `is_due` and the list ends instead.
+    /// Refuses a comment that takes the place of an item: one on a line of its own, or one where an
+    /// item `is_due` but the list ends. Only the slips from `first` on are examined.
     #[inline(always)]
     pub(super) fn refuse_comment_for_item(&mut self, first: usize, is_due: bool) -> Step {
         if self.document.slips.len() == first || self.guesses {

@@ -1,4 +1,4 @@
-//! The values of a reply as one array of nodes, each value in the order of its text.
+//! The document: all values of a reply as one flat array of nodes, in the order of the text.
 
 use crate::report::{RepairKind, Span};
 use std::borrow::Cow;
@@ -9,14 +9,14 @@ pub(crate) enum NodeKind {
     Bool,
     Number,
     String,
-    /// Text without quotes where JSON wants a value.
+    /// Unquoted text where JSON expects a value.
     Word,
-    /// A scalar of a format that leaves its type to the reader, such as a CSV cell.
+    /// An untyped scalar, such as a CSV cell. The decoder decides its type.
     Plain,
-    /// The place of a value that a key lacks.
+    /// A placeholder for a key that has no value.
     Missing,
     Array,
-    /// Its children are keys and values in turn.
+    /// An object, whose children alternate between keys and values.
     Object,
 }
 
@@ -27,11 +27,11 @@ pub(crate) mod flags {
     /// A number with no fraction or exponent.
     pub const INTEGER: u8 = 4;
     pub const KEY: u8 = 8;
-    /// Where the node ends is inferred, so text after it may have belonged to it.
+    /// The node's end is inferred, so the text after the node may have belonged to it.
     pub const GUESSED: u8 = 16;
-    /// A word that reads as text, after a key that has no quotes either.
+    /// An unquoted word that reads as text, after a key that is also unquoted.
     pub const AFTER_BARE_KEY: u8 = 32;
-    /// It stands between quotes, which its span includes.
+    /// The scalar is in quotes, which its span includes but its offsets do not.
     pub const QUOTED: u8 = 64;
 }
 
@@ -63,7 +63,7 @@ impl Node {
     }
 }
 
-/// Syntax that the format does not allow, and the reader forgave.
+/// A syntax error that the reader tolerated. It is reported as a repair.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Slip {
     pub kind: RepairKind,
@@ -80,7 +80,7 @@ struct NodeSpan {
     end: u32,
 }
 
-/// A container that has begun.
+/// A handle to a container that has been opened but not yet ended.
 #[derive(Clone, Copy)]
 pub(crate) struct Open {
     pub node: u32,
@@ -91,14 +91,15 @@ pub(crate) struct Open {
 pub(crate) struct Document {
     pub nodes: Vec<Node>,
     pub slips: Vec<Slip>,
-    /// In the order of their nodes. They stand apart so that a node stays small.
+    /// Explicit spans, sorted by node. They are stored separately to keep `Node` small.
     node_spans: Vec<NodeSpan>,
-    /// The texts that the reply does not spell as they are. Their offsets go on from its end.
+    /// The text of scalars that the reply does not spell literally. Offsets into this text continue
+    /// from the end of the reply.
     decoded_text: String,
-    /// How much the nodes that repeat others have added, which a format with aliases limits.
+    /// How many bytes alias expansion has added, which YAML limits.
     #[cfg(feature = "yaml")]
     pub repeated_bytes: usize,
-    /// For each node from `first_copy` on, the node that the model wrote.
+    /// For each copied node, from `first_copy` on, the original node that the model wrote.
     originals: Vec<u32>,
     first_copy: u32,
 }
@@ -106,7 +107,7 @@ pub(crate) struct Document {
 impl Document {
     /// A `null` that every document starts with, which stands in for absent fields.
     pub const ABSENT: u32 = 0;
-    /// The first value.
+    /// The root node of the first value.
     pub const ROOT: u32 = 1;
 
     pub fn with_capacity(capacity: usize) -> Self {
@@ -147,7 +148,7 @@ impl Document {
         });
     }
 
-    /// Adds a scalar that is written at `span` of the reply, and means `text`.
+    /// Adds a scalar with the value `text`, which is written at `span` of the reply.
     pub fn push_text(&mut self, kind: NodeKind, flags: u8, text: &str, reply: &str, span: Span) {
         if reply.get(span.clone()) == Some(text) {
             return self.push(kind, flags, span.start, span.end);
@@ -158,7 +159,7 @@ impl Document {
         self.push(kind, flags, start, start + text.len());
     }
 
-    /// Gives the next node its span.
+    /// Sets the span of the next node to be pushed.
     #[inline]
     pub fn set_span(&mut self, span: Span) {
         self.node_spans.push(NodeSpan {
@@ -180,7 +181,7 @@ impl Document {
         open
     }
 
-    /// Ends a container at the last node pushed, and at byte `at`.
+    /// Ends a container after the last node pushed, at byte `at`.
     #[inline]
     pub fn end(&mut self, container: Open, len: u32, at: usize, is_closed: bool) {
         let next = self.next_index();
@@ -200,7 +201,7 @@ impl Document {
         });
     }
 
-    /// Forgets the nodes from `first` on, with their slips.
+    /// Removes the nodes from `first` on, with their slips.
     pub fn truncate(&mut self, first: u32) {
         self.nodes.truncate(first as usize);
         while self.slips.pop_if(|slip| slip.node >= first).is_some() {}
@@ -211,7 +212,7 @@ impl Document {
         {}
     }
 
-    /// Adds a node that stands for `original`. Copies come after all that was read.
+    /// Adds a copy of the node `original`. Copies must come after all nodes that were read.
     pub fn push_copy(&mut self, node: Node, original: u32) {
         if self.originals.is_empty() {
             self.first_copy = self.next_index();
@@ -220,21 +221,21 @@ impl Document {
         self.originals.push(original);
     }
 
-    /// Forgets the copies from `first` on.
+    /// Removes the copies from `first` on.
     pub fn drop_copies(&mut self, first: u32) {
         let count = self.nodes.len() - first as usize;
         self.nodes.truncate(first as usize);
         self.originals.truncate(self.originals.len() - count);
     }
 
-    /// The node that the model wrote for this one.
+    /// The node that the model wrote: `node` itself, or the original if `node` is a copy.
     pub fn original(&self, node: u32) -> u32 {
         let copy = node.checked_sub(self.first_copy);
         let original = copy.and_then(|copy| self.originals.get(copy as usize));
         original.copied().unwrap_or(node)
     }
 
-    /// Where the node stands in the reply.
+    /// The node's span in the reply.
     pub fn span(&self, node: u32) -> Span {
         let index = self.original(node);
         if let Ok(found) = self

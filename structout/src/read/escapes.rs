@@ -1,22 +1,22 @@
-//! Backslashes in strings.
+//! Classifies and decodes backslash escapes in strings.
 
 use super::fault::Fault;
 
-/// The escapes that a string has held so far.
+/// A summary of the escapes seen so far in one string.
 #[derive(Default)]
 pub(super) struct Escapes {
     has_json: bool,
     has_quote: bool,
-    /// Markdown's `\_`, which in a key can mean nothing else.
+    /// Whether a key has Markdown's `\_`, which in a key can only mean an underscore.
     has_underscore: bool,
-    /// Where the first one stands that no language would read as one character.
+    /// The offset of the first backslash that no language would read as an escape.
     literal_backslash: Option<usize>,
-    /// Where the first one stands that only some languages would, such as `\a` or `\_`.
+    /// The offset of the first escape that only some languages know, such as `\a` or `\_`.
     doubtful: Option<usize>,
 }
 
 impl Escapes {
-    /// Takes in the escape at byte `at`, and gives its length. `None` if the text ends inside it.
+    /// Records the escape at byte `at`, and returns its length. `None` if the text ends inside the escape.
     pub fn take(
         &mut self,
         text: &str,
@@ -64,9 +64,9 @@ impl Escapes {
         has_unknown || self.has_underscore || (self.has_quote && opener == '"')
     }
 
-    /// Where an escape stands that can be read in two ways.
+    /// The offset of an escape that can be read in two ways, if there is one.
     pub fn ambiguous(&self, opener: char) -> Option<usize> {
-        // A backslash is plainly itself only if nothing else in the string is an escape.
+        // A backslash is clearly literal only if nothing else in the string is an escape.
         let backslashes_are_text =
             !self.needs_unescaping() && self.literal_backslash.is_some() && opener == '"';
         if backslashes_are_text {
@@ -90,7 +90,7 @@ fn code_unit(text: &str) -> Option<u16> {
     u16::from_str_radix(digits, 16).ok()
 }
 
-/// The character that `text` starts with as one or two `\u` escapes, and their length.
+/// Decodes the `\u` escape or surrogate pair that `text` starts with. Returns the character and the length.
 fn unicode_escape(text: &str) -> Option<(char, usize)> {
     let first = code_unit(text)?;
     let units = [first].into_iter().chain(code_unit(&text[6..]));

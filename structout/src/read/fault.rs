@@ -1,10 +1,11 @@
-//! Why the reader stopped.
+//! The reasons why the reader stops, and the violation that each is reported as.
 
 use crate::report::{Violation, ViolationKind, excerpt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Halt {
-    /// The text, its code fence or its tag ended. If `torn`, that was inside a member or an item.
+    /// The text, its code fence or its tag ended. `torn` is whether the end came inside a member or
+    /// an item.
     End {
         torn: bool,
     },
@@ -22,9 +23,9 @@ pub(crate) enum Fault {
     Surrogate,
     InnerQuote,
     Ellipsis,
-    /// A type stands where its value belongs, as when a model repeats the format prompt.
+    /// A type name is in place of a value, as when a model repeats the format prompt.
     Placeholder,
-    /// The text around the value reads like more of it.
+    /// The text around the value looks like more of the same value.
     Fragment,
     TooDeep,
 }
@@ -36,6 +37,7 @@ impl From<Fault> for Halt {
 }
 
 impl Halt {
+    /// The text ended inside a member or an item.
     pub const TORN: Self = Self::End { torn: true };
     /// The text ended between two members or items.
     pub const CUT: Self = Self::End { torn: false };
@@ -72,7 +74,7 @@ impl Halt {
     }
 }
 
-/// The text at byte `at`, with its line and column.
+/// Describes byte `at` for a message: an excerpt of the text there, with its line and column.
 pub(crate) fn place(text: &str, at: usize) -> String {
     let (before, after) = text.split_at(text.floor_char_boundary(at));
     let line = before.matches('\n').count() + 1;

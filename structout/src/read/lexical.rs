@@ -1,7 +1,7 @@
-//! Characters and short look-aheads that the reader and the segmenter share.
+//! Character classes and short look-aheads that the reader and the segmenter share.
 
-/// The ASCII punctuation that `bytes` starts with, or that its first character stands for, and
-/// that character's length. Any other byte comes back as it is, and the end of the text as 0.
+/// The punctuation that `bytes` starts with, with full-width forms mapped to ASCII, and its length
+/// in bytes. Any other byte is returned unchanged, and the end of the text as 0.
 #[inline]
 pub(crate) fn punctuation(bytes: &[u8]) -> (u8, usize) {
     match *bytes {
@@ -16,7 +16,7 @@ pub(crate) fn punctuation(bytes: &[u8]) -> (u8, usize) {
     }
 }
 
-/// White space, and the invisible characters that act as such between tokens.
+/// Whether `c` is white space, or an invisible character that acts as white space between tokens.
 pub(crate) fn is_blank(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}')
 }

@@ -1,4 +1,4 @@
-//! Arrays.
+//! Reads arrays.
 
 use super::fault::Fault;
 use super::lexical::{is_quote, punctuation};
@@ -15,7 +15,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Reads a value, and counts it if it has begun.
+    /// Reads a value, and increments `len` if the value has at least begun.
     #[inline(always)]
     pub fn counted_value(&mut self, len: &mut u32) -> Step {
         let node = self.document.next_index();
@@ -34,7 +34,7 @@ impl Reader<'_> {
     /// Moves from the end of an item to the next one. `false` at the end of the list.
     #[inline(always)]
     pub fn next_item(&mut self, list: u32) -> Step<bool> {
-        // The usual ways for the next item to follow need no checks.
+        // Fast path for the usual separators, which need no checks.
         match self.text.as_bytes()[self.at..] {
             [b',', b'{' | b'"' | b'0'..=b'9', ..] => self.at += 1,
             [b',', b' ', b'{' | b'"' | b'0'..=b'9', ..] => self.at += 2,
@@ -78,7 +78,8 @@ impl Reader<'_> {
         }
         let before = &self.text[..item_end];
         let gap = &self.text[item_end..self.at];
-        // On one line, `1 000` and `"a""b"` may each be a single value.
+        // A space alone does not separate items: on one line, `1 000` and `"a""b"` may each be a
+        // single value.
         let is_between_containers =
             before.ends_with(['}', ']', '｝', '］']) && matches!(next, b'{' | b'[');
         let is_between_strings = before.ends_with(|c| is_quote(c) || c == '’')

@@ -1,4 +1,4 @@
-//! Objects, with or without their braces.
+//! Reads objects, with or without braces.
 
 use super::document::{NodeKind, flags};
 use super::fault::{Fault, Halt};
@@ -24,7 +24,7 @@ impl Reader<'_> {
         loop {
             let has_bare_key = self.member(object, len)?;
             let value_end = self.at;
-            // The usual ways for a member to end need none of the checks below.
+            // Fast path for the usual ways that a member ends, which need none of the checks below.
             match self.text.as_bytes()[value_end..] {
                 [b',', b'"', ..] => {
                     self.at += 1;
@@ -56,7 +56,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A fence or a tag closes members that have no braces.
+    /// Handles a halt after a member. A fence or a tag is a valid end for an object without braces.
     #[cold]
     fn end_after_member(&mut self, halt: Halt, value_end: usize, braced: bool) -> Step {
         let is_terminated = matches!(halt, Halt::End { .. }) && self.at < self.text.len();
@@ -85,7 +85,7 @@ impl Reader<'_> {
         Ok(!self.eat_after_stray_comma(b'}', object))
     }
 
-    /// Reads a key and its value, and says whether the key had no quotes.
+    /// Reads a key and its value, and returns whether the key was unquoted.
     #[inline]
     fn member(&mut self, object: u32, len: &mut u32) -> Step<bool> {
         let key = self.document.next_index();
@@ -158,7 +158,7 @@ impl Reader<'_> {
         Ok(true)
     }
 
-    /// Whether another member follows although no comma does.
+    /// Whether another member follows, although the comma is missing.
     #[cold]
     fn member_without_comma(
         &mut self,
@@ -186,7 +186,8 @@ impl Reader<'_> {
             return Err(self.unexpected(Fault::AfterMember));
         }
         self.at = value_end;
-        // A new paragraph ends quoted members. Otherwise nothing shows that they were complete.
+        // A new paragraph ends members with quoted keys. In other cases nothing shows that the
+        // object is complete.
         let is_complete = !braced && !after_bare_key && is_new_paragraph;
         if is_complete {
             Ok(false)
@@ -201,7 +202,7 @@ impl Reader<'_> {
         match key_ahead(self.rest()) {
             Some(key) if key.bare => (after_bare_key && !gap.is_empty()) || (braced && is_new_line),
             Some(_) => true,
-            // The key may be cut short, or have spaces in it.
+            // No complete key follows, but the key may be truncated or contain spaces.
             None if braced => is_new_line && self.byte() != b']' && !self.prose_begins(value_end),
             None => self.rest().strip_prefix('"').is_some_and(|key| {
                 let end = key.find(['"', '\n']);
@@ -210,7 +211,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Whether a blank line since byte `from` leads to words that are no key.
+    /// Whether the text since byte `from` has a blank line, followed by words that are not a key.
     fn prose_begins(&self, from: usize) -> bool {
         let has_blank_line = self.text[from..self.at].matches('\n').count() > 1;
         let starts_word = self.rest().starts_with(char::is_alphabetic);

@@ -1,6 +1,6 @@
-//! The grammar of one value: JSON, and the slips from it that have one reading.
+//! The reader of one value. It accepts JSON, and the syntax errors (*slips*) that have only one reading.
 //!
-//! Every slip is recorded, so a text is JSON exactly if it reads with none.
+//! Every slip is recorded, so a text is valid JSON exactly if it reads with no slips.
 
 use super::document::{Document, NodeKind};
 use super::fault::{Fault, Halt};
@@ -13,12 +13,12 @@ pub(crate) type Step<T = ()> = Result<T, Halt>;
 pub(crate) struct Reader<'t> {
     pub text: &'t str,
     pub at: usize,
-    /// Each value that is read is added to it.
+    /// The document to which each value read is added.
     pub document: Document,
     pub max_depth: usize,
-    /// How many containers are open, also after a halt.
+    /// How many containers are open. The count stays valid after a halt.
     pub depth: usize,
-    /// Take the likeliest reading where there are several. Only `repair` does.
+    /// Whether to take the likeliest reading of ambiguous text. Only `repair` sets this.
     pub guesses: bool,
     /// The first node of the value that is being read.
     pub root: u32,
@@ -53,7 +53,7 @@ impl<'t> Reader<'t> {
         self.root = self.document.next_index();
     }
 
-    /// Reads a text that is one value and white space.
+    /// Reads a text that holds only one value and white space.
     pub fn whole(&mut self) -> Step {
         self.skip_spaces();
         self.value(false)?;
@@ -64,7 +64,7 @@ impl<'t> Reader<'t> {
         Ok(())
     }
 
-    /// Reads the text, and says whether it is JSON.
+    /// Reads the whole text, and returns whether it is valid JSON.
     pub fn is_json(&mut self) -> bool {
         self.whole().is_ok() && self.document.slips.is_empty()
     }
@@ -112,12 +112,12 @@ impl<'t> Reader<'t> {
         }
     }
 
-    /// JavaScript's backtick, which is no code fence.
+    /// Whether a JavaScript template string starts here: a single backtick, and not a code fence.
     pub(super) fn starts_template_string(&self) -> bool {
         self.byte() == b'`' && !self.rest().starts_with("``")
     }
 
-    /// Reads a container that starts at byte `start`. `content` counts its children.
+    /// Reads a container that starts at byte `start`. `content` reads the children and counts them.
     #[inline]
     pub fn container(
         &mut self,
@@ -141,13 +141,14 @@ impl<'t> Reader<'t> {
         outcome
     }
 
-    /// `fault`, or a more telling one for what stands here.
+    /// The halt for unexpected text: `fault`, or a more specific fault if an ellipsis or a
+    /// placeholder is here.
     #[cold]
     pub(super) fn unexpected(&self, fault: Fault) -> Halt {
         let rest = self.rest();
         let wants_value = fault == Fault::Value;
         if starts_with_ellipsis(rest) {
-            // With no value read yet, it is a sketch of the format.
+            // An ellipsis in place of the first value is a sketch of the format, and not an omission.
             let is_first = self.document.next_index() - self.root <= 3;
             let follows_key = self.text[..self.at].trim_end().ends_with(':');
             let is_placeholder = wants_value && is_first && follows_key;

@@ -1,4 +1,4 @@
-//! Numbers, literals and bare words.
+//! Reads numbers, literals and unquoted words.
 
 use super::document::{NodeKind, flags};
 use super::fault::{Fault, Halt};
@@ -64,7 +64,7 @@ impl Reader<'_> {
         } else if is_placeholder(phrase) {
             return Err(Fault::Placeholder.into());
         }
-        // What runs to the end of the text may be a number cut short, such as `-` or `1e`.
+        // A phrase that runs to the end of the text may be a truncated number, such as `-` or `1e`.
         let is_cut = phrase.len() == rest.len();
         let is_guessable = self.guesses && !may_be_structure(phrase);
         let is_readable = is_cut || is_guessable || is_one_value(phrase);
@@ -83,7 +83,7 @@ impl Reader<'_> {
         self.take_token(NodeKind::Word, flags, word.len());
     }
 
-    /// Adds the next `len` bytes as a scalar that has no quotes.
+    /// Adds the next `len` bytes as an unquoted scalar.
     pub fn take_token(&mut self, kind: NodeKind, flags: u8, len: usize) {
         let node = self.document.next_index();
         let is_json = matches!(&self.rest()[..len], "true" | "false" | "null");
@@ -96,14 +96,15 @@ impl Reader<'_> {
         self.at += len;
     }
 
-    /// Whether the comma just read may instead mark thousands, as in `12,500`.
+    /// Whether the comma just read may be a thousands separator, as in `12,500`.
     pub(super) fn splits_number(&self) -> bool {
         let follows_digit = matches!(self.text.as_bytes()[..self.at], [.., b'0'..=b'9', b',']);
         let digits = self.rest().bytes().take(4).take_while(u8::is_ascii_digit);
         follows_digit && digits.count() == 3
     }
 
-    /// Only a comma or a closer shows that a number is complete.
+    /// Marks the last value as unfinished if it is unquoted and the text ends there. Only a comma
+    /// or a closing bracket shows that a number is complete.
     #[cold]
     pub(super) fn mark_last_number_unfinished(&mut self, halt: Halt, value_end: usize) -> Halt {
         let last = self.document.next_index() - 1;
@@ -119,7 +120,7 @@ impl Reader<'_> {
     }
 }
 
-/// What a token is that has no quotes.
+/// The node kind of an unquoted token.
 pub(crate) fn kind_of_token(token: &str) -> NodeKind {
     match json_number(token.as_bytes(), 0) {
         Some((end, _)) if end == token.len() => NodeKind::Number,
@@ -173,7 +174,7 @@ fn literal(token: &str) -> Option<NodeKind> {
     }
 }
 
-/// Digits that JSON does not take as a number, such as `01067`, `+5` or `.5`.
+/// Whether `token` is digits that JSON does not accept as a number, such as `01067`, `+5` or `.5`.
 fn is_numeral(token: &str) -> bool {
     let digits = token.strip_prefix(['+', '-']).unwrap_or(token).as_bytes();
     digits.last().is_some_and(u8::is_ascii_digit)
@@ -198,12 +199,12 @@ fn is_one_value(phrase: &str) -> bool {
         && !phrase.contains("..")
 }
 
-/// Whether a phrase starts a tuple, or is an escaped string, so that quotes around it would hide data.
+/// Whether a phrase starts a tuple or is an escaped string, so that reading it as a string would hide data.
 fn may_be_structure(phrase: &str) -> bool {
     phrase.starts_with(['(', '\\'])
 }
 
-/// Whether a phrase is a type, as in `string | null`.
+/// Whether a phrase is a type name in place of a value, as in `string | null`.
 fn is_placeholder(phrase: &str) -> bool {
     let name = phrase.split(['|', '(', ';']).next().unwrap_or(phrase);
     cues::is_type_name(name.trim_end())

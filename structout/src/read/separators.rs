@@ -1,4 +1,4 @@
-//! What stands between values: punctuation, white space and comments.
+//! Reads what separates values: punctuation, white space and comments.
 
 use super::fault::Halt;
 use super::lexical::{is_blank, punctuation, starts_with_terminator};
@@ -16,7 +16,7 @@ const STARTS_PLAIN_TOKEN: [bool; 256] = {
 };
 
 impl Reader<'_> {
-    /// Steps over `mark` or its full-width form.
+    /// Consumes `mark` or its full-width form, if it is next.
     #[inline]
     pub(super) fn eat(&mut self, mark: u8, node: u32) -> bool {
         let byte = self.byte();
@@ -39,7 +39,7 @@ impl Reader<'_> {
         true
     }
 
-    /// Steps over a `mark` that shows the comma before it to be stray.
+    /// Consumes `mark` if it is next, and then records the comma before it as a stray comma.
     #[inline]
     pub(super) fn eat_after_stray_comma(&mut self, mark: u8, container: u32) -> bool {
         let at = self.at;
@@ -64,7 +64,7 @@ impl Reader<'_> {
     /// Moves to the next token of `container`.
     #[inline(always)]
     pub fn skip(&mut self, container: u32) -> Step {
-        // Nearly always the token comes at once, or after one space.
+        // Fast path: the next token nearly always follows at once, or after one space.
         let is_plain = |byte: &u8| STARTS_PLAIN_TOKEN[usize::from(*byte)];
         match &self.text.as_bytes()[self.at..] {
             [b' ', next, ..] if is_plain(next) => self.at += 1,

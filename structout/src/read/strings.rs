@@ -1,4 +1,4 @@
-//! Strings in any quotes.
+//! Reads strings, in any kind of quotes.
 
 use super::document::{NodeKind, flags};
 use super::escapes::Escapes;
@@ -7,7 +7,7 @@ use super::lexical::{closing_quote, is_blank, key_ahead, punctuation};
 use super::reader::{Reader, Step};
 use crate::report::RepairKind;
 
-/// A string that is being read.
+/// The state of a string that is being read.
 struct StringState {
     opener: char,
     closer: char,
@@ -17,7 +17,7 @@ struct StringState {
     escapes: Escapes,
     has_control: bool,
     has_inner_quotes: bool,
-    /// Inner quotes that are open.
+    /// How many inner quotations are open.
     nesting: usize,
 }
 
@@ -77,7 +77,7 @@ impl Reader<'_> {
         is_plain
     }
 
-    /// Reads the string that starts here. `role` is [`flags::KEY`] or nothing.
+    /// Reads the string that starts here. `role` is [`flags::KEY`] for a key, or 0 for a value.
     #[inline(never)]
     pub fn any_string(&mut self, role: u8) -> Step {
         let node = self.document.next_index();
@@ -131,7 +131,7 @@ impl Reader<'_> {
     fn refuse_ambiguous(&mut self, string: &StringState, ending: &StringEnd) -> Step {
         let content = &self.text[string.start..ending.at];
         let interpolates = string.opener == '`' && content.contains("${");
-        // A guess would close the string at the end of the text, and take the fence for data.
+        // Guessing would close the string at the end of the text, and take the fence for data.
         let swallows_fence = self.guesses && !ending.is_closed && content.contains("```");
         if interpolates || swallows_fence {
             return Err(Fault::Value.into());
@@ -162,7 +162,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Moves past a string in triple quotes, whose last quotes close it.
+    /// Reads the content of a triple-quoted string. In a longer run of quotes, the last three close
+    /// the string.
     fn content_until(&mut self, triple: &str, string: &mut StringState) -> Step<StringEnd> {
         loop {
             let at = self.at;
@@ -187,7 +188,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Moves past the string.
+    /// Reads the content of a string and its closing quote.
     fn content(&mut self, string: &mut StringState) -> Step<StringEnd> {
         loop {
             if string.opener == '"' {
@@ -217,7 +218,7 @@ impl Reader<'_> {
         }
     }
 
-    /// Moves past the escape that starts here. `false` if the text ends inside it.
+    /// Consumes the escape that starts here. `false` if the text ends inside the escape.
     fn consume_escape(&mut self, string: &mut StringState) -> Step<bool> {
         let len = string
             .escapes
@@ -239,7 +240,7 @@ impl Reader<'_> {
         if c != '“' || string.opener != '“' {
             return Ok(false);
         }
-        // Some models close with the opening quote.
+        // Some models also close a string with the opening curly quote.
         let (next, _) = punctuation(self.rest().as_bytes());
         let ends_value = matches!(next, b':' | b',' | b'}' | b']') && string.nesting == 0;
         string.nesting += usize::from(!ends_value);
@@ -252,7 +253,7 @@ impl Reader<'_> {
         let closer = string.closer;
         if string.nesting > 0 {
             string.nesting -= 1;
-            // A quoted word before a colon is the next key, after a string that was never closed.
+            // A quoted word before a colon is the next key, which means that the string was never closed.
             let (next, _) = punctuation(after.trim_start_matches(' ').as_bytes());
             if next == b':' && closer != '”' {
                 return Err(Fault::InnerQuote.into());
@@ -270,7 +271,7 @@ impl Reader<'_> {
     }
 }
 
-/// Whether a quote after this text opens a quotation in a sentence, and not the next value.
+/// Whether a quote after `before` opens a quotation inside a sentence, and not the next value.
 fn leads_to_quotation(before: &str) -> bool {
     let words = before.trim_end_matches(is_blank);
     let ends_value = words.ends_with([',', ':', '[', '{', '，', '：']);
@@ -282,8 +283,8 @@ fn leads_to_quotation(before: &str) -> bool {
 #[inline]
 fn plain_run(bytes: &[u8], mut at: usize) -> usize {
     const ONES: u64 = u64::MAX / 255;
-    // Eight bytes at a time: a subtraction borrows into a byte's top bit exactly where that byte
-    // is below the amount. False marks can only follow a true one.
+    // Scan eight bytes at a time: a subtraction borrows into a byte's top bit exactly where that
+    // byte is below the amount. A false positive can only come after a true match.
     while let Some(chunk) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
         let word = u64::from_le_bytes(*chunk);
         let below = |word: u64, amount: u64| word.wrapping_sub(ONES * amount) & !word;

@@ -1,4 +1,4 @@
-//! A view of a document, with the text that it points into.
+//! A read-only view of a document, together with the text that its nodes point into.
 
 use super::document::{Document, Node, NodeKind, flags};
 use super::escapes::unescape;
@@ -34,7 +34,7 @@ impl<'a> Tree<'a> {
         &self.source.as_bytes()[node.start as usize..node.end as usize]
     }
 
-    /// Whether the string is `text`, with no escapes.
+    /// Whether the string node at `index` is exactly `text`, written with no escapes.
     #[inline]
     pub fn is_written_as(self, index: u32, text: &str) -> bool {
         let node = self.node(index);
@@ -61,7 +61,7 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// The node and all that it holds.
+    /// The node and all its descendants.
     pub fn subtree(self, index: u32) -> &'a [Node] {
         &self.nodes[index as usize..self.after(index) as usize]
     }
@@ -113,7 +113,8 @@ pub(crate) fn push_json_string(out: &mut String, text: &str) {
     out.push_str(&json_string(text));
 }
 
-/// Most keys are short enough to compare as two words, which is faster than a call to `memcmp`.
+/// Compares two byte strings. Most keys are short enough to compare as two machine words, which is
+/// faster than a call to `memcmp`.
 #[inline]
 fn same_bytes(left: &[u8], right: &[u8]) -> bool {
     fn ends<const N: usize>(bytes: &[u8]) -> Option<([u8; N], [u8; N])> {

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 
 const LIMIT: usize = 192 * 1024;
 
-/// Whose text to write. A trait with a constant is the only way to pass a shape to a constant.
+/// The provider of the shape to render. A trait with a constant is the only way to pass a shape to
+/// a constant.
 pub(crate) trait Source {
     const SHAPE: &'static Shape;
 }
@@ -20,7 +21,7 @@ pub(crate) struct Text<S, const SCHEMA: bool>(PhantomData<S>);
 impl<S: Source, const SCHEMA: bool> Text<S, SCHEMA> {
     const LEN: usize = Self::write(&mut []);
 
-    // An array's length cannot depend on `S`, so this picks among fixed sizes.
+    // An array's length cannot depend on `S`, so the buffer is the smallest of some fixed sizes that fits.
     const PADDED: &'static [u8] = match Self::LEN {
         0..=256 => &Self::fill::<256>(),
         257..=1024 => &Self::fill::<1024>(),

@@ -28,7 +28,8 @@ macro_rules! assert_schema {
     };
 }
 
-/// Says where `saved` parts from `schema`, which has no white space between its tokens.
+/// Compares `saved` with `schema`, which has no white space between its tokens. Returns a message
+/// that shows the first difference, if any.
 pub const fn drift(schema: &str, saved: &str) -> Option<Message> {
     let mut schema_rest = schema.as_bytes();
     let mut saved_rest = saved.as_bytes();

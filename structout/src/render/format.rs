@@ -1,7 +1,7 @@
-//! A shape as a prompt that reads like a TypeScript type.
+//! Renders a shape as a format prompt that reads like a TypeScript type.
 //!
-//! Doc comments stand above what they describe, and constraints in parentheses after it. A type
-//! gets a name only if it is recursive or used more than once.
+//! Doc comments go above what they describe, and constraints in parentheses after it. A type gets a
+//! name only if it is recursive or used more than once.
 
 use super::Writer;
 use crate::shape::{
@@ -10,7 +10,7 @@ use crate::shape::{
 };
 use std::ops::Range;
 
-/// What a model is shown at a value that must be in the source.
+/// The note that the prompt puts on a value that must be in the source.
 pub(crate) const QUOTED_NOTE: &str = "from the source";
 
 /// Writes the prompt and returns its length.
@@ -114,7 +114,7 @@ impl PromptWriter<'_> {
         }
     }
 
-    /// Whether `[]` after the shape would apply to all of it.
+    /// Whether a `[]` suffix would apply to the whole shape as written, so that `Array<..>` is not needed.
     const fn takes_suffix(&self, shape: &'static Shape) -> bool {
         if self.name_of(shape).is_some() {
             return true;
@@ -129,7 +129,8 @@ impl PromptWriter<'_> {
     const fn integer(&mut self, min: i128, max: u128, zero: bool, rules: Option<&Rules>) {
         self.out.text("integer");
         let mut range = Rules::between(min, max);
-        // The limits of 32 bits and more cost many tokens, and no honest answer comes near them.
+        // Omit the limits of types of 32 bits or more: they cost many tokens, and no real answer
+        // comes near them.
         if max >= i32::MAX as u128 {
             range.max = None;
         }
@@ -372,7 +373,7 @@ impl PromptWriter<'_> {
         }
     }
 
-    /// The docs of a type that is about to be written in place.
+    /// Writes the docs of a type that is about to be written inline.
     const fn type_doc(&mut self, shape: &'static Shape) {
         match &shape.kind {
             Kind::Named { link, .. } if self.name_of(shape).is_none() => {
@@ -427,7 +428,7 @@ impl PromptWriter<'_> {
     }
 }
 
-/// Whether the rules change what is inside a type, so that its name cannot stand for it.
+/// Whether the rules change a type's contents, so that the type cannot be referred to by name.
 const fn affect_contents(rules: &Rules) -> bool {
     rules.items.is_some() || matches!(rules.quoted, Quoted::Yes)
 }

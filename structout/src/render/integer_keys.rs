@@ -1,4 +1,4 @@
-//! JSON keys are strings, so a schema can bound integer keys only with a pattern.
+//! Patterns for integer map keys. JSON keys are strings, so a schema can bound them only with a pattern.
 
 use super::Writer;
 use crate::shape::Number;
@@ -18,8 +18,8 @@ pub(super) const fn write_pattern(out: &mut Writer<'_>, min: i128, max: u128, ze
     out.text(")$");
 }
 
-/// The numbers from 1 to `limit`, which has at least three digits: those with fewer digits, those
-/// that fall below it at each digit in turn, and `limit` itself.
+/// Writes the alternatives for 1 to `limit`, which has at least three digits: numbers with fewer
+/// digits, numbers that fall below `limit` at each digit in turn, and `limit` itself.
 const fn up_to(out: &mut Writer<'_>, limit: u128) {
     let mut buffer = [0; 64];
     let digits = Number::whole(false, limit).spell(&mut buffer);

@@ -1,4 +1,4 @@
-//! Shapes written as text, in `const fn`.
+//! Renders shapes as JSON Schemas and format prompts at compile time.
 
 mod constant;
 mod drift;

@@ -1,4 +1,4 @@
-//! A shape as a Draft 2020-12 JSON Schema, with no white space.
+//! Renders a shape as a Draft 2020-12 JSON Schema, with no white space.
 
 use super::{Writer, integer_keys};
 use crate::shape::{
@@ -7,10 +7,10 @@ use crate::shape::{
 };
 use std::ops::Range;
 
-/// Marks a nullable field whose default is a function's value, which no constant can hold.
+/// The `$comment` on a nullable field whose default comes from a function, so that no constant can hold it.
 pub(crate) const OWN_DEFAULT: &str = "The default may differ from null.";
 
-/// Marks a nullable field whose `null` a function of the user's reads.
+/// The `$comment` on a nullable field whose `null` is read by a user's function.
 pub(crate) const DISTINCT_NULL: &str = "Leaving it out differs from null.";
 
 /// The keyword that marks a value which must be in the source.
@@ -99,7 +99,7 @@ impl SchemaWriter<'_> {
         match *value {
             MemberValue::Tag(name) => self.constant(name),
             MemberValue::Shape(shape) => {
-                // The derive cannot check a generic field until a type is put in, as it is here.
+                // The derive cannot check the rules of a generic field. Here the concrete type is known.
                 if let Some(rules) = about.rules
                     && let Some(why) = rules.misfit(shape)
                 {
@@ -113,7 +113,7 @@ impl SchemaWriter<'_> {
         self.out.text("}");
     }
 
-    /// Tells lowering that it may not take a field's absence and its `null` for the same.
+    /// Writes a `$comment` that tells schema lowering not to treat an absent field and `null` as equal.
     const fn absence_comment(&mut self, shape: &'static Shape, presence: Presence) {
         let comment = match presence {
             Presence::OwnDefault => OWN_DEFAULT,
@@ -126,7 +126,8 @@ impl SchemaWriter<'_> {
         }
     }
 
-    /// Writes into the open object, which has its description already if `described`.
+    /// Writes the shape's keywords into the open object. `described` is whether that object already
+    /// has a description.
     const fn keywords(&mut self, shape: &'static Shape, rules: Option<&Rules>, described: bool) {
         if self.out.len > self.limit {
             return;
@@ -155,7 +156,7 @@ impl SchemaWriter<'_> {
                 return;
             }
             Kind::Float => self.raw(r#""type":"number""#),
-            // No keyword would bound the number inside a string.
+            // A bounded decimal must be a number, since no keyword can bound a number inside a string.
             Kind::Decimal if Rules::or_none(rules).limits_number() => {
                 self.raw(r#""type":"number""#)
             }
@@ -185,7 +186,7 @@ impl SchemaWriter<'_> {
         }
     }
 
-    /// Structs, enums and recursive types are referred to. Newtypes are written in place.
+    /// Writes a named type: a `$ref` for a struct, an enum or a recursive type, and inline for a newtype.
     const fn named(&mut self, shape: &'static Shape, rules: Option<&Rules>, described: bool) {
         let Some(index) = self.definitions.find(shape) else {
             unreachable!()
@@ -193,7 +194,7 @@ impl SchemaWriter<'_> {
         let entry = self.definitions.entries[index];
         let doc = entry.definition.doc;
         let body = &entry.definition.body;
-        // Other uses of the definition may not be quoted.
+        // A type quoted at this use is inlined, since other uses of its definition may not be quoted.
         let is_quoted_here = matches!(Rules::or_none(rules).quoted, Quoted::Yes);
         if entry.is_written_in_place() || is_quoted_here {
             if !described {
@@ -243,7 +244,7 @@ impl SchemaWriter<'_> {
         let is_innermost_with_examples =
             !inner.about.examples.is_empty() && !has_examples(inner.shape);
         if is_innermost_with_examples {
-            // Set apart, because the field that holds this value may have examples too.
+            // The examples go in an `allOf`, because the field that holds this value may have examples too.
             self.raw(r#""allOf":[{"#);
             self.examples(inner.about);
             self.out.text("}]");
@@ -271,7 +272,7 @@ impl SchemaWriter<'_> {
         self.counted("maxItems", index);
     }
 
-    /// Writes them as branches of an open `anyOf`.
+    /// Writes each of the object's `forms` as a branch of an open `anyOf`.
     const fn forms(
         &mut self,
         shape: &'static Shape,
@@ -320,7 +321,8 @@ impl SchemaWriter<'_> {
         }
     }
 
-    /// The keys and values of a map, which may be flattened into the form of an object.
+    /// Writes the keywords for a map's keys and values. `host` is the object and form that the map
+    /// is flattened into, if any.
     const fn other_keys(
         &mut self,
         map: &'static Shape,

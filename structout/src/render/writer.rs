@@ -2,7 +2,7 @@
 
 use crate::shape::{Definitions, Number};
 
-/// Fills a buffer, and counts on past its end, so that an empty buffer measures a text.
+/// Writes text into a buffer. It keeps counting past the buffer's end, so an empty buffer measures a text.
 pub(crate) struct Writer<'a> {
     buffer: &'a mut [u8],
     capacity: usize,
@@ -11,7 +11,7 @@ pub(crate) struct Writer<'a> {
     pub last: u8,
 }
 
-// Byte loops beat slice methods here: each call costs the constant evaluator many steps.
+// Byte loops are used instead of slice methods, because each call costs the constant evaluator many steps.
 impl<'a> Writer<'a> {
     pub const fn new(buffer: &'a mut [u8]) -> Self {
         Self {
@@ -82,11 +82,11 @@ impl<'a> Writer<'a> {
         self.number(Number::whole(false, count as u128));
     }
 
-    /// Writes a type's name, numbered if another type has it too.
+    /// Writes a type's name, with a number added if an earlier type has the same name.
     pub const fn name(&mut self, definitions: &Definitions, index: usize) {
         let entry = &definitions.entries[index];
         let mut bytes = entry.definition.name.as_bytes();
-        // A name is also part of a `$ref`, so it keeps to what needs no escape in a URI.
+        // The name is also part of a `$ref`, so replace each byte that a URI would need to escape.
         while let [byte, rest @ ..] = bytes {
             match byte {
                 b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' => self.bytes(&[*byte]),
@@ -104,7 +104,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// The text of a compile error that is put together in a constant.
+/// The text of a compile error, assembled in a constant.
 #[doc(hidden)]
 pub struct Message {
     bytes: [u8; 512],
@@ -126,7 +126,7 @@ impl Message {
         self.len = writer.len;
     }
 
-    /// The text, up to the last character that fitted whole.
+    /// The text, up to the last character that fitted in the buffer.
     pub const fn as_str(&self) -> &str {
         let mut len = if self.len < self.bytes.len() {
             self.len

@@ -1,5 +1,5 @@
-//! Mistakes that only show once the types of the fields are known. The derive calls these in
-//! constants, and fails the build with the message at the attribute's place.
+//! Compile-time checks that need the types of the fields. The derive calls them in constants, and
+//! fails the build with the message at the offending attribute.
 
 use super::{Bound, Kind, Members, Number, Rules, Shape, Tagging, same_text};
 use std::cmp::Ordering;
@@ -7,11 +7,11 @@ use std::cmp::Ordering;
 const INFINITE_TYPE: &str = "the type holds itself with no bracket in between: give the inner value a \
                        named field, or the enum a `content`";
 
-/// Shapes that share one place in the JSON more deeply than this are taken to do so without end.
+/// How deeply shapes may nest at one position in the JSON before the type counts as infinite.
 const MAX_SHARED_DEPTH: usize = 80;
 
 impl Rules {
-    /// Why these rules cannot apply to `shape`.
+    /// The error message if these rules cannot apply to `shape`.
     pub const fn misfit(&self, shape: &'static Shape) -> Option<&'static str> {
         if !self.has_own_constraints() {
             return None;
@@ -100,11 +100,11 @@ impl Rules {
     }
 }
 
-/// Why `bound` does not suit an integer type that runs from `min` to `max`.
+/// The error message if `bound` does not suit an integer type that runs from `min` to `max`.
 const fn integer_bound_misfit(bound: Option<Bound>, min: i128, max: u128) -> Option<&'static str> {
     let Some(bound) = bound else { return None };
     let allowed = if bound.exclusive {
-        // `0..256` suits a `u8`.
+        // An exclusive bound may be one beyond the type: `0..256` suits a `u8`.
         Rules::between(min.saturating_sub(1), max.saturating_add(1))
     } else {
         Rules::between(min, max)
@@ -119,7 +119,7 @@ const fn integer_bound_misfit(bound: Option<Bound>, min: i128, max: u128) -> Opt
 }
 
 impl Shape {
-    /// Why the flattened fields or tagged contents of this type do not make one object.
+    /// The error message if the flattened fields or tagged contents of this type do not form one object.
     #[doc(hidden)]
     pub const fn spread_misfit(&'static self) -> Option<&'static str> {
         if self.holds_itself(0, true) {
@@ -129,7 +129,7 @@ impl Shape {
         }
     }
 
-    /// The same, for one variant of an enum.
+    /// Like `spread_misfit`, for the enum variant at `position`.
     #[doc(hidden)]
     pub const fn variant_misfit(&'static self, position: usize) -> Option<&'static str> {
         let body = self.body();
@@ -152,7 +152,7 @@ impl Shape {
         body.forms_misfit(first, end)
     }
 
-    /// The same, for a newtype that names itself.
+    /// The error message if a recursive newtype contains itself with no array or object in between.
     #[doc(hidden)]
     pub const fn newtype_misfit(&'static self) -> Option<&'static str> {
         if self.holds_itself(0, false) {
@@ -162,7 +162,7 @@ impl Shape {
         }
     }
 
-    /// Whether the shapes that share this one's place in the JSON never end.
+    /// Whether the shapes nested at this shape's own position in the JSON recurse for ever.
     const fn holds_itself(&'static self, depth: usize, is_spread: bool) -> bool {
         let mut position = 0;
         while let Some(child) = self.child(position) {

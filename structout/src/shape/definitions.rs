@@ -1,4 +1,4 @@
-//! The named types that a shape reaches.
+//! A table of the named types that a shape reaches, for writing schemas and prompts.
 
 use super::{Definition, Kind, Shape, hash_text, same_text};
 
@@ -8,14 +8,14 @@ const CAPACITY: usize = 1024;
 pub(crate) struct DefinitionEntry {
     id: u64,
     pub definition: &'static Definition,
-    /// How many places name the type.
+    /// How many times the type is referenced.
     pub uses: u16,
-    /// How many earlier types have the same name.
+    /// How many earlier types have the same name. Writers use this count to make the name unique.
     pub name_index: u16,
     pub recursive: bool,
-    /// Set by a writer that has referred to the type by name, and so owes its definition.
+    /// Set by a writer that has referred to the type by name, and so must write its definition.
     pub wanted: bool,
-    /// Set once that definition is written.
+    /// Set once the type's definition has been written.
     pub written: bool,
     open: bool,
 }
@@ -25,7 +25,7 @@ impl DefinitionEntry {
         matches!(self.definition.body.kind, Kind::Object(_) | Kind::Enum(_))
     }
 
-    /// Whether a schema repeats the type at each use, and has no definition of it.
+    /// Whether a schema inlines the type at each use, instead of defining it once.
     pub const fn is_written_in_place(&self) -> bool {
         !self.recursive && !self.is_struct_or_enum()
     }
@@ -34,7 +34,7 @@ impl DefinitionEntry {
 pub(crate) struct Definitions {
     pub entries: [DefinitionEntry; CAPACITY],
     pub len: usize,
-    /// Hash tables, by identity and by name, of positions in `entries` plus one.
+    /// Two open-addressing hash tables, by id and by name. Each slot is an index into `entries` plus one.
     slots: [u16; 2 * CAPACITY],
     names: [u16; 2 * CAPACITY],
 }
@@ -113,7 +113,7 @@ impl Definitions {
         slot
     }
 
-    /// The position of the type that `shape` names.
+    /// The index of the entry for the type that `shape` names.
     pub const fn find(&self, shape: &Shape) -> Option<usize> {
         match shape.kind {
             Kind::Named { id, .. } | Kind::Back { id } => {
@@ -124,7 +124,7 @@ impl Definitions {
         }
     }
 
-    /// The next definition that a writer owes, marked as written.
+    /// Returns the next definition that is wanted but not yet written, and marks it as written.
     pub const fn take_wanted(&mut self, after: usize) -> Option<usize> {
         let mut step = 0;
         while step < self.len {
@@ -140,7 +140,7 @@ impl Definitions {
         None
     }
 
-    /// Counts one more type called `name`, and returns how many came before it.
+    /// Registers one more type called `name`, and returns how many earlier types have that name.
     const fn count_name(&mut self, name: &str, index: usize) -> u16 {
         let mut slot = hash_text(name) as usize % (2 * CAPACITY);
         let mut earlier = 0;

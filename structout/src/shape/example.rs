@@ -1,6 +1,6 @@
-//! Whether a field's `example` is a value that the field may have.
+//! Checks at compile time that a field's `example` is a valid value of the field.
 //!
-//! No pattern can be matched in a constant. The derive does that for the patterns that it sees.
+//! A constant cannot match a pattern, so the derive checks the patterns that it can see.
 
 use super::{Enum, Field, Format, Kind, Number, Rules, Shape, Tagging, same_text};
 
@@ -149,7 +149,7 @@ const fn is_within(count: usize, (min, max): (usize, usize)) -> bool {
     min <= count && count <= max
 }
 
-/// Whether the marks of the format stand where they must. It refuses no valid text.
+/// A rough check that the format's punctuation is in place. It never rejects a valid text.
 const fn has_outline_of(text: &[u8], format: Format) -> bool {
     let has_no_space = count(text, b' ') == 0;
     match format {

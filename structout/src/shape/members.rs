@@ -1,8 +1,7 @@
-//! The properties of an object as they stand on the wire, with tags added and flattened fields
-//! spread out.
+//! The properties of an object as they appear in JSON, with enum tags added and flattened fields expanded.
 //!
-//! An enum gives an object several *forms*, one for each variant, and flattened enums multiply
-//! them. Forms are numbered, so that a `const fn` can walk them without allocating.
+//! An enum gives an object several *forms*, one for each variant, and flattened enums multiply the
+//! forms. Forms are numbered, so that a `const fn` can walk them without allocating.
 
 use super::{About, Field, Kind, Quoted, Rules, Shape, Tagging, Variant};
 
@@ -11,14 +10,14 @@ pub(crate) struct Member {
     pub value: MemberValue,
     pub about: &'static About,
     pub required: bool,
-    /// What it gets from a struct that it is flattened into.
+    /// The `quoted` setting inherited from a struct that the member is flattened into.
     pub quoted: Quoted,
     /// The docs of the flattened fields, types and variants that begin with this member.
     pub headings: Headings,
 }
 
 impl Member {
-    /// Its rules in an object that has the rules `of_object`.
+    /// The member's rules, including what it inherits from an object with the rules `of_object`.
     pub const fn rules(&self, of_object: Option<&Rules>) -> Option<Rules> {
         let inherited = Rules::or_none(of_object).quoted.of_fields();
         Rules::quoted_as(self.about.rules, self.quoted.or(inherited))
@@ -31,7 +30,7 @@ const NO_HEADINGS: Headings = [""; 4];
 
 pub(crate) enum MemberValue {
     Shape(&'static Shape),
-    /// The name of a variant.
+    /// An enum's tag, whose value is the name of a variant.
     Tag(&'static str),
 }
 
@@ -95,16 +94,16 @@ enum WalkStep {
     },
 }
 
-/// Walks the members of one form.
+/// An iterator over the members of one form.
 pub(crate) struct Members {
     stack: [(WalkStep, Quoted); 32],
     len: usize,
-    /// That of the step in hand, which the steps that it leads to take over.
+    /// The `quoted` setting of the current step, which the steps that it pushes inherit.
     quoted: Quoted,
     headings: Headings,
-    /// The flattened map that takes all other keys. Known once the walk has ended.
+    /// The flattened map that takes all other keys. Valid only after the walk has ended.
     pub rest: Option<&'static Shape>,
-    /// Whether the walk met a shape that is no object.
+    /// Whether the walk met a shape that is not an object, and so cannot be flattened.
     pub has_non_object: bool,
 }
 
@@ -120,7 +119,7 @@ impl Members {
             has_non_object: false,
         };
         members.spread(shape, form);
-        // The docs of the shape itself and of its own variant are the caller's to write.
+        // The caller writes the docs of the shape itself and of its own variant.
         members.headings = NO_HEADINGS;
         members
     }
@@ -185,7 +184,8 @@ impl Members {
                 self.head(link.get().doc);
                 self.spread(&link.get().body, form);
             }
-            // The rules of a map would count only its own keys, which no schema can say.
+            // A wrapper with constraints cannot be flattened: the rules of a map would count only
+            // the map's own keys, which no schema can express.
             Kind::Wrapper { inner, .. }
                 if !Rules::or_none(inner.about.rules).has_own_constraints() =>
             {

@@ -1,4 +1,5 @@
-//! A type described as constant data. The schema, the prompt and the decoder all read it.
+//! Types described as constant data. The schema writer, the prompt writer and the decoder all read
+//! these shapes.
 
 mod checks;
 mod definitions;
@@ -64,7 +65,8 @@ pub enum Kind {
     },
     Object(Object),
     Enum(Enum),
-    /// Another shape with a description or rules. If `transparent`, it is optional as that is.
+    /// Another shape with a description or rules added. If `transparent`, the wrapper is optional
+    /// whenever the inner shape is.
     Wrapper {
         inner: Field,
         transparent: bool,
@@ -73,7 +75,8 @@ pub enum Kind {
         id: u64,
         link: Link,
     },
-    /// A generic type inside itself, where a link would make its constant depend on itself.
+    /// A generic type's reference to itself. A `Link` there would make the type's constant depend
+    /// on itself.
     Back {
         id: u64,
     },
@@ -118,7 +121,7 @@ pub struct Object {
     pub denies_unknown: bool,
 }
 
-/// A place that holds a value: a struct's field, a tuple's element, a newtype's content.
+/// A struct's field, a tuple's element or a newtype's content.
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct Field {
@@ -127,13 +130,13 @@ pub struct Field {
     pub about: &'static About,
 }
 
-/// What attributes and doc comments say of a [`Field`].
+/// The metadata of a [`Field`], from its attributes and doc comments.
 #[derive(Debug)]
 #[doc(hidden)]
 pub struct About {
     pub doc: &'static str,
     pub aliases: &'static [&'static str],
-    /// JSON texts.
+    /// Example values, each as JSON text.
     pub examples: &'static [&'static str],
     pub rules: Option<&'static Rules>,
     pub presence: Presence,
@@ -142,15 +145,15 @@ pub struct About {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[doc(hidden)]
 pub enum Presence {
-    /// Optional if the type is.
+    /// The field is optional if its type is.
     ByType,
     Required,
-    /// Absent, it has its type's default.
+    /// An absent field takes its type's default.
     Default,
-    /// Absent, it has a value that a function gives.
+    /// An absent field takes the value of a function.
     OwnDefault,
-    /// Absent, it has a default, and a function of the user's reads `null`, so the two may mean
-    /// different things.
+    /// An absent field takes a default, while a user's function reads `null`, so absence and `null`
+    /// may mean different things.
     Distinct,
     Flatten,
 }
@@ -160,7 +163,7 @@ pub enum Presence {
 pub struct Enum {
     pub tagging: Tagging,
     pub variants: &'static [Variant],
-    /// The variant that stands for every unknown name.
+    /// The index of the `#[serde(other)]` variant, which matches every unknown name.
     pub other: Option<usize>,
     pub denies_unknown: bool,
 }
@@ -185,7 +188,7 @@ pub struct Variant {
     pub name: &'static str,
     pub aliases: &'static [&'static str],
     pub doc: &'static str,
-    /// `None` for a unit variant.
+    /// The variant's content. `None` for a unit variant.
     pub payload: Option<&'static Shape>,
 }
 
@@ -224,14 +227,14 @@ impl Field {
 }
 
 impl Tagging {
-    /// Whether a variant's payload stands in the enum's own place, and not under a key.
+    /// Whether a variant's payload appears at the enum's own position in the JSON, and not under a key.
     const fn spreads_payload(self) -> bool {
         matches!(self, Self::Internal { .. } | Self::Untagged)
     }
 }
 
 impl Variant {
-    /// What an untagged variant looks like on the wire.
+    /// The variant's shape in JSON without any tag: its payload, or `null`.
     pub(crate) const fn untagged(&self) -> &'static Shape {
         match self.payload {
             Some(payload) => payload,
@@ -252,7 +255,7 @@ impl Enum {
         false
     }
 
-    /// Whether every value is a plain string.
+    /// Whether every value of the enum is a plain string in JSON.
     pub(crate) const fn is_names(&self) -> bool {
         let mut index = 0;
         while index < self.variants.len() {
@@ -264,7 +267,7 @@ impl Enum {
         matches!(self.tagging, Tagging::External)
     }
 
-    /// Whether a schema can list the values in one `enum`, which has no room for docs.
+    /// Whether a schema can list the values in one `enum` keyword, which has no room for docs.
     pub(crate) const fn is_bare_names(&self) -> bool {
         !self.has_docs() && self.is_names()
     }
@@ -280,7 +283,8 @@ impl Shape {
         }
     }
 
-    /// Of an enum whose last variants are untagged, the others. They are its first variant.
+    /// For an enum whose last variants are untagged, the shape of the tagged variants. Together
+    /// they form the enum's first variant.
     #[doc(hidden)]
     pub const fn tagged_part(&'static self) -> &'static Shape {
         match self.body().child(0) {
@@ -323,7 +327,7 @@ impl Shape {
         matches!(self.core().kind, Kind::Option(_) | Kind::Null | Kind::Any)
     }
 
-    /// The shapes directly inside this one, by position.
+    /// The shape directly inside this one at `index`, or `None` past the last.
     pub(crate) const fn child(&'static self, index: usize) -> Option<&'static Shape> {
         match (&self.kind, index) {
             (Kind::Option(inner) | Kind::List(inner), 0) => Some(inner),
@@ -378,7 +382,7 @@ impl Shape {
     }
 }
 
-/// Identifies a named type by where it is declared and by its generic arguments.
+/// The id of a named type: a hash of where the type is declared and of its generic arguments.
 pub const fn identity(place: &str, types: &[&'static Shape], constants: &[u64]) -> u64 {
     let mut hash = hash_text(place);
     let mut index = 0;

@@ -1,10 +1,10 @@
-//! Exact decimal numbers, for bounds and for the numbers that are held against them.
+//! Exact decimal numbers, for bounds and for the values that are checked against bounds.
 
 use super::mix;
 use std::cmp::Ordering;
 use std::fmt;
 
-/// `digits` times ten to the `exponent`.
+/// A decimal number: `digits` times ten to the power of `exponent`.
 #[derive(Debug, Clone, Copy)]
 #[doc(hidden)]
 pub struct Number {
@@ -17,7 +17,7 @@ pub struct Number {
 #[diagnostic::on_unimplemented(message = "a bound must be an integer or a float, not `{Self}`")]
 #[doc(hidden)]
 pub trait Numeric {
-    /// Zero for an integer.
+    /// The width of a float type in bits, or zero for an integer type.
     const FLOAT_BITS: u32;
 }
 
@@ -32,7 +32,7 @@ numeric!(0: u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 numeric!(32: f32);
 numeric!(64: f64);
 
-/// The constants of the float types that make likely bounds, and are too long to be worked out.
+/// Decimal spellings of the float constants that are likely bounds but too long for `constant` to compute.
 const FLOAT_LIMITS: [(f64, &str); 5] = [
     (f64::MAX, "1.7976931348623157e308"),
     (f64::MIN_POSITIVE, "2.2250738585072014e-308"),
@@ -44,7 +44,7 @@ const FLOAT_LIMITS: [(f64, &str); 5] = [
 /// The largest power of ten that an `f64` holds exactly.
 const MAX_EXACT_POWER: i32 = 22;
 
-/// From here on, an `f64` skips integers.
+/// The size above which an `f64` cannot hold every integer.
 const EXACT_INTEGERS_END: f64 = (1u64 << 53) as f64;
 
 impl Number {
@@ -70,7 +70,7 @@ impl Number {
         }
     }
 
-    /// A bound that the user wrote as an expression, which the derive casts both ways.
+    /// A bound that the user wrote as an expression. The derive passes it cast to both `i128` and `f64`.
     pub const fn constant<T: Numeric>(_: &T, integer: i128, float: f64) -> Self {
         if T::FLOAT_BITS == 0 {
             return if float < 0.0 {
@@ -79,7 +79,7 @@ impl Number {
                 Self::whole(false, integer as u128)
             };
         }
-        // A constant cannot format a float, so look for the shortest decimal that gives it back.
+        // A `const fn` cannot format a float, so search for the shortest decimal that round-trips.
         let size = float.abs();
         let mut limits: &[_] = &FLOAT_LIMITS;
         while let [(limit, text), rest @ ..] = limits {
@@ -109,12 +109,12 @@ impl Number {
         panic!("this float constant has more than 15 digits: write the bound as a literal")
     }
 
-    /// Reads a decimal such as `-12.5e3`. `None` if it is not one, or has too many digits to hold.
+    /// Parses a decimal such as `-12.5e3`. `None` if `text` is not a decimal, or has too many digits.
     pub(crate) const fn parse(text: &str) -> Option<Self> {
         let (negative, mut bytes) = split_sign(text.as_bytes());
         let mut digits = 0u128;
         let mut exponent = 0i64;
-        // Zeros are held back until another digit follows, so that trailing ones cannot overflow.
+        // Zeros are deferred until another digit follows, so that trailing zeros cannot overflow.
         let mut zeros = 0u32;
         let mut seen_digit = false;
         let mut seen_point = false;
@@ -165,7 +165,7 @@ impl Number {
         }
     }
 
-    /// The size, if this is a whole number that fits.
+    /// The absolute value, if the number is whole and fits a `u128`.
     pub(crate) const fn whole_size(self) -> Option<u128> {
         if self.exponent >= 0 {
             return shift(self.digits, self.exponent as u32);
@@ -213,7 +213,7 @@ impl Number {
         }
     }
 
-    /// Equal numbers may differ in it if they were written differently.
+    /// A hash of the number. Equal numbers may hash differently if they were written differently.
     pub(super) const fn fingerprint(self) -> u64 {
         let high_digits = (self.digits >> 64) as u64;
         let low_digits = self.digits as u64;
@@ -222,7 +222,7 @@ impl Number {
         mix(hash, self.negative as u64)
     }
 
-    /// Both sizes in the same unit. `None` stands for a size too large to hold.
+    /// The digits of both numbers, scaled to one exponent. `None` stands for a value too large to hold.
     const fn aligned(self, other: Self) -> (Option<u128>, Option<u128>) {
         let gap = self.exponent.abs_diff(other.exponent);
         if self.exponent > other.exponent {
@@ -268,7 +268,7 @@ impl fmt::Display for Number {
     }
 }
 
-/// Writes backwards from `at`, with a point before the last `places` digits.
+/// Writes `digits` backwards from `at`, with a decimal point before the last `places` digits.
 const fn spell_digits(
     buffer: &mut [u8; 64],
     mut at: usize,

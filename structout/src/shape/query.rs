@@ -1,4 +1,4 @@
-//! What users can ask of a [`Shape`].
+//! The public `const fn` queries on a [`Shape`].
 
 use super::{Definitions, Kind, Member, MemberValue, Members, Shape, Tagging, same_text};
 
@@ -11,7 +11,7 @@ impl Shape {
         }
     }
 
-    /// How many properties a struct has on the wire, flattened ones too. Zero for other types.
+    /// How many properties a struct has in JSON, including flattened ones. Zero for other types.
     pub const fn field_count(&'static self) -> usize {
         let mut count = 0;
         while self.member(count).is_some() {
@@ -28,7 +28,7 @@ impl Shape {
         }
     }
 
-    /// Where the property with this wire name stands.
+    /// The position of the property with this wire name.
     pub const fn position(&'static self, name: &str) -> Option<usize> {
         let mut position = 0;
         while let Some(found) = self.field_name(position) {
@@ -106,9 +106,9 @@ impl Shape {
         }
     }
 
-    /// How many levels its place adds to the child at `position`.
+    /// How many nesting levels this shape adds around the child at `position`.
     const fn levels_around(&'static self, position: usize, child_depth: usize) -> usize {
-        // A spread child shares its parent's object, which counts even if the child has none.
+        // A flattened child shares its parent's object, which counts as a level even if the child has none.
         let shared = if child_depth == 0 { 1 } else { 0 };
         match &self.kind {
             Kind::Object(object) if object.fields[position].is_flattened() => shared,
@@ -130,7 +130,7 @@ impl Shape {
         }
     }
 
-    /// With a flattened enum, these are the members of its first variant.
+    /// The struct's member at `position`. For a flattened enum, only the first variant's members count.
     const fn member(&'static self, mut position: usize) -> Option<Member> {
         if !matches!(self.core().kind, Kind::Object(_)) {
             return None;

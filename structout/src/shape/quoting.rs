@@ -1,14 +1,14 @@
-//! Which values must be in the source.
+//! Determines which values of a type are `quoted`, that is, must appear in the source.
 
 use super::{About, Kind, Quoted, Rules, Shape};
 
-/// A type that is only lists of itself has no end.
+/// The depth at which `content` gives up, since a type that is only lists of itself never ends.
 const MAX_LEVELS: usize = 80;
 
 const MAX_VISITED: usize = 4096;
 
 impl Quoted {
-    /// Whether it makes some part of `shape` a quote.
+    /// Whether this setting makes some part of `shape` quoted.
     const fn applies_to(self, shape: &'static Shape) -> bool {
         if !self.is_asked() {
             return false;
@@ -49,7 +49,7 @@ impl Quoted {
 }
 
 impl Rules {
-    /// `rules`, and quoted at least in this way.
+    /// `rules`, with their `quoted` setting raised to at least `quoted`.
     pub(crate) const fn quoted_as(rules: Option<&Self>, quoted: Quoted) -> Option<Self> {
         if rules.is_none() && !quoted.is_asked() {
             return None;
@@ -70,7 +70,7 @@ impl Rules {
         Self::quoted_as(rules.items, quoted)
     }
 
-    /// Whether they quote a value of `shape`, or its items.
+    /// Whether `rules` mark a value of `shape`, or its items, as quoted.
     const fn quote(rules: Option<&Self>, shape: &'static Shape) -> bool {
         let Some(rules) = rules else { return false };
         rules.quoted.applies_to(shape) || rules.quote_items()
@@ -121,7 +121,7 @@ impl Shape {
         self.finds_quote(&mut [0; 2 * MAX_VISITED], &mut 0)
     }
 
-    /// Why `quoted` on this type as a whole would do nothing.
+    /// The error message if `quoted` on this whole type would have no effect.
     #[doc(hidden)]
     pub const fn quoted_misfit(&'static self) -> Option<&'static str> {
         if self.quotes() {
@@ -133,7 +133,8 @@ impl Shape {
         )
     }
 
-    /// `visited` is a hash table of the identities of `count` named types.
+    /// Whether the shape reaches a quoted value. `visited` is a hash set of the ids of the `count`
+    /// named types seen so far.
     const fn finds_quote(&'static self, visited: &mut [u64], count: &mut usize) -> bool {
         if let Kind::Named { id, .. } = self.kind {
             let mut slot = id as usize % visited.len();

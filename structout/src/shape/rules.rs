@@ -11,7 +11,7 @@ pub struct Rules {
     pub multiple_of: Option<Number>,
     pub min_len: usize,
     pub max_len: usize,
-    /// As the length, but a string counts in bytes. That is how garde measures.
+    /// Like `min_len`, but a string is measured in bytes, as garde measures it.
     pub min_size: usize,
     pub max_size: usize,
     pub pattern: Option<Pattern>,
@@ -48,13 +48,14 @@ pub enum Format {
     Ipv6,
 }
 
+/// Whether a value must appear in the source.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[doc(hidden)]
 pub enum Quoted {
     No,
-    /// If the value is a string, a number or a date. A field gets this from its struct.
+    /// Quoted if the value is a string, a number or a date. A field inherits this from a `quoted` struct.
     IfScalar,
-    /// For a struct, that stands for each such field.
+    /// Explicitly quoted. On a struct, this applies to each string, number or date field.
     Yes,
 }
 
@@ -71,7 +72,7 @@ impl Quoted {
         !matches!(self, Self::No)
     }
 
-    /// What the fields of a struct that is quoted in this way are.
+    /// The setting that the fields of a struct inherit from the struct's setting.
     pub(crate) const fn of_fields(self) -> Self {
         match self {
             Self::Yes => Self::IfScalar,
@@ -95,7 +96,7 @@ impl Format {
 }
 
 impl Bound {
-    /// Whether `number` lies on the `inside` of this bound.
+    /// Whether `number` satisfies this bound. `inside` is how a valid number compares with the bound.
     pub(crate) const fn admits(self, number: Number, inside: Ordering) -> bool {
         match number.compare(self.value) {
             Ordering::Equal => !self.exclusive,
@@ -116,7 +117,7 @@ impl Bound {
     }
 }
 
-/// `left`, or else `right`.
+/// `Option::or`, which a `const fn` cannot call.
 macro_rules! either {
     ($left:expr, $right:expr) => {
         if $left.is_some() { $left } else { $right }
@@ -161,7 +162,8 @@ impl Rules {
         }
     }
 
-    /// Both sets of rules at once. The derive refuses sets that [clash](Self::clashes_with).
+    /// Combines two sets of rules so that both hold. The derive refuses sets that
+    /// [clash](Self::clashes_with).
     pub const fn and(&self, inner: &Self) -> Self {
         Self {
             min: Bound::tighter(self.min, inner.min, Ordering::Greater),
@@ -179,7 +181,7 @@ impl Rules {
         }
     }
 
-    /// Whether both set a keyword that a schema can hold only once.
+    /// Whether both sets of rules use a keyword that a schema can hold only once.
     pub(super) const fn clashes_with(&self, inner: &Self) -> bool {
         let both_step = self.multiple_of.is_some() && inner.multiple_of.is_some();
         let both_limit_items = self.items.is_some() && inner.items.is_some();
@@ -207,7 +209,8 @@ impl Rules {
         }
     }
 
-    /// Whether they hold more than what a field gets from a `quoted` struct, which suits any type.
+    /// Whether the rules hold anything besides the setting inherited from a `quoted` struct, which
+    /// suits any type.
     pub(super) const fn has_own_constraints(&self) -> bool {
         let limits_text = self.pattern.is_some() || self.format.is_some();
         let limits_items = self.unique || self.items.is_some();
@@ -238,7 +241,7 @@ impl Rules {
         hash = mix(hash, mix(self.min_size as u64, self.max_size as u64));
         hash = mix(hash, self.unique as u64);
         hash = mix(hash, self.quoted as u64);
-        // Each rule has its own number, so that `1..` and `..=1` differ.
+        // Each rule is mixed with its own number, so that `1..` and `..=1` differ.
         if let Some(min) = self.min {
             hash = mix(hash, mix(1, min.fingerprint()));
         }

@@ -1,4 +1,4 @@
-//! Where a quote may start or end.
+//! Word boundaries: the positions at which a quote may start or end.
 
 use super::characters::{
     CharClass, is_apostrophe, is_binding_space, is_digit, is_hangul, is_line_end, is_minus,
@@ -11,12 +11,13 @@ use unicode_normalization::UnicodeNormalization;
 const KOREAN_ENDINGS: &str =
     "은는이가을를의에와과도만로으께부까처보님씨입였라랑한하나든마밖뿐조인들다예";
 
+/// How a position relates to the words around it. Better places to start or end a quote sort first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Boundary {
     Free,
     /// Between the parts of `non-exclusive`, `mg/kg` or `250mL`.
     InCompound,
-    /// Inside a word or a number.
+    /// Inside a word or a number, where no quote may start or end.
     Inside,
 }
 
@@ -58,7 +59,8 @@ impl Boundary {
     }
 }
 
-/// Whether the space is the one of `4 500`. A plain one may as well part two numbers.
+/// Whether the gap is a thousands separator, as in `4 500`. A plain space alone does not count,
+/// since it may also separate two numbers.
 fn is_thousands_space(gap: Gap<'_>) -> bool {
     let digits = gap.after.chars().take(4).take_while(|c| is_digit(*c));
     let is_group = digits.count() == 3 && gap.before.ends_with(is_digit);
@@ -79,7 +81,7 @@ fn between_letters(gap: Gap<'_>) -> Boundary {
     }
 }
 
-/// `250mL` has two parts, and `AB12C` has one.
+/// The boundary between a digit and a letter: `250mL` has two parts, and `AB12C` has one.
 fn before_unit(gap: Gap<'_>) -> Boundary {
     let mut backwards = gap.before.chars().rev().take(40);
     match backwards.find(|c| !is_digit(*c)).map(CharClass::of) {
@@ -88,12 +90,12 @@ fn before_unit(gap: Gap<'_>) -> Boundary {
     }
 }
 
-/// On either side of a punctuation mark that has a letter or a digit next to it.
+/// The boundary on either side of a punctuation mark that is next to a letter or a digit.
 fn beside_mark(before: &str, mark: &str, after: &str) -> Boundary {
     let is_in_word = |c| CharClass::of(c).is_in_word();
     let is_between_words = before.ends_with(is_in_word) && after.starts_with(is_in_word);
     let is_apostrophe = mark.starts_with(is_apostrophe);
-    // `can` is not what `can't` says.
+    // `can` must not match in `can't`, which means the opposite.
     let negates = is_apostrophe && before.ends_with(['n', 'N']) && after.starts_with(['t', 'T']);
     if negates || numbers::is_in_number(before, mark, after) {
         return Boundary::Inside;

@@ -1,13 +1,13 @@
-//! The kinds of character that matching tells apart.
+//! The character classes that quote matching distinguishes.
 
 use unicode_normalization::char::is_combining_mark;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum CharClass {
     Digit,
-    /// Of a script that puts spaces between its words.
+    /// A letter of a script that puts spaces between words.
     Letter,
-    /// Of one that does not, such as Han or Thai.
+    /// A character of a script without spaces between words, such as Han or Thai.
     Unspaced,
     Other,
 }
@@ -27,7 +27,7 @@ impl CharClass {
         }
     }
 
-    /// Whether a word may go on with it.
+    /// Whether a character of this class can continue a word.
     pub fn is_in_word(self) -> bool {
         matches!(self, Self::Digit | Self::Letter)
     }
@@ -52,7 +52,7 @@ pub(super) fn is_hangul(c: char) -> bool {
     matches!(c, '\u{1100}'..='\u{11ff}' | '\u{ac00}'..='\u{d7ff}')
 }
 
-/// What stands between the characters that are compared. How much of it counts depends on its neighbours.
+/// Whether `c` is a gap character, which folding removes. Whether a gap matters depends on its neighbours.
 pub(super) fn is_gap(c: char) -> bool {
     is_blank(c) || is_dash(c) || is_markup(c)
 }
@@ -63,7 +63,7 @@ pub(super) fn is_blank(c: char) -> bool {
 
 pub(super) const SOFT_HYPHEN: char = '\u{ad}';
 
-/// Joiners, marks of direction and the like, which normalisation keeps.
+/// Whether `c` is a joiner, a direction mark or a similar invisible character that normalisation keeps.
 pub(super) fn is_invisible(c: char) -> bool {
     matches!(c,
         SOFT_HYPHEN
@@ -80,7 +80,7 @@ pub(super) fn is_hyphen(c: char) -> bool {
     matches!(c, '-' | '\u{2010}' | '\u{2011}')
 }
 
-/// Whether it may be the sign of a number.
+/// Whether `c` can be the minus sign of a number.
 pub(super) fn is_minus(c: char) -> bool {
     is_hyphen(c) || matches!(c, '\u{2012}' | '–' | '−' | '⁻' | '₋' | '﹣' | '－')
 }
@@ -100,7 +100,7 @@ pub(super) fn is_line_end(c: char) -> bool {
     )
 }
 
-/// A space that holds the groups of a number together.
+/// Whether `c` is a no-break or thin space, which joins the digit groups of a number.
 pub(super) fn is_binding_space(c: char) -> bool {
     matches!(c, '\u{a0}' | '\u{2007}' | '\u{2009}' | '\u{202f}')
 }
@@ -124,12 +124,12 @@ pub(super) fn is_fraction(c: char) -> bool {
     matches!(c, '¼'..='¾' | '⅐'..='⅞')
 }
 
-/// A digit above or below the line.
+/// Whether `c` is a superscript or subscript digit.
 pub(super) fn is_raised(c: char) -> bool {
     matches!(c, '¹' | '²' | '³' | '⁰' | '⁴'..='⁹' | '₀'..='₉')
 }
 
-/// The ASCII digit that it stands for, in the scripts whose digits are in common use.
+/// The ASCII digit for `c`, for the scripts whose digits are in common use.
 pub(super) fn digit(c: char) -> Option<char> {
     const ZEROS: [char; 6] = ['0', '０', '٠', '۰', '०', '๐'];
     let value_from = |zero: &char| (c as u32).checked_sub(*zero as u32).filter(|n| *n < 10);

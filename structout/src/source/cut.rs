@@ -1,20 +1,21 @@
-//! Cutting a source into chunks that cover it.
+//! Splits a source into chunks that cover it.
 
 use super::sentences::{Break, breaks_in};
 use super::text::Source;
 use crate::report::Span;
 use unicode_segmentation::GraphemeCursor;
 
-/// An overlap is an eighth of a chunk within these bounds, and never more than a quarter.
+/// The bounds on the overlap between chunks. Within them the overlap is an eighth of a chunk, and
+/// it is never more than a quarter.
 const OVERLAP_CHARS: (usize, usize) = (400, 4000);
 
-/// A word that is longer is not worth showing whole.
+/// The longest word that an excerpt is extended to show whole.
 const MAX_WORD_BYTES: usize = 40;
 
-/// Gives the chunks of a span one by one, so that their size can change on the way.
+/// Yields the chunks of a source one by one, so that the chunk size can change between them.
 pub(crate) struct Cutter {
     source: Source,
-    /// What the next chunk is taken from.
+    /// The span that the next chunk is taken from.
     rest: Span,
     has_overlap: bool,
 }
@@ -28,7 +29,7 @@ impl Cutter {
         }
     }
 
-    /// What no chunk has been taken from.
+    /// The span that remains to be split.
     pub fn rest(&self) -> Span {
         self.rest.clone()
     }
@@ -52,7 +53,8 @@ impl Cutter {
         Some(start..end)
     }
 
-    /// It goes back far enough for an item across the cut to be whole in the next chunk.
+    /// Where the chunk after `chunk` starts. The overlap is large enough for an item that crosses
+    /// the cut to be whole in the next chunk.
     fn next_start(&self, chunk: Span, chars: usize) -> usize {
         let overlap = (chars / 8)
             .clamp(OVERLAP_CHARS.0, OVERLAP_CHARS.1)
@@ -73,7 +75,7 @@ impl Cutter {
     }
 }
 
-/// The span with `margin` more bytes on each side, out to the ends of words.
+/// Widens `span` by `margin` bytes on each side, and then to whole words.
 pub(crate) fn around(source: &Source, span: Span, margin: usize) -> Span {
     let text = source.document();
     let bounds = source.span();
@@ -95,16 +97,17 @@ fn bytes_of(chars: impl Iterator<Item = char>, count: usize) -> usize {
     chars.take(count).map(char::len_utf8).sum()
 }
 
-/// The last of the firmest breaks within `range`.
+/// The best place to cut within `range`: the last of the strongest breaks.
 fn best_cut(text: &str, range: Span) -> Option<usize> {
-    // The words on both sides of a break tell what kind it is.
+    // Scan a little beyond `range`, since the words on both sides of a break determine its kind.
     let from = text.floor_char_boundary(range.start.saturating_sub(MAX_WORD_BYTES));
     let to = text.ceil_char_boundary(range.end + MAX_WORD_BYTES);
     let breaks = breaks_in(&text[from..to]).map(|(at, kind)| (kind, from + at));
     let inside: Vec<_> = breaks
         .filter(|(_, at)| (range.start..=range.end).contains(at))
         .collect();
-    // Lines that never go on in lower case are rows, and a row holds together more than a sentence does.
+    // If no line continues in lower case, the lines are table rows, and a line break beats a
+    // sentence break.
     let wraps = |&(kind, at): &(Break, usize)| {
         kind == Break::Line && text[at..].starts_with(char::is_lowercase)
     };
@@ -116,7 +119,7 @@ fn best_cut(text: &str, range: Span) -> Option<usize> {
     inside.into_iter().map(strength).max().map(|(_, _, at)| at)
 }
 
-/// The last boundary of graphemes up to `limit`, or else the first after `start`.
+/// The last grapheme boundary up to `limit`, or else the first one after `start`.
 fn grapheme_cut(text: &str, start: usize, limit: usize) -> usize {
     let rest = &text[start..];
     let mut cursor = GraphemeCursor::new(limit - start, rest.len(), true);

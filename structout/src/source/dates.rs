@@ -1,12 +1,12 @@
-//! The dates that a text states in full, in each order that a token allows.
+//! Finds the complete dates in a text. An ambiguous date yields every valid order of day, month and year.
 
 use super::characters::{digit, is_dash, is_digit, is_invisible};
 use crate::report::Span;
 use chrono::NaiveDate;
 use unicode_normalization::UnicodeNormalization;
 
-/// In English, German, French, Spanish, Italian, Portuguese and Dutch, without accents. The first
-/// three or more letters of a name stand for it.
+/// Month names in English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
+/// A prefix of three or more letters also matches.
 const MONTHS: [&str; 12] = [
     "january januar janner janvier enero gennaio janeiro januari",
     "february februar fevrier febrero febbraio fevereiro februari",
@@ -22,7 +22,7 @@ const MONTHS: [&str; 12] = [
     "december dezember decembre diciembre dicembre dezembro",
 ];
 
-/// What may stand between the parts, as in `3rd day of March` and `3 de marzo de 2026`.
+/// Words that may appear between the parts of a date, as in `3rd day of March` and `3 de marzo de 2026`.
 const FILLERS: [&str; 11] = [
     "st", "nd", "rd", "th", "er", "o", "day", "of", "the", "de", "del",
 ];
@@ -41,11 +41,11 @@ enum TokenKind {
         len: usize,
     },
     Month(u32),
-    /// It parts what stands on its two sides.
+    /// Any other word. A date cannot span one.
     Word,
 }
 
-/// Each reading of each date as YYYY-MM-DD, with its bytes.
+/// Each reading of each date in `text`, as YYYY-MM-DD, with its span.
 pub(super) fn all_in(text: &str) -> Vec<(String, Span)> {
     let tokens = tokens_of(text);
     let mut found = Vec::new();
@@ -55,7 +55,8 @@ pub(super) fn all_in(text: &str) -> Vec<(String, Span)> {
             found.extend(iso_date(date).map(|date| (date, token.span.clone())));
         }
     }
-    // A token is part of one date. In `2026 - March 3, 2027` the year comes last.
+    // A token belongs to at most one date. Year-first dates with a month name are tried last, so
+    // that `2026 - March 3, 2027` takes 2027 as its year.
     let mut is_taken = vec![false; tokens.len()];
     for may_lead_with_year in [false, true] {
         for (position, three) in tokens.array_windows().enumerate() {
@@ -130,7 +131,7 @@ fn tokens_of(text: &str) -> Vec<DateToken> {
     tokens
 }
 
-/// Most words are not, and need not be looked up.
+/// Whether the word at `span` is short and near a digit. Most words are not, and skip the month lookup.
 fn is_near_digit(text: &str, span: Span) -> bool {
     let from = text.floor_char_boundary(span.start.saturating_sub(MAX_SEPARATOR_BYTES));
     let to = text.ceil_char_boundary(span.end + MAX_SEPARATOR_BYTES);
@@ -145,7 +146,7 @@ fn digits(written: &str) -> TokenKind {
         .map_or(TokenKind::Word, |value| TokenKind::Digits { value, len })
 }
 
-/// `None` for a filler.
+/// Classifies a word as a month or another word. `None` for one of the `FILLERS`.
 fn word(written: &str) -> Option<TokenKind> {
     let letters = written.nfkd().filter(|c| c.is_alphabetic());
     let word: String = letters.flat_map(char::to_lowercase).collect();
@@ -180,7 +181,7 @@ fn is_same_mark(one: &str, other: &str) -> bool {
     one == other && one.trim().strip_prefix(is_mark) == Some("")
 }
 
-/// Whether it has only what a date with a month's name may have between its parts.
+/// Whether `separator` can appear between the parts of a date that has a month name.
 fn is_date_separator(separator: &str) -> bool {
     let is_allowed = |c: char| {
         let is_mark = is_dash(c) || matches!(c, '.' | ',' | '/' | '°' | '*' | '_');
@@ -189,7 +190,7 @@ fn is_date_separator(separator: &str) -> bool {
     separator.len() <= MAX_SEPARATOR_BYTES && separator.chars().all(is_allowed)
 }
 
-/// As year, month and day.
+/// The readings of an all-digit date, each as year, month and day.
 fn in_digits(kinds: [TokenKind; 3]) -> Vec<[u32; 3]> {
     let [first, second, third] = kinds;
     let mut dates = Vec::new();
@@ -202,7 +203,7 @@ fn in_digits(kinds: [TokenKind; 3]) -> Vec<[u32; 3]> {
     dates
 }
 
-/// A year of two digits counts only in the form `03-Mar-26`.
+/// The readings of a date with a month name. A two-digit year counts only in the form `03-Mar-26`.
 fn with_name(kinds: [TokenKind; 3], is_compact: bool) -> Vec<[u32; 3]> {
     let (year, month, day) = match kinds {
         [
@@ -240,7 +241,8 @@ fn years(kind: TokenKind, may_be_short: bool) -> impl Iterator<Item = u32> {
     years.into_iter().flatten()
 }
 
-/// Whether it is no part of a longer run such as `10.3.5.26`, or of a name such as `v1.2.26`.
+/// Whether the date at `span` stands alone, and is not part of a longer run such as `10.3.5.26` or
+/// a name such as `v1.2.26`.
 fn is_whole(text: &str, span: &Span, separator: &str) -> bool {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let is_chained = separator.trim() == separator && !separator.starts_with(is_dash);

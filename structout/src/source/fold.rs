@@ -1,13 +1,16 @@
-//! A text without its case, its variant forms and its gaps, which still knows where each byte came from.
+//! Text folding for search: removes case, variant forms and gap characters, and maps each remaining
+//! byte back to the original text.
 
 use super::characters::{is_apostrophe, is_digit, is_double_quote, is_gap, is_invisible};
 use crate::report::Span;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
 
+/// A text folded for search.
 pub(super) struct Folded {
+    /// The folded text, in which quotes are searched for.
     pub skeleton: String,
-    /// For each byte of the skeleton, where its grapheme starts in the text.
+    /// For each byte of the skeleton, the offset in the original text at which its grapheme starts.
     origins: Vec<u32>,
 }
 
@@ -34,7 +37,8 @@ impl Folded {
         if grapheme.starts_with(is_apostrophe) {
             self.skeleton.push('\'');
         } else if grapheme.starts_with(is_double_quote) {
-            // Models swap the two kinds to spare an escape. After a digit they are feet and inches.
+            // Double quotes fold to single ones, since models swap the two to avoid an escape.
+            // After a digit they stay distinct, because they mean feet and inches.
             let is_unit = before.ends_with(is_digit);
             self.skeleton.push(if is_unit { '"' } else { '\'' });
         } else if let [byte] = grapheme.as_bytes() {
@@ -47,26 +51,26 @@ impl Folded {
     fn push_decomposed(&mut self, grapheme: &str) {
         const DOT_ABOVE: char = '\u{307}';
         let visible = grapheme.nfkd().filter(|c| !is_invisible(*c));
-        // Going through the upper case makes `ß` and `ẞ` into `ss`, and both sigmas into one.
+        // A round trip through upper case folds `ß` and `ẞ` to `ss`, and both sigmas to one.
         let upper = visible
             .flat_map(char::to_lowercase)
             .flat_map(char::to_uppercase);
         for c in upper.flat_map(char::to_lowercase) {
             match c {
                 '⁄' => self.skeleton.push('/'),
-                // Turkish has `İ` for the capital of `i`.
+                // Drop the dot of Turkish `İ`, which is the capital of `i`.
                 DOT_ABOVE if self.skeleton.ends_with('i') => {}
                 _ => self.skeleton.push(c),
             }
         }
     }
 
-    /// Whether a grapheme starts at this byte of the skeleton, or the skeleton ends there.
+    /// Whether skeleton byte `at` starts a grapheme, or is the end of the skeleton.
     pub fn is_between_graphemes(&self, at: usize) -> bool {
         at == 0 || self.origins.get(at) != self.origins.get(at - 1)
     }
 
-    /// Where in the text the grapheme of this byte starts.
+    /// The offset in the original text of the grapheme that produced skeleton byte `at`.
     pub fn start_of(&self, at: usize) -> usize {
         self.origins[at] as usize
     }
@@ -80,7 +84,7 @@ impl Folded {
 pub(super) fn grapheme_at(text: &str, at: usize) -> &str {
     let rest = &text[at..];
     match rest.as_bytes() {
-        // Most text is ASCII, and the tables take ten times as long to say the same.
+        // ASCII fast path: most text is ASCII, and the Unicode tables take ten times as long.
         [first, second, ..] if first.is_ascii() && second.is_ascii() => &rest[..1],
         _ => rest.graphemes(true).next().unwrap_or_default(),
     }

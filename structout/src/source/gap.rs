@@ -1,4 +1,4 @@
-//! What stands between two characters that are compared.
+//! The gaps that folding removes (white space, dashes and markup), and when two gaps are equivalent.
 
 use super::characters::{
     CharClass, SOFT_HYPHEN, is_dash, is_digit, is_fraction, is_gap, is_hyphen, is_invisible,
@@ -7,9 +7,10 @@ use super::characters::{
 use crate::report::Span;
 use unicode_normalization::char::is_combining_mark;
 
-/// At the end of a quote, no more of a gap is looked at.
+/// The most characters of a gap that are examined at either end of a quote.
 const MAX_GAP_CHARS: usize = 64;
 
+/// The gap characters between two skeleton characters, possibly none, with the text on both sides.
 #[derive(Clone, Copy)]
 pub(super) struct Gap<'t> {
     pub before: &'t str,
@@ -18,7 +19,7 @@ pub(super) struct Gap<'t> {
 }
 
 impl<'t> Gap<'t> {
-    /// Inside one grapheme, such as a ligature.
+    /// The empty gap inside one grapheme, such as a ligature.
     pub const NONE: Self = Self {
         before: "",
         text: "",
@@ -33,14 +34,14 @@ impl<'t> Gap<'t> {
         }
     }
 
-    /// The one that the byte `at` is in or next to.
+    /// The gap that contains or touches byte `at`.
     pub fn around(text: &'t str, at: usize) -> Self {
         let start = at - gap_len(text[..at].chars().rev());
         let end = at + gap_len(text[at..].chars());
         Self::new(text, start..end)
     }
 
-    /// The character before it, without its accents.
+    /// The base character before the gap, skipping combining accents.
     pub fn left(self) -> Option<char> {
         let mut near = self.before.chars().rev().take(MAX_GAP_CHARS);
         near.find(|c| !is_combining_mark(*c))
@@ -71,7 +72,7 @@ impl<'t> Gap<'t> {
         self.text.contains(is_markup)
     }
 
-    /// Whether it is a hyphen and then white space, as a word is left that was broken at a line's end.
+    /// Whether the gap is a hyphen followed by white space, as in a word hyphenated at the end of a line.
     pub fn may_break_word(self) -> bool {
         let Some(space) = self.text.strip_prefix(|c| is_hyphen(c) || c == SOFT_HYPHEN) else {
             return false;
@@ -81,7 +82,7 @@ impl<'t> Gap<'t> {
         is_space && goes_on && self.classes() == (CharClass::Letter, CharClass::Letter)
     }
 
-    /// Whether its `*` or `_` is no markup, as in `5 * x` and `max_len`.
+    /// Whether the gap's `*` or `_` is an operator or part of a name, and not markup: `5 * x`, `max_len`.
     pub fn has_operator(self) -> bool {
         let (left, right) = self.classes();
         let mark = self.text.trim();
@@ -94,20 +95,21 @@ impl<'t> Gap<'t> {
         is_between_digits || (is_one_mark && (is_inside_word || stands_apart))
     }
 
-    /// As in `10²`, which folds to `102`.
+    /// Whether the gap is between a digit and a superscript or subscript, as in `10²`, which folds
+    /// to `102`.
     fn precedes_raised_digit(self) -> bool {
         self.before.ends_with(is_digit) && self.after.starts_with(is_raised)
     }
 
-    /// `1½` is `1 1/2`.
+    /// Whether the gap acts as a space. The empty gap before a fraction does: `1½` is `1 1/2`.
     fn separates(self) -> bool {
         let precedes_fraction =
             self.before.ends_with(is_digit) && self.after.starts_with(is_fraction);
         self.has_space() || precedes_fraction
     }
 
-    /// Whether a quote may have this where its source has `own`. `skeleton` is the text of both,
-    /// split at the joint.
+    /// Whether this gap of a quote is equivalent to the source's gap `own`. `skeleton` is the
+    /// folded text that quote and source share, split at the gap.
     pub fn may_stand_for(self, own: Self, skeleton: (&str, &str)) -> bool {
         if self.precedes_raised_digit() != own.precedes_raised_digit() {
             return false;
@@ -127,7 +129,8 @@ impl<'t> Gap<'t> {
     }
 }
 
-/// It does in `now here`, `1 5` and `2, 5`. It does not in `250 mL`, or around other punctuation.
+/// Whether a space between `before` and `after` changes the meaning. It does in `now here`, `1 5`
+/// and `2, 5`, but not in `250 mL` or around other punctuation.
 fn space_matters((before, after): (&str, &str)) -> bool {
     const SEPARATORS: [char; 2] = ['.', ','];
     let left = before.chars().next_back().map(CharClass::of);

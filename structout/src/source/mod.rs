@@ -1,4 +1,5 @@
-//! A document that values are quoted from: finding them in it, placing them, and cutting it.
+//! The document that values are quoted from: searching it for quotes, choosing among their
+//! occurrences, and splitting it into chunks.
 
 mod boundary;
 mod characters;

@@ -1,4 +1,4 @@
-//! What the source has that is most like a quote which is not in it. It is only ever a hint.
+//! Finds the passage most similar to a quote that is not in the source. The result is only used as a hint.
 
 use super::cut::around;
 use super::fold::Folded;
@@ -6,11 +6,11 @@ use super::text::{Quote, Source, TokenIndex};
 use super::verify::FoldedText;
 use crate::report::Span;
 
-/// Of a longer quote, only the start is compared.
+/// How many bytes at the start of a quote are compared.
 const MAX_COMPARED_BYTES: usize = 400;
 const MAX_COMPARED_DIGITS: usize = 40;
 
-/// A passage must share one part in so many of a quote's runs of three bytes.
+/// A passage must contain at least `1 / LEAST_SHARE` of the quote's byte trigrams.
 const LEAST_SHARE: usize = 5;
 
 impl Source {
@@ -23,7 +23,7 @@ impl Source {
         Some(&self.document()[span])
     }
 
-    /// The window of the quote's length that has most of its trigrams.
+    /// The window of the source, as long as the quote, that contains most of the quote's trigrams.
     fn nearest_passage(&self, quote: &str) -> Option<Span> {
         let quote = Folded::new(quote, 0..quote.floor_char_boundary(MAX_COMPARED_BYTES));
         let mut is_wanted = vec![false; 1 << u16::BITS];
@@ -51,7 +51,8 @@ impl Source {
         if count == 0 || count * LEAST_SHARE < width {
             return None;
         }
-        // The quote may have gone wrong at either end, so the passage is as long as it on both.
+        // The quote may be wrong at either end, so extend the passage to the quote's length in both
+        // directions.
         let first = (last.saturating_sub(width - 1)..=last).find(|at| shared[*at])?;
         let end = (first + width + 2).min(skeleton.len());
         let source = FoldedText {

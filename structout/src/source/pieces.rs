@@ -1,4 +1,4 @@
-//! A text, cut wherever a quote may start or end.
+//! Splits a text into pieces at every position where a quote may start or end.
 
 use super::boundary::Boundary;
 use super::characters::{CharClass, is_blank, is_gap, is_invisible};
@@ -27,7 +27,8 @@ pub(super) fn of(text: &str, span: Span) -> Vec<String> {
     pieces
 }
 
-/// A sign stays with its number, and a range stays whole, since its dash would pass for a sign.
+/// Whether the text must not be split at byte `at`. A sign stays with its number, and a range stays
+/// whole, since its dash would look like a sign.
 fn holds_together(text: &str, at: usize) -> bool {
     let gap = Gap::around(text, at);
     let is_range =

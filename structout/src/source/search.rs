@@ -1,4 +1,4 @@
-//! Every place at which each quote stands.
+//! Finds every occurrence of each quote in the source.
 
 use super::fold::Folded;
 use super::occurrence::{MatchQuality, Occurrence};
@@ -8,17 +8,16 @@ use crate::report::Span;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem;
 
-/// How often each byte may be compared. Only quotes that repeat themselves, in a source that does
-/// too, come near it.
+/// The comparison budget per byte of input. Only repetitive quotes in a repetitive source come near it.
 const WORK_PER_BYTE: usize = 64;
 const LEAST_WORK: usize = 1 << 22;
 
-/// Looking for the quotes would take more than linear time.
+/// The error for a search that would take more than linear time.
 #[derive(Debug)]
 pub(crate) struct TooRepetitive;
 
 impl Source {
-    /// For each quote, its occurrences in order. No two of one quote overlap.
+    /// For each quote, its occurrences in source order. The occurrences of one quote never overlap.
     pub(crate) fn find_all(&self, quotes: &[Quote]) -> Result<Vec<Vec<Occurrence>>, TooRepetitive> {
         let mut found: Vec<_> = quotes.iter().map(|quote| self.tokens_of(quote)).collect();
         let mut texts = Vec::new();
@@ -46,8 +45,8 @@ impl Source {
         Ok(found)
     }
 
-    /// The byte of the skeleton at which the quote next stands, going round from `start`. For a number
-    /// or a date that is anywhere, `start` itself.
+    /// The skeleton offset of the quote's next occurrence from `start`, wrapping around at the end.
+    /// For a number or a date that occurs anywhere, returns `start`.
     pub(super) fn find_from(&self, quote: &Quote, start: usize) -> Option<usize> {
         let Some((text, folded)) = self.sought(quote) else {
             return self.spans_of(quote).first().map(|_| start);
@@ -63,7 +62,8 @@ impl Source {
         })
     }
 
-    /// The text of a quote that is one, and that may be there.
+    /// A text quote with its folded form. `None` for a number or a date, or if the folded quote is
+    /// empty or longer than the source.
     fn sought<'q>(&self, quote: &'q Quote) -> Option<(&'q str, Folded)> {
         let Quote::Text(text) = quote else {
             return None;
@@ -90,7 +90,8 @@ impl Source {
         self.spans_of(quote).iter().map(occurrence).collect()
     }
 
-    /// The occurrence at a byte of the skeleton, if there is one that starts at or after `taken`.
+    /// Verifies the skeleton match at offset `start`. The occurrence must begin at or after byte
+    /// `taken` of the document.
     fn confirm(
         &self,
         quote: FoldedText<'_>,
@@ -118,6 +119,7 @@ impl Source {
     }
 }
 
+/// The comparison steps that remain before a search fails as `TooRepetitive`.
 struct WorkBudget(usize);
 
 impl WorkBudget {

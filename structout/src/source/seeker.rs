@@ -1,11 +1,12 @@
-//! Looking for the quotes of one item after another. Items in the source's order take one pass in all.
+//! Checks the quotes of one item after another against the source. Items that follow the source's
+//! order take one pass in total.
 
 use super::text::{Quote, Source};
 use std::collections::HashSet;
 
 pub(crate) struct Seeker {
     source: Source,
-    /// Where the last item stands in the skeleton.
+    /// The skeleton offset of the last item found, where the next search starts.
     cursor: usize,
     found: HashSet<Quote>,
 }

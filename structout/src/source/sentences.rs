@@ -1,21 +1,22 @@
-//! How firmly a place parts the text before it from the text after it.
+//! Classifies the breaks between words, from a plain space up to the end of a paragraph.
 
 use super::characters::{is_apostrophe, is_double_quote, is_line_end};
 
-/// The firmer is the greater.
+/// The kind of a break between words. Stronger breaks sort last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Break {
     Word,
-    /// After any punctuation.
+    /// A break after any punctuation.
     Clause,
     Line,
     Sentence,
-    /// The end of a sentence and of its line.
+    /// The end of a sentence that is also the end of a line.
     Both,
     Paragraph,
 }
 
-/// The start of each word that follows white space or a full stop of Chinese or Japanese.
+/// Each break in `text`, with the offset of the word after it. A break is white space, or a Chinese
+/// or Japanese full stop.
 pub(super) fn breaks_in(text: &str) -> impl Iterator<Item = (usize, Break)> {
     const STOPS: [char; 3] = ['。', '！', '？'];
     let mut at = 0;
@@ -43,7 +44,8 @@ pub(super) fn breaks_in(text: &str) -> impl Iterator<Item = (usize, Break)> {
     })
 }
 
-/// A short word with a capital and a point, such as `Dr.` or `J.`, is taken for an abbreviation.
+/// Whether a sentence ends between `before` and `after`. A short capitalised word with a full stop,
+/// such as `Dr.` or `J.`, counts as an abbreviation.
 fn ends_sentence(before: &str, after: &str) -> bool {
     let before = before.trim_end_matches(|c| c == ')' || is_apostrophe(c) || is_double_quote(c));
     let Some(stem) = before.strip_suffix('.') else {

@@ -13,7 +13,8 @@ use std::sync::{Arc, OnceLock};
 #[derive(Clone)]
 pub struct Source(Arc<SourceData>);
 
-/// Every span is in the whole document, so a cut cannot make a word of half a word.
+/// The data that clones of a `Source` share. Spans are offsets into the whole document, so half a
+/// word at a chunk's edge is never taken for a word.
 struct SourceData {
     document: Arc<str>,
     span: Span,
@@ -22,21 +23,21 @@ struct SourceData {
     dates: OnceLock<TokenIndex>,
 }
 
-/// Where each number or date stands, by its spelling in JSON.
+/// The spans of each number or date in the source, keyed by the value as JSON spells it.
 pub(super) type TokenIndex = BTreeMap<String, Vec<Span>>;
 
 /// A value that must be in the source.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Quote {
     Text(String),
-    /// In the one spelling of a [`Number`](crate::shape::Number).
+    /// A number, in the canonical spelling of a [`Number`](crate::shape::Number).
     Number(String),
-    /// As YYYY-MM-DD.
+    /// A date, as YYYY-MM-DD.
     Date(String),
 }
 
 impl Source {
-    /// Looking for quotes takes about six times as much memory.
+    /// The largest document accepted. Searching takes about six times the document's size in memory.
     pub(crate) const MAX_BYTES: usize = 64 << 20;
 
     pub(crate) fn new(document: &str) -> Self {
@@ -53,7 +54,7 @@ impl Source {
         }))
     }
 
-    /// Why nothing can be extracted from it.
+    /// The reason why nothing can be extracted from this source, if it is too large or blank.
     pub(crate) fn misfit(&self) -> Option<String> {
         let len = self.document().len();
         if len > Self::MAX_BYTES {
@@ -78,22 +79,22 @@ impl Source {
         self.0.span.clone()
     }
 
-    /// The text, as the model is shown it.
+    /// The text, as it is shown to the model.
     pub fn text(&self) -> &str {
         &self.document()[self.span()]
     }
 
-    /// The text, cut wherever a quote may start or end. Each run of white space is one space.
+    /// The text, split wherever a quote may start or end. Each run of white space becomes one space.
     pub fn pieces(&self) -> Vec<String> {
         pieces::of(self.document(), self.span())
     }
 
-    /// The numbers that it states, as JSON.
+    /// The numbers in the text, as JSON.
     pub fn numbers(&self) -> impl Iterator<Item = &str> {
         self.number_tokens().keys().map(String::as_str)
     }
 
-    /// The dates that it states, as YYYY-MM-DD.
+    /// The dates in the text, as YYYY-MM-DD.
     pub fn dates(&self) -> impl Iterator<Item = &str> {
         self.date_tokens().keys().map(String::as_str)
     }
@@ -111,7 +112,8 @@ impl Source {
         self.0.dates.get_or_init(|| self.tokens(dates::all_in))
     }
 
-    /// It scans a little more than the chunk, so that a token across the cut is seen whole and left out.
+    /// Indexes the tokens that `scan` finds. The scan extends a little beyond the chunk, so that a
+    /// token that crosses the chunk's edge is seen whole and left out.
     fn tokens(&self, scan: fn(&str) -> Vec<(String, Span)>) -> TokenIndex {
         const MARGIN: usize = 64;
         let document = self.document();

@@ -1,4 +1,4 @@
-//! Whether a place with a quote's skeleton is that quote.
+//! Verifies a skeleton match against the original text: word boundaries, gaps, signs and units.
 
 use super::boundary::Boundary;
 use super::characters::{CharClass, is_dash, is_digit, is_invisible, is_minus};
@@ -16,7 +16,7 @@ pub(super) struct FoldedText<'t> {
 }
 
 impl<'t> FoldedText<'t> {
-    /// The bytes of the text that these of the skeleton come from.
+    /// Maps a range of skeleton bytes to the span of the original text that produced them.
     pub fn span_of(self, bytes: Span) -> Span {
         self.folded.start_of(bytes.start)..self.folded.end_of(bytes.end - 1, self.text)
     }
@@ -25,7 +25,7 @@ impl<'t> FoldedText<'t> {
         sign_before(self.text, self.folded.start_of(at)).is_some()
     }
 
-    /// What stands before this byte of the skeleton.
+    /// The gap before skeleton byte `at`.
     fn gap_at(self, at: usize) -> Gap<'t> {
         if !self.folded.is_between_graphemes(at) {
             return Gap::NONE;
@@ -35,17 +35,17 @@ impl<'t> FoldedText<'t> {
     }
 }
 
-/// A place in the source that has the skeleton of the quote.
+/// A position at which the source's skeleton contains the quote's skeleton. Not yet verified.
 pub(super) struct SkeletonMatch<'t> {
     pub quote: FoldedText<'t>,
     pub source: FoldedText<'t>,
-    /// The byte of the source's skeleton at which it starts.
+    /// The offset of the match in the source's skeleton.
     pub start: usize,
 }
 
 impl SkeletonMatch<'_> {
-    /// Its span, and the worse of its two edges, unless one is inside a word. This takes no time
-    /// for the quote's length.
+    /// The match's span and the worse of its two boundaries. `None` if a boundary is inside a word.
+    /// The time taken does not depend on the quote's length.
     pub fn bounds(&self) -> Option<(Span, Boundary)> {
         let Self { quote, source, .. } = *self;
         let len = quote.folded.skeleton.len();
@@ -74,7 +74,8 @@ impl SkeletonMatch<'_> {
         (boundary != Boundary::Inside).then_some((span, boundary))
     }
 
-    /// The occurrence within those bounds, unless its gaps or units say something else.
+    /// The occurrence for the result of `bounds`. `None` if a gap or a unit differs in meaning from
+    /// the quote's.
     pub fn occurrence(&self, (span, boundary): (Span, Boundary)) -> Option<Occurrence> {
         let written = &self.source.text[span.clone()];
         let quoted = self.quote.text.trim();
@@ -109,7 +110,8 @@ impl SkeletonMatch<'_> {
     }
 }
 
-/// How many bytes of the source have the dashes and markup that a quote has at one of its ends.
+/// How many bytes of the source match the dashes and markup at one end of a quote. `None` if the
+/// source lacks them.
 fn marks_len(quoted: impl Iterator<Item = char>, own: impl Iterator<Item = char>) -> Option<usize> {
     let mut own = own.peekable();
     let mut len = 0;
@@ -127,7 +129,7 @@ fn marks_len(quoted: impl Iterator<Item = char>, own: impl Iterator<Item = char>
     Some(len)
 }
 
-/// `20` is not in `−20`, nor `-20` in `10-20`.
+/// Whether quote and source agree on a leading minus sign: `20` is not in `−20`, nor `-20` in `10-20`.
 fn keeps_sign(lead: &str, source: &str, start: usize) -> bool {
     if !lead.ends_with(is_minus) {
         return sign_before(source, start).is_none();
@@ -142,8 +144,8 @@ fn capitals(text: &str) -> impl Iterator<Item = bool> {
         .map(char::is_uppercase)
 }
 
-/// Whether the texts start with symbols that differ in a case that counts, as `mW` and `MW` do.
-/// All capitals against none is only a style, and a litre is `l` or `L`.
+/// Whether the texts start with unit symbols whose case differs in meaning, such as `mW` and `MW`.
+/// All upper case against all lower case is only a style, and a litre is `l` or `L`.
 fn is_other_unit(quoted: &str, own: &str) -> bool {
     let symbol = |text: &str| -> Vec<char> {
         let letters = text
@@ -157,7 +159,7 @@ fn is_other_unit(quoted: &str, own: &str) -> bool {
     let is_style = (is_lower(&quoted) && is_upper(&own)) || (is_upper(&quoted) && is_lower(&own));
     let is_symbol = match (&quoted[..], &own[..]) {
         ([_, _], [_, _]) => true,
-        // `May` is a word, and `MHz` is none.
+        // Three letters are a symbol only if the second is a capital: `MHz`, but not `May`.
         ([_, second, _], [_, own_second, _]) => second.is_uppercase() && own_second.is_uppercase(),
         _ => false,
     };

@@ -1,4 +1,4 @@
-//! The records of a table, with the place of each cell.
+//! Reads CSV records, keeping the span of each cell.
 
 use crate::report::Span;
 
@@ -9,7 +9,7 @@ pub(super) struct Cell {
 }
 
 impl Cell {
-    /// Whether it has nothing, not even quotes.
+    /// Whether the cell has no text and no quotes.
     pub fn is_empty(&self) -> bool {
         self.text.is_empty() && !self.is_quoted
     }
@@ -33,7 +33,7 @@ impl<'t> Records<'t> {
         }
     }
 
-    /// How far into the reply the records have been read.
+    /// The offset in the reply up to which records have been read.
     pub fn position(&self) -> usize {
         self.span.start + self.reader.position().byte() as usize
     }
@@ -59,8 +59,9 @@ impl Iterator for Records<'_> {
     }
 }
 
-/// The cells of a record, checked against the `raw` text that ends at byte `end`. The CSV reader
-/// takes any quoting, and would drop the quotes of `"say "hi""` or swallow the rows after an open one.
+/// The cells of a record, checked against the `raw` text that ends at byte `end`. The check is
+/// needed because the CSV reader accepts any quoting: it would drop the quotes of `"say "hi""`, or
+/// swallow the rows after an unclosed quote.
 fn cells(record: &csv::StringRecord, mut raw: &str, end: usize) -> Result<Vec<Cell>, String> {
     let mut cells = Vec::with_capacity(record.len());
     for text in record {
@@ -92,9 +93,9 @@ fn cells(record: &csv::StringRecord, mut raw: &str, end: usize) -> Result<Vec<Ce
     Ok(cells)
 }
 
-/// The cell's value, and the text after its closing quote.
+/// Matches a quoted cell against `raw`. Returns the cell's value and the text after its closing quote.
 fn after_quoted<'t, 'r>(text: &'t str, raw: &'r str) -> Option<(&'t str, &'r str)> {
-    // The reader adds spaces after the closing quote to the cell.
+    // The CSV reader appends spaces after the closing quote to the cell, so also try without them.
     [text, text.trim_end_matches(' ')]
         .into_iter()
         .find_map(|value| {
@@ -107,7 +108,7 @@ fn bare_cell(text: &str, span: Span) -> Result<Cell, String> {
     let start = span.end - text.trim_start().len();
     let text = text.trim();
     let span = start..start + text.len();
-    // After a space, the reader takes a quote for text.
+    // The CSV reader treats a quote that follows a space as text, so remove such quotes here.
     let Some(inside) = text.strip_prefix('"') else {
         return Ok(Cell {
             text: text.to_owned(),

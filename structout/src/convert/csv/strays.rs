@@ -1,10 +1,10 @@
-//! Lines in or below a table that may be no record.
+//! Heuristics for lines in or below a CSV table that may not be records, such as prose and totals.
 
 use super::records::Cell;
 use crate::convert::prose::{ends_as_sentence, is_introduction, is_sentence, may_stand_for_more};
 use crate::words::{NO_ANSWER, cues};
 
-/// How a table's header is written, which its rows share and prose does not.
+/// The style of a table's header. Rows share that style, and prose does not.
 pub(super) struct HeaderStyle {
     pub columns: usize,
     pub spaces_commas: bool,
@@ -14,14 +14,14 @@ pub(super) fn spaces_commas(line: &str) -> bool {
     line.contains(',') && line.matches(',').count() == line.matches(", ").count()
 }
 
-/// Whether a line that no header precedes has cells.
+/// Whether a line with no header above it looks like a row of cells.
 pub(super) fn looks_like_row(line: &str) -> bool {
     let has_cells = line.trim_end_matches(',').contains(',') && !line.contains(", ");
     has_cells && !ends_as_sentence(line) && !is_introduction(line)
 }
 
 impl HeaderStyle {
-    /// Whether a line below a blank one ends the table.
+    /// Whether a line that follows a blank line is prose, and so ends the table.
     pub fn is_prose(&self, line: &str) -> bool {
         let is_one_cell = !line.contains(',');
         let is_worded = is_sentence(line) || is_introduction(line);
@@ -32,23 +32,22 @@ impl HeaderStyle {
         is_worded && spaces_commas(line) && !may_be_row
     }
 
-    /// Whether a line that has the right number of cells is still a comment or a sentence.
+    /// Whether a line is a comment or a sentence, even though it has the right number of cells.
     pub fn is_remark(&self, line: &str) -> bool {
         let is_comment = line.starts_with("# ") || line.starts_with("// ");
         is_comment || (is_sentence(line) && spaces_commas(line) && !self.spaces_commas)
     }
 }
 
-/// The rows so far, against which the next may stand out as words about the table.
+/// Statistics of the rows so far, used to spot a row that is really a remark or a total.
 #[derive(Default)]
 pub(super) struct RowHistory {
     totals: Totals,
-    /// The most words that a first cell has had.
     max_first_cell_words: usize,
 }
 
 impl RowHistory {
-    /// Takes in a row, and says whether it may be no record.
+    /// Records a row, and returns whether the row may not be a record.
     pub fn add(&mut self, style: &HeaderStyle, line: &str, cells: &[Cell], is_last: bool) -> bool {
         let is_only_row = is_last && self.totals.rows == 0;
         let is_total = self.totals.add(cells);
@@ -71,12 +70,12 @@ impl RowHistory {
 fn reads_as_prose(style: &HeaderStyle, line: &str) -> bool {
     let is_spaced = spaces_commas(line) && !line.contains('"');
     let is_spaced_otherwise = is_spaced && (!style.spaces_commas || ends_as_sentence(line));
-    // Some scripts put no space after a comma.
+    // Some scripts put no space after a comma, so a non-Latin sentence counts as prose without one.
     let has_latin = line.contains(|c: char| c.is_ascii_alphanumeric() || c == '"');
     is_spaced_otherwise || (ends_as_sentence(line) && !has_latin)
 }
 
-/// Whether the row is one text, padded to the width of the table.
+/// Whether the row is a single remark, padded with empty cells to the width of the table.
 fn is_one_remark(style: &HeaderStyle, cells: &[Cell], is_only_row: bool) -> bool {
     let mut filled = cells.iter().filter(|cell| !cell.is_empty());
     let Some(cell) = filled.next().filter(|_| filled.next().is_none()) else {
@@ -100,7 +99,7 @@ fn is_marked(cell: &Cell) -> bool {
     !cell.is_quoted && (may_stand_for_more(&cell.text) || cell.text.starts_with(NO_ANSWER))
 }
 
-/// The sums of the columns so far, to know a total in any language.
+/// The running sum of each column, used to recognise a total row in any language.
 #[derive(Default)]
 struct Totals {
     sums: Vec<f64>,
@@ -108,7 +107,7 @@ struct Totals {
 }
 
 impl Totals {
-    /// Takes in a row, and says whether each of its numbers is the sum of those above it.
+    /// Records a row, and returns whether each of its numbers is the sum of the numbers above it.
     fn add(&mut self, cells: &[Cell]) -> bool {
         self.sums.resize(self.sums.len().max(cells.len()), 0.0);
         let mut is_total = self.rows >= 2;
@@ -116,7 +115,7 @@ impl Totals {
         for (sum, cell) in self.sums.iter_mut().zip(cells) {
             let Some(number) = number(cell) else { continue };
             is_total &= (*sum - number).abs() <= number.abs() * 1e-9;
-            // Rows that are numbered 1, 2, 3 add up by chance.
+            // Ignore row numbers, since 1, 2, 3 add up by chance.
             has_sum |= number != 0.0 && number != self.rows as f64 + 1.0;
             *sum += number;
         }

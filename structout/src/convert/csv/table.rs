@@ -1,4 +1,4 @@
-//! A header and its rows, as a list of objects.
+//! Reads a CSV header and its rows as a list of objects.
 
 use super::records::{Cell, Records};
 use super::strays::{HeaderStyle, RowHistory, looks_like_row, spaces_commas};
@@ -7,7 +7,7 @@ use crate::draft::{Block, Flaw, Form, Found, Line, Lines};
 use crate::read::{Document, Node, NodeKind, flags};
 use crate::report::{ParseError, RepairKind, Span, Violation, ViolationKind};
 
-/// The table that begins in the block's first line. `None` if that line is prose.
+/// Reads the table that begins in the block's first line. `None` if that line is prose.
 pub(super) fn read(
     block: &Block<'_>,
     document: &mut Document,
@@ -41,7 +41,8 @@ pub(super) fn read(
     })
 }
 
-/// A sentence can name some fields too, so a header with no rows must be exact.
+/// Reads a comma-separated table. A header with no rows must name the fields exactly, since a
+/// sentence can name some fields too.
 fn read_table(
     block: &Block<'_>,
     first: Line<'_>,
@@ -62,7 +63,7 @@ fn read_table(
     Some(found)
 }
 
-/// The separator by which the line names the most fields, if it is a header.
+/// The separator that splits the line into the most field names. `None` if the line is not a header.
 fn separator_of_header(line: Line<'_>, block: &Block<'_>) -> Option<char> {
     let score = |separator: char| {
         let cells = line
@@ -77,7 +78,7 @@ fn separator_of_header(line: Line<'_>, block: &Block<'_>) -> Option<char> {
         let is_header = named > 1 || (named == 1 && cells.count() <= 2);
         is_header.then_some((named, separator))
     };
-    // Of equals, `max_by_key` takes the last.
+    // The comma is last because `max_by_key` takes the last of equal scores.
     let scores = ['|', '\t', ';', ','].into_iter().filter_map(score);
     scores
         .max_by_key(|(named, _)| *named)
@@ -89,7 +90,7 @@ struct Table<'a> {
     document: &'a mut Document,
     records: Records<'a>,
     header: Vec<Cell>,
-    /// The key of each column, which every row shares.
+    /// The key node of each column, which every row reuses.
     keys: Vec<Node>,
     style: HeaderStyle,
     span: Span,
@@ -162,7 +163,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// The next record that is not blank, unless prose comes first.
+    /// The next record that is not blank. `None` if prose comes first.
     fn next_row(&mut self) -> Option<RawRow<'a>> {
         let reply = self.block.reply;
         let rest = self
@@ -227,7 +228,8 @@ impl<'a> Table<'a> {
             }
             self.document.set_span(cell.span.clone());
             self.document.nodes.push(*key);
-            // Quotes make text of `null` and the like, but many writers quote numbers too.
+            // Quotes make `null` and the like a string, but not a number or a boolean, which many
+            // writers quote too.
             let is_text = cell.is_quoted && !is_number_or_boolean(&cell.text);
             let kind = if is_text {
                 NodeKind::String
@@ -244,7 +246,7 @@ impl<'a> Table<'a> {
 
 struct RawRow<'a> {
     cells: Result<Vec<Cell>, String>,
-    /// Its first line.
+    /// The record's first line.
     line: &'a str,
     span: Span,
     follows_blank: bool,

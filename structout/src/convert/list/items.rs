@@ -1,4 +1,4 @@
-//! The items of one line.
+//! Splits one line of a list into items, and unquotes them.
 
 use crate::draft::Line;
 use crate::report::{ParseError, Span, ViolationKind};
@@ -18,7 +18,7 @@ pub(super) struct ListItem<'a> {
 }
 
 impl<'a> ListItem<'a> {
-    /// The item that is written as this piece of a line.
+    /// Parses one piece of a line as an item.
     pub fn of(piece: Line<'a>) -> Result<Self, ParseError> {
         let written = without_emphasis(piece.text);
         if written.ends_with("..") || written.ends_with('…') || words::is_et_cetera(written) {
@@ -119,7 +119,7 @@ fn ends_item(after: &str) -> bool {
     next.is_none_or(|next| ",.，、،。*".contains(next))
 }
 
-/// The last of several items, without the conjunction and the full stop of its sentence.
+/// Strips the conjunction and the sentence's full stop from the last of several items.
 pub(super) fn as_last<'a>(last: Line<'a>, others: &[Line<'a>]) -> Result<Line<'a>, ParseError> {
     let start = if last.text.starts_with(words::CONJUNCTION) {
         words::CONJUNCTION.len()

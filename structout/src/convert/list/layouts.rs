@@ -1,4 +1,4 @@
-//! Which lines make a list: those with bullets or numbers, or a paragraph of separated items.
+//! Recognises the layouts of a list: lines with bullets or numbers, or a paragraph of separated items.
 
 use super::items::{ListItem, as_last, fault, split, unquoted, without_emphasis};
 use crate::convert::prose::{ends_as_sentence, is_introduction, is_sentence};
@@ -12,7 +12,7 @@ pub(super) struct ParsedList<'a> {
     pub items: Result<Vec<ListItem<'a>>, ParseError>,
 }
 
-/// The list that begins in the block's first line. `None` if that line is prose, or holds JSON.
+/// Reads the list that begins in the block's first line. `None` if that line is prose, or holds JSON.
 pub(super) fn read<'a>(block: &Block<'a>) -> Option<ParsedList<'a>> {
     let first = block.lines().next()?;
     if after_marker(first).is_some() {
@@ -47,15 +47,15 @@ fn is_rule(line: Line<'_>) -> bool {
     line.text.len() >= 3 && line.text.chars().all(|c| matches!(c, '-' | '='))
 }
 
-/// A sentence, unless it is only short items with a full stop.
+/// Whether the line is a sentence, and not just short items that end in a full stop.
 fn is_prose(line: Line<'_>) -> bool {
     let is_long = |piece: &Line<'_>| piece.text.split(' ').nth(3).is_some();
     is_sentence(line.text)
         && split(line).is_ok_and(|pieces| pieces.len() == 1 || pieces.iter().any(is_long))
 }
 
-/// Drops words such as `The metals are:`. A title before a colon, as in `Mission: Impossible`, has
-/// a capital on its last word, and is part of the first item.
+/// Strips an introduction such as `The metals are:`. A title before a colon, as in
+/// `Mission: Impossible`, has a capital on its last word, and stays part of the first item.
 fn after_introduction<'a>(line: Line<'a>, is_listed: impl Fn(&'a str) -> bool) -> Line<'a> {
     let Some((label, rest)) = line.text.split_once([':', '：']) else {
         return line;
@@ -100,7 +100,8 @@ fn marked<'a>(block: &Block<'a>, first: Line<'a>) -> ParsedList<'a> {
             continue;
         }
         let piece = after_marker(line);
-        // Any other line right below an item may be the rest of it, or an item.
+        // An unmarked line right below an item does not end the list: it may continue that item, or
+        // be another.
         let is_apart = line.indent <= first.indent && (follows_blank || is_sentence(line.text));
         if piece.is_none() && is_apart {
             break;
@@ -132,7 +133,7 @@ fn separated<'a>(block: &Block<'a>, first: Line<'a>) -> ParsedList<'a> {
     let span = first.start..lines.last().map_or(first.end(), |line| line.end());
     let is_one_phrase = lines.len() == 1 && !first.text.contains(',');
     let items = items_of(&lines).and_then(|items| {
-        // Nothing sets bare items apart from the words below them.
+        // Unquoted items cannot be told apart from the text below them.
         if has_more_below && !items.iter().all(|item| item.is_quoted) {
             return Err(fault("other text below items that have no quotes"));
         }
@@ -182,7 +183,8 @@ fn items_of<'a>(lines: &[Line<'a>]) -> Result<Vec<ListItem<'a>>, ParseError> {
     pieces.into_iter().map(ListItem::of).collect()
 }
 
-/// As in `Fruits: apple` or `Fruits: "Apple"`, where no title has its colon.
+/// Whether the piece starts with a label, as in `Fruits: apple` or `Fruits: "Apple"`, and is not a
+/// title with a colon.
 fn has_label(piece: Line<'_>) -> bool {
     let after = piece.text.split_once(": ").map_or("", |(_, after)| after);
     let is_item = after.starts_with(|c: char| c.is_lowercase() || c == '"');

@@ -1,14 +1,14 @@
-//! Comments, which the parser drops without a word. They stand in the gaps between its events.
+//! Finds YAML comments, which the parser silently drops, in the gaps between the parser's events.
 
 use crate::report::Span;
 
 pub(super) struct Comment {
     pub span: Span,
-    /// Its column, if it has the line to itself.
+    /// The comment's column, if the comment is alone on its line.
     pub margin: Option<usize>,
-    /// Whether it stands where a value would, and reads like one, as in `title: #41`.
+    /// Whether the comment is in a value's position and looks like a value, as in `title: #41`.
     pub may_be_value: bool,
-    /// Whether it is on the line on which the gap starts.
+    /// Whether the comment is on the line on which the gap starts.
     pub is_on_first_line: bool,
 }
 
@@ -35,8 +35,8 @@ pub(super) fn in_gap(text: &str, gap: Span) -> impl Iterator<Item = Comment> {
     })
 }
 
-/// The length of the quoted scalar that `text` starts with. The parser's own span of it takes in
-/// a comment that follows.
+/// The length of the quoted scalar that `text` starts with. The parser's own span for such a scalar
+/// includes any comment that follows.
 pub(super) fn quoted_len(text: &str) -> usize {
     let quote = text.chars().next().unwrap_or('"');
     let mut chars = text.char_indices().skip(1);

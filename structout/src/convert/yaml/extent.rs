@@ -1,22 +1,23 @@
-//! Which lines are YAML. Nearly any prose is valid YAML, so they are told by how they look.
+//! Finds which lines of a block are YAML. Nearly any prose is valid YAML, so lines are judged by
+//! their look.
 
 use crate::convert::prose::{is_introduction, is_sentence};
 use crate::draft::{Block, Form, Line};
 use crate::report::Span;
 use crate::words;
 
-/// A longer text before a colon is a clause, unless the type takes any key.
+/// The most words in a key. A longer text before a colon is prose, unless the type accepts any key.
 const MAX_KEY_WORDS: usize = 3;
 
 pub(super) struct DocumentExtent {
     pub span: Span,
     pub form: Form,
-    /// Whether it is a free-form map that reads like words about the task, or ends in dots that
-    /// may stand for more.
+    /// Whether the document is a free-form map that reads like a remark about the task, or ends in
+    /// dots that may mean omitted data.
     pub may_be_remark: bool,
 }
 
-/// The document that begins in the block's first line. `None` if that line is prose.
+/// The extent of the document that begins in the block's first line. `None` if that line is prose.
 pub(super) fn of(block: &Block<'_>) -> Option<DocumentExtent> {
     let mut lines = block.lines();
     let first = lines.next()?;
@@ -80,7 +81,7 @@ fn begins_document(first: Line<'_>, block: &Block<'_>) -> bool {
     opens_block && (!is_phrase || (target.any_key && !is_opening))
 }
 
-/// Whether a line at the margin goes on with the document.
+/// Whether a line at the document's margin continues the document.
 fn is_structure(line: Line<'_>, block: &Block<'_>) -> bool {
     let is_key = |(key, _): (&str, &str)| {
         let is_short = key.split(' ').nth(MAX_KEY_WORDS).is_none() && !key.starts_with('*');
@@ -96,7 +97,7 @@ fn is_item(line: Line<'_>) -> bool {
     line.text == "-" || line.text.starts_with("- ")
 }
 
-/// The key of a line, and the value beside it.
+/// Splits a `key: value` line into its key and its value.
 fn entry(line: &str) -> Option<(&str, &str)> {
     if line.starts_with(['{', '[']) {
         return None;

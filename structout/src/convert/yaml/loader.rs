@@ -1,4 +1,5 @@
-//! The parser's events as a tree, less all that YAML would read otherwise than a model means it.
+//! Builds nodes from the YAML parser's events, and refuses YAML that would be read differently from
+//! what a model means.
 
 use super::comments;
 use crate::convert::prose::{is_sentence, may_stand_for_more};
@@ -9,12 +10,12 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Tag};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-/// Aliases may add this much, counting a node as 16 bytes and a scalar's text on top.
+/// The most that alias expansion may add, counting each node as 16 bytes plus a scalar's text.
 const MAX_ALIAS_BYTES: usize = 16 << 20;
 
 type Loaded = Result<(), ParseError>;
 
-/// Adds the document that the block has up to byte `end`.
+/// Parses the block up to byte `end` as one YAML document, and adds its nodes to `document`.
 pub(super) fn load(block: &Block<'_>, end: usize, document: &mut Document) -> Loaded {
     let start = block.span.start;
     let text = &block.reply[start..end];
@@ -29,7 +30,7 @@ pub(super) fn load(block: &Block<'_>, end: usize, document: &mut Document) -> Lo
         read_to: start,
         last_plain: None,
     };
-    // The parser counts characters.
+    // The parser's positions count characters, so map them to bytes.
     let offsets: Vec<_> = text
         .char_indices()
         .map(|(at, _)| (start + at) as u32)
@@ -64,9 +65,9 @@ struct Loader<'a> {
     open: Vec<Container>,
     anchors: HashMap<usize, Anchor>,
     unused_anchors: HashSet<usize>,
-    /// Comments have been looked for up to this byte.
+    /// The offset up to which the reply has been scanned for comments.
     read_to: usize,
-    /// The scalar without quotes that ends there.
+    /// The unquoted scalar that ends at `read_to`, if there is one.
     last_plain: Option<u32>,
 }
 
@@ -74,7 +75,7 @@ struct Container {
     open: Open,
     kind: NodeKind,
     anchor: usize,
-    /// The indentation of the line on which it starts.
+    /// The indentation of the line on which the container starts.
     margin: usize,
     children: u32,
     depth_below: usize,
@@ -91,7 +92,7 @@ impl Loader<'_> {
         self.consume_comments(span.start)?;
         let has_root = self.open.is_empty() && self.document.next_index() > self.root;
         match event {
-            // What a closing `---` opens.
+            // Ignore the empty document that a trailing `---` opens.
             Event::Scalar(text, ScalarStyle::Plain, ..) if has_root && is_nothing(&text) => Ok(()),
             Event::Scalar(..)
             | Event::Alias(_)
@@ -145,7 +146,8 @@ impl Loader<'_> {
                     text,
                 ));
             }
-            // To YAML the rest of `title: Bug #41` is a comment, which the model hardly meant.
+            // YAML reads the end of `title: Bug #41` as a comment, which the model is unlikely to
+            // have meant.
             if let Some(plain) = self.last_plain.take().filter(|_| comment.is_on_first_line) {
                 self.document.nodes[plain as usize].flags |= flags::GUESSED;
             }
@@ -184,7 +186,7 @@ impl Loader<'_> {
         mut span: Span,
     ) -> Loaded {
         let written = self.reply.get(span.clone()).unwrap_or_default();
-        // YAML would drop the first word of `!important rule`.
+        // Refuse unknown tags, since YAML would drop the first word of `!important rule`.
         if tag.is_some_and(|tag| !tag.is_yaml_core_schema()) {
             return Err(fault(
                 "quotes around a value that starts with `!`",
@@ -246,7 +248,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// In `[10,000 BC, Up]` the first comma hardly ends an item.
+    /// Refuses an item that looks like the rest of a number split at its comma, as in `[10,000 BC, Up]`.
     fn refuse_split_number(&self, text: &str, at: usize) -> Loaded {
         let follows_digit = matches!(self.reply.as_bytes()[..at], [.., b'0'..=b'9', b',']);
         let digits = text.bytes().take_while(u8::is_ascii_digit).count();
@@ -323,7 +325,7 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Checks that a container or an alias, `depth` levels deep, may stand here.
+    /// Checks that a container or an alias that is `depth` levels deep is allowed here.
     fn check_nesting(&self, depth: usize) -> Loaded {
         if self.wants_key() {
             return Err(fault("a plain key", "a list, a map or an alias as a key"));
@@ -334,7 +336,8 @@ impl Loader<'_> {
         Ok(())
     }
 
-    /// Counts the value whose nodes start at `start` into its container.
+    /// Completes the value whose nodes begin at `start`: records its anchor, and counts it in its
+    /// container.
     fn finish(&mut self, start: u32, anchor: usize, depth: usize) {
         if anchor > 0 {
             let nodes = start..self.document.next_index();

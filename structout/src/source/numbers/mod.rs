@@ -1,4 +1,4 @@
-//! The numbers that a text states, in each notation that a token allows.
+//! Finds the numbers in a text. An ambiguous numeral yields a value for every notation that fits it.
 
 mod numeral;
 mod surroundings;
@@ -11,7 +11,7 @@ use crate::shape::Number;
 use numeral::{exponent_len, numeral_len, readings, separator, ungrouped};
 use surroundings::{is_in_csv_row, may_precede_point, scale, spaced_groups, stands_alone};
 
-/// Each reading of each number, with its bytes.
+/// Each reading of each number in `text`, with its span.
 pub(super) fn all_in(text: &str) -> Vec<(String, Span)> {
     let mut scan = Scan {
         text,
@@ -31,7 +31,7 @@ struct Scan<'t> {
 }
 
 impl Scan<'_> {
-    /// Reads the run of digits and separators that starts there, and gives its end.
+    /// Reads the run of digits and separators at `start`, and returns its end.
     fn read_from(&mut self, start: usize) -> usize {
         let text = self.text;
         let end = start + numeral_len(text[start..].chars(), usize::MAX);
@@ -44,7 +44,7 @@ impl Scan<'_> {
         let exponent_len = exponent_len(&text[end..]);
         let is_in_row =
             text[start..end].contains(',') && is_in_csv_row(&text[..start], &text[end..]);
-        // In a row, `12,450` may still be one number, but `15,45` is no fraction.
+        // In a CSV row, `12,450` may still be one number, but `15,45` is not a decimal fraction.
         let may_be_whole = !is_in_row
             || text[start..end]
                 .split('.')
@@ -63,7 +63,7 @@ impl Scan<'_> {
         end + exponent_len
     }
 
-    /// Adds the readings of one numeral, and says whether it has the form of a number.
+    /// Adds the readings of the numeral at `span`, and returns whether the numeral is a well-formed number.
     fn read(&mut self, mut span: Span) -> bool {
         let text = self.text;
         if text[..span.start]
@@ -98,7 +98,7 @@ impl Scan<'_> {
             ..number
         };
         let Some(sign) = sign_before(text, span.start) else {
-            // Accounts write a loss in parentheses.
+            // In accounting, an amount in parentheses is negative.
             let opening = text[..span.start]
                 .trim_end_matches(is_currency)
                 .strip_suffix('(');

@@ -1,12 +1,12 @@
-//! A run of digits and separators, and the values that it may have.
+//! Numerals: runs of digits and separators, and the values that each can have.
 
 use crate::shape::Number;
 use crate::source::characters::{digit, is_apostrophe, is_binding_space, is_digit, is_minus};
 
-/// A longer run of digits and separators is no single number.
+/// The longest run of digits and separators that is read as a single number.
 pub(super) const MAX_NUMERAL_BYTES: usize = 128;
 
-/// The separator in ASCII. One that can only group is an apostrophe.
+/// The ASCII form of a numeral's separator. A separator that can only group digits maps to an apostrophe.
 pub(super) fn separator(c: char) -> Option<char> {
     match c {
         '.' | '．' | '٫' => Some('.'),
@@ -16,7 +16,7 @@ pub(super) fn separator(c: char) -> Option<char> {
     }
 }
 
-/// How far digits go on, with single separators between them.
+/// The length in bytes of a run of digits with single separators between them, up to about `most`.
 pub(super) fn numeral_len(chars: impl Iterator<Item = char>, most: usize) -> usize {
     let mut len = 0;
     let mut pending = 0;
@@ -49,7 +49,7 @@ pub(super) fn exponent_len(after: &str) -> usize {
     }
 }
 
-/// The values that a numeral has with a point or a comma as its decimal mark.
+/// The values that a numeral can have, taking a point or a comma as its decimal mark.
 pub(super) fn readings(numeral: &str) -> Vec<Number> {
     if numeral.len() > MAX_NUMERAL_BYTES {
         return Vec::new();
@@ -75,7 +75,8 @@ pub(super) fn readings(numeral: &str) -> Vec<Number> {
     marks.iter().copied().filter_map(reading).collect()
 }
 
-/// The digits of a whole number that has no groups, or groups of thousands, or those of India.
+/// The digits of a whole number without its group separators. `None` unless the number is
+/// ungrouped, grouped by thousands, or grouped in the Indian style.
 pub(super) fn ungrouped(whole: &str) -> Option<String> {
     let Some(separator) = whole.chars().find(|c| !c.is_ascii_digit()) else {
         return Some(whole.to_owned());

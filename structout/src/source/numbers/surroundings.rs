@@ -1,4 +1,4 @@
-//! What the text around a numeral says of it: its sign, its scale, and where it ends.
+//! Reads the context of a numeral: its sign, its scale word, and where the number ends.
 
 use super::numeral::{MAX_NUMERAL_BYTES, numeral_len, readings, separator};
 use crate::report::Span;
@@ -6,13 +6,14 @@ use crate::source::characters::{
     CharClass, is_currency, is_dash, is_digit, is_hangul, is_line_end, is_minus,
 };
 
-/// Letters that a number may follow directly. After others it is part of a name, such as `B12`.
+/// Letters that may directly precede a number. After other letters, digits are part of a name such
+/// as `B12`.
 const PREFIXES: [&str; 16] = [
     "x", "ph", "r", "rs", "rm", "rp", "kr", "usd", "eur", "gbp", "chf", "jpy", "cny", "inr", "cad",
     "aud",
 ];
 
-/// Words for a power of ten, and their short forms, which count only after a sum of money.
+/// Scale words with their short forms and powers of ten. The short forms count only after a sum of money.
 const SCALES: [(&str, &[&str], i32); 4] = [
     ("thousand", &["k"], 3),
     ("million", &["m", "mn", "mm"], 6),
@@ -20,7 +21,7 @@ const SCALES: [(&str, &[&str], i32); 4] = [
     ("trillion", &["tn"], 12),
 ];
 
-/// Where the minus sign is, if the number or sum of money at `start` has one.
+/// The offset of the minus sign, if the number or sum of money at `start` has one.
 pub(in crate::source) fn sign_before(text: &str, start: usize) -> Option<usize> {
     let (before, from) = text.split_at(start);
     let digits = from.strip_prefix(is_currency).unwrap_or(from);
@@ -36,7 +37,7 @@ pub(in crate::source) fn sign_before(text: &str, start: usize) -> Option<usize> 
     (!ends_term(before)).then_some(before.len())
 }
 
-/// Whether a dash after the text joins it to what follows, as in `10-20`, `A-7` and `1日-3日`.
+/// Whether a dash after `text` is a hyphen and not a minus sign, as in `10-20`, `A-7` and `1日-3日`.
 fn ends_term(text: &str) -> bool {
     let is_unit = |c| CharClass::of(c) == CharClass::Unspaced || is_currency(c);
     let mut backwards = text.chars().rev().take(4).peekable();
@@ -46,7 +47,7 @@ fn ends_term(text: &str) -> bool {
         || backwards.find(|c| !is_unit(*c)).is_some_and(is_digit)
 }
 
-/// Whether the punctuation `mark` is part of a number, and not between two.
+/// Whether the punctuation `mark` is part of one number, and not a separator between two.
 pub(in crate::source) fn is_in_number(before: &str, mark: &str, after: &str) -> bool {
     if !after.starts_with(is_digit) || !mark.starts_with(|c| separator(c).is_some()) {
         return false;
@@ -63,8 +64,8 @@ pub(in crate::source) fn is_in_number(before: &str, mark: &str, after: &str) -> 
     !readings(&numeral).is_empty() && !is_in_csv_row(&before[..start], &after[end..])
 }
 
-/// The end of a number such as `4 500` whose first group is at `first`, and whether it is surely one
-/// number and not two columns.
+/// Reads a space-grouped number such as `4 500`, whose first group is at `first`. Returns its end,
+/// and whether it is certainly one number and not two columns.
 pub(super) fn spaced_groups(text: &str, first: Span) -> Option<(usize, bool)> {
     let before = &text[..first.start];
     let before_mark = before.strip_suffix(|c| is_dash(c) || matches!(c, '/' | ':'));
@@ -83,7 +84,7 @@ pub(super) fn spaced_groups(text: &str, first: Span) -> Option<(usize, bool)> {
     {
         let group = &rest[..numeral_len(rest.chars(), MAX_NUMERAL_BYTES)];
         let (digits, fraction) = group.split_once(['.', ',']).unwrap_or((group, ""));
-        // `250,000` has groups of its own.
+        // A numeral such as `250,000` has its own separators, so it is not a group.
         if digits.len() != 3 || fraction.len() >= 3 {
             break;
         }
@@ -107,7 +108,7 @@ pub(super) fn is_in_csv_row(before: &str, after: &str) -> bool {
     let before = before.rsplit(is_line_end).next().unwrap_or_default();
     let after = &after[..after.floor_char_boundary(REACH)];
     let after = after.split(is_line_end).next().unwrap_or_default();
-    // The numeral's own ends are digits.
+    // Stand in `0` for the numeral, which starts and ends with a digit.
     let line = [before, "0", after].concat();
     let parts_cells = |(at, _): (usize, &str)| {
         let (left, right) = (&line[..at], &line[at + 1..]);
@@ -121,12 +122,12 @@ pub(super) fn is_in_csv_row(before: &str, after: &str) -> bool {
     !is_quoted && (follows_date || line.match_indices(',').any(parts_cells))
 }
 
-/// `.5` is a half, and `No.5` and `...5` are five.
+/// Whether a point after `before` can be a decimal point: `.5` is a half, but `No.5` and `...5` are five.
 pub(super) fn may_precede_point(before: &str) -> bool {
     !before.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | ')'))
 }
 
-/// Whether the numeral is a token of its own, perhaps with a unit or a currency's code.
+/// Whether the numeral is a token of its own, apart from a unit or a currency code.
 pub(super) fn stands_alone(before: &str, after: &str) -> bool {
     let is_letter = |c| CharClass::of(c) == CharClass::Letter && !is_hangul(c);
     let prefix = &before[before.trim_end_matches(is_letter).len()..];
@@ -134,11 +135,11 @@ pub(super) fn stands_alone(before: &str, after: &str) -> bool {
         || PREFIXES
             .iter()
             .any(|known| known.eq_ignore_ascii_case(prefix));
-    // `10²` and `1½` are other numbers.
+    // The `10` of `10²` and the `1` of `1½` are only parts of other numbers.
     is_free && !after.starts_with(|c| CharClass::of(c) == CharClass::Digit)
 }
 
-/// The power of ten that follows a numeral in words, and the length of those.
+/// The power of ten of a scale word after a numeral, and the length of the text up to the word's end.
 pub(super) fn scale(before: &str, after: &str) -> Option<(i32, usize)> {
     let from_word = after.strip_prefix([' ', '\u{a0}', '\n']).unwrap_or(after);
     let rest = from_word.trim_start_matches(char::is_alphabetic);

@@ -1,4 +1,4 @@
-//! The place of each item's anchor: the cheapest path through the source, found by a beam search.
+//! Places each item's anchor, by a beam search for the cheapest path through the source.
 
 use super::distance::{DistanceIndex, OTHER_LINE, of_bytes};
 use super::field_order::FieldOrder;
@@ -6,22 +6,24 @@ use super::items::{Claim, QuotedItem, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeSet, HashMap};
 
-/// How many paths are followed at a time.
+/// The beam width: how many paths are followed at a time.
 const BEAM: usize = 6;
 
-/// How many of a quote's next occurrences each path tries. The items of a short list may try more.
+/// The bounds on how many of a quote's next occurrences each path tries. The items of a short list
+/// may try more.
 const LOOKAHEAD: (usize, usize) = (4, 64);
 const LOOKAHEAD_OF_LIST: usize = 4096;
 
-/// The costs of an item that is out of order, and of passing over an occurrence of its anchor.
+/// The cost of an item that is out of order. `SKIPPED` is that of skipping an occurrence of an anchor.
 const OUT_OF_ORDER: f32 = 6.0;
 const SKIPPED: f32 = 0.5;
 
-/// The costs of a quote on the other side of its anchor than the list has shown, or than the answer has it.
+/// The cost of a quote on the wrong side of its anchor, judged by the inferred field order.
+/// `AGAINST_ANSWER` applies when only the answer's order is known.
 const AGAINST_FIELD_ORDER: f32 = 2.5;
 const AGAINST_ANSWER: f32 = 0.3;
 
-/// The weight of the distance from one item to the next, against that within an item.
+/// The weight of the distance between consecutive items, relative to distances within an item.
 const STEP_WEIGHT: f32 = 0.3;
 
 pub(super) fn place(
@@ -51,21 +53,22 @@ struct BeamSearch<'a> {
     lookahead: usize,
 }
 
-/// One way to place the items so far.
+/// One placement of the items so far.
 #[derive(Clone, Copy)]
 struct BeamPath {
-    /// Where the last anchor ends.
+    /// The byte at which the last anchor ends.
     cursor: usize,
     cost: f32,
     out_of_order: usize,
-    /// The occurrence that the last item has taken, unless it is out of order.
+    /// The occurrence chosen for the last item. `None` if that item is out of order.
     taken: Option<usize>,
-    /// The position of the path that it goes on from.
+    /// The index, in the previous beam, of the path that this path extends.
     earlier: usize,
 }
 
 impl BeamSearch<'_> {
-    /// For each item, the position of its occurrence among its anchor's best.
+    /// Runs the beam search. Returns each item's index among its anchor's `best` occurrences, or
+    /// `None` for an item that is out of order.
     fn in_order(&self, items: &[QuotedItem<'_>]) -> Vec<Option<usize>> {
         let start = BeamPath {
             cursor: 0,
@@ -97,7 +100,7 @@ impl BeamSearch<'_> {
             .parent_region
             .as_ref()
             .map(|parent| first_from(parent.anchor.start));
-        // Those before a cursor only show whether the item would fit better out of order.
+        // Occurrences before a cursor are tried only to see whether the item would fit better out of order.
         let near = |next: usize| {
             next.saturating_sub(self.lookahead)..(next + self.lookahead).min(candidates.len())
         };
@@ -139,7 +142,7 @@ impl BeamSearch<'_> {
         paths
     }
 
-    /// What speaks against the item's anchor standing at `span`, apart from the order.
+    /// The cost of putting the item's anchor at `span`, ignoring the order of the items.
     fn anchor_cost(&self, item: &QuotedItem<'_>, span: &Span) -> f32 {
         let cost_of = |other: &Span| self.distances.between(span, other).cost();
         let nearest = |claim: Claim| {
@@ -161,7 +164,7 @@ impl BeamSearch<'_> {
         item.parent_cost(span) + item.others().map(nearest).sum::<f32>()
     }
 
-    /// An item that is out of order takes an occurrence that no other has, if that suits it as well.
+    /// Places the out-of-order items. Each takes an unused occurrence, if that fits as well as a used one.
     fn place_out_of_order(&self, items: &[QuotedItem<'_>], chosen: &mut [Option<usize>]) {
         let mut unused: HashMap<usize, BTreeSet<usize>> = HashMap::new();
         for (item, position) in items.iter().zip(&*chosen) {
@@ -201,7 +204,8 @@ impl BeamSearch<'_> {
     }
 }
 
-/// The cost of going on from `cursor` to `span`. It stays below that of a stray.
+/// The cost of moving from `cursor` to `span`, skipping `passed` occurrences. It stays below
+/// `OUT_OF_ORDER`.
 fn step_cost(cursor: usize, span: &Span, passed: usize) -> f32 {
     let of_distance = if cursor == 0 {
         0.0
@@ -211,8 +215,8 @@ fn step_cost(cursor: usize, span: &Span, passed: usize) -> f32 {
     of_distance.min(OUT_OF_ORDER / 2.0) + SKIPPED * (passed as f32).ln_1p()
 }
 
-/// The cheapest first. The one that has left the most room is kept too, since a long run of equal
-/// items shows only at its end that none could be passed over.
+/// Keeps the cheapest paths, cheapest first. The path that has advanced least is kept too, since a
+/// long run of equal items shows only at its end that no occurrence could be skipped.
 fn pruned(mut paths: Vec<BeamPath>) -> Vec<BeamPath> {
     paths.sort_by(|left, right| left.cost.total_cmp(&right.cost));
     let earliest = paths
@@ -227,7 +231,7 @@ fn pruned(mut paths: Vec<BeamPath>) -> Vec<BeamPath> {
         }
     }
     beam.extend(earliest);
-    // Only differences count, and a sum over a long list would lose them.
+    // Subtract the lowest cost: only differences matter, and an `f32` sum over a long list would lose them.
     for path in &mut beam {
         path.cost -= least;
     }

@@ -1,9 +1,10 @@
-//! How far apart two places are to a reader.
+//! The distance between two spans of the source, in sentences, lines and bytes.
 
 use crate::report::Span;
 use crate::source::sentences::{Break, breaks_in};
 use crate::source::text::Source;
 
+/// The sorted offsets of the source's sentence and line starts, for measuring distances.
 pub(super) struct DistanceIndex {
     sentence_starts: Vec<usize>,
     line_starts: Vec<usize>,
@@ -16,12 +17,12 @@ pub(super) struct Distance {
     pub bytes: usize,
 }
 
-/// The costs of the end of a sentence or a line between two quotes of one item.
+/// The cost of a sentence break between two quotes of one item. `OTHER_LINE` is that of a line break.
 const OTHER_SENTENCE: f32 = 3.0;
 pub(super) const OTHER_LINE: f32 = 1.5;
 
 impl Distance {
-    /// What it says against two quotes belonging together. Further ends add less and less.
+    /// The penalty for two quotes of one item being this far apart. It grows logarithmically.
     pub fn cost(self) -> f32 {
         let of_ends = match (self.sentences, self.lines) {
             (0, 0) => 0.0,

@@ -1,13 +1,13 @@
-//! In which order the fields of a list's items stand in the source.
+//! Infers the order in which the fields of a list's items appear in the source.
 //!
-//! Where items are alike, the nearest occurrence is often the neighbour's. The items that differ from
-//! their neighbours show which side is an item's own.
+//! Where items are alike, the nearest occurrence often belongs to the neighbouring item. Items that
+//! differ from their neighbours show on which side of the anchor an item's own fields are.
 
 use super::items::{Claim, QuotedItem, Quotes, Region};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-/// For two fields, what speaks against the first standing before the second, and after it.
+/// For each pair of fields, the evidence against the first coming before the second, and after it.
 #[derive(Default)]
 pub(super) struct FieldOrder(HashMap<(usize, usize), Penalties>);
 
@@ -17,15 +17,16 @@ struct Penalties {
     after: usize,
 }
 
-/// An item at either end may have been put into the half of a record that a cut has left.
+/// The weight of evidence from the first or last item. It is low because such an item may have been
+/// placed in a partial record that a chunk boundary left.
 const OF_OUTER_ITEM: usize = 1;
 const OF_INNER_ITEM: usize = 3;
 
 impl FieldOrder {
-    /// `cells` is a first try at placing the items.
+    /// Infers the field order from `regions`, a first attempt at placing the items.
     pub fn of(items: &[QuotedItem<'_>], regions: &[Region], quotes: &Quotes<'_>) -> Self {
         let mut field_order = Self::default();
-        // One item shows no pattern.
+        // A single item shows no pattern.
         if items.len() < 2 {
             return field_order;
         }
@@ -65,7 +66,7 @@ impl FieldOrder {
         penalties.after += after;
     }
 
-    /// `None` unless the items are nearly all of one mind.
+    /// On which side of `anchor` the field of `claim` appears. `None` unless nearly all items agree.
     pub fn side_of(&self, claim: Claim, anchor: Claim) -> Option<Ordering> {
         let Penalties { before, after } = *self.0.get(&(claim.field, anchor.field))?;
         let is_clear = before != after && before.min(after) * OF_INNER_ITEM <= before.max(after);

@@ -4,34 +4,36 @@ use crate::report::Span;
 use crate::source::occurrence::{MatchQuality, Occurrence};
 use std::collections::HashMap;
 
-/// The answer as a whole, or one item of a list in it.
+/// A group of quoted values: the answer as a whole, or one item of a list in the answer.
 pub(crate) struct Record {
-    /// The same for all items at one path. An inner list has a greater number than its outer one.
+    /// The id of the record's list, shared by all items at one path. An inner list has a greater id
+    /// than its outer list.
     pub list: usize,
-    /// The position of the item that holds its list.
+    /// The index of the record that holds this record's list.
     pub parent: Option<usize>,
-    /// Its own, without those of its lists.
+    /// The record's own claims, without the claims of its nested lists.
     pub claims: Vec<Claim>,
 }
 
-/// One value that is said to be in the source.
+/// One value that the model claims is in the source.
 #[derive(Clone, Copy)]
 pub(crate) struct Claim {
-    /// The position of its occurrences.
+    /// The index of the value's quote, and so of the quote's occurrences.
     pub quote: usize,
-    /// The same for all values at one path, and in the order of the answer.
+    /// The id of the value's field, shared by all values at one path. Ids follow the order of the answer.
     pub field: usize,
 }
 
-/// The quotes of one list.
+/// The candidate occurrences for each quote of one list, by quote index.
 pub(super) struct Quotes<'a>(HashMap<usize, QuoteCandidates<'a>>);
 
+/// The occurrences at which one quote may be placed.
 pub(super) struct QuoteCandidates<'a> {
-    /// How many values claim it.
+    /// How many values claim this quote.
     demand: usize,
-    /// The occurrences that fit best, with as many worse ones as it takes to meet the demand.
+    /// The best-matching occurrences, extended by worse matches until there are `demand` of them.
     pub best: Vec<&'a Span>,
-    /// The same, and those in another spelling but the same case.
+    /// The `best` occurrences, plus all that differ from the quote in spelling but not in case.
     pub plausible: Vec<&'a Occurrence>,
 }
 
@@ -72,12 +74,12 @@ impl<'a> QuoteCandidates<'a> {
         }
     }
 
-    /// Whether several values must share an occurrence, as they do a heading.
+    /// Whether several values must share one occurrence, as the items under a heading do.
     pub fn is_shared(&self) -> bool {
         self.best.len() < self.demand
     }
 
-    /// The plausible occurrences up to `count` places before and after a byte.
+    /// Up to `count` plausible occurrences on each side of byte `at`.
     pub fn near(&self, at: usize, count: usize) -> &[&'a Occurrence] {
         let next = self
             .plausible
@@ -86,11 +88,12 @@ impl<'a> QuoteCandidates<'a> {
     }
 }
 
+/// A record that is being placed.
 pub(super) struct QuotedItem<'a> {
     pub claims: &'a [Claim],
-    /// The position of the rarest.
+    /// The index in `claims` of the anchor: the claim with the rarest quote.
     pub anchor: usize,
-    /// That of the item that holds its list.
+    /// The region of the item that holds this item's list.
     pub parent_region: Option<Region>,
 }
 
@@ -103,12 +106,14 @@ impl<'a> QuotedItem<'a> {
         Self {
             claims: &record.claims,
             anchor: (0..record.claims.len()).min_by_key(rarity).unwrap_or(0),
-            // The answer as a whole says nothing of where its lists are.
+            // An unbounded region, such as that of the whole answer, says nothing about where its
+            // lists are.
             parent_region: parent_region.filter(|region| region.bounds != (0..usize::MAX)),
         }
     }
 
-    /// What speaks against a quote at `span`: it is outside the item that holds the list, or before that one's anchor.
+    /// The penalty for a quote at `span` that is outside the parent's region, or before the
+    /// parent's anchor.
     pub fn parent_cost(&self, span: &Span) -> f32 {
         const OUTSIDE: f32 = 8.0;
         const BEFORE: f32 = 4.0;
@@ -130,7 +135,7 @@ impl<'a> QuotedItem<'a> {
     }
 }
 
-/// An item's anchor, and the text from the anchor before it to the one after it.
+/// An item's anchor, and the stretch of text between the previous anchor and the next.
 #[derive(Clone)]
 pub(super) struct Region {
     pub anchor: Span,

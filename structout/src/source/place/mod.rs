@@ -1,8 +1,9 @@
-//! Which of a quote's occurrences a value means.
+//! Chooses, for each quoted value, which of its occurrences in the source is meant.
 //!
-//! The items of a list are taken to follow the source's order, and the quotes of one item to stand
-//! together. So each item's rarest quote is placed first, as its anchor, and the others near that.
-//! Where all items can have their fields in one order, that pattern goes before mere nearness.
+//! The items of a list are assumed to follow the source's order, and the quotes of one item to be
+//! close together. So each item's rarest quote is placed first, as its *anchor*, and its other
+//! quotes near the anchor. If all items can have their fields in one order, that pattern takes
+//! precedence over distance.
 
 mod anchors;
 mod distance;
@@ -21,7 +22,7 @@ use field_order::FieldOrder;
 use items::{QuotedItem, Quotes, Region};
 use std::collections::BTreeMap;
 
-/// The span of each claim of each record. Every quote must have an occurrence.
+/// Returns the span of each claim of each record. Every quote must have an occurrence in `found`.
 pub(crate) fn place(
     source: &Source,
     records: &[Record],

@@ -1,4 +1,4 @@
-//! The places of an item's other quotes, near its anchor.
+//! Places the other quotes of each item near the item's anchor.
 
 use super::distance::DistanceIndex;
 use super::field_order::FieldOrder;
@@ -8,7 +8,7 @@ use crate::source::occurrence::Occurrence;
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
-/// How many occurrences on each side of the anchor are looked at.
+/// How many occurrences on each side of the anchor are considered.
 const REACH: usize = 4;
 
 pub(super) fn place(
@@ -29,7 +29,7 @@ pub(super) fn place(
             if position == item.anchor {
                 continue;
             }
-            // What several items share is a heading, and stands before them.
+            // A quote that several items share is a heading, so it is expected before the anchor.
             let of_heading = quotes.get(*claim).is_shared().then_some(Ordering::Less);
             let side = of_heading.or(field_order.side_of(*claim, item.anchor()));
             let rank = |Occurrence { span, quality }: &&Occurrence| {

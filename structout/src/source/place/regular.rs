@@ -1,26 +1,28 @@
-//! Items that follow one another with their fields always in one order, as the rows of a table or a form do.
+//! Regular placement: items follow one another and keep their fields in one order, like the rows of
+//! a table or a form.
 //!
-//! However alike such items are, that leaves each quote little choice.
+//! Even when such items are much alike, this pattern leaves each quote few possible places.
 
 use super::distance::DistanceIndex;
 use super::items::{Claim, QuotedItem, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// How many stretches of the source that have an item's quotes are compared.
+/// How many candidate passages, each holding all of an item's quotes, are compared per item.
 const LOOKAHEAD: usize = 4;
 
-/// The cost of passing over such a stretch, and of an item whose fields are not in the answer's order.
+/// The cost of skipping a candidate passage. `REORDERED` is the cost of an item whose fields are
+/// not in the answer's order.
 const SKIPPED: f32 = 1.0;
 const REORDERED: f32 = 0.3;
 
-/// The cost, to another placement, of each item that it leaves out of the pattern.
+/// The cost charged to the existing placement for each item that breaks the regular pattern.
 const IRREGULAR: f32 = 2.5;
 
-/// Of a wider item, only the orders that start with one of its first fields are tried.
+/// The most rotations of a field order that are tried, which limits the work for wide items.
 const MAX_ROTATIONS: usize = 16;
 
-/// Moves the spans to a regular placement, if there is one that is as compact.
+/// Replaces `spans` with a regular placement, if one exists that costs no more.
 pub(super) fn improve(
     spans: &mut [Vec<Span>],
     items: &[QuotedItem<'_>],
@@ -72,7 +74,8 @@ pub(super) fn improve(
     }
 }
 
-/// Half a record before the first item makes the order seem to start elsewhere.
+/// The rotations of a field order. A partial record before the first item makes the order appear to
+/// start at another field.
 fn rotations(order: &[usize]) -> impl Iterator<Item = Vec<usize>> {
     (0..order.len().min(MAX_ROTATIONS)).map(|first| [&order[first..], &order[..first]].concat())
 }
@@ -83,7 +86,7 @@ struct RegularSearch<'a> {
     distances: &'a DistanceIndex,
 }
 
-/// An item's spans in the source's order, each after the position of its claim.
+/// An item's spans in source order, each paired with the index of its claim.
 type ItemSpans = Vec<(usize, Span)>;
 
 struct RegularPlacement {
@@ -92,7 +95,7 @@ struct RegularPlacement {
 }
 
 impl RegularSearch<'_> {
-    /// The fields by where they stand if each item takes the first occurrences after the one before.
+    /// Estimates the field order, by giving each item the first occurrences after the previous item.
     fn likely_order(&self, fields: &[usize]) -> Vec<usize> {
         let mut lateness: BTreeMap<_, _> = fields.iter().map(|field| (*field, 0)).collect();
         let mut cursor = 0;
@@ -116,7 +119,7 @@ impl RegularSearch<'_> {
         order
     }
 
-    /// `None` if the source does not have the items in turn with their fields in this order.
+    /// Places all items with their fields in `order`. `None` if the source has no such sequence of items.
     fn placed(&self, order: &[usize]) -> Option<RegularPlacement> {
         let ranks: BTreeMap<_, _> = order.iter().zip(0..).collect();
         let in_order = |item: &QuotedItem<'_>| {
@@ -126,7 +129,7 @@ impl RegularSearch<'_> {
             claims
         };
         let sequences: Vec<_> = self.items.iter().map(in_order).collect();
-        // From the back, how late each item may end and still leave room for the rest.
+        // Going backwards, find how late each item may end and still leave room for the items after it.
         let mut limits = Vec::with_capacity(sequences.len());
         let mut limit = usize::MAX;
         for claims in sequences.iter().rev() {
@@ -180,7 +183,7 @@ impl RegularSearch<'_> {
             .map(|(_, row)| row)
     }
 
-    /// The last occurrences that end by `end`.
+    /// The latest occurrences of `claims`, in order, that end by byte `end`.
     fn row_before(&self, claims: &[(usize, Claim)], mut end: usize) -> Option<ItemSpans> {
         let mut row = Vec::with_capacity(claims.len());
         for (position, claim) in claims.iter().rev() {
@@ -200,7 +203,8 @@ impl RegularSearch<'_> {
         all.get(next).map(|occurrence| &occurrence.span)
     }
 
-    /// How loosely an item's spans, in order, hang together.
+    /// The cost of an item's spans, given in source order: the distances between them, plus the
+    /// parent cost.
     fn cost<'s>(
         &self,
         item: &QuotedItem<'_>,
