@@ -1,5 +1,6 @@
 //! Models for [`structout`]: OpenAI, Anthropic, Gemini, Mistral, Ollama, compatible servers and the
-//! three large clouds over HTTP, and a model in the process behind the `local` feature. All need a tokio runtime.
+//! three large clouds over HTTP, and a model in the process behind the `local` feature.
+//! Every provider needs a tokio runtime.
 //!
 //! ```no_run
 //! use structout::{Client, Structured};
@@ -29,7 +30,7 @@ pub use reqwest;
 use structout::chat::Provider;
 use structout::{Error, ErrorKind};
 
-/// Each feature, with the prefixes that it enables.
+/// Each Cargo feature, with the spec prefixes that it enables.
 const FEATURES: [(&str, &[&str]); 8] = [
     (
         "openai",
@@ -66,20 +67,21 @@ const FEATURES: [(&str, &[&str]); 8] = [
 /// | `azure-anthropic:` | `ANTHROPIC_FOUNDRY_AUTH_TOKEN` or `ANTHROPIC_FOUNDRY_API_KEY` | `ANTHROPIC_FOUNDRY_BASE_URL` or `ANTHROPIC_FOUNDRY_RESOURCE` |
 /// | `bedrock:` | `AWS_BEARER_TOKEN_BEDROCK` | `AWS_ENDPOINT_URL_BEDROCK_RUNTIME`, `AWS_REGION` or `AWS_DEFAULT_REGION` |
 /// | `vertex:` and Gemini | `GOOGLE_OAUTH_ACCESS_TOKEN` or `GOOGLE_API_KEY` | `GOOGLE_CLOUD_PROJECT` and `GOOGLE_CLOUD_LOCATION`, if any, and `GOOGLE_VERTEX_BASE_URL` |
-/// | `vertex:` and Claude | `GOOGLE_OAUTH_ACCESS_TOKEN` | The same, but `ANTHROPIC_VERTEX_PROJECT_ID`, `CLOUD_ML_REGION` and `ANTHROPIC_VERTEX_BASE_URL` win |
+/// | `vertex:` and Claude | `GOOGLE_OAUTH_ACCESS_TOKEN` | As for Gemini, but `ANTHROPIC_VERTEX_PROJECT_ID`, `CLOUD_ML_REGION` and `ANTHROPIC_VERTEX_BASE_URL` win |
 /// | `groq:`, `deepseek:`, `openrouter:` | `GROQ_API_KEY` and so on | `GROQ_BASE_URL` and so on |
 /// | `vllm:` | `VLLM_API_KEY`, if any | `VLLM_BASE_URL` |
 /// | `llama-server:` | `LLAMA_API_KEY`, if any | `LLAMA_BASE_URL` |
 /// | `local:` and a Hugging Face name or a folder | `HF_TOKEN`, if any | `HF_ENDPOINT` |
 ///
-/// Of two variables the first wins, and the error names one that is missing. `openai:` needs no key
-/// if it has another address, and also sends `OPENAI_ORG_ID` and `OPENAI_PROJECT_ID`.
+/// Where two variables are listed, the first that is set wins. The error for a missing variable names
+/// the variable. `openai:` needs no key with a custom address, and also sends `OPENAI_ORG_ID` and
+/// `OPENAI_PROJECT_ID`.
 pub fn from_spec(spec: &str) -> Result<Box<dyn Provider>, Error> {
     from_spec_with(spec, &|name| std::env::var(name).ok())
 }
 
-/// [`from_spec`] with `env` in place of the process's environment, for tests. `local:` does not use
-/// it, since it reads its variables only when it loads.
+/// [`from_spec`] with `env` in place of the process's environment, for tests. `local:` ignores
+/// `env`, since a local model reads its variables only when it loads.
 #[doc(hidden)]
 #[cfg_attr(not(feature = "_remote"), allow(unused_variables))]
 pub fn from_spec_with(
@@ -113,7 +115,7 @@ fn feature_of(prefix: &str) -> Option<&'static str> {
     Some(feature)
 }
 
-/// The spec is not quoted, since a key may have been passed by mistake.
+/// The error for a malformed spec. The spec is not quoted, since a key may have been passed by mistake.
 fn malformed_spec() -> Error {
     let known = FEATURES.map(|(_, prefixes)| prefixes).concat().join(", ");
     let message = format!("write the model as `vendor:name`, where the vendor is one of {known}");

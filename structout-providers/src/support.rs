@@ -1,8 +1,8 @@
-//! What remote and local providers both need.
+//! Helpers that the remote and local providers share.
 
 use structout::{Error, ErrorKind};
 
-/// A variable that is set and not blank.
+/// The trimmed value of an environment variable, unless it is unset or blank.
 pub(crate) fn variable(env: &dyn Fn(&str) -> Option<String>, name: &str) -> Option<String> {
     let value = env(name)?;
     match value.trim() {
@@ -11,7 +11,7 @@ pub(crate) fn variable(env: &dyn Fn(&str) -> Option<String>, name: &str) -> Opti
     }
 }
 
-/// Tokio's timers and tasks panic outside its runtime.
+/// Fails outside a tokio runtime, where tokio's timers and tasks would panic.
 pub(crate) fn require_tokio() -> Result<(), Error> {
     if tokio::runtime::Handle::try_current().is_ok() {
         return Ok(());
@@ -21,7 +21,7 @@ pub(crate) fn require_tokio() -> Result<(), Error> {
     Err(Error::new(ErrorKind::Config, message))
 }
 
-/// An HTTP error with its causes. Its URL is left out, since that may hold credentials.
+/// The message of an HTTP error with its causes. The URL is left out, since it may hold credentials.
 pub(crate) fn causes(error: reqwest::Error) -> String {
     let error = error.without_url();
     let mut text = error.to_string();

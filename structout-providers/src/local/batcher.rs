@@ -1,6 +1,6 @@
-//! Calls that run at the same time share each step of the network.
+//! Continuous batching: concurrent calls share each forward pass (step) of the network.
 //!
-//! Each has a thread of its own. The last to bring its tokens takes the step for all.
+//! Each call has its own thread. The last call to enqueue its tokens runs the step for the whole batch.
 
 use super::error::inference_error;
 use super::network::{KvCache, Logits, Network, StepInput};
@@ -20,11 +20,11 @@ pub(super) struct Batcher {
 struct BatchQueue {
     members: usize,
     waiting: Vec<(StepInput, Sender<StepOutput>)>,
-    /// How many steps have begun.
+    /// The number of steps that have begun, so that a waiting call can tell when its step has started.
     steps_started: u64,
 }
 
-/// A call that the others wait for, until it is dropped.
+/// A call's membership of the batch. Every step waits for each member, until the member is dropped.
 pub(super) struct BatchMember<'a>(&'a Batcher);
 
 impl Batcher {
@@ -45,7 +45,8 @@ impl Batcher {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits for the next step. Gives all its readings to the one rider who is to take it.
+    /// Enqueues `input` and waits for the next step. The one member that must run the step gets all
+    /// the inputs, and the other members get none.
     fn enqueue(
         &self,
         input: StepInput,

@@ -1,4 +1,4 @@
-//! The model's own way to write a conversation.
+//! Renders a conversation with the model's Jinja chat template.
 
 use super::error::load_error;
 use minijinja::syntax::SyntaxConfig;
@@ -11,7 +11,7 @@ use structout::{Error, ErrorKind};
 
 pub(super) struct ChatTemplate {
     environment: Environment<'static>,
-    /// What every rendering is given: the special tokens, and the switches.
+    /// The template variables that never change: special tokens and switches.
     constants: Value,
 }
 
@@ -21,7 +21,8 @@ pub(super) fn token<'a>(settings: &'a Value, name: &str) -> &'a Value {
 }
 
 impl ChatTemplate {
-    /// `separate` is the content of `chat_template.jinja`, where newer models keep it.
+    /// Compiles the template. `separate` is the content of `chat_template.jinja`, which newer
+    /// models have.
     pub fn new(settings: &Value, separate: Option<String>) -> Result<Self, Error> {
         let embedded = embedded_source(settings).map(str::to_owned);
         let Some(source) = separate.or(embedded) else {
@@ -43,7 +44,7 @@ impl ChatTemplate {
             Err::<(), _>(minijinja::Error::new(JinjaErrorKind::InvalidOperation, why))
         });
         environment.add_function("strftime_now", strftime_now);
-        // In Python, `tools` is not iterable while it is none.
+        // The `iterable` test follows Python, where `tools` is not iterable while it is none.
         environment.add_test("iterable", |value: &minijinja::Value| {
             !value.is_none() && value.try_iter().is_ok()
         });
@@ -88,7 +89,7 @@ impl ChatTemplate {
 fn constants(settings: &Value) -> Value {
     let mut constants = json!({
         "add_generation_prompt": true,
-        // The grammar leaves no room for Qwen3's reasoning.
+        // Thinking is off, since the grammar leaves no room for Qwen3's reasoning.
         "enable_thinking": false,
         "tools": null,
         "documents": null,
@@ -110,7 +111,7 @@ fn constants(settings: &Value) -> Value {
     constants
 }
 
-/// Without it, Llama 3.2's template tells the model a fixed date.
+/// The `strftime_now` template function. If it is missing, Llama 3.2's template gives a fixed date.
 fn strftime_now(format: &str) -> Result<String, minijinja::Error> {
     let mut text = String::new();
     write!(text, "{}", chrono::Local::now().format(format)).map_err(|_| {
@@ -122,7 +123,8 @@ fn strftime_now(format: &str) -> Result<String, minijinja::Error> {
     Ok(text)
 }
 
-/// `{% generation %}` marks the model's own words for training, and only prints its body.
+/// Replaces `{% generation %}` blocks with `{% if true %}`. The tag marks the model's own words for
+/// training, and only prints its body.
 fn without_generation_tags(source: &str) -> String {
     let rewrite = |after_opening: &str| {
         let (tag, _) = after_opening.split_once("%}").unwrap_or_default();
@@ -136,7 +138,7 @@ fn without_generation_tags(source: &str) -> String {
     pieces.join("{%")
 }
 
-/// The template in `tokenizer_config.json`, which may hold several by name.
+/// The template in `tokenizer_config.json`, which may hold several named templates.
 fn embedded_source(settings: &Value) -> Option<&str> {
     match &settings["chat_template"] {
         Value::Array(named) => {

@@ -1,4 +1,4 @@
-//! A model's `config.json`.
+//! Parses and validates a model's `config.json`.
 
 use super::error::load_error;
 use serde::Deserialize;
@@ -17,7 +17,7 @@ pub(super) struct Config {
     head_dim: Option<usize>,
     rope_theta: Option<f32>,
     rope_scaling: Option<Rope>,
-    /// Where newer files have the two above.
+    /// The RoPE settings of newer files, in place of `rope_theta` and `rope_scaling`.
     rope_parameters: Option<Rope>,
     #[serde(default)]
     use_sliding_window: bool,
@@ -76,7 +76,7 @@ impl Config {
             .unwrap_or(self.hidden_size / self.num_attention_heads)
     }
 
-    /// The angle by which each pair of a head's values turns from one position to the next.
+    /// The RoPE frequencies: the angle by which each pair of a head's values rotates per position.
     pub fn rotary_frequencies(&self) -> Result<Vec<f32>, Error> {
         let rope = self.rope_parameters.as_ref().or(self.rope_scaling.as_ref());
         let theta = rope
@@ -108,7 +108,8 @@ impl Rope {
         named.unwrap_or("default")
     }
 
-    /// Llama 3 slows the low frequencies by `factor`, keeps the high ones, and blends the rest.
+    /// Llama 3's RoPE scaling: divides low frequencies by `factor`, keeps high frequencies, and
+    /// blends the rest.
     fn llama3_scale(&self, frequency: f32) -> f32 {
         let low = self.low_freq_factor.unwrap_or(1.0);
         let high = self.high_freq_factor.unwrap_or(4.0);

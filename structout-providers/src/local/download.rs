@@ -1,4 +1,4 @@
-//! Model files from Hugging Face.
+//! Downloads a model's files from Hugging Face.
 
 use super::error::{inference_error, load_error};
 use super::files::{
@@ -27,7 +27,7 @@ fn client(redirects: Policy) -> Result<Client, Error> {
         .map_err(download_error)
 }
 
-/// Some mirrors forbid a file that they lack.
+/// Whether the error means that the file does not exist. Some mirrors answer 403 for a missing file.
 fn is_absence(error: &Error) -> bool {
     matches!(error.status(), Some(403 | 404))
 }
@@ -54,7 +54,8 @@ impl<'a> Download<'a> {
         })
     }
 
-    /// The commit that the main branch is at. The hub names it before it redirects to a file.
+    /// The commit of the main branch. The hub names the commit in a header before it redirects to a
+    /// file.
     pub async fn current_commit(&self) -> Result<Option<String>, Error> {
         let response = self.get(&client(Policy::none())?, MAIN, CONFIG).await?;
         let header = response.headers().get("x-repo-commit");
@@ -78,14 +79,14 @@ impl<'a> Download<'a> {
                 return Err(error);
             }
         }
-        // Large models have an index of shards instead of one file.
+        // Large models have an index of shards instead of a single weights file.
         if !folder.join(INDEX).exists()
             && let Err(error) = fetch(WEIGHTS).await
         {
             if !is_absence(&error) {
                 return Err(error);
             }
-            // With neither, the error names the file that most models have.
+            // If the index is missing too, report the weights file, which most models have.
             fetch(INDEX).await.map_err(|_| error)?;
         }
         for name in weight_files(folder)? {
@@ -94,7 +95,8 @@ impl<'a> Download<'a> {
         Ok(())
     }
 
-    /// The file gets its name only once it is whole. Until then it is deleted on any way out.
+    /// Downloads a file under a temporary name, and renames it once complete. A partial file is
+    /// always deleted.
     async fn fetch(&self, folder: &Path, revision: &str, name: &str) -> Result<(), Error> {
         let path = folder.join(name);
         if path.exists() {
@@ -127,7 +129,7 @@ impl<'a> Download<'a> {
         let url = format!("{endpoint}/{}/resolve/{revision}/{name}", self.model);
         let url = Url::parse(&url).map_err(|_| load_error("HF_ENDPOINT is not a URL"))?;
         let mut request = client.get(url);
-        // reqwest drops this header on a redirect to another host.
+        // The token cannot leak: reqwest drops the header on a redirect to another host.
         if let Some(token) = &self.hub.token {
             request = request.bearer_auth(token);
         }
@@ -161,7 +163,7 @@ impl<'a> Download<'a> {
             Some(len) => format!(" ({})", DecimalBytes(len)),
             None => String::new(),
         };
-        // The bar itself only shows in a terminal.
+        // The progress bar only shows in a terminal, so a plain line is printed too.
         eprintln!("Downloading {name} of {}{size}", self.model);
         let style = ProgressStyle::with_template("{wide_bar} {decimal_bytes}, {eta} left")
             .unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -181,7 +183,7 @@ fn keep_if_complete(download: TempPath, destination: &Path) -> Result<(), Error>
         .map_err(|error| file_error(destination, error))
 }
 
-/// A server that states no length can end a body early unnoticed, so the content is checked too.
+/// Whether a downloaded file parses. A server that states no length can end a body early unnoticed.
 fn is_complete(download: &Path, destination: &Path) -> bool {
     match destination.extension().and_then(OsStr::to_str) {
         Some("json") => read_json(download).is_ok(),

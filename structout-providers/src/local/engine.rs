@@ -1,4 +1,4 @@
-//! A loaded model.
+//! A loaded model: its network, tokenizer, chat template and grammar compiler.
 
 use super::batcher::Batcher;
 use super::chat_template::{ChatTemplate, token};
@@ -27,7 +27,7 @@ pub(super) struct Engine {
     grammars: ParserFactory,
 }
 
-/// What keeps the output within a request's schema and source.
+/// The decoding constraints that keep the output within a request's schema and source.
 #[derive(Default)]
 pub(super) struct Constraint {
     pub matcher: Option<Matcher>,
@@ -57,12 +57,12 @@ impl Engine {
         }
         let tokenizer = read_json(&folder.join(files::TOKENIZER))?;
         let vocabulary = Arc::new(Vocabulary::new(&tokenizer, &ends)?);
-        // As JSON it is large, and the weights are about to need the memory.
+        // The tokenizer's JSON is large, and the weights are about to need the memory.
         drop(tokenizer);
         let mut grammars =
             ParserFactory::new_simple(&(vocabulary.clone() as TokEnv)).map_err(load_error)?;
         grammars.quiet();
-        // The defaults are too low for the runs of a source that fills the context.
+        // The default lexer fuel is too low for the substrings of a source that fills the context.
         let limits = grammars.limits_mut();
         limits.initial_lexer_fuel *= 100;
         limits.step_lexer_fuel *= 100;
@@ -95,11 +95,12 @@ impl Engine {
                 return Err(Error::new(ErrorKind::UnsupportedMode, why));
             }
         };
-        // Unbounded, a model can write white space without end. With none, a small one often
-        // leaves a list empty.
+        // White space is bounded, since a model can write it without end. It is not forbidden,
+        // since a small model then often leaves a list empty.
         let options = json!({"whitespace_pattern": "[ \n]{1,20}"});
         let source = request.source.as_ref();
-        // Weighing takes the likeliest quotes, and a call with a temperature has asked for others.
+        // Quote scoring is only for greedy decoding: it picks the likeliest quotes, and a
+        // temperature asks for sampling.
         let is_greedy = request
             .temperature
             .is_none_or(|temperature| temperature <= 0.0);

@@ -4,7 +4,7 @@ use std::fmt;
 use structout::chat::Outlook;
 use structout::{Error, ErrorKind};
 
-/// The model's files are missing or wrong.
+/// The error for model files that are missing or invalid.
 pub(super) fn load_error(why: impl fmt::Display) -> Error {
     Error::new(
         ErrorKind::Config,
@@ -12,6 +12,7 @@ pub(super) fn load_error(why: impl fmt::Display) -> Error {
     )
 }
 
+/// The error for a failure at run time, which does not affect other calls.
 pub(super) fn inference_error(why: impl fmt::Display) -> Error {
     Error::new(
         ErrorKind::Unavailable,

@@ -1,4 +1,4 @@
-//! The files of a model in a folder.
+//! Names and reads the files in a model's folder.
 
 use super::error::load_error;
 use serde_json::Value;
@@ -14,11 +14,11 @@ pub(super) const TEMPLATE: &str = "chat_template.jinja";
 pub(super) const WEIGHTS: &str = "model.safetensors";
 pub(super) const INDEX: &str = "model.safetensors.index.json";
 
-/// Beside the weights.
+/// The files that a model needs besides its weights.
 pub(super) const REQUIRED: [&str; 3] = [CONFIG, TOKENIZER_CONFIG, TOKENIZER];
 pub(super) const OPTIONAL: [&str; 2] = [GENERATION_CONFIG, TEMPLATE];
 
-/// Whether the folder has all that a model needs.
+/// Whether the folder has every file that a model needs.
 pub(super) fn is_usable(folder: &Path) -> bool {
     let has = |name: &str| folder.join(name).is_file();
     let has_weights = weight_files(folder).is_ok_and(|names| names.iter().all(|name| has(name)));
@@ -54,7 +54,7 @@ pub(super) fn file_error(path: &Path, why: impl std::fmt::Display) -> Error {
     load_error(format_args!("{}: {why}", path.display()))
 }
 
-/// Whether the name can lead out of neither a folder nor a URL's path.
+/// Whether the name is a safe path segment, which cannot escape a folder or a URL's path.
 pub(super) fn is_plain_name(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
     !name.is_empty() && !name.starts_with('.') && name.chars().all(is_plain)

@@ -1,4 +1,4 @@
-//! Writing one reply, token by token.
+//! The decoding loop, which generates a reply token by token.
 
 use super::engine::{Constraint, Engine};
 use super::error::inference_error;
@@ -10,15 +10,15 @@ use structout::chat::{Chunk, Request, Stop, Token, Usage};
 use structout::{Error, ErrorKind};
 use tokio::sync::mpsc::UnboundedSender;
 
-/// A small model can repeat itself without end.
+/// The default output limit, since a small model can repeat itself without end.
 pub(super) const DEFAULT_MAX_TOKENS: u32 = 1024;
 
-/// No token is longer than this, so a longer prompt is refused without being tokenized.
+/// An upper bound on a token's length, so that an oversized prompt is refused without being tokenized.
 const MAX_TOKEN_BYTES: usize = 256;
 
 type ChunkSender = UnboundedSender<Result<Chunk, Error>>;
 
-/// Sends the text to `reader` as it is written, and returns the end.
+/// Generates a reply, streams its text to `sender`, and returns the `End` chunk.
 pub(super) fn run(
     engine: &Engine,
     request: &Request,
@@ -108,22 +108,22 @@ struct Generation<'a> {
     sender: &'a ChunkSender,
     matcher: Option<Matcher>,
     quote_scorer: Option<QuoteScorer>,
-    /// The prompt and the reply so far.
+    /// The tokens of the prompt and of the reply so far.
     context: Vec<u32>,
     reply: Vec<u8>,
-    /// The first bytes of a character whose last are still to come.
+    /// The leading bytes of an incomplete UTF-8 character.
     unsent: Vec<u8>,
     unsent_logprob: f64,
     written: usize,
     sampler: Sampler,
-    /// What has been sent, if that is asked for.
+    /// The tokens sent so far with their logprobs, if the request wants logprobs.
     tokens: Option<Vec<Token>>,
 }
 
 impl Generation<'_> {
     fn write(&mut self, limit: usize) -> Result<Stop, Error> {
         loop {
-            // What the grammar leaves no choice in costs no step of its own.
+            // Tokens that the grammar forces are fast-forwarded, and cost no step of their own.
             let forced = self.matcher.as_mut().map(Matcher::consume_ff_tokens);
             let forced = forced.into_iter().flatten().map(|token| (token, 0.0));
             if !self.emit_within(forced, limit) {
@@ -175,7 +175,7 @@ impl Generation<'_> {
         choice.ok_or_else(|| inference_error("the grammar allows no token"))
     }
 
-    /// Says whether the limit had room for all of them.
+    /// Emits `tokens` up to the output limit, and returns whether all of them fitted.
     fn emit_within(&mut self, tokens: impl IntoIterator<Item = (u32, f64)>, limit: usize) -> bool {
         for (token, logprob) in tokens {
             if self.written == limit {

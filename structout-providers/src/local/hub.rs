@@ -1,4 +1,4 @@
-//! Hugging Face's settings and cache, read as its own library reads them.
+//! Hugging Face's settings and cache, read as Hugging Face's own library reads them.
 
 use super::error::load_error;
 use super::files::is_plain_name;
@@ -30,7 +30,8 @@ impl Hub {
         })
     }
 
-    /// Where other programs have put the model's main branch, whole or not.
+    /// The snapshot folder of the model's main branch in the hub's cache. The snapshot may be
+    /// incomplete.
     pub fn snapshot(&self, model: &str) -> Option<PathBuf> {
         let name = format!("models--{}", model.replace('/', "--"));
         let repository = self.cache.join(name);
@@ -39,7 +40,7 @@ impl Hub {
     }
 }
 
-/// The commit that a file names.
+/// The commit hash that is stored in `file`.
 pub(super) fn commit_in(file: &Path) -> Option<String> {
     let commit = std::fs::read_to_string(file).ok()?.trim().to_owned();
     is_plain_name(&commit).then_some(commit)
@@ -70,7 +71,7 @@ fn path_in(env: &Env, name: &str) -> Option<PathBuf> {
     expand(env, &variable(env, name)?)
 }
 
-/// A leading `~` stands for the user's folder.
+/// Expands a leading `~` to the user's home folder.
 fn expand(env: &Env, path: &str) -> Option<PathBuf> {
     let Ok(rest) = Path::new(path).strip_prefix("~") else {
         return Some(path.into());

@@ -1,4 +1,4 @@
-//! A model in the process.
+//! The provider that runs a model in this process.
 
 mod batcher;
 mod chat_template;
@@ -27,15 +27,14 @@ use structout::chat::{Chunk, Profile, Provider, Reply, Request};
 use structout::{BoxFuture, BoxStream, Dialect, Error};
 use tokio::sync::{OnceCell, Semaphore, mpsc};
 
-/// More calls in a step would make it little cheaper for each.
+/// The maximum number of concurrent calls. A larger batch would make a step little cheaper per call.
 const MAX_CALLS: usize = 4;
 
 /// A Llama, Qwen2 or Qwen3 model that runs on the CPU, with its output constrained by the schema.
 ///
-/// The model is loaded on the first call. It answers up to four calls at once, on threads apart from the
-/// async runtime, and stops one that is dropped. Unless the call says otherwise, it takes the
-/// likeliest token each time, for at most 1,024 tokens. Build with `--release`: an unoptimised
-/// build is a hundred times slower.
+/// The model is loaded on the first call. It answers up to four calls at once, on threads apart
+/// from the async runtime, and stops a call that is dropped. By default decoding is greedy, for at
+/// most 1,024 tokens. Build with `--release`: an unoptimised build is a hundred times slower.
 #[must_use]
 pub struct Local {
     model: String,
@@ -49,8 +48,8 @@ pub struct Local {
 impl Local {
     /// A model from a folder, or else by its name on Hugging Face, such as `Qwen/Qwen3-1.7B`.
     ///
-    /// A whole model in the hub's cache is used as it is. Downloads are kept under `HF_HOME`, and
-    /// follow the hub's variables for the address, the token and offline mode.
+    /// A complete model in the hub's cache is used in place. Downloads are kept under `HF_HOME`,
+    /// and follow the hub's variables for the address, the token and offline mode.
     pub fn new(model: impl Into<String>) -> Self {
         Self {
             model: model.into(),
@@ -62,7 +61,7 @@ impl Local {
         }
     }
 
-    /// Keeps the weights as 32-bit floats. By default they are rounded to 8 bits, which takes a
+    /// Keeps the weights as 32-bit floats. By default they are quantized to 8 bits, which takes a
     /// quarter of the memory and is faster.
     pub fn full_precision(self) -> Self {
         Self {
@@ -107,7 +106,8 @@ impl Local {
     }
 
     async fn start(&self, request: &Request) -> mpsc::UnboundedReceiver<Result<Chunk, Error>> {
-        // Unbounded, so that a reader that stalls cannot hold the model. The token limit bounds it.
+        // The channel is unbounded, so that a stalled consumer cannot block the model. The token
+        // limit bounds its size.
         let (sender, receiver) = mpsc::unbounded_channel();
         match self.engine().await {
             Ok(engine) => {

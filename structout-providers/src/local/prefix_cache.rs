@@ -1,4 +1,5 @@
-//! The last few prompts as the model has read them. The next one often starts like one of those.
+//! The prefix cache: the KV caches of recent prompts, since the next prompt often shares a prefix
+//! with them.
 
 use super::network::KvCache;
 use std::collections::VecDeque;
@@ -6,9 +7,9 @@ use std::collections::VecDeque;
 const MAX_ENTRIES: usize = 4;
 
 pub(super) struct PrefixCache {
-    /// The newest last.
+    /// The KV caches of the prompts, oldest first.
     entries: VecDeque<KvCache>,
-    /// All together take no more memory than one call may.
+    /// The token limit over all entries, so that the cache takes no more memory than a single call may.
     max_tokens: usize,
 }
 

@@ -1,4 +1,4 @@
-//! Picking the next token.
+//! Samples the next token from the logits.
 
 use structout::chat::Request;
 
@@ -10,7 +10,8 @@ pub(super) struct Sampler {
 
 pub(super) struct SampledToken {
     pub token: u32,
-    /// Among the allowed tokens, and whatever the temperature is. Zero if it is not asked for.
+    /// The token's logprob among the allowed tokens, ignoring the temperature. Zero unless logprobs
+    /// are wanted.
     pub logprob: f64,
 }
 
@@ -24,7 +25,7 @@ impl Sampler {
         }
     }
 
-    /// Picks one of the allowed tokens, each given with its logit.
+    /// Samples a token from `allowed`, which pairs each allowed token with its logit.
     pub fn choose(
         &mut self,
         allowed: impl Iterator<Item = (u32, f32)> + Clone,
@@ -41,7 +42,7 @@ impl Sampler {
         Some(SampledToken { token, logprob })
     }
 
-    /// Gumbel noise. The largest score after adding it is a sample from the softmax.
+    /// Gumbel noise. The token with the largest logit plus noise is a sample from the softmax.
     fn noise(&mut self) -> f32 {
         if self.temperature > 0.0 {
             let exponential = -self.random.f32().ln();

@@ -1,4 +1,4 @@
-//! The scores of the next token after any text. What was read last is not read again.
+//! Computes the next-token logits for any text, with KV cache reuse and speculative decoding.
 
 use super::batcher::{BatchMember, Batcher};
 use super::error::inference_error;
@@ -8,10 +8,10 @@ use super::vocabulary::Vocabulary;
 use std::sync::{Mutex, PoisonError};
 use structout::Error;
 
-/// A long prompt is read in chunks of this many tokens, so that a dropped call stops soon.
+/// The number of tokens per prefill step. Prefill is chunked so that a dropped call stops soon.
 const PREFILL_CHUNK: usize = 64;
 
-/// How many tokens are guessed, by how many the text has just repeated.
+/// The number of draft tokens, indexed by the length of the n-gram that the text has just repeated.
 const DRAFT_LENGTHS: [usize; 4] = [0, 1, 3, 3];
 
 pub(super) struct Scorer<'a> {
@@ -19,13 +19,14 @@ pub(super) struct Scorer<'a> {
     vocabulary: &'a Vocabulary,
     member: BatchMember<'a>,
     kv_cache: KvCache,
-    /// After each of the memory's last tokens.
+    /// The logits after each of the KV cache's last tokens.
     scores: Vec<Logits>,
     is_dropped: &'a dyn Fn() -> bool,
 }
 
 impl<'a> Scorer<'a> {
-    /// One call at a time reads its prompt, so that the next can build on that.
+    /// Prefills the KV cache with `prompt`. Calls prefill one at a time, so that each can reuse the
+    /// prefix of the call before.
     pub fn prefill(
         batcher: &'a Batcher,
         vocabulary: &'a Vocabulary,
@@ -43,7 +44,8 @@ impl<'a> Scorer<'a> {
             scores: Vec::new(),
             is_dropped,
         };
-        // The last token goes into one step with those that the grammar forces.
+        // The prompt's last token is held back, to share a step with the tokens that the grammar
+        // forces.
         let start = &prompt[..prompt.len().saturating_sub(1)];
         for tokens in scorer.rewind(start, start.len()).chunks(PREFILL_CHUNK) {
             scorer.forward(tokens.to_vec(), 0)?;
@@ -66,9 +68,10 @@ impl<'a> Scorer<'a> {
         Ok(&self.scores[self.scores.len() - 1 - later])
     }
 
-    /// A few more tokens make a step little slower, and each that is guessed right saves one.
+    /// Computes the logits after `text`, and after a few draft tokens. The drafts make the step
+    /// little slower, and each correct draft token saves a step.
     fn score(&mut self, text: &[u32]) -> Result<(), Error> {
-        // Reading the last token is what gives the scores of the next.
+        // The last token is always run again, since its forward pass gives the logits.
         let mut chunks = self
             .rewind(text, text.len().saturating_sub(1))
             .chunks(PREFILL_CHUNK);
@@ -86,7 +89,8 @@ impl<'a> Scorer<'a> {
         self.forward([last, draft].concat(), 1 + draft.len())
     }
 
-    /// Forgets all but at most `most` tokens that `text` starts with, and gives the rest of that.
+    /// Truncates the KV cache to its common prefix with `text`, of at most `most` tokens, and
+    /// returns the rest of `text`.
     fn rewind<'t>(&mut self, text: &'t [u32], most: usize) -> &'t [u32] {
         let kept = self.kv_cache.common_prefix_len(text).min(most);
         self.kv_cache.truncate(kept);
@@ -109,7 +113,8 @@ impl<'a> Scorer<'a> {
     }
 }
 
-/// What followed where the text last ended as it does now. An answer mostly copies from its prompt.
+/// Drafts tokens by prompt lookup: what followed the latest earlier occurrence of the text's final
+/// n-gram. An answer mostly copies from its prompt.
 fn draft_tokens(text: &[u32]) -> &[u32] {
     let repeated_at = |end: usize| {
         let pairs = text[..end].iter().rev().zip(text.iter().rev());
@@ -123,7 +128,7 @@ fn draft_tokens(text: &[u32]) -> &[u32] {
     &text[end..text.len().min(end + DRAFT_LENGTHS[repeated])]
 }
 
-/// The logarithm of a sum, given those of its terms.
+/// The logarithm of a sum, given the logarithms of its terms.
 pub(super) fn log_sum_exp(logs: impl Iterator<Item = f32> + Clone) -> f32 {
     let most = logs.clone().fold(f32::NEG_INFINITY, f32::max);
     if most.is_infinite() {

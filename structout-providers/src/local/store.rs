@@ -1,4 +1,4 @@
-//! Finding a model's folder: the user's own, one in a cache, or a new download.
+//! Finds a model's folder: a path that the user gives, a cached copy, or a new download.
 
 use super::download::Download;
 use super::error::load_error;
@@ -7,10 +7,10 @@ use super::hub::{Env, Hub, commit_in};
 use std::path::{Path, PathBuf};
 use structout::Error;
 
-/// Names the commit that is being downloaded. Its files go into a folder of that name.
+/// The file that names the commit being downloaded. The commit's files go into a folder named after it.
 const REVISION: &str = "revision";
 
-/// Marks a folder whose optional files have been asked for too.
+/// The marker file of a finished download, in which the optional files have been requested too.
 const FINISHED: &str = "finished";
 
 pub(super) async fn folder_of(
@@ -51,10 +51,10 @@ pub(super) async fn folder_of(
     let folder = folder_for(&root, commit.as_deref());
     match download.all_into(&folder, commit.as_deref()).await {
         Ok(()) => write(&folder, FINISHED, "")?,
-        // A model that is on the disk works with no network.
+        // A usable model on disk works without the network.
         Err(_) if has_own => {}
         Err(error) => {
-            // The commit may be gone, and the next try is to start from the main branch.
+            // The commit may be gone, so the next attempt must start from the main branch.
             if error.status() == Some(404) {
                 _ = std::fs::remove_file(root.join(REVISION));
             }
@@ -64,7 +64,7 @@ pub(super) async fn folder_of(
     Ok(folder)
 }
 
-/// Some mirrors name no commit.
+/// The folder of a commit, or `root` itself, since some mirrors name no commit.
 fn folder_for(root: &Path, commit: Option<&str>) -> PathBuf {
     commit.map_or_else(|| root.to_owned(), |commit| root.join(commit))
 }
@@ -76,7 +76,7 @@ fn write(folder: &Path, name: &str, content: &str) -> Result<(), Error> {
         .map_err(|error| file_error(&path, error))
 }
 
-/// `name` or `owner/name`.
+/// Whether `model` has the form `name` or `owner/name`.
 fn is_model_name(model: &str) -> bool {
     model.split('/').count() <= 2 && model.split('/').all(is_plain_name)
 }

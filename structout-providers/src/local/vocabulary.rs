@@ -6,18 +6,18 @@ use serde_json::Value;
 use structout::Error;
 use tokenizers::Tokenizer;
 
-/// A character that Unicode reserves for a program's own use. Text is tokenized apart on each side.
+/// A marker at which text is split before tokenizing. Unicode reserves the character for internal use.
 const BREAK: char = '\u{fdd0}';
 
 pub(super) struct Vocabulary {
     tokenizer: Tokenizer,
-    /// Tokens such as `<|im_end|>`, which steer the model.
+    /// The control tokens, such as `<|im_end|>`.
     controls: Vec<String>,
     trie: TokTrie,
 }
 
 impl Vocabulary {
-    /// `ends` names the tokens that end a reply, by text or by number.
+    /// Loads `tokenizer.json`. `ends` lists the end-of-sequence tokens, by text or by id.
     pub fn new(json: &Value, ends: &[&Value]) -> Result<Self, Error> {
         let bad = |why: &dyn std::fmt::Display| load_error(format_args!("tokenizer.json: {why}"));
         let mut tokenizer: Tokenizer = json.to_string().parse().map_err(|error| bad(&error))?;
@@ -49,7 +49,7 @@ impl Vocabulary {
         })
     }
 
-    /// Marks a user's text so that nothing in it is read as a control token.
+    /// Escapes a user's text so that no part of it is tokenized as a control token.
     pub fn escape_controls(&self, text: &str) -> String {
         let mut escaped = text.to_owned();
         for control in &self.controls {
@@ -81,7 +81,7 @@ impl Vocabulary {
         self.trie.eos_tokens().contains(&token)
     }
 
-    /// A token's bytes. Of the control tokens, only those that mark reasoning are text.
+    /// A token's bytes. Control tokens have none, except for the tokens that delimit reasoning.
     pub fn bytes(&self, token: u32) -> &[u8] {
         match self.trie.token(token) {
             [TokTrie::SPECIAL_TOKEN_MARKER, name @ ..] if name.ends_with(b"think>") => name,
@@ -90,7 +90,8 @@ impl Vocabulary {
         }
     }
 
-    /// Some tokenizers put a space in front, and forced text must stay exactly as it is.
+    /// Tokenizes forced text so that it decodes to exactly the same bytes. Some tokenizers prepend
+    /// a space.
     fn encode_exactly(&self, text: &str) -> Vec<u32> {
         match self.encode(&self.escape_controls(text)) {
             Ok(tokens) if self.trie.decode_raw(&tokens) == text.as_bytes() => tokens,
@@ -99,7 +100,7 @@ impl Vocabulary {
     }
 }
 
-/// The number of a token that is given by text or by number.
+/// The id of a token that is given by text or by id.
 fn token_id(tokenizer: &Tokenizer, token: &Value) -> Option<u32> {
     match token.as_str() {
         Some(text) => tokenizer.token_to_id(text),

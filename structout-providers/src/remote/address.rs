@@ -1,21 +1,22 @@
-//! A base URL, from any form that a vendor's own tools take.
+//! Normalises a base URL, from any form that a vendor's own tools accept.
 
 use reqwest::Url;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use structout::{Error, ErrorKind};
 
-/// A URL that ends in one of these is a request's own, and so shows exactly where the base is.
+/// The paths of full request URLs. A URL with such an ending shows exactly where the base ends.
 const REQUEST_PATHS: [&str; 2] = ["/chat/completions", "/responses"];
 
-/// What is added to the path of a base URL.
+/// The rule for completing the path of a base URL.
 #[derive(Clone, Copy)]
 #[allow(dead_code, reason = "each feature has only some of the vendors")]
 pub(super) enum BasePath {
-    /// This, if it has none. In OpenAI's convention the version is part of the base URL.
+    /// Adds the given path if the URL has none. In OpenAI's convention the version is part of the
+    /// base URL.
     IfNone(&'static str),
-    /// This, also after the path of a gateway.
+    /// Adds the given path unless the URL ends with it, even after a gateway's own path.
     Always(&'static str),
-    /// What it lacks of this and `/v1`.
+    /// Adds whatever is missing of the given path followed by `/v1`.
     V1Under(&'static str),
 }
 
@@ -27,18 +28,19 @@ pub(super) struct UrlRules {
     pub needs_key: bool,
 }
 
-/// The URL that the wire format's path is added to.
+/// The base URL, to which the wire format's path is added.
 pub(super) fn base(rules: UrlRules, custom: Option<&str>) -> Result<Url, Error> {
     let text = custom.unwrap_or(rules.default_url);
     let text = text.trim().trim_matches(['"', '\'']).trim();
-    // Only a server that needs no key is taken to be plain HTTP.
+    // A host with no scheme is taken for plain HTTP only if the server needs no key.
     let is_bare_host = !text.contains("://") && !rules.needs_key;
     let mut url = if is_bare_host {
         at_bare_host(text, rules)?
     } else {
         http_url(text)?
     };
-    // A server listens on an unspecified address, but not every system can connect to one.
+    // The unspecified address becomes loopback: a server can listen on it, but not every system can
+    // connect to it.
     match ip_of(&url) {
         Some(IpAddr::V4(Ipv4Addr::UNSPECIFIED)) => _ = url.set_ip_host(Ipv4Addr::LOCALHOST.into()),
         Some(IpAddr::V6(Ipv6Addr::UNSPECIFIED)) => _ = url.set_ip_host(Ipv6Addr::LOCALHOST.into()),
@@ -79,7 +81,7 @@ fn full_path(path: &str, rule: BasePath) -> String {
     format!("{path}{missing}")
 }
 
-/// As in `OLLAMA_HOST`: `example.com`, `:11434`, `::1` or `host:80/path`.
+/// Parses a host with no scheme, as in `OLLAMA_HOST`: `example.com`, `:11434`, `::1` or `host:80/path`.
 fn at_bare_host(text: &str, rules: UrlRules) -> Result<Url, Error> {
     let (authority, path) = text.split_once('/').unwrap_or((text, ""));
     if authority.eq_ignore_ascii_case("ollama.com") {
@@ -93,7 +95,7 @@ fn at_bare_host(text: &str, rules: UrlRules) -> Result<Url, Error> {
         authority.to_owned()
     };
     let mut url = http_url(&format!("http://{authority}/{path}"))?;
-    // Parsing drops the scheme's default port, so only the text still shows it.
+    // Parsing drops the scheme's default port, so an explicit `:80` only shows in the text.
     let has_port = url.port().is_some() || authority.ends_with(":80");
     if !has_port {
         let default = Url::parse(rules.default_url).ok();

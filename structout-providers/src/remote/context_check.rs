@@ -1,9 +1,9 @@
-//! Makes sure that an Ollama which cannot be told to refuse a long prompt has read all of it.
+//! Detects silent prompt truncation by an Ollama that cannot be told to refuse a long prompt.
 //!
-//! Its imitation of OpenAI drops what does not fit the context, before or during the reply, and
-//! does not say so. But it counts what it reads. So the request is sent again for one token, with
-//! its first message, the first to be dropped, longer by as many tokens as the reply had. The count
-//! grows by that much only if the prompt and the reply fitted together.
+//! Ollama's OpenAI-compatible API drops what does not fit the context, before or during the reply,
+//! and does not say so. But it counts the tokens that it reads. So the request is sent again for a
+//! single output token, with the first message (the first to be dropped) padded by as many tokens
+//! as the reply had. The count grows by that much only if the prompt and the reply fitted together.
 
 use super::address::is_loopback;
 use super::endpoint::Endpoint;
@@ -15,19 +15,19 @@ use std::time::Duration;
 use structout::chat::{Chunk, Request, Usage};
 use structout::{Error, ErrorKind};
 
-/// Half of the smallest context that Ollama has by default.
+/// The token count below which no check is needed: half of Ollama's smallest default context.
 const SURELY_FITS: u64 = 1024;
 
-/// One token in every vocabulary.
+/// The unit of padding, which is a single token in every vocabulary.
 const PADDING: &str = " a";
 
-/// Where the filler meets the message, a few tokens may merge.
+/// Extra padding tokens, since a few tokens may merge where the padding meets the message.
 const SLACK: u64 = 4;
 
-/// No context is larger, so a server that claims a longer reply is not sent more.
+/// The limit on padding, in case a server claims an absurdly long reply. No context is larger.
 const MAX_PADDING_TOKENS: u64 = 1 << 22;
 
-/// Earlier versions may ignore `truncate: false`.
+/// The first Ollama version that is sure to honour `truncate: false`.
 const FIRST_THAT_REFUSES: [u32; 3] = [0, 13, 0];
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
@@ -85,7 +85,8 @@ async fn version_beside(endpoint: &Endpoint, chat: &Post) -> Option<String> {
     Some(json["version"].as_str()?.to_owned())
 }
 
-/// What was counted, and a token for each byte that may have been dropped.
+/// An upper bound on the call's tokens: the server's count, plus a token per byte that may have
+/// been dropped.
 fn most_tokens(request: &Request, counted: Usage) -> u64 {
     let mut bytes = request.system.as_ref().map_or(0, String::len);
     for message in &request.messages {

@@ -1,4 +1,4 @@
-//! One model at one address.
+//! An endpoint: a model at an address, with its settings and its cached quirks.
 
 use super::cloud::{CloudScope, Deployment};
 use super::failure::Failure;
@@ -22,7 +22,8 @@ pub(super) struct Endpoint {
     pub extra_body: Map<String, Value>,
     pub limits: Limits,
     pub connection: Connection,
-    /// Whether the Ollama behind an OpenAI address is too old to refuse a long prompt, once that is known.
+    /// Whether the Ollama behind an OpenAI address is too old to refuse a long prompt. Set on the
+    /// first check.
     pub is_old_ollama: OnceLock<bool>,
     quirk_cache: Mutex<QuirkCache>,
 }
@@ -60,7 +61,7 @@ impl Endpoint {
         self.connection.header_map(self.preset.headers, key)
     }
 
-    /// The error for a request to `url` that has had `key`.
+    /// Turns the failure of a request to `url`, sent with `key`, into a redacted error.
     pub fn report(
         &self,
         failure: Failure,
@@ -78,14 +79,16 @@ impl Endpoint {
         http::report(failure, &context, &self.connection.secrets(url, key))
     }
 
-    /// Whether the address is not the vendor's own, so that the server may be Ollama or llama.cpp.
+    /// Whether the address is a compatible server, such as Ollama or llama.cpp, rather than the
+    /// vendor's own.
     pub fn is_compatible_server(&self) -> bool {
         let base = self.base().ok();
         let host = base.as_ref().and_then(Url::host_str).unwrap_or_default();
         self.preset.allows_compatible_servers && !host.ends_with("api.openai.com")
     }
 
-    /// Ollama's own API, if requests may move there. It would ignore a user's fields for OpenAI's.
+    /// Ollama's native API, if requests may switch to it. They may not with `extra_body`, whose
+    /// OpenAI fields the native API would ignore.
     pub fn ollama_wire(&self) -> Option<&'static dyn Wire> {
         self.preset.ollama.filter(|_| self.extra_body.is_empty())
     }

@@ -1,4 +1,4 @@
-//! An endpoint from the variables that the vendor's own SDK reads.
+//! Configures an endpoint from the environment variables that the vendor's own SDK reads.
 
 use super::endpoint::Endpoint;
 use super::http::{Credential, Key};

@@ -1,10 +1,10 @@
-//! Why one request failed, before it is known whether it will be repeated.
+//! The failure of a single request, before the decision whether to retry.
 
 use std::time::Duration;
 use structout::chat::Outlook;
 use structout::{Error, ErrorKind};
 
-/// Its texts may be a server's own, and are not redacted yet.
+/// A failed request. The texts may come from the server, and are not redacted yet.
 pub(super) struct Failure {
     pub kind: ErrorKind,
     pub message: String,
@@ -15,18 +15,18 @@ pub(super) struct Failure {
     pub rejected_param: Option<RejectedParam>,
 }
 
-/// A part of a request that the server refuses, and that the request can do without.
+/// A parameter that the server rejects, and that the request can do without.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum RejectedParam {
     Temperature,
     Seed,
     Logprobs,
-    /// `max_tokens` or `max_completion_tokens`.
+    /// The name of the output limit: `max_tokens` or `max_completion_tokens`.
     MaxTokensName,
     ForcedTool,
     /// Any tool, on chat completions.
     ToolsOnChat,
-    /// OpenRouter does not say which.
+    /// Some parameter: OpenRouter does not say which.
     Unspecified,
 }
 
@@ -55,10 +55,10 @@ impl From<Error> for Failure {
     }
 }
 
-/// A wait that a server asks for, in units of `unit` seconds.
+/// Parses a retry delay that a server gives in units of `unit` seconds.
 pub(super) fn parse_wait(number: &str, unit: f64) -> Option<Duration> {
     let number: f64 = number.parse().ok()?;
-    // Azure sends a zero beside the real wait, so a zero counts as none.
+    // A zero counts as no delay, since Azure sends a zero beside the real delay.
     if number > 0.0 {
         Some(Duration::try_from_secs_f64(number * unit).unwrap_or(Duration::MAX))
     } else {

@@ -1,20 +1,20 @@
-//! The last chunks of a reply that has been read, made safe to show.
+//! Builds the final chunks of a finished reply, with secrets redacted.
 
 use super::http::Secrets;
 use super::wire::ReplyReader;
 use std::collections::VecDeque;
 use structout::chat::{Chunk, Usage};
 
-/// Room for a model's name that is a file's path, as llama-server's is.
+/// The limit on a reported name. It leaves room for llama-server's model names, which are file paths.
 const MAX_NAME_BYTES: usize = 256;
 
-/// What is known of a reply from outside its body.
+/// The facts about a reply that come from outside its body.
 #[derive(Default)]
 pub(super) struct ResponseMetadata<'a> {
     pub model: Option<&'a str>,
     pub request_id: Option<&'a str>,
     pub cost: Option<f64>,
-    /// What the requests that failed on the way have cost.
+    /// The usage of earlier requests that failed and were retried.
     pub failed_usage: Usage,
 }
 

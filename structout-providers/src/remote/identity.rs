@@ -1,14 +1,15 @@
-//! What of an endpoint can change a reply, as text for a cache's keys.
+//! The settings of an endpoint that can change a reply, as text for cache keys.
 //!
-//! Credentials are left out, so that a new key or none at all finds the same entries.
+//! Credentials are left out, so that a new key, or no key, finds the same entries.
 
 use super::preset::Preset;
 use reqwest::Url;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
-/// A credential by any other name only makes for misses, and is stored as little as these. To list
-/// more would give one route's reply for another's, as with `x-routing-key`.
+/// The name endings that mark a credential. An unlisted credential only causes cache misses, and is
+/// not stored either. A longer list could serve a reply for the wrong route, as with
+/// `x-routing-key`.
 const CREDENTIAL_ENDINGS: [&str; 8] = [
     "apikey",
     "auth",

@@ -1,8 +1,8 @@
 //! Providers behind HTTP.
 //!
-//! `wire` turns requests into bodies and events into replies, and `http` sends bytes. Neither knows
-//! the other, or the table in `vendor`. `route` and `transfer` join the three, and `jobs` does so
-//! for the batch APIs.
+//! `wire` turns requests into bodies and events into replies, and `http` sends bytes. Neither
+//! module knows the other, or the table in `vendor`. `route` and `transfer` join all three for
+//! direct requests, and `jobs` joins them for the batch APIs.
 
 mod address;
 mod cloud;

@@ -1,11 +1,12 @@
-//! What a model's name says of it, for the few things that a server cannot be asked.
+//! Infers a model's version from its name, for the few capabilities that a server cannot be asked
+//! about.
 
 /// The major and minor version of a Claude model.
 pub(super) fn claude(model: &str) -> Option<(u8, u8)> {
     version_after("claude", model)
 }
 
-/// The same for a model whose name has `gpt-`.
+/// The major and minor version of a model whose name has `gpt-`.
 pub(super) fn gpt(model: &str) -> Option<(u8, u8)> {
     // Azure writes 3.5 as 35.
     version_after("gpt-", model).filter(|(major, _)| *major != 35)
@@ -16,7 +17,7 @@ pub(super) fn gemini(model: &str) -> Option<(u8, u8)> {
     version_after("gemini-", model)
 }
 
-/// From 5.6 on, Opus and Sonnet take any number of optional and union fields.
+/// Whether the model takes any number of optional and union fields, as Opus and Sonnet do from 5.6 on.
 pub(super) fn is_claude_without_limits(model: &str) -> bool {
     let is_of_family = model.contains("claude-opus-") || model.contains("claude-sonnet-");
     is_of_family && claude(model) >= Some((5, 6))
@@ -26,7 +27,7 @@ fn version_after(family: &str, model: &str) -> Option<(u8, u8)> {
     let (_, rest) = model.split_once(family)?;
     let parts = rest.split(['-', '.', '@', ':']);
     let is_word = |part: &&str| !part.starts_with(|c: char| c.is_ascii_digit());
-    // A date, which may follow either number, is too large to parse.
+    // A date, which may follow either number, is too large to parse as a `u8`.
     let mut numbers = parts.skip_while(is_word).map(|part| part.parse().ok());
     let major = numbers.next()??;
     Some((major, numbers.next().flatten().unwrap_or(0)))

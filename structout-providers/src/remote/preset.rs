@@ -1,4 +1,4 @@
-//! What sets one vendor apart from another that speaks the same API.
+//! Presets: the settings in which vendors differ, even when they share an API.
 
 use super::address::{BasePath, UrlRules};
 use super::cloud::Cloud;
@@ -7,7 +7,7 @@ use super::wire::{Caching, ToolChoice, Wire};
 use structout::Dialect;
 use structout::chat::Profile;
 
-/// Words of a name that show a model on Azure not to be OpenAI's.
+/// The words in an Azure deployment's name that show the model not to be OpenAI's.
 const OTHER_FAMILIES: [&str; 14] = [
     "mistral",
     "ministral",
@@ -31,31 +31,32 @@ pub(super) struct Preset {
     /// OpenTelemetry's name for the vendor.
     pub name: &'static str,
     pub wire: &'static dyn Wire,
-    /// The Responses API, if the server has it beside `wire`.
+    /// The Responses API, if the server has it besides `wire`.
     pub responses: Option<&'static dyn Wire>,
-    /// Ollama's own API, if the server may turn out to be Ollama.
+    /// Ollama's native API, if the server may turn out to be Ollama.
     pub ollama: Option<&'static dyn Wire>,
-    /// Its batch API.
+    /// The vendor's batch API, if any.
     #[cfg(feature = "_jobs")]
     pub jobs: Option<BatchKind>,
-    /// Set if the model's name chooses among several presets. Nothing else of this one then counts.
+    /// Chooses another preset by the model's name. If set, all other fields of this preset are ignored.
     pub by_model: Option<fn(&str) -> &'static Preset>,
-    /// Set if the address is made of a region or a project.
+    /// The cloud platform, if the address is built from a region or a project.
     pub cloud: Option<&'static Cloud>,
     pub base_url: &'static str,
     pub base_path: BasePath,
-    /// In each list of variables, the first that is set wins.
+    /// The environment variables for the base URL. In each list of variables, the first that is set
+    /// wins.
     pub url_variables: &'static [&'static str],
     pub key_variables: &'static [&'static str],
-    /// The one of them that holds a bearer token, and so does not go into `key_header`.
+    /// The entry of `key_variables` that holds a bearer token, which does not go into `key_header`.
     pub token_variable: Option<&'static str>,
     pub needs_key: bool,
     /// The header for the key, if not `Authorization: Bearer`.
     pub key_header: Option<&'static str>,
-    /// The same for the token of a token source.
+    /// The header for a token source's token, if not `Authorization: Bearer`.
     pub token_header: Option<&'static str>,
     pub headers: &'static [(&'static str, &'static str)],
-    /// Headers, and the variables that give their values.
+    /// Optional headers, each with the environment variable that gives its value.
     pub header_variables: &'static [(&'static str, &'static str)],
     pub dialect: Dialect,
     pub tool_dialect: Option<Dialect>,
@@ -66,20 +67,20 @@ pub(super) struct Preset {
     pub pdf: bool,
     pub seed: bool,
     pub logprobs: bool,
-    /// How it is asked to cache a prompt, unless that depends on the model.
+    /// How prompt caching is requested. The `caching` method adjusts this for the model.
     pub caching: Caching,
-    /// Whether each model keeps to the rules of its own maker's API.
+    /// Whether the vendor is a router, where each model follows the rules of its own maker's API.
     pub is_router: bool,
     pub has_pdf_only_on_responses: bool,
-    /// Whether a reply may be complete though it has no finish reason.
+    /// Whether a reply may be complete without a finish reason.
     pub may_omit_reason: bool,
-    /// Whether another address may be any server that imitates this vendor.
+    /// Whether a custom base URL may be any server that is compatible with this vendor.
     pub allows_compatible_servers: bool,
-    /// Whether the vendor's own address also has other makers' models.
+    /// Whether the vendor's own address also serves other makers' models.
     pub hosts_other_families: bool,
 }
 
-/// Which batch API a vendor has. `jobs` maps each to its implementation.
+/// The batch API that a vendor has. `jobs` maps each variant to its implementation.
 #[cfg(feature = "_jobs")]
 #[derive(Clone, Copy)]
 pub(super) enum BatchKind {
@@ -96,13 +97,14 @@ pub(super) enum BatchKind {
 }
 
 impl Preset {
-    /// What holds for Claude wherever it is served.
+    /// The base preset for Claude, wherever it is served.
     #[cfg(feature = "anthropic")]
     pub const CLAUDE: Self = Self {
         base_path: BasePath::Always("/v1"),
         headers: &[("anthropic-version", "2023-06-01")],
         dialect: Dialect::Anthropic,
-        // The limits bind strict schemas, which the tool is not.
+        // The tool takes any schema: Anthropic's limits bind only strict schemas, and the tool is
+        // not strict.
         tool_dialect: Some(Dialect::Full),
         sees_schema: true,
         json: false,
@@ -184,11 +186,11 @@ impl Preset {
         profile
     }
 
-    /// Whether the model is the API's owner's, and not another's behind the same API.
+    /// Whether the model is made by the API's owner, rather than by another maker behind the same API.
     pub fn is_vendors_model(&self, model: &str, is_compatible_server: bool) -> bool {
         let name = model.rsplit('/').next().unwrap_or_default().to_lowercase();
         if is_compatible_server {
-            // Only the name shows that a gateway leads to one of OpenAI's models.
+            // Behind a gateway, only the model's name shows that the model is OpenAI's.
             let version = name.strip_prefix("gpt-").or(name.strip_prefix('o'));
             return version.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
         }
@@ -198,7 +200,7 @@ impl Preset {
     }
 
     pub fn caching(&self, model: &str) -> Caching {
-        // Earlier models of OpenAI's cache any prefix by themselves.
+        // OpenAI's models before 5.6 cache any prefix automatically, with no breakpoints.
         let has_breakpoints = model::gpt(model) >= Some((5, 6));
         match self.caching {
             _ if self.is_router && model.contains("claude") => Caching::Control,
@@ -207,13 +209,14 @@ impl Preset {
         }
     }
 
-    /// The variables for a key, for a message.
+    /// The key's environment variables, joined for an error message.
     pub fn key_names(&self) -> String {
         self.key_variables.join(" or ")
     }
 }
 
-/// No other word begins with one of the longer names, so more may follow those, as in `DeepSeekR1`.
+/// Whether `word` names another maker's model family. A long family name also matches as a prefix,
+/// as in `DeepSeekR1`, since no other word starts that way.
 fn is_other_family(word: &str) -> bool {
     let names = |family: &&str| word == *family || (family.len() > 6 && word.starts_with(family));
     OTHER_FAMILIES.iter().any(names)

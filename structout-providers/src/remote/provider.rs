@@ -1,4 +1,4 @@
-//! The public face of a model behind HTTP: its settings, and the `Provider` trait.
+//! The public `Remote` type: its settings, and its implementation of `Provider`.
 
 use super::context_check;
 use super::endpoint::Endpoint;
@@ -33,7 +33,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// A model at the vendor's usual address, with no key. The environment is not read.
+    /// A model at the vendor's default address, with no key. The environment is not read.
     pub fn new(vendor: Vendor, model: impl Into<String>) -> Self {
         Self {
             vendor,
@@ -41,9 +41,9 @@ impl Remote {
         }
     }
 
-    /// A model with the key and address of the environment, as listed for
-    /// [`from_spec`](crate::from_spec). Bedrock, Vertex AI and Claude on Azure need no key there, so
-    /// that a [`token_source`](Self::token_source) can follow.
+    /// A model with the key and address from the environment, as listed for
+    /// [`from_spec`](crate::from_spec). Bedrock, Vertex AI and Claude on Azure need no key in the
+    /// environment, so that a [`token_source`](Self::token_source) can be set afterwards.
     pub fn from_env(vendor: Vendor, model: impl Into<String>) -> Result<Self, Error> {
         let env = |name: &str| std::env::var(name).ok();
         let endpoint = environment::endpoint(vendor.preset(), model.into(), &env, true)?;
@@ -59,7 +59,7 @@ impl Remote {
         Ok(Self { vendor, endpoint })
     }
 
-    /// Sets the key. It never appears in `Debug`, errors or traces.
+    /// Sets the API key. The key never appears in `Debug`, errors or traces.
     pub fn api_key(mut self, key: impl Into<String>) -> Self {
         self.endpoint.connection.credential = Some(Credential::Key(Key {
             value: key.into().trim().to_owned(),
@@ -68,11 +68,11 @@ impl Remote {
         self
     }
 
-    /// Has `fetch` asked for a bearer token before each request, repeats included. It takes the place
-    /// of a key, and is kept as secret. Keeping a token until it expires is up to `fetch`.
+    /// Calls `fetch` for a bearer token before each request, retries included. The token replaces
+    /// the API key, and is kept as secret. Caching a token until it expires is up to `fetch`.
     ///
-    /// Its failure is an [`Auth`](structout::ErrorKind::Auth) error. Once it has worked, a failure
-    /// is taken to pass, and the request is repeated.
+    /// A failure of `fetch` is an [`Auth`](structout::ErrorKind::Auth) error. Once `fetch` has
+    /// succeeded, a later failure counts as transient, and the request is retried.
     pub fn token_source<F>(mut self, fetch: impl Fn() -> F + Send + Sync + 'static) -> Self
     where
         F: Future<Output = Result<String, Box<dyn std::error::Error + Send + Sync>>>
@@ -90,29 +90,29 @@ impl Remote {
         self
     }
 
-    /// Sets Vertex AI's project. Without one, Gemini is asked in express mode, with an API key.
+    /// Sets Vertex AI's project. Without a project, Gemini is called in express mode, with an API key.
     pub fn project(mut self, project: impl Into<String>) -> Self {
         self.endpoint.scope.project = Some(project.into());
         self
     }
 
-    /// Sets the address: up to `/v1` for OpenAI and servers like it, and else a bare origin.
+    /// Sets the base URL: up to `/v1` for OpenAI and compatible servers, and otherwise a bare origin.
     ///
-    /// A URL that ends in `/chat/completions` or `/responses` is used as it is.
+    /// A URL that ends in `/chat/completions` or `/responses` is used unchanged.
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
         self.endpoint.base_url = Some(url.into());
         self
     }
 
-    /// Adds a header to every request. Its value is kept as secret as the key.
+    /// Adds a header to every request. The header's value is kept as secret as the key.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         let header = (name.into(), value.into());
         self.endpoint.connection.headers.push(header);
         self
     }
 
-    /// Adds a field to every request's body. Objects are merged into those that the body has, and
-    /// `null` removes a field.
+    /// Adds a field to every request's body. An object is merged into the body's object of the same
+    /// name, and `null` removes a field.
     pub fn extra_body(mut self, field: impl Into<String>, value: impl Into<Value>) -> Self {
         self.endpoint.extra_body.insert(field.into(), value.into());
         self
@@ -120,56 +120,59 @@ impl Remote {
 
     /// Uses your own HTTP client, for a proxy, certificates or the size of the pool.
     ///
-    /// It is taken unbuilt so that its redirect policy can be set: reqwest would send a key in a
-    /// header such as `x-api-key` on to another host. Its proxies stay as you have set them.
+    /// The client is taken unbuilt so that its redirect policy can be set: reqwest would forward a
+    /// key in a header such as `x-api-key` to another host. Your proxy settings are kept.
     pub fn http_client(mut self, client: reqwest::ClientBuilder) -> Self {
         self.endpoint.connection.set_builder(client);
         self
     }
 
-    /// Limits the time to connect. The default is 10 seconds, or what your own client has.
+    /// Sets the connect timeout. The default is 10 seconds, or the timeout of your own client.
     pub fn connect_timeout(mut self, limit: Duration) -> Self {
         self.endpoint.connection.connect_timeout = Some(limit);
         self
     }
 
-    /// Limits how long the server may send nothing. The default is 5 minutes for a stream. A reply
-    /// that is not streamed is silent until it is whole, so only [`timeout`](Self::timeout) limits it.
+    /// Sets the idle timeout: how long the server may send nothing. The default is 5 minutes for a
+    /// stream. A reply that is not streamed is silent until it is complete, so by default only
+    /// [`timeout`](Self::timeout) applies.
     pub fn idle_timeout(mut self, limit: Duration) -> Self {
         self.endpoint.limits.idle = Some(limit);
         self
     }
 
-    /// Limits the time that one call spends on this provider, over all its attempts, retries and
-    /// waits. The default is 10 minutes.
+    /// Sets the total timeout of a call on this provider, over all attempts, retries and waits. The
+    /// default is 10 minutes.
     pub fn timeout(mut self, limit: Duration) -> Self {
         self.endpoint.limits.total = limit;
         self
     }
 
-    /// How often a request is repeated after 408, 409, 429, 5xx or a dropped connection. These repeats
-    /// do not count as attempts. The default is 5.
+    /// Sets how often a request is retried after 408, 409, 429, 5xx or a dropped connection.
+    /// Retries do not count as attempts. The default is 5.
     pub fn retries(mut self, retries: u32) -> Self {
         self.endpoint.limits.retries = retries;
         self
     }
 
-    /// The wait before the first repeat, which then doubles up to `longest`. The defaults are half
-    /// a second and 8 seconds. Each wait is shortened by up to half, at random.
+    /// Sets the backoff: the wait before the first retry, which then doubles up to `longest`. The
+    /// defaults are half a second and 8 seconds. Jitter shortens each wait by up to half.
     pub fn backoff(mut self, first: Duration, longest: Duration) -> Self {
         self.endpoint.limits.first_backoff = first;
         self.endpoint.limits.longest_backoff = longest;
         self
     }
 
-    /// If the server asks for a longer wait than this, the call fails at once. The default is
-    /// 60 seconds. A batch goes by its own [`patience`](structout::Batch::patience).
+    /// Sets the longest `Retry-After` to wait for. If the server asks for more, the call fails at
+    /// once. The default is 60 seconds. A batch goes by its own
+    /// [`patience`](structout::Batch::patience).
     pub fn max_retry_after(mut self, limit: Duration) -> Self {
         self.endpoint.limits.max_retry_after = limit;
         self
     }
 
-    /// Limits a response body, or in a stream each event and the whole text. The default is 32 MiB.
+    /// Limits the size of a response body, or in a stream of each event and of the whole text. The
+    /// default is 32 MiB.
     pub fn max_body_bytes(mut self, limit: usize) -> Self {
         self.endpoint.limits.max_body_bytes = limit;
         self

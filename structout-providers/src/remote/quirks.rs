@@ -1,7 +1,7 @@
-//! What a server has shown of itself, and how a request is changed to suit it.
+//! Server quirks that are learnt from rejected requests, and their workarounds.
 //!
-//! Models' names say little, and change. So a request is sent as the API describes it, is changed
-//! after a complaint, and the change is kept once it has worked.
+//! Model names say little, and change. So a request is first sent as the API documents it, and is
+//! adjusted if the server rejects a parameter. An adjustment is cached once it has worked.
 
 use super::failure::{Failure, RejectedParam};
 use super::wire::WireRequest;
@@ -9,19 +9,20 @@ use std::collections::HashMap;
 use structout::ErrorKind;
 use structout::chat::{Effort, Output, Request};
 
-/// All that has worked so far.
+/// The quirks whose workarounds have succeeded on an endpoint.
 #[derive(Default)]
 pub(super) struct QuirkCache {
-    /// A model may refuse a parameter only while it reasons.
+    /// The quirks per reasoning effort, since a model may refuse a parameter only while it reasons.
     by_effort: HashMap<Option<Effort>, Quirks>,
     ollama: OllamaDetection,
 }
 
+/// The ways in which a server departs from its API's documentation.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Quirks {
     pub refuses_temperature: bool,
     pub refuses_seed: bool,
-    /// For a whole reply, and for a stream.
+    /// Whether logprobs are refused, indexed by whether the request is streamed.
     pub refuses_logprobs: [bool; 2],
     pub refuses_cache_marks: bool,
     pub wants_other_max_tokens_name: bool,
@@ -30,16 +31,16 @@ pub(super) struct Quirks {
     pub ollama: OllamaDetection,
 }
 
-/// Whether a server that imitates OpenAI is Ollama, whose imitation cuts long prompts in silence.
+/// Whether an OpenAI-compatible server is Ollama, whose compatible API silently truncates long prompts.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum OllamaDetection {
     #[default]
     Undetected,
-    /// Its own API is to be tried.
+    /// The server looks like Ollama, so the native API is tried next.
     Suspected,
-    /// Its own API is not at this address.
+    /// Ollama's native API is not at this address.
     Unreachable,
-    /// Its own API has answered.
+    /// Ollama's native API has answered.
     Confirmed,
 }
 
@@ -60,20 +61,22 @@ impl QuirkCache {
 }
 
 impl Quirks {
-    /// The habits with which a request that has failed may yet work. The changes come to an end.
+    /// The quirks with which to retry a failed request, if any may help. Only finitely many changes
+    /// are possible, so the retries end.
     pub fn after(mut self, failure: &Failure, wire_request: &WireRequest<'_>) -> Option<Self> {
         let before = self;
         let request = wire_request.request;
         let has_temperature = request.temperature.is_some() && !self.refuses_temperature;
         let has_tool = matches!(request.output, Output::Tool(_));
-        // No call may fail for what was only a wish, whatever words the server finds for it.
+        // Cache marks and logprobs are optional, so they must not fail a call. They are dropped
+        // after any error that blames the request, however the server words it.
         let blames_request = matches!(failure.status, Some(400 | 403 | 422 | 501));
         let has_other_cause = matches!(
             failure.kind,
             ErrorKind::ContextTooLong | ErrorKind::Quota | ErrorKind::Refused
         );
         let may_blame_optional = blames_request && !has_other_cause;
-        // In the order of the changes that a user misses least.
+        // The workarounds are ordered so that the feature a user misses least is dropped first.
         match failure.rejected_param {
             Some(RejectedParam::Logprobs | RejectedParam::Unspecified)
                 if wire_request.wants_logprobs() =>
@@ -101,7 +104,7 @@ impl Quirks {
                 self.refuses_cache_marks = true
             }
             _ if may_blame_optional && wire_request.wants_logprobs() => {
-                // Leaving out the marks has not helped.
+                // Dropping the cache marks has not helped, so restore them.
                 self.refuses_cache_marks = false;
                 self.refuses_logprobs[usize::from(wire_request.streaming)] = true;
             }
@@ -110,7 +113,8 @@ impl Quirks {
         (self != before).then_some(self)
     }
 
-    /// The habits after a response from where Ollama's own API was suspected has failed.
+    /// The quirks after a failure of Ollama's suspected native API, which is then taken to be
+    /// unreachable. A context overflow is the exception, since Ollama itself has answered.
     pub fn after_trying_ollama(self, failure: &Failure) -> Option<Self> {
         let is_ollamas_answer = failure.kind == ErrorKind::ContextTooLong;
         let is_elsewhere = self.ollama == OllamaDetection::Suspected && !is_ollamas_answer;
@@ -120,7 +124,7 @@ impl Quirks {
         })
     }
 
-    /// Adds what another request has found to work.
+    /// Merges in the quirks with which another request has succeeded.
     fn merge(&mut self, other: Self) {
         for (name, known, found) in [
             (

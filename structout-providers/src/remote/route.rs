@@ -1,4 +1,4 @@
-//! Which of a server's APIs a request goes to, and the HTTP request for it.
+//! Chooses which of a server's APIs a request goes to, and builds the HTTP request.
 
 use super::endpoint::Endpoint;
 use super::http::{Framing, Key, Post};
@@ -15,11 +15,11 @@ const OLLAMA_PORT: u16 = 11434;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Api {
-    /// The one that the user has named.
+    /// The API that the user has named.
     Named,
-    /// Responses in place of chat completions.
+    /// The Responses API, in place of chat completions.
     Responses,
-    /// Ollama's own in place of its imitation of OpenAI's.
+    /// Ollama's native API, in place of its OpenAI-compatible API.
     Ollama,
 }
 
@@ -64,7 +64,7 @@ impl<'a> Route<'a> {
         })
     }
 
-    /// For the response to a request that has `key`.
+    /// A reader for the response to a request that is sent with `key`.
     pub fn reader(&self, endpoint: &Endpoint, key: Option<&Key>) -> ReplyReader<'a> {
         let request = self.wire_request.request;
         let is_in_prompt = |secret: &str| {
@@ -152,7 +152,7 @@ fn url_of(mut base: Url, api: Api, body: &Body) -> Url {
     base
 }
 
-/// The user's fields, in the words of the API that is used.
+/// The user's extra body fields, translated for the chosen API.
 fn extra_body(endpoint: &Endpoint, api: Api) -> Map<String, Value> {
     let mut fields = endpoint.extra_body.clone();
     if api == Api::Responses

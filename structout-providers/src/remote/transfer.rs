@@ -1,4 +1,4 @@
-//! One request from start to end, whole or streamed, with its repeats.
+//! Runs a request from start to end, streamed or not, with its retries.
 
 use super::address::is_loopback;
 use super::endpoint::Endpoint;
@@ -21,12 +21,12 @@ pub(super) struct Transfer<'a> {
     streaming: bool,
     route: Route<'a>,
     schedule: RetrySchedule<'a>,
-    /// That of the last request.
+    /// The key that the last request was sent with.
     key: Option<Key>,
-    /// The response, once its head has arrived.
+    /// The response, once its headers have arrived.
     events: Option<Events>,
     reader: ReplyReader<'a>,
-    /// What the requests that failed on the way have cost.
+    /// The usage of earlier requests that failed and were retried.
     failed_usage: Usage,
     /// The chunks of a finished reply that the caller has yet to take.
     final_chunks: VecDeque<Chunk>,
@@ -40,7 +40,8 @@ impl<'a> Transfer<'a> {
     ) -> Result<Self, Error> {
         let route = Route::new(endpoint, request, streaming, endpoint.quirks(request))?;
         let key = endpoint.connection.fixed_key();
-        // A header that cannot be sent is a fault of the setup, and not of one request.
+        // Headers are validated up front: an invalid header is a configuration error, not a failed
+        // request.
         endpoint.headers(key)?;
         Ok(Self {
             endpoint,
@@ -61,7 +62,7 @@ impl<'a> Transfer<'a> {
         self.reader.counted()
     }
 
-    /// Whether the reply is from Ollama's imitation of OpenAI.
+    /// Whether the reply is from Ollama's OpenAI-compatible API.
     pub fn is_from_ollama_compat(&self) -> bool {
         self.reader.is_from_ollama()
     }
@@ -112,7 +113,7 @@ impl<'a> Transfer<'a> {
         }
     }
 
-    /// Sends the request or reads one event, and returns what that has made ready.
+    /// Sends the request or reads an event, and returns a chunk if any is ready.
     async fn advance(&mut self, client: &Client) -> Result<Option<Chunk>, Failure> {
         let Some(events) = &mut self.events else {
             self.events = Some(self.send(client).await?);
@@ -124,7 +125,7 @@ impl<'a> Transfer<'a> {
             return Err(http::redirected(status));
         }
         if !status.is_success() {
-            // The status says enough if the body cannot be read.
+            // The status serves as the message if the body cannot be read.
             let body = frame
                 .ok()
                 .flatten()
@@ -187,7 +188,7 @@ impl<'a> Transfer<'a> {
         self.final_chunks = final_chunks(&mut self.reader, &metadata, &secrets);
     }
 
-    /// Whether the response is to be set aside for one from Ollama's own API.
+    /// Whether to discard the response and send the request to Ollama's native API instead.
     fn has_found_ollama(&self) -> bool {
         self.reader.is_from_ollama()
             && self.route.quirks.ollama == OllamaDetection::Undetected
@@ -195,7 +196,7 @@ impl<'a> Transfer<'a> {
             && !self.reader.has_delivered()
     }
 
-    /// The habits with which to send the request again at once, if that may help.
+    /// The quirks with which to retry at once, without backoff, if a workaround may help.
     fn quirks_after(&self, failure: &Failure) -> Option<Quirks> {
         let quirks = self.route.quirks;
         if self.reader.has_delivered() || self.events.is_none() {
@@ -219,14 +220,14 @@ impl<'a> Transfer<'a> {
         Ok(())
     }
 
-    /// Returns once the request may be sent again, or else with the call's error.
+    /// Waits out the backoff before a retry, or returns the call's final error.
     async fn wait_to_retry(&mut self, mut failure: Failure) -> Result<(), Error> {
         let cost = self.reader.cost();
         self.failed_usage += cost;
         if let Some(events) = &self.events {
             http::add_headers(&mut failure, events.headers());
         }
-        // After the first byte of text, a repeat would double it.
+        // A request is not retried once text has been delivered, since the text would be duplicated.
         let is_retryable = !self.reader.has_delivered();
         let pause = &self.endpoint.connection.pause;
         let Some(resume_at) = self.schedule.next_retry(&mut failure, pause, is_retryable) else {
@@ -277,7 +278,7 @@ impl<'a> Transfer<'a> {
     }
 }
 
-/// The place of the event that was read last.
+/// The position of the event that was read last.
 fn position_in(events: &Events) -> EventPosition {
     if events.is_whole() {
         EventPosition::Whole

@@ -1,4 +1,4 @@
-//! The table of vendors.
+//! The `Vendor` enum, and each vendor's preset.
 
 use super::address::BasePath;
 #[cfg(feature = "_jobs")]
@@ -13,8 +13,8 @@ const OPENAI_ACCOUNT: &[(&str, &str)] = &[
     ("OpenAI-Project", "OPENAI_PROJECT_ID"),
 ];
 
-/// Each entry gives a feature, a variant, its prefix and a preset, and then the fields in which it
-/// differs from that.
+/// Defines `Vendor` and its presets. Each entry gives a feature, a variant, a spec prefix and a
+/// base preset, and then the fields that override the base.
 macro_rules! vendors {
     ($(
         $(#[$doc:meta])*
@@ -62,7 +62,7 @@ macro_rules! vendors {
 }
 
 vendors! {
-    /// OpenAI's chat completions, or any server that imitates them.
+    /// OpenAI's chat completions, or any compatible server.
     "openai" OpenAi = "openai", Preset::defaults(&wire::Chat::OpenAi), {
         responses: Some(&wire::Responses),
         jobs: Some(BatchKind::OpenAiChat),
@@ -105,7 +105,7 @@ vendors! {
         caching: wire::Caching::Breakpoint,
         sees_schema: true,
     }
-    /// Groq.
+    /// Groq's OpenAI-compatible API.
     "openai" Groq = "groq", Preset::defaults(&wire::Chat::Compatible), {
         base_url: "https://api.groq.com",
         base_path: BasePath::V1Under("/openai"),
@@ -124,7 +124,7 @@ vendors! {
         native: false,
         pdf: false,
     }
-    /// OpenRouter.
+    /// OpenRouter, which routes to many makers' models.
     "openai" OpenRouter = "openrouter", Preset::defaults(&wire::Chat::OpenRouter), {
         base_url: "https://openrouter.ai/api/v1",
         url_variables: &["OPENROUTER_BASE_URL"],
@@ -153,7 +153,7 @@ vendors! {
         dialect: Dialect::Ollama,
         pdf: false,
     }
-    /// Mistral.
+    /// Mistral's chat completions.
     "mistral" Mistral = "mistral", Preset::defaults(&wire::Chat::Mistral), {
         name: "mistral_ai",
         jobs: Some(BatchKind::Mistral),
@@ -203,7 +203,7 @@ vendors! {
         key_header: Some("x-goog-api-key"),
         dialect: Dialect::Gemini,
     }
-    /// Ollama's own API.
+    /// Ollama's native API.
     "ollama" Ollama = "ollama", Preset::defaults(&wire::Ollama), {
         base_url: "http://localhost:11434",
         base_path: BasePath::Always("/api"),

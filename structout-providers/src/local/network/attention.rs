@@ -1,17 +1,17 @@
-//! What each token takes from those before it.
+//! Grouped-query attention over the KV cache, with rotary position embeddings (RoPE).
 
 use super::floats::{softmax, vectorized};
 use super::kv_cache::{KvCache, PAGE};
 use crate::local::config::Config;
 
-/// So many numbers of a head's result stay in registers.
+/// The number of a head's output values that are accumulated in registers at once.
 const STRIP: usize = 32;
 
 #[derive(Clone, Copy)]
 pub(super) struct Heads {
-    /// Those of the queries.
+    /// The number of query heads.
     pub count: usize,
-    /// Those of the keys and values.
+    /// The number of key and value heads.
     pub kv_count: usize,
     pub size: usize,
 }
@@ -26,12 +26,12 @@ impl Heads {
     }
 }
 
-/// Where a token of a step stands.
+/// A token's sequence and position within a step.
 pub(super) struct TokenSlot {
-    /// Which of the step's texts it is of.
+    /// The index of the token's sequence among the step's inputs.
     pub sequence: usize,
     pub position: usize,
-    /// The sine and cosine for each pair of a head's numbers.
+    /// The RoPE sine and cosine for each pair of a head's values.
     rotations: Vec<(f32, f32)>,
 }
 
@@ -45,7 +45,7 @@ impl TokenSlot {
         }
     }
 
-    /// Turns a query or a key by the angles of the position.
+    /// Applies RoPE to a query or a key.
     pub fn rotate(&self, head: &mut [f32]) {
         let (low, high) = head.split_at_mut(head.len() / 2);
         for ((low, high), (sin, cos)) in low.iter_mut().zip(high).zip(&self.rotations) {
@@ -54,7 +54,7 @@ impl TokenSlot {
     }
 }
 
-/// Mixes the values of the first `len` tokens into `result`, by how their keys meet the query.
+/// Computes a head's attention over the first `len` cached tokens, and adds the output to `result`.
 pub(super) fn attend(
     query: &[f32],
     kv_cache: &KvCache,

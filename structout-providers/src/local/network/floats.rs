@@ -2,13 +2,13 @@
 
 const LANES: usize = 8;
 
-/// Runs `work`, which must be inlined, with the best instructions of this CPU.
+/// Runs `work` with the best SIMD instructions of this CPU. `work` must be inlined.
 #[inline(always)]
 pub(super) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
 
-/// Each row at a root mean square of one, and then times `weights`.
+/// RMSNorm: scales each row to a root mean square of 1, and multiplies it by `weights`.
 pub(super) fn rms_norm(rows: &[f32], weights: &[f32], epsilon: f32) -> Vec<f32> {
     let mut rows = rows.to_vec();
     for row in rows.chunks_exact_mut(weights.len()) {
@@ -32,7 +32,7 @@ pub(super) fn add_to(sums: &mut [f32], values: &[f32]) {
     }
 }
 
-/// Each value times the SiLU of its gate.
+/// SwiGLU: each value times the SiLU of its gate.
 pub(super) fn swiglu(gates: &[f32], values: &[f32], results: &mut [f32]) {
     vectorized(
         #[inline(always)]
@@ -66,10 +66,12 @@ fn sum_of(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     sums.into_iter().chain(rest.iter().copied().map(term)).sum()
 }
 
-/// The standard function is a call for each number. This is 2ⁿ times the Taylor series of what is left.
+/// An exponential that vectorizes, unlike `f32::exp`, which is a call per number. It computes 2ⁿ
+/// times the Taylor series of the remainder.
 #[inline(always)]
 fn exp(x: f32) -> f32 {
-    // A float of this size has no fraction, so the sum's low bits are the rounded value.
+    // Adding this constant rounds: a float of this size has no fraction, so the sum's low bits are
+    // the integer.
     const WITHOUT_FRACTION: f32 = 12_582_912.0;
     let x = x.clamp(-60.0, 80.0);
     let shifted = x * std::f32::consts::LOG2_E + WITHOUT_FRACTION;

@@ -1,23 +1,23 @@
-//! The product of 8-bit weights and 8-bit inputs, in which nearly all the time goes.
+//! The matrix kernel for 8-bit weights and 8-bit inputs, in which nearly all the time goes.
 //!
-//! The instructions are chosen at run time, so a build needs no flags. Each choice gives the same bits.
+//! The instructions are chosen at run time, so a build needs no flags. All kernels give the same bits.
 
-/// The rows of a matrix that are multiplied together, one in each lane.
+/// The number of matrix rows that are multiplied together, a row per SIMD lane.
 pub(super) const LANES: usize = 8;
-/// The columns that share a scale.
+/// The number of columns that share a quantization scale.
 pub(super) const BLOCK: usize = 32;
-/// The columns that one instruction sums up.
+/// The number of columns that a single instruction sums.
 const GROUP: usize = 4;
 const GROUPS: usize = BLOCK / GROUP;
 
-/// A block of columns, for each lane's row.
+/// The quantized weights of `BLOCK` columns in `LANES` rows.
 pub(super) struct Block {
     groups: [[[i8; GROUP]; LANES]; GROUPS],
-    /// The upper halves of floats.
+    /// The scale of each row, as a bf16 (the upper half of an `f32`).
     scales: [u16; LANES],
 }
 
-/// A block of one token's input.
+/// A quantized block of a token's input.
 pub(super) struct Input {
     groups: [[i8; GROUP]; GROUPS],
     scale: f32,
@@ -25,7 +25,8 @@ pub(super) struct Input {
 
 impl Block {
     pub fn new(rows: [&[f32]; LANES]) -> Self {
-        // Rounded up, and before the weights are, so that its few bits cost no precision.
+        // Scales are rounded up to bf16 before the weights are quantized, so their few bits cost no
+        // precision.
         let scales = rows.map(|row| scale_of(row).to_bits().div_ceil(1 << 16) as u16);
         let mut groups = [[[0; GROUP]; LANES]; GROUPS];
         for (lane, row) in rows.iter().enumerate() {
@@ -51,15 +52,17 @@ impl Input {
 
 #[inline(always)]
 fn scale_of(values: &[f32]) -> f32 {
-    // Without their signs, floats are in the order of their bits.
+    // Non-negative floats sort like their bits.
     let largest = values.iter().map(|value| value.abs().to_bits()).max();
     f32::from_bits(largest.unwrap_or(0)) / 127.0
 }
 
-/// A short block ends in zeros. No value is -128, which could not change its sign.
+/// Quantizes a block to 8 bits, and pads a short block with zeros. No value is -128, which cannot
+/// be negated.
 #[inline(always)]
 fn quantize(values: &[f32], scale: f32) -> [[i8; GROUP]; GROUPS] {
-    // A float of this size has no fraction, so the sum's low byte is the rounded value.
+    // Adding this constant rounds: a float of this size has no fraction, so the sum's low byte is
+    // the integer.
     const WITHOUT_FRACTION: f32 = 12_582_912.0;
     let factor = if scale > 0.0 { scale.recip() } else { 0.0 };
     let mut groups = [[0; GROUP]; GROUPS];
@@ -73,7 +76,7 @@ fn bf16_to_f32(scale: u16) -> f32 {
     f32::from_bits(u32::from(scale) << 16)
 }
 
-/// Multiplies the blocks of some rows by each token's `inputs`, which has as many.
+/// Multiplies a tile of weights by each token's input. `inputs` has `blocks.len()` blocks per token.
 pub(super) fn multiply(blocks: &[Block], inputs: &[Input], sums: &mut [[f32; LANES]]) {
     #[cfg(target_arch = "x86_64")]
     if let Some(simd) = pulp::x86::V3::try_new() {
@@ -125,14 +128,15 @@ mod avx2 {
         );
     }
 
-    /// The bound makes the closure a plain `FnOnce`. Any other is called through a shim that may not
-    /// be inlined, and is then twenty times slower.
+    /// Runs `work` with AVX2 enabled. The bound makes the closure a plain `FnOnce`: any other kind
+    /// is called through a shim that may not be inlined, and is then twenty times slower.
     #[inline(always)]
     fn with(simd: V3, work: impl FnOnce()) {
         simd.vectorize(work);
     }
 
-    /// The CPU's own prefetch stops at each page's end, and falls behind while it multiplies.
+    /// Prefetches later weights. The CPU's own prefetcher stops at each page's end, and falls
+    /// behind the multiplication.
     #[inline(always)]
     fn prefetch(simd: V3, block: &Block) {
         const AHEAD: usize = 5000;
@@ -144,7 +148,7 @@ mod avx2 {
         }
     }
 
-    /// Each weight is loaded once for all `N` tokens.
+    /// Multiplies a tile by `N` tokens, loading each weight only once.
     #[inline(always)]
     fn of_tokens<const N: usize>(
         simd: V3,
@@ -160,7 +164,7 @@ mod avx2 {
             prefetch(simd, block);
             let mut int_sums = [avx._mm256_setzero_si256(); N];
             for (group, weights) in block.groups.iter().enumerate() {
-                // The instruction wants one side unsigned, so the weights' signs move to the inputs.
+                // `maddubs` needs an unsigned operand, so the weights' signs move to the inputs.
                 let weights = cast(*weights);
                 let sizes = avx2._mm256_abs_epi8(weights);
                 for (int_sum, input) in int_sums.iter_mut().zip(inputs) {

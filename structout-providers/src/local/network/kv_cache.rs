@@ -1,26 +1,28 @@
-//! The keys and values of the tokens of one text. It can be set back to any of them.
+//! The paged KV cache: the attention keys and values of a sequence's tokens.
 
 use std::sync::Arc;
 
-/// The tokens in a page.
+/// The number of tokens in a page.
 pub(super) const PAGE: usize = 32;
 
-/// Clones share their pages until one writes, so texts that start alike keep that start once.
+/// A sequence's KV cache, which can be truncated to any length. Pages are copy-on-write, so clones
+/// store their common prefix only once.
 #[derive(Clone)]
 pub(in crate::local) struct KvCache {
     tokens: Vec<u32>,
-    /// What lies past the tokens is stale.
+    /// The pages of keys and values. Slots past the last token hold stale data.
     pages: Vec<Arc<[f32]>>,
-    /// Those of all layers together.
+    /// The number of key and value heads, summed over all layers.
     heads: usize,
     head_size: usize,
 }
 
-/// What a page has for one head.
+/// A head's keys and values in a page.
 pub(super) struct Page<'a> {
-    /// By dimension, so that a query meets all its tokens at once.
+    /// The keys, laid out by dimension, so that a query is multiplied with all the page's tokens at
+    /// once.
     pub keys: &'a [[f32; PAGE]],
-    /// By token.
+    /// The values, laid out by token.
     pub values: &'a [f32],
 }
 
@@ -38,7 +40,6 @@ impl KvCache {
         &self.tokens
     }
 
-    /// How many tokens it shares with the start of `text`.
     pub fn common_prefix_len(&self, text: &[u32]) -> usize {
         self.tokens
             .iter()
@@ -52,7 +53,7 @@ impl KvCache {
         self.pages.truncate(len.div_ceil(PAGE));
     }
 
-    /// Makes room for a token, and gives its position.
+    /// Makes room for a token, and returns its position.
     pub(super) fn push(&mut self, token: u32) -> usize {
         let position = self.tokens.len();
         if position.is_multiple_of(PAGE) {
@@ -74,7 +75,7 @@ impl KvCache {
         values[slot * self.head_size..][..self.head_size].copy_from_slice(value);
     }
 
-    /// Those that hold the first `len` tokens.
+    /// The pages that hold the first `len` tokens of `head`.
     pub(super) fn pages(&self, head: usize, len: usize) -> impl Iterator<Item = Page<'_>> {
         let half = self.half();
         self.pages[..len.div_ceil(PAGE)].iter().map(move |page| {
@@ -84,7 +85,7 @@ impl KvCache {
         })
     }
 
-    /// The numbers in a page's keys for one head, and in its values.
+    /// The number of floats in a head's keys in a page. The head's values take as many.
     fn half(&self) -> usize {
         PAGE * self.head_size
     }

@@ -1,4 +1,6 @@
-//! One layer. Qwen2 adds biases, and Qwen3 normalises queries and keys: both are used if the weights have them.
+//! A transformer layer: attention, then the MLP.
+//!
+//! Qwen2's biases and Qwen3's query and key norms are used if the weights have them.
 
 use super::attention::{Heads, TokenSlot, attend};
 use super::floats::{add_to, rms_norm, rms_norm_in_place, swiglu};
@@ -11,17 +13,17 @@ use structout::Error;
 
 pub(super) struct Layer {
     attention_norm: Vec<f32>,
-    /// Queries, keys and values in one product.
+    /// The query, key and value projections, fused into a single matrix.
     attention_in: Linear,
     query_norm: Option<Vec<f32>>,
     key_norm: Option<Vec<f32>>,
     attention_out: Linear,
     mlp_norm: Vec<f32>,
-    /// The gate and its input in one product.
+    /// The gate and up projections, fused into a single matrix.
     mlp_in: Linear,
     mlp_out: Linear,
     heads: Heads,
-    /// Where its heads start among those of a memory.
+    /// The index of this layer's first head in a KV cache.
     first_head: usize,
     epsilon: f32,
 }
@@ -32,7 +34,8 @@ struct Linear {
 }
 
 impl Linear {
-    /// Several projections of one input, stacked, each given by its name and its number of rows.
+    /// Loads and stacks several projections of the same input, each given by its name and number of
+    /// rows.
     fn load(
         weights: &Weights<'_>,
         parts: &[(String, usize)],
@@ -102,7 +105,7 @@ impl Layer {
         })
     }
 
-    /// `states` has a row for each of `places`.
+    /// Runs the layer on the hidden `states`, which has a row for each of `slots`.
     pub fn apply(&self, states: &mut [f32], slots: &[TokenSlot], kv_caches: &mut [&mut KvCache]) {
         let inputs = rms_norm(states, &self.attention_norm, self.epsilon);
         let mut projected = self.attention_in.apply(&inputs);
@@ -117,7 +120,7 @@ impl Layer {
         add_to(states, &self.feed_forward(&inputs));
     }
 
-    /// Turns a token's queries and keys, and writes its keys and values.
+    /// Applies RoPE to a token's queries and keys, and writes its keys and values to the KV cache.
     fn write_kv(&self, projected: &mut [f32], slot: &TokenSlot, kv_cache: &mut KvCache) {
         let Heads {
             count,

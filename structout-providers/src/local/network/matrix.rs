@@ -1,11 +1,11 @@
-//! Weights, laid out in tiles of a few rows for the product with many tokens.
+//! A weight matrix, laid out in tiles of a few rows for multiplication with many tokens.
 
 use super::floats::vectorized;
 use super::kernel::{self, BLOCK, Block, Input, LANES};
 use super::weights::Table;
 use rayon::prelude::*;
 
-/// Fewer are not worth a thread's while.
+/// The minimum number of tiles per parallel task. Fewer do not repay the overhead.
 const TILES_A_TASK: usize = 8;
 
 pub(super) struct Matrix {
@@ -16,12 +16,12 @@ pub(super) struct Matrix {
 
 enum Tiles {
     Quantized(Vec<Block>),
-    /// By column.
+    /// Full-precision tiles, laid out by column.
     Float(Vec<[f32; LANES]>),
 }
 
 impl Matrix {
-    /// The rows of the tables in turn, which all have one width.
+    /// Stacks the rows of `tables`, which must all have the same width.
     pub fn new(tables: &[&Table<'_>], is_quantized: bool) -> Self {
         let width = tables[0].width;
         let all = tables
@@ -50,7 +50,7 @@ impl Matrix {
         self.rows
     }
 
-    /// A row of results for each row of `inputs`.
+    /// Multiplies the matrix by each row of `inputs`, and returns a row of results for each.
     pub fn matmul(&self, inputs: &[f32]) -> Vec<f32> {
         let tokens = inputs.len() / self.width;
         if tokens == 0 {

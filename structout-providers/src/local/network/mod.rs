@@ -1,7 +1,8 @@
-//! The decoder that Llama, Qwen2 and Qwen3 share.
+//! The transformer decoder that Llama, Qwen2 and Qwen3 share.
 //!
-//! A step is bound by reading the weights, so it takes many tokens at once, of several texts too.
-//! Each token's numbers are the same whatever shares its step, and however many threads there are.
+//! A forward pass (step) is bound by reading the weights, so it takes many tokens at once, even of
+//! several sequences. A token's results depend neither on the rest of its batch nor on the number
+//! of threads.
 
 mod attention;
 mod floats;
@@ -24,15 +25,15 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use structout::Error;
 use weights::Table;
 
-/// More tokens of one text.
+/// The new tokens of a sequence for a step, with the sequence's KV cache.
 pub(super) struct StepInput {
     pub kv_cache: KvCache,
     pub tokens: Vec<u32>,
-    /// After how many of the last tokens the next one is to be scored.
+    /// The number of trailing tokens for which logits are wanted.
     pub scored: usize,
 }
 
-/// The score of each token as the next one.
+/// The score of each vocabulary token as the next token.
 pub(super) type Logits = Vec<f32>;
 
 pub(super) struct Network {
@@ -76,7 +77,8 @@ impl Network {
         KvCache::new(self.layers.len() * self.heads.kv_count, self.heads.size)
     }
 
-    /// A tokenizer may have tokens that the weights lack.
+    /// Checks that each token has an embedding, since a tokenizer may have tokens that the weights
+    /// lack.
     pub fn check_tokens(&self, tokens: &[u32]) -> Result<(), Error> {
         match tokens
             .iter()
@@ -89,7 +91,7 @@ impl Network {
         }
     }
 
-    /// Adds each reading's tokens to its memory, and gives the logits that it asks for.
+    /// Runs a forward pass: appends each input's tokens to its KV cache, and returns the wanted logits.
     pub fn step(&self, inputs: &mut [StepInput]) -> Vec<Vec<Logits>> {
         self.threads.install(|| {
             let states = self.states_after(inputs);
@@ -97,7 +99,7 @@ impl Network {
         })
     }
 
-    /// A row for each token.
+    /// The hidden states after the last layer, a row per token.
     fn states_after(&self, inputs: &mut [StepInput]) -> Vec<f32> {
         let mut states = Vec::new();
         let mut slots = Vec::new();

@@ -1,4 +1,4 @@
-//! The tensors in a model's files, checked against the sizes that they must have.
+//! The tensors in a model's safetensors files, checked against their expected shapes.
 
 use crate::local::error::load_error;
 use half::{bf16, f16};
@@ -11,7 +11,7 @@ use structout::Error;
 #[derive(Default)]
 pub(in crate::local) struct Weights<'a>(HashMap<String, TensorView<'a>>);
 
-/// Rows of numbers, in the file's own precision.
+/// A tensor as rows of numbers, in the file's own precision.
 pub(super) struct Table<'a> {
     pub rows: usize,
     pub width: usize,
@@ -60,7 +60,7 @@ impl<'a> Weights<'a> {
         }))
     }
 
-    /// A table that must have so many rows.
+    /// The tensor `name`, which must have the shape `rows` by `width`.
     pub(super) fn sized(&self, name: &str, rows: usize, width: usize) -> Result<Table<'a>, Error> {
         let table = self.table(name, width)?;
         (table.rows == rows)

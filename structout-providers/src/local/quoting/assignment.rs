@@ -1,24 +1,28 @@
-//! Which field gets which words of the source.
+//! Assigns spans of the source to fields.
 //!
-//! A small model writes `null` wherever its examples mostly do, and puts words into the first field that
-//! comes. How sure it is of a field's words says more, so the surest field gets them.
+//! A small model writes `null` wherever its examples mostly do, and puts words into the first field
+//! that comes. A quote's logprob is the better signal, so a span goes to the field that gives it
+//! the highest logprob.
 
 use super::candidates::{Candidate, QuoteField};
 use std::collections::HashSet;
 use std::ops::Range;
 
-/// A quote is taken if its logprob, with this share of its field's odds, is above the least.
+/// The weight of a field's log-odds in a quote's score. A quote is eligible if its logprob plus the
+/// weighted log-odds is above `MIN_SCORE`.
 const LOG_ODDS_WEIGHT: f32 = 0.1;
 const MIN_SCORE: f32 = -1.2;
 
-/// Above both, the model plainly means the quote, and may share its words with another field.
+/// The log-odds above which a quote may overlap another field's quote, if its logprob is also above
+/// `SURE_LOGPROB`.
 const SURE_LOG_ODDS: f32 = 1.0;
 const SURE_LOGPROB: f32 = -0.2;
 
-/// Above these, it plainly means some quote, however unsure it is of the words.
+/// The log-odds above which a field with no assigned quote gets its best candidate, however low the
+/// logprob.
 const FALLBACK_LOG_ODDS: f32 = 7.0;
 
-/// The source as the grammar has it.
+/// The source text, with the boundaries at which the grammar lets a quote start or end.
 pub(super) struct SourceText {
     text: String,
     boundaries: HashSet<usize>,
@@ -37,7 +41,7 @@ impl SourceText {
         source_text
     }
 
-    /// A place of the quote that is apart from those that are taken.
+    /// The first occurrence of `quote` that lies on boundaries and overlaps no `taken` span.
     fn free_span(&self, quote: &str, taken: &[Range<usize>]) -> Option<Range<usize>> {
         let is_free = |span: &Range<usize>| {
             let is_whole =
@@ -55,7 +59,7 @@ impl SourceText {
     }
 }
 
-/// The quote of each field, if it gets one.
+/// The quote that is assigned to each field, if any.
 pub(super) fn assignments<'f>(
     fields: &'f [QuoteField],
     source_text: &SourceText,
@@ -95,7 +99,7 @@ pub(super) fn assignments<'f>(
 mod tests {
     use super::{Candidate, QuoteField, SourceText, assignments};
 
-    /// Each field is its odds, and its candidates with their logprobs.
+    /// Runs the assignment. Each field is given as its log-odds and its candidates with their logprobs.
     fn assigned_quotes(source: &str, fields: &[(f32, &[(&str, f32)])]) -> Vec<Option<String>> {
         let candidate = |&(text, logprob): &(&str, f32)| Candidate {
             text: text.into(),

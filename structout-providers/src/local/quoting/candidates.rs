@@ -1,35 +1,36 @@
-//! The quotes that a model would write in one field, if it wrote any.
+//! Beam search for the candidate quotes of a single field.
 
 use crate::local::error::inference_error;
 use crate::local::scorer::{Scorer, log_sum_exp};
 use llguidance::Matcher;
 use structout::Error;
 
-/// How many quotes are followed to their end.
+/// The maximum number of branches that are decoded to their end.
 const MAX_TRIES: usize = 3;
 
-/// A quote that is this much less likely than the best, as a logarithm, is not followed.
+/// The pruning margin: a branch whose logprob is this far below the best candidate's is dropped.
 const BEAM_WIDTH: f32 = 1.5;
 
-/// Where a model is 150 times likelier to write `null` than a quote, nothing else is considered.
+/// The log-odds below which the search is skipped: `null` is then 150 times likelier than a quote.
 const MIN_LOG_ODDS: f32 = -5.0;
 
-/// A field that takes a quote or `null`.
+/// The search result for a field that takes a quote or `null`.
 pub(super) struct QuoteField {
-    /// The logarithm of the odds that the model starts a quote.
+    /// The log-odds that the model starts a quote rather than `null`.
     pub log_odds: f32,
-    /// The likeliest first.
+    /// The candidate quotes, likeliest first.
     pub candidates: Vec<Candidate>,
 }
 
 pub(super) struct Candidate {
     pub text: String,
-    /// Of the text and its end, once a quote has been started. It is taken before the grammar's mask, so
-    /// it is low if the model would sooner write what the source does not have.
+    /// The logprob of the text and its closing quote mark, given that a quote has started. It is
+    /// taken before the grammar's mask, so it is low if the model prefers text that the source does
+    /// not have.
     pub logprob: f32,
 }
 
-/// The start of a quote.
+/// A partial quote in the search.
 struct Branch {
     tokens: Vec<u32>,
     logprob: f32,
@@ -37,7 +38,7 @@ struct Branch {
 
 pub(super) struct BeamSearch<'a, 'e> {
     pub scorer: &'a mut Scorer<'e>,
-    /// Both stand before the field's value.
+    /// The grammar's state. Like `context`, it stands just before the field's value.
     pub matcher: &'a Matcher,
     pub context: &'a [u32],
 }
@@ -74,7 +75,8 @@ impl BeamSearch<'_, '_> {
         Ok(field)
     }
 
-    /// Takes the likeliest token each time. It notes each place where the quote may end, and each other token.
+    /// Decodes `branch` greedily. Each possible end of the quote goes into `found`, and each
+    /// runner-up token into `others`.
     fn follow(
         &mut self,
         mut branch: Branch,
@@ -153,14 +155,14 @@ impl BeamSearch<'_, '_> {
     }
 }
 
-/// What may come next, with the logarithms of the probabilities.
+/// The logprobs of the tokens that may come next.
 struct NextTokens {
     allowed: Vec<(u32, f32)>,
-    /// Of ending a string, whatever the model would write after it.
+    /// The logprob of closing the string, summed over all tokens that start with a quote mark.
     closing_logprob: f32,
 }
 
-/// The JSON string that the bytes start with, if it has ended.
+/// The JSON string that `bytes` starts with, if the string is closed.
 fn closed_string(bytes: &[u8]) -> Option<String> {
     serde_json::Deserializer::from_slice(bytes)
         .into_iter()

@@ -1,19 +1,21 @@
-//! A grammar in which a quoted value can only be a run of the source, or `null`.
+//! Builds a grammar in which a quoted value can only be a substring of the source, or `null`.
 //!
-//! A JSON schema cannot hold such a rule, but Lark can hold schemas. So the objects and lists above
-//! each quoted value are written in Lark, and all else is left to `%json`.
+//! A JSON schema cannot express that rule, but Lark can embed schemas. So the objects and lists
+//! above each quoted value are written in Lark, and all else is left to `%json`.
 
 use super::marks::{is_quoted, is_text, may_be_empty, quoting_definitions, reaches_mark};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use structout::chat::Source;
 
-/// Once the start of a quote is unique, a model can only copy on or stop.
+/// The default limit on a quote's length. Once a quote's start is unique, a model can only copy on
+/// or stop.
 const MAX_QUOTE_CHARS: u64 = 1000;
 
 const NULL: &str = r#""null""#;
 
-/// With no choice of white space, all from one value to the next is forced, and is read in one step.
+/// The punctuation terminals. White space is fixed, so all text between two values is forced and
+/// takes a single step.
 const PUNCTUATION: &str = r#"
 COMMA: ", "
 COLON: ": "
@@ -23,7 +25,8 @@ OPEN_LIST: "["
 CLOSE_LIST: "]"
 "#;
 
-/// `None` if the schema marks nothing. `options` go into each part that is left to `%json`.
+/// The Lark grammar for `schema`, or `None` if no value is marked as quoted. `options` go into each
+/// `%json` part.
 pub fn grammar(schema: &Value, source: &Source, options: &Value) -> Option<String> {
     let mut grammar = Grammar {
         root: schema,
@@ -50,7 +53,7 @@ struct Grammar<'a> {
     options: &'a Value,
     quoting_definitions: HashSet<String>,
     lines: Vec<String>,
-    /// That of each definition or terminal that has been written.
+    /// The Lark name of each definition or terminal that has been written.
     names: HashMap<String, String>,
     rules: usize,
 }
@@ -60,7 +63,7 @@ impl Grammar<'_> {
         reaches_mark(schema, &self.quoting_definitions)
     }
 
-    /// The name of a rule for a value of the schema.
+    /// Writes the rule for a value of `schema`, and returns the rule's name.
     fn value(&mut self, schema: &Value) -> String {
         let body = if !self.quotes(schema) {
             self.plain(schema)
@@ -118,7 +121,8 @@ impl Grammar<'_> {
         format!("%json {}", Value::Object(own))
     }
 
-    /// `null` is allowed also where the type forbids it. The call then fails, and quotes nothing wrong.
+    /// The rule body for a quoted scalar. `null` is allowed even where the type forbids it, so that
+    /// the call fails rather than quote something wrong.
     fn quoted(&mut self, schema: &Value) -> String {
         let source = self.source;
         let is_within = |number: &&str| {
@@ -146,7 +150,8 @@ impl Grammar<'_> {
         (!literals.is_empty()).then(|| self.terminal(literals.join(" | ")))
     }
 
-    /// A string that is a run of the source's pieces, with a letter or a digit in it and no space at its ends.
+    /// The terminal for a string of consecutive source pieces, with at least a letter or digit and
+    /// no space at its ends.
     fn substring(&mut self, schema: &Value) -> Option<String> {
         if !self.names.contains_key("PIECES") {
             let pieces: Vec<_> = self
@@ -184,7 +189,7 @@ impl Grammar<'_> {
         known.clone()
     }
 
-    /// A list of quotes may be empty, whatever its type asks for.
+    /// The rule body for an array. A list of quotes may be empty, whatever its type demands.
     fn array(&mut self, schema: &Value) -> String {
         if let Some(elements) = schema["prefixItems"].as_array() {
             let elements: Vec<_> = elements.iter().map(|element| self.value(element)).collect();
@@ -200,18 +205,21 @@ impl Grammar<'_> {
         format!("OPEN_LIST ({item} {further})? CLOSE_LIST")
     }
 
-    /// The end of the list is an item's way out, so it needs no `null`.
+    /// The rule for a list's item. A quoted text needs no `null` here, since the model can end the
+    /// list instead.
     fn item(&mut self, schema: &Value) -> String {
         let substring = is_text(schema).then(|| self.substring(schema)).flatten();
         substring.unwrap_or_else(|| self.value(schema))
     }
 
-    /// The properties in their order, and then any others.
+    /// The rule body for an object: the declared properties in order, and then any additional
+    /// properties.
     fn object(&mut self, schema: &Value) -> String {
         let mut members = Vec::new();
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
             let required = schema["required"].as_array().into_iter().flatten();
-            // Asked about each field in turn, a small model finds more than if it may pass over them.
+            // Quoted fields that may be empty are made required: a small model finds more if it
+            // cannot skip them.
             let is_required = required.into_iter().any(|name| name == key)
                 || (may_be_empty(property) && self.quotes(property));
             let key = literal(&Value::from(&**key).to_string());
@@ -225,7 +233,8 @@ impl Grammar<'_> {
             );
             members.push((format!("{entry} (COMMA {entry})*"), false));
         }
-        // From the back: what follows a member, and what opens the object if none came before.
+        // The rules are built from the last member backwards. `rest` continues the object after a
+        // member, and `opening` starts it if no member came before.
         let mut rest = String::new();
         let mut opening = r#""""#.to_owned();
         for (member, is_required) in members.into_iter().rev() {
@@ -241,7 +250,7 @@ impl Grammar<'_> {
     }
 }
 
-/// Text as it stands between the quotes of a JSON string.
+/// `text` with JSON escapes, and without the surrounding quote marks.
 fn escaped(text: &str) -> String {
     let json = literal(text);
     json[1..json.len() - 1].to_owned()

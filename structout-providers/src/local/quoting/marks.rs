@@ -1,11 +1,12 @@
-//! Where a lowered schema marks values as quotes.
+//! Finds the values that a lowered schema marks as quoted, with `x-quoted`.
 
 use serde_json::{Map, Value};
 use std::collections::HashSet;
 
 const MARK: &str = "x-quoted";
 
-/// Whether it is a marked string, number or date. A decimal is a union of a number and a string.
+/// Whether the schema is a marked string, number or date. A decimal is a union of a number and a
+/// string.
 pub(super) fn is_quoted(schema: &Value) -> bool {
     let is_scalar = match schema["anyOf"].as_array() {
         Some(branches) => branches.iter().any(|branch| branch["type"] == "number"),
@@ -21,7 +22,7 @@ pub(super) fn is_text(schema: &Value) -> bool {
     is_quoted(schema) && schema["type"] == "string" && schema["format"] != "date"
 }
 
-/// Whether `null` or `[]` can say that there is nothing.
+/// Whether the schema has an empty value: `null` or `[]`.
 pub(super) fn may_be_empty(schema: &Value) -> bool {
     let mut branches = schema["anyOf"].as_array().into_iter().flatten();
     schema["items"].is_object() || branches.any(|branch| branch["type"] == "null")
@@ -32,7 +33,7 @@ fn is_optional_text(schema: &Value) -> bool {
     matches!(branches, Some([text, null]) if is_text(text) && null["type"] == "null")
 }
 
-/// The keys that hold a quoted text or `null`, and nothing else anywhere in the schema.
+/// The keys whose type is an optional quoted text at every place where they occur in the schema.
 pub(super) fn keys_of_optional_texts(root: &Value) -> HashSet<&str> {
     let mut keys = HashSet::new();
     let mut others = HashSet::new();
@@ -57,7 +58,7 @@ pub(super) fn keys_of_optional_texts(root: &Value) -> HashSet<&str> {
     &keys - &others
 }
 
-/// The references that lead to a mark.
+/// The `$ref` targets that contain a marked value, directly or through other references.
 pub(super) fn quoting_definitions(root: &Value) -> HashSet<String> {
     let mut quoting = HashSet::new();
     loop {

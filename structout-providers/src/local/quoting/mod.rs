@@ -1,4 +1,4 @@
-//! Writing values that must be in the source.
+//! Constrained decoding of values that must be quoted from the source.
 
 mod assignment;
 mod candidates;

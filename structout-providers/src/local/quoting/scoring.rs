@@ -1,4 +1,4 @@
-//! Optional quoted texts that follow one another in an object are tried first, and then written together.
+//! Scores the candidates of consecutive optional quoted fields, and then writes the fields together.
 
 use super::assignment::{SourceText, assignments};
 use super::candidates::{BeamSearch, Candidate, QuoteField};
@@ -12,11 +12,12 @@ use serde_json::Value;
 use structout::Error;
 use structout::chat::Source;
 
-/// While the fields are tried, one is filled if its likeliest quote is no less likely than `null` by more than this.
+/// The margin for the draft that later fields are scored after: a field is filled if its best
+/// quote's logprob is less than this far below that of `null`.
 const DRAFT_MARGIN: f32 = 1.0;
 
 pub struct QuoteScorer {
-    /// Each as it is written, with its colon.
+    /// The keys of the optional quoted fields, each as JSON followed by a colon.
     keys: Vec<String>,
     source_text: SourceText,
 }
@@ -33,7 +34,7 @@ impl QuoteScorer {
         }
     }
 
-    /// Whether a reply stands before the value of such a field.
+    /// Whether `reply` ends just before the value of an optional quoted field.
     pub fn is_before_field(&self, reply: &[u8]) -> bool {
         let mut before_key = self
             .keys
@@ -42,7 +43,8 @@ impl QuoteScorer {
         before_key.any(|before| before.ends_with(b"{") || before.ends_with(b", "))
     }
 
-    /// The tokens of this field's value and of those that follow it, each with its logprob. The matcher takes them.
+    /// Chooses the values of the current field and of the optional quoted fields right after it.
+    /// Advances `matcher`, and returns the tokens with their logprobs.
     pub fn write(
         &self,
         scorer: &mut Scorer<'_>,
@@ -89,8 +91,8 @@ impl QuoteScorer {
     }
 }
 
-/// Gives the matcher a value and what is forced after it, in the tokens that a model would write for both.
-/// It returns those, and the forced bytes.
+/// Advances `matcher` over a value and the text that is forced after it, tokenized together as a
+/// model would write them. Returns the tokens and the forced bytes.
 fn consume_value(
     quote: Option<&Candidate>,
     matcher: &mut Matcher,
@@ -98,7 +100,8 @@ fn consume_value(
 ) -> Result<(Vec<u32>, Vec<u8>), Error> {
     let mut ahead = matcher.clone();
     let mut bytes = ahead.compute_ff_bytes();
-    // If only `null` can follow, all of it is forced already.
+    // Keep only a leading space of the forced bytes: if only `null` can follow, they include all of
+    // `null`.
     bytes.truncate(usize::from(bytes.starts_with(b" ")));
     bytes.extend(
         Value::from(quote.map(|quote| &*quote.text))
@@ -116,7 +119,7 @@ fn consume_value(
     Ok((tokens, forced))
 }
 
-/// By the model's own odds, so that a value that it did not favour ranks low.
+/// The logprob of a field's value by the model's own odds, so that a value it did not favour ranks low.
 fn logprob_of(quote: Option<&Candidate>, field: &QuoteField) -> f64 {
     let against = |log_odds: f32| -log_sum_exp([0.0, log_odds].into_iter());
     f64::from(quote.map_or(against(field.log_odds), |quote| {

@@ -1,6 +1,6 @@
-//! Amazon Bedrock, through its imitations of Anthropic's and OpenAI's APIs.
+//! Amazon Bedrock, through its Anthropic-compatible and OpenAI-compatible APIs.
 //!
-//! It has two hosts, each with its own ids for models: `bedrock-runtime` and `bedrock-mantle`.
+//! Bedrock has two hosts, each with its own model ids: `bedrock-runtime` and `bedrock-mantle`.
 
 use super::{Cloud, Deployment, dns_label, lacks, resolve_base};
 use crate::remote::address::BasePath;
@@ -67,7 +67,8 @@ pub(in crate::remote) fn preset_for(model: &str) -> &'static Preset {
     }
 }
 
-/// Its ids have a version, as in `-v1:0`, or are of an inference profile, as in `us.anthropic.`.
+/// Whether the model id belongs to `bedrock-runtime`. Such an id has a version, as in `-v1:0`, or
+/// names an inference profile, as in `us.anthropic.`.
 fn is_of_runtime(model: &str) -> bool {
     let parts: Vec<_> = model.splitn(3, '.').collect();
     let is_maker = |part: &str| part.chars().all(|c| c.is_ascii_alphabetic());

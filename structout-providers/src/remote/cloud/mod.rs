@@ -1,4 +1,4 @@
-//! The clouds, where a model's name chooses the API, and a region or a project the address.
+//! Cloud platforms, where the model's name chooses the API, and a region or project gives the address.
 
 #[cfg(feature = "bedrock")]
 pub(super) mod bedrock;
@@ -13,7 +13,7 @@ use structout::ErrorKind;
 
 #[derive(Default)]
 pub(super) struct CloudScope {
-    /// On Azure, the resource.
+    /// The region, or on Azure the resource name.
     pub region: Option<String>,
     pub project: Option<String>,
 }
@@ -51,7 +51,7 @@ pub(super) const FOUNDRY: Cloud = Cloud {
     project_variables: &[],
 };
 
-/// The base at the user's own address, or else at the `usual` one.
+/// The base URL from the user's own address, or else from the `default` origin.
 #[cfg(feature = "anthropic")]
 fn resolve_base(
     deployment: &Deployment<'_>,
@@ -64,7 +64,8 @@ fn resolve_base(
     super::address::base(deployment.url_rules, Some(&origin))
 }
 
-/// A name that goes into a host's. Anything else in it would send the key to another host.
+/// Validates a name that becomes part of a host name. Other characters could send the key to
+/// another host.
 #[cfg(feature = "anthropic")]
 fn dns_label(name: Option<&str>) -> Result<Option<String>, Error> {
     let Some(name) = name.map(str::trim) else {

@@ -56,11 +56,11 @@ fn claudes_base(deployment: &Deployment<'_>) -> Result<Url, Error> {
     base(deployment, "anthropic")
 }
 
-/// With no project it is that of express mode, which has no regions.
+/// The base URL for a publisher's models. With no project, express mode is used, which has no regions.
 fn base(deployment: &Deployment<'_>, publisher: &str) -> Result<Url, Error> {
     let project = deployment.scope.project.as_deref().map(str::trim);
     let region = dns_label(deployment.scope.region.as_deref())?;
-    // To send data elsewhere than its owner has said would be a fault.
+    // A region that cannot be honoured is an error: data must not go elsewhere than the user has said.
     if project.is_none() && region.as_ref().is_some_and(|region| region != "global") {
         let what = "a project to use a region: set GOOGLE_CLOUD_PROJECT, or call `project`";
         return Err(lacks("vertex", what));

@@ -1,4 +1,5 @@
-//! What all requests to one provider share.
+//! The state that all requests to a provider share: HTTP client, credential, headers and rate-limit
+//! pause.
 
 use super::key::Key;
 use super::lock;
@@ -19,7 +20,7 @@ const USER_AGENT: &str = concat!("structout/", env!("CARGO_PKG_VERSION"));
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_REDIRECTS: usize = 5;
 
-/// Any other parameter of a URL may be a credential.
+/// The query parameters that are not secret. Any other parameter may be a credential.
 const PUBLIC_PARAMETERS: [&str; 2] = ["alt", "api-version"];
 
 #[derive(Default)]
@@ -43,7 +44,8 @@ impl Connection {
         self.client = OnceLock::new();
     }
 
-    /// `is_local` says whether the server is on this host. It is the same for every request.
+    /// The HTTP client, built on first use. `is_local` says whether the server is on this host, and
+    /// must not vary between requests.
     pub fn client(&self, is_local: bool) -> Result<&Client, Error> {
         let client = self.client.get_or_init(|| self.build_client(is_local));
         client.as_ref().map_err(|why| {
@@ -64,7 +66,7 @@ impl Connection {
             .map_err(causes)
     }
 
-    /// The key, if it is the same for every request.
+    /// The static key, unless the credential is a token source.
     pub fn fixed_key(&self) -> Option<&Key> {
         match &self.credential {
             Some(Credential::Key(key)) => Some(key),
@@ -72,7 +74,7 @@ impl Connection {
         }
     }
 
-    /// The key for one request.
+    /// The key for a request, freshly fetched if the credential is a token source.
     pub async fn key(&self) -> Result<Option<Key>, Failure> {
         match &self.credential {
             Some(Credential::Source(source)) => source.key().await.map(Some),
@@ -80,7 +82,7 @@ impl Connection {
         }
     }
 
-    /// The user's headers come last, so that they replace any other.
+    /// The headers of a request. The user's headers come last, so that they override the others.
     pub fn header_map(
         &self,
         fixed: &[(&str, &str)],
@@ -104,12 +106,12 @@ impl Connection {
         Ok(headers)
     }
 
-    /// All that a request to `url` sends in confidence.
+    /// The secrets that a request to `url` carries.
     pub fn secrets(&self, url: &Url, key: Option<&Key>) -> Secrets {
         let mut others = Vec::new();
         for (_, value) in &self.headers {
             others.push(value.clone());
-            // What follows a scheme, as in `Bearer ..`, is the secret too.
+            // The token after a scheme, as in `Bearer ..`, is a secret by itself too.
             if let Some((_, token)) = value.split_once(' ')
                 && !token.contains(' ')
             {
@@ -129,7 +131,8 @@ impl Connection {
 
 fn default_builder(is_local: bool) -> ClientBuilder {
     let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT);
-    // A proxy would read the prompts, and could not reach this host's server anyway.
+    // A local server bypasses proxies, which would read the prompts and could not reach this host
+    // anyway.
     if is_local {
         builder.no_proxy()
     } else {

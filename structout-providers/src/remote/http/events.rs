@@ -1,4 +1,4 @@
-//! A response body as a sequence of texts, within the limits on time and size.
+//! Splits a response body into frames, within the idle timeout and the size limit.
 
 use super::frame::Frame;
 use super::limits::Limits;
@@ -21,7 +21,7 @@ pub(in crate::remote) enum Framing {
 pub(in crate::remote) struct Events {
     response: Response,
     framing: Framing,
-    /// Only for server-sent events. The other framings collect their bytes in `unframed`.
+    /// The decoder for server-sent events. The other framings collect their bytes in `unframed`.
     decoder: Option<Box<SseDecoder>>,
     error_scanner: SseErrorScanner,
     unframed: Vec<u8>,
@@ -72,14 +72,15 @@ impl Events {
                 .await
             {
                 Ok(read) => read,
-                // A server that has said what is wrong may just hang up.
+                // A buffered error wins over the transport failure, since a server may hang up
+                // right after an error.
                 Err(failure) => {
                     self.has_ended = true;
                     return self.error_scanner.take().map(Some).ok_or(failure);
                 }
             };
             self.has_ended = read.is_none();
-            // At the end, line breaks bring out a last event that lacks its own.
+            // At the end of the body, added line breaks flush a last event that is not terminated.
             self.frame(read.as_deref().unwrap_or(b"\n\n"), limits.max_body_bytes)?;
             self.ready
                 .retain(|frame| frame.is_error || !frame.text.trim().is_empty());
@@ -112,7 +113,7 @@ impl Events {
     fn frame_plain(&mut self, bytes: &[u8], max_bytes: usize) -> Result<(), Failure> {
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             let is_too_large = self.unframed.len() + piece.len() > max_bytes;
-            // The line breaks that are added at the end do not count.
+            // The line breaks that are added at the end do not count towards the limit.
             if is_too_large && !self.has_ended {
                 return Err(Failure::too_large(max_bytes));
             }

@@ -1,8 +1,8 @@
-//! A whole body, or one event.
+//! A frame: a whole response body, or a single event of a stream.
 
 pub(in crate::remote) struct Frame {
     pub text: String,
-    /// Whether the stream itself calls it an error.
+    /// Whether the stream labels the frame as an error.
     pub is_error: bool,
 }
 

@@ -1,4 +1,4 @@
-//! What a response's headers say, for every vendor at once: gateways pass on each other's.
+//! Reads response headers. All vendors share this code, since gateways pass on other vendors' headers.
 
 use crate::remote::failure::{Failure, parse_wait};
 use reqwest::header::HeaderMap;
@@ -14,12 +14,13 @@ const REQUEST_IDS: &[&str] = &[
     "x-amzn-requestid",
 ];
 
-/// Adds the request's id, and what the server says about a repeat.
+/// Adds the request id and the server's retry hints to `failure`.
 pub(in crate::remote) fn add_headers(failure: &mut Failure, headers: &HeaderMap) {
     if failure.request_id.is_none() {
         failure.request_id = request_id(headers).map(str::to_owned);
     }
-    // The head of a successful response knew nothing of an error that came later.
+    // Retry hints do not apply to an error inside a successful response, whose headers were sent
+    // before the error.
     if failure.status.is_none() {
         return;
     }
@@ -34,12 +35,13 @@ pub(in crate::remote) fn add_headers(failure: &mut Failure, headers: &HeaderMap)
     }
 }
 
-/// Azure's name for the model, whose body may only name the deployment.
+/// The served model according to Azure, whose response body may only name the deployment.
 pub(in crate::remote) fn served_model(headers: &HeaderMap) -> Option<&str> {
     header(headers, "x-ms-served-model")
 }
 
-/// LiteLLM's figure. It gives zero for a model whose price it lacks, and for a stream.
+/// The cost according to LiteLLM. Zero is ignored: LiteLLM gives it for an unpriced model, and for
+/// a stream.
 pub(in crate::remote) fn cost(headers: &HeaderMap) -> Option<f64> {
     let cost = header(headers, "x-litellm-response-cost")?.parse().ok();
     cost.filter(|cost| *cost > 0.0)

@@ -3,6 +3,6 @@
 #[derive(Clone)]
 pub(in crate::remote) struct Key {
     pub value: String,
-    /// With none, it is sent as a bearer token.
+    /// The header that carries the key. With `None`, the key is sent as a bearer token.
     pub header: Option<&'static str>,
 }

@@ -1,4 +1,4 @@
-//! The limits on time, repeats and size.
+//! Timeouts, retry limits, backoff and the body size limit.
 
 use crate::remote::failure::Failure;
 use crate::support::causes;
@@ -12,7 +12,7 @@ const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 const STREAM_IDLE: Duration = Duration::from_secs(300);
 
 pub(in crate::remote) struct Limits {
-    /// The user's own limit on silence.
+    /// The idle timeout, if the user has set it.
     pub idle: Option<Duration>,
     pub total: Duration,
     pub retries: u32,
@@ -37,16 +37,17 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The longest that a request waits out a rate limit that another has met.
+    /// The longest that a request waits out a rate limit that another request has hit.
     pub fn longest_pause(&self) -> Duration {
         self.max_retry_after.max(self.longest_backoff)
     }
 
-    /// The wait after `failures` earlier ones. Jitter keeps calls that failed together apart.
+    /// The exponential backoff after `failures` earlier failures. Jitter spreads out calls that
+    /// failed together.
     pub(super) fn backoff(&self, failures: u32) -> Duration {
         let doubled = self.first_backoff.saturating_mul(1 << failures.min(20));
         let full = doubled.min(self.longest_backoff);
-        // Each `RandomState` has other keys, which is random enough for this.
+        // Each `RandomState` has fresh keys, which is random enough for jitter.
         let random = RandomState::new().hash_one(()) % 1024;
         let jitter = full / 2048 * random as u32;
         full - jitter
@@ -57,7 +58,8 @@ impl Limits {
         is_streamed: bool,
         step: impl Future<Output = reqwest::Result<T>>,
     ) -> Result<T, Failure> {
-        // A reply that is not streamed is silent until it is whole.
+        // The default idle timeout is only for streams, since other replies are silent until they
+        // are complete.
         let default = if is_streamed {
             STREAM_IDLE
         } else {
@@ -72,7 +74,7 @@ impl Limits {
     }
 }
 
-/// The time after `wait`. `Duration::MAX` means no limit, and must not overflow.
+/// The instant `wait` from now. `Duration::MAX` means no limit, and must not overflow.
 pub(super) fn after(wait: Duration) -> Instant {
     Instant::now() + wait.min(YEAR)
 }
@@ -81,7 +83,8 @@ fn transport_failure(error: reqwest::Error) -> Failure {
     if !error.is_timeout() {
         return Failure::new(ErrorKind::Unavailable, causes(error));
     }
-    // A request that timed out may still be running and billed, unless it never connected.
+    // Only a connect timeout is retried: any other request that timed out may still be running and
+    // billed.
     let outlook = if error.is_connect() {
         Outlook::Passing
     } else {

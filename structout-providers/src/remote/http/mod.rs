@@ -1,6 +1,6 @@
-//! The one transport: time limits, backoff, size limits, framing and redaction.
+//! The HTTP transport: timeouts, backoff, size limits, framing and redaction.
 //!
-//! It sends bytes and returns texts, and knows no vendor and no wire format.
+//! The transport sends bytes and returns text, and knows no vendor and no wire format.
 
 mod connection;
 mod events;

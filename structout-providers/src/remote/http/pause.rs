@@ -1,4 +1,4 @@
-//! The wait after a rate limit, which holds for all of a provider's calls.
+//! The pause after a rate limit, which applies to all of a provider's calls.
 
 use super::limits::{Limits, after};
 use super::lock;
@@ -8,7 +8,7 @@ use std::time::Duration;
 use structout::ErrorKind;
 use tokio::time::{Instant, sleep_until};
 
-/// However long a server asks for, one request finds out this often whether it still means it.
+/// The interval between probe requests, which test whether a long pause is still needed.
 const PROBE_INTERVAL: Duration = Duration::from_secs(180);
 
 #[derive(Default)]
@@ -24,7 +24,8 @@ struct ActivePause {
 #[derive(PartialEq)]
 pub(in crate::remote) enum Admission {
     Normal,
-    /// It goes alone, and [lifts](RateLimitPause::lift) the pause unless it meets the limit too.
+    /// The request goes alone during a pause, and [clears](RateLimitPause::clear) the pause unless
+    /// it is rate-limited too.
     Probe,
 }
 
@@ -44,7 +45,7 @@ impl RateLimitPause {
         *lock(&self.0) = None;
     }
 
-    /// Waits out the pause, which may grow meanwhile, or fails if that would take too long.
+    /// Waits out the pause, which may be extended meanwhile, or fails if the wait would be too long.
     pub async fn wait_for_admission(&self, limits: &Limits) -> Result<Admission, Failure> {
         loop {
             let time = match self.admission(limits) {
@@ -62,7 +63,7 @@ impl RateLimitPause {
         }
     }
 
-    /// The error is the time at which to ask again.
+    /// Admits a request now, or returns the time at which to ask again as the error.
     fn admission(&self, limits: &Limits) -> Result<Admission, Instant> {
         let now = Instant::now();
         let mut slot = lock(&self.0);

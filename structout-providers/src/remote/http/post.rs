@@ -1,4 +1,4 @@
-//! A request as bytes, which can be sent more than once.
+//! An encoded POST request, which can be sent more than once.
 
 use super::events::{Events, Framing};
 use super::limits::Limits;
@@ -9,7 +9,7 @@ use reqwest::{Client, RequestBuilder, Response, Url};
 pub(in crate::remote) struct Post {
     pub url: Url,
     pub body: Vec<u8>,
-    /// How the response is expected to come.
+    /// The expected framing of the response.
     pub framing: Framing,
 }
 
@@ -25,7 +25,7 @@ impl Post {
     }
 }
 
-/// `framing` is how the response is expected to come.
+/// Sends a request whose response is expected to have `framing`.
 pub(in crate::remote) async fn send(
     request: RequestBuilder,
     framing: Framing,
@@ -39,7 +39,8 @@ pub(in crate::remote) async fn send(
     Ok(Events::new(response, framing, limits))
 }
 
-/// An error comes whole, and so does the reply of a server that cannot stream.
+/// The actual framing of a response. An error is a whole body, as is the reply of a server that
+/// cannot stream.
 fn framing_of(response: &Response, expected: Framing) -> Framing {
     if !response.status().is_success() {
         return Framing::Whole;

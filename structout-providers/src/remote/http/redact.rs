@@ -1,19 +1,21 @@
-//! Keeps keys out of text that a server wrote.
+//! Redacts secrets from text that a server wrote.
 
 const REDACTED: &str = "[redacted]";
 
-/// A word that shares this many characters in a row with a secret gives part of it away.
+/// The number of consecutive characters of a secret that count as a leak when a word has them.
 const MIN_LEAKED_LEN: usize = 12;
 
-/// A shorter secret could be part of any word, so it is only looked for as a word of its own.
+/// The minimum length for replacing a secret anywhere. A shorter secret could be part of any word,
+/// so it only matches a whole word.
 const MIN_DISTINCT_LEN: usize = 6;
 
-/// A shorter one may be a placeholder, such as `ollama`, that a model may well write.
+/// The minimum length of a real secret. A shorter value may be a placeholder, such as `ollama`,
+/// that a model may well write.
 const MIN_REAL_LEN: usize = 16;
 
 pub(in crate::remote) struct Secrets {
     key: Option<String>,
-    /// The values of headers, and parts of the URL.
+    /// The secrets besides the key: header values and parts of the URL.
     others: Vec<String>,
 }
 
@@ -22,8 +24,8 @@ impl Secrets {
         Self { key, others }
     }
 
-    /// Those that no reply may hold. A header may be as public as a site's address, so one that
-    /// `is_in_prompt` is the model's to repeat.
+    /// The secrets that no reply may contain. A header may be as public as a site's address, so the
+    /// model may repeat a value for which `is_in_prompt` holds.
     pub fn forbidden_in_replies(&self, is_in_prompt: impl Fn(&str) -> bool) -> Vec<String> {
         let is_real = |secret: &&String| secret.len() >= MIN_REAL_LEN;
         let others = self
@@ -43,7 +45,7 @@ impl Secrets {
         self.key.iter().chain(&self.others)
     }
 
-    /// `text` without any word that holds a secret, a long part of one, or a masked form of one.
+    /// Redacts each word of `text` that holds a secret, a long part of a secret, or a masked secret.
     pub fn redact(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for secret in self.all() {
@@ -64,7 +66,7 @@ impl Secrets {
 
     /// The start of `text`, redacted, in at most `max_bytes`.
     pub fn excerpt(&self, text: &str, max_bytes: usize) -> String {
-        // Cut with room to spare, so that no key is left in half before it is recognised.
+        // The first cut leaves room to spare, so that no key is halved before it is recognised.
         let start = &text[..text.floor_char_boundary(4 * max_bytes)];
         let mut excerpt = self.redact(start);
         excerpt.truncate(excerpt.floor_char_boundary(max_bytes));
@@ -81,7 +83,7 @@ fn reveals(word: &str, secret: &str) -> bool {
     is_secret || is_masked_form(word, secret) || shares_substring(word, secret)
 }
 
-/// Such as `sk-proj-********wxyz`.
+/// Whether `word` is `secret` with its middle masked, such as `sk-proj-********wxyz`.
 fn is_masked_form(word: &str, secret: &str) -> bool {
     let Some((start, end)) = word.split_once("**") else {
         return false;

@@ -7,7 +7,7 @@ use structout::{Error, ErrorKind};
 
 const MAX_MESSAGE_BYTES: usize = 2000;
 
-/// What a message may need beside the server's own words.
+/// The facts about a request that an error message may need besides the server's text.
 pub(in crate::remote) struct ErrorContext<'a> {
     pub vendor: &'a str,
     pub url: &'a Url,

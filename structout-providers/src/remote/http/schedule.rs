@@ -1,4 +1,4 @@
-//! The clock of one transfer, and when its request is repeated.
+//! The deadline and the retry schedule of a transfer.
 
 use super::limits::{Limits, after};
 use super::pause::RateLimitPause;
@@ -8,7 +8,8 @@ use structout::ErrorKind;
 use structout::chat::{Outlook, Request};
 use tokio::time::Instant;
 
-/// A caller that polls late gets a moment to collect a reply that has long arrived.
+/// The grace period past the deadline, so that a caller that polls late can collect a reply that
+/// has arrived.
 const GRACE: Duration = Duration::from_millis(50);
 
 pub(in crate::remote) struct RetrySchedule<'a> {
@@ -16,12 +17,12 @@ pub(in crate::remote) struct RetrySchedule<'a> {
     deadline: Instant,
     stopped_at: Instant,
     failures: u32,
-    /// Whether the caller waits out a rate limit, and sends the request again.
+    /// Whether the caller handles rate limits itself, by waiting and sending the request again.
     is_paced: bool,
 }
 
 impl<'a> RetrySchedule<'a> {
-    /// A stopped clock, with the time that the call has left.
+    /// A schedule with the time that the call has left, and its clock stopped.
     pub fn new(limits: &'a Limits, request: &Request) -> Self {
         Self {
             limits,
@@ -32,7 +33,8 @@ impl<'a> RetrySchedule<'a> {
         }
     }
 
-    /// The time that the caller spends on a piece of text does not count.
+    /// Stops the clock, so that the time the caller spends on a chunk does not count towards the
+    /// timeout.
     pub fn stop_clock(&mut self) {
         self.stopped_at = Instant::now();
     }
@@ -45,7 +47,7 @@ impl<'a> RetrySchedule<'a> {
         Instant::now() < self.deadline
     }
 
-    /// When to give up on a step that starts now.
+    /// The deadline for a step that starts now.
     pub fn step_deadline(&self) -> Instant {
         self.deadline.max(after(GRACE))
     }
@@ -55,8 +57,8 @@ impl<'a> RetrySchedule<'a> {
         Failure::new(ErrorKind::Timeout, message)
     }
 
-    /// When to send the request again, if at all. A rate limit holds back the connection's other
-    /// calls either way, and a wait that is too long is noted in the failure's message.
+    /// The time of the next retry, if any. Either way, a rate limit pauses the connection's other
+    /// calls, and an excessive `Retry-After` is noted in the failure's message.
     pub fn next_retry(
         &mut self,
         failure: &mut Failure,
@@ -67,7 +69,8 @@ impl<'a> RetrySchedule<'a> {
         let resume_at = after(failure.retry_after.unwrap_or(backoff));
         let is_limited = failure.kind == ErrorKind::RateLimit;
         let is_left_to_caller = is_limited && self.is_paced;
-        // A batch finds out how many requests the server takes, which a pause of our own would hide.
+        // A paced call pauses others only if the server gives a delay: a batch measures how many
+        // requests the server takes, which our own pause would hide.
         if is_limited && (failure.retry_after.is_some() || !self.is_paced) {
             pause.extend_to(resume_at, self.limits);
         }

@@ -1,20 +1,20 @@
-//! Errors among server-sent events that the standard has ignored: JSON with no `data:` before it, as
-//! Gemini sends, a field named `error`, and an event of that name with no data.
+//! Finds errors in a server-sent event stream that a standard decoder ignores: JSON without
+//! `data:`, as Gemini sends, a field named `error`, and an `error` event with no data.
 
 use super::frame::Frame;
 use serde_json::value::RawValue;
 
 #[derive(Default)]
 pub(super) struct SseErrorScanner {
-    /// The line so far. Of one with data, only the start.
+    /// The current line so far. Only the start of a `data:` line is kept.
     line: Vec<u8>,
-    /// The lines since the last field.
+    /// The lines without a field name since the last field.
     bare: String,
     is_error_event: bool,
 }
 
 impl SseErrorScanner {
-    /// Takes in a line or a part of one, and gives what that brings out.
+    /// Consumes a line or part of a line, and returns the frame that it completes, if any.
     pub fn push(&mut self, piece: &[u8]) -> Option<Frame> {
         if !self.line.starts_with(b"data:") {
             self.line.extend_from_slice(piece);
@@ -44,13 +44,13 @@ impl SseErrorScanner {
         }
     }
 
-    /// What has gathered, now that its event or the body is over.
+    /// Flushes the buffered text as a frame, at the end of an event or of the body.
     pub fn take(&mut self) -> Option<Frame> {
         let text = std::mem::take(&mut self.bare);
         if std::mem::take(&mut self.is_error_event) {
             return Some(Frame::error(text));
         }
-        // An object that is cut short may have been an error too.
+        // An object need not parse, since a truncated object may have been an error too.
         let is_list = text.starts_with('[') && serde_json::from_str::<&RawValue>(&text).is_ok();
         (text.starts_with('{') || is_list).then(|| text.into())
     }

@@ -1,4 +1,4 @@
-//! A credential that expires, and so is asked for before each request.
+//! A token source: a credential that expires, and so is fetched before each request.
 
 use super::key::Key;
 use crate::remote::failure::Failure;
@@ -12,7 +12,7 @@ type Fetched = Result<String, Box<dyn Error + Send + Sync>>;
 
 pub(in crate::remote) struct TokenSource {
     fetch: Box<dyn Fn() -> BoxFuture<'static, Fetched> + Send + Sync>,
-    /// With none, the token is sent as a bearer token.
+    /// The header that carries the token. With `None`, the token is sent as a bearer token.
     header: Option<&'static str>,
     has_worked: AtomicBool,
 }
@@ -41,7 +41,8 @@ impl TokenSource {
             Err(error) => error.to_string(),
         };
         let mut failure = Failure::new(ErrorKind::Auth, format!("the token source failed: {why}"));
-        // One lost renewal must not end a run of hours.
+        // A source that has worked before is retried, so that a single failed renewal does not end
+        // a run of hours.
         if self.has_worked.load(Ordering::Relaxed) {
             failure.outlook = Outlook::Passing;
         }

@@ -1,6 +1,7 @@
 //! Anthropic's Message Batches API.
 //!
-//! A job has no label. So the newest job is noted before one is created, and ours is among those after it.
+//! A job has no label. So the newest job's id is noted before creating a job, and `find` searches
+//! the jobs that are newer.
 
 use super::batch_http::{BatchHttp, BatchResponse, as_json, number, open_input};
 use super::protocol::{Pending, Protocol};
@@ -62,7 +63,8 @@ impl Protocol for AnthropicBatch {
         _: &'a str,
     ) -> Pending<'a, String> {
         Box::pin(async move {
-            // The lines become the items of one list: each line break a comma, and the last dropped.
+            // The input's lines become a JSON list: each line break turns into a comma, and the
+            // last break is dropped.
             let items_len = order.size.bytes.saturating_sub(1);
             let lines = ReaderStream::new(open_input(order.input).await?.take(items_len));
             let comma_for_break = |byte: &u8| if *byte == b'\n' { b',' } else { *byte };
@@ -94,7 +96,8 @@ impl Protocol for AnthropicBatch {
                     if job["id"] == newest {
                         return Ok(Found::AtMost(candidates));
                     }
-                    // An archived job has no results to tell by, nor any to lose.
+                    // An archived job is skipped: it has no results to identify it by, and none to
+                    // lose.
                     if requests_of(job) == order.size.requests as u64
                         && job["archived_at"].is_null()
                     {
@@ -126,13 +129,14 @@ impl Protocol for AnthropicBatch {
         })
     }
 
-    /// The job's own `results_url` is not followed, since the key would go wherever that leads.
+    /// The URL of a job's results. The job's `results_url` is not followed, since the key would go
+    /// wherever it points.
     fn file_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {
         http.url(&["messages", "batches", job, "results"])
     }
 }
 
-/// A page of jobs, the newest first.
+/// A page of jobs, newest first.
 async fn list<'a>(
     http: BatchHttp<'a>,
     limit: &str,
@@ -151,7 +155,7 @@ fn requests_of(job: &Value) -> u64 {
     counts.into_iter().fold(0, u64::saturating_add)
 }
 
-/// The status that the error has outside a job.
+/// The HTTP status that the error would have outside a job.
 fn status_of(error: &Value) -> u16 {
     match text(&error["type"]) {
         "invalid_request_error" => 400,

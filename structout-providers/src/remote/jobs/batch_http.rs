@@ -1,4 +1,5 @@
-//! The requests that manage jobs. None is repeated here, since a second `create` would be billed.
+//! The HTTP requests that manage batch jobs. Nothing is retried here, since a second `create` would
+//! be billed.
 
 use crate::remote::address::is_loopback;
 use crate::remote::endpoint::Endpoint;
@@ -14,10 +15,11 @@ use structout::{Error, ErrorKind};
 use tokio::fs::File;
 use tokio::time::timeout;
 
+/// The HTTP client for an endpoint's batch API.
 #[derive(Clone, Copy)]
 pub(super) struct BatchHttp<'a>(pub &'a Endpoint);
 
-/// One request, for as long as something may have to be said of it.
+/// A request's endpoint, URL and key, kept to report and redact its errors.
 struct RequestContext<'a> {
     endpoint: &'a Endpoint,
     url: Url,
@@ -27,7 +29,7 @@ struct RequestContext<'a> {
 /// A successful response.
 pub(super) struct BatchResponse<'a> {
     context: RequestContext<'a>,
-    /// Null if the body is no JSON.
+    /// The parsed body, or null if the body is not JSON.
     pub json: Value,
     #[cfg_attr(not(feature = "gemini"), expect(dead_code))]
     pub headers: HeaderMap,
@@ -40,7 +42,7 @@ pub(super) struct LineStream<'a> {
 }
 
 impl<'a> BatchHttp<'a> {
-    /// Each segment is escaped.
+    /// The base URL with `segments` appended, each escaped.
     pub fn url(self, segments: &[&str]) -> Result<Url, Error> {
         let mut url = self.0.base()?;
         if let Ok(mut path) = url.path_segments_mut() {
@@ -58,7 +60,7 @@ impl<'a> BatchHttp<'a> {
         self.send(Method::POST, url, with_body).await
     }
 
-    /// `complete` adds the body and its type.
+    /// Sends a request and reads the whole response. `add_body` adds the body and its content type.
     pub async fn send(
         self,
         method: Method,
@@ -131,7 +133,7 @@ impl RequestContext<'_> {
         if status.is_redirection() {
             return self.error(http::redirected(status), true);
         }
-        // The status says enough if the body cannot be read.
+        // The status serves as the message if the body cannot be read.
         let body = self.with_timeout(events.next(&self.endpoint.limits)).await;
         let body = body.ok().flatten().map(|frame| frame.text);
         let body = body.unwrap_or_else(|| status.to_string());
@@ -147,21 +149,23 @@ impl RequestContext<'_> {
 }
 
 impl BatchResponse<'_> {
-    /// The text at a JSON Pointer, which the API promises.
+    /// The required, non-empty string at a JSON Pointer.
     pub fn text(&self, pointer: &str) -> Result<&str, Error> {
         let text = self.json.pointer(pointer).and_then(Value::as_str);
         let text = text.filter(|text| !text.is_empty());
         text.ok_or_else(|| self.lacks(pointer))
     }
 
-    /// The same for a list. To take a broken list of jobs for an empty one would pay twice.
+    /// The required list at a JSON Pointer. Taking a broken list of jobs for an empty list would
+    /// pay for a job twice.
     #[cfg(any(feature = "anthropic", feature = "openai"))]
     pub fn list(&self, pointer: &str) -> Result<&[Value], Error> {
         let list = self.json.pointer(pointer).and_then(Value::as_array);
         list.map(Vec::as_slice).ok_or_else(|| self.lacks(pointer))
     }
 
-    /// It is taken to pass, as when a gateway has answered in the vendor's place, or a file is late.
+    /// The error for a missing part of the response. It is retryable, since a gateway may have
+    /// answered in the vendor's place, or a file may be late.
     pub fn lacks(&self, what: &str) -> Error {
         let message = format!("the batch API's response lacks {what}");
         self.error(ErrorKind::Unavailable, &message)
@@ -171,7 +175,7 @@ impl BatchResponse<'_> {
         self.context.error(Failure::new(kind, message), true)
     }
 
-    /// The error that a job has failed with, by the vendor's `error` object.
+    /// The error of a failed job, from the vendor's `error` object.
     #[cfg(any(feature = "gemini", feature = "openai"))]
     pub fn failure(&self, error: &Value) -> Error {
         let body = serde_json::json!({"error": error}).to_string();
@@ -219,7 +223,7 @@ pub(super) async fn open_input(path: &Path) -> Result<File, Error> {
     })
 }
 
-/// A count, which Gemini writes as a string.
+/// Reads a count, which Gemini writes as a string.
 pub(super) fn number(value: &Value) -> usize {
     value.to_string().trim_matches('"').parse().unwrap_or(0)
 }

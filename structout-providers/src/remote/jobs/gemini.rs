@@ -19,7 +19,8 @@ impl Protocol for GeminiBatch {
         }
     }
 
-    /// With a schema in a job, it gives JSON of the wrong shape or full of nulls, and no error.
+    /// Native output is off: given a schema in a job, Gemini returns JSON of the wrong shape or
+    /// full of nulls, and no error.
     fn has_native_output(&self) -> bool {
         false
     }
@@ -85,7 +86,7 @@ impl Protocol for GeminiBatch {
                     .append_pair("pageSize", "100")
                     .extend_pairs(token.iter().map(|token| ("pageToken", token)));
                 let page = http.get(url).await?;
-                // An empty list is `{}`.
+                // An empty list of jobs is `{}`, so only the object itself is required.
                 if !page.json.is_object() {
                     return Err(page.lacks("a list of jobs"));
                 }
@@ -142,7 +143,7 @@ impl Protocol for GeminiBatch {
     }
 }
 
-/// Gives the URL that takes the bytes.
+/// Starts a resumable upload, and returns the URL for the file's bytes.
 async fn begin_upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<Url, Error> {
     let with_start_headers = |request| {
         as_json(request)
@@ -162,12 +163,13 @@ async fn begin_upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<Url, Erro
     if named.origin() == own.origin() {
         return Ok(named);
     }
-    // Behind a gateway it names Google's host, and neither the key nor the prompts may go past the gateway.
+    // Only the query of a foreign upload URL is used: behind a gateway it names Google's host, and
+    // neither the key nor the prompts may bypass the gateway.
     own.query_pairs_mut().extend_pairs(named.query_pairs());
     Ok(own)
 }
 
-/// Uploads and downloads have a segment of their own before the version.
+/// The URL of an upload or a download, which has the `service` segment before the API version.
 fn url_under(http: BatchHttp<'_>, service: &str, segments: &[&str]) -> Result<Url, Error> {
     let mut url = http.url(&[])?;
     if let Ok(mut path) = url.path_segments_mut() {
@@ -180,7 +182,7 @@ fn bare<'a>(name: &'a str, prefix: &str) -> &'a str {
     name.strip_prefix(prefix).unwrap_or(name)
 }
 
-/// The HTTP status for a gRPC code. A request that was cancelled has none.
+/// The HTTP status for a gRPC code, or `None` for a cancelled request.
 fn status_of(code: u64) -> Option<u16> {
     Some(match code {
         1 => return None,

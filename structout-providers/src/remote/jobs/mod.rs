@@ -1,4 +1,4 @@
-//! The vendors' batch APIs.
+//! Implements `BatchApi` for an endpoint, over each vendor's batch API.
 
 #[cfg(feature = "anthropic")]
 mod anthropic;
@@ -54,7 +54,7 @@ impl Endpoint {
 
     async fn next_line(&self, download: &mut LineStream<'_>) -> Result<Option<Line>, Error> {
         while let Some(text) = download.next().await? {
-            // A line that names no request is of no use. If it was meant for one, that is sent again.
+            // A line without a request id is skipped. A request that so gets no result is sent again.
             if let Some(line) = rows::stored(self, self.protocol()?, &text, &download.secrets()) {
                 return Ok(Some(line));
             }

@@ -1,4 +1,4 @@
-//! OpenAI's batch API, whose files and lines Mistral's has too.
+//! OpenAI's batch API. Mistral's batch API shares its uploads and result lines.
 
 use super::batch_http::{BatchHttp, BatchResponse, number, open_input};
 use super::protocol::{Pending, Protocol};
@@ -10,7 +10,7 @@ use structout::chat::Outlook;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 use structout::{Error, ErrorKind};
 
-/// With the path of the API that its lines are for.
+/// OpenAI's batch protocol, with the path of the API that the job's requests go to.
 pub(super) struct OpenAiBatch(pub &'static str);
 
 impl Protocol for OpenAiBatch {
@@ -113,7 +113,7 @@ impl Protocol for OpenAiBatch {
     }
 }
 
-/// A file that has just been uploaded may not be known everywhere yet.
+/// Makes a "file not found" error retryable, since a fresh upload may not be visible everywhere yet.
 fn retry_if_file_not_ready(error: Error) -> Error {
     if error.message().contains("Cannot find file") {
         return error.with_outlook(Outlook::Passing);
@@ -121,7 +121,7 @@ fn retry_if_file_not_ready(error: Error) -> Error {
     error
 }
 
-/// Gives the file's id.
+/// Uploads a job's input, and returns the file's id.
 pub(super) async fn upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<String, Error> {
     let input = open_input(order.input).await?;
     let part = Part::stream_with_length(input, order.size.bytes);
@@ -132,7 +132,7 @@ pub(super) async fn upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<Stri
     Ok(file.await?.text("/id")?.to_owned())
 }
 
-/// The order's job, if it is on this page of a list.
+/// The job with the order's label, if this page of jobs has it.
 pub(super) fn find_by_label(
     page: &BatchResponse<'_>,
     order: Order<'_>,
@@ -142,7 +142,8 @@ pub(super) fn find_by_label(
     Ok(job.map(|job| Found::Job(text(&job["id"]).to_owned())))
 }
 
-/// The ids of the files can come after the final status. To go on without them would pay twice.
+/// The status of an ended job. Missing file ids are an error: they can come after the final status,
+/// and going on without them would pay twice.
 pub(super) fn ended_status(
     job: &BatchResponse<'_>,
     [output, errors]: [&str; 2],

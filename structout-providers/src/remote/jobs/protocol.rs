@@ -1,4 +1,4 @@
-//! What each vendor's batch API implements.
+//! The trait that each vendor's batch API implements.
 
 use super::batch_http::{BatchHttp, BatchResponse};
 use crate::remote::wire::Event;
@@ -8,7 +8,8 @@ use structout::{BoxFuture, Error};
 
 pub(super) type Pending<'a, T> = BoxFuture<'a, Result<T, Error>>;
 
-/// `prepare`, `create` and `find` are as in [`BatchApi`](structout::chat::jobs::BatchApi).
+/// A vendor's batch API. `prepare`, `create` and `find` are as in
+/// [`BatchApi`](structout::chat::jobs::BatchApi).
 pub(super) trait Protocol: Sync {
     fn limits(&self) -> Size;
 
@@ -19,7 +20,7 @@ pub(super) trait Protocol: Sync {
     /// A line of a job's input. `id` needs no escapes, and `body` is JSON.
     fn line(&self, id: &str, body: &str) -> String;
 
-    /// The id and the outcome in a line of a job's results. Nothing in them is redacted yet.
+    /// The request id and the outcome in a line of a job's results, not redacted yet.
     fn outcome(&self, line: &Event<'_>) -> Option<(String, Outcome)>;
 
     fn prepare<'a>(&'a self, http: BatchHttp<'a>, order: Order<'a>) -> Pending<'a, String>;
@@ -40,7 +41,7 @@ pub(super) trait Protocol: Sync {
 
     fn job_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error>;
 
-    /// Reads what is at the job's URL.
+    /// Reads a job's status from the response at `job_url`.
     fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error>;
 
     fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error>;

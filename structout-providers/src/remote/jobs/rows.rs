@@ -1,4 +1,4 @@
-//! One request inside a job, through the same encoder and reader as any other.
+//! Encodes and decodes a request inside a job, with the same wire format as a direct request.
 
 use super::protocol::Protocol;
 use crate::remote::endpoint::Endpoint;
@@ -64,8 +64,8 @@ pub(super) fn reply(
     reply.now_or_never().unwrap_or_else(unready)
 }
 
-/// What a request has learnt from its own failures. It learns from no other's, so that it is read as
-/// it was written in every run.
+/// The route for a request, with the quirks shown by its own `earlier` failures. The quirk cache is
+/// not used, so that in every run a reply is decoded as its request was encoded.
 fn route_after<'a>(
     endpoint: &'a Endpoint,
     request: &'a Request,
@@ -86,7 +86,8 @@ fn route_after<'a>(
     Ok(route)
 }
 
-/// All lines of a job go to one API.
+/// The quirks to retry with. A switch to the Responses API is ruled out, since all lines of a job
+/// go to the same API.
 fn quirks_after(route: &Route<'_>, failure: &Failure) -> Option<Quirks> {
     let quirks = route.quirks.after(failure, &route.wire_request)?;
     (!quirks.has_tools_only_on_responses).then_some(quirks)
@@ -108,7 +109,7 @@ fn read<'a>(
     Ok(reader)
 }
 
-/// A line of results, as it may be stored.
+/// Parses a line of results, and removes secrets so that the line can be stored.
 pub(super) fn stored(
     endpoint: &Endpoint,
     protocol: &dyn Protocol,
@@ -130,7 +131,8 @@ pub(super) fn stored(
                 *body = secrets.redact(body);
             } else {
                 usage = usage_in(endpoint.preset.wire, body);
-                // To redact a reply would return what the model did not say.
+                // A reply with a secret is withheld whole, since redacting it would return what the
+                // model did not say.
                 let keys = secrets.forbidden_in_replies(|secret| may_be_public(endpoint, secret));
                 if keys.iter().any(|key| body.contains(key)) {
                     WITHHELD.clone_into(body);
@@ -142,7 +144,8 @@ pub(super) fn stored(
     Some(Line { id, outcome, usage })
 }
 
-/// Such a value is withheld later, unless the request's own prompt has it.
+/// Whether `secret` is the value of a header that may be public. A reply with such a value is
+/// withheld later, unless the request's own prompt has the value.
 fn may_be_public(endpoint: &Endpoint, secret: &str) -> bool {
     let mut headers = endpoint.connection.headers.iter();
     headers.any(|(name, value)| {

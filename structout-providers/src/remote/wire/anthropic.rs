@@ -1,4 +1,4 @@
-//! Anthropic's Messages API.
+//! The wire format of Anthropic's Messages API.
 
 use super::api::Wire;
 use super::body::{Body, base64};
@@ -9,7 +9,8 @@ use crate::remote::model;
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
 
-/// The API demands a limit. This one leaves room for thinking, and every current model allows it.
+/// The default output limit, since the API requires a limit. It leaves room for thinking, and every
+/// current model allows it.
 const DEFAULT_MAX_TOKENS: u32 = 16_000;
 
 const LEAST_THINKING_TOKENS: u32 = 1024;
@@ -69,7 +70,7 @@ impl Wire for Anthropic {
     }
 }
 
-/// The same API on Vertex AI, which has the model in the path and the version in the body.
+/// The Messages API on Vertex AI, which has the model in the path and the version in the body.
 #[cfg(feature = "vertex")]
 pub(in crate::remote) struct ClaudeOnVertex;
 
@@ -98,7 +99,8 @@ impl Wire for ClaudeOnVertex {
     }
 }
 
-/// A name with no version is taken for that of a current model.
+/// Sets the thinking and effort fields for the model's version. A name with no version counts as a
+/// current model.
 fn set_effort(body: &mut Body, effort: Effort, name: &str, max_tokens: u32) {
     let version = model::claude(name).unwrap_or((5, 0));
     if effort == Effort::Off {
@@ -124,7 +126,7 @@ fn set_effort(body: &mut Body, effort: Effort, name: &str, max_tokens: u32) {
     }
 }
 
-/// It leaves a quarter of the reply's limit for the answer, where it can.
+/// The thinking budget, which leaves a quarter of `max_tokens` for the answer where possible.
 fn thinking_budget(effort: Effort, max_tokens: u32) -> u32 {
     let wanted = match effort {
         Effort::Off | Effort::Minimal => LEAST_THINKING_TOKENS,
@@ -143,7 +145,7 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
 }
 
 fn offer_tool(body: &mut Body, schema: &OutputSchema, wire_request: &WireRequest<'_>) {
-    // Not strict, so that it also works on models that lack native output.
+    // The tool is not strict, so that it also works on models that lack native output.
     let mut tool = json!({"name": schema.name, "input_schema": null});
     if wire_request.marks.after_schema {
         tool = wire_request.marks.mark(tool);
@@ -160,7 +162,7 @@ fn content(message: &Message) -> Value {
         return json!(message.text);
     }
     let mut blocks: Vec<_> = message.attachments.iter().map(attachment).collect();
-    // An empty text block is an error.
+    // The API rejects an empty text block.
     if !message.text.trim().is_empty() {
         blocks.push(json!({"type": "text", "text": message.text}));
     }
@@ -212,7 +214,7 @@ fn finish(outcome: &Value, usage: &Value, builder: &mut ReplyBuilder) {
     take_usage(usage, &mut builder.usage);
 }
 
-/// Counts are running totals, and a later event may leave some out.
+/// Merges an event's usage into `all`. Counts are running totals, and a later event may omit some.
 fn take_usage(usage: &Value, all: &mut Usage) {
     let cached = count(&usage["cache_read_input_tokens"]);
     let written = count(&usage["cache_creation_input_tokens"]);

@@ -1,4 +1,4 @@
-//! What each API's wire format implements.
+//! The trait that each API's wire format implements.
 
 use super::body::Body;
 use super::event::Event;
@@ -8,13 +8,13 @@ use super::request::WireRequest;
 pub(in crate::remote) trait Wire: Sync {
     fn encode(&self, wire_request: &WireRequest<'_>) -> Body;
 
-    /// Takes in a whole response, or one event of a stream.
+    /// Decodes a whole response, or an event of a stream, into `builder`.
     fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder);
 
-    /// A last look at a finished reply.
+    /// Corrects a finished reply, for servers that misreport how it ended.
     fn post_process(&self, _wire_request: &WireRequest<'_>, _assembly: &mut ReplyBuilder) {}
 
-    /// Whether a stream is one JSON value a line, and not server-sent events.
+    /// Whether a stream is JSON Lines rather than server-sent events.
     fn streams_lines(&self) -> bool {
         false
     }

@@ -1,4 +1,4 @@
-//! A request's path and JSON.
+//! An encoded request's URL path and JSON body.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_core::ser::{Error as _, Serialize, Serializer};
@@ -8,11 +8,12 @@ use std::sync::Arc;
 use structout::chat::{Attachment, Message, OutputSchema, Role};
 
 pub(in crate::remote) struct Body {
-    /// Segments after the base URL. Each is escaped, so a model's name stays one segment.
+    /// The path segments after the base URL. Each is escaped, so a model's name stays a single segment.
     pub path: Vec<String>,
     pub query: Option<(&'static str, &'static str)>,
     pub json: Value,
-    /// A `Value` may sort its keys, so the schema is kept as text and put in while writing.
+    /// The schema's JSON Pointer and text. A `Value` may sort its keys, so the text is spliced in
+    /// while serializing.
     schema: Option<(&'static str, Arc<str>)>,
 }
 
@@ -42,7 +43,7 @@ impl Body {
         }
     }
 
-    /// Has the schema written in place of the `null` at `pointer`.
+    /// Registers `schema` to be written in place of the `null` at `pointer`.
     pub(super) fn put_schema(&mut self, pointer: &'static str, schema: &OutputSchema) {
         self.schema = Some((pointer, schema.json.clone()));
     }
@@ -76,7 +77,7 @@ fn merge(target: &mut Value, extra: &Map<String, Value>) {
     }
 }
 
-/// Writes `value`, with the schema's text in place of its placeholder.
+/// Serializes `value`, with the schema's text in place of its placeholder.
 struct WithSchema<'a> {
     value: &'a Value,
     schema: Option<(&'a Value, &'a str)>,
@@ -109,7 +110,7 @@ pub(super) fn base64(attachment: &Attachment) -> String {
     BASE64_STANDARD.encode(&attachment.bytes)
 }
 
-/// The name of a role, given the vendor's word for the model.
+/// The name of a message's role. `model` is the vendor's name for the assistant role.
 pub(super) fn role(message: &Message, model: &'static str) -> &'static str {
     if message.role == Role::User {
         "user"

@@ -1,18 +1,19 @@
-//! The tool calls of a reply. Only those of the tool that the request has named can be its answer.
+//! Collects the tool calls of a reply. Only calls of the requested tool can be the answer.
 
 use super::event::begin_part;
 
 #[derive(Default)]
 pub(in crate::remote) struct ToolCalls {
     wanted: Option<String>,
-    /// The indexes, among a stream's calls, of the wanted one and of the other that were begun last.
+    /// The stream index of the requested tool's latest call. `open_unknown` is the index of any
+    /// other tool's latest call.
     open: Option<u64>,
     open_unknown: Option<u64>,
     wanted_calls: usize,
     pub arguments: String,
-    /// The name of a tool that was called, and not offered.
+    /// The name of a tool that was called but not offered.
     pub unknown_tool: Option<String>,
-    /// Whether arguments have come that cannot be given to one call.
+    /// Whether arguments have arrived that cannot be attributed to a call.
     pub is_interleaved: bool,
 }
 
@@ -24,7 +25,7 @@ impl ToolCalls {
         }
     }
 
-    /// Takes in a whole call.
+    /// Adds a complete call.
     pub(super) fn add(&mut self, name: &str, arguments: &str) {
         self.begin(0, name);
         self.push(0, arguments);
@@ -43,7 +44,8 @@ impl ToolCalls {
     }
 
     pub(super) fn push(&mut self, index: u64, piece: &str) {
-        // Some servers count the pieces, and not the calls.
+        // The index is ignored if there is only a single call, since some servers number the deltas
+        // and not the calls.
         let is_only_call = self.wanted_calls == 1 && self.unknown_tool.is_none();
         if self.open == Some(index) || is_only_call {
             self.arguments.push_str(piece);
@@ -52,7 +54,7 @@ impl ToolCalls {
         }
     }
 
-    /// A call with no arguments may have no text at all.
+    /// Sets empty arguments to `{}`, since a call with no arguments may have no text at all.
     pub(super) fn close(&mut self) {
         if self.wanted_calls > 0 && self.arguments.is_empty() {
             self.arguments.push_str("{}");

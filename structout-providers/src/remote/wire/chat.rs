@@ -1,4 +1,4 @@
-//! OpenAI's chat completions, which many other servers imitate.
+//! The wire format of OpenAI's chat completions, which many other servers implement too.
 
 use super::api::Wire;
 use super::body::{Body, base64};
@@ -14,7 +14,7 @@ pub(in crate::remote) enum Chat {
     OpenAi,
     Compatible,
     OpenRouter,
-    /// It refuses any field that it does not know.
+    /// Mistral, which rejects any field that it does not know.
     Mistral,
 }
 
@@ -59,7 +59,7 @@ impl Wire for Chat {
             .logprobs
             .take(&choice["logprobs"]["content"], "logprob");
         builder.refusal.push_str(text(&message["refusal"]));
-        // vLLM sends it under both names.
+        // Only one reasoning field is read, since vLLM sends the reasoning under both names.
         let reasoning = message["reasoning_content"]
             .as_str()
             .filter(|text| !text.is_empty());
@@ -75,7 +75,7 @@ impl Wire for Chat {
                 take_call_delta(call, &arguments, builder);
             }
         }
-        // The older form, which is never asked for.
+        // The legacy `function_call` is never requested, so it counts as an unknown tool.
         if let Some(name) = message["function_call"]["name"]
             .as_str()
             .filter(|name| !name.is_empty())
@@ -84,7 +84,8 @@ impl Wire for Chat {
         }
 
         builder.end(text(&choice["finish_reason"]));
-        // OpenRouter has `stop` for an upstream reason that it does not know.
+        // The upstream finish reason is read too, since OpenRouter reports `stop` for a reason that
+        // it does not know.
         let upstream = text(&choice["native_finish_reason"]);
         if !matches!(stop_for(upstream), Stop::Done | Stop::Unknown) {
             builder.end(upstream);
@@ -119,12 +120,14 @@ impl Chat {
         );
         if wire_request.wants_logprobs() {
             body.set("logprobs", true);
-            // llama-server would give 20 rivals of each token, and with 0 it gives nothing at all.
+            // `top_logprobs` is 1: llama-server defaults to 20 alternatives per token, and gives no
+            // logprobs with 0.
             body.set("top_logprobs", 1);
         }
     }
 
-    /// OpenAI's reasoning models refuse the old name, and most other servers ignore the new one.
+    /// The field for the output limit. OpenAI's reasoning models refuse `max_tokens`, and most
+    /// other servers ignore `max_completion_tokens`.
     fn max_tokens_field(self, wire_request: &WireRequest<'_>) -> &'static str {
         let is_openais = self == Self::OpenAi && wire_request.target.is_vendors_model;
         if is_openais != wire_request.target.wants_other_max_tokens_name {
@@ -176,7 +179,7 @@ impl Chat {
     }
 }
 
-/// OpenAI's name for it.
+/// OpenAI's name for a reasoning effort.
 pub(super) fn effort_name(effort: Effort) -> Value {
     match effort {
         Effort::Off => "none".into(),
@@ -220,7 +223,8 @@ pub(super) fn set_tool_choice(body: &mut Body, choice: ToolChoice, named: Value)
     }
 }
 
-/// Some servers repeat a call's name in every delta, and some give all calls one index.
+/// Adds a tool call's delta. Some servers repeat the call's name in every delta, and some give all
+/// calls the same index.
 fn take_call_delta(call: &Value, arguments: &str, builder: &mut ReplyBuilder) {
     let index = count(&call["index"]);
     let name = text(&call["function"]["name"]);
@@ -239,7 +243,7 @@ fn take_call_delta(call: &Value, arguments: &str, builder: &mut ReplyBuilder) {
     builder.calls.push(index, arguments);
 }
 
-/// Content is a string, or from Mistral's reasoning models a list of parts.
+/// Adds a message's content, which is a string, or a list of parts from Mistral's reasoning models.
 fn take_content(content: &Value, builder: &mut ReplyBuilder) {
     builder.write(text(content));
     for part in items(content) {
@@ -254,7 +258,8 @@ pub(super) fn data_url(attachment: &Attachment) -> String {
     format!("data:{};base64,{data}", attachment.media_type)
 }
 
-/// The two APIs differ only in their words for input and output.
+/// Reads the usage of chat completions or Responses, which differ only in their words for `input`
+/// and `output`.
 pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
     let total = usage["total_tokens"].as_u64();
     let output_tokens = count(&usage[format!("{output}_tokens")]);
@@ -265,7 +270,7 @@ pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
     let input_details = &usage[format!("{input}_tokens_details")];
     let output_details = &usage[format!("{output}_tokens_details")];
     let reasoning_tokens = count(&output_details["reasoning_tokens"]);
-    // Some servers count reasoning beside the output, which then only shows in the total.
+    // Some servers count reasoning apart from the output, so that it only shows in the total.
     let apart = match total {
         Some(_) => rest_of_total.saturating_sub(input_tokens),
         None if reasoning_tokens > output_tokens => reasoning_tokens,

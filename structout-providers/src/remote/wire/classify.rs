@@ -1,4 +1,4 @@
-//! Which fault an error's status and words point to.
+//! Classifies an error response by its status and text.
 
 use crate::remote::failure::RejectedParam;
 use structout::ErrorKind;
@@ -31,7 +31,7 @@ const CONTEXT: [&str; 10] = [
     "maximum number of tokens allowed",
     "too large for model",
 ];
-/// Faults of one schema. Ollama and llama-server report some of them with a 500.
+/// Phrases for a fault of the schema. Ollama and llama-server report some of these faults with a 500.
 const SCHEMA: [&str; 11] = [
     "invalid schema",
     "invalid json schema",
@@ -61,12 +61,13 @@ const MODE: [&str; 14] = [
     "function tools",
     "requested parameters",
 ];
-/// Too vague to trust before the others.
+/// Phrases that may blame the schema. They are vague, so the other lists are checked first.
 const PERHAPS_SCHEMA: [&str; 2] = ["schema", "request contains an invalid argument"];
 const FILTERED: [&str; 2] = ["\"content_filter\"", "content_policy_violation"];
-/// More tokens than the account may use in a whole minute, so that no wait helps.
+/// Phrases for a request with more tokens than the account may use in a whole minute, so that no
+/// retry helps.
 const OVERSIZED: [&str; 1] = ["request too large"];
-/// Faults of the model's name or of a parameter, which every request has alike.
+/// Phrases for a bad model name or parameter, which would fail every request alike.
 const SETUP: [&str; 7] = [
     "model_not_found",
     "invalid_model",
@@ -76,7 +77,7 @@ const SETUP: [&str; 7] = [
     "unknown_parameter",
     "extra_forbidden",
 ];
-/// Parts of the codes with which the Responses API fails a request that can never work.
+/// Parts of the error codes with which the Responses API fails a request that can never work.
 const REQUEST_CODES: [&str; 6] = [
     "invalid_",
     "unsupported_",
@@ -85,7 +86,7 @@ const REQUEST_CODES: [&str; 6] = [
     "_not_found",
     "_too_large",
 ];
-/// Words for a value that the user must mend, where the parameter itself is welcome.
+/// Phrases for a supported parameter whose value is out of range, which the user must fix.
 const OUT_OF_RANGE: [&str; 7] = [
     "too large",
     "up to",
@@ -95,7 +96,7 @@ const OUT_OF_RANGE: [&str; 7] = [
     "between",
     "range",
 ];
-/// Words for a parameter that is not.
+/// Phrases for a parameter that is not supported.
 const REFUSED: [&str; 9] = [
     "unsupported",
     "not support",
@@ -112,16 +113,17 @@ pub(super) struct ErrorInfo<'a> {
     /// The response's status, or the one that an error inside a 200 names.
     pub status: Option<u16>,
     pub code: &'a str,
-    /// All of the error, in lower case.
+    /// The whole error text, in lower case.
     pub text: &'a str,
     pub is_json: bool,
-    /// Whether the request asked for more than text, so that the mode can be the cause.
+    /// Whether the request asked for structured output, so that the output mode can be the cause.
     pub is_structured: bool,
     pub has_effort: bool,
 }
 
 impl ErrorInfo<'_> {
-    /// The status comes first, since the words of a busy server may repeat any name.
+    /// The kind of error. The status is checked first, since a busy server's message may repeat any
+    /// name.
     pub fn kind(&self) -> ErrorKind {
         match self.status {
             Some(401) => ErrorKind::Auth,
@@ -154,7 +156,8 @@ impl ErrorInfo<'_> {
         let can_blame_mode = self.is_structured && (blames_request || self.status == Some(501));
         let is_by_policy = self.has_code(&["policy"])
             || (self.code == "invalid_prompt" && self.mentions(&["policy", "safety"]));
-        // The schema first, since such a message names the user's fields, and one may be `credit_balance`.
+        // Schema errors are checked first: they name the user's fields, and a field may be called
+        // `credit_balance`.
         if can_blame_schema && self.mentions(&SCHEMA) {
             ErrorKind::UnsupportedSchema
         } else if self.mentions(&QUOTA) {
@@ -166,7 +169,8 @@ impl ErrorInfo<'_> {
         } else if self.mentions(&FILTERED) || is_by_policy {
             ErrorKind::Refused
         } else if blames_request && self.blames_effort() {
-            // Anthropic keeps the effort beside the format.
+            // An effort error is not a mode error, though Anthropic has both effort and format in
+            // `output_config`.
             ErrorKind::BadRequest
         } else if can_blame_mode && self.mentions(&MODE) {
             ErrorKind::UnsupportedMode
@@ -183,12 +187,14 @@ impl ErrorInfo<'_> {
 
     pub fn outlook(&self, kind: ErrorKind) -> Outlook {
         let is_oversized = self.status == Some(413) || self.mentions(&OVERSIZED);
-        // A server also blames the schema for output that it cannot parse.
+        // A server also reports a schema error for output that it cannot parse, which is no lasting
+        // fault.
         let is_schema_at_fault =
             self.mentions(&["schema"]) || (self.status == Some(400) && self.mentions(&SCHEMA));
         let is_setup = matches!(self.status, Some(404 | 405 | 407)) || self.mentions(&SETUP);
         match kind {
-            // Unlike after a time limit of our own, the server is known to have given up.
+            // A server's timeout is retried: unlike after our own timeout, the server is known to
+            // have given up.
             ErrorKind::RateLimit | ErrorKind::Unavailable | ErrorKind::Timeout => Outlook::Passing,
             ErrorKind::Auth | ErrorKind::UnsupportedMode => Outlook::Lasting,
             ErrorKind::Quota if !is_oversized => Outlook::Lasting,
@@ -198,9 +204,10 @@ impl ErrorInfo<'_> {
         }
     }
 
-    /// The part of the request that the server would rather not have.
+    /// The parameter that the server has rejected, if any.
     pub fn rejected_param(&self) -> Option<RejectedParam> {
-        // OpenAI answers this with a 403, and servers of one's own with a 500.
+        // Logprobs count at any status: OpenAI rejects them with a 403, and self-hosted servers
+        // with a 500.
         if self.mentions(&["logprob", "log prob", "log-prob"]) {
             return Some(RejectedParam::Logprobs);
         }
@@ -220,7 +227,8 @@ impl ErrorInfo<'_> {
         }
     }
 
-    /// The one that is named first, since a list of those that are welcome may follow.
+    /// The unsupported parameter that the error names first, since a list of supported parameters
+    /// may follow.
     fn first_named_param(&self) -> Option<RejectedParam> {
         if !self.mentions(&REFUSED) || self.mentions(&OUT_OF_RANGE) {
             return None;

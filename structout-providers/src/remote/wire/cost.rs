@@ -1,10 +1,10 @@
-//! What a router says that a reply has cost, for every router at once.
+//! Reads the cost of a reply, as any of the routers reports it.
 
 use serde_json::Value;
 
 const TICKS_PER_DOLLAR: f64 = 1e10;
 
-/// In dollars, from a response or an event.
+/// The cost in dollars that a response or an event reports.
 pub(super) fn cost_in(json: &Value) -> Option<f64> {
     let usages = [&json["usage"], &json["response"]["usage"]];
     let in_usage = usages.into_iter().find_map(cost_in_usage);
@@ -20,7 +20,7 @@ fn cost_in_usage(usage: &Value) -> Option<f64> {
         let upstream = usage["cost_details"]["upstream_inference_cost"].as_f64()?;
         return Some(charged + upstream);
     }
-    // xAI's models give zero where someone else does the billing.
+    // Zero ticks are ignored: xAI's models report zero where someone else does the billing.
     let ticks = usage["cost_in_usd_ticks"].as_f64();
     let of_xai = ticks
         .filter(|ticks| *ticks > 0.0)

@@ -1,7 +1,7 @@
-//! A whole response, or one event of a stream.
+//! A parsed response or stream event, with helpers to read its fields.
 //!
-//! Envelopes are read as `Value`s, where a missing or `null` field is just empty, so nothing that a
-//! vendor adds or leaves out can cost a good answer.
+//! Events are read as `Value`s, where a missing or `null` field is just empty, so no field that a
+//! vendor adds or omits can lose a good answer.
 
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -13,8 +13,8 @@ pub(in crate::remote) struct Event<'a> {
 }
 
 impl Event<'_> {
-    /// A part as text, such as a tool call's arguments. An object is taken as written, since a
-    /// `Value` would round its numbers and drop a repeated key.
+    /// The text of the value at `pointer`, such as a tool call's arguments. An object is taken
+    /// verbatim, since a `Value` would round its numbers and drop a repeated key.
     pub fn raw_text(&self, pointer: &str) -> String {
         match self.json.pointer(pointer) {
             Some(Value::String(text)) => text.clone(),
@@ -28,7 +28,7 @@ impl Event<'_> {
     }
 }
 
-/// The text of one item or field of `json`.
+/// The verbatim text of an item or field of `json`.
 fn raw_child<'a>(json: &'a str, step: &str) -> Option<&'a str> {
     let child: &'a RawValue = if let Ok(index) = step.parse::<usize>() {
         let items: Vec<&RawValue> = serde_json::from_str(json).ok()?;
@@ -52,7 +52,8 @@ pub(in crate::remote) fn count(value: &Value) -> u64 {
     value.as_u64().unwrap_or_default()
 }
 
-/// Starts another tool call or message. Two stay two values, for the parser to compare.
+/// Starts another tool call or message on a new line, so that the parser sees separate values to
+/// compare.
 pub(super) fn begin_part(text: &mut String) {
     if !text.is_empty() {
         text.push('\n');

@@ -1,8 +1,9 @@
-//! Why a model stopped, for every vendor at once: gateways pass on each other's words.
+//! Maps finish reasons to `Stop`. All vendors share the table, since gateways pass on other
+//! vendors' reasons.
 
 use structout::chat::Stop;
 
-/// Only a listed reason counts as success.
+/// The `Stop` for a finish reason. Only a listed reason counts as success.
 pub(super) fn stop_for(reason: &str) -> Stop {
     let reason = reason.to_lowercase();
     match reason.trim_start_matches("image_") {
@@ -49,7 +50,7 @@ pub(super) fn stop_for(reason: &str) -> Stop {
     }
 }
 
-/// Whether a higher `max_tokens` would have helped.
+/// Whether the finish reason is the output limit, so that a higher `max_tokens` would have helped.
 pub(super) fn is_output_limit(reason: &str) -> bool {
     ["length", "max_tokens", "max_output_tokens"]
         .iter()

@@ -1,4 +1,4 @@
-//! Google's Gemini API.
+//! The wire format of Google's Gemini API.
 
 use super::api::Wire;
 use super::body::{Body, base64, role};
@@ -27,7 +27,7 @@ impl Wire for Gemini {
         }
         body.set_some("generationConfig/maxOutputTokens", request.max_tokens);
         body.set_some("generationConfig/temperature", wire_request.temperature());
-        // Its seed has 31 bits and a sign.
+        // Gemini's seed is a signed 32-bit integer.
         body.set_some(
             "generationConfig/seed",
             wire_request.seed().map(u32::cast_signed),
@@ -67,7 +67,7 @@ impl Wire for Gemini {
     }
 }
 
-/// The last segment of the path, which names the model too.
+/// The last segment of the path: the model's name and the method.
 fn method(wire_request: &WireRequest<'_>) -> String {
     let model = wire_request.target.model;
     let model = model.strip_prefix("models/").unwrap_or(model);
@@ -78,7 +78,8 @@ fn method(wire_request: &WireRequest<'_>) -> String {
     }
 }
 
-/// From Gemini 3 on there are levels, and thinking cannot be off. Before, there is a budget.
+/// The thinking config: a token budget before Gemini 3, and a level from then on, where thinking
+/// cannot be off.
 fn thinking(effort: Effort, model: &str) -> Value {
     let (level, budget) = match effort {
         Effort::Off => ("MINIMAL", 0),
@@ -121,7 +122,7 @@ fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
 
 fn content(message: &Message) -> Value {
     let mut parts: Vec<_> = message.attachments.iter().map(attachment).collect();
-    // An empty text is only sent where the turn would else have no part.
+    // An empty text is only sent if the turn would otherwise have no part.
     if !message.text.is_empty() || parts.is_empty() {
         parts.push(json!({"text": message.text}));
     }

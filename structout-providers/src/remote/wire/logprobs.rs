@@ -1,26 +1,27 @@
-//! The tokens that a server reports, and which of them spell the reply.
+//! Collects the logprobs that a server reports, and aligns their tokens with the reply's text.
 
 use super::event::{items, text};
 use serde_json::Value;
 use std::ops::Range;
 use structout::chat::Token;
 
-/// It is no byte of UTF-8. It stands for a part of a character that the server has replaced with
-/// U+FFFD, as Ollama does.
+/// The placeholder for a partial character that the server has replaced with U+FFFD, as Ollama
+/// does. The byte never occurs in UTF-8.
 const LOST_BYTE: u8 = 0xff;
 
-/// Room for a closing fence or a token that ends the turn. Reasoning may come before the text.
+/// The number of token bytes that may follow the text, such as a closing fence or an end-of-turn
+/// token. Reasoning of any length may precede the text.
 const MAX_TRAILING_BYTES: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Logprobs {
     token_bytes: Vec<u8>,
-    /// Where each token ends, and its logarithm if the server has given one.
+    /// Each token's end offset in `token_bytes`, and its logprob if the server has reported it.
     tokens: Vec<(usize, Option<f64>)>,
 }
 
 impl Logprobs {
-    /// Takes in a list of tokens that have their logarithm under `key`.
+    /// Appends a list of tokens, each with its logprob under `key`.
     #[allow(dead_code, reason = "each feature has only some of the vendors")]
     pub fn take(&mut self, tokens: &Value, key: &str) {
         for token in items(tokens) {
@@ -47,12 +48,12 @@ impl Logprobs {
         }
     }
 
-    /// The memory that it takes.
+    /// The memory in use, in bytes.
     pub fn bytes(&self) -> usize {
         self.token_bytes.len() + size_of_val(&self.tokens[..])
     }
 
-    /// Tokens that spell exactly `reply`, if the last ones that were reported do.
+    /// Tokens that concatenate to exactly `reply`, if the last reported tokens match it.
     pub fn aligned_to(&self, reply: &str) -> Option<Vec<Token>> {
         let content = reply.trim();
         let start = self.start_of(content)?;
@@ -90,7 +91,8 @@ impl Logprobs {
         starts.find(is_match).filter(|_| !content.is_empty())
     }
 
-    /// Whether the tokens of a span have only white space outside it. `end` is also in `<|im_end|>`.
+    /// Whether the tokens that cover `span` have only white space outside it, so that `end` does
+    /// not match within `<|im_end|>`.
     fn is_whole_tokens(&self, span: Range<usize>) -> bool {
         let ends = || self.tokens.iter().map(|(end, _)| *end);
         let start = ends().rfind(|end| *end <= span.start).unwrap_or(0);

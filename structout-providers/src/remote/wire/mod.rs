@@ -1,7 +1,7 @@
-//! Each API as pure functions: a request to a body, and a body or its events to a reply.
+//! The wire formats, as pure functions: a request to a body, and a response or its events to a reply.
 //!
-//! Nothing here sends. [`Wire::encode`] makes a [`Body`] of an [`WireRequest`], and a [`ReplyReader`] takes the
-//! response, however it was obtained.
+//! Nothing here does I/O. [`Wire::encode`] turns a [`WireRequest`] into a [`Body`], and a
+//! [`ReplyReader`] decodes the response, however it was obtained.
 
 #[cfg(feature = "anthropic")]
 mod anthropic;

@@ -1,4 +1,4 @@
-//! Ollama's own chat API.
+//! The wire format of Ollama's native chat API.
 
 use super::api::Wire;
 use super::body::{Body, base64, role};
@@ -13,8 +13,9 @@ pub(in crate::remote) struct Ollama;
 impl Wire for Ollama {
     fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
         let request = wire_request.request;
-        // Left alone, Ollama silently drops what does not fit the context, before or during the
-        // reply, and its repeat penalty alters names that the model copies.
+        // Truncation, shifting and the repeat penalty are off. By default Ollama silently drops
+        // what does not fit the context, before or during the reply, and the penalty alters names
+        // that the model copies.
         let json = json!({
             "model": wire_request.target.model,
             "messages": messages(wire_request),

@@ -1,17 +1,17 @@
-//! Where a request is marked for the vendor's prompt cache.
+//! Places the marks (cache breakpoints) for a vendor's prompt cache in a request.
 #![allow(dead_code, reason = "each feature has only some of the vendors")]
 
 use super::body::role;
 use serde_json::{Value, json};
 use structout::chat::{Message, Output, Request};
 
-/// About 512 tokens. No vendor caches less.
+/// The shortest prefix that is marked: about 512 tokens. No vendor caches less.
 const LEAST_BYTES: usize = 2048;
 
-/// How a vendor is asked to cache the start of a request.
+/// How a vendor is asked to cache a request's prefix.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::remote) enum Caching {
-    /// It needs no asking, or cannot be asked.
+    /// No marks: the vendor caches automatically, or cannot be asked to.
     Unmarked,
     /// Anthropic's `cache_control` on a block.
     Control,
@@ -21,13 +21,14 @@ pub(in crate::remote) enum Caching {
     Key,
 }
 
-/// The ends of the long parts that other requests have too. The row's own text is never among them.
+/// The cache breakpoints: the ends of long prefixes that other requests share. A batch row's own
+/// text is never in such a prefix.
 #[derive(Clone, Copy)]
 pub(super) struct CacheMarks {
     pub caching: Caching,
     pub after_schema: bool,
     pub after_system: bool,
-    /// The position of a message, and how many bytes of its text.
+    /// The breakpoint in the messages, as a message's index and a byte offset in its text.
     pub in_message: Option<(usize, usize)>,
 }
 
@@ -62,7 +63,7 @@ impl CacheMarks {
         self.after_schema || self.after_system || self.in_message.is_some()
     }
 
-    /// Marks a block, a part or a tool.
+    /// Adds the vendor's cache mark to a block, a part or a tool.
     pub fn mark(&self, mut part: Value) -> Value {
         match self.caching {
             Caching::Control => part["cache_control"] = json!({"type": "ephemeral"}),
@@ -72,13 +73,14 @@ impl CacheMarks {
         part
     }
 
-    /// The system prompt as one marked part of type `kind`, if it has a mark.
+    /// The system prompt as a single marked part of type `kind`, if a breakpoint follows the prompt.
     pub fn system(&self, text: &str, kind: &str) -> Option<Value> {
         let is_marked = self.after_system && self.caching != Caching::Key;
         is_marked.then(|| json!([self.mark(json!({"type": kind, "text": text}))]))
     }
 
-    /// Each message with its role and its `content`, or the marked one as parts of type `kind`.
+    /// Encodes each message with its role and `content`. The marked message becomes parts of type
+    /// `kind`.
     pub fn turns(
         &self,
         messages: &[Message],
@@ -93,7 +95,8 @@ impl CacheMarks {
         messages.iter().enumerate().map(turn).collect()
     }
 
-    /// The text of the message at `position` as parts of type `kind`, if it has a mark.
+    /// The text of the message at `position` as parts of type `kind`, if the message has the
+    /// breakpoint.
     fn message(&self, position: usize, message: &Message, kind: &str) -> Option<Value> {
         let (marked, bytes) = self.in_message.filter(|_| self.caching != Caching::Key)?;
         if marked != position {
@@ -101,7 +104,7 @@ impl CacheMarks {
         }
         let part = |text: &str| json!({"type": kind, "text": text});
         let (shared, own) = message.text.split_at_checked(bytes)?;
-        // A blank part is an error.
+        // The API rejects a blank part, so a blank remainder stays in the marked part.
         Some(if own.trim().is_empty() {
             json!([self.mark(part(&message.text))])
         } else {
@@ -109,7 +112,8 @@ impl CacheMarks {
         })
     }
 
-    /// The same for all requests that start alike.
+    /// The `prompt_cache_key`: a hash of the shared prefix, so requests with equal prefixes get
+    /// equal keys.
     pub fn key(&self, request: &Request) -> Option<String> {
         use std::hash::{DefaultHasher, Hash, Hasher};
         if self.caching != Caching::Key || !self.is_any() {
@@ -131,7 +135,8 @@ fn schema_of(request: &Request) -> &str {
     }
 }
 
-/// An advisor may have changed the messages, so the place is checked.
+/// The end of the shared messages. The position is validated, since an advisor may have changed the
+/// messages.
 fn end_of_shared_turns(request: &Request) -> Option<(usize, usize)> {
     let shared = request.shared;
     let (position, bytes) = match shared.bytes {

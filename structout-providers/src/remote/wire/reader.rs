@@ -13,31 +13,31 @@ use serde_json::Value;
 use structout::ErrorKind;
 use structout::chat::{Stop, Token, Usage};
 
-/// Where a text stands in its response.
+/// The position of a frame in its response.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::remote) enum EventPosition {
-    /// It is the whole body.
+    /// The frame is the whole body.
     Whole,
-    /// It is an event, and more may follow.
+    /// The frame is an event, and more may follow.
     Inner,
-    /// It is an event that the end of the body brought out, so it may be cut short.
+    /// The frame is an event that was flushed by the end of the body, so it may be truncated.
     Last,
 }
 
-/// What remains to be said of a finished reply.
+/// The parts of a finished reply that the caller has not received yet.
 pub(in crate::remote) struct FinishedReply {
-    /// The text that has not been delivered: all of it, if none was.
+    /// The text that has not been delivered, which is the whole text if nothing was streamed.
     pub rest: String,
-    /// Whether `rest` comes from a refusal or an error, and so must be redacted.
+    /// Whether `rest` must be redacted, as when it comes from a refusal or an error.
     pub needs_redaction: bool,
-    /// Those of the whole text, if they were asked for.
+    /// The tokens and logprobs of the whole text, if they were requested.
     pub tokens: Option<Vec<Token>>,
     pub stop: Stop,
-    /// As the body has it, and not redacted.
+    /// The finish reason from the body, not redacted.
     pub stop_reason: Option<String>,
-    /// As the body has it, and not redacted.
+    /// The model's name from the body, not redacted.
     pub model: Option<String>,
-    /// As the body has it, and not redacted.
+    /// The request id from the body, not redacted.
     pub request_id: Option<String>,
 }
 
@@ -47,9 +47,8 @@ pub(in crate::remote) struct ReplyReader<'a> {
     max_bytes: usize,
     secrets: SecretScanner,
     builder: ReplyBuilder,
-    /// Whether the text was taken from an error's body.
     is_from_error_body: bool,
-    /// How many bytes of the answer have been handed on.
+    /// The number of bytes of the answer that have been delivered to the caller.
     delivered: usize,
 }
 
@@ -90,9 +89,10 @@ impl<'a> ReplyReader<'a> {
         self.builder.usage
     }
 
-    /// What the response has cost so far. Nothing is estimated for one that has failed with no output.
+    /// The usage and cost of the response so far. Nothing is estimated for a response that failed
+    /// with no output.
     pub fn cost(&self) -> Usage {
-        // A refusal may be in the server's words, or in ours.
+        // A refusal does not count as output, since its words may be the server's or ours.
         let written = self.builder.bytes() - self.builder.refusal.len();
         let mut usage = self.counted();
         if written > 0 || self.is_closed() {
@@ -103,16 +103,16 @@ impl<'a> ReplyReader<'a> {
             .map_or(usage, |cost| usage.with_cost(cost))
     }
 
-    /// Takes in an event that is named `error`, whatever it holds.
+    /// Consumes an event that is named `error`, whatever its content.
     pub fn take_error_event(&mut self, text: &str) -> Result<(), Failure> {
-        // OpenRouter follows a cut-off with an error that only says the same.
+        // An error after a cut-off is ignored: OpenRouter sends an error that only repeats the cut-off.
         if self.builder.stop == Some(Stop::CutOff) {
             return Ok(());
         }
         self.take_error(None, text)
     }
 
-    /// Takes in the body or an event of a successful response.
+    /// Consumes the body or an event of a successful response.
     pub fn take(&mut self, text: &str, position: EventPosition) -> Result<(), Failure> {
         if text.trim() == "[DONE]" {
             self.builder.is_closed = true;
@@ -143,8 +143,8 @@ impl<'a> ReplyReader<'a> {
         Ok(())
     }
 
-    /// Takes in an error, which is `Ok` if it holds the model's output. `status` is `None` for an
-    /// error inside a 200.
+    /// Consumes an error, and returns `Ok` if the error holds the model's output. `status` is
+    /// `None` for an error inside a 200.
     pub fn take_error(&mut self, status: Option<u16>, body: &str) -> Result<(), Failure> {
         let Some(output) = failed_generation(body) else {
             return Err(rejection(status, body, Some(&self.wire_request)));
@@ -159,7 +159,7 @@ impl<'a> ReplyReader<'a> {
         Ok(())
     }
 
-    /// Takes in the end of a body that has not closed the reply by itself.
+    /// Handles the end of a body that had no closing event.
     pub fn take_end(&mut self) -> Result<(), Failure> {
         if self.builder.stop.is_none() {
             let message = "the connection ended before the reply was complete";
@@ -169,7 +169,8 @@ impl<'a> ReplyReader<'a> {
         Ok(())
     }
 
-    /// The part of the answer that has come since the last delivery, and cannot be part of a secret.
+    /// The answer text that has arrived since the last delivery, except for a tail that may start a
+    /// secret.
     pub fn deliver(&mut self) -> Option<String> {
         let piece = self.secrets.safe_start(self.undelivered()).to_owned();
         if piece.is_empty() {
@@ -198,7 +199,7 @@ impl<'a> ReplyReader<'a> {
             finished.rest = rest.to_owned();
             finished.stop = builder.stop.unwrap_or(Stop::Unknown);
             finished.stop_reason = builder.stop_reason.clone();
-            // A reply that is cut short may end in most of a secret.
+            // A truncated reply is redacted if it may end in most of a secret.
             finished.needs_redaction = self.is_from_error_body || self.may_end_in_secret(&finished);
             finished.tokens = self.tokens_of(&finished);
         }
@@ -230,7 +231,8 @@ impl<'a> ReplyReader<'a> {
             .any(|part| self.secrets.is_in_tail(part, event_len))
     }
 
-    /// Whether a whole body is no reply at all. One that only lacks its reason is judged later.
+    /// Whether a whole body holds no complete reply. A body that only lacks its finish reason is
+    /// left to `resolve_stop`.
     fn is_incomplete(&self, body: &Value) -> bool {
         if self.builder.stop.is_some() || self.is_closed() {
             return false;
@@ -239,7 +241,7 @@ impl<'a> ReplyReader<'a> {
     }
 }
 
-/// The tokens that a whole response counts, whatever was asked.
+/// The usage that a whole response reports, read without knowing the request.
 #[cfg(feature = "_jobs")]
 pub(in crate::remote) fn usage_in(wire: &dyn Wire, text: &str) -> Usage {
     let json = parse(text, EventPosition::Whole).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! What an error response says, for every vendor at once: gateways pass on each other's words.
+//! Parses error responses. All vendors share this code, since gateways pass on other vendors' errors.
 
 use super::classify::ErrorInfo;
 use super::event::items;
@@ -7,7 +7,8 @@ use crate::remote::failure::{Failure, parse_wait};
 use serde_json::Value;
 use std::time::Duration;
 
-/// `status` is `None` for an error inside a 200, and `ask` for one that is about a job.
+/// The failure for an error response. `status` is `None` for an error inside a 200, and
+/// `wire_request` is `None` for an error about a job.
 pub(in crate::remote) fn rejection(
     status: Option<u16>,
     body: &str,
@@ -15,13 +16,13 @@ pub(in crate::remote) fn rejection(
 ) -> Failure {
     let json: Value = serde_json::from_str(body).unwrap_or_default();
     let error = error_in(&json).unwrap_or(&json);
-    // Only the error itself counts: the rest of a response may repeat the user's words.
+    // Only the error object is searched, since the rest of a response may repeat the user's words.
     let text = if json.is_null() {
         body.to_lowercase()
     } else {
         error.to_string().to_lowercase()
     };
-    // Many error pages link to it.
+    // `schema.org` is no sign of a schema error: many error pages link there.
     let text = text.replace("schema.org", "");
     let info = ErrorInfo {
         status: status.or_else(|| status_in(error)),
@@ -64,7 +65,7 @@ pub(super) fn error_in(json: &Value) -> Option<&Value> {
     is_itself_error.then_some(json)
 }
 
-/// Some servers put an empty `error` into a good response.
+/// Whether an `error` field has content. Some servers put an empty `error` into a good response.
 fn is_non_empty(error: &Value) -> bool {
     match error {
         Value::Object(fields) => fields.values().any(|value| !value.is_null()),
@@ -73,7 +74,8 @@ fn is_non_empty(error: &Value) -> bool {
     }
 }
 
-/// Groq checks the model's output itself, and answers with an error that holds it.
+/// The model's output inside an error. Groq validates the output itself, and returns invalid output
+/// this way.
 pub(super) fn failed_generation(body: &str) -> Option<String> {
     let json: Value = serde_json::from_str(body).ok()?;
     let output = json["error"]["failed_generation"].as_str()?;
@@ -87,7 +89,7 @@ fn status_in(error: &Value) -> Option<u16> {
         .find(|status| (400..600).contains(status))
 }
 
-/// Gemini asks for its wait in the body.
+/// The retry delay in an error's body, where Gemini puts it.
 fn retry_delay(error: &Value) -> Option<Duration> {
     let delay = items(&error["details"])
         .iter()
@@ -106,7 +108,7 @@ fn message_of(error: &Value) -> Option<String> {
         Value::String(message) => message.clone(),
         other => other.to_string(),
     };
-    // OpenRouter's own message is only "Provider returned error".
+    // The upstream error is appended, since OpenRouter's own message is only "Provider returned error".
     match error["metadata"]["raw"].as_str() {
         Some(upstream) => Some(format!("{message}: {upstream}")),
         None => Some(message),

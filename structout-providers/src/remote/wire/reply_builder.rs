@@ -1,4 +1,4 @@
-//! A reply while it is being assembled.
+//! Accumulates a reply as its events are decoded.
 
 use super::calls::ToolCalls;
 use super::finish_reason::{is_output_limit, stop_for};
@@ -9,37 +9,37 @@ use structout::chat::{Stop, Usage};
 #[derive(Default)]
 pub(in crate::remote) struct ReplyBuilder {
     pub text: String,
-    /// Only where servers are known to put the answer there by mistake.
+    /// The reasoning text, collected only where servers are known to put the answer there by mistake.
     pub reasoning: String,
     pub refusal: String,
     pub calls: ToolCalls,
     pub(super) logprobs: Logprobs,
-    /// Set once the server has said why the model stopped.
+    /// Why the model stopped, once the server has said so.
     pub stop: Option<Stop>,
-    /// The server's word, where it says more than `stop` does.
+    /// The server's finish reason, if it says more than `stop` does.
     pub stop_reason: Option<String>,
     pub usage: Usage,
-    /// By the router's own figure.
+    /// The cost in dollars, as the router reports it.
     pub cost: Option<f64>,
-    /// The model that answers, by the server's name for it.
+    /// The server's name for the model that answers.
     pub model: Option<String>,
-    /// Only where the body has it. Most vendors send it in a header.
+    /// The request id, if the body has it. Most vendors send the id in a header.
     pub request_id: Option<String>,
     /// Whether the server has said that nothing more follows.
     pub is_closed: bool,
-    /// Whether the response bears the marks of Ollama's imitation of OpenAI.
+    /// Whether the response has the fingerprint of Ollama's OpenAI-compatible API.
     pub is_from_ollama: bool,
-    /// Whether the message being streamed is a remark on the way, and not the answer.
+    /// Whether the message being streamed is interim commentary rather than the answer.
     #[cfg(feature = "openai")]
     pub(super) in_commentary: bool,
-    /// Whether the server has counted, and come to nothing.
+    /// Whether the server has reported a usage of zero tokens.
     #[cfg(feature = "openai")]
     pub(super) has_zero_usage: bool,
     #[cfg(feature = "openai")]
     pub(super) last_call: Option<CallHeader>,
 }
 
-/// What the first delta of a tool call says of it.
+/// The identity of a tool call, from its first delta.
 #[cfg(feature = "openai")]
 pub(super) struct CallHeader {
     pub index: u64,
@@ -55,26 +55,28 @@ impl ReplyBuilder {
         }
     }
 
-    /// The size of all its texts.
+    /// The total size of the reply's texts.
     pub(super) fn bytes(&self) -> usize {
         self.text.len() + self.reasoning.len() + self.refusal.len() + self.calls.arguments.len()
     }
 
-    /// Takes in more of the answer. Text that follows a finish reason needs one of its own.
+    /// Appends to the answer. Text after a successful finish reason clears that reason, so the
+    /// reply needs another.
     pub(super) fn write(&mut self, piece: &str) {
         let goes_on = !piece.trim().is_empty();
         self.stop.take_if(|stop| goes_on && *stop == Stop::Done);
         self.text.push_str(piece);
     }
 
-    /// Takes in the server's reason for the stop. Some servers write out that they have none.
+    /// Records the server's finish reason, ignoring the placeholders that some servers send for no
+    /// reason.
     pub(super) fn end(&mut self, reason: &str) {
         if !matches!(reason, "" | "null" | "FINISH_REASON_UNSPECIFIED") {
             self.end_as(stop_for(reason), reason);
         }
     }
 
-    /// A later reason, such as a gateway's own `stop`, does not undo a failure.
+    /// Records a stop. A later reason, such as a gateway's own `stop`, does not undo a failure.
     pub(super) fn end_as(&mut self, stop: Stop, reason: &str) {
         let has_failed = match self.stop {
             None | Some(Stop::Done) => false,
@@ -90,7 +92,8 @@ impl ReplyBuilder {
     }
 }
 
-/// Keeps the first name that is given. Events may lack it, and Azure's first has an empty one.
+/// Stores the first non-empty name in `slot`. Events may lack the name, and Azure's first event has
+/// an empty name.
 pub(super) fn keep_first(slot: &mut Option<String>, name: &Value) {
     if slot.is_some() {
         return;

@@ -1,14 +1,14 @@
-//! A request together with the model that it goes to.
+//! A request together with the capabilities of the model that it goes to.
 
 use super::prompt_cache::{CacheMarks, Caching};
 use structout::chat::{Attachment, Output, OutputSchema, Request, Role};
 use structout::{Error, ErrorKind};
 
-/// The model that a request goes to.
+/// The model that a request goes to, and what the model supports.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "openai"), expect(dead_code))]
 pub(in crate::remote) struct Target<'a> {
-    /// For messages.
+    /// The vendor's name, for error messages.
     pub vendor: &'a str,
     pub model: &'a str,
     pub takes_pdf: bool,
@@ -16,28 +16,28 @@ pub(in crate::remote) struct Target<'a> {
     pub takes_seed: bool,
     pub gives_logprobs: bool,
     pub caching: Caching,
-    /// Whether the model is the API's owner's, and not another's behind the same API.
+    /// Whether the model is made by the API's owner, rather than by another maker behind the same API.
     pub is_vendors_model: bool,
-    /// Whether it has refused the name of the output limit that its kind of model takes.
+    /// Whether the server has rejected the output limit's usual field name for this kind of model.
     pub wants_other_max_tokens_name: bool,
     pub tool_choice: ToolChoice,
-    /// Whether a reply may be complete though it has no finish reason.
+    /// Whether a reply may be complete without a finish reason.
     pub may_omit_reason: bool,
 }
 
-/// How a model is made to call the one tool that it is offered.
+/// How a model is made to call the only tool that it is offered.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::remote) enum ToolChoice {
     Named,
-    /// By `"required"`, for a server that takes a named choice for none.
+    /// The call is forced with `"required"`, for a server that ignores a named choice.
     Required,
-    /// By an instruction alone.
+    /// The call is only asked for, in the system prompt.
     Unforced,
-    /// It is shown the schema, and held to it natively.
+    /// No tool is offered: the model is shown the schema, and held to it with native output.
     Impossible,
 }
 
-/// The kinds of [`Output`] that the wire formats know, so that they need no arm for the others.
+/// The kinds of [`Output`] that the wire formats support, so that they need no arm for other kinds.
 #[derive(Clone, Copy)]
 pub(super) enum OutputFormat<'a> {
     Text,
@@ -46,7 +46,7 @@ pub(super) enum OutputFormat<'a> {
     Tool(&'a OutputSchema),
 }
 
-/// A request that its target can take.
+/// A request that has been validated against its target.
 #[derive(Clone, Copy)]
 pub(in crate::remote) struct WireRequest<'a> {
     pub(super) target: Target<'a>,
@@ -91,7 +91,7 @@ impl<'a> WireRequest<'a> {
         })
     }
 
-    /// Whether more than text is asked for.
+    /// Whether the request asks for structured output rather than plain text.
     pub(super) fn is_structured(&self) -> bool {
         !matches!(self.output_format, OutputFormat::Text)
     }
@@ -100,7 +100,8 @@ impl<'a> WireRequest<'a> {
         matches!(self.output_format, OutputFormat::Tool(_))
     }
 
-    /// The name that a call must have to be the answer. Some gateways turn a native schema into a tool.
+    /// The name that a tool call must have to be the answer. Some gateways turn a native schema
+    /// into a tool.
     pub(super) fn tool_name(&self) -> Option<&'a str> {
         match self.output_format {
             OutputFormat::Native(schema) | OutputFormat::Tool(schema) => Some(&schema.name),
@@ -118,7 +119,7 @@ impl<'a> WireRequest<'a> {
         self.request.seed.filter(|_| self.target.takes_seed)
     }
 
-    /// A tool's arguments come with none.
+    /// Whether to request logprobs. A tool call's arguments never come with logprobs.
     pub fn wants_logprobs(&self) -> bool {
         self.request.logprobs && self.target.gives_logprobs && !self.offers_tool()
     }
@@ -127,7 +128,7 @@ impl<'a> WireRequest<'a> {
         self.marks.is_any()
     }
 
-    /// The system prompt, with what must be said where a tool cannot be forced.
+    /// The system prompt, with an added instruction if the tool call cannot be forced.
     pub(super) fn system(&self) -> Option<String> {
         let instruction = match (&self.request.output, self.target.tool_choice) {
             (Output::Tool(schema), ToolChoice::Unforced) => {

@@ -1,4 +1,4 @@
-//! OpenAI's Responses API.
+//! The wire format of OpenAI's Responses API.
 
 use super::api::Wire;
 use super::body::Body;
@@ -20,7 +20,8 @@ impl Wire for Responses {
         let request = wire_request.request;
         let mut input = turns(wire_request);
         let mut instructions = wire_request.system();
-        // Instructions have no place for a mark.
+        // `instructions` cannot carry a cache mark, so a marked system prompt becomes a developer
+        // message.
         if let Some(content) = instructions
             .as_ref()
             .and_then(|text| wire_request.marks.system(text, TEXT))
@@ -28,7 +29,7 @@ impl Wire for Responses {
             input.insert(0, json!({"role": "developer", "content": content}));
             instructions = None;
         }
-        // By default the vendor would keep the exchange for a month.
+        // `store` is off, since by default the vendor keeps the exchange for a month.
         let json = json!({"model": wire_request.target.model, "input": input, "store": false});
         let mut body = Body::new(&["responses"], json);
         body.set_some("instructions", instructions);
@@ -78,7 +79,8 @@ impl Wire for Responses {
         }
     }
 
-    /// Ollama and llama-server call a reply completed whatever has ended it.
+    /// Infers a cut-off or a failure from the usage: Ollama and llama-server report `completed`
+    /// however a reply ended.
     fn post_process(&self, wire_request: &WireRequest<'_>, builder: &mut ReplyBuilder) {
         let limit = output_limit(wire_request.request).map(u64::from);
         if !wire_request.target.is_vendors_model && limit == Some(builder.usage.output_tokens) {
@@ -90,7 +92,8 @@ impl Wire for Responses {
     }
 }
 
-/// Ollama gives a response a small number for its id, and echoes the request's settings.
+/// Whether a response is from Ollama, which uses a small number as the id and echoes the request's
+/// settings.
 fn is_ollamas(response: &Value) -> bool {
     let number = text(&response["id"]).strip_prefix("resp_");
     let is_numbered =
@@ -128,7 +131,7 @@ fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
 
 fn turns(wire_request: &WireRequest<'_>) -> Vec<Value> {
     let messages = &wire_request.request.messages;
-    // A turn of the model has no place for a mark, so the turn before it gets that.
+    // An assistant turn cannot carry a cache mark, so the mark moves to the user turn before it.
     let on_users_turn = |(position, bytes): (usize, usize)| {
         if messages[position].role == Role::User {
             return Some((position, bytes));
@@ -172,7 +175,7 @@ fn begin_item(index: u64, item: &Value, builder: &mut ReplyBuilder) {
     }
 }
 
-/// Takes in a whole response. At the end of a stream, its text has usually come already.
+/// Decodes a complete response object. At the end of a stream, the text has usually arrived already.
 fn finish(response: &Value, builder: &mut ReplyBuilder) {
     if builder.bytes() == 0 {
         for item in items(&response["output"]) {

@@ -1,10 +1,11 @@
-//! Secrets in a reply, which would be carried into violations, attempts and the next prompt.
+//! Detects secrets in a reply, which would spread into violations, attempts and the next prompt.
 
-/// Finds secrets that are long enough for no model to write by chance.
+/// Scans for secrets that are too long for a model to write by chance.
 pub(in crate::remote) struct SecretScanner(pub Vec<String>);
 
 impl SecretScanner {
-    /// Looks only as far back as `new_bytes` can reach, so that a stream stays linear.
+    /// Whether a secret overlaps the last `new_bytes` of `text`. Only the tail is searched, so a
+    /// stream takes linear time.
     pub(super) fn is_in_tail(&self, text: &str, new_bytes: usize) -> bool {
         self.0.iter().any(|secret| {
             let start = text.len().saturating_sub(new_bytes + secret.len());
@@ -12,7 +13,7 @@ impl SecretScanner {
         })
     }
 
-    /// `text` without an end that may be growing into a secret.
+    /// `text` without any suffix that may be the start of a secret.
     pub(super) fn safe_start<'t>(&self, text: &'t str) -> &'t str {
         let start_of = |secret: &String| {
             let earliest = text.len().saturating_sub(secret.len());

@@ -1,4 +1,4 @@
-//! What a closed reply comes to: which of its texts is the answer, and whether it is complete.
+//! Resolves a closed reply's final stop reason, and which of its texts is the answer.
 
 use super::reply_builder::ReplyBuilder;
 use super::request::{OutputFormat, WireRequest};
@@ -6,8 +6,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 use structout::chat::Stop;
 
-/// Settles the stop of a reply whose server has given no reason, or whose model has called on a
-/// tool that nobody offered.
+/// Sets the stop of a reply that has no finish reason, has interleaved tool calls, or calls a tool
+/// that was not offered.
 pub(super) fn resolve_stop(wire_request: &WireRequest<'_>, builder: &mut ReplyBuilder) {
     if builder.stop.is_none() {
         let may_omit_reason = wire_request.target.may_omit_reason && !builder.is_from_ollama;
@@ -28,7 +28,7 @@ pub(super) fn resolve_stop(wire_request: &WireRequest<'_>, builder: &mut ReplyBu
         && builder.calls.arguments.is_empty()
     {
         let reason = format!("a call of the tool `{name}`, which was not offered");
-        // Text beside such a call is likelier a remark on the way than the answer.
+        // Text beside an unknown tool's call is more likely commentary than the answer.
         let stop = if is_blank(&builder.text) {
             Stop::Malformed
         } else {
@@ -38,7 +38,7 @@ pub(super) fn resolve_stop(wire_request: &WireRequest<'_>, builder: &mut ReplyBu
     }
 }
 
-/// What was asked for: a tool's arguments, or text.
+/// The answer in the requested form: the tool's arguments, or the text.
 pub(super) fn answer<'a>(wire_request: &WireRequest<'_>, builder: &'a ReplyBuilder) -> &'a str {
     if wire_request.offers_tool() {
         &builder.calls.arguments
@@ -47,7 +47,7 @@ pub(super) fn answer<'a>(wire_request: &WireRequest<'_>, builder: &'a ReplyBuild
     }
 }
 
-/// The answer of a model that has left its own place blank, and put it in another.
+/// The answer of a model that has left the expected field blank, and answered in another field.
 pub(super) fn misplaced_answer<'a>(
     wire_request: &WireRequest<'_>,
     builder: &'a ReplyBuilder,
@@ -59,13 +59,14 @@ pub(super) fn misplaced_answer<'a>(
     if let Some(other) = others.into_iter().find(|other| !is_blank(other)) {
         return Some(other);
     }
-    // Some servers apply the grammar from the first token, and then take all of it for reasoning.
+    // The reasoning may be the answer: some servers apply the grammar from the first token, and
+    // then report all output as reasoning.
     let is_answer = builder.stop == Some(Stop::Done)
         && is_constrained_value(&builder.reasoning, wire_request.output_format);
     is_answer.then_some(&builder.reasoning)
 }
 
-/// Whether all of the text is one value, of the sort that the form holds a model to.
+/// Whether the whole text is a single JSON value of the kind that `output_format` demands.
 fn is_constrained_value(text: &str, output_format: OutputFormat<'_>) -> bool {
     let Ok(value) = serde_json::from_str::<&RawValue>(text) else {
         return false;
