@@ -12,7 +12,7 @@ pub(in crate::remote) trait Wire: Sync {
     fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder);
 
     /// Corrects a finished reply, for servers that misreport how it ended.
-    fn post_process(&self, _wire_request: &WireRequest<'_>, _assembly: &mut ReplyBuilder) {}
+    fn post_process(&self, _wire_request: &WireRequest<'_>, _builder: &mut ReplyBuilder) {}
 
     /// Whether a stream is JSON Lines rather than server-sent events.
     fn streams_lines(&self) -> bool {
