@@ -45,7 +45,7 @@
 
 pub mod advisor;
 mod answer;
-mod assert_native;
+mod assertions;
 mod batch;
 mod block_on;
 #[cfg(feature = "cache")]

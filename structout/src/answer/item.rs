@@ -4,7 +4,7 @@ use super::candidate::DecodeMode;
 use super::format::Decoder;
 use crate::decode::{Input, Style};
 use crate::draft::Lift;
-use crate::read::{Document, Halt, Reader, Step, Tree};
+use crate::read::{Document, ReadError, Reader, Step, Tree};
 use crate::report::Repair;
 use crate::scope::Scope;
 
@@ -34,8 +34,8 @@ pub(crate) fn next_item(
     let mut reader = Reader::with_room_for(rest, 64, scope.options.max_depth.saturating_sub(1));
     let len = match read(&mut reader, is_first) {
         Ok(Some(len)) => len,
-        Ok(None) | Err(Halt::Fault(_)) => return NextItem::None,
-        Err(Halt::End { .. }) => {
+        Ok(None) | Err(ReadError::Fault(_)) => return NextItem::None,
+        Err(ReadError::End { .. }) => {
             let item = reader.document.nodes.get(Document::ROOT as usize);
             let is_container = item.is_some_and(|item| item.is_container());
             return NextItem::Unfinished { is_container };
@@ -49,7 +49,7 @@ pub(crate) fn next_item(
         let mut cx = mode.context(Tree::new(rest, &document), &document, scope);
         cx.is_silent = true;
         decode(Input::new(&cx, root)).ok()?;
-        let repairs = cx.repairs(&document.slips);
+        let repairs = cx.repairs(&document.syntax_repairs);
         let is_refused = scope.options.is_strict() && !repairs.is_empty();
         let is_in_doubt = !scope.trusts_prose && repairs.iter().any(Repair::is_doubtful);
         let is_admitted = || admits.is_none_or(|admits| admits(&cx.json(root, Style::AsWritten)));

@@ -7,8 +7,8 @@ use super::format::{Decoder, Syntax};
 use super::layout::{Layout, Placement};
 use super::reading::{DecodedTree, Reading, lossless};
 use crate::decode::Style;
-use crate::draft::{Draft, Flaw, Form, Segment, SegmentKind, Target, Value};
-use crate::read::{Fault, Halt, NodeKind};
+use crate::draft::{Draft, Form, Segment, SegmentKind, Target, Value, ValueError};
+use crate::read::{Fault, NodeKind, ReadError};
 use crate::report::{ParseError, Repair, RepairKind, ViolationKind, excerpt};
 use crate::scope::{Detail, Scope};
 use crate::value::Answer;
@@ -142,7 +142,7 @@ impl<'a> Picker<'a> {
 
     /// A value that ends between two members is left to the decoder, which knows if one is missing.
     fn valid_fit(&self, value: &Value) -> Option<Candidate<'a>> {
-        if value.flaw.is_some() && value.halt() != Some(Halt::CUT) {
+        if value.flaw.is_some() && value.halt() != Some(ReadError::CUT) {
             return None;
         }
         Some(self.fitter.fit(value)).filter(|fit| fit.is_valid)
@@ -218,7 +218,7 @@ impl<'a> Picker<'a> {
         let mut repairs = Vec::new();
         if self.scope.detail >= Detail::Repairs || is_strict {
             repairs = dropped::repairs(draft, answer, target);
-            repairs.extend(fit.cx.repairs(draft.slips(answer)));
+            repairs.extend(fit.cx.repairs(draft.syntax_repairs(answer)));
             if fit.mode.is_unwrapped {
                 repairs.push(Repair::of_whole(
                     RepairKind::Wrapper,
@@ -298,20 +298,20 @@ impl<'a> Picker<'a> {
 
     fn explain(&self, value: &Value) -> Refusal {
         let Layout { draft, target } = self.layout;
-        let is_for_decoder = value.form == Form::Braceless && value.halt() == Some(Halt::CUT);
+        let is_for_decoder = value.form == Form::Braceless && value.halt() == Some(ReadError::CUT);
         let mut repairs = dropped::repairs(draft, value, target);
         let is_beside_prose = repairs.iter().any(Repair::is_doubtful);
         let mut answer = None;
         let mut error = match &value.flaw {
-            Some(Flaw::Invalid(error)) => error.clone(),
-            Some(Flaw::Halt(halt, at)) if !is_for_decoder => halt
+            Some(ValueError::Invalid(error)) => error.clone(),
+            Some(ValueError::ReadError(halt, at)) if !is_for_decoder => halt
                 .violation(draft.reply, *at, self.scope.options.max_depth)
                 .into(),
             _ => {
                 let fit = self.fitter.attempt(self.fitter.fit(value).mode, false);
                 answer = self.answer_of(&fit);
                 if answer.is_some() {
-                    repairs.extend(fit.cx.repairs(draft.slips(value)));
+                    repairs.extend(fit.cx.repairs(draft.syntax_repairs(value)));
                 }
                 fit.cx.into_error()
             }

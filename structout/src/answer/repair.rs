@@ -2,8 +2,8 @@
 
 use super::dropped;
 use crate::decode::{Context, Edit, Style};
-use crate::draft::{Draft, Flaw, Form, SegmentKind, Target, Value};
-use crate::read::{Document, Fault, Halt, Node, NodeKind, Reader};
+use crate::draft::{Draft, Form, SegmentKind, Target, Value, ValueError};
+use crate::read::{Document, Fault, Node, NodeKind, ReadError, Reader};
 use crate::report::{ParseError, Repair, RepairKind, ViolationKind};
 use crate::scope::{Detail, ParseOptions, Scope};
 use crate::shape::Number;
@@ -65,7 +65,7 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     let draft = Draft::read(reader, &target, None);
     // What could not be read may belong to the value, so no other value is given in its place.
     for value in &draft.values {
-        if let Some(Flaw::Halt(halt @ Halt::Fault(fault), at)) = value.flaw
+        if let Some(ValueError::ReadError(halt @ ReadError::Fault(fault), at)) = value.flaw
             && (fault == Fault::TooDeep || has_data(&draft, value))
         {
             return Err(halt.violation(text, at, scope.options.max_depth).into());
@@ -118,13 +118,13 @@ fn mend(draft: &Draft<'_>, value: &Value, scope: &Scope) -> Repaired {
             cx.fix(index, None, Edit::Json(number));
         }
     }
-    let mut slips = draft.slips(value).to_vec();
-    slips.retain(|slip| slip.node >= root);
-    let mut repairs = cx.repairs(&slips);
-    let is_noted = slips
+    let mut syntax_repairs = draft.syntax_repairs(value).to_vec();
+    syntax_repairs.retain(|slip| slip.node >= root);
+    let mut repairs = cx.repairs(&syntax_repairs);
+    let is_noted = syntax_repairs
         .iter()
         .any(|slip| slip.kind == RepairKind::UnfinishedValue);
-    if value.halt() == Some(Halt::TORN) && !is_noted {
+    if value.halt() == Some(ReadError::TORN) && !is_noted {
         repairs.insert(0, Repair::of_whole(RepairKind::UnfinishedValue, None));
     }
     Repaired {

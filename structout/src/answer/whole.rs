@@ -79,7 +79,7 @@ pub(crate) fn read(
     if wants_strict_json || may_be_json(reply) {
         let outcome = reader.whole();
         is_one_value = outcome.is_ok();
-        if is_one_value && reader.document.slips.is_empty() {
+        if is_one_value && reader.document.syntax_repairs.is_empty() {
             // The strict reading comes first, so no rule of repair can ever alter a valid reply.
             match read_strictly(reader, syntax, decoder, scope, lift) {
                 Ok(reading) => return reading,
@@ -172,7 +172,7 @@ fn read_strictly<'t>(
 }
 
 fn why_not_json(reader: &Reader<'_>, outcome: Step) -> Violation {
-    let found = match (outcome, reader.document.slips.first()) {
+    let found = match (outcome, reader.document.syntax_repairs.first()) {
         (Err(halt), _) => return halt.violation(reader.text, reader.at, reader.max_depth),
         (Ok(()), Some(slip)) => {
             format!("{}: {}", slip.kind, place(reader.text, slip.start as usize))

@@ -119,7 +119,7 @@ impl Constraints {
                 None => Ok(()),
             };
         };
-        match source.misfit() {
+        match source.unusable_reason() {
             Some(why) => Err(Error::new(ErrorKind::Config, why).with_outlook(Outlook::Isolated)),
             None => Ok(()),
         }

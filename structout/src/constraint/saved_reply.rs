@@ -17,7 +17,7 @@ pub(crate) fn read_from_source(
 ) -> Result<Parsed<()>, ParseError> {
     let refusal = |why: &str| Violation::worded(ViolationKind::NotInSource, why);
     let source = Source::new(source);
-    if let Some(why) = source.misfit() {
+    if let Some(why) = source.unusable_reason() {
         return Err(refusal(&why).into());
     }
     let mut scope = Scope::of_parse(&ParseOptions::new(), Detail::Origins);

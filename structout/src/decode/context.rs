@@ -3,7 +3,7 @@
 use super::edit::{Edit, Fix};
 use super::normalize::{Normalizer, Style};
 use super::paths::Places;
-use crate::read::{Document, Reader, Slip, Tree};
+use crate::read::{Document, Reader, SyntaxRepair, Tree};
 use crate::report::{ParseError, Repair, RepairKind, Violation, ViolationKind, push_segment};
 use crate::scope::Scope;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -128,7 +128,7 @@ impl<'a> Context<'a> {
         }
         let json = inner.json(Document::ROOT, Style::AsWritten);
         self.fix(node, Some(RepairKind::EmbeddedJson), Edit::Json(json));
-        for repair in inner.repairs(&inner.document.slips) {
+        for repair in inner.repairs(&inner.document.syntax_repairs) {
             self.log.borrow_mut().fixes.push(Fix {
                 node,
                 repair: Some(repair),
@@ -239,13 +239,13 @@ impl<'a> Context<'a> {
     }
 
     /// The reader's slips and the decoder's repairs, each with its path and span.
-    pub fn repairs(&self, slips: &[Slip]) -> Vec<Repair> {
+    pub fn repairs(&self, syntax_repairs: &[SyntaxRepair]) -> Vec<Repair> {
         let log = self.log.borrow();
-        if slips.is_empty() && log.fixes.iter().all(|fix| fix.repair.is_none()) {
+        if syntax_repairs.is_empty() && log.fixes.iter().all(|fix| fix.repair.is_none()) {
             return Vec::new();
         }
         let names = self.normalizer(Mark::default());
-        let slips = slips.iter().map(|slip| Repair {
+        let syntax_repairs = syntax_repairs.iter().map(|slip| Repair {
             kind: slip.kind,
             path: self.pointer(slip.node, &names),
             span: Some(slip.start as usize..slip.end as usize),
@@ -262,6 +262,6 @@ impl<'a> Context<'a> {
                 span: Some(span),
             })
         });
-        slips.chain(fixes).collect()
+        syntax_repairs.chain(fixes).collect()
     }
 }

@@ -3,11 +3,11 @@
 //! The inside of a value is never scanned again, so a value nested in a broken value is not
 //! mistaken for an answer, and the time is linear.
 
-use super::parts::{Flaw, Form, Found, Lead};
+use super::parts::{Form, Found, Lead, ValueError};
 use super::target::Target;
 use super::{fragment, marks};
 use crate::read::{
-    Fault, Halt, KeyAhead, NodeKind, Reader, Step, flags, is_blank, is_quote, key_ahead,
+    Fault, KeyAhead, NodeKind, ReadError, Reader, Step, flags, is_blank, is_quote, key_ahead,
     kind_of_token, punctuation, starts_with_ellipsis,
 };
 use crate::report::RepairKind;
@@ -49,7 +49,7 @@ impl<'a> JsonFinder<'a> {
         };
         let stop = reader.at;
         let mut halt = outcome.err();
-        if matches!(halt, None | Some(Halt::CUT)) && self.is_fragment(reader, form, position) {
+        if matches!(halt, None | Some(ReadError::CUT)) && self.is_fragment(reader, form, position) {
             halt = Some(Fault::Fragment.into());
         }
         let mut root = reader.root;
@@ -59,14 +59,14 @@ impl<'a> JsonFinder<'a> {
             form = Form::Bracketed;
         }
         let end = match halt {
-            Some(Halt::Fault(fault)) => self.end_of_broken(reader, fault, position.at),
+            Some(ReadError::Fault(fault)) => self.end_of_broken(reader, fault, position.at),
             _ => stop,
         };
         Some(Found {
             root,
             span: position.at..end.max(reader.text.ceil_char_boundary(position.at + 1)),
             form,
-            flaw: halt.map(|halt| Flaw::Halt(halt, stop)),
+            flaw: halt.map(|halt| ValueError::ReadError(halt, stop)),
         })
     }
 
@@ -137,7 +137,7 @@ impl<'a> JsonFinder<'a> {
             Ok(()) => {
                 marks::ends_line(after) || (holds_json && !after.starts_with(char::is_alphanumeric))
             }
-            Err(halt) => position.is_first && halt == Halt::TORN && self.target.scalars,
+            Err(halt) => position.is_first && halt == ReadError::TORN && self.target.scalars,
         };
         is_value.then_some(outcome)
     }
@@ -166,7 +166,7 @@ impl<'a> JsonFinder<'a> {
         }
         reader.take_token(kind, flags::GUESSED, token.len());
         let is_cut = kind == NodeKind::Number && position.is_enclosed && token.len() == rest.len();
-        Some(if is_cut { Err(Halt::TORN) } else { Ok(()) })
+        Some(if is_cut { Err(ReadError::TORN) } else { Ok(()) })
     }
 
     fn takes_scalar(&self, reader: &Reader<'_>, position: ScanPosition) -> bool {
@@ -265,7 +265,7 @@ fn next_row(reader: &mut Reader<'_>, list: u32) -> Step<bool> {
     }
     let promises_row = has_comma || next.len() < line.len();
     if next.is_empty() && promises_row {
-        return Err(Halt::TORN);
+        return Err(ReadError::TORN);
     }
     Ok(false)
 }

@@ -13,10 +13,10 @@ mod target;
 pub(crate) use block::{Block, Line, Lines};
 #[cfg(feature = "yaml")]
 pub(crate) use marks::last_closing;
-pub(crate) use parts::{Flaw, Form, Found, Lead, Segment, SegmentKind, Value};
+pub(crate) use parts::{Form, Found, Lead, Segment, SegmentKind, Value, ValueError};
 pub(crate) use target::Target;
 
-use crate::read::{Document, Reader, Slip, Tree};
+use crate::read::{Document, Reader, SyntaxRepair, Tree};
 use segmenter::Segmenter;
 use std::borrow::Cow;
 
@@ -63,7 +63,7 @@ impl<'t> Draft<'t> {
             },
             lead: Lead::Line,
             fence: None,
-            slips: 0..reader.document.slips.len(),
+            syntax_repairs: 0..reader.document.syntax_repairs.len(),
             flaw: None,
         };
         let segment = Segment {
@@ -94,8 +94,8 @@ impl<'t> Draft<'t> {
         Tree::new(&self.source, &self.document)
     }
 
-    pub fn slips(&self, value: &Value) -> &[Slip] {
-        &self.document.slips[value.slips.clone()]
+    pub fn syntax_repairs(&self, value: &Value) -> &[SyntaxRepair] {
+        &self.document.syntax_repairs[value.syntax_repairs.clone()]
     }
 
     pub fn text(&self, segment: &Segment) -> &'t str {

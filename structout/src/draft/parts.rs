@@ -1,6 +1,6 @@
 //! The types that describe a segmented reply: its segments and the values found in it.
 
-use crate::read::Halt;
+use crate::read::ReadError;
 use crate::report::{ParseError, Span};
 use std::ops::Range;
 
@@ -70,9 +70,9 @@ pub(crate) struct Fence {
 
 /// Why a value could not be read to its end.
 #[derive(Debug, Clone)]
-pub(crate) enum Flaw {
+pub(crate) enum ValueError {
     /// Broken JSON, with the byte at which the reader stopped. The message is built only if it is reported.
-    Halt(Halt, usize),
+    ReadError(ReadError, usize),
     Invalid(ParseError),
 }
 
@@ -81,7 +81,7 @@ pub(crate) struct Found {
     pub root: u32,
     pub span: Span,
     pub form: Form,
-    pub flaw: Option<Flaw>,
+    pub flaw: Option<ValueError>,
 }
 
 #[derive(Debug, Clone)]
@@ -95,21 +95,21 @@ pub(crate) struct Value {
     pub form: Form,
     pub lead: Lead,
     pub fence: Option<Fence>,
-    pub slips: Range<usize>,
-    pub flaw: Option<Flaw>,
+    pub syntax_repairs: Range<usize>,
+    pub flaw: Option<ValueError>,
 }
 
 impl Value {
-    pub fn halt(&self) -> Option<Halt> {
+    pub fn halt(&self) -> Option<ReadError> {
         match self.flaw {
-            Some(Flaw::Halt(halt, _)) => Some(halt),
+            Some(ValueError::ReadError(halt, _)) => Some(halt),
             _ => None,
         }
     }
 
     /// Whether the text ended inside the value.
     pub fn is_cut(&self) -> bool {
-        matches!(self.halt(), Some(Halt::End { .. }))
+        matches!(self.halt(), Some(ReadError::End { .. }))
     }
 
     pub fn is_lines(&self) -> bool {

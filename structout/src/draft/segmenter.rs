@@ -3,9 +3,9 @@
 use super::block::{Block, Enclosure, Lines, end_of_block};
 use super::json::{JsonFinder, ScanPosition};
 use super::marks::{self, Reasoning};
-use super::parts::{Fence, Flaw, Found, Lead, Segment, SegmentKind, Value};
+use super::parts::{Fence, Found, Lead, Segment, SegmentKind, Value, ValueError};
 use super::target::Target;
-use crate::read::{Halt, NodeKind, Reader, is_blank};
+use crate::read::{NodeKind, ReadError, Reader, is_blank};
 use crate::report::{ParseError, ViolationKind};
 use crate::words;
 
@@ -252,7 +252,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             target: self.target,
             max_depth: self.reader.max_depth,
         };
-        let slips = self.reader.document.slips.len();
+        let syntax_repairs = self.reader.document.syntax_repairs.len();
         let Some(found) = lines.read(&block, &mut self.reader.document) else {
             return false;
         };
@@ -263,7 +263,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         if !introduction.is_empty() {
             self.consume_prose(introduction.len());
         }
-        self.push_value(found, slips);
+        self.push_value(found, syntax_repairs);
         true
     }
 
@@ -290,13 +290,13 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             is_first: !self.has_content,
             is_enclosed: self.fence.is_some() || self.enclosure.tag.is_some(),
         };
-        let slips = self.reader.document.slips.len();
+        let syntax_repairs = self.reader.document.syntax_repairs.len();
         let Some(mut found) = self.finder.find(&mut self.reader, position) else {
             return false;
         };
         match self.reasoning_end_inside(&mut found) {
             Some(end) => self.end_reasoning(end),
-            None => self.push_value(found, slips),
+            None => self.push_value(found, syntax_repairs),
         }
         true
     }
@@ -304,16 +304,16 @@ impl<'t, 'a> Segmenter<'t, 'a> {
     /// The end of a closing reasoning mark inside a broken value. Reasoning with no opening mark
     /// may contain half a value, which the reader then follows past the closing mark.
     fn reasoning_end_inside(&self, found: &mut Found) -> Option<usize> {
-        let Some(Flaw::Halt(halt, _)) = &mut found.flaw else {
+        let Some(ValueError::ReadError(halt, _)) = &mut found.flaw else {
             return None;
         };
         let text = &self.reader.text[found.span.clone()];
         let mark = marks::last_closing(text)?;
-        if matches!(halt, Halt::Fault(_)) || text[..mark.start].ends_with('\n') {
+        if matches!(halt, ReadError::Fault(_)) || text[..mark.start].ends_with('\n') {
             return Some(found.span.start + mark.end);
         }
         // In a value that is merely truncated the mark may be text, so neither reading is safe.
-        *halt = Halt::TORN;
+        *halt = ReadError::TORN;
         None
     }
 
@@ -330,7 +330,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             form: found.form,
             lead: self.lead,
             fence: self.fence,
-            slips: first_slip..document.slips.len(),
+            syntax_repairs: first_slip..document.syntax_repairs.len(),
             flaw: found.flaw,
         });
         self.at = found.span.start;
@@ -359,7 +359,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             let expected = "a code fence or tag that is closed";
             let error =
                 ParseError::mismatch(ViolationKind::Incomplete, expected, "text that ends early");
-            value.flaw = Some(Flaw::Invalid(error));
+            value.flaw = Some(ValueError::Invalid(error));
         }
     }
 }

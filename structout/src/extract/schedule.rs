@@ -1,7 +1,7 @@
 //! Which chunk is next, and how large, given what has become of the earlier ones.
 
 use crate::report::Span;
-use crate::source::{Cutter, Source};
+use crate::source::{Chunker, Source};
 
 /// If a piece of twice this size is too much for a model, the source's length is not the cause.
 const MIN_CHARS: usize = 64;
@@ -17,7 +17,7 @@ pub(crate) struct Schedule {
 }
 
 struct Stretch {
-    cutter: Cutter,
+    chunker: Chunker,
     max_chars: usize,
     /// The bytes before this one count as another chunk's progress.
     counted: usize,
@@ -89,7 +89,7 @@ impl Schedule {
         loop {
             let stretch = self.stretches.last_mut()?;
             let chars = stretch.max_chars.min(self.chars);
-            let Some(span) = stretch.cutter.next(chars) else {
+            let Some(span) = stretch.chunker.next(chars) else {
                 self.stretches.pop();
                 continue;
             };
@@ -125,7 +125,7 @@ impl Schedule {
 
     fn push(&mut self, chunk: &SourceChunk, max_chars: usize, is_dense: bool) {
         self.stretches.push(Stretch {
-            cutter: Cutter::new(self.source.chunk(chunk.span.clone()), self.has_overlap),
+            chunker: Chunker::new(self.source.chunk(chunk.span.clone()), self.has_overlap),
             max_chars,
             counted: chunk.fresh.start,
             is_dense,
@@ -137,7 +137,7 @@ impl Schedule {
         let rests = self
             .stretches
             .drain(..)
-            .map(|stretch| stretch.cutter.rest());
+            .map(|stretch| stretch.chunker.rest());
         rests.filter(|rest| !rest.is_empty())
     }
 }

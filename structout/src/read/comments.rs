@@ -67,7 +67,7 @@ impl Reader<'_> {
     /// item `is_due` but the list ends. Only the slips from `first` on are examined.
     #[inline(always)]
     pub(super) fn refuse_comment_for_item(&mut self, first: usize, is_due: bool) -> Step {
-        if self.document.slips.len() == first || self.guesses {
+        if self.document.syntax_repairs.len() == first || self.guesses {
             return Ok(());
         }
         self.refuse_omission_comment(first, is_due)
@@ -80,7 +80,7 @@ impl Reader<'_> {
             let before = self.text[..at as usize].trim_end_matches([' ', '\t']);
             before.ends_with(['\n', '\r'])
         };
-        let stand_in = self.document.slips[first..]
+        let stand_in = self.document.syntax_repairs[first..]
             .iter()
             .filter(|slip| slip.kind == RepairKind::Comment)
             .find(|comment| lacks_item || starts_line(comment.start));

@@ -65,7 +65,7 @@ impl Node {
 
 /// A syntax error that the reader tolerated. It is reported as a repair.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Slip {
+pub(crate) struct SyntaxRepair {
     pub kind: RepairKind,
     pub node: u32,
     pub start: u32,
@@ -90,7 +90,7 @@ pub(crate) struct Open {
 #[derive(Debug, Clone)]
 pub(crate) struct Document {
     pub nodes: Vec<Node>,
-    pub slips: Vec<Slip>,
+    pub syntax_repairs: Vec<SyntaxRepair>,
     /// Explicit spans, sorted by node. They are stored separately to keep `Node` small.
     node_spans: Vec<NodeSpan>,
     /// The text of scalars that the reply does not spell literally. Offsets into this text continue
@@ -113,7 +113,7 @@ impl Document {
     pub fn with_capacity(capacity: usize) -> Self {
         let mut document = Self {
             nodes: Vec::with_capacity(capacity),
-            slips: Vec::new(),
+            syntax_repairs: Vec::new(),
             node_spans: Vec::with_capacity(capacity / 8),
             decoded_text: String::new(),
             #[cfg(feature = "yaml")]
@@ -193,7 +193,7 @@ impl Document {
     }
 
     pub fn slip(&mut self, kind: RepairKind, node: u32, span: Span) {
-        self.slips.push(Slip {
+        self.syntax_repairs.push(SyntaxRepair {
             kind,
             node,
             start: span.start as u32,
@@ -204,7 +204,11 @@ impl Document {
     /// Removes the nodes from `first` on, with their slips.
     pub fn truncate(&mut self, first: u32) {
         self.nodes.truncate(first as usize);
-        while self.slips.pop_if(|slip| slip.node >= first).is_some() {}
+        while self
+            .syntax_repairs
+            .pop_if(|slip| slip.node >= first)
+            .is_some()
+        {}
         while self
             .node_spans
             .pop_if(|entry| entry.node >= first)

@@ -3,7 +3,7 @@
 use crate::report::{Violation, ViolationKind, excerpt};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Halt {
+pub(crate) enum ReadError {
     /// The text, its code fence or its tag ended. `torn` is whether the end came inside a member or
     /// an item.
     End {
@@ -30,13 +30,13 @@ pub(crate) enum Fault {
     TooDeep,
 }
 
-impl From<Fault> for Halt {
+impl From<Fault> for ReadError {
     fn from(fault: Fault) -> Self {
         Self::Fault(fault)
     }
 }
 
-impl Halt {
+impl ReadError {
     /// The text ended inside a member or an item.
     pub const TORN: Self = Self::End { torn: true };
     /// The text ended between two members or items.

@@ -45,10 +45,10 @@ impl Reader<'_> {
 
     fn next_item_or_end(&mut self, list: u32) -> Step<bool> {
         let item_end = self.at;
-        let slips = self.document.slips.len();
+        let syntax_repairs = self.document.syntax_repairs.len();
         self.skip(list)
             .map_err(|halt| self.mark_last_number_unfinished(halt, item_end))?;
-        self.refuse_comment_for_item(slips, false)?;
+        self.refuse_comment_for_item(syntax_repairs, false)?;
         if self.eat(b',', list) {
             self.skip_to_item(list)?;
             return Ok(!self.eat_after_stray_comma(b']', list));
@@ -61,12 +61,12 @@ impl Reader<'_> {
 
     #[inline(always)]
     fn skip_to_item(&mut self, list: u32) -> Step {
-        let slips = self.document.slips.len();
+        let syntax_repairs = self.document.syntax_repairs.len();
         self.skip(list)?;
         while self.guesses && self.eat_after_stray_comma(b',', list) {
             self.skip(list)?;
         }
-        self.refuse_comment_for_item(slips, true)
+        self.refuse_comment_for_item(syntax_repairs, true)
     }
 
     #[cold]

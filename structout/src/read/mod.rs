@@ -16,8 +16,8 @@ mod write;
 
 #[cfg(feature = "yaml")]
 pub(crate) use document::Open;
-pub(crate) use document::{Document, Node, NodeKind, Slip, flags};
-pub(crate) use fault::{Fault, Halt, place};
+pub(crate) use document::{Document, Node, NodeKind, SyntaxRepair, flags};
+pub(crate) use fault::{Fault, ReadError, place};
 pub(crate) use lexical::{
     KeyAhead, is_blank, is_quote, key_ahead, punctuation, starts_with_ellipsis,
 };

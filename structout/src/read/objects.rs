@@ -1,7 +1,7 @@
 //! Reads objects, with or without braces.
 
 use super::document::{NodeKind, flags};
-use super::fault::{Fault, Halt};
+use super::fault::{Fault, ReadError};
 use super::lexical::{is_name_char, is_quote, key_ahead, starts_with_ellipsis};
 use super::reader::{Reader, Step};
 use crate::report::RepairKind;
@@ -58,8 +58,8 @@ impl Reader<'_> {
 
     /// Handles a halt after a member. A fence or a tag is a valid end for an object without braces.
     #[cold]
-    fn end_after_member(&mut self, halt: Halt, value_end: usize, braced: bool) -> Step {
-        let is_terminated = matches!(halt, Halt::End { .. }) && self.at < self.text.len();
+    fn end_after_member(&mut self, halt: ReadError, value_end: usize, braced: bool) -> Step {
+        let is_terminated = matches!(halt, ReadError::End { .. }) && self.at < self.text.len();
         if is_terminated && !braced {
             self.at = value_end;
             return Ok(());
@@ -77,7 +77,7 @@ impl Reader<'_> {
         }
         if !braced && self.prose_begins(comma_end) {
             self.at = comma_end;
-            return Err(Halt::CUT);
+            return Err(ReadError::CUT);
         }
         while self.eat_after_stray_comma(b',', object) {
             self.skip(object)?;
@@ -192,7 +192,7 @@ impl Reader<'_> {
         if is_complete {
             Ok(false)
         } else {
-            Err(Halt::CUT)
+            Err(ReadError::CUT)
         }
     }
 
@@ -219,9 +219,9 @@ impl Reader<'_> {
     }
 }
 
-fn torn(halt: Halt) -> Halt {
+fn torn(halt: ReadError) -> ReadError {
     match halt {
-        Halt::End { .. } => Halt::TORN,
-        Halt::Fault(_) => halt,
+        ReadError::End { .. } => ReadError::TORN,
+        ReadError::Fault(_) => halt,
     }
 }

@@ -3,12 +3,12 @@
 //! Every slip is recorded, so a text is valid JSON exactly if it reads with no slips.
 
 use super::document::{Document, NodeKind};
-use super::fault::{Fault, Halt};
+use super::fault::{Fault, ReadError};
 use super::lexical::{is_quote, starts_with_ellipsis};
 use super::tree::Tree;
 use crate::report::RepairKind;
 
-pub(crate) type Step<T = ()> = Result<T, Halt>;
+pub(crate) type Step<T = ()> = Result<T, ReadError>;
 
 pub(crate) struct Reader<'t> {
     pub text: &'t str,
@@ -66,7 +66,7 @@ impl<'t> Reader<'t> {
 
     /// Reads the whole text, and returns whether it is valid JSON.
     pub fn is_json(&mut self) -> bool {
-        self.whole().is_ok() && self.document.slips.is_empty()
+        self.whole().is_ok() && self.document.syntax_repairs.is_empty()
     }
 
     #[inline]
@@ -135,8 +135,8 @@ impl<'t> Reader<'t> {
         self.document.end(open, len, self.at, outcome.is_ok());
         match outcome {
             Ok(()) => self.depth -= 1,
-            Err(Halt::End { .. }) => self.slip(RepairKind::MissingCloser, open.node),
-            Err(Halt::Fault(_)) => {}
+            Err(ReadError::End { .. }) => self.slip(RepairKind::MissingCloser, open.node),
+            Err(ReadError::Fault(_)) => {}
         }
         outcome
     }
@@ -144,7 +144,7 @@ impl<'t> Reader<'t> {
     /// The halt for unexpected text: `fault`, or a more specific fault if an ellipsis or a
     /// placeholder is here.
     #[cold]
-    pub(super) fn unexpected(&self, fault: Fault) -> Halt {
+    pub(super) fn unexpected(&self, fault: Fault) -> ReadError {
         let rest = self.rest();
         let wants_value = fault == Fault::Value;
         if starts_with_ellipsis(rest) {

@@ -1,7 +1,7 @@
 //! Reads numbers, literals and unquoted words.
 
 use super::document::{NodeKind, flags};
-use super::fault::{Fault, Halt};
+use super::fault::{Fault, ReadError};
 use super::lexical::{is_blank, punctuation, starts_with_ellipsis, starts_with_terminator};
 use super::reader::{Reader, Step};
 use crate::report::RepairKind;
@@ -56,7 +56,7 @@ impl Reader<'_> {
     fn phrase(&mut self, after_bare_key: bool) -> Step {
         let rest = self.rest();
         if rest.is_empty() {
-            return Err(Halt::TORN);
+            return Err(ReadError::TORN);
         }
         let mut phrase = phrase_at(rest);
         if self.guesses {
@@ -106,17 +106,21 @@ impl Reader<'_> {
     /// Marks the last value as unfinished if it is unquoted and the text ends there. Only a comma
     /// or a closing bracket shows that a number is complete.
     #[cold]
-    pub(super) fn mark_last_number_unfinished(&mut self, halt: Halt, value_end: usize) -> Halt {
+    pub(super) fn mark_last_number_unfinished(
+        &mut self,
+        halt: ReadError,
+        value_end: usize,
+    ) -> ReadError {
         let last = self.document.next_index() - 1;
         let node = &mut self.document.nodes[last as usize];
         let is_unquoted = matches!(node.kind, NodeKind::Number | NodeKind::Word);
-        let ends_text = matches!(halt, Halt::End { .. }) && node.end as usize == value_end;
+        let ends_text = matches!(halt, ReadError::End { .. }) && node.end as usize == value_end;
         if !is_unquoted || !ends_text {
             return halt;
         }
         node.flags |= flags::OPEN;
         self.slip(RepairKind::UnfinishedValue, last);
-        Halt::TORN
+        ReadError::TORN
     }
 }
 

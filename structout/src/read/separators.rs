@@ -1,6 +1,6 @@
 //! Reads what separates values: punctuation, white space and comments.
 
-use super::fault::Halt;
+use super::fault::ReadError;
 use super::lexical::{is_blank, punctuation, starts_with_terminator};
 use super::reader::{Reader, Step};
 use crate::report::RepairKind;
@@ -87,7 +87,7 @@ impl Reader<'_> {
         loop {
             let rest = self.rest();
             if rest.is_empty() || starts_with_terminator(rest) {
-                return Err(Halt::CUT);
+                return Err(ReadError::CUT);
             }
             let blanks = rest.len() - rest.trim_start_matches(is_blank).len();
             let (kind, len) = if blanks > 0 {

@@ -2,7 +2,7 @@
 
 use super::document::{NodeKind, flags};
 use super::escapes::Escapes;
-use super::fault::{Fault, Halt};
+use super::fault::{Fault, ReadError};
 use super::lexical::{closing_quote, is_blank, key_ahead, punctuation};
 use super::reader::{Reader, Step};
 use crate::report::RepairKind;
@@ -124,7 +124,7 @@ impl Reader<'_> {
         if ending.is_closed {
             Ok(())
         } else {
-            Err(Halt::TORN)
+            Err(ReadError::TORN)
         }
     }
 

@@ -2,32 +2,6 @@
 
 use super::{Message, Writer};
 
-/// Fails the build when a type's schema differs from a saved one, white space aside.
-///
-/// The message shows the line and the text at which the two part. Keep the saved schema in a file
-/// and pass `include_str!("actor.schema.json")`.
-///
-/// ```
-/// structout::assert_schema!(
-///     Vec<bool>,
-///     r#"{
-///         "$schema": "https://json-schema.org/draft/2020-12/schema",
-///         "type": "array",
-///         "items": { "type": "boolean" }
-///     }"#
-/// );
-/// ```
-#[macro_export]
-macro_rules! assert_schema {
-    ($ty:ty, $saved:expr $(,)?) => {
-        const _: () = if let ::core::option::Option::Some(message) =
-            $crate::__private::drift(<$ty as $crate::Structured>::SCHEMA, $saved)
-        {
-            ::core::panic!("{}", message.as_str())
-        };
-    };
-}
-
 /// Compares `saved` with `schema`, which has no white space between its tokens. Returns a message
 /// that shows the first difference, if any.
 pub const fn drift(schema: &str, saved: &str) -> Option<Message> {

@@ -13,14 +13,14 @@ const OVERLAP_CHARS: (usize, usize) = (400, 4000);
 const MAX_WORD_BYTES: usize = 40;
 
 /// Yields the chunks of a source one by one, so that the chunk size can change between them.
-pub(crate) struct Cutter {
+pub(crate) struct Chunker {
     source: Source,
     /// The span that the next chunk is taken from.
     rest: Span,
     has_overlap: bool,
 }
 
-impl Cutter {
+impl Chunker {
     pub fn new(source: Source, has_overlap: bool) -> Self {
         Self {
             rest: source.span(),

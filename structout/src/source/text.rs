@@ -55,7 +55,7 @@ impl Source {
     }
 
     /// The reason why nothing can be extracted from this source, if it is too large or blank.
-    pub(crate) fn misfit(&self) -> Option<String> {
+    pub(crate) fn unusable_reason(&self) -> Option<String> {
         let len = self.document().len();
         if len > Self::MAX_BYTES {
             let limit = Self::MAX_BYTES >> 20;

@@ -2,12 +2,12 @@
 
 use crate::constraint::Constraints;
 use crate::decode::is_same_value;
-use crate::source::{Seeker, Source};
+use crate::source::{QuoteSearch, Source};
 use crate::value::Answer;
 use std::cell::RefCell;
 
 pub(super) struct EmittedItems {
-    seeker: RefCell<Seeker>,
+    search: RefCell<QuoteSearch>,
     /// The JSON of each item.
     items: RefCell<Vec<String>>,
 }
@@ -15,7 +15,7 @@ pub(super) struct EmittedItems {
 impl EmittedItems {
     pub fn new(source: Source) -> Self {
         Self {
-            seeker: Seeker::new(source).into(),
+            search: QuoteSearch::new(source).into(),
             items: RefCell::default(),
         }
     }
@@ -23,9 +23,9 @@ impl EmittedItems {
     /// Whether the item's quotes are in the source. If so, it counts as handed over.
     pub fn admit(&self, item: &Answer, constraints: &Constraints) -> bool {
         let is_found = constraints.quotes.as_ref().is_none_or(|quotes| {
-            let seeker = &mut self.seeker.borrow_mut();
+            let search = &mut self.search.borrow_mut();
             item.tree()
-                .is_some_and(|item| quotes.admits_item(item, seeker))
+                .is_some_and(|item| quotes.admits_item(item, search))
         });
         if is_found {
             self.items.borrow_mut().push(item.json().to_owned());

@@ -2,7 +2,7 @@
 
 use crate::report::EACH;
 use crate::schema::Marks;
-use crate::source::{Claim, Quote, Record};
+use crate::source::{Quote, QuoteGroup, QuotedValue};
 use crate::value::AnswerNode;
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use std::collections::HashMap;
 pub(super) struct QuoteIndex<'a> {
     /// The distinct quotes.
     pub quotes: Vec<Quote>,
-    pub records: Vec<Record>,
+    pub records: Vec<QuoteGroup>,
     /// The quoted values, in the order of the answer.
     pub sites: Vec<QuoteSite<'a>>,
 }
@@ -65,7 +65,7 @@ impl<'a> IndexBuilder<'a> {
     }
 
     fn open_record(&mut self, list: usize, parent: Option<usize>) -> usize {
-        self.index.records.push(Record {
+        self.index.records.push(QuoteGroup {
             list,
             parent,
             claims: Vec::new(),
@@ -86,6 +86,6 @@ impl<'a> IndexBuilder<'a> {
             record,
             claim: claims.len(),
         });
-        claims.push(Claim { quote, field });
+        claims.push(QuotedValue { quote, field });
     }
 }

@@ -11,7 +11,7 @@ use crate::chat::Error;
 use crate::read::json_string;
 use crate::report::{ParseError, Span, Violation, ViolationKind, excerpt};
 use crate::schema::{Schema, SchemaDocument};
-use crate::source::{self, Occurrence, Quote, Seeker, Source, TooRepetitive};
+use crate::source::{self, Occurrence, Quote, QuoteSearch, Source, TooRepetitive};
 use crate::value::{Answer, AnswerNode};
 use index::{QuoteIndex, QuoteSite};
 use std::sync::Arc;
@@ -28,7 +28,7 @@ pub(crate) trait SourceConstraint: Send + Sync {
     fn check(&self, source: &Source, reading: &mut Reading);
 
     /// Whether the source has all that one item of the answer quotes.
-    fn admits_item(&self, item: &AnswerNode, seeker: &mut Seeker) -> bool;
+    fn admits_item(&self, item: &AnswerNode, search: &mut QuoteSearch) -> bool;
 
     /// The schema with each quoted value limited to what the source has, if that is short enough.
     fn restrict(&self, schema: &Schema, source: &Source) -> Option<SchemaDocument>;
@@ -66,8 +66,8 @@ impl SourceConstraint for Quotes {
         reading.add_faults(faults);
     }
 
-    fn admits_item(&self, item: &AnswerNode, seeker: &mut Seeker) -> bool {
-        seeker.has_all(QuoteIndex::of(item, self.0.marks().part("0")).quotes)
+    fn admits_item(&self, item: &AnswerNode, search: &mut QuoteSearch) -> bool {
+        search.has_all(QuoteIndex::of(item, self.0.marks().part("0")).quotes)
     }
 
     fn restrict(&self, schema: &Schema, source: &Source) -> Option<SchemaDocument> {

@@ -3,7 +3,7 @@
 use super::records::{Cell, Records};
 use super::strays::{HeaderStyle, RowHistory, looks_like_row, spaces_commas};
 use crate::decode::loosely_equal;
-use crate::draft::{Block, Flaw, Form, Found, Line, Lines};
+use crate::draft::{Block, Form, Found, Line, Lines, ValueError};
 use crate::read::{Document, Node, NodeKind, flags};
 use crate::report::{ParseError, RepairKind, Span, Violation, ViolationKind};
 
@@ -37,7 +37,7 @@ pub(super) fn read(
         root: document.next_index(),
         span: first.start..last.end(),
         form: Form::Lines,
-        flaw: Some(Flaw::Invalid(error)),
+        flaw: Some(ValueError::Invalid(error)),
     })
 }
 
@@ -159,7 +159,7 @@ impl<'a> Table<'a> {
             root: list.node,
             span: self.span,
             form: Form::Lines,
-            flaw: has_faults.then(|| Flaw::Invalid(faults.into_iter().collect())),
+            flaw: has_faults.then(|| ValueError::Invalid(faults.into_iter().collect())),
         }
     }
 

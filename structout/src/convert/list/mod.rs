@@ -7,7 +7,7 @@ use crate::Structured;
 use crate::answer::{self, Format, Syntax};
 use crate::converter::{Converter, Inner};
 use crate::decode::{Decoded, Input};
-use crate::draft::{Block, Flaw, Found, Lines, Target};
+use crate::draft::{Block, Found, Lines, Target, ValueError};
 use crate::read::{Document, NodeKind};
 use crate::report::{ParseError, Parsed, RepairKind};
 use crate::scope::ParseOptions;
@@ -81,7 +81,7 @@ impl Lines for List {
         let written = layouts::read(block)?;
         let (items, flaw) = match written.items {
             Ok(items) => (items, None),
-            Err(error) => (Vec::new(), Some(Flaw::Invalid(error))),
+            Err(error) => (Vec::new(), Some(ValueError::Invalid(error))),
         };
         let list = document.begin(NodeKind::Array, written.span.start);
         for item in &items {

@@ -10,7 +10,7 @@ use crate::Structured;
 use crate::answer::{self, Format, Syntax};
 use crate::converter::{Converter, Inner, typed_converter};
 use crate::decode::{Decoded, Input};
-use crate::draft::{Block, Flaw, Found, Lines, Target};
+use crate::draft::{Block, Found, Lines, Target, ValueError};
 use crate::read::{Document, NodeKind};
 use crate::report::{ParseError, Parsed, RepairKind};
 use crate::scope::ParseOptions;
@@ -97,7 +97,7 @@ impl<T: Structured> Lines for Yaml<T> {
             root,
             span: extent.span,
             form: extent.form,
-            flaw: outcome.err().map(Flaw::Invalid),
+            flaw: outcome.err().map(ValueError::Invalid),
         })
     }
 }

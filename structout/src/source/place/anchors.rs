@@ -2,7 +2,7 @@
 
 use super::distance::{DistanceIndex, OTHER_LINE, of_bytes};
 use super::field_order::FieldOrder;
-use super::items::{Claim, QuotedItem, Quotes};
+use super::items::{QuotedItem, QuotedValue, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeSet, HashMap};
 
@@ -145,7 +145,7 @@ impl BeamSearch<'_> {
     /// The cost of putting the item's anchor at `span`, ignoring the order of the items.
     fn anchor_cost(&self, item: &QuotedItem<'_>, span: &Span) -> f32 {
         let cost_of = |other: &Span| self.distances.between(span, other).cost();
-        let nearest = |claim: Claim| {
+        let nearest = |claim: QuotedValue| {
             let (side, penalty) = match self.field_order.side_of(claim, item.anchor()) {
                 Some(side) => (side, AGAINST_FIELD_ORDER),
                 None => (claim.field.cmp(&item.anchor().field), AGAINST_ANSWER),

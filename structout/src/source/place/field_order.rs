@@ -3,7 +3,7 @@
 //! Where items are alike, the nearest occurrence often belongs to the neighbouring item. Items that
 //! differ from their neighbours show on which side of the anchor an item's own fields are.
 
-use super::items::{Claim, QuotedItem, Quotes, Region};
+use super::items::{QuotedItem, QuotedValue, Quotes, Region};
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
@@ -67,7 +67,7 @@ impl FieldOrder {
     }
 
     /// On which side of `anchor` the field of `claim` appears. `None` unless nearly all items agree.
-    pub fn side_of(&self, claim: Claim, anchor: Claim) -> Option<Ordering> {
+    pub fn side_of(&self, claim: QuotedValue, anchor: QuotedValue) -> Option<Ordering> {
         let Penalties { before, after } = *self.0.get(&(claim.field, anchor.field))?;
         let is_clear = before != after && before.min(after) * OF_INNER_ITEM <= before.max(after);
         is_clear.then(|| before.cmp(&after))

@@ -5,19 +5,19 @@ use crate::source::occurrence::{MatchQuality, Occurrence};
 use std::collections::HashMap;
 
 /// A group of quoted values: the answer as a whole, or one item of a list in the answer.
-pub(crate) struct Record {
+pub(crate) struct QuoteGroup {
     /// The id of the record's list, shared by all items at one path. An inner list has a greater id
     /// than its outer list.
     pub list: usize,
     /// The index of the record that holds this record's list.
     pub parent: Option<usize>,
     /// The record's own claims, without the claims of its nested lists.
-    pub claims: Vec<Claim>,
+    pub claims: Vec<QuotedValue>,
 }
 
 /// One value that the model claims is in the source.
 #[derive(Clone, Copy)]
-pub(crate) struct Claim {
+pub(crate) struct QuotedValue {
     /// The index of the value's quote, and so of the quote's occurrences.
     pub quote: usize,
     /// The id of the value's field, shared by all values at one path. Ids follow the order of the answer.
@@ -38,7 +38,10 @@ pub(super) struct QuoteCandidates<'a> {
 }
 
 impl<'a> Quotes<'a> {
-    pub fn of<'r>(records: impl Iterator<Item = &'r Record>, found: &'a [Vec<Occurrence>]) -> Self {
+    pub fn of<'r>(
+        records: impl Iterator<Item = &'r QuoteGroup>,
+        found: &'a [Vec<Occurrence>],
+    ) -> Self {
         let mut demands: HashMap<usize, usize> = HashMap::new();
         for claim in records.flat_map(|record| &record.claims) {
             *demands.entry(claim.quote).or_default() += 1;
@@ -48,7 +51,7 @@ impl<'a> Quotes<'a> {
         Self(demands.into_iter().map(candidates).collect())
     }
 
-    pub fn get(&self, claim: Claim) -> &QuoteCandidates<'a> {
+    pub fn get(&self, claim: QuotedValue) -> &QuoteCandidates<'a> {
         &self.0[&claim.quote]
     }
 }
@@ -90,7 +93,7 @@ impl<'a> QuoteCandidates<'a> {
 
 /// A record that is being placed.
 pub(super) struct QuotedItem<'a> {
-    pub claims: &'a [Claim],
+    pub claims: &'a [QuotedValue],
     /// The index in `claims` of the anchor: the claim with the rarest quote.
     pub anchor: usize,
     /// The region of the item that holds this item's list.
@@ -98,7 +101,7 @@ pub(super) struct QuotedItem<'a> {
 }
 
 impl<'a> QuotedItem<'a> {
-    pub fn new(record: &'a Record, quotes: &Quotes<'_>, parent_region: Option<Region>) -> Self {
+    pub fn new(record: &'a QuoteGroup, quotes: &Quotes<'_>, parent_region: Option<Region>) -> Self {
         let rarity = |position: &usize| {
             let candidates = quotes.get(record.claims[*position]);
             (candidates.is_shared(), candidates.best.len())
@@ -124,11 +127,11 @@ impl<'a> QuotedItem<'a> {
         }
     }
 
-    pub fn anchor(&self) -> Claim {
+    pub fn anchor(&self) -> QuotedValue {
         self.claims[self.anchor]
     }
 
-    pub fn others(&self) -> impl Iterator<Item = Claim> {
+    pub fn others(&self) -> impl Iterator<Item = QuotedValue> {
         let all = self.claims.iter().enumerate();
         all.filter(|(position, _)| *position != self.anchor)
             .map(|(_, claim)| *claim)

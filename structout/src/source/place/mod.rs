@@ -12,7 +12,7 @@ mod items;
 mod neighbours;
 mod regular;
 
-pub(crate) use items::{Claim, Record};
+pub(crate) use items::{QuoteGroup, QuotedValue};
 
 use super::occurrence::Occurrence;
 use super::text::Source;
@@ -25,7 +25,7 @@ use std::collections::BTreeMap;
 /// Returns the span of each claim of each record. Every quote must have an occurrence in `found`.
 pub(crate) fn place(
     source: &Source,
-    records: &[Record],
+    records: &[QuoteGroup],
     found: &[Vec<Occurrence>],
 ) -> Vec<Vec<Span>> {
     let distances = DistanceIndex::of(source);
@@ -38,7 +38,7 @@ pub(crate) fn place(
     let mut spans = vec![Vec::new(); records.len()];
     let mut regions: Vec<Option<Region>> = vec![None; records.len()];
     for members in lists.values() {
-        let parent_region_of = |record: &Record| {
+        let parent_region_of = |record: &QuoteGroup| {
             let mut parents =
                 std::iter::successors(record.parent, |parent| records[*parent].parent);
             parents.find_map(|parent| regions[parent].clone())

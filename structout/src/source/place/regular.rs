@@ -4,7 +4,7 @@
 //! Even when such items are much alike, this pattern leaves each quote few possible places.
 
 use super::distance::DistanceIndex;
-use super::items::{Claim, QuotedItem, Quotes};
+use super::items::{QuotedItem, QuotedValue, Quotes};
 use crate::report::Span;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -161,11 +161,12 @@ impl RegularSearch<'_> {
     fn best_row(
         &self,
         item: &QuotedItem<'_>,
-        claims: &[(usize, Claim)],
+        claims: &[(usize, QuotedValue)],
         room: Span,
     ) -> Option<ItemSpans> {
         let tightest_from = |from: usize| {
-            let step = |at, (_, claim): &(usize, Claim)| Some(self.first_from(*claim, at)?.end);
+            let step =
+                |at, (_, claim): &(usize, QuotedValue)| Some(self.first_from(*claim, at)?.end);
             let end = claims
                 .iter()
                 .try_fold(from, step)
@@ -184,7 +185,7 @@ impl RegularSearch<'_> {
     }
 
     /// The latest occurrences of `claims`, in order, that end by byte `end`.
-    fn row_before(&self, claims: &[(usize, Claim)], mut end: usize) -> Option<ItemSpans> {
+    fn row_before(&self, claims: &[(usize, QuotedValue)], mut end: usize) -> Option<ItemSpans> {
         let mut row = Vec::with_capacity(claims.len());
         for (position, claim) in claims.iter().rev() {
             let all = &self.quotes.get(*claim).plausible;
@@ -197,7 +198,7 @@ impl RegularSearch<'_> {
         Some(row)
     }
 
-    fn first_from(&self, claim: Claim, from: usize) -> Option<&Span> {
+    fn first_from(&self, claim: QuotedValue, from: usize) -> Option<&Span> {
         let all = &self.quotes.get(claim).plausible;
         let next = all.partition_point(|occurrence| occurrence.span.start < from);
         all.get(next).map(|occurrence| &occurrence.span)

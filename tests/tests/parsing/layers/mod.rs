@@ -43,7 +43,7 @@ const LAYERS: &[&str] = &[
     "types",
     "stream",
     "convert",
-    "assert_native",
+    "assertions",
     "private",
 ];
 

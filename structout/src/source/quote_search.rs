@@ -4,14 +4,14 @@
 use super::text::{Quote, Source};
 use std::collections::HashSet;
 
-pub(crate) struct Seeker {
+pub(crate) struct QuoteSearch {
     source: Source,
     /// The skeleton offset of the last item found, where the next search starts.
     cursor: usize,
     found: HashSet<Quote>,
 }
 
-impl Seeker {
+impl QuoteSearch {
     pub fn new(source: Source) -> Self {
         Self {
             source,
