@@ -1,6 +1,6 @@
 //! Models for [`structout`]: OpenAI, Anthropic, Gemini, Mistral, Ollama, compatible servers and the
 //! three large clouds over HTTP, and a model in the process behind the `local` feature.
-//! Every provider needs a tokio runtime.
+//! Await a call on a tokio runtime, or pass it to [`structout::block_on`].
 //!
 //! ```no_run
 //! use structout::{Client, Structured};
@@ -16,6 +16,8 @@
 mod local;
 #[cfg(feature = "_remote")]
 mod remote;
+#[cfg(any(feature = "_remote", feature = "local"))]
+mod runtime;
 #[cfg(any(feature = "_remote", feature = "local"))]
 mod support;
 

@@ -42,7 +42,7 @@ impl Emitter<'_> {
             fields.extend(quote!(pattern: __structout::Some(#pattern),));
         }
         if let Some(format) = &rules.format {
-            fields.extend(quote!(format: __structout::Some(__structout::Format::#format),));
+            fields.extend(quote!(format: __structout::Some(__structout::Format::#format.rule()),));
         }
         if rules.unique.is_some() {
             fields.extend(quote!(unique: true,));

@@ -33,8 +33,9 @@ fn is_absence(error: &Error) -> bool {
 }
 
 fn download_error(error: reqwest::Error) -> Error {
-    let message = format!("the model's download failed: {}", causes(error));
-    Error::new(ErrorKind::Unavailable, message)
+    let error = error.without_url();
+    let message = format!("the model's download failed: {}", causes(&error));
+    Error::new(ErrorKind::Unavailable, message).with_source(error)
 }
 
 pub(super) struct Download<'a> {

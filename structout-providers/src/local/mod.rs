@@ -17,7 +17,7 @@ mod scorer;
 mod store;
 mod vocabulary;
 
-use crate::support::require_tokio;
+use crate::runtime::{future_on_runtime, require_tokio, stream_on_runtime};
 use engine::Engine;
 use error::inference_error;
 use futures_util::{FutureExt, StreamExt, stream};
@@ -90,7 +90,7 @@ impl Local {
 
     /// Downloads and loads the model now, so that the first call does not have to.
     pub async fn load(&self) -> Result<(), Error> {
-        self.engine().await.map(|_| ())
+        future_on_runtime(self.engine()).await.map(|_| ())
     }
 
     async fn engine(&self) -> Result<&Arc<Engine>, Error> {
@@ -132,10 +132,9 @@ impl Provider for Local {
     }
 
     fn stream<'a>(&'a self, request: &'a Request) -> BoxStream<'a, Result<Chunk, Error>> {
-        self.start(request)
-            .map(|mut chunks| stream::poll_fn(move |cx| chunks.poll_recv(cx)))
-            .flatten_stream()
-            .boxed()
+        let receiver = self.start(request);
+        let chunks = receiver.map(|mut chunks| stream::poll_fn(move |cx| chunks.poll_recv(cx)));
+        stream_on_runtime(chunks.flatten_stream())
     }
 
     fn profile(&self) -> Profile {

@@ -1,5 +1,6 @@
 //! The failure of a single request, before the decision whether to retry.
 
+use crate::support::causes;
 use std::time::Duration;
 use structout::chat::Outlook;
 use structout::{Error, ErrorKind};
@@ -13,6 +14,8 @@ pub(super) struct Failure {
     pub outlook: Outlook,
     pub retry_after: Option<Duration>,
     pub rejected_param: Option<RejectedParam>,
+    /// The HTTP client's error, without its URL.
+    pub source: Option<reqwest::Error>,
 }
 
 /// A parameter that the server rejects, and that the request can do without.
@@ -40,6 +43,16 @@ impl Failure {
             outlook: Error::new(kind, "").outlook(),
             retry_after: None,
             rejected_param: None,
+            source: None,
+        }
+    }
+
+    /// The error must be without its URL, which may hold credentials.
+    pub fn caused_by(kind: ErrorKind, error: reqwest::Error) -> Self {
+        let message = causes(&error);
+        Self {
+            source: Some(error),
+            ..Self::new(kind, message)
         }
     }
 

@@ -6,6 +6,7 @@ use super::environment;
 use super::http::{Credential, Key, TokenSource};
 use super::transfer::Transfer;
 use super::vendor::Vendor;
+use crate::runtime::stream_on_runtime;
 use futures_util::{StreamExt, stream};
 use serde_json::Value;
 use std::fmt;
@@ -203,7 +204,7 @@ impl Remote {
             }
         };
         match Transfer::new(&self.endpoint, request, streaming) {
-            Ok(transfer) => stream::unfold(Some(transfer), step).boxed(),
+            Ok(transfer) => stream_on_runtime(stream::unfold(Some(transfer), step)),
             Err(error) => stream::iter([Err(error)]).boxed(),
         }
     }

@@ -8,7 +8,7 @@ use super::http::{self, Admission, Events, Frame, Key, RetrySchedule, Secrets};
 use super::quirks::{OllamaDetection, Quirks};
 use super::route::{Api, Route};
 use super::wire::{EventPosition, ReplyReader};
-use crate::support::require_tokio;
+use crate::runtime::require_tokio;
 use reqwest::Client;
 use std::collections::VecDeque;
 use structout::chat::{Chunk, Request, Usage};

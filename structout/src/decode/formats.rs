@@ -1,6 +1,6 @@
 //! The `pattern` and `format` of strings.
 
-use crate::shape::Format;
+use crate::shape::{Format, FormatRule};
 use chrono::Timelike;
 use regex_automata::meta::{Config, Regex};
 use std::net::{Ipv4Addr, Ipv6Addr};
@@ -40,23 +40,19 @@ static EMAIL: LazyPattern = LazyPattern::new(concat!(
     r"(([A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?\.)*[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?",
     r"|\[([0-9]{1,3}(\.[0-9]{1,3}){3}|IPv6:[0-9A-Fa-f:.]+)\])$",
 ));
-static UUID: LazyPattern = LazyPattern::new("^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$");
-// chrono checks the calendar, but takes more spellings than RFC 3339 has.
-static DATE: LazyPattern = LazyPattern::new("^[0-9]{4}-[0-9]{2}-[0-9]{2}$");
-static DATE_TIME: LazyPattern =
-    LazyPattern::new("^[0-9-]{10}[Tt][0-9:.]+([Zz]|[+-][0-9]{2}:[0-9]{2})$");
 
 impl Format {
-    pub(super) fn admits(self, text: &str) -> bool {
-        match self {
-            Self::Email => text.len() <= 254 && EMAIL.matches(text),
-            Self::Uri => iri_string::types::UriStr::new(text).is_ok(),
-            Self::Uuid => UUID.matches(text),
-            Self::Date => DATE.matches(text) && text.parse::<chrono::NaiveDate>().is_ok(),
-            Self::DateTime => is_date_time(text),
-            Self::Ipv4 => text.parse::<Ipv4Addr>().is_ok(),
-            Self::Ipv6 => text.parse::<Ipv6Addr>().is_ok(),
-        }
+    pub const fn rule(self) -> FormatRule {
+        let admits: fn(&str) -> bool = match self {
+            Self::Email => |text| text.len() <= 254 && EMAIL.matches(text),
+            Self::Uri => |text| iri_string::types::UriStr::new(text).is_ok(),
+            Self::Uuid => |text| has_groups(text, &[8, 4, 4, 4, 12], u8::is_ascii_hexdigit),
+            Self::Date => is_date,
+            Self::DateTime => is_date_time,
+            Self::Ipv4 => |text| text.parse::<Ipv4Addr>().is_ok(),
+            Self::Ipv6 => |text| text.parse::<Ipv6Addr>().is_ok(),
+        };
+        FormatRule { kind: self, admits }
     }
 
     pub(super) fn description(self) -> &'static str {
@@ -72,8 +68,20 @@ impl Format {
     }
 }
 
+/// Whether the text is groups of digits of these lengths, with a hyphen between each two.
+fn has_groups(text: &str, lengths: &[usize], is_digit: fn(&u8) -> bool) -> bool {
+    let has_lengths = text.split('-').map(str::len).eq(lengths.iter().copied());
+    has_lengths && text.bytes().all(|byte| byte == b'-' || is_digit(&byte))
+}
+
+/// chrono checks the calendar, but takes more spellings than RFC 3339 has.
+fn is_date(text: &str) -> bool {
+    has_groups(text, &[4, 2, 2], u8::is_ascii_digit) && text.parse::<chrono::NaiveDate>().is_ok()
+}
+
 fn is_date_time(text: &str) -> bool {
-    if !DATE_TIME.matches(text) {
+    // chrono also takes a space for the `T`, and a minus sign for the hyphen of an offset.
+    if !text.is_ascii() || text.contains(' ') {
         return false;
     }
     let Ok(time) = chrono::DateTime::parse_from_rfc3339(text) else {

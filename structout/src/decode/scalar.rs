@@ -98,9 +98,9 @@ impl<'a> Input<'a> {
             ));
         }
         if let Some(format) = rules.format
-            && !format.admits(text)
+            && !(format.admits)(text)
         {
-            outcome = Err(self.wrong(ViolationKind::Format, format.description()));
+            outcome = Err(self.wrong(ViolationKind::Format, format.kind.description()));
         }
         outcome
     }

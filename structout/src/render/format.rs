@@ -290,7 +290,7 @@ impl PromptWriter<'_> {
             self.note("unique");
         }
         if let Some(format) = rules.format {
-            self.note(format.name());
+            self.note(format.kind.name());
         }
         if let Some(pattern) = rules.pattern {
             self.note("matches ");

@@ -433,7 +433,7 @@ impl SchemaWriter<'_> {
         }
         if let Some(format) = rules.format {
             self.key("format");
-            self.out.quoted(format.name());
+            self.out.quoted(format.kind.name());
         }
     }
 

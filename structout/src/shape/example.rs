@@ -109,7 +109,7 @@ const fn text_misfit(text: &str, rules: &Rules) -> Misfit {
     let has_size = is_within(text.len(), (rules.min_size, rules.max_size));
     match rules.format {
         _ if !has_size || !is_within(characters, rules.len_bounds(true)) => Some(WRONG_LENGTH),
-        Some(format) if !has_outline_of(text.as_bytes(), format) => {
+        Some(format) if !has_outline_of(text.as_bytes(), format.kind) => {
             Some("the example is not in the field's `format`: mend one of the two")
         }
         _ => None,

@@ -14,7 +14,7 @@ pub(crate) use definitions::Definitions;
 pub use example::Example;
 pub(crate) use members::{Headings, Member, MemberValue, Members};
 pub use number::Number;
-pub use rules::{Bound, Format, Pattern, Quoted, Rules};
+pub use rules::{Bound, Format, FormatRule, Pattern, Quoted, Rules};
 
 /// The constant description of a type: [`Structured::SHAPE`](crate::Structured::SHAPE).
 ///

@@ -15,7 +15,7 @@ pub struct Rules {
     pub min_size: usize,
     pub max_size: usize,
     pub pattern: Option<Pattern>,
-    pub format: Option<Format>,
+    pub format: Option<FormatRule>,
     pub unique: bool,
     pub quoted: Quoted,
     /// Rules for each item of a list, or each value of a map.
@@ -46,6 +46,14 @@ pub enum Format {
     DateTime,
     Ipv4,
     Ipv6,
+}
+
+/// A format with its check. Each rule brings its own, so that a program links only those that it uses.
+#[derive(Debug, Clone, Copy)]
+#[doc(hidden)]
+pub struct FormatRule {
+    pub kind: Format,
+    pub admits: fn(&str) -> bool,
 }
 
 /// Whether a value must appear in the source.
@@ -190,7 +198,7 @@ impl Rules {
             _ => false,
         };
         let formats_differ = match (self.format, inner.format) {
-            (Some(outer), Some(inner)) => outer as u8 != inner as u8,
+            (Some(outer), Some(inner)) => outer.kind as u8 != inner.kind as u8,
             _ => false,
         };
         both_step || both_limit_items || patterns_differ || formats_differ
@@ -255,7 +263,7 @@ impl Rules {
             hash = mix(hash, mix(4, hash_text(pattern.source)));
         }
         if let Some(format) = self.format {
-            hash = mix(hash, mix(5, format as u64));
+            hash = mix(hash, mix(5, format.kind as u64));
         }
         if let Some(items) = self.items {
             hash = mix(hash, mix(6, items.fingerprint()));

@@ -85,16 +85,19 @@ impl Source {
     }
 
     /// The text, split wherever a quote may start or end. Each run of white space becomes one space.
+    #[doc(hidden)]
     pub fn pieces(&self) -> Vec<String> {
         pieces::of(self.document(), self.span())
     }
 
     /// The numbers in the text, as JSON.
+    #[doc(hidden)]
     pub fn numbers(&self) -> impl Iterator<Item = &str> {
         self.number_tokens().keys().map(String::as_str)
     }
 
     /// The dates in the text, as YYYY-MM-DD.
+    #[doc(hidden)]
     pub fn dates(&self) -> impl Iterator<Item = &str> {
         self.date_tokens().keys().map(String::as_str)
     }

@@ -16,9 +16,9 @@ mod with_chrono {
     use crate::shape::Format;
     use chrono::{DateTime, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, Utc};
 
-    from_text!(NaiveDate, str::parse, format: Some(Format::Date));
-    from_text!(DateTime<Utc>, str::parse, format: Some(Format::DateTime));
-    from_text!(DateTime<FixedOffset>, str::parse, format: Some(Format::DateTime));
+    from_text!(NaiveDate, str::parse, format: Some(Format::Date.rule()));
+    from_text!(DateTime<Utc>, str::parse, format: Some(Format::DateTime.rule()));
+    from_text!(DateTime<FixedOffset>, str::parse, format: Some(Format::DateTime.rule()));
     civil!(NaiveDateTime, "[0-9]{4}-[0-9]{2}-[0-9]{2}T");
     civil!(NaiveTime, "");
 }
@@ -28,8 +28,8 @@ mod with_jiff {
     use crate::shape::Format;
     use jiff::{Timestamp, civil};
 
-    from_text!(civil::Date, str::parse, format: Some(Format::Date));
-    from_text!(Timestamp, str::parse, format: Some(Format::DateTime));
+    from_text!(civil::Date, str::parse, format: Some(Format::Date.rule()));
+    from_text!(Timestamp, str::parse, format: Some(Format::DateTime.rule()));
     civil!(civil::DateTime, "[0-9]{4}-[0-9]{2}-[0-9]{2}T");
     civil!(civil::Time, "");
 }
@@ -40,16 +40,16 @@ mod with_time {
     use time::format_description::well_known::{Iso8601, Rfc3339};
     use time::{Date, OffsetDateTime, UtcDateTime};
 
-    from_text!(Date, |text| Date::parse(text, &Iso8601::DATE), format: Some(Format::Date));
-    from_text!(OffsetDateTime, |text| OffsetDateTime::parse(text, &Rfc3339), format: Some(Format::DateTime));
-    from_text!(UtcDateTime, |text| UtcDateTime::parse(text, &Rfc3339), format: Some(Format::DateTime));
+    from_text!(Date, |text| Date::parse(text, &Iso8601::DATE), format: Some(Format::Date.rule()));
+    from_text!(OffsetDateTime, |text| OffsetDateTime::parse(text, &Rfc3339), format: Some(Format::DateTime.rule()));
+    from_text!(UtcDateTime, |text| UtcDateTime::parse(text, &Rfc3339), format: Some(Format::DateTime.rule()));
 }
 
 #[cfg(feature = "uuid")]
-from_text!(uuid::Uuid, str::parse, format: Some(crate::shape::Format::Uuid));
+from_text!(uuid::Uuid, str::parse, format: Some(crate::shape::Format::Uuid.rule()));
 
 #[cfg(feature = "url")]
-from_text!(url::Url, str::parse, format: Some(crate::shape::Format::Uri));
+from_text!(url::Url, str::parse, format: Some(crate::shape::Format::Uri.rule()));
 
 #[cfg(feature = "rust_decimal")]
 impl crate::Structured for rust_decimal::Decimal {

@@ -109,8 +109,8 @@ strings! {
 }
 
 from_text!(char, str::parse, min_len: 1, max_len: 1);
-from_text!(Ipv4Addr, str::parse, format: Some(Format::Ipv4));
-from_text!(Ipv6Addr, str::parse, format: Some(Format::Ipv6));
+from_text!(Ipv4Addr, str::parse, format: Some(Format::Ipv4.rule()));
+from_text!(Ipv6Addr, str::parse, format: Some(Format::Ipv6.rule()));
 
 impl Structured for IpAddr {
     const SHAPE: &'static Shape = &Shape {

@@ -63,7 +63,7 @@ impl Connection {
         builder
             .redirect(Policy::custom(within_origin))
             .build()
-            .map_err(causes)
+            .map_err(|error| causes(&error.without_url()))
     }
 
     /// The static key, unless the credential is a token source.

@@ -1,7 +1,6 @@
 //! Timeouts, retry limits, backoff and the body size limit.
 
 use crate::remote::failure::Failure;
-use crate::support::causes;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 use structout::ErrorKind;
@@ -80,8 +79,9 @@ pub(super) fn after(wait: Duration) -> Instant {
 }
 
 fn transport_failure(error: reqwest::Error) -> Failure {
+    let error = error.without_url();
     if !error.is_timeout() {
-        return Failure::new(ErrorKind::Unavailable, causes(error));
+        return Failure::caused_by(ErrorKind::Unavailable, error);
     }
     // Only a connect timeout is retried: any other request that timed out may still be running and
     // billed.
@@ -92,6 +92,6 @@ fn transport_failure(error: reqwest::Error) -> Failure {
     };
     Failure {
         outlook,
-        ..Failure::new(ErrorKind::Timeout, causes(error))
+        ..Failure::caused_by(ErrorKind::Timeout, error)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::redact::Secrets;
 use crate::remote::failure::Failure;
+use crate::support::causes;
 use reqwest::Url;
 use structout::{Error, ErrorKind};
 
@@ -32,6 +33,14 @@ pub(in crate::remote) fn report(
     }
 
     let mut error = Error::new(failure.kind, message).with_outlook(failure.outlook);
+    // A cause cannot be redacted, so one that shows a secret is left out.
+    let is_safe = |source: &reqwest::Error| {
+        let shown = format!("{} {source:?}", causes(source));
+        secrets.redact(&shown) == shown
+    };
+    if let Some(source) = failure.source.filter(is_safe) {
+        error = error.with_source(source);
+    }
     if let Some(wait) = failure.retry_after {
         error = error.with_retry_after(wait);
     }

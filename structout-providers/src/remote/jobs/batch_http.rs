@@ -6,7 +6,7 @@ use crate::remote::endpoint::Endpoint;
 use crate::remote::failure::Failure;
 use crate::remote::http::{self, Events, Framing, Key, Secrets};
 use crate::remote::wire::rejection;
-use crate::support::require_tokio;
+use crate::runtime::require_tokio;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Method, RequestBuilder, Url};
 use serde_json::Value;

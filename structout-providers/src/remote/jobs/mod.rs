@@ -14,6 +14,7 @@ mod rows;
 
 use super::endpoint::Endpoint;
 use super::preset::BatchKind;
+use crate::runtime::{future_on_runtime, stream_on_runtime};
 use batch_http::{BatchHttp, LineStream};
 use futures_util::{StreamExt, TryFutureExt, stream};
 use protocol::Protocol;
@@ -89,7 +90,7 @@ impl BatchApi for Endpoint {
     }
 
     fn prepare<'a>(&'a self, order: Order<'a>) -> BoxFuture<'a, Result<String, Error>> {
-        Box::pin(async move {
+        future_on_runtime(async move {
             let ticket = self.protocol()?.prepare(BatchHttp(self), order).await;
             ticket.map_err(|error| match error.status() {
                 Some(status @ (404 | 405 | 501)) => self.lacks_batch_api().with_status(status),
@@ -103,7 +104,7 @@ impl BatchApi for Endpoint {
         order: Order<'a>,
         ticket: &'a str,
     ) -> BoxFuture<'a, Result<String, Error>> {
-        Box::pin(async move {
+        future_on_runtime(async move {
             self.protocol()?
                 .create(BatchHttp(self), order, ticket)
                 .await
@@ -115,11 +116,13 @@ impl BatchApi for Endpoint {
         order: Order<'a>,
         ticket: &'a str,
     ) -> BoxFuture<'a, Result<Found, Error>> {
-        Box::pin(async move { self.protocol()?.find(BatchHttp(self), order, ticket).await })
+        future_on_runtime(
+            async move { self.protocol()?.find(BatchHttp(self), order, ticket).await },
+        )
     }
 
     fn status<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<Status, Error>> {
-        Box::pin(async move {
+        future_on_runtime(async move {
             let (http, protocol) = (BatchHttp(self), self.protocol()?);
             let response = http.get(protocol.job_url(http, job)?).await?;
             protocol.status(&response)
@@ -138,11 +141,11 @@ impl BatchApi for Endpoint {
                 .await?;
             Ok(stream::try_unfold(download, next))
         };
-        lines.try_flatten_stream().boxed()
+        stream_on_runtime(lines.try_flatten_stream())
     }
 
     fn cancel<'a>(&'a self, job: &'a str) -> BoxFuture<'a, Result<(), Error>> {
-        Box::pin(async move {
+        future_on_runtime(async move {
             let http = BatchHttp(self);
             let url = self.protocol()?.cancel_url(http, job)?;
             http.post(url, &serde_json::json!({})).await.map(drop)
