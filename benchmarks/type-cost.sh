@@ -2,6 +2,7 @@
 # What one more type costs a user's build, in CPU time and in bytes of the stripped program.
 # Arguments pick the uses to measure; by default it measures all.
 set -euo pipefail
+shopt -s inherit_errexit
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=${CARGO_TARGET_DIR:-$root/benchmarks/target}/type-cost
 export CARGO_TARGET_DIR=$work/target CARGO_INCREMENTAL=0

@@ -20,7 +20,7 @@ mod vocabulary;
 use crate::runtime::{future_on_runtime, require_tokio, stream_on_runtime};
 use engine::Engine;
 use error::inference_error;
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{FutureExt, stream};
 use std::fmt;
 use std::sync::Arc;
 use structout::chat::{Chunk, Profile, Provider, Reply, Request};

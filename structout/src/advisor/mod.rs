@@ -12,4 +12,5 @@ pub(crate) use chain::AdvisorChain;
 pub use next::{Advisor, Next};
 pub(crate) use next::{Endpoint, FollowUp};
 pub use retry::Retry;
+#[cfg(feature = "cache")]
 pub(crate) use retry::may_blame_request;

@@ -152,10 +152,8 @@ impl<C: Converter> Batch<C> {
         let (spec, typed) = self.builder.finish();
         let mut results = start(self.options, spec, prompts.map(Into::into).boxed());
         Events::from_fn(move |cx| {
-            Poll::Ready(match ready!(results.as_mut().poll_next(cx)) {
-                Some((index, outcome)) => Some((index, typed.complete(outcome))),
-                None => None,
-            })
+            let next = ready!(results.as_mut().poll_next(cx));
+            Poll::Ready(next.map(|(index, outcome)| (index, typed.complete(outcome))))
         })
     }
 }

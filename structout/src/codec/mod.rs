@@ -14,9 +14,8 @@ mod request;
 mod verdict;
 
 pub(crate) use confidence::logprob_of_text;
-pub(crate) use identity::FormIdentity;
 #[cfg(feature = "cache")]
-pub(crate) use identity::{PromptIdentity, SteeringIdentity};
+pub(crate) use identity::{FormIdentity, PromptIdentity, SteeringIdentity};
 pub(crate) use judge::HandOver;
 pub(crate) use plan::{Plan, PlanKey};
 pub(crate) use request::{Codec, GenerationOptions};

@@ -112,6 +112,7 @@ impl Plan {
         })
     }
 
+    #[cfg(feature = "cache")]
     pub fn key(&self) -> PlanKey {
         PlanKey {
             mode: self.mode,

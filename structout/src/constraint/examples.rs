@@ -42,6 +42,7 @@ pub(crate) enum ExampleAnswer {
 }
 
 impl Example {
+    #[cfg(feature = "cache")]
     pub fn answer_text(&self) -> String {
         match &self.answer {
             ExampleAnswer::Value(value) => value.to_string(),

@@ -22,8 +22,12 @@ pub(crate) use build::{
 pub(crate) use document::SchemaDocument;
 pub(crate) use graph::{NodeId, Schema, SchemaNode};
 pub(crate) use json::{Json, Object, Reshape};
-pub(crate) use keywords::{listed_values, subject};
+#[cfg(feature = "runtime-schema")]
+pub(crate) use keywords::listed_values;
+pub(crate) use keywords::subject;
 pub(crate) use quoted::{Marks, has_quoted_mark};
-pub(crate) use references::{Resolver, steps_in, to_pointers};
+#[cfg(feature = "runtime-schema")]
+pub(crate) use references::steps_in;
+pub(crate) use references::{Resolver, to_pointers};
 pub(crate) use relax::{MergeKind, MergePlan};
 pub(crate) use types::Types;

@@ -49,6 +49,7 @@ impl Types {
         self.0 & other.0 != 0
     }
 
+    #[cfg(feature = "runtime-schema")]
     pub fn covers(self, other: Self) -> bool {
         self.with(other) == self
     }

@@ -14,6 +14,7 @@ pub(crate) trait Sender: Send + Sync {
     fn send(&self, request: Request, position: Position) -> BoxFuture<'_, Result<Received, Error>>;
 
     /// Whether a cache above this sender may answer the request in its place.
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     fn may_be_bypassed(&self, position: Position) -> bool;
 
     /// Called once the conversation has ended with a valid answer.

@@ -16,7 +16,7 @@ use super::endpoint::Endpoint;
 use super::preset::BatchKind;
 use crate::runtime::{future_on_runtime, stream_on_runtime};
 use batch_http::{BatchHttp, LineStream};
-use futures_util::{StreamExt, TryFutureExt, stream};
+use futures_util::{TryFutureExt, stream};
 use protocol::Protocol;
 use structout::chat::jobs::{BatchApi, Found, Line, Order, Outcome, Size, Status};
 use structout::chat::{Profile, Reply, Request};
