@@ -37,7 +37,7 @@ impl AdvisorChain {
         }
     }
 
-    pub fn has_any_of_users(&self) -> bool {
+    pub fn has_user_advisors(&self) -> bool {
         self.advisors.len() > usize::from(self.has_automatic_retry)
     }
 

@@ -71,7 +71,7 @@ pub(crate) trait Endpoint: Sync {
         first: &Request,
         failed: &Reply,
         error: &ParseError,
-        own_words: Option<String>,
+        custom_feedback: Option<String>,
     ) -> FollowUp;
     fn attempts(&self, own: Option<usize>) -> usize;
 }

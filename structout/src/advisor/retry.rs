@@ -86,9 +86,10 @@ impl Retry {
             if remaining == 0 {
                 return Err(error.into());
             }
-            let own_words = self.feedback.as_ref().map(|wording| wording(&error));
+            let custom_feedback = self.feedback.as_ref().map(|wording| wording(&error));
             let FollowUp { whole, patch } =
-                next.endpoint.follow_up(&first, &reply, &error, own_words);
+                next.endpoint
+                    .follow_up(&first, &reply, &error, custom_feedback);
             (request, spare) = match patch {
                 Some(patch) => (patch, Some(whole)),
                 None => (whole, None),

@@ -80,7 +80,7 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     let Some(best) = readable.rev().max_by_key(|value| rank(&draft, value)) else {
         return last_scalar(&draft);
     };
-    let mut repaired = mend(&draft, best, &scope);
+    let mut repaired = repair_value(&draft, best, &scope);
     let mut repairs = dropped::repairs(&draft, best, &target);
     if count > 1 {
         repairs.push(Repair::of_whole(RepairKind::OtherValue, None));
@@ -106,7 +106,7 @@ fn has_data(draft: &Draft<'_>, value: &Value) -> bool {
     is_more_than_citation || draft.reply[value.span.clone()].contains('"')
 }
 
-fn mend(draft: &Draft<'_>, value: &Value, scope: &Scope) -> Repaired {
+fn repair_value(draft: &Draft<'_>, value: &Value, scope: &Scope) -> Repaired {
     let tree = draft.tree();
     let is_single_row = value.form == Form::Rows && tree.node(value.root).len() == 1;
     let root = value.root + u32::from(is_single_row);
@@ -119,11 +119,11 @@ fn mend(draft: &Draft<'_>, value: &Value, scope: &Scope) -> Repaired {
         }
     }
     let mut syntax_repairs = draft.syntax_repairs(value).to_vec();
-    syntax_repairs.retain(|slip| slip.node >= root);
+    syntax_repairs.retain(|syntax_repair| syntax_repair.node >= root);
     let mut repairs = cx.repairs(&syntax_repairs);
     let is_noted = syntax_repairs
         .iter()
-        .any(|slip| slip.kind == RepairKind::UnfinishedValue);
+        .any(|syntax_repair| syntax_repair.kind == RepairKind::UnfinishedValue);
     if value.halt() == Some(ReadError::TORN) && !is_noted {
         repairs.insert(0, Repair::of_whole(RepairKind::UnfinishedValue, None));
     }

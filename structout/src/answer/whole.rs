@@ -174,8 +174,12 @@ fn read_strictly<'t>(
 fn why_not_json(reader: &Reader<'_>, outcome: Step) -> Violation {
     let found = match (outcome, reader.document.syntax_repairs.first()) {
         (Err(halt), _) => return halt.violation(reader.text, reader.at, reader.max_depth),
-        (Ok(()), Some(slip)) => {
-            format!("{}: {}", slip.kind, place(reader.text, slip.start as usize))
+        (Ok(()), Some(syntax_repair)) => {
+            format!(
+                "{}: {}",
+                syntax_repair.kind,
+                place(reader.text, syntax_repair.start as usize)
+            )
         }
         (Ok(()), None) => String::new(),
     };

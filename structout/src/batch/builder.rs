@@ -77,8 +77,8 @@ impl<C: Converter> Batch<C> {
     ///
     /// Requests that are under way still end, so the sum can be passed by those. A deferred batch
     /// only submits what it expects to fit, and counts what earlier runs in its folder have cost.
-    pub fn max_cost(mut self, sum: f64) -> Self {
-        self.options.cost_limit = Some(CostLimit(sum));
+    pub fn max_cost(mut self, limit: f64) -> Self {
+        self.options.cost_limit = Some(CostLimit(limit));
         self
     }
 

@@ -21,7 +21,7 @@ pub(super) struct CachedSender<'a> {
 #[derive(Default)]
 struct RequestLog {
     /// The requests that have not failed.
-    standing: Vec<Arc<LoggedRequest>>,
+    unfailed: Vec<Arc<LoggedRequest>>,
     /// What is to be stored if the conversation ends well.
     uncommitted: Vec<(Arc<LoggedRequest>, CachedReply)>,
 }
@@ -50,15 +50,15 @@ impl<'a> CachedSender<'a> {
     }
 
     fn log(&self, request: &Request) -> Arc<LoggedRequest> {
-        let standing = &mut lock(&self.log).standing;
-        let equal = standing
+        let unfailed = &mut lock(&self.log).unfailed;
+        let equal = unfailed
             .iter()
             .filter(|earlier| earlier.request == *request);
         let logged = Arc::new(LoggedRequest {
             request: request.clone(),
             repeat: equal.count(),
         });
-        standing.push(logged.clone());
+        unfailed.push(logged.clone());
         logged
     }
 
@@ -101,7 +101,7 @@ impl<'a> CachedSender<'a> {
             Err(error) if logged.request.patch_target.is_some() && may_blame_request(error) => {
                 log.uncommitted.push((logged, Err(error.kind())));
             }
-            Err(_) => log.standing.retain(|other| !Arc::ptr_eq(other, &logged)),
+            Err(_) => log.unfailed.retain(|other| !Arc::ptr_eq(other, &logged)),
         }
     }
 }

@@ -96,7 +96,11 @@ pub(crate) fn follow_up_for_parts(
 
 /// Whether the request is a second question that offers the way out. One that a user's own advisor
 /// has worded gets the offer here. A request that is only sent anew is no question.
-pub(crate) fn ensure_way_out(request: &mut Request, failed: &Reply, error: &ParseError) -> bool {
+pub(crate) fn ensure_no_answer_offer(
+    request: &mut Request,
+    failed: &Reply,
+    error: &ParseError,
+) -> bool {
     let Some((last, earlier)) = request.messages.split_last_mut() else {
         return false;
     };

@@ -24,7 +24,7 @@ pub use crate::source::Source;
 pub use chunk::Chunk;
 pub use error::{Error, ErrorKind, Outlook};
 pub(crate) use feedback::{
-    PatchRequest, ensure_way_out, fault_list, feedback, follow_up, follow_up_for_parts,
+    PatchRequest, ensure_no_answer_offer, fault_list, feedback, follow_up, follow_up_for_parts,
 };
 pub(crate) use message::framed;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};

@@ -245,10 +245,10 @@ impl<'a> Context<'a> {
             return Vec::new();
         }
         let names = self.normalizer(Mark::default());
-        let syntax_repairs = syntax_repairs.iter().map(|slip| Repair {
-            kind: slip.kind,
-            path: self.pointer(slip.node, &names),
-            span: Some(slip.start as usize..slip.end as usize),
+        let syntax_repairs = syntax_repairs.iter().map(|syntax_repair| Repair {
+            kind: syntax_repair.kind,
+            path: self.pointer(syntax_repair.node, &names),
+            span: Some(syntax_repair.start as usize..syntax_repair.end as usize),
         });
         let fixes = log.fixes.iter().filter_map(|fix| {
             let repair = fix.repair.as_ref()?;

@@ -144,7 +144,7 @@ impl<'a> Conversation<'a> {
 
     /// A valid reply ends the call in the same poll, unless a user's advisor or a stream has its turn first.
     fn hand_over(&self) -> HandOver {
-        if self.settings.advisors.has_any_of_users() || self.context.events.is_some() {
+        if self.settings.advisors.has_user_advisors() || self.context.events.is_some() {
             HandOver::Later
         } else {
             HandOver::Now
@@ -240,12 +240,13 @@ impl Endpoint for Conversation<'_> {
         first: &Request,
         failed: &Reply,
         error: &ParseError,
-        own_words: Option<String>,
+        custom_feedback: Option<String>,
     ) -> FollowUp {
-        let words = own_words.clone().unwrap_or_else(|| feedback(error));
+        let words = custom_feedback.clone().unwrap_or_else(|| feedback(error));
         let ask = |verdict: &Verdict| self.codec.patch_request(self.context.plan, failed, verdict);
         let patch = self.last_verdict.get(failed, ask).flatten().map(|patch| {
-            let faults = own_words.unwrap_or_else(|| fault_list(&patch.patch_target.faults()));
+            let faults =
+                custom_feedback.unwrap_or_else(|| fault_list(&patch.patch_target.faults()));
             follow_up_for_parts(first.clone(), failed, error, &faults, patch)
         });
         FollowUp {

@@ -1,6 +1,6 @@
 //! The last verdict of a conversation, so that no reply is read twice, and no check runs twice on one.
 
-use crate::chat::{Question, Reply, Request, ensure_way_out};
+use crate::chat::{Question, Reply, Request, ensure_no_answer_offer};
 use crate::codec::{Rejection, Verdict};
 use crate::sync::lock;
 use std::sync::{Arc, Mutex};
@@ -36,7 +36,7 @@ impl LastVerdict {
             Rejection::Invalid(error) => (error, None),
             Rejection::Final(_) => return None,
         };
-        ensure_way_out(request, reply, error).then_some(Question { about })
+        ensure_no_answer_offer(request, reply, error).then_some(Question { about })
     }
 }
 

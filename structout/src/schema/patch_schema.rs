@@ -17,7 +17,7 @@ impl Schema {
         let mut known: Vec<(Object, String)> = Vec::new();
         let mut properties = Vec::new();
         for steps in paths {
-            let part = self.with_way_out(steps);
+            let part = self.or_no_answer(steps);
             let reference = match known.iter().find(|(schema, _)| *schema == part) {
                 Some((_, reference)) => reference.clone(),
                 None => {
@@ -36,7 +36,7 @@ impl Schema {
         result.with_body(body.with("title", "Corrections"))
     }
 
-    fn with_way_out(&self, steps: &[String]) -> Object {
+    fn or_no_answer(&self, steps: &[String]) -> Object {
         let nodes = self.at(steps).nodes.into_iter();
         let mut branches: Vec<_> = nodes.map(|id| self.keywords(id).clone()).collect();
         branches.dedup();

@@ -60,8 +60,8 @@ impl MergePlan {
     fn has_list(&self, of_quotes: bool) -> bool {
         match &self.kind {
             MergeKind::Members { declared, others } => {
-                let spines = declared.iter().map(|member| &member.merge_plan);
-                spines
+                let plans = declared.iter().map(|member| &member.merge_plan);
+                plans
                     .chain(others.as_deref())
                     .any(|merge_plan| merge_plan.has_list(of_quotes))
             }
@@ -106,7 +106,7 @@ impl Relaxer<'_> {
         let is_sole_variant = unions.any(|union| union.any_of.len() == 1);
         let is_value = |id: &&NodeId| graph.keywords(**id).text("type") != Some("null");
         let mut variants = place.variants.iter().filter(is_value).copied();
-        let (kind, mut loose) = match (variants.next(), variants.next()) {
+        let (kind, mut relaxed) = match (variants.next(), variants.next()) {
             (Some(only), None) if is_list(graph.keywords(only)) => self.list(only, schema),
             (Some(only), None) if self.is_open_struct(only) && !is_sole_variant => {
                 self.members(only)
@@ -119,13 +119,13 @@ impl Relaxer<'_> {
         };
         if !matches!(kind, MergeKind::Single) {
             if is_nullable {
-                loose = any_of(vec![loose, of_type("null")]);
+                relaxed = any_of(vec![relaxed, of_type("null")]);
             }
             if let Some(description) = schema.get("description") {
-                loose.set("description", description.clone());
+                relaxed.set("description", description.clone());
             }
         }
-        (MergePlan { kind, is_nullable }, loose)
+        (MergePlan { kind, is_nullable }, relaxed)
     }
 
     /// A copy of a subschema. That of the root leaves out the definitions.
@@ -141,10 +141,10 @@ impl Relaxer<'_> {
             is_set: form.get("uniqueItems").is_some_and(|rule| rule.is("true")),
             has_quotes: self.schema.reaches_mark(schema),
         };
-        let mut loose = self.body_of(id);
+        let mut relaxed = self.body_of(id);
         // Under `maxItems` a grammar would end a chunk's list early, and hide that there are more.
-        loose.take_all(|key| matches!(key, "minItems" | "maxItems" | "contains"));
-        (kind, loose)
+        relaxed.take_all(|key| matches!(key, "minItems" | "maxItems" | "contains"));
+        (kind, relaxed)
     }
 
     fn is_open_struct(&self, id: NodeId) -> bool {
@@ -158,12 +158,12 @@ impl Relaxer<'_> {
         let node = self.schema.node(id);
         self.structs += 1;
         self.open.push(id);
-        let mut loose = self.body_of(id);
-        loose.take_all(|key| matches!(key, "required" | "minProperties" | "maxProperties"));
+        let mut relaxed = self.body_of(id);
+        relaxed.take_all(|key| matches!(key, "required" | "minProperties" | "maxProperties"));
         let mut declared = Vec::new();
         for (name, property) in node.properties.iter().filter(|(_, id)| *id != Schema::ANY) {
             let (merge_plan, schema) = self.relax(*property);
-            let properties = loose.get_mut("properties").and_then(Json::as_object_mut);
+            let properties = relaxed.get_mut("properties").and_then(Json::as_object_mut);
             if let Some(slot) = properties.and_then(|all| all.get_mut(name)) {
                 *slot = schema.into();
             }
@@ -175,11 +175,11 @@ impl Relaxer<'_> {
         }
         let others = node.other_values.map(|values| {
             let (merge_plan, schema) = self.relax(values);
-            loose.set("additionalProperties", schema);
+            relaxed.set("additionalProperties", schema);
             Box::new(merge_plan)
         });
         self.open.pop();
-        (MergeKind::Members { declared, others }, loose)
+        (MergeKind::Members { declared, others }, relaxed)
     }
 }
 

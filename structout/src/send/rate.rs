@@ -35,7 +35,7 @@ struct RateWindow {
     next_slot: Option<Instant>,
     /// About the most by which a request has lately cost more than the estimate of its input.
     surplus: Option<u64>,
-    claim: Option<Waiter>,
+    waiter: Option<Waiter>,
 }
 
 struct SentRequest {
@@ -135,8 +135,8 @@ impl RateWindow {
     }
 
     fn share_of(&mut self, most: u64, input: u64, slot: Instant, now: Instant) -> Option<u64> {
-        let is_ahead = |claim: Waiter| claim.slot < slot && now < claim.lapses;
-        if self.claim.is_some_and(is_ahead) {
+        let is_ahead = |waiter: Waiter| waiter.slot < slot && now < waiter.lapses;
+        if self.waiter.is_some_and(is_ahead) {
             return None;
         }
         let used = u64::try_from(self.tokens).unwrap_or(u64::MAX);
@@ -145,10 +145,10 @@ impl RateWindow {
         // One that is larger than the limit gets a minute to itself.
         if expected.min(most) > rest {
             let lapses = now + 2 * LOOK_AGAIN;
-            self.claim = Some(Waiter { slot, lapses });
+            self.waiter = Some(Waiter { slot, lapses });
             return None;
         }
-        self.claim = None;
+        self.waiter = None;
         // Until a reply has shown what requests cost, one holds all that is left.
         Some(match self.surplus {
             Some(_) => expected,

@@ -27,11 +27,11 @@ impl Api {
 }
 
 /// Whether the account is at fault, so that the same request may work in a later run.
-pub(super) fn is_of_account(error: &Error) -> bool {
+pub(super) fn is_account_error(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Auth | ErrorKind::Quota)
 }
 
 /// Unlike in a call, nobody waits for the answer, so what has timed out is worth another try too.
-pub(super) fn may_pass(error: &Error) -> bool {
+pub(super) fn is_transient(error: &Error) -> bool {
     error.outlook() == Outlook::Passing || error.kind() == ErrorKind::Timeout
 }

@@ -27,7 +27,7 @@ pub(super) struct Driver<'a> {
     concurrency: usize,
     sink: ProgressSink,
     /// Whether the sum has kept a request out since a job last ended.
-    is_full: bool,
+    is_at_cost_limit: bool,
 }
 
 impl<'a> Driver<'a> {
@@ -40,7 +40,7 @@ impl<'a> Driver<'a> {
     ) -> Self {
         for (position, group) in groups.iter_mut().enumerate() {
             group.is_resumed = jobs.has_results_of(position);
-            group.has_news = group.is_resumed;
+            group.has_unread_results = group.is_resumed;
         }
         let sink = options.sink.clone();
         sink.monitor.change(|progress| jobs.describe(progress));
@@ -52,7 +52,7 @@ impl<'a> Driver<'a> {
             jobs,
             concurrency: options.concurrency,
             sink,
-            is_full: false,
+            is_at_cost_limit: false,
         }
     }
 
@@ -92,16 +92,16 @@ impl<'a> Driver<'a> {
             let to_read = self
                 .waiting_groups()
                 .find(|group| self.is_worth_reading(*group));
-            let to_draft = || {
+            let to_submit = || {
                 self.waiting_groups()
-                    .find(|group| self.may_draft_for(*group))
+                    .find(|group| self.may_submit_for(*group))
             };
             if let Some((due, job)) = turn
                 && due <= Instant::now()
                 && to_read.is_none()
             {
                 self.step(job).await;
-            } else if let Some(group) = to_read.or_else(to_draft) {
+            } else if let Some(group) = to_read.or_else(to_submit) {
                 let begun = self.begin_pass(group);
                 self.pass = self.unless_failed(begun);
             } else {
@@ -124,11 +124,11 @@ impl<'a> Driver<'a> {
             Err(error) => Err(error),
         };
         let pass = self.pass.take()?;
-        let (drafts, is_full) = self.unless_failed(read.and_then(|()| pass.finish()))?;
-        self.is_full |= is_full;
-        let added = drafts
+        let (new_jobs, is_at_cost_limit) = self.unless_failed(read.and_then(|()| pass.finish()))?;
+        self.is_at_cost_limit |= is_at_cost_limit;
+        let added = new_jobs
             .into_iter()
-            .try_for_each(|draft| self.jobs.add(draft));
+            .try_for_each(|unsent| self.jobs.add(unsent));
         if let Err(error) = added {
             self.jobs.stop(error);
         }
@@ -150,9 +150,9 @@ impl<'a> Driver<'a> {
 
     async fn step(&mut self, job: u32) {
         if let Some(position) = self.jobs.step(job).await {
-            self.is_full = false;
+            self.is_at_cost_limit = false;
             if let Some(group) = self.groups.get_mut(position) {
-                group.has_news = true;
+                group.has_unread_results = true;
             }
         }
         self.sink.update(|progress| self.jobs.describe(progress));
@@ -165,23 +165,23 @@ impl<'a> Driver<'a> {
     /// Each pass runs all of the group's rows, so it waits for the last of the group's jobs.
     fn is_worth_reading(&self, position: usize) -> bool {
         let group = &self.groups[position];
-        group.has_news && (group.is_resumed || !self.jobs.has_open_job_of(position))
+        group.has_unread_results && (group.is_resumed || !self.jobs.has_open_job_of(position))
     }
 
     /// A row whose request is in an open job would ask for the same again.
-    fn may_draft_for(&self, group: usize) -> bool {
-        !self.is_full && self.jobs.takes_drafts() && !self.jobs.has_open_job_of(group)
+    fn may_submit_for(&self, group: usize) -> bool {
+        !self.is_at_cost_limit && self.jobs.takes_new_jobs() && !self.jobs.has_open_job_of(group)
     }
 
     fn begin_pass(&mut self, position: usize) -> io::Result<Pass<'a>> {
-        self.groups[position].has_news = false;
+        self.groups[position].has_unread_results = false;
         self.groups[position].is_resumed = false;
         let name = unique_name();
-        let admission = self.may_draft_for(position).then(|| Admission {
-            drafts: JobWriter::new(position, name.clone(), self.jobs.queue.limits()),
+        let admission = self.may_submit_for(position).then(|| Admission {
+            new_jobs: JobWriter::new(position, name.clone(), self.jobs.queue.limits()),
             spending: self.jobs.spending,
             load: self.jobs.load(),
-            is_full: false,
+            is_at_cost_limit: false,
         });
         let shared = PassContext {
             api: self.jobs.api.clone(),

@@ -7,7 +7,7 @@ pub(super) struct Group {
     /// Where its prompts start in the spool.
     pub offset: u64,
     /// Whether it has results that no pass has read.
-    pub has_news: bool,
+    pub has_unread_results: bool,
     /// Whether an earlier run has left those, so that they are read though its jobs may be open.
     pub is_resumed: bool,
     /// Empty until the first row is delivered, and after the last.
@@ -20,7 +20,7 @@ impl Group {
         Self {
             rows: row..row,
             offset,
-            has_news: false,
+            has_unread_results: false,
             is_resumed: false,
             delivered: Vec::new(),
             delivered_rows: 0,

@@ -3,7 +3,7 @@
 //! Its record is saved before each step that the vendor would bill, so a run that is killed at any
 //! moment leaves enough behind to find the job again.
 
-use super::api::{is_of_account, may_pass};
+use super::api::{is_account_error, is_transient};
 use super::folder::{Folder, JobFile};
 use super::record::{Contents, Ending, Record, State};
 use super::results::{Collector, ids_of};
@@ -75,14 +75,14 @@ pub(super) enum JobStep {
 }
 
 impl Job {
-    pub fn drafted(number: u32, draft: UnsentJob, folder: &Folder) -> Result<Self, Error> {
+    pub fn from_unsent(number: u32, unsent: UnsentJob, folder: &Folder) -> Result<Self, Error> {
         let path = folder.path_of(number, JobFile::Ids);
-        let kept = folder.keep(draft.ids, &path);
+        let kept = folder.keep(unsent.ids, &path);
         kept.map_err(|error| folder.io_fault(error))?;
         Ok(Self {
             number,
-            contents: draft.contents,
-            input: Some(draft.input),
+            contents: unsent.contents,
+            input: Some(unsent.input),
             stage: Stage::Drafted,
         })
     }
@@ -247,7 +247,7 @@ impl Job {
         self.save(cancelled, context.folder)?;
         // A job that has just ended cannot be cancelled, and the next poll shows that.
         if let Err(error) = context.api.cancel(&running.id).await
-            && (may_pass(&error) || is_of_account(&error))
+            && (is_transient(&error) || is_account_error(&error))
             && error.status() != Some(409)
         {
             return Err(error);
@@ -304,7 +304,7 @@ impl Job {
     ) -> Result<Collector<'a>, Error> {
         let StepContext { api, folder, .. } = context;
         let of_folder = |error| folder.io_fault(error);
-        let counts_unrun = !failure.is_some_and(is_not_of_rows);
+        let counts_unrun = !failure.is_some_and(costs_no_attempt);
         let mut collector = Collector::new(folder, self.number, counts_unrun).map_err(of_folder)?;
         for file in files {
             let mut lines = api.results(file);
@@ -342,6 +342,7 @@ fn has_created_nothing(error: &Error) -> bool {
 }
 
 /// Whether a job's failure says nothing of its requests, so that it costs them no attempt.
-fn is_not_of_rows(failure: &Error) -> bool {
-    is_of_account(failure) || matches!(failure.kind(), ErrorKind::Cancelled | ErrorKind::RateLimit)
+fn costs_no_attempt(failure: &Error) -> bool {
+    is_account_error(failure)
+        || matches!(failure.kind(), ErrorKind::Cancelled | ErrorKind::RateLimit)
 }

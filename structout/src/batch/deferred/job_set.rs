@@ -1,6 +1,6 @@
 //! All jobs of a batch: which has its turn, and what follows from each that ends or fails.
 
-use super::api::{Api, is_of_account, may_pass};
+use super::api::{Api, is_account_error, is_transient};
 use super::folder::{Folder, JobFile};
 use super::job::{Job, JobStep, StepContext};
 use super::polled_job::PolledJob;
@@ -77,9 +77,9 @@ impl JobSet {
         Ok(jobs)
     }
 
-    pub fn add(&mut self, draft: UnsentJob) -> Result<(), Error> {
+    pub fn add(&mut self, unsent: UnsentJob) -> Result<(), Error> {
         self.last_number = self.last_number.saturating_add(1);
-        self.watch(Job::drafted(self.last_number, draft, &self.folder)?);
+        self.watch(Job::from_unsent(self.last_number, unsent, &self.folder)?);
         Ok(())
     }
 
@@ -103,7 +103,7 @@ impl JobSet {
         self.ended.values().any(|ended| ended.group == group)
     }
 
-    pub fn takes_drafts(&self) -> bool {
+    pub fn takes_new_jobs(&self) -> bool {
         self.stop.is_none() && !self.jobs().any(Job::is_unsent)
     }
 
@@ -150,7 +150,7 @@ impl JobSet {
     pub fn cancel(&mut self, cancellation: Error) {
         self.is_cancelling = true;
         self.stop(cancellation);
-        self.open.values_mut().for_each(PolledJob::hurry);
+        self.open.values_mut().for_each(PolledJob::make_due);
     }
 
     /// Their rows are put into new drafts by the next pass.
@@ -183,9 +183,9 @@ impl JobSet {
         match outcome {
             Ok(JobStep::Taken) => {}
             Ok(JobStep::Created) => {
-                polled.company = self.at_vendor().count();
+                polled.other_jobs = self.at_vendor().count();
                 polled.note_success();
-                polled.hurry();
+                polled.make_due();
                 polled.postpone(self.polling);
             }
             Ok(JobStep::Waits) => {
@@ -203,7 +203,7 @@ impl JobSet {
                 self.shrink_after(error, &polled.job);
                 return Some(group);
             }
-            Err(error) if self.bears(&error, &mut polled) => {}
+            Err(error) if self.will_retry(&error, &mut polled) => {}
             Err(error) => {
                 self.give_up(&polled.job, error);
                 return Some(group);
@@ -248,12 +248,12 @@ impl JobSet {
             return;
         };
         match failure.kind() {
-            ErrorKind::RateLimit if polled.company > 0 => {
-                self.queue.note_refusal_beside(polled.company);
+            ErrorKind::RateLimit if polled.other_jobs > 0 => {
+                self.queue.note_refusal_beside(polled.other_jobs);
             }
             ErrorKind::RateLimit => self.shrink_after(failure, &polled.job),
             ErrorKind::Cancelled => self.stop(failure),
-            _ if is_of_account(&failure) => self.stop(failure),
+            _ if is_account_error(&failure) => self.stop(failure),
             _ => {}
         }
     }
@@ -275,7 +275,7 @@ impl JobSet {
         can_shrink && (never_fits || error.status() == Some(413))
     }
 
-    fn bears(&self, error: &Error, polled: &mut PolledJob) -> bool {
+    fn will_retry(&self, error: &Error, polled: &mut PolledJob) -> bool {
         let is_limited = error.kind() == ErrorKind::RateLimit;
         // The queue has room again once another job has left it.
         if is_limited && polled.job.is_unsent() && self.at_vendor().next().is_some() {
@@ -285,7 +285,7 @@ impl JobSet {
             true => self.patience,
             false => self.patience.min(PATIENCE_WITH_SILENCE),
         };
-        may_pass(error) && polled.bear(error, self.polling, patience)
+        is_transient(error) && polled.back_off(error, self.polling, patience)
     }
 
     fn give_up(&mut self, job: &Job, error: Error) {

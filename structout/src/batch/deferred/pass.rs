@@ -32,11 +32,11 @@ pub(super) struct Pass<'a> {
 
 /// Takes requests for new jobs, for as long as the sum allows.
 pub(super) struct Admission {
-    pub drafts: JobWriter,
+    pub new_jobs: JobWriter,
     pub spending: Spending,
     /// That of the drafts and of all open jobs.
     pub load: Load,
-    pub is_full: bool,
+    pub is_at_cost_limit: bool,
 }
 
 enum RowOutcome {
@@ -119,12 +119,12 @@ impl<'a> Pass<'a> {
         };
         for (id, request) in requests {
             let load = admission.load.with(1, request.estimated_input_tokens);
-            admission.is_full |= !admission.spending.admits(load);
-            if admission.is_full {
+            admission.is_at_cost_limit |= !admission.spending.admits(load);
+            if admission.is_at_cost_limit {
                 break;
             }
             admission.load = load;
-            admission.drafts.add(&self.shared.folder, id, request)?;
+            admission.new_jobs.add(&self.shared.folder, id, request)?;
         }
         Ok(())
     }
@@ -132,7 +132,7 @@ impl<'a> Pass<'a> {
     /// The new jobs, and whether the sum has kept requests out of them.
     pub fn finish(self) -> io::Result<(Vec<UnsentJob>, bool)> {
         match self.admission {
-            Some(admission) => Ok((admission.drafts.finish()?, admission.is_full)),
+            Some(admission) => Ok((admission.new_jobs.finish()?, admission.is_at_cost_limit)),
             None => Ok((Vec::new(), false)),
         }
     }

@@ -9,7 +9,7 @@ pub(super) struct PolledJob {
     pub job: Job,
     pub due: Instant,
     /// How many other jobs the vendor had when this one was created.
-    pub company: usize,
+    pub other_jobs: usize,
     wait: Duration,
     failing_since: Option<Instant>,
     failures: u32,
@@ -20,14 +20,14 @@ impl PolledJob {
         Self {
             job,
             due: Instant::now(),
-            company: 0,
+            other_jobs: 0,
             wait: Duration::ZERO,
             failing_since: None,
             failures: 0,
         }
     }
 
-    pub fn hurry(&mut self) {
+    pub fn make_due(&mut self) {
         self.due = Instant::now();
         self.wait = Duration::ZERO;
     }
@@ -48,7 +48,7 @@ impl PolledJob {
     }
 
     /// Postpones the job after an error that may pass. Gives `false` if that has lasted too long.
-    pub fn bear(&mut self, error: &Error, polling: Polling, patience: Duration) -> bool {
+    pub fn back_off(&mut self, error: &Error, polling: Polling, patience: Duration) -> bool {
         const LONGEST_NAMED_WAIT: Duration = Duration::from_secs(24 * 3600);
         let since = *self.failing_since.get_or_insert_with(Instant::now);
         self.failures = self.failures.saturating_add(1);

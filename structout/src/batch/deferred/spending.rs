@@ -65,10 +65,10 @@ impl Spending {
 
     /// Whether so much can be open at once, and stay within the sum.
     pub fn admits(&self, load: Load) -> bool {
-        let (Some(price), Some(CostLimit(sum))) = (self.price, self.cost_limit) else {
+        let (Some(price), Some(CostLimit(limit))) = (self.price, self.cost_limit) else {
             return true;
         };
-        let left = sum - self.cost();
+        let left = limit - self.cost();
         // What is assumed may be far too much, and only a reply can tell.
         let is_probe = self.answered == 0 && load.requests == 1 && left > 0.0;
         is_probe || price.of(self.expected(load)) <= left

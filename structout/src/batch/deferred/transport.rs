@@ -3,7 +3,7 @@
 //! A request that has no result is queued for the next job, and its future stays pending. Once a row
 //! waits for nothing else, the pass drops it, and runs it again from its start after that job.
 
-use super::api::{Api, is_of_account, may_pass};
+use super::api::{Api, is_account_error, is_transient};
 use super::folder::Folder;
 use super::results::{Results, request_id};
 use super::unsent::PendingRequest;
@@ -201,8 +201,8 @@ impl DeferredSender<'_> {
                 .read(place)
                 .map_err(|error| folder.io_fault(error))?;
             match api.get()?.decode(request, &history.failures, &outcome) {
-                Err(error) if is_of_account(&error) && !place.is_new => {}
-                Err(error) if may_pass(&error) || error.kind() == ErrorKind::BadResponse => {
+                Err(error) if is_account_error(&error) && !place.is_new => {}
+                Err(error) if is_transient(&error) || error.kind() == ErrorKind::BadResponse => {
                     history.failures.push(outcome);
                     let has_changed = self.has_changed(request, &history.failures)?;
                     history.wasted_attempts += usize::from(!has_changed);

@@ -26,14 +26,14 @@ pub(crate) struct Limiter {
 struct State {
     server: LimiterState,
     /// Only the first is ever woken, and it wakes the next as it leaves.
-    line: BTreeMap<QueuePosition, Waker>,
+    queue: BTreeMap<QueuePosition, Waker>,
     arrivals: u64,
 }
 
 /// Rows that have not failed go first, since they show best whether the server is up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct QueuePosition {
-    is_suspect: bool,
+    has_met_outage: bool,
     arrival: u64,
 }
 
@@ -41,7 +41,7 @@ struct QueuePosition {
 struct Permit<'a> {
     limiter: &'a Limiter,
     history: RowHistory,
-    place: Option<QueuePosition>,
+    position: Option<QueuePosition>,
     is_in_flight: bool,
     timer: Option<Delay>,
 }
@@ -56,7 +56,7 @@ impl Limiter {
         let server = LimiterState::new(concurrency, patience);
         let state = Mutex::new(State {
             server,
-            line: BTreeMap::new(),
+            queue: BTreeMap::new(),
             arrivals: 0,
         });
         let limiter = Self {
@@ -89,7 +89,7 @@ impl Limiter {
         let mut permit = Permit {
             limiter: self,
             history: RowHistory::default(),
-            place: None,
+            position: None,
             is_in_flight: false,
             timer: None,
         };
@@ -104,7 +104,7 @@ impl Limiter {
             };
             permit.is_in_flight = false;
             self.change(|server| {
-                server.land();
+                server.end_request();
                 server.failed(error, sent, &mut permit.history, Instant::now())
             })?;
         }
@@ -128,22 +128,22 @@ impl Limiter {
 
 impl State {
     fn wake_first(&self) {
-        if let Some((_, waker)) = self.line.first_key_value() {
+        if let Some((_, waker)) = self.queue.first_key_value() {
             waker.wake_by_ref();
         }
     }
 
-    fn new_place(&mut self, is_suspect: bool) -> QueuePosition {
+    fn new_position(&mut self, has_met_outage: bool) -> QueuePosition {
         self.arrivals += 1;
         QueuePosition {
-            is_suspect,
+            has_met_outage,
             arrival: self.arrivals,
         }
     }
 
-    fn leave(&mut self, place: Option<QueuePosition>) {
-        if let Some(place) = place {
-            self.line.remove(&place);
+    fn leave(&mut self, position: Option<QueuePosition>) {
+        if let Some(position) = position {
+            self.queue.remove(&position);
         }
         self.wake_first();
     }
@@ -155,19 +155,19 @@ impl Permit<'_> {
         if let Some(stop) = state.server.stop_error() {
             return Poll::Ready(Err(stop.clone()));
         }
-        let is_suspect = self.history.is_suspect;
-        let place = *self
-            .place
-            .get_or_insert_with(|| state.new_place(is_suspect));
-        state.line.insert(place, cx.waker().clone());
-        let is_first = state.line.keys().next() == Some(&place);
+        let has_met_outage = self.history.has_met_outage;
+        let position = *self
+            .position
+            .get_or_insert_with(|| state.new_position(has_met_outage));
+        state.queue.insert(position, cx.waker().clone());
+        let is_first = state.queue.keys().next() == Some(&position);
         if !is_first || !state.server.has_room() {
             return Poll::Pending;
         }
         while let Some(wait) = state.server.pause_left(Instant::now()) {
             std::task::ready!(self.timer.insert(Delay::new(wait)).poll_unpin(cx));
         }
-        state.leave(self.place.take());
+        state.leave(self.position.take());
         self.is_in_flight = true;
         Poll::Ready(Ok(state.server.send()))
     }
@@ -177,9 +177,9 @@ impl Drop for Permit<'_> {
     fn drop(&mut self) {
         let mut state = lock(&self.limiter.state);
         if self.is_in_flight {
-            state.server.land();
+            state.server.end_request();
         }
         state.server.release(&self.history);
-        state.leave(self.place);
+        state.leave(self.position);
     }
 }

@@ -36,7 +36,7 @@ pub(crate) struct LimiterState {
     paused_until: Option<Instant>,
     streak: Option<FailureStreak>,
     /// How many rows have met an outage, and are still trying.
-    suspects: usize,
+    rows_in_outage: usize,
     /// Whether the last try to draw a prompt found none.
     lacks_prompts: bool,
     stop: Option<Error>,
@@ -61,11 +61,11 @@ pub(crate) struct SendSnapshot {
 /// What one row has met so far.
 #[derive(Default)]
 pub(crate) struct RowHistory {
-    pub is_suspect: bool,
+    pub has_met_outage: bool,
     outages: u32,
     /// Failures of each sort between which the server answered other rows.
     own_outages: u32,
-    own_refusals: u32,
+    own_rate_limits: u32,
     answers_at_last_failure: Option<u64>,
 }
 
@@ -79,7 +79,7 @@ impl LimiterState {
             answers: 0,
             paused_until: None,
             streak: None,
-            suspects: 0,
+            rows_in_outage: 0,
             lacks_prompts: false,
             stop: None,
         }
@@ -109,7 +109,7 @@ impl LimiterState {
         if self.stop.is_some() {
             return false;
         }
-        let are_all_failing = self.suspects == rows && self.pauses() > 0;
+        let are_all_failing = self.rows_in_outage == rows && self.pauses() > 0;
         if are_all_failing {
             return rows < self.concurrency.saturating_add(MAX_WITNESSES);
         }
@@ -134,13 +134,13 @@ impl LimiterState {
     }
 
     /// A request is over, however it ended.
-    pub fn land(&mut self) {
+    pub fn end_request(&mut self) {
         self.in_flight -= 1;
     }
 
     /// A row is over, however it ended.
     pub fn release(&mut self, history: &RowHistory) {
-        self.suspects -= usize::from(history.is_suspect);
+        self.rows_in_outage -= usize::from(history.has_met_outage);
     }
 
     pub fn answered(&mut self, now: Instant) {
@@ -162,22 +162,23 @@ impl LimiterState {
         }
         let answers_meanwhile = (self.answers - sent.answers) as usize;
         let named_wait = error.retry_after();
-        let is_turned_away = error.kind() == ErrorKind::RateLimit || named_wait.is_some();
-        let is_server_silent = if is_turned_away {
+        let is_rate_limited = error.kind() == ErrorKind::RateLimit || named_wait.is_some();
+        let is_server_silent = if is_rate_limited {
             let others = self.in_flight + answers_meanwhile;
             let wait = named_wait.unwrap_or_default();
-            self.window.refused(sent.window_size, others, wait, now);
+            self.window
+                .rate_limited(sent.window_size, others, wait, now);
             others == 0
         } else {
-            self.suspects += usize::from(!history.is_suspect);
-            history.is_suspect = true;
+            self.rows_in_outage += usize::from(!history.has_met_outage);
+            history.has_met_outage = true;
             answers_meanwhile == 0
         };
-        let backoff = is_server_silent.then(|| self.back_off(sent, is_turned_away, now));
+        let backoff = is_server_silent.then(|| self.back_off(sent, is_rate_limited, now));
         if let Some(wait) = named_wait.or(backoff) {
             self.pause(wait, &error, now)?;
         }
-        if self.is_to_blame(history, sent, &error, is_turned_away) {
+        if self.is_to_blame(history, sent, &error, is_rate_limited) {
             return Err(error);
         }
         Ok(())
@@ -198,11 +199,11 @@ impl LimiterState {
         error
     }
 
-    fn back_off(&mut self, sent: SendSnapshot, is_turned_away: bool, now: Instant) -> Duration {
+    fn back_off(&mut self, sent: SendSnapshot, is_rate_limited: bool, now: Instant) -> Duration {
         // Requests that fail together make one pause.
         let streak = self.streak(now);
         streak.pauses = streak.pauses.max(sent.pauses + 1);
-        let pause = if is_turned_away {
+        let pause = if is_rate_limited {
             // The limit may lift at any moment, and all time after that is lost.
             (now - streak.since) / 4
         } else {
@@ -235,20 +236,20 @@ impl LimiterState {
         history: &mut RowHistory,
         sent: SendSnapshot,
         error: &Error,
-        is_turned_away: bool,
+        is_rate_limited: bool,
     ) -> bool {
         let earlier = history.answers_at_last_failure.replace(self.answers);
         let have_others_passed = self.answers > earlier.unwrap_or(sent.answers);
-        if is_turned_away {
-            history.own_refusals += u32::from(have_others_passed);
-            return history.own_refusals >= MAX_OWN_REFUSALS;
+        if is_rate_limited {
+            history.own_rate_limits += u32::from(have_others_passed);
+            return history.own_rate_limits >= MAX_OWN_REFUSALS;
         }
         history.outages += 1;
         history.own_outages += u32::from(have_others_passed);
         // A request can make a server crash or run out of time, but hardly make it unavailable.
         if matches!(error.status(), Some(408 | 500 | 504)) {
-            let has_no_witness = self.lacks_prompts && history.outages >= MAX_OWN_CRASHES;
-            history.own_outages >= MAX_OWN_CRASHES || has_no_witness
+            let has_no_probe_row = self.lacks_prompts && history.outages >= MAX_OWN_CRASHES;
+            history.own_outages >= MAX_OWN_CRASHES || has_no_probe_row
         } else {
             history.own_outages >= MAX_OWN_OUTAGES
         }
@@ -288,7 +289,7 @@ mod tests {
         let mut history = RowHistory::default();
         loop {
             let sent = server.send();
-            server.land();
+            server.end_request();
             if let Err(last) = server.failed(error.clone(), sent, &mut history, now) {
                 return ((now - start).as_secs(), last);
             }
@@ -307,7 +308,7 @@ mod tests {
             let mut tries = 0;
             while now - start < length {
                 let sent = server.send();
-                server.land();
+                server.end_request();
                 let outcome = server.failed(limited.clone(), sent, &mut history, now);
                 assert!(outcome.is_ok());
                 now += server.pause_left(now).unwrap();

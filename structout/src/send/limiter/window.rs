@@ -53,7 +53,7 @@ impl Window {
     }
 
     /// A request that was sent at a size of `sent_at` has met a rate limit, beside `others` that have not.
-    pub fn refused(&mut self, sent_at: usize, others: usize, wait: Duration, now: Instant) {
+    pub fn rate_limited(&mut self, sent_at: usize, others: usize, wait: Duration, now: Instant) {
         self.step = 1;
         if others == 0 {
             // The limit is on requests a minute, which says little of how many may run at once.
@@ -89,7 +89,7 @@ mod tests {
         let now = Instant::now();
         let mut window = Window::new(200);
         for others in (4..200).rev() {
-            window.refused(200, others, Duration::ZERO, now);
+            window.rate_limited(200, others, Duration::ZERO, now);
         }
         assert_eq!(answer(&mut window, 15, now), 4);
         assert_eq!(answer(&mut window, 1, now), 5);
@@ -102,7 +102,7 @@ mod tests {
     fn a_named_wait_makes_tries_rare() {
         let now = Instant::now();
         let mut window = Window::new(8);
-        window.refused(8, 4, Duration::from_secs(1), now);
+        window.rate_limited(8, 4, Duration::from_secs(1), now);
         assert_eq!(answer(&mut window, 99, now + Duration::from_secs(10)), 4);
         assert_eq!(answer(&mut window, 1, now + Duration::from_secs(11)), 5);
     }
@@ -112,11 +112,11 @@ mod tests {
         let now = Instant::now();
         let mut window = Window::new(12);
         for others in (1..12).rev() {
-            window.refused(window.size(), others, Duration::ZERO, now);
+            window.rate_limited(window.size(), others, Duration::ZERO, now);
             window.answered(now);
         }
         assert_eq!(window.size(), 1);
-        window.refused(1, 0, Duration::ZERO, now);
+        window.rate_limited(1, 0, Duration::ZERO, now);
         assert_eq!(window.size(), 6);
     }
 
@@ -125,9 +125,9 @@ mod tests {
         let now = Instant::now();
         let mut window = Window::new(50);
         for others in (0..50).rev() {
-            window.refused(50, others, Duration::from_secs(1), now);
+            window.rate_limited(50, others, Duration::from_secs(1), now);
         }
-        window.refused(25, 0, Duration::from_secs(1), now);
+        window.rate_limited(25, 0, Duration::from_secs(1), now);
         assert_eq!(window.size(), 25);
         assert_eq!(answer(&mut window, 25, now), 26);
     }
