@@ -1,4 +1,4 @@
-//! What one call knows while it reads a reply.
+//! The parse options, and the scope in which a reply is read.
 
 use crate::report::{ParseError, ViolationKind};
 
@@ -15,11 +15,12 @@ use crate::report::{ParseError, ViolationKind};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
 pub struct ParseOptions {
-    /// `None` until it is set.
+    /// Whether repairs are refused. `None` until it is set.
     strict: Option<bool>,
     max_bytes: usize,
     pub(crate) max_depth: usize,
-    /// Whether the caller looks for the quotes in a source. It reaches users' converters this way.
+    /// Whether the caller looks for the quotes in a source. The flag is here so that it passes through
+    /// users' converters.
     pub(crate) checks_quotes: bool,
 }
 
@@ -30,7 +31,7 @@ impl Default for ParseOptions {
 }
 
 impl ParseOptions {
-    /// Tolerant, for up to 32 MiB and 256 levels.
+    /// The default options: tolerant, for up to 32 MiB and 256 levels.
     pub const fn new() -> Self {
         Self {
             strict: None,
@@ -102,19 +103,19 @@ pub(crate) struct Scope {
     pub detail: Detail,
 }
 
-/// What the caller wants beside the value. Each step costs time, so none is worked out unasked.
+/// What the caller wants beside the value. Each level costs time, so it is only computed on request.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Detail {
     Value,
     Repairs,
-    /// Also the answer as JSON in the type's own form.
+    /// Also the answer's JSON.
     Answer,
-    /// Also where in the reply each of its values stands.
+    /// Also the span in the reply of each of the answer's values.
     Origins,
 }
 
 impl Scope {
-    /// The scope of a `parse`, which has nobody to ask about a doubt.
+    /// The scope of a `parse`, which cannot ask the model to confirm a doubtful reading.
     pub fn of_parse(options: &ParseOptions, detail: Detail) -> Self {
         Self {
             options: *options,

@@ -23,8 +23,8 @@ impl Default for AdvisorChain {
 }
 
 impl AdvisorChain {
-    /// Adds an advisor inside the user's others. One that retries replaces the one that did, since two
-    /// would multiply their attempts.
+    /// Adds an advisor inside those that the user has added. A retrying advisor replaces the earlier
+    /// retrying one, since two would multiply their attempts.
     pub fn add(&mut self, advisor: Arc<dyn Advisor>) {
         let retrying = self.advisors.iter().position(|known| known.retries());
         match retrying {

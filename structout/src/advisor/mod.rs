@@ -1,4 +1,4 @@
-//! Code that stands between a call and its provider.
+//! Advisors: middleware between a call and its provider.
 //!
 //! The first advisor added is the outermost, and a client's come before a call's. The automatic
 //! [`Retry`] is innermost, so your advisors see one request and its valid reply for each provider,

@@ -1,4 +1,4 @@
-//! The trait of advisors, and the rest of the chain as one of them sees it.
+//! The `Advisor` trait, and `Next`, an advisor's handle on the rest of the chain.
 
 use crate::chat::{Error, Reply, Request};
 use crate::report::ParseError;
@@ -6,8 +6,8 @@ use crate::sync::BoxFuture;
 use std::fmt;
 use std::sync::Arc;
 
-/// Gets each request and the rest of the chain, which it may run never (a cache), once (a log) or
-/// many times (a retry). Whatever it returns is validated before the caller sees it.
+/// Middleware that gets each request and the rest of the chain, which it may run never (a cache), once
+/// (a log) or many times (a retry). Whatever it returns is validated before the caller sees it.
 ///
 /// ```
 /// use structout::advisor::{Advisor, Next};
@@ -65,7 +65,8 @@ pub(crate) trait Endpoint: Sync {
     fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply, Error>>;
     fn validate(&self, reply: &Reply) -> Result<(), ParseError>;
     fn validate_async<'a>(&'a self, reply: &'a Reply) -> BoxFuture<'a, Result<(), ParseError>>;
-    /// The requests that may follow a `failed` reply to `first`. `own_words` replace the usual feedback.
+    /// The requests that may follow a `failed` reply to `first`. `custom_feedback` replaces the default
+    /// feedback.
     fn follow_up(
         &self,
         first: &Request,
@@ -76,11 +77,11 @@ pub(crate) trait Endpoint: Sync {
     fn attempts(&self, own: Option<usize>) -> usize;
 }
 
-/// The ways to ask again after an invalid reply.
+/// The retry requests that can follow an invalid reply.
 pub(crate) struct FollowUp {
     /// The request for the whole answer.
     pub whole: Request,
-    /// The request for only the broken parts, if that is worth it and safe.
+    /// The patch request, for only the broken parts, if patching is worthwhile and safe.
     pub patch: Option<Request>,
 }
 
@@ -103,8 +104,8 @@ impl<'a> Next<'a> {
     /// Whether the reply gives the value that the call asks for, and passes the call's checks.
     /// A doubtful reading does not, until the model has confirmed it.
     ///
-    /// Async checks count only for a reply that the provider has just given. For one from a cache,
-    /// use [`validate_async`](Self::validate_async).
+    /// Async checks count only for a reply that the provider has just given. For a cached reply, use
+    /// [`validate_async`](Self::validate_async).
     pub fn validate(self, reply: &Reply) -> Result<(), ParseError> {
         self.endpoint.validate(reply)
     }

@@ -1,4 +1,4 @@
-//! Asking again, with the faults.
+//! The retry advisor, which asks again with a list of the violations.
 
 use super::next::FollowUp;
 use super::{Advisor, Next};
@@ -12,10 +12,10 @@ type Wording = Arc<dyn Fn(&ParseError) -> String + Send + Sync>;
 
 /// Sends an invalid reply back with its violations, and asks again.
 ///
-/// Every call has one unless you add your own. Each new request holds the first one, the last failed
-/// reply (at most 16 KiB of it) and the feedback (at most 8 KiB), so the history does not grow. Of a
-/// large answer with a few faults, only the broken parts are asked for, and their rows (at most
-/// 16 KiB) are shown too.
+/// Every call has a `Retry` unless you add your own. Each new request holds the first request, the last
+/// failed reply (at most 16 KiB of it) and the feedback (at most 8 KiB), so the history does not grow.
+/// Of a large answer with a few faults, only the broken parts are asked for, and their rows (at most 16
+/// KiB) are shown too.
 ///
 /// ```
 /// use structout::advisor::Retry;
@@ -36,7 +36,7 @@ impl Default for Retry {
 }
 
 impl Retry {
-    /// The same advisor that a call gets by default.
+    /// The retry advisor that a call gets by default.
     pub fn new() -> Self {
         Self {
             attempts: None,
@@ -52,8 +52,8 @@ impl Retry {
         }
     }
 
-    /// Your own wording of the feedback. Where the model may have meant to decline, a sentence that
-    /// offers it `NO_ANSWER` is added, and so is the request for parts.
+    /// Sets your own wording of the feedback. Where the model may have meant to decline, a sentence that
+    /// offers it `NO_ANSWER` is added. A patch request also adds its instruction.
     pub fn feedback(
         self,
         feedback: impl Fn(&ParseError) -> String + Send + Sync + 'static,
@@ -68,7 +68,7 @@ impl Retry {
     async fn until_valid(&self, first: Request, next: Next<'_>) -> Result<Reply, Error> {
         let mut remaining = next.attempts(self.attempts);
         let mut request = first.clone();
-        // The request for the whole answer, in case the server does not take the one for a patch.
+        // The request for the whole answer, in case the server rejects the patch request.
         let mut spare = None;
         loop {
             let reply = match (next.run(request).await, spare.take()) {

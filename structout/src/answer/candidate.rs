@@ -73,7 +73,7 @@ impl DecodeMode {
     }
 }
 
-/// One way to decode a value, and what came of it.
+/// A decode mode for one value, and the result of trying it.
 pub(super) struct Candidate<'a> {
     pub cx: Context<'a>,
     pub mode: DecodeMode,
@@ -85,7 +85,7 @@ pub(super) struct Fitter<'a> {
     target: &'a Target<'a>,
     decoder: Decoder<'a>,
     scope: &'a Scope,
-    /// Among prose, a bare phrase may as well be code or a remark.
+    /// Whether a bare phrase may be a string. Among prose, it may as well be code or a remark.
     words_are_text: bool,
 }
 
@@ -109,7 +109,8 @@ impl<'a> Fitter<'a> {
         }
     }
 
-    /// The first way that fits, or else the one that is likelier meant. It has no violations.
+    /// The first decode mode that fits the value, or else the mode that is likelier meant. No violations
+    /// are recorded.
     pub fn fit(&self, value: &Value) -> Candidate<'a> {
         let tree = self.draft.tree();
         let direct = DecodeMode {

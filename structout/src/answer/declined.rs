@@ -6,7 +6,7 @@ use crate::report::{Span, excerpt};
 use crate::scope::ParseOptions;
 use crate::words::{self, NO_ANSWER};
 
-/// Markdown escapes the underscore, and small models drop it.
+/// The spellings of the `NO_ANSWER` mark. Markdown escapes the underscore, and small models drop it.
 const SPELLINGS: [&str; 3] = [NO_ANSWER, "NO\\_ANSWER", "NO ANSWER"];
 
 pub(crate) struct Declined {
@@ -18,7 +18,7 @@ pub(crate) struct Declined {
     pub has_colon: bool,
 }
 
-/// The first mark outside the reasoning.
+/// Finds the first `NO_ANSWER` mark outside the reasoning.
 pub(crate) fn declined(reply: &str, options: &ParseOptions) -> Option<Declined> {
     options.admit(reply).ok()?;
     memchr::memmem::find(reply.as_bytes(), b"ANSWER")?;

@@ -1,11 +1,12 @@
-//! What a reply holds beside its answer, and whether any of it says something.
+//! The text that a reply holds beside its answer, and whether dropping it loses anything.
 
 use super::layout::is_only_closers;
 use crate::draft::{Draft, Segment, SegmentKind, Target, Value};
 use crate::report::{Repair, RepairKind, Span};
 use crate::words::{self, cues};
 
-/// The repairs that taking `answer` alone amounts to: each kind once, but prose on either side.
+/// The repairs for dropping all but `answer`. Each kind is listed once, except that prose is listed for
+/// each side.
 pub(super) fn repairs(draft: &Draft<'_>, answer: &Value, target: &Target<'_>) -> Vec<Repair> {
     let mut repairs = Vec::new();
     for side in [draft.before(answer), draft.after(answer)] {
@@ -31,7 +32,7 @@ pub(super) fn repairs(draft: &Draft<'_>, answer: &Value, target: &Target<'_>) ->
     repairs
 }
 
-/// Whether nothing that says something comes before the value.
+/// Whether everything before the value can be dropped without a doubtful repair.
 pub(super) fn is_plainly_led(draft: &Draft<'_>, value: &Value, target: &Target<'_>) -> bool {
     let is_doubtful = |segment| kind_of(draft, segment, value, target).is_doubtful();
     !draft.before(value).iter().any(is_doubtful)

@@ -1,4 +1,4 @@
-//! What the policy needs to know of a converter.
+//! The traits through which the answer-picking policy uses a converter.
 
 use crate::decode::{
     Decoded, Input, Spelling, any_reading, declares, is_object_like, loosely_equal, takes_any_key,
@@ -7,11 +7,11 @@ use crate::draft::{Lines, Target};
 use crate::shape::{Kind, Shape, Tagging};
 use crate::value::AnswerNode;
 
-/// How a converter's answers are written. Nothing in it depends on the type of the value.
+/// How a converter's answers are written, independent of the value's type.
 pub(crate) trait Syntax {
     fn target(&self) -> Target<'_>;
 
-    /// The reader of a syntax other than JSON. Plain JSON is taken for any syntax.
+    /// The reader of a syntax other than JSON. Plain JSON is accepted for any syntax.
     fn lines(&self) -> Option<&dyn Lines> {
         None
     }
@@ -26,13 +26,13 @@ pub(crate) trait Syntax {
         false
     }
 
-    /// A valid value as the model is to write it.
+    /// Writes a valid value as the model should write it.
     fn write(&self, value: &AnswerNode) -> String {
         format!("{value:#}")
     }
 }
 
-/// One of our own converters, which decodes a tree and not text.
+/// A built-in converter, which decodes a syntax tree and not text.
 pub(crate) trait Format {
     type Output;
 
@@ -46,12 +46,13 @@ pub(crate) trait Format {
     }
 }
 
-/// Decodes a value, and keeps it for its owner, so that the policy is compiled once for all types.
+/// A callback that decodes a value and stores it for the caller, so that the policy is compiled once for
+/// all types.
 ///
-/// In a valid reading, the answer is the first value that decodes. Later ones are only its rivals.
+/// In a valid reading, the answer is the first value that decodes. Later values are only compared with it.
 pub(crate) type Decoder<'a> = &'a dyn Fn(Input<'_>) -> Decoded<()>;
 
-/// JSON of a type's shape.
+/// The JSON syntax for a type's shape.
 pub(crate) struct ShapeSyntax {
     shape: &'static Shape,
     quotes: bool,
@@ -78,7 +79,7 @@ impl Syntax for ShapeSyntax {
     }
 }
 
-/// A syntax whose answer is given as JSON for once.
+/// Wraps a syntax so that its answer is read as JSON.
 pub(crate) struct AsJson<'a>(pub &'a dyn Syntax);
 
 impl Syntax for AsJson<'_> {

@@ -21,8 +21,8 @@ pub(crate) enum NextItem {
     None,
 }
 
-/// Reads on from the list's opening bracket if the item `is_first`, or else from the last item.
-/// `admits` is the last test of the item's JSON.
+/// Reads the next item: after the list's opening bracket if the item `is_first`, or else after the last
+/// item. `admits` is a final check of the item's JSON.
 pub(crate) fn next_item(
     rest: &str,
     is_first: bool,

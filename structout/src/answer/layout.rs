@@ -1,4 +1,4 @@
-//! How a value stands in its reply.
+//! The placement of a value in its reply: set apart, or mentioned in passing.
 
 use crate::draft::{Draft, Form, Lead, Segment, SegmentKind, Target, Value};
 use crate::read::{Fault, Node, NodeKind, flags};
@@ -8,7 +8,7 @@ use crate::words;
 pub(super) enum Placement {
     /// On lines of its own, in a fence or tags, or after a colon.
     Apart,
-    /// The same, but notes beside an answer look alike: `Age: 36`, or a list of bullets.
+    /// Set apart, but in a form that notes beside an answer have too: `Age: 36`, or a list of bullets.
     Loose,
     /// Inside a sentence, a link or a program.
     Mention,
@@ -73,7 +73,7 @@ impl<'a> Layout<'a> {
         !(is_led_into && prose.starts_with(char::is_lowercase))
     }
 
-    /// Whether its fence may hold code, and holds more than values.
+    /// Whether the value's fence may hold code, and holds more than values.
     fn is_in_program(&self, value: &Value) -> bool {
         if value.lead == Lead::Equals || !value.fence.is_some_and(|fence| fence.may_be_code) {
             return false;
@@ -97,7 +97,7 @@ impl<'a> Layout<'a> {
         is_one_name && is_edge(earlier) && is_edge(self.draft.after(value).first())
     }
 
-    /// `[3]` and `[ ]` among prose are a citation and a checkbox.
+    /// Whether the value is a citation or a checkbox, as `[3]` and `[ ]` are among prose.
     fn is_citation(&self, value: &Value) -> bool {
         let tree = self.draft.tree();
         let node = tree.node(value.written);
@@ -142,7 +142,7 @@ impl<'a> Layout<'a> {
         self.draft.tree().node(value.root).kind == NodeKind::Object
     }
 
-    /// Whether it holds more than prose often has in brackets, such as `[]`, `[1]` or `{name}`.
+    /// Whether the value holds more than prose often has in brackets, such as `[]`, `[1]` or `{name}`.
     pub fn is_substantial(&self, value: &Value) -> bool {
         let nodes = self.draft.tree().subtree(value.written);
         let has_string = nodes.iter().any(|node| node.kind == NodeKind::String);
@@ -156,7 +156,7 @@ impl<'a> Layout<'a> {
         has_string || has_several || breaks_at_string
     }
 
-    /// Whether it is of a kind that the answer could be, and no echo of the schema or the format.
+    /// Whether the value is of a kind that the answer could be, and no echo of the schema or the format.
     pub fn has_wanted_kind(&self, value: &Value) -> bool {
         let is_wanted = match self.draft.tree().node(value.root).kind {
             _ if value.is_lines() => true,
@@ -168,7 +168,7 @@ impl<'a> Layout<'a> {
         is_wanted && value.halt() != Some(Fault::Placeholder.into()) && !self.is_schema(value)
     }
 
-    /// Whether it is a JSON Schema, as when a model repeats the one that it was given.
+    /// Whether the value is a JSON Schema, as when a model repeats the schema that it was given.
     fn is_schema(&self, value: &Value) -> bool {
         let has = |key| self.draft.tree().get(value.root, key).is_some();
         let has_foreign = |key| has(key) && !(self.target.declares)(key);
@@ -176,7 +176,7 @@ impl<'a> Layout<'a> {
         self.is_object(value) && (has_foreign("$schema") || (has("type") && has_parts()))
     }
 
-    /// Whether it was surely meant as the answer: it has a declared key, or none is needed.
+    /// Whether the value was surely meant as the answer: it has a declared key, or needs none.
     pub fn is_attempt(&self, value: &Value) -> bool {
         let needs_key = self.target.objects && !self.target.any_key && !value.is_lines();
         let tree = self.draft.tree();

@@ -1,9 +1,9 @@
-//! The one policy for which value of a reply is the answer, whole or so far.
+//! The policy for which value of a reply is the answer, for complete and for streaming replies.
 //!
 //! It goes by layout and never by what the prose means:
 //!
 //! - A reading that loses nothing is the answer.
-//! - One that drops something that the model wrote is the answer with a doubtful repair.
+//! - A reading that drops something that the model wrote is the answer with a doubtful repair.
 //! - A value that is part of a sentence or a program, or that has a rival, is refused.
 
 mod candidate;

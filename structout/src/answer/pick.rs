@@ -1,4 +1,5 @@
-//! Takes the first value that stands apart and fits, unless anything else in the reply contests it.
+//! Picks the answer: the first value that stands apart and decodes, unless the rest of the reply
+//! contradicts it.
 
 use super::candidate::{Candidate, DecodeMode, Fitter, answer_of};
 use super::declined::starts_with_mark;
@@ -52,7 +53,7 @@ pub(super) fn pick(
     reading
 }
 
-/// A value whose ends are plain to see outranks those that may be notes.
+/// The placement of each value. A clearly delimited value demotes those that may be notes to mentions.
 fn placements(layout: &Layout<'_>) -> Vec<Placement> {
     let values = &layout.draft.values;
     let mut all: Vec<_> = values.iter().map(|value| layout.placement(value)).collect();
@@ -78,7 +79,7 @@ struct Picked {
     start: usize,
 }
 
-/// A reading with no value. It is boxed because the way to a value should stay quick.
+/// A reading with no value. It is boxed to keep the success path fast.
 type Refusal = Box<Reading>;
 
 fn refusal(kind: ViolationKind, expected: &str, found: impl std::fmt::Display) -> Refusal {
@@ -140,7 +141,8 @@ impl<'a> Picker<'a> {
         apart.map(|(value, _)| value)
     }
 
-    /// A value that ends between two members is left to the decoder, which knows if one is missing.
+    /// The value's candidate, if it decodes. A value that ends between two members is left to the
+    /// decoder, which knows whether a member is missing.
     fn valid_fit(&self, value: &Value) -> Option<Candidate<'a>> {
         if value.flaw.is_some() && value.halt() != Some(ReadError::CUT) {
             return None;
@@ -148,7 +150,8 @@ impl<'a> Picker<'a> {
         Some(self.fitter.fit(value)).filter(|fit| fit.is_valid)
     }
 
-    /// Members without braces may be whole although their sentence goes on.
+    /// The candidate of a competing value, if it decodes. Members without braces may be complete
+    /// although their sentence goes on.
     fn rival_fit(&self, value: &Value) -> Option<Candidate<'a>> {
         if value.form == Form::Braceless && value.halt() == Some(Fault::AfterMember.into()) {
             return Some(self.fitter.fit(value)).filter(|fit| fit.is_valid);
@@ -156,7 +159,7 @@ impl<'a> Picker<'a> {
         self.valid_fit(value)
     }
 
-    /// Refuses the reply if another value in it is a different answer, or a failed try at one.
+    /// Refuses the reply if another value in it is a different answer, or a failed attempt at an answer.
     fn check_rivals(&self, answer: &Value, fit: &Candidate<'a>) -> Result<(), Refusal> {
         let layout = &self.layout;
         let text = |value: &Value| &layout.draft.reply[value.span.clone()];
@@ -250,7 +253,7 @@ impl<'a> Picker<'a> {
         })
     }
 
-    /// Rows that are all alike may be one answer given again.
+    /// Whether all rows are alike, in which case they may be one answer given repeatedly.
     fn repeats_one_row(&self, answer: &Value, fit: &Candidate<'a>) -> bool {
         if answer.form != Form::Rows {
             return false;
@@ -266,7 +269,8 @@ impl<'a> Picker<'a> {
         is_wanted.then(|| answer_of(&fit.cx, fit.mode.root, is_traced))
     }
 
-    /// The faults of the value that was likeliest meant, or else what the reply holds instead.
+    /// Explains why no answer was found: the faults of the likeliest value, or else what the reply holds
+    /// instead.
     fn explain_absence(&self) -> Refusal {
         let Layout { draft, .. } = self.layout;
         let is_sentence = |value: &Value| {

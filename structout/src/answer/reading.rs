@@ -13,7 +13,7 @@ pub(crate) struct Reading {
     pub outcome: Result<Vec<Repair>, ParseError>,
     /// The value that was taken for the answer, valid or not.
     pub answer: Option<Answer>,
-    /// The repairs of an invalid answer, if they are known and none may have lost anything.
+    /// The repairs of an invalid answer, if they are known and lossless.
     pub forgiven: Option<Vec<Repair>>,
     /// The tree that a valid value was decoded from.
     pub decoded: Option<DecodedTree>,
@@ -26,7 +26,7 @@ impl Reading {
         outcome.is_ok_and(|repairs| !repairs.iter().any(Repair::is_doubtful))
     }
 
-    /// The repairs of the answer, valid or not, if they are known and none may have lost anything.
+    /// The repairs of the answer, valid or not, if they are known and lossless.
     pub fn lossless_repairs(&self) -> Option<Vec<Repair>> {
         match &self.outcome {
             Ok(repairs) => lossless(repairs.clone()),
@@ -34,7 +34,7 @@ impl Reading {
         }
     }
 
-    /// Adds faults, but none at a place that has one already.
+    /// Adds violations, except at spans that already have one.
     pub fn add_faults(&mut self, mut faults: Vec<Violation>) {
         if faults.is_empty() {
             return;
@@ -55,8 +55,8 @@ impl Reading {
         }
     }
 
-    /// The reading of a text that was put together from replies, which had the repairs `earlier`. It
-    /// has no spans, since the model never wrote that text.
+    /// Adapts the reading of a patched text, whose source replies had the repairs `earlier`. Spans are
+    /// removed, since the model never wrote that text.
     pub fn of_patched_text(mut self, earlier: &[Repair]) -> Self {
         self.outcome = self.outcome.map_err(ParseError::without_spans);
         let repairs = self.outcome.as_mut().ok().or(self.forgiven.as_mut());
@@ -98,7 +98,7 @@ pub(crate) struct DecodedTree {
     pub(super) mode: DecodeMode,
     /// The byte of the reply at which the answer starts.
     pub start: usize,
-    /// The text that the document is of, if that is not the reply.
+    /// The text that the document was read from, if that is not the reply.
     pub(super) text: Option<String>,
 }
 

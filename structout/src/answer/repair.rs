@@ -1,4 +1,4 @@
-//! JSON out of any text, with no type to go by: a ranking of the values in its draft.
+//! Extracting JSON from any text with no type to go by, by ranking the values found in it.
 
 use super::dropped;
 use crate::decode::{Context, Edit, Style};
@@ -35,7 +35,7 @@ impl fmt::Display for Repaired {
     }
 }
 
-/// Extracts JSON from `text` and mends it.
+/// Extracts JSON from `text` and repairs it.
 ///
 /// Unlike [`Structured::parse`](crate::Structured::parse), it guesses: it closes what is open,
 /// fills a missing value with `null`, quotes bare words, and takes the longest of several values.
@@ -89,7 +89,7 @@ pub fn repair(text: &str) -> Result<Repaired, ParseError> {
     Ok(repaired)
 }
 
-/// Whether a value is more than a line such as `Time: 5`, whether it holds data, and its length.
+/// A value's rank: whether it is more than a line such as `Time: 5`, whether it holds data, and its length.
 fn rank(draft: &Draft<'_>, value: &Value) -> (bool, bool, usize) {
     let is_bare = !draft.reply[value.span.clone()].starts_with('"');
     let is_one_member = draft.tree().node(value.root).len() == 1;
@@ -133,7 +133,7 @@ fn repair_value(draft: &Draft<'_>, value: &Value, scope: &Scope) -> Repaired {
     }
 }
 
-/// `+1`, `.5` and `12_500` are numbers, but `007` would lose its zeros.
+/// The number that a bare word spells. `+1`, `.5` and `12_500` are numbers, but `007` would lose its zeros.
 fn number_in(word: &str) -> Option<String> {
     let whole = word.split('.').next().unwrap_or_default();
     let is_grouped = whole.contains('_') && whole.split('_').skip(1).all(|group| group.len() == 3);

@@ -1,4 +1,4 @@
-//! The policy, on a format that takes an object with the one key `n`.
+//! Tests of the answer-picking policy, on a format that takes an object with the one key `n`.
 
 use super::{Format, Syntax, parse};
 use crate::decode::{Decoded, Input};
@@ -36,7 +36,7 @@ impl Format for Count {
     }
 }
 
-/// The value, and whether a call would ask about it.
+/// The value, and whether it has a doubtful repair, for which a call would ask again.
 fn read(reply: &str) -> Result<(u128, bool), ViolationKind> {
     let reply = reply
         .replace('@', r#"{"n": 1}"#)

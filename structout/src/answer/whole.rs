@@ -1,4 +1,4 @@
-//! From a whole reply to its answer.
+//! Reading the answer from a complete reply.
 
 use super::candidate::{DecodeMode, answer_of};
 use super::format::{Decoder, Format, Syntax};
@@ -12,7 +12,7 @@ use crate::scope::{Detail, ParseOptions, Scope};
 use crate::value::Answer;
 use std::cell::OnceCell;
 
-/// Reads a reply that no call is waiting for.
+/// Parses a reply outside a call.
 pub(crate) fn parse<T>(
     reply: &str,
     format: &dyn Format<Output = T>,
@@ -23,7 +23,7 @@ pub(crate) fn parse<T>(
     })
 }
 
-/// Lends `read` a decoder, and puts the value that this has kept into the result.
+/// Lends `read` a decoder, and puts the first value that it decodes into the result.
 pub(crate) fn with_value<T>(
     format: &dyn Format<Output = T>,
     read: &dyn Fn(Decoder<'_>) -> Result<Parsed<()>, ParseError>,
@@ -106,7 +106,8 @@ pub(crate) fn read(
     pick(draft, &target, syntax, decoder, scope)
 }
 
-/// A look at both ends, which spares most other replies a reading that is bound to fail.
+/// Whether both ends of the reply look like JSON. This spares most other replies a parse that is bound
+/// to fail.
 fn may_be_json(reply: &str) -> bool {
     matches!(
         reply.trim_ascii().as_bytes(),
@@ -117,7 +118,8 @@ fn may_be_json(reply: &str) -> bool {
     )
 }
 
-/// Decodes plain JSON with no repair. If that fails and repairs may help, the reader comes back.
+/// Decodes plain JSON with no repair. If that fails and repairs may help, the reader is returned as the
+/// error.
 #[expect(
     clippy::result_large_err,
     reason = "both sides are large, and it returns once"

@@ -75,14 +75,14 @@ impl<C: Converter> Batch<C> {
     /// Stops the batch, with a [`Budget`](crate::ErrorKind::Budget) error, once it has cost this much.
     /// It needs a [price](Client::price), or a router that names its costs.
     ///
-    /// Requests that are under way still end, so the sum can be passed by those. A deferred batch
-    /// only submits what it expects to fit, and counts what earlier runs in its folder have cost.
+    /// Requests in flight still finish, so they can exceed the limit. A deferred batch only submits what
+    /// it expects to fit, and counts what earlier runs in its folder have cost.
     pub fn max_cost(mut self, limit: f64) -> Self {
         self.options.cost_limit = Some(CostLimit(limit));
         self
     }
 
-    /// Has `show` called with each result, and whenever a deferred batch has news of its jobs.
+    /// Calls `show` with the progress after each result, and whenever a deferred batch has news of its jobs.
     pub fn progress(mut self, show: impl Fn(BatchProgress) + Send + Sync + 'static) -> Self {
         self.options.sink.show = Some(Arc::new(show));
         self
@@ -97,19 +97,21 @@ impl<C: Converter> Batch<C> {
     /// take a day. All prompts are read before anything is sent.
     ///
     /// The batch keeps its state in `folder`. The same program, run again after it was killed or has
-    /// finished, gives every row's result and pays for nothing twice. Other prompts, another type, or
-    /// another model or steering in the same folder are a [`Config`](crate::ErrorKind::Config) error.
+    /// finished, gives every row's result and pays for nothing twice. Other prompts, another type,
+    /// another model or other settings in the same folder are a [`Config`](crate::ErrorKind::Config)
+    /// error.
     ///
-    /// Each row gets exactly one result. One that is invalid, has failed or has expired goes into a
-    /// further job, within its attempts. Advisors and checks run again each time that a row is read.
+    /// Each row gets exactly one result. A row whose request is invalid, has failed or has expired goes
+    /// into a further job, within its attempts. Advisors and checks run again each time that a row is
+    /// read.
     #[cfg(feature = "cache")]
     pub fn deferred(mut self, folder: impl Into<std::path::PathBuf>) -> Self {
         self.options.folder = Some(folder.into());
         self
     }
 
-    /// How long a deferred batch waits before it first asks about a job. The wait then grows by half
-    /// each time, up to `longest`. The defaults are a second and a minute.
+    /// How long a deferred batch waits before it first polls a job. The wait then grows by half each
+    /// time, up to `longest`. The defaults are a second and a minute.
     #[cfg(feature = "cache")]
     pub fn polling(mut self, first: Duration, longest: Duration) -> Self {
         self.options.polling = Polling::new(first, longest);

@@ -16,7 +16,8 @@ use std::time::Instant;
 /// The stream of results. It draws a prompt only when the limiter has room for it.
 pub(super) struct LiveBatch<'a> {
     spec: Arc<CallSpec<'a>>,
-    /// `None` once the prompts have ended, or the caller has been told that the batch has stopped.
+    /// The remaining prompts. `None` once they have ended, or the caller has been told that the batch
+    /// has stopped.
     undrawn: Option<BoxStream<'a, Prompt>>,
     drawn: usize,
     running: FuturesUnordered<BoxFuture<'a, RowResult>>,
@@ -82,7 +83,8 @@ impl<'a> LiveBatch<'a> {
         }));
     }
 
-    /// A prompt is always wanted while no row runs, since nothing else would end a pause or report a stop.
+    /// Whether to draw another prompt. Always true while no row runs, since nothing else would end a
+    /// pause or report a stop.
     fn wants_prompt(&self) -> bool {
         let rows = self.running.len();
         rows == 0
@@ -110,7 +112,7 @@ impl Stream for LiveBatch<'_> {
         {
             self.limiter.change(|server| server.stop(cancellation));
         }
-        // The running rows go first, since what they have met decides whether to draw more.
+        // The running rows are polled first, since their outcomes decide whether to draw more.
         loop {
             if let Poll::Ready(Some((index, result))) = self.running.poll_next_unpin(cx) {
                 let result = result.map_err(|error| self.stop_if_lasting(error));

@@ -1,4 +1,4 @@
-//! One converter over many prompts.
+//! Batches: one converter over many prompts.
 
 mod builder;
 #[cfg(feature = "cache")]

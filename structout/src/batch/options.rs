@@ -15,7 +15,7 @@ pub(super) struct BatchOptions {
     pub patience: Duration,
     pub cost_limit: Option<CostLimit>,
     pub sink: ProgressSink,
-    /// Set if the batch is deferred.
+    /// The state folder, if the batch is deferred.
     #[cfg(feature = "cache")]
     pub folder: Option<std::path::PathBuf>,
     #[cfg(feature = "cache")]

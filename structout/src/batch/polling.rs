@@ -1,4 +1,4 @@
-//! How often a vendor is asked about a job.
+//! The polling intervals for a vendor's jobs.
 
 use std::time::Duration;
 

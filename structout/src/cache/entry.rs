@@ -1,4 +1,4 @@
-//! What a cache's file holds, and its name.
+//! The format of a cache entry, and its key.
 //!
 //! A new field of a request must be left out while it is unset, so that older entries keep their keys.
 
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Serialize, Deserialize)]
 pub(super) struct Entry<R> {
     pub key: String,
-    /// For people. Only its digest, the key, is ever compared.
+    /// The request, stored for people to read. Only its digest, the key, is ever compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub request: Option<R>,
     #[serde(rename = "outcome")]
@@ -25,7 +25,7 @@ pub(super) struct Entry<R> {
 #[serde(rename_all = "snake_case")]
 pub(super) enum StoredOutcome {
     Reply(StoredReply),
-    /// The server did not take a request for parts, and then answered the one for the whole.
+    /// The server rejected a patch request, and then answered the request for the whole.
     TurnedDown(ErrorKind),
     #[serde(rename = "detour")]
     Route(CachedRoute),
@@ -39,7 +39,7 @@ pub(super) struct StoredReply {
     stop_reason: Option<String>,
     model: Option<String>,
     request_id: Option<String>,
-    /// What it cost when it was first asked for.
+    /// The usage of the original request.
     usage: Usage,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tokens: Vec<Token>,
@@ -83,7 +83,7 @@ impl StoredOutcome {
     }
 }
 
-/// All that can change a reply.
+/// Everything in a request that can change its reply.
 #[derive(Serialize)]
 pub(super) struct RequestKey<'a> {
     #[serde(flatten)]

@@ -8,7 +8,8 @@ use crate::send::{Position, Received, SendContext, Sender};
 use crate::sync::{BoxFuture, lock};
 use std::sync::{Arc, Mutex};
 
-/// Gives cache hits, and passes misses on. New replies are stored once they have led to a valid answer.
+/// A sender that answers cache hits and passes misses on. New replies are stored once they have led to a
+/// valid answer.
 pub(super) struct CachedSender<'a> {
     cache: &'a Cache,
     usage: &'a CacheUse,
@@ -20,16 +21,15 @@ pub(super) struct CachedSender<'a> {
 /// The requests of a conversation. Advisors may send from several futures at once.
 #[derive(Default)]
 struct RequestLog {
-    /// The requests that have not failed.
     unfailed: Vec<Arc<LoggedRequest>>,
-    /// What is to be stored if the conversation ends well.
+    /// The entries to store if the conversation ends with a valid answer.
     uncommitted: Vec<(Arc<LoggedRequest>, CachedReply)>,
 }
 
 /// One request, as the advisors have left it.
 struct LoggedRequest {
     request: Request,
-    /// How many equal requests came before it and have not failed. Each asks for a reply of its own.
+    /// How many equal requests came before this one and have not failed. Each gets a cache entry of its own.
     repeat: usize,
 }
 
@@ -70,7 +70,7 @@ impl<'a> CachedSender<'a> {
         )
     }
 
-    /// `None` for a miss that may be sent.
+    /// The cached outcome of a request. `None` for a miss that may be sent.
     fn look_up(
         &self,
         logged: &LoggedRequest,
@@ -128,14 +128,14 @@ impl Sender for CachedSender<'_> {
 
     fn commit(&self) {
         let uncommitted = std::mem::take(&mut lock(&self.log).uncommitted);
-        // The first request is stored last, so that whoever finds it finds those that follow from it.
+        // The first request is stored last, so that a hit on it guarantees hits on its follow-ups.
         for (logged, reply) in uncommitted.into_iter().rev() {
             self.cache.put_reply(self.key(&logged), reply);
         }
     }
 }
 
-/// What the conversations of one call have had from the cache, which tells if its entries are stale.
+/// One call's cache hits and misses, which tell whether its entries are stale.
 #[derive(Default)]
 pub(super) struct CacheUse(Mutex<UseFlags>);
 
@@ -143,7 +143,7 @@ pub(super) struct CacheUse(Mutex<UseFlags>);
 struct UseFlags {
     has_hit: bool,
     has_sent: bool,
-    /// Whether a new reply was whole enough to be judged.
+    /// Whether a new reply was complete enough to be judged.
     has_new_reply: bool,
     has_stopped_reading: bool,
 }
@@ -158,7 +158,7 @@ impl CacheUse {
         Some(found)
     }
 
-    /// Stops reading the cache if `error` follows from its hits alone. Gives whether it has.
+    /// Stops reading the cache if `error` follows from cache hits alone. Returns whether reading has stopped.
     pub fn stop_reading_if_stale(&self, error: &Error) -> bool {
         let mut flags = lock(&self.0);
         let has_judged_only_hits = error.kind() == ErrorKind::Invalid && !flags.has_new_reply;

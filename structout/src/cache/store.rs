@@ -42,7 +42,8 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// Sends what the folder lacks, and keeps the reply. The folder is made when it is first needed.
+    /// A cache that sends each miss to the provider, and stores the reply. The folder is made when it is
+    /// first needed.
     ///
     /// A reply that cannot be written is still returned, and a warning is traced.
     pub fn new(folder: impl Into<PathBuf>) -> Self {
@@ -52,7 +53,7 @@ impl Cache {
         }
     }
 
-    /// Never sends or writes. A request that the folder lacks is a [`Config`](ErrorKind::Config) error.
+    /// A read-only cache, which never sends or writes. A miss is a [`Config`](ErrorKind::Config) error.
     pub fn replay(folder: impl Into<PathBuf>) -> Self {
         Self {
             only_replays: true,

@@ -69,7 +69,7 @@ impl Transport for CachedTransport<'_> {
         lock(&self.split_prompts).push(prompt.clone());
     }
 
-    /// A failure that follows from cache hits alone would recur in every run.
+    /// Restarts a call whose failure follows from cache hits alone, since it would recur in every run.
     fn restarts_after(&self, error: &Error) -> bool {
         !self.cache.only_replays() && self.usage.stop_reading_if_stale(error)
     }

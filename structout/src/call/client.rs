@@ -34,7 +34,7 @@ impl Client {
         }
     }
 
-    /// Adds a provider that takes over when those before it are down, out of quota, or out of
+    /// Adds a provider that takes over when the earlier providers are down, out of quota, or out of
     /// attempts. It starts from the original prompt, and the usage of all is summed.
     pub fn fallback(self, provider: impl Provider + 'static) -> Self {
         let earlier = self.backends.iter().cloned();

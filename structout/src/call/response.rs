@@ -1,4 +1,4 @@
-//! What a call gives.
+//! The response of a successful call.
 
 use crate::chat::{Attempt, Message, Mode, Prompt, Usage};
 use crate::report::{Evidence, Repair};
@@ -16,9 +16,10 @@ pub struct Response<T> {
     pub value: T,
     /// The tokens of all the call's requests.
     pub usage: Usage,
-    /// Each reply of a provider, the valid one last, or else those for each chunk in turn. Empty if an advisor answered by itself.
+    /// Each reply of a provider, with the valid reply last. For a source read in chunks, the replies for
+    /// each chunk in turn. Empty if an advisor answered by itself.
     pub attempts: Vec<Attempt>,
-    /// What had to be forgiven in the valid reply.
+    /// The repairs that the valid reply needed.
     pub repairs: Vec<Repair>,
     /// The mode that gave the value. Never [`Mode::Auto`].
     pub mode: Mode,
@@ -55,23 +56,23 @@ impl<T> Response<T> {
     /// How sure the model was of the value at a JSON Pointer, from 0 to 1: the product of the
     /// probabilities of its tokens, a string's quotes included.
     ///
-    /// It is `None` unless the call has [asked for it](crate::Call::confidence) and the provider has
-    /// given them, and for a field that the model left out. It ranks answers, but it is not
-    /// the chance that one is right, and a longer value scores lower.
+    /// The result is `None` unless the call has [asked for confidence](crate::Call::confidence) and the
+    /// provider has given probabilities, and for a field that the model left out. It ranks answers, but
+    /// it is not the chance that an answer is right, and a longer value scores lower.
     pub fn confidence(&self, pointer: &str) -> Option<f64> {
         self.confidence.as_ref()?.probability_at(pointer)
     }
 
     /// The bytes of the source that the value at a JSON Pointer quotes. For a [`Cited`](crate::Cited),
-    /// those of its passage. `None` for a value that is not quoted, or is `null`.
+    /// the bytes of its passage. `None` for a value that is not quoted, or is `null`.
     ///
     /// The value has the model's spelling, and `&source[span]` gives the source's.
     pub fn span(&self, pointer: &str) -> Option<Range<usize>> {
         self.evidence.as_ref()?.span(pointer)
     }
 
-    /// A page that shows `source`, which must be the call's, with its marks beside the values. It is
-    /// one file of HTML, with no script and no use of the network.
+    /// A review page that shows `source`, which must be the call's, with the quotes highlighted beside
+    /// the values. It is one file of HTML, with no script and no use of the network.
     pub fn review_html(&self, source: impl AsRef<str>) -> String {
         review::page(self.evidence.as_deref(), source.as_ref())
     }
@@ -79,7 +80,7 @@ impl<T> Response<T> {
     /// The prompt and the valid answer, to which you add the next turn. It has no failed attempt,
     /// example or format prompt, so the next call may ask for another type.
     ///
-    /// The prompt is never serialized with a response, so one that was deserialized has no conversation.
+    /// The prompt is never serialized with a response, so a deserialized response has no conversation.
     pub fn conversation(&self) -> Vec<Message> {
         self.exchange.0.clone()
     }
@@ -97,7 +98,7 @@ impl Exchange {
     }
 }
 
-// A response equals its own deserialized form.
+// Always equal, so that a response equals its own deserialized form.
 impl PartialEq for Exchange {
     fn eq(&self, _: &Self) -> bool {
         true

@@ -13,7 +13,7 @@ use crate::send::{CallIdentity, CallStats, Totals, trace};
 use std::sync::Arc;
 use tracing::{Instrument, Span};
 
-/// All of a call but its prompt. A batch runs one for many prompts.
+/// Everything about a call but its prompt. A batch runs one spec for many prompts.
 pub(crate) struct CallSpec<'a> {
     pub client: Client,
     pub converter: Arc<dyn ErasedConverter + 'a>,

@@ -1,4 +1,4 @@
-//! A reply in pieces.
+//! The chunks of a streamed reply.
 
 use super::error::{Error, ErrorKind};
 use super::reply::{Reply, Stop};
@@ -36,7 +36,7 @@ pub enum Chunk {
 }
 
 impl Reply {
-    /// Reads a provider's stream to its end. One that ends with no [`Chunk::End`] is an error.
+    /// Reads a provider's stream to its end. A stream that ends with no [`Chunk::End`] is an error.
     pub async fn from_chunks(
         chunks: impl Stream<Item = Result<Chunk, Error>>,
     ) -> Result<Self, Error> {

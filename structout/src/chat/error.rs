@@ -50,14 +50,15 @@ pub enum ErrorKind {
     Cancelled,
 }
 
-/// What an error means for the requests that follow. A batch goes by it.
+/// What an error means for later requests. It decides whether a batch waits, goes on or stops.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Outlook {
-    /// The same request may work later, as after a rate limit or an outage. A batch waits.
+    /// The error is transient, as a rate limit or an outage is, so the same request may work later. A
+    /// batch waits.
     Passing,
-    /// It concerns this request alone. A batch goes on to the next.
+    /// The error concerns this request alone. A batch goes on to the next.
     Isolated,
     /// Every request will fail until someone acts, as with a bad key. A batch stops.
     Lasting,
@@ -204,7 +205,8 @@ impl Error {
         self
     }
 
-    /// A model that has declined has taken back what it said before, but not of other chunks.
+    /// Adds the last answer. A refusal withdraws that answer, unless the refusal was for only some
+    /// chunks of a source.
     pub(crate) fn with_last_answer(mut self, json: Option<String>) -> Self {
         let stands = self.kind() != ErrorKind::Refused || !self.gaps().is_empty();
         self.0.last_answer = json.filter(|_| stands).map(LastValue::from);
@@ -236,7 +238,7 @@ impl Error {
         self.0.request_id.as_deref()
     }
 
-    /// Whether the fault may pass, concerns this request alone, or will last.
+    /// Whether the error is transient, concerns this request alone, or will last.
     pub fn outlook(&self) -> Outlook {
         self.0.outlook
     }
@@ -270,8 +272,8 @@ impl Error {
         &self.0.attempts
     }
 
-    /// The last answer that could be read, in the type's own form, for a person to mend. **It is not
-    /// valid.** There is none after a refusal.
+    /// The last answer that could be read, as JSON of the type's schema, for a person to correct. **It
+    /// is not valid.** There is none after a refusal.
     ///
     /// A number that a `Value` would round is a string of its digits.
     pub fn last_value(&self) -> Option<&serde_json::Value> {

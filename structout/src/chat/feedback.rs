@@ -1,4 +1,4 @@
-//! The request that follows a reply which could not be taken.
+//! Feedback: the retry request that follows an invalid or doubtful reply.
 
 use super::message::{Message, Role};
 use super::patch::PatchTarget;
@@ -12,14 +12,14 @@ const MAX_ECHO_BYTES: usize = 16 * 1024;
 const MAX_FEEDBACK_BYTES: usize = 8 * 1024;
 const MAX_VIOLATION_BYTES: usize = 1024;
 
-/// Without it, a model that has declined would be pushed to invent a value.
+/// The offer of `NO_ANSWER`. Without this line, a model that has declined would be pushed to invent a value.
 const WAY_OUT: &str = "If you have no answer, write NO_ANSWER: <reason>";
 
-/// How to ask for the parts.
+/// What a patch request adds to a retry: its target, its output format and its instruction.
 pub(crate) struct PatchRequest {
     pub patch_target: PatchTarget,
     pub output: Output,
-    /// It follows the list of faults.
+    /// The text that follows the list of faults.
     pub instruction: String,
 }
 
@@ -40,7 +40,7 @@ pub(crate) fn fault_list(error: &ParseError) -> String {
     text
 }
 
-/// The usual words for an error.
+/// The default feedback for an error.
 pub(crate) fn feedback(error: &ParseError) -> String {
     let text = fault_list(error);
     let is_only_doubt = error
@@ -54,7 +54,8 @@ pub(crate) fn feedback(error: &ParseError) -> String {
     text + "Write the whole answer again, corrected, and nothing else."
 }
 
-/// The first request, the failed reply and the feedback, so that the history does not grow.
+/// The retry request: the first request, the failed reply and the feedback, so that the history does not
+/// grow.
 pub(crate) fn follow_up(
     mut request: Request,
     failed: &Reply,
@@ -77,7 +78,7 @@ pub(crate) fn follow_up(
     request
 }
 
-/// The same, but it asks only for the broken parts.
+/// Like [`follow_up`], but asks only for the broken parts.
 pub(crate) fn follow_up_for_parts(
     first: Request,
     failed: &Reply,
@@ -94,8 +95,8 @@ pub(crate) fn follow_up_for_parts(
     request
 }
 
-/// Whether the request is a second question that offers the way out. One that a user's own advisor
-/// has worded gets the offer here. A request that is only sent anew is no question.
+/// Whether the request is a follow-up that offers `NO_ANSWER`. If a user's advisor has worded the
+/// follow-up, the offer is added here. A request that is only resent is no follow-up.
 pub(crate) fn ensure_no_answer_offer(
     request: &mut Request,
     failed: &Reply,

@@ -30,7 +30,7 @@ pub trait BatchApi: Send + Sync {
         outcome: &Outcome,
     ) -> Result<Reply, Error>;
 
-    /// Does what comes before a job and costs nothing, such as an upload. The ticket that it gives is
+    /// Takes the free steps before a job is created, such as an upload. The ticket that it gives is
     /// stored, and is handed to `create` and `find`.
     fn prepare<'a>(&'a self, order: Order<'a>) -> BoxFuture<'a, Result<String, Error>>;
 
@@ -58,19 +58,19 @@ pub trait BatchApi: Send + Sync {
 /// How large a job is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct Size {
-    /// Its lines.
+    /// The number of requests, one a line.
     pub requests: usize,
-    /// The bytes of its input, with a line break after each line.
+    /// The bytes of the job's input, with a line break after each line.
     pub bytes: u64,
 }
 
-/// A job that is to be made.
+/// A job that is to be created.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Order<'a> {
     /// A name that no other job has, of letters, digits and hyphens.
     pub label: &'a str,
-    /// The file of its lines.
+    /// The job's input file.
     pub input: &'a Path,
     /// The size of that file.
     pub size: Size,
@@ -81,26 +81,26 @@ pub struct Order<'a> {
 pub enum Found {
     /// The job with this id.
     Job(String),
-    /// It is one of these, or there is none. Only the ids of their results can tell.
+    /// The job has one of these ids, or does not exist. Only the request ids in their results can tell.
     AtMost(Vec<String>),
 }
 
 /// How far a job has come.
 #[derive(Debug, Clone)]
 pub enum Status {
-    /// It waits or runs.
+    /// The job is queued or running.
     Running {
-        /// The requests that the vendor says it is through with.
+        /// How many requests the vendor reports as finished.
         finished: usize,
     },
-    /// It is over.
+    /// The job has ended.
     Ended {
-        /// Where its results are. Even a job that has failed may have some.
+        /// The files of results. Even a job that has failed may have some.
         files: Vec<String>,
-        /// The requests that the vendor says have a reply.
+        /// How many requests the vendor reports as answered.
         answered: usize,
-        /// Why it has ended early. [`Cancelled`](super::ErrorKind::Cancelled) is for a job that
-        /// someone has cancelled, and [`RateLimit`](super::ErrorKind::RateLimit) for one that did not
+        /// Why the job has ended early. [`Cancelled`](super::ErrorKind::Cancelled) is for a job that
+        /// someone has cancelled, and [`RateLimit`](super::ErrorKind::RateLimit) for a job that did not
         /// fit the account's queue.
         failure: Option<Error>,
     },
@@ -111,13 +111,13 @@ pub enum Status {
 pub struct Line {
     /// The request's id.
     pub id: String,
-    /// What has become of it.
+    /// The request's outcome.
     pub outcome: Outcome,
-    /// What the vendor has counted for it.
+    /// The usage that the vendor has counted for the request.
     pub usage: Usage,
 }
 
-/// What has become of one request. It is stored, so it must hold no key.
+/// The outcome of one request. It is stored, so it must hold no API key.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -130,6 +130,6 @@ pub enum Outcome {
         /// The vendor's id of the request.
         request_id: Option<String>,
     },
-    /// It was not run, for this reason.
+    /// The request was not run, for this reason.
     NotRun(String),
 }

@@ -1,4 +1,4 @@
-//! An answer that is not valid, as a `Value`.
+//! The last invalid answer of a failed call, as a `Value`.
 
 use crate::decode::hold_exactly;
 use crate::value::{AnswerNode, Content};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::sync::OnceLock;
 
-/// The answer is kept as text, which loses no digit, and becomes a `Value` only if someone asks.
+/// An invalid answer. It is kept as text, which loses no digit, and becomes a `Value` only on demand.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(transparent)]
 pub(super) struct LastValue {
@@ -15,7 +15,8 @@ pub(super) struct LastValue {
     value: OnceLock<Option<Value>>,
 }
 
-/// The limit on depth is above a call's default. An error may have been deserialized from anywhere.
+/// The limit on nesting, since an error may have been deserialized from anywhere. It is above a call's
+/// default.
 const MAX_DEPTH: usize = 512;
 
 impl From<String> for LastValue {

@@ -1,4 +1,4 @@
-//! Conversations.
+//! Messages, attachments and prompts.
 
 use crate::shape::hash_text;
 use crate::source::Source;
@@ -21,9 +21,9 @@ pub enum Role {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Message {
-    /// Who says it.
+    /// The speaker.
     pub role: Role,
-    /// What is said.
+    /// The message's text.
     pub text: String,
     /// Images and PDFs, which the model is shown before the text.
     #[serde(default)]
@@ -69,7 +69,7 @@ impl Message {
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attachment {
-    /// Such as `image/png`.
+    /// The media type, such as `image/png`.
     pub media_type: String,
     /// The file's content. It serializes as base64.
     #[serde(with = "as_base64")]
@@ -106,14 +106,14 @@ impl fmt::Debug for Attachment {
     }
 }
 
-/// How far a request starts as others will, so that a vendor can cache that. The system prompt and
-/// the schema always belong to it.
+/// The prefix that a request shares with others, for a vendor's prompt cache. The system prompt and the
+/// schema always belong to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SharedPrefix {
-    /// So many whole messages.
+    /// The number of whole messages in the prefix.
     pub messages: usize,
-    /// So many bytes of the text of the next one.
+    /// The number of bytes of the next message's text that are in the prefix.
     pub bytes: usize,
 }
 
@@ -122,7 +122,7 @@ pub struct SharedPrefix {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Prompt {
     messages: Vec<Message>,
-    /// Where a template's only message takes the format prompt.
+    /// The offsets at which a template's only message takes the format prompt.
     pub(crate) format_slots: Vec<usize>,
     pub(crate) source: Option<Source>,
 }
@@ -145,7 +145,7 @@ impl Prompt {
         }
     }
 
-    /// Adds to the user's last words.
+    /// Appends text to the user's last message.
     pub(crate) fn and(mut self, words: String) -> Self {
         match self.messages.last_mut() {
             Some(last) if last.role == Role::User && last.text.is_empty() => last.text = words,
@@ -192,8 +192,8 @@ impl Prompt {
         self
     }
 
-    /// The turns of the examples, and then the conversation. What other calls have too comes first,
-    /// so `format` opens the first example, unless a template has a slot for it.
+    /// The turns of the examples, and then the conversation. What other calls share comes first, so
+    /// `format` opens the first example, unless a template has a slot for it.
     pub(crate) fn after_examples(
         self,
         mut turns: Vec<Message>,
@@ -224,7 +224,7 @@ impl Prompt {
     }
 }
 
-/// A source between tags that nothing in it can close.
+/// Puts a source between tags that nothing in the source can close.
 pub(crate) fn framed(source: &str) -> String {
     let mut tag = "source".to_owned();
     if source.contains("</") && source.to_ascii_lowercase().contains("</source") {

@@ -1,4 +1,4 @@
-//! What a request for some parts of an answer, and its reply, carry with them.
+//! The state that a patch request and its reply carry.
 
 use crate::report::{ParseError, Repair, Span, Violation};
 use crate::value::{Answer, Confidence};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, PartialEq)]
 pub(crate) struct PatchTarget {
     pub answer: Answer,
-    /// The parts, of which none holds another.
+    /// The parts to ask for. No part contains another.
     pub parts: Vec<Part>,
     pub repairs: Vec<Repair>,
     /// The bytes of the answer that the model is shown.
@@ -28,7 +28,7 @@ pub(crate) struct Part {
     pub faults: Vec<Violation>,
 }
 
-/// Marks a reply whose text is an earlier answer, in the type's own form, with new parts put in.
+/// Marks a reply whose text is the JSON of an earlier answer, with patched parts put in.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Patched {
     /// How many faults the earlier answer had.
@@ -36,8 +36,8 @@ pub(crate) struct Patched {
     /// The faults of the parts that the model has not given anew.
     #[serde(rename = "unmended")]
     pub unpatched: Vec<Violation>,
-    /// What was forgiven in the replies that it is made of.
+    /// The repairs of the replies that the text is made of.
     pub repairs: Vec<Repair>,
-    /// With the text that it is of, since an advisor may change the reply's.
+    /// The confidence, with the text that it applies to, since an advisor may change the reply's text.
     pub confidence: Option<(String, Confidence)>,
 }

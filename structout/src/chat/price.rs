@@ -75,7 +75,7 @@ impl Price {
         millionths.iter().sum::<f64>() / 1e6
     }
 
-    /// The usage with its cost, unless a server has already named that.
+    /// The usage with its cost, unless a server has already reported the cost.
     pub(crate) fn charge(&self, usage: Usage) -> Usage {
         match usage.cost() {
             Some(_) => usage,

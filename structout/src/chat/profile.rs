@@ -1,4 +1,4 @@
-//! What a provider says of itself.
+//! A provider's identity and capabilities.
 
 use crate::dialect::Dialect;
 use std::fmt;
@@ -11,21 +11,21 @@ pub struct Profile {
     pub name: String,
     /// The model, for traces, requests and attempts.
     pub model: String,
-    /// The schemas that it takes.
+    /// The schema dialect that the provider takes.
     pub dialect: Dialect,
-    /// The schemas that it takes for tools, if they are others.
+    /// The schema dialect for tools, if it differs.
     pub tool_dialect: Option<Dialect>,
     /// Whether the dialect's limits on the size of a schema hold for this model.
     pub limits_schema_size: bool,
-    /// The limit on a reply that it applies if a request has none. A budget never raises it.
+    /// The output limit that the provider applies if a request has none. A budget never raises it.
     pub default_max_tokens: Option<u32>,
-    /// Whether it has native structured output.
+    /// Whether the provider has native structured output.
     pub native: bool,
     /// Whether the model reads a native schema. If not, the format prompt is sent as well.
     pub sees_schema: bool,
-    /// Whether it can ask for a tool call.
+    /// Whether the provider can ask for a tool call.
     pub tool: bool,
-    /// Whether it has a JSON mode.
+    /// Whether the provider has a JSON mode.
     pub json: bool,
     pub(crate) address: Unshown,
     pub(crate) settings: Unshown,
@@ -60,7 +60,7 @@ impl Profile {
         }
     }
 
-    /// Sets where the model is, so that a cache tells two servers apart. It is never shown or stored.
+    /// Sets the server's address, so that a cache tells two servers apart. It is never shown or stored.
     #[must_use]
     pub fn with_address(mut self, address: impl Into<String>) -> Self {
         self.address.0 = address.into();
@@ -68,7 +68,7 @@ impl Profile {
     }
 
     /// Sets the provider's own settings that can change a reply, in any form that stays the same from
-    /// run to run. A cache goes by them too. They are never shown or stored.
+    /// run to run. They are part of the cache key, and are never shown or stored.
     #[must_use]
     pub fn with_settings(mut self, settings: impl Into<String>) -> Self {
         self.settings.0 = settings.into();

@@ -15,13 +15,13 @@ pub struct Reply {
     pub text: String,
     /// Why the model stopped.
     pub stop: Stop,
-    /// More on why, mostly in the vendor's own word. `None` for a normal end, for the plain limit
-    /// on output, and for a refusal that the text explains.
+    /// Details of why the model stopped, mostly in the vendor's own word. `None` for a normal end, for
+    /// the plain limit on output, and for a refusal that the text explains.
     pub stop_reason: Option<String>,
-    /// What it cost.
+    /// The reply's tokens and cost.
     pub usage: Usage,
-    /// The model that answered, as the vendor names it. In an [`Attempt`] it is always there: if
-    /// the vendor names none, it is the one that was asked.
+    /// The model that answered, as the vendor names it. An [`Attempt`] always has one: if the vendor
+    /// names none, it is the model that was asked.
     pub model: Option<String>,
     /// The vendor's id of the request, for its support.
     pub request_id: Option<String>,
@@ -29,16 +29,17 @@ pub struct Reply {
     /// spell the text exactly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tokens: Vec<Token>,
-    /// It goes wherever the reply goes, so that a cache can give a confirmed answer again.
+    /// The follow-up question that the reply answers. It travels with the reply, so that a cache can
+    /// give a confirmed answer again.
     pub(crate) question: Option<Question>,
     #[serde(rename = "mended", default, skip_serializing_if = "Option::is_none")]
     pub(crate) patched: Option<Patched>,
 }
 
-/// The second question that a reply answers, which offered the model a way out.
+/// A follow-up question that has offered the model `NO_ANSWER`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Question {
-    /// The doubtful answer that it was about, if there was one.
+    /// The doubtful answer that the question was about, if any.
     pub about: Option<String>,
 }
 
@@ -90,16 +91,16 @@ impl From<String> for Reply {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
-    /// It was done.
+    /// The model finished its reply.
     #[default]
     Done,
-    /// It reached a limit on its output.
+    /// The model reached a limit on its output.
     CutOff,
-    /// It declined, or a filter stopped it.
+    /// The model declined, or a filter stopped it.
     Refused,
     /// The provider itself found the output broken. It counts as an invalid reply.
     Malformed,
-    /// The provider does not say that it was done. The reply only counts if it is one JSON object
+    /// The provider does not say that the model finished. The reply only counts if it is one JSON object
     /// or array that the model has closed.
     Unknown,
 }
@@ -110,12 +111,12 @@ pub enum Stop {
 pub struct Attempt {
     /// The raw text in the vendor's form, with the model that answered and the request's id.
     pub reply: Reply,
-    /// The answer, valid or not, as strict JSON in the type's own form and with all repairs made.
-    /// `parse` reads it alike whatever the vendor was. `None` if no answer could be read, or if a
-    /// converter of your own has no schema. After a request for parts, it is the whole with those put in.
+    /// The answer, valid or not, as strict JSON of the type's schema and with all repairs made. `parse`
+    /// reads it alike whatever the vendor was. `None` if no answer could be read, or if a converter of
+    /// your own has no schema. After a patch request, it is the whole answer with the new parts put in.
     pub answer: Option<String>,
-    /// Empty if the reply was valid, cut off or refused.
+    /// The reply's violations. Empty if it was valid, cut off or refused.
     pub violations: Vec<Violation>,
-    /// The mode that it was asked in.
+    /// The mode of the request.
     pub mode: Mode,
 }

@@ -34,13 +34,13 @@ pub enum Mode {
 pub enum Effort {
     /// No reasoning.
     Off,
-    /// The least that is not off.
+    /// The least reasoning that is not off.
     Minimal,
-    /// A little.
+    /// Little reasoning.
     Low,
     /// The usual default.
     Medium,
-    /// Much.
+    /// Much reasoning.
     High,
     /// More than `High`.
     XHigh,
@@ -68,7 +68,7 @@ pub struct Request {
     pub seed: Option<u32>,
     /// Whether the reply is to have its [`tokens`](super::Reply::tokens), if the provider can give them.
     pub logprobs: bool,
-    /// The part that other requests have too.
+    /// The prefix that other requests share.
     pub shared: SharedPrefix,
     /// How long the call has already spent on this provider, which counts against its time limit.
     /// It is set after the advisors have run, and is not serialized.
@@ -90,7 +90,7 @@ pub struct Request {
     #[serde(skip)]
     pub source: Option<Source>,
     pub(crate) model: String,
-    /// Set if it asks for parts of an earlier answer.
+    /// The answer and its broken parts, if this is a patch request.
     #[serde(skip)]
     pub(crate) patch_target: Option<Arc<PatchTarget>>,
 }
@@ -117,7 +117,7 @@ impl Request {
         }
     }
 
-    /// The model that a client sends it to. Empty for a request that you have made yourself.
+    /// The model that a client sends the request to. Empty for a request that you have made yourself.
     pub fn model(&self) -> &str {
         &self.model
     }
@@ -128,7 +128,7 @@ impl Request {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Output {
-    /// Nothing.
+    /// Free text, with nothing enforced.
     Text,
     /// Any JSON object.
     Json,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// As good as no chance, and still a number that JSON can hold.
+/// The lowest log-probability: as good as no chance, and still a number that JSON can hold.
 const LEAST_LOGPROB: f64 = -9999.0;
 
 /// A piece of a reply's text, with its probability.
@@ -12,11 +12,12 @@ pub struct Token {
     logprob: f64,
 }
 
-// No number in it is NaN.
+// `new` never stores NaN.
 impl Eq for Token {}
 
 impl Token {
-    /// Tokens that share a character are given as one, with the sum of their logarithms.
+    /// Makes a token. Tokens that share a character must be given as one, with the sum of their
+    /// log-probabilities.
     pub fn new(text: impl Into<String>, logprob: f64) -> Self {
         let logprob = if logprob >= LEAST_LOGPROB {
             logprob.min(0.0)
@@ -29,12 +30,12 @@ impl Token {
         }
     }
 
-    /// What it spells.
+    /// The token's text.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// The natural logarithm of its probability.
+    /// The natural logarithm of the token's probability.
     pub fn logprob(&self) -> f64 {
         self.logprob
     }

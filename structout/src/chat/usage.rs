@@ -4,11 +4,11 @@ use super::request::{Output, Request};
 use serde::{Deserialize, Serialize};
 use std::ops::{Add, AddAssign};
 
-/// English has about four, and JSON, code and Chinese about three.
+/// Bytes per token, for estimates. English has about four, and JSON, code and Chinese about three.
 const BYTES_PER_TOKEN: usize = 3;
-/// What a chat template adds to each message.
+/// The tokens that a chat template adds to each message.
 const TOKENS_PER_MESSAGE: u64 = 4;
-/// About one photograph or page.
+/// The estimate for an attachment: about one photograph or page.
 const TOKENS_PER_ATTACHMENT: u64 = 1500;
 
 /// Costs are kept as whole billionths, so that a sum of many does not drift.
@@ -21,7 +21,7 @@ const COST_UNITS: f64 = 1e9;
 pub struct Usage {
     /// All tokens that the model read, cached ones included.
     pub input_tokens: u64,
-    /// All tokens that it wrote, reasoning included.
+    /// All tokens that the model wrote, reasoning included.
     pub output_tokens: u64,
     /// The input tokens that were read from a cache.
     pub cached_tokens: u64,
@@ -33,10 +33,10 @@ pub struct Usage {
     pub estimated_tokens: u64,
     #[serde(skip_serializing_if = "is_zero")]
     cost_billionths: u64,
-    /// The tokens that the cost is of.
+    /// The number of tokens that the cost covers.
     #[serde(skip_serializing_if = "is_zero")]
     priced_tokens: u64,
-    /// The replies that came with neither a count nor a cost, and so were not free.
+    /// The number of replies that came with neither a token count nor a cost, and so must not look free.
     #[serde(skip_serializing_if = "is_zero")]
     uncounted_replies: u64,
 }
@@ -67,7 +67,8 @@ impl Usage {
         is_known.then(|| self.cost_billionths as f64 / COST_UNITS)
     }
 
-    /// Sets what all of its tokens cost, for a provider that is told. A negative or infinite sum is ignored.
+    /// Sets the cost of all these tokens, for a provider whose server reports it. A negative or infinite
+    /// cost is ignored.
     #[must_use]
     pub fn with_cost(self, cost: f64) -> Self {
         if !is_amount(cost) {

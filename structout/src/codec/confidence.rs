@@ -1,4 +1,4 @@
-//! From the probabilities of a reply's tokens to those of its values.
+//! The log-probabilities of an answer's values, computed from those of the reply's tokens.
 
 use crate::chat::{Reply, Token};
 use crate::report::Span;
@@ -27,7 +27,7 @@ pub(crate) fn logprob_of_text(reply: &Reply) -> Option<f64> {
     PrefixSums::of(reply)?.over(0..reply.text.len())
 }
 
-/// For each boundary between tokens: its byte, and the sum of the logarithms before it.
+/// For each boundary between tokens: its byte, and the sum of the log-probabilities before it.
 struct PrefixSums(Vec<(usize, f64)>);
 
 impl PrefixSums {
@@ -46,7 +46,7 @@ impl PrefixSums {
         Some(Self(boundaries))
     }
 
-    /// The sum for each token that has a byte in the span.
+    /// The sum of the log-probabilities of all tokens that overlap the span.
     fn over(&self, span: Span) -> Option<f64> {
         if span.is_empty() {
             return None;

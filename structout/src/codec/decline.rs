@@ -8,7 +8,8 @@ use crate::source::Source;
 use crate::words::NO_ANSWER;
 
 impl Codec<'_> {
-    /// The model's reason, if it has written the mark as a mark. A clear value has no doubts.
+    /// The model's reason for declining, if `NO_ANSWER` in the reply is the mark and not data.
+    /// `is_clear_value` says that the reply also gives a value with no doubtful repair.
     pub(crate) fn reason_to_decline(&self, reply: &Reply, is_clear_value: bool) -> Option<String> {
         if self.is_plain_text() {
             return None;

@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 
 const MAX_REASON_BYTES: usize = 100;
 
-/// The error for a stop after which asking again would not help.
+/// The error for a stop after which a retry would not help.
 pub(crate) fn final_error(reply: &Reply) -> Option<Error> {
     let error = match (reply.stop, reason_of(reply)) {
         (Stop::CutOff, None) => Error::new(

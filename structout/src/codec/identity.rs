@@ -1,4 +1,5 @@
-//! All that a call's requests are made of, in a form that stays the same from release to release.
+//! The identity of a call, for cache keys and manifests. Its serialized form stays the same from release
+//! to release.
 
 use super::request::GenerationOptions;
 use crate::chat::{Effort, Message, Mode, Prompt};
@@ -12,7 +13,8 @@ use std::sync::Arc;
 #[derive(Serialize)]
 pub(crate) struct FormIdentity<'a> {
     schema: Option<&'a str>,
-    /// It is left out if the schema says it all, so that its wording is free to change.
+    /// The format prompt. It is left out if it follows from the schema, so that its wording is free to
+    /// change.
     format: Option<Cow<'a, str>>,
 }
 
@@ -26,7 +28,7 @@ impl<'a> FormIdentity<'a> {
     }
 }
 
-/// How the model is steered.
+/// The mode, settings, choices and examples of a call.
 #[derive(Serialize)]
 pub(crate) struct SteeringIdentity<'a> {
     mode: Mode,

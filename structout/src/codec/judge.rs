@@ -1,4 +1,4 @@
-//! Whether a reply gives the call its value.
+//! Judging a reply: whether it gives the call a valid value.
 
 use super::confidence::note_logprobs;
 use super::ending::{final_error, incomplete, refused};
@@ -13,7 +13,7 @@ use crate::report::{ParseError, Repair, RepairKind, Violation, ViolationKind, ex
 use crate::value::Answer;
 use futures_util::future::join_all;
 
-/// The second question shows this many of the things that were dropped.
+/// The most doubtful repairs that a follow-up question shows.
 const MAX_DOUBTS: usize = 20;
 
 /// When the value of a valid reply is handed over to the caller.
@@ -136,7 +136,8 @@ impl<'a> Codec<'a> {
         }
     }
 
-    /// Most chunks hold nothing, and `NO_ANSWER` may mean just that. Only an empty answer surely does.
+    /// The rejection for a reply that declines. For a chunk it is retried: most chunks hold nothing, and
+    /// `NO_ANSWER` may mean just that, but only an empty answer surely does.
     fn declining(&self, reason: &str) -> Rejection {
         if !self.scope.is_of_chunk {
             return Rejection::Final(refused(reason));
@@ -202,7 +203,8 @@ fn may_be_absent(fault: &Violation) -> bool {
     ) || fault.found() == Some("null")
 }
 
-/// A part that the model has not given anew keeps its faults, although its own form may read well.
+/// Rejects a patched reply in which the model has left some parts unpatched. Such a part keeps its
+/// faults, although its JSON may decode.
 fn unpatched(reply: &Reply) -> Option<Verdict> {
     let faults = &reply.patched.as_ref()?.unpatched;
     if faults.is_empty() {

@@ -1,5 +1,5 @@
-//! Builds a call's request and judges its replies. Nothing here sends anything, or waits for
-//! more than the caller's checks, so whatever carries requests to a model can drive it.
+//! The codec, which builds a call's request and judges its replies. Nothing here sends anything, or
+//! waits for more than the caller's checks, so any transport can drive it.
 
 mod confidence;
 mod decline;

@@ -1,4 +1,4 @@
-//! How one call asks one provider.
+//! The plan: the mode and the schema with which one call asks one provider.
 
 use crate::answer;
 use crate::chat::{Error, ErrorKind, Mode, Output, Profile};
@@ -13,7 +13,8 @@ use crate::value::AnswerNode;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-/// A shorter list is hardly why a prompt does not fit, and a model chooses badly among what it cannot see.
+/// The shortest list of choices that may be left out of the prompt. A shorter list is hardly why a
+/// prompt does not fit, and a model chooses badly among what it cannot see.
 const LONG_LIST_BYTES: usize = 4096;
 
 #[derive(Clone)]
@@ -21,9 +22,9 @@ pub(crate) struct Plan {
     pub mode: Mode,
     lowered: Option<Arc<Lowered>>,
     lowering: Option<LoweringOptions>,
-    /// Set if choices are in the schema.
+    /// The schema with the choices in it, if the plan uses one.
     pub(crate) narrowed: Option<Arc<Narrowed>>,
-    /// Whether the model reads no schema.
+    /// Whether the format prompt is needed, because the model reads no schema.
     pub(crate) needs_format: bool,
     /// Whether long lists of choices are left to the grammar alone.
     omits_long_lists: bool,
@@ -121,7 +122,7 @@ impl Plan {
         }
     }
 
-    /// It tells apart the schemas that have choices in them.
+    /// A hash of the schema, if it has choices in it.
     pub fn fingerprint_of_choices(&self) -> Option<u64> {
         self.narrowed.as_ref().map(|narrowed| narrowed.fingerprint)
     }
@@ -138,7 +139,7 @@ impl Plan {
         })
     }
 
-    /// The same plan with a shorter prompt, if that has long lists which the grammar holds to anyway.
+    /// This plan with a shorter prompt, if the prompt has long lists that the grammar enforces anyway.
     pub fn without_long_lists(&self, constraints: &Constraints) -> Option<Self> {
         let shorter = Self {
             omits_long_lists: true,
@@ -163,13 +164,13 @@ impl Plan {
         all.filter(is_listed).map(|(_, choices)| choices)
     }
 
-    /// A value in the form that this plan asks for, if that has room for it.
+    /// A value in the form that this plan asks for. `None` if the lowered schema cannot hold it.
     pub(crate) fn reshape(&self, value: &AnswerNode) -> Option<AnswerNode> {
         let reshaped = self
             .lowered
             .as_ref()
             .and_then(|lowered| lowered.reshape(value));
-        // Such a schema is sent as it is written, in words that `reshape` may not know.
+        // An unlowered schema is sent as it is written, with keywords that `reshape` may not know.
         let is_unchanged = self.reshaping().is_none()
             && self
                 .lowering
@@ -193,7 +194,7 @@ impl Plan {
         dialect == Some(Dialect::Ollama) && self.mode == Mode::Native
     }
 
-    /// A format prompt, with what a model that reads no schema must know of the vendor's form.
+    /// Adds notes on the vendor's form to a format prompt, for a model that reads no schema.
     pub(crate) fn with_notes(&self, format: &str) -> String {
         if !self.needs_format {
             return format.to_owned();

@@ -12,7 +12,7 @@ impl<'a> Codec<'a> {
         ValueReader::new(self.converter, self.scope)
     }
 
-    /// Leaves the value in the reader's slot, if the reading is valid.
+    /// Reads a reply. If the reading is valid, the value is left in the reader's slot.
     pub(super) fn read(&self, reader: &mut ValueReader<'_>, plan: &Plan, reply: &Reply) -> Reading {
         // Choices and quotes are checked on the JSON, so that is what the value must come from.
         let needs_json = self.constraints.has_rules();

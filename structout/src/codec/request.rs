@@ -1,4 +1,4 @@
-//! What a call asks, and the request for it.
+//! The `Codec` of a call, and the building of its first request.
 
 use super::plan::Plan;
 use crate::chat::{Effort, Error, Message, Output, Prompt, Request, framed};
@@ -64,7 +64,7 @@ impl<'a> Codec<'a> {
         })
     }
 
-    /// The output with a schema that lists what the source has, for a provider that gains by that.
+    /// The output with a schema that lists the source's possible quotes, for a provider that gains by that.
     fn output_with_quotes(&self, plan: &Plan) -> Option<Output> {
         let quotes = self
             .constraints
@@ -75,7 +75,7 @@ impl<'a> Codec<'a> {
         Some(plan.for_schema(document)?.output())
     }
 
-    /// A turn of the user and one of the model for each example, the second as `plan` asks for it.
+    /// A user turn and a model turn for each example, with the answer in the form that `plan` asks for.
     fn example_turns(&self, plan: &Plan) -> Result<Vec<Message>, Error> {
         let mut turns = Vec::new();
         for (position, example) in self.constraints.examples.iter().enumerate() {

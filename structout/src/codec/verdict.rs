@@ -9,13 +9,13 @@ pub(crate) struct Verdict {
     pub outcome: Result<Valid, Rejection>,
     /// The reply's answer, valid or not, if one could be read as JSON.
     pub answer: Option<Answer>,
-    /// The repairs of the answer. `None` if one may have lost something, or if they are not known.
+    /// The repairs of the answer, if they are known and lossless.
     pub(super) forgiven: Option<Vec<Repair>>,
 }
 
 pub(crate) struct Valid {
     pub repairs: Vec<Repair>,
-    /// The tree that the value was decoded from, if one of our converters has read it.
+    /// The tree that the value was decoded from, if a built-in converter has read it.
     pub(super) decoded: Option<DecodedTree>,
     /// Whether the value already waits for the caller, so that it need not be decoded again.
     pub(super) is_handed_over: bool,
@@ -23,11 +23,12 @@ pub(crate) struct Valid {
 
 #[derive(Clone)]
 pub(crate) enum Rejection {
-    /// The model can be asked again.
+    /// The reply is invalid, and can be retried.
     Invalid(ParseError),
-    /// The model can be asked whether it meant this value, given as the reply that would confirm it.
+    /// The value is doubtful, and the model can be asked to confirm it. The string is the answer that
+    /// would confirm it.
     Doubtful(ParseError, String),
-    /// Asking again would not help.
+    /// A retry would not help.
     Final(Error),
 }
 
@@ -72,7 +73,7 @@ impl Verdict {
 }
 
 impl Valid {
-    /// The byte of the reply at which the answer starts, if one of our converters has read it.
+    /// The byte of the reply at which the answer starts, if a built-in converter has read it.
     pub fn start(&self) -> Option<usize> {
         self.decoded.as_ref().map(|decoded| decoded.start)
     }

@@ -28,7 +28,7 @@ pub(crate) struct Constraints {
     pub choices: Arc<[Choices]>,
     pub examples: Arc<[Example]>,
     pub quotes: Option<Arc<dyn SourceConstraint>>,
-    /// The schemas with the choices in them. The client does not cache these, since the next call may
+    /// The schemas with the choices in them. The client does not cache them, since the next call may
     /// have other choices.
     narrowed: Mutex<HashMap<LoweringOptions, Option<Arc<Narrowed>>>>,
 }
@@ -44,7 +44,8 @@ impl ConstraintsBuilder {
         self.examples.push(RawExample { text, json });
     }
 
-    /// `compile_quotes` is `None` for a converter that is known to quote nothing.
+    /// Validates the choices and examples against the converter. `compile_quotes` is `None` for a
+    /// converter that is known to quote nothing.
     pub fn build(
         self,
         converter: &dyn ErasedConverter,
@@ -99,7 +100,7 @@ impl Constraints {
         self.has_choices() || self.quotes.is_some()
     }
 
-    /// The same constraints for the answer to one chunk, which has a schema of its own.
+    /// These constraints for the answer to one chunk, which has a schema of its own.
     pub fn for_chunks(&self, schema: Arc<CachedSchema>) -> Self {
         Self {
             schema: Some(schema),

@@ -7,7 +7,8 @@ use std::marker::PhantomData;
 /// The checks of a call, in the order in which they were added.
 pub(crate) struct Checks<'a, T>(Vec<Box<dyn Check<T> + 'a>>);
 
-/// A boxed closure would name `'a` in the future that it returns, and a call could then not be lent for less.
+/// One check of a value. It is a trait because a boxed closure would name `'a` in the future that it
+/// returns, and a call could then not be borrowed for a shorter lifetime.
 trait Check<T>: Send + Sync {
     fn run<'c>(&'c self, value: &T, results: &mut CheckResults<'c>);
 }

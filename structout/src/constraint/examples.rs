@@ -55,7 +55,7 @@ pub(crate) fn unusable_example(position: usize, why: impl std::fmt::Display) -> 
     unusable(format_args!("example {}", position + 1), why)
 }
 
-/// Holds examples to all that a reply is held to.
+/// Validates examples by all the rules that a reply must meet.
 pub(super) struct ExampleValidator<'a> {
     pub converter: &'a dyn ErasedConverter,
     pub schema: Option<&'a CachedSchema>,
@@ -122,7 +122,8 @@ impl ExampleValidator<'_> {
     }
 }
 
-/// A decimal serializes as a string, also where only a number is asked for.
+/// Removes the quotes around numbers. A decimal serializes as a string, even where only a number is
+/// asked for.
 fn with_numbers_unquoted(json: &str, repairs: &[Repair]) -> String {
     let unquoted = |repair: &Repair| {
         let span = repair

@@ -1,4 +1,4 @@
-//! What an answer is held to beyond its type: choices, quotes and checks, and the examples that show them.
+//! Constraints on an answer beyond its type: choices, quotes and checks, and the examples that show them.
 
 mod all;
 mod checks;

@@ -8,7 +8,7 @@ use crate::report::{RepairKind, ViolationKind};
 use crate::shape::{Field, Shape};
 
 impl Input<'_> {
-    /// Runs `body` on this object. Whoever made the view answers for the keys that are left.
+    /// Runs `body` on this object's view. The caller that creates the view judges the keys that are left.
     #[inline]
     pub(super) fn with_view<T>(
         self,
@@ -120,7 +120,7 @@ impl Input<'_> {
         Some(position)
     }
 
-    /// Drops this key if its value is the same as the one at `first`, whose JSON `cache` keeps.
+    /// Drops this repeated key if its value equals the value at `first`, whose JSON `cache` keeps.
     pub(crate) fn repeats(self, first: u32, cache: &mut Option<String>) -> Decoded<()> {
         let unedited = self.cx.normalizer(self.cx.mark());
         let first = cache.get_or_insert_with(|| unedited.json(first, Style::Canonical));

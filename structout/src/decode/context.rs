@@ -1,4 +1,4 @@
-//! The record of one decoding.
+//! The context of one decoding, with its log of violations and repairs.
 
 use super::edit::{Edit, Fix};
 use super::normalize::{Normalizer, Style};
@@ -32,7 +32,7 @@ pub(crate) struct Context<'a> {
     pub(super) embedding: u8,
     /// Whether an untagged enum is trying its variants.
     pub(super) choosing: Cell<bool>,
-    /// How many floats have lost digits during such tries.
+    /// How many floats have lost digits while variants were tried.
     pub(super) rounded: Cell<usize>,
     pub(super) choices: RefCell<BTreeMap<Choice, Verdict>>,
     places: OnceCell<Places>,
@@ -56,14 +56,16 @@ pub(super) enum Verdict {
         position: usize,
         tolerant: bool,
     },
-    /// No variant fits. This one comes closest, so its violations are the ones to report.
+    /// No variant fits. This variant comes closest, so its violations are reported.
     Closest(usize),
     Ambiguous,
-    /// Also stands while the enum is being read, for an enum that holds itself with no bracket between.
+    /// No variant is of the node's kind. This is also the placeholder while the enum is being read, for
+    /// an enum that holds itself with no bracket between.
     Unlike,
 }
 
-/// Each path is what follows the path of its node. Those are worked out only if someone asks.
+/// The violations and fixes so far. Their paths are relative to their nodes, whose own paths are
+/// computed on demand.
 #[derive(Default)]
 struct Log {
     violations: Vec<(u32, Violation)>,
@@ -118,7 +120,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Takes over the record of a nested context, as that of the string at `node`.
+    /// Takes over the log of a nested context, and attributes it to the string at `node`.
     pub(super) fn adopt(&self, node: u32, inner: Context<'_>, is_valid: bool) {
         if !is_valid {
             for violation in inner.into_error().violations {
@@ -170,7 +172,8 @@ impl<'a> Context<'a> {
         log.fixes.truncate(mark.fixes);
     }
 
-    /// Strikes the violations since `mark` that are forgiven, and gives their nodes. It fails if any is left.
+    /// Removes the forgiven violations since `mark`, and returns their nodes. Fails if any other
+    /// violation is left.
     pub fn forgive(
         &self,
         mark: Mark,
@@ -218,7 +221,7 @@ impl<'a> Context<'a> {
         self.normalizer(Mark::default()).json(node, style)
     }
 
-    /// The same as written, and the byte at which each value starts in it, with the value's node.
+    /// The JSON of `node` as written, and the byte at which each value starts in it, with the value's node.
     pub fn traced_json(&self, node: u32) -> (String, Vec<(usize, u32)>) {
         self.normalizer(Mark::default()).traced_json(node)
     }
@@ -238,7 +241,7 @@ impl<'a> Context<'a> {
         violations.into_iter().map(place).collect()
     }
 
-    /// The reader's slips and the decoder's repairs, each with its path and span.
+    /// The reader's syntax repairs and the decoder's repairs, each with its path and span.
     pub fn repairs(&self, syntax_repairs: &[SyntaxRepair]) -> Vec<Repair> {
         let log = self.log.borrow();
         if syntax_repairs.is_empty() && log.fixes.iter().all(|fix| fix.repair.is_none()) {

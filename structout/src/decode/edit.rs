@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 pub(super) struct Fix {
     pub node: u32,
-    /// `None` for a reading that needs no forgiving, such as `42.0` for an integer.
+    /// The repair to report. `None` for a reading that counts as exact, such as `42.0` for an integer.
     pub repair: Option<Repair>,
     pub edit: Edit,
 }

@@ -1,4 +1,4 @@
-//! Shapes in the words of a violation.
+//! The wording of what a shape expects, for violations.
 
 use crate::shape::{Enum, Kind, Shape, Tagging};
 use std::fmt::{self, Display};

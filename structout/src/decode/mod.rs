@@ -1,4 +1,4 @@
-//! A tree to a typed value, with every violation and repair noted on the way.
+//! Decodes a tree to a typed value, and notes every violation and repair on the way.
 
 mod binding;
 mod collection;

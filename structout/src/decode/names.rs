@@ -36,7 +36,8 @@ pub(crate) fn loosely_equal(left: &str, right: &str) -> bool {
     significant(left).eq(significant(right))
 }
 
-/// Separators mean something between digits (`1-5`), and a hyphen also at either end (`A-`).
+/// The characters of a name that count in a loose comparison. Separators count between digits (`1-5`),
+/// and a hyphen also at either end (`A-`).
 pub(crate) fn significant(name: &str) -> impl Iterator<Item = char> {
     let name = name.trim();
     let is_digit = |c: char| c.is_ascii_digit();
@@ -54,7 +55,8 @@ pub(crate) fn significant(name: &str) -> impl Iterator<Item = char> {
         .flat_map(char::to_lowercase)
 }
 
-/// The position of the one entry that `text` names, by an alias or else loosely, and which it was.
+/// The position of the only entry that `text` names, by an alias or else loosely, and the kind of that
+/// repair.
 pub(super) fn find_loosely<'n>(
     text: &str,
     names: impl Iterator<Item = (usize, &'n str, &'n [&'n str])> + Clone,
@@ -109,7 +111,7 @@ pub(crate) fn is_object_like(shape: &'static Shape) -> bool {
     })
 }
 
-/// Whether `test` holds for the shape, or for one that shares its place in the JSON.
+/// Whether `test` holds for the shape, or for a shape that shares its place in the JSON.
 pub(crate) fn any_reading(shape: &'static Shape, test: &dyn Fn(&Kind) -> bool) -> bool {
     any_reading_below(shape, 0, test)
 }
@@ -136,12 +138,12 @@ fn any_reading_below(shape: &'static Shape, depth: usize, test: &dyn Fn(&Kind) -
     }
 }
 
-/// A set of names, in which one is found by its spelling with case and separators ignored.
+/// A set of names that are looked up with case and separators ignored.
 #[derive(Default)]
 pub(crate) struct LooseNames(HashMap<String, Option<String>>);
 
 impl LooseNames {
-    /// Two names that differ only in case and separators are both left out.
+    /// Adds a name. Two names that differ only in case and separators are both left out.
     pub fn add(&mut self, name: &str) {
         let entry = self.0.entry(significant(name).collect());
         let only = entry.or_insert_with(|| Some(name.to_owned()));

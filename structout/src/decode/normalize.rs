@@ -14,7 +14,7 @@ pub(crate) enum Style {
     AsWritten,
     /// Equal for equal values: members are sorted, and each number has one spelling.
     Canonical,
-    /// The same, and a member that is `null` or `[]` counts as absent.
+    /// Like `Canonical`, and a member that is `null` or `[]` counts as absent.
     CanonicalWithoutNulls,
 }
 

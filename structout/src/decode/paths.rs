@@ -42,7 +42,7 @@ impl Places {
         Self { root, all }
     }
 
-    /// From the node's own place up to the root. Nothing for a node outside the root.
+    /// The places from the node's own up to the root. Empty for a node outside the root.
     fn upwards(&self, node: u32) -> impl Iterator<Item = Place> {
         let place_of = |node: u32| *self.all.get(node.checked_sub(self.root)? as usize)?;
         std::iter::successors(place_of(node), move |place| place_of(place.parent))

@@ -1,4 +1,4 @@
-//! Untagged enums: the variant that loses nothing.
+//! Decoding untagged enums, by choosing the variant that loses nothing.
 
 use super::context::{Choice, Verdict};
 use super::expected::alternatives;
@@ -10,7 +10,7 @@ use crate::shape::{Enum, Kind, Members, Shape, Tagging};
 
 type Build<T> = fn(usize, &'static Shape, Input<'_>) -> Decoded<T>;
 
-/// What a try at one variant came to. Less is better.
+/// The result of trying one variant. Less is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Trial {
     Fits {
@@ -35,7 +35,7 @@ impl Trial {
         matches!(self, Self::Fits { .. })
     }
 
-    /// Whether it fits with no loss, and no repair but an alias.
+    /// Whether the variant fits with no loss, and no repair but an alias.
     fn fits_as_written(self) -> bool {
         matches!(
             self,
@@ -62,7 +62,7 @@ impl Input<'_> {
     pub(super) fn untagged<T>(self, id: u64, choice: &Enum, build: Build<T>) -> Decoded<T> {
         // Another key could still turn an open object into another variant.
         self.require_closed()?;
-        // Without this memory, nested enums would try each other's variants exponentially often.
+        // Without this memo, nested enums would try each other's variants exponentially often.
         let key = Choice {
             node: self.index,
             shape: id,
@@ -207,8 +207,8 @@ impl Input<'_> {
         }
     }
 
-    /// A key that this variant would drop, although it may be meant for another: that one has the
-    /// key, or has all of this variant's keys and one more, which may be misnamed.
+    /// A key that this variant would drop, although it may be meant for another variant. That variant
+    /// declares the key, or has all of this variant's keys and one more, which may be misnamed.
     fn key_of_rival(self, choice: &Enum, position: usize) -> Option<u32> {
         let own = choice.variants[position].untagged();
         if !self.is_tolerant() || !self.needs_keys_declared_by(own) {
@@ -293,7 +293,7 @@ impl Input<'_> {
     }
 }
 
-/// What the trials come to, given the best first.
+/// The verdict on the trials, which are sorted best first.
 fn verdict_of(trials: &[(Trial, usize)], tolerant: bool) -> Verdict {
     let Some(&(best, position)) = trials.first() else {
         return Verdict::Unlike;

@@ -75,7 +75,7 @@ impl Input<'_> {
         }
     }
 
-    /// `"Variant"`, which only a variant without a payload may be.
+    /// Decodes `"Variant"`, which only a variant without a payload may be.
     fn name_alone<T>(self, choice: &Enum, build: Build<'_, T>) -> Decoded<T> {
         let position = self.variant_named(choice)?;
         let variant = &choice.variants[position];
@@ -125,7 +125,7 @@ impl Input<'_> {
         Ok(position)
     }
 
-    /// `{"Variant": payload}`.
+    /// Decodes `{"Variant": payload}`.
     fn external<T>(
         self,
         choice: &Enum,

@@ -8,14 +8,14 @@ use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::{Arc, Mutex, OnceLock};
 
-/// The cache has a limit, since a program that makes schemas at run time may never repeat one.
+/// The most schemas in the cache, since a program that makes schemas at run time may never repeat one.
 pub(crate) const MAX_CACHED_SCHEMAS: usize = 512;
 
 /// A converter's schema, with each form that has been made of it so far.
 pub(crate) struct CachedSchema {
     /// A hash of the text, by which a provider's refusals are remembered.
     pub fingerprint: u64,
-    /// `None` if the text is not JSON.
+    /// The parsed schema. `None` if the text is not JSON.
     json: Option<Json>,
     mentions_quotes: bool,
     compiled: OnceLock<Arc<Schema>>,

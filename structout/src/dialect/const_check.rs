@@ -16,7 +16,7 @@ const KEY: &str = "key";
 const VALUE: &str = "value";
 const OTHER_KEYS: &str = "other_keys";
 
-/// Why the dialect cannot take the type, once that is found.
+/// Why the dialect cannot take the type. `None` while no reason is found.
 type Refusal = Option<&'static str>;
 
 /// The message for [`assert_native!`](crate::assert_native), if the build must fail.
@@ -48,14 +48,16 @@ pub const fn unfit(root: &'static Shape, dialect: Dialect, dialect_name: &str) -
     Some(message)
 }
 
-/// In its methods, `depth` is the number of objects and arrays around the value at hand. `rules`
-/// are carried along because a bounded decimal is no union.
+/// A walk over a shape that counts what lowering would write. In its methods, `depth` is the number of
+/// objects and arrays around the current value. `rules` are carried along because a bounded decimal is
+/// no union.
 struct Walk {
     dialect: Dialect,
-    /// An entry is `wanted` once it is entered, and `written` once it is left.
+    /// The named types. An entry is `wanted` once the walk has entered it, and `written` once the walk
+    /// has left it.
     definitions: Definitions,
     counts: Counts,
-    /// Where the walk is, and so where it has stopped.
+    /// The type and the field that the walk is in, for the error message.
     owner: &'static str,
     field: &'static str,
 }
@@ -87,7 +89,7 @@ impl Walk {
         }
         step!(self.visit(root, &Rules::NONE, depth));
         if matches!(self.dialect, Dialect::Gemini) {
-            // Its walk stops at optional fields, so the types behind them are still to be seen.
+            // Gemini's walk stops at optional fields, so the types behind them are still to be seen.
             let mut index = 0;
             while index < self.definitions.len {
                 step!(self.named(index, &Rules::NONE, 0));
@@ -123,7 +125,8 @@ impl Walk {
         }
     }
 
-    /// A type that is written in place counts at each use. A definition counts once, from depth 0.
+    /// Visits a named type. A type that is written in place counts at each use. A definition counts
+    /// once, from depth 0.
     const fn named(&mut self, index: usize, rules: &Rules, depth: usize) -> Refusal {
         let entry = self.definitions.entries[index];
         let is_open = entry.wanted && !entry.written;
@@ -163,7 +166,7 @@ impl Walk {
         None
     }
 
-    /// Each map lists the names of an enum that is its key.
+    /// Counts the names of an enum that is a map's key, which each such map lists again.
     const fn map_key(&mut self, key: &'static Shape) -> Refusal {
         let Kind::Enum(choice) = &key.core().kind else {
             return None;
@@ -171,7 +174,7 @@ impl Walk {
         self.names(choice)
     }
 
-    /// An enum that is written as one list of names.
+    /// Counts an enum that is written as one list of names.
     const fn names(&mut self, choice: &Enum) -> Refusal {
         let mut bytes = 0;
         let mut variants = choice.variants;
@@ -183,7 +186,7 @@ impl Walk {
         self.counts.excess(self.dialect)
     }
 
-    /// An array of objects with a `key` and a `value`.
+    /// Counts a map, which is written as an array of objects with a `key` and a `value`.
     const fn pairs(&mut self, value: &'static Shape, rules: &Rules, depth: usize) -> Refusal {
         step!(self.reach(depth + 2));
         step!(self.property(KEY.len(), false));
@@ -259,7 +262,7 @@ impl Walk {
         let becomes_required = matches!(self.dialect.optionals(), Optionals::Nullable);
         let has_distinct_null = matches!(presence, Presence::Distinct) && shape.is_nullable();
         if becomes_required && has_distinct_null {
-            // `null` now stands for its absence, so its own value moves into `{"value": ..}`.
+            // `null` now stands for the field's absence, so its own value moves into `{"value": ..}`.
             depth += 1;
             step!(self.reach(depth));
             step!(self.property(VALUE.len(), self.is_union(shape, rules)));
@@ -272,7 +275,7 @@ impl Walk {
         self.visit(shape, rules, depth)
     }
 
-    /// The map or the free-form value that is flattened into a form of `host`.
+    /// Counts the map or the free-form value that is flattened into a form of `host`.
     const fn other_keys(
         &mut self,
         rest: &'static Shape,
@@ -310,7 +313,7 @@ impl Walk {
         }
     }
 
-    /// Whether the shape is lowered to an `anyOf` by Anthropic, which alone rations them.
+    /// Whether the shape is lowered to an `anyOf` for Anthropic, the only vendor that limits unions.
     const fn is_union(&self, shape: &'static Shape, rules: &Rules) -> bool {
         if let Some(body) = self.body_in_place(shape) {
             return self.is_union(body, rules);
@@ -329,7 +332,7 @@ impl Walk {
         }
     }
 
-    /// The same, for an optional property that loses its `null`.
+    /// Like `is_union`, for an optional property that loses its `null`.
     const fn is_union_without_null(&self, shape: &'static Shape, rules: &Rules) -> bool {
         if let Some(body) = self.body_in_place(shape) {
             return self.is_union_without_null(body, rules);

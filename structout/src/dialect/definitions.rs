@@ -4,7 +4,7 @@
 use crate::schema::{Lowering, Object, Resolver};
 use std::collections::{HashMap, HashSet};
 
-/// As many as a type can have.
+/// The most definitions in a schema, which is as many as a type can have.
 const MAX_DEFINITIONS: usize = 1024;
 
 pub(super) struct DefinitionNames<'a> {
@@ -13,7 +13,7 @@ pub(super) struct DefinitionNames<'a> {
     /// The name of each reference's definition.
     names: HashMap<String, String>,
     taken: HashSet<String>,
-    /// In the order in which they were met.
+    /// The references, in the order in which they were met.
     met: Vec<String>,
 }
 
@@ -42,7 +42,7 @@ impl<'a> DefinitionNames<'a> {
         Ok(Object::default().with("$ref", &*target))
     }
 
-    /// The name and the source of the definition at `position`, if there are so many.
+    /// The name and the source of the definition at `position`, if there is one.
     pub fn definition(&self, position: usize) -> Option<(String, Lowering)> {
         let reference = self.met.get(position)?;
         let target = self.resolver.resolve(reference).cloned();

@@ -16,7 +16,8 @@ const OPENAI_FORMATS: [&str; 9] = [
     "uuid",
 ];
 
-/// Grammar builders hold bounds in floats or 64-bit integers.
+/// The limit on a numeric bound that is sent, since grammar builders hold bounds in floats or 64-bit
+/// integers.
 const MAX_GRAMMAR_BOUND: f64 = 1e15;
 
 impl Dialect {

@@ -108,7 +108,8 @@ pub(super) fn check_recursion(schema: &Schema, dialect: Dialect) -> Result<(), S
     Ok(())
 }
 
-/// Removes nodes that no edge leads to for as long as there are any. Only a cycle is then left.
+/// Whether the graph has a cycle. Nodes with no incoming edge are removed repeatedly, until only cycles
+/// are left.
 fn has_cycle(schema: &Schema, through_optionals: bool) -> bool {
     let edges_of = |id: NodeId| {
         let node = schema.node(id);

@@ -24,7 +24,8 @@ const SILENT: [&str; 11] = [
     "discriminator",
 ];
 
-/// Keywords beside a union are copied into each branch, and nested unions multiply the copies.
+/// The limit on the bytes that lowering handles. Keywords beside a union are copied into each branch,
+/// and nested unions multiply the copies.
 const MAX_WORK_BYTES: usize = 32 << 20;
 
 /// The lowered schema, and the ways in which a reply to it differs in form.

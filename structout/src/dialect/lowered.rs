@@ -14,7 +14,7 @@ use std::sync::Arc;
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct OutputSchema {
-    /// At most 64 letters, digits, `_` and `-`.
+    /// The schema's name: at most 64 letters, digits, `_` and `-`.
     pub name: String,
     /// JSON text. Send it as it is, since models follow the order of its properties.
     pub json: Arc<str>,
@@ -24,7 +24,7 @@ pub struct OutputSchema {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct LoweringOptions {
     pub dialect: Dialect,
-    /// Even if the dialect itself does not.
+    /// Whether the root must be an object, even if the dialect itself does not require that.
     pub needs_object_root: bool,
     pub limits_size: bool,
 }
@@ -84,7 +84,8 @@ impl Lowered {
         lift::lift(&self.graph, Schema::ROOT, document, source, root)
     }
 
-    /// A value of the original schema in this one's form and order, if it has room for it.
+    /// A value of the original schema in the lowered schema's form and order. `None` if that cannot hold
+    /// the value.
     pub fn reshape(&self, value: &AnswerNode) -> Option<AnswerNode> {
         reshape::reshape(&self.graph.schema, value)
     }

@@ -50,11 +50,11 @@ pub enum Dialect {
 #[derive(Clone, Copy, PartialEq)]
 enum Optionals {
     Kept,
-    /// It is required, and `null` stands for its absence.
+    /// The property becomes required, and `null` stands for its absence.
     Nullable,
-    /// The same, but only if a required one follows, since the server would reorder the two.
+    /// Like `Nullable`, but only if a required property follows, since the server would reorder the two.
     NullableBeforeRequired,
-    /// It stays optional and loses its `null`, since unions are rationed.
+    /// The property stays optional and loses its `null`, since the number of unions is limited.
     NeverNull,
 }
 

@@ -10,7 +10,7 @@ use crate::schema::{
 };
 use std::collections::HashSet;
 
-/// Each of these can call for a key that `properties` lacks, and that a closed object would forbid.
+/// Keywords that can call for a key that `properties` lacks, and that a closed object would forbid.
 const OPENING: [&str; 5] = [
     "patternProperties",
     "if",

@@ -3,10 +3,11 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// llama.cpp writes a bounded repetition out in full, and a long one crashes it.
+/// The largest repetition count. llama.cpp writes a bounded repetition out in full, and a long one
+/// crashes it.
 pub(super) const MAX_GRAMMAR_REPEATS: f64 = 128.0;
 
-/// No look-around and no back references.
+/// Whether the pattern has no look-around and no back references.
 pub(super) fn is_regular(pattern: &str) -> bool {
     let mut escapes = pattern.split('\\').skip(1);
     let has_reference = escapes.any(|rest| rest.starts_with(|c| matches!(c, '1'..='9' | 'k')));
@@ -14,7 +15,7 @@ pub(super) fn is_regular(pattern: &str) -> bool {
     !has_reference && !looks_around
 }
 
-/// Regular, with no word boundaries and no large repetition.
+/// Whether the pattern is regular, with no word boundaries, Unicode classes or large repetition.
 pub(super) fn is_simple(pattern: &str) -> bool {
     let has_rare_escape = contains_any(pattern, &["\\b", "\\B", "\\p", "\\P"]);
     is_regular(pattern) && !has_rare_escape && has_only_small_counts(pattern)

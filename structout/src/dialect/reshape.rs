@@ -1,10 +1,10 @@
-//! A value of the original schema as a reply to the lowered one would have it: the reverse of lifting.
+//! Reshapes a value of the original schema into a reply to the lowered schema: the reverse of lifting.
 
 use crate::schema::{Json, NodeId, Reshape, Schema, SchemaNode, Types};
 use crate::value::{AnswerNode, Content};
 use std::collections::HashMap;
 
-/// `None` if the lowered schema has no room for the value.
+/// The value in the lowered schema's form. `None` if that schema cannot hold it.
 pub(super) fn reshape(schema: &Schema, value: &AnswerNode) -> Option<AnswerNode> {
     let mut reshaper = Reshaper {
         schema,
@@ -108,7 +108,7 @@ impl Reshaper<'_> {
         Some(Content::Object(members))
     }
 
-    /// `Some(None)` for a field that is left out.
+    /// Reshapes one field. `Some(None)` for a field that is left out.
     fn field(
         &mut self,
         value: Option<&AnswerNode>,

@@ -36,13 +36,13 @@ pub(super) struct ChunkAnswer {
     pub mode: Mode,
 }
 
-/// Whether a smaller piece of the source may fare better.
+/// Whether the error says that the input or the output was too long, so that a smaller chunk may work.
 pub(super) fn is_too_long(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::ContextTooLong | ErrorKind::CutOff)
 }
 
 impl<'a> ChunkCalls<'a> {
-    /// `None` if the converter has no schema, since its answers then cannot be merged.
+    /// Prepares the calls. `None` if the converter has no schema, since its answers then cannot be merged.
     pub fn new(router: &'a Router<'a>, source: &'a Source, schemas: &SchemaCache) -> Option<Self> {
         let whole = router.codec.constraints;
         let (merge_plan, relaxed) = whole.schema.as_ref()?.compiled()?.for_chunks();
@@ -66,7 +66,8 @@ impl<'a> ChunkCalls<'a> {
         prompt
     }
 
-    /// Under a budget the chunks go one at a time, so that each request knows what all before it have cost.
+    /// How the chunks run. Under a budget they go one at a time, so that each request knows what the
+    /// earlier ones have cost.
     pub fn policy(&self) -> ChunkPolicy {
         let Router {
             settings, context, ..

@@ -1,4 +1,4 @@
-//! Asking about each value on which chunks disagree.
+//! Resolving conflicts: asking the model about each value on which chunks disagree.
 
 use super::chunk_call::ChunkCalls;
 use super::merge::{ChunkValue, ConflictQuery, Merged};
@@ -6,8 +6,8 @@ use crate::chat::{Error, ErrorKind};
 use crate::value::AnswerNode;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-/// Candidates that do not fit one question of about `size` bytes are compared in rounds. Each round
-/// takes all conflicts together, so that in a deferred batch they share a job.
+/// Resolves all conflicts. Candidates that do not fit one query of about `size` bytes are compared in
+/// rounds. Each round takes all conflicts together, so that in a deferred batch they share a job.
 pub(super) async fn resolve_conflicts(
     calls: &ChunkCalls<'_>,
     merged: &mut Merged,

@@ -1,6 +1,7 @@
 //! A converter for one chunk, whose answer may leave out any field.
 //!
-//! The type's own decoder reads the reply, and is forgiven what only the whole can keep to.
+//! The type's own decoder reads the reply, and violations of rules that only the merged answer can meet
+//! are ignored.
 
 use crate::answer::{Syntax, parse_with};
 use crate::converter::{AnyJson, CheckResults, ErasedConverter, ValueSlot, decode_any_json};
@@ -17,7 +18,8 @@ use std::collections::HashSet;
 /// A further rule on a chunk's answer. It gives the message for the model if the answer breaks it.
 pub(super) type AnswerCheck<'a> = &'a (dyn Fn(&AnswerNode) -> Option<String> + Sync);
 
-/// Stands in for the user's converter. It has no value, since only the answer's tree is merged.
+/// Stands in for the user's converter on a chunk. It produces no value, since only the answer's tree is
+/// merged.
 pub(super) struct ChunkConverter<'a> {
     pub whole: &'a dyn ErasedConverter,
     pub merge_plan: &'a MergePlan,
@@ -114,7 +116,7 @@ impl<'c> ValueSlot<'c> for ChunkSlot<'c> {
     fn hand_over(&mut self) {}
 }
 
-/// The nodes of a reply whose faults only the merged answer can be held to.
+/// The nodes of a chunk's reply at which some rules are relaxed, since only the merged answer can meet them.
 #[derive(Default)]
 struct Relaxations {
     containers: HashSet<u32>,

@@ -61,7 +61,7 @@ pub(crate) async fn answer_from_source(
     answer_in_chunks(&calls, schedule, on_progress).await
 }
 
-/// Reads all chunks, merges their answers, asks about what they disagree on, and judges the whole.
+/// Reads all chunks, merges their answers, resolves conflicts, and judges the merged answer.
 async fn answer_in_chunks(
     calls: &ChunkCalls<'_>,
     mut schedule: Schedule,
@@ -79,7 +79,7 @@ async fn answer_in_chunks(
         None => resolve_conflicts(calls, &mut merged, schedule.chars()).await,
     };
     let answer = Answer::from(merged.answer);
-    // Should the call fail from here on, its error has this as its last value.
+    // If the call fails from here on, the merged answer is its error's last value.
     router.stats.note_rejected(Some(answer.json()));
     resolved?;
     if let Some(events) = router.context.events {

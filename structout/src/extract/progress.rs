@@ -4,7 +4,7 @@
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The bytes whose chunks have ended, well or not. It never falls.
+    /// The bytes whose chunks have finished, successfully or not. The count never falls.
     pub done: usize,
     /// The bytes of the source.
     pub total: usize,

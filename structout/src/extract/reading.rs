@@ -1,4 +1,4 @@
-//! Asking about each chunk.
+//! Running the calls for all chunks, and collecting their results.
 
 use super::ProgressCallback;
 use super::chunk_call::{ChunkAnswer, ChunkCalls, ChunkOutcome, is_too_long};
@@ -9,7 +9,7 @@ use crate::chat::{Error, ErrorKind, Mode, Outlook, Prompt};
 use crate::report::{Repair, Span, united};
 use crate::send::{CachedRoute, RecordedAttempt, Transport};
 
-/// After so many chunks in a row have failed, the rest would too.
+/// The number of failed chunks in a row after which the rest is abandoned, since it would fail too.
 const MAX_FAILURES_IN_A_ROW: usize = 8;
 
 /// What the chunks have given.
@@ -148,7 +148,7 @@ impl Tally {
             failure: failure.map(|(_, error)| error.with_gaps(united(self.gaps))),
         };
         for (chunk, ChunkAnswer { node, repairs, .. }) in self.answers {
-            // Their paths and spans are those of one chunk's reply.
+            // The repairs' paths and spans are dropped, since they refer to one chunk's reply.
             let of_whole = |repair: Repair| Repair::of_whole(repair.kind, None);
             results.repairs.extend(repairs.into_iter().map(of_whole));
             results.chunk_values.push(ChunkValue { chunk, node });

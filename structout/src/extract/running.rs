@@ -1,4 +1,4 @@
-//! The chunks that are out.
+//! The chunk calls in flight.
 
 use futures_util::StreamExt;
 use futures_util::stream::{FuturesOrdered, FuturesUnordered};

@@ -1,27 +1,29 @@
-//! Which chunk is next, and how large, given what has become of the earlier ones.
+//! The schedule of chunks: which is next, and how large, given the outcomes of the earlier chunks.
 
 use crate::report::Span;
 use crate::source::{Chunker, Source};
 
-/// If a piece of twice this size is too much for a model, the source's length is not the cause.
+/// The smallest half that a chunk is split into. If twice this size is too much for a model, the
+/// source's length is not the cause.
 const MIN_CHARS: usize = 64;
 
 pub(crate) struct Schedule {
     source: Source,
     has_overlap: bool,
-    /// What is still to be cut. The last comes first in the source.
+    /// The stretches that are still to be cut into chunks, in reverse order of the source.
     stretches: Vec<Stretch>,
     chars: usize,
-    /// Until a chunk has fitted, they go one at a time, so that a wrong size is paid for once.
+    /// Whether a chunk size is known to fit. Until then chunks go one at a time, so that a wrong size is
+    /// paid for once.
     is_size_known: bool,
 }
 
 struct Stretch {
     chunker: Chunker,
     max_chars: usize,
-    /// The bytes before this one count as another chunk's progress.
+    /// The byte up to which progress is already counted for another chunk.
     counted: usize,
-    /// Whether it is a chunk that was too much at a size which others have fitted.
+    /// Whether the stretch is a chunk that was too long, at a size at which other chunks have fitted.
     is_dense: bool,
 }
 
@@ -29,7 +31,7 @@ pub(crate) struct SourceChunk {
     pub span: Span,
     /// The bytes that no earlier chunk has.
     pub fresh: Span,
-    /// The size that it was cut for.
+    /// The size limit, in characters, that the chunk was cut for.
     chars: usize,
     is_of_dense: bool,
 }
@@ -108,7 +110,7 @@ impl Schedule {
         self.is_size_known = true;
     }
 
-    /// Has a chunk that was too much read in halves, unless it is too small for that.
+    /// Schedules the halves of a chunk that was too long. Returns `false` if the chunk is too small to split.
     pub fn halve(&mut self, chunk: &SourceChunk) -> bool {
         let Some(half) = half_of(&self.source.document()[chunk.span.clone()]) else {
             return false;
@@ -132,7 +134,7 @@ impl Schedule {
         });
     }
 
-    /// Gives up, and names what no chunk has been cut from.
+    /// Abandons the schedule, and yields the parts of the source that no chunk has been cut from.
     pub fn abandon(&mut self) -> impl Iterator<Item = Span> {
         let rests = self
             .stretches

@@ -17,7 +17,7 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    /// The span of the value at `pointer`. The span of a `Cited` is that of its quote.
+    /// The span of the value at `pointer`. For a `Cited`, the span of its quote.
     pub fn span(&self, pointer: &str) -> Option<Span> {
         let mut key = String::new();
         for step in steps_of(pointer)? {

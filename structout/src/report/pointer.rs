@@ -8,7 +8,7 @@ const MAX_KEY_BYTES: usize = 256;
 /// The step of a user's pointer that stands for each item of a list, or each value of a map.
 pub(crate) const EACH: &str = "*";
 
-/// `None` if the text is no pointer.
+/// The steps of a pointer. `None` if the text is no pointer.
 pub(crate) fn steps_of(pointer: &str) -> Option<Vec<String>> {
     if pointer.is_empty() {
         return Some(Vec::new());
@@ -43,7 +43,7 @@ pub(crate) fn push_span_key(span_key: &mut String, key: &str) {
     }
 }
 
-/// The position in a list that a step names. It has one spelling.
+/// The list index that a step names. Only the canonical spelling counts, so `01` is none.
 pub(crate) fn index_of(step: &str) -> Option<usize> {
     let index: usize = step.parse().ok()?;
     (index.to_string() == step).then_some(index)

@@ -1,4 +1,4 @@
-//! What was forgiven in a reply.
+//! The repairs that were made to read a reply.
 
 use super::evidence::Evidence;
 use super::text::Span;
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
 
-/// A value, and what had to be forgiven to read it.
+/// A value, and the repairs that were needed to read it.
 ///
 /// A converter of your own makes one with `value.into()`, or from another with [`map`](Self::map).
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ use std::ops::Range;
 pub struct Parsed<T> {
     /// The validated value.
     pub value: T,
-    /// Empty if the text was exactly right.
+    /// The repairs. Empty if the text was exactly right.
     pub repairs: Vec<Repair>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) evidence: Option<Box<Evidence>>,
@@ -59,7 +59,7 @@ impl<T> From<T> for Parsed<T> {
     }
 }
 
-/// One thing that was forgiven.
+/// One repair that was made to read a reply.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Repair {
     pub(crate) kind: RepairKind,
@@ -76,22 +76,22 @@ impl Repair {
         }
     }
 
-    /// What was forgiven.
+    /// The kind of repair.
     pub fn kind(&self) -> RepairKind {
         self.kind
     }
 
-    /// The value that it was in, as a JSON Pointer.
+    /// The repaired value, as a JSON Pointer.
     pub fn path(&self) -> &str {
         &self.path
     }
 
-    /// The bytes of the reply that it is about, such as the prose that was left out.
+    /// The bytes of the reply that the repair is about, such as the prose that was left out.
     pub fn span(&self) -> Option<Range<usize>> {
         self.span.clone()
     }
 
-    /// Whether its kind [is doubtful](RepairKind::is_doubtful).
+    /// Whether the repair's kind [is doubtful](RepairKind::is_doubtful).
     pub fn is_doubtful(&self) -> bool {
         self.kind.is_doubtful()
     }
@@ -108,7 +108,7 @@ impl fmt::Display for Repair {
 
 macro_rules! repair_kinds {
     ($($name:ident = $what:literal,)*) => {
-        /// What a [`Repair`] forgave.
+        /// The kind of a [`Repair`].
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]

@@ -10,7 +10,7 @@ pub(crate) fn overlap(one: &Span, other: &Span) -> bool {
     one.start < other.end && other.start < one.end
 }
 
-/// In order, with those that touch made one.
+/// Sorts the spans, and merges those that overlap or touch.
 pub(crate) fn united(mut spans: Vec<Span>) -> Vec<Span> {
     spans.sort_by_key(|span| span.start);
     spans.dedup_by(|next, kept| {

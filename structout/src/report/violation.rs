@@ -108,7 +108,7 @@ impl Violation {
         self
     }
 
-    /// The family that it belongs to.
+    /// The violation's family.
     pub fn kind(&self) -> ViolationKind {
         self.kind
     }
@@ -118,17 +118,17 @@ impl Violation {
         &self.path
     }
 
-    /// The bytes of the reply that it is about. For a missing field, those of its object.
+    /// The bytes of the reply that the violation is about. For a missing field, the bytes of its object.
     pub fn span(&self) -> Option<Range<usize>> {
         self.span.clone()
     }
 
-    /// What belongs there, such as `an array`. `None` for a message from a `check` function.
+    /// What was expected, such as `an array`. `None` for a message from a `check` function.
     pub fn expected(&self) -> Option<&str> {
         self.expected.as_deref()
     }
 
-    /// What stood there, such as `a string`. `None` for a message from a `check` function.
+    /// What was found, such as `a string`. `None` for a message from a `check` function.
     pub fn found(&self) -> Option<&str> {
         self.found.as_deref()
     }
@@ -147,7 +147,7 @@ impl fmt::Display for Violation {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ParseError {
     pub(crate) violations: Vec<Violation>,
-    /// Whether the model may have meant to decline, so that feedback must offer it a way out.
+    /// Whether the model may have meant to decline, so that feedback must offer it `NO_ANSWER`.
     pub(crate) may_be_refusal: bool,
 }
 
@@ -177,7 +177,7 @@ impl ParseError {
         self.violations.truncate(Self::MAX_VIOLATIONS);
     }
 
-    /// For faults that were found in another text than the reply.
+    /// Removes the spans, for faults that were found in a text other than the reply.
     pub(crate) fn without_spans(mut self) -> Self {
         for violation in &mut self.violations {
             violation.span = None;

@@ -1,8 +1,8 @@
-//! Text that stays text in HTML.
+//! HTML escaping.
 
 use std::fmt::{self, Write};
 
-/// For an element's content, and for an attribute in double quotes.
+/// Escapes text for an element's content, or for an attribute in double quotes.
 pub(super) fn escaped(text: &str) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         for c in text.chars() {
@@ -11,9 +11,9 @@ pub(super) fn escaped(text: &str) -> impl fmt::Display {
                 '<' => f.write_str("&lt;")?,
                 '>' => f.write_str("&gt;")?,
                 '"' => f.write_str("&quot;")?,
-                // A parser turns a raw one into a line feed.
+                // An HTML parser turns a raw carriage return into a line feed.
                 '\r' => f.write_str("&#13;")?,
-                // HTML has no way to write it.
+                // HTML has no way to write NUL.
                 '\0' => f.write_char(char::REPLACEMENT_CHARACTER)?,
                 _ => f.write_char(c)?,
             }

@@ -1,14 +1,15 @@
-//! The pane of the source. Spans may cross, so the text is cut at every edge of one.
+//! The source pane of the review page. Spans may overlap, so the text is cut at each start and end of a span.
 
 use super::escape::escaped;
 use super::values::Rows;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-/// A browser lays out only the blocks that are in view. One ends at the first line end after so many bytes.
+/// The size after which a block ends at the next line end. A browser lays out only the blocks that are
+/// in view.
 const BLOCK_BYTES: usize = 4096;
 
-/// A longer line is broken at a space.
+/// The largest block. A longer line is broken at a space.
 const MAX_BLOCK_BYTES: usize = 4 * BLOCK_BYTES;
 
 /// About how many bytes a line of the pane holds.
@@ -67,7 +68,7 @@ fn block_len(rest: &str) -> usize {
     cut.map_or(most, |at| least + at + 1)
 }
 
-/// With the number of its row.
+/// The start or the end of a span, with the number of its row.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Edge {
     End(usize),
@@ -77,9 +78,9 @@ enum Edge {
 struct Pane<'a> {
     rows: &'a Rows,
     html: String,
-    /// The rows whose spans hold the next piece, each after its span's length.
+    /// The rows whose spans hold the next piece, as the span's length and the row's number.
     open: BTreeSet<(usize, usize)>,
-    /// Those whose spans start with it.
+    /// The rows whose spans start with the next piece.
     starting: Vec<usize>,
 }
 
@@ -103,8 +104,9 @@ impl Pane<'_> {
         }
     }
 
-    /// A piece takes the colour and the link of its shortest span. Each span opens with a label that
-    /// links to its own row, and that is no text, so that the pane can be copied as the source.
+    /// Writes a piece of the source, with the colour and the link of its shortest span. Each span opens
+    /// with a label that links to its own row. The label holds no text, so that the pane can be copied
+    /// as the source.
     fn write(&mut self, piece: &str) {
         let text = escaped(piece);
         let Some(&(_, shortest)) = self.open.first() else {

@@ -1,4 +1,4 @@
-//! The pane of values: a row for each, in the answer's order.
+//! The values pane of the review page: a row for each value, in the answer's order.
 
 use super::escape::escaped;
 use crate::report::{Evidence, Span, index_of, push_span_key};
@@ -6,10 +6,10 @@ use crate::value::{AnswerNode, Content};
 use std::collections::HashMap;
 use std::fmt::Write;
 
-/// As many as the style has.
+/// The number of colours in the style sheet.
 const COLOURS: usize = 8;
 
-/// A browser lays out only the groups that are in view.
+/// The rows in one group. A browser lays out only the groups that are in view.
 const ROWS_IN_GROUP: usize = 100;
 
 #[derive(Default)]
@@ -21,11 +21,11 @@ pub(super) struct Rows {
 
 pub(super) struct Row {
     pub pointer: String,
-    /// The last key on the way to it, but that of a passage is the one before.
+    /// The last key on the path to the value. For the quote of a `Cited`, the key before that.
     pub field: String,
     pub colour: usize,
     pub span: Option<Span>,
-    /// `None` for `null`, or an empty list or object.
+    /// The value's text. `None` for `null`, or an empty list or object.
     text: Option<String>,
 }
 

@@ -1,4 +1,4 @@
-//! What a conversation ends with, if it ends well.
+//! The result of a successful conversation.
 
 use crate::chat::Mode;
 use crate::report::{Evidence, Repair, Spans};

@@ -53,7 +53,7 @@ impl<'a> Conversation<'a> {
         })
     }
 
-    /// Runs the advisors, and hands over the value of the reply that they settle on.
+    /// Runs the advisors, and hands over the value of the reply that they return.
     pub async fn run(&self) -> Result<Accepted, Error> {
         let plan = self.context.plan;
         let reply = self
@@ -72,7 +72,7 @@ impl<'a> Conversation<'a> {
         };
         let valid = verdict.outcome?;
         if let Some(events) = self.context.events {
-            // A patched reply is in the type's form, and not in the vendor's.
+            // A patched reply follows the type's schema, and not the lowered one.
             let plan = reply.patched.as_ref().map_or(plan, |_| &Plan::PROMPT);
             events.show_final(plan, &reply, valid.start()).await?;
         }
@@ -142,7 +142,8 @@ impl<'a> Conversation<'a> {
         position
     }
 
-    /// A valid reply ends the call in the same poll, unless a user's advisor or a stream has its turn first.
+    /// When to hand over a valid value. A valid reply ends the call in the same poll, unless a user's
+    /// advisor or a stream runs first.
     fn hand_over(&self) -> HandOver {
         if self.settings.advisors.has_user_advisors() || self.context.events.is_some() {
             HandOver::Later

@@ -1,4 +1,4 @@
-//! The last verdict of a conversation, so that no reply is read twice, and no check runs twice on one.
+//! The last verdict of a conversation, kept so that no reply is read or checked twice.
 
 use crate::chat::{Question, Reply, Request, ensure_no_answer_offer};
 use crate::codec::{Rejection, Verdict};
@@ -13,7 +13,7 @@ impl LastVerdict {
         *lock(&self.0) = Some((reply, verdict));
     }
 
-    /// Looks at the verdict, if it is on this reply to the same question.
+    /// Calls `view` on the verdict, if it is for this reply to the same question.
     pub fn get<R>(&self, reply: &Reply, view: impl FnOnce(&Verdict) -> R) -> Option<R> {
         let last = lock(&self.0);
         let (known, verdict) = last.as_ref()?;
@@ -21,13 +21,13 @@ impl LastVerdict {
         is_same.then(|| view(verdict))
     }
 
-    /// Takes the verdict, if it is on this reply. An advisor may have made a new one of the same text.
+    /// Takes the verdict, if it is for this reply. An advisor may have made a new reply with the same text.
     pub fn take(&self, reply: &Reply) -> Option<Verdict> {
         let (known, verdict) = lock(&self.0).take()?;
         says_the_same(&known, reply).then_some(verdict)
     }
 
-    /// The second question that the request puts, whichever advisor has made it.
+    /// The follow-up question that the request asks, whichever advisor has made the request.
     pub fn question_in(&self, request: &mut Request) -> Option<Question> {
         let last = lock(&self.0);
         let (reply, verdict) = last.as_ref()?;

@@ -1,4 +1,4 @@
-//! Finding the provider and the mode that give a valid answer.
+//! Routing: finding the provider and the mode that give a valid answer.
 
 mod accepted;
 mod conversation;

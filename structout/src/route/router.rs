@@ -1,4 +1,4 @@
-//! Trying each provider in turn, and on each provider ever plainer plans.
+//! The router, which tries each provider in turn, and on each provider ever simpler plans.
 
 use super::accepted::Accepted;
 use super::conversation::Conversation;
@@ -7,13 +7,13 @@ use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::codec::{Codec, Plan, PlanKey};
 use crate::send::{Backend, CachedRoute, CallStats, EventSender, Limiter, SendContext, Transport};
 
-/// What a call runs within.
+/// The transport, the stream and the limiter that a call runs with.
 #[derive(Clone, Copy)]
 pub(crate) struct CallContext<'a> {
     pub transport: &'a dyn Transport,
-    /// Set if the call is streamed.
+    /// The channel to the stream, if the call is streamed.
     pub events: Option<&'a EventSender>,
-    /// Set if the call is a row of a batch.
+    /// The batch's limiter, if the call is a row of a batch.
     pub limiter: Option<&'a Limiter>,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct Router<'a> {
 }
 
 impl Router<'_> {
-    /// How an earlier run came to its answer, if a cache knows.
+    /// The route by which an earlier run got its answer, if a cache has it.
     pub fn cached_route(&self) -> Option<CachedRoute> {
         self.context.transport.cached_route(self.codec.prompt)
     }
@@ -57,7 +57,7 @@ impl Router<'_> {
         self.backends.len() > 1
     }
 
-    /// `None` if the cache no longer has what the route leads to.
+    /// Replays a cached route. `None` if the cache no longer has the replies on it.
     async fn replay(&self, provider: usize, plan: PlanKey) -> Option<Accepted> {
         let backend = self.backends.get(provider)?;
         let plan = backend.plan_by_key(plan, &self.codec)?;
@@ -92,7 +92,7 @@ impl Router<'_> {
     }
 
     /// Tries the choices in the schema, then in the prompt, and then the prompt alone, for as long as
-    /// the server refuses. Gives the plan that has worked, too.
+    /// the server refuses. Returns the answer and the plan that has worked.
     async fn try_plans(&self, backend: &Backend, plan: Plan) -> Result<(Accepted, Plan), Error> {
         self.stats.begin_provider();
         let may_use_prompt = self.settings.mode == Mode::Auto && plan.mode == Mode::Native;
@@ -108,7 +108,7 @@ impl Router<'_> {
             let before = self.stats.attempts();
             let context = self.send_context(backend, &plan);
             let outcome = self.converse(context, before - at_start).await;
-            // Long lists of choices may be why the prompt does not fit, and the schema holds to them anyway.
+            // Long lists of choices may be why the prompt does not fit, and the schema enforces them anyway.
             let is_too_long = |error: &Error| error.kind() == ErrorKind::ContextTooLong;
             if outcome.as_ref().is_err_and(is_too_long)
                 && let Some(shorter) = plan.without_long_lists(self.codec.constraints)
@@ -179,8 +179,9 @@ fn calls_for_fallback(kind: ErrorKind) -> bool {
     )
 }
 
-/// Any bad request counts if the schema has choices in it. A server has many words for a list of
-/// values that is too long, or that has a character it dislikes.
+/// Whether the error means that the server refuses the plan. Any bad request counts if the schema has
+/// choices in it, since servers word their rejection of a long list, or of a character in it, in many
+/// ways.
 fn is_refusal_of(plan: &Plan, kind: ErrorKind) -> bool {
     match kind {
         ErrorKind::UnsupportedMode | ErrorKind::UnsupportedSchema => true,
@@ -189,7 +190,8 @@ fn is_refusal_of(plan: &Plan, kind: ErrorKind) -> bool {
     }
 }
 
-/// A server that has failed over the schema once, and does not blame it outright, gets another chance.
+/// Whether a refusal should be remembered. A server that has failed on the schema once, without blaming
+/// it outright, gets another chance.
 fn will_recur(refusal: &Error) -> bool {
     refusal.outlook() == Outlook::Lasting || matches!(refusal.status(), Some(400..500))
 }

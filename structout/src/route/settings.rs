@@ -1,4 +1,4 @@
-//! What a client, a call and a batch can all set.
+//! The settings that a client, a call and a batch share.
 
 use crate::advisor::AdvisorChain;
 use crate::chat::Mode;
@@ -12,7 +12,7 @@ pub(crate) struct Settings {
     pub generation: GenerationOptions,
     pub mode: Mode,
     pub attempts: usize,
-    /// Set by a call. It outranks the number of a retry advisor.
+    /// The call's own number of attempts, which overrides that of a retry advisor.
     pub call_attempts: Option<usize>,
     pub budget: Budget,
     pub rates: Rates,
@@ -66,8 +66,8 @@ impl Settings {
         }
     }
 
-    /// How many more replies one provider may be asked for, given a retrying advisor's `own` number.
-    /// A plainer plan always gets one.
+    /// How many more replies one provider may be asked for, given a retrying advisor's `own` number. It
+    /// is at least one, so that a simpler plan gets an attempt.
     pub fn attempts_left(&self, own: Option<usize>, used: usize) -> usize {
         let allowed = self.call_attempts.or(own).unwrap_or(self.attempts);
         allowed.saturating_sub(used).max(1)
@@ -122,10 +122,10 @@ macro_rules! setters {
 
         /// Limits the tokens of a call, input and output, over all its attempts and fallbacks.
         ///
-        /// No further request is sent once the rest would not cover the last one's input, and a
-        /// rest of under 16,000 tokens becomes the reply's limit. Input is only counted after it
-        /// has been sent, so the last request can overdraw the budget. A reply that comes with no
-        /// count is [estimated](crate::Usage::estimated_tokens).
+        /// No further request is sent once the remaining budget would not cover the last request's
+        /// input, and a remainder of under 16,000 tokens becomes the reply's limit. Input is only
+        /// counted after it has been sent, so the last request can overdraw the budget. A reply that
+        /// comes with no count is [estimated](crate::Usage::estimated_tokens).
         pub fn token_budget(mut self, tokens: u64) -> Self {
             self.settings().budget.tokens = Some($crate::send::TokenBudget(tokens));
             self

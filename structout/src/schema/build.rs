@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 const MAX_PARTS: usize = 256;
 
-/// The error says why a dialect cannot take a schema.
+/// A result whose error says why a dialect cannot take a schema.
 pub(crate) type Lowering<T = Object> = Result<T, String>;
 
 pub(crate) fn as_schema(json: &Json) -> Lowering {

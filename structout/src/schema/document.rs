@@ -13,7 +13,7 @@ pub(crate) struct SchemaDocument {
 }
 
 impl SchemaDocument {
-    /// A boolean schema counts as one that allows anything.
+    /// Makes a document of a schema. A boolean schema counts as allowing anything.
     pub fn of(json: &Json) -> Self {
         let mut root = json.as_object().cloned().unwrap_or_default();
         to_pointers(&mut root);
@@ -32,7 +32,7 @@ impl SchemaDocument {
         format!("#/$defs/{}", define(&mut self.root, stem, schema))
     }
 
-    /// A schema with this body, which may refer to the definitions of this one.
+    /// A document with this body, which may refer to the existing definitions.
     pub(super) fn with_body(mut self, mut body: Object) -> Self {
         let definitions = self.root.take_all(|key| DEFINITIONS.contains(&key));
         body.members.extend(definitions);

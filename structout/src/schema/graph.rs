@@ -23,7 +23,7 @@ pub(crate) struct Schema {
 /// One subschema. [`Schema::keywords`] has all that is not an edge or needed for each value.
 #[derive(Debug)]
 pub(crate) struct SchemaNode {
-    /// `None` for [`Schema::ANY`].
+    /// The subschema's location in the document. `None` for [`Schema::ANY`].
     location: Option<Location>,
     /// What `type` allows.
     pub types: Types,
@@ -33,10 +33,10 @@ pub(crate) struct SchemaNode {
     pub any_of: Vec<NodeId>,
     pub one_of: Vec<NodeId>,
     pub all_of: Vec<NodeId>,
-    /// In the schema's order.
+    /// The properties, in the schema's order.
     pub properties: Vec<(String, NodeId)>,
     property_ids: BTreeMap<String, NodeId>,
-    /// Whether it has the keyword `properties`, even with none in it.
+    /// Whether the subschema has the keyword `properties`, even if that is empty.
     pub lists_properties: bool,
     pub required: BTreeSet<String>,
     /// `additionalProperties`, unless that is a boolean.
@@ -44,7 +44,7 @@ pub(crate) struct SchemaNode {
     /// `prefixItems`, or `items` as older drafts write a tuple.
     pub first_items: Vec<NodeId>,
     pub items: NodeId,
-    /// In a lowered schema, how a value differs from one of the original.
+    /// In a lowered schema, how a value's form differs from the original.
     pub reshape: Option<Reshape>,
     leaves: OnceLock<Vec<NodeId>>,
 }
@@ -156,11 +156,11 @@ fn keywords_at<'a>(root: &'a Object, location: Option<&Location>) -> &'a Object 
     keywords.unwrap_or(&ANYTHING)
 }
 
-/// Numbers subschemas as it meets them. It has no recursion, since references may nest without limit.
+/// Numbers subschemas as it meets them. It does not recurse, since references may nest without limit.
 struct Compiler<'a> {
     root: &'a Object,
     resolver: Resolver<'a>,
-    /// The location of each node. Those past the finished nodes are still to be read.
+    /// The location of each node. Locations past the finished nodes are still to be read.
     locations: Vec<Option<Location>>,
     ids: HashMap<Location, NodeId>,
     unresolved: Option<String>,
@@ -205,7 +205,7 @@ impl Compiler<'_> {
         }
     }
 
-    /// `None` unless the value there is an object.
+    /// The id of the subschema at `location`. `None` unless the value there is an object.
     fn id_of(&mut self, location: Location) -> Option<NodeId> {
         self.root.object_at(&location)?;
         let id = self.ids.entry(location).or_insert_with_key(|location| {
@@ -215,7 +215,7 @@ impl Compiler<'_> {
         Some(*id)
     }
 
-    /// A boolean schema counts as allowing anything.
+    /// The id of a child schema. A boolean schema counts as allowing anything.
     fn child_id(&mut self, parent: &[usize], position: usize) -> NodeId {
         let id = self.id_of([parent, &[position]].concat());
         id.unwrap_or(Schema::ANY)

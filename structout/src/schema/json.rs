@@ -27,7 +27,7 @@ pub(crate) enum Reshape {
     Wrapped,
     /// A map, as an array of `{"key": .., "value": ..}`.
     Pairs,
-    /// The same, for the other keys of the object that holds this property.
+    /// An object's undeclared keys, as an array like `Pairs` in one of its properties.
     OtherKeys,
     /// A tuple, as an object with the keys `"0"`, `"1"` and so on.
     Positions,
@@ -71,7 +71,7 @@ impl Json {
         size_of::<Self>() + own
     }
 
-    /// A key that one of its objects has twice.
+    /// A key that some object in the value has twice.
     #[cfg(feature = "runtime-schema")]
     pub fn repeated_key(&self) -> Option<&str> {
         let members = match self {
@@ -148,7 +148,7 @@ impl Object {
             .map(|(_, value)| value)
     }
 
-    /// The value after each position in turn, among an object's members or an array's items.
+    /// The value at a location: a path of positions among an object's members or an array's items.
     pub fn value_at(&self, location: &[usize]) -> Option<&Json> {
         let (first, rest) = location.split_first()?;
         let (_, value) = self.members.get(*first)?;
@@ -160,7 +160,7 @@ impl Object {
             })
     }
 
-    /// The object at a location. With no positions, that is this one.
+    /// The object at a location. The empty location is this object.
     pub fn object_at(&self, location: &[usize]) -> Option<&Self> {
         if location.is_empty() {
             return Some(self);

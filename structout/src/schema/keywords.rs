@@ -22,7 +22,7 @@ pub(crate) static ANYTHING: Object = Object {
     reshape: None,
 };
 
-/// Where a schema keeps that of one of its parts.
+/// Where a schema keeps the subschema for one part of a value.
 pub(crate) enum Slot {
     Property(String),
     Position(usize),

@@ -9,12 +9,12 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-/// Each definition on the way is a level of recursion.
+/// The most definitions that are copied, since each one on the path is a level of recursion.
 const MAX_COPIED_DEFINITIONS: usize = 64;
 
 impl SchemaDocument {
-    /// Allows only `values` at `steps`, and says whether a schema can say just that. It cannot for
-    /// one item of a list, or one key of a map, and then it may allow more.
+    /// Allows only `values` at `steps`, and returns whether the schema now says exactly that. It cannot
+    /// for one item of a list, or one key of a map, and then it may allow more.
     pub fn narrow(&mut self, steps: &[String], values: &[Arc<str>]) -> bool {
         let definitions = self.root.take_all(|key| DEFINITIONS.contains(&key));
         let mut narrower = Narrower {
@@ -32,10 +32,10 @@ impl SchemaDocument {
 }
 
 struct Narrower<'a> {
-    /// A schema that has nothing else.
+    /// A document that holds only the definitions.
     definitions: SchemaDocument,
     values: &'a [Arc<str>],
-    /// The same as a set, which only an enum needs.
+    /// `values` as a set, which only an enum needs.
     allowed: OnceCell<HashSet<&'a str>>,
     /// The copy of each definition, by its reference and the number of steps left.
     copies: HashMap<(String, usize), Option<String>>,
@@ -94,7 +94,7 @@ impl Narrower<'_> {
         })
     }
 
-    /// A definition may also be used at other places, so it is a copy that is narrowed.
+    /// The reference to a narrowed copy of a definition. The original is kept, since other places may use it.
     fn copy_of(&mut self, reference: &str, steps: &[String]) -> Option<String> {
         let key = (reference.to_owned(), steps.len());
         if let Some(known) = self.copies.get(&key) {
@@ -130,13 +130,13 @@ impl Narrower<'_> {
         if values.is_empty() {
             return None;
         }
-        // Some grammar builders cannot join a list with a pattern. The decoder still holds to both.
+        // Some grammar builders cannot join a list with a pattern. The decoder still enforces both.
         form.take_all(|key| subject(key) == Some("string") || matches!(key, "const" | "examples"));
         form.set("enum", values);
         Some(())
     }
 
-    /// What is left of a form's own list, if it has one.
+    /// The values of a form's own `enum` or `const` that are still allowed, if it has such a list.
     fn survivors(&self, form: &Object) -> Option<Vec<Json>> {
         let listed = listed_values(form)?;
         let as_set = || self.values.iter().map(|value| &**value).collect();
@@ -145,7 +145,8 @@ impl Narrower<'_> {
         Some(listed.iter().filter(survives).cloned().collect())
     }
 
-    /// `None` for a form that also takes values which cannot be listed.
+    /// The `enum` for a form with no list of its own. `None` if the form also takes values that cannot
+    /// be listed.
     fn all_values_for(&self, form: &Object) -> Option<Vec<Json>> {
         let is_listable = |kind: &Json| matches!(kind.as_str(), Some("string" | "null"));
         if !form.items("type").iter().all(is_listable) {

@@ -1,4 +1,4 @@
-//! The schema of a few parts of an answer.
+//! The schema of the reply to a patch request.
 
 use super::build::{any_of, closed_object, of_type};
 use super::document::SchemaDocument;
@@ -8,9 +8,10 @@ use crate::report::pointer_to;
 use crate::words::NO_ANSWER;
 
 impl Schema {
-    /// An object that has the value at each path, or the word for none, under the path's pointer.
+    /// The schema of an object that has, under each path's pointer, the value at that path or `NO_ANSWER`.
     ///
-    /// With `is_wrapped`, the object is not the root. A tool's own parameters cannot have such names.
+    /// With `is_wrapped`, the object is not the root, since a tool's own parameters cannot have pointers
+    /// as names.
     pub fn of_parts(&self, paths: &[&[String]], is_wrapped: bool) -> SchemaDocument {
         let mut result = self.document().clone();
         // Vendors count the values of an enum each time that it is written out.

@@ -20,7 +20,7 @@ const STRUCTURE: [&str; 7] = [
 #[derive(Clone)]
 pub(crate) struct Place<'a> {
     pub(super) schema: &'a Schema,
-    /// The nodes as the schema has them there.
+    /// The nodes at the place, before references and unions are followed.
     pub(super) nodes: Vec<NodeId>,
     /// The variants that the value may take. None is a reference or a union.
     pub(super) variants: Vec<NodeId>,
@@ -44,7 +44,7 @@ impl Schema {
                 continue;
             }
             let node = self.node(id);
-            // Beside other parts, an empty one of `allOf` allows nothing more.
+            // Beside other parts, an empty part of `allOf` allows nothing more.
             let adds_something = |branch: &NodeId| {
                 node.all_of.is_empty()
                     || node.reference == Some(*branch)

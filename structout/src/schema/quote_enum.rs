@@ -9,12 +9,13 @@ use crate::render::QUOTED;
 use crate::source::Source;
 use std::collections::BTreeSet;
 
-/// A text has a run for each two of its words, so only one of about a sentence is listed.
+/// The most quotes that are listed. A text has a run between any two of its words, so only a source of
+/// about one sentence qualifies.
 const MAX_VALUES: usize = 1000;
 const MAX_SOURCE_BYTES: usize = 400;
 
 impl SchemaDocument {
-    /// Each quoted value may be only what `source` has, or `null`. `None` if that would be too long.
+    /// Limits each quoted value to what `source` has, or `null`. `None` if the list would be too long.
     pub fn with_runs_of(mut self, source: &Source) -> Option<Self> {
         let runs = runs_of(source)?;
         let lister = Lister {
@@ -49,7 +50,7 @@ fn runs_of(source: &Source) -> Option<Vec<Json>> {
 
 struct Lister<'a> {
     source: &'a Source,
-    /// The reference to them.
+    /// The reference to the definition that lists the runs.
     runs: String,
 }
 
@@ -77,7 +78,8 @@ impl Lister<'_> {
         }
     }
 
-    /// No schema if the source has nothing for it, and `None` if it is of no string or number.
+    /// The schemas that list the source's values for a quoted field. Empty if the source has none, and
+    /// `None` if the field is no string or number.
     fn values_for(&self, schema: &Object) -> Option<Vec<Object>> {
         let numbers = self.source.numbers();
         let values: Vec<_> = if takes(schema, "number") {

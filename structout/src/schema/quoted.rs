@@ -29,7 +29,7 @@ impl Schema {
         Marks::of(self.at(&[]), false)
     }
 
-    /// Whether a subschema has a mark, or refers to something that has.
+    /// Whether a subschema has an `x-quoted` mark, or refers to a schema that has one.
     pub(super) fn reaches_mark(&self, schema: &Object) -> bool {
         let resolver = Resolver::new(&self.document().root);
         let mut seen = HashSet::new();
@@ -45,7 +45,7 @@ impl Schema {
         false
     }
 
-    /// A keyword such as `then` that has a mark below it, which [`Marks`] would never come to.
+    /// A keyword such as `then` that has a mark below it, which [`Marks`] would never reach.
     pub fn keyword_hiding_mark(&self) -> Option<&str> {
         let mut waiting = vec![&self.document().root];
         while let Some(schema) = waiting.pop() {
@@ -97,8 +97,8 @@ impl<'a> Marks<'a> {
         }
     }
 
-    /// The marks without the variants that `value` plainly is not. Where several are left, a value is
-    /// a quote if any of them says so.
+    /// The marks without the variants that `value` plainly is not. Where several variants are left, a
+    /// value is a quote if any of them says so.
     pub fn of_value(mut self, value: &AnswerNode) -> Self {
         let Place {
             schema, variants, ..

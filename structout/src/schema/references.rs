@@ -27,7 +27,8 @@ const MAP_KEYWORDS: [&str; 6] = [
     "dependencies",
 ];
 
-/// An object with more keys is searched through an index, so that many references take linear time.
+/// The most keys that are scanned. A larger object is searched through an index, so that many references
+/// take linear time.
 const MAX_SCANNED_KEYS: usize = 16;
 
 /// The position of each member or item on the way from the root to a value.
@@ -47,12 +48,12 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// `None` for a reference that leaves the document, or that leads to nothing or to a boolean.
+    /// The target of a reference. `None` if it leaves the document, or leads to nothing or to a boolean.
     pub fn resolve(&self, reference: &str) -> Option<&'a Object> {
         self.root.object_at(&self.locate(reference)?)
     }
 
-    /// `None` for a reference that leaves the document, or that leads to nothing.
+    /// The location of a reference's target. `None` if it leaves the document, or leads to nothing.
     pub fn locate(&self, reference: &str) -> Option<Location> {
         let mut location = Location::new();
         for step in steps_in(reference)? {
@@ -95,7 +96,7 @@ pub(super) fn edit_references(schema: &mut Object, edit: &mut dyn FnMut(&mut Str
     each_subschema(schema, &mut |_, inner| edit_references(inner, edit));
 }
 
-/// Rewrites each reference by anchor or by `$id` as a pointer from the root. One that names another
+/// Rewrites each reference by anchor or by `$id` as a pointer from the root. A reference to another
 /// document stays as it is.
 pub(crate) fn to_pointers(root: &mut Object) {
     let is_draft_4 = root
@@ -112,7 +113,7 @@ pub(crate) fn to_pointers(root: &mut Object) {
 /// The subschemas that have an `$id` or an anchor.
 struct Targets {
     id_keyword: &'static str,
-    /// The pointer to each, by its absolute URI. That of an anchor has the anchor as its fragment.
+    /// The pointer to each subschema, by its absolute URI. An anchor is the fragment of its URI.
     pointers: HashMap<String, String>,
 }
 

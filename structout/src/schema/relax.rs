@@ -1,4 +1,4 @@
-//! How the answers for the chunks of a source add up to one, and the schema of a chunk's answer.
+//! The plan for merging the answers for a source's chunks, and the relaxed schema of a chunk's answer.
 
 use super::build::{any_of, of_type};
 use super::document::{DEFINITIONS, SchemaDocument};
@@ -7,25 +7,25 @@ use super::json::{Json, Object};
 use super::keywords::takes;
 use super::quoted::is_marked;
 
-/// Structs are written out in place. Past these limits one counts as a single value.
+/// The limits on the structs that are written out in place. Past them, a struct counts as a single value.
 const MAX_DEPTH: usize = 16;
 const MAX_STRUCTS: usize = 256;
 
-/// The top of a type, down to its lists and single values.
+/// How to merge a type's values: its outer structure, down to its lists and single values.
 pub(crate) struct MergePlan {
     pub kind: MergeKind,
     pub is_nullable: bool,
 }
 
 pub(crate) enum MergeKind {
-    /// A struct or a map, whose members add up one by one.
+    /// A struct or a map, which is merged member by member.
     Members {
         declared: Vec<MergeMember>,
         others: Option<Box<MergePlan>>,
     },
-    /// Its items are joined.
+    /// A list, whose items are joined.
     List { is_set: bool, has_quotes: bool },
-    /// The chunks must agree on it.
+    /// A single value, on which the chunks must agree.
     Single,
 }
 
@@ -41,7 +41,7 @@ impl MergePlan {
         is_nullable: false,
     };
 
-    /// That of the member at `key`.
+    /// The plan of the member at `key`.
     pub fn member(&self, key: &str) -> &Self {
         let MergeKind::Members { declared, others } = &self.kind else {
             return Self::SINGLE;
@@ -51,8 +51,8 @@ impl MergePlan {
         own.or(others.as_deref()).unwrap_or(Self::SINGLE)
     }
 
-    /// Whether chunks should overlap. An item with no quote has no place by which to tell that two chunks
-    /// both give it, so they do not where all items are such.
+    /// Whether chunks should overlap. An item with no quote cannot be recognised when two chunks both
+    /// give it, so they do not overlap if all list items are unquoted.
     pub fn wants_overlap(&self) -> bool {
         self.has_list(true) || !self.has_list(false)
     }
@@ -74,7 +74,7 @@ impl MergePlan {
 }
 
 impl Schema {
-    /// Its spine, and the same schema with all of that optional.
+    /// The merge plan, and the schema for a chunk, in which all that the plan covers is optional.
     pub fn for_chunks(&self) -> (MergePlan, SchemaDocument) {
         let mut relaxer = Relaxer {
             schema: self,
@@ -91,7 +91,7 @@ impl Schema {
 
 struct Relaxer<'a> {
     schema: &'a Schema,
-    /// The structs around the one in hand.
+    /// The structs around the current one.
     open: Vec<NodeId>,
     structs: usize,
 }
@@ -128,7 +128,7 @@ impl Relaxer<'_> {
         (MergePlan { kind, is_nullable }, relaxed)
     }
 
-    /// A copy of a subschema. That of the root leaves out the definitions.
+    /// A copy of a subschema. The copy of the root leaves out the definitions.
     fn body_of(&self, id: NodeId) -> Object {
         let mut body = self.schema.keywords(id).clone();
         body.take_all(|key| id == Schema::ROOT && DEFINITIONS.contains(&key));
@@ -187,7 +187,7 @@ fn is_list(form: &Object) -> bool {
     takes(form, "array") && form.get("prefixItems").is_none()
 }
 
-/// A value and its passage belong together.
+/// Whether the form is a `Cited`, whose value and passage must be merged as one.
 fn is_cited(form: &Object) -> bool {
     let properties: Vec<_> = form.subschemas("properties").collect();
     matches!(properties[..], [("quote", quote), ("value", _)] if is_marked(quote))

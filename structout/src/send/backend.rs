@@ -15,7 +15,8 @@ pub(crate) struct Backend {
     pub profile: Profile,
     pub price: Option<Price>,
     pub rate_limiter: Arc<RateLimiter>,
-    /// `None` in a deferred batch, where a row must take the same route each time that it is run.
+    /// The remembered refusals. `None` in a deferred batch, where a row must take the same route each
+    /// time that it is run.
     refusals: Option<Arc<Mutex<Refusals>>>,
 }
 
@@ -23,7 +24,7 @@ pub(crate) struct Backend {
 #[derive(Default)]
 struct Refusals {
     native_mode: bool,
-    /// The fingerprints of schemas, with or without choices in them. The latest is last.
+    /// The fingerprints of the refused schemas, with or without choices in them. The latest is last.
     schemas: VecDeque<u64>,
 }
 
@@ -38,7 +39,7 @@ impl Backend {
         }
     }
 
-    /// The same provider, as it is inside a job of its batch API.
+    /// This backend with the profile and the price of its batch API.
     #[cfg(feature = "cache")]
     pub fn in_jobs(&self, profile: Profile) -> Self {
         Self {

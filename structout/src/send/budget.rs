@@ -3,7 +3,7 @@
 use super::cost_limit::CostLimit;
 use crate::chat::{Error, ErrorKind, Usage};
 
-/// A larger output limit is more than some models allow, and they refuse the request.
+/// The largest output limit that is derived from a budget. Some models refuse a request with a larger limit.
 const MAX_DERIVED_LIMIT: u64 = 16_000;
 
 /// What one call may spend over all its attempts, fallbacks and chunks.
@@ -32,7 +32,7 @@ pub(crate) enum Room {
 }
 
 impl TokenBudget {
-    /// The next request is expected to have as much input as the last one.
+    /// The room for the next reply, assuming that its request has as much input as the last.
     pub fn room(self, spent: Usage, last_input_tokens: u64, own_limit: Option<u32>) -> Room {
         let committed = spent.total_tokens().saturating_add(last_input_tokens);
         let rest = self.0.saturating_sub(committed);

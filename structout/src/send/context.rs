@@ -23,14 +23,14 @@ pub(crate) struct SendContext<'a> {
     pub limiter: Option<&'a Limiter>,
     /// Whether each request waits for the limiter. With a fallback, the call as a whole does.
     pub is_paced: bool,
-    /// Whether a cache miss is an error, because the conversation only retraces a cached route.
+    /// Whether a cache miss is an error, because the conversation only replays a cached route.
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub is_replay: bool,
 }
 
 impl SendContext<'_> {
-    /// Fails if the call's budget is spent. Gives the token budget if that has lowered the request's
-    /// limit on output.
+    /// Fails if the call's budget is spent. Returns the token budget if it has lowered the request's
+    /// output limit.
     pub fn fit_to_budget(&self, request: &mut Request) -> Result<Option<TokenBudget>, Error> {
         let Self { stats, backend, .. } = self;
         let with_last_faults = |error: Error| error.with_violations(&stats.last_violations());
@@ -67,7 +67,7 @@ impl SendContext<'_> {
         Ok(reply)
     }
 
-    /// Gives the usage with its cost.
+    /// Adds the usage to the totals of the call and of its batch, and returns it with its cost.
     fn spend(&self, usage: Usage) -> Usage {
         let price = self.backend.price;
         let usage = price.map_or(usage, |price| price.charge(usage));

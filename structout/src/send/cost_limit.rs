@@ -1,4 +1,4 @@
-//! The sum of money at which a call or a batch stops.
+//! The cost limit at which a call or a batch stops.
 
 use crate::chat::{Error, ErrorKind, Outlook, Price, Request, Usage, estimate_input, is_amount};
 
@@ -31,7 +31,7 @@ impl CostLimit {
     ) -> Result<(), Error> {
         let Self(limit) = self;
         let cost = self.cost_of(spent)?;
-        // The estimate is halved, so that only a request which is sure to pass the limit is held back.
+        // The estimate is halved, so that only a request which is sure to exceed the limit is held back.
         let least_input = Usage::new(estimate_input(request) / 2, 0);
         let least_cost = price.map_or(0.0, |price| price.of(least_input));
         let why = if cost >= limit {

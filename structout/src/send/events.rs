@@ -18,7 +18,7 @@ pub(crate) enum Signal {
     Retry(Error),
     /// The last reply is valid, and its answer starts at this byte.
     Settled(usize),
-    /// The source has been read in chunks, none of them shown, and this is their answer.
+    /// The merged answer of a source that was read in chunks, none of which was streamed.
     Merged(String),
 }
 
@@ -28,13 +28,13 @@ pub(crate) struct EventSender(Mutex<State>);
 #[derive(Default)]
 struct State {
     signals: VecDeque<Signal>,
-    /// Whether the reader has been handed something for good.
+    /// Whether the reader has been given an item that cannot be withdrawn.
     is_committed: bool,
     /// Whether the reader has seen anything of the last request.
     has_shown: bool,
     /// The last request's text, if all of it has come.
     complete_text: Option<String>,
-    /// Why the last request came to nothing.
+    /// Why the last request failed.
     failure: Option<Error>,
 }
 
@@ -104,7 +104,7 @@ impl EventSender {
         Ok(reply)
     }
 
-    /// Shows the reply that the advisors have settled on, and tells at which byte its answer starts.
+    /// Shows the reply that the advisors have returned, and tells at which byte its answer starts.
     pub async fn show_final(
         &self,
         plan: &Plan,
@@ -138,7 +138,7 @@ impl EventSender {
         Ok(())
     }
 
-    /// Waits until the stream has had its turn, so the call never runs ahead of its reader.
+    /// Sends a signal and waits until the stream has taken it, so the call never runs ahead of its reader.
     async fn send(&self, signal: Signal) {
         lock(&self.0).signals.push_back(signal);
         std::future::poll_fn(|cx| {

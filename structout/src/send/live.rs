@@ -48,7 +48,8 @@ impl Sender for LiveSender<'_> {
         })
     }
 
-    /// A stream that has handed over items takes no other reply, and must be the one to say so.
+    /// A cache must not answer once the stream has handed over items: no other reply is allowed, and
+    /// `send` has to report that.
     fn may_be_bypassed(&self, _: Position) -> bool {
         !self.0.events.is_some_and(EventSender::is_committed)
     }

@@ -1,4 +1,4 @@
-//! What lies beneath the advisors: sending one request, within the call's limits.
+//! The layer beneath the advisors: sending one request, within the call's limits.
 
 mod backend;
 mod budget;

@@ -1,4 +1,4 @@
-//! A running batch from outside: how far it has come, and the way to end it.
+//! Watching a running batch's progress, and cancelling it.
 
 use crate::chat::{Error, ErrorKind, Usage};
 use crate::sync::lock;
@@ -14,17 +14,17 @@ use std::task::{Context, Poll};
 pub struct BatchProgress {
     /// The rows whose results have been handed over.
     pub done: usize,
-    /// Those of them that are errors.
+    /// The rows among `done` whose results are errors.
     pub failed: usize,
-    /// All rows. Only a deferred batch knows this, once it has read its prompts.
+    /// The number of rows. Only a deferred batch knows this, once it has read its prompts.
     pub total: Option<usize>,
     /// The vendor's jobs that a deferred batch waits for.
     pub jobs: usize,
     /// The requests in those jobs.
     pub requests: usize,
-    /// Those of them that the vendor says it is through with. Anthropic does not say.
+    /// The requests in those jobs that the vendor reports as finished. Anthropic does not report this.
     pub finished_requests: usize,
-    /// What has been paid for. For a deferred batch, that is all ended jobs in its folder.
+    /// The usage that has been paid for. For a deferred batch, that of all ended jobs in its folder.
     pub usage: Usage,
 }
 
@@ -58,7 +58,7 @@ impl Monitor {
         *lock(&self.0.progress)
     }
 
-    /// Has the batch send nothing more, and cancel its jobs if it is deferred.
+    /// Stops the batch from sending more, and cancels its jobs if it is deferred.
     ///
     /// Keep reading its results: the rows that are paid for still come, and then it ends with
     /// [`Cancelled`](ErrorKind::Cancelled) errors.

@@ -1,4 +1,4 @@
-//! A user's limits on requests and tokens a minute.
+//! The rate limiter for a user's limits on requests and tokens a minute.
 
 use crate::chat::Error;
 use crate::sync::lock;
@@ -7,11 +7,12 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-/// A second longer than the server's, since one request takes longer to arrive than another.
+/// The length of the window. It is a second longer than the server's, since one request takes longer to
+/// arrive than another.
 const MINUTE: Duration = Duration::from_secs(61);
 
-/// A waiting request looks again this often. There is no queue, since a stream that nobody reads
-/// could stand at its head for ever.
+/// The polling interval of a waiting request. There is no queue, since a stream that nobody reads could
+/// stand at its head for ever.
 const LOOK_AGAIN: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -20,20 +21,21 @@ pub(crate) struct Rates {
     pub tokens: Option<u64>,
 }
 
-/// What has been sent to one provider in the last minute.
+/// A rate limiter, which tracks what has been sent to one provider in the last minute.
 #[derive(Default)]
 pub(crate) struct RateLimiter(Mutex<RateWindow>);
 
 #[derive(Default)]
 struct RateWindow {
     entries: VecDeque<SentRequest>,
-    /// The number of the first entry, among all that there have been.
+    /// The sequence number of the first entry.
     first: u64,
-    /// The sum over the entries.
+    /// The tokens of all entries.
     tokens: u128,
-    /// Requests are spread evenly, since vendors also enforce their limits by the second.
+    /// The earliest time for the next request. Requests are spread evenly, since vendors also enforce
+    /// their limits by the second.
     next_slot: Option<Instant>,
-    /// About the most by which a request has lately cost more than the estimate of its input.
+    /// A decaying maximum of the tokens by which a request has exceeded the estimate of its input.
     surplus: Option<u64>,
     waiter: Option<Waiter>,
 }
@@ -43,14 +45,15 @@ struct SentRequest {
     tokens: u64,
 }
 
-/// The request that has waited longest for tokens. Others do not pass it, so a large one gets its turn.
+/// The request that has waited longest for tokens. Others do not overtake it, so a large request gets
+/// its turn.
 #[derive(Clone, Copy)]
 struct Waiter {
     slot: Instant,
     lapses: Instant,
 }
 
-/// One request's share. If it is dropped, it gives back what was not used.
+/// One request's share of the rate limits. If it is dropped, it gives back what was not used.
 pub(crate) struct Reservation<'a> {
     rate_limiter: &'a RateLimiter,
     interval: Duration,
@@ -95,7 +98,7 @@ impl RateLimiter {
 }
 
 impl Reservation<'_> {
-    /// Replaces the estimate with what the reply has cost.
+    /// Replaces the estimate with the tokens that the reply has used.
     pub fn settle(mut self, tokens: u64) {
         self.cost = Some(tokens);
     }
@@ -118,7 +121,7 @@ impl RateWindow {
         slot
     }
 
-    /// The number of the request's entry, if it may go now.
+    /// Admits the request if it may go now, and returns the number of its entry.
     fn admit(&mut self, rates: Rates, input: u64, slot: Instant, now: Instant) -> Option<u64> {
         self.forget_old(now);
         let is_full = |most| self.entries.len() >= most as usize;
@@ -142,21 +145,22 @@ impl RateWindow {
         let used = u64::try_from(self.tokens).unwrap_or(u64::MAX);
         let rest = most.saturating_sub(used);
         let expected = input.saturating_add(self.surplus.unwrap_or(0));
-        // One that is larger than the limit gets a minute to itself.
+        // A request that is larger than the limit gets a minute to itself.
         if expected.min(most) > rest {
             let lapses = now + 2 * LOOK_AGAIN;
             self.waiter = Some(Waiter { slot, lapses });
             return None;
         }
         self.waiter = None;
-        // Until a reply has shown what requests cost, one holds all that is left.
+        // Until a reply has shown what requests cost, one request reserves all that is left.
         Some(match self.surplus {
             Some(_) => expected,
             None => rest.max(expected),
         })
     }
 
-    /// `cost` is `None` for a request that got no reply.
+    /// Replaces an entry's estimate with its `cost` in tokens, which is `None` for a request that got no
+    /// reply.
     fn settle(&mut self, number: u64, input: u64, cost: Option<u64>) {
         if let Some(cost) = cost {
             let faded = self.surplus.map_or(0, |surplus| surplus - surplus / 16);

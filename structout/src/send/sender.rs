@@ -27,7 +27,7 @@ pub(crate) trait Sender: Send + Sync {
 pub(crate) struct Position {
     /// How many requests the conversation has made before.
     pub index: usize,
-    /// Whether the request is a second question, which offers the model `NO_ANSWER`.
+    /// Whether the request is a follow-up question that offers the model `NO_ANSWER`.
     pub is_question: bool,
     /// How many replies the conversation may ask for in all.
     pub allowed_attempts: usize,
@@ -36,7 +36,7 @@ pub(crate) struct Position {
 /// A reply that has yet to be judged.
 pub(crate) struct Received {
     pub reply: Reply,
-    /// The budget, if it and not the user has limited the reply's length.
+    /// The token budget, if it and not the user has limited the reply's length.
     pub capped_by: Option<TokenBudget>,
     pub is_cache_hit: bool,
 }
@@ -45,11 +45,11 @@ pub(crate) struct Received {
 pub(crate) trait Transport: Send + Sync {
     fn open<'a>(&'a self, context: SendContext<'a>) -> Box<dyn Sender + 'a>;
 
-    /// How many chunks of a source may be under way at once, and whether their outcomes must be
-    /// taken in order. `configured` is the user's number.
+    /// How many chunks of a source may be in flight at once, and whether their outcomes must be taken in
+    /// order. `configured` is the user's number.
     fn chunk_policy(&self, configured: usize) -> ChunkPolicy;
 
-    /// How an earlier run came to its answer for this prompt, unless that was by its first request.
+    /// The route by which an earlier run got its answer for this prompt, unless that was the default route.
     fn cached_route(&self, _prompt: &Prompt) -> Option<CachedRoute> {
         None
     }
@@ -78,7 +78,7 @@ pub(crate) trait TransportLayer: Send + Sync {
     ) -> Box<dyn Transport + 'a>;
 }
 
-/// What tells one call from another, with the codec's prompt.
+/// What identifies a call in the cache, together with the codec's prompt.
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "cache"), expect(dead_code))]
 pub(crate) struct CallIdentity<'a> {
@@ -90,13 +90,13 @@ pub(crate) struct CallIdentity<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct ChunkPolicy {
     pub concurrency: usize,
-    /// How the rest is cut depends on the order of the outcomes, and a stored reply is only of use to
-    /// a run that makes the same cuts.
+    /// Whether outcomes are taken in order. Their order decides how the rest is cut, and a cached reply
+    /// is only of use to a run that makes the same cuts.
     pub keeps_order: bool,
 }
 
-/// How a call came to its answer. The cache keeps no failures, so without this the next run would pay
-/// for them again. The names are those of the stored format.
+/// The route by which a call got its answer. The cache keeps no failures, so without the route the next
+/// run would pay for them again. The serde names are fixed by the stored format.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum CachedRoute {
     /// The source was too long, and was read in smaller pieces.

@@ -52,7 +52,7 @@ impl CallStats {
         }))
     }
 
-    /// Starts the time of the next provider.
+    /// Resets the elapsed time for the next provider.
     pub fn begin_provider(&self) {
         lock(&self.0).elapsed = Duration::ZERO;
     }
@@ -75,7 +75,8 @@ impl CallStats {
         }
     }
 
-    /// Forgets what the cache has answered, for a call that starts again. What was paid for still counts.
+    /// Forgets the attempts that were cache hits, for a call that starts again. What was paid for still
+    /// counts.
     pub fn forget_cache_hits(&self) {
         let mut totals = lock(&self.0);
         totals.attempts.retain(|attempt| !attempt.is_cache_hit);

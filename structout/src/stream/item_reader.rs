@@ -32,7 +32,7 @@ pub(super) struct ItemStream<'a> {
     reader: ItemReader,
 }
 
-/// What is the same for each reply of the call.
+/// The settings that are the same for each reply of the call.
 #[derive(Clone)]
 struct ListSpec {
     shape: &'static Shape,
@@ -91,8 +91,8 @@ impl<'a> ItemStream<'a> {
         }
     }
 
-    /// How many items of the valid list, which has `len`, have been handed over. Fails if those came
-    /// from another list.
+    /// How many items of the valid list, which has `len` items, have been handed over. Fails if the
+    /// items came from another list.
     pub fn emitted_of(&self, len: usize, response: &Response<()>) -> Result<usize, Error> {
         let ItemReader {
             is_answer,
@@ -114,7 +114,7 @@ impl<'a> ItemStream<'a> {
 enum Cursor {
     Searching,
     At(usize),
-    /// The validation of the whole reply decides the rest.
+    /// No more items are streamed. The validation of the whole reply decides the rest.
     Stopped,
 }
 
@@ -129,11 +129,11 @@ struct ItemReader {
     is_due: bool,
     /// Whether the text after the cursor may hold a whole item.
     may_have_item: bool,
-    /// Whether the next item is an object or a list, which only a closer can end.
+    /// Whether the next item is an object or a list, which only a closing bracket can end.
     awaits_closer: bool,
     /// The byte at which the list, or the vendor's wrapper around it, starts.
     start: Option<usize>,
-    /// Whether the whole reply has been found to have its answer there.
+    /// Whether the final answer has been found to start at `start`.
     is_answer: bool,
     cursor: Cursor,
     handed_over: usize,

@@ -78,7 +78,7 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
         self.stream_items(Some)
     }
 
-    /// Yields what `select` makes of each event, and ends at the first of which it makes nothing.
+    /// Yields what `select` makes of each event, and ends when it returns `None`.
     fn stream_items<E: 'a>(
         self,
         select: fn(ItemEvent<T>) -> Option<E>,

@@ -1,4 +1,4 @@
-//! Rations the rereading of a growing text, so that all of it takes linear time.
+//! A budget for reparsing a growing text, which keeps the total time linear.
 
 pub(crate) struct ReparseBudget(usize);
 

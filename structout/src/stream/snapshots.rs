@@ -45,7 +45,7 @@ struct ReplySoFar {
 struct Extent {
     /// The byte at which the value starts.
     start: usize,
-    /// How many of its parts have begun, and how many have ended.
+    /// The number of the value's parts that have begun, plus the number that have ended.
     steps: usize,
     last_string_len: usize,
 }

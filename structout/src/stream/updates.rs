@@ -38,7 +38,7 @@ impl<'a> Updates<'a> {
         }
     }
 
-    /// Forbids another attempt, since the reader has been handed something for good.
+    /// Forbids another attempt, since the reader has been given an item that cannot be withdrawn.
     pub fn commit(&self) {
         self.events.commit();
     }

@@ -23,7 +23,7 @@ pub struct Cited<T> {
     /// The passage, as the model spelled it.
     #[structured(quoted, description = "The passage that shows the value")]
     pub quote: String,
-    /// What the model made of it.
+    /// The value that the model has derived from the passage.
     #[structured(description = "")]
     pub value: T,
 }

@@ -115,7 +115,7 @@ macro_rules! tuples {
 
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 input.tuple::<Self, $len>(Self::SHAPE, |fields| {
-                    // All are read first, so that the faults of each are reported.
+                    // All elements are read first, so that the faults of each are reported.
                     let all = ($(fields.read($position, $ty::decode),)+);
                     Ok(($(all.$position?,)+))
                 })

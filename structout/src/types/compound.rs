@@ -1,6 +1,7 @@
 //! Types of the standard library that serde reads as a struct or an enum.
 //!
-//! Each borrows the derive of a stand-in with serde's names. Those have no doc comments, which a model would be sent.
+//! Each type borrows the derive of a stand-in with serde's names. The stand-ins have no doc comments,
+//! since those would be sent to the model.
 
 use crate::{Input, Invalid, Shape, Structured};
 use std::ffi::{CStr, CString};

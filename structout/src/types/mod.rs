@@ -51,7 +51,7 @@ macro_rules! from_text {
     };
 }
 
-/// The same for a string of a pattern that means the same to JSON Schema and to Rust.
+/// Like `from_text`, for a string of a pattern that means the same to JSON Schema and to Rust.
 macro_rules! from_pattern {
     ($ty:ty, $source:expr) => {
         from_text!($ty, str::parse, pattern: {
@@ -81,7 +81,7 @@ macro_rules! try_read_as {
     )*};
 }
 
-/// The same, by a function that always succeeds.
+/// Like `try_read_as`, with a conversion that always succeeds.
 macro_rules! read_as {
     ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr;)*) => {
         try_read_as! {$(

@@ -9,7 +9,8 @@ macro_rules! part {
     (v4) => {
         concat!("(", part!(octet), r"\.){3}", part!(octet))
     };
-    // To spell out all forms would take hundreds of characters in each prompt.
+    // The pattern is lax, since spelling out all forms of IPv6 would take hundreds of characters in each
+    // prompt.
     (v6) => {
         r"\[[0-9A-Fa-f:.]{2,45}(%[0-9]{1,9})?\]"
     };

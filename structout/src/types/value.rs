@@ -33,7 +33,7 @@ impl Structured for Value {
     }
 }
 
-/// With no type to go by, text without quotes is a number or a boolean only if it plainly is one.
+/// Decodes text without quotes. With no type to go by, it is a number or a boolean only if it plainly is one.
 fn unquoted(input: Input<'_>) -> Result<Value, Invalid> {
     if input.is_null() {
         return input.unit().map(|()| Value::Null);

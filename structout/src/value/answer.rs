@@ -5,7 +5,7 @@ use crate::read::json_string;
 use crate::report::{Evidence, Span};
 use std::sync::OnceLock;
 
-/// What a model has answered: strict JSON in the form of the type's own schema, with all repairs made.
+/// What a model has answered: strict JSON that follows the type's schema, with all repairs made.
 ///
 /// A plain call only needs the text. Choices, quotes, confidence, patches and chunks share one
 /// tree, which is built when the first of them asks for it.
@@ -18,7 +18,7 @@ pub(crate) struct Answer {
 }
 
 impl Answer {
-    /// The JSON must have passed a limit on depth, as any has that was written from a tree.
+    /// Wraps JSON, which must have passed a limit on depth. Any JSON that was written from a tree has.
     pub fn new(json: String) -> Self {
         Self::with_reply_spans(json, Vec::new())
     }
@@ -120,7 +120,7 @@ impl Answer {
         Some(Self::of_tree(tree, self.spliced(edits)))
     }
 
-    /// The answer whose tree is `root`, and whose text is `json`, which must say the same.
+    /// The answer whose tree is `root` and whose text is `json`. Both must hold the same value.
     fn of_tree(mut root: AnswerNode, json: String) -> Self {
         let mut spans = Vec::new();
         if let Some(parsed) = AnswerNode::parse(&json, usize::MAX) {

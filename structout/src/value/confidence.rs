@@ -13,11 +13,11 @@ pub(crate) struct Confidence {
     pub parts: BTreeMap<String, Confidence>,
 }
 
-// Its numbers are sums of those of tokens, and so never NaN.
+// Its numbers are sums of the tokens' log-probabilities, and so never NaN.
 impl Eq for Confidence {}
 
 impl Confidence {
-    /// `None` if no value of the tree has a probability.
+    /// The probabilities of a tree. `None` if none of its values has one.
     pub fn of(root: &AnswerNode) -> Option<Self> {
         let mut has_any = false;
         root.visit(&mut |node| has_any |= node.logprob.is_some());

@@ -11,17 +11,18 @@ use std::fmt;
 #[derive(Debug, Clone)]
 pub(crate) struct AnswerNode {
     pub content: Content,
-    /// Its bytes in the JSON of its [`Answer`](super::Answer). No two nodes start at the same byte.
+    /// The value's bytes in the JSON of its [`Answer`](super::Answer). No two nodes start at the same byte.
     pub written: Span,
-    /// Its bytes in the reply, if they were traced. A part of JSON inside a string has none.
+    /// The value's bytes in the reply, if they were traced. A part of JSON inside a string has none.
     pub reply: Option<Span>,
-    /// The bytes of the source that it quotes.
+    /// The bytes of the source that the value quotes.
     pub source: Option<Span>,
-    /// The sum over its tokens. A value that was merged from several replies has none.
+    /// The sum of the log-probabilities of the value's tokens. A value that was merged from several
+    /// replies has none.
     pub logprob: Option<f64>,
 }
 
-/// Objects keep the order of their keys, and numbers their digits.
+/// A JSON value. Objects keep the order of their keys, and numbers their digits.
 #[derive(Debug, Clone)]
 pub(crate) enum Content {
     Null,
@@ -49,7 +50,7 @@ impl AnswerNode {
         Content::Null.into()
     }
 
-    /// `None` unless the text is strict JSON of at most `max_depth` levels.
+    /// Parses a tree. `None` unless the text is strict JSON of at most `max_depth` levels.
     pub fn parse(json: &str, max_depth: usize) -> Option<Self> {
         let mut reader = Reader::new(json, max_depth);
         let is_json = reader.is_json();
@@ -140,7 +141,7 @@ impl AnswerNode {
         steps.iter().try_fold(self, |node, step| node.part(step))
     }
 
-    /// This node, and the one after each step for as far as the steps lead.
+    /// This node, and the node after each step, for as far as the steps lead.
     pub fn path(&self, steps: &[String]) -> Vec<&Self> {
         let mut steps = steps.iter();
         std::iter::successors(Some(self), |node| node.part(steps.next()?)).collect()

@@ -1,4 +1,4 @@
-//! A provider's batch API, owned.
+//! An owned handle on a provider's batch API, and the classes of its errors.
 
 use crate::chat::jobs::BatchApi;
 use crate::chat::{Error, ErrorKind, Outlook, Provider};
@@ -31,7 +31,8 @@ pub(super) fn is_account_error(error: &Error) -> bool {
     matches!(error.kind(), ErrorKind::Auth | ErrorKind::Quota)
 }
 
-/// Unlike in a call, nobody waits for the answer, so what has timed out is worth another try too.
+/// Whether the error is worth a retry. Unlike in a live call, nobody waits for the answer, so a timeout
+/// counts too.
 pub(super) fn is_transient(error: &Error) -> bool {
     error.outlook() == Outlook::Passing || error.kind() == ErrorKind::Timeout
 }

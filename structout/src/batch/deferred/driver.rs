@@ -1,4 +1,4 @@
-//! The loop of a deferred batch: passes over groups, steps of jobs, and waits.
+//! The main loop of a deferred batch: it runs passes over groups, advances jobs, and waits.
 
 use super::group::Group;
 use super::job_set::JobSet;
@@ -26,7 +26,7 @@ pub(super) struct Driver<'a> {
     jobs: JobSet,
     concurrency: usize,
     sink: ProgressSink,
-    /// Whether the sum has kept a request out since a job last ended.
+    /// Whether the cost limit has held a request back since a job last ended.
     is_at_cost_limit: bool,
 }
 
@@ -81,7 +81,7 @@ impl<'a> Driver<'a> {
         (self, result)
     }
 
-    /// `None` once nothing more can be had.
+    /// The next row's result. `None` once no more can be had.
     async fn next(&mut self) -> Option<RowResult> {
         loop {
             if let Some(result) = self.read_on().await {
@@ -111,7 +111,7 @@ impl<'a> Driver<'a> {
         }
     }
 
-    /// The next result of the pass that is under way. Without one, the pass is over.
+    /// The next result of the current pass. `None` if there is no pass, or it has just ended.
     async fn read_on(&mut self) -> Option<RowResult> {
         let pass = self.pass.as_mut()?;
         let group = &mut self.groups[pass.group];
@@ -162,13 +162,15 @@ impl<'a> Driver<'a> {
         (0..self.groups.len()).filter(|position| !self.groups[*position].is_done())
     }
 
-    /// Each pass runs all of the group's rows, so it waits for the last of the group's jobs.
+    /// Whether a group is due for a pass over its new results. A pass runs all of the group's rows, so
+    /// it waits for the last of the group's jobs.
     fn is_worth_reading(&self, position: usize) -> bool {
         let group = &self.groups[position];
         group.has_unread_results && (group.is_resumed || !self.jobs.has_open_job_of(position))
     }
 
-    /// A row whose request is in an open job would ask for the same again.
+    /// Whether a pass over the group may write new jobs. While the group has an open job, its rows would
+    /// repeat the requests in that job.
     fn may_submit_for(&self, group: usize) -> bool {
         !self.is_at_cost_limit && self.jobs.takes_new_jobs() && !self.jobs.has_open_job_of(group)
     }
@@ -221,13 +223,13 @@ impl<'a> Driver<'a> {
     }
 }
 
-/// Twelve hexadecimal digits. Each `RandomState` has other keys, which the system has made up.
+/// A random name of twelve hexadecimal digits. Each `RandomState` has its own keys, seeded by the system.
 fn unique_name() -> String {
     let random = RandomState::new().hash_one(SystemTime::now());
     format!("{:012x}", random >> 16)
 }
 
-/// The results of rows that a stop has left with no answer.
+/// Yields the `stop` error for each row that has no answer.
 pub(super) fn fail_each(
     indices: impl Iterator<Item = usize>,
     stop: Error,

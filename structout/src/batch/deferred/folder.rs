@@ -13,18 +13,18 @@ use tempfile::{NamedTempFile, TempPath};
 
 const FORMAT: u32 = 1;
 
-/// What each job has a file of.
+/// The files that each job has.
 #[derive(Clone, Copy)]
 pub(super) enum JobFile {
     Record,
-    /// The ids of its requests, one a line.
+    /// The ids of the job's requests, one a line.
     Ids,
     Results,
 }
 
 pub(super) struct Folder {
     root: PathBuf,
-    /// The system lets it go when the process ends, however that happens.
+    /// The lock on the folder. The system releases it when the process ends, however that happens.
     _lock: File,
 }
 
@@ -41,7 +41,7 @@ impl Folder {
             root: root.to_owned(),
             _lock: lock,
         };
-        // A process that was killed has left its unfinished files there.
+        // A process that was killed may have left unfinished files in the scratch folder.
         _ = fs::remove_dir_all(folder.scratch());
         create_folder(&folder.scratch()).map_err(|error| folder.io_fault(error))?;
         Ok(folder)
@@ -72,12 +72,12 @@ impl Folder {
         self.root.join(".scratch")
     }
 
-    /// It is deleted when it is dropped, unless it is [kept](Self::keep).
+    /// A temporary file, which is deleted on drop unless it is [kept](Self::keep).
     pub fn new_file(&self) -> io::Result<NamedTempFile> {
         NamedTempFile::new_in(self.scratch())
     }
 
-    /// Gives a file its name. Once that is done, not even a loss of power takes it back.
+    /// Moves a temporary file to `path` durably, so that it survives a loss of power.
     pub fn keep(&self, file: TempPath, path: &Path) -> io::Result<()> {
         open_or_create(&file)?.sync_all()?;
         file.persist(path)?;
@@ -92,7 +92,8 @@ impl Folder {
             .map_err(|error| self.io_fault(error))
     }
 
-    /// A file that cannot be read is never passed over, since it may stand for what has been paid.
+    /// Reads a file, if it exists. An unreadable file is an error, since it may record something that
+    /// has been paid for.
     pub fn load<T: DeserializeOwned>(&self, path: &Path) -> Result<Option<T>, Error> {
         match read_sealed(path, FORMAT) {
             Ok(content) => Ok(Some(content)),
@@ -101,7 +102,7 @@ impl Folder {
         }
     }
 
-    /// By the numbers of their jobs.
+    /// The records of all jobs, by job number.
     pub fn records(&self) -> Result<BTreeMap<u32, Record>, Error> {
         let mut records = BTreeMap::new();
         for entry in fs::read_dir(self.root.join("jobs")).map_err(|error| self.io_fault(error))? {
@@ -119,9 +120,9 @@ impl Folder {
         Ok(records)
     }
 
-    /// For a job that is known not to exist.
+    /// Deletes the record of a job that is known not to exist.
     pub fn forget(&self, job: u32) {
-        // A record that stays only has the next run look for the job once more.
+        // If the record stays, the next run only looks for the job once more.
         _ = fs::remove_file(self.path_of(job, JobFile::Record));
     }
 }

@@ -1,16 +1,16 @@
-//! Rows that are read together, and whose requests share jobs.
+//! A group: rows that are run together, and whose requests share jobs.
 
 use std::ops::Range;
 
 pub(super) struct Group {
     pub rows: Range<usize>,
-    /// Where its prompts start in the spool.
+    /// The offset of the group's prompts in the spool.
     pub offset: u64,
-    /// Whether it has results that no pass has read.
     pub has_unread_results: bool,
-    /// Whether an earlier run has left those, so that they are read though its jobs may be open.
+    /// Whether the unread results are from an earlier run. If so, they are read even while the group has
+    /// open jobs.
     pub is_resumed: bool,
-    /// Empty until the first row is delivered, and after the last.
+    /// Which rows have been delivered. Empty before the first row and after the last.
     delivered: Vec<bool>,
     delivered_rows: usize,
 }

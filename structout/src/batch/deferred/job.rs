@@ -1,4 +1,4 @@
-//! One job, from its draft to its results.
+//! The life cycle of one job, from its input file to its results.
 //!
 //! Its record is saved before each step that the vendor would bill, so a run that is killed at any
 //! moment leaves enough behind to find the job again.
@@ -19,7 +19,8 @@ use tempfile::TempPath;
 pub(super) struct Job {
     pub number: u32,
     pub contents: Contents,
-    /// Only until the vendor is known to have the job, and never after a restart.
+    /// The input file. It is kept only until the vendor is known to have the job, and is absent after a
+    /// restart.
     input: Option<TempPath>,
     stage: Stage,
 }
@@ -30,7 +31,7 @@ enum Stage {
     Prepared {
         ticket: String,
     },
-    /// No reply has said whether it was created.
+    /// The reply to the create request was lost, so the job may or may not exist.
     Lost {
         ticket: String,
         since: Instant,
@@ -41,15 +42,15 @@ enum Stage {
 #[derive(Clone)]
 struct Running {
     id: String,
-    /// Whether a run has asked for that, and whether this one has.
+    /// Whether any run has asked to cancel the job. `has_sent_cancel` says whether this run has.
     is_cancelled: bool,
     has_sent_cancel: bool,
     finished: usize,
-    /// The lines of the last download, if it had fewer replies than the vendor counts.
+    /// The number of lines in the last download, if it had fewer replies than the vendor counts.
     short_download: Option<usize>,
 }
 
-/// What a step works with.
+/// What a job needs to take a step.
 #[derive(Clone, Copy)]
 pub(super) struct StepContext<'a> {
     pub api: &'a dyn BatchApi,
@@ -61,16 +62,16 @@ pub(super) struct StepContext<'a> {
 }
 
 pub(super) enum JobStep {
-    /// The next can follow at once.
+    /// The step is done, and the next can follow at once.
     Taken,
     Created,
-    /// The vendor is at work.
+    /// The vendor is still working.
     Waits,
-    /// It may yet show up.
+    /// A lost job is not in the vendor's list, but may yet show up.
     Unseen,
-    /// It was never created, and its draft is gone.
+    /// The job was never created, and its input file is gone.
     Void,
-    /// With the failure, unless that is a cancellation which was asked for.
+    /// The job has ended. The error is its failure, unless that is a cancellation which was asked for.
     Ended(Ending, Option<Error>),
 }
 
@@ -87,7 +88,7 @@ impl Job {
         })
     }
 
-    /// One that has ended has its results fetched again.
+    /// Restores a job from its record. A job that had ended has its results fetched again.
     pub fn resumed(number: u32, record: Record) -> Self {
         let stage = match record.state {
             State::Creating { ticket } => Stage::lost(ticket),
@@ -102,7 +103,7 @@ impl Job {
         }
     }
 
-    /// Whether the vendor is sure not to have it.
+    /// Whether the vendor surely does not have the job.
     pub fn is_unsent(&self) -> bool {
         matches!(self.stage, Stage::Drafted | Stage::Prepared { .. })
     }
@@ -216,7 +217,8 @@ impl Job {
         Ok(JobStep::Taken)
     }
 
-    /// `None` until that job has results.
+    /// Whether the vendor's job `id` is this job, judged by its request ids. `None` until that job has
+    /// results.
     async fn is_same_as(&self, id: &str, context: StepContext<'_>) -> Result<Option<bool>, Error> {
         let StepContext { api, folder, .. } = context;
         if context.others.contains(&id) {
@@ -278,7 +280,8 @@ impl Job {
             }
         };
         let collector = self.download(&files, failure.as_ref(), context).await?;
-        // Whatever a download lacks is paid for again. Vendors miscount too, so a second look decides.
+        // Results missing from a download would be paid for again. Vendors miscount too, so a second
+        // download decides.
         let is_short = !files.is_empty() && collector.answered() < answered;
         let lines = collector.lines();
         if is_short && (lines == 0 || running.short_download != Some(lines)) {
@@ -341,7 +344,7 @@ fn has_created_nothing(error: &Error) -> bool {
     }
 }
 
-/// Whether a job's failure says nothing of its requests, so that it costs them no attempt.
+/// Whether a job's failure is not caused by its requests, so that it costs them no attempt.
 fn costs_no_attempt(failure: &Error) -> bool {
     is_account_error(failure)
         || matches!(failure.kind(), ErrorKind::Cancelled | ErrorKind::RateLimit)

@@ -1,4 +1,4 @@
-//! All jobs of a batch: which has its turn, and what follows from each that ends or fails.
+//! All jobs of a batch: which is due next, and how the batch reacts when one ends or fails.
 
 use super::api::{Api, is_account_error, is_transient};
 use super::folder::{Folder, JobFile};
@@ -18,7 +18,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// An address that has never answered is likelier wrong than down.
+/// The longest wait for a server that has never answered, whose address is likelier wrong than down.
 const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
 
 pub(super) struct JobSet {
@@ -28,13 +28,13 @@ pub(super) struct JobSet {
     pub queue: Queue,
     polling: Polling,
     patience: Duration,
-    /// Each by its number.
+    /// The open jobs, by job number.
     open: BTreeMap<u32, PolledJob>,
     ended: BTreeMap<u32, Ended>,
     last_number: u32,
     has_reached_vendor: bool,
     is_cancelling: bool,
-    /// Why no more jobs are made. Those at the vendor are still collected.
+    /// Why no more jobs are submitted. Jobs already at the vendor are still collected.
     stop: Option<Error>,
 }
 
@@ -153,12 +153,12 @@ impl JobSet {
         self.open.values_mut().for_each(PolledJob::make_due);
     }
 
-    /// Their rows are put into new drafts by the next pass.
+    /// Drops the unsent jobs. The next pass puts their rows into new jobs.
     fn drop_unsent(&mut self) {
         self.open.retain(|_, polled| !polled.job.is_unsent());
     }
 
-    /// The job whose step is due first, and when. Drafts go singly, and in order.
+    /// The job whose step is due first, and when. Unsent jobs go one at a time, in order.
     pub fn next_turn(&self) -> Option<(Instant, u32)> {
         let has_room = self.queue.has_room_beside(self.at_vendor().count());
         let (unsent, sent): (Vec<_>, Vec<_>) = self
@@ -171,7 +171,7 @@ impl JobSet {
         to_ask.chain(to_send).min()
     }
 
-    /// Gives the job's group if the job is over.
+    /// Advances a job by one step. Returns the job's group if the job is over.
     pub async fn step(&mut self, number: u32) -> Option<usize> {
         let mut polled = self.open.remove(&number)?;
         let group = polled.job.contents.group;
@@ -239,7 +239,8 @@ impl JobSet {
         self.ended.insert(number, ended);
     }
 
-    /// Any other failure is that of the job's rows, which have their attempts.
+    /// Adjusts the queue's limits, or stops the batch, after a job has ended. Any failure not handled
+    /// here is charged to the attempts of the job's rows.
     fn learn_from(&mut self, failure: Option<Error>, polled: &PolledJob) {
         let Some(failure) = failure else {
             if self.queue.note_success() {
@@ -267,7 +268,7 @@ impl JobSet {
         self.drop_unsent();
     }
 
-    /// Whether a draft's size is the likely reason why it is not taken.
+    /// Whether an unsent job was probably rejected for its size.
     fn is_too_large(&self, error: &Error, polled: &PolledJob) -> bool {
         let is_alone = self.at_vendor().next().is_none();
         let never_fits = error.kind() == ErrorKind::RateLimit && is_alone && polled.keeps_failing();

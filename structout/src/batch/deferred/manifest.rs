@@ -10,7 +10,7 @@ use crate::disk::digest_of;
 use crate::route::Settings;
 use serde::{Deserialize, Serialize};
 
-/// All but `model` and `rows` are digests.
+/// The identity of a batch. All fields but `model` and `rows` are digests.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Manifest {
     model: String,
@@ -40,7 +40,7 @@ impl Manifest {
         }
     }
 
-    /// A folder that has no job yet is free for any batch.
+    /// Fails if the folder belongs to another batch. A folder with no job yet is free for any batch.
     pub fn claim(&self, folder: &Folder, has_jobs: bool) -> Result<(), Error> {
         let path = folder.manifest();
         match folder.load::<Self>(&path)? {

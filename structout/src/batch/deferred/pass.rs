@@ -1,4 +1,4 @@
-//! One run of each row of a group that still waits for its result.
+//! A pass: one run of each row of a group that still waits for its result.
 
 use super::group::Group;
 use super::spending::{Load, Spending};
@@ -26,15 +26,15 @@ pub(super) struct Pass<'a> {
     prompts: Prompts,
     unread: Range<usize>,
     running: FuturesUnordered<BoxFuture<'a, RowOutcome>>,
-    /// `None` if the pass only hands over what the folder has.
+    /// `None` if the pass only delivers results that the folder has, and writes no jobs.
     admission: Option<Admission>,
 }
 
-/// Takes requests for new jobs, for as long as the sum allows.
+/// Admits requests into new jobs, for as long as the cost limit allows.
 pub(super) struct Admission {
     pub new_jobs: JobWriter,
     pub spending: Spending,
-    /// That of the drafts and of all open jobs.
+    /// The load of the new jobs and of all open jobs.
     pub load: Load,
     pub is_at_cost_limit: bool,
 }
@@ -64,7 +64,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// The next row that has ended, with at most `concurrency` in their checks at once.
+    /// The next row that has ended. At most `concurrency` rows run their checks at once.
     pub async fn next(
         &mut self,
         group: &Group,
@@ -129,7 +129,7 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// The new jobs, and whether the sum has kept requests out of them.
+    /// The new jobs, and whether the cost limit has kept requests out of them.
     pub fn finish(self) -> io::Result<(Vec<UnsentJob>, bool)> {
         match self.admission {
             Some(admission) => Ok((admission.new_jobs.finish()?, admission.is_at_cost_limit)),

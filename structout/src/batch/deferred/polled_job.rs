@@ -1,4 +1,4 @@
-//! When an open job has its next step, and how long its failures are borne.
+//! The polling schedule of an open job, with backoff after transient errors.
 
 use super::job::Job;
 use crate::batch::polling::Polling;
@@ -42,12 +42,12 @@ impl PolledJob {
         self.failures = 0;
     }
 
-    /// With the usual waits, for longer than a limit by the minute lasts.
+    /// Whether the job has failed for longer than a per-minute rate limit lasts, given the default waits.
     pub fn keeps_failing(&self) -> bool {
         self.failures >= 9
     }
 
-    /// Postpones the job after an error that may pass. Gives `false` if that has lasted too long.
+    /// Postpones the job after a transient error. Returns `false` if the errors would outlast `patience`.
     pub fn back_off(&mut self, error: &Error, polling: Polling, patience: Duration) -> bool {
         const LONGEST_NAMED_WAIT: Duration = Duration::from_secs(24 * 3600);
         let since = *self.failing_since.get_or_insert_with(Instant::now);

@@ -1,17 +1,18 @@
-//! How much the account's queue is known to take.
+//! The limits of the account's job queue, as learnt from the vendor's rejections.
 
 use crate::batch::polling::Polling;
 use crate::chat::jobs::Size;
 use std::time::{Duration, Instant};
 
-/// Smaller jobs grow again after a success, since many of them would meet a limit on jobs.
+/// A job size below this many requests grows again after a success, since many small jobs would meet a
+/// limit on the number of jobs.
 const SMALL_JOB: usize = 1000;
 
 pub(super) struct Queue {
     limits: Size,
     vendors_requests: usize,
     max_jobs: usize,
-    /// No job is sent before this.
+    /// The earliest time at which the next job may be sent.
     pub opens_at: Instant,
     wait: Duration,
     full_since: Option<Instant>,
@@ -29,7 +30,7 @@ impl Queue {
         }
     }
 
-    /// Those of a new job.
+    /// The size limits for a new job.
     pub fn limits(&self) -> Size {
         self.limits
     }
@@ -42,7 +43,8 @@ impl Queue {
         self.max_jobs = self.max_jobs.min(jobs);
     }
 
-    /// For a job that was turned down though it was alone. Gives how long that has gone on.
+    /// Halves the job size and backs off, after a job was rejected although no other was queued. Returns
+    /// how long such rejections have lasted.
     pub fn note_refusal_of(&mut self, requests: usize, polling: Polling) -> Duration {
         self.limits.requests = self.limits.requests.min(requests / 2).max(1);
         self.wait = polling.after(self.wait);
@@ -50,7 +52,7 @@ impl Queue {
         self.full_since.get_or_insert_with(Instant::now).elapsed()
     }
 
-    /// Gives whether jobs may now be larger.
+    /// Resets the backoff after a job has succeeded. Returns whether jobs may now be larger.
     pub fn note_success(&mut self) -> bool {
         self.wait = Duration::ZERO;
         self.full_since = None;

@@ -1,4 +1,4 @@
-//! What the folder says of one job.
+//! The stored record of one job.
 
 use crate::chat::Usage;
 use crate::chat::jobs::Size;
@@ -13,7 +13,7 @@ pub(super) struct Record {
 /// What is in a job.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Contents {
-    /// The position of the group that its rows are of.
+    /// The position of the group that the job's rows belong to.
     pub group: usize,
     pub label: String,
     pub size: Size,
@@ -23,7 +23,7 @@ pub(super) struct Contents {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum State {
-    /// The vendor may or may not have it.
+    /// The job is being created, so the vendor may or may not have it.
     Creating {
         ticket: String,
     },
@@ -37,9 +37,9 @@ pub(super) enum State {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Ending {
     pub id: String,
-    /// The requests that got a reply, and what those have used.
+    /// How many requests got a reply. `usage` is their total.
     pub answered: usize,
     pub usage: Usage,
-    /// That of its file of results.
+    /// The digest of the job's results file.
     pub digest: String,
 }

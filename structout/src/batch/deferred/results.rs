@@ -1,4 +1,4 @@
-//! A job's results in the folder: writing them once, and finding each again.
+//! A job's results file: writing it once, and looking up single results in it.
 
 use super::folder::{Folder, JobFile};
 use super::record::Ending;
@@ -42,7 +42,7 @@ pub(super) struct Collector<'a> {
     writer: BufWriter<NamedTempFile>,
     digest: Digest,
     missing: BTreeSet<String>,
-    /// If not, a request that was not run has used no attempt, and is left out.
+    /// Whether a request that was not run uses an attempt. If not, it is left out of the file.
     counts_unrun: bool,
     lines: usize,
     answered: usize,
@@ -94,7 +94,7 @@ impl<'a> Collector<'a> {
         self.answered
     }
 
-    /// Gives an outcome to each request that has had none.
+    /// Stores the results file, with a `NotRun` outcome for each request that has no result.
     pub fn finish(mut self, id: String, failure: Option<&Error>) -> io::Result<Ending> {
         let why_missing = match failure {
             Some(failure) => format!("the job {id} has ended early: {}", failure.message()),
@@ -135,17 +135,17 @@ pub(super) fn are_whole(folder: &Folder, job: u32, ending: &Ending) -> bool {
     read.is_ok() && digest.finish() == ending.digest
 }
 
-/// Where the results of one group are.
+/// An index of one group's results.
 #[derive(Default)]
 pub(super) struct Results {
     files: Vec<PathBuf>,
-    /// By slot, each in the order of the jobs.
+    /// The results of each slot, in the order of the jobs.
     places: HashMap<Box<str>, Vec<ResultPosition>>,
 }
 
 pub(super) struct ResultPosition {
     pub form: Box<str>,
-    /// Whether its job has ended during this run.
+    /// Whether the result's job has ended during this run.
     pub is_new: bool,
     file: usize,
     offset: u64,

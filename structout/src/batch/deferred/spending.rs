@@ -4,7 +4,7 @@ use super::record::{Contents, Ending};
 use crate::chat::{Error, Price, Usage};
 use crate::send::CostLimit;
 
-/// What a reply is taken to have until one has come, if the batch has no `max_tokens`.
+/// The output tokens assumed for a reply until one has come, if the batch has no `max_tokens`.
 const ASSUMED_OUTPUT_TOKENS: u64 = 16_000;
 
 #[derive(Clone, Copy)]
@@ -13,7 +13,7 @@ pub(super) struct Spending {
     cost_limit: Option<CostLimit>,
     assumed_output_tokens: u64,
     answered: u64,
-    /// That of the jobs that have ended.
+    /// The usage of the jobs that have ended.
     usage: Usage,
 }
 
@@ -50,7 +50,7 @@ impl Spending {
 
     pub fn add(&mut self, contents: &Contents, ending: &Ending) {
         let mut usage = ending.usage;
-        // A server that counts nothing must not look free.
+        // A server that reports no usage must not look free.
         if usage.total_tokens() == 0 && ending.answered > 0 {
             usage = Usage::new(contents.estimated_input_tokens, 0);
             usage.estimated_tokens = usage.input_tokens;
@@ -63,13 +63,13 @@ impl Spending {
         self.usage
     }
 
-    /// Whether so much can be open at once, and stay within the sum.
+    /// Whether `load` can be in flight at once and stay within the cost limit.
     pub fn admits(&self, load: Load) -> bool {
         let (Some(price), Some(CostLimit(limit))) = (self.price, self.cost_limit) else {
             return true;
         };
         let left = limit - self.cost();
-        // What is assumed may be far too much, and only a reply can tell.
+        // The assumed output may be far too high, so one probe request is always allowed.
         let is_probe = self.answered == 0 && load.requests == 1 && left > 0.0;
         is_probe || price.of(self.expected(load)) <= left
     }
@@ -85,7 +85,7 @@ impl Spending {
         )
     }
 
-    /// The error for rows that do not fit the sum.
+    /// The error for rows that do not fit the cost limit.
     pub fn exhausted(&self) -> Option<Error> {
         Some(self.cost_limit?.reached_by_batch(self.cost()))
     }

@@ -1,4 +1,4 @@
-//! The prompts, on disk for as long as the batch runs.
+//! The spool: a batch's prompts, kept on disk while it runs.
 
 use super::folder::Folder;
 use super::group::Group;
@@ -11,7 +11,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Seek, SeekFrom, Write};
 use tempfile::NamedTempFile;
 
-/// A group ends at either limit. Records name groups, so both are part of the folder's format.
+/// The most rows and bytes in a group. Records name groups, so both limits are part of the folder's format.
 const GROUP_ROWS: usize = 10_000;
 const GROUP_BYTES: u64 = 100_000_000;
 

@@ -18,7 +18,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-/// No request has more parameters that a provider could leave out.
+/// The most failures that may change a request for free. No request has more parameters that a provider
+/// could leave out.
 const MAX_CHANGES: usize = 8;
 
 /// What the rows of one pass share.
@@ -26,7 +27,7 @@ pub(super) struct PassContext {
     pub api: Api,
     pub folder: Arc<Folder>,
     pub results: Results,
-    /// The start of the ids of the pass's requests, which tells its jobs from any other.
+    /// The prefix of the pass's request ids, which tells its jobs from any other.
     pub pass: String,
 }
 
@@ -83,7 +84,7 @@ impl Transport for DeferredTransport {
 struct DeferredSender<'a> {
     transport: &'a DeferredTransport,
     context: SendContext<'a>,
-    /// The attempts that jobs have used up with no reply.
+    /// The attempts that jobs have used up without giving a reply.
     wasted_attempts: AtomicUsize,
     is_busy: AtomicBool,
 }
@@ -119,7 +120,7 @@ impl Sender for DeferredSender<'_> {
         })
     }
 
-    /// What a job has answered stays the job's, with its usage.
+    /// A cache must not replace a job's result, whose usage has to be counted.
     fn may_be_bypassed(&self, position: Position) -> bool {
         self.transport
             .shared
@@ -144,15 +145,15 @@ impl DeferredSender<'_> {
         }
     }
 
-    /// The name of a request by its place in the call. Its words may differ from run to run, as when an
-    /// advisor adds the date.
+    /// The slot of a request: a name made from its position in the call. The request's text is not used,
+    /// since it may differ from run to run, as when an advisor adds the date.
     fn slot(&self, position: Position) -> String {
         let SendContext { prompt, plan, .. } = self.context;
         let place = (PromptIdentity::of(prompt), plan.key(), position.index);
         format!("{}-{:.20}", self.transport.row, digest_of(&place))
     }
 
-    /// `None` if the request has been queued.
+    /// The request's stored reply. If there is none, the request is queued and the result is `None`.
     fn result_or_queue(
         &self,
         request: &Request,
@@ -192,7 +193,8 @@ impl DeferredSender<'_> {
         } = &*self.transport.shared;
         let mut history = RequestHistory::default();
         for place in results.of(slot) {
-            // A check has changed its mind. That costs an attempt, or one that always does would pay for ever.
+            // A check has changed its verdict since that job. This costs an attempt, or a check that
+            // always changes would be paid for without end.
             if *place.form != *form {
                 history.wasted_attempts += 1;
                 continue;
@@ -217,8 +219,8 @@ impl DeferredSender<'_> {
         Ok(history)
     }
 
-    /// Whether the last failure has made the provider leave out a parameter that the model refuses,
-    /// which costs no attempt in any call.
+    /// Whether the last failure has made the provider leave out a parameter that the model rejects. Such
+    /// a failure costs no attempt, as in a live call.
     fn has_changed(&self, request: &Request, failures: &[Outcome]) -> Result<bool, Error> {
         let Some((_, before)) = failures
             .split_last()
@@ -247,7 +249,8 @@ impl DeferredSender<'_> {
     }
 }
 
-/// A digest of what the reply must be read as: a whole answer or which patch, and with `NO_ANSWER` offered or not.
+/// A digest of how the reply must be read: as a whole answer or as which patch, and with `NO_ANSWER`
+/// offered or not.
 fn form_of(request: &Request, position: Position) -> String {
     let patch = request.patch_target.as_deref().map(|target| {
         let pointers: Vec<_> = target.parts.iter().map(|part| &part.steps).collect();

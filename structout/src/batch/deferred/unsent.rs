@@ -1,4 +1,4 @@
-//! Jobs that are being written, each within its vendor's limits.
+//! Writing the input files of new jobs, each within its vendor's limits.
 
 use super::folder::Folder;
 use super::record::Contents;
@@ -12,7 +12,7 @@ pub(super) struct PendingRequest {
     pub estimated_input_tokens: u64,
 }
 
-/// A job that the vendor knows nothing of yet.
+/// A job that is written but not yet submitted.
 pub(super) struct UnsentJob {
     pub contents: Contents,
     pub input: TempPath,
@@ -88,7 +88,7 @@ impl JobWriter {
 }
 
 impl Open {
-    /// Thousands of small drafts may wait, so none keeps a file open.
+    /// Closes the job's files, since thousands of small unsent jobs may wait at once.
     fn close(self) -> io::Result<UnsentJob> {
         Ok(UnsentJob {
             contents: self.contents,

@@ -14,7 +14,7 @@ use crate::value::{Answer, AnswerNode, Confidence};
 use crate::words::NO_ANSWER;
 use std::collections::BTreeMap;
 
-/// The format prompt may have told the model to put its answer under this key.
+/// The wrapper key under which the format prompt may have told the model to put its answer.
 const WRAPPER: &str = "value";
 
 impl Codec<'_> {
@@ -48,7 +48,7 @@ impl Codec<'_> {
             || self.reason_to_decline(reply, reading.is_clear()).is_some()
     }
 
-    /// The reply's JSON and its repairs, unless one of those may have lost something.
+    /// The patch reply's JSON and its repairs. `None` if a repair may have lost something.
     fn read_patch(
         &self,
         plan: &Plan,
@@ -92,7 +92,7 @@ fn values_in<'p>(patch: &'p AnswerNode, parts: &[Part]) -> Option<BTreeMap<usize
     (!values.is_empty()).then_some(values)
 }
 
-/// `None` if the reply is no patch.
+/// The text of the patched answer, and its record. `None` if the reply is no patch.
 fn applied(
     target: &PatchTarget,
     patch: &Answer,

@@ -1,11 +1,12 @@
-//! Whether a reply is a whole new answer. One with only the corrected rows has the same type, and is none.
+//! Whether a reply is a whole new answer. A reply with only the corrected rows has the same type, but is
+//! incomplete.
 
 use crate::report::Span;
 use crate::value::AnswerNode;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
-/// A whole answer may lack one in so many of the sound values at each place.
+/// A whole answer may lack one in this many of the valid values at each place.
 const DROPPED_SHARE: usize = 10;
 
 /// How many values stand at one place, where all the items of a list are at the same place.
@@ -15,7 +16,8 @@ struct Count {
     broken: usize,
 }
 
-/// `broken` has the bytes of the nodes of `earlier` that were shown to the model as faulty.
+/// Whether `new` has about all the valid values of `earlier`. `broken` has the bytes of the nodes of
+/// `earlier` that were shown to the model as faulty.
 pub(super) fn is_whole(new: &AnswerNode, earlier: &AnswerNode, broken: &[Span]) -> bool {
     let hasher = RandomState::new();
     let now = counts(new, &[], &hasher);

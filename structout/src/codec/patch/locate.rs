@@ -11,7 +11,7 @@ pub(super) struct InvalidAnswer<'a> {
 }
 
 pub(super) struct LocatedFault {
-    /// The steps to the smallest part whose replacement can mend the fault.
+    /// The steps to the smallest part whose replacement can fix the fault.
     pub part: Vec<String>,
     /// The fault with a path in the answer, and with no span in the earlier reply.
     pub fault: Violation,
@@ -24,7 +24,7 @@ struct FaultSite {
 }
 
 impl InvalidAnswer<'_> {
-    /// `None` if only a whole new answer can mend the fault.
+    /// Finds the part to patch for a fault. `None` if only a whole new answer can fix it.
     pub fn locate(&self, fault: &Violation) -> Option<LocatedFault> {
         let path = steps_of(fault.path())?;
         let FaultSite { steps, is_key } = match fault.span() {
@@ -36,7 +36,7 @@ impl InvalidAnswer<'_> {
         if !path.starts_with(&steps) {
             fault.path = pointer_to(&steps);
         }
-        // Only what holds a value can leave it out, or give it another key.
+        // Only the parent of a value can leave it out, or give it another key.
         let is_surplus = matches!(
             fault.kind(),
             ViolationKind::UnknownKey | ViolationKind::Duplicate
@@ -85,7 +85,8 @@ impl InvalidAnswer<'_> {
         })
     }
 
-    /// Whether the schema knows the part, and its siblings do not depend on it as on a tag.
+    /// Whether the part can be patched alone: the schema knows it, and its siblings do not depend on it
+    /// as on a tag.
     fn stands_alone(&self, steps: &[String]) -> bool {
         let parent = &steps[..steps.len() - 1];
         self.schema.at(steps).exists() && !self.schema.at(parent).has_variants()

@@ -1,4 +1,4 @@
-//! Asking only for the broken parts of a large answer, and putting them in.
+//! Patching: asking only for the broken parts of a large answer, and putting them in.
 
 mod apply;
 mod completeness;

@@ -1,18 +1,18 @@
-//! Which parts of an answer to ask for again, if that is worth it and safe.
+//! Which parts of an answer to ask for again, if patching is worthwhile and safe.
 
 use super::locate::{InvalidAnswer, LocatedFault};
 use crate::chat::Part;
 use crate::report::{Violation, pointer_to};
 use crate::value::AnswerNode;
 
-/// The feedback has room to name so many.
+/// The most faults to patch, which is as many as the feedback has room to name.
 const MAX_FAULTS: usize = 48;
 
-/// A larger record is not shown whole for the sake of one field.
+/// The largest record that is shown whole for the sake of one field.
 const MAX_RECORD_BYTES: usize = 1024;
 const MAX_SHOWN_BYTES: usize = 16 * 1024;
 
-/// The records with faults may make up one part in so many of the answer.
+/// The records with faults may make up at most one part in this many of the answer.
 const MOST_BROKEN_SHARE: usize = 4;
 
 pub(crate) struct PatchPlan<'a> {
@@ -48,7 +48,8 @@ impl<'a> InvalidAnswer<'a> {
         (shown <= most.min(MAX_SHOWN_BYTES)).then_some(PatchPlan { parts, records })
     }
 
-    /// The nearest small row that holds the part, or else its small parent, or else itself.
+    /// The record to show for a part: the nearest small row that holds it, or else its small parent, or
+    /// else the part itself.
     fn record_around(&self, part: &Part) -> Option<(&'a AnswerNode, String)> {
         let nodes = self.root.path(&part.steps);
         let is_small = |depth: &usize| {
@@ -63,7 +64,7 @@ impl<'a> InvalidAnswer<'a> {
     }
 }
 
-/// A part that another holds is mended with that one.
+/// Groups the faults into parts. A part inside another is patched with the outer part.
 fn outermost(mut located: Vec<LocatedFault>) -> Vec<Part> {
     located.sort_by(|left, right| left.part.cmp(&right.part));
     let mut parts: Vec<Part> = Vec::new();

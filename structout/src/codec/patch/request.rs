@@ -1,4 +1,4 @@
-//! The request for the broken parts.
+//! Building the patch request.
 
 use super::locate::InvalidAnswer;
 use super::parts::PatchPlan;
@@ -13,11 +13,12 @@ use crate::value::Answer;
 use crate::words::NO_ANSWER;
 use std::fmt::Write;
 
-/// For a shorter answer the saving is small, and the model does better with all of it before it.
+/// The shortest answer that is patched. Below it the saving is small, and the model does better when it
+/// rewrites the whole.
 const LEAST_ANSWER_BYTES: usize = 1024;
 
 impl Codec<'_> {
-    /// `None` if the whole answer is to be asked for.
+    /// The patch request for an invalid reply. `None` if the whole answer is to be asked for.
     pub fn patch_request(
         &self,
         plan: &Plan,
@@ -29,7 +30,7 @@ impl Codec<'_> {
         };
         let faults = error.violations();
         let answer = verdict.answer.as_ref()?;
-        // What stays is never shown to the model as a question, so it must be beyond doubt.
+        // The model is never asked about the parts that are kept, so their repairs must be lossless.
         let repairs = verdict.forgiven.clone()?;
         let has_stalled = reply
             .patched

@@ -33,7 +33,7 @@ impl Choices {
     }
 }
 
-/// Text without quotes is no remark if it is one of the choices.
+/// Clears the doubt about unquoted text that is one of the choices, and so is no remark.
 fn clear_doubts(repairs: &mut [Repair], sites: &[ChoiceSite<'_>]) {
     let chosen = sites.iter().filter(|site| site.is_chosen());
     let chosen: HashSet<_> = chosen.filter_map(|site| site.node.reply.clone()).collect();

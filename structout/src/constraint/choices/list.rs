@@ -1,19 +1,19 @@
-//! The allowed values: finding one, and finding those that are near.
+//! A list of allowed values, with exact, loose and nearest lookup.
 
 use crate::decode::{LooseNames, significant};
 use crate::read::json_string;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-/// Feedback repeats a list whole up to this size.
+/// The longest list that feedback repeats in full.
 const MAX_REPEATED_BYTES: usize = 400;
 const NEAREST: usize = 5;
 
-/// A comparison takes time for each pair of characters.
+/// The most characters that are compared, since edit distance takes quadratic time.
 const MAX_COMPARED_CHARS: usize = 96;
 
 pub(crate) struct ChoiceList {
-    /// In the user's order, each once.
+    /// The values in the user's order, without duplicates.
     values: Vec<Arc<str>>,
     exact: HashSet<Arc<str>>,
     loose: OnceLock<LooseNames>,
@@ -35,7 +35,7 @@ impl ChoiceList {
         &self.values
     }
 
-    /// About how long it is when it is written out, with quotes and commas.
+    /// About how many bytes the list takes when it is written out, with quotes and commas.
     pub fn bytes(&self) -> usize {
         self.values.iter().map(|value| value.len() + 4).sum()
     }
@@ -61,7 +61,7 @@ impl ChoiceList {
         joined(self.values.iter())
     }
 
-    /// What a violation says belongs there. For a long list, it names the values nearest to `found`.
+    /// The "expected" text of a violation. For a long list, it names the values nearest to `found`.
     pub(crate) fn expected(&self, found: Option<&str>) -> String {
         let count = self.values.len();
         let is_short = count <= MAX_REPEATED_BYTES && self.bytes() <= MAX_REPEATED_BYTES;

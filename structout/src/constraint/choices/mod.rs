@@ -1,4 +1,4 @@
-//! Strings that are limited to values known only at run time.
+//! Choices: strings that are limited to values known only at run time.
 
 mod check;
 mod list;
@@ -15,20 +15,21 @@ use crate::read::json_string;
 use crate::report::{EACH, excerpt, pointer_to, steps_of};
 use crate::schema::Schema;
 
-/// An error names this many of the keys that a pointer could have had.
+/// The most keys that the error for a bad pointer suggests.
 const MAX_KEYS_SHOWN: usize = 30;
 
-/// A list, and the place in the answer that it holds for.
+/// A list of allowed values, and the place in the answer that it applies to.
 pub(crate) struct Choices {
     pub pointer: String,
     pub steps: Vec<String>,
     pub list: ChoiceList,
-    /// Whether a number, say, is another variant there, and no way around the list.
+    /// Whether the schema has non-string variants at that place. If so, a number, say, is no evasion of
+    /// the list.
     has_other_forms: bool,
 }
 
 impl Choices {
-    /// The error says why they cannot hold for an answer of this schema.
+    /// Binds a list to a pointer. The error says why the choices cannot apply to an answer of this schema.
     pub fn new(pointer: String, list: ChoiceList, schema: &Schema) -> Result<Self, String> {
         let steps = steps_of(&pointer)
             .ok_or("a pointer starts with `/`, or is empty for the whole answer")?;

@@ -12,14 +12,15 @@ pub(crate) struct Narrowed {
     json: Json,
     compiled: OnceLock<Schema>,
     pub lowered: Arc<Lowered>,
-    /// The positions of the choices that are in it.
+    /// The positions of the choices that the schema enforces.
     pub enforced: HashSet<usize>,
     /// A hash of the lowered schema, by which a provider's refusal is remembered.
     pub fingerprint: u64,
 }
 
 impl Narrowed {
-    /// Short lists go in first, so that one long list does not keep out the others.
+    /// Puts as many lists into the schema as the dialect takes. Short lists go first, so that one long
+    /// list does not keep out the others.
     pub fn new(all: &[Choices], schema: &Schema, options: LoweringOptions) -> Option<Self> {
         let mut by_length: Vec<_> = all.iter().enumerate().collect();
         by_length.sort_by_key(|(_, choices)| choices.list.values().len());

@@ -15,7 +15,8 @@ pub(crate) struct Respelling {
 }
 
 impl Respelling {
-    /// `None` if there is nothing to respell. `bare_reply` is the reply, if its syntax needs no quotes.
+    /// Finds the values to respell, or `None` if there are none. `bare_reply` is the reply, if its
+    /// syntax needs no quotes.
     pub fn of(all: &[Choices], answer: &Answer, bare_reply: Option<&str>) -> Option<Self> {
         let root = answer.tree()?;
         // Two pointers may name one value.
@@ -66,7 +67,8 @@ impl Respelling {
         }
     }
 
-    /// The reading's repairs, unless it has other faults than the spellings, which may break a pattern.
+    /// The reading's repairs. `None` if it has faults other than at the respelled values, whose spelling
+    /// may break a pattern.
     fn repairs_that_stand(&self, reading: &Reading) -> Option<Vec<Repair>> {
         let error = match &reading.outcome {
             Ok(repairs) => return Some(repairs.clone()),

@@ -5,7 +5,7 @@ use crate::report::{EACH, ParseError, Violation, ViolationKind, excerpt};
 use crate::value::{Answer, AnswerNode, Content};
 use std::collections::HashMap;
 
-/// Each search for the nearest values is a pass over the whole list.
+/// The most searches for the nearest values, since each is a pass over the whole list.
 const MAX_SEARCHES: usize = 16;
 
 /// One value, and the choices that apply to it.

@@ -37,7 +37,7 @@ impl<'a> QuoteIndex<'a> {
 struct IndexBuilder<'a> {
     index: QuoteIndex<'a>,
     known_quotes: HashMap<Quote, usize>,
-    /// The number of each path, by that of its parent and its last step. All items of a list share one.
+    /// The id of each path, by its parent's id and its last step. All items of a list share one path.
     paths: HashMap<(usize, String), usize>,
 }
 

@@ -1,7 +1,6 @@
 //! Checks an answer against its source.
 //!
-//! Like that of the choices, the check works on the answer's tree, so it is the same for every syntax
-//! and vendor.
+//! Like the check of choices, this works on the answer's tree, so it is the same for every syntax and vendor.
 
 mod index;
 
@@ -16,7 +15,7 @@ use crate::value::{Answer, AnswerNode};
 use index::{QuoteIndex, QuoteSite};
 use std::sync::Arc;
 
-/// Each search for the nearest passage is a pass over the source.
+/// The most hints at the nearest passage, since each takes a pass over the source.
 const MAX_HINTS: usize = 16;
 
 /// The rule that the marked values of a schema must be in a source.
@@ -27,7 +26,7 @@ pub(crate) trait SourceConstraint: Send + Sync {
     /// span in the answer's tree.
     fn check(&self, source: &Source, reading: &mut Reading);
 
-    /// Whether the source has all that one item of the answer quotes.
+    /// Whether the source has every quote of one item of the answer.
     fn admits_item(&self, item: &AnswerNode, search: &mut QuoteSearch) -> bool;
 
     /// The schema with each quoted value limited to what the source has, if that is short enough.
@@ -76,8 +75,8 @@ impl SourceConstraint for Quotes {
 }
 
 impl Quotes {
-    /// Finds each quote. Choosing among a quote's places takes time, so that is only done for an
-    /// answer that `is_valid`.
+    /// Finds each quote in the source. Choosing among a quote's occurrences takes time, so that is only
+    /// done for an answer that `is_valid`.
     fn place(
         &self,
         source: &Source,
@@ -107,7 +106,8 @@ impl Quotes {
     }
 }
 
-/// `spans` has the byte at which each quoted value starts in the answer, and its span. It is in order.
+/// Notes each quoted value's source span in the tree. `spans` has, in order, the byte at which each such
+/// value starts in the answer, and its span.
 fn note_spans(spans: Vec<(usize, Span)>, root: &mut AnswerNode) {
     let mut spans = spans.into_iter().peekable();
     root.visit_mut(&mut |node| {

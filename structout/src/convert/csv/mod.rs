@@ -1,4 +1,4 @@
-//! CSV.
+//! The CSV converter.
 
 mod records;
 mod strays;

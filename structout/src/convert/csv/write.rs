@@ -16,7 +16,7 @@ pub(super) fn table(columns: &[&str], records: &AnswerNode) -> String {
     lines.join("\n")
 }
 
-/// Text always has quotes, which set it apart from `null` and from a remark.
+/// One cell. Text always has quotes, which set it apart from `null` and from a remark.
 fn cell(value: Option<&AnswerNode>) -> String {
     let Some(value) = value else {
         return String::new();

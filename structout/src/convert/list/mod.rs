@@ -15,8 +15,8 @@ use std::borrow::Cow;
 
 /// A list of strings. It asks for quoted items, natively where the provider can.
 ///
-/// It also reads items without quotes: separated by commas, as bullets, numbered, or one a line.
-/// Those may as well be a remark, so that reading is [doubtful](RepairKind::is_doubtful).
+/// It also reads items without quotes: separated by commas, as bullets, numbered, or one a line. Such
+/// text may as well be a remark, so that reading is [doubtful](RepairKind::is_doubtful).
 #[derive(Debug, Clone, Copy, Default)]
 pub struct List;
 

@@ -1,6 +1,6 @@
-//! The repairs that a type's decoder makes, by the rules of a schema.
+//! Coercion: the repairs that a type's decoder makes, guided by a run-time schema instead.
 //!
-//! What cannot be mended is left as it is written, for the validator to name.
+//! What cannot be coerced is left as it is written, for the validator to report.
 
 use super::rules::{CoercionRule, CoercionRules, type_of};
 use crate::Structured;
@@ -16,7 +16,7 @@ pub(super) fn coerce(input: Input<'_>, rules: &CoercionRules, id: NodeId) -> Dec
     Coercer::new(rules).value(input, id)
 }
 
-/// What was left unmended, and what mending cost. Less is better.
+/// The score of one coercion: the faults left, and the repairs made. Less is better.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
     is_refused: bool,
@@ -30,7 +30,7 @@ struct Cost {
 struct Coercer<'r> {
     rules: &'r CoercionRules,
     cost: Cell<Cost>,
-    /// The branch of each union at each node. Without it, nested unions take exponential time.
+    /// The branch chosen for each union at each node. Without this memo, nested unions take exponential time.
     chosen: RefCell<HashMap<(u32, NodeId), NodeId>>,
 }
 
@@ -84,7 +84,7 @@ impl<'r> Coercer<'r> {
         let branch = match trials[..] {
             // What is cut short may have been growing into another form.
             _ if has_rival && !input.is_complete() => Schema::ANY,
-            // Two readings need the same repairs.
+            // Two branches need the same repairs, so neither is chosen.
             [(best, _), (next, _), ..] if best == next && best.repairs > 0 && best.faults == 0 => {
                 Schema::ANY
             }

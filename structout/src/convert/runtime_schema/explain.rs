@@ -11,7 +11,7 @@ use std::collections::HashMap;
 /// A violation, and what tells a union which of its branches was meant.
 pub(super) struct Fault {
     violation: Violation,
-    /// The values that would do, and the one that stood there.
+    /// For an `enum` or `const` fault: the allowed values, and the value found.
     allowed: Option<(Vec<Value>, String)>,
 }
 
@@ -115,8 +115,8 @@ fn family_of(kind: &Kind) -> ViolationKind {
     }
 }
 
-/// The faults of the branch that the value at `path` comes nearest to. If all differ from it in one
-/// tag, the fault is that tag, with the values of them all.
+/// The faults of the branch that the value at `path` comes nearest to. If all branches differ from the
+/// value in one tag, the fault is that tag, with the allowed values of every branch.
 fn of_nearest_branch(mut branches: Vec<Vec<Fault>>, path: &str) -> Vec<Fault> {
     let is_of_other_type = |faults: &Vec<Fault>| {
         let is_own = |fault: &Fault| {
@@ -163,7 +163,7 @@ fn shared_tag(branches: &[Vec<Fault>]) -> Option<Fault> {
     Some(not_allowed(path, all, found.clone()))
 }
 
-/// Refuses the nodes that the faults are about. `None` if there are no faults.
+/// Records each fault at its node of the reply. `None` if there are no faults.
 pub(super) fn report(faults: Vec<Fault>, input: Input<'_>) -> Option<Invalid> {
     let mut nodes = Nodes {
         tree: input.tree(),

@@ -27,7 +27,7 @@ use validator::Validator;
 
 /// JSON of a schema that is given at run time, as a [`Value`].
 ///
-/// A reply is read as for a type, with the same repairs of keys, variants and scalars. One that the
+/// A reply is read as for a type, with the same repairs of keys, variants and scalars. A reply that the
 /// schema accepts is never altered. `format` is enforced, and a `$ref` to another document is never
 /// fetched.
 ///
@@ -53,7 +53,7 @@ pub struct RuntimeSchema {
 }
 
 impl RuntimeSchema {
-    /// Compiles a schema from its text, whose order of properties is kept. A bad one is an error.
+    /// Compiles a schema from its text, whose order of properties is kept. A bad schema is an error.
     pub fn new(schema: &str) -> Result<Self, Error> {
         let text = schema.trim_start_matches('\u{feff}').trim();
         let value: Value = serde_json::from_str(text).map_err(invalid_because)?;
@@ -77,7 +77,7 @@ impl RuntimeSchema {
         })
     }
 
-    /// Compiles a schema from anything that serializes as one. A bad one is an error.
+    /// Compiles a schema from anything that serializes as one. A bad schema is an error.
     ///
     /// Properties are asked for in the order in which they serialize. A [`Value`] has sorted them,
     /// unless serde_json has its `preserve_order` feature.

@@ -8,7 +8,7 @@ use crate::schema::{NodeId, Schema, Types};
 use crate::structured::Structured;
 use serde_json::{Map, Value};
 
-/// `None` while nothing of the value can show.
+/// The partial value. `None` while nothing of it can be shown.
 pub(super) fn partial(input: Input<'_>, rules: &CoercionRules, id: NodeId) -> Option<Value> {
     if input.is_complete() {
         return coerce(input, rules, id).ok();

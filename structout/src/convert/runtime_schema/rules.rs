@@ -1,4 +1,4 @@
-//! What a schema says of a value's structure, which is all that repairs go by.
+//! Coercion rules: what a schema says of a value's structure, which is all that coercion goes by.
 //!
 //! A rule may allow more than its schema, since the validator has the last word.
 
@@ -9,7 +9,7 @@ use crate::schema::{Json, NodeId, Object, Schema, SchemaNode, Types, listed_valu
 use serde_json::Value;
 use std::collections::{HashMap, HashSet};
 
-/// Combining schemas can repeat their parts. Past this many, the rest gets no repairs.
+/// The most parts that are merged, since combining schemas can repeat them. The rest is not coerced.
 const MAX_PARTS: usize = 1_000_000;
 
 const SCALARS: Types = Types::NULL
@@ -20,7 +20,7 @@ const SCALARS: Types = Types::NULL
 /// One node of the graph, merged with all that it refers to or has in `allOf`.
 #[derive(Default)]
 pub(super) struct CoercionRule {
-    /// `None` if the schema does not limit them.
+    /// The allowed types. `None` if the schema does not limit them.
     types: Option<Types>,
     /// The JSON texts of the values that are allowed, if they are listed.
     pub values: Option<HashSet<String>>,
@@ -47,7 +47,7 @@ impl CoercionRule {
         own.copied().unwrap_or(self.items)
     }
 
-    /// Its types other than a string, for a violation.
+    /// The names of the rule's types other than string, for a violation.
     pub fn type_names(&self) -> String {
         let number = if self.takes(Types::FRACTION) {
             "a number"
@@ -235,7 +235,8 @@ impl CoercionRule {
         }
     }
 
-    /// The values are compared as serde_json writes them, since a reply's will be.
+    /// Limits the rule to `values`. They are compared as serde_json writes them, since a reply's values
+    /// will be.
     fn limit_values(&mut self, values: &[Json]) {
         let as_value = |json: &Json| serde_json::from_str::<Value>(&json.to_string()).ok();
         let values: Vec<_> = values.iter().filter_map(as_value).collect();

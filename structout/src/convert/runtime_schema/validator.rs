@@ -12,14 +12,16 @@ use std::cell::Cell;
 
 const STEP_KEYWORD: &str = "x-structout-step";
 
-/// Every value gets these steps, and then some for each of its nodes.
+/// The steps that every validation gets, before those for each node of the value.
 const BASE_STEPS: usize = 10_000;
 const MAX_STEPS_A_NODE: usize = 1024;
-/// Explaining copies parts of the value, so a step costs far more.
+/// The steps for each node when explaining faults. Explaining copies parts of the value, so a step costs
+/// far more.
 const EXPLAINING_STEPS_A_NODE: usize = 64;
 
 thread_local! {
-    /// A validator is shared between threads, and one validation never leaves its own.
+    /// The steps left. It is thread-local because a validator is shared between threads, while one
+    /// validation stays on its thread.
     static STEPS_LEFT: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -70,7 +72,8 @@ impl Validator {
     }
 }
 
-/// `None` if the steps ran out, after which every reference passes and the result means nothing.
+/// Runs `work` with an allowance of steps. `None` if they ran out, after which every reference passes
+/// and the result means nothing.
 fn within<T>(steps: usize, work: impl FnOnce() -> T) -> Option<T> {
     STEPS_LEFT.set(steps);
     let result = work();
@@ -85,7 +88,8 @@ fn count_nodes(value: &Value) -> usize {
     }
 }
 
-/// Puts each reference behind the step, as "spent, or else the reference", and counts them.
+/// Makes each reference take a step, by rewriting it as "spent, or else the reference". Returns the
+/// number of references.
 fn meter(schema: &mut Value) -> usize {
     let keywords = match schema {
         Value::Array(schemas) => return schemas.iter_mut().map(meter).sum(),
@@ -119,7 +123,7 @@ fn meter_reference(keywords: &mut Map<String, Value>, keyword: &str) -> Option<(
     Some(())
 }
 
-/// Takes a step, and holds once there are none left.
+/// The custom keyword that takes a step, and passes once no steps are left.
 struct IsSpent;
 
 impl<'i> Keyword<'i> for IsSpent {
@@ -137,7 +141,8 @@ impl<'i> Keyword<'i> for IsSpent {
     }
 }
 
-/// Another crate in the build may switch on `jsonschema`'s own fetching.
+/// A retriever that never fetches, since another crate in the build may switch on `jsonschema`'s own
+/// fetching.
 struct NoFetching;
 
 impl Retrieve for NoFetching {

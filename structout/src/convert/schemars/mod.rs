@@ -1,4 +1,4 @@
-//! A type that has schemars' `JsonSchema` in place of `Structured`.
+//! The converter for a type that has schemars' `JsonSchema` in place of `Structured`.
 
 mod prepare;
 
@@ -18,7 +18,7 @@ use std::marker::PhantomData;
 /// JSON into a `T` that only has `JsonSchema` and `Deserialize`, such as one of another crate.
 ///
 /// A reply is repaired and validated as by a [`RuntimeSchema`], and then read by serde. Objects are
-/// closed, so that a misnamed key is mended or reported, and not dropped.
+/// closed, so that a misnamed key is repaired or reported, and not dropped.
 ///
 /// ```
 /// use structout::ParseOptions;
@@ -35,7 +35,7 @@ pub struct Schemars<T> {
 }
 
 impl<T: JsonSchema> Schemars<T> {
-    /// Makes and compiles the type's schema, so keep it for many calls. A bad one is an error.
+    /// Makes and compiles the type's schema, so keep the converter for many calls. A bad schema is an error.
     pub fn new() -> Result<Self, Error> {
         let schema = prepare::closed(schemars::schema_for!(T).to_value());
         Ok(Self {

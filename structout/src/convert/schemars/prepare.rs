@@ -1,13 +1,13 @@
-//! What a schema of schemars needs before a model is held to it.
+//! Prepares a schemars schema for a model: closes its objects, and restores the order of their properties.
 
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
 
 const BRANCHES: [&str; 3] = ["allOf", "anyOf", "oneOf"];
-/// Their values are data, and no schemas.
+/// Keywords whose values are data, and not schemas.
 const DATA: [&str; 4] = ["const", "default", "enum", "examples"];
-/// Their values are schemas by name.
+/// Keywords whose values map names to schemas.
 const NAMED: [&str; 3] = ["$defs", "patternProperties", "properties"];
 
 /// Forbids other keys in each object that lists all its own. schemars leaves them open, as serde
@@ -36,7 +36,7 @@ pub(super) fn closed(mut schema: Value) -> Value {
     schema
 }
 
-/// It is told whether the schema describes only a part of its object.
+/// A callback on a schema's keywords. The flag says whether the schema describes only a part of its object.
 type Visit<'a> = &'a mut dyn FnMut(&mut Map<String, Value>, bool);
 
 fn each_object(root: &mut Value, shared: &BTreeSet<String>, visit: Visit<'_>) {

@@ -1,4 +1,4 @@
-//! YAML.
+//! The YAML converter.
 
 mod comments;
 mod extent;
@@ -102,7 +102,7 @@ impl<T: Structured> Lines for Yaml<T> {
     }
 }
 
-/// A list of one unquoted item may be a remark behind a dash.
+/// Whether the value is a list of one unquoted item, which may be a remark behind a dash.
 fn is_one_bare_item(document: &Document, root: u32) -> bool {
     let nodes = &document.nodes[root as usize..];
     matches!(nodes, [list, item] if list.kind == NodeKind::Array && item.kind == NodeKind::Plain)

@@ -10,11 +10,11 @@ pub(crate) struct ChunkValue {
     pub node: AnswerNode,
 }
 
-/// The items of all, which must be in the order of their chunks.
+/// Joins the list items of all chunk values, which must be in the order of their chunks.
 pub(crate) fn joined(chunk_values: Vec<ChunkValue>, is_set: bool) -> AnswerNode {
     let mut joined = Joined::default();
     for ChunkValue { chunk, node } in chunk_values {
-        // A converter of the user's own has not held a chunk's answer to its type.
+        // A user's own converter has not validated the chunk's answer, so it may be no list.
         let items = match node.content {
             Content::List(items) => items,
             _ => vec![node],

@@ -1,4 +1,4 @@
-//! A value on which chunks disagree, and the questions that settle it.
+//! A conflict: a value on which chunks disagree, and the queries that resolve it.
 
 use super::chunk_value::ChunkValue;
 use super::single::Lists;
@@ -12,23 +12,23 @@ const CONTEXT_BYTES: usize = 300;
 const BETWEEN_PASSAGES: &str = "\n\n[…]\n\n";
 
 pub(crate) struct Conflict {
-    /// They lead to the value.
+    /// The keys that lead to the value.
     pub(crate) keys: Vec<String>,
-    /// In the order of the source, and no two in agreement.
+    /// The distinct values, in the order of the source.
     pub candidates: Vec<ChunkValue>,
     pub(crate) lists: Lists,
 }
 
-/// Some of a dispute's candidates, put before the model with their passages.
+/// Some of a conflict's candidates, which are shown to the model with their passages.
 pub(crate) struct ConflictQuery {
     keys: Vec<String>,
     candidates: Vec<ChunkValue>,
-    /// In order, and apart.
+    /// The passages around the candidates, sorted and disjoint.
     passages: Vec<Span>,
 }
 
 impl Conflict {
-    /// Takes the candidates in groups of about `bytes`, so that a question is no longer than a chunk.
+    /// Takes the candidates in groups of about `bytes`, so that a query is no longer than a chunk.
     pub fn next_round(&mut self, source: &Source, bytes: usize) -> Vec<ConflictQuery> {
         let margin = CONTEXT_BYTES.min(bytes / 6);
         let mut queries: Vec<ConflictQuery> = Vec::new();
@@ -58,8 +58,8 @@ impl Conflict {
     }
 }
 
-/// The text around what it quotes, or around where its chunk happens to have it, or else all of its
-/// chunk. Prose, such as a summary, speaks for itself.
+/// The passage to show for a candidate: the text around its quote, or around where its chunk happens to
+/// have the value, or else its whole chunk. Prose that is not found, such as a summary, gets no passage.
 fn passage_of(candidate: &ChunkValue, source: &Source, margin: usize) -> Option<Span> {
     let ChunkValue { chunk, node } = candidate;
     let text = node.as_str().map(str::to_owned);
@@ -75,7 +75,7 @@ fn passage_of(candidate: &ChunkValue, source: &Source, margin: usize) -> Option<
 }
 
 impl ConflictQuery {
-    /// The candidate that has no rival.
+    /// Takes the candidate, if it is the only one.
     pub fn take_unopposed(&mut self) -> Option<ChunkValue> {
         let is_alone = self.candidates.len() == 1;
         self.candidates.pop_if(|_| is_alone)
@@ -108,13 +108,13 @@ impl ConflictQuery {
         Source::new(&texts.collect::<Vec<_>>().join(BETWEEN_PASSAGES))
     }
 
-    /// Whether an answer gives the value.
+    /// Whether an answer gives the value in conflict.
     pub fn is_answered_by(&self, answer: &AnswerNode) -> bool {
         answer.at(&self.keys).is_some_and(|node| !node.is_null())
     }
 
-    /// What the model has settled on, given its answer with spans in the passages. `None` if it quotes
-    /// across two of them.
+    /// The value that the model has chosen, given its answer with spans in the passages. `None` if the
+    /// answer quotes across two passages.
     pub fn winner(mut self, answer: &AnswerNode) -> Option<ChunkValue> {
         let node = answer.at(&self.keys)?;
         let canonical = node.canonical();

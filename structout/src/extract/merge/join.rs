@@ -1,4 +1,4 @@
-//! The lists of several chunks as one, in which an item at one place counts once.
+//! Joins the lists of several chunks. An item that two chunks quote from the same place counts once.
 
 use crate::report::{Span, overlap};
 use crate::value::{AnswerNode, Content};
@@ -6,36 +6,36 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
-/// Of the earlier quotes that touch a new one, only so many are compared with it.
+/// The most earlier quotes that are compared with a new quote which they overlap.
 const MAX_RIVALS: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Joined {
     items: Vec<Item>,
-    /// The positions of those that a later chunk may have too.
+    /// The positions of the items that a later chunk may have too.
     open: Vec<usize>,
-    /// The last chunk's items that have no place, in order.
+    /// The last chunk's items that have no quote, in order.
     unplaced: Vec<Unplaced>,
 }
 
 struct Item {
     node: AnswerNode,
     places: Vec<Place>,
-    /// How far it stands from the nearer end of its chunk.
+    /// The item's distance from the nearer end of its chunk.
     margin: usize,
-    /// Where it starts, or else where the item before it does.
+    /// The item's start in the source, or else that of the item before it.
     start: usize,
 }
 
 struct Unplaced {
     canonical: String,
-    /// Between the placed items around it, or the ends of its chunk.
+    /// Where the item may lie: between the quoted items around it, or the ends of its chunk.
     bounds: Span,
 }
 
 /// One quoted value of an item.
 struct Place {
-    /// The keys that lead to it. All items of an inner list have the same.
+    /// The keys that lead to the value. All items of an inner list have the same keys.
     field: String,
     is_in_list: bool,
     span: Span,
@@ -43,7 +43,7 @@ struct Place {
 }
 
 impl Joined {
-    /// Chunks must come in the order of their starts.
+    /// Adds one chunk's items. Chunks must come in the order of their starts.
     pub fn add(&mut self, chunk: &Span, nodes: Vec<AnswerNode>) {
         let mut start = chunk.start;
         let as_item = |node| {
@@ -72,8 +72,8 @@ impl Joined {
         }
     }
 
-    /// The first of the new items with no place that repeat the last of the chunk before, where both
-    /// may lie in the overlap.
+    /// The leading unquoted items of `new` that repeat the last unquoted items of the chunk before,
+    /// where both may lie in the overlap.
     fn repeated_unplaced(&mut self, new: &[Item], chunk: &Span) -> Range<usize> {
         let mut unplaced = Vec::new();
         let mut end = chunk.end;
@@ -99,7 +99,7 @@ impl Joined {
         0..(1..=most).rfind(repeats).unwrap_or(0)
     }
 
-    /// Two accounts of one item's inner list.
+    /// Joins two chunks' versions of one item's inner list.
     pub fn of_two(own: Vec<AnswerNode>, others: Vec<AnswerNode>) -> Vec<AnswerNode> {
         let mut joined = Self::default();
         joined.add(&(0..0), own);
@@ -107,7 +107,7 @@ impl Joined {
         joined.into_nodes()
     }
 
-    /// For each new item, the earlier one that is the same. The likest pairs are made first.
+    /// For each new item, the earlier item that it duplicates. The most similar pairs are made first.
     fn twins(&self, new: &[Item]) -> Vec<Option<usize>> {
         let mut earlier: Vec<(&Place, usize)> = Vec::new();
         for &position in &self.open {
@@ -156,7 +156,7 @@ impl Joined {
         twins
     }
 
-    /// In the order of the source.
+    /// The items, in the order of the source.
     pub fn into_nodes(mut self) -> Vec<AnswerNode> {
         self.items.sort_by_key(|item| item.start);
         self.items.into_iter().map(|item| item.node).collect()
@@ -185,7 +185,8 @@ impl Item {
         (spans.collect(), self.node.canonical())
     }
 
-    /// `None` if they have another value at another place in some field, as two rows under one heading have.
+    /// How similar two items are. `None` if some field has another value at another place, as two rows
+    /// under one heading have.
     fn likeness(&self, other: &Self) -> Option<(usize, bool)> {
         let mut likeness = 0;
         let others = other.places.iter().filter(|place| !place.is_in_list);
@@ -202,7 +203,8 @@ impl Item {
         Some((likeness, is_equal))
     }
 
-    /// The one that quotes more is the whole one. Of equals, the one with more context is the likelier.
+    /// Merges a duplicate into this item. The version that quotes more is taken as complete, and of
+    /// equals, the version with more context.
     fn unite(&mut self, mut other: Self) {
         let merit = |item: &Self| {
             let quoted: usize = item.places.iter().map(|place| place.span.len()).sum();
@@ -251,12 +253,12 @@ fn places_of(item: &AnswerNode) -> Vec<Place> {
 }
 
 impl AnswerNode {
-    /// Whether it is a list whose items all have a place.
+    /// Whether the value is a list whose items all have a quote.
     pub(crate) fn is_joinable(&self) -> bool {
         matches!(&self.content, Content::List(items) if items.iter().all(|item| item.extent().is_some()))
     }
 
-    /// Takes what it lacks from another chunk's account of the same thing.
+    /// Fills in what this value lacks from another chunk's version of it.
     pub(crate) fn complete_from(&mut self, other: Self) {
         let is_cut_short = match (&self.source, &other.source) {
             (Some(own), Some(rival)) => overlap(own, rival) && rival.len() > own.len(),
@@ -286,7 +288,8 @@ impl AnswerNode {
     }
 }
 
-/// Whether they differ in a value that is not quoted. It may be a tag, so their other members must not mix.
+/// Whether two objects differ in an unquoted value, or share no key. That value may be a tag, so their
+/// other members must not mix.
 fn contradict(own: &[(String, AnswerNode)], others: &[(String, AnswerNode)]) -> bool {
     let is_free =
         |node: &AnswerNode| !node.is_container() && node.source.is_none() && !node.is_null();

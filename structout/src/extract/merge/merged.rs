@@ -1,4 +1,4 @@
-//! One answer from those of all chunks.
+//! Merges the answers of all chunks into one.
 
 use super::chunk_value::{ChunkValue, joined};
 use super::conflict::Conflict;
@@ -8,7 +8,7 @@ use crate::value::{AnswerNode, Content};
 use std::collections::HashMap;
 
 pub(crate) struct Merged {
-    /// Without the values in dispute.
+    /// The merged answer, without the values in conflict.
     pub answer: AnswerNode,
     pub conflicts: Vec<Conflict>,
 }
@@ -36,13 +36,14 @@ impl Merged {
 
 struct Merger<'a> {
     source: &'a str,
-    /// Those that lead to the value in hand.
+    /// The keys that lead to the current value.
     keys: Vec<String>,
     conflicts: Vec<Conflict>,
 }
 
 impl Merger<'_> {
-    /// `None` leaves the value out. One that is required is then reported as missing.
+    /// Merges the chunks' values for one place. `None` leaves the value out, and a required value is
+    /// then reported as missing.
     fn merge(
         &mut self,
         merge_plan: &MergePlan,
@@ -126,8 +127,8 @@ fn says_something(merge_plan: &MergePlan, node: &AnswerNode) -> bool {
     }
 }
 
-/// A converter of the user's own has not held a chunk's answer to its type. What is no object stays
-/// in the merged answer, for the converter to refuse.
+/// The members of a chunk's object. A user's own converter has not validated the chunk's answer, so a
+/// value that is no object stays in the merged answer, for the converter to refuse.
 fn members_of(node: AnswerNode) -> Vec<(String, AnswerNode)> {
     match node.content {
         Content::Object(members) => members,

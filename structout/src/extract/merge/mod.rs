@@ -1,4 +1,4 @@
-//! The answer for one chunk of a long source, and how those of all chunks become one.
+//! Merging the answers for the chunks of a long source.
 
 mod chunk_value;
 mod conflict;

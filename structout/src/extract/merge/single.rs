@@ -1,15 +1,15 @@
-//! What the chunks say of a value that is not added up member by member, such as a string or an enum.
+//! Merging a single value, such as a string or an enum, which is not combined member by member.
 
 use super::chunk_value::{ChunkValue, joined};
 use crate::report::Span;
 use crate::value::{AnswerNode, Content};
 use std::collections::{BTreeMap, HashMap};
 
-/// An account that is equal to none so far is compared with only so many, for being a part of one.
+/// The most recent candidates that a new distinct value is compared with, to see whether it agrees with one.
 const MAX_COMPARED: usize = 16;
 
 pub(crate) struct Accounts {
-    /// In the order of the source, and no two in agreement.
+    /// The distinct values, in the order of the source.
     pub candidates: Vec<ChunkValue>,
     pub lists: Lists,
 }
@@ -20,7 +20,8 @@ pub(crate) struct Accounts {
 pub(crate) struct Lists(Vec<(Vec<String>, AnswerNode)>);
 
 impl Lists {
-    /// A variant that has no place for one is refused in the end, so no chunk's items are lost in silence.
+    /// Puts the lists into `value`. A variant that has no field for a list fails validation later, so no
+    /// chunk's items are lost silently.
     pub fn put_into(self, mut value: AnswerNode) -> AnswerNode {
         for (keys, list) in self.0 {
             value.set(&keys, list);
@@ -88,7 +89,8 @@ fn take_lists(
     }
 }
 
-/// What one leaves out does not contradict the other, and nor do two passages for one `Cited` value.
+/// Whether two values agree. An absent value contradicts nothing, and nor do two passages for one
+/// `Cited` value.
 fn agree(one: &AnswerNode, other: &AnswerNode) -> bool {
     match (&one.content, &other.content) {
         _ if one.is_null() || other.is_null() => true,
@@ -109,7 +111,7 @@ fn agree(one: &AnswerNode, other: &AnswerNode) -> bool {
     }
 }
 
-/// A quote that runs into the end of its chunk is dropped if the neighbour has more of it.
+/// Drops each quote that is cut by the edge of its chunk, if the neighbouring chunk has more of it.
 fn without_cut_ones(chunk_values: Vec<ChunkValue>, source: &str) -> Vec<ChunkValue> {
     let is_cut_from = |part: &ChunkValue, whole: &ChunkValue| {
         let (Some(own), Some(rival)) = (&part.node.source, &whole.node.source) else {

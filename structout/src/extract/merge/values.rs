@@ -12,7 +12,7 @@ impl AnswerNode {
         self.source.clone().or_else(of_children)
     }
 
-    /// The value with each span in the source mapped by `place`. `None` if one has no new place.
+    /// The value with each source span mapped by `place`. `None` if a span has no new place.
     pub(super) fn moved(mut self, place: &impl Fn(Span) -> Option<Span>) -> Option<Self> {
         let mut are_all_placed = true;
         self.visit_mut(&mut |node| {

@@ -1,4 +1,4 @@
-//! Where the requests of one batch wait for their turn.
+//! The limiter, which queues the requests of one batch, and retries them after transient errors.
 
 mod state;
 mod window;
@@ -25,19 +25,21 @@ pub(crate) struct Limiter {
 
 struct State {
     server: LimiterState,
-    /// Only the first is ever woken, and it wakes the next as it leaves.
+    /// The waiting rows. Only the first is ever woken, and it wakes the next as it leaves.
     queue: BTreeMap<QueuePosition, Waker>,
     arrivals: u64,
 }
 
-/// Rows that have not failed go first, since they show best whether the server is up.
+/// A row's position in the queue. Rows that have met no outage go first, since they show best whether
+/// the server is up.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct QueuePosition {
     has_met_outage: bool,
     arrival: u64,
 }
 
-/// One row at the gate. If it is dropped midway, it gives back all that it holds.
+/// One row's use of the limiter. If it is dropped midway, it gives back its queue position and its
+/// in-flight slot.
 struct Permit<'a> {
     limiter: &'a Limiter,
     history: RowHistory,
@@ -81,7 +83,7 @@ impl Limiter {
         }
     }
 
-    /// Sends in its turn, and again after each failure that may pass.
+    /// Sends when the limiter allows, and again after each transient error.
     pub async fn retry_while_transient<T, F>(&self, send: impl Fn() -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<T, Error>>,

@@ -1,28 +1,30 @@
-//! What a batch knows of its server, and what follows from each answer or failure.
+//! The limiter's state: what a batch knows of its server, and how it reacts to each answer or failure.
 //!
-//! It has no clock and never waits. The gate does that.
+//! The state has no clock and never waits. The `Limiter` does that.
 
 use super::window::Window;
 use crate::chat::{Error, ErrorKind, Outlook};
 use std::time::{Duration, Instant};
 
-/// In an outage, each pause is twice the last.
+/// The first backoff in an outage. Each further pause is twice the last.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(16);
-/// A longer wait cannot be added to a time on every system.
+/// The cap on patience, since a longer wait can overflow an `Instant` on some systems.
 const LONGEST_PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
 
-/// An address that has never answered is likelier wrong than down.
+/// The longest wait for a server that has never answered, whose address is likelier wrong than down.
 const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
 
-/// This many rows in a row that time out, or get nothing that their API describes, stop the batch.
+/// The number of consecutive timeouts or malformed responses that stops the batch.
 const MAX_LOST_IN_A_ROW: u32 = 32;
 
-/// Rows that all fail may be to blame themselves, so up to this many more are drawn to find out.
+/// The most extra rows that are drawn as probes when all running rows fail, to find out whether those
+/// rows or the server are at fault.
 const MAX_WITNESSES: usize = 8;
 
-/// A row is to blame once it has failed so often while others have passed.
+/// The rate limits, outages and crashes after which a row is itself to blame, if other rows have
+/// succeeded in between.
 const MAX_OWN_REFUSALS: u32 = 50;
 const MAX_OWN_OUTAGES: u32 = 5;
 const MAX_OWN_CRASHES: u32 = 2;
@@ -35,7 +37,7 @@ pub(crate) struct LimiterState {
     answers: u64,
     paused_until: Option<Instant>,
     streak: Option<FailureStreak>,
-    /// How many rows have met an outage, and are still trying.
+    /// How many rows have met an outage, and are still retrying.
     rows_in_outage: usize,
     /// Whether the last try to draw a prompt found none.
     lacks_prompts: bool,
@@ -45,12 +47,12 @@ pub(crate) struct LimiterState {
 /// The failures since the last answer.
 struct FailureStreak {
     since: Instant,
-    /// While there has been one, requests go singly.
+    /// The number of backoff pauses. After the first, requests go one at a time.
     pauses: u32,
     lost_rows: u32,
 }
 
-/// How things stood when a request was sent.
+/// The limiter's counters at the time when a request was sent.
 #[derive(Clone, Copy)]
 pub(crate) struct SendSnapshot {
     window_size: usize,
@@ -58,12 +60,12 @@ pub(crate) struct SendSnapshot {
     pauses: u32,
 }
 
-/// What one row has met so far.
+/// The failures that one row has met so far.
 #[derive(Default)]
 pub(crate) struct RowHistory {
     pub has_met_outage: bool,
     outages: u32,
-    /// Failures of each sort between which the server answered other rows.
+    /// The row's outages and rate limits between which the server has answered other rows.
     own_outages: u32,
     own_rate_limits: u32,
     answers_at_last_failure: Option<u64>,
@@ -89,7 +91,7 @@ impl LimiterState {
         self.stop.as_ref()
     }
 
-    /// Gives the error of the first stop.
+    /// Stops the batch, and returns the error of the first stop.
     pub fn stop(&mut self, cause: Error) -> Error {
         let cause = cause.with_outlook(Outlook::Lasting);
         self.stop.get_or_insert(cause).clone()
@@ -133,12 +135,12 @@ impl LimiterState {
         }
     }
 
-    /// A request is over, however it ended.
+    /// Notes that a request is no longer in flight, however it ended.
     pub fn end_request(&mut self) {
         self.in_flight -= 1;
     }
 
-    /// A row is over, however it ended.
+    /// Notes that a row has finished, however it ended.
     pub fn release(&mut self, history: &RowHistory) {
         self.rows_in_outage -= usize::from(history.has_met_outage);
     }
@@ -149,7 +151,7 @@ impl LimiterState {
         self.window.answered(now);
     }
 
-    /// Takes in a request's error. `Ok` means that the row is to try again.
+    /// Records a request's error. `Ok` means that the row is to retry.
     pub fn failed(
         &mut self,
         error: Error,
@@ -204,7 +206,7 @@ impl LimiterState {
         let streak = self.streak(now);
         streak.pauses = streak.pauses.max(sent.pauses + 1);
         let pause = if is_rate_limited {
-            // The limit may lift at any moment, and all time after that is lost.
+            // The rate limit may lift at any moment, and any wait beyond that is wasted.
             (now - streak.since) / 4
         } else {
             FIRST_PAUSE * (1 << sent.pauses.min(16))

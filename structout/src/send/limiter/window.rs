@@ -1,22 +1,23 @@
-//! How many requests of a batch a server takes at once.
+//! The concurrency window: how many requests of a batch may be in flight at once.
 
 use std::time::{Duration, Instant};
 
-/// After a refusal, at least this many answers come before the window tries to grow.
+/// The fewest answers after a rate limit before the window tries to grow.
 const CALM_ANSWERS: usize = 16;
 
-/// A try that fails costs the wait that the server names. This many waits pass between two tries.
+/// How many `Retry-After` waits pass between two tries to grow, since a try that fails costs one such wait.
 const WAITS_BETWEEN_TRIES: u32 = 10;
 const LONGEST_HOLD: Duration = Duration::from_secs(20);
 
-/// It shrinks at once to what the server is seen to serve, and grows by 1, 2, 4 and so on, one step
-/// for each windowful of answers.
+/// An adaptive limit on requests in flight. It shrinks at once to what the server is seen to serve, and
+/// grows by 1, 2, 4 and so on, one step for each windowful of answers.
 pub(crate) struct Window {
     most: usize,
     size: usize,
-    /// The most that it has had since it was last halved. A limit on time drains `size` to nothing.
+    /// The largest size since the window was last halved. It is kept because a per-minute rate limit
+    /// drains `size` to one.
     peak: usize,
-    /// Whether it has been halved since the last answer.
+    /// Whether the window has been halved since the last answer.
     is_halved: bool,
     step: usize,
     answers_until_growth: usize,
@@ -52,7 +53,8 @@ impl Window {
         }
     }
 
-    /// A request that was sent at a size of `sent_at` has met a rate limit, beside `others` that have not.
+    /// Shrinks the window after a rate limit. The request was sent at a window size of `sent_at`, beside
+    /// `others` that were not limited.
     pub fn rate_limited(&mut self, sent_at: usize, others: usize, wait: Duration, now: Instant) {
         self.step = 1;
         if others == 0 {

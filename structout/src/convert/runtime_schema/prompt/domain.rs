@@ -1,19 +1,20 @@
-//! A rough outline of the values that a schema accepts: enough to tell that two share none.
+//! A rough outline of the values that a schema accepts: enough to tell that two schemas are disjoint.
 
 use crate::schema::{Json, Types};
 use std::collections::HashSet;
 
-/// A mark is compared at every reference to its type, so a long one would cost quadratic time.
+/// The longest discriminant. It is compared at every reference to its type, so a long one would cost
+/// quadratic time.
 const MAX_MARK_LEN: usize = 128;
 
 /// What sets a schema's values apart from others of their JSON type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Discriminant<'a> {
-    /// It is this one scalar.
+    /// The value is this scalar.
     Value(&'a str),
-    /// It is an object that must have this scalar at this key.
+    /// The value is an object that must have this scalar at this key.
     Tag { key: &'a str, value: &'a str },
-    /// It is an object with this key alone.
+    /// The value is an object with this key alone.
     SoleKey(&'a str),
 }
 
@@ -45,7 +46,7 @@ impl<'a> Domain<'a> {
             Json::Token(token) => match token.as_str() {
                 "null" => Self::of(Types::NULL),
                 "true" | "false" => Self::marked(Types::BOOLEAN, Discriminant::Value(token)),
-                // These have several spellings, so their text cannot tell them apart.
+                // These numbers have several spellings, so their text cannot tell them apart.
                 "-0" => Self::of(Types::INTEGER),
                 _ if token.contains(['.', 'e', 'E']) => Self::of(Types::NUMBER),
                 _ => Self::marked(Types::INTEGER, Discriminant::Value(token)),
@@ -54,7 +55,7 @@ impl<'a> Domain<'a> {
     }
 }
 
-/// Whether it is plain that no value lies in two of the spans.
+/// Whether the domains plainly share no value.
 pub(super) fn are_disjoint(domains: &[Domain<'_>]) -> bool {
     let mut taken = Types::NONE;
     let mut taken_whole = Types::NONE;

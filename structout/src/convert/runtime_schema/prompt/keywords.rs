@@ -1,10 +1,11 @@
-//! The keywords of one schema, and the words for those that hold no other schema.
+//! The keywords of one schema, and the prompt's wording of those that hold no subschema.
 
 use crate::render::{QUOTED, QUOTED_NOTE};
 use crate::schema::{Json, Object, Types};
 use std::str::FromStr;
 
-/// The limits of 32 bits and more cost many tokens, and no honest answer comes near them.
+/// The natural bounds of integers of 32 bits and more, which the prompt omits. They cost many tokens,
+/// and no honest answer comes near them.
 const NATURAL_MINIMA: [i128; 3] = [i32::MIN as i128, i64::MIN as i128, i128::MIN];
 const NATURAL_MAXIMA: [u128; 6] = [
     i32::MAX as u128,
@@ -15,7 +16,7 @@ const NATURAL_MAXIMA: [u128; 6] = [
     u128::MAX,
 ];
 
-/// The keywords that are not yet accounted for. One that is left at the end would be lost.
+/// The keywords that the prompt does not yet express. Any that is left at the end would be lost.
 pub(super) struct Keywords<'a> {
     left: Vec<&'a (String, Json)>,
 }

@@ -21,7 +21,7 @@ pub(super) fn compact(schema: &Json) -> Option<String> {
 mod tests {
     use super::{Json, compact};
 
-    /// The prompt after its first line.
+    /// The schema's prompt, without its first line.
     fn body(schema: &str) -> Option<String> {
         let prompt = compact(&Json::parse(schema).expect(schema))?;
         let body = prompt.strip_prefix("Answer only with JSON of this type:\n");

@@ -1,4 +1,4 @@
-//! From a schema to its tree. Each subschema is read once, however many places refer to it.
+//! Reads a schema into the prompt's tree. Each subschema is read once, however many places refer to it.
 
 use super::domain::{Domain, are_disjoint};
 use super::keywords::{Keywords, array, boolean, count};
@@ -6,7 +6,8 @@ use super::tree::{Definition, Entries, Member, Notation, Type};
 use crate::schema::{Json, Object, Resolver, Types};
 use std::collections::{HashMap, HashSet};
 
-/// Counts references too, so it also bounds the writer, which follows those that are used once.
+/// The limit on nesting. References count too, so it also bounds the writer, which inlines those that
+/// are used once.
 const MAX_DEPTH: usize = 64;
 
 /// The keywords that hold definitions.
@@ -38,7 +39,8 @@ enum TitlePosition<'a> {
 }
 
 impl TitlePosition<'_> {
-    /// Whether a title here tells the model nothing. On a property or a branch, one word may.
+    /// Whether a title here tells the model nothing. On a property or a branch, even one word may be
+    /// informative.
     fn is_idle_title(self, title: &str) -> bool {
         match self {
             Self::Root | Self::Definition => is_name(title),
@@ -48,7 +50,8 @@ impl TitlePosition<'_> {
     }
 }
 
-/// ASCII only, since other scripts write whole sentences with no space.
+/// Whether a title is a bare identifier. Only ASCII counts, since other scripts write whole sentences
+/// with no space.
 fn is_name(title: &str) -> bool {
     let is_name_byte = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
     title.bytes().all(is_name_byte)
@@ -59,7 +62,7 @@ fn letters(text: &str) -> String {
 }
 
 struct SchemaReader<'a> {
-    /// `None` for a boolean schema.
+    /// The root schema and its resolver. `None` for a boolean schema.
     root: Option<(&'a Object, Resolver<'a>)>,
     /// Where each `$ref` that was met stands in `definitions`.
     positions: HashMap<&'a str, usize>,
@@ -144,7 +147,7 @@ impl<'a> SchemaReader<'a> {
             "enum" => Type::union(array(value)?.iter().map(Type::literal).collect()),
             "anyOf" => Type::union(self.schemas(array(value)?)?),
             "oneOf" => {
-                // Where the branches exclude each other, this only says so again.
+                // Where the branches exclude each other, `discriminator` is redundant.
                 keywords.take("discriminator");
                 self.one_of(array(value)?)
             }
@@ -184,7 +187,7 @@ impl<'a> SchemaReader<'a> {
             .filter(|_| is_plain)
     }
 
-    /// `|` means "any of", which is "one of" only if no value fits two branches.
+    /// Reads `oneOf` as a union. `|` means "any of", which is "one of" only if no value fits two branches.
     fn one_of(&mut self, schemas: &'a [Json]) -> Option<Type<'a>> {
         let branches = self.schemas(schemas)?;
         let mut domains = Vec::new();
@@ -197,7 +200,7 @@ impl<'a> SchemaReader<'a> {
         Type::union(branches).filter(|_| are_disjoint(&domains))
     }
 
-    /// With no `type`, the keywords show which one the author had in mind.
+    /// Reads a schema with no `type`, whose keywords show which type the author had in mind.
     fn untyped(
         &mut self,
         keywords: &mut Keywords<'a>,
@@ -273,7 +276,7 @@ impl<'a> SchemaReader<'a> {
         };
         let key = match keywords.take("propertyNames") {
             Some(names) if members.is_empty() => self.schema(names, TitlePosition::Key)?,
-            // It binds the listed keys too, which the prompt cannot show.
+            // `propertyNames` binds the listed keys too, which the prompt cannot show.
             Some(_) => return None,
             None => Type::word("string", Types::STRING),
         };
@@ -311,7 +314,7 @@ fn annotate<'a>(read: &mut Type<'a>, keywords: &mut Keywords<'a>, place: TitlePo
     let description = keywords.take_as("description", Json::as_str);
     let mut docs: Vec<&str> = title.into_iter().chain(description).collect();
     docs.retain(|doc| !doc.trim_ascii().is_empty());
-    // A lone branch has brought its own.
+    // A lone branch has brought its own docs.
     docs.append(&mut read.docs);
     read.docs = docs;
     read.samples.extend(keywords.samples());
@@ -322,7 +325,7 @@ fn type_names(value: &Json) -> Option<Vec<&str>> {
     names.iter().map(Json::as_str).collect()
 }
 
-/// `None` if two names overlap, since only the first would get the constraints.
+/// The types that the names stand for. `None` if two overlap, since only the first would get the constraints.
 fn kinds_of(names: &[&str]) -> Option<Types> {
     names.iter().try_fold(Types::NONE, |all, name| {
         let kinds = Types::named(name)?;

@@ -1,4 +1,4 @@
-//! All that the prompt can say about a value.
+//! The prompt's tree: all that the prompt can say about a value.
 
 use super::domain::{Discriminant, Domain};
 use crate::schema::{Json, Types};
@@ -42,7 +42,7 @@ pub(super) struct Entries<'a> {
 /// The root, or the target of a `$ref`.
 pub(super) struct Definition<'a> {
     pub name: &'a str,
-    /// How many places name it. Being the root counts as one.
+    /// How many places refer to the definition. Being the root counts as one.
     pub uses: usize,
     pub body: Type<'a>,
 }
@@ -70,7 +70,7 @@ impl<'a> Type<'a> {
         Self::new(Notation::Literal(value), Domain::of_value(value))
     }
 
-    /// `None` if there is no branch, since the prompt has no word for "nothing fits".
+    /// The union of the branches. `None` if there are none, since the prompt has no word for "nothing fits".
     pub fn union(mut branches: Vec<Self>) -> Option<Self> {
         let all_kinds = branches.iter().map(|branch| branch.domain.kinds);
         let domain = Domain::of(all_kinds.fold(Types::NONE, Types::with));

@@ -1,4 +1,4 @@
-//! From the tree to the prompt, laid out as `render::format` lays out a type.
+//! Writes the tree as a prompt, laid out as `render::format` lays out a type.
 
 use super::domain::Domain;
 use super::keywords::is_line_break;
@@ -6,7 +6,7 @@ use super::tree::{Definition, Entries, Member, Notation, Type};
 use crate::schema::{Json, Types};
 use std::collections::HashSet;
 
-/// The root's name is repeated for every `"#"`, so it must not be long.
+/// The longest name that is kept, since the root's name is repeated for every `"#"`.
 const MAX_NAME_LEN: usize = 64;
 
 /// Words that the prompt gives a meaning of its own.
@@ -14,7 +14,7 @@ const RESERVED: [&str; 9] = [
     "any", "null", "boolean", "integer", "number", "string", "true", "false", "Array",
 ];
 
-/// The first definition is the root.
+/// Writes the prompt for the definitions, of which the first is the root.
 pub(super) fn prompt(definitions: &[Definition<'_>]) -> String {
     let names = names(definitions);
     let mut prompt = Prompt {
@@ -38,7 +38,7 @@ pub(super) fn prompt(definitions: &[Definition<'_>]) -> String {
     prompt.out
 }
 
-/// A name for each definition that has several uses. Every cycle holds such a one.
+/// A name for each definition that has several uses. Every cycle holds such a definition.
 fn names(definitions: &[Definition<'_>]) -> Vec<Option<String>> {
     let mut taken: HashSet<&str> = HashSet::from(RESERVED);
     let mut names = Vec::new();
@@ -72,10 +72,10 @@ struct Prompt<'a> {
 }
 
 impl<'a> Prompt<'a> {
-    /// Writes all but the docs, which `docs` has put above.
+    /// Writes a type without its docs, which `docs` has put above.
     fn value(&mut self, value: &Type<'_>) {
         let has_limits = !value.limits.is_empty();
-        // Bare, the limits would seem to bind the last branch alone.
+        // Without parentheses, the limits would seem to bind the last branch alone.
         let is_grouped = has_limits && self.is_union(value);
         self.text(if is_grouped { "(" } else { "" });
         self.form(&value.form);
@@ -234,7 +234,7 @@ impl<'a> Prompt<'a> {
         self.docs(&entries.value);
     }
 
-    /// Leaves the cursor on a fresh line.
+    /// Writes docs as `//` lines, and leaves the cursor on a fresh line.
     fn comments(&mut self, docs: &[&str]) {
         let lines = docs.iter().flat_map(|doc| doc.split(is_line_break));
         for line in lines.map(str::trim_ascii).filter(|line| !line.is_empty()) {
