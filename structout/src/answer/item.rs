@@ -31,7 +31,8 @@ pub(crate) fn next_item(
     lift: Lift<'_>,
     admits: Option<&dyn Fn(&str) -> bool>,
 ) -> NextItem {
-    let mut reader = Reader::with_room_for(rest, 64, scope.options.max_depth.saturating_sub(1));
+    let max_depth = scope.options.max_depth.saturating_sub(1);
+    let mut reader = Reader::with_document(rest, Document::with_capacity(64, 8), max_depth);
     let len = match read(&mut reader, is_first) {
         Ok(Some(len)) => len,
         Ok(None) | Err(ReadError::Fault(_)) => return NextItem::None,

@@ -76,6 +76,7 @@ impl<'a> CallOptions<'a> {
             client,
             converter,
             has_async_checks: self.has_async_checks,
+            wants_only_value: false,
             on_progress: self.on_progress,
         }
     }

@@ -83,7 +83,9 @@ impl<'a, C: Converter + 'a> IntoFuture for Call<'a, C> {
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let (spec, typed) = self.builder.finish();
+        let wants_only_value = self.builder.checks.is_empty();
+        let (mut spec, typed) = self.builder.finish();
+        spec.wants_only_value = wants_only_value;
         let mut running = send(spec, self.prompt);
         Box::pin(std::future::poll_fn(move |cx| {
             ready!(running.as_mut().poll(cx))?;

@@ -6,7 +6,7 @@ use crate::chat::{Attempt, Error, Prompt};
 use crate::codec::Codec;
 use crate::constraint::Constraints;
 use crate::converter::ErasedConverter;
-use crate::extract::{ProgressCallback, answer_from_source};
+use crate::extract::{ProgressCallback, source_of};
 use crate::route::{Accepted, CallContext, Router};
 use crate::scope::Scope;
 use crate::send::{CallIdentity, CallStats, Totals, trace};
@@ -20,6 +20,8 @@ pub(crate) struct CallSpec<'a> {
     /// The constraints, or why the call's setup is wrong.
     pub constraints: Result<Arc<Constraints>, Error>,
     pub has_async_checks: bool,
+    /// See [`Codec::wants_only_value`].
+    pub wants_only_value: bool,
     pub on_progress: ProgressCallback<'a>,
 }
 
@@ -47,6 +49,7 @@ impl CallSpec<'_> {
             generation: &settings.generation,
             constraints,
             has_async_checks: self.has_async_checks,
+            wants_only_value: self.wants_only_value,
             scope: self.scope(),
         };
         let identity = CallIdentity {
@@ -81,16 +84,9 @@ impl CallSpec<'_> {
             transport, events, ..
         } = router.context;
         loop {
-            let outcome = match &router.codec.prompt.source {
-                Some(source) => {
-                    let schemas = &self.client.schemas;
-                    Box::pin(answer_from_source(
-                        router,
-                        source,
-                        schemas,
-                        &self.on_progress,
-                    ))
-                    .await
+            let outcome = match source_of(router.codec.prompt) {
+                Some((source, extract)) => {
+                    extract(router, source, &self.client.schemas, &self.on_progress).await
                 }
                 None => router.answer(router.cached_route()).await,
             };

@@ -135,16 +135,6 @@ impl Prompt {
         }
     }
 
-    /// Adds the document that the answer is to come from. The model is shown it after the user's last
-    /// words, and [quoted values](crate::Structured::extract) must be in it.
-    #[must_use]
-    pub fn with_source(self, source: impl AsRef<str>) -> Self {
-        Self {
-            source: Some(Source::new(source.as_ref())),
-            ..self
-        }
-    }
-
     /// Appends text to the user's last message.
     pub(crate) fn and(mut self, words: String) -> Self {
         match self.messages.last_mut() {

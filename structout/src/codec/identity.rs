@@ -5,6 +5,7 @@ use super::request::GenerationOptions;
 use crate::chat::{Effort, Message, Mode, Prompt};
 use crate::constraint::Constraints;
 use crate::converter::ErasedConverter;
+use crate::source::Source;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -83,9 +84,7 @@ impl<'a> PromptIdentity<'a> {
     pub fn into_prompt(self) -> Prompt {
         let mut prompt = Prompt::from(self.messages.into_owned());
         prompt.format_slots = self.format_slots.into_owned();
-        match self.source {
-            Some(source) => prompt.with_source(source),
-            None => prompt,
-        }
+        prompt.source = self.source.as_deref().map(Source::new);
+        prompt
     }
 }

@@ -93,8 +93,12 @@ impl<'a> Codec<'a> {
         if let Some(verdict) = unpatched(reply) {
             return verdict;
         }
-        let mut reader = self.reader();
-        let mut reading = self.read(&mut reader, plan, reply);
+        let quick = (hand_over == HandOver::Now).then(|| self.read_only_value(plan, reply));
+        let (mut reader, mut reading) = quick.flatten().unwrap_or_else(|| {
+            let mut reader = self.reader();
+            let reading = self.read(&mut reader, plan, reply);
+            (reader, reading)
+        });
         let is_clear = reading.is_clear();
         if let Some(reason) = self.reason_to_decline(reply, is_clear) {
             return Verdict::rejecting(self.declining(&reason));

@@ -3,9 +3,10 @@
 use super::plan::Plan;
 use super::request::Codec;
 use crate::answer::{Reading, Syntax};
-use crate::chat::Reply;
+use crate::chat::{Reply, Stop};
 use crate::constraint::{Choices, Respelling};
 use crate::converter::ValueReader;
+use crate::scope::{Detail, Scope};
 
 impl<'a> Codec<'a> {
     pub(super) fn reader(&self) -> ValueReader<'a> {
@@ -30,6 +31,27 @@ impl<'a> Codec<'a> {
             Some(patched) => reading.of_patched_text(&patched.repairs),
             None => reading,
         }
+    }
+
+    /// Reads a reply without writing out its answer, which only a response or a retry would use. `None`
+    /// if the call has a use for the answer, or if the reply turns out to need a retry.
+    pub(super) fn read_only_value(
+        &self,
+        plan: &Plan,
+        reply: &Reply,
+    ) -> Option<(ValueReader<'a>, Reading)> {
+        let is_plain = self.wants_only_value && self.scope.detail == Detail::Answer;
+        let is_ordinary = reply.stop == Stop::Done && reply.question.is_none();
+        if !is_plain || !is_ordinary || self.converter.syntax().is_none() {
+            return None;
+        }
+        let scope = Scope {
+            detail: Detail::Repairs,
+            ..self.scope
+        };
+        let mut reader = ValueReader::new(self.converter, scope);
+        let reading = self.read(&mut reader, plan, reply);
+        reading.is_clear().then_some((reader, reading))
     }
 
     fn respelling(&self, reading: &Reading, reply: &Reply) -> Option<Respelling> {

@@ -36,6 +36,8 @@ pub(crate) struct Codec<'a> {
     pub generation: &'a GenerationOptions,
     pub constraints: &'a Constraints,
     pub has_async_checks: bool,
+    /// Whether the caller takes the value alone, and has no check that could still reject it.
+    pub wants_only_value: bool,
     pub scope: Scope,
 }
 

@@ -51,6 +51,10 @@ impl<'a, T> Checks<'a, T> {
         self.0.push(Box::new(AsyncCheck(rule, PhantomData)));
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn run<'c>(&'c self, value: &T, results: &mut CheckResults<'c>) {
         for check in &self.0 {
             check.run(value, results);

@@ -183,15 +183,26 @@ impl<'a> Input<'a> {
         expected: &str,
         decode: &dyn Fn(Input<'_>) -> Decoded<T>,
     ) -> Decoded<T> {
+        let mut value = Err(Invalid(()));
+        self.read_embedded(expected, &mut |inner| {
+            value = Ok(decode(inner)?);
+            Ok(())
+        })?;
+        value
+    }
+
+    /// The part of [`embedded`](Self::embedded) that is compiled once for all types.
+    pub(super) fn read_embedded(
+        self,
+        expected: &str,
+        decode: &mut dyn FnMut(Input<'_>) -> Decoded<()>,
+    ) -> Decoded<()> {
         const MAX_EMBEDDING: u8 = 2;
         let is_text = matches!(self.node().kind, NodeKind::String | NodeKind::Plain);
-        if !self.is_tolerant() || !is_text || self.cx.embedding >= MAX_EMBEDDING {
-            return Err(self.mismatch(expected));
-        }
-        let text = self.text();
-        if !text.trim_start().starts_with(['{', '[']) {
-            return Err(self.mismatch(expected));
-        }
+        let may_embed = is_text && self.is_tolerant() && self.cx.embedding < MAX_EMBEDDING;
+        let text = may_embed.then(|| self.text());
+        let text = text.filter(|text| text.trim_start().starts_with(['{', '[']));
+        let text = text.ok_or_else(|| self.mismatch(expected))?;
         let mut reader = Reader::new(&text, self.cx.depth_left_at(self.index));
         match reader.whole() {
             Ok(()) => {}

@@ -105,19 +105,27 @@ impl<'a> Normalizer<'a> {
             let is_dropped = matches!(self.edits.get(&key), Some(Edit::Drop));
             !is_absent && !is_dropped
         };
-        let mut members: Vec<_> = keys
-            .filter(is_kept)
-            .map(|key| (self.key(key), key))
-            .collect();
-        if style != Style::AsWritten {
-            members.sort();
+        let members = keys.filter(is_kept).map(|key| (self.key(key), key));
+        if style == Style::AsWritten {
+            return self.write_members(members, style, out);
         }
+        let mut sorted: Vec<_> = members.collect();
+        sorted.sort();
+        self.write_members(sorted.into_iter(), style, out);
+    }
+
+    fn write_members(
+        &self,
+        members: impl Iterator<Item = (Cow<'a, str>, u32)>,
+        style: Style,
+        out: &mut String,
+    ) {
         out.push('{');
-        for (position, (name, key)) in members.iter().enumerate() {
+        for (position, (name, key)) in members.enumerate() {
             if position > 0 {
                 out.push(',');
             }
-            push_json_string(out, name);
+            push_json_string(out, &name);
             out.push(':');
             self.write(key + 1, style, out);
         }

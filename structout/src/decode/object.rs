@@ -26,27 +26,47 @@ impl Input<'_> {
         shape: &'static Shape,
         build: fn(&Fields<'_>) -> Decoded<T>,
     ) -> Decoded<T> {
-        let object = match &shape.body().kind {
-            Kind::Object(object) if self.node().kind == NodeKind::Object => object,
-            _ => return self.embedded("an object", &|inner| inner.object::<T, N>(shape, build)),
-        };
-        if let Some(slots) = self.values_as_declared::<N>(object.fields) {
+        if let Kind::Object(object) = &shape.body().kind
+            && let Some(slots) = self.values_as_declared::<N>(object.fields)
+        {
             return build(&Fields {
                 input: self,
                 fields: object.fields,
                 slots: &slots,
             });
         }
-        let mut slots = [Document::ABSENT; N];
+        let mut value = Err(Invalid(()));
+        self.bind_object(shape, &mut [Document::ABSENT; N], &mut |fields| {
+            value = Ok(build(fields)?);
+            Ok(())
+        })?;
+        value
+    }
+
+    /// The part of [`object`](Self::object) that is compiled once for all types: an object whose keys
+    /// are not just those declared.
+    fn bind_object(
+        self,
+        shape: &'static Shape,
+        slots: &mut [u32],
+        build: &mut dyn FnMut(&Fields<'_>) -> Decoded<()>,
+    ) -> Decoded<()> {
+        let object = match &shape.body().kind {
+            Kind::Object(object) if self.node().kind == NodeKind::Object => object,
+            _ => {
+                let decode = &mut |inner: Input<'_>| inner.bind_object(shape, slots, build);
+                return self.read_embedded("an object", decode);
+            }
+        };
         self.with_view(|input, view| {
-            input.bind(object.fields, &mut slots, view, self.view.is_none());
+            input.bind(object.fields, slots, view, self.view.is_none());
             if object.denies_unknown {
                 view.denies_unknown.set(true);
             }
             build(&Fields {
                 input,
                 fields: object.fields,
-                slots: &slots,
+                slots,
             })
         })
     }
@@ -112,7 +132,11 @@ impl Input<'_> {
     fn values_as_declared<const N: usize>(self, fields: &[Field]) -> Option<[u32; N]> {
         let tree = self.tree();
         let object = self.node();
-        if object.len() != N || object.has(flags::OPEN) || self.view.is_some() {
+        if object.kind != NodeKind::Object
+            || object.len() != N
+            || object.has(flags::OPEN)
+            || self.view.is_some()
+        {
             return None;
         }
         let mut slots = [Document::ABSENT; N];

@@ -4,7 +4,7 @@ use super::lowered::{Lowered, LoweringOptions};
 use crate::render::QUOTED;
 use crate::schema::{Json, Schema};
 use crate::sync::lock;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -66,7 +66,7 @@ pub(crate) struct SchemaCache(Mutex<Entries>);
 #[derive(Default)]
 struct Entries {
     /// Each schema, with the number of the lookup that last used it.
-    by_text: HashMap<Box<str>, (Arc<CachedSchema>, u64)>,
+    by_text: BTreeMap<Box<str>, (Arc<CachedSchema>, u64)>,
     lookups: u64,
 }
 

@@ -18,6 +18,9 @@ pub(super) struct LoweredGraph {
     pub schema: Schema,
     /// For each node, whether it or any that it reaches is reshaped.
     needs_lifting: Vec<bool>,
+    /// Whether all that lifting does below the wrapper is to drop `null`s, as for most structs. A
+    /// reply with none then needs no copy.
+    only_drops_nulls: bool,
 }
 
 impl LoweredGraph {
@@ -36,8 +39,12 @@ impl LoweredGraph {
                 waiting.extend(&parents[id]);
             }
         }
+        let mut reshapes = schema.ids().filter_map(|id| schema.node(id).reshape);
+        let only_drops_nulls =
+            reshapes.all(|reshape| matches!(reshape, Reshape::Wrapped | Reshape::NullIsAbsent));
         Self {
             schema,
+            only_drops_nulls,
             needs_lifting,
         }
     }
@@ -58,7 +65,12 @@ pub(super) fn lift(
         Some(Reshape::Wrapped) => unwrapped(tree, root, schema.node(id)),
         _ => (root, id),
     };
-    if !graph.needs_lifting[id] {
+    let has_null = || {
+        tree.subtree(root)
+            .iter()
+            .any(|node| node.kind == NodeKind::Null)
+    };
+    if !graph.needs_lifting[id] || (graph.only_drops_nulls && !has_null()) {
         return root;
     }
     let first = document.next_index();
@@ -75,9 +87,8 @@ pub(super) fn lift(
     if !lifter.is_changed {
         return root;
     }
-    for (node, original) in lifter.copies {
-        document.push_copy(node, original);
-    }
+    let copies = lifter.copies;
+    document.push_copies(&copies);
     first
 }
 

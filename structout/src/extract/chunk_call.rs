@@ -99,6 +99,7 @@ impl<'a> ChunkCalls<'a> {
                 prompt,
                 constraints: &self.constraints,
                 has_async_checks: false,
+                wants_only_value: false,
                 scope: Scope {
                     is_of_chunk: true,
                     ..whole.codec.scope

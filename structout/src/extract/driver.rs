@@ -14,7 +14,7 @@ use crate::send::CachedRoute;
 use crate::source::Source;
 use crate::value::Answer;
 
-pub(crate) async fn answer_from_source(
+pub(super) async fn answer_from_source(
     router: &Router<'_>,
     source: &Source,
     schemas: &SchemaCache,

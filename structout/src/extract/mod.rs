@@ -4,12 +4,13 @@ mod chunk_call;
 mod conflicts;
 mod converter;
 mod driver;
+mod entry;
 mod merge;
 mod progress;
 mod reading;
 mod running;
 mod schedule;
 
-pub(crate) use driver::answer_from_source;
+pub(crate) use entry::source_of;
 pub use progress::Progress;
 pub(crate) use progress::ProgressCallback;

@@ -110,11 +110,23 @@ impl Document {
     /// The root node of the first value.
     pub const ROOT: u32 = 1;
 
-    pub fn with_capacity(capacity: usize) -> Self {
+    /// A document with room for the densest JSON of the text's length, which has a node for each two bytes.
+    ///
+    /// Room that stays untouched costs nothing. A buffer that had to grow on each call made glibc give the
+    /// call's pages back to the system, and faulting them in again took as long as the parsing.
+    pub fn for_text(text: &str) -> Self {
+        const MAX_RESERVED_NODES: usize = 1 << 18;
+        let nodes = (text.len() / 2 + 2)
+            .min(MAX_RESERVED_NODES)
+            .next_power_of_two();
+        Self::with_capacity(nodes, nodes / 8)
+    }
+
+    pub fn with_capacity(nodes: usize, containers: usize) -> Self {
         let mut document = Self {
-            nodes: Vec::with_capacity(capacity),
+            nodes: Vec::with_capacity(nodes),
             syntax_repairs: Vec::new(),
-            node_spans: Vec::with_capacity(capacity / 8),
+            node_spans: Vec::with_capacity(containers),
             decoded_text: String::new(),
             #[cfg(feature = "yaml")]
             repeated_bytes: 0,
@@ -201,12 +213,12 @@ impl Document {
         });
     }
 
-    /// Removes the nodes from `first` on, with their slips.
+    /// Removes the nodes from `first` on, with their syntax repairs.
     pub fn truncate(&mut self, first: u32) {
         self.nodes.truncate(first as usize);
         while self
             .syntax_repairs
-            .pop_if(|slip| slip.node >= first)
+            .pop_if(|repair| repair.node >= first)
             .is_some()
         {}
         while self
@@ -216,13 +228,14 @@ impl Document {
         {}
     }
 
-    /// Adds a copy of the node `original`. Copies must come after all nodes that were read.
-    pub fn push_copy(&mut self, node: Node, original: u32) {
+    /// Adds copies, each with the index of its original. Copies must come after all nodes that were read.
+    pub fn push_copies(&mut self, copies: &[(Node, u32)]) {
         if self.originals.is_empty() {
             self.first_copy = self.next_index();
         }
-        self.nodes.push(node);
-        self.originals.push(original);
+        self.nodes.extend(copies.iter().map(|(node, _)| node));
+        self.originals
+            .extend(copies.iter().map(|(_, original)| original));
     }
 
     /// Removes the copies from `first` on.

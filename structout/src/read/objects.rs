@@ -103,6 +103,7 @@ impl Reader<'_> {
         let outcome = match self.byte() {
             b'"' => self.json_string(),
             b'0'..=b'9' => self.number(is_bare),
+            b't' | b'f' | b'n' if self.json_literal() => Ok(()),
             _ => self.value_if_any(object, is_bare),
         };
         let lacks_value = self.document.next_index() == key + 1;

@@ -26,15 +26,14 @@ pub(crate) struct Reader<'t> {
 
 impl<'t> Reader<'t> {
     pub fn new(text: &'t str, max_depth: usize) -> Self {
-        // Typical JSON has a node for every eight bytes. Larger documents grow from here.
-        Self::with_room_for(text, (text.len() / 7 + 8).min(1 << 16), max_depth)
+        Self::with_document(text, Document::for_text(text), max_depth)
     }
 
-    pub fn with_room_for(text: &'t str, nodes: usize, max_depth: usize) -> Self {
+    pub fn with_document(text: &'t str, document: Document, max_depth: usize) -> Self {
         Self {
             text,
             at: 0,
-            document: Document::with_capacity(nodes),
+            document,
             max_depth,
             depth: 0,
             guesses: false,

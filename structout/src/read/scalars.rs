@@ -8,6 +8,24 @@ use crate::report::RepairKind;
 use crate::words::cues;
 
 impl Reader<'_> {
+    /// Reads `true`, `false` or `null` as JSON spells them, and gives whether one stood there.
+    #[inline]
+    pub(super) fn json_literal(&mut self) -> bool {
+        let (kind, len) = match self.text.as_bytes()[self.at..] {
+            [b't', b'r', b'u', b'e', ..] => (NodeKind::Bool, "true".len()),
+            [b'f', b'a', b'l', b's', b'e', ..] => (NodeKind::Bool, "false".len()),
+            [b'n', b'u', b'l', b'l', ..] => (NodeKind::Null, "null".len()),
+            _ => return false,
+        };
+        let end = self.at + len;
+        let is_whole = self.ends_token(end);
+        if is_whole {
+            self.document.push(kind, 0, self.at, end);
+            self.at = end;
+        }
+        is_whole
+    }
+
     #[inline(always)]
     pub(super) fn number(&mut self, after_bare_key: bool) -> Step {
         match json_number(self.text.as_bytes(), self.at) {

@@ -110,7 +110,13 @@ pub(crate) fn json_string(text: &str) -> String {
 }
 
 pub(crate) fn push_json_string(out: &mut String, text: &str) {
-    out.push_str(&json_string(text));
+    // Most text needs no escape, and so no string of its own.
+    let needs_escape = |byte: u8| byte < b' ' || byte == b'"' || byte == b'\\';
+    if text.bytes().any(needs_escape) {
+        out.push_str(&json_string(text));
+    } else {
+        out.extend(["\"", text, "\""]);
+    }
 }
 
 /// Compares two byte strings. Most keys are short enough to compare as two machine words, which is
@@ -122,6 +128,8 @@ fn same_bytes(left: &[u8], right: &[u8]) -> bool {
     }
     match left.len() {
         len if len != right.len() => false,
+        1 => left[0] == right[0],
+        2..4 => ends::<2>(left) == ends::<2>(right),
         4..8 => ends::<4>(left) == ends::<4>(right),
         8..=16 => ends::<8>(left) == ends::<8>(right),
         _ => left == right,

@@ -19,16 +19,17 @@ pub(crate) struct Text<S, const SCHEMA: bool>(PhantomData<S>);
 
 // Each step is a constant of its own, since rustc budgets the evaluation of each one separately.
 impl<S: Source, const SCHEMA: bool> Text<S, SCHEMA> {
-    const LEN: usize = Self::write(&mut []);
+    /// The text's start and its whole length. Most texts fit, and so are written only once.
+    const FIRST_TRY: &'static ([u8; 1024], usize) = &Self::write();
+    const LEN: usize = Self::FIRST_TRY.1;
 
     // An array's length cannot depend on `S`, so the buffer is the smallest of some fixed sizes that fits.
     const PADDED: &'static [u8] = match Self::LEN {
-        0..=256 => &Self::fill::<256>(),
-        257..=1024 => &Self::fill::<1024>(),
-        1025..=4096 => &Self::fill::<4096>(),
-        4097..=16_384 => &Self::fill::<16_384>(),
-        16_385..=65_536 => &Self::fill::<65_536>(),
-        65_537..=LIMIT => &Self::fill::<LIMIT>(),
+        0..=1024 => &Self::FIRST_TRY.0,
+        1025..=4096 => &Self::write::<4096>().0,
+        4097..=16_384 => &Self::write::<16_384>().0,
+        16_385..=65_536 => &Self::write::<65_536>().0,
+        65_537..=LIMIT => &Self::write::<LIMIT>().0,
         _ => &[],
     };
 
@@ -43,18 +44,15 @@ impl<S: Source, const SCHEMA: bool> Text<S, SCHEMA> {
         }
     };
 
-    const fn fill<const SIZE: usize>() -> [u8; SIZE] {
+    /// As much of the text as fits `SIZE` bytes, and the length of all of it.
+    const fn write<const SIZE: usize>() -> ([u8; SIZE], usize) {
         let mut buffer = [0; SIZE];
-        Self::write(&mut buffer);
-        buffer
-    }
-
-    const fn write(buffer: &mut [u8]) -> usize {
-        let out = Writer::new(buffer);
-        if SCHEMA {
+        let out = Writer::new(&mut buffer);
+        let len = if SCHEMA {
             schema::write(S::SHAPE, out, LIMIT)
         } else {
             format::write(S::SHAPE, out)
-        }
+        };
+        (buffer, len)
     }
 }

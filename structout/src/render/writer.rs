@@ -30,7 +30,7 @@ impl<'a> Writer<'a> {
         if let [.., last] = bytes {
             self.last = *last;
         }
-        if self.capacity == 0 {
+        if self.len >= self.capacity {
             self.len += bytes.len();
             return;
         }

@@ -1,7 +1,7 @@
 //! JSON Pointers, as text and as steps.
 
 use super::text::excerpt;
-use std::hash::{DefaultHasher, Hasher};
+use crate::shape::hash_text;
 
 const MAX_KEY_BYTES: usize = 256;
 
@@ -37,9 +37,7 @@ pub(crate) fn push_segment(pointer: &mut String, key: &str) {
 pub(crate) fn push_span_key(span_key: &mut String, key: &str) {
     push_segment(span_key, key);
     if key.len() > MAX_KEY_BYTES {
-        let mut hasher = DefaultHasher::new();
-        hasher.write(key.as_bytes());
-        span_key.push_str(&format!("#{:016x}", hasher.finish()));
+        span_key.push_str(&format!("#{:016x}", hash_text(key)));
     }
 }
 

@@ -1,0 +1,44 @@
+//! The way from a call into this module, which only a program that sets a source links.
+
+use super::driver::answer_from_source;
+use super::progress::ProgressCallback;
+use crate::chat::{Error, Prompt};
+use crate::dialect::SchemaCache;
+use crate::route::{Accepted, Router};
+use crate::source::Source;
+use crate::sync::BoxFuture;
+use std::sync::OnceLock;
+
+/// The type of [`answer_from_source`], boxed.
+pub(crate) type Extractor = for<'a> fn(
+    &'a Router<'a>,
+    &'a Source,
+    &'a SchemaCache,
+    &'a ProgressCallback<'a>,
+) -> BoxFuture<'a, Result<Accepted, Error>>;
+
+/// Set by [`Prompt::with_source`]. A call that named the function itself would make every program carry
+/// the chunker, the merge and the quote matcher, which are a third of the library.
+static EXTRACTOR: OnceLock<Extractor> = OnceLock::new();
+
+impl Prompt {
+    /// Adds the document that the answer is to come from. The model is shown it after the user's last
+    /// words, and [quoted values](crate::Structured::extract) must be in it.
+    #[must_use]
+    pub fn with_source(mut self, source: impl AsRef<str>) -> Self {
+        self.set_source(source.as_ref());
+        self
+    }
+
+    fn set_source(&mut self, text: &str) {
+        _ = EXTRACTOR.set(|router, source, schemas, on_progress| {
+            Box::pin(answer_from_source(router, source, schemas, on_progress))
+        });
+        self.source = Some(Source::new(text));
+    }
+}
+
+/// The prompt's source, if it has one, and the function that answers from it.
+pub(crate) fn source_of(prompt: &Prompt) -> Option<(&Source, Extractor)> {
+    Some((prompt.source.as_ref()?, *EXTRACTOR.get()?))
+}
