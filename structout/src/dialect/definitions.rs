@@ -45,8 +45,10 @@ impl<'a> DefinitionNames<'a> {
     /// The name and the source of the definition at `position`, if there is one.
     pub fn definition(&self, position: usize) -> Option<(String, Lowering)> {
         let reference = self.met.get(position)?;
-        let target = self.resolver.resolve(reference).cloned();
-        let unknown = || format!("its reference `{reference}` is not a local one");
+        // A schema with any other kind of reference is asked for in the prompt. The keys of stored
+        // replies depend on that choice.
+        let target = self.resolver.resolve_plain(reference).cloned();
+        let unknown = || format!("its reference `{reference}` is not a plain path of keys");
         Some((self.names[reference].clone(), target.ok_or_else(unknown)))
     }
 
@@ -54,18 +56,18 @@ impl<'a> DefinitionNames<'a> {
         if reference == "#" {
             return identifier(self.root_name);
         }
-        let options = identifier(reference.rsplit('/').next().unwrap_or_default());
-        let mut name = options.clone();
+        let stem = identifier(reference.rsplit('/').next().unwrap_or_default());
+        let mut name = stem.clone();
         let mut number = 1;
         while !self.taken.insert(name.clone()) {
             number += 1;
-            name = format!("{options}{number}");
+            name = format!("{stem}{number}");
         }
         name
     }
 }
 
-fn identifier(options: &str) -> String {
+fn identifier(text: &str) -> String {
     let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-    options.chars().map(plain).collect()
+    text.chars().map(plain).collect()
 }

@@ -5,7 +5,7 @@ use super::{Dialect, limits};
 use crate::render::{QUOTED, QUOTED_NOTE};
 use crate::schema::{
     Json, Lowering, Object, Reshape, any_of, as_schema, closed_object, has_quoted_mark, kind_of,
-    merge_all_of, merged, of_type, subject, to_pointers,
+    merge_all_of, merged, of_type, subject,
 };
 use std::collections::BTreeSet;
 
@@ -40,11 +40,9 @@ pub(super) fn lower(
     if dialect == Dialect::Full && is_as_needed {
         return Ok((source.clone(), BTreeSet::new()));
     }
-    let mut source = source.clone();
-    to_pointers(&mut source);
     let mut lowerer = Lowerer {
         dialect,
-        references: DefinitionNames::new(&source, name),
+        references: DefinitionNames::new(source, name),
         reshapes: BTreeSet::new(),
         work_bytes: 0,
     };

@@ -26,8 +26,8 @@ pub(crate) use json::{Json, Object, Reshape};
 pub(crate) use keywords::listed_values;
 pub(crate) use keywords::subject;
 pub(crate) use quoted::{Marks, has_quoted_mark};
+pub(crate) use references::Resolver;
 #[cfg(feature = "runtime-schema")]
 pub(crate) use references::steps_in;
-pub(crate) use references::{Resolver, to_pointers};
 pub(crate) use relax::{MergeKind, MergePlan};
 pub(crate) use types::Types;

@@ -53,6 +53,15 @@ impl<'a> Resolver<'a> {
         self.root.object_at(&self.locate(reference)?)
     }
 
+    /// Like [`resolve`](Self::resolve), for a reference that is a plain path of keys: one with no
+    /// percent-encoding, and no step into an array.
+    pub fn resolve_plain(&self, reference: &str) -> Option<&'a Object> {
+        let location = self.locate(reference)?;
+        let is_in_object = |depth| self.root.object_at(&location[..depth]).is_some();
+        let is_plain = !reference.contains('%') && (0..location.len()).all(is_in_object);
+        self.root.object_at(&location).filter(|_| is_plain)
+    }
+
     /// The location of a reference's target. `None` if it leaves the document, or leads to nothing.
     pub fn locate(&self, reference: &str) -> Option<Location> {
         let mut location = Location::new();
@@ -98,7 +107,7 @@ pub(super) fn edit_references(schema: &mut Object, edit: &mut dyn FnMut(&mut Str
 
 /// Rewrites each reference by anchor or by `$id` as a pointer from the root. A reference to another
 /// document stays as it is.
-pub(crate) fn to_pointers(root: &mut Object) {
+pub(super) fn to_pointers(root: &mut Object) {
     let is_draft_4 = root
         .text("$schema")
         .is_some_and(|draft| draft.contains("draft-04"));
