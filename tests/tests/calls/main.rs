@@ -8,11 +8,13 @@ mod confidence;
 mod data;
 mod examples;
 mod follow_ups;
+mod item_events;
 mod law;
 mod limits;
 mod mending;
 mod modes;
 mod retry;
+mod runtime_streams;
 mod spans;
 mod streams;
 

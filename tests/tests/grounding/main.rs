@@ -7,6 +7,7 @@ mod matching;
 mod merging;
 mod page;
 mod placing;
+mod references;
 mod types;
 
 use serde_json::json;

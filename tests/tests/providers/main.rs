@@ -1,6 +1,8 @@
 //! The HTTP providers, against servers on loopback.
 
 mod batches;
+mod blocking;
+mod causes;
 mod clouds;
 mod contract;
 mod controls;

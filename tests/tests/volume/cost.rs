@@ -11,7 +11,7 @@ use structout_tests::jobs::Mock;
 use structout_tests::server::{Answer, Server};
 
 /// A reply of [`script`] costs 2 at this price.
-fn price() -> Price {
+pub fn price() -> Price {
     Price::per_million(10_000.0, 50_000.0)
 }
 

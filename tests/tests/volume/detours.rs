@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use structout::chat::{Profile, Provider, Reply, Request, Scripted, Stop};
-use structout::{BoxFuture, Cache, Client, Error, ErrorKind, Mode, Structured};
+use structout::{BoxFuture, Cache, Client, Error, ErrorKind, Mode, Structured, Usage};
 
 fn both(client: &Client, place: &Place) -> [Client; 2] {
     [Cache::new(place.path()), Cache::replay(place.path())].map(|cache| client.clone().cache(cache))
@@ -125,7 +125,8 @@ impl Provider for Lister {
         Box::pin(async move {
             tokio::time::sleep(Duration::from_millis(number * 7 % 11)).await;
             let cut_off = Reply::new("[").with_stop(Stop::CutOff);
-            Ok(codes_in(text, most).map_or(cut_off, Reply::new))
+            let reply = codes_in(text, most).map_or(cut_off, Reply::new);
+            Ok(reply.with_usage(Usage::new(100, 20)))
         })
     }
 }
@@ -162,8 +163,12 @@ async fn chunks_whose_merged_answer_is_invalid_are_asked_anew() {
     let sent_by_a_run = async || {
         let before = model.0.load(Ordering::SeqCst);
         let call = Vec::<Code>::extract(&client, &source).check(|_| Err("it is wrong".into()));
-        assert_eq!(call.await.unwrap_err().kind(), ErrorKind::Invalid);
-        model.0.load(Ordering::SeqCst) - before
+        let error = call.await.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Invalid);
+        let sent = model.0.load(Ordering::SeqCst) - before;
+        assert_eq!(error.usage().input_tokens, 100 * sent as u64);
+        assert_eq!(error.attempts().len(), sent);
+        sent
     };
     let first = sent_by_a_run().await;
     assert!(first > 2 && sent_by_a_run().await >= first);

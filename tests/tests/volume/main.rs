@@ -1,6 +1,7 @@
 //! The cache, deferred batches and costs.
 
 mod cache;
+mod call_cost;
 mod cost;
 mod deferred;
 mod detours;
