@@ -143,7 +143,8 @@ impl<'a> Transfer<'a> {
         }
 
         if self.has_found_ollama() {
-            return Err(Failure::new(ErrorKind::BadResponse, "the server is Ollama"));
+            self.reroute(self.quirks_for_ollama())?;
+            return Ok(None);
         }
         if self.reader.is_closed() {
             self.finish();
@@ -196,16 +197,20 @@ impl<'a> Transfer<'a> {
             && !self.reader.has_delivered()
     }
 
+    fn quirks_for_ollama(&self) -> Quirks {
+        Quirks {
+            ollama: OllamaDetection::Suspected,
+            ..self.route.quirks
+        }
+    }
+
     /// The quirks with which to retry at once, without backoff, if a workaround may help.
     fn quirks_after(&self, failure: &Failure) -> Option<Quirks> {
         let quirks = self.route.quirks;
         if self.reader.has_delivered() || self.events.is_none() {
             None
         } else if self.has_found_ollama() {
-            Some(Quirks {
-                ollama: OllamaDetection::Suspected,
-                ..quirks
-            })
+            Some(self.quirks_for_ollama())
         } else if self.route.api == Api::Ollama {
             let as_for_any_api = || quirks.after(failure, &self.route.wire_request);
             quirks.after_trying_ollama(failure).or_else(as_for_any_api)
