@@ -13,4 +13,4 @@ pub use next::{Advisor, Next};
 pub(crate) use next::{Endpoint, FollowUp};
 pub use retry::Retry;
 #[cfg(feature = "cache")]
-pub(crate) use retry::may_blame_request;
+pub(crate) use retry::may_be_request_rejection;

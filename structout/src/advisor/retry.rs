@@ -69,11 +69,11 @@ impl Retry {
         let mut remaining = next.attempts(self.attempts);
         let mut request = first.clone();
         // The request for the whole answer, in case the server rejects the patch request.
-        let mut spare = None;
+        let mut full_request = None;
         loop {
-            let reply = match (next.run(request).await, spare.take()) {
+            let reply = match (next.run(request).await, full_request.take()) {
                 (Ok(reply), _) => reply,
-                (Err(error), Some(whole)) if may_blame_request(&error) => {
+                (Err(error), Some(whole)) if may_be_request_rejection(&error) => {
                     request = whole;
                     continue;
                 }
@@ -90,7 +90,7 @@ impl Retry {
             let FollowUp { whole, patch } =
                 next.endpoint
                     .follow_up(&first, &reply, &error, custom_feedback);
-            (request, spare) = match patch {
+            (request, full_request) = match patch {
                 Some(patch) => (patch, Some(whole)),
                 None => (whole, None),
             };
@@ -99,7 +99,7 @@ impl Retry {
 }
 
 /// Whether the server may have rejected a request for its form, so that another form is worth a try.
-pub(crate) fn may_blame_request(error: &Error) -> bool {
+pub(crate) fn may_be_request_rejection(error: &Error) -> bool {
     use ErrorKind::{BadRequest, ContextTooLong, UnsupportedMode, UnsupportedSchema};
     matches!(
         error.kind(),

@@ -325,7 +325,7 @@ impl<'a> Picker<'a> {
         }
         error.may_be_refusal = is_beside_prose || !self.layout.is_attempt(value);
         Box::new(Reading {
-            forgiven: lossless(repairs).filter(|_| answer.is_some()),
+            repairs_if_lossless: lossless(repairs).filter(|_| answer.is_some()),
             answer,
             ..error.into()
         })

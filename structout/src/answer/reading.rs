@@ -14,7 +14,7 @@ pub(crate) struct Reading {
     /// The value that was taken for the answer, valid or not.
     pub answer: Option<Answer>,
     /// The repairs of an invalid answer, if they are known and lossless.
-    pub forgiven: Option<Vec<Repair>>,
+    pub repairs_if_lossless: Option<Vec<Repair>>,
     /// The tree that a valid value was decoded from.
     pub decoded: Option<DecodedTree>,
 }
@@ -30,7 +30,7 @@ impl Reading {
     pub fn lossless_repairs(&self) -> Option<Vec<Repair>> {
         match &self.outcome {
             Ok(repairs) => lossless(repairs.clone()),
-            Err(_) => self.forgiven.clone(),
+            Err(_) => self.repairs_if_lossless.clone(),
         }
     }
 
@@ -39,7 +39,7 @@ impl Reading {
         if faults.is_empty() {
             return;
         }
-        self.forgiven = self.lossless_repairs();
+        self.repairs_if_lossless = self.lossless_repairs();
         self.decoded = None;
         match &mut self.outcome {
             Ok(repairs) => {
@@ -59,7 +59,11 @@ impl Reading {
     /// removed, since the model never wrote that text.
     pub fn of_patched_text(mut self, earlier: &[Repair]) -> Self {
         self.outcome = self.outcome.map_err(ParseError::without_spans);
-        let repairs = self.outcome.as_mut().ok().or(self.forgiven.as_mut());
+        let repairs = self
+            .outcome
+            .as_mut()
+            .ok()
+            .or(self.repairs_if_lossless.as_mut());
         if let Some(repairs) = repairs {
             repairs.splice(..0, earlier.iter().cloned());
             for repair in repairs {
@@ -80,7 +84,7 @@ impl From<Result<Vec<Repair>, ParseError>> for Reading {
         Self {
             outcome,
             answer: None,
-            forgiven: None,
+            repairs_if_lossless: None,
             decoded: None,
         }
     }

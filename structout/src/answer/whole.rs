@@ -166,7 +166,7 @@ fn read_strictly<'t>(
         text: None,
     });
     Ok(Reading {
-        forgiven: outcome.is_err().then(Vec::new),
+        repairs_if_lossless: outcome.is_err().then(Vec::new),
         outcome,
         answer,
         decoded,

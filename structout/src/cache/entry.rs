@@ -6,7 +6,7 @@ use crate::chat::{
     Attachment, Effort, ErrorKind, Message, Output, Profile, Prompt, Reply, Request, Role, Stop,
     Token, Usage,
 };
-use crate::codec::{FormIdentity, PromptIdentity, SteeringIdentity};
+use crate::codec::{FormatIdentity, PromptIdentity, SettingsIdentity};
 use crate::disk::{Digest, digest_of};
 use crate::send::{CachedRoute, CallIdentity};
 use serde::{Deserialize, Serialize};
@@ -178,7 +178,7 @@ pub(super) fn route_key(call: &CallIdentity<'_>, prompt: &Prompt) -> String {
         .map(|backend| ModelKey::of(&backend.profile))
         .collect();
     let codec = call.codec;
-    let steering = SteeringIdentity::of(call.mode, codec.generation, codec.constraints);
-    let form = FormIdentity::of(codec.converter);
+    let steering = SettingsIdentity::of(call.mode, codec.generation, codec.constraints);
+    let form = FormatIdentity::of(codec.converter);
     digest_of(&(models, form, steering, PromptIdentity::of(prompt)))
 }

@@ -2,7 +2,7 @@
 
 use super::entry::{CachedReply, RequestKey};
 use super::store::Cache;
-use crate::advisor::may_blame_request;
+use crate::advisor::may_be_request_rejection;
 use crate::chat::{Error, ErrorKind, Request, Stop};
 use crate::send::{Position, Received, SendContext, Sender};
 use crate::sync::{BoxFuture, lock};
@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 /// valid answer.
 pub(super) struct CachedSender<'a> {
     cache: &'a Cache,
-    usage: &'a CacheUse,
+    hits: &'a HitTracker,
     context: SendContext<'a>,
     inner: Box<dyn Sender + 'a>,
     log: Mutex<RequestLog>,
@@ -21,7 +21,7 @@ pub(super) struct CachedSender<'a> {
 /// The requests of a conversation. Advisors may send from several futures at once.
 #[derive(Default)]
 struct RequestLog {
-    unfailed: Vec<Arc<LoggedRequest>>,
+    pending_or_answered: Vec<Arc<LoggedRequest>>,
     /// The entries to store if the conversation ends with a valid answer.
     uncommitted: Vec<(Arc<LoggedRequest>, CachedReply)>,
 }
@@ -36,13 +36,13 @@ struct LoggedRequest {
 impl<'a> CachedSender<'a> {
     pub fn new(
         cache: &'a Cache,
-        usage: &'a CacheUse,
+        hits: &'a HitTracker,
         context: SendContext<'a>,
         inner: Box<dyn Sender + 'a>,
     ) -> Self {
         Self {
             cache,
-            usage,
+            hits,
             context,
             inner,
             log: Mutex::default(),
@@ -50,15 +50,15 @@ impl<'a> CachedSender<'a> {
     }
 
     fn log(&self, request: &Request) -> Arc<LoggedRequest> {
-        let unfailed = &mut lock(&self.log).unfailed;
-        let equal = unfailed
+        let pending_or_answered = &mut lock(&self.log).pending_or_answered;
+        let equal = pending_or_answered
             .iter()
             .filter(|earlier| earlier.request == *request);
         let logged = Arc::new(LoggedRequest {
             request: request.clone(),
             repeat: equal.count(),
         });
-        unfailed.push(logged.clone());
+        pending_or_answered.push(logged.clone());
         logged
     }
 
@@ -77,13 +77,16 @@ impl<'a> CachedSender<'a> {
         position: Position,
     ) -> Option<Result<Received, Error>> {
         let key = self.key(logged);
-        Some(match self.usage.look_up(|| self.cache.reply(&key)) {
+        Some(match self.hits.look_up(|| self.cache.reply(&key)) {
             Some(Ok(reply)) => Ok(Received {
                 reply,
                 capped_by: None,
                 is_cache_hit: true,
             }),
-            Some(Err(kind)) => Err(Error::new(kind, "the server takes no request for parts")),
+            Some(Err(kind)) => Err(Error::new(
+                kind,
+                "the server has rejected this patch request before",
+            )),
             None if self.cache.only_replays() || self.context.is_replay => {
                 Err(self.cache.miss_error(&key, position.index))
             }
@@ -95,13 +98,17 @@ impl<'a> CachedSender<'a> {
         let mut log = lock(&self.log);
         match outcome {
             Ok(Received { reply, .. }) => {
-                lock(&self.usage.0).has_new_reply |= reply.stop != Stop::CutOff;
+                lock(&self.hits.0).has_new_reply |= reply.stop != Stop::CutOff;
                 log.uncommitted.push((logged, Ok(reply.clone())));
             }
-            Err(error) if logged.request.patch_target.is_some() && may_blame_request(error) => {
+            Err(error)
+                if logged.request.patch_target.is_some() && may_be_request_rejection(error) =>
+            {
                 log.uncommitted.push((logged, Err(error.kind())));
             }
-            Err(_) => log.unfailed.retain(|other| !Arc::ptr_eq(other, &logged)),
+            Err(_) => log
+                .pending_or_answered
+                .retain(|other| !Arc::ptr_eq(other, &logged)),
         }
     }
 }
@@ -115,7 +122,7 @@ impl Sender for CachedSender<'_> {
             {
                 return outcome;
             }
-            lock(&self.usage.0).has_sent = true;
+            lock(&self.hits.0).has_sent = true;
             let outcome = self.inner.send(request, position).await;
             self.note_outcome(logged, &outcome);
             outcome
@@ -137,10 +144,10 @@ impl Sender for CachedSender<'_> {
 
 /// One call's cache hits and misses, which tell whether its entries are stale.
 #[derive(Default)]
-pub(super) struct CacheUse(Mutex<UseFlags>);
+pub(super) struct HitTracker(Mutex<HitFlags>);
 
 #[derive(Default)]
-struct UseFlags {
+struct HitFlags {
     has_hit: bool,
     has_sent: bool,
     /// Whether a new reply was complete enough to be judged.
@@ -148,7 +155,7 @@ struct UseFlags {
     has_stopped_reading: bool,
 }
 
-impl CacheUse {
+impl HitTracker {
     pub fn look_up<T>(&self, read: impl FnOnce() -> Option<T>) -> Option<T> {
         if lock(&self.0).has_stopped_reading {
             return None;

@@ -1,7 +1,7 @@
 //! One call's use of the cache.
 
 use super::entry::route_key;
-use super::sender::{CacheUse, CachedSender};
+use super::sender::{CachedSender, HitTracker};
 use super::store::Cache;
 use crate::chat::{Error, Prompt};
 use crate::codec::{Codec, Plan};
@@ -21,7 +21,7 @@ impl TransportLayer for Cache {
             cache: self,
             inner,
             call,
-            usage: CacheUse::default(),
+            hits: HitTracker::default(),
             split_prompts: Mutex::default(),
         })
     }
@@ -31,7 +31,7 @@ struct CachedTransport<'a> {
     cache: &'a Cache,
     inner: &'a dyn Transport,
     call: CallIdentity<'a>,
-    usage: CacheUse,
+    hits: HitTracker,
     /// The prompts whose sources were too long. They are stored once the call shows that splitting helped.
     split_prompts: Mutex<Vec<Prompt>>,
 }
@@ -39,7 +39,7 @@ struct CachedTransport<'a> {
 impl Transport for CachedTransport<'_> {
     fn open<'a>(&'a self, context: SendContext<'a>) -> Box<dyn Sender + 'a> {
         let inner = self.inner.open(context);
-        Box::new(CachedSender::new(self.cache, &self.usage, context, inner))
+        Box::new(CachedSender::new(self.cache, &self.hits, context, inner))
     }
 
     fn chunk_policy(&self, configured: usize) -> ChunkPolicy {
@@ -50,7 +50,7 @@ impl Transport for CachedTransport<'_> {
     }
 
     fn cached_route(&self, prompt: &Prompt) -> Option<CachedRoute> {
-        self.usage
+        self.hits
             .look_up(|| self.cache.route(&route_key(&self.call, prompt)))
     }
 
@@ -71,7 +71,7 @@ impl Transport for CachedTransport<'_> {
 
     /// Restarts a call whose failure follows from cache hits alone, since it would recur in every run.
     fn restarts_after(&self, error: &Error) -> bool {
-        !self.cache.only_replays() && self.usage.stop_reading_if_stale(error)
+        !self.cache.only_replays() && self.hits.stop_reading_if_stale(error)
     }
 
     fn commit(&self) {

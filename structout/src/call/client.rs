@@ -78,7 +78,7 @@ impl Client {
 
     pub(crate) fn check_prices(&self) -> Result<(), Error> {
         let mut prices = self.backends.iter().filter_map(|backend| backend.price);
-        if prices.all(|price| price.is_sound()) {
+        if prices.all(|price| price.is_valid()) {
             return Ok(());
         }
         let why = "each rate of a price must be a number, and not below zero";

@@ -13,7 +13,7 @@ const MAX_FEEDBACK_BYTES: usize = 8 * 1024;
 const MAX_VIOLATION_BYTES: usize = 1024;
 
 /// The offer of `NO_ANSWER`. Without this line, a model that has declined would be pushed to invent a value.
-const WAY_OUT: &str = "If you have no answer, write NO_ANSWER: <reason>";
+const NO_ANSWER_OFFER: &str = "If you have no answer, write NO_ANSWER: <reason>";
 
 /// What a patch request adds to a retry: its target, its output format and its instruction.
 pub(crate) struct PatchRequest {
@@ -49,7 +49,9 @@ pub(crate) fn feedback(error: &ParseError) -> String {
         .all(|violation| violation.kind() == ViolationKind::Doubtful);
     if is_only_doubt {
         // A small model follows the last line best.
-        return text + WAY_OUT + "\nOtherwise, answer only with the data and no other text.";
+        return text
+            + NO_ANSWER_OFFER
+            + "\nOtherwise, answer only with the data and no other text.";
     }
     text + "Write the whole answer again, corrected, and nothing else."
 }
@@ -68,8 +70,8 @@ pub(crate) fn follow_up(
         request.messages.push(Message::assistant(echo));
     }
     let mut words = excerpt(feedback, MAX_FEEDBACK_BYTES).into_owned();
-    if error.may_be_refusal && !words.contains(WAY_OUT) {
-        words.extend(["\n", WAY_OUT]);
+    if error.may_be_refusal && !words.contains(NO_ANSWER_OFFER) {
+        words.extend(["\n", NO_ANSWER_OFFER]);
     }
     match request.messages.last_mut() {
         Some(last) if last.role == Role::User => last.text.extend(["\n\n", &words]),
@@ -105,7 +107,7 @@ pub(crate) fn ensure_no_answer_offer(
     let Some((last, earlier)) = request.messages.split_last_mut() else {
         return false;
     };
-    if last.text.contains(WAY_OUT) {
+    if last.text.contains(NO_ANSWER_OFFER) {
         return true;
     }
     let echoes_reply = earlier
@@ -115,7 +117,7 @@ pub(crate) fn ensure_no_answer_offer(
     let follows_up = echoes_reply || error.violations().first().is_some_and(names_fault);
     let is_due = follows_up && error.may_be_refusal && last.role == Role::User;
     if is_due {
-        last.text.extend(["\n", WAY_OUT]);
+        last.text.extend(["\n", NO_ANSWER_OFFER]);
     }
     is_due
 }

@@ -94,7 +94,7 @@ impl Price {
         }
     }
 
-    pub(crate) fn is_sound(&self) -> bool {
+    pub(crate) fn is_valid(&self) -> bool {
         let numbers = [
             self.input,
             self.output,

@@ -1,4 +1,4 @@
-//! Whether `NO_ANSWER` in a reply is our mark, or the user's data.
+//! Tells the `NO_ANSWER` marker in a reply from the same text in the user's data.
 
 use super::request::Codec;
 use crate::answer::{self, Declined, has_mark};

@@ -12,14 +12,14 @@ use std::sync::Arc;
 
 /// The form of the answer.
 #[derive(Serialize)]
-pub(crate) struct FormIdentity<'a> {
+pub(crate) struct FormatIdentity<'a> {
     schema: Option<&'a str>,
     /// The format prompt. It is left out if it follows from the schema, so that its wording is free to
     /// change.
     format: Option<Cow<'a, str>>,
 }
 
-impl<'a> FormIdentity<'a> {
+impl<'a> FormatIdentity<'a> {
     pub fn of(converter: &'a dyn ErasedConverter) -> Self {
         let follows_from_schema = converter.syntax().is_some() && converter.schema().is_some();
         Self {
@@ -31,7 +31,7 @@ impl<'a> FormIdentity<'a> {
 
 /// The mode, settings, choices and examples of a call.
 #[derive(Serialize)]
-pub(crate) struct SteeringIdentity<'a> {
+pub(crate) struct SettingsIdentity<'a> {
     mode: Mode,
     system: Option<&'a str>,
     max_tokens: Option<u32>,
@@ -43,7 +43,7 @@ pub(crate) struct SteeringIdentity<'a> {
     examples: Vec<(&'a str, String)>,
 }
 
-impl<'a> SteeringIdentity<'a> {
+impl<'a> SettingsIdentity<'a> {
     pub fn of(mode: Mode, generation: &'a GenerationOptions, constraints: &'a Constraints) -> Self {
         let choices = constraints.choices.iter();
         let examples = constraints.examples.iter();

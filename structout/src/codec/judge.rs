@@ -93,7 +93,7 @@ impl<'a> Codec<'a> {
         if let Some(verdict) = unpatched(reply) {
             return verdict;
         }
-        let quick = (hand_over == HandOver::Now).then(|| self.read_only_value(plan, reply));
+        let quick = (hand_over == HandOver::Now).then(|| self.decode_without_json(plan, reply));
         let (mut reader, mut reading) = quick.flatten().unwrap_or_else(|| {
             let mut reader = self.reader();
             let reading = self.read(&mut reader, plan, reply);
@@ -105,7 +105,7 @@ impl<'a> Codec<'a> {
         }
         let incompleteness = incomplete(reply, &reading);
         self.check_quotes(&mut reading);
-        let forgiven = reading.lossless_repairs();
+        let repairs_if_lossless = reading.lossless_repairs();
         let mut answer = reading.answer;
         if let Some(answer) = answer.as_mut().filter(|_| self.generation.wants_confidence) {
             note_logprobs(reply, answer);
@@ -136,7 +136,7 @@ impl<'a> Codec<'a> {
         Verdict {
             outcome,
             answer,
-            forgiven,
+            repairs_if_lossless,
         }
     }
 

@@ -15,7 +15,7 @@ mod verdict;
 
 pub(crate) use confidence::logprob_of_text;
 #[cfg(feature = "cache")]
-pub(crate) use identity::{FormIdentity, PromptIdentity, SteeringIdentity};
+pub(crate) use identity::{FormatIdentity, PromptIdentity, SettingsIdentity};
 pub(crate) use judge::HandOver;
 pub(crate) use plan::{Plan, PlanKey};
 pub(crate) use request::{Codec, GenerationOptions};

@@ -35,7 +35,7 @@ impl<'a> Codec<'a> {
 
     /// Reads a reply without writing out its answer, which only a response or a retry would use. `None`
     /// if the call has a use for the answer, or if the reply turns out to need a retry.
-    pub(super) fn read_only_value(
+    pub(super) fn decode_without_json(
         &self,
         plan: &Plan,
         reply: &Reply,

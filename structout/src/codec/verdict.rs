@@ -10,7 +10,7 @@ pub(crate) struct Verdict {
     /// The reply's answer, valid or not, if one could be read as JSON.
     pub answer: Option<Answer>,
     /// The repairs of the answer, if they are known and lossless.
-    pub(super) forgiven: Option<Vec<Repair>>,
+    pub(super) repairs_if_lossless: Option<Vec<Repair>>,
 }
 
 pub(crate) struct Valid {
@@ -37,7 +37,7 @@ impl Verdict {
         Self {
             outcome: Err(rejection),
             answer: None,
-            forgiven: None,
+            repairs_if_lossless: None,
         }
     }
 

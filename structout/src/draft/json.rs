@@ -229,7 +229,7 @@ fn rows(reader: &mut Reader<'_>) -> Step {
             }
         }
         if *len > 1 {
-            reader.slip(RepairKind::MissingList, list);
+            reader.note_repair(RepairKind::MissingList, list);
         }
         Ok(())
     })
@@ -253,7 +253,9 @@ fn next_row(reader: &mut Reader<'_>, list: u32) -> Step<bool> {
     let next = after_bullet(line);
     if opens_object(next) {
         if let Some(comment) = comment {
-            reader.document.slip(RepairKind::Comment, list, comment);
+            reader
+                .document
+                .note_repair(RepairKind::Comment, list, comment);
         }
         reader.at = reader.text.len() - next.len();
         return Ok(true);

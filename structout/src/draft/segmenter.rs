@@ -317,7 +317,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
         None
     }
 
-    fn push_value(&mut self, found: Found, first_slip: usize) {
+    fn push_value(&mut self, found: Found, first_repair: usize) {
         let document = &mut self.reader.document;
         if document.next_index() == found.root {
             document.push(NodeKind::Missing, 0, found.span.start, found.span.start);
@@ -330,7 +330,7 @@ impl<'t, 'a> Segmenter<'t, 'a> {
             form: found.form,
             lead: self.lead,
             fence: self.fence,
-            syntax_repairs: first_slip..document.syntax_repairs.len(),
+            syntax_repairs: first_repair..document.syntax_repairs.len(),
             flaw: found.flaw,
         });
         self.at = found.span.start;

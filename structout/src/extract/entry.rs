@@ -1,4 +1,4 @@
-//! The way from a call into this module, which only a program that sets a source links.
+//! The entry point of extraction. It is a function pointer, so a program that sets no source does not link it.
 
 use super::driver::answer_from_source;
 use super::progress::ProgressCallback;

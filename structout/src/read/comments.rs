@@ -64,7 +64,7 @@ impl Reader<'_> {
     }
 
     /// Refuses a comment that takes the place of an item: one on a line of its own, or one where an
-    /// item `is_due` but the list ends. Only the slips from `first` on are examined.
+    /// item `is_due` but the list ends. Only the repairs from `first` on are examined.
     #[inline(always)]
     pub(super) fn refuse_comment_for_item(&mut self, first: usize, is_due: bool) -> Step {
         if self.document.syntax_repairs.len() == first || self.guesses {
@@ -82,7 +82,7 @@ impl Reader<'_> {
         };
         let stand_in = self.document.syntax_repairs[first..]
             .iter()
-            .filter(|slip| slip.kind == RepairKind::Comment)
+            .filter(|repair| repair.kind == RepairKind::Comment)
             .find(|comment| lacks_item || starts_line(comment.start));
         let Some(comment) = stand_in else {
             return Ok(());

@@ -204,7 +204,7 @@ impl Document {
         self.node_spans[container.span_index].end = at as u32;
     }
 
-    pub fn slip(&mut self, kind: RepairKind, node: u32, span: Span) {
+    pub fn note_repair(&mut self, kind: RepairKind, node: u32, span: Span) {
         self.syntax_repairs.push(SyntaxRepair {
             kind,
             node,

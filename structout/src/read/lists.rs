@@ -73,7 +73,7 @@ impl Reader<'_> {
     fn item_without_comma(&mut self, list: u32, item_end: usize) -> Step<bool> {
         let (next, _) = punctuation(self.rest().as_bytes());
         if next == b'}' && self.guesses {
-            self.slip(RepairKind::MissingCloser, list);
+            self.note_repair(RepairKind::MissingCloser, list);
             return Ok(false);
         }
         let before = &self.text[..item_end];
@@ -89,7 +89,7 @@ impl Reader<'_> {
         if !is_apart || next == b'}' {
             return Err(self.unexpected(Fault::AfterItem));
         }
-        self.slip(RepairKind::MissingComma, list);
+        self.note_repair(RepairKind::MissingComma, list);
         Ok(true)
     }
 }

@@ -10,7 +10,7 @@ impl Reader<'_> {
     /// Reads members that have no opening brace.
     pub fn braceless(&mut self) -> Step {
         let node = self.document.next_index();
-        self.slip(RepairKind::MissingBraces, node);
+        self.note_repair(RepairKind::MissingBraces, node);
         self.container(NodeKind::Object, self.at, |reader, len| {
             reader.members(node, len, false)
         })
@@ -108,7 +108,7 @@ impl Reader<'_> {
         };
         let lacks_value = self.document.next_index() == key + 1;
         if lacks_value {
-            self.slip(RepairKind::MissingValue, key + 1);
+            self.note_repair(RepairKind::MissingValue, key + 1);
             self.document.push(NodeKind::Missing, 0, self.at, self.at);
         }
         outcome.map(|()| is_bare)
@@ -152,7 +152,7 @@ impl Reader<'_> {
             .find(|c| !is_name_char(c) && c != ' ')
             .unwrap_or(rest.len());
         let end = self.at + rest[..len].trim_end().len();
-        self.slip(RepairKind::BareKey, self.document.next_index());
+        self.note_repair(RepairKind::BareKey, self.document.next_index());
         self.document
             .push(NodeKind::String, flags::KEY, self.at, end);
         self.at = end;
@@ -169,11 +169,11 @@ impl Reader<'_> {
         braced: bool,
     ) -> Step<bool> {
         if self.key_follows(value_end, after_bare_key, braced) {
-            self.slip(RepairKind::MissingComma, object);
+            self.note_repair(RepairKind::MissingComma, object);
             return Ok(true);
         }
         if self.guesses && self.byte() == b']' {
-            self.slip(RepairKind::MissingCloser, object);
+            self.note_repair(RepairKind::MissingCloser, object);
             return Ok(false);
         }
         let is_new_paragraph = self.prose_begins(value_end);

@@ -1,6 +1,6 @@
-//! The reader of one value. It accepts JSON, and the syntax errors (*slips*) that have only one reading.
+//! The reader of one value. It accepts JSON, and the syntax errors that have only one reading.
 //!
-//! Every slip is recorded, so a text is valid JSON exactly if it reads with no slips.
+//! Each of those is recorded as a repair, so a text is valid JSON exactly if it reads with no repairs.
 
 use super::document::{Document, NodeKind};
 use super::fault::{Fault, ReadError};
@@ -79,8 +79,8 @@ impl<'t> Reader<'t> {
     }
 
     #[cold]
-    pub fn slip(&mut self, kind: RepairKind, node: u32) {
-        self.document.slip(kind, node, self.at..self.at);
+    pub fn note_repair(&mut self, kind: RepairKind, node: u32) {
+        self.document.note_repair(kind, node, self.at..self.at);
     }
 
     /// Reads the value that starts here.
@@ -134,7 +134,7 @@ impl<'t> Reader<'t> {
         self.document.end(open, len, self.at, outcome.is_ok());
         match outcome {
             Ok(()) => self.depth -= 1,
-            Err(ReadError::End { .. }) => self.slip(RepairKind::MissingCloser, open.node),
+            Err(ReadError::End { .. }) => self.note_repair(RepairKind::MissingCloser, open.node),
             Err(ReadError::Fault(_)) => {}
         }
         outcome

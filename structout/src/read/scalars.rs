@@ -106,8 +106,10 @@ impl Reader<'_> {
         let node = self.document.next_index();
         let is_json = matches!(&self.rest()[..len], "true" | "false" | "null");
         match kind {
-            NodeKind::Word => self.slip(RepairKind::BareValue, node),
-            NodeKind::Bool | NodeKind::Null if !is_json => self.slip(RepairKind::Literal, node),
+            NodeKind::Word => self.note_repair(RepairKind::BareValue, node),
+            NodeKind::Bool | NodeKind::Null if !is_json => {
+                self.note_repair(RepairKind::Literal, node)
+            }
             _ => {}
         }
         self.document.push(kind, flags, self.at, self.at + len);
@@ -137,7 +139,7 @@ impl Reader<'_> {
             return halt;
         }
         node.flags |= flags::OPEN;
-        self.slip(RepairKind::UnfinishedValue, last);
+        self.note_repair(RepairKind::UnfinishedValue, last);
         ReadError::TORN
     }
 }

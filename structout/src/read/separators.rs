@@ -34,7 +34,7 @@ impl Reader<'_> {
         if found != mark {
             return false;
         }
-        self.slip(RepairKind::Punctuation, node);
+        self.note_repair(RepairKind::Punctuation, node);
         self.at += width;
         true
     }
@@ -46,7 +46,7 @@ impl Reader<'_> {
         let found = self.eat(mark, container);
         if found {
             self.document
-                .slip(RepairKind::StrayComma, container, at..at);
+                .note_repair(RepairKind::StrayComma, container, at..at);
         }
         found
     }
@@ -97,7 +97,8 @@ impl Reader<'_> {
             } else {
                 return Ok(());
             };
-            self.document.slip(kind, container, self.at..self.at + len);
+            self.document
+                .note_repair(kind, container, self.at..self.at + len);
             self.at += len;
             self.skip_spaces();
         }

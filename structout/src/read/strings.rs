@@ -88,7 +88,7 @@ impl Reader<'_> {
             .into_iter()
             .find(|triple| rest.starts_with(triple));
         if opener != '"' || triple.is_some() {
-            self.slip(RepairKind::Quotes, node);
+            self.note_repair(RepairKind::Quotes, node);
         }
         self.at += triple.map_or(opener.len_utf8(), str::len);
         let mut string = StringState {
@@ -106,7 +106,7 @@ impl Reader<'_> {
             None => self.content(&mut string)?,
         };
         self.refuse_ambiguous(&string, &ending)?;
-        self.note_slips(&string, &ending);
+        self.note_repairs(&string, &ending);
 
         let mut all = role;
         for (applies, flag) in [
@@ -145,7 +145,7 @@ impl Reader<'_> {
         }
     }
 
-    fn note_slips(&mut self, string: &StringState, ending: &StringEnd) {
+    fn note_repairs(&mut self, string: &StringState, ending: &StringEnd) {
         let node = self.document.next_index();
         for (applies, kind) in [
             (
@@ -157,7 +157,7 @@ impl Reader<'_> {
             (!ending.is_closed, RepairKind::UnfinishedValue),
         ] {
             if applies {
-                self.slip(kind, node);
+                self.note_repair(kind, node);
             }
         }
     }
@@ -205,7 +205,7 @@ impl Reader<'_> {
                 continue;
             }
             if c == '\n' && self.guesses && !string.is_key && self.key_starts_next_line() {
-                self.slip(RepairKind::UnfinishedValue, self.document.next_index());
+                self.note_repair(RepairKind::UnfinishedValue, self.document.next_index());
                 let content = self.text[string.start..at].trim_end().trim_end_matches(',');
                 return StringEnd::closed(string.start + content.len());
             }

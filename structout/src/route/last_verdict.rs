@@ -1,4 +1,4 @@
-//! The last verdict of a conversation, kept so that no reply is read or checked twice.
+//! The last verdict of a conversation, kept so that advisors can validate a reply without running its checks again.
 
 use crate::chat::{Question, Reply, Request, ensure_no_answer_offer};
 use crate::codec::{Rejection, Verdict};

@@ -25,7 +25,7 @@ pub(crate) struct Place<'a> {
     /// The variants that the value may take. None is a reference or a union.
     pub(super) variants: Vec<NodeId>,
     /// The references and unions that lead from the nodes to the variants.
-    pub(super) passed: Vec<NodeId>,
+    pub(super) traversed: Vec<NodeId>,
 }
 
 impl Schema {
@@ -36,7 +36,7 @@ impl Schema {
 
     pub(super) fn place_of(&self, nodes: Vec<NodeId>) -> Place<'_> {
         let mut variants = Vec::new();
-        let mut passed = Vec::new();
+        let mut traversed = Vec::new();
         let mut seen = HashSet::new();
         let mut waiting = nodes.clone();
         while let Some(id) = waiting.pop() {
@@ -56,7 +56,7 @@ impl Schema {
             if has_own_form || waiting.len() == before {
                 variants.push(id);
             } else {
-                passed.push(id);
+                traversed.push(id);
             }
         }
         // A variant that only adds a rule, such as `required`, does not open the others.
@@ -65,13 +65,13 @@ impl Schema {
             is_free_form(keywords) || STRUCTURE.iter().any(|key| keywords.get(key).is_some())
         };
         if variants.iter().any(has_structure) {
-            passed.extend(variants.extract_if(.., |id| !has_structure(id)));
+            traversed.extend(variants.extract_if(.., |id| !has_structure(id)));
         }
         Place {
             schema: self,
             nodes,
             variants,
-            passed,
+            traversed,
         }
     }
 }

@@ -16,7 +16,7 @@ const MAX_SOURCE_BYTES: usize = 400;
 
 impl SchemaDocument {
     /// Limits each quoted value to what `source` has, or `null`. `None` if the list would be too long.
-    pub fn with_runs_of(mut self, source: &Source) -> Option<Self> {
+    pub fn with_quote_enums(mut self, source: &Source) -> Option<Self> {
         let runs = runs_of(source)?;
         let lister = Lister {
             source,

@@ -90,9 +90,9 @@ fn objects_in(value: &Json) -> impl Iterator<Item = &Object> {
 
 impl<'a> Marks<'a> {
     fn of(place: Place<'a>, is_inherited: bool) -> Self {
-        let mut passed = place.passed.iter().map(|id| place.schema.keywords(*id));
+        let mut traversed = place.traversed.iter().map(|id| place.schema.keywords(*id));
         Self {
-            is_inherited: is_inherited || passed.any(is_marked),
+            is_inherited: is_inherited || traversed.any(is_marked),
             place,
         }
     }

@@ -102,7 +102,7 @@ impl Relaxer<'_> {
         let schema = &self.body_of(id);
         let place = graph.place_of(vec![id]);
         let is_nullable = place.takes("null");
-        let mut unions = place.passed.iter().map(|id| graph.node(*id));
+        let mut unions = place.traversed.iter().map(|id| graph.node(*id));
         let is_sole_variant = unions.any(|union| union.any_of.len() == 1);
         let is_value = |id: &&NodeId| graph.keywords(**id).text("type") != Some("null");
         let mut variants = place.variants.iter().filter(is_value).copied();

@@ -24,23 +24,28 @@ pub(crate) struct TokenBudget(pub u64);
 
 /// What the budget leaves for the next reply.
 #[derive(Debug, PartialEq)]
-pub(crate) enum Room {
+pub(crate) enum OutputLimit {
     /// The request's own limit holds.
-    Enough,
-    Only(u32),
-    None,
+    Unchanged,
+    Capped(u32),
+    Exhausted,
 }
 
 impl TokenBudget {
     /// The room for the next reply, assuming that its request has as much input as the last.
-    pub fn room(self, spent: Usage, last_input_tokens: u64, own_limit: Option<u32>) -> Room {
+    pub fn output_limit(
+        self,
+        spent: Usage,
+        last_input_tokens: u64,
+        own_limit: Option<u32>,
+    ) -> OutputLimit {
         let committed = spent.total_tokens().saturating_add(last_input_tokens);
         let rest = self.0.saturating_sub(committed);
         let limit = own_limit.map_or(MAX_DERIVED_LIMIT, u64::from);
         match u32::try_from(rest) {
-            Ok(0) => Room::None,
-            Ok(tokens) if rest < limit => Room::Only(tokens),
-            _ => Room::Enough,
+            Ok(0) => OutputLimit::Exhausted,
+            Ok(tokens) if rest < limit => OutputLimit::Capped(tokens),
+            _ => OutputLimit::Unchanged,
         }
     }
 
@@ -62,24 +67,25 @@ impl TokenBudget {
 
 #[cfg(test)]
 mod tests {
-    use super::{Room, TokenBudget, Usage};
+    use super::{OutputLimit, TokenBudget, Usage};
 
     #[test]
     fn the_rest_limits_a_reply_only_when_it_is_the_smaller_limit() {
         for (budget, spent, last_input, own_limit, expected) in [
-            (300, 0, 0, None, Room::Only(300)),
-            (300, 120, 100, None, Room::Only(80)),
-            (300, 120, 100, Some(81), Room::Only(80)),
-            (300, 120, 100, Some(80), Room::Enough),
-            (300, 200, 100, None, Room::None),
-            (300, u64::MAX, 100, None, Room::None),
-            (15_999, 0, 0, None, Room::Only(15_999)),
-            (16_000, 0, 0, None, Room::Enough),
-            (20_000, 0, 0, Some(30_000), Room::Only(20_000)),
-            (u64::MAX, 0, 0, Some(u32::MAX), Room::Enough),
+            (300, 0, 0, None, OutputLimit::Capped(300)),
+            (300, 120, 100, None, OutputLimit::Capped(80)),
+            (300, 120, 100, Some(81), OutputLimit::Capped(80)),
+            (300, 120, 100, Some(80), OutputLimit::Unchanged),
+            (300, 200, 100, None, OutputLimit::Exhausted),
+            (300, u64::MAX, 100, None, OutputLimit::Exhausted),
+            (15_999, 0, 0, None, OutputLimit::Capped(15_999)),
+            (16_000, 0, 0, None, OutputLimit::Unchanged),
+            (20_000, 0, 0, Some(30_000), OutputLimit::Capped(20_000)),
+            (u64::MAX, 0, 0, Some(u32::MAX), OutputLimit::Unchanged),
         ] {
-            let room = TokenBudget(budget).room(Usage::new(spent, 0), last_input, own_limit);
-            assert_eq!(room, expected, "{budget} less {spent}");
+            let limit =
+                TokenBudget(budget).output_limit(Usage::new(spent, 0), last_input, own_limit);
+            assert_eq!(limit, expected, "{budget} less {spent}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What every sender knows of its conversation, and the accounting that they share.
 
 use super::backend::Backend;
-use super::budget::{Budget, Room, TokenBudget};
+use super::budget::{Budget, OutputLimit, TokenBudget};
 use super::events::EventSender;
 use super::limiter::Limiter;
 use super::rate::Rates;
@@ -42,13 +42,13 @@ impl SendContext<'_> {
             return Ok(None);
         };
         let own_limit = request.max_tokens.or(backend.profile.default_max_tokens);
-        match budget.room(stats.usage(), stats.last_input_tokens(), own_limit) {
-            Room::Enough => Ok(None),
-            Room::Only(tokens) => {
+        match budget.output_limit(stats.usage(), stats.last_input_tokens(), own_limit) {
+            OutputLimit::Unchanged => Ok(None),
+            OutputLimit::Capped(tokens) => {
                 request.max_tokens = Some(tokens);
                 Ok(Some(budget))
             }
-            Room::None => Err(with_last_faults(budget.error())),
+            OutputLimit::Exhausted => Err(with_last_faults(budget.error())),
         }
     }
 

@@ -17,7 +17,7 @@ pub(crate) enum Signal {
     /// What was sent since the last `Begin` has failed, and another reply follows.
     Retry(Error),
     /// The last reply is valid, and its answer starts at this byte.
-    Settled(usize),
+    Validated(usize),
     /// The merged answer of a source that was read in chunks, none of which was streamed.
     Merged(String),
 }
@@ -113,7 +113,7 @@ impl EventSender {
     ) -> Result<(), Error> {
         self.show_unless_shown(plan, reply).await?;
         if let Some(start) = start {
-            self.send(Signal::Settled(start)).await;
+            self.send(Signal::Validated(start)).await;
         }
         Ok(())
     }

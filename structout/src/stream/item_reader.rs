@@ -81,7 +81,7 @@ impl<'a> ItemStream<'a> {
         match signal {
             Signal::Begin(plan) => *reader = ItemReader::new(plan, self.list.clone()),
             Signal::Text(piece) => reader.add_text(&piece),
-            Signal::Settled(start) => reader.is_answer = reader.start == Some(start),
+            Signal::Validated(start) => reader.is_answer = reader.start == Some(start),
             Signal::Merged(json) => {
                 let emitted = reader.emitted.as_ref();
                 reader.is_answer =

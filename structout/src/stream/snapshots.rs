@@ -85,7 +85,7 @@ impl<'a> Snapshots<'a> {
             }
             Signal::Text(piece) => self.after_text(&piece, build),
             Signal::End => self.look(build),
-            Signal::Settled(start) => {
+            Signal::Validated(start) => {
                 self.reply.shown.filter(|shown| shown.start != start)?;
                 self.withdraw()
             }

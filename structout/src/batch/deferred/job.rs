@@ -27,7 +27,7 @@ pub(super) struct Job {
 
 #[derive(Clone)]
 enum Stage {
-    Drafted,
+    Written,
     Prepared {
         ticket: String,
     },
@@ -84,7 +84,7 @@ impl Job {
             number,
             contents: unsent.contents,
             input: Some(unsent.input),
-            stage: Stage::Drafted,
+            stage: Stage::Written,
         })
     }
 
@@ -105,7 +105,7 @@ impl Job {
 
     /// Whether the vendor surely does not have the job.
     pub fn is_unsent(&self) -> bool {
-        matches!(self.stage, Stage::Drafted | Stage::Prepared { .. })
+        matches!(self.stage, Stage::Written | Stage::Prepared { .. })
     }
 
     pub fn id(&self) -> Option<&str> {
@@ -124,7 +124,7 @@ impl Job {
 
     pub async fn step(&mut self, context: StepContext<'_>) -> Result<JobStep, Error> {
         match self.stage.clone() {
-            Stage::Drafted => {
+            Stage::Written => {
                 let ticket = context.api.prepare(self.order()).await?;
                 self.stage = Stage::Prepared { ticket };
                 Ok(JobStep::Taken)

@@ -12,14 +12,11 @@ use super::unsent::UnsentJob;
 use crate::batch::options::BatchOptions;
 use crate::batch::polling::Polling;
 use crate::chat::{Error, ErrorKind};
-use crate::send::BatchProgress;
+use crate::send::{BatchProgress, PATIENCE_BEFORE_FIRST_REPLY};
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-
-/// The longest wait for a server that has never answered, whose address is likelier wrong than down.
-const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
 
 pub(super) struct JobSet {
     pub api: Api,
@@ -284,7 +281,7 @@ impl JobSet {
         }
         let patience = match self.has_reached_vendor {
             true => self.patience,
-            false => self.patience.min(PATIENCE_WITH_SILENCE),
+            false => self.patience.min(PATIENCE_BEFORE_FIRST_REPLY),
         };
         is_transient(error) && polled.back_off(error, self.polling, patience)
     }

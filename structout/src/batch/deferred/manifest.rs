@@ -3,7 +3,7 @@
 use super::folder::Folder;
 use super::spool::Spool;
 use crate::chat::{Error, Profile};
-use crate::codec::{FormIdentity, SteeringIdentity};
+use crate::codec::{FormatIdentity, SettingsIdentity};
 use crate::constraint::Constraints;
 use crate::converter::ErasedConverter;
 use crate::disk::digest_of;
@@ -29,11 +29,11 @@ impl Manifest {
         constraints: &Constraints,
         spool: &Spool,
     ) -> Self {
-        let generation = SteeringIdentity::of(settings.mode, &settings.generation, constraints);
+        let generation = SettingsIdentity::of(settings.mode, &settings.generation, constraints);
         Self {
             model: format!("{}:{}", profile.name, profile.model),
             address: digest_of(&profile.address.0),
-            form: digest_of(&FormIdentity::of(converter)),
+            form: digest_of(&FormatIdentity::of(converter)),
             steering: digest_of(&(generation, settings.chunks.chars, &profile.settings.0)),
             rows: spool.rows,
             prompts: spool.digest.clone(),

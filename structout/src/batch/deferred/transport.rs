@@ -18,8 +18,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-/// The most failures that may change a request for free. No request has more parameters that a provider
-/// could leave out.
+/// The most retries that drop a rejected parameter without using an attempt. No request has more
+/// parameters that a provider could leave out.
 const MAX_CHANGES: usize = 8;
 
 /// What the rows of one pass share.
@@ -72,7 +72,7 @@ impl Transport for DeferredTransport {
         })
     }
 
-    /// All chunks go into one job.
+    /// All chunks that are ready go into one job.
     fn chunk_policy(&self, _: usize) -> ChunkPolicy {
         ChunkPolicy {
             concurrency: usize::MAX,
@@ -160,7 +160,7 @@ impl DeferredSender<'_> {
         position: Position,
     ) -> Result<Option<Reply>, Error> {
         let slot = self.slot(position);
-        let form = form_of(request, position);
+        let form = reply_format_digest(request, position);
         let history = self.history(&slot, &form, request)?;
         let earlier = self
             .wasted_attempts
@@ -251,7 +251,7 @@ impl DeferredSender<'_> {
 
 /// A digest of how the reply must be read: as a whole answer or as which patch, and with `NO_ANSWER`
 /// offered or not.
-fn form_of(request: &Request, position: Position) -> String {
+fn reply_format_digest(request: &Request, position: Position) -> String {
     let patch = request.patch_target.as_deref().map(|target| {
         let pointers: Vec<_> = target.parts.iter().map(|part| &part.steps).collect();
         (target.answer.json(), pointers)

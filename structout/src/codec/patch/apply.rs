@@ -25,7 +25,7 @@ impl Codec<'_> {
         }
         let patch = self.read_patch(plan, target, reply);
         let applied = patch.and_then(|(patch, repairs)| applied(target, &patch, repairs));
-        if applied.is_none() && self.stands_by_itself(plan, target, reply) {
+        if applied.is_none() && self.is_full_answer_or_refusal(plan, target, reply) {
             return None;
         }
         let (text, patched) = applied.unwrap_or_else(|| unchanged(target));
@@ -40,7 +40,7 @@ impl Codec<'_> {
     }
 
     /// Whether the reply is a whole new answer, or declines.
-    fn stands_by_itself(&self, plan: &Plan, target: &PatchTarget, reply: &Reply) -> bool {
+    fn is_full_answer_or_refusal(&self, plan: &Plan, target: &PatchTarget, reply: &Reply) -> bool {
         let reading = self.read(&mut self.reader(), plan, reply);
         let new = reading.answer.as_ref().and_then(Answer::tree);
         let both = new.zip(target.answer.tree());

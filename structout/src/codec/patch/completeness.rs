@@ -12,7 +12,7 @@ const DROPPED_SHARE: usize = 10;
 /// How many values stand at one place, where all the items of a list are at the same place.
 #[derive(Clone, Copy, Default)]
 struct Count {
-    sound: usize,
+    valid: usize,
     broken: usize,
 }
 
@@ -24,10 +24,10 @@ pub(super) fn is_whole(new: &AnswerNode, earlier: &AnswerNode, broken: &[Span]) 
     counts(earlier, broken, &hasher)
         .iter()
         .all(|(place, before)| {
-            let count = now.get(place).map_or(0, |count| count.sound);
-            let has_sound_ones = count >= before.sound - before.sound / DROPPED_SHARE;
-            let may_be_only_broken_ones = before.sound > 0 && count <= before.broken;
-            has_sound_ones && !may_be_only_broken_ones
+            let count = now.get(place).map_or(0, |count| count.valid);
+            let has_valid_ones = count >= before.valid - before.valid / DROPPED_SHARE;
+            let may_be_only_broken_ones = before.valid > 0 && count <= before.broken;
+            has_valid_ones && !may_be_only_broken_ones
         })
 }
 
@@ -45,7 +45,7 @@ fn counts(root: &AnswerNode, broken: &[Span], hasher: &RandomState) -> HashMap<u
             continue;
         }
         let count = counts.entry(place).or_default();
-        count.sound += usize::from(!is_broken);
+        count.valid += usize::from(!is_broken);
         count.broken += usize::from(is_broken);
     }
     counts

@@ -42,7 +42,7 @@ impl InvalidAnswer<'_> {
             ViolationKind::UnknownKey | ViolationKind::Duplicate
         );
         let depth = steps.len().checked_sub(usize::from(is_key || is_surplus))?;
-        let depth = (1..=depth).rfind(|depth| self.stands_alone(&steps[..*depth]))?;
+        let depth = (1..=depth).rfind(|depth| self.is_patchable(&steps[..*depth]))?;
         Some(LocatedFault {
             part: steps[..depth].to_vec(),
             fault,
@@ -87,7 +87,7 @@ impl InvalidAnswer<'_> {
 
     /// Whether the part can be patched alone: the schema knows it, and its siblings do not depend on it
     /// as on a tag.
-    fn stands_alone(&self, steps: &[String]) -> bool {
+    fn is_patchable(&self, steps: &[String]) -> bool {
         let parent = &steps[..steps.len() - 1];
         self.schema.at(steps).exists() && !self.schema.at(parent).has_variants()
     }

@@ -31,7 +31,7 @@ impl Codec<'_> {
         let faults = error.violations();
         let answer = verdict.answer.as_ref()?;
         // The model is never asked about the parts that are kept, so their repairs must be lossless.
-        let repairs = verdict.forgiven.clone()?;
+        let repairs = verdict.repairs_if_lossless.clone()?;
         let has_stalled = reply
             .patched
             .as_ref()

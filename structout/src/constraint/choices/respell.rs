@@ -63,7 +63,7 @@ impl Respelling {
                 .map_err(ParseError::without_spans),
             decoded: decoded.map(|decoded| decoded.read_from(json.to_owned(), start)),
             answer: Some(self.answer),
-            forgiven: None,
+            repairs_if_lossless: None,
         }
     }
 
@@ -78,6 +78,9 @@ impl Respelling {
         let is_respelled =
             |fault: &Violation| fault.span().is_some_and(|span| spans.contains(&span));
         let are_all_respelled = error.violations().iter().all(is_respelled);
-        reading.forgiven.clone().filter(|_| are_all_respelled)
+        reading
+            .repairs_if_lossless
+            .clone()
+            .filter(|_| are_all_respelled)
     }
 }

@@ -70,7 +70,7 @@ impl SourceConstraint for Quotes {
     }
 
     fn restrict(&self, schema: &Schema, source: &Source) -> Option<SchemaDocument> {
-        schema.document().clone().with_runs_of(source)
+        schema.document().clone().with_quote_enums(source)
     }
 }
 

@@ -140,7 +140,7 @@ impl<'a> Table<'a> {
                     let is_apart = row.follows_blank && len > 0;
                     if rows.add(&self.style, row.line, &cells, next.is_none()) || is_apart {
                         self.document
-                            .slip(RepairKind::StrayRow, node, row.span.clone());
+                            .note_repair(RepairKind::StrayRow, node, row.span.clone());
                     }
                     self.add(&cells, row.span);
                     len += 1;

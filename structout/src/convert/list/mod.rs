@@ -98,7 +98,7 @@ impl Lines for List {
         let is_plain = items.len() > 1 && items.iter().all(|item| item.is_quoted);
         let may_be_cut = block.reply[written.span.clone()].ends_with(',');
         if !is_plain || may_be_cut {
-            document.slip(RepairKind::BareText, list.node, written.span.clone());
+            document.note_repair(RepairKind::BareText, list.node, written.span.clone());
         }
         Some(Found {
             root: list.node,

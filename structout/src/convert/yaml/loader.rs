@@ -153,7 +153,7 @@ impl Loader<'_> {
             }
             self.read_to = comment.span.end;
             self.document
-                .slip(RepairKind::Comment, self.root, comment.span);
+                .note_repair(RepairKind::Comment, self.root, comment.span);
         }
         if self
             .reply
@@ -201,7 +201,7 @@ impl Loader<'_> {
             self.refuse_doubtful_plain(text, written)?;
             self.refuse_split_number(text, span.start)?;
             if self.is_in_list() && (may_stand_for_more(text) || is_sentence(text)) {
-                self.document.slip(
+                self.document.note_repair(
                     RepairKind::BareText,
                     self.document.next_index(),
                     span.clone(),

@@ -91,7 +91,7 @@ impl<T: Structured> Lines for Yaml<T> {
         if outcome.is_err() {
             document.truncate(root);
         } else if extent.may_be_remark || is_one_bare_item(document, root) {
-            document.slip(RepairKind::BareText, root, extent.span.clone());
+            document.note_repair(RepairKind::BareText, root, extent.span.clone());
         }
         Some(Found {
             root,

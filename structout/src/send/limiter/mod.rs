@@ -4,6 +4,8 @@ mod state;
 mod window;
 
 pub(crate) use state::LimiterState;
+#[cfg(feature = "cache")]
+pub(crate) use state::PATIENCE_BEFORE_FIRST_REPLY;
 
 use super::cost_limit::CostLimit;
 use super::monitor::Monitor;

@@ -14,18 +14,18 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(16);
 const LONGEST_PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// The longest wait for a server that has never answered, whose address is likelier wrong than down.
-const PATIENCE_WITH_SILENCE: Duration = Duration::from_secs(60);
+pub(crate) const PATIENCE_BEFORE_FIRST_REPLY: Duration = Duration::from_secs(60);
 
 /// The number of consecutive timeouts or malformed responses that stops the batch.
 const MAX_LOST_IN_A_ROW: u32 = 32;
 
 /// The most extra rows that are drawn as probes when all running rows fail, to find out whether those
 /// rows or the server are at fault.
-const MAX_WITNESSES: usize = 8;
+const MAX_PROBE_ROWS: usize = 8;
 
 /// The rate limits, outages and crashes after which a row is itself to blame, if other rows have
 /// succeeded in between.
-const MAX_OWN_REFUSALS: u32 = 50;
+const MAX_ROW_FAILURES: u32 = 50;
 const MAX_OWN_OUTAGES: u32 = 5;
 const MAX_OWN_CRASHES: u32 = 2;
 
@@ -113,7 +113,7 @@ impl LimiterState {
         }
         let are_all_failing = self.rows_in_outage == rows && self.pauses() > 0;
         if are_all_failing {
-            return rows < self.concurrency.saturating_add(MAX_WITNESSES);
+            return rows < self.concurrency.saturating_add(MAX_PROBE_ROWS);
         }
         rows < self.capacity() && self.pause_left(now).is_none()
     }
@@ -217,7 +217,7 @@ impl LimiterState {
     fn pause(&mut self, wait: Duration, cause: &Error, now: Instant) -> Result<(), Error> {
         let is_unreachable = cause.kind() != ErrorKind::RateLimit && cause.status().is_none();
         let patience = if is_unreachable && self.answers == 0 {
-            self.patience.min(PATIENCE_WITH_SILENCE)
+            self.patience.min(PATIENCE_BEFORE_FIRST_REPLY)
         } else {
             self.patience
         };
@@ -244,7 +244,7 @@ impl LimiterState {
         let have_others_passed = self.answers > earlier.unwrap_or(sent.answers);
         if is_rate_limited {
             history.own_rate_limits += u32::from(have_others_passed);
-            return history.own_rate_limits >= MAX_OWN_REFUSALS;
+            return history.own_rate_limits >= MAX_ROW_FAILURES;
         }
         history.outages += 1;
         history.own_outages += u32::from(have_others_passed);
