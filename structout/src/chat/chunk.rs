@@ -54,10 +54,9 @@ impl Reply {
                 Chunk::End { stop, usage } => return Ok(reply.with_stop(stop).with_usage(usage)),
             }
         }
-        Err(Error::new(
-            ErrorKind::Unavailable,
-            "the stream ended before the reply was complete",
-        ))
+        let why = "the stream ended before the reply was complete";
+        let usage = Usage::of_uncounted_output(reply.text.len());
+        Err(Error::new(ErrorKind::Unavailable, why).with_usage(usage))
     }
 
     fn into_chunks(self, characters: usize) -> impl Iterator<Item = Chunk> {

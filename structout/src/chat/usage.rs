@@ -91,6 +91,15 @@ impl Usage {
         }
     }
 
+    /// An estimate for so many bytes of output that no server has counted.
+    pub(super) fn of_uncounted_output(bytes: usize) -> Self {
+        let tokens = estimate_text(bytes);
+        Self {
+            estimated_tokens: tokens,
+            ..Self::new(0, tokens)
+        }
+    }
+
     /// Fills in a count of zero with an estimate, for a model that has read `request` and written
     /// so many bytes.
     #[doc(hidden)]

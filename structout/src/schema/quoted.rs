@@ -142,10 +142,7 @@ impl<'a> Marks<'a> {
                 .any(|form| form.text("format") == Some("date"))
         };
         match &value.content {
-            Content::Number(digits) => {
-                let number = Number::parse(digits).map(|number| number.to_string());
-                Some(Quote::Number(number.unwrap_or_else(|| digits.clone())))
-            }
+            Content::Number(digits) => Some(Quote::Number(normalized(digits))),
             Content::String(text)
                 if is_numeric()
                     && let Some(number) = Number::parse(text) =>
@@ -169,17 +166,36 @@ fn fits(schema: &Schema, variant: NodeId, value: &AnswerNode) -> bool {
     }
     match value.content {
         Content::String(_) => takes(form, "string") && is_listed(schema, variant, value),
-        Content::Number(_) => takes(form, "number") || takes(form, "integer"),
+        Content::Number(_) => {
+            let takes_numbers = takes(form, "number") || takes(form, "integer");
+            takes_numbers && is_listed(schema, variant, value)
+        }
         Content::List(_) => takes(form, "array"),
         Content::Object(_) => takes(form, "object") && has_members_of(schema, variant, value),
         Content::Null | Content::Bool(_) => false,
     }
 }
 
+/// Whether a string or a number is among the values of `enum` or `const`, if the node has either.
 fn is_listed(schema: &Schema, id: NodeId, value: &AnswerNode) -> bool {
-    let has_list = listed_values(schema.keywords(id)).is_some();
-    let text = value.as_str().filter(|_| has_list);
-    text.is_none_or(|text| schema.node(id).names.contains(text))
+    let Some(listed) = listed_values(schema.keywords(id)) else {
+        return true;
+    };
+    match &value.content {
+        Content::String(text) => schema.node(id).names.contains(text),
+        Content::Number(digits) => {
+            let number = normalized(digits);
+            let is_equal =
+                |own: &Json| matches!(own, Json::Token(own) if normalized(own) == number);
+            listed.iter().any(is_equal)
+        }
+        _ => true,
+    }
+}
+
+/// A number's digits in one spelling, so that `1e1` equals `10`.
+fn normalized(digits: &str) -> String {
+    Number::parse(digits).map_or_else(|| digits.to_owned(), |number| number.to_string())
 }
 
 fn has_members_of(schema: &Schema, variant: NodeId, object: &AnswerNode) -> bool {

@@ -107,7 +107,7 @@ impl Relaxer<'_> {
         let is_value = |id: &&NodeId| graph.keywords(**id).text("type") != Some("null");
         let mut variants = place.variants.iter().filter(is_value).copied();
         let (kind, mut relaxed) = match (variants.next(), variants.next()) {
-            (Some(only), None) if is_list(graph.keywords(only)) => self.list(only, schema),
+            (Some(only), None) if is_list(graph, only) => self.list(only, schema),
             (Some(only), None) if self.is_open_struct(only) && !is_sole_variant => {
                 self.members(only)
             }
@@ -183,8 +183,8 @@ impl Relaxer<'_> {
     }
 }
 
-fn is_list(form: &Object) -> bool {
-    takes(form, "array") && form.get("prefixItems").is_none()
+fn is_list(schema: &Schema, id: NodeId) -> bool {
+    takes(schema.keywords(id), "array") && schema.node(id).first_items.is_empty()
 }
 
 /// Whether the form is a `Cited`, whose value and passage must be merged as one.

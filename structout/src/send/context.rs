@@ -68,7 +68,7 @@ impl SendContext<'_> {
     }
 
     /// Adds the usage to the totals of the call and of its batch, and returns it with its cost.
-    fn spend(&self, usage: Usage) -> Usage {
+    pub fn spend(&self, usage: Usage) -> Usage {
         let price = self.backend.price;
         let usage = price.map_or(usage, |price| price.charge(usage));
         self.stats.spend(usage);

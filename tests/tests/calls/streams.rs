@@ -431,3 +431,11 @@ async fn snapshots_thin_out_as_the_value_grows() {
         .sum();
     assert!((30_000..40 * 30_000).contains(&copied), "{copied}");
 }
+
+#[tokio::test]
+async fn the_text_of_a_stream_that_breaks_off_is_not_free() {
+    let chunks = stream::iter([Ok(Chunk::Text("x".repeat(300)))]);
+    let usage = Reply::from_chunks(chunks).await.unwrap_err().usage();
+    assert_eq!((usage.output_tokens, usage.estimated_tokens), (100, 100));
+    assert_eq!(usage.cost(), None);
+}

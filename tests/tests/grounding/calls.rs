@@ -326,3 +326,14 @@ async fn a_schema_cannot_have_a_mark_that_is_never_checked() {
     let error = call.await.unwrap_err();
     assert!(error.message().contains("under `then`"), "{error}");
 }
+
+#[tokio::test]
+async fn a_number_beside_a_list_of_others_is_a_quote() {
+    let quote = json!({"type": "integer", "x-quoted": true});
+    let schema = RuntimeSchema::from_value(json!({"anyOf": [{"enum": [10]}, quote]})).unwrap();
+    for (reply, is_valid) in [("10", true), ("10.0", true), ("75", true), ("42", false)] {
+        let call = Client::new(Scripted::new([reply])).call(&schema, "");
+        let outcome = call.source(LEDGER).attempts(1).await;
+        assert_eq!(outcome.is_ok(), is_valid, "{reply}: {outcome:?}");
+    }
+}

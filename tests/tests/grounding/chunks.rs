@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use structout::chat::{Output, Reply, Stop};
-use structout::convert::{Csv, List};
+use structout::convert::{Csv, List, RuntimeSchema};
 use structout::{Dialect, Error, ErrorKind, Event, Structured, ViolationKind};
 use structout_tests::models::Model;
 use structout_tests::paths;
@@ -425,4 +425,19 @@ async fn rows_are_not_cut_at_their_sentences_and_wrapped_prose_is() {
             "{chunks:?}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_tuple_of_an_older_draft_is_not_joined_like_a_list() {
+    let pair = json!({"type": "array", "items": [{"type": "number"}, {"type": "number"}]});
+    let schema = RuntimeSchema::from_value(json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "type": "object",
+        "properties": {"at": pair},
+    }));
+    let model = Model::new(Dialect::Full, |_| r#"{"at": [1, 2]}"#);
+    let call = model.client().call(schema.unwrap(), "Where?");
+    let call = call.source("It lies at 1, 2.\n".repeat(60));
+    assert_eq!(call.chunk_chars(400).await.unwrap(), json!({"at": [1, 2]}));
+    assert!(model.requests().len() > 1);
 }

@@ -223,6 +223,8 @@ async fn a_check_that_always_changes_its_mind_pays_no_more_than_the_attempts() {
     });
     let error = error_of_all(deferred(batch, &place.path()).run(["List"])).await;
     assert_eq!((error.kind(), mock.billed()), (ErrorKind::Invalid, 3));
+    let of_one_reply = error.attempts()[0].reply.usage.total_tokens();
+    assert_eq!(error.usage().total_tokens(), 3 * of_one_reply);
 }
 
 #[tokio::test]

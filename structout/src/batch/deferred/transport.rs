@@ -98,6 +98,8 @@ struct RequestHistory {
     failures: Vec<Outcome>,
     last_failure: Option<Error>,
     wasted_attempts: usize,
+    /// What was paid for results that cannot be used.
+    wasted_usage: Usage,
 }
 
 impl Sender for DeferredSender<'_> {
@@ -166,9 +168,12 @@ impl DeferredSender<'_> {
             .wasted_attempts
             .fetch_add(history.wasted_attempts, Ordering::Relaxed);
         let wasted = earlier + history.wasted_attempts;
+        // Another chunk with the same text may have had these results, which were paid for once.
+        let is_new = lock(&self.transport.counted).insert(slot.clone());
+        if is_new {
+            self.context.spend(history.wasted_usage);
+        }
         if let Some(outcome) = history.outcome {
-            // Another chunk with the same text may have had this outcome, which was paid for once.
-            let is_new = lock(&self.transport.counted).insert(slot);
             return Ok(Some(match is_new {
                 true => self.context.account(request, outcome)?,
                 false => outcome?.with_usage(Usage::default()),
@@ -193,21 +198,23 @@ impl DeferredSender<'_> {
         } = &*self.transport.shared;
         let mut history = RequestHistory::default();
         for place in results.of(slot) {
-            // A check has changed its verdict since that job. This costs an attempt, or a check that
-            // always changes would be paid for without end.
-            if *place.form != *form {
-                history.wasted_attempts += 1;
-                continue;
-            }
             let outcome = results
                 .read(place)
                 .map_err(|error| folder.io_fault(error))?;
             match api.get()?.decode(request, &history.failures, &outcome) {
+                // A check has changed its verdict since that job. This costs an attempt, or a check that
+                // always changes would be paid for without end.
+                outdated if *place.form != *form => {
+                    history.wasted_attempts += 1;
+                    history.wasted_usage +=
+                        outdated.map_or_else(|error| error.usage(), |reply| reply.usage);
+                }
                 Err(error) if is_account_error(&error) && !place.is_new => {}
                 Err(error) if is_transient(&error) || error.kind() == ErrorKind::BadResponse => {
                     history.failures.push(outcome);
                     let has_changed = self.has_changed(request, &history.failures)?;
                     history.wasted_attempts += usize::from(!has_changed);
+                    history.wasted_usage += error.usage();
                     history.last_failure = Some(error);
                 }
                 ended => {
