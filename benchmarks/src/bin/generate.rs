@@ -23,9 +23,24 @@ impl Provider for Instant {
 }
 
 #[derive(serde::Deserialize)]
-struct Wrapped {
+struct Wrapped<T> {
     #[serde(rename = "value")]
-    _lines: Vec<PlainLine>,
+    _rows: Vec<T>,
+}
+
+#[derive(serde::Deserialize, Structured)]
+#[expect(dead_code)]
+struct SmallRow {
+    id: u32,
+    name: String,
+    #[serde(default)]
+    tags: Vec<String>,
+}
+
+fn small_rows(count: usize) -> String {
+    let row = |id| format!(r#"{{"id":{id},"name":"row {id}","tags":["a"]}}"#);
+    let rows: Vec<_> = (0..count).map(row).collect();
+    format!(r#"{{"value":[{}]}}"#, rows.join(","))
 }
 
 fn compare<T: Structured, Plain: DeserializeOwned>(name: &str, mode: Mode, reply: &str) {
@@ -45,8 +60,15 @@ fn compare<T: Structured, Plain: DeserializeOwned>(name: &str, mode: Mode, reply
 
 fn main() {
     const BYTES: usize = 100_000;
+    // The small rows run first, on a fresh heap as in a user's program. Once a large block has been
+    // freed, glibc keeps more memory, which hides the cost of page faults.
+    compare::<Vec<SmallRow>, Wrapped<SmallRow>>(
+        "small rows, native",
+        Mode::Native,
+        &small_rows(1400),
+    );
     let wrapped = format!(r#"{{"value": {}}}"#, lines(BYTES));
     compare::<Invoice, PlainInvoice>("object, native", Mode::Native, &invoice(BYTES));
     compare::<Invoice, PlainInvoice>("object, in the prompt", Mode::Prompt, &invoice(BYTES));
-    compare::<Vec<Line>, Wrapped>("wrapped list, native", Mode::Native, &wrapped);
+    compare::<Vec<Line>, Wrapped<PlainLine>>("wrapped list, native", Mode::Native, &wrapped);
 }
