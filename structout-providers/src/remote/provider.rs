@@ -123,6 +123,9 @@ impl Remote {
     ///
     /// The client is taken unbuilt so that its redirect policy can be set: reqwest would forward a
     /// key in a header such as `x-api-key` to another host. Your proxy settings are kept.
+    ///
+    /// Its connections belong to the runtime that opens them. So if you await calls on a runtime with one
+    /// thread, make another provider for those under [`block_on`](structout::block_on).
     pub fn http_client(mut self, client: reqwest::ClientBuilder) -> Self {
         self.endpoint.connection.set_builder(client);
         self

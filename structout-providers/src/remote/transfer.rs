@@ -23,6 +23,8 @@ pub(super) struct Transfer<'a> {
     schedule: RetrySchedule<'a>,
     /// The key that the last request was sent with.
     key: Option<Key>,
+    /// Whether the request has been handed to the HTTP client.
+    is_sent: bool,
     /// The response, once its headers have arrived.
     events: Option<Events>,
     reader: ReplyReader<'a>,
@@ -48,6 +50,7 @@ impl<'a> Transfer<'a> {
             request,
             streaming,
             schedule: RetrySchedule::new(&endpoint.limits, request),
+            is_sent: false,
             events: None,
             key: key.cloned(),
             reader: route.reader(endpoint, key),
@@ -164,6 +167,7 @@ impl<'a> Transfer<'a> {
         self.key = connection.key().await?;
         self.reset_response();
         let headers = self.endpoint.headers(self.key.as_ref())?;
+        self.is_sent = true;
         let events = self.route.post.send(client, headers, limits).await?;
         if admission == Admission::Probe && events.status() != 429 {
             connection.pause.clear();
@@ -227,7 +231,10 @@ impl<'a> Transfer<'a> {
 
     /// Waits out the backoff before a retry, or returns the call's final error.
     async fn wait_to_retry(&mut self, mut failure: Failure) -> Result<(), Error> {
-        let cost = self.reader.cost();
+        let mut cost = self.reader.cost();
+        if self.may_be_billed(&failure) {
+            cost = cost.or_estimate(self.request, 0);
+        }
         self.failed_usage += cost;
         if let Some(events) = &self.events {
             http::add_headers(&mut failure, events.headers());
@@ -238,17 +245,9 @@ impl<'a> Transfer<'a> {
         let Some(resume_at) = self.schedule.next_retry(&mut failure, pause, is_retryable) else {
             return Err(self.error(failure));
         };
-        let after_next_input = self
-            .failed_usage
-            .total_tokens()
-            .saturating_add(cost.input_tokens);
-        if self
-            .request
-            .tokens_left
-            .is_some_and(|left| after_next_input >= left)
-        {
+        if let Some(limit) = self.spent_limit(cost.input_tokens) {
             let message = format!(
-                "the token budget ran out on requests that failed: {}",
+                "{limit} ran out on requests that failed: {}",
                 failure.message
             );
             return Err(self.error(Failure::new(ErrorKind::Budget, message)));
@@ -258,7 +257,34 @@ impl<'a> Transfer<'a> {
         Ok(())
     }
 
+    /// Whether the model may have worked on a request whose end the server has not reported.
+    fn may_be_billed(&self, failure: &Failure) -> bool {
+        let has_timed_out = failure.kind == ErrorKind::Timeout && failure.status.is_none();
+        let source = failure.source.as_ref();
+        match &self.events {
+            Some(events) => events.status().is_success() && (has_timed_out || source.is_some()),
+            None => {
+                self.is_sent && has_timed_out && !source.is_some_and(reqwest::Error::is_connect)
+            }
+        }
+    }
+
+    /// The name of the call's limit that the failed requests have used up, if any.
+    fn spent_limit(&self, next_input_tokens: u64) -> Option<&'static str> {
+        let failed_tokens = self.failed_usage.total_tokens();
+        let after_next_input = failed_tokens.saturating_add(next_input_tokens);
+        let tokens_left = self.request.tokens_left;
+        if tokens_left.is_some_and(|left| after_next_input >= left) {
+            Some("the token budget")
+        } else if self.request.reaches_cost_limit(self.failed_usage) {
+            Some("`max_cost`")
+        } else {
+            None
+        }
+    }
+
     fn reset_response(&mut self) {
+        self.is_sent = false;
         self.events = None;
         self.reader = self.route.reader(self.endpoint, self.key.as_ref());
     }

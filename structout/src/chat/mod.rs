@@ -4,6 +4,7 @@
 
 mod chunk;
 mod error;
+mod estimate;
 mod feedback;
 #[doc(hidden)]
 pub mod jobs;
@@ -23,6 +24,7 @@ pub use crate::dialect::OutputSchema;
 pub use crate::source::Source;
 pub use chunk::Chunk;
 pub use error::{Error, ErrorKind, Outlook};
+pub(crate) use estimate::estimate_input;
 pub(crate) use feedback::{
     PatchRequest, ensure_no_answer_offer, fault_list, feedback, follow_up, follow_up_for_parts,
 };
@@ -38,4 +40,4 @@ pub use request::{Effort, Mode, Output, Request};
 pub use scripted::Scripted;
 pub use token::Token;
 pub use usage::Usage;
-pub(crate) use usage::{estimate_input, is_amount};
+pub(crate) use usage::is_amount;

@@ -75,6 +75,11 @@ impl Price {
         millionths.iter().sum::<f64>() / 1e6
     }
 
+    /// The least that so many input tokens can cost, since the vendor may have them in its cache.
+    pub(crate) fn least_for_input(&self, tokens: u64) -> f64 {
+        tokens as f64 * self.input.min(self.cached) / 1e6
+    }
+
     /// The usage with its cost, unless a server has already reported the cost.
     pub(crate) fn charge(&self, usage: Usage) -> Usage {
         match usage.cost() {

@@ -2,6 +2,8 @@
 
 use super::message::{Message, Prompt, SharedPrefix};
 use super::patch::PatchTarget;
+use super::price::Price;
+use super::usage::Usage;
 use crate::dialect::OutputSchema;
 use crate::source::Source;
 use serde::{Deserialize, Serialize};
@@ -80,6 +82,9 @@ pub struct Request {
     #[doc(hidden)]
     #[serde(skip)]
     pub tokens_left: Option<u64>,
+    /// What is left of the call's `max_cost`, and the provider's price.
+    #[serde(skip)]
+    pub(crate) cost_left: Option<(f64, Option<Price>)>,
     /// Whether a batch waits out rate limits, so that the provider is to report one at once. It is
     /// set and skipped as `elapsed` is.
     #[doc(hidden)]
@@ -110,6 +115,7 @@ impl Request {
             shared: SharedPrefix::default(),
             elapsed: Duration::ZERO,
             tokens_left: None,
+            cost_left: None,
             is_paced: false,
             source: None,
             model: String::new(),
@@ -120,6 +126,16 @@ impl Request {
     /// The model that a client sends the request to. Empty for a request that you have made yourself.
     pub fn model(&self) -> &str {
         &self.model
+    }
+
+    /// Whether `spent` uses up the call's `max_cost`, for a provider that repeats a paid request by itself.
+    #[doc(hidden)]
+    pub fn reaches_cost_limit(&self, spent: Usage) -> bool {
+        let Some((left, price)) = self.cost_left else {
+            return false;
+        };
+        let spent = price.map_or(spent, |price| price.charge(spent));
+        spent.cost().is_some_and(|cost| cost >= left)
     }
 }
 

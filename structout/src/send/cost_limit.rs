@@ -10,7 +10,7 @@ impl CostLimit {
         if is_amount(self.0) {
             return Ok(());
         }
-        let why = "`max_cost` must be a number, and not below zero";
+        let why = "`max_cost` must be a finite number, and not below zero";
         Err(Error::new(ErrorKind::Config, why))
     }
 
@@ -32,8 +32,8 @@ impl CostLimit {
         let Self(limit) = self;
         let cost = self.cost_of(spent)?;
         // The estimate is halved, so that only a request which is sure to exceed the limit is held back.
-        let least_input = Usage::new(estimate_input(request) / 2, 0);
-        let least_cost = price.map_or(0.0, |price| price.of(least_input));
+        let least_tokens = estimate_input(request) / 2;
+        let least_cost = price.map_or(0.0, |price| price.least_for_input(least_tokens));
         let why = if cost >= limit {
             format!("the call has cost {cost}, and its `max_cost` is {limit}")
         } else if least_cost > limit {
@@ -42,6 +42,10 @@ impl CostLimit {
             return Ok(());
         };
         Err(Error::new(ErrorKind::Budget, why))
+    }
+
+    pub fn left(self, spent: Usage) -> Result<f64, Error> {
+        Ok(self.0 - self.cost_of(spent)?)
     }
 
     fn cost_of(self, spent: Usage) -> Result<f64, Error> {

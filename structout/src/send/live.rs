@@ -63,6 +63,10 @@ impl LiveSender<'_> {
         if let Some(budget) = context.budget.tokens {
             request.tokens_left = Some(budget.left(context.stats.usage())?);
         }
+        if let Some(limit) = context.budget.cost {
+            let left = limit.left(context.stats.usage())?;
+            request.cost_left = Some((left, context.backend.price));
+        }
         let reservation = self.reserve(&request).await?;
         let provider = &context.backend.provider;
         let start = Instant::now();

@@ -68,3 +68,30 @@ async fn partials_are_lifted_out_of_the_vendors_form() {
         ]
     );
 }
+
+#[tokio::test]
+async fn a_wrapper_does_not_show() {
+    let open = r#"{"properties": {"name": {"type": "string"}}, "required": ["name"]}"#;
+    let seen = events(script([r#"{"result": {"name": "Bo"}}"#]), open).await;
+    assert!(
+        seen.iter().all(|event| event["result"].is_null()),
+        "{seen:?}"
+    );
+    assert_eq!(seen.last(), Some(&json!({"done": {"name": "Bo"}})));
+}
+
+#[tokio::test]
+async fn an_object_in_a_union_shows_once_its_tag_is_known() {
+    let form = |tag, kind| json!({"properties": {"tag": {"const": tag}, "size": {"type": kind}}, "required": ["tag"]});
+    let schema = json!({"oneOf": [form("count", "integer"), form("text", "string")]}).to_string();
+    let whole = json!({"tag": "text", "size": "12"});
+    let done = json!({"done": whole});
+
+    let seen = events(script([r#"{"size": 12, "tag": "text"}"#]), &schema).await;
+    assert_eq!(seen, [whole.clone(), done.clone()]);
+
+    let seen = events(script([r#"{"tag": "text", "size": "12"}"#]), &schema).await;
+    let growing = |size| json!({"tag": "text", "size": size});
+    let start = json!({"tag": "text"});
+    assert_eq!(seen, [start, growing(""), growing("1"), whole, done]);
+}

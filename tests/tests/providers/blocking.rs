@@ -61,3 +61,18 @@ fn live_and_deferred_batches_need_no_runtime() {
     let values: Vec<_> = results.map(|(_, result)| result.unwrap().value).collect();
     assert_eq!(values, [true; 20]);
 }
+
+#[test]
+fn a_call_does_not_wait_on_a_connection_of_an_idle_runtime() {
+    let runtime = server_runtime();
+    let server = runtime.block_on(Server::replying([ok()]));
+    let remote = provider(Vendor::OpenAi, &server).timeout(Duration::from_secs(10));
+    let client = Client::new(remote);
+    let idle = Builder::new_current_thread().enable_all().build().unwrap();
+    idle.block_on(async {
+        assert_eq!(client.text("Hello").await.unwrap(), "true");
+        // The connection's own task returns it to the pool.
+        tokio::task::yield_now().await;
+    });
+    assert_eq!(block_on(client.text("Hello")).unwrap(), "true");
+}

@@ -1,11 +1,12 @@
 //! Tokens that a server counts oddly, or not at all.
 
-use crate::vendors::{ALL, body, client, whole};
+use crate::vendors::{ALL, body, client, provider, whole};
 use serde_json::{Value, json};
+use std::time::Duration;
 use structout::chat::Stop;
-use structout::{ErrorKind, Usage};
+use structout::{Client, ErrorKind, Price, Usage};
 use structout_providers::Vendor::{self, Anthropic, OpenAi, OpenAiResponses};
-use structout_tests::server::{Answer, Server};
+use structout_tests::server::{Answer, Ending, Server};
 
 async fn usage_of(vendor: Vendor, answer: Answer) -> Usage {
     let server = Server::replying([answer]).await;
@@ -102,4 +103,31 @@ async fn the_budget_is_checked_before_each_paid_repeat() {
 async fn a_bare_total_counts() {
     let usage = usage_of(OpenAi, counting(json!({"total_tokens": 5000}))).await;
     assert_eq!(usage.total_tokens() - usage.estimated_tokens, 5000);
+}
+
+#[tokio::test]
+async fn a_reply_that_breaks_off_is_not_free_and_its_repeats_stop_at_max_cost() {
+    let broken = Answer::new(200, r#"{"choices": [{"#).ending(Ending::Dropped);
+    let server = Server::replying([broken]).await;
+    let client = client(OpenAi, &server).price(Price::per_million(10_000.0, 0.0));
+    let call = client.text("word ".repeat(60)).max_cost(1.5);
+    let error = call.await.unwrap_err();
+    assert_eq!(
+        (error.kind(), server.received().len()),
+        (ErrorKind::Budget, 2)
+    );
+    assert_eq!(error.usage().cost(), Some(2.08));
+}
+
+#[tokio::test]
+async fn a_request_that_times_out_may_be_billed_and_one_that_is_rejected_is_not() {
+    let mut late = whole(OpenAi, "Hello");
+    late.delay = Duration::from_secs(60);
+    for (answer, cost) in [(late, None), (Answer::new(504, "timeout"), Some(0.0))] {
+        let server = Server::replying([answer]).await;
+        let remote = provider(OpenAi, &server).retries(0);
+        let client = Client::new(remote.timeout(Duration::from_secs(1)));
+        let error = client.text("Hello").await.unwrap_err();
+        assert_eq!(error.usage().cost(), cost, "{error}");
+    }
 }

@@ -37,6 +37,11 @@ async fn input_that_is_sure_to_pass_the_limit_is_not_sent() {
     let call = u8::generate(&client, "Age? ".repeat(1000)).max_cost(3.0);
     assert_eq!(call.await.unwrap_err().kind(), ErrorKind::Budget);
     assert!(model.requests().is_empty());
+
+    // The vendor may have all of it in its cache.
+    let client = client.price(price().cached(100.0));
+    let call = u8::generate(&client, "Age? ".repeat(1000)).max_cost(3.0);
+    assert_eq!(call.await.unwrap(), 7);
 }
 
 #[tokio::test]

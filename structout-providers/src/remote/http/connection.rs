@@ -30,7 +30,11 @@ pub(in crate::remote) struct Connection {
     pub connect_timeout: Option<Duration>,
     pub pause: RateLimitPause,
     builder: Mutex<Option<ClientBuilder>>,
+    has_users_builder: bool,
     client: OnceLock<Result<Client, String>>,
+    /// The client for calls under `block_on`. A pooled connection only works while the runtime that has
+    /// opened it is running, and the caller's may be idle or blocked.
+    blocking_client: OnceLock<Result<Client, String>>,
 }
 
 pub(in crate::remote) enum Credential {
@@ -41,13 +45,20 @@ pub(in crate::remote) enum Credential {
 impl Connection {
     pub fn set_builder(&mut self, builder: ClientBuilder) {
         self.builder = Mutex::new(Some(builder));
+        self.has_users_builder = true;
         self.client = OnceLock::new();
     }
 
     /// The HTTP client, built on first use. `is_local` says whether the server is on this host, and
     /// must not vary between requests.
     pub fn client(&self, is_local: bool) -> Result<&Client, Error> {
-        let client = self.client.get_or_init(|| self.build_client(is_local));
+        // A user's builder can only be built once.
+        let client = if structout::__private::is_blocking() && !self.has_users_builder {
+            &self.blocking_client
+        } else {
+            &self.client
+        };
+        let client = client.get_or_init(|| self.build_client(is_local));
         client.as_ref().map_err(|why| {
             let message = format!("the HTTP client cannot be built: {why}");
             Error::new(ErrorKind::Config, message)

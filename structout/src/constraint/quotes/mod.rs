@@ -39,7 +39,10 @@ pub(crate) type CompileQuotes = fn(Arc<Schema>) -> Result<Arc<dyn SourceConstrai
 /// Fails if some of the schema's quoted values would never be checked.
 pub(crate) fn compile_quotes(schema: Arc<Schema>) -> Result<Arc<dyn SourceConstraint>, Error> {
     if let Some(keyword) = schema.keyword_hiding_mark() {
-        let why = format_args!("`x-quoted` cannot be checked under `{keyword}`");
+        let why = format_args!(
+            "`x-quoted` cannot be checked under `{keyword}`: put it in a property, a definition, \
+             a union, `additionalProperties`, `prefixItems`, or `items` with a single schema"
+        );
         return Err(unusable("the schema", why));
     }
     if let Some(reference) = schema.unresolved_reference() {

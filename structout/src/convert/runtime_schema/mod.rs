@@ -114,9 +114,7 @@ where
     /// # }
     /// ```
     pub fn stream(self) -> Events<'a, Result<Event<Value>, Error>> {
-        self.stream_partials(|converter, input| {
-            partial::partial(input, &converter.borrow().rules, Schema::ROOT)
-        })
+        self.stream_partials(|converter, input| partial::of_root(input, &converter.borrow().rules))
     }
 }
 
