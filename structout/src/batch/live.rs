@@ -4,7 +4,7 @@ use super::options::{BatchOptions, RowResult};
 use crate::call::CallSpec;
 use crate::chat::{Error, Outlook, Prompt};
 use crate::route::CallContext;
-use crate::send::{Limiter, LiveTransport, ProgressSink};
+use crate::send::{Limiter, ProgressSink};
 use crate::sync::{BoxFuture, BoxStream};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{Stream, StreamExt};
@@ -72,9 +72,8 @@ impl<'a> LiveBatch<'a> {
         let cancellation = self.sink.monitor.cancellation();
         self.running.push(Box::pin(async move {
             let context = CallContext {
-                transport: &LiveTransport,
-                events: None,
                 limiter: Some(&limiter),
+                ..CallContext::LIVE
             };
             match cancellation {
                 Some(error) => (index, Err(error)),

@@ -4,8 +4,7 @@ use super::Client;
 use super::spec::CallSpec;
 use super::typed::TypedConverter;
 use crate::constraint::{Checks, CompileQuotes, ConstraintsBuilder, compile_quotes};
-use crate::convert::Converter;
-use crate::converter::ErasedConverter;
+use crate::converter::{Converter, ErasedConverter};
 use crate::extract::ProgressCallback;
 use std::sync::Arc;
 

@@ -8,7 +8,7 @@ use crate::chat::{Error, Prompt};
 use crate::converter::{Converter, Text};
 use crate::extract::{Progress, ProgressCallback};
 use crate::route::CallContext;
-use crate::send::{CostLimit, LiveTransport};
+use crate::send::CostLimit;
 use crate::sync::BoxFuture;
 use std::fmt;
 use std::task::{Poll, ready};
@@ -95,12 +95,7 @@ impl<'a, C: Converter + 'a> IntoFuture for Call<'a, C> {
 }
 
 fn send(spec: CallSpec<'_>, prompt: Prompt) -> BoxFuture<'_, Result<Response<()>, Error>> {
-    let context = CallContext {
-        transport: &LiveTransport,
-        events: None,
-        limiter: None,
-    };
-    Box::pin(async move { spec.run(prompt, context).await })
+    Box::pin(async move { spec.run(prompt, CallContext::LIVE).await })
 }
 
 impl<C: Converter> fmt::Debug for Call<'_, C> {

@@ -18,7 +18,7 @@ pub(crate) type Extractor = for<'a> fn(
 ) -> BoxFuture<'a, Result<Accepted, Error>>;
 
 /// Set by [`Prompt::with_source`]. A call that named the function itself would make every program carry
-/// the chunker, the merge and the quote matcher, which are a third of the library.
+/// the chunker and the merge.
 static EXTRACTOR: OnceLock<Extractor> = OnceLock::new();
 
 impl Prompt {

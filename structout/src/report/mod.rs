@@ -7,7 +7,9 @@ mod text;
 mod violation;
 
 pub(crate) use evidence::{Evidence, Spans};
-pub(crate) use pointer::{EACH, index_of, pointer_to, push_segment, push_span_key, steps_of};
+pub(crate) use pointer::{
+    EACH, escaped_step, index_of, pointer_to, push_segment, push_span_key, steps_of,
+};
 pub use repair::{Parsed, Repair, RepairKind};
 pub(crate) use text::{Span, excerpt, overlap, united};
 pub use violation::{ParseError, Violation, ViolationKind};

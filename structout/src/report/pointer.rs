@@ -30,7 +30,12 @@ pub(crate) fn pointer_to(steps: &[impl AsRef<str>]) -> String {
 pub(crate) fn push_segment(pointer: &mut String, key: &str) {
     pointer.push('/');
     let key = excerpt(key, MAX_KEY_BYTES);
-    pointer.push_str(&key.replace('~', "~0").replace('/', "~1"));
+    pointer.push_str(&escaped_step(&key));
+}
+
+/// A key as a pointer writes it.
+pub(crate) fn escaped_step(key: &str) -> String {
+    key.replace('~', "~0").replace('/', "~1")
 }
 
 /// Appends one step to the key of a span. A key that is cut gets a hash, so that two never collide.

@@ -5,7 +5,9 @@ use super::conversation::Conversation;
 use super::settings::Settings;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
 use crate::codec::{Codec, Plan, PlanKey};
-use crate::send::{Backend, CachedRoute, CallStats, EventSender, Limiter, SendContext, Transport};
+use crate::send::{
+    Backend, CachedRoute, CallStats, EventSender, Limiter, LiveTransport, SendContext, Transport,
+};
 
 /// The transport, the stream and the limiter that a call runs with.
 #[derive(Clone, Copy)]
@@ -15,6 +17,15 @@ pub(crate) struct CallContext<'a> {
     pub events: Option<&'a EventSender>,
     /// The batch's limiter, if the call is a row of a batch.
     pub limiter: Option<&'a Limiter>,
+}
+
+impl CallContext<'_> {
+    /// The context of a plain call.
+    pub const LIVE: Self = Self {
+        transport: &LiveTransport,
+        events: None,
+        limiter: None,
+    };
 }
 
 /// Gets a valid answer to one prompt from one of a client's providers.

@@ -4,7 +4,7 @@
 //! From then on a [`Resolver`] only has to follow pointers.
 
 use super::json::{Json, Object};
-use crate::report::{index_of, steps_of};
+use crate::report::{escaped_step, index_of, steps_of};
 use iri_string::percent_encode::PercentEncodedForUri;
 use iri_string::percent_encode::decode::decode_whatwg_bytes;
 use iri_string::types::{IriAbsoluteStr, IriReferenceStr};
@@ -150,7 +150,7 @@ impl Targets {
         each_subschema(schema, &mut |steps, inner| {
             let len = pointer.len();
             for step in steps {
-                let step = step.replace('~', "~0").replace('/', "~1");
+                let step = escaped_step(step);
                 *pointer += &format!("/{}", PercentEncodedForUri::from_fragment(step));
             }
             self.collect(inner, &base, pointer);

@@ -3,7 +3,7 @@
 use crate::call::{CallSpec, Response};
 use crate::chat::{Error, Prompt};
 use crate::route::CallContext;
-use crate::send::{EventSender, LiveTransport, Signal};
+use crate::send::{EventSender, Signal};
 use crate::sync::BoxFuture;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -26,9 +26,8 @@ impl<'a> Updates<'a> {
         let sender = events.clone();
         let call = async move {
             let context = CallContext {
-                transport: &LiveTransport,
                 events: Some(&sender),
-                limiter: None,
+                ..CallContext::LIVE
             };
             spec.run(prompt, context).await
         };

@@ -38,6 +38,7 @@ struct Coercer<'r> {
 pub(super) struct Member<'a> {
     pub name: String,
     pub key: Input<'a>,
+    pub value: Input<'a>,
 }
 
 impl<'r> Coercer<'r> {
@@ -146,8 +147,7 @@ impl<'r> Coercer<'r> {
         }
         let mut object = Map::new();
         let mut follows_guess = false;
-        for Member { name, key } in members {
-            let value = key.at(key.index + 1, None);
+        for Member { name, key, value } in members {
             let id = rule.properties.get(&name).copied();
             if id.is_none() && is_whole && !follows_guess && value.is_complete() {
                 key.repaired(RepairKind::UnknownKey, Edit::Drop);
@@ -262,7 +262,8 @@ pub(super) fn named_members<'a>(
             Some((first, json)) => key.repeats(*first, json)?,
             None => {
                 first_values.insert(name.clone(), (index + 1, None));
-                members.push(Member { name, key });
+                let value = key.at(index + 1, None);
+                members.push(Member { name, key, value });
             }
         }
     }

@@ -54,7 +54,7 @@ fn growing(input: Input<'_>, rules: &CoercionRules, id: NodeId) -> Option<Value>
 /// Whether the keys and tags that an object has so far agree with a form.
 fn may_be_of(object: Input<'_>, rules: &CoercionRules, form: &CoercionRule) -> bool {
     let agrees = |member: &Member<'_>| {
-        let value = value_of(member);
+        let value = member.value;
         let Some(&id) = form.properties.get(&member.name) else {
             return !(form.is_closed && value.is_complete());
         };
@@ -68,10 +68,6 @@ fn may_be_of(object: Input<'_>, rules: &CoercionRules, form: &CoercionRule) -> b
     named_members(object, form).is_ok_and(|members| members.iter().all(agrees))
 }
 
-fn value_of<'a>(member: &Member<'a>) -> Input<'a> {
-    member.key.at(member.key.index + 1, None)
-}
-
 fn partial_array(input: Input<'_>, rules: &CoercionRules, rule: &CoercionRule) -> Value {
     let items = input.tree().children(input.index).enumerate();
     let partial_item = |(position, item)| partial(input.at(item, None), rules, rule.item(position));
@@ -82,7 +78,7 @@ fn partial_object(input: Input<'_>, rules: &CoercionRules, rule: &CoercionRule) 
     let expects_other_keys = rule.properties.is_empty() || rule.other_values.is_some();
     let mut object = Map::new();
     for member in named_members(input, rule).ok()? {
-        let value = value_of(&member);
+        let value = member.value;
         let declared = rule.properties.get(&member.name).copied();
         let is_dropped = match declared {
             Some(id) => value.is_null() && !rules.takes_null(id),
