@@ -96,3 +96,10 @@ mod manual {
         volume "docs/volume.md"
     }
 }
+
+/// The text between a prompt's tags of this name, such as `source`.
+pub fn section<'p>(prompt: &'p str, tag: &str) -> &'p str {
+    let rest = prompt.split_once(&format!("<{tag}>\n"));
+    let inside = rest.and_then(|(_, rest)| rest.split_once(&format!("\n</{tag}>")));
+    inside.map_or("", |(inside, _)| inside)
+}

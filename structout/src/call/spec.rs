@@ -3,7 +3,7 @@
 use super::client::Client;
 use super::response::{Exchange, Response};
 use crate::chat::{Attempt, Error, Prompt};
-use crate::codec::Codec;
+use crate::codec::{Codec, Subject};
 use crate::constraint::Constraints;
 use crate::converter::ErasedConverter;
 use crate::extract::{ProgressCallback, source_of};
@@ -46,6 +46,7 @@ impl CallSpec<'_> {
         let codec = Codec {
             converter: &*self.converter,
             prompt: &prompt,
+            subject: Subject::Whole,
             generation: &settings.generation,
             constraints,
             has_async_checks: self.has_async_checks,

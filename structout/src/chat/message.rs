@@ -1,6 +1,6 @@
 //! Messages, attachments and prompts.
 
-use crate::shape::hash_text;
+use super::frame::framed_with_context;
 use crate::source::Source;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -151,7 +151,7 @@ impl Prompt {
             .take()
             .filter(|source| !source.text().is_empty())
         {
-            Some(source) => self.and(framed(source.text())),
+            Some(source) => self.and(framed_with_context(&source)),
             None => self,
         }
     }
@@ -212,15 +212,6 @@ impl Prompt {
         turns.extend(own);
         (turns, shared)
     }
-}
-
-/// Puts a source between tags that nothing in the source can close.
-pub(crate) fn framed(source: &str) -> String {
-    let mut tag = "source".to_owned();
-    if source.contains("</") && source.to_ascii_lowercase().contains("</source") {
-        tag += &format!("-{:x}", hash_text(source));
-    }
-    format!("<{tag}>\n{source}\n</{tag}>")
 }
 
 impl From<Vec<Message>> for Prompt {

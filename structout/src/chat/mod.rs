@@ -6,6 +6,7 @@ mod chunk;
 mod error;
 mod estimate;
 mod feedback;
+mod frame;
 #[doc(hidden)]
 pub mod jobs;
 mod last_value;
@@ -28,7 +29,7 @@ pub(crate) use estimate::estimate_input;
 pub(crate) use feedback::{
     PatchRequest, ensure_no_answer_offer, fault_list, feedback, follow_up, follow_up_for_parts,
 };
-pub(crate) use message::framed;
+pub(crate) use frame::framed;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};
 pub(crate) use patch::{Part, PatchTarget, Patched};
 pub use price::Price;

@@ -70,14 +70,22 @@ pub(crate) struct PromptIdentity<'a> {
     messages: Cow<'a, [Message]>,
     format_slots: Cow<'a, [usize]>,
     source: Option<Cow<'a, str>>,
+    /// What a chunk is shown before and after its source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    context: Option<[Cow<'a, str>; 2]>,
 }
 
 impl<'a> PromptIdentity<'a> {
     pub fn of(prompt: &'a Prompt) -> Self {
+        let (source, context) = match prompt.source.as_ref().map(Source::sections) {
+            Some([before, own, after]) => (Some(own), Some([before, after])),
+            None => (None, None),
+        };
         Self {
             messages: prompt.messages().into(),
             format_slots: prompt.format_slots[..].into(),
-            source: prompt.source.as_ref().map(|source| source.text().into()),
+            source,
+            context: context.filter(|context| *context != ["", ""]),
         }
     }
 

@@ -3,7 +3,7 @@
 use super::confidence::note_logprobs;
 use super::ending::{final_error, incomplete, refused};
 use super::plan::Plan;
-use super::request::Codec;
+use super::request::{Codec, Subject};
 use super::verdict::{Rejection, Valid, Verdict};
 use crate::answer::Reading;
 use crate::chat::{Error, Patched, Reply};
@@ -159,6 +159,9 @@ impl<'a> Codec<'a> {
         let (Some(quotes), Some(source)) = (&self.constraints.quotes, &self.prompt.source) else {
             return;
         };
+        if self.subject == Subject::Question {
+            return;
+        }
         quotes.check(source, reading);
         // The source may lack a required value, and the model must not be pushed to quote another.
         if let Err(error) = &mut reading.outcome

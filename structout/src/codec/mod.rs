@@ -18,5 +18,5 @@ pub(crate) use confidence::logprob_of_text;
 pub(crate) use identity::{FormatIdentity, PromptIdentity, SettingsIdentity};
 pub(crate) use judge::HandOver;
 pub(crate) use plan::{Plan, PlanKey};
-pub(crate) use request::{Codec, GenerationOptions};
+pub(crate) use request::{Codec, GenerationOptions, Subject};
 pub(crate) use verdict::{Rejection, Verdict};

@@ -17,6 +17,24 @@ const HOW_TO_QUOTE: &str = "Take the answer from the source. Copy each text that
 const OF_CHUNK: &str = "The source is only a part of a longer text. \
     Leave out any field that this part does not give, and leave a list empty if it has nothing for it.";
 
+const OF_CONTEXT: &str = "The text before and after it is only there to complete what starts in the \
+    source. List and count nothing that starts elsewhere.";
+
+const OF_GROUPS: &str = "An item with a list of its own is the exception: give it in each part that it \
+    has entries in, with only the entries that start in that part.";
+
+/// What a conversation asks about.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Subject {
+    Whole,
+    /// One chunk of a source, for a type that `has_groups` if an item of it has a list of its own.
+    Chunk {
+        has_groups: bool,
+    },
+    /// Some values of an answer that was merged from chunks. Only those are checked against the source.
+    Question,
+}
+
 /// The settings that go into a request.
 #[derive(Clone, Default)]
 pub(crate) struct GenerationOptions {
@@ -33,6 +51,7 @@ pub(crate) struct GenerationOptions {
 pub(crate) struct Codec<'a> {
     pub converter: &'a dyn ErasedConverter,
     pub prompt: &'a Prompt,
+    pub subject: Subject,
     pub generation: &'a GenerationOptions,
     pub constraints: &'a Constraints,
     pub has_async_checks: bool,
@@ -114,8 +133,12 @@ impl<'a> Codec<'a> {
         } else if self.prompt.source.is_some() && self.prompt.messages().is_empty() {
             lines.push(WHAT_TO_DO.to_owned());
         }
-        if self.scope.is_of_chunk {
+        if let Subject::Chunk { has_groups } = self.subject {
+            let source = self.prompt.source.as_ref();
+            let has_context = source.is_some_and(|source| source.shown() != [source.span()]);
             lines.push(OF_CHUNK.to_owned());
+            lines.extend(has_context.then(|| OF_CONTEXT.to_owned()));
+            lines.extend((has_context && has_groups).then(|| OF_GROUPS.to_owned()));
         }
         lines.join("\n")
     }

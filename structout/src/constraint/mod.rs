@@ -12,5 +12,5 @@ pub(crate) use all::{Constraints, ConstraintsBuilder};
 pub(crate) use checks::Checks;
 pub(crate) use choices::{ChoiceList, Choices, Narrowed, Respelling};
 pub(crate) use examples::{Example, ExampleAnswer, unusable_example};
-pub(crate) use quotes::{CompileQuotes, compile_quotes};
+pub(crate) use quotes::{CompileQuotes, SourceConstraint, compile_quotes};
 pub(crate) use saved_reply::read_from_source;

@@ -2,15 +2,15 @@
 
 use super::converter::{AnswerCheck, ChunkConverter};
 use crate::chat::{Error, ErrorKind, Mode, Prompt};
-use crate::codec::Codec;
+use crate::codec::{Codec, Subject};
 use crate::constraint::Constraints;
 use crate::dialect::SchemaCache;
 use crate::report::Repair;
 use crate::route::{Accepted, AcceptedBody, CallContext, Router};
-use crate::schema::MergePlan;
+use crate::schema::{MergePlan, Schema};
 use crate::scope::Scope;
 use crate::send::{CachedRoute, CallStats, ChunkPolicy, RecordedAttempt};
-use crate::source::Source;
+use crate::source::{Seams, Source};
 use crate::value::AnswerNode;
 
 /// What the calls for the chunks of one source share.
@@ -19,6 +19,8 @@ pub(super) struct ChunkCalls<'a> {
     pub router: &'a Router<'a>,
     pub source: &'a Source,
     pub merge_plan: MergePlan,
+    pub whole_schema: &'a Schema,
+    has_groups: bool,
     /// The schema of a chunk's answer, in which any field may be left out.
     schema: String,
     constraints: Constraints,
@@ -26,11 +28,11 @@ pub(super) struct ChunkCalls<'a> {
 
 /// How the call for one chunk has ended.
 pub(super) struct ChunkOutcome {
-    pub result: Result<ChunkAnswer, Error>,
+    pub result: Result<ValidAnswer, Error>,
     pub attempts: Vec<RecordedAttempt>,
 }
 
-pub(super) struct ChunkAnswer {
+pub(super) struct ValidAnswer {
     pub node: AnswerNode,
     pub repairs: Vec<Repair>,
     pub mode: Mode,
@@ -45,19 +47,27 @@ impl<'a> ChunkCalls<'a> {
     /// Prepares the calls. `None` if the converter has no schema, since its answers then cannot be merged.
     pub fn new(router: &'a Router<'a>, source: &'a Source, schemas: &SchemaCache) -> Option<Self> {
         let whole = router.codec.constraints;
-        let (merge_plan, relaxed) = whole.schema.as_ref()?.compiled()?.for_chunks();
+        let whole_schema = whole.schema.as_ref()?.compiled()?;
+        let (merge_plan, relaxed) = whole_schema.for_chunks();
         let schema = relaxed.into_json().to_string();
         Some(Self {
             router,
             source,
             merge_plan,
+            whole_schema,
+            has_groups: whole_schema.has_list_in_item(),
             constraints: whole.for_chunks(schemas.get(&schema)),
             schema,
         })
     }
 
-    pub fn wants_overlap(&self) -> bool {
-        self.merge_plan.wants_overlap()
+    pub fn seams(&self) -> Seams {
+        if self.router.settings.chunks.has_context {
+            return Seams::Framed;
+        }
+        Seams::Bare {
+            has_overlap: self.merge_plan.wants_overlap(),
+        }
     }
 
     pub fn prompt_with(&self, source: Option<Source>) -> Prompt {
@@ -79,6 +89,7 @@ impl<'a> ChunkCalls<'a> {
         policy
     }
 
+    /// Asks for a chunk's answer, or with a `check`, a closing question.
     pub async fn ask(
         &self,
         prompt: &Prompt,
@@ -86,10 +97,23 @@ impl<'a> ChunkCalls<'a> {
         check: Option<AnswerCheck<'_>>,
     ) -> ChunkOutcome {
         let whole = self.router;
+        let source = prompt.source.as_ref().unwrap_or(self.source);
+        let (subject, cut_ends) = match check {
+            Some(_) => (Subject::Question, [true; 2]),
+            None => {
+                let has_groups = self.has_groups;
+                let is_cut = [
+                    source.span().start > 0,
+                    source.span().end < source.document().len(),
+                ];
+                (Subject::Chunk { has_groups }, is_cut)
+            }
+        };
         let converter = ChunkConverter {
             whole: whole.codec.converter,
             merge_plan: &self.merge_plan,
             schema: &self.schema,
+            cut_ends,
             check,
         };
         let stats = CallStats::after(whole.stats.usage());
@@ -97,6 +121,7 @@ impl<'a> ChunkCalls<'a> {
             codec: Codec {
                 converter: &converter,
                 prompt,
+                subject,
                 constraints: &self.constraints,
                 has_async_checks: false,
                 wants_only_value: false,
@@ -113,7 +138,7 @@ impl<'a> ChunkCalls<'a> {
             stats: &stats,
             ..*whole
         };
-        let result = router.answer(cached).await.map(ChunkAnswer::from);
+        let result = router.answer(cached).await.map(ValidAnswer::from);
         let totals = stats.take();
         whole.stats.spend(totals.usage);
         ChunkOutcome {
@@ -123,7 +148,7 @@ impl<'a> ChunkCalls<'a> {
     }
 }
 
-impl From<Accepted> for ChunkAnswer {
+impl From<Accepted> for ValidAnswer {
     fn from(accepted: Accepted) -> Self {
         let node = match accepted.body {
             AcceptedBody::Json(answer) => answer.into_tree(),

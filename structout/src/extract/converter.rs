@@ -15,8 +15,8 @@ use crate::value::{Answer, AnswerNode};
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-/// A further rule on a chunk's answer. It gives the message for the model if the answer breaks it.
-pub(super) type AnswerCheck<'a> = &'a (dyn Fn(&AnswerNode) -> Option<String> + Sync);
+/// A further rule on a chunk's answer. It gives the answer's faults.
+pub(super) type AnswerCheck<'a> = &'a (dyn Fn(&AnswerNode) -> Vec<Violation> + Sync);
 
 /// Stands in for the user's converter on a chunk. It produces no value, since only the answer's tree is
 /// merged.
@@ -25,6 +25,9 @@ pub(super) struct ChunkConverter<'a> {
     pub merge_plan: &'a MergePlan,
     /// The schema of a chunk's answer.
     pub schema: &'a str,
+    /// Whether the source goes on before the chunk, and after it. The first or last item of a list may
+    /// then be incomplete.
+    pub cut_ends: [bool; 2],
     pub check: Option<AnswerCheck<'a>>,
 }
 
@@ -82,7 +85,10 @@ impl<'c> ValueSlot<'c> for ChunkSlot<'c> {
             None => decode_any_json(input),
         };
         if outcome.is_err() {
-            let mut relaxations = Relaxations::default();
+            let mut relaxations = Relaxations {
+                cut_ends: converter.cut_ends,
+                ..Relaxations::default()
+            };
             relaxations.add(input, converter.merge_plan, &cx.normalizer(mark));
             let forgiven = cx.forgive(mark, |node, kind| relaxations.forgives(node, kind))?;
             for node in forgiven
@@ -107,10 +113,9 @@ impl<'c> ValueSlot<'c> for ChunkSlot<'c> {
     }
 
     fn check(&self, answer: Option<&Answer>, results: &mut CheckResults<'c>) {
-        let message = self.0.check.and_then(|check| check(answer?.tree()?));
-        results
-            .faults
-            .extend(message.map(|message| Violation::new("", message)));
+        if let Some((check, root)) = self.0.check.zip(answer.and_then(Answer::tree)) {
+            results.faults.extend(check(root));
+        }
     }
 
     fn hand_over(&mut self) {}
@@ -119,6 +124,7 @@ impl<'c> ValueSlot<'c> for ChunkSlot<'c> {
 /// The nodes of a chunk's reply at which some rules are relaxed, since only the merged answer can meet them.
 #[derive(Default)]
 struct Relaxations {
+    cut_ends: [bool; 2],
     containers: HashSet<u32>,
     nulls: HashSet<u32>,
 }
@@ -127,7 +133,8 @@ impl Relaxations {
     fn add(&mut self, input: Input<'_>, merge_plan: &MergePlan, names: &Normalizer<'_>) {
         match (input.node().kind, &merge_plan.kind) {
             _ if input.is_null() => _ = self.nulls.insert(input.index),
-            (NodeKind::Array, MergeKind::List { .. }) => _ = self.containers.insert(input.index),
+            (NodeKind::Array, MergeKind::List { .. }) => self.add_incomplete(input),
+            (NodeKind::Object, MergeKind::Single { has_list: true }) => self.add_incomplete(input),
             (NodeKind::Object, MergeKind::Members { .. }) => {
                 self.containers.insert(input.index);
                 for key in input.tree().children(input.index) {
@@ -142,9 +149,43 @@ impl Relaxations {
         }
     }
 
+    /// Adds a value of which the chunk may have only a part. In a list, that goes for the items at the cuts.
+    fn add_incomplete(&mut self, input: Input<'_>) {
+        let children = || input.tree().children(input.index);
+        match input.node().kind {
+            _ if input.is_null() => _ = self.nulls.insert(input.index),
+            NodeKind::Object => {
+                self.containers.insert(input.index);
+                children().for_each(|key| self.add_incomplete(input.at(key + 1, None)));
+            }
+            NodeKind::Array => {
+                self.containers.insert(input.index);
+                let [first, last] = self.cut_ends;
+                let first = children().next().filter(|_| first);
+                let last = children()
+                    .last()
+                    .filter(|item| last && Some(*item) != first);
+                let items = first
+                    .into_iter()
+                    .chain(last)
+                    .map(|item| input.at(item, None));
+                items
+                    .filter(has_value)
+                    .for_each(|item| self.add_incomplete(item));
+            }
+            _ => {}
+        }
+    }
+
     fn forgives(&self, node: u32, kind: ViolationKind) -> bool {
         use ViolationKind::{Custom, Length, Missing};
         let is_of_whole = matches!(kind, Missing | Length | Custom);
         self.nulls.contains(&node) || (is_of_whole && self.containers.contains(&node))
     }
+}
+
+/// Whether the item is an object with some value in it.
+fn has_value(item: &Input<'_>) -> bool {
+    let mut keys = item.tree().children(item.index);
+    item.node().kind == NodeKind::Object && keys.any(|key| !item.at(key + 1, None).is_null())
 }

@@ -1,15 +1,17 @@
 //! Answering from a source: whole if the model can take it, and else in chunks whose answers are merged.
 
+mod chunk_answer;
 mod chunk_call;
-mod conflicts;
+mod closing;
 mod converter;
 mod driver;
 mod entry;
 mod merge;
 mod progress;
-mod reading;
+mod reader;
 mod running;
 mod schedule;
+mod tally;
 
 pub(crate) use entry::source_of;
 pub use progress::Progress;

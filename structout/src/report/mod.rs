@@ -11,5 +11,5 @@ pub(crate) use pointer::{
     EACH, escaped_step, index_of, pointer_to, push_segment, push_span_key, steps_of,
 };
 pub use repair::{Parsed, Repair, RepairKind};
-pub(crate) use text::{Span, excerpt, overlap, united};
+pub(crate) use text::{Span, excerpt, united};
 pub use violation::{ParseError, Violation, ViolationKind};

@@ -6,10 +6,6 @@ use std::ops::Range;
 /// Bytes of a reply as the model wrote it, or of a source.
 pub(crate) type Span = Range<usize>;
 
-pub(crate) fn overlap(one: &Span, other: &Span) -> bool {
-    one.start < other.end && other.start < one.end
-}
-
 /// Sorts the spans, and merges those that overlap or touch.
 pub(crate) fn united(mut spans: Vec<Span>) -> Vec<Span> {
     spans.sort_by_key(|span| span.start);

@@ -28,6 +28,8 @@ pub(crate) struct Settings {
 pub(crate) struct ChunkSettings {
     pub chars: Option<usize>,
     pub concurrency: usize,
+    /// Whether chunks are shown their context. They are not in a deferred batch that began without.
+    pub has_context: bool,
 }
 
 impl Default for Settings {
@@ -42,6 +44,7 @@ impl Default for Settings {
             chunks: ChunkSettings {
                 chars: None,
                 concurrency: 4,
+                has_context: true,
             },
             parse: ParseOptions::new(),
             trusts_prose: false,
@@ -132,7 +135,8 @@ macro_rules! setters {
         }
 
         /// Reads a longer source in chunks of at most so many characters. By default a source is cut
-        /// only if it is too much for the model, but a model finds more in smaller pieces.
+        /// if it is too much for the model, or if it has over 50,000 characters and the type has a
+        /// list. A model finds more in smaller pieces. `usize::MAX` cuts only what is too much.
         pub fn chunk_chars(mut self, chars: usize) -> Self {
             self.settings().chunks.chars = Some(chars.max(1));
             self

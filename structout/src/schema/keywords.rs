@@ -79,6 +79,14 @@ pub(crate) fn takes(form: &Object, kind: &str) -> bool {
     }
 }
 
+/// Whether the form is an array of any length. A tuple, or an array of one length, is none.
+pub(crate) fn is_list(form: &Object) -> bool {
+    let is_tuple = !form.items("prefixItems").is_empty() || !form.items("items").is_empty();
+    let length = |keyword| form.get(keyword).and_then(Json::as_number);
+    let is_fixed = length("maxItems").is_some() && length("maxItems") == length("minItems");
+    takes(form, "array") && !is_tuple && !is_fixed
+}
+
 /// Where the form describes what `step` leads to.
 pub(crate) fn slots_of(form: &Object, step: &str) -> Vec<Slot> {
     if is_free_form(form) {

@@ -6,6 +6,7 @@ mod document;
 mod graph;
 mod json;
 mod keywords;
+mod lists;
 mod narrow;
 mod patch_schema;
 mod place;
@@ -25,6 +26,7 @@ pub(crate) use json::{Json, Object, Reshape};
 #[cfg(feature = "runtime-schema")]
 pub(crate) use keywords::listed_values;
 pub(crate) use keywords::subject;
+pub(crate) use place::Place;
 pub(crate) use quoted::{Marks, has_quoted_mark};
 pub(crate) use references::Resolver;
 #[cfg(feature = "runtime-schema")]

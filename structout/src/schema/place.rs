@@ -2,7 +2,7 @@
 
 use super::graph::{NodeId, Schema};
 use super::json::Object;
-use super::keywords::{Slot, is_free_form, listed_values, slots_of, takes};
+use super::keywords::{Slot, is_free_form, is_list, listed_values, slots_of, takes};
 use std::collections::HashSet;
 
 /// Keywords that say what a value is.
@@ -78,7 +78,7 @@ impl Schema {
 
 impl<'a> Place<'a> {
     /// The place one step below.
-    pub(super) fn part(&self, step: &str) -> Self {
+    pub fn part(&self, step: &str) -> Self {
         let mut parts = Vec::new();
         for &id in &self.variants {
             let node = self.schema.node(id);
@@ -113,6 +113,11 @@ impl<'a> Place<'a> {
     pub fn has_other_forms(&self) -> bool {
         let is_other = |form| !is_free_form(form) && !takes(form, "string") && !takes(form, "null");
         self.forms().any(is_other)
+    }
+
+    /// Whether an array here is a list of any length.
+    pub fn is_list(&self) -> bool {
+        self.forms().any(|form| is_list(form) || is_free_form(form))
     }
 
     pub fn is_set(&self) -> bool {

@@ -4,7 +4,7 @@ use super::build::{any_of, of_type};
 use super::document::{DEFINITIONS, SchemaDocument};
 use super::graph::{NodeId, Schema};
 use super::json::{Json, Object};
-use super::keywords::takes;
+use super::keywords::{is_list, listed_values, takes};
 use super::quoted::is_marked;
 
 /// The limits on the structs that are written out in place. Past them, a struct counts as a single value.
@@ -25,8 +25,8 @@ pub(crate) enum MergeKind {
     },
     /// A list, whose items are joined.
     List { is_set: bool, has_quotes: bool },
-    /// A single value, on which the chunks must agree.
-    Single,
+    /// A single value, on which the chunks must agree. It may be an enum that `has_list` in a variant.
+    Single { has_list: bool },
 }
 
 pub(crate) struct MergeMember {
@@ -37,9 +37,16 @@ pub(crate) struct MergeMember {
 
 impl MergePlan {
     pub const SINGLE: &Self = &Self {
-        kind: MergeKind::Single,
+        kind: MergeKind::Single { has_list: false },
         is_nullable: false,
     };
+
+    pub fn declared(&self) -> &[MergeMember] {
+        match &self.kind {
+            MergeKind::Members { declared, .. } => declared,
+            _ => &[],
+        }
+    }
 
     /// The plan of the member at `key`.
     pub fn member(&self, key: &str) -> &Self {
@@ -51,8 +58,7 @@ impl MergePlan {
         own.or(others.as_deref()).unwrap_or(Self::SINGLE)
     }
 
-    /// Whether chunks should overlap. An item with no quote cannot be recognised when two chunks both
-    /// give it, so they do not overlap if all list items are unquoted.
+    /// Whether chunks that have no context overlap. They do unless all list items are unquoted.
     pub fn wants_overlap(&self) -> bool {
         self.has_list(true) || !self.has_list(false)
     }
@@ -68,7 +74,7 @@ impl MergePlan {
             MergeKind::List { is_set, has_quotes } => {
                 *has_quotes == of_quotes && (of_quotes || !is_set)
             }
-            MergeKind::Single => false,
+            MergeKind::Single { .. } => false,
         }
     }
 }
@@ -106,19 +112,18 @@ impl Relaxer<'_> {
         let is_sole_variant = unions.any(|union| union.any_of.len() == 1);
         let is_value = |id: &&NodeId| graph.keywords(**id).text("type") != Some("null");
         let mut variants = place.variants.iter().filter(is_value).copied();
+        const SINGLE: MergeKind = MergeKind::Single { has_list: false };
         let (kind, mut relaxed) = match (variants.next(), variants.next()) {
-            (Some(only), None) if is_list(graph, only) => self.list(only, schema),
+            (Some(only), None) if is_list(graph.keywords(only)) => self.list(only, schema),
             (Some(only), None) if self.is_open_struct(only) && !is_sole_variant => {
                 self.members(only)
             }
-            _ if is_nullable => (MergeKind::Single, schema.clone()),
-            _ => (
-                MergeKind::Single,
-                any_of(vec![schema.clone(), of_type("null")]),
-            ),
+            _ if graph.has_list_in_object(id) && self.has_room() => self.variants(&place.variants),
+            _ if is_nullable => (SINGLE, schema.clone()),
+            _ => (SINGLE, any_of(vec![schema.clone(), of_type("null")])),
         };
-        if !matches!(kind, MergeKind::Single) {
-            if is_nullable {
+        if !matches!(kind, MergeKind::Single { has_list: false }) {
+            if is_nullable && !matches!(kind, MergeKind::Single { .. }) {
                 relaxed = any_of(vec![relaxed, of_type("null")]);
             }
             if let Some(description) = schema.get("description") {
@@ -150,8 +155,42 @@ impl Relaxer<'_> {
     fn is_open_struct(&self, id: NodeId) -> bool {
         let form = self.schema.keywords(id);
         let is_inside_itself = self.open.contains(&id);
-        let has_room = self.open.len() < MAX_DEPTH && self.structs < MAX_STRUCTS;
-        takes(form, "object") && !is_cited(form) && !is_inside_itself && has_room
+        takes(form, "object") && !is_cited(form) && !is_inside_itself && self.has_room()
+    }
+
+    fn has_room(&self) -> bool {
+        self.open.len() < MAX_DEPTH && self.structs < MAX_STRUCTS
+    }
+
+    /// Relaxes an enum with a list in it. A chunk may give any part of a variant, but must name it.
+    fn variants(&mut self, variants: &[NodeId]) -> (MergeKind, Object) {
+        let mut variants = variants.to_vec();
+        variants.sort_unstable();
+        variants.retain(|id| self.schema.keywords(*id).text("type") != Some("null"));
+        let mut branches: Vec<_> = variants.into_iter().map(|id| self.variant(id)).collect();
+        branches.push(of_type("null"));
+        (MergeKind::Single { has_list: true }, any_of(branches))
+    }
+
+    fn variant(&mut self, id: NodeId) -> Object {
+        let graph = self.schema;
+        if !self.is_open_struct(id) || !graph.has_list_in_object(id) {
+            return self.body_of(id);
+        }
+        let (_, mut relaxed) = self.members(id);
+        let node = graph.node(id);
+        let mut required = Vec::new();
+        for (name, property) in &node.properties {
+            let is_tag = listed_values(graph.keywords(*property)).is_some_and(|all| all.len() == 1);
+            let properties = relaxed.get_mut("properties").and_then(Json::as_object_mut);
+            if let Some(properties) = properties.filter(|_| is_tag) {
+                properties.set(name, self.body_of(*property));
+            }
+            if node.required.contains(name) && (is_tag || node.properties.len() == 1) {
+                required.push(Json::from(&**name));
+            }
+        }
+        relaxed.with("required", required)
     }
 
     fn members(&mut self, id: NodeId) -> (MergeKind, Object) {
@@ -183,12 +222,8 @@ impl Relaxer<'_> {
     }
 }
 
-fn is_list(schema: &Schema, id: NodeId) -> bool {
-    takes(schema.keywords(id), "array") && schema.node(id).first_items.is_empty()
-}
-
 /// Whether the form is a `Cited`, whose value and passage must be merged as one.
-fn is_cited(form: &Object) -> bool {
+pub(super) fn is_cited(form: &Object) -> bool {
     let properties: Vec<_> = form.subschemas("properties").collect();
     matches!(properties[..], [("quote", quote), ("value", _)] if is_marked(quote))
 }

@@ -18,7 +18,9 @@ pub(crate) enum Signal {
     Retry(Error),
     /// The last reply is valid, and its answer starts at this byte.
     Validated(usize),
-    /// The merged answer of a source that was read in chunks, none of which was streamed.
+    /// The answer so far of a source that is read in chunks. Its lists only grow from one to the next.
+    Preview(String),
+    /// The whole answer of such a source, which has yet to be validated.
     Merged(String),
 }
 
@@ -60,9 +62,10 @@ impl EventSender {
         }
     }
 
-    pub async fn show_merged(&self, json: String) {
+    /// Shows a [`Signal::Preview`] or a [`Signal::Merged`].
+    pub async fn show(&self, merged: Signal) {
         lock(&self.0).has_shown = true;
-        self.send(Signal::Merged(json)).await;
+        self.send(merged).await;
     }
 
     pub fn fail(&self, why: Error) {

@@ -1,5 +1,7 @@
-//! Splits a source into chunks that cover it.
+//! Splits a source into chunks, so that each byte is in one of them.
 
+use super::boundary::Boundary;
+use super::lines::html_line_ends;
 use super::sentences::{Break, breaks_in};
 use super::text::Source;
 use crate::report::Span;
@@ -9,23 +11,32 @@ use unicode_segmentation::GraphemeCursor;
 /// it is never more than a quarter.
 const OVERLAP_CHARS: (usize, usize) = (400, 4000);
 
-/// The longest word that an excerpt is extended to show whole.
+/// The longest word that an excerpt is extended to show whole, or that a cut is moved out of.
 const MAX_WORD_BYTES: usize = 40;
+
+/// How chunks meet.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Seams {
+    /// Each byte is in one chunk, which is shown its context.
+    Framed,
+    /// As in a deferred batch's folder from before chunks had a context, whose results must still be found.
+    Bare { has_overlap: bool },
+}
 
 /// Yields the chunks of a source one by one, so that the chunk size can change between them.
 pub(crate) struct Chunker {
     source: Source,
     /// The span that the next chunk is taken from.
     rest: Span,
-    has_overlap: bool,
+    seams: Seams,
 }
 
 impl Chunker {
-    pub fn new(source: Source, has_overlap: bool) -> Self {
+    pub fn new(source: &Source, span: Span, seams: Seams) -> Self {
         Self {
-            rest: source.span(),
-            source,
-            has_overlap,
+            source: source.clone(),
+            rest: span,
+            seams,
         }
     }
 
@@ -41,44 +52,104 @@ impl Chunker {
         }
         let text = &self.source.document()[..self.rest.end];
         let start = self.rest.start;
-        let limit = start + bytes_of(text[start..].chars(), chars);
-        if limit == text.len() {
-            self.rest.start = limit;
-            return Some(start..limit);
+        let mut end = cut_after(text, start, chars);
+        self.rest.start = end;
+        match self.seams {
+            _ if end == text.len() => {}
+            Seams::Framed => {
+                end = record_start(text, start..end).unwrap_or(end);
+                self.rest.start = end;
+            }
+            Seams::Bare { has_overlap: true } => {
+                self.rest.start = overlap_start(text, start..end, chars)
+            }
+            Seams::Bare { has_overlap: false } => {}
         }
-        let earliest = limit - bytes_of(text[..limit].chars().rev(), chars / 3);
-        let end = best_cut(text, earliest..limit).filter(|end| *end > start);
-        let end = end.unwrap_or_else(|| grapheme_cut(text, start, limit));
-        self.rest.start = self.next_start(start..end, chars);
         Some(start..end)
-    }
-
-    /// Where the chunk after `chunk` starts. The overlap is large enough for an item that crosses
-    /// the cut to be whole in the next chunk.
-    fn next_start(&self, chunk: Span, chars: usize) -> usize {
-        let overlap = (chars / 8)
-            .clamp(OVERLAP_CHARS.0, OVERLAP_CHARS.1)
-            .min(chars / 4);
-        if !self.has_overlap || overlap == 0 {
-            return chunk.end;
-        }
-        let text = self.source.document();
-        let back = |chars| chunk.end - bytes_of(text[chunk.clone()].chars().rev(), chars);
-        let latest = back(overlap);
-        let start = best_cut(text, back(2 * overlap)..latest);
-        let start = start.unwrap_or_else(|| grapheme_cut(text, chunk.start, latest));
-        if start > chunk.start {
-            start.min(chunk.end)
-        } else {
-            chunk.end
-        }
     }
 }
 
-/// Widens `span` by `margin` bytes on each side, and then to whole words.
+/// Where the last record of a form starts, if `chunk` ends inside one. The chunk is taken to start with
+/// a record, so a line that starts with the same word as one of its first lines starts another.
+fn record_start(text: &str, chunk: Span) -> Option<usize> {
+    /// How many lines at each end of the chunk are compared.
+    const MAX_LINES: usize = 24;
+    let own = &text[chunk.clone()];
+    let ends_paragraph = own.ends_with("\n\n") || own.ends_with("\n\r\n");
+    if !own.ends_with('\n') || ends_paragraph {
+        return None;
+    }
+    let first_word = |at: usize| {
+        let start = &text[at..text.floor_char_boundary(at + MAX_WORD_BYTES)];
+        start.split(char::is_whitespace).next().unwrap_or_default()
+    };
+    let line_starts = || own.match_indices('\n').map(|(at, _)| chunk.start + at + 1);
+    let last_third = chunk.end - chunk.len() / 3;
+    let late = line_starts()
+        .rev()
+        .take(MAX_LINES)
+        .take_while(|at| *at >= last_third);
+    let late: Vec<_> = late.map(|at| (first_word(at), at)).collect();
+    let early = [chunk.start]
+        .into_iter()
+        .chain(line_starts())
+        .take(MAX_LINES);
+    let mut labels = early.take_while(|at| *at < last_third).map(first_word);
+    labels.find_map(|label| {
+        let again = late
+            .iter()
+            .find(|(word, _)| *word == label && !label.is_empty());
+        again.map(|(_, at)| *at)
+    })
+}
+
+/// The best place to cut at most `chars` characters after `start`, in the last third of them.
+pub(super) fn cut_after(text: &str, start: usize, chars: usize) -> usize {
+    let limit = start + bytes_of(text[start..].chars(), chars);
+    if limit == text.len() {
+        return limit;
+    }
+    let earliest = limit - bytes_of(text[start..limit].chars().rev(), chars / 3);
+    let end = best_cut(text, earliest..limit).filter(|end| *end > start);
+    end.unwrap_or_else(|| grapheme_cut(text, start, limit))
+}
+
+/// The best place to cut between `chars` characters before `end` and half as many again.
+pub(super) fn cut_before(text: &str, end: usize, chars: usize) -> usize {
+    let back = |chars| end - bytes_of(text[..end].chars().rev(), chars);
+    let (earliest, latest) = (back(chars + chars / 2), back(chars));
+    if earliest == 0 {
+        return 0;
+    }
+    best_cut(text, earliest..latest)
+        .unwrap_or_else(|| grapheme_cut(text, earliest, latest).min(end))
+}
+
+/// Where the chunk that overlaps `chunk` starts.
+fn overlap_start(text: &str, chunk: Span, chars: usize) -> usize {
+    let overlap = (chars / 8)
+        .clamp(OVERLAP_CHARS.0, OVERLAP_CHARS.1)
+        .min(chars / 4);
+    if overlap == 0 {
+        return chunk.end;
+    }
+    let back = |chars| chunk.end - bytes_of(text[chunk.clone()].chars().rev(), chars);
+    let latest = back(overlap);
+    let start = best_cut(text, back(2 * overlap)..latest);
+    let start = start.unwrap_or_else(|| grapheme_cut(text, chunk.start, latest));
+    if start > chunk.start {
+        start.min(chunk.end)
+    } else {
+        chunk.end
+    }
+}
+
+/// Widens `span` by `margin` bytes on each side, and then to whole words, within the passage that holds it.
 pub(crate) fn around(source: &Source, span: Span, margin: usize) -> Span {
     let text = source.document();
-    let bounds = source.span();
+    let mut passages = source.shown().iter();
+    let bounds = passages.find(|passage| passage.contains(&span.start));
+    let bounds = bounds.unwrap_or(&span);
     let start = text.floor_char_boundary(span.start.saturating_sub(margin).max(bounds.start));
     let end = text.ceil_char_boundary((span.end + margin).min(bounds.end));
     let lead = word_len(text[bounds.start..start].chars().rev());
@@ -102,8 +173,11 @@ fn best_cut(text: &str, range: Span) -> Option<usize> {
     // Scan a little beyond `range`, since the words on both sides of a break determine its kind.
     let from = text.floor_char_boundary(range.start.saturating_sub(MAX_WORD_BYTES));
     let to = text.ceil_char_boundary(range.end + MAX_WORD_BYTES);
-    let breaks = breaks_in(&text[from..to]).map(|(at, kind)| (kind, from + at));
+    let near = &text[from..to];
+    let of_html = html_line_ends(near).map(|at| (at, Break::Paragraph));
+    let breaks = breaks_in(near).chain(of_html);
     let inside: Vec<_> = breaks
+        .map(|(at, kind)| (kind, from + at))
         .filter(|(_, at)| (range.start..=range.end).contains(at))
         .collect();
     // If no line continues in lower case, the lines are table rows, and a line break beats a
@@ -119,8 +193,13 @@ fn best_cut(text: &str, range: Span) -> Option<usize> {
     inside.into_iter().map(strength).max().map(|(_, _, at)| at)
 }
 
-/// The last grapheme boundary up to `limit`, or else the first one after `start`.
+/// The last grapheme boundary up to `limit`, or else the first one after `start`. It is in no short
+/// word or number.
 fn grapheme_cut(text: &str, start: usize, limit: usize) -> usize {
+    let near = (start + 1..=limit).rev().take(MAX_WORD_BYTES);
+    let mut near = near.filter(|at| text.is_char_boundary(*at));
+    let between_words = near.find(|at| Boundary::at(text, *at) != Boundary::Inside);
+    let limit = between_words.unwrap_or(limit);
     let rest = &text[start..];
     let mut cursor = GraphemeCursor::new(limit - start, rest.len(), true);
     if limit > start && cursor.is_boundary(rest, 0) == Ok(true) {

@@ -1,12 +1,15 @@
 //! The document that values are quoted from: searching it for quotes, choosing among their
-//! occurrences, and splitting it into chunks.
+//! occurrences, and splitting it into chunks with their context.
 
 mod boundary;
 mod characters;
+mod context;
 mod cut;
 mod dates;
 mod fold;
 mod gap;
+mod layout;
+mod lines;
 mod nearest;
 mod numbers;
 mod occurrence;
@@ -18,7 +21,8 @@ mod sentences;
 mod text;
 mod verify;
 
-pub(crate) use cut::{Chunker, around};
+pub(crate) use context::ContextSize;
+pub(crate) use cut::{Chunker, Seams, around};
 pub(crate) use occurrence::Occurrence;
 pub(crate) use place::{QuoteGroup, QuotedValue, place};
 pub(crate) use quote_search::QuoteSearch;

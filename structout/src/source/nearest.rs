@@ -3,7 +3,6 @@
 use super::cut::around;
 use super::fold::Folded;
 use super::text::{Quote, Source, TokenIndex};
-use super::verify::FoldedText;
 use crate::report::Span;
 
 /// How many bytes at the start of a quote are compared.
@@ -14,17 +13,22 @@ const MAX_COMPARED_DIGITS: usize = 40;
 const LEAST_SHARE: usize = 5;
 
 impl Source {
-    pub(crate) fn nearest(&self, quote: &Quote) -> Option<&str> {
-        let span = match quote {
-            Quote::Text(text) => self.nearest_passage(text)?,
-            Quote::Number(number) => nearest_token(number, self.number_tokens())?,
-            Quote::Date(date) => nearest_token(date, self.date_tokens())?,
-        };
-        Some(&self.document()[span])
+    pub(crate) fn nearest(&self, quote: &Quote) -> Option<Span> {
+        match quote {
+            Quote::Text(text) => {
+                let in_passage = |(_, folded)| self.nearest_in(folded, text);
+                let best = self.folded().filter_map(in_passage);
+                let (_, span) = best.max_by_key(|(count, _)| *count)?;
+                Some(around(self, span, 0))
+            }
+            Quote::Number(number) => nearest_token(number, self.number_tokens()),
+            Quote::Date(date) => nearest_token(date, self.date_tokens()),
+        }
     }
 
-    /// The window of the source, as long as the quote, that contains most of the quote's trigrams.
-    fn nearest_passage(&self, quote: &str) -> Option<Span> {
+    /// The window of a passage, as long as the quote, that contains most of the quote's trigrams, and
+    /// how many it contains.
+    fn nearest_in(&self, passage: &Folded, quote: &str) -> Option<(usize, Span)> {
         let quote = Folded::new(quote, 0..quote.floor_char_boundary(MAX_COMPARED_BYTES));
         let mut is_wanted = vec![false; 1 << u16::BITS];
         for trigram in quote.skeleton.as_bytes().array_windows() {
@@ -35,7 +39,7 @@ impl Source {
             .len()
             .checked_sub(2)
             .filter(|width| *width > 0)?;
-        let skeleton = self.folded().skeleton.as_bytes();
+        let skeleton = passage.skeleton.as_bytes();
         let trigrams = skeleton.array_windows();
         let shared: Vec<bool> = trigrams.map(|trigram| is_wanted[hash(trigram)]).collect();
         let mut count = 0;
@@ -55,12 +59,8 @@ impl Source {
         // directions.
         let first = (last.saturating_sub(width - 1)..=last).find(|at| shared[*at])?;
         let end = (first + width + 2).min(skeleton.len());
-        let source = FoldedText {
-            text: self.document(),
-            folded: self.folded(),
-        };
-        let span = source.span_of(last.saturating_sub(width - 1)..end);
-        Some(around(self, span, 0))
+        let source = self.folded_text(passage);
+        Some((count, source.span_of(last.saturating_sub(width - 1)..end)))
     }
 }
 
@@ -69,10 +69,14 @@ fn hash(&[first, second, third]: &[u8; 3]) -> usize {
     (mixed >> u16::BITS) as usize
 }
 
+/// The most similar token of the same sign. A hint at 50 would turn a right −50 into a wrong value.
 fn nearest_token(value: &str, tokens: &TokenIndex) -> Option<Span> {
+    let is_negative = |number: &str| number.starts_with('-');
     let value = &value[..value.floor_char_boundary(MAX_COMPARED_DIGITS)];
     let likeness = |known: &str| strsim::normalized_damerau_levenshtein(known, value);
-    let scored = tokens.iter().map(|(known, spans)| (likeness(known), spans));
+    let tokens = tokens.iter();
+    let of_same_sign = tokens.filter(|(known, _)| is_negative(known) == is_negative(value));
+    let scored = of_same_sign.map(|(known, spans)| (likeness(known), spans));
     let (likeness, spans) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
     spans.first().cloned().filter(|_| likeness >= 0.5)
 }

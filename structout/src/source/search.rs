@@ -35,29 +35,43 @@ impl Source {
             .map_err(|_| TooRepetitive)?;
         let quoted_bytes: usize = texts.iter().map(|(_, text, _)| text.len()).sum();
         let mut work = WorkBudget::for_bytes(self.text().len() + quoted_bytes);
-        for hit in searcher.find_overlapping_iter(&self.folded().skeleton) {
-            let (position, text, folded) = &texts[hit.pattern().as_usize()];
-            let all = &mut found[*position];
-            let taken = all.last().map_or(0, |last| last.span.end);
-            let quote = FoldedText { text, folded };
-            all.extend(self.confirm(quote, hit.start(), taken, &mut work)?);
+        for (passage, folded) in self.folded() {
+            let source = self.folded_text(folded);
+            for hit in searcher.find_overlapping_iter(&folded.skeleton) {
+                let (position, text, folded) = &texts[hit.pattern().as_usize()];
+                let all = &mut found[*position];
+                let taken = all.last().map_or(0, |last| last.span.end);
+                let hit = SkeletonMatch {
+                    quote: FoldedText { text, folded },
+                    source,
+                    start: hit.start(),
+                };
+                let open = taken.max(passage.start)..passage.end;
+                all.extend(confirm(&hit, open, &mut work)?);
+            }
         }
         Ok(found)
     }
 
     /// The skeleton offset of the quote's next occurrence from `start`, wrapping around at the end.
-    /// For a number or a date that occurs anywhere, returns `start`.
+    /// For a number or a date that occurs anywhere, returns `start`. The source must be a whole document.
     pub(super) fn find_from(&self, quote: &Quote, start: usize) -> Option<usize> {
         let Some((text, folded)) = self.sought(quote) else {
             return self.spans_of(quote).first().map(|_| start);
         };
-        let skeleton = self.folded().skeleton.as_bytes();
+        let (whole, own) = self.folded().next()?;
+        let skeleton = own.skeleton.as_bytes();
         let finder = memmem::Finder::new(&folded.skeleton);
         let onwards = finder.find_iter(&skeleton[start..]).map(|at| at + start);
         let mut work = WorkBudget::for_bytes(skeleton.len());
         let folded = &folded;
         onwards.chain(finder.find_iter(skeleton)).find(|at| {
-            let outcome = self.confirm(FoldedText { text, folded }, *at, 0, &mut work);
+            let hit = SkeletonMatch {
+                quote: FoldedText { text, folded },
+                source: self.folded_text(own),
+                start: *at,
+            };
+            let outcome = confirm(&hit, whole.clone(), &mut work);
             outcome.is_ok_and(|occurrence| occurrence.is_some())
         })
     }
@@ -69,7 +83,8 @@ impl Source {
             return None;
         };
         let folded = Folded::new(text, 0..text.len());
-        let may_be_there = (1..=self.folded().skeleton.len()).contains(&folded.skeleton.len());
+        let longest = self.folded().map(|(_, own)| own.skeleton.len()).max()?;
+        let may_be_there = (1..=longest).contains(&folded.skeleton.len());
         may_be_there.then_some((text, folded))
     }
 
@@ -90,33 +105,27 @@ impl Source {
         self.spans_of(quote).iter().map(occurrence).collect()
     }
 
-    /// Verifies the skeleton match at offset `start`. The occurrence must begin at or after byte
-    /// `taken` of the document.
-    fn confirm(
-        &self,
-        quote: FoldedText<'_>,
-        start: usize,
-        taken: usize,
-        work: &mut WorkBudget,
-    ) -> Result<Option<Occurrence>, TooRepetitive> {
-        let source = FoldedText {
+    pub(super) fn folded_text<'s>(&'s self, folded: &'s Folded) -> FoldedText<'s> {
+        FoldedText {
             text: self.document(),
-            folded: self.folded(),
-        };
-        let hit = SkeletonMatch {
-            quote,
-            source,
-            start,
-        };
-        work.spend(1)?;
-        let window = self.span();
-        let is_open = |span: &Span| span.start >= taken.max(window.start) && span.end <= window.end;
-        let Some(bounds) = hit.bounds().filter(|(span, _)| is_open(span)) else {
-            return Ok(None);
-        };
-        work.spend(bounds.0.len())?;
-        Ok(hit.occurrence(bounds))
+            folded,
+        }
     }
+}
+
+/// Verifies a skeleton match. The occurrence must lie within the bytes `open` of the document.
+fn confirm(
+    hit: &SkeletonMatch<'_>,
+    open: Span,
+    work: &mut WorkBudget,
+) -> Result<Option<Occurrence>, TooRepetitive> {
+    work.spend(1)?;
+    let is_open = |span: &Span| span.start >= open.start && span.end <= open.end;
+    let Some(bounds) = hit.bounds().filter(|(span, _)| is_open(span)) else {
+        return Ok(None);
+    };
+    work.spend(bounds.0.len())?;
+    Ok(hit.occurrence(bounds))
 }
 
 /// The comparison steps that remain before a search fails as `TooRepetitive`.

@@ -1,13 +1,18 @@
 //! The source text, with its lazily built search indexes, and the values that are quoted from it.
 
 use super::fold::Folded;
+use super::layout::Layout;
 use super::{characters, dates, numbers, pieces};
-use crate::report::Span;
+use crate::report::{Span, united};
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-/// The text that a call quotes from: the caller's document, or one chunk of it.
+/// The line that stands where text is left out.
+const ELISION: &str = "[…]";
+
+/// The text that a call quotes from: the caller's document, or one chunk of it with its context.
 ///
 /// A [`Provider`](crate::chat::Provider) that constrains its model can use it to allow only what is there.
 #[derive(Clone)]
@@ -16,11 +21,22 @@ pub struct Source(Arc<SourceData>);
 /// The data that clones of a `Source` share. Spans are offsets into the whole document, so half a
 /// word at a chunk's edge is never taken for a word.
 struct SourceData {
-    document: Arc<str>,
+    document: Arc<Document>,
+    /// The bytes that the model is asked about. What is shown outside them is context.
     span: Span,
-    folded: OnceLock<Folded>,
+    /// The passages that the model is shown, sorted and disjoint.
+    shown: Vec<Span>,
+    /// The passages as one text, if there are several.
+    joined: OnceLock<String>,
+    folded: OnceLock<Vec<Folded>>,
     numbers: OnceLock<TokenIndex>,
     dates: OnceLock<TokenIndex>,
+}
+
+/// The whole text, and what all its chunks share.
+struct Document {
+    text: Box<str>,
+    layout: OnceLock<Layout>,
 }
 
 /// The spans of each number or date in the source, keyed by the value as JSON spells it.
@@ -41,13 +57,20 @@ impl Source {
     pub(crate) const MAX_BYTES: usize = 64 << 20;
 
     pub(crate) fn new(document: &str) -> Self {
-        Self::of(document.into(), 0..document.len())
+        let span = 0..document.len();
+        let document = Arc::new(Document {
+            text: document.into(),
+            layout: OnceLock::new(),
+        });
+        Self::of(document, span.clone(), vec![span])
     }
 
-    fn of(document: Arc<str>, span: Span) -> Self {
+    fn of(document: Arc<Document>, span: Span, shown: Vec<Span>) -> Self {
         Self(Arc::new(SourceData {
             document,
             span,
+            shown,
+            joined: OnceLock::new(),
             folded: OnceLock::new(),
             numbers: OnceLock::new(),
             dates: OnceLock::new(),
@@ -67,27 +90,83 @@ impl Source {
         is_blank.then(|| "the source is empty".to_owned())
     }
 
-    pub(crate) fn chunk(&self, span: Span) -> Self {
-        Self::of(self.0.document.clone(), span)
+    /// The bytes at `span` of the document, shown with the passages of `context`.
+    pub(crate) fn chunk(&self, span: Span, mut context: Vec<Span>) -> Self {
+        context.push(span.clone());
+        context.retain(|passage| !passage.is_empty());
+        Self::of(self.0.document.clone(), span, united(context))
+    }
+
+    /// Some passages of the document, none of which is context.
+    pub(crate) fn passages(&self, passages: Vec<Span>) -> Self {
+        let whole = 0..self.document().len();
+        Self::of(self.0.document.clone(), whole, united(passages))
     }
 
     pub(crate) fn document(&self) -> &str {
-        &self.0.document
+        &self.0.document.text
+    }
+
+    pub(super) fn layout(&self) -> &Layout {
+        let layout = &self.0.document.layout;
+        layout.get_or_init(|| Layout::of(self.document()))
+    }
+
+    pub(crate) fn shown(&self) -> &[Span] {
+        &self.0.shown
+    }
+
+    pub(crate) fn shows(&self, span: &Span) -> bool {
+        let holds = |passage: &Span| passage.start <= span.start && span.end <= passage.end;
+        self.shown().iter().any(holds)
+    }
+
+    /// The byte at which the last passage ends.
+    pub(crate) fn end(&self) -> usize {
+        self.shown().last().map_or(0, |last| last.end)
     }
 
     pub(crate) fn span(&self) -> Span {
         self.0.span.clone()
     }
 
-    /// The text, as it is shown to the model.
+    /// All the text that the model is shown. In a chunk's context, a line `[…]` stands for text that
+    /// is left out.
     pub fn text(&self) -> &str {
-        &self.document()[self.span()]
+        match self.shown() {
+            [only] => &self.document()[only.clone()],
+            _ => self
+                .0
+                .joined
+                .get_or_init(|| self.shown_in(0..usize::MAX).into_owned()),
+        }
+    }
+
+    /// The context before the text that is asked about, that text, and the context after it.
+    pub(crate) fn sections(&self) -> [Cow<'_, str>; 3] {
+        let Span { start, end } = self.span();
+        [0..start, start..end, end..usize::MAX].map(|bounds| self.shown_in(bounds))
+    }
+
+    fn shown_in(&self, bounds: Span) -> Cow<'_, str> {
+        let clipped = |passage: &Span| passage.start.max(bounds.start)..passage.end.min(bounds.end);
+        let passages = self.shown().iter().map(clipped);
+        let mut passages = passages.filter(|passage| !passage.is_empty());
+        let first = passages.next().unwrap_or_default();
+        let mut text = Cow::from(&self.document()[first]);
+        for passage in passages {
+            let line_end = if text.ends_with('\n') { "" } else { "\n" };
+            text.to_mut()
+                .extend([line_end, ELISION, "\n", &self.document()[passage]]);
+        }
+        text
     }
 
     /// The text, split wherever a quote may start or end. Each run of white space becomes one space.
     #[doc(hidden)]
     pub fn pieces(&self) -> Vec<String> {
-        pieces::of(self.document(), self.span())
+        let of_passage = |passage: &Span| pieces::of(self.document(), passage.clone());
+        self.shown().iter().flat_map(of_passage).collect()
     }
 
     /// The numbers in the text, as JSON.
@@ -102,9 +181,11 @@ impl Source {
         self.date_tokens().keys().map(String::as_str)
     }
 
-    pub(super) fn folded(&self) -> &Folded {
-        let fold = || Folded::new(self.document(), self.span());
-        self.0.folded.get_or_init(fold)
+    /// Each passage with its folded form. A quote never runs from one passage into the next.
+    pub(super) fn folded(&self) -> impl Iterator<Item = (&Span, &Folded)> {
+        let fold = |passage: &Span| Folded::new(self.document(), passage.clone());
+        let fold_all = || self.shown().iter().map(fold).collect();
+        self.shown().iter().zip(self.0.folded.get_or_init(fold_all))
     }
 
     pub(super) fn number_tokens(&self) -> &TokenIndex {
@@ -120,14 +201,15 @@ impl Source {
     fn tokens(&self, scan: fn(&str) -> Vec<(String, Span)>) -> TokenIndex {
         const MARGIN: usize = 64;
         let document = self.document();
-        let Span { start, end } = self.span();
-        let from = document.floor_char_boundary(start.saturating_sub(MARGIN));
-        let to = document.ceil_char_boundary(end + MARGIN);
         let mut tokens = TokenIndex::new();
-        for (value, span) in scan(&document[from..to]) {
-            let span = from + span.start..from + span.end;
-            if start <= span.start && span.end <= end {
-                tokens.entry(value).or_default().push(span);
+        for &Span { start, end } in self.shown() {
+            let from = document.floor_char_boundary(start.saturating_sub(MARGIN));
+            let to = document.ceil_char_boundary(end + MARGIN);
+            for (value, span) in scan(&document[from..to]) {
+                let span = from + span.start..from + span.end;
+                if start <= span.start && span.end <= end {
+                    tokens.entry(value).or_default().push(span);
+                }
             }
         }
         for spans in tokens.values_mut() {
@@ -140,7 +222,7 @@ impl Source {
 
 impl PartialEq for Source {
     fn eq(&self, other: &Self) -> bool {
-        self.text() == other.text()
+        self.sections() == other.sections()
     }
 }
 

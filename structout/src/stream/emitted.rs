@@ -33,7 +33,13 @@ impl EmittedItems {
         is_found
     }
 
-    /// Whether the items start `list`, which was merged from chunks after their own reply was cut off.
+    /// Counts an item of a merged answer as handed over. Its quotes were found in its chunk.
+    pub fn add(&self, json: &str) {
+        self.items.borrow_mut().push(json.to_owned());
+    }
+
+    /// Whether the items and `list`, which was merged from chunks, start alike. Some items may be from a
+    /// reply that was cut off.
     pub fn are_start_of(&self, list: &Answer) -> bool {
         let Some(root) = list.tree() else {
             return false;

@@ -14,7 +14,7 @@ use crate::scope::Scope;
 use crate::send::Signal;
 use crate::shape::Shape;
 use crate::source::Source;
-use crate::value::Answer;
+use crate::value::{Answer, AnswerNode};
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
@@ -82,10 +82,10 @@ impl<'a> ItemStream<'a> {
             Signal::Begin(plan) => *reader = ItemReader::new(plan, self.list.clone()),
             Signal::Text(piece) => reader.add_text(&piece),
             Signal::Validated(start) => reader.is_answer = reader.start == Some(start),
+            Signal::Preview(json) => reader.go_on_with_merged(json),
             Signal::Merged(json) => {
-                let emitted = reader.emitted.as_ref();
-                reader.is_answer =
-                    emitted.is_some_and(|items| items.are_start_of(&Answer::new(json)));
+                reader.go_on_with_merged(json);
+                reader.cursor = Cursor::Stopped;
             }
             Signal::Retry(_) | Signal::End => {}
         }
@@ -135,6 +135,8 @@ struct ItemReader {
     start: Option<usize>,
     /// Whether the final answer has been found to start at `start`.
     is_answer: bool,
+    /// Whether the text is an answer that was merged from chunks.
+    is_merged: bool,
     cursor: Cursor,
     handed_over: usize,
 }
@@ -153,6 +155,7 @@ impl ItemReader {
             awaits_closer: false,
             start: None,
             is_answer: false,
+            is_merged: false,
             cursor: if may_hand_over {
                 Cursor::Searching
             } else {
@@ -184,6 +187,28 @@ impl ItemReader {
         self.may_have_item = true;
     }
 
+    /// Goes on in the list that the chunks have given so far, after the items that were handed over.
+    fn go_on_with_merged(&mut self, json: String) {
+        let list = Answer::new(json);
+        self.is_answer = self
+            .emitted
+            .as_ref()
+            .is_some_and(|items| items.are_start_of(&list));
+        let items = list.tree().map_or(&[][..], AnswerNode::items);
+        let last = self
+            .handed_over
+            .checked_sub(1)
+            .and_then(|last| items.get(last));
+        self.cursor = match self.is_answer && items.len() > self.handed_over {
+            true => Cursor::At(last.map_or(1, |last| last.written.end)),
+            false => Cursor::Stopped,
+        };
+        self.plan = Plan::PROMPT;
+        self.text = list.into_json();
+        self.is_merged = true;
+        self.may_have_item = true;
+    }
+
     fn find_list(&mut self) {
         let mut view = |list: Input<'_>, value_start: usize| {
             let at = list.cx.document.span(list.index).start;
@@ -211,6 +236,10 @@ impl ItemReader {
         let is_first = self.handed_over == 0;
         let constraints = &self.list.constraints;
         let admits = |json: &str| {
+            if let Some(emitted) = self.emitted.as_ref().filter(|_| self.is_merged) {
+                emitted.add(json);
+                return true;
+            }
             let item = Answer::new(json.to_owned());
             let steps = [self.handed_over.to_string()];
             let is_chosen = |item| Choices::admit(&constraints.choices, item, &steps);

@@ -28,8 +28,8 @@ impl<'a, T: Structured + Send + 'a> Call<'a, Json<Vec<T>>> {
     /// [`trust_prose`](Self::trust_prose). Otherwise the list may yet turn out to be a draft or an
     /// example, so its items come at the end.
     ///
-    /// The items of a source that is read in chunks come once those are merged. For the call's
-    /// [`Response`] too, use [`item_events`](Self::item_events).
+    /// The items of a source that is read in chunks come as those end, in the source's order. For the
+    /// call's [`Response`] too, use [`item_events`](Self::item_events).
     ///
     /// An item cannot be taken back, so the model is asked again only while none has been handed
     /// over. After that, a bad item, a cut-off list or a failed `check` ends the stream in an error.

@@ -89,7 +89,7 @@ impl<'a> Snapshots<'a> {
                 self.reply.shown.filter(|shown| shown.start != start)?;
                 self.withdraw()
             }
-            Signal::Merged(json) => {
+            Signal::Preview(json) | Signal::Merged(json) => {
                 self.reply = ReplySoFar::new(Plan::PROMPT);
                 self.after_text(&json, build)
             }

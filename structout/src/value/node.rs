@@ -4,6 +4,7 @@ use crate::read::{
     Document, NodeKind, Reader, Tree, json_string, write_json_array, write_json_object,
 };
 use crate::report::{Span, Spans, index_of, push_segment, push_span_key};
+use crate::shape::Number;
 use std::borrow::Cow;
 use std::fmt;
 
@@ -226,6 +227,28 @@ impl AnswerNode {
             members.len() - 1
         });
         Some(&mut members[position].1)
+    }
+
+    /// A text that is equal for equal values, whatever their spelling, order of keys and `null`s.
+    pub fn canonical(&self) -> String {
+        match &self.content {
+            Content::Number(digits) if let Some(number) = Number::parse(digits) => {
+                number.to_string()
+            }
+            Content::List(items) => {
+                let items: Vec<_> = items.iter().map(Self::canonical).collect();
+                format!("[{}]", items.join(","))
+            }
+            Content::Object(members) => {
+                let kept = members.iter().filter(|(_, member)| !member.is_null());
+                let mut members: Vec<_> = kept
+                    .map(|(key, member)| format!("{key:?}:{}", member.canonical()))
+                    .collect();
+                members.sort_unstable();
+                format!("{{{}}}", members.join(","))
+            }
+            _ => self.to_string(),
+        }
     }
 
     pub(super) fn source_spans(&self) -> Spans {

@@ -6,11 +6,12 @@ use futures_util::StreamExt;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
-use structout::chat::{Output, Reply, Stop};
+use structout::chat::{Output, Reply, Request, Stop};
 use structout::convert::{Csv, List, RuntimeSchema};
 use structout::{Dialect, Error, ErrorKind, Event, Structured, ViolationKind};
 use structout_tests::models::Model;
 use structout_tests::paths;
+use structout_tests::section;
 
 const ANY: usize = usize::MAX;
 
@@ -29,11 +30,7 @@ async fn each_record_comes_once_in_order_and_at_its_own_place() {
                 "{layout:?} in {context}: {} entries",
                 full.value.len()
             );
-            // A tiny chunk that starts in a run of equal forms, with no blank line between them, does
-            // not show where a form starts.
-            if context > 1000 || !layout.has_lines() {
-                ledger.assert_placed(&full, "");
-            }
+            ledger.assert_placed(&full, "");
             assert_eq!(full.attempts.len(), model.log().answered);
             assert_eq!(full.usage.input_tokens, 100 * full.attempts.len() as u64);
         }
@@ -289,19 +286,22 @@ async fn of_an_item_across_a_cut_the_whole_one_is_kept() {
     }
 }
 
+/// The chunks that a text is cut into.
+async fn chunks_of(text: &str, chars: usize) -> Vec<String> {
+    let model = Model::new(Dialect::Full, |_| "[]");
+    let call = model.client().call(List, "List them.").source(text);
+    call.chunk_chars(chars).await.unwrap();
+    let source = |request: &Request| section(&request.messages[0].text, "source").to_owned();
+    model.requests().iter().map(source).collect()
+}
+
 #[tokio::test]
-async fn chunks_cover_any_text_and_items_with_no_place_are_read_once() {
+async fn each_byte_of_any_text_is_in_one_chunk() {
     let mut random = fastrand::Rng::with_seed(3);
-    let client = Reader::new(ANY, |source| json!([source])).client();
     for _ in 0..400 {
         let text = format!("x{}", awkward_text(&mut random, 200));
         let chars = random.usize(..60);
-        let chunks = client
-            .call(List, "Copy it.")
-            .source(&text)
-            .chunk_chars(chars)
-            .await
-            .unwrap();
+        let chunks = chunks_of(&text, chars).await;
         let visible = |text: &str| text.replace(char::is_whitespace, "");
         assert_eq!(visible(&chunks.concat()), visible(&text), "{chars}");
         let quoted = Reader::new(ANY, |_| json!([])).client();
@@ -315,12 +315,7 @@ async fn chunks_cover_any_text_and_items_with_no_place_are_read_once() {
     }
     let text =
         "Dr. Lee gave 2.5 mg to Mr. Ho. Then he left the ward.\n\nThe end came. It was late.";
-    let chunks = client
-        .call(List, "Copy it.")
-        .source(text)
-        .chunk_chars(42)
-        .await
-        .unwrap();
+    let chunks = chunks_of(text, 42).await;
     assert_eq!(chunks[0], "Dr. Lee gave 2.5 mg to Mr. Ho. Then he ");
 }
 
@@ -388,12 +383,14 @@ async fn streams_and_batches_go_on_in_chunks_after_a_cut_off() {
     assert!(items == ledger.entries);
 
     let events: Vec<_> = call().stream().map(Result::unwrap).collect().await;
+    let is_retry = |event: &Event<_>| matches!(event, Event::Retry(_));
+    let from_retry = &events[events.iter().rposition(is_retry).unwrap()..];
     let [
-        ..,
         Event::Retry(why),
+        ..,
         Event::Partial(all),
         Event::Done(full),
-    ] = &events[..]
+    ] = from_retry
     else {
         panic!()
     };
@@ -411,15 +408,11 @@ async fn streams_and_batches_go_on_in_chunks_after_a_cut_off() {
 
 #[tokio::test]
 async fn rows_are_not_cut_at_their_sentences_and_wrapped_prose_is() {
-    let client = Reader::new(ANY, |source| json!([source]))
-        .client()
-        .chunk_chars(200);
     for (piece, ending) in [
         ("Row 1. It has tea. It is paid\n", "paid\n"),
         ("It goes on\nfor a while, and\nends. ", "ends. "),
     ] {
-        let call = client.call(List, "Copy it.").source(piece.repeat(50));
-        let chunks = call.await.unwrap();
+        let chunks = chunks_of(&piece.repeat(50), 200).await;
         assert!(
             chunks.len() > 5 && chunks.iter().all(|chunk| chunk.ends_with(ending)),
             "{chunks:?}"

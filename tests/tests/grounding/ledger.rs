@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use structout::chat::{Provider, Reply, Request, Usage};
 use structout::{BoxFuture, Client, Error, ErrorKind, Response, Structured};
+use structout_tests::section;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Structured)]
 #[structured(quoted)]
@@ -25,12 +26,6 @@ pub struct Ledger {
 /// How an entry is written, and what follows it.
 #[derive(Debug, Clone, Copy)]
 pub struct Layout(&'static str, &'static str);
-
-impl Layout {
-    pub fn has_lines(self) -> bool {
-        self.0.contains('\n')
-    }
-}
 
 pub const LAYOUTS: [Layout; 6] = [
     Layout("<{name} paid {sum} for {goods}>", "\n"),
@@ -158,8 +153,9 @@ impl Provider for Reader {
     fn complete<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Result<Reply, Error>> {
         Box::pin(async move {
             let mut texts = request.messages.iter().rev();
-            let framed = texts.find_map(|message| message.text.split_once("<source>\n"));
-            let source = framed.map_or("", |(_, rest)| rest.split_once("\n</source>").unwrap().0);
+            let framed = texts.find(|message| message.text.contains("<source>\n"));
+            let framed = framed.map_or("", |message| &message.text);
+            let source = section(framed, "source");
             if source.len() > self.context {
                 self.log.lock().unwrap().too_long += 1;
                 return Err(Error::new(ErrorKind::ContextTooLong, "too long"));
@@ -173,7 +169,11 @@ impl Provider for Reader {
             log.most_at_once = log.most_at_once.max(log.running);
             log.running -= 1;
             log.answered += 1;
-            Ok((self.script)(source, request)?.with_usage(Usage::new(100, 20)))
+            // An entry that starts in the source is completed from the text after it.
+            let is_open = source.rfind('<') > source.rfind('>');
+            let rest = section(framed, "after").split_inclusive('>').next();
+            let source = [source, rest.filter(|_| is_open).unwrap_or("")].concat();
+            Ok((self.script)(&source, request)?.with_usage(Usage::new(100, 20)))
         })
     }
 }

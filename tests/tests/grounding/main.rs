@@ -2,6 +2,7 @@
 
 mod calls;
 mod chunks;
+mod law;
 mod ledger;
 mod matching;
 mod merging;

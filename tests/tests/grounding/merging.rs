@@ -3,7 +3,9 @@
 use crate::ledger::{Entry, LAYOUTS, Ledger, Reader, entries_in};
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex};
-use structout::{Cited, ErrorKind, Structured};
+use structout::{Cited, Dialect, Structured};
+use structout_tests::models::Model;
+use structout_tests::section;
 
 const FILLER: &str = "Both sides agree to this. ";
 
@@ -201,23 +203,24 @@ async fn a_hollow_struct_is_absent_and_a_hollow_variant_is_not() {
 }
 
 #[tokio::test]
-async fn a_flag_in_dispute_is_never_settled_without_its_chunks() {
-    let text = format!("{}Pets are welcome.", FILLER.repeat(40));
-    let says = |source: &str| json!(source.contains("welcome"));
-    assert!(
-        bool::extract(&Reader::new(700, says).client(), &text)
-            .chunk_chars(300)
-            .await
-            .unwrap()
-    );
-    let error = bool::extract(&Reader::new(300, says).client(), &text)
-        .chunk_chars(300)
-        .await
-        .unwrap_err();
-    assert!(
-        error.kind() == ErrorKind::ContextTooLong && error.message().contains("Cited"),
-        "{error}"
-    );
+async fn a_flag_is_settled_from_each_chunks_answer_also_when_they_agree() {
+    for (ending, listed) in [("Pets are welcome.", "true"), ("That is all.", "false")] {
+        let model = Model::new(Dialect::Full, |request| {
+            let prompt = &request.messages[0].text;
+            let says_yes =
+                section(prompt, "source").contains("welcome") || prompt.contains("- true");
+            says_yes.to_string()
+        });
+        let call = bool::extract(&model.client(), FILLER.repeat(40) + ending);
+        assert_eq!(call.chunk_chars(300).await.unwrap().to_string(), listed);
+        let requests = model.requests();
+        let question = &requests[4].messages[0].text;
+        assert_eq!(requests.len(), 5);
+        assert!(
+            question.contains(&format!("- false\n- false\n- false\n- {listed}\n")),
+            "{question}"
+        );
+    }
 }
 
 #[tokio::test]

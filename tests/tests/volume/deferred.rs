@@ -12,6 +12,7 @@ use structout::chat::{Reply, Request, Scripted};
 use structout::{BoxFuture, Cache, Client, Error, ErrorKind, Message, Mode, Structured};
 use structout_providers::{Remote, Vendor};
 use structout_tests::jobs::{Asked, End, Fate, Mock, Step, VENDORS};
+use structout_tests::section;
 use structout_tests::{assert_private, shared};
 
 fn reply(text: impl ToString) -> Fate {
@@ -122,10 +123,11 @@ async fn only_the_broken_parts_go_into_the_next_job() {
 async fn long_sources_are_cut_and_grounded_and_no_chunk_is_paid_twice() {
     let fate = |asked: &Asked| {
         let text = &asked.turns[0];
-        if text.contains("K020") && asked.earlier == 0 {
+        let source = section(text, "source");
+        if source.contains("K020") && asked.earlier == 0 {
             return reply(r#"[{"code": "K999"}]"#);
         }
-        let most = if text.contains("K050") { 3 } else { 12 };
+        let most = if source.contains("K050") { 3 } else { 12 };
         codes_in(text, most).map_or(Fate::CutOff, Fate::Reply)
     };
     let (source, expected) = codes(100);
@@ -151,8 +153,8 @@ struct Parties {
 }
 
 #[tokio::test]
-async fn all_disputes_among_chunks_go_into_one_job() {
-    let fate = |asked: &Asked| match asked.turns[0].contains("Alpha") {
+async fn all_disputes_among_chunks_go_into_one_question() {
+    let fate = |asked: &Asked| match section(&asked.turns[0], "source").contains("Alpha") {
         true => reply(r#"{"buyer": "Alpha", "seller": "Beta"}"#),
         false => reply(r#"{"buyer": "Gamma", "seller": "Delta"}"#),
     };
@@ -162,7 +164,7 @@ async fn all_disputes_among_chunks_go_into_one_job() {
     let batch = Parties::batch(&client_of(&mock)).chunk_chars(220);
     let parties = values(deferred(batch, &place.path()).extract([&source])).await;
     assert_eq!((&*parties[0].buyer, &*parties[0].seller), ("Alpha", "Beta"));
-    assert_eq!(mock.sizes(), [2, 2]);
+    assert_eq!(mock.sizes(), [2, 1]);
 }
 
 #[tokio::test]

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use structout::chat::{Profile, Provider, Reply, Request, Scripted, Stop};
 use structout::{BoxFuture, Cache, Client, Error, ErrorKind, Mode, Structured, Usage};
+use structout_tests::section;
 
 fn both(client: &Client, place: &Place) -> [Client; 2] {
     [Cache::new(place.path()), Cache::replay(place.path())].map(|cache| client.clone().cache(cache))
@@ -104,10 +105,10 @@ pub fn codes(count: usize) -> (String, Vec<Code>) {
     )
 }
 
-/// The answer with each code in `text`, unless there are more than `most`.
-pub fn codes_in(text: &str, most: usize) -> Option<String> {
-    let is_code = |word: &&str| word.len() == 4 && word.starts_with('K') && *word != "Keep";
-    let found = text.split_whitespace().filter(is_code);
+/// The answer with each code in a prompt's source, unless there are more than `most`.
+pub fn codes_in(prompt: &str, most: usize) -> Option<String> {
+    let is_code = |word: &&str| word.len() == 4 && word.starts_with('K');
+    let found = section(prompt, "source").split_whitespace().filter(is_code);
     let found: Vec<_> = found.map(|code| json!({"code": code})).collect();
     (found.len() <= most).then(|| json!(found).to_string())
 }
@@ -121,7 +122,11 @@ impl Provider for Lister {
         let number = self.0.fetch_add(1, Ordering::SeqCst) as u64;
         let text = &request.messages[0].text;
         // One passage is too much at a size that the others fit.
-        let most = if text.contains("K050") { 3 } else { 12 };
+        let most = if section(text, "source").contains("K050") {
+            3
+        } else {
+            12
+        };
         Box::pin(async move {
             tokio::time::sleep(Duration::from_millis(number * 7 % 11)).await;
             let cut_off = Reply::new("[").with_stop(Stop::CutOff);

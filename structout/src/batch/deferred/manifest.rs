@@ -10,7 +10,7 @@ use crate::disk::digest_of;
 use crate::route::Settings;
 use serde::{Deserialize, Serialize};
 
-/// The identity of a batch. All fields but `model` and `rows` are digests.
+/// The identity of a batch. Its texts other than `model` are digests.
 #[derive(PartialEq, Serialize, Deserialize)]
 pub(super) struct Manifest {
     model: String,
@@ -19,6 +19,10 @@ pub(super) struct Manifest {
     steering: String,
     rows: usize,
     prompts: String,
+    /// Whether the batch's chunks have a context. A folder without this mark is carried on without,
+    /// since its results are stored by their chunks' text.
+    #[serde(default)]
+    has_context: bool,
 }
 
 impl Manifest {
@@ -37,18 +41,24 @@ impl Manifest {
             steering: digest_of(&(generation, settings.chunks.chars, &profile.settings.0)),
             rows: spool.rows,
             prompts: spool.digest.clone(),
+            has_context: true,
         }
     }
 
     /// Fails if the folder belongs to another batch. A folder with no job yet is free for any batch.
-    pub fn claim(&self, folder: &Folder, has_jobs: bool) -> Result<(), Error> {
+    /// Returns whether the batch's chunks have a context.
+    pub fn claim(mut self, folder: &Folder, has_jobs: bool) -> Result<bool, Error> {
         let path = folder.manifest();
-        match folder.load::<Self>(&path)? {
-            Some(stored) if stored == *self => Ok(()),
-            _ if !has_jobs => folder.save(&path, self),
+        let stored = folder.load::<Self>(&path)?;
+        if let Some(stored) = stored.as_ref().filter(|_| has_jobs) {
+            self.has_context = stored.has_context;
+        }
+        match stored {
+            Some(stored) if stored == self => Ok(self.has_context),
+            _ if !has_jobs => folder.save(&path, &self).map(|()| self.has_context),
             Some(stored) => Err(folder.fault(format_args!(
                 "it holds a batch with {}. Run that batch, or give this one a folder of its own",
-                stored.difference_from(self)
+                stored.difference_from(&self)
             ))),
             None => Err(folder.fault(format_args!("{} is missing", path.display()))),
         }

@@ -72,9 +72,10 @@ async fn start<'a>(
         &constraints,
         &spool,
     );
-    manifest.claim(&folder, !records.is_empty())?;
+    let has_context = manifest.claim(&folder, !records.is_empty())?;
 
     let jobs = JobSet::new(options, api, folder, spending, records)?;
     spec.client.backends = [backend].into();
+    Arc::make_mut(&mut spec.client.settings).chunks.has_context = has_context;
     Ok(Driver::new(options, spec, spool, groups, jobs))
 }

@@ -26,6 +26,9 @@ pub(crate) trait SourceConstraint: Send + Sync {
     /// span in the answer's tree.
     fn check(&self, source: &Source, reading: &mut Reading);
 
+    /// Notes the span of each quote in an answer that is otherwise valid, or gives its faults.
+    fn place(&self, source: &Source, root: &mut AnswerNode) -> Result<(), Vec<Violation>>;
+
     /// Whether the source has every quote of one item of the answer.
     fn admits_item(&self, item: &AnswerNode, search: &mut QuoteSearch) -> bool;
 
@@ -61,11 +64,15 @@ impl SourceConstraint for Quotes {
     fn check(&self, source: &Source, reading: &mut Reading) {
         let is_valid = reading.outcome.is_ok();
         let faults = match reading.answer.as_mut().and_then(Answer::tree_mut) {
-            Some(root) => self.place(source, root, is_valid).err().unwrap_or_default(),
+            Some(root) => self.find(source, root, is_valid).err().unwrap_or_default(),
             None if is_valid => vec![Violation::not_json()],
             None => Vec::new(),
         };
         reading.add_faults(faults);
+    }
+
+    fn place(&self, source: &Source, root: &mut AnswerNode) -> Result<(), Vec<Violation>> {
+        self.find(source, root, true)
     }
 
     fn admits_item(&self, item: &AnswerNode, search: &mut QuoteSearch) -> bool {
@@ -80,7 +87,7 @@ impl SourceConstraint for Quotes {
 impl Quotes {
     /// Finds each quote in the source. Choosing among a quote's occurrences takes time, so that is only
     /// done for an answer that `is_valid`.
-    fn place(
+    fn find(
         &self,
         source: &Source,
         root: &mut AnswerNode,
@@ -96,7 +103,7 @@ impl Quotes {
             return Err(faults);
         }
         if is_valid {
-            let placed = source::place(source, &index.records, &found);
+            let placed = source::place(source, &index.records, found);
             let span_of = |site: &QuoteSite<'_>| {
                 (
                     site.node.written.start,
@@ -130,7 +137,11 @@ fn faults(
     let fault = |(position, site): (usize, &QuoteSite<'_>)| {
         let quote = &index.quotes[site.quote];
         let nearest = (position < MAX_HINTS).then(|| source.nearest(quote));
-        let mut fault = absence(quote, nearest.flatten()).at_path(root.pointer_to(site.node));
+        let mut fault = absence(
+            quote,
+            nearest.flatten().map(|span| &source.document()[span]),
+        )
+        .at_path(root.pointer_to(site.node));
         fault.span.clone_from(&site.node.reply);
         fault
     };

@@ -1,137 +1,83 @@
-//! Merges the answers of all chunks into one.
+//! The result of a merge.
 
-use super::chunk_value::{ChunkValue, joined};
-use super::conflict::Conflict;
-use super::single::Accounts;
-use crate::schema::{MergeKind, MergePlan};
+use super::dispute::{Dispute, Step};
+use super::merger::{Extent, Merger};
+use super::piece::Piece;
+use super::windows::{Questions, Window, Windows};
+use crate::chat::Error;
+use crate::extract::chunk_answer::ChunkAnswer;
+use crate::schema::{MergePlan, Schema};
 use crate::value::{AnswerNode, Content};
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-pub(crate) struct Merged {
-    /// The merged answer, without the values in conflict.
+pub(in crate::extract) struct Merged {
+    /// The merged answer, with each disputed value's first candidate in its place.
     pub answer: AnswerNode,
-    pub conflicts: Vec<Conflict>,
+    /// The disputes. One inside another comes before it.
+    pub disputes: Vec<Dispute>,
+    /// The windows that the merge lacks. If there are any, the rest is provisional.
+    pub wanted: Vec<Window>,
+    /// Why the answers cannot be merged.
+    pub failure: Option<Error>,
+    /// Whether a chunk has given items of its context, which its counts and sums then include.
+    pub has_repeats: bool,
 }
 
 impl Merged {
-    pub fn of(merge_plan: &MergePlan, mut chunk_values: Vec<ChunkValue>, source: &str) -> Self {
-        chunk_values.sort_by_key(|chunk_value| chunk_value.chunk.start);
-        let mut merger = Merger {
-            source,
-            keys: Vec::new(),
-            conflicts: Vec::new(),
-        };
-        let answer = merger.merge(merge_plan, chunk_values, true);
+    /// Merges the answers of chunks, which must be in the source's order.
+    pub fn of(
+        merge_plan: &MergePlan,
+        schema: &Schema,
+        answers: &[&ChunkAnswer],
+        windows: &Windows,
+        extent: Extent,
+    ) -> Self {
+        let questions = Questions::new(windows);
+        let mut merger = Merger::new(&questions, answers, extent);
+        let pieces = answers.iter().map(|answer| Piece {
+            answer,
+            node: &answer.root,
+        });
+        let answer = merger.merge(merge_plan, &schema.at(&[]), pieces.collect(), true);
         Self {
             answer: answer.unwrap_or_else(AnswerNode::null),
-            conflicts: merger.conflicts,
+            disputes: merger.disputes,
+            wanted: questions.wanted.take(),
+            failure: questions.failure.take(),
+            has_repeats: questions.has_repeats.get(),
         }
     }
 
-    pub fn settle(&mut self, conflict: Conflict, winner: ChunkValue) {
-        self.answer
-            .set(&conflict.keys, conflict.lists.put_into(winner.node));
-    }
-}
-
-struct Merger<'a> {
-    source: &'a str,
-    /// The keys that lead to the current value.
-    keys: Vec<String>,
-    conflicts: Vec<Conflict>,
-}
-
-impl Merger<'_> {
-    /// Merges the chunks' values for one place. `None` leaves the value out, and a required value is
-    /// then reported as missing.
-    fn merge(
-        &mut self,
-        merge_plan: &MergePlan,
-        mut chunk_values: Vec<ChunkValue>,
-        is_required: bool,
-    ) -> Option<AnswerNode> {
-        let has_empty_list = chunk_values
-            .iter()
-            .any(|chunk_value| matches!(chunk_value.node.content, Content::List(_)));
-        chunk_values.retain(|chunk_value| says_something(merge_plan, &chunk_value.node));
-        if chunk_values.is_empty() && !has_empty_list && (!is_required || merge_plan.is_nullable) {
-            return is_required.then(AnswerNode::null);
-        }
-        match &merge_plan.kind {
-            MergeKind::Members { .. } => Some(self.members(merge_plan, chunk_values)),
-            MergeKind::List { is_set, .. } => Some(joined(chunk_values, *is_set)),
-            MergeKind::Single => self.single(chunk_values),
-        }
-    }
-
-    fn members(&mut self, merge_plan: &MergePlan, chunk_values: Vec<ChunkValue>) -> AnswerNode {
-        let MergeKind::Members { declared, .. } = &merge_plan.kind else {
-            return AnswerNode::null();
-        };
-        let mut keys: Vec<_> = declared
-            .iter()
-            .map(|member| (member.name.clone(), member.is_required))
+    /// The answer without the values that are in dispute. One that holds joined lists stays.
+    pub fn undisputed(&self) -> AnswerNode {
+        let is_open = |dispute: &&Dispute| dispute.lists.is_empty() && dispute.faults.is_empty();
+        let disputes = self.disputes.iter().filter(is_open);
+        let paths: HashSet<_> = disputes
+            .map(|dispute| Step::texts(&dispute.steps))
             .collect();
-        let mut by_key: HashMap<_, _> = keys
-            .iter()
-            .map(|(key, _)| (key.clone(), Vec::new()))
-            .collect();
-        for ChunkValue { chunk, node } in chunk_values {
-            for (key, node) in members_of(node) {
-                let of_key = by_key.entry(key).or_insert_with_key(|key| {
-                    keys.push((key.clone(), false));
-                    Vec::new()
-                });
-                of_key.push(ChunkValue {
-                    chunk: chunk.clone(),
-                    node,
-                });
-            }
+        if paths.is_empty() {
+            return self.answer.clone();
         }
-        let mut members = Vec::new();
-        for (key, is_required) in keys {
-            let chunk_values = by_key.remove(&key).unwrap_or_default();
-            self.keys.push(key.clone());
-            let member = self.merge(merge_plan.member(&key), chunk_values, is_required);
-            self.keys.pop();
-            members.extend(member.map(|member| (key, member)));
-        }
-        Content::Object(members).into()
-    }
-
-    fn single(&mut self, chunk_values: Vec<ChunkValue>) -> Option<AnswerNode> {
-        let Accounts {
-            mut candidates,
-            lists,
-        } = Accounts::of(chunk_values, self.source);
-        if candidates.len() > 1 {
-            let keys = self.keys.clone();
-            self.conflicts.push(Conflict {
-                keys,
-                candidates,
-                lists,
-            });
-            return None;
-        }
-        candidates.pop().map(|only| lists.put_into(only.node))
+        without(&self.answer, &mut Vec::new(), &paths).unwrap_or_else(AnswerNode::null)
     }
 }
 
-fn says_something(merge_plan: &MergePlan, node: &AnswerNode) -> bool {
-    match (&merge_plan.kind, &node.content) {
-        (MergeKind::Members { .. }, Content::Object(members)) => members
-            .iter()
-            .any(|(key, member)| says_something(merge_plan.member(key), member)),
-        (MergeKind::List { .. }, Content::List(items)) => !items.is_empty(),
-        _ => !node.is_null(),
+fn without(
+    node: &AnswerNode,
+    path: &mut Vec<String>,
+    left_out: &HashSet<Vec<String>>,
+) -> Option<AnswerNode> {
+    if left_out.contains(path) {
+        return None;
     }
-}
-
-/// The members of a chunk's object. A user's own converter has not validated the chunk's answer, so a
-/// value that is no object stays in the merged answer, for the converter to refuse.
-fn members_of(node: AnswerNode) -> Vec<(String, AnswerNode)> {
-    match node.content {
-        Content::Object(members) => members,
-        _ => vec![(String::new(), node)],
-    }
+    let parts = node.parts().filter_map(|(step, part)| {
+        path.push(step.into_owned());
+        let kept = without(part, path, left_out);
+        path.pop().zip(kept)
+    });
+    Some(match node.content {
+        Content::List(_) => Content::List(parts.map(|(_, item)| item).collect()).into(),
+        Content::Object(_) => Content::Object(parts.collect()).into(),
+        _ => node.clone(),
+    })
 }

@@ -1,48 +1,63 @@
-//! Comparing and moving the values of chunks' answers.
+//! Taking apart and putting together the values of chunks' answers.
 
-use crate::report::Span;
-use crate::shape::Number;
 use crate::value::{AnswerNode, Content};
 
 impl AnswerNode {
-    /// The source from the first to the last byte that the value quotes.
-    pub(super) fn extent(&self) -> Option<Span> {
-        let hull = |one: Span, other: Span| one.start.min(other.start)..one.end.max(other.end);
-        let of_children = || self.children().filter_map(Self::extent).reduce(hull);
-        self.source.clone().or_else(of_children)
-    }
-
-    /// The value with each source span mapped by `place`. `None` if a span has no new place.
-    pub(super) fn moved(mut self, place: &impl Fn(Span) -> Option<Span>) -> Option<Self> {
-        let mut are_all_placed = true;
-        self.visit_mut(&mut |node| {
-            if let Some(span) = node.source.take() {
-                node.source = place(span);
-                are_all_placed &= node.source.is_some();
+    /// The strings, numbers and booleans in the value, at any depth.
+    pub(in crate::extract) fn scalars(&self) -> Vec<&Self> {
+        let mut scalars = Vec::new();
+        self.visit(&mut |node| {
+            if !node.is_container() && !node.is_null() {
+                scalars.push(node);
             }
         });
-        are_all_placed.then_some(self)
+        scalars
     }
 
-    /// A text that is equal for equal values, whatever their spelling, order of keys and `null`s.
-    pub(super) fn canonical(&self) -> String {
-        match &self.content {
-            Content::Number(digits) if let Some(number) = Number::parse(digits) => {
-                number.to_string()
-            }
-            Content::List(items) => {
-                let items: Vec<_> = items.iter().map(Self::canonical).collect();
-                format!("[{}]", items.join(","))
-            }
-            Content::Object(members) => {
-                let kept = members.iter().filter(|(_, member)| !member.is_null());
-                let mut members: Vec<_> = kept
-                    .map(|(key, member)| format!("{key:?}:{}", member.canonical()))
-                    .collect();
-                members.sort_unstable();
-                format!("{{{}}}", members.join(","))
-            }
-            _ => self.to_string(),
+    /// Whether the value has a quote, and nothing that is free.
+    pub(in crate::extract) fn is_fully_quoted(&self) -> bool {
+        let scalars = self.scalars();
+        !scalars.is_empty() && scalars.iter().all(|scalar| scalar.source.is_some())
+    }
+
+    /// The outermost lists in the value, each with the keys that lead to it.
+    pub(in crate::extract) fn lists(&self) -> Vec<(Vec<String>, &Self)> {
+        if self.is_list() {
+            return vec![(Vec::new(), self)];
         }
+        let mut lists = Vec::new();
+        for (key, member) in self.members() {
+            for (mut keys, list) in member.lists() {
+                keys.insert(0, key.clone());
+                lists.push((keys, list));
+            }
+        }
+        lists
+    }
+
+    /// The value with each list in it left empty.
+    pub(in crate::extract) fn without_items(&self) -> Self {
+        let member = |(key, value): &(String, Self)| (key.clone(), value.without_items());
+        match &self.content {
+            Content::List(_) => Content::List(Vec::new()).into(),
+            Content::Object(members) => {
+                Content::Object(members.iter().map(member).collect()).into()
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// Puts `value` at `keys`, and makes the objects on the way. Returns `false` if a value on the way
+    /// is no object.
+    pub(in crate::extract) fn put(&mut self, keys: &[String], value: Self) -> bool {
+        for depth in 0..keys.len() {
+            match self.at(&keys[..depth]) {
+                Some(parent) if parent.is_object() => {}
+                Some(parent) if !parent.is_null() => return false,
+                _ => self.set(&keys[..depth], Content::Object(Vec::new()).into()),
+            }
+        }
+        self.set(keys, value);
+        true
     }
 }

@@ -41,13 +41,15 @@ impl DistanceIndex {
     pub fn of(source: &Source) -> Self {
         let mut sentence_starts = Vec::new();
         let mut line_starts = Vec::new();
-        for (at, kind) in breaks_in(source.text()) {
-            let starts = match kind {
-                Break::Word | Break::Clause => continue,
-                Break::Line => &mut line_starts,
-                Break::Sentence | Break::Both | Break::Paragraph => &mut sentence_starts,
-            };
-            starts.push(source.span().start + at);
+        for passage in source.shown() {
+            for (at, kind) in breaks_in(&source.document()[passage.clone()]) {
+                let starts = match kind {
+                    Break::Word | Break::Clause => continue,
+                    Break::Line => &mut line_starts,
+                    Break::Sentence | Break::Both | Break::Paragraph => &mut sentence_starts,
+                };
+                starts.push(passage.start + at);
+            }
         }
         Self {
             sentence_starts,

@@ -6,6 +6,7 @@
 //! precedence over distance.
 
 mod anchors;
+mod chunk;
 mod distance;
 mod field_order;
 mod items;
@@ -26,8 +27,15 @@ use std::collections::BTreeMap;
 pub(crate) fn place(
     source: &Source,
     records: &[QuoteGroup],
-    found: &[Vec<Occurrence>],
+    mut found: Vec<Vec<Occurrence>>,
 ) -> Vec<Vec<Span>> {
+    let first_after = chunk::drop_context(&source.span(), records, &mut found);
+    let mut spans = place_all(source, records, &found);
+    chunk::complete_last_items(records, &first_after, &mut spans);
+    spans
+}
+
+fn place_all(source: &Source, records: &[QuoteGroup], found: &[Vec<Occurrence>]) -> Vec<Vec<Span>> {
     let distances = DistanceIndex::of(source);
     let mut lists: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
     for (position, record) in records.iter().enumerate() {

@@ -1,0 +1,81 @@
+//! The answer for one chunk or window of a source, with the text that the model was shown.
+
+use super::schedule::ChunkSize;
+use crate::report::Span;
+use crate::source::{Quote, Source};
+use crate::value::{AnswerNode, Content};
+use std::collections::{HashMap, HashSet};
+use std::sync::OnceLock;
+
+/// The shortest free value that is looked for. A shorter one would be found by chance.
+const MIN_FREE_BYTES: usize = 3;
+
+pub(super) struct ChunkAnswer {
+    /// The chunk with its context.
+    pub view: Source,
+    pub size: ChunkSize,
+    pub root: AnswerNode,
+    occurrences: OnceLock<HashMap<Quote, Vec<Span>>>,
+}
+
+impl ChunkAnswer {
+    pub fn new(view: Source, size: ChunkSize, root: AnswerNode) -> Self {
+        Self {
+            view,
+            size,
+            root,
+            occurrences: OnceLock::new(),
+        }
+    }
+
+    /// The bytes that the chunk owns.
+    pub fn span(&self) -> Span {
+        self.view.span()
+    }
+
+    /// Each place in the view at which a scalar of this answer is written, whether it is quoted or not.
+    pub fn occurrences_of<'a>(&'a self, scalar: &'a AnswerNode) -> &'a [Span] {
+        let all = self.occurrences.get_or_init(|| self.find_scalars());
+        let found = quotes_for(scalar).find_map(|quote| all.get(&quote));
+        found.map_or(scalar.source.as_slice(), Vec::as_slice)
+    }
+
+    /// Whether `span` lies so far into the text after the chunk that its value may be cut short.
+    pub fn may_cut_short(&self, span: &Span) -> bool {
+        let is_last = self.view.end() == self.view.document().len();
+        !is_last && span.end >= self.span().end.midpoint(self.view.end())
+    }
+
+    fn find_scalars(&self) -> HashMap<Quote, Vec<Span>> {
+        let mut quotes = HashSet::new();
+        self.root.visit(&mut |node| quotes.extend(quotes_for(node)));
+        let quotes = Vec::from_iter(quotes);
+        // With no occurrences, the merge only has more to ask.
+        let found = self.view.find_all(&quotes).unwrap_or_default();
+        let mut all = HashMap::new();
+        for (quote, occurrences) in quotes.into_iter().zip(found) {
+            if !occurrences.is_empty() {
+                let spans = occurrences.into_iter().map(|occurrence| occurrence.span);
+                all.insert(quote, spans.collect());
+            }
+        }
+        all
+    }
+}
+
+/// The forms in which a scalar may stand in the source.
+fn quotes_for(node: &AnswerNode) -> impl Iterator<Item = Quote> + use<> {
+    let is_sought = |text: &str| node.source.is_some() || text.len() >= MIN_FREE_BYTES;
+    let forms = match &node.content {
+        Content::String(text) if is_sought(text) => {
+            let is_date = text.parse::<chrono::NaiveDate>().is_ok();
+            let date = is_date.then(|| Quote::Date(text.clone()));
+            [date, Some(Quote::Text(text.clone()))]
+        }
+        Content::Number(digits) if is_sought(digits) => {
+            [Some(Quote::Number(node.canonical())), None]
+        }
+        _ => [None, None],
+    };
+    forms.into_iter().flatten()
+}

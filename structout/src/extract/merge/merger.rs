@@ -1,0 +1,407 @@
+//! Merges the chunks' values for each place of the answer, by what the schema has there.
+
+use super::dispute::{Candidate, Dispute, Step};
+use super::list::{self, Item, ListSite, REACH_CHARS, Run};
+use super::piece::Piece;
+use super::windows::Questions;
+use crate::chat::ErrorKind;
+use crate::extract::chunk_answer::ChunkAnswer;
+use crate::report::Span;
+use crate::schema::{MergeKind, MergePlan, Place};
+use crate::value::{AnswerNode, Content};
+use std::collections::{HashMap, HashSet};
+
+/// The most JSON of a value's lists that a closing question shows.
+const MAX_SHOWN_LIST_BYTES: usize = 2000;
+
+/// How much of a source the merged chunks cover.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::extract) enum Extent {
+    Whole,
+    /// More chunks follow. Lists then end before the first item that may still change, and other
+    /// values are left out.
+    Start,
+}
+
+pub(super) struct Merger<'a> {
+    questions: &'a Questions<'a>,
+    /// All chunks, in order.
+    answers: &'a [&'a ChunkAnswer],
+    extent: Extent,
+    /// The steps that lead to the current value.
+    steps: Vec<Step>,
+    /// The items around the current value that have been joined from several chunks.
+    groups: Vec<Group<'a>>,
+    /// For each map around the current value, the chunks in which that value is the map's last.
+    maps: Vec<HashSet<usize>>,
+    pub disputes: Vec<Dispute>,
+}
+
+struct Group<'a> {
+    headings: Vec<Span>,
+    last: Piece<'a>,
+}
+
+impl<'a> Merger<'a> {
+    pub fn new(
+        questions: &'a Questions<'a>,
+        answers: &'a [&'a ChunkAnswer],
+        extent: Extent,
+    ) -> Self {
+        Self {
+            questions,
+            answers,
+            extent,
+            steps: Vec::new(),
+            groups: Vec::new(),
+            maps: Vec::new(),
+            disputes: Vec::new(),
+        }
+    }
+
+    /// Merges the chunks' values for one place. `None` leaves the value out, and a required value is
+    /// then reported as missing.
+    pub fn merge(
+        &mut self,
+        merge_plan: &MergePlan,
+        place: &Place<'_>,
+        mut pieces: Vec<Piece<'a>>,
+        is_required: bool,
+    ) -> Option<AnswerNode> {
+        let has_list = pieces.iter().any(|piece| piece.node.is_list());
+        pieces.retain(|piece| says_something(merge_plan, piece.node));
+        if pieces.is_empty() && !has_list && (!is_required || merge_plan.is_nullable) {
+            return is_required.then(AnswerNode::null);
+        }
+        let is_optional = !is_required || merge_plan.is_nullable;
+        match &merge_plan.kind {
+            MergeKind::Members { declared, .. } if declared.is_empty() || !is_optional => {
+                Some(self.members(merge_plan, place, pieces))
+            }
+            MergeKind::List { .. } => Some(self.list(place, pieces)),
+            _ if place.is_list() && has_list => Some(self.list(place, pieces)),
+            _ if self.extent == Extent::Start && self.groups.is_empty() => None,
+            _ => self.single(place, pieces),
+        }
+    }
+
+    fn members(
+        &mut self,
+        merge_plan: &MergePlan,
+        place: &Place<'_>,
+        pieces: Vec<Piece<'a>>,
+    ) -> AnswerNode {
+        // A user's own converter has not validated the chunks' answers, and is to refuse this one.
+        if let Some(other) = pieces.iter().find(|piece| !piece.node.is_object()) {
+            return other.node.clone();
+        }
+        let declared = merge_plan.declared().iter();
+        let mut keys: Vec<_> = declared
+            .map(|member| (&*member.name, member.is_required))
+            .collect();
+        let mut by_key: HashMap<_, _> = keys.iter().map(|(key, _)| (*key, Vec::new())).collect();
+        for piece in &pieces {
+            for (key, node) in piece.node.members() {
+                let of_key = by_key.entry(key).or_insert_with(|| {
+                    keys.push((key, false));
+                    Vec::new()
+                });
+                of_key.push(piece.with(node));
+            }
+        }
+        let is_map = merge_plan.declared().is_empty() && place.keys().is_empty();
+        let mut last_members = if is_map {
+            last_members(&pieces)
+        } else {
+            HashMap::new()
+        };
+        let mut members = Vec::new();
+        for (key, is_required) in keys {
+            let pieces = by_key.remove(key).unwrap_or_default();
+            // An item keeps its nulls, as it would if one chunk had given it.
+            let null = (!self.groups.is_empty()).then(AnswerNode::null);
+            self.steps.push(Step::Key(key.to_owned()));
+            self.maps
+                .extend(is_map.then(|| last_members.remove(key).unwrap_or_default()));
+            let member = self.merge(
+                merge_plan.member(key),
+                &place.part(key),
+                pieces,
+                is_required,
+            );
+            self.maps.pop_if(|_| is_map);
+            self.steps.pop();
+            members.extend(member.or(null).map(|member| (key.to_owned(), member)));
+        }
+        Content::Object(members).into()
+    }
+
+    fn list(&mut self, place: &Place<'_>, pieces: Vec<Piece<'a>>) -> AnswerNode {
+        if let Some(other) = pieces.iter().find(|piece| !piece.node.is_list()) {
+            return other.node.clone();
+        }
+        let item_place = place.part("0");
+        let site = ListSite {
+            steps: self.steps.clone(),
+            item: &item_place,
+            is_set: place.is_set(),
+            headings: self
+                .groups
+                .iter()
+                .flat_map(|group| group.headings.clone())
+                .collect(),
+            is_complete: self.extent == Extent::Whole || !self.groups.is_empty(),
+        };
+        let joined = list::join(&site, self.runs_of(&pieces), self.questions);
+        let mut items = Vec::new();
+        let mut seen = HashSet::new();
+        for (position, item) in joined.items.into_iter().enumerate() {
+            let open_before = self.questions.unsettled() + self.disputes.len();
+            let is_preview = self.extent == Extent::Start;
+            if is_preview && position >= joined.settled {
+                break;
+            }
+            let node = self.item(item, items.len(), &item_place);
+            if is_preview && self.questions.unsettled() + self.disputes.len() > open_before {
+                break;
+            }
+            let is_disputed = self.questions.unsettled() + self.disputes.len() > open_before;
+            if !site.is_set || is_disputed || seen.insert(node.canonical()) {
+                items.push(node);
+            }
+        }
+        Content::List(items).into()
+    }
+
+    /// Each chunk's part of a list. A list outside any map or item has a part in every chunk, if only
+    /// an empty one.
+    fn runs_of(&self, pieces: &[Piece<'a>]) -> Vec<Run<'a>> {
+        let start_of = |answer: &ChunkAnswer| answer.span().start;
+        if self.groups.is_empty() && self.maps.is_empty() {
+            let mut pieces = pieces.iter().peekable();
+            let run = |answer: &&'a ChunkAnswer| {
+                let own = pieces.next_if(|piece| std::ptr::eq(piece.answer, *answer));
+                Run::new(
+                    answer,
+                    own.map_or(&[][..], |piece| piece.node.items()),
+                    true,
+                )
+            };
+            return self.answers.iter().map(run).collect();
+        }
+        let run = |piece: &Piece<'a>| {
+            let start = start_of(piece.answer);
+            let ends_maps = self.maps.iter().all(|chunks| chunks.contains(&start));
+            // The last piece of a group has been followed to its end as a whole.
+            let ends_group = |group: &Group<'_>| std::ptr::eq(group.last.answer, piece.answer);
+            let may_overrun = ends_maps && !self.groups.last().is_some_and(ends_group);
+            Run::new(piece.answer, piece.node.items(), may_overrun)
+        };
+        pieces.iter().map(run).collect()
+    }
+
+    fn item(&mut self, item: Item<'a>, index: usize, place: &Place<'_>) -> AnswerNode {
+        if item.earlier.is_empty() {
+            return item.piece.node.clone();
+        }
+        self.steps.push(Step::Item(index));
+        self.groups.push(Group {
+            headings: item.headings(),
+            last: item.piece,
+        });
+        let mut pieces = item.earlier;
+        pieces.push(item.piece);
+        let node = if item.piece.node.is_list() {
+            self.list(place, pieces)
+        } else {
+            self.members(MergePlan::SINGLE, place, pieces)
+        };
+        self.groups.pop();
+        self.steps.pop();
+        node
+    }
+
+    /// Merges a value that is taken as one, such as a string, an enum or an optional struct. Only the
+    /// lists inside it are joined.
+    fn single(&mut self, place: &Place<'_>, pieces: Vec<Piece<'a>>) -> Option<AnswerNode> {
+        let pieces: Vec<_> = pieces
+            .into_iter()
+            .map(|piece| self.completed(piece))
+            .collect();
+        let mut lists = Vec::new();
+        let mut nodes: Vec<_> = pieces.iter().map(|piece| piece.node.clone()).collect();
+        let is_cited = pieces.iter().any(|piece| cited_value(piece.node).is_some());
+        if !is_cited && !are_short_rivals(&pieces) {
+            self.join_lists_in(place, &pieces, &mut Vec::new(), &mut lists);
+        }
+        for (keys, _) in &lists {
+            for node in nodes.iter_mut().filter(|node| node.at(keys).is_some()) {
+                node.set(keys, Content::List(Vec::new()).into());
+            }
+        }
+        let mut value = nodes.first()?.clone();
+        let mut are_lists_kept = true;
+        for (keys, list) in &lists {
+            are_lists_kept &= value.put(keys, list.clone()) || list.items().is_empty();
+        }
+        if !are_lists_kept || !self.agree(&nodes, !lists.is_empty()) {
+            let candidates = nodes.into_iter().zip(pieces);
+            self.disputes.push(Dispute {
+                steps: self.steps.clone(),
+                candidates: candidates
+                    .map(|(node, piece)| Candidate::of(node, piece))
+                    .collect(),
+                lists,
+                faults: Vec::new(),
+            });
+        }
+        Some(value)
+    }
+
+    /// Joins each list that is in the objects of `pieces`, and adds it to `lists` with its keys.
+    fn join_lists_in(
+        &mut self,
+        place: &Place<'_>,
+        pieces: &[Piece<'a>],
+        keys: &mut Vec<String>,
+        lists: &mut Vec<(Vec<String>, AnswerNode)>,
+    ) {
+        let mut order = Vec::new();
+        let mut by_key: HashMap<_, Vec<_>> = HashMap::new();
+        for piece in pieces {
+            let members = piece.node.members().iter();
+            for (key, node) in members.filter(|(_, node)| node.is_container()) {
+                let of_key = by_key.entry(key).or_insert_with(|| {
+                    order.push(key);
+                    Vec::new()
+                });
+                of_key.push(piece.with(node));
+            }
+        }
+        let is_map = place.keys().is_empty();
+        let mut last_members = if is_map {
+            last_members(pieces)
+        } else {
+            HashMap::new()
+        };
+        for key in order {
+            let (place, pieces) = (place.part(key), by_key.remove(key).unwrap_or_default());
+            keys.push(key.clone());
+            self.steps.push(Step::Key(key.clone()));
+            self.maps
+                .extend(is_map.then(|| last_members.remove(&**key).unwrap_or_default()));
+            if place.is_list() && pieces.iter().all(|piece| piece.node.is_list()) {
+                lists.push((keys.clone(), self.list(&place, pieces)));
+            } else {
+                self.join_lists_in(&place, &pieces, keys, lists);
+            }
+            self.maps.pop_if(|_| is_map);
+            self.steps.pop();
+            keys.pop();
+        }
+    }
+
+    /// Whether the chunks' values say one thing, with no question. Equal free values do not: each
+    /// chunk may have counted one.
+    fn agree(&self, nodes: &[AnswerNode], has_lists: bool) -> bool {
+        let [first, others @ ..] = nodes else {
+            return true;
+        };
+        let said = |node: &AnswerNode| cited_value(node).unwrap_or(node).canonical();
+        let first_said = said(first);
+        if others.iter().any(|other| said(other) != first_said) {
+            return false;
+        }
+        // Here a free text or flag names a variant or an item, or rests on a passage.
+        let only_numbers_add_up =
+            has_lists || !self.groups.is_empty() || cited_value(first).is_some();
+        let may_add_up = |scalar: &&AnswerNode| {
+            let is_number = matches!(scalar.content, Content::Number(_));
+            scalar.source.is_none() && (is_number || !only_numbers_add_up)
+        };
+        others.is_empty() || !first.scalars().iter().any(may_add_up)
+    }
+
+    /// The piece, read again with more of the text after it if a quote of it may be cut short.
+    fn completed(&self, piece: Piece<'a>) -> Piece<'a> {
+        let Piece { answer, node } = piece;
+        let own = answer.span();
+        let skeleton = node.without_items();
+        let mut quotes = skeleton
+            .scalars()
+            .into_iter()
+            .filter_map(|scalar| scalar.source.clone());
+        let is_cut = |span: &Span| span.start < own.end && answer.may_cut_short(span);
+        if !self.groups.is_empty() || node.is_list() || !quotes.any(|span| is_cut(&span)) {
+            return piece;
+        }
+        let end = answer
+            .view
+            .cut_after(own.end, REACH_CHARS.min(4 * answer.size.chars).max(4000));
+        let view = answer
+            .view
+            .with_context(std::slice::from_ref(&(own.end..end)));
+        match self.questions.ask(view, answer.size) {
+            Ok(Some(answer)) => {
+                let node = answer.root.at(&Step::texts(&self.steps));
+                let node = node.filter(|node| !node.is_null());
+                node.map_or(piece, |node| Piece { answer, node })
+            }
+            Ok(None) => {
+                let why = "a quote runs on past what the model can be shown at once";
+                self.questions.fail(ErrorKind::ContextTooLong, why, own);
+                piece
+            }
+            Err(_) => piece,
+        }
+    }
+}
+
+fn says_something(merge_plan: &MergePlan, node: &AnswerNode) -> bool {
+    match (&merge_plan.kind, &node.content) {
+        (MergeKind::Members { .. }, Content::Object(members)) => members
+            .iter()
+            .any(|(key, member)| says_something(merge_plan.member(key), member)),
+        (MergeKind::List { .. }, Content::List(items)) => !items.is_empty(),
+        _ => !node.is_null(),
+    }
+}
+
+/// The value of a `Cited`.
+fn cited_value(node: &AnswerNode) -> Option<&AnswerNode> {
+    let has_quote = node
+        .part("quote")
+        .is_some_and(|quote| quote.source.is_some());
+    node.part("value")
+        .filter(|_| has_quote && node.members().len() == 2)
+}
+
+/// Whether the pieces are objects that contradict each other, and whose lists are short enough for the
+/// model to choose among them too.
+fn are_short_rivals(pieces: &[Piece<'_>]) -> bool {
+    let mut texts = HashMap::new();
+    let mut members = pieces.iter().flat_map(|piece| piece.node.members());
+    let contradicts = members.any(|(key, member)| {
+        let text = member.as_str();
+        text.is_some_and(|text| *texts.entry(key).or_insert(text) != text)
+    });
+    let sizes = pieces.iter().map(|piece| piece.node.written.len());
+    contradicts && sizes.sum::<usize>() <= MAX_SHOWN_LIST_BYTES
+}
+
+/// For each key of a map, the starts of the chunks in which its value comes last in the source.
+fn last_members<'a>(pieces: &[Piece<'a>]) -> HashMap<&'a str, HashSet<usize>> {
+    let mut last_members: HashMap<_, HashSet<_>> = HashMap::new();
+    for piece in pieces {
+        let members = piece.node.members().iter();
+        let containers = members.filter(|(_, node)| node.is_container());
+        let end_of = |node| piece.with(node).extent().map(|extent| extent.end);
+        if let Some((key, _)) = containers.max_by_key(|(_, node)| end_of(node)) {
+            last_members
+                .entry(&**key)
+                .or_default()
+                .insert(piece.answer.span().start);
+        }
+    }
+    last_members
+}
