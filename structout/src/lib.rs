@@ -101,7 +101,7 @@ pub use report::{ParseError, Parsed, Repair, RepairKind, Violation, ViolationKin
 pub use scope::ParseOptions;
 pub use send::{BatchProgress, Monitor};
 pub use shape::Shape;
-pub use stream::{Event, ItemEvent, TextEvent};
+pub use stream::{Event, ItemEvent, PublicEvent, TextEvent};
 pub use structout_derive::Structured;
 pub use structured::{Partial, Structured};
 pub use sync::{BoxFuture, BoxStream};

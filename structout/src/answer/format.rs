@@ -26,6 +26,11 @@ pub(crate) trait Syntax {
         false
     }
 
+    /// Whether a field that the answer leaves out may get a default.
+    fn fills_defaults(&self) -> bool {
+        true
+    }
+
     /// Writes a valid value as the model should write it.
     fn write(&self, value: &AnswerNode) -> String {
         format!("{value:#}")

@@ -180,9 +180,9 @@ impl<'a> Picker<'a> {
         for (other, placement) in self.all().filter(|(other, _)| text(other) != text(answer)) {
             let is_later = other.span.start > answer.span.start;
             let is_mention = placement == Placement::Mention;
-            // A fence marks the answer. With none, a value in a sentence may be the one meant.
-            let may_rival =
-                answer.fence.is_none() && !other.is_lines() && layout.is_substantial(other);
+            // A value in a sentence may be the one meant, unless a fenced answer comes after it.
+            let is_outranked = answer.fence.is_some() && !is_later;
+            let may_rival = !is_outranked && !other.is_lines() && layout.is_substantial(other);
             let rival = if !is_mention || may_rival {
                 self.rival_fit(other)
             } else {

@@ -121,7 +121,15 @@ impl CallSpec<'_> {
             }
         };
         let wants_confidence = self.client.settings.generation.wants_confidence;
-        let source = prompt.source.as_ref();
+        let source = prompt.source.as_ref().filter(|_| !self.wants_only_value);
+        let schema = self
+            .constraints
+            .as_ref()
+            .ok()
+            .and_then(|all| all.schema.as_ref());
+        let marked = schema
+            .and_then(|schema| schema.with_quotes())
+            .map(|schema| &**schema);
         Ok(Response {
             value: (),
             usage: totals.usage,
@@ -129,7 +137,7 @@ impl CallSpec<'_> {
             repairs,
             mode,
             confidence: wants_confidence.then(|| body.confidence()).flatten(),
-            evidence: source.map(|source| Box::new(body.evidence(source.text()))),
+            evidence: source.map(|source| Box::new(body.evidence(marked, source.text()))),
             exchange: Exchange::new(prompt, body.into_text()),
         })
     }

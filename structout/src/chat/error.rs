@@ -1,5 +1,6 @@
 //! Why a call failed.
 
+use super::echo::without_echo;
 use super::last_value::LastValue;
 use super::reply::Attempt;
 use super::usage::Usage;
@@ -171,6 +172,20 @@ impl Error {
     #[must_use]
     pub fn with_retry_after(mut self, wait: Duration) -> Self {
         self.0.retry_after = Some(wait);
+        self
+    }
+
+    /// A provider's error without the text of `source` that it may repeat.
+    pub(crate) fn without_text_of(mut self, source: &str) -> Self {
+        if let Some(message) = without_echo(self.message(), source) {
+            self.0.message = message;
+        }
+        let causes =
+            std::iter::successors(std::error::Error::source(&self), |cause| cause.source());
+        let causes: String = causes.map(|cause| format!("{cause} {cause:?} ")).collect();
+        if without_echo(&causes, source).is_some() {
+            self.0.source = None;
+        }
         self
     }
 

@@ -1,16 +1,19 @@
 //! Feedback: the retry request that follows an invalid or doubtful reply.
 
+use super::frame::HINT_OPENING;
 use super::message::{Message, Role};
 use super::patch::PatchTarget;
 use super::reply::Reply;
 use super::request::{Output, Request};
-use crate::report::{ParseError, Violation, ViolationKind, excerpt};
+use crate::read::json_string;
+use crate::report::{ParseError, Span, Violation, ViolationKind, excerpt};
 use std::fmt::Write;
 use std::sync::Arc;
 
 const MAX_ECHO_BYTES: usize = 16 * 1024;
 const MAX_FEEDBACK_BYTES: usize = 8 * 1024;
 const MAX_VIOLATION_BYTES: usize = 1024;
+const MAX_HINT_BYTES: usize = 500;
 
 /// The offer of `NO_ANSWER`. Without this line, a model that has declined would be pushed to invent a value.
 const NO_ANSWER_OFFER: &str = "If you have no answer, write NO_ANSWER: <reason>";
@@ -23,7 +26,10 @@ pub(crate) struct PatchRequest {
     pub instruction: String,
 }
 
-pub(crate) fn fault_list(error: &ParseError) -> String {
+/// Gives the text at some bytes of the source, if the model may be shown it.
+pub(crate) type Passages<'a> = &'a dyn Fn(&Span) -> Option<&'a str>;
+
+pub(crate) fn fault_list(error: &ParseError, passages: Passages<'_>) -> String {
     let violations = error.violations();
     let mut text = String::from("Your reply has these faults:\n");
     for (index, violation) in violations.iter().enumerate() {
@@ -31,18 +37,37 @@ pub(crate) fn fault_list(error: &ParseError) -> String {
             _ = writeln!(text, "- and {} more", violations.len() - index);
             break;
         }
-        _ = writeln!(
-            text,
-            "- {}",
-            excerpt(&violation.to_string(), MAX_VIOLATION_BYTES)
-        );
+        let line = violation.to_string() + &hint(violation, passages).unwrap_or_default();
+        _ = writeln!(text, "- {}", excerpt(&line, MAX_VIOLATION_BYTES));
     }
     text
 }
 
+fn hint(violation: &Violation, passages: Passages<'_>) -> Option<String> {
+    let passage = passages(violation.nearest.0.as_ref()?)?;
+    Some(format!(
+        "{HINT_OPENING}{})",
+        json_string(&excerpt(passage, MAX_HINT_BYTES))
+    ))
+}
+
+/// A user's own feedback, with a line for each hint.
+pub(crate) fn with_hints(
+    mut feedback: String,
+    error: &ParseError,
+    passages: Passages<'_>,
+) -> String {
+    for violation in error.violations() {
+        if let Some(hint) = hint(violation, passages) {
+            feedback.extend(["\n", violation.path(), &hint]);
+        }
+    }
+    feedback
+}
+
 /// The default feedback for an error.
-pub(crate) fn feedback(error: &ParseError) -> String {
-    let text = fault_list(error);
+pub(crate) fn feedback(error: &ParseError, passages: Passages<'_>) -> String {
+    let text = fault_list(error, passages);
     let is_only_doubt = error
         .violations()
         .iter()

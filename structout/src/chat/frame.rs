@@ -1,10 +1,14 @@
-//! The tags that set a source, and a chunk's context, apart from the rest of a message.
+//! The tags that set a source, and a chunk's context, apart from the rest of a message, and the message
+//! without what they hold.
 
 use crate::shape::hash_text;
 use crate::source::Source;
 
 const SOURCE: &str = "source";
 const TAGS: [&str; 3] = ["before", SOURCE, "after"];
+
+/// The words before a passage of the source in a line of feedback.
+pub(super) const HINT_OPENING: &str = " (the nearest is ";
 
 /// Puts a text between `source` tags that nothing in it can close.
 pub(crate) fn framed(text: &str) -> String {
@@ -46,4 +50,35 @@ fn suffix_for(text: &str, tags: &[&str]) -> String {
     } else {
         String::new()
     }
+}
+
+/// A message's text with the size of its frames in their place, and without its hints.
+pub(super) fn without_source(text: &str) -> String {
+    let is_tag = |line: &str, opener: &str| {
+        let name = line
+            .trim_end()
+            .strip_prefix(opener)
+            .filter(|rest| rest.ends_with('>'));
+        name.is_some_and(|name| TAGS.iter().any(|tag| name.starts_with(tag)))
+    };
+    let lines: Vec<_> = text.split_inclusive('\n').collect();
+    let first = lines
+        .iter()
+        .position(|line| is_tag(line, "<"))
+        .unwrap_or(lines.len());
+    let last = lines[first..].iter().rposition(|line| is_tag(line, "</"));
+    let end = last.map_or(lines.len(), |last| first + last + 1);
+    let mut kept = String::new();
+    for (position, line) in lines.iter().enumerate() {
+        if position == first {
+            let bytes: usize = lines[first..end].iter().map(|line| line.len()).sum();
+            kept += &format!("[a source of {bytes} bytes]\n");
+        } else if !(first..end).contains(&position) {
+            let fault = line
+                .split_once(HINT_OPENING)
+                .map(|(fault, _)| [fault, "\n"]);
+            kept.extend(fault.unwrap_or([line, ""]));
+        }
+    }
+    kept
 }

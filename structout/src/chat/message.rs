@@ -1,6 +1,6 @@
 //! Messages, attachments and prompts.
 
-use super::frame::framed_with_context;
+use super::frame::{framed_with_context, without_source};
 use crate::source::Source;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -17,8 +17,8 @@ pub enum Role {
     Assistant,
 }
 
-/// One turn of a conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+/// One turn of a conversation. Its `Debug` form leaves out the text of a source.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Message {
     /// The speaker.
@@ -62,6 +62,16 @@ impl Message {
     #[must_use]
     pub fn pdf(self, bytes: impl Into<Arc<[u8]>>) -> Self {
         self.image(Attachment::PDF, bytes)
+    }
+}
+
+impl fmt::Debug for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Message")
+            .field("role", &self.role)
+            .field("text", &without_source(&self.text))
+            .field("attachments", &self.attachments)
+            .finish()
     }
 }
 

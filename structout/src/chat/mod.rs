@@ -3,6 +3,7 @@
 //! Implement [`Provider`] to add a model, or use [`Scripted`] to test with none.
 
 mod chunk;
+mod echo;
 mod error;
 mod estimate;
 mod feedback;
@@ -28,6 +29,7 @@ pub use error::{Error, ErrorKind, Outlook};
 pub(crate) use estimate::estimate_input;
 pub(crate) use feedback::{
     PatchRequest, ensure_no_answer_offer, fault_list, feedback, follow_up, follow_up_for_parts,
+    with_hints,
 };
 pub(crate) use frame::framed;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};

@@ -181,12 +181,13 @@ impl<'a> Codec<'a> {
     ) -> Result<(), Rejection> {
         let json = answer.map(Answer::json);
         let mut error: ParseError = faults.into_iter().collect();
+        let is_trusted =
+            |repair: &Repair| self.scope.trusts_prose && repair.kind != RepairKind::CrossedRows;
         let mut doubts = repairs
             .iter()
-            .filter(|repair| repair.is_doubtful())
+            .filter(|repair| repair.is_doubtful() && !is_trusted(repair))
             .peekable();
-        let is_in_doubt =
-            doubts.peek().is_some() && !self.scope.trusts_prose && !confirms(reply, json);
+        let is_in_doubt = doubts.peek().is_some() && !confirms(reply, json);
         if is_in_doubt {
             let shown = doubts
                 .take(MAX_DOUBTS)
@@ -223,7 +224,7 @@ fn unpatched(reply: &Reply) -> Option<Verdict> {
 }
 
 /// Whether the reply gives again the value that the model was asked about.
-fn confirms(reply: &Reply, json: Option<&str>) -> bool {
+pub(super) fn confirms(reply: &Reply, json: Option<&str>) -> bool {
     let asked_about = reply
         .question
         .as_ref()
@@ -242,6 +243,10 @@ fn doubt(repair: &Repair, reply: &str) -> Violation {
         RepairKind::StrayRow => (
             "only records, with their text in quotes",
             "a row that may be none",
+        ),
+        RepairKind::CrossedRows => (
+            "the values of one row of the source",
+            "values from several rows",
         ),
         RepairKind::UnknownKey => ("only the declared fields", "an unknown key"),
         RepairKind::NoDeclaredKey => ("the declared fields", "none of them"),

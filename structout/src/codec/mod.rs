@@ -7,6 +7,7 @@ mod ending;
 #[cfg(feature = "cache")]
 mod identity;
 mod judge;
+mod losses;
 mod patch;
 mod plan;
 mod read;
@@ -17,6 +18,7 @@ pub(crate) use confidence::logprob_of_text;
 #[cfg(feature = "cache")]
 pub(crate) use identity::{FormatIdentity, PromptIdentity, SettingsIdentity};
 pub(crate) use judge::HandOver;
+pub(crate) use losses::EarlierAnswer;
 pub(crate) use plan::{Plan, PlanKey};
 pub(crate) use request::{Codec, GenerationOptions, Subject};
 pub(crate) use verdict::{Rejection, Verdict};

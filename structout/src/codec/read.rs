@@ -25,7 +25,11 @@ impl<'a> Codec<'a> {
             if let Some(respelling) = self.respelling(&reading, reply) {
                 reading = respelling.apply(reading, &mut |json| reader.read_json(json));
             }
-            Choices::check(&self.constraints.choices, &mut reading);
+            Choices::check(
+                &self.constraints.choices,
+                &mut reading,
+                self.scope.is_of_chunk,
+            );
         }
         match &reply.patched {
             Some(patched) => reading.of_patched_text(&patched.repairs),

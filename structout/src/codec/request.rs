@@ -7,6 +7,7 @@ use crate::converter::{AnyJson, ErasedConverter};
 use crate::dialect::CachedSchema;
 use crate::schema::Schema;
 use crate::scope::Scope;
+use crate::source::Source;
 
 const WHAT_TO_DO: &str = "Take the answer from the source.";
 
@@ -70,9 +71,7 @@ impl<'a> Codec<'a> {
         let generation = self.generation;
         Ok(Request {
             system: generation.system.clone(),
-            output: self
-                .output_with_quotes(plan)
-                .unwrap_or_else(|| plan.output()),
+            output: plan.output(),
             max_tokens: generation.max_tokens,
             temperature: generation.temperature,
             reasoning_effort: generation.reasoning_effort,
@@ -83,6 +82,25 @@ impl<'a> Codec<'a> {
             model: model.to_owned(),
             ..Request::new(messages)
         })
+    }
+
+    /// Fits a request, as the advisors have left it, to its source. If they have changed that text, the
+    /// provider is told nothing of the original.
+    pub fn constrain_to_source(&self, plan: &Plan, request: &mut Request) {
+        let holds = |text: &str| {
+            request
+                .messages
+                .iter()
+                .any(|message| message.text.contains(text))
+        };
+        let is_shown = |source: &Source| source.sections().iter().all(|text| holds(text));
+        if !request.source.as_ref().is_some_and(is_shown) {
+            request.source = None;
+        } else if request.output == plan.output()
+            && let Some(output) = self.output_with_quotes(plan)
+        {
+            request.output = output;
+        }
     }
 
     /// The output with a schema that lists the source's possible quotes, for a provider that gains by that.

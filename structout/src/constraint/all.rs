@@ -68,11 +68,14 @@ impl ConstraintsBuilder {
             return Ok(constraints);
         }
         let schema = constraints.schema.as_deref();
+        let fills_defaults = converter
+            .syntax()
+            .is_none_or(|syntax| syntax.fills_defaults());
         let mut choices = Vec::new();
         for (pointer, list) in self.choices {
             let subject = format!("the choices for `{pointer}`");
             let checked = match schema.and_then(CachedSchema::compiled) {
-                Some(schema) => Choices::new(pointer, list, schema),
+                Some(schema) => Choices::new(pointer, list, schema, fills_defaults),
                 None => Err("the converter has no schema".into()),
             };
             choices.push(checked.map_err(|why| unusable(subject, why))?);

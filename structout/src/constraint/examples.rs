@@ -101,7 +101,7 @@ impl ExampleValidator<'_> {
                 ..self.scope
             };
             let mut reading = ValueReader::new(self.converter, scope).read_json(json);
-            Choices::check(self.choices, &mut reading);
+            Choices::check(self.choices, &mut reading, false);
             reading.outcome
         };
         let repairs = read(json, false).unwrap_or_default();

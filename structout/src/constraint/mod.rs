@@ -3,6 +3,7 @@
 mod all;
 mod checks;
 mod choices;
+mod evidence;
 mod examples;
 mod quotes;
 mod saved_reply;

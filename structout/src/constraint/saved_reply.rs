@@ -3,7 +3,7 @@
 use super::quotes::compile_quotes;
 use crate::answer::{self, Decoder, Syntax};
 use crate::dialect::CachedSchema;
-use crate::report::{ParseError, Parsed, Violation, ViolationKind};
+use crate::report::{Evidence, ParseError, Parsed, Violation, ViolationKind};
 use crate::scope::{Detail, ParseOptions, Scope};
 use crate::source::Source;
 
@@ -23,12 +23,14 @@ pub(crate) fn read_from_source(
     let mut scope = Scope::of_parse(&ParseOptions::new(), Detail::Origins);
     scope.options.checks_quotes = true;
     let mut reading = answer::read(reply, syntax, decoder, &scope, None);
-    if let Some(schema) = CachedSchema::new(schema).with_quotes() {
+    let schema = CachedSchema::new(schema);
+    let marked = schema.with_quotes();
+    if let Some(schema) = marked {
         let quotes = compile_quotes(schema.clone()).map_err(|error| refusal(error.message()))?;
         quotes.check(&source, &mut reading);
     }
     let mut parsed = Parsed::new((), reading.outcome?);
-    let evidence = reading.answer.map(|answer| answer.evidence(source.text()));
-    parsed.evidence = evidence.map(Box::new);
+    let evidence = |answer| Evidence::of(&answer, marked.map(|schema| &**schema), source.text());
+    parsed.evidence = reading.answer.map(evidence).map(Box::new);
     Ok(parsed)
 }

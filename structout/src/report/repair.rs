@@ -150,6 +150,7 @@ repair_kinds! {
     BareValue = "a value without quotes",
     BareText = "text without quotes, which may be a remark",
     StrayRow = "a row that may be no record",
+    CrossedRows = "an item whose quotes are from different rows of the source",
     Literal = "another spelling of true, false or null",
     EmbeddedJson = "JSON inside a string",
     Name = "another spelling of a key or variant",
@@ -164,7 +165,7 @@ repair_kinds! {
 
 impl RepairKind {
     /// Whether the repair drops something that the model wrote, or takes for data what may be a
-    /// remark. `parse` then gives the value, and a call asks again.
+    /// remark or a mix of two rows. `parse` then gives the value, and a call asks again.
     pub fn is_doubtful(self) -> bool {
         matches!(
             self,
@@ -173,6 +174,7 @@ impl RepairKind {
                 | Self::Comment
                 | Self::BareText
                 | Self::StrayRow
+                | Self::CrossedRows
                 | Self::UnknownVariant
                 | Self::UnknownKey
                 | Self::NoDeclaredKey

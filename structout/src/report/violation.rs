@@ -55,6 +55,19 @@ pub struct Violation {
     expected: Option<String>,
     found: Option<String>,
     pub(crate) span: Option<Span>,
+    #[serde(skip)]
+    pub(crate) nearest: Nearest,
+}
+
+/// The bytes of the source that are most like a value which it lacks. Only the model is shown their text.
+#[derive(Debug, Clone, Default, Eq)]
+pub(crate) struct Nearest(pub Option<Span>);
+
+// Always equal, so that a violation equals its own deserialized form.
+impl PartialEq for Nearest {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 impl Violation {
@@ -71,6 +84,7 @@ impl Violation {
             expected: None,
             found: None,
             span: None,
+            nearest: Nearest::default(),
         }
     }
 

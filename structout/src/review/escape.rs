@@ -15,6 +15,10 @@ pub(super) fn escaped(text: &str) -> impl fmt::Display {
                 '\r' => f.write_str("&#13;")?,
                 // HTML has no way to write NUL.
                 '\0' => f.write_char(char::REPLACEMENT_CHARACTER)?,
+                // A bidi control would make the page show the text in another order than it has.
+                '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                    write!(f, "⟨U+{:X}⟩", c as u32)?
+                }
                 _ => f.write_char(c)?,
             }
         }

@@ -20,11 +20,7 @@ impl<T> Parsed<T> {
 }
 
 pub(crate) fn page(evidence: Option<&Evidence>, source: &str) -> String {
-    let is_own_source = |evidence: &&Evidence| {
-        let mut spans = evidence.spans.values();
-        evidence.source_len == source.len() && spans.all(|span| source.get(span.clone()).is_some())
-    };
-    let own = evidence.filter(is_own_source);
+    let own = evidence.filter(|evidence| evidence.is_of(source));
     let rows = evidence.map_or_else(Rows::default, |evidence| Rows::of(&evidence.answer, own));
     let summary = match (evidence, own) {
         (None, _) => "The call had no source, so nothing is marked.".to_owned(),

@@ -2,6 +2,7 @@
 
 use crate::chat::Mode;
 use crate::report::{Evidence, Repair, Spans};
+use crate::schema::Schema;
 use crate::value::{Answer, Confidence};
 
 /// A valid answer. Its value has been [handed over](crate::converter::ValueSlot::hand_over).
@@ -31,14 +32,10 @@ impl AcceptedBody {
         }
     }
 
-    pub fn evidence(&self, source: &str) -> Evidence {
+    pub fn evidence(&self, schema: Option<&Schema>, source: &str) -> Evidence {
         match self {
-            Self::Json(answer) => answer.evidence(source),
-            Self::Text { text, .. } => Evidence {
-                answer: text.clone(),
-                spans: Spans::new(),
-                source_len: source.len(),
-            },
+            Self::Json(answer) => Evidence::of(answer, schema, source),
+            Self::Text { text, .. } => Evidence::new(text.clone(), Spans::new(), source),
         }
     }
 

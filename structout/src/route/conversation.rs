@@ -5,10 +5,11 @@ use super::last_verdict::LastVerdict;
 use super::settings::Settings;
 use crate::advisor::{Endpoint, FollowUp};
 use crate::chat::{
-    Error, Reply, Request, Stop, fault_list, feedback, follow_up, follow_up_for_parts,
+    Error, Message, Reply, Request, Stop, fault_list, feedback, follow_up, follow_up_for_parts,
+    with_hints,
 };
-use crate::codec::{Codec, HandOver, Plan, Rejection, Verdict, logprob_of_text};
-use crate::report::ParseError;
+use crate::codec::{Codec, EarlierAnswer, HandOver, Plan, Rejection, Verdict, logprob_of_text};
+use crate::report::{self, ParseError};
 use crate::send::{Position, Received, RecordedAttempt, SendContext, Sender, Transport, trace};
 use crate::sync::{BoxFuture, lock};
 use std::sync::{Arc, Mutex};
@@ -27,6 +28,10 @@ pub(super) struct Conversation<'a> {
     used_attempts: usize,
     next_position: Mutex<Position>,
     last_verdict: LastVerdict,
+    /// The invalid answers so far, whose sound parts a later one must keep.
+    earlier_answers: Mutex<Vec<EarlierAnswer>>,
+    /// The messages of the last request with a source, as the advisors have left them.
+    last_sent: Mutex<Vec<Message>>,
 }
 
 impl<'a> Conversation<'a> {
@@ -50,6 +55,8 @@ impl<'a> Conversation<'a> {
                 allowed_attempts: settings.attempts_left(None, used_attempts),
             }),
             last_verdict: LastVerdict::default(),
+            earlier_answers: Mutex::default(),
+            last_sent: Mutex::default(),
         })
     }
 
@@ -100,7 +107,15 @@ impl<'a> Conversation<'a> {
     async fn attempt(&self, mut request: Request, span: &Span) -> Result<Reply, Error> {
         let SendContext { plan, backend, .. } = self.context;
         let question = self.last_verdict.question_in(&mut request);
+        let earlier = self
+            .last_verdict
+            .view(|verdict| self.codec.earlier_answer(verdict));
+        lock(&self.earlier_answers).extend(earlier.flatten());
         let patch_target = request.patch_target.clone();
+        if self.opening.source.is_some() {
+            self.codec.constrain_to_source(plan, &mut request);
+            lock(&self.last_sent).clone_from(&request.messages);
+        }
         let position = self.take_position(question.is_some());
         let Received {
             mut reply,
@@ -110,7 +125,8 @@ impl<'a> Conversation<'a> {
             .sender
             .send(request, position)
             .instrument(span.clone())
-            .await?;
+            .await
+            .map_err(|error| self.without_source(error))?;
         reply.question = question;
         reply
             .model
@@ -120,6 +136,7 @@ impl<'a> Conversation<'a> {
         let patched = patch_target.and_then(|target| self.codec.apply_patch(plan, &target, &reply));
         let judged = patched.map_or_else(|| reply.clone(), Arc::new);
         let verdict = self.codec.judge(plan, &judged, self.hand_over()).await;
+        let verdict = self.with_losses(verdict, &judged);
         self.record(reply, is_cache_hit, &verdict, span);
 
         let has_met_limit = judged.stop == Stop::CutOff && judged.stop_reason.is_none();
@@ -130,6 +147,33 @@ impl<'a> Conversation<'a> {
         };
         self.remember(judged, verdict);
         outcome
+    }
+
+    fn without_source(&self, error: Error) -> Error {
+        match &self.codec.prompt.source {
+            Some(source) => error.without_text_of(source.text()),
+            None => error,
+        }
+    }
+
+    fn with_losses(&self, verdict: Verdict, reply: &Reply) -> Verdict {
+        verdict.with_losses_from(&lock(&self.earlier_answers), reply)
+    }
+
+    /// The text at some bytes of the source, if the last request held it too.
+    fn shown_passage(&self, span: &report::Span) -> Option<&str> {
+        let passage = self
+            .codec
+            .prompt
+            .source
+            .as_ref()?
+            .document()
+            .get(span.clone())?;
+        let holds_it = |message: &Message| message.text.contains(passage);
+        lock(&self.last_sent)
+            .iter()
+            .any(holds_it)
+            .then_some(passage)
     }
 
     fn take_position(&self, is_question: bool) -> Position {
@@ -143,9 +187,10 @@ impl<'a> Conversation<'a> {
     }
 
     /// When to hand over a valid value. A valid reply ends the call in the same poll, unless a user's
-    /// advisor or a stream runs first.
+    /// advisor or a stream runs first, or it lacks what an earlier answer had.
     fn hand_over(&self) -> HandOver {
-        if self.settings.advisors.has_user_advisors() || self.context.events.is_some() {
+        let is_retry = !lock(&self.earlier_answers).is_empty();
+        if self.settings.advisors.has_user_advisors() || self.context.events.is_some() || is_retry {
             HandOver::Later
         } else {
             HandOver::Now
@@ -213,6 +258,7 @@ impl Endpoint for Conversation<'_> {
         let verdict = self
             .codec
             .judge_without_async_checks(self.context.plan, reply);
+        let verdict = self.with_losses(verdict, reply);
         let faults = verdict.faults();
         let is_final = faults.is_err() || !self.codec.has_async_checks;
         if is_final {
@@ -230,6 +276,7 @@ impl Endpoint for Conversation<'_> {
                 .codec
                 .judge(self.context.plan, reply, HandOver::Later)
                 .await;
+            let verdict = self.with_losses(verdict, reply);
             let faults = verdict.faults();
             self.remember(Arc::new(reply.clone()), verdict);
             faults
@@ -243,11 +290,15 @@ impl Endpoint for Conversation<'_> {
         error: &ParseError,
         custom_feedback: Option<String>,
     ) -> FollowUp {
-        let words = custom_feedback.clone().unwrap_or_else(|| feedback(error));
+        let passages = |span: &report::Span| self.shown_passage(span);
+        let custom_feedback = custom_feedback.map(|words| with_hints(words, error, &passages));
+        let words = custom_feedback
+            .clone()
+            .unwrap_or_else(|| feedback(error, &passages));
         let ask = |verdict: &Verdict| self.codec.patch_request(self.context.plan, failed, verdict);
         let patch = self.last_verdict.get(failed, ask).flatten().map(|patch| {
-            let faults =
-                custom_feedback.unwrap_or_else(|| fault_list(&patch.patch_target.faults()));
+            let faults = custom_feedback
+                .unwrap_or_else(|| fault_list(&patch.patch_target.faults(), &passages));
             follow_up_for_parts(first.clone(), failed, error, &faults, patch)
         });
         FollowUp {

@@ -3,6 +3,7 @@
 use super::graph::{NodeId, Schema};
 use super::json::Object;
 use super::keywords::{Slot, is_free_form, is_list, listed_values, slots_of, takes};
+use crate::render::OWN_DEFAULT;
 use std::collections::HashSet;
 
 /// Keywords that say what a value is.
@@ -142,11 +143,39 @@ impl<'a> Place<'a> {
         self.forms().filter(|form| takes(form, "object")).count() > 1
     }
 
+    /// Whether each object here may leave out the member `key`, which then gets a default other than
+    /// `null` or one of the `allowed` strings.
+    pub fn may_default(&self, key: &str, allowed: impl Fn(&str) -> bool) -> bool {
+        let has_default = |id: &NodeId| {
+            let node = self.schema.node(*id);
+            let Some(property) = node
+                .property(key)
+                .filter(|_| !node.required.iter().any(|own| own == key))
+            else {
+                return false;
+            };
+            let keywords = self.schema.keywords(property);
+            let is_nullable = self.schema.place_of(vec![property]).takes("null");
+            let is_known = keywords.text("default").is_some_and(&allowed);
+            !is_known && (!is_nullable || keywords.text("$comment") == Some(OWN_DEFAULT))
+        };
+        let is_object = |id: &&NodeId| takes(self.schema.keywords(**id), "object");
+        let mut objects = self.variants.iter().filter(is_object).peekable();
+        objects.peek().is_some() && objects.all(has_default)
+    }
+
+    /// The keys that are declared for an object here, in the schema's order. A key may come again for
+    /// each variant.
+    pub fn keys_in_order(&self) -> impl Iterator<Item = &'a str> {
+        let nodes = self.variants.iter().map(|id| self.schema.node(*id));
+        nodes
+            .flat_map(|node| &node.properties)
+            .map(|(key, _)| key.as_str())
+    }
+
     /// The keys that are declared for an object here.
     pub fn keys(&self) -> Vec<&'a str> {
-        let nodes = self.variants.iter().map(|id| self.schema.node(*id));
-        let declared = nodes.flat_map(|node| &node.properties);
-        let mut keys: Vec<_> = declared.map(|(key, _)| key.as_str()).collect();
+        let mut keys: Vec<_> = self.keys_in_order().collect();
         keys.sort_unstable();
         keys.dedup();
         keys

@@ -131,11 +131,37 @@ pub(super) fn is_raised(c: char) -> bool {
 
 /// The ASCII digit for `c`, for the scripts whose digits are in common use.
 pub(super) fn digit(c: char) -> Option<char> {
-    const ZEROS: [char; 6] = ['0', '０', '٠', '۰', '०', '๐'];
+    const ZEROS: [char; 8] = ['0', '０', '٠', '۰', '०', '০', '๐', '၀'];
     let value_from = |zero: &char| (c as u32).checked_sub(*zero as u32).filter(|n| *n < 10);
     char::from_digit(ZEROS.iter().find_map(value_from)?, 10)
 }
 
 pub(super) fn is_digit(c: char) -> bool {
     digit(c).is_some()
+}
+
+pub(super) fn is_superscript(c: char) -> bool {
+    is_raised(c) && !('₀'..='₉').contains(&c)
+}
+
+pub(super) fn is_comma(c: char) -> bool {
+    matches!(c, ',' | '，')
+}
+
+/// The most characters of a neighbouring word or numeral that are examined.
+const MAX_RUN_CHARS: usize = 64;
+
+/// The characters at the end of `text` for which `is_part` holds.
+pub(super) fn run_at_end(text: &str, is_part: impl Fn(char) -> bool) -> &str {
+    let run = text
+        .char_indices()
+        .rev()
+        .take(MAX_RUN_CHARS)
+        .take_while(|(_, c)| is_part(*c));
+    &text[run.last().map_or(text.len(), |(at, _)| at)..]
+}
+
+pub(super) fn run_at_start(text: &str, is_part: impl Fn(char) -> bool) -> &str {
+    let run = text.chars().take(MAX_RUN_CHARS).take_while(|c| is_part(*c));
+    &text[..run.map(char::len_utf8).sum()]
 }

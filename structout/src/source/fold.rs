@@ -1,7 +1,8 @@
-//! Text folding for search: removes case, variant forms and gap characters, and maps each remaining
+//! Text folding for search: removes case, variant forms, gaps and layout marks, and maps each remaining
 //! byte back to the original text.
 
 use super::characters::{is_apostrophe, is_digit, is_double_quote, is_gap, is_invisible};
+use super::layout_marks::{entity_in, is_layout_mark};
 use crate::report::Span;
 use unicode_normalization::UnicodeNormalization;
 use unicode_segmentation::UnicodeSegmentation;
@@ -16,6 +17,12 @@ pub(super) struct Folded {
 
 impl Folded {
     pub fn new(text: &str, span: Span) -> Self {
+        Self::without(text, span, &[])
+    }
+
+    /// Folds the text at `span`, other than the `skipped` spans, which must be in order.
+    pub fn without(text: &str, span: Span, skipped: &[Span]) -> Self {
+        let mut skipped = skipped.iter().peekable();
         let mut folded = Self {
             skeleton: String::with_capacity(span.len()),
             origins: Vec::with_capacity(span.len()),
@@ -23,12 +30,23 @@ impl Folded {
         let text = &text[..span.end];
         let mut at = span.start;
         while at < span.end {
-            let grapheme = grapheme_at(text, at);
-            if !grapheme.chars().all(is_gap) {
+            if let Some(skip) = skipped.next_if(|skip| skip.start <= at) {
+                at = at.max(skip.end);
+                continue;
+            }
+            let mut decoded = [0; 4];
+            let (grapheme, len) = match entity_in(&text[at..]) {
+                Some((c, len)) => (&*c.encode_utf8(&mut decoded), len),
+                None => {
+                    let grapheme = grapheme_at(text, at);
+                    (grapheme, grapheme.len())
+                }
+            };
+            if !grapheme.chars().all(|c| is_gap(c) || is_layout_mark(c)) {
                 folded.push(grapheme, &text[..at]);
                 folded.origins.resize(folded.skeleton.len(), at as u32);
             }
-            at += grapheme.len();
+            at += len;
         }
         folded
     }
@@ -77,7 +95,9 @@ impl Folded {
 
     pub fn end_of(&self, at: usize, text: &str) -> usize {
         let start = self.start_of(at);
-        start + grapheme_at(text, start).len()
+        start
+            + entity_in(&text[start..])
+                .map_or_else(|| grapheme_at(text, start).len(), |(_, len)| len)
     }
 }
 

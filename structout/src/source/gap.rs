@@ -110,7 +110,7 @@ impl<'t> Gap<'t> {
 
     /// Whether this gap of a quote is equivalent to the source's gap `own`. `skeleton` is the
     /// folded text that quote and source share, split at the gap.
-    pub fn may_stand_for(self, own: Self, skeleton: (&str, &str)) -> bool {
+    pub fn may_stand_for(self, own: Gap<'_>, skeleton: (&str, &str)) -> bool {
         if self.precedes_raised_digit() != own.precedes_raised_digit() {
             return false;
         }
@@ -130,16 +130,12 @@ impl<'t> Gap<'t> {
 }
 
 /// Whether a space between `before` and `after` changes the meaning. It does in `now here`, `1 5`
-/// and `2, 5`, but not in `250 mL` or around other punctuation.
+/// and `2. 5`, but not in `250 mL` or around other punctuation.
 fn space_matters((before, after): (&str, &str)) -> bool {
-    const SEPARATORS: [char; 2] = ['.', ','];
     let left = before.chars().next_back().map(CharClass::of);
     let right = after.chars().next().map(CharClass::of);
     let is_in_word = left == right && left.is_some_and(CharClass::is_in_word);
-    let is_in_number = match (
-        before.strip_suffix(SEPARATORS),
-        after.strip_prefix(SEPARATORS),
-    ) {
+    let is_in_number = match (before.strip_suffix('.'), after.strip_prefix('.')) {
         (Some(whole), _) => whole.ends_with(is_digit) && after.starts_with(is_digit),
         (_, Some(fraction)) => before.ends_with(is_digit) && fraction.starts_with(is_digit),
         (None, None) => false,

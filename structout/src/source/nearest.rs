@@ -78,5 +78,6 @@ fn nearest_token(value: &str, tokens: &TokenIndex) -> Option<Span> {
     let of_same_sign = tokens.filter(|(known, _)| is_negative(known) == is_negative(value));
     let scored = of_same_sign.map(|(known, spans)| (likeness(known), spans));
     let (likeness, spans) = scored.max_by(|left, right| left.0.total_cmp(&right.0))?;
-    spans.first().cloned().filter(|_| likeness >= 0.5)
+    let first = spans.first().filter(|_| likeness >= 0.5)?;
+    Some(first.span.clone())
 }

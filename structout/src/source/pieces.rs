@@ -34,5 +34,5 @@ fn holds_together(text: &str, at: usize) -> bool {
     let is_range =
         gap.classes() == (CharClass::Digit, CharClass::Digit) && gap.has_dash() && !gap.has_space();
     let follows_sign = !text[at..].starts_with(is_gap) && sign_before(text, at).is_some();
-    is_range || follows_sign || Boundary::of(gap) == Boundary::Inside
+    is_range || follows_sign || Boundary::at(text, at) == Boundary::Inside
 }

@@ -1,7 +1,7 @@
 //! Finds every occurrence of each quote in the source.
 
 use super::fold::Folded;
-use super::occurrence::{MatchQuality, Occurrence};
+use super::occurrence::Occurrence;
 use super::text::{Quote, Source};
 use super::verify::{FoldedText, SkeletonMatch};
 use crate::report::Span;
@@ -19,15 +19,37 @@ pub(crate) struct TooRepetitive;
 impl Source {
     /// For each quote, its occurrences in source order. The occurrences of one quote never overlap.
     pub(crate) fn find_all(&self, quotes: &[Quote]) -> Result<Vec<Vec<Occurrence>>, TooRepetitive> {
-        let mut found: Vec<_> = quotes.iter().map(|quote| self.tokens_of(quote)).collect();
+        let mut found: Vec<_> = quotes
+            .iter()
+            .map(|quote| self.tokens_of(quote).to_vec())
+            .collect();
         let mut texts = Vec::new();
         for (position, quote) in quotes.iter().enumerate() {
             if let Some((text, folded)) = self.sought(quote) {
                 texts.push((position, text, folded));
             }
         }
-        if texts.is_empty() {
-            return Ok(found);
+        let passages: Vec<_> = self.folded().collect();
+        self.search(&texts, &passages, &mut found)?;
+
+        // A sentence may go on across the footer of a page.
+        texts.retain(|(position, ..)| found[*position].is_empty());
+        if !texts.is_empty() {
+            let passages: Vec<_> = self.folded_without_furniture().collect();
+            self.search(&texts, &passages, &mut found)?;
+        }
+        Ok(found)
+    }
+
+    /// Adds the occurrences of each text to those at its position in `found`.
+    fn search(
+        &self,
+        texts: &[(usize, &str, Folded)],
+        passages: &[(&Span, &Folded)],
+        found: &mut [Vec<Occurrence>],
+    ) -> Result<(), TooRepetitive> {
+        if texts.is_empty() || passages.is_empty() {
+            return Ok(());
         }
         let searcher = AhoCorasick::builder()
             .kind(Some(AhoCorasickKind::ContiguousNFA))
@@ -35,7 +57,7 @@ impl Source {
             .map_err(|_| TooRepetitive)?;
         let quoted_bytes: usize = texts.iter().map(|(_, text, _)| text.len()).sum();
         let mut work = WorkBudget::for_bytes(self.text().len() + quoted_bytes);
-        for (passage, folded) in self.folded() {
+        for &(passage, folded) in passages {
             let source = self.folded_text(folded);
             for hit in searcher.find_overlapping_iter(&folded.skeleton) {
                 let (position, text, folded) = &texts[hit.pattern().as_usize()];
@@ -50,14 +72,14 @@ impl Source {
                 all.extend(confirm(&hit, open, &mut work)?);
             }
         }
-        Ok(found)
+        Ok(())
     }
 
     /// The skeleton offset of the quote's next occurrence from `start`, wrapping around at the end.
     /// For a number or a date that occurs anywhere, returns `start`. The source must be a whole document.
     pub(super) fn find_from(&self, quote: &Quote, start: usize) -> Option<usize> {
         let Some((text, folded)) = self.sought(quote) else {
-            return self.spans_of(quote).first().map(|_| start);
+            return self.tokens_of(quote).first().map(|_| start);
         };
         let (whole, own) = self.folded().next()?;
         let skeleton = own.skeleton.as_bytes();
@@ -88,21 +110,13 @@ impl Source {
         may_be_there.then_some((text, folded))
     }
 
-    fn spans_of(&self, quote: &Quote) -> &[Span] {
-        let spans = match quote {
+    fn tokens_of(&self, quote: &Quote) -> &[Occurrence] {
+        let occurrences = match quote {
             Quote::Text(_) => None,
             Quote::Number(number) => self.number_tokens().get(number),
             Quote::Date(date) => self.date_tokens().get(date),
         };
-        spans.map_or(&[], Vec::as_slice)
-    }
-
-    fn tokens_of(&self, quote: &Quote) -> Vec<Occurrence> {
-        let occurrence = |span: &Span| Occurrence {
-            span: span.clone(),
-            quality: MatchQuality::AsWritten,
-        };
-        self.spans_of(quote).iter().map(occurrence).collect()
+        occurrences.map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn folded_text<'s>(&'s self, folded: &'s Folded) -> FoldedText<'s> {

@@ -1,8 +1,11 @@
 //! The source text, with its lazily built search indexes, and the values that are quoted from it.
 
+use super::dates::DateOrder;
 use super::fold::Folded;
 use super::layout::Layout;
-use super::{characters, dates, numbers, pieces};
+use super::numbers::DecimalMark;
+use super::occurrence::{Occurrence, Token};
+use super::{characters, dates, furniture, numbers, pieces};
 use crate::report::{Span, united};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -29,6 +32,8 @@ struct SourceData {
     /// The passages as one text, if there are several.
     joined: OnceLock<String>,
     folded: OnceLock<Vec<Folded>>,
+    /// The same without pages' footers and headers, for each passage that has some.
+    folded_without_furniture: OnceLock<Vec<(Span, Folded)>>,
     numbers: OnceLock<TokenIndex>,
     dates: OnceLock<TokenIndex>,
 }
@@ -37,10 +42,12 @@ struct SourceData {
 struct Document {
     text: Box<str>,
     layout: OnceLock<Layout>,
+    decimal_mark: OnceLock<Option<DecimalMark>>,
+    date_order: OnceLock<Option<DateOrder>>,
 }
 
-/// The spans of each number or date in the source, keyed by the value as JSON spells it.
-pub(super) type TokenIndex = BTreeMap<String, Vec<Span>>;
+/// The occurrences of each number or date in the source, keyed by the value as JSON spells it.
+pub(super) type TokenIndex = BTreeMap<String, Vec<Occurrence>>;
 
 /// A value that must be in the source.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -61,6 +68,8 @@ impl Source {
         let document = Arc::new(Document {
             text: document.into(),
             layout: OnceLock::new(),
+            decimal_mark: OnceLock::new(),
+            date_order: OnceLock::new(),
         });
         Self::of(document, span.clone(), vec![span])
     }
@@ -72,6 +81,7 @@ impl Source {
             shown,
             joined: OnceLock::new(),
             folded: OnceLock::new(),
+            folded_without_furniture: OnceLock::new(),
             numbers: OnceLock::new(),
             dates: OnceLock::new(),
         }))
@@ -188,33 +198,57 @@ impl Source {
         self.shown().iter().zip(self.0.folded.get_or_init(fold_all))
     }
 
+    pub(super) fn folded_without_furniture(&self) -> impl Iterator<Item = (&Span, &Folded)> {
+        let fold = |passage: &Span| {
+            let skipped = furniture::spans_in(self.document(), passage.clone());
+            let fold = || Folded::without(self.document(), passage.clone(), &skipped);
+            (!skipped.is_empty()).then(|| (passage.clone(), fold()))
+        };
+        let fold_all = || self.shown().iter().filter_map(fold).collect();
+        let all = self.0.folded_without_furniture.get_or_init(fold_all).iter();
+        all.map(|(passage, folded)| (passage, folded))
+    }
+
     pub(super) fn number_tokens(&self) -> &TokenIndex {
-        self.0.numbers.get_or_init(|| self.tokens(numbers::all_in))
+        self.0.numbers.get_or_init(|| {
+            let Document {
+                text, decimal_mark, ..
+            } = &*self.0.document;
+            let mark = *decimal_mark.get_or_init(|| numbers::decimal_mark_of(text));
+            self.tokens(&|text| numbers::all_in(text, mark))
+        })
     }
 
     pub(super) fn date_tokens(&self) -> &TokenIndex {
-        self.0.dates.get_or_init(|| self.tokens(dates::all_in))
+        self.0.dates.get_or_init(|| {
+            let Document {
+                text, date_order, ..
+            } = &*self.0.document;
+            let order = *date_order.get_or_init(|| dates::order_of(text));
+            self.tokens(&|text| dates::all_in(text, order))
+        })
     }
 
     /// Indexes the tokens that `scan` finds. The scan extends a little beyond the chunk, so that a
     /// token that crosses the chunk's edge is seen whole and left out.
-    fn tokens(&self, scan: fn(&str) -> Vec<(String, Span)>) -> TokenIndex {
-        const MARGIN: usize = 64;
+    fn tokens(&self, scan: &dyn Fn(&str) -> Vec<Token>) -> TokenIndex {
+        const MARGIN: usize = 256;
         let document = self.document();
         let mut tokens = TokenIndex::new();
         for &Span { start, end } in self.shown() {
             let from = document.floor_char_boundary(start.saturating_sub(MARGIN));
             let to = document.ceil_char_boundary(end + MARGIN);
-            for (value, span) in scan(&document[from..to]) {
-                let span = from + span.start..from + span.end;
-                if start <= span.start && span.end <= end {
-                    tokens.entry(value).or_default().push(span);
+            for mut token in scan(&document[from..to]) {
+                token.span = from + token.span.start..from + token.span.end;
+                if start <= token.span.start && token.span.end <= end {
+                    let occurrence = Occurrence::from(&token);
+                    tokens.entry(token.value).or_default().push(occurrence);
                 }
             }
         }
-        for spans in tokens.values_mut() {
-            spans.sort_by_key(|span| span.start);
-            spans.dedup();
+        for occurrences in tokens.values_mut() {
+            occurrences.sort_by_key(|occurrence| occurrence.span.start);
+            occurrences.dedup_by_key(|occurrence| occurrence.span.start);
         }
         tokens
     }

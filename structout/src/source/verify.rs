@@ -1,9 +1,12 @@
 //! Verifies a skeleton match against the original text: word boundaries, gaps, signs and units.
 
 use super::boundary::Boundary;
-use super::characters::{CharClass, is_dash, is_digit, is_invisible, is_minus};
+use super::characters::{
+    CharClass, is_comma, is_dash, is_digit, is_invisible, is_minus, run_at_start,
+};
 use super::fold::Folded;
 use super::gap::Gap;
+use super::layout_marks::reconciled;
 use super::numbers::sign_before;
 use super::occurrence::{MatchQuality, Occurrence};
 use crate::report::Span;
@@ -65,12 +68,13 @@ impl SkeletonMatch<'_> {
         if !keeps_sign(lead, source.text, core.start) {
             return None;
         }
-        let boundary_at = |at, marks_len| match marks_len {
-            0 => Boundary::at(source.text, at),
-            _ => Boundary::Free,
-        };
-        let boundary = boundary_at(core.start, lead_len).max(boundary_at(core.end, tail_len));
         let span = core.start - lead_len..core.end + tail_len;
+        let boundary_at =
+            |at, marks: &str| match marks.chars().all(|c| is_invisible(c) || is_comma(c)) {
+                true => Boundary::at(source.text, at),
+                false => Boundary::Free,
+            };
+        let boundary = boundary_at(span.start, lead).max(boundary_at(span.end, tail));
         (boundary != Boundary::Inside).then_some((span, boundary))
     }
 
@@ -80,10 +84,12 @@ impl SkeletonMatch<'_> {
         let written = &self.source.text[span.clone()];
         let quoted = self.quote.text.trim();
         let is_exact = written == quoted;
-        if !is_exact && !self.is_equivalent() {
+        if (!is_exact && !self.is_equivalent())
+            || is_start_of_account(written, &self.source.text[span.end..])
+        {
             return None;
         }
-        let quality = if !is_exact && !capitals(written).eq(capitals(quoted)) {
+        let quality = if !is_exact && self.differs_in_case() {
             MatchQuality::OtherCase
         } else if boundary == Boundary::InCompound {
             MatchQuality::InCompound
@@ -95,11 +101,38 @@ impl SkeletonMatch<'_> {
         Some(Occurrence { span, quality })
     }
 
+    fn differs_in_case(&self) -> bool {
+        let is_capital = |text: FoldedText<'_>, at| {
+            text.text[text.folded.start_of(at)..].starts_with(char::is_uppercase)
+        };
+        let mut positions = 0..self.quote.folded.skeleton.len();
+        positions.any(|at| is_capital(self.quote, at) != is_capital(self.source, self.start + at))
+    }
+
     fn is_equivalent(&self) -> bool {
         let skeleton = &self.quote.folded.skeleton;
+        let is_identifier = is_identifier(skeleton, self.quote.text);
         skeleton.char_indices().skip(1).all(|(at, _)| {
             let quoted = self.quote.gap_at(at);
             let own = self.source.gap_at(self.start + at);
+            let Some([quoted_text, own_text]) = reconciled(quoted, own) else {
+                return false;
+            };
+            // An identifier's digits may be grouped in any way.
+            let is_grouping = |gap: Gap<'_>| {
+                gap.text.chars().count() <= 1 && gap.text.trim().is_empty() && gap.text != "\t"
+            };
+            if is_identifier && is_grouping(quoted) && is_grouping(own) {
+                return true;
+            }
+            let quoted = Gap {
+                text: &quoted_text,
+                ..quoted
+            };
+            let own = Gap {
+                text: &own_text,
+                ..own
+            };
             let follows_number = skeleton[..at].ends_with(is_digit);
             let keeps_sign =
                 || self.quote.is_signed_at(at) == self.source.is_signed_at(self.start + at);
@@ -122,7 +155,11 @@ fn marks_len(quoted: impl Iterator<Item = char>, own: impl Iterator<Item = char>
             len += passed.len_utf8();
         }
         if !wanted.is_whitespace() {
-            let mark = own.next_if(|c| *c == wanted || (is_dash(*c) && is_dash(wanted)))?;
+            let mark = own.next_if(|c| {
+                *c == wanted
+                    || (is_dash(*c) && is_dash(wanted))
+                    || (is_comma(*c) && is_comma(wanted))
+            })?;
             len += mark.len_utf8();
         }
     }
@@ -138,10 +175,38 @@ fn keeps_sign(lead: &str, source: &str, start: usize) -> bool {
     !(before_dash.ends_with(is_digit) && source[start..].starts_with(is_digit))
 }
 
-fn capitals(text: &str) -> impl Iterator<Item = bool> {
-    text.chars()
-        .filter(|c| c.is_alphabetic())
-        .map(char::is_uppercase)
+/// Whether a quote is one long code, such as an IBAN, a VAT number or a telephone number. A few columns of
+/// numbers are none.
+fn is_identifier(skeleton: &str, written: &str) -> bool {
+    let code = skeleton.strip_prefix('+').unwrap_or(skeleton);
+    let digits = code.bytes().filter(u8::is_ascii_digit).count();
+    let letters = code.len()
+        - code
+            .trim_start_matches(|c: char| c.is_ascii_alphabetic())
+            .len();
+    let is_marked = (2..=3).contains(&letters) || skeleton.starts_with(['+', '0']);
+    let is_code = code.bytes().all(|byte| byte.is_ascii_alphanumeric()) && 2 * digits >= code.len();
+    is_code && !written.contains(char::is_lowercase) && digits >= if is_marked { 7 } else { 11 }
+}
+
+/// Whether `written` is the first groups of an IBAN, of which `after` has more.
+fn is_start_of_account(written: &str, after: &str) -> bool {
+    let is_group =
+        |group: &str| group.len() == 4 && group.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let has_country = matches!(
+        written.as_bytes(),
+        [b'A'..=b'Z', b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', b' ', ..]
+    );
+    let Some(rest) = after.strip_prefix(' ').filter(|_| has_country) else {
+        return false;
+    };
+    let next = run_at_start(rest, |c| {
+        c.is_ascii_alphanumeric() || matches!(c, '.' | ',' | '/')
+    })
+    .trim_end_matches(['.', ',']);
+    written.split(' ').all(is_group)
+        && (1..=4).contains(&next.len())
+        && next.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether the texts start with unit symbols whose case differs in meaning, such as `mW` and `MW`.

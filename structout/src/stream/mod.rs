@@ -4,6 +4,7 @@ mod emitted;
 mod item_reader;
 mod items;
 mod partials;
+mod public;
 mod reparse_budget;
 mod snapshots;
 mod text;
@@ -11,4 +12,5 @@ mod updates;
 
 pub use items::ItemEvent;
 pub use partials::Event;
+pub use public::PublicEvent;
 pub use text::TextEvent;

@@ -11,7 +11,7 @@ use std::fmt;
 use std::task::{Poll, ready};
 
 /// What [`Call::stream`] yields for a type. It serializes as `{"partial": ..}`, `{"retry": ..}` or
-/// `{"done": ..}`.
+/// `{"done": ..}`, with the cost and each rejected reply. For a browser, use [`into_public`](Self::into_public).
 #[derive(Serialize)]
 #[serde(
     rename_all = "snake_case",

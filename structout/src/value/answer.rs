@@ -2,7 +2,7 @@
 
 use super::node::AnswerNode;
 use crate::read::json_string;
-use crate::report::{Evidence, Span};
+use crate::report::Span;
 use std::sync::OnceLock;
 
 /// What a model has answered: strict JSON that follows the type's schema, with all repairs made.
@@ -134,15 +134,9 @@ impl Answer {
         }
     }
 
-    /// The spans in the source, in the form that a response stores.
-    pub fn evidence(&self, source: &str) -> Evidence {
-        // An answer with no tree has no quotes.
-        let root = self.tree.get().and_then(Option::as_ref);
-        Evidence {
-            answer: self.json.clone(),
-            spans: root.map(AnswerNode::source_spans).unwrap_or_default(),
-            source_len: source.len(),
-        }
+    /// The root of the tree, if that has been built. An answer with none has no quotes.
+    pub fn tree_if_built(&self) -> Option<&AnswerNode> {
+        self.tree.get()?.as_ref()
     }
 }
 

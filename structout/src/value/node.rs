@@ -251,7 +251,7 @@ impl AnswerNode {
         }
     }
 
-    pub(super) fn source_spans(&self) -> Spans {
+    pub fn source_spans(&self) -> Spans {
         let mut spans = Vec::new();
         self.list_source_spans(&mut String::new(), &mut spans);
         spans.into_iter().collect()

@@ -11,6 +11,7 @@ mod follow_ups;
 mod item_events;
 mod law;
 mod limits;
+mod losses;
 mod mending;
 mod modes;
 mod retry;

@@ -45,7 +45,11 @@ async fn partials_have_the_repairs_of_the_final_value() {
 
 #[tokio::test]
 async fn an_invalid_reply_is_withdrawn() {
-    let seen = events(script([r#"{"age": 3}"#, r#"{"name": "Bo"}"#]), PET).await;
+    let seen = events(
+        script([r#"{"age": 3}"#, r#"{"name": "Bo"}"#, r#"{"name": "Bo"}"#]),
+        PET,
+    )
+    .await;
     let retry = seen.iter().position(|event| event == "retry").unwrap();
     assert_eq!(seen[retry - 1], json!({"age": 3}));
     assert!(seen[retry..].iter().all(|event| event["age"].is_null()));

@@ -285,9 +285,9 @@ async fn a_bad_item_or_a_cut_off_list_ends_in_an_error_and_nothing_comes_twice()
 #[tokio::test]
 async fn items_wait_for_the_end_where_the_model_could_withdraw_them() {
     for replies in [
-        ["[1, 2]</think>[3, 4]", ""],
-        ["[1, 2, -3]", "[3, 4]"],
-        ["[1, 2]\nNein, das stimmt nicht.", "[3, 4]"],
+        ["[1, 2]</think>[3, 4]", "", ""],
+        ["[1, 2, -3]", "[3, 4]", "[3, 4]"],
+        ["[1, 2]\nNein, das stimmt nicht.", "[3, 4]", ""],
     ] {
         let items = items(Client::new(script(replies))).await;
         assert_eq!(items, [Ok(3), Ok(4)], "{replies:?}");
@@ -358,7 +358,8 @@ async fn each_partial_since_the_last_retry_is_a_prefix_of_the_value() {
         if !case.is_typed_json() || case.expect == Expect::Refuse {
             continue;
         }
-        let model = script([&*case.reply, &case.value.to_string()]).with_chunk_size(1);
+        let value = case.value.to_string();
+        let model = script([&*case.reply, &value, &value]).with_chunk_size(1);
         let events: Vec<Value> = with_type!(&*case.r#type, T => {
             let events = T::generate(&Client::new(model), "").stream();
             events.map(|event| json!(event.unwrap())).collect().await

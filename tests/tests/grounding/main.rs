@@ -3,12 +3,15 @@
 mod calls;
 mod chunks;
 mod law;
+mod leaks;
 mod ledger;
+mod long_sources;
 mod matching;
 mod merging;
 mod page;
 mod placing;
 mod references;
+mod rows;
 mod types;
 
 use serde_json::json;

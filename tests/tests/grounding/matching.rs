@@ -4,7 +4,8 @@ use crate::{Quoted, span_of};
 use chrono::NaiveDate;
 use serde_json::Value;
 use std::ops::Range;
-use structout::{Structured, ViolationKind};
+use structout::chat::Scripted;
+use structout::{Client, Structured, ViolationKind};
 use structout_tests::json_lines;
 
 /// The cases that get another span than their label, or none.
@@ -82,41 +83,85 @@ fn a_scale_in_words_and_a_loss_in_parentheses_are_notations() {
     }
 }
 
-#[test]
-fn a_fault_offers_the_nearest_passage() {
+/// The feedback that a model gets for this reply.
+async fn feedback_for<T: Structured + 'static>(reply: &str, source: &str) -> String {
+    let model = Scripted::new([reply; 2]);
+    let call = Quoted::<T>::extract(&Client::new(model.clone()), source);
+    assert!(call.attempts(2).await.is_err());
+    model.requests()[1].messages[2].text.clone()
+}
+
+#[tokio::test]
+async fn feedback_offers_the_nearest_passage() {
     let source =
         "Signed by John Smith. Invoice INV-2024-0017 for $4,500.00 is due on 3 March 2026.";
-    let fault_of = |error: structout::ParseError| error.to_string();
-    for (fault, nearest) in [
+    for (feedback, nearest) in [
         (
-            Quoted::<String>::parse_from(r#""John Carter""#, source).map(drop),
+            feedback_for::<String>(r#""John Carter""#, source).await,
             "John Smith",
         ),
         (
-            Quoted::<String>::parse_from(r#""INV-2024-0071""#, source).map(drop),
+            feedback_for::<String>(r#""INV-2024-0071""#, source).await,
             "INV-2024-0017",
         ),
+        (feedback_for::<f64>("4800", source).await, "4,500.00"),
         (
-            Quoted::<f64>::parse_from("4800", source).map(drop),
-            "4,500.00",
-        ),
-        (
-            Quoted::<NaiveDate>::parse_from(r#""2026-03-04""#, source).map(drop),
+            feedback_for::<NaiveDate>(r#""2026-03-04""#, source).await,
             "3 March 2026",
         ),
     ] {
-        let fault = fault_of(fault.unwrap_err());
-        assert!(
-            fault
-                .split("the nearest is")
-                .nth(1)
-                .unwrap()
-                .contains(nearest),
-            "{fault}"
-        );
+        let (_, hint) = feedback.split_once("the nearest is").unwrap();
+        assert!(hint.contains(nearest), "{feedback}");
     }
-    let fault = fault_of(Quoted::<String>::parse_from(r#""Quarry""#, source).unwrap_err());
-    assert!(!fault.contains("nearest"), "{fault}");
+    for feedback in [
+        feedback_for::<String>(r#""Quarry""#, source).await,
+        feedback_for::<f64>("-4500", source).await,
+    ] {
+        assert!(!feedback.contains("nearest"), "{feedback}");
+    }
+}
+
+#[derive(Structured)]
+#[structured(quoted)]
+#[expect(dead_code)]
+struct Fields {
+    text: Option<String>,
+    number: Option<f64>,
+    date: Option<NaiveDate>,
+    #[serde(default)]
+    rows: Vec<Row>,
+}
+
+#[derive(Structured)]
+#[structured(quoted)]
+#[expect(dead_code)]
+struct Row {
+    text: String,
+    number: f64,
+}
+
+/// A span may differ from its label at the edges, by a sign or a unit.
+#[test]
+fn each_model_labelled_value_of_an_invoice_or_statement_has_its_place_or_none() {
+    let miss = |case: Value| {
+        let source = case["source"].as_str().unwrap();
+        let parsed = Fields::parse_from(&case["reply"].to_string(), source).ok();
+        let found = parsed.and_then(|parsed| parsed.span(case["pointer"].as_str().unwrap()));
+        let core = |start: usize, text: &str| {
+            let from_core = text.trim_start_matches(|c: char| !c.is_alphanumeric());
+            let core = from_core.trim_end_matches(|c: char| !c.is_alphanumeric());
+            (start + text.len() - from_core.len(), core.to_owned())
+        };
+        let expected = case["expect"].as_str().map(|text| {
+            let start = case["start"].as_u64().map(|start| start as usize);
+            core(start.or(source.find(text)).unwrap(), text)
+        });
+        let got = found.map(|span| core(span.start, &source[span]));
+        (got != expected).then(|| format!("{} in {source:?} gave {got:?}", case["reply"]))
+    };
+    let cases = json_lines(include_str!("../../data/notations.jsonl"));
+    let misses: Vec<_> = cases.filter_map(miss).collect();
+    assert!(misses.is_empty(), "{}", misses.join("\n"));
 }
 
 #[test]

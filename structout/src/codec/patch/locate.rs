@@ -5,12 +5,12 @@ use crate::schema::Schema;
 use crate::value::AnswerNode;
 
 /// An answer with faults.
-pub(super) struct InvalidAnswer<'a> {
+pub(in crate::codec) struct InvalidAnswer<'a> {
     pub root: &'a AnswerNode,
     pub schema: &'a Schema,
 }
 
-pub(super) struct LocatedFault {
+pub(in crate::codec) struct LocatedFault {
     /// The steps to the smallest part whose replacement can fix the fault.
     pub part: Vec<String>,
     /// The fault with a path in the answer, and with no span in the earlier reply.
@@ -47,6 +47,16 @@ impl InvalidAnswer<'_> {
             part: steps[..depth].to_vec(),
             fault,
         })
+    }
+
+    /// The steps to the value that a fault is about, or to the nearest one around it.
+    pub fn steps_to(&self, fault: &Violation) -> Vec<String> {
+        let path = steps_of(fault.path()).unwrap_or_default();
+        let site = match fault.span() {
+            Some(span) => Some(self.site_at(&span, fault.kind(), path.last())),
+            None => self.site_named(&path),
+        };
+        site.map(|site| site.steps).unwrap_or_default()
     }
 
     /// The site of a fault that has a span. Its path is in the vendor's form, so only the `last_step`

@@ -6,3 +6,5 @@ mod locate;
 mod parts;
 mod request;
 mod rows;
+
+pub(super) use locate::InvalidAnswer;

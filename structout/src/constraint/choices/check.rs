@@ -4,14 +4,15 @@
 //! a key's spelling nor a string that holds JSON can hide a value from it.
 
 use super::Choices;
-use super::sites::{ChoiceSite, faults, sites};
+use super::sites::{ChoiceSite, absence, defaulted_sites, faults, sites};
 use crate::answer::Reading;
-use crate::report::{Repair, RepairKind, Violation};
+use crate::report::{ParseError, Repair, RepairKind, Violation};
 use crate::value::AnswerNode;
 use std::collections::HashSet;
 
 impl Choices {
-    pub fn check(all: &[Self], reading: &mut Reading) {
+    /// Adds the faults of a reading. One that `is_partial`, as a chunk's is, may leave out any field.
+    pub fn check(all: &[Self], reading: &mut Reading, is_partial: bool) {
         let answer = reading.answer.as_ref();
         let faults = match answer.and_then(|answer| Some((answer, answer.tree()?))) {
             Some((answer, root)) => {
@@ -19,7 +20,13 @@ impl Choices {
                 if let Ok(repairs) = &mut reading.outcome {
                     clear_doubts(repairs, &sites);
                 }
-                faults(&sites, answer, root)
+                let mut faults = faults(&sites, answer, root);
+                if !is_partial {
+                    let absent = defaulted_sites(all, root, &[]);
+                    let shown = absent.iter().take(ParseError::MAX_VIOLATIONS);
+                    faults.extend(shown.map(|(site, key)| absence(site, key, root)));
+                }
+                faults
             }
             None if reading.outcome.is_err() => Vec::new(),
             None => vec![Violation::not_json()],
@@ -29,7 +36,8 @@ impl Choices {
 
     /// Whether `value`, at `steps` of the answer, keeps to all choices with no repair.
     pub fn admit(all: &[Self], value: &AnswerNode, steps: &[String]) -> bool {
-        sites(all, value, steps).iter().all(ChoiceSite::is_allowed)
+        let are_allowed = sites(all, value, steps).iter().all(ChoiceSite::is_allowed);
+        are_allowed && defaulted_sites(all, value, steps).is_empty()
     }
 }
 

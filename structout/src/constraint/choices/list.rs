@@ -1,5 +1,6 @@
 //! A list of allowed values, with exact, loose and nearest lookup.
 
+use super::words::has_same_words;
 use crate::decode::{LooseNames, significant};
 use crate::read::json_string;
 use std::collections::HashSet;
@@ -44,7 +45,7 @@ impl ChoiceList {
         self.exact.contains(text)
     }
 
-    /// The one value that differs from `text` only in case and separators.
+    /// The one value that has the words of `text`, in another case or with other separators.
     pub(crate) fn spelling_of(&self, text: &str) -> Option<&str> {
         let loose = self.loose.get_or_init(|| {
             let mut loose = LooseNames::default();
@@ -54,7 +55,9 @@ impl ChoiceList {
             loose
         });
         let has_letters = significant(text).next().is_some();
-        loose.find(text).filter(|_| has_letters)
+        loose
+            .find(text)
+            .filter(|value| has_letters && has_same_words(text, value))
     }
 
     pub(crate) fn quoted(&self) -> String {

@@ -6,6 +6,7 @@ mod narrowed;
 mod respell;
 
 mod sites;
+mod words;
 
 pub(crate) use list::ChoiceList;
 pub(crate) use narrowed::Narrowed;
@@ -26,11 +27,19 @@ pub(crate) struct Choices {
     /// Whether the schema has non-string variants at that place. If so, a number, say, is no evasion of
     /// the list.
     has_other_forms: bool,
+    /// The positions of the steps to fields that get a default if they are left out. A default may lie
+    /// outside the list, so the model must give them.
+    defaulted: Vec<usize>,
 }
 
 impl Choices {
     /// Binds a list to a pointer. The error says why the choices cannot apply to an answer of this schema.
-    pub fn new(pointer: String, list: ChoiceList, schema: &Schema) -> Result<Self, String> {
+    pub fn new(
+        pointer: String,
+        list: ChoiceList,
+        schema: &Schema,
+        fills_defaults: bool,
+    ) -> Result<Self, String> {
         let steps = steps_of(&pointer)
             .ok_or("a pointer starts with `/`, or is empty for the whole answer")?;
         if list.values().is_empty() {
@@ -57,7 +66,17 @@ impl Choices {
             let stranger = excerpt(stranger, 100);
             return Err(format!("the type does not allow {stranger:?} there"));
         }
+        // A list or a map that is left out has no values.
+        let first_fixed = steps
+            .iter()
+            .rposition(|step| step == EACH)
+            .map_or(0, |each| each + 1);
+        let may_default = |depth: &usize| {
+            let parent = schema.at(&steps[..*depth]);
+            fills_defaults && parent.may_default(&steps[*depth], |default| list.has(default))
+        };
         Ok(Self {
+            defaulted: (first_fixed..steps.len()).filter(may_default).collect(),
             has_other_forms: place.has_other_forms(),
             pointer,
             steps,

@@ -1,7 +1,7 @@
 //! The values of an answer that choices apply to.
 
 use super::Choices;
-use crate::report::{EACH, ParseError, Violation, ViolationKind, excerpt};
+use crate::report::{EACH, ParseError, Violation, ViolationKind, excerpt, push_segment};
 use crate::value::{Answer, AnswerNode, Content};
 use std::collections::HashMap;
 
@@ -22,21 +22,57 @@ pub(super) fn sites<'a>(
 ) -> Vec<ChoiceSite<'a>> {
     let mut sites = Vec::new();
     for choices in all {
-        let Some((lead, steps)) = choices.steps.split_at_checked(at.len()) else {
-            continue;
-        };
-        if !lead.iter().zip(at).all(|(step, key)| leads_to(step, key)) {
-            continue;
-        }
-        let mut found = vec![value];
-        for step in steps {
-            let parts = found.into_iter().flat_map(AnswerNode::parts);
-            let parts = parts.filter(|(key, _)| leads_to(step, key));
-            found = parts.map(|(_, part)| part).collect();
-        }
-        sites.extend(found.into_iter().map(|node| ChoiceSite { choices, node }));
+        let found = nodes_at(&choices.steps, value, at).into_iter();
+        sites.extend(found.map(|node| ChoiceSite { choices, node }));
     }
     sites
+}
+
+/// The objects below `value` that leave out a field with choices, so that it would get its default. Each
+/// comes with the choices and the field's key.
+pub(super) fn defaulted_sites<'a>(
+    all: &'a [Choices],
+    value: &'a AnswerNode,
+    at: &[String],
+) -> Vec<(ChoiceSite<'a>, &'a str)> {
+    let mut sites = Vec::new();
+    for choices in all {
+        for &depth in &choices.defaulted {
+            let key = &*choices.steps[depth];
+            let parents = nodes_at(&choices.steps[..depth], value, at).into_iter();
+            let lacking = parents.filter(|node| node.is_object() && node.part(key).is_none());
+            sites.extend(lacking.map(|node| (ChoiceSite { choices, node }, key)));
+        }
+    }
+    sites
+}
+
+/// The nodes that `steps` lead to below `value`, which is itself at the steps `at`.
+fn nodes_at<'a>(steps: &[String], value: &'a AnswerNode, at: &[String]) -> Vec<&'a AnswerNode> {
+    let Some((lead, steps)) = steps.split_at_checked(at.len()) else {
+        return Vec::new();
+    };
+    if !lead.iter().zip(at).all(|(step, key)| leads_to(step, key)) {
+        return Vec::new();
+    }
+    let mut found = vec![value];
+    for step in steps {
+        let parts = found.into_iter().flat_map(AnswerNode::parts);
+        let parts = parts.filter(|(key, _)| leads_to(step, key));
+        found = parts.map(|(_, part)| part).collect();
+    }
+    found
+}
+
+/// The violation for a field with choices that is left out.
+pub(super) fn absence(site: &ChoiceSite<'_>, key: &str, root: &AnswerNode) -> Violation {
+    let mut pointer = root.pointer_to(site.node);
+    push_segment(&mut pointer, key);
+    let expected = site.choices.list.expected(None);
+    let mut fault =
+        Violation::mismatch(ViolationKind::Missing, expected, "nothing").at_path(pointer);
+    fault.span.clone_from(&site.node.reply);
+    fault
 }
 
 fn leads_to(step: &str, key: &str) -> bool {

@@ -3,12 +3,13 @@
 //! Like the check of choices, this works on the answer's tree, so it is the same for every syntax and vendor.
 
 mod index;
+mod repeats;
 
 use super::unusable::unusable;
 use crate::answer::Reading;
 use crate::chat::Error;
 use crate::read::json_string;
-use crate::report::{ParseError, Span, Violation, ViolationKind, excerpt};
+use crate::report::{ParseError, Repair, RepairKind, Span, Violation, ViolationKind, excerpt};
 use crate::schema::{Schema, SchemaDocument};
 use crate::source::{self, Occurrence, Quote, QuoteSearch, Source, TooRepetitive};
 use crate::value::{Answer, AnswerNode};
@@ -29,7 +30,7 @@ pub(crate) trait SourceConstraint: Send + Sync {
     /// Notes the span of each quote in an answer that is otherwise valid, or gives its faults.
     fn place(&self, source: &Source, root: &mut AnswerNode) -> Result<(), Vec<Violation>>;
 
-    /// Whether the source has every quote of one item of the answer.
+    /// Whether the source has every quote of the next item of the answer, and a place for it.
     fn admits_item(&self, item: &AnswerNode, search: &mut QuoteSearch) -> bool;
 
     /// The schema with each quoted value limited to what the source has, if that is short enough.
@@ -63,20 +64,26 @@ struct Quotes(Arc<Schema>);
 impl SourceConstraint for Quotes {
     fn check(&self, source: &Source, reading: &mut Reading) {
         let is_valid = reading.outcome.is_ok();
-        let faults = match reading.answer.as_mut().and_then(Answer::tree_mut) {
-            Some(root) => self.find(source, root, is_valid).err().unwrap_or_default(),
-            None if is_valid => vec![Violation::not_json()],
-            None => Vec::new(),
+        let found = match reading.answer.as_mut().and_then(Answer::tree_mut) {
+            Some(root) => self.find(source, root, is_valid),
+            None if is_valid => Err(vec![Violation::not_json()]),
+            None => return,
         };
-        reading.add_faults(faults);
+        match (found, &mut reading.outcome) {
+            (Ok(doubts), Ok(repairs)) => repairs.extend(doubts),
+            (Ok(_), Err(_)) => {}
+            (Err(faults), _) => reading.add_faults(faults),
+        }
     }
 
     fn place(&self, source: &Source, root: &mut AnswerNode) -> Result<(), Vec<Violation>> {
-        self.find(source, root, true)
+        self.find(source, root, true).map(drop)
     }
 
     fn admits_item(&self, item: &AnswerNode, search: &mut QuoteSearch) -> bool {
-        search.has_all(QuoteIndex::of(item, self.0.marks().part("0")).quotes)
+        let index = QuoteIndex::of(item, self.0.marks().part("0"));
+        let has_room = !index.is_fully_quoted || search.take_place(&index.quotes);
+        has_room && search.has_all(index.quotes)
     }
 
     fn restrict(&self, schema: &Schema, source: &Source) -> Option<SchemaDocument> {
@@ -86,24 +93,34 @@ impl SourceConstraint for Quotes {
 
 impl Quotes {
     /// Finds each quote in the source. Choosing among a quote's occurrences takes time, so that is only
-    /// done for an answer that `is_valid`.
+    /// done for an answer that `is_valid`. Gives a doubtful repair for each item that mixes rows.
     fn find(
         &self,
         source: &Source,
         root: &mut AnswerNode,
         is_valid: bool,
-    ) -> Result<(), Vec<Violation>> {
+    ) -> Result<Vec<Repair>, Vec<Violation>> {
         let index = QuoteIndex::of(root, self.0.marks());
         let found = source.find_all(&index.quotes).map_err(|TooRepetitive| {
             let why = "the quotes and the source repeat themselves too much to be searched";
             vec![Violation::worded(ViolationKind::Limit, why)]
         })?;
-        let faults = faults(&index, &found, source, root);
+        let mut faults = faults(&index, &found, source, root);
+        if faults.is_empty() {
+            faults = repeats::faults(&index, &found, root);
+        }
         if !faults.is_empty() {
             return Err(faults);
         }
+        let mut doubts = Vec::new();
         if is_valid {
             let placed = source::place(source, &index.records, found);
+            let crossed = source::crossed_rows(source, &index.records, &placed);
+            doubts.extend(crossed.into_iter().map(|record| Repair {
+                kind: RepairKind::CrossedRows,
+                path: root.pointer_to(index.nodes[record]),
+                span: index.nodes[record].reply.clone(),
+            }));
             let span_of = |site: &QuoteSite<'_>| {
                 (
                     site.node.written.start,
@@ -112,7 +129,7 @@ impl Quotes {
             };
             note_spans(index.sites.iter().map(span_of).collect(), root);
         }
-        Ok(())
+        Ok(doubts)
     }
 }
 
@@ -137,11 +154,8 @@ fn faults(
     let fault = |(position, site): (usize, &QuoteSite<'_>)| {
         let quote = &index.quotes[site.quote];
         let nearest = (position < MAX_HINTS).then(|| source.nearest(quote));
-        let mut fault = absence(
-            quote,
-            nearest.flatten().map(|span| &source.document()[span]),
-        )
-        .at_path(root.pointer_to(site.node));
+        let mut fault = absence(quote).at_path(root.pointer_to(site.node));
+        fault.nearest.0 = nearest.flatten();
         fault.span.clone_from(&site.node.reply);
         fault
     };
@@ -149,7 +163,7 @@ fn faults(
     shown.enumerate().map(fault).collect()
 }
 
-fn absence(quote: &Quote, nearest: Option<&str>) -> Violation {
+fn absence(quote: &Quote) -> Violation {
     let (expected, written) = match quote {
         Quote::Text(text) => (
             "one unbroken passage of the source",
@@ -161,10 +175,9 @@ fn absence(quote: &Quote, nearest: Option<&str>) -> Violation {
         ),
         Quote::Date(date) => ("a date that the source states", json_string(date)),
     };
-    let hint = match nearest {
-        Some(passage) => format!(" (the nearest is {})", json_string(&excerpt(passage, 500))),
-        None if written == r#""""# => " (leave out a value that the source lacks)".to_owned(),
-        None => String::new(),
+    let hint = match &*written {
+        r#""""# => " (leave out a value that the source lacks)",
+        _ => "",
     };
     let found = format_args!("{written}, which is not in it{hint}");
     Violation::mismatch(ViolationKind::NotInSource, expected, found)

@@ -188,6 +188,10 @@ impl Syntax for RuntimeSchema {
     fn quotes(&self) -> bool {
         self.quotes
     }
+
+    fn fills_defaults(&self) -> bool {
+        false
+    }
 }
 
 impl fmt::Debug for RuntimeSchema {

@@ -1,7 +1,12 @@
 //! Numerals: runs of digits and separators, and the values that each can have.
 
+use super::notation::DecimalMark;
+use crate::report::Span;
 use crate::shape::Number;
-use crate::source::characters::{digit, is_apostrophe, is_binding_space, is_digit, is_minus};
+use crate::source::characters::{
+    digit, is_apostrophe, is_binding_space, is_digit, is_fraction, is_minus,
+};
+use unicode_normalization::UnicodeNormalization;
 
 /// The longest run of digits and separators that is read as a single number.
 pub(super) const MAX_NUMERAL_BYTES: usize = 128;
@@ -49,8 +54,8 @@ pub(super) fn exponent_len(after: &str) -> usize {
     }
 }
 
-/// The values that a numeral can have, taking a point or a comma as its decimal mark.
-pub(super) fn readings(numeral: &str) -> Vec<Number> {
+/// The values that a numeral can have, each with the decimal mark that gives it.
+pub(super) fn readings(numeral: &str) -> Vec<(Number, DecimalMark)> {
     if numeral.len() > MAX_NUMERAL_BYTES {
         return Vec::new();
     }
@@ -61,18 +66,67 @@ pub(super) fn readings(numeral: &str) -> Vec<Number> {
     };
     let numeral: String = numeral.chars().map(in_ascii).collect();
     let (size, power) = numeral.split_at(numeral.find(['e', 'E']).unwrap_or(numeral.len()));
-    let reading = |mark: char| {
-        let (whole, fraction) = size.split_once(mark).unwrap_or((size, ""));
+    let reading = |&(written, mark): &(char, DecimalMark)| {
+        let (whole, fraction) = size.split_once(written).unwrap_or((size, ""));
         let whole = ungrouped(whole)?;
         let is_fraction = fraction.bytes().all(|byte| byte.is_ascii_digit());
-        Number::parse(&format!("{whole}.{fraction}{power}")).filter(|_| is_fraction)
+        let number = Number::parse(&format!("{whole}.{fraction}{power}"))?;
+        is_fraction.then_some((number, mark))
     };
-    let marks: &[char] = if size.contains(['.', ',']) {
-        &['.', ',']
+    let marks = [('.', DecimalMark::Point), (',', DecimalMark::Comma)];
+    let tried = if size.contains(['.', ',']) { 2 } else { 1 };
+    marks[..tried].iter().filter_map(reading).collect()
+}
+
+/// Reads a number with a common fraction, such as `4½`, `1 1/2` or `3/4`, whose first digits are at
+/// `first`. Gives its value, unless that has no end as a decimal, and the byte at which it ends.
+pub(super) fn fraction_at(text: &str, first: Span) -> Option<(Option<Number>, usize)> {
+    let after = &text[first.end..];
+    let apart = after.strip_prefix([' ', '\u{a0}']).unwrap_or(after);
+    let (whole, (numerator, denominator, len), from) = match fraction_in(apart) {
+        Some(fraction) => (&text[first.clone()], fraction, text.len() - apart.len()),
+        None => ("", fraction_in(&text[first.start..])?, first.start),
+    };
+    let whole: u32 = if whole.is_empty() {
+        0
     } else {
-        &['.']
+        whole.parse().ok()?
     };
-    marks.iter().copied().filter_map(reading).collect()
+    let value = f64::from(whole) + f64::from(numerator) / f64::from(denominator);
+    let has_end = 10_000 % denominator == 0;
+    Some((
+        Number::parse(&value.to_string()).filter(|_| has_end),
+        from + len,
+    ))
+}
+
+/// The numerator, the denominator and the length of a common fraction at the start of `text`.
+fn fraction_in(text: &str) -> Option<(u32, u32, usize)> {
+    let single = text.chars().next().filter(|c| is_fraction(*c));
+    let is_part = |c: char| c.is_ascii_digit() || matches!(c, '/' | '⁄');
+    let len = single.map_or_else(
+        || {
+            text.chars()
+                .take(8)
+                .take_while(|c| is_part(*c))
+                .map(char::len_utf8)
+                .sum()
+        },
+        char::len_utf8,
+    );
+    let written: String = text[..len].nfkd().collect();
+    let (numerator, denominator) = written.split_once(['/', '⁄'])?;
+    let is_padded = numerator.starts_with('0') || denominator.starts_with('0');
+    let (numerator, denominator) = (numerator.parse().ok()?, denominator.parse().ok()?);
+    let is_common = single.is_some() || matches!(denominator, 2 | 3 | 4 | 8 | 16);
+    let goes_on = text[len..]
+        .strip_prefix(['.', ','])
+        .is_some_and(|rest| rest.starts_with(is_digit));
+    (is_common && numerator < denominator && !is_padded && !goes_on).then_some((
+        numerator,
+        denominator,
+        len,
+    ))
 }
 
 /// The digits of a whole number without its group separators. `None` unless the number is

@@ -12,8 +12,10 @@ mod field_order;
 mod items;
 mod neighbours;
 mod regular;
+mod rows;
 
 pub(crate) use items::{QuoteGroup, QuotedValue};
+pub(crate) use rows::crossed_rows;
 
 use super::occurrence::Occurrence;
 use super::text::Source;

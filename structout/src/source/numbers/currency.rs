@@ -1,0 +1,49 @@
+//! The sign or code of a currency next to a numeral.
+
+use crate::source::characters::{is_currency, run_at_end, run_at_start};
+
+/// Common codes and abbreviations, in lower case.
+const CODES: &str = "usd eur gbp chf jpy cny rmb inr cad aud nzd sgd hkd sek nok dkk pln czk huf rub brl mxn \
+    zar aed r rs rm rp kr fr zł kč ft руб euro euros dollars";
+
+const SPACES: [char; 3] = [' ', '\u{a0}', '\u{202f}'];
+
+pub(super) fn is_code(word: &str) -> bool {
+    if word.is_empty() {
+        return false;
+    }
+    let word = word.to_lowercase();
+    CODES.split(' ').any(|code| code == word)
+}
+
+/// The currency that `text` ends with, perhaps before a space, and the text before it.
+pub(super) fn strip_at_end(text: &str) -> Option<(&str, &str)> {
+    let text = text.strip_suffix(SPACES).unwrap_or(text);
+    let before = text.strip_suffix(is_currency).or_else(|| {
+        let word_end = text.strip_suffix('.').unwrap_or(text);
+        let word = run_at_end(word_end, char::is_alphabetic);
+        is_code(word).then(|| &word_end[..word_end.len() - word.len()])
+    })?;
+    Some((&text[before.len()..], before))
+}
+
+/// The currency that `text` starts with, perhaps after a space, and the text after it.
+pub(super) fn strip_at_start(text: &str) -> Option<(&str, &str)> {
+    // A sum with no cents may be written `150,-`.
+    let text = text
+        .strip_prefix(",-")
+        .or(text.strip_prefix(",–"))
+        .unwrap_or(text);
+    let text = text.strip_prefix(SPACES).unwrap_or(text);
+    let is_sign = |c| is_currency(c) || matches!(c, '円' | '元' | '원');
+    let after = text.strip_prefix(is_sign).or_else(|| {
+        let word = run_at_start(text, char::is_alphabetic);
+        is_code(word).then(|| &text[word.len()..])
+    })?;
+    Some((&text[..text.len() - after.len()], after))
+}
+
+/// Whether the numeral between `before` and `after` is a sum of money.
+pub(super) fn is_money(before: &str, after: &str) -> bool {
+    strip_at_end(before).is_some() || strip_at_start(after).is_some()
+}
