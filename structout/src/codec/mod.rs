@@ -2,6 +2,7 @@
 //! waits for more than the caller's checks, so any transport can drive it.
 
 mod confidence;
+mod copies;
 mod decline;
 mod ending;
 #[cfg(feature = "cache")]

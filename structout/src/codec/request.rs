@@ -28,8 +28,11 @@ const OF_GROUPS: &str = "An item with a list of its own is the exception: give i
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Subject {
     Whole,
-    /// One chunk of a source, for a type that `has_groups` if an item of it has a list of its own.
+    /// One chunk of a source.
     Chunk {
+        /// Whether the type has a list whose items have parts, which may quote a heading.
+        has_records: bool,
+        /// Whether an item of some list has a list of its own.
         has_groups: bool,
     },
     /// Some values of an answer that was merged from chunks. Only those are checked against the source.
@@ -67,7 +70,6 @@ impl<'a> Codec<'a> {
         let examples = self.example_turns(plan)?;
         let prompt = self.prompt.clone();
         let (messages, shared) = prompt.after_examples(examples, &self.instructions(plan));
-        let has_quotes = self.constraints.quotes.is_some();
         let generation = self.generation;
         Ok(Request {
             system: generation.system.clone(),
@@ -78,9 +80,25 @@ impl<'a> Codec<'a> {
             seed: generation.seed,
             logprobs: generation.wants_confidence,
             shared,
-            source: self.prompt.source.clone().filter(|_| has_quotes),
+            source: self.quotable_text(),
             model: model.to_owned(),
             ..Request::new(messages)
+        })
+    }
+
+    /// The text that a provider may hold the quotes to.
+    fn quotable_text(&self) -> Option<Source> {
+        let source = self
+            .prompt
+            .source
+            .as_ref()
+            .filter(|_| self.constraints.quotes.is_some())?;
+        Some(match self.subject {
+            // Nothing before a chunk is its to give, and a small model would fill its lists from there.
+            Subject::Chunk {
+                has_records: false, ..
+            } => source.without_text_before(),
+            _ => source.clone(),
         })
     }
 
@@ -97,20 +115,21 @@ impl<'a> Codec<'a> {
         if !request.source.as_ref().is_some_and(is_shown) {
             request.source = None;
         } else if request.output == plan.output()
-            && let Some(output) = self.output_with_quotes(plan)
+            && let Some(source) = &request.source
+            && let Some(output) = self.output_with_quotes(plan, source)
         {
             request.output = output;
         }
     }
 
     /// The output with a schema that lists the source's possible quotes, for a provider that gains by that.
-    fn output_with_quotes(&self, plan: &Plan) -> Option<Output> {
+    fn output_with_quotes(&self, plan: &Plan, source: &Source) -> Option<Output> {
         let quotes = self
             .constraints
             .quotes
             .as_ref()
             .filter(|_| plan.lists_quotes())?;
-        let document = quotes.restrict(self.schema_of(plan)?, self.prompt.source.as_ref()?)?;
+        let document = quotes.restrict(self.schema_of(plan)?, source)?;
         Some(plan.for_schema(document)?.output())
     }
 
@@ -151,7 +170,7 @@ impl<'a> Codec<'a> {
         } else if self.prompt.source.is_some() && self.prompt.messages().is_empty() {
             lines.push(WHAT_TO_DO.to_owned());
         }
-        if let Subject::Chunk { has_groups } = self.subject {
+        if let Subject::Chunk { has_groups, .. } = self.subject {
             let source = self.prompt.source.as_ref();
             let has_context = source.is_some_and(|source| source.shown() != [source.span()]);
             lines.push(OF_CHUNK.to_owned());

@@ -40,10 +40,14 @@ impl ChunkAnswer {
         found.map_or(scalar.source.as_slice(), Vec::as_slice)
     }
 
-    /// Whether `span` lies so far into the text after the chunk that its value may be cut short.
+    /// Whether the value at `span` may be cut short: it ends where the view does, or runs from the chunk
+    /// far into the text after it.
     pub fn may_cut_short(&self, span: &Span) -> bool {
         let is_last = self.view.end() == self.view.document().len();
-        !is_last && span.end >= self.span().end.midpoint(self.view.end())
+        let (own, end) = (self.span(), self.view.end());
+        let runs_on = span.start < own.end && span.end >= own.end.midpoint(end);
+        let rest = self.view.document().get(span.end..end).unwrap_or_default();
+        !is_last && (runs_on || (rest.trim_start().is_empty() && !rest.contains('\n')))
     }
 
     fn find_scalars(&self) -> HashMap<Quote, Vec<Span>> {

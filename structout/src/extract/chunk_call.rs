@@ -20,7 +20,7 @@ pub(super) struct ChunkCalls<'a> {
     pub source: &'a Source,
     pub merge_plan: MergePlan,
     pub whole_schema: &'a Schema,
-    has_groups: bool,
+    subject: Subject,
     /// The schema of a chunk's answer, in which any field may be left out.
     schema: String,
     constraints: Constraints,
@@ -55,7 +55,10 @@ impl<'a> ChunkCalls<'a> {
             source,
             merge_plan,
             whole_schema,
-            has_groups: whole_schema.has_list_in_item(),
+            subject: Subject::Chunk {
+                has_records: whole_schema.has_list_of_records(),
+                has_groups: whole_schema.has_list_in_item(),
+            },
             constraints: whole.for_chunks(schemas.get(&schema)),
             schema,
         })
@@ -101,12 +104,11 @@ impl<'a> ChunkCalls<'a> {
         let (subject, cut_ends) = match check {
             Some(_) => (Subject::Question, [true; 2]),
             None => {
-                let has_groups = self.has_groups;
                 let is_cut = [
                     source.span().start > 0,
                     source.span().end < source.document().len(),
                 ];
-                (Subject::Chunk { has_groups }, is_cut)
+                (self.subject, is_cut)
             }
         };
         let converter = ChunkConverter {

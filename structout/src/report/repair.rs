@@ -151,6 +151,7 @@ repair_kinds! {
     BareText = "text without quotes, which may be a remark",
     StrayRow = "a row that may be no record",
     CrossedRows = "an item whose quotes are from different rows of the source",
+    RepeatedQuote = "a quote in a list more often than the source has it",
     Literal = "another spelling of true, false or null",
     EmbeddedJson = "JSON inside a string",
     Name = "another spelling of a key or variant",

@@ -134,8 +134,12 @@ impl<'a> Conversation<'a> {
 
         let reply = Arc::new(reply);
         let patched = patch_target.and_then(|target| self.codec.apply_patch(plan, &target, &reply));
-        let judged = patched.map_or_else(|| reply.clone(), Arc::new);
-        let verdict = self.codec.judge(plan, &judged, self.hand_over()).await;
+        let mut judged = patched.map_or_else(|| reply.clone(), Arc::new);
+        let mut verdict = self.codec.judge(plan, &judged, self.hand_over()).await;
+        if let Some(rest) = self.codec.without_copies(&judged, &verdict) {
+            judged = Arc::new(rest);
+            verdict = self.codec.judge(plan, &judged, self.hand_over()).await;
+        }
         let verdict = self.with_losses(verdict, &judged);
         self.record(reply, is_cache_hit, &verdict, span);
 

@@ -10,6 +10,15 @@ impl Schema {
         !self.lists_from(vec![Self::ROOT]).is_empty()
     }
 
+    /// Whether the items of some list may be objects or arrays.
+    pub fn has_list_of_records(&self) -> bool {
+        let has_parts = |list: &NodeId| {
+            let item = self.place_of(vec![self.node(*list).items]);
+            item.takes("object") || item.takes("array")
+        };
+        self.lists_from(vec![Self::ROOT]).iter().any(has_parts)
+    }
+
     /// Whether an item of some list has a list of its own.
     pub fn has_list_in_item(&self) -> bool {
         let lists = self.lists_from(vec![Self::ROOT]).into_iter();

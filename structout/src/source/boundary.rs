@@ -193,9 +193,8 @@ fn beside_mark(before: &str, mark: &str, after: &str, is_before_mark: bool) -> B
     match mark {
         "." | "+" | "@" if is_address && are_digits != (true, true) => Boundary::Inside,
         // A capital after a point starts a sentence, and a digit follows a label such as `No.`.
-        "." => Boundary::compound_if(
-            !right.starts_with(char::is_lowercase) && !(left.len() == 1 && right.len() == 1),
-        ),
+        "." if left.len() == 1 && right.len() == 1 => Boundary::Inside,
+        "." => Boundary::compound_if(!right.starts_with(char::is_lowercase)),
         "&" => Boundary::compound_if(left.len() > 2 || right.len() > 2),
         ":" => Boundary::compound_if(are_digits != (true, true)),
         "/" => {

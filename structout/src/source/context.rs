@@ -1,6 +1,6 @@
 //! The context that a chunk is shown: what leads up to it, and how it goes on.
 
-use super::cut::{cut_after, cut_before};
+use super::cut::{cut_after, cut_before, cut_near};
 use super::lines::lines_around;
 use super::text::Source;
 use crate::report::Span;
@@ -21,10 +21,10 @@ impl ContextSize {
             (chars / divisor).clamp(least, most).min(chars / 2)
         };
         Self {
-            opening: share(16, 120, 600),
+            opening: share(16, 60, 600),
             headings: share(4, 300, 2000),
-            last_lines: share(24, 120, 600),
-            after: share(8, 300, 2000),
+            last_lines: share(24, 60, 600),
+            after: share(8, 150, 2000),
         }
     }
 }
@@ -34,8 +34,11 @@ impl Source {
     pub(crate) fn window(&self, span: Span, size: ContextSize, pinned: &[Span]) -> Self {
         let text = self.document();
         let last_lines = cut_before(text, span.start, size.last_lines)..span.start;
-        let opening = 0..cut_after(text, 0, size.opening).min(span.start);
-        let after = span.end..cut_after(text, span.end, size.after);
+        let first_line = lines_around(text, &(0..0));
+        let opening = 0..cut_near(text, 0, size.opening)
+            .max(first_line.end)
+            .min(span.start);
+        let after = span.end..cut_near(text, span.end, size.after);
 
         let mut context = Vec::new();
         let mut room = size.headings;
@@ -56,6 +59,12 @@ impl Source {
     /// This chunk with more passages of context.
     pub(crate) fn with_context(&self, passages: &[Span]) -> Self {
         self.chunk(self.span(), [self.shown(), passages].concat())
+    }
+
+    pub(crate) fn without_text_before(&self) -> Self {
+        let start = self.span().start;
+        let from_start = |passage: &Span| passage.start.max(start)..passage.end.max(start);
+        self.chunk(self.span(), self.shown().iter().map(from_start).collect())
     }
 
     /// The line or lines of the document that hold `span`.

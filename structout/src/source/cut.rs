@@ -114,10 +114,25 @@ pub(super) fn cut_after(text: &str, start: usize, chars: usize) -> usize {
     end.unwrap_or_else(|| grapheme_cut(text, start, limit))
 }
 
-/// The best place to cut between `chars` characters before `end` and half as many again.
+/// The best place to cut from half of `chars` characters after `start` to half as many again.
+pub(super) fn cut_near(text: &str, start: usize, chars: usize) -> usize {
+    let ahead = |chars| start + bytes_of(text[start..].chars(), chars);
+    let (earliest, latest) = (ahead(chars / 2), ahead(chars + chars / 2));
+    if latest == text.len() {
+        return latest;
+    }
+    let line_end = text[ahead(chars)..latest]
+        .find('\n')
+        .map(|at| ahead(chars) + at + 1);
+    let best = line_end.or_else(|| best_cut(text, earliest..latest));
+    best.filter(|end| *end > start)
+        .unwrap_or_else(|| grapheme_cut(text, start, ahead(chars)))
+}
+
+/// The best place to cut between `chars` characters before `end` and twice as many.
 pub(super) fn cut_before(text: &str, end: usize, chars: usize) -> usize {
     let back = |chars| end - bytes_of(text[..end].chars().rev(), chars);
-    let (earliest, latest) = (back(chars + chars / 2), back(chars));
+    let (earliest, latest) = (back(2 * chars), back(chars));
     if earliest == 0 {
         return 0;
     }

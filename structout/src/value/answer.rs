@@ -1,8 +1,9 @@
 //! An answer as strict JSON, and the tree that is built from it on demand.
 
-use super::node::AnswerNode;
+use super::node::{AnswerNode, Content};
 use crate::read::json_string;
 use crate::report::Span;
+use std::collections::HashSet;
 use std::sync::OnceLock;
 
 /// What a model has answered: strict JSON that follows the type's schema, with all repairs made.
@@ -118,6 +119,18 @@ impl Answer {
             tree.set(steps, value.clone());
         }
         Some(Self::of_tree(tree, self.spliced(edits)))
+    }
+
+    /// The answer without the list items at these bytes of its JSON.
+    pub fn without_items(&self, items: &[Span]) -> Option<Self> {
+        let starts: HashSet<_> = items.iter().map(|item| item.start).collect();
+        let mut root = self.tree()?.clone();
+        root.visit_mut(&mut |node| {
+            if let Content::List(items) = &mut node.content {
+                items.retain(|item| !starts.contains(&item.written.start));
+            }
+        });
+        Some(root.into())
     }
 
     /// The answer whose tree is `root` and whose text is `json`. Both must hold the same value.

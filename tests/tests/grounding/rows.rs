@@ -48,6 +48,25 @@ fn a_list_has_no_more_copies_of_an_item_than_the_source() {
 }
 
 #[tokio::test]
+async fn a_bare_quote_that_the_model_repeats_counts_once() {
+    let model = Scripted::new([r#"["tea", "jam", "tea"]"#]);
+    let call = crate::Quoted::<Vec<String>>::extract(&Client::new(model), "tea and jam");
+    let full = call.response().await.unwrap();
+    assert_eq!(full.value.0, ["tea", "jam"]);
+    assert_eq!(
+        (full.attempts.len(), full.repairs[0].kind()),
+        (1, RepairKind::RepeatedQuote)
+    );
+
+    let model = Scripted::new([(); 3].map(|()| reply(&[("Tea", 5); 2])));
+    assert!(
+        Vec::<Row>::extract(&Client::new(model), "Tea 5")
+            .await
+            .is_err()
+    );
+}
+
+#[tokio::test]
 async fn a_stream_hands_over_no_copy_too_many() {
     let client = Client::new(Scripted::new([reply(&[("Parking", 20); 3])])).trust_prose(true);
     let mut items = Vec::<Row>::extract(&client, "Parking 20\nParking 20").items();

@@ -13,22 +13,22 @@ use crate::report::Span;
 use chrono::NaiveDate;
 use tokens::{DateToken, MAX_SEPARATOR_BYTES, TokenKind, is_letter, tokens_of};
 
-/// The order of a date's parts.
+/// The order of a date's day, month and year.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum DateOrder {
-    DayFirst,
-    MonthFirst,
-    YearFirst,
+    Dmy,
+    Mdy,
+    Ymd,
 }
 
 /// How forms name each order, in lower case and with a slash for the separator.
 const FORMATS: [(&str, DateOrder); 6] = [
-    ("dd/mm/y", DateOrder::DayFirst),
-    ("dd/mm/a", DateOrder::DayFirst),
-    ("tt/mm/j", DateOrder::DayFirst),
-    ("jj/mm/a", DateOrder::DayFirst),
-    ("mm/dd/y", DateOrder::MonthFirst),
-    ("yy/mm/dd", DateOrder::YearFirst),
+    ("dd/mm/y", DateOrder::Dmy),
+    ("dd/mm/a", DateOrder::Dmy),
+    ("tt/mm/j", DateOrder::Dmy),
+    ("jj/mm/a", DateOrder::Dmy),
+    ("mm/dd/y", DateOrder::Mdy),
+    ("yy/mm/dd", DateOrder::Ymd),
 ];
 
 /// The two-digit years that may be of the twentieth century, and of the twenty-first.
@@ -48,7 +48,7 @@ impl WrittenDate {
     fn may_be_year_first(&self, text: &str) -> bool {
         let mut near = text[..self.span.start].chars().rev().take(40);
         let is_asian = near.any(|c| CharClass::of(c) == CharClass::Unspaced || is_hangul(c));
-        is_asian && self.has_order(DateOrder::YearFirst)
+        is_asian && self.has_order(DateOrder::Ymd)
     }
 
     fn has_order(&self, order: DateOrder) -> bool {
@@ -64,10 +64,10 @@ pub(super) fn all_in(text: &str, order: Option<DateOrder>) -> Vec<Token> {
         let mut known = [usual_order, order].into_iter().flatten();
         if let Some(order) = known.find(|order| date.has_order(*order)) {
             date.readings.retain(|(_, own)| *own == Some(order));
-        } else if date.has_order(DateOrder::DayFirst) || date.has_order(DateOrder::MonthFirst) {
+        } else if date.has_order(DateOrder::Dmy) || date.has_order(DateOrder::Mdy) {
             let may_be_year_first = date.may_be_year_first(text);
             date.readings
-                .retain(|(_, own)| may_be_year_first || *own != Some(DateOrder::YearFirst));
+                .retain(|(_, own)| may_be_year_first || *own != Some(DateOrder::Ymd));
         }
         let certainty = Certainty::sure_if(
             date.readings
@@ -105,10 +105,10 @@ pub(super) fn order_of(text: &str) -> Option<DateOrder> {
             |date: &WrittenDate| date.usual_order.is_none() && !date.may_be_year_first(text);
         for date in dates_in(text).into_iter().filter(is_telling) {
             let orders_of_date =
-                [DateOrder::DayFirst, DateOrder::MonthFirst].map(|order| date.has_order(order));
+                [DateOrder::Dmy, DateOrder::Mdy].map(|order| date.has_order(order));
             orders.extend(match orders_of_date {
-                [true, false] => Some(DateOrder::DayFirst),
-                [false, true] => Some(DateOrder::MonthFirst),
+                [true, false] => Some(DateOrder::Dmy),
+                [false, true] => Some(DateOrder::Mdy),
                 _ => None,
             });
         }
@@ -182,7 +182,7 @@ fn date_of(text: &str, [first, second, third]: &[DateToken; 3]) -> Option<Writte
         year_first(kinds, era.map(|(_, offset)| offset))
     } else if is_compact && !has_month {
         // No country writes the month first between points.
-        usual_order = Some(DateOrder::DayFirst).filter(|_| separators[0].trim() == ".");
+        usual_order = Some(DateOrder::Dmy).filter(|_| separators[0].trim() == ".");
         in_digits(kinds)
     } else if separators.into_iter().all(is_date_separator) {
         let may_be_short = is_compact || ends_in_short_year(kinds, separators, &text[span.end..]);
@@ -243,7 +243,7 @@ fn year_first([year, month, day]: [TokenKind; 3], era_offset: Option<u32>) -> Ve
         (TokenKind::Digits { value, len: ..=3 }, Some(offset)) => vec![offset + value],
         _ => years(year, true),
     };
-    let order = Some(DateOrder::YearFirst).filter(|_| day_or_month(year).is_some());
+    let order = Some(DateOrder::Ymd).filter(|_| day_or_month(year).is_some());
     years
         .into_iter()
         .map(|year| ([year, month, day], order))
@@ -258,8 +258,8 @@ fn in_digits(kinds: [TokenKind; 3]) -> Vec<Reading> {
     readings.retain(|(_, order)| order.is_none() || kinds.iter().all(is_padded));
     if let (Some(one), Some(other)) = (day_or_month(first), day_or_month(second)) {
         for year in years(third, true) {
-            readings.push(([year, other, one], Some(DateOrder::DayFirst)));
-            readings.push(([year, one, other], Some(DateOrder::MonthFirst)));
+            readings.push(([year, other, one], Some(DateOrder::Dmy)));
+            readings.push(([year, one, other], Some(DateOrder::Mdy)));
         }
     }
     readings
