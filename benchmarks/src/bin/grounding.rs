@@ -1,7 +1,7 @@
 //! Our own time for a long source, with a faultless model whose time is taken off.
 
 use serde_json::{Value, json};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 use structout::chat::{Provider, Reply, Request};
 use structout::{BoxFuture, Client, Error, ErrorKind, Structured};
@@ -33,6 +33,8 @@ fn ledger(records: usize) -> String {
 
 struct Reader {
     context: usize,
+    /// The heading that the payments are given under.
+    holder: Option<&'static str>,
     spent: Mutex<Duration>,
 }
 
@@ -51,26 +53,82 @@ impl Provider for Reader {
             if text.len() > self.context {
                 return Err(Error::new(ErrorKind::ContextTooLong, "too long"));
             }
-            let payments: Value = text.split("Entry: ").filter_map(payment_in).collect();
-            let reply = Reply::new(payments.to_string());
+            let (_, rest) = text.split_once("<source>\n").unwrap();
+            let (source, _) = rest.split_once("\n</source>").unwrap();
+            let payments: Value = source.split("Entry: ").filter_map(payment_in).collect();
+            let reply = Reply::new(match self.holder {
+                Some(holder) => json!([{"holder": holder, "payments": payments}]).to_string(),
+                None => payments.to_string(),
+            });
             *self.spent.lock().unwrap() += start.elapsed();
             Ok(reply)
         })
     }
 }
 
+#[derive(Structured)]
+#[structured(quoted)]
+struct Account {
+    holder: String,
+    payments: Vec<Payment>,
+}
+
+/// The time for one group that goes on over all chunks.
+async fn time_group(records: usize) {
+    let text = format!("Account of Harbor Mills Trust\n{}", ledger(records));
+    let reader = Arc::new(Reader {
+        context: 8_000,
+        holder: Some("Harbor Mills Trust"),
+        spent: Mutex::default(),
+    });
+    let start = Instant::now();
+    let call = Vec::<Account>::extract(&Client::new(reader.clone()), &text);
+    let full = call.response().await.unwrap();
+    let ours = start.elapsed() - *reader.spent.lock().unwrap();
+    let [Account { holder, payments }] = &full.value[..] else {
+        panic!("the group is split")
+    };
+    assert_eq!((&**holder, payments.len()), ("Harbor Mills Trust", records));
+    let requests = full.attempts.len();
+    println!(
+        "{:>8} bytes in {requests:>4} requests: {ours:>8.1?}   as one group",
+        text.len()
+    );
+}
+
+#[derive(Structured)]
+#[structured(quoted)]
+struct Codes(Vec<String>);
+
+/// The time to find quotes of which many start alike.
+fn time_codes(count: usize) {
+    let codes: Vec<_> = (0..count).map(|number| format!("INV-{number}")).collect();
+    let (source, reply) = (codes.join("\n"), json!(codes).to_string());
+    let start = Instant::now();
+    assert_eq!(
+        Codes::parse_from(&reply, &source).unwrap().value.0.len(),
+        count
+    );
+    println!("{count:>8} codes: {:.1?}", start.elapsed());
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
+    time_group(4_500).await;
+    time_group(45_000).await;
+    time_codes(8_000);
+    time_codes(80_000);
     for context in [8_000, usize::MAX] {
         for records in [4_500, 45_000] {
             let text = ledger(records);
-            let reader = std::sync::Arc::new(Reader {
+            let reader = Arc::new(Reader {
                 context,
+                holder: None,
                 spent: Mutex::default(),
             });
             let start = Instant::now();
-            let call = Vec::<Payment>::extract(&Client::new(reader.clone()), &text).response();
-            let full = call.await.unwrap();
+            let call = Vec::<Payment>::extract(&Client::new(reader.clone()), &text);
+            let full = call.chunk_chars(usize::MAX).response().await.unwrap();
             let ours = start.elapsed() - *reader.spent.lock().unwrap();
 
             assert_eq!(full.value.len(), records);
