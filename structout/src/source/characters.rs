@@ -132,12 +132,15 @@ pub(super) fn is_raised(c: char) -> bool {
 /// The ASCII digit for `c`, for the scripts whose digits are in common use.
 pub(super) fn digit(c: char) -> Option<char> {
     const ZEROS: [char; 8] = ['0', '０', '٠', '۰', '०', '০', '๐', '၀'];
+    if c.is_ascii() {
+        return c.is_ascii_digit().then_some(c);
+    }
     let value_from = |zero: &char| (c as u32).checked_sub(*zero as u32).filter(|n| *n < 10);
     char::from_digit(ZEROS.iter().find_map(value_from)?, 10)
 }
 
 pub(super) fn is_digit(c: char) -> bool {
-    digit(c).is_some()
+    c.is_ascii_digit() || (!c.is_ascii() && digit(c).is_some())
 }
 
 pub(super) fn is_superscript(c: char) -> bool {

@@ -5,8 +5,9 @@ use super::occurrence::Occurrence;
 use super::text::{Quote, Source};
 use super::verify::{FoldedText, SkeletonMatch};
 use crate::report::Span;
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use daachorse::{DoubleArrayAhoCorasick, Match};
 use memchr::memmem;
+use std::collections::BTreeMap;
 
 /// The comparison budget per byte of input. Only repetitive quotes in a repetitive source come near it.
 const WORK_PER_BYTE: usize = 64;
@@ -51,22 +52,31 @@ impl Source {
         if texts.is_empty() || passages.is_empty() {
             return Ok(());
         }
-        let searcher = AhoCorasick::builder()
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(texts.iter().map(|(_, _, folded)| &folded.skeleton))
-            .map_err(|_| TooRepetitive)?;
+        // Quotes that differ only in case or gaps share a skeleton.
+        let mut by_skeleton: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for text @ (_, _, folded) in texts {
+            by_skeleton.entry(&folded.skeleton).or_default().push(text);
+        }
+        let searcher =
+            DoubleArrayAhoCorasick::<usize>::new(by_skeleton.keys()).map_err(|_| TooRepetitive)?;
+        let by_skeleton = Vec::from_iter(by_skeleton.into_values());
         let quoted_bytes: usize = texts.iter().map(|(_, text, _)| text.len()).sum();
         let mut work = WorkBudget::for_bytes(self.text().len() + quoted_bytes);
         for &(passage, folded) in passages {
             let source = self.folded_text(folded);
-            for hit in searcher.find_overlapping_iter(&folded.skeleton) {
-                let (position, text, folded) = &texts[hit.pattern().as_usize()];
+            let hits = searcher.find_overlapping_iter(&folded.skeleton);
+            let of_texts = |hit: Match<usize>| {
+                by_skeleton[hit.value()]
+                    .iter()
+                    .map(move |text| (hit.start(), *text))
+            };
+            for (start, (position, text, folded)) in hits.flat_map(of_texts) {
                 let all = &mut found[*position];
                 let taken = all.last().map_or(0, |last| last.span.end);
                 let hit = SkeletonMatch {
                     quote: FoldedText { text, folded },
                     source,
-                    start: hit.start(),
+                    start,
                 };
                 let open = taken.max(passage.start)..passage.end;
                 all.extend(confirm(&hit, open, &mut work)?);

@@ -61,6 +61,12 @@ impl FoundValue<'_> {
             .is_some_and(|span| span.start < bytes.end)
     }
 
+    /// The value's occurrences in the chunk itself.
+    pub fn in_chunk(&self) -> &[Span] {
+        let up_to = |at| self.occurrences.partition_point(|span| span.start < at);
+        &self.occurrences[up_to(self.chunk.start)..up_to(self.chunk.end)]
+    }
+
     /// The value's only occurrence.
     pub fn only_place(&self) -> Option<&Span> {
         self.occurrences

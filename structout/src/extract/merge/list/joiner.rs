@@ -8,7 +8,7 @@ use crate::extract::merge::windows::{Questions, Settled};
 use crate::report::Span;
 use crate::source::Source;
 use crate::value::AnswerNode;
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 /// How far past a seam an item is followed, and a heading is taken to hold, if nothing is found there.
 pub(in crate::extract::merge) const REACH_CHARS: usize = 50_000;
@@ -19,6 +19,9 @@ const MIN_REACH_CHARS: usize = 16_000;
 
 /// The least that a window reaches to each side of a seam.
 pub(super) const MIN_MARGIN_CHARS: usize = 16;
+
+/// The fewest items that can show that a list has the rows of its chunk and no others.
+const MIN_COMPLETE_ITEMS: usize = 16;
 
 /// The most items across a seam that an item is compared with.
 pub(super) const MAX_COMPARED: usize = 256;
@@ -32,6 +35,8 @@ pub(in crate::extract::merge) struct Run<'a> {
     pub(super) has_seen_headings: bool,
     /// Whether the run is known not to go on with the item before it.
     pub(super) starts_anew: bool,
+    /// See [`complete_field`].
+    pub(super) complete_field: Option<String>,
 }
 
 impl<'a> Run<'a> {
@@ -41,14 +46,44 @@ impl<'a> Run<'a> {
         may_overrun: bool,
     ) -> Self {
         let item = |node| Item::new(Piece { answer, node });
+        let items: Vec<_> = nodes.into_iter().map(item).collect();
         Self {
             answer,
-            items: nodes.into_iter().map(item).collect(),
+            complete_field: complete_field(&items),
+            items,
             may_overrun,
             has_seen_headings: false,
             starts_anew: false,
         }
     }
+}
+
+/// The first field whose values, in the order of the items, are all the occurrences of those values in the
+/// chunk. The items are then the chunk's own rows, however alike they are.
+fn complete_field(items: &[Item<'_>]) -> Option<String> {
+    let is_complete = |field: &str| {
+        let mut unused: HashMap<&str, &[Span]> = HashMap::new();
+        let mut cursor = 0;
+        let takes_next = |item| {
+            let value = Item::value_of(item, field)?;
+            let spans = unused
+                .entry(&value.canonical)
+                .or_insert_with(|| value.in_chunk());
+            let next = spans
+                .split_off_first()
+                .filter(|next| next.start >= cursor)?;
+            cursor = next.end;
+            Some(())
+        };
+        items.iter().try_for_each(takes_next).is_some()
+            && unused.values().all(|spans| spans.is_empty())
+    };
+    // In a short list that would be chance.
+    let first = items
+        .first()
+        .filter(|_| items.len() >= MIN_COMPLETE_ITEMS)?;
+    let mut fields = first.found.iter().map(|value| &value.field);
+    fields.find(|field| is_complete(field)).cloned()
 }
 
 /// The chunk or window before the seam.
@@ -59,6 +94,7 @@ pub(super) struct Left<'a> {
     /// The byte of the seam.
     pub cut: usize,
     pub may_overrun: bool,
+    pub complete_field: Option<String>,
 }
 
 pub(super) struct Joiner<'s, 'a> {
@@ -261,6 +297,7 @@ impl<'a> Left<'a> {
             start,
             cut: run.answer.span().end,
             may_overrun: run.may_overrun,
+            complete_field: run.complete_field.clone(),
         }
     }
 }

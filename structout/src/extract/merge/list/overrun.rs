@@ -91,6 +91,14 @@ impl<'a> Joiner<'_, 'a> {
         if items.any(|item| item.found.iter().any(is_in_view)) || (is_placed_in_view && !is_open) {
             return Ok(true);
         }
+        let field = self
+            .rest
+            .front()
+            .and_then(|run| run.complete_field.as_deref());
+        let place = field.and_then(|field| first.value_of(field)?.in_chunk().first());
+        if place.is_some_and(|place| place.end <= end) {
+            return Ok(true);
+        }
         let is_beyond = |value: &FoundValue<'_>| value.first_start() >= end;
         if !first.found.is_empty() && first.found.iter().all(is_beyond) {
             return Ok(false);
@@ -206,6 +214,7 @@ impl<'a> Joiner<'_, 'a> {
             }
         }
         self.left.answer = window.answer;
+        self.left.complete_field = None;
     }
 
     /// Follows the last item for a model that cannot take it with all that follows: the item's start is

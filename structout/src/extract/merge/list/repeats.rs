@@ -20,6 +20,11 @@ impl<'a> Joiner<'_, 'a> {
             return Ok(());
         }
         while self.drop_copy_of_later_item() {}
+        if self.left.complete_field.is_some()
+            && self.left.complete_field == self.rest[0].complete_field
+        {
+            return Ok(());
+        }
         self.drop_twin();
         if self.doubted().is_empty() || self.read_between_anchors()? {
             return Ok(());
