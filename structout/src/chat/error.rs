@@ -177,7 +177,7 @@ impl Error {
 
     /// A provider's error without the text of `source` that it may repeat.
     pub(crate) fn without_text_of(mut self, source: &str) -> Self {
-        if let Some(message) = without_echo(self.message(), source) {
+        if let Some(message) = without_echo(&self.message().replace("%20", " "), source) {
             self.0.message = message;
         }
         let causes =

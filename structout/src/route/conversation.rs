@@ -109,7 +109,7 @@ impl<'a> Conversation<'a> {
         let question = self.last_verdict.question_in(&mut request);
         let earlier = self
             .last_verdict
-            .view(|verdict| self.codec.earlier_answer(verdict));
+            .view(|reply, verdict| self.codec.earlier_answer(plan, reply, verdict));
         lock(&self.earlier_answers).extend(earlier.flatten());
         let patch_target = request.patch_target.clone();
         if self.opening.source.is_some() {

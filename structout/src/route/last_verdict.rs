@@ -21,9 +21,11 @@ impl LastVerdict {
         is_same.then(|| view(verdict))
     }
 
-    /// Calls `view` on the verdict, whichever reply it is for.
-    pub fn view<R>(&self, view: impl FnOnce(&Verdict) -> R) -> Option<R> {
-        lock(&self.0).as_ref().map(|(_, verdict)| view(verdict))
+    /// Calls `view` on the last reply and its verdict.
+    pub fn view<R>(&self, view: impl FnOnce(&Reply, &Verdict) -> R) -> Option<R> {
+        lock(&self.0)
+            .as_ref()
+            .map(|(reply, verdict)| view(reply, verdict))
     }
 
     /// Takes the verdict, if it is for this reply. An advisor may have made a new reply with the same text.

@@ -36,8 +36,12 @@ impl Boundary {
         let ends_word = at == gap.before.len();
         if gap.has_space() || gap.after.is_empty() {
             let breaks_word = gap.may_break_word() && gap.text.contains(is_line_end);
+            let is_between_digits = (left, right) == (CharClass::Digit, CharClass::Digit);
+            let splits_number = is_between_digits
+                && (is_thousands_space(gap)
+                    || (gap.text == " " && numbers::is_group_space(text, gap.before.len())));
             let drops_sign = ends_word && is_signed_symbol(gap);
-            return Self::Inside.only_if(breaks_word || is_thousands_space(gap) || drops_sign);
+            return Self::Inside.only_if(breaks_word || splits_number || drops_sign);
         }
         if !gap.is_empty() {
             return match left.is_in_word() && right.is_in_word() {
@@ -103,9 +107,8 @@ fn is_signed_symbol(gap: Gap<'_>) -> bool {
 /// and the ends of a range stay what they are.
 fn across_dash_or_markup(gap: Gap<'_>, ends_word: bool) -> Boundary {
     let Some(dash) = gap.text.chars().find(|c| is_minus(*c)) else {
-        let is_product = gap.text == "*" && gap.classes() == (CharClass::Digit, CharClass::Digit);
         return if gap.has_operator() {
-            Boundary::compound_if(is_product)
+            Boundary::compound_if(gap.text != "_")
         } else {
             Boundary::Free
         };

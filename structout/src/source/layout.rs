@@ -1,6 +1,7 @@
 //! The lines that a reader would remember at each place of a document: the headings above it, the
 //! header of its table, and the latest line of each kind that stands out.
 
+use super::line_kinds::{heading_level, is_prose, is_rule, label_of, separators_of_row, shape_of};
 use super::lines::{first_line_len, starts_with_tag};
 use crate::report::Span;
 use crate::shape::hash_text;
@@ -15,6 +16,15 @@ const MAX_REMEMBERED_BYTES: usize = 2000;
 /// How many kinds of labelled line, and of other lines, are remembered.
 const MAX_KINDS: usize = 5;
 
+/// The longest title or lead-in, which may be a sentence.
+const MAX_LEAD_IN_BYTES: usize = 200;
+
+/// A line whose shape is that of one of so many before it goes on with their pattern.
+const PATTERN_LINES: usize = 6;
+
+/// How many of the first lines that break a pattern are remembered.
+const MAX_LEAD_IN_LINES: usize = 2;
+
 /// A reader's memory at intervals through a document.
 pub(super) struct Layout(Vec<Memory>);
 
@@ -27,8 +37,17 @@ struct Memory {
     table: Option<Table>,
     /// The first line after the last blank one.
     block_opener: Option<Span>,
+    block_start: usize,
     is_in_block: bool,
     last_line: Span,
+    /// The latest line of each shape that stands alone between blank lines.
+    titles: Recent,
+    /// The shapes of the last few lines.
+    last_shapes: [u64; PATTERN_LINES],
+    /// The lines since the last one whose shape was among those.
+    new_lines: Vec<(u64, Span)>,
+    /// The latest line of each shape that has broken the pattern of the lines before it.
+    lead_ins: Recent,
     /// The latest line such as `Patient: Ida` for each label.
     labelled: Recent,
     /// The latest short line of each shape.
@@ -71,14 +90,17 @@ impl Layout {
         }
         let header = memory.table.map(|table| table.header);
         let headings = memory.headings.into_iter().rev().map(|(_, line)| line);
-        let mut recent = [memory.labelled.0, memory.shaped.0].concat();
-        recent.sort_by_key(|(_, line)| std::cmp::Reverse(line.start));
-        let others = recent.into_iter().map(|(_, line)| line);
+        let latest_first = |mut lines: Vec<(u64, Span)>| {
+            lines.sort_by_key(|(_, line)| std::cmp::Reverse(line.start));
+            lines.into_iter().map(|(_, line)| line)
+        };
+        let titles = latest_first([memory.titles.0, memory.lead_ins.0, memory.new_lines].concat());
+        let others = latest_first([memory.labelled.0, memory.shaped.0].concat());
         let lines = header
             .into_iter()
             .chain(headings)
             .chain(memory.block_opener);
-        lines.chain(others).collect()
+        lines.chain(titles).chain(others).collect()
     }
 }
 
@@ -93,21 +115,51 @@ impl Memory {
         }
         let last_line = std::mem::replace(&mut self.last_line, span.clone());
         let is_short = line.chars().nth(MAX_PLAIN_HEADING_CHARS).is_none();
+        let shape = shape_of(line);
         if opens_block {
+            self.note_title(text, &last_line, line);
+            self.block_start = span.start;
             self.block_opener = is_short.then(|| span.clone());
         }
+        self.note_pattern(shape, &span, heading_level(line).is_none());
         if let Some(level) = heading_level(line) {
             self.add_heading(level, span);
         } else if is_rule(line) {
             self.underline(line, last_line, text);
         } else if let Some(separators) = separators_of_row(line) {
             self.add_row(line, span.clone(), separators);
-            self.shaped.add(shape_of(line), span);
+            self.shaped.add(shape, span);
         } else if is_short && let Some(label) = label_of(line) {
             self.labelled.add(hash_text(label), span);
         } else if is_short && !is_prose(line) {
-            self.shaped.add(shape_of(line), span);
+            self.shaped.add(shape, span);
         }
+    }
+
+    /// Notes the last block as a title if it was one line, and is not a paragraph before another.
+    fn note_title(&mut self, text: &str, last_line: &Span, next: &str) {
+        let title = text[last_line.clone()].trim_end();
+        let stands_alone = self.block_start == last_line.start && !title.is_empty();
+        let is_title = heading_level(title).is_none() && !(is_prose(title) && is_prose(next));
+        if stands_alone && is_title && title.len() <= MAX_LEAD_IN_BYTES {
+            self.titles.add(shape_of(title), last_line.clone());
+        }
+    }
+
+    /// Notes the lines that lead into a new pattern, once a line repeats a shape.
+    fn note_pattern(&mut self, shape: u64, line: &Span, may_lead_in: bool) {
+        if self.last_shapes.contains(&shape) {
+            for (shape, line) in self.new_lines.drain(..) {
+                self.lead_ins.add(shape, line);
+            }
+        } else if may_lead_in
+            && self.new_lines.len() < MAX_LEAD_IN_LINES
+            && line.len() <= MAX_LEAD_IN_BYTES
+        {
+            self.new_lines.push((shape, line.clone()));
+        }
+        self.last_shapes.rotate_left(1);
+        self.last_shapes[PATTERN_LINES - 1] = shape;
     }
 
     fn add_heading(&mut self, level: usize, line: Span) {
@@ -154,97 +206,4 @@ impl Recent {
         }
         self.0.push((kind, line));
     }
-}
-
-fn heading_level(line: &str) -> Option<usize> {
-    let title = line.trim_start_matches('#');
-    let hashes = line.len() - title.len();
-    if (1..=6).contains(&hashes) && title.starts_with(' ') {
-        return Some(hashes);
-    }
-    match line.as_bytes() {
-        [.., b'<', b'/', b'h' | b'H', level @ b'1'..=b'6', b'>'] => Some(usize::from(level - b'0')),
-        _ => None,
-    }
-}
-
-fn is_rule(line: &str) -> bool {
-    let has_run = line.contains("---") || line.contains("===");
-    has_run && line.chars().all(|c| "-=|+: ".contains(c))
-}
-
-/// How many column separators the line has, if it is a row of a table.
-fn separators_of_row(line: &str) -> Option<usize> {
-    let is_cell = |(at, _): &(usize, &str)| {
-        starts_with_tag(&line[*at..], "td") || starts_with_tag(&line[*at..], "th")
-    };
-    // In prose a space follows a comma or a semicolon, and in a number a digit precedes one.
-    let is_bare = |(at, _): &(usize, &str)| {
-        let next = line[at + 1..].chars().next();
-        next.is_some_and(|next| next != ' ')
-    };
-    let counts = [
-        line.match_indices('<').filter(is_cell).count(),
-        line.trim_start().matches(['|', '\t']).count(),
-        line.match_indices(';').filter(is_bare).count(),
-        unquoted_commas(line),
-    ];
-    counts.into_iter().find(|count| *count > 0)
-}
-
-/// The commas outside double quotes, if the line may be a row of CSV: no space follows any of them,
-/// and not all are inside numbers.
-fn unquoted_commas(line: &str) -> usize {
-    let mut count = 0;
-    let mut are_all_in_numbers = true;
-    for unquoted in line.split('"').step_by(2) {
-        for (at, _) in unquoted.match_indices(',') {
-            let (before, after) = (&unquoted[..at], &unquoted[at + 1..]);
-            if after.starts_with(' ') {
-                return 0;
-            }
-            count += 1;
-            are_all_in_numbers &=
-                before.ends_with(char::is_numeric) && after.starts_with(char::is_numeric);
-        }
-    }
-    if are_all_in_numbers && line.contains(' ') {
-        0
-    } else {
-        count
-    }
-}
-
-/// The words before the colon of a line such as `Patient: Ida`. A label with a digit in it names a record.
-fn label_of(line: &str) -> Option<&str> {
-    const MAX_WORDS: usize = 3;
-    let (label, _) = line.trim_start().split_once([':', '：'])?;
-    let is_short = label.split_whitespace().nth(MAX_WORDS).is_none();
-    (is_short && !label.contains(char::is_numeric)).then_some(label)
-}
-
-fn is_prose(line: &str) -> bool {
-    let has_columns = line.trim_start().contains("  ");
-    let is_sentence = line.ends_with(['.', ',', ';', '!', '?', '。']);
-    !has_columns && (is_sentence || line.starts_with(char::is_lowercase))
-}
-
-/// A hash of the line's indentation and of its first few runs of words, numbers and marks.
-fn shape_of(line: &str) -> u64 {
-    const MAX_RUNS: usize = 6;
-    let words = line.trim_start();
-    let class_of = |token: &str| match token.chars().next() {
-        Some(first) if first.is_alphabetic() => 'a',
-        Some(first) if first.is_numeric() => '0',
-        first => first.unwrap_or(' '),
-    };
-    let tokens = words.split([' ', '\t', '|', ',', ';']);
-    let mut runs: Vec<_> = tokens
-        .filter(|token| !token.is_empty())
-        .map(class_of)
-        .collect();
-    runs.dedup();
-    runs.truncate(MAX_RUNS);
-    let indent = line.len() - words.len();
-    hash_text(&format!("{indent}{}", String::from_iter(runs)))
 }

@@ -11,6 +11,7 @@ mod furniture;
 mod gap;
 mod layout;
 mod layout_marks;
+mod line_kinds;
 mod lines;
 mod nearest;
 mod numbers;

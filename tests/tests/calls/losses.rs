@@ -122,3 +122,29 @@ fn a_fenced_answer_is_refused_if_a_later_sentence_has_another() {
     assert!(Row::parse(reply).is_err());
     assert!(Row::parse(&reply.replace("11", "10")).is_ok());
 }
+
+#[tokio::test]
+async fn no_other_row_stands_in_for_a_lost_one() {
+    let row = |id: usize, sku: &str, count: u32| json!({"id": id, "sku": sku, "count": count});
+    let first = json!([row(1, "a", 1), row(2, "a", 1), row(3, "a", 300)]).to_string();
+    for second in [
+        json!([row(1, "a", 1), row(3, "a", 1)]),
+        json!([row(1, "a", 1), row(1, "a", 1), row(3, "a", 1)]),
+        json!([row(1, "a", 1), row(9, "a", 1), row(3, "a", 1)]),
+    ] {
+        let (count, _) = count_after(&[&first, &second.to_string(), &rows(0..0, 0)]).await;
+        assert_eq!(count, Err(ErrorKind::Invalid), "{second}");
+    }
+}
+
+#[tokio::test]
+async fn the_rest_of_a_list_that_broke_off_does_not_replace_it() {
+    let start = rows(0..2, 0).replace(']', "");
+    for first in [
+        format!(r#"{start}, {{"sku": "SK"#),
+        format!("{start}, ...]"),
+    ] {
+        let (count, _) = count_after(&[&first, &rows(2..3, 0), &rows(0..3, 0)]).await;
+        assert_eq!(count, Ok(3), "{first}");
+    }
+}

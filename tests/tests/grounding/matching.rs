@@ -173,7 +173,7 @@ fn quotes_that_would_take_quadratic_time_are_refused() {
     assert_eq!(error.violations()[0].kind(), ViolationKind::Limit);
 }
 
-const PIECES: [&str; 44] = [
+const PIECES: [&str; 72] = [
     "a",
     "Word",
     "ß",
@@ -218,6 +218,34 @@ const PIECES: [&str; 44] = [
     "May",
     "/",
     "\\",
+    "&amp;",
+    "&#",
+    ";",
+    "> ",
+    "<br>",
+    "</tr>",
+    "<tr>",
+    "|",
+    "\u{c}",
+    "Page 3",
+    "(",
+    ")",
+    "€",
+    "EUR",
+    "万",
+    "億",
+    "年",
+    "月",
+    "日",
+    "令和",
+    "十",
+    "2026",
+    "03",
+    ":",
+    "@",
+    "+",
+    "△",
+    "٣",
 ];
 
 pub fn awkward_text(random: &mut fastrand::Rng, most: usize) -> String {
@@ -241,6 +269,9 @@ fn a_span_is_whole_characters_and_is_found_again_as_written() {
                 span_of::<String>(written, &source).is_some(),
                 "{written:?} in {source:?}"
             );
+        }
+        if let Some(span) = span_of::<NaiveDate>("2026-03-25", &source) {
+            assert!(source[span].contains("25"));
         }
         if let Some(span) =
             span_of::<f64>(random.choice([1.0, -25.0, 0.5, 1500.0]).unwrap(), &source)

@@ -7,7 +7,9 @@ mod tokens;
 
 pub(super) use months::is_month_name;
 
-use super::characters::{CharClass, is_apostrophe, is_dash, is_digit, is_hangul, is_invisible};
+use super::characters::{
+    CharClass, is_apostrophe, is_dash, is_digit, is_hangul, is_invisible, run_at_start,
+};
 use super::occurrence::{Certainty, Token};
 use crate::report::Span;
 use chrono::NaiveDate;
@@ -316,7 +318,14 @@ fn is_whole(text: &str, span: &Span, separator: &str) -> bool {
         || after
             .strip_prefix(separator)
             .is_some_and(|rest| rest.starts_with(is_digit));
-    let is_in_name = before.ends_with(|c: char| c.is_ascii_alphabetic());
+    let counter = after
+        .strip_prefix('-')
+        .filter(|_| separator == "-")
+        .map(|rest| run_at_start(rest, |c| is_digit(c) || c == ':'));
+    let has_counter = counter.is_some_and(|digits| {
+        (1..=3).contains(&digits.len()) && !after[1 + digits.len()..].starts_with('-')
+    });
+    let is_in_name = before.ends_with(|c: char| c.is_ascii_alphabetic()) || has_counter;
     !(is_in_name || (is_chained && goes_on))
 }
 

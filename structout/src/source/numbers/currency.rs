@@ -17,13 +17,27 @@ pub(super) fn is_code(word: &str) -> bool {
 }
 
 /// The currency that `text` ends with, perhaps before a space, and the text before it.
-pub(super) fn strip_at_end(text: &str) -> Option<(&str, &str)> {
+pub(super) fn strip_at_end<'t>(text: &'t str) -> Option<(&'t str, &'t str)> {
     let text = text.strip_suffix(SPACES).unwrap_or(text);
-    let before = text.strip_suffix(is_currency).or_else(|| {
-        let word_end = text.strip_suffix('.').unwrap_or(text);
-        let word = run_at_end(word_end, char::is_alphabetic);
-        is_code(word).then(|| &word_end[..word_end.len() - word.len()])
-    })?;
+    // A country's letters belong to its dollar sign, as in `US$` and `R$`.
+    let without_country = |rest: &'t str| {
+        let letters = run_at_end(rest, char::is_alphabetic);
+        let is_country =
+            letters.len() <= 3 && letters.bytes().all(|byte| byte.is_ascii_uppercase());
+        if is_country {
+            &rest[..rest.len() - letters.len()]
+        } else {
+            rest
+        }
+    };
+    let before = text
+        .strip_suffix(is_currency)
+        .map(without_country)
+        .or_else(|| {
+            let word_end = text.strip_suffix('.').unwrap_or(text);
+            let word = run_at_end(word_end, char::is_alphabetic);
+            is_code(word).then(|| &word_end[..word_end.len() - word.len()])
+        })?;
     Some((&text[before.len()..], before))
 }
 

@@ -3,7 +3,7 @@
 use super::currency;
 use super::numeral::{MAX_NUMERAL_BYTES, numeral_len, readings, separator};
 use crate::report::Span;
-use crate::source::characters::{is_dash, is_digit, is_line_end};
+use crate::source::characters::{is_dash, is_digit, is_line_end, run_at_end};
 
 /// Whether the punctuation `mark` is part of one number, and not a separator between two.
 pub(in crate::source) fn is_in_number(before: &str, mark: &str, after: &str) -> bool {
@@ -102,4 +102,18 @@ pub(super) fn is_in_csv_row(before: &str, after: &str) -> bool {
 /// Whether a point after `before` can be a decimal point: `.5` is a half, but `No.5` and `...5` are five.
 pub(super) fn may_precede_point(before: &str) -> bool {
     !before.ends_with(|c: char| c.is_alphanumeric() || matches!(c, '.' | ')'))
+}
+
+/// Whether the plain space at byte `at` surely groups the digits of one number, as in `1 500 €`.
+pub(in crate::source) fn is_group_space(text: &str, at: usize) -> bool {
+    let run = run_at_end(&text[..at], |c| c.is_ascii_digit() || c == ' ');
+    let from = at - run.len();
+    let mut starts = (from..at).filter(|start| {
+        text.as_bytes()[*start].is_ascii_digit()
+            && (*start == from || text.as_bytes()[start - 1] == b' ')
+    });
+    starts.any(|start| {
+        let first = start..start + numeral_len(text[start..].chars(), MAX_NUMERAL_BYTES);
+        spaced_groups(text, first).is_some_and(|(end, is_certain)| is_certain && end > at)
+    })
 }

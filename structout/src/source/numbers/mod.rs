@@ -9,8 +9,9 @@ mod pieces;
 mod scale;
 mod sign;
 
-pub(super) use groups::is_in_number;
-pub(super) use notation::{DecimalMark, decimal_mark_of};
+pub(super) use groups::{is_group_space, is_in_number};
+pub(super) use notation::decimal_mark_of;
+pub(super) use numeral::DecimalMark;
 pub(super) use pieces::{is_range_dash, is_ratio};
 pub(super) use sign::sign_before;
 

@@ -2,16 +2,10 @@
 
 use super::currency;
 use super::groups::is_in_csv_row;
-use super::numeral::{numeral_len, readings};
+use super::numeral::{DecimalMark, numeral_len, readings};
 use super::pieces;
 use crate::report::Span;
 use crate::source::characters::{is_digit, is_line_end};
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(in crate::source) enum DecimalMark {
-    Point,
-    Comma,
-}
 
 /// A notation is the document's if it has this many times the other's numerals.
 const CLEAR_MAJORITY: usize = 4;
@@ -66,12 +60,13 @@ pub(super) fn mark_of_money(text: &str, span: &Span) -> Option<DecimalMark> {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let leading = currency::strip_at_end(before).map(|(sign, _)| (sign, after));
     let (sign, rest) = leading.or_else(|| currency::strip_at_start(after))?;
-    let is_euro = sign == "€" || sign.to_lowercase().starts_with("eur");
+    // The real is written as the euro is.
+    let is_euro = sign == "€" || sign == "R$" || sign.to_lowercase().starts_with("eur");
     let has_comma = text[span.clone()].contains(',');
     let is_rate = rest.starts_with('/') || super::scale::follows(before, after);
     match (is_euro, has_comma) {
         (true, _) if is_rate => None,
-        (true, true) => leading.map(|_| DecimalMark::Point),
+        (true, true) => leading.filter(|_| sign != "R$").map(|_| DecimalMark::Point),
         (true, false) => Some(DecimalMark::Comma),
         (false, true) => Some(DecimalMark::Point),
         (false, false) => None,

@@ -1,6 +1,5 @@
 //! Numerals: runs of digits and separators, and the values that each can have.
 
-use super::notation::DecimalMark;
 use crate::report::Span;
 use crate::shape::Number;
 use crate::source::characters::{
@@ -10,6 +9,12 @@ use unicode_normalization::UnicodeNormalization;
 
 /// The longest run of digits and separators that is read as a single number.
 pub(super) const MAX_NUMERAL_BYTES: usize = 128;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(in crate::source) enum DecimalMark {
+    Point,
+    Comma,
+}
 
 /// The ASCII form of a numeral's separator. A separator that can only group digits maps to an apostrophe.
 pub(super) fn separator(c: char) -> Option<char> {

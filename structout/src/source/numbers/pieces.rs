@@ -243,5 +243,8 @@ pub(in crate::source) fn is_range_dash(left: &str, dash: char, right: &str) -> b
     let is_telephone = (first.len(), second.len()) == (3, 4) && !second.ends_with('0');
     let is_score = first.len() == 1 && digits.len() == 1;
     let rises = value_of(first) < value_of(second.split(is_letter).next().unwrap_or_default());
-    !is_padded(first) && !is_padded(digits) && !is_telephone && (rises || is_score)
+    !is_padded(first)
+        && !is_padded(digits)
+        && !is_telephone
+        && (rises || is_score || second.ends_with(char::is_lowercase))
 }

@@ -4,19 +4,22 @@ use super::currency;
 use super::numeral::{numeral_len, readings};
 use crate::report::Span;
 use crate::shape::Number;
-use crate::source::characters::is_digit;
+use crate::source::characters::{is_digit, is_minus};
 
 /// Words in lower case, and their powers of ten.
 const WORDS: [(&str, i32); 7] = [
-    ("thousand tausend tsd mille mila duizend teur тыс тысяч", 3),
+    (
+        "thousand tausend tsd mille mila duizend teur tys ribu тыс тысяч",
+        3,
+    ),
     ("lakh lakhs lac lacs", 5),
     (
-        "million millions millionen mio mill millón millones milione milioni milhão milhões miljoen mln млн",
+        "million millions millionen mio mill millón millones milione milioni milhão milhões miljoen mln juta млн",
         6,
     ),
     ("crore crores", 7),
     (
-        "billion billions milliard milliards milliarde milliarden mrd mia miliardo miliardi bilhão bilhões miljard mld млрд",
+        "billion billions milliard milliards milliarde milliarden mrd mia miliardo miliardi bilhão bilhões miljard mld miliar млрд",
         9,
     ),
     (
@@ -57,6 +60,14 @@ pub(super) fn scaled(text: &str, span: &Span, number: Number) -> Option<Scaled> 
     if let Some(scaled) = in_characters(text, span.end, number) {
         return Some(scaled);
     }
+    if let Some(power) = power_of_range(before, number, after) {
+        let value = times_ten_to(number, power)?;
+        return Some(Scaled {
+            value,
+            end: span.end,
+            may_be_unit: false,
+        });
+    }
     let (power, len, may_be_unit) = word_after(before, after)?;
     Some(Scaled {
         value: times_ten_to(number, power)?,
@@ -74,6 +85,20 @@ pub(super) fn follows(before: &str, after: &str) -> bool {
 pub(super) fn ends_larger_part(before: &str) -> bool {
     let rest = before.trim_end_matches(|c| power_of(c).is_some());
     rest.len() < before.len() && rest.ends_with(is_digit)
+}
+
+/// The scale that the start of a range such as `$45-50k` takes from its end.
+fn power_of_range(before: &str, first: Number, after: &str) -> Option<i32> {
+    let rest = after
+        .strip_prefix(is_minus)
+        .or_else(|| after.strip_prefix(" to "))?;
+    let (numeral, rest) = rest.split_at(numeral_len(rest.chars(), 32));
+    let (second, _) = *readings(numeral)
+        .first()
+        .filter(|_| numeral.starts_with(is_digit))?;
+    let size = |number: Number| number.to_string().parse::<f64>().ok();
+    let (power, ..) = word_after(before, rest)?;
+    (size(first) < size(second)).then_some(power)
 }
 
 fn times_ten_to(number: Number, power: i32) -> Option<Number> {
@@ -111,7 +136,11 @@ fn word_after(before: &str, after: &str) -> Option<(i32, usize, bool)> {
     }
     let power = power_in(&SHORT_FORMS)?;
     let is_attached = from_word.len() == after.len();
-    let has_currency_before = currency::strip_at_end(before).is_some();
+    // The end of a range has the currency of its start.
+    let start = before.strip_suffix(is_minus).map_or(before, |rest| {
+        rest.trim_end_matches(|c| is_digit(c) || c == '.')
+    });
+    let has_currency_before = currency::strip_at_end(start).is_some();
     let has_currency_after = currency::strip_at_start(rest)
         .is_some_and(|(_, rest)| !rest.trim_start().starts_with(is_digit));
     match written {

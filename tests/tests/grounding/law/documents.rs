@@ -238,6 +238,34 @@ pub fn headed_amounts(view: &View) -> Value {
     view.records("- ").filter_map(record).collect()
 }
 
+/// Sections whose titles say of what kind their rows are, in several plain layouts.
+pub fn sections(random: &mut Rng) -> String {
+    let layout = random.usize(..4);
+    let section = |section: usize| {
+        let title = ["DEPOSITS", "WITHDRAWALS"][section % 2];
+        let rows = lines(random.usize(25..60), |row| match layout {
+            0 => payment_line(random, section * 1000 + row).replace(": ", ":\n") + "Cleared\n\n",
+            _ => payment_line(random, section * 1000 + row),
+        });
+        match layout {
+            1 => format!("\n{title}\n\nPayer  Amount\n{rows}"),
+            2 => format!("These are your {title} for the month.\n{rows}"),
+            _ => format!("{title}\n\n{rows}"),
+        }
+    };
+    "Statement\n\n".to_owned() + &lines(3, section)
+}
+
+/// No value quotes the title, so only the layout can show it to a chunk.
+pub fn directions(view: &View) -> Value {
+    let record = |(start, record): (usize, &str)| {
+        let above = &view.text[..start];
+        let is_out = above.rfind("WITHDRAWALS") > above.rfind("DEPOSITS");
+        Some(json!({"name": record.split_once(':')?.0, "has_left": is_out}))
+    };
+    view.records("Paid by ").filter_map(record).collect()
+}
+
 /// Records of up to 2,400 characters, each with a list and perhaps a flag at its end.
 pub fn staff_file(random: &mut Rng) -> String {
     let most = [4, 12, 60][random.usize(..3)];

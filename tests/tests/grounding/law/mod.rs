@@ -303,6 +303,7 @@ cases! {
     equal_rows_under_quoted_headings: Vec<HalfQuoted> = amounts_under_headings, headed_amounts;
     equal_rows_under_free_headings: Vec<FreePayment> = amounts_under_headings, headed_amounts;
     rows_under_headings_in_prose: Vec<Payment> = amounts_under_sentences, headed_amounts;
+    flags_from_plain_titles: Vec<Leaver> = sections, directions;
     long_items_with_lists: Vec<Employee> = staff_file, staff;
     long_free_items: Vec<Leaver> = staff_file, leavers;
     quoted_groups: Vec<Account> = statement, accounts;
@@ -310,4 +311,79 @@ cases! {
     map_of_lists: BTreeMap<String, Vec<Payment>> = statement, payments_by_holder;
     counts_flags_and_optional_structs: Report = report, report_values;
     variant_with_a_list: Paper = report, bill;
+}
+
+async fn items_are_the_whole_list<T: Structured + Serialize + Send + 'static>(
+    write: fn(&mut Rng) -> String,
+    read: fn(&View) -> Value,
+) {
+    for seed in 0..4 {
+        let source = write(&mut Rng::with_seed(seed));
+        let mind = Mind {
+            read,
+            habit: Habit::Faultless,
+            limits: NO_LIMITS,
+        };
+        let call = Vec::<T>::extract(&Client::new(Model(mind, None)), &source);
+        let items = call.chunk_chars(200 + 300 * seed as usize).items();
+        let items: Vec<_> = items.map(|item| json!(item.unwrap())).collect().await;
+        let truth = without_nulls(read(&View::whole(&source)));
+        assert_eq!(
+            difference(&truth, &without_nulls(items.into())),
+            None,
+            "seed {seed}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn no_item_of_a_stream_changes_after_it_is_handed_over() {
+    items_are_the_whole_list::<Account>(doc::statement, doc::accounts).await;
+    items_are_the_whole_list::<Employee>(doc::staff_file, doc::staff).await;
+    items_are_the_whole_list::<FreePayment>(doc::rows_among_others, doc::payments).await;
+    items_are_the_whole_list::<Payment>(doc::amounts_under_sentences, doc::headed_amounts).await;
+    items_are_the_whole_list::<String>(doc::sparse_rows, doc::sizes).await;
+}
+
+/// Groups of words that are picked by chance from all that the model is shown.
+fn any_groups(view: &View) -> Value {
+    let mut random = Rng::with_seed(view.text.len() as u64);
+    let words: Vec<_> = view
+        .text
+        .split([' ', '\n'])
+        .filter(|word| word.len() > 2)
+        .collect();
+    let mut group = |_| {
+        let payments =
+            (0..random.usize(..3)).map(|_| json!({"payer": random.choice(&words), "amount": 500}));
+        let payments: Vec<_> = payments
+            .filter(|payment| !payment["payer"].is_null())
+            .collect();
+        json!({"holder": random.choice(&words), "count": random.u8(..3), "payments": payments})
+    };
+    (0..view.text.len() % 4).map(&mut group).collect()
+}
+
+#[tokio::test]
+async fn answers_that_do_not_fit_together_end_the_call_with_no_panic() {
+    let mut values = 0;
+    for seed in 0..60 {
+        let mut random = Rng::with_seed(seed);
+        let source = format!("x{}", crate::matching::awkward_text(&mut random, 900));
+        let limits = Limits {
+            context: random.usize(300..1500),
+            ..NO_LIMITS
+        };
+        let client = Client::new(Model(
+            Mind {
+                read: any_groups,
+                habit: Habit::Faultless,
+                limits,
+            },
+            None,
+        ));
+        let call = Vec::<FreeAccount>::extract(&client, source).chunk_chars(random.usize(1..400));
+        values += usize::from(call.await.is_ok());
+    }
+    assert!(values > 0);
 }
