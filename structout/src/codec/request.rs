@@ -129,7 +129,20 @@ impl<'a> Codec<'a> {
             .quotes
             .as_ref()
             .filter(|_| plan.lists_quotes())?;
-        let document = quotes.restrict(self.schema_of(plan)?, source)?;
+        let schema = self.schema_of(plan)?;
+        // A chunk of whole sentences may be short enough for the list, although its context is not.
+        let of_chunk_alone = || {
+            let has_bare_lists = matches!(
+                self.subject,
+                Subject::Chunk {
+                    has_records: false,
+                    ..
+                }
+            );
+            let is_whole = has_bare_lists && source.ends_with_sentence();
+            is_whole.then(|| quotes.restrict(schema, &source.chunk(source.span(), Vec::new())))?
+        };
+        let document = quotes.restrict(schema, source).or_else(of_chunk_alone)?;
         Some(plan.for_schema(document)?.output())
     }
 

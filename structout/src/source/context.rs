@@ -61,6 +61,11 @@ impl Source {
         self.chunk(self.span(), [self.shown(), passages].concat())
     }
 
+    pub(crate) fn ends_with_sentence(&self) -> bool {
+        let own = self.document()[self.span()].trim_end();
+        own.ends_with(['.', '!', '?', '。'])
+    }
+
     pub(crate) fn without_text_before(&self) -> Self {
         let start = self.span().start;
         let from_start = |passage: &Span| passage.start.max(start)..passage.end.max(start);

@@ -4,8 +4,10 @@ use futures_util::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use structout::chat::{Provider, Reply, Request, Stop};
 use structout::{BoxFuture, Client, Dialect, Error, ErrorKind, Event, Structured};
+use structout_providers::{Remote, Vendor};
 use structout_tests::models::Model;
 use structout_tests::section;
+use structout_tests::server::{Answer, Received, Server};
 
 #[derive(Debug, Clone, PartialEq, Structured)]
 #[structured(quoted)]
@@ -254,4 +256,18 @@ async fn a_list_that_each_chunk_repeats_from_the_opening_comes_once() {
         .chunk_chars(1000)
         .await;
     assert_eq!(parties.unwrap(), ["Harbor Mills", "North Forge"]);
+}
+
+#[tokio::test]
+async fn a_short_chunks_runs_are_listed_in_the_schema_although_its_context_is_long() {
+    let line = json!({"message": {"content": "[]"}, "done": true, "done_reason": "stop"});
+    let server = Server::replying([(); 8].map(|()| Answer::new(200, &line))).await;
+    let client = Client::new(Remote::new(Vendor::Ollama, "model").base_url(&server.url));
+    let source = "Add some warm water to the salt in the jar, and stir it well.\n".repeat(9);
+    let call = crate::Quoted::<Vec<String>>::extract(&client, source);
+    call.chunk_chars(200).await.unwrap();
+    let lists_runs =
+        |request: &Received| request.json()["format"].to_string().contains("warm water");
+    let requests = server.received();
+    assert!(requests.len() == 3 && requests.iter().all(lists_runs));
 }

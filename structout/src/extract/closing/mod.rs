@@ -14,6 +14,7 @@ use crate::report::{ParseError, Violation};
 use crate::value::{AnswerNode, Content};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use question::{Entry, Question};
+use std::collections::HashSet;
 
 pub(super) struct Closing<'a> {
     pub calls: &'a ChunkCalls<'a>,
@@ -78,9 +79,13 @@ impl Closing<'_> {
             .map_err(|error| explained(error, &question))?;
         let winners =
             winners_in(&reply.node).map_err(|faults| Error::from(ParseError::from_iter(faults)))?;
+        let lengths = merged.has_repeats.then(|| list_lengths(&merged.answer));
         for (entry, winner) in question.entries.iter_mut().zip(winners) {
             let Some(node) = winner else { continue };
-            if merged.has_repeats && is_doubtful_sum(&node, entry, &merged.answer) {
+            if lengths
+                .as_ref()
+                .is_some_and(|lengths| is_doubtful_sum(&node, entry, lengths))
+            {
                 let why = format!(
                     "`{}` cannot be added up, since the model has counted some items for two chunks",
                     entry.pointer()
@@ -106,18 +111,25 @@ fn explained(error: Error, question: &Question) -> Error {
     Error::new(error.kind(), why).with_source(error)
 }
 
+fn list_lengths(answer: &AnswerNode) -> HashSet<String> {
+    let mut lengths = HashSet::new();
+    answer
+        .visit(&mut |node| lengths.extend(node.is_list().then(|| node.items().len().to_string())));
+    lengths
+}
+
 /// Whether `winner` has a free number that no chunk gave, and that is not the length of a joined list.
-fn is_doubtful_sum(winner: &AnswerNode, entry: &Entry, answer: &AnswerNode) -> bool {
+fn is_doubtful_sum(winner: &AnswerNode, entry: &Entry, list_lengths: &HashSet<String>) -> bool {
     let given = entry
         .candidates
         .iter()
         .flat_map(|candidate| candidate.node.scalars());
-    let mut known: Vec<_> = given.map(AnswerNode::canonical).collect();
-    answer.visit(&mut |node| known.extend(node.is_list().then(|| node.items().len().to_string())));
+    let given: HashSet<_> = given.map(AnswerNode::canonical).collect();
     let is_new = |scalar: &&AnswerNode| {
         let is_free_number =
             matches!(scalar.content, Content::Number(_)) && scalar.source.is_none();
-        is_free_number && !known.contains(&scalar.canonical())
+        let number = scalar.canonical();
+        is_free_number && !given.contains(&number) && !list_lengths.contains(&number)
     };
     entry.faults.is_empty() && winner.scalars().iter().any(is_new)
 }
