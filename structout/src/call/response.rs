@@ -74,11 +74,7 @@ impl<T> Response<T> {
     /// The pointer and the [span](Self::span) of each quoted value, in the order of the type's fields
     /// and of each list's items. A [`Cited`](crate::Cited) is listed by its `quote`.
     pub fn spans(&self) -> impl Iterator<Item = (String, Range<usize>)> + use<T> {
-        self.evidence
-            .as_deref()
-            .map(Evidence::listed)
-            .unwrap_or_default()
-            .into_iter()
+        Evidence::listed(self.evidence.as_deref())
     }
 
     /// A review page that shows `source`, which must be the call's, with the quotes highlighted beside

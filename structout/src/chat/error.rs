@@ -183,7 +183,7 @@ impl Error {
         let causes =
             std::iter::successors(std::error::Error::source(&self), |cause| cause.source());
         let causes: String = causes.map(|cause| format!("{cause} {cause:?} ")).collect();
-        if without_echo(&causes, source).is_some() {
+        if !causes.is_empty() && without_echo(&causes, source).is_some() {
             self.0.source = None;
         }
         self

@@ -263,3 +263,8 @@ impl<T: AsRef<str> + ?Sized> From<&T> for Prompt {
         Message::user(text.as_ref()).into()
     }
 }
+
+/// Whether one of the messages holds `text`.
+pub(crate) fn any_holds(messages: &[Message], text: &str) -> bool {
+    messages.iter().any(|message| message.text.contains(text))
+}

@@ -32,6 +32,7 @@ pub(crate) use feedback::{
     with_hints,
 };
 pub(crate) use frame::framed;
+pub(crate) use message::any_holds;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};
 pub(crate) use patch::{Part, PatchTarget, Patched};
 pub use price::Price;

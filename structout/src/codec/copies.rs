@@ -3,11 +3,11 @@
 //! A text or number in a list of quotes is nothing but its place in the source. So a copy for which the
 //! source has no place is the same mention again, and the answer says the same without it.
 
+use super::patch::patched_reply;
 use super::request::Codec;
 use super::verdict::{Rejection, Verdict};
 use crate::chat::{Patched, Reply};
 use crate::report::{Repair, RepairKind, Span, Violation, ViolationKind, steps_of};
-use crate::value::Confidence;
 
 impl Codec<'_> {
     /// The reply without those copies, if they are its only faults.
@@ -37,18 +37,10 @@ impl Codec<'_> {
         let mut repairs = verdict.repairs_if_lossless.clone()?;
         repairs.push(Repair::of_whole(RepairKind::RepeatedQuote, None));
         let rest = answer.without_items(&copies)?;
-        let confidence = rest.tree().and_then(Confidence::of);
-        let text = rest.into_json();
-        let patched = Patched {
+        let record = Patched {
             repairs,
-            confidence: confidence.map(|confidence| (text.clone(), confidence)),
             ..Patched::default()
         };
-        Some(Reply {
-            text,
-            tokens: Vec::new(),
-            patched: Some(patched),
-            ..reply.clone()
-        })
+        Some(patched_reply(reply, rest, record))
     }
 }

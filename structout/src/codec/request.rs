@@ -1,7 +1,7 @@
 //! The `Codec` of a call, and the building of its first request.
 
 use super::plan::Plan;
-use crate::chat::{Effort, Error, Message, Output, Prompt, Request, framed};
+use crate::chat::{Effort, Error, Message, Output, Prompt, Request, any_holds, framed};
 use crate::constraint::{Choices, Constraints, Example, ExampleAnswer, unusable_example};
 use crate::converter::{AnyJson, ErasedConverter};
 use crate::dialect::CachedSchema;
@@ -37,6 +37,13 @@ pub(crate) enum Subject {
     },
     /// Some values of an answer that was merged from chunks. Only those are checked against the source.
     Question,
+}
+
+impl Subject {
+    /// Whether this is a chunk whose lists hold only bare values, which never quote a heading.
+    fn is_chunk_of_bare_lists(self) -> bool {
+        matches!(self, Self::Chunk { has_records, .. } if !has_records)
+    }
 }
 
 /// The settings that go into a request.
@@ -93,24 +100,17 @@ impl<'a> Codec<'a> {
             .source
             .as_ref()
             .filter(|_| self.constraints.quotes.is_some())?;
-        Some(match self.subject {
+        Some(match self.subject.is_chunk_of_bare_lists() {
             // Nothing before a chunk is its to give, and a small model would fill its lists from there.
-            Subject::Chunk {
-                has_records: false, ..
-            } => source.without_text_before(),
-            _ => source.clone(),
+            true => source.without_text_before(),
+            false => source.clone(),
         })
     }
 
     /// Fits a request, as the advisors have left it, to its source. If they have changed that text, the
     /// provider is told nothing of the original.
     pub fn constrain_to_source(&self, plan: &Plan, request: &mut Request) {
-        let holds = |text: &str| {
-            request
-                .messages
-                .iter()
-                .any(|message| message.text.contains(text))
-        };
+        let holds = |text: &str| any_holds(&request.messages, text);
         let is_shown = |source: &Source| source.sections().iter().all(|text| holds(text));
         if !request.source.as_ref().is_some_and(is_shown) {
             request.source = None;
@@ -132,14 +132,7 @@ impl<'a> Codec<'a> {
         let schema = self.schema_of(plan)?;
         // A chunk of whole sentences may be short enough for the list, although its context is not.
         let of_chunk_alone = || {
-            let has_bare_lists = matches!(
-                self.subject,
-                Subject::Chunk {
-                    has_records: false,
-                    ..
-                }
-            );
-            let is_whole = has_bare_lists && source.ends_with_sentence();
+            let is_whole = self.subject.is_chunk_of_bare_lists() && source.ends_with_sentence();
             is_whole.then(|| quotes.restrict(schema, &source.chunk(source.span(), Vec::new())))?
         };
         let document = quotes.restrict(schema, source).or_else(of_chunk_alone)?;

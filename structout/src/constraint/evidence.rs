@@ -16,12 +16,14 @@ impl Evidence {
     }
 
     /// Each quoted value's pointer and span, in the answer's order.
-    pub fn listed(&self) -> Vec<(String, Span)> {
+    pub fn listed(evidence: Option<&Self>) -> std::vec::IntoIter<(String, Span)> {
         let mut listed = Vec::new();
-        if let Some(root) = AnswerNode::parse(&self.answer, MAX_DEPTH) {
-            self.list(&root, &mut Default::default(), &mut listed);
+        if let Some(evidence) = evidence
+            && let Some(root) = AnswerNode::parse(&evidence.answer, MAX_DEPTH)
+        {
+            evidence.list(&root, &mut Default::default(), &mut listed);
         }
-        listed
+        listed.into_iter()
     }
 
     /// `path` has the node's pointer, and its key among the spans.
@@ -54,11 +56,7 @@ impl<T> Parsed<T> {
     /// After [`parse_from`](crate::Structured::parse_from), each quoted value's pointer and span. See
     /// [`Response::spans`](crate::Response::spans).
     pub fn spans(&self) -> impl Iterator<Item = (String, Range<usize>)> + use<T> {
-        self.evidence
-            .as_deref()
-            .map(Evidence::listed)
-            .unwrap_or_default()
-            .into_iter()
+        Evidence::listed(self.evidence.as_deref())
     }
 }
 

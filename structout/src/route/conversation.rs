@@ -5,8 +5,8 @@ use super::last_verdict::LastVerdict;
 use super::settings::Settings;
 use crate::advisor::{Endpoint, FollowUp};
 use crate::chat::{
-    Error, Message, Reply, Request, Stop, fault_list, feedback, follow_up, follow_up_for_parts,
-    with_hints,
+    Error, Message, Reply, Request, Stop, any_holds, fault_list, feedback, follow_up,
+    follow_up_for_parts, with_hints,
 };
 use crate::codec::{Codec, EarlierAnswer, HandOver, Plan, Rejection, Verdict, logprob_of_text};
 use crate::report::{self, ParseError};
@@ -173,11 +173,7 @@ impl<'a> Conversation<'a> {
             .as_ref()?
             .document()
             .get(span.clone())?;
-        let holds_it = |message: &Message| message.text.contains(passage);
-        lock(&self.last_sent)
-            .iter()
-            .any(holds_it)
-            .then_some(passage)
+        any_holds(&lock(&self.last_sent), passage).then_some(passage)
     }
 
     fn take_position(&self, is_question: bool) -> Position {

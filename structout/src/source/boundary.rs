@@ -23,7 +23,7 @@ const ELIDED: &str = "l d j n s c m t qu un dell all dall nell sull quest jusqu 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Boundary {
     Free,
-    /// Between parts that each keep their meaning, as in `mg/kg`, `250mL` or `10-15`.
+    /// Between parts that each keep their meaning, as in `Python/SQL`, `250mL` or `10-15`.
     InCompound,
     /// Inside a word, a number or a name, where no quote may start or end.
     Inside,
@@ -31,6 +31,13 @@ pub(super) enum Boundary {
 
 impl Boundary {
     pub fn at(text: &str, at: usize) -> Self {
+        match without_escapes(text, at) {
+            Some((near, at)) => Self::in_plain_text(&near, at),
+            None => Self::in_plain_text(text, at),
+        }
+    }
+
+    fn in_plain_text(text: &str, at: usize) -> Self {
         let gap = Gap::around(text, at);
         let (left, right) = gap.classes();
         let ends_word = at == gap.before.len();
@@ -79,6 +86,22 @@ impl Boundary {
             Self::Inside
         }
     }
+}
+
+/// The text around byte `at` without Markdown's escapes, and that position in it. `None` if no escape
+/// touches the position.
+fn without_escapes(text: &str, at: usize) -> Option<(String, usize)> {
+    const NEAR_BYTES: usize = 64;
+    let is_escape = |pair: &[u8]| matches!(pair, [b'\\', mark] if mark.is_ascii_punctuation());
+    let touching = &text.as_bytes()[at.saturating_sub(2)..text.len().min(at + 2)];
+    if !touching.windows(2).any(is_escape) {
+        return None;
+    }
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(NEAR_BYTES))..at];
+    let after = &text[at..text.floor_char_boundary(at + NEAR_BYTES)];
+    let before = before.replace('\\', "");
+    let at = before.len();
+    Some((before + &after.replace('\\', ""), at))
 }
 
 fn is_in_word(c: char) -> bool {
@@ -200,11 +223,23 @@ fn beside_mark(before: &str, mark: &str, after: &str, is_before_mark: bool) -> B
         "." => Boundary::compound_if(!right.starts_with(char::is_lowercase)),
         "&" => Boundary::compound_if(left.len() > 2 || right.len() > 2),
         ":" => Boundary::compound_if(are_digits != (true, true)),
+        "/" if is_before_mark && is_compound_unit(before, left, right) => Boundary::Inside,
         "/" => {
             Boundary::compound_if(are_digits == (false, false) || numbers::is_ratio(before, after))
         }
         _ => Boundary::Free,
     }
+}
+
+/// Whether the words around a slash are one unit, so that `10 mg` is not in `10 mg/kg`. A dose in
+/// `5 mg/day` stays one.
+fn is_compound_unit(before: &str, left: &str, right: &str) -> bool {
+    let unit = left.trim_start_matches(is_digit);
+    let amount = before[..before.len() - unit.len()].trim_end();
+    let is_symbol = |word: &str| {
+        word.chars().count() <= 2 && word.starts_with(|c: char| c.is_lowercase() || c == 'L')
+    };
+    amount.ends_with(is_digit) && unit.contains(char::is_lowercase) && is_symbol(right)
 }
 
 /// `Neill` is not in `O'Neill`, nor `can` in `can't`. The owner in `Landlord's` and the noun in

@@ -28,14 +28,11 @@ impl Codec<'_> {
         if applied.is_none() && self.is_full_answer_or_refusal(plan, target, reply) {
             return None;
         }
-        let (text, patched) = applied.unwrap_or_else(|| unchanged(target));
+        let (answer, record) = applied.unwrap_or_else(|| unchanged(target));
         Some(Reply {
-            text,
             stop: Stop::Done,
             stop_reason: None,
-            tokens: Vec::new(),
-            patched: Some(patched),
-            ..reply.clone()
+            ..patched_reply(reply, answer, record)
         })
     }
 
@@ -74,6 +71,22 @@ impl Codec<'_> {
     }
 }
 
+/// The reply with `answer` in place of its own text.
+pub(in crate::codec) fn patched_reply(reply: &Reply, answer: Answer, record: Patched) -> Reply {
+    let confidence = answer.tree().and_then(Confidence::of);
+    let text = answer.into_json();
+    let patched = Patched {
+        confidence: confidence.map(|confidence| (text.clone(), confidence)),
+        ..record
+    };
+    Reply {
+        text,
+        tokens: Vec::new(),
+        patched: Some(patched),
+        ..reply.clone()
+    }
+}
+
 /// The value of each part that the patch gives, by the part's position. `None` if the patch holds
 /// anything else, since that would have to be dropped.
 fn values_in<'p>(patch: &'p AnswerNode, parts: &[Part]) -> Option<BTreeMap<usize, &'p AnswerNode>> {
@@ -92,12 +105,12 @@ fn values_in<'p>(patch: &'p AnswerNode, parts: &[Part]) -> Option<BTreeMap<usize
     (!values.is_empty()).then_some(values)
 }
 
-/// The text of the patched answer, and its record. `None` if the reply is no patch.
+/// The patched answer, and its record. `None` if the reply is no patch.
 fn applied(
     target: &PatchTarget,
     patch: &Answer,
     patch_repairs: Vec<Repair>,
-) -> Option<(String, Patched)> {
+) -> Option<(Answer, Patched)> {
     let mut values = values_in(patch.tree()?, &target.parts)?;
     let mut unpatched = Vec::new();
     let mut changes = Vec::new();
@@ -108,8 +121,6 @@ fn applied(
         }
     }
     let answer = target.answer.with_values(&changes, patch)?;
-    let confidence = answer.tree().and_then(Confidence::of);
-    let text = answer.into_json();
     let without_place = |repair: Repair| Repair::of_whole(repair.kind, None);
     let mut repairs = target.repairs.clone();
     repairs.extend(patch_repairs.into_iter().map(without_place));
@@ -117,9 +128,9 @@ fn applied(
         earlier_faults: target.parts.iter().map(|part| part.faults.len()).sum(),
         unpatched,
         repairs,
-        confidence: confidence.map(|confidence| (text.clone(), confidence)),
+        confidence: None,
     };
-    Some((text, patched))
+    Some((answer, patched))
 }
 
 fn gives_up(value: &AnswerNode) -> bool {
@@ -127,7 +138,7 @@ fn gives_up(value: &AnswerNode) -> bool {
     start.is_some_and(has_mark)
 }
 
-fn unchanged(target: &PatchTarget) -> (String, Patched) {
+fn unchanged(target: &PatchTarget) -> (Answer, Patched) {
     let unpatched = target.faults().violations;
     let patched = Patched {
         earlier_faults: unpatched.len(),
@@ -135,5 +146,5 @@ fn unchanged(target: &PatchTarget) -> (String, Patched) {
         repairs: target.repairs.clone(),
         confidence: None,
     };
-    (target.answer.json().to_owned(), patched)
+    (target.answer.clone(), patched)
 }

@@ -7,4 +7,5 @@ mod parts;
 mod request;
 mod rows;
 
+pub(super) use apply::patched_reply;
 pub(super) use locate::InvalidAnswer;

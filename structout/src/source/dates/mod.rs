@@ -8,7 +8,7 @@ mod tokens;
 pub(super) use months::is_month_name;
 
 use super::characters::{
-    CharClass, is_apostrophe, is_dash, is_digit, is_hangul, is_invisible, run_at_start,
+    CharClass, is_apostrophe, is_dash, is_digit, is_hangul, is_invisible, run_at_end, run_at_start,
 };
 use super::occurrence::{Certainty, Token};
 use crate::report::Span;
@@ -35,6 +35,10 @@ const FORMATS: [(&str, DateOrder); 6] = [
 
 /// The two-digit years that may be of the twentieth century, and of the twenty-first.
 const SHORT_YEARS: [(std::ops::Range<u32>, u32); 2] = [(30..100, 1900), (0..56, 2000)];
+
+/// The labels after which three short numerals are a code and no date, in lower case.
+const CODE_LABELS: &str = "code version ver release build firmware section clause article § no nr ref \
+    tel phone fax account id sku part model";
 
 /// One date as it is written, with its valid readings.
 struct WrittenDate {
@@ -185,6 +189,9 @@ fn date_of(text: &str, [first, second, third]: &[DateToken; 3]) -> Option<Writte
     } else if is_compact && !has_month {
         // No country writes the month first between points.
         usual_order = Some(DateOrder::Dmy).filter(|_| separators[0].trim() == ".");
+        if is_labelled_code(&text[..span.start], kinds) {
+            return None;
+        }
         in_digits(kinds)
     } else if separators.into_iter().all(is_date_separator) {
         let may_be_short = is_compact || ends_in_short_year(kinds, separators, &text[span.end..]);
@@ -212,6 +219,17 @@ fn between<'t>(text: &'t str, left: &DateToken, right: &DateToken) -> &'t str {
 fn is_same_mark(one: &str, other: &str) -> bool {
     let is_mark = |c| is_dash(c) || matches!(c, '.' | '/' | '／' | '．');
     one == other && one.trim().strip_prefix(is_mark) == Some("")
+}
+
+/// Whether numerals with no full year follow a label such as `Sort code:` or `Version`.
+fn is_labelled_code(before: &str, kinds: [TokenKind; 3]) -> bool {
+    let is_short = |kind: &TokenKind| day_or_month(*kind).is_some();
+    let marks = run_at_end(before, |c| matches!(c, ' ' | ':' | '.' | '#'));
+    let label = run_at_end(&before[..before.len() - marks.len()], |c| {
+        c.is_alphabetic() || c == '§'
+    });
+    let mut labels = CODE_LABELS.split(' ');
+    kinds.iter().all(is_short) && labels.any(|known| known.eq_ignore_ascii_case(label))
 }
 
 /// Whether `separator` can appear between the parts of a date that has a month name.

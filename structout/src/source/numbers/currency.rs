@@ -2,18 +2,34 @@
 
 use crate::source::characters::{is_currency, run_at_end, run_at_start};
 
-/// Common codes and abbreviations, in lower case.
-const CODES: &str = "usd eur gbp chf jpy cny rmb inr cad aud nzd sgd hkd sek nok dkk pln czk huf rub brl mxn \
-    zar aed r rs rm rp kr fr zł kč ft руб euro euros dollars";
+/// Common codes and abbreviations, in lower case, that do not tell how a sum is written.
+const CODES: &str = "usd gbp chf jpy cny rmb inr cad aud nzd sgd hkd sek nok dkk pln czk huf rub mxn \
+    zar aed krw thb myr php ils sar qar egp ngn kes r rs rm kr fr zł kč ft руб dollars";
+
+/// The currencies whose sums have points between the thousands.
+const WITH_DECIMAL_COMMA: &str = "€ eur euro euros r$ brl rp idr ₫ vnd ₺ tl clp ars";
+
+/// The currencies that have a thousand minor units.
+const WITH_THREE_DECIMALS: &str = "kwd bhd omr jod tnd lyd kd";
 
 const SPACES: [char; 3] = [' ', '\u{a0}', '\u{202f}'];
 
 pub(super) fn is_code(word: &str) -> bool {
-    if word.is_empty() {
-        return false;
-    }
+    let lists = [CODES, WITH_DECIMAL_COMMA, WITH_THREE_DECIMALS];
+    !word.is_empty() && lists.iter().any(|list| is_in(list, word))
+}
+
+pub(super) fn has_decimal_comma(currency: &str) -> bool {
+    is_in(WITH_DECIMAL_COMMA, currency.trim_end_matches('.'))
+}
+
+pub(super) fn has_three_decimals(currency: &str) -> bool {
+    is_in(WITH_THREE_DECIMALS, currency)
+}
+
+fn is_in(list: &str, word: &str) -> bool {
     let word = word.to_lowercase();
-    CODES.split(' ').any(|code| code == word)
+    list.split(' ').any(|code| code == word)
 }
 
 /// The currency that `text` ends with, perhaps before a space, and the text before it.

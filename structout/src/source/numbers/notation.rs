@@ -60,12 +60,14 @@ pub(super) fn mark_of_money(text: &str, span: &Span) -> Option<DecimalMark> {
     let (before, after) = (&text[..span.start], &text[span.end..]);
     let leading = currency::strip_at_end(before).map(|(sign, _)| (sign, after));
     let (sign, rest) = leading.or_else(|| currency::strip_at_start(after))?;
-    // The real is written as the euro is.
-    let is_euro = sign == "€" || sign == "R$" || sign.to_lowercase().starts_with("eur");
     let has_comma = text[span.clone()].contains(',');
+    if currency::has_three_decimals(sign) {
+        return Some(DecimalMark::Point).filter(|_| !has_comma);
+    }
     let is_rate = rest.starts_with('/') || super::scale::follows(before, after);
-    match (is_euro, has_comma) {
+    match (currency::has_decimal_comma(sign), has_comma) {
         (true, _) if is_rate => None,
+        // English texts put these currencies first too, but hardly the real.
         (true, true) => leading.filter(|_| sign != "R$").map(|_| DecimalMark::Point),
         (true, false) => Some(DecimalMark::Comma),
         (false, true) => Some(DecimalMark::Point),

@@ -1,5 +1,6 @@
 //! Whether a numeral is a number of its own, or a piece of a date, a time, a code or a fraction.
 
+use super::numeral::ungrouped;
 use super::{currency, scale};
 use crate::report::Span;
 use crate::source::characters::{
@@ -236,8 +237,11 @@ pub(in crate::source) fn is_range_dash(left: &str, dash: char, right: &str) -> b
     let digits = run_at_start(second, is_digit);
     let is_plain =
         first.chars().all(is_digit) && !second[digits.len()..].starts_with(['.', ':', '/']);
-    if has_numeral_after || !is_plain {
-        return !has_numeral_after;
+    if has_numeral_after || has_check_digits(first, second) {
+        return false;
+    }
+    if !is_plain {
+        return true;
     }
     let is_padded = |digits: &str| digits.len() > 1 && digits.starts_with('0');
     let is_telephone = (first.len(), second.len()) == (3, 4) && !second.ends_with('0');
@@ -247,4 +251,10 @@ pub(in crate::source) fn is_range_dash(left: &str, dash: char, right: &str) -> b
         && !is_padded(digits)
         && !is_telephone
         && (rises || is_score || second.ends_with(char::is_lowercase))
+}
+
+/// Whether a grouped numeral is followed by a few digits that cannot end a range, as in `318.274.560-91`.
+fn has_check_digits(first: &str, second: &str) -> bool {
+    let has_groups = first.matches(['.', ',']).count() > 1 && ungrouped(first).is_some();
+    has_groups && second.len() <= 2
 }

@@ -134,6 +134,9 @@ fn word_after(before: &str, after: &str) -> Option<(i32, usize, bool)> {
             ["Mia", "Mill", "Mille", "Mila", "Lac"].contains(&written) && !is_abbreviation;
         return Some((power, len + usize::from(is_abbreviation), false)).filter(|_| !is_name);
     }
+    if word == "mil" && is_iberian(before, rest) {
+        return Some((3, len, false));
+    }
     let power = power_in(&SHORT_FORMS)?;
     let is_attached = from_word.len() == after.len();
     // The end of a range has the currency of its start.
@@ -153,6 +156,18 @@ fn word_after(before: &str, after: &str) -> Option<(i32, usize, bool)> {
         "k" | "bn" => Some((power, len, true)).filter(|_| is_attached),
         _ => None,
     }
+}
+
+/// Whether the text around a `mil` is Spanish or Portuguese, where that is a thousand and not a million.
+fn is_iberian(before: &str, after: &str) -> bool {
+    const NEAR_BYTES: usize = 60;
+    const COMMON_WORDS: &str =
+        "r$ de del por para con com en em el la los las os um uma una y e que reais pesos";
+    let before = &before[before.ceil_char_boundary(before.len().saturating_sub(NEAR_BYTES))..];
+    let after = &after[..after.floor_char_boundary(NEAR_BYTES)];
+    let near = format!("{before} {after}").to_lowercase();
+    let mut words = near.split(|c: char| !c.is_alphabetic() && c != '$');
+    words.any(|word| COMMON_WORDS.split(' ').any(|common| common == word))
 }
 
 fn power_of(c: char) -> Option<i32> {
