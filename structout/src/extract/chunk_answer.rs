@@ -40,6 +40,13 @@ impl ChunkAnswer {
         found.map_or(scalar.source.as_slice(), Vec::as_slice)
     }
 
+    /// Each place in the view at which the key of a list or an object in this answer is written.
+    pub fn occurrences_of_key(&self, key: &str) -> &[Span] {
+        let all = self.occurrences.get_or_init(|| self.find_scalars());
+        let found = all.get(&Quote::Text(key.to_owned()));
+        found.map_or(&[], Vec::as_slice)
+    }
+
     /// Whether the value at `span` may be cut short: it ends where the view does, or runs from the chunk
     /// far into the text after it.
     pub fn may_cut_short(&self, span: &Span) -> bool {
@@ -52,7 +59,12 @@ impl ChunkAnswer {
 
     fn find_scalars(&self) -> HashMap<Quote, Vec<Span>> {
         let mut quotes = HashSet::new();
-        self.root.visit(&mut |node| quotes.extend(quotes_for(node)));
+        self.root.visit(&mut |node| {
+            let members = node.members().iter();
+            let containers = members.filter(|(_, member)| member.is_container());
+            quotes.extend(containers.map(|(key, _)| Quote::Text(key.clone())));
+            quotes.extend(quotes_for(node));
+        });
         let quotes = Vec::from_iter(quotes);
         // With no occurrences, the merge only has more to ask.
         let found = self.view.find_all(&quotes).unwrap_or_default();

@@ -11,6 +11,7 @@ use crate::schema::{MergePlan, Schema};
 use crate::scope::Scope;
 use crate::send::{CachedRoute, CallStats, ChunkPolicy, RecordedAttempt};
 use crate::source::{Seams, Source};
+use crate::sync::OnDrop;
 use crate::value::AnswerNode;
 
 /// What the calls for the chunks of one source share.
@@ -119,6 +120,8 @@ impl<'a> ChunkCalls<'a> {
             check,
         };
         let stats = CallStats::after(whole.stats.usage());
+        // A chunk that is dropped midway has its usage counted too.
+        let _count = OnDrop(|| whole.stats.spend(stats.own_usage()));
         let router = Router {
             codec: Codec {
                 converter: &converter,
@@ -141,11 +144,9 @@ impl<'a> ChunkCalls<'a> {
             ..*whole
         };
         let result = router.answer(cached).await.map(ValidAnswer::from);
-        let totals = stats.take();
-        whole.stats.spend(totals.usage);
         ChunkOutcome {
             result,
-            attempts: totals.attempts,
+            attempts: stats.take_attempts(),
         }
     }
 }

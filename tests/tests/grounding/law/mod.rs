@@ -90,8 +90,16 @@ async fn holds<T: Structured + Serialize + 'static>(
     read: fn(&View) -> Value,
 ) {
     let seeds = std::env::var("STRUCTOUT_SEEDS").map_or(SEEDS, |seeds| seeds.parse().unwrap());
+    holds_on_seeds::<T>(0..seeds, write, read).await;
+}
+
+async fn holds_on_seeds<T: Structured + Serialize + 'static>(
+    seeds: impl IntoIterator<Item = u64>,
+    write: fn(&mut Rng) -> String,
+    read: fn(&View) -> Value,
+) {
     let mut faults = Vec::new();
-    for seed in 0..seeds {
+    for seed in seeds {
         let mut random = Rng::with_seed(seed);
         let source = write(&mut random);
         let truth = without_nulls(read(&View::whole(&source)));
@@ -311,6 +319,15 @@ cases! {
     map_of_lists: BTreeMap<String, Vec<Payment>> = statement, payments_by_holder;
     counts_flags_and_optional_structs: Report = report, report_values;
     variant_with_a_list: Paper = report, bill;
+}
+
+/// With these seeds a chunk is not shown its key, a key ends at a cut, or a value of a row in the context
+/// stands in the chunk by chance.
+#[tokio::test]
+async fn no_row_is_filed_under_an_earlier_key_or_twice() {
+    let seeds = [126, 213, 278, 300, 454, 486, 664, 682];
+    type Map = BTreeMap<String, Vec<Payment>>;
+    holds_on_seeds::<Map>(seeds, doc::statement, doc::payments_by_holder).await;
 }
 
 async fn items_are_the_whole_list<T: Structured + Serialize + Send + 'static>(

@@ -18,6 +18,7 @@ mod joiner;
 mod overrun;
 mod repeats;
 mod site;
+mod strays;
 
 pub(super) use item::Item;
 pub(super) use joiner::{REACH_CHARS, Run};
@@ -59,10 +60,12 @@ pub(super) fn join<'a>(
             break;
         }
     }
-    Joined {
+    let mut joined = Joined {
         settled: settled.unwrap_or(joiner.items.len()),
         items: joiner.items,
-    }
+    };
+    strays::drop_strays(&mut joined, site, questions);
+    joined
 }
 
 fn settle_seam(joiner: &mut Joiner<'_, '_>) -> Settled {

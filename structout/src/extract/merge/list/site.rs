@@ -11,6 +11,7 @@ pub(in crate::extract::merge) struct ListSite<'a> {
     /// The schema of the list's items.
     pub item: &'a Place<'a>,
     pub is_set: bool,
+    pub is_in_map: bool,
     /// The lines that head the items around the list, which each window must show.
     pub headings: Vec<Span>,
     /// Whether no more chunks will add to the list.

@@ -1,5 +1,6 @@
 //! Merges the chunks' values for each place of the answer, by what the schema has there.
 
+mod keys;
 mod single;
 
 use super::dispute::{Dispute, Step};
@@ -89,10 +90,15 @@ impl<'a> Merger<'a> {
         place: &Place<'_>,
         pieces: Vec<Piece<'a>>,
     ) -> AnswerNode {
+        let is_map = merge_plan.declared().is_empty() && place.keys().is_empty();
         // A user's own converter has not validated the chunks' answers, and is to refuse this one.
         if let Some(other) = pieces.iter().find(|piece| !piece.node.is_object()) {
             return other.node.clone();
         }
+        let pieces = match is_map && self.groups.is_empty() && self.maps.is_empty() {
+            true => self.with_keys_shown(pieces),
+            false => pieces,
+        };
         let declared = merge_plan.declared().iter();
         let mut keys: Vec<_> = declared
             .map(|member| (&*member.name, member.is_required))
@@ -107,9 +113,8 @@ impl<'a> Merger<'a> {
                 of_key.push(piece.with(node));
             }
         }
-        let is_map = merge_plan.declared().is_empty() && place.keys().is_empty();
         let mut last_members = if is_map {
-            last_members(&pieces)
+            keys::last_members(&pieces)
         } else {
             HashMap::new()
         };
@@ -143,6 +148,7 @@ impl<'a> Merger<'a> {
             steps: self.steps.clone(),
             item: &item_place,
             is_set: place.is_set(),
+            is_in_map: !self.maps.is_empty(),
             headings: self
                 .groups
                 .iter()
@@ -228,21 +234,4 @@ fn says_something(merge_plan: &MergePlan, node: &AnswerNode) -> bool {
         (MergeKind::List { .. }, Content::List(items)) => !items.is_empty(),
         _ => !node.is_null(),
     }
-}
-
-/// For each key of a map, the starts of the chunks in which its value comes last in the source.
-fn last_members<'a>(pieces: &[Piece<'a>]) -> HashMap<&'a str, HashSet<usize>> {
-    let mut last_members: HashMap<_, HashSet<_>> = HashMap::new();
-    for piece in pieces {
-        let members = piece.node.members().iter();
-        let containers = members.filter(|(_, node)| node.is_container());
-        let end_of = |node| piece.with(node).extent().map(|extent| extent.end);
-        if let Some((key, _)) = containers.max_by_key(|(_, node)| end_of(node)) {
-            last_members
-                .entry(&**key)
-                .or_default()
-                .insert(piece.answer.span().start);
-        }
-    }
-    last_members
 }

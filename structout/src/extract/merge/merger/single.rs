@@ -1,6 +1,7 @@
 //! Merges a value that is taken as one, such as a string, an enum or an optional struct.
 
-use super::{Merger, last_members};
+use super::Merger;
+use super::keys::last_members;
 use crate::chat::ErrorKind;
 use crate::extract::merge::dispute::{Candidate, Dispute, Step};
 use crate::extract::merge::list::REACH_CHARS;
