@@ -28,3 +28,12 @@ pub(crate) async fn yield_periodically(rows: usize) {
     })
     .await;
 }
+
+/// Runs a function when it goes out of scope, also if its future is dropped midway.
+pub(crate) struct OnDrop<F: FnMut()>(pub F);
+
+impl<F: FnMut()> Drop for OnDrop<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}

@@ -29,6 +29,8 @@ pub enum Ending {
     Dropped,
     /// Nothing more is sent until the client leaves.
     Stalled,
+    /// The connection closes before the head.
+    Silent,
 }
 
 #[derive(Clone)]
@@ -155,6 +157,9 @@ async fn serve(
             tokio::time::sleep(answer.delay).await;
         }
         drop(answer.seat.take());
+        if answer.ending == Ending::Silent {
+            return None;
+        }
         let headers: String = answer
             .headers
             .iter()
@@ -176,7 +181,7 @@ async fn serve(
         }
         match answer.ending {
             Ending::Clean => connection.write_all(b"0\r\n\r\n").await.ok()?,
-            Ending::Dropped => return None,
+            Ending::Dropped | Ending::Silent => return None,
             Ending::Stalled => {
                 _ = connection.read(&mut [0]).await;
                 abandoned.fetch_add(1, Ordering::SeqCst);

@@ -15,6 +15,7 @@ use structout::{Client, Structured};
 use structout_providers::{Remote, Vendor};
 
 const LATENCY: Duration = Duration::from_millis(200);
+const SLOW_LATENCY: Duration = Duration::from_secs(1);
 const CONCURRENCY: usize = 200;
 const TOKENS_A_REPLY: u64 = 500;
 
@@ -24,6 +25,8 @@ enum Limit {
     Seats(usize, Option<&'static str>),
     /// So many requests in any stretch of this length.
     Window(usize, Duration),
+    /// So many requests a second, and a burst of so many. Its replies are slow.
+    Pace(f64, f64),
 }
 
 impl Limit {
@@ -32,6 +35,9 @@ impl Limit {
         match self {
             Self::Seats(seats, _) => LATENCY * rows.div_ceil(seats) as u32,
             Self::Window(most, length) => length * ((rows - 1) / most) as u32 + LATENCY,
+            Self::Pace(rate, burst) => {
+                Duration::from_secs_f64((rows as f64 - burst) / rate) + SLOW_LATENCY
+            }
         }
     }
 
@@ -41,6 +47,7 @@ impl Limit {
         let reply = json!({"choices": [choice], "usage": usage});
         let seat = Arc::new(());
         let taken = Mutex::new(VecDeque::<Instant>::new());
+        let bucket = Mutex::new((f64::MAX, Instant::now()));
         Server::keeping(move |_, _| {
             let mut taken = taken.lock().unwrap();
             let refusal = Answer::new(429, "");
@@ -56,9 +63,24 @@ impl Limit {
                     }
                     taken.push_back(Instant::now());
                 }
+                Self::Pace(rate, burst) => {
+                    let (level, since) = &mut *bucket.lock().unwrap();
+                    let seconds = std::mem::replace(since, Instant::now())
+                        .elapsed()
+                        .as_secs_f64();
+                    *level = (*level + seconds * rate).min(burst);
+                    if *level < 1.0 {
+                        return refusal;
+                    }
+                    *level -= 1.0;
+                }
             }
             Answer {
-                delay: LATENCY,
+                delay: if matches!(self, Self::Pace(..)) {
+                    SLOW_LATENCY
+                } else {
+                    LATENCY
+                },
                 seat: Some(seat.clone()),
                 ..Answer::new(200, &reply)
             }
@@ -118,6 +140,9 @@ async fn main() {
         1000,
     )
     .await;
+
+    compare("5 a second, a burst of 1", Limit::Pace(5.0, 1.0), 100).await;
+    compare("20 a second, a burst of 4", Limit::Pace(20.0, 4.0), 400).await;
 
     let a_minute = Limit::Window(100, Duration::from_secs(60));
     compare("100 a minute", a_minute, 201).await;

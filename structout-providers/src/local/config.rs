@@ -64,6 +64,7 @@ impl Config {
                 "config.json: its numbers of attention heads do not fit together",
             ));
         }
+        config.rope()?;
         Ok(config)
     }
 
@@ -76,29 +77,33 @@ impl Config {
             .unwrap_or(self.hidden_size / self.num_attention_heads)
     }
 
+    /// The RoPE settings that hold, if they are of a supported kind.
+    fn rope(&self) -> Result<Option<&Rope>, Error> {
+        // As in transformers, `rope_scaling` wins, since users add it to a newer file by hand.
+        let rope = self.rope_scaling.as_ref().or(self.rope_parameters.as_ref());
+        match rope.map(Rope::kind) {
+            None | Some("default" | "llama3") => Ok(rope),
+            Some(other) => Err(load_error(format_args!(
+                "RoPE scaling of type {other} is not supported"
+            ))),
+        }
+    }
+
     /// The RoPE frequencies: the angle by which each pair of a head's values rotates per position.
     pub fn rotary_frequencies(&self) -> Result<Vec<f32>, Error> {
-        let rope = self.rope_parameters.as_ref().or(self.rope_scaling.as_ref());
-        let theta = rope
-            .and_then(|rope| rope.rope_theta)
-            .or(self.rope_theta)
-            .unwrap_or(10_000.0);
+        let mut ropes = self.rope_scaling.iter().chain(&self.rope_parameters);
+        let theta = ropes.find_map(|rope| rope.rope_theta);
+        let theta = theta.or(self.rope_theta).unwrap_or(10_000.0);
         let size = self.head_size();
         let plain = (0..size)
             .step_by(2)
             .map(|index| theta.powf(-(index as f32) / size as f32));
-        let Some(rope) = rope else {
-            return Ok(plain.collect());
-        };
-        match rope.kind() {
-            "default" => Ok(plain.collect()),
-            "llama3" => Ok(plain
+        Ok(match self.rope()?.filter(|rope| rope.kind() == "llama3") {
+            Some(rope) => plain
                 .map(|frequency| rope.llama3_scale(frequency))
-                .collect()),
-            other => Err(load_error(format_args!(
-                "RoPE scaling of type {other} is not supported"
-            ))),
-        }
+                .collect(),
+            None => plain.collect(),
+        })
     }
 }
 

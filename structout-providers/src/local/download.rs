@@ -1,5 +1,6 @@
 //! Downloads a model's files from Hugging Face.
 
+use super::config::Config;
 use super::error::{inference_error, load_error};
 use super::files::{
     CONFIG, INDEX, OPTIONAL, REQUIRED, WEIGHTS, file_error, is_plain_name, read_json, weight_files,
@@ -7,16 +8,23 @@ use super::files::{
 use super::hub::Hub;
 use crate::support::causes;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
+use reqwest::header::{ETAG, HeaderMap, IF_RANGE, RANGE, RETRY_AFTER};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Response, Url};
+use reqwest::{Client, Response, StatusCode, Url};
 use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 use structout::{Error, ErrorKind};
 use tempfile::TempPath;
-use tokio::io::AsyncWriteExt;
+use tokio::fs::File;
+use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 
 const MAIN: &str = "main";
+
+/// How often a download is resumed with no progress, and a rate limit is waited out.
+const MAX_RETRIES: u32 = 5;
+const FIRST_BACKOFF: Duration = Duration::from_millis(100);
+const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
 fn client(redirects: Policy) -> Result<Client, Error> {
     Client::builder()
@@ -58,7 +66,9 @@ impl<'a> Download<'a> {
     /// The commit of the main branch. The hub names the commit in a header before it redirects to a
     /// file.
     pub async fn current_commit(&self) -> Result<Option<String>, Error> {
-        let response = self.get(&client(Policy::none())?, MAIN, CONFIG).await?;
+        let response = self
+            .get(&client(Policy::none())?, MAIN, CONFIG, HeaderMap::new())
+            .await?;
         let header = response.headers().get("x-repo-commit");
         let commit = header.and_then(|value| value.to_str().ok());
         Ok(commit
@@ -70,6 +80,9 @@ impl<'a> Download<'a> {
     pub async fn all_into(&self, folder: &Path, commit: Option<&str>) -> Result<(), Error> {
         let revision = commit.unwrap_or(MAIN);
         let fetch = |name| self.fetch(folder, revision, name);
+        // A model that cannot run here is refused before its gigabytes are fetched.
+        fetch(CONFIG).await?;
+        Config::new(&read_json(&folder.join(CONFIG))?)?;
         for name in REQUIRED {
             fetch(name).await?;
         }
@@ -103,7 +116,7 @@ impl<'a> Download<'a> {
         if path.exists() {
             return Ok(());
         }
-        let mut response = self.request(revision, name).await?;
+        let response = self.request(revision, name, HeaderMap::new()).await?;
         let io = |error| file_error(&path, error);
         tokio::fs::create_dir_all(folder).await.map_err(io)?;
         let (file, partial) = tempfile::Builder::new()
@@ -111,12 +124,10 @@ impl<'a> Download<'a> {
             .tempfile_in(folder)
             .map_err(io)?
             .into_parts();
-        let mut file = tokio::fs::File::from_std(file);
+        let mut file = File::from_std(file);
         let bar = self.progress_bar(name, response.content_length());
-        while let Some(bytes) = response.chunk().await.map_err(download_error)? {
-            file.write_all(&bytes).await.map_err(io)?;
-            bar.inc(bytes.len() as u64);
-        }
+        let resume = |headers| self.request(revision, name, headers);
+        write_body(response, resume, &mut file, &bar).await?;
         file.flush().await.map_err(io)?;
         file.sync_all().await.map_err(io)?;
         bar.finish_and_clear();
@@ -125,23 +136,49 @@ impl<'a> Download<'a> {
             .map_err(inference_error)?
     }
 
-    async fn get(&self, client: &Client, revision: &str, name: &str) -> Result<Response, Error> {
+    /// Gets a file, and waits out rate limits. A stored token may have expired, which the hub holds
+    /// against public files too, so after a 401 the file is asked for without it.
+    async fn get(
+        &self,
+        client: &Client,
+        revision: &str,
+        name: &str,
+        headers: HeaderMap,
+    ) -> Result<Response, Error> {
         let endpoint = self.hub.endpoint.trim_end_matches('/');
         let url = format!("{endpoint}/{}/resolve/{revision}/{name}", self.model);
         let url = Url::parse(&url).map_err(|_| load_error("HF_ENDPOINT is not a URL"))?;
-        let mut request = client.get(url);
-        // The token cannot leak: reqwest drops the header on a redirect to another host.
-        if let Some(token) = &self.hub.token {
-            request = request.bearer_auth(token);
+        let mut token = self.hub.token.as_ref();
+        let mut retries = 0;
+        loop {
+            let mut request = client.get(url.clone()).headers(headers.clone());
+            // The token cannot leak: reqwest drops the header on a redirect to another host.
+            if let Some(token) = token {
+                request = request.bearer_auth(token);
+            }
+            let response = request.send().await.map_err(download_error)?;
+            match response.status() {
+                StatusCode::UNAUTHORIZED if token.is_some() => token = None,
+                StatusCode::TOO_MANY_REQUESTS if retries < MAX_RETRIES => {
+                    let wait = named_wait(&response).unwrap_or(Duration::from_secs(1 << retries));
+                    tokio::time::sleep(wait.min(LONGEST_WAIT)).await;
+                    retries += 1;
+                }
+                _ => return Ok(response),
+            }
         }
-        request.send().await.map_err(download_error)
     }
 
-    async fn request(&self, revision: &str, name: &str) -> Result<Response, Error> {
-        let response = self.get(&self.client, revision, name).await?;
+    async fn request(
+        &self,
+        revision: &str,
+        name: &str,
+        headers: HeaderMap,
+    ) -> Result<Response, Error> {
+        let response = self.get(&self.client, revision, name, headers).await?;
         let status = response.status().as_u16();
         let (kind, advice) = match status {
-            200 => return Ok(response),
+            200 | 206 => return Ok(response),
             401 | 403 => (
                 ErrorKind::Auth,
                 "check the name, and set HF_TOKEN or run `hf auth login` if the model is gated or private",
@@ -171,6 +208,61 @@ impl<'a> Download<'a> {
         let bar = len.map_or_else(ProgressBar::no_length, ProgressBar::new);
         bar.with_style(style)
     }
+}
+
+fn named_wait(response: &Response) -> Option<Duration> {
+    let seconds = response.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    seconds.trim().parse().ok().map(Duration::from_secs)
+}
+
+/// Writes a body to `file`, and asks `resume` for the rest whenever the connection breaks.
+async fn write_body<F>(
+    first: Response,
+    resume: impl Fn(HeaderMap) -> F,
+    file: &mut File,
+    bar: &ProgressBar,
+) -> Result<(), Error>
+where
+    F: Future<Output = Result<Response, Error>>,
+{
+    let version = first.headers().get(ETAG).cloned();
+    let mut response = Ok(first);
+    let (mut furthest, mut retries) = (0, 0);
+    loop {
+        let error = match async { append(response?, file, bar).await }.await {
+            Err(error) if error.kind() == ErrorKind::Unavailable => error,
+            outcome => return outcome,
+        };
+        let written = bar.position();
+        if written > furthest {
+            (furthest, retries) = (written, 0);
+        }
+        if retries == MAX_RETRIES {
+            return Err(error);
+        }
+        tokio::time::sleep(FIRST_BACKOFF * (1 << retries)).await;
+        retries += 1;
+        let range = format!("bytes={written}-").parse().map_err(load_error)?;
+        let mut headers = HeaderMap::from_iter([(RANGE, range)]);
+        headers.extend(version.clone().map(|version| (IF_RANGE, version)));
+        response = resume(headers).await;
+    }
+}
+
+/// Adds a body to the file, whose length is the bar's position.
+async fn append(mut response: Response, file: &mut File, bar: &ProgressBar) -> Result<(), Error> {
+    let io = |error| load_error(format_args!("the download cannot be written: {error}"));
+    // A server that ignores the range, or whose file has changed, sends all of it.
+    if response.status() != StatusCode::PARTIAL_CONTENT {
+        file.set_len(0).await.map_err(io)?;
+        file.rewind().await.map_err(io)?;
+        bar.set_position(0);
+    }
+    while let Some(bytes) = response.chunk().await.map_err(download_error)? {
+        file.write_all(&bytes).await.map_err(io)?;
+        bar.inc(bytes.len() as u64);
+    }
+    Ok(())
 }
 
 fn keep_if_complete(download: TempPath, destination: &Path) -> Result<(), Error> {

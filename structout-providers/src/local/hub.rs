@@ -3,6 +3,7 @@
 use super::error::load_error;
 use super::files::is_plain_name;
 use crate::support::variable;
+use configparser::ini::Ini;
 use std::path::{Path, PathBuf};
 use structout::Error;
 
@@ -24,8 +25,10 @@ impl Hub {
         Ok(Self {
             endpoint: endpoint.unwrap_or_else(|| "https://huggingface.co".into()),
             token: token(env, &home).filter(|_| !is_on(env, "HF_HUB_DISABLE_IMPLICIT_TOKEN")),
-            is_offline: is_on(env, "HF_HUB_OFFLINE"),
-            cache: path_in(env, "HF_HUB_CACHE").unwrap_or_else(|| home.join("hub")),
+            is_offline: is_on(env, "HF_HUB_OFFLINE") || is_on(env, "TRANSFORMERS_OFFLINE"),
+            cache: path_in(env, "HF_HUB_CACHE")
+                .or_else(|| path_in(env, "HUGGINGFACE_HUB_CACHE"))
+                .unwrap_or_else(|| home.join("hub")),
             home,
         })
     }
@@ -52,9 +55,15 @@ fn is_on(env: &Env, name: &str) -> bool {
 }
 
 fn token(env: &Env, home: &Path) -> Option<String> {
+    let file = path_in(env, "HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
+    // A profile that is not stored gives no token, and never another account's.
+    if let Some(profile) = variable(env, "HF_PROFILE") {
+        let mut stored = Ini::new_cs();
+        stored.load(file.with_file_name("stored_tokens")).ok()?;
+        return stored.get(&format!("oauth-{profile}"), "hf_token");
+    }
     let given = variable(env, "HF_TOKEN").or_else(|| variable(env, "HUGGING_FACE_HUB_TOKEN"));
     given.or_else(|| {
-        let file = path_in(env, "HF_TOKEN_PATH").unwrap_or_else(|| home.join("token"));
         let stored = std::fs::read_to_string(file).ok()?.trim().to_owned();
         (!stored.is_empty()).then_some(stored)
     })
@@ -71,8 +80,9 @@ fn path_in(env: &Env, name: &str) -> Option<PathBuf> {
     expand(env, &variable(env, name)?)
 }
 
-/// Expands a leading `~` to the user's home folder.
+/// Expands each `$NAME`, and a leading `~` to the user's home folder.
 fn expand(env: &Env, path: &str) -> Option<PathBuf> {
+    let path = &*shellexpand::env_with_context_no_errors(path, env);
     let Ok(rest) = Path::new(path).strip_prefix("~") else {
         return Some(path.into());
     };

@@ -37,7 +37,9 @@ pub(super) async fn folder_of(
         return Ok(snapshot);
     }
     if hub.is_offline {
-        let why = format!("{model} has not been downloaded, and HF_HUB_OFFLINE is set");
+        let why = format!(
+            "{model} has not been downloaded, and HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set"
+        );
         return Err(load_error(why));
     }
 

@@ -12,7 +12,7 @@ use super::route::Api;
 use super::transfer::Transfer;
 use serde_json::Value;
 use std::time::Duration;
-use structout::chat::{Chunk, Request, Usage};
+use structout::chat::{Chunk, Output, Request, Usage};
 use structout::{Error, ErrorKind};
 
 /// The token count below which no check is needed: half of Ollama's smallest default context.
@@ -32,10 +32,12 @@ const FIRST_THAT_REFUSES: [u32; 3] = [0, 13, 0];
 
 const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Checks a finished reply, and adds the probes' usage to `usage`.
 pub(super) async fn run(
     endpoint: &Endpoint,
     request: &Request,
     finished: &Transfer<'_>,
+    usage: &mut Usage,
 ) -> Result<(), Error> {
     let counted = finished.counted();
     if most_tokens(request, counted) < SURELY_FITS {
@@ -47,12 +49,18 @@ pub(super) async fn run(
     if !may_cut {
         return Ok(());
     }
-    let read = match counted.input_tokens {
-        0 => count_padded(endpoint, request, 0).await?,
-        tokens => tokens,
+    // Under a format, Ollama reads the model's thoughts again and counts them as input. A probe ends before that.
+    let counts_thoughts = finished.has_reasoning() && request.output != Output::Text;
+    let read = match counted.input_tokens == 0 || counts_thoughts {
+        true => count_padded(endpoint, request, 0, usage).await?,
+        false => counted.input_tokens,
     };
-    let written = counted.output_tokens.min(MAX_PADDING_TOKENS);
-    let padded = count_padded(endpoint, request, written + SLACK).await?;
+    let thoughts = counted.input_tokens.saturating_sub(read);
+    let written = counted
+        .output_tokens
+        .saturating_add(thoughts)
+        .min(MAX_PADDING_TOKENS);
+    let padded = count_padded(endpoint, request, written + SLACK, usage).await?;
     if padded > read.saturating_add(written) {
         return Ok(());
     }
@@ -100,6 +108,7 @@ async fn count_padded(
     endpoint: &Endpoint,
     request: &Request,
     padding_tokens: u64,
+    usage: &mut Usage,
 ) -> Result<u64, Error> {
     let mut padded = request.clone();
     padded.max_tokens = Some(1);
@@ -108,6 +117,11 @@ async fn count_padded(
         first.text += &PADDING.repeat(padding_tokens as usize);
     }
     let mut transfer = Transfer::new(endpoint, &padded, false)?;
-    while !matches!(transfer.next().await?, Chunk::End { .. }) {}
-    Ok(transfer.counted().input_tokens)
+    loop {
+        let chunk = transfer.next().await;
+        if let Chunk::End { usage: own, .. } = chunk.inspect_err(|error| *usage += error.usage())? {
+            *usage += own;
+            return Ok(transfer.counted().input_tokens);
+        }
+    }
 }

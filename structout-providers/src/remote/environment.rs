@@ -40,12 +40,21 @@ pub(super) fn endpoint(
     }
 
     let may_await_token = may_get_token_source && preset.cloud.is_some();
-    if let Some((name, value)) = first_set(preset.key_variables) {
+    // As in Google's SDK, an API key in the environment is only for express mode, which has no project.
+    let key_variables = match endpoint.scope.project {
+        Some(_) => preset.token_variable.as_slice(),
+        None => preset.key_variables,
+    };
+    if let Some((name, value)) = first_set(key_variables) {
         let is_token = preset.token_variable == Some(name);
+        let has_projects = preset
+            .cloud
+            .is_some_and(|cloud| !cloud.project_variables.is_empty());
+        endpoint.scope.has_express_key = has_projects && !is_token;
         let header = preset.key_header.filter(|_| !is_token);
         endpoint.connection.credential = Some(Credential::Key(Key { value, header }));
     } else if preset.needs_key && !endpoint.is_compatible_server() && !may_await_token {
-        return Err(missing(preset.key_names()));
+        return Err(missing(key_variables.join(" or ")));
     }
 
     for (header, name) in preset.header_variables {

@@ -14,6 +14,8 @@ pub(super) struct Failure {
     pub outlook: Outlook,
     pub retry_after: Option<Duration>,
     pub rejected_param: Option<RejectedParam>,
+    /// Whether the server itself has reported the error.
+    pub is_reported: bool,
     /// The HTTP client's error, without its URL.
     pub source: Option<reqwest::Error>,
 }
@@ -29,6 +31,10 @@ pub(super) enum RejectedParam {
     ForcedTool,
     /// Any tool, on chat completions.
     ToolsOnChat,
+    /// The level of reasoning.
+    Effort,
+    /// The path, of the two that Bedrock has for OpenAI's API.
+    Path,
     /// Some parameter: OpenRouter does not say which.
     Unspecified,
 }
@@ -43,6 +49,7 @@ impl Failure {
             outlook: Error::new(kind, "").outlook(),
             retry_after: None,
             rejected_param: None,
+            is_reported: false,
             source: None,
         }
     }

@@ -22,8 +22,18 @@ const CREDENTIAL_ENDINGS: [&str; 8] = [
 ];
 
 pub(super) fn address(base: &Url) -> String {
-    let pairs = base.query_pairs();
-    let query: BTreeMap<_, _> = pairs.filter(|(name, _)| !is_credential(name)).collect();
+    let mut values: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (name, value) in base.query_pairs().filter(|(name, _)| !is_credential(name)) {
+        values.entry(name).or_default().push(value);
+    }
+    let as_json = |values: Vec<_>| match &values[..] {
+        [only] => json!(only),
+        several => json!(several),
+    };
+    let named = values
+        .into_iter()
+        .map(|(name, values)| (name, as_json(values)));
+    let query: BTreeMap<_, _> = named.collect();
     json!([base.origin().ascii_serialization(), base.path(), query]).to_string()
 }
 

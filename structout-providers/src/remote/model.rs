@@ -12,7 +12,6 @@ pub(super) fn gpt(model: &str) -> Option<(u8, u8)> {
     version_after("gpt-", model).filter(|(major, _)| *major != 35)
 }
 
-#[cfg(feature = "gemini")]
 pub(super) fn gemini(model: &str) -> Option<(u8, u8)> {
     version_after("gemini-", model)
 }

@@ -74,6 +74,8 @@ pub(super) struct Preset {
     pub has_pdf_only_on_responses: bool,
     /// Whether a reply may be complete without a finish reason.
     pub may_omit_reason: bool,
+    /// Whether the server lowers the output limit to the room in its context, and has no limit of its own.
+    pub writes_until_context_ends: bool,
     /// Whether a custom base URL may be any server that is compatible with this vendor.
     pub allows_compatible_servers: bool,
     /// Whether the vendor's own address also serves other makers' models.
@@ -156,6 +158,7 @@ impl Preset {
             is_router: false,
             has_pdf_only_on_responses: false,
             may_omit_reason: false,
+            writes_until_context_ends: false,
             allows_compatible_servers: false,
             hosts_other_families: false,
         }

@@ -62,6 +62,7 @@ impl Remote {
 
     /// Sets the API key. The key never appears in `Debug`, errors or traces.
     pub fn api_key(mut self, key: impl Into<String>) -> Self {
+        self.endpoint.scope.has_express_key = false;
         self.endpoint.connection.credential = Some(Credential::Key(Key {
             value: key.into().trim().to_owned(),
             header: self.endpoint.preset.key_header,
@@ -80,6 +81,7 @@ impl Remote {
             + Send
             + 'static,
     {
+        self.endpoint.scope.has_express_key = false;
         let source = TokenSource::new(fetch, self.endpoint.preset.token_header);
         self.endpoint.connection.credential = Some(Credential::Source(source));
         self
@@ -94,6 +96,9 @@ impl Remote {
     /// Sets Vertex AI's project. Without a project, Gemini is called in express mode, with an API key.
     pub fn project(mut self, project: impl Into<String>) -> Self {
         self.endpoint.scope.project = Some(project.into());
+        if std::mem::take(&mut self.endpoint.scope.has_express_key) {
+            self.endpoint.connection.credential = None;
+        }
         self
     }
 
@@ -193,13 +198,11 @@ impl Remote {
             if let Ok(Chunk::End {
                 stop: Stop::Done,
                 usage,
-            }) = chunk
+            }) = &mut chunk
+                && let Err(error) =
+                    context_check::run(&self.endpoint, request, &transfer, usage).await
             {
-                let check = context_check::run(&self.endpoint, request, &transfer);
-                chunk = check
-                    .await
-                    .map_err(|error| error.with_usage(usage))
-                    .and(chunk);
+                chunk = Err(error.with_usage(*usage));
             }
             match chunk {
                 Ok(Chunk::End { .. }) | Err(_) => Some((chunk, None)),

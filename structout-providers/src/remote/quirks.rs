@@ -26,6 +26,8 @@ pub(super) struct Quirks {
     pub refuses_logprobs: [bool; 2],
     pub refuses_cache_marks: bool,
     pub wants_other_max_tokens_name: bool,
+    pub wants_inner_effort: bool,
+    pub wants_other_path: bool,
     pub refuses_forced_tool: bool,
     pub has_tools_only_on_responses: bool,
     pub ollama: OllamaDetection,
@@ -100,6 +102,13 @@ impl Quirks {
                 self.wants_other_max_tokens_name = true;
             }
             Some(RejectedParam::ToolsOnChat) if has_tool => self.has_tools_only_on_responses = true,
+            Some(RejectedParam::Effort) if wire_request.has_substitute_effort() => {
+                self.wants_inner_effort = true;
+            }
+            Some(RejectedParam::Path) => self.wants_other_path = true,
+            Some(RejectedParam::Unspecified) if wire_request.has_cache_mark() => {
+                self.refuses_cache_marks = true;
+            }
             _ if may_blame_optional && wire_request.has_cache_mark() => {
                 self.refuses_cache_marks = true
             }
@@ -143,6 +152,8 @@ impl Quirks {
         }
         self.refuses_cache_marks |= other.refuses_cache_marks;
         self.wants_other_max_tokens_name |= other.wants_other_max_tokens_name;
+        self.wants_inner_effort |= other.wants_inner_effort;
+        self.wants_other_path |= other.wants_other_path;
         self.refuses_forced_tool |= other.refuses_forced_tool;
         self.has_tools_only_on_responses |= other.has_tools_only_on_responses;
     }

@@ -38,7 +38,10 @@ impl<'a> Route<'a> {
         streaming: bool,
         mut quirks: Quirks,
     ) -> Result<Self, Error> {
-        let base = endpoint.base()?;
+        let mut base = endpoint.base()?;
+        if quirks.wants_other_path {
+            switch_path(&mut base);
+        }
         if base.port() == Some(OLLAMA_PORT) {
             quirks.ollama = quirks.ollama.max(OllamaDetection::Suspected);
         }
@@ -82,6 +85,18 @@ impl<'a> Route<'a> {
             scanner,
         )
     }
+}
+
+/// Switches between `/v1` and `/openai/v1`. Bedrock serves each model under only one of them.
+fn switch_path(base: &mut Url) {
+    let Some(root) = base.path().strip_suffix("/v1") else {
+        return;
+    };
+    let path = match root.strip_suffix("/openai") {
+        Some(root) => format!("{root}/v1"),
+        None => format!("{root}/openai/v1"),
+    };
+    base.set_path(&path);
 }
 
 fn choose(endpoint: &Endpoint, request: &Request, quirks: Quirks) -> (Api, &'static dyn Wire) {
@@ -129,6 +144,8 @@ fn target(endpoint: &Endpoint, api: Api, quirks: Quirks, streaming: bool) -> Tar
         },
         is_vendors_model,
         wants_other_max_tokens_name: quirks.wants_other_max_tokens_name,
+        wants_inner_effort: quirks.wants_inner_effort,
+        writes_until_context_ends: preset.writes_until_context_ends,
         tool_choice,
         may_omit_reason: (is_compatible_server || preset.may_omit_reason) && api != Api::Ollama,
     }

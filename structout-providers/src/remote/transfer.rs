@@ -11,7 +11,7 @@ use super::wire::{EventPosition, ReplyReader};
 use crate::runtime::require_tokio;
 use reqwest::Client;
 use std::collections::VecDeque;
-use structout::chat::{Chunk, Request, Usage};
+use structout::chat::{Chunk, Outlook, Request, Usage};
 use structout::{Error, ErrorKind};
 use tokio::time::{sleep_until, timeout_at};
 
@@ -63,6 +63,10 @@ impl<'a> Transfer<'a> {
     /// The tokens that the server has counted for the last response.
     pub fn counted(&self) -> Usage {
         self.reader.counted()
+    }
+
+    pub fn has_reasoning(&self) -> bool {
+        self.reader.has_reasoning()
     }
 
     /// Whether the reply is from Ollama's OpenAI-compatible API.
@@ -224,6 +228,8 @@ impl<'a> Transfer<'a> {
     }
 
     fn reroute(&mut self, quirks: Quirks) -> Result<(), Error> {
+        // A reply that is set aside has been paid for.
+        self.failed_usage += self.reader.cost();
         self.route = Route::new(self.endpoint, self.request, self.streaming, quirks)?;
         self.reset_response();
         Ok(())
@@ -257,14 +263,16 @@ impl<'a> Transfer<'a> {
         Ok(())
     }
 
-    /// Whether the model may have worked on a request whose end the server has not reported.
+    /// Whether the model may have worked on a request that the server has neither answered nor turned down.
     fn may_be_billed(&self, failure: &Failure) -> bool {
-        let has_timed_out = failure.kind == ErrorKind::Timeout && failure.status.is_none();
-        let source = failure.source.as_ref();
         match &self.events {
-            Some(events) => events.status().is_success() && (has_timed_out || source.is_some()),
+            Some(events) => events.status().is_success() && !failure.is_reported,
             None => {
-                self.is_sent && has_timed_out && !source.is_some_and(reqwest::Error::is_connect)
+                self.is_sent
+                    && !failure
+                        .source
+                        .as_ref()
+                        .is_some_and(reqwest::Error::is_connect)
             }
         }
     }
@@ -297,6 +305,11 @@ impl<'a> Transfer<'a> {
         }
         let url = &self.route.post.url;
         let has_response = self.events.is_some();
+        // With no status, only words say that the error will last. A batch goes by its other rows.
+        let is_by_words = failure.is_reported && failure.status.is_none();
+        if self.request.is_paced && is_by_words && failure.outlook == Outlook::Lasting {
+            failure.outlook = Outlook::Isolated;
+        }
         let error = self
             .endpoint
             .report(failure, url, self.key.as_ref(), has_response);

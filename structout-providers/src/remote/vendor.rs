@@ -138,6 +138,8 @@ vendors! {
         base_url: "http://localhost:8000",
         url_variables: &["VLLM_BASE_URL"],
         key_variables: &["VLLM_API_KEY"],
+        dialect: Dialect::Vllm,
+        writes_until_context_ends: true,
         may_omit_reason: true,
         needs_key: false,
         pdf: false,

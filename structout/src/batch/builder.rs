@@ -25,7 +25,7 @@ type Indexed<T> = (usize, Result<Response<T>, Error>);
 /// with the index of its prompt. A row that fails by itself does not stop the rest.
 ///
 /// After a rate limit or an outage the batch slows down or waits, and sends the row again. It stops
-/// at an error that [every row would meet](crate::chat::Outlook::Lasting), such as a bad key, and
+/// once many rows in a row have failed, as after a bad key, and
 /// [`Error::stopped_batch_at`] then tells which rows never ran.
 ///
 /// ```
@@ -66,7 +66,8 @@ impl<C: Converter> Batch<C> {
     }
 
     /// How long the batch waits for a server that answers no row, before it stops. The default is
-    /// 10 minutes. A server that it has never reached gets at most one.
+    /// 10 minutes. A server that it has never reached gets at most one. A deferred batch also looks this
+    /// long for a job whose creation is in doubt.
     pub fn patience(mut self, patience: Duration) -> Self {
         self.options.patience = patience;
         self
@@ -170,9 +171,10 @@ fn prompts_for<'a>(
 
 fn start<'a>(
     options: BatchOptions,
-    spec: CallSpec<'a>,
+    mut spec: CallSpec<'a>,
     prompts: BoxStream<'a, Prompt>,
 ) -> BoxStream<'a, RowResult> {
+    spec.parent_span = tracing::Span::current();
     #[cfg(feature = "cache")]
     if let Some(folder) = options.folder.clone() {
         return super::deferred::run(folder, options, spec, prompts);

@@ -1,6 +1,7 @@
 //! A batch whose rows go to the provider as ordinary calls, under one limiter.
 
 use super::options::{BatchOptions, RowResult};
+use super::suspects::{Suspects, is_about_content, may_be_servers};
 use crate::call::CallSpec;
 use crate::chat::{Error, Outlook, Prompt};
 use crate::route::CallContext;
@@ -8,6 +9,7 @@ use crate::send::{Limiter, ProgressSink};
 use crate::sync::{BoxFuture, BoxStream};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{Stream, StreamExt};
+use std::collections::VecDeque;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
@@ -21,6 +23,9 @@ pub(super) struct LiveBatch<'a> {
     undrawn: Option<BoxStream<'a, Prompt>>,
     drawn: usize,
     running: FuturesUnordered<BoxFuture<'a, RowResult>>,
+    suspects: Suspects,
+    /// The results to hand over. Only the last can be a value, which the converter holds until then.
+    ready: VecDeque<RowResult>,
     limiter: Arc<Limiter>,
     sink: ProgressSink,
 }
@@ -38,6 +43,8 @@ impl<'a> LiveBatch<'a> {
             undrawn: Some(prompts),
             drawn: 0,
             running: FuturesUnordered::new(),
+            suspects: Suspects::new(options.concurrency, options.patience),
+            ready: VecDeque::new(),
             limiter: Arc::new(limiter),
             sink: options.sink,
         }
@@ -82,23 +89,56 @@ impl<'a> LiveBatch<'a> {
         }));
     }
 
-    /// Whether to draw another prompt. Always true while no row runs, since nothing else would end a
-    /// pause or report a stop.
+    /// Whether to draw another prompt. The limiter is not asked while no row runs, since nothing else
+    /// would end a pause or report a stop.
     fn wants_prompt(&self) -> bool {
         let rows = self.running.len();
-        rows == 0
-            || self
-                .limiter
-                .read(|server| server.wants_prompt(rows, Instant::now()))
+        let has_room = || {
+            self.limiter
+                .read(|server| server.wants_prompt(rows, self.suspects.len(), Instant::now()))
+        };
+        self.suspects.allows_draw(rows) && (rows == 0 || has_room())
     }
 
-    fn stop_if_lasting(&mut self, error: Error) -> Error {
-        if error.outlook() != Outlook::Lasting {
-            return error;
+    fn end_row(&mut self, (index, result): RowResult) {
+        let has_stopped = || self.limiter.stop_error().is_some();
+        match result {
+            Err(error) if may_be_servers(&error) && !has_stopped() => {
+                self.suspects.hold(index, error, self.drawn);
+            }
+            Err(error) if error.outlook() == Outlook::Lasting => {
+                self.stop(error.clone());
+                self.cut_short(index, error);
+            }
+            result => {
+                if result.as_ref().err().is_none_or(is_about_content) {
+                    self.ready.extend(self.suspects.answered(index));
+                }
+                self.ready.push_back((index, result));
+            }
         }
-        self.limiter.change(|server| server.stop(error.clone()));
+    }
+
+    fn decide_on_suspects(&mut self) {
+        match self.suspects.decide(self.undrawn.is_some()) {
+            Ok(own_failures) => self.ready.extend(own_failures),
+            Err(cause) => self.stop(cause),
+        }
+    }
+
+    fn stop(&mut self, cause: Error) {
+        self.limiter.change(|server| server.stop(cause));
         self.undrawn = None;
-        error.stopping_batch_at(self.drawn)
+        for (index, error) in self.suspects.take() {
+            self.cut_short(index, error);
+        }
+    }
+
+    /// Gives a row the error of a batch that has stopped.
+    fn cut_short(&mut self, index: usize, error: Error) {
+        let error = error.with_outlook(Outlook::Lasting);
+        let error = error.stopping_batch_at(self.drawn);
+        self.ready.push_back((index, Err(error)));
     }
 }
 
@@ -111,20 +151,25 @@ impl Stream for LiveBatch<'_> {
         {
             self.limiter.change(|server| server.stop(cancellation));
         }
-        // The running rows are polled first, since their outcomes decide whether to draw more.
         loop {
-            if let Poll::Ready(Some((index, result))) = self.running.poll_next_unpin(cx) {
-                let result = result.map_err(|error| self.stop_if_lasting(error));
+            if let Some((index, result)) = self.ready.pop_front() {
                 self.sink.count_row(result.is_err());
                 return Poll::Ready(Some((index, result)));
             }
-            if self.draw(cx) == 0 {
-                break;
+            // The running rows are polled first, since their outcomes decide whether to draw more.
+            if let Poll::Ready(Some(result)) = self.running.poll_next_unpin(cx) {
+                self.end_row(result);
+            } else if self.draw(cx) > 0 {
+                continue;
+            } else if !self.running.is_empty() {
+                return Poll::Pending;
+            } else if !self.suspects.is_empty() {
+                self.decide_on_suspects();
+            } else if self.undrawn.is_some() {
+                return Poll::Pending;
+            } else {
+                return Poll::Ready(None);
             }
         }
-        if self.running.is_empty() && self.undrawn.is_none() {
-            return Poll::Ready(None);
-        }
-        Poll::Pending
     }
 }

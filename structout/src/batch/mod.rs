@@ -7,5 +7,6 @@ mod live;
 mod options;
 #[cfg(feature = "cache")]
 mod polling;
+mod suspects;
 
 pub use builder::Batch;

@@ -30,12 +30,4 @@ impl Polling {
     pub fn after(&self, wait: Duration) -> Duration {
         (wait * 3 / 2).clamp(self.first, self.longest)
     }
-
-    /// How long a job of so many bytes may take to show up in its vendor's list.
-    pub fn time_to_appear(&self, bytes: u64) -> Duration {
-        let for_size = u32::try_from(bytes / 2_000_000).unwrap_or(u32::MAX);
-        self.first
-            .saturating_mul(for_size.saturating_add(10))
-            .min(LONGEST)
-    }
 }

@@ -25,6 +25,8 @@ pub(super) struct Entry<R> {
 #[serde(rename_all = "snake_case")]
 pub(super) enum StoredOutcome {
     Reply(StoredReply),
+    /// A reply of a conversation that ended with no valid answer. Only a replay reads it.
+    Failed(StoredReply),
     /// The server rejected a patch request, and then answered the request for the whole.
     TurnedDown(ErrorKind),
     #[serde(rename = "detour")]
@@ -66,9 +68,16 @@ impl From<CachedReply> for StoredOutcome {
 }
 
 impl StoredOutcome {
+    pub fn into_failed(self) -> Self {
+        match self {
+            Self::Reply(reply) => Self::Failed(reply),
+            other => other,
+        }
+    }
+
     pub fn into_reply(self) -> Option<CachedReply> {
         match self {
-            Self::Reply(answered) => Some(Ok(Reply {
+            Self::Reply(answered) | Self::Failed(answered) => Some(Ok(Reply {
                 text: answered.text,
                 stop: answered.stop,
                 stop_reason: answered.stop_reason,
@@ -152,7 +161,7 @@ impl<'a> ModelKey<'a> {
         Self {
             vendor: &profile.name,
             model: &profile.model,
-            server: digest_of(&[&profile.address.0, &profile.settings.0]),
+            server: digest_of(&[profile.address.text(), profile.settings.text()]),
         }
     }
 }

@@ -1,15 +1,17 @@
 //! Answering the requests of one conversation from the cache.
 
 use super::entry::{CachedReply, RequestKey};
+use super::in_flight::{SharedRequest, Turn};
+use super::stale::HitTracker;
 use super::store::Cache;
 use crate::advisor::may_be_request_rejection;
-use crate::chat::{Error, ErrorKind, Request, Stop};
-use crate::send::{Position, Received, SendContext, Sender};
+use crate::chat::{Error, Reply, Request, Stop, Usage};
+use crate::send::{Position, Received, SendContext, Sender, trace};
 use crate::sync::{BoxFuture, lock};
 use std::sync::{Arc, Mutex};
 
-/// A sender that answers cache hits and passes misses on. New replies are stored once they have led to a
-/// valid answer.
+/// A sender that answers cache hits and passes misses on. New replies are stored once the
+/// conversation has ended.
 pub(super) struct CachedSender<'a> {
     cache: &'a Cache,
     hits: &'a HitTracker,
@@ -22,8 +24,11 @@ pub(super) struct CachedSender<'a> {
 #[derive(Default)]
 struct RequestLog {
     pending_or_answered: Vec<Arc<LoggedRequest>>,
-    /// The entries to store if the conversation ends with a valid answer.
+    /// The entries to store at the conversation's end.
     uncommitted: Vec<(Arc<LoggedRequest>, CachedReply)>,
+    hit_keys: Vec<String>,
+    /// The requests whose replies other calls may take until they are stored.
+    shared: Vec<Arc<SharedRequest>>,
 }
 
 /// One request, as the advisors have left it.
@@ -70,35 +75,72 @@ impl<'a> CachedSender<'a> {
         )
     }
 
-    /// The cached outcome of a request. `None` for a miss that may be sent.
-    fn look_up(
-        &self,
-        logged: &LoggedRequest,
-        position: Position,
-    ) -> Option<Result<Received, Error>> {
-        let key = self.key(logged);
-        Some(match self.hits.look_up(|| self.cache.reply(&key)) {
-            Some(Ok(reply)) => Ok(Received {
-                reply,
-                capped_by: None,
-                is_cache_hit: true,
-            }),
-            Some(Err(kind)) => Err(Error::new(
-                kind,
-                "the server has rejected this patch request before",
-            )),
-            None if self.cache.only_replays() || self.context.is_replay => {
-                Err(self.cache.miss_error(&key, position.index))
-            }
-            None => return None,
-        })
+    /// The cached outcome of the request with this key.
+    fn look_up(&self, key: &str) -> Option<Result<Received, Error>> {
+        if self.hits.is_stale(key) {
+            return None;
+        }
+        let cached = self.cache.reply(key)?;
+        lock(&self.log).hit_keys.push(key.to_owned());
+        let rejected = |kind| Error::new(kind, "the server has rejected this patch request before");
+        Some(cached.map(as_hit).map_err(rejected))
     }
 
-    fn note_outcome(&self, logged: Arc<LoggedRequest>, outcome: &Result<Received, Error>) {
+    /// Answers a request that a cache may answer: by a hit, by an equal request in flight, or by sending it.
+    async fn answer(
+        &self,
+        logged: Arc<LoggedRequest>,
+        request: Request,
+        position: Position,
+    ) -> Result<Received, Error> {
+        let key = self.key(&logged).digest();
+        if let Some(outcome) = self.look_up(&key) {
+            return outcome;
+        }
+        if self.cache.only_replays() || self.context.is_replay {
+            return Err(self.cache.miss_error(&self.key(&logged), position.index));
+        }
+        if self.inner.is_deferred() {
+            return self.pass_on(logged, request, position).await;
+        }
+        let shared = self.cache.shared_request(&key);
+        lock(&self.log).shared.push(shared.clone());
+        let leader = match shared.turn().await {
+            Turn::Lead(number) => number,
+            Turn::Take(outcome) => {
+                self.note_outcome(logged, (*outcome).as_ref());
+                return outcome.map(as_hit);
+            }
+        };
+        let send = async {
+            // Another thread may have stored the reply since the first look.
+            match self.look_up(&key) {
+                Some(outcome) => outcome,
+                None => self.pass_on(logged, request, position).await,
+            }
+        };
+        shared.lead(leader, send, for_followers).await
+    }
+
+    async fn pass_on(
+        &self,
+        logged: Arc<LoggedRequest>,
+        request: Request,
+        position: Position,
+    ) -> Result<Received, Error> {
+        let outcome = self.inner.send(request, position).await;
+        self.note_outcome(logged, outcome.as_ref().map(|received| &received.reply));
+        outcome
+    }
+
+    fn note_outcome(&self, logged: Arc<LoggedRequest>, outcome: Result<&Reply, &Error>) {
+        self.hits.note_sent();
         let mut log = lock(&self.log);
         match outcome {
-            Ok(Received { reply, .. }) => {
-                lock(&self.hits.0).has_new_reply |= reply.stop != Stop::CutOff;
+            Ok(reply) => {
+                if reply.stop != Stop::CutOff {
+                    self.hits.note_new_reply();
+                }
                 log.uncommitted.push((logged, Ok(reply.clone())));
             }
             Err(error)
@@ -113,64 +155,60 @@ impl<'a> CachedSender<'a> {
     }
 }
 
+fn as_hit(reply: Reply) -> Received {
+    Received {
+        reply: reply.with_usage(Usage::default()),
+        capped_by: None,
+        is_cache_hit: true,
+    }
+}
+
+/// The part of an outcome that holds for an equal request too: what the server has said, and not what
+/// this call's own limits have caused.
+fn for_followers(outcome: &Result<Received, Error>) -> Option<Result<Reply, Error>> {
+    match outcome {
+        Ok(received) if received.capped_by.is_some() && received.reply.stop == Stop::CutOff => None,
+        Ok(received) => Some(Ok(received.reply.clone())),
+        Err(error) => error
+            .status()
+            .map(|_| Err(error.clone().with_usage(Usage::default()))),
+    }
+}
+
 impl Sender for CachedSender<'_> {
     fn send(&self, request: Request, position: Position) -> BoxFuture<'_, Result<Received, Error>> {
         Box::pin(async move {
             let logged = self.log(&request);
-            if self.inner.may_be_bypassed(position)
-                && let Some(outcome) = self.look_up(&logged, position)
-            {
-                return outcome;
+            if !self.inner.may_be_bypassed(&position) {
+                return self.pass_on(logged, request, position).await;
             }
-            lock(&self.hits.0).has_sent = true;
-            let outcome = self.inner.send(request, position).await;
-            self.note_outcome(logged, &outcome);
-            outcome
+            let span = position.span.clone();
+            let received = self.answer(logged, request, position).await?;
+            if received.is_cache_hit {
+                trace::record_usage(&span, Usage::default());
+            }
+            Ok(received)
         })
     }
 
-    fn may_be_bypassed(&self, position: Position) -> bool {
+    fn may_be_bypassed(&self, position: &Position) -> bool {
         self.inner.may_be_bypassed(position)
     }
 
-    fn commit(&self) {
-        let uncommitted = std::mem::take(&mut lock(&self.log).uncommitted);
+    fn end(&self, failure: Option<&Error>) {
+        let log = std::mem::take(&mut *lock(&self.log));
+        // A closing question's answer may be valid, and still be why the merged value fails its check.
+        if failure.is_some() || self.context.is_closing_question {
+            self.hits.doubt(log.hit_keys);
+        }
+        let put = match failure {
+            None => Cache::put_reply,
+            Some(error) if error.kind().is_about_reply() => Cache::put_failed,
+            Some(_) => return,
+        };
         // The first request is stored last, so that a hit on it guarantees hits on its follow-ups.
-        for (logged, reply) in uncommitted.into_iter().rev() {
-            self.cache.put_reply(self.key(&logged), reply);
+        for (logged, reply) in log.uncommitted.into_iter().rev() {
+            put(self.cache, self.key(&logged), reply);
         }
-    }
-}
-
-/// One call's cache hits and misses, which tell whether its entries are stale.
-#[derive(Default)]
-pub(super) struct HitTracker(Mutex<HitFlags>);
-
-#[derive(Default)]
-struct HitFlags {
-    has_hit: bool,
-    has_sent: bool,
-    /// Whether a new reply was complete enough to be judged.
-    has_new_reply: bool,
-    has_stopped_reading: bool,
-}
-
-impl HitTracker {
-    pub fn look_up<T>(&self, read: impl FnOnce() -> Option<T>) -> Option<T> {
-        if lock(&self.0).has_stopped_reading {
-            return None;
-        }
-        let found = read()?;
-        lock(&self.0).has_hit = true;
-        Some(found)
-    }
-
-    /// Stops reading the cache if `error` follows from cache hits alone. Returns whether reading has stopped.
-    pub fn stop_reading_if_stale(&self, error: &Error) -> bool {
-        let mut flags = lock(&self.0);
-        let has_judged_only_hits = error.kind() == ErrorKind::Invalid && !flags.has_new_reply;
-        let has_hit = std::mem::take(&mut flags.has_hit);
-        flags.has_stopped_reading = has_hit && (!flags.has_sent || has_judged_only_hits);
-        flags.has_stopped_reading
     }
 }

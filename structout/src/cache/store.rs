@@ -1,6 +1,7 @@
 //! The folder of a cache.
 
 use super::entry::{CachedReply, Entry, RequestKey, StoredOutcome};
+use super::in_flight::SharedRequest;
 use crate::chat::{Error, ErrorKind, Outlook};
 use crate::disk::{Unreadable, create_folder, read_sealed, sealed};
 use crate::send::CachedRoute;
@@ -8,14 +9,16 @@ use serde::Serialize;
 use serde::de::IgnoredAny;
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 const FORMAT: u32 = 1;
 
 /// A folder of replies, one JSON file for each request, which several processes can share.
 ///
 /// A request that has the same vendor, address, model, messages, attachments, schema and settings is
-/// answered from it. Such a reply is judged like any other, and adds nothing to the usage. Replies
-/// are only kept once they have led to a valid answer, and they never expire.
+/// answered from it. Such a reply is judged like any other, and adds nothing to the usage. Only
+/// replies that have led to a valid answer are hits, and they never expire. Equal requests that miss at
+/// the same time in one process are sent once.
 ///
 /// ```
 /// use structout::chat::Scripted;
@@ -94,16 +97,36 @@ impl Cache {
 
 /// A cache never fails a call: what it cannot read is a miss, and what it cannot write is left out.
 impl Cache {
-    pub(super) fn reply(&self, request: &RequestKey<'_>) -> Option<CachedReply> {
-        self.read(&request.digest()).ok()?.into_reply()
+    pub(super) fn reply(&self, key: &str) -> Option<CachedReply> {
+        match self.read(key).ok()? {
+            StoredOutcome::Failed(_) if !self.only_replays => None,
+            outcome => outcome.into_reply(),
+        }
     }
 
     pub(super) fn put_reply(&self, request: RequestKey<'_>, reply: CachedReply) {
+        self.put(request, reply.into());
+    }
+
+    /// Records a reply that has led to no valid answer, unless the entry has one that did for another call.
+    pub(super) fn put_failed(&self, request: RequestKey<'_>, reply: CachedReply) {
+        if self.reply(&request.digest()).is_none() {
+            self.put(request, StoredOutcome::from(reply).into_failed());
+        }
+    }
+
+    fn put(&self, request: RequestKey<'_>, content: StoredOutcome) {
         self.write(&Entry {
             key: request.digest(),
             request: Some(request),
-            content: reply.into(),
+            content,
         });
+    }
+
+    /// The request with this key, as all caches on the same folder share it while it is under way.
+    pub(super) fn shared_request(&self, key: &str) -> Arc<SharedRequest> {
+        let path = self.path_of(key);
+        SharedRequest::join(std::path::absolute(&path).unwrap_or(path))
     }
 
     pub(super) fn route(&self, key: &str) -> Option<CachedRoute> {
@@ -134,13 +157,16 @@ impl Cache {
             _ => "the request that follows a recorded reply which is no longer valid",
         };
         let Self { folder, .. } = self;
-        let message = format!(
+        let mut message = format!(
             "no reply of {}:{} is recorded for {which}: {} {fault}. To record it, run the same call \
              once with `Cache::new({folder:?})` in place of `Cache::replay`, and with the key",
             request.model.vendor,
             request.model.model,
             self.path_of(&key).display(),
         );
+        if request.model.model.is_empty() {
+            message += ". A provider of your own needs a `Profile` that names its model";
+        }
         Error::new(ErrorKind::Config, message).with_outlook(Outlook::Isolated)
     }
 }

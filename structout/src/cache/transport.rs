@@ -1,15 +1,16 @@
 //! One call's use of the cache.
 
 use super::entry::route_key;
-use super::sender::{CachedSender, HitTracker};
+use super::sender::CachedSender;
+use super::stale::HitTracker;
 use super::store::Cache;
-use crate::chat::{Error, Prompt};
+use crate::chat::{Error, ErrorKind, Prompt};
 use crate::codec::{Codec, Plan};
 use crate::send::{
     CachedRoute, CallIdentity, ChunkPolicy, SendContext, Sender, Transport, TransportLayer,
 };
 use crate::sync::lock;
-use std::sync::Mutex;
+use std::sync::{Mutex, Once};
 
 impl TransportLayer for Cache {
     fn wrap<'a>(
@@ -38,6 +39,14 @@ struct CachedTransport<'a> {
 
 impl Transport for CachedTransport<'_> {
     fn open<'a>(&'a self, context: SendContext<'a>) -> Box<dyn Sender + 'a> {
+        static WARNING: Once = Once::new();
+        if context.backend.profile.model.is_empty()
+            && context.backend.provider.profile().is_anonymous()
+        {
+            WARNING.call_once(|| {
+                tracing::warn!(target: "structout", "a provider whose `Profile` names no model finds no cached reply of another client or run");
+            });
+        }
         let inner = self.inner.open(context);
         Box::new(CachedSender::new(self.cache, &self.hits, context, inner))
     }
@@ -50,8 +59,7 @@ impl Transport for CachedTransport<'_> {
     }
 
     fn cached_route(&self, prompt: &Prompt) -> Option<CachedRoute> {
-        self.hits
-            .look_up(|| self.cache.route(&route_key(&self.call, prompt)))
+        self.cache.route(&route_key(&self.call, prompt))
     }
 
     fn note_answered(&self, codec: &Codec<'_>, provider: usize, plan: &Plan) {
@@ -71,10 +79,16 @@ impl Transport for CachedTransport<'_> {
 
     /// Restarts a call whose failure follows from cache hits alone, since it would recur in every run.
     fn restarts_after(&self, error: &Error) -> bool {
-        !self.cache.only_replays() && self.hits.stop_reading_if_stale(error)
+        !self.cache.only_replays() && self.hits.restarts_after(error)
     }
 
-    fn commit(&self) {
+    fn end(&self, failure: Option<&Error>) {
+        // Splitting has helped if the chunks had whole replies, whatever those said.
+        let is_about_words =
+            |error: &Error| matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Refused);
+        if !failure.is_none_or(is_about_words) {
+            return;
+        }
         for prompt in lock(&self.split_prompts).drain(..) {
             let key = route_key(&self.call, &prompt);
             self.cache.put_route(key, CachedRoute::Split);

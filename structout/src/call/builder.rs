@@ -77,6 +77,7 @@ impl<'a> CallOptions<'a> {
             has_async_checks: self.has_async_checks,
             wants_only_value: false,
             on_progress: self.on_progress,
+            parent_span: tracing::Span::none(),
         }
     }
 }

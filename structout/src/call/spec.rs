@@ -10,6 +10,7 @@ use crate::extract::{ProgressCallback, source_of};
 use crate::route::{Accepted, CallContext, Router};
 use crate::scope::Scope;
 use crate::send::{CallIdentity, CallStats, Totals, trace};
+use crate::sync::OnDrop;
 use std::sync::Arc;
 use tracing::{Instrument, Span};
 
@@ -23,6 +24,8 @@ pub(crate) struct CallSpec<'a> {
     /// See [`Codec::wants_only_value`].
     pub wants_only_value: bool,
     pub on_progress: ProgressCallback<'a>,
+    /// The span in which a stream or a batch was made, since it is often polled outside of that.
+    pub parent_span: Span,
 }
 
 impl CallSpec<'_> {
@@ -71,8 +74,13 @@ impl CallSpec<'_> {
             },
             stats: &stats,
         };
-        let span = trace::call(&backends[0].profile);
+        let span = self
+            .parent_span
+            .in_scope(|| trace::call(&backends[0].profile));
+        // The usage is traced also if the call is dropped.
+        let trace_usage = OnDrop(|| trace::record_usage(&span, stats.usage()));
         let outcome = self.answer(&router).instrument(span.clone()).await;
+        drop(trace_usage);
         drop(cached);
         let totals = stats.take();
         record_end(&span, &outcome, &totals);
@@ -93,7 +101,10 @@ impl CallSpec<'_> {
             };
             let error = match outcome {
                 Err(error) if transport.restarts_after(&error) => error,
-                _ => return outcome.inspect(|_| transport.commit()),
+                _ => {
+                    transport.end(outcome.as_ref().err());
+                    return outcome;
+                }
             };
             router.stats.forget_cache_hits();
             if let Some(events) = events {
@@ -149,7 +160,6 @@ fn record_end(span: &Span, outcome: &Result<Accepted, Error>, totals: &Totals) {
         .map_or(0, |accepted| accepted.repairs.len());
     let attempts = totals.attempts.iter();
     let violations = attempts.map(|attempt| attempt.violations.len()).sum();
-    trace::record_usage(span, totals.usage);
     trace::record_counts(span, repairs, violations);
     span.record("structout.attempts", totals.attempts.len());
     match outcome {

@@ -59,13 +59,19 @@ pub enum Outlook {
     /// The error is transient, as a rate limit or an outage is, so the same request may work later. A
     /// batch waits.
     Passing,
-    /// The error concerns this request alone. A batch goes on to the next.
+    /// The error concerns this request alone. A batch goes on to the next, unless many in a row fail.
     Isolated,
-    /// Every request will fail until someone acts, as with a bad key. A batch stops.
+    /// Every request will fail until someone acts, as with a bad key. A batch stops, but for an error with
+    /// an HTTP status only once several rows in a row have failed.
     Lasting,
 }
 
 impl ErrorKind {
+    /// Whether the model has replied, and what it said is why the call failed.
+    pub(crate) fn is_about_reply(self) -> bool {
+        matches!(self, Self::Invalid | Self::CutOff | Self::Refused)
+    }
+
     fn usual_outlook(self) -> Outlook {
         match self {
             Self::RateLimit | Self::Unavailable => Outlook::Passing,

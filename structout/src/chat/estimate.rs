@@ -12,7 +12,7 @@ const TOKENS_PER_ATTACHMENT: u64 = 1500;
 
 impl Usage {
     /// An estimate for so many bytes of output that no server has counted.
-    pub(super) fn of_uncounted_output(bytes: usize) -> Self {
+    pub(crate) fn of_uncounted_output(bytes: usize) -> Self {
         let tokens = estimate_text(bytes);
         let mut usage = Self::new(0, tokens);
         usage.estimated_tokens = tokens;

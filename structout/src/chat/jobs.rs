@@ -41,6 +41,16 @@ pub trait BatchApi: Send + Sync {
         ticket: &'a str,
     ) -> BoxFuture<'a, Result<String, Error>>;
 
+    /// Whether the request that failed with `error` has surely not reached the vendor.
+    fn was_never_sent(&self, _error: &Error) -> bool {
+        false
+    }
+
+    /// Deletes what `prepare` has uploaded for this ticket, if anything.
+    fn delete_upload<'a>(&'a self, _ticket: &'a str) -> BoxFuture<'a, Result<(), Error>> {
+        Box::pin(std::future::ready(Ok(())))
+    }
+
     /// Looks for the job that a `create` whose reply was lost may have made. The input may be gone.
     fn find<'a>(&'a self, order: Order<'a>, ticket: &'a str)
     -> BoxFuture<'a, Result<Found, Error>>;
@@ -101,7 +111,7 @@ pub enum Status {
         answered: usize,
         /// Why the job has ended early. [`Cancelled`](super::ErrorKind::Cancelled) is for a job that
         /// someone has cancelled, and [`RateLimit`](super::ErrorKind::RateLimit) for a job that did not
-        /// fit the account's queue.
+        /// fit the account's queue. A [lasting](super::Outlook::Lasting) error stops the batch.
         failure: Option<Error>,
     },
 }

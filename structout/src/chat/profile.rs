@@ -3,6 +3,8 @@
 use crate::dialect::Dialect;
 use std::fmt;
 
+const ANONYMOUS: &str = "custom";
+
 /// Who a provider is, and which modes it offers.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -33,7 +35,14 @@ pub struct Profile {
 
 /// Text that may hold a credential, so that it is only ever hashed.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub(crate) struct Unshown(pub String);
+pub(crate) struct Unshown(Option<String>);
+
+impl Unshown {
+    #[cfg(feature = "cache")]
+    pub fn text(&self) -> &str {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
 
 impl fmt::Debug for Unshown {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -63,7 +72,7 @@ impl Profile {
     /// Sets the server's address, so that a cache tells two servers apart. It is never shown or stored.
     #[must_use]
     pub fn with_address(mut self, address: impl Into<String>) -> Self {
-        self.address.0 = address.into();
+        self.address.0 = Some(address.into());
         self
     }
 
@@ -71,7 +80,19 @@ impl Profile {
     /// run to run. They are part of the cache key, and are never shown or stored.
     #[must_use]
     pub fn with_settings(mut self, settings: impl Into<String>) -> Self {
-        self.settings.0 = settings.into();
+        self.settings.0 = Some(settings.into());
         self
+    }
+
+    /// The profile of a provider that does not say who it is.
+    pub(crate) fn anonymous() -> Self {
+        Self::new(ANONYMOUS, "")
+    }
+
+    /// Whether nothing tells this provider from others that have the default profile.
+    #[cfg(feature = "cache")]
+    pub(crate) fn is_anonymous(&self) -> bool {
+        let has_details = self.address.0.is_some() || self.settings.0.is_some();
+        self.name == ANONYMOUS && self.model.is_empty() && !has_details
     }
 }

@@ -40,9 +40,10 @@ pub trait Provider: Send + Sync {
         in_pieces(self.complete(request), usize::MAX)
     }
 
-    /// What the provider can do. By default, only [`Mode::Prompt`](crate::Mode::Prompt).
+    /// Who the provider is, and what it can do. By default it has only [`Mode::Prompt`](crate::Mode::Prompt),
+    /// and no name, so that its cache entries serve only the client that has stored them.
     fn profile(&self) -> Profile {
-        Profile::new("custom", "")
+        Profile::anonymous()
     }
 
     /// The vendor's batch API, for deferred batches. By default there is none.

@@ -90,6 +90,11 @@ pub struct Request {
     #[doc(hidden)]
     #[serde(skip)]
     pub is_paced: bool,
+    /// Whether a batch is retrying the request, so that the provider is to send it only once. It is
+    /// set and skipped as `elapsed` is.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub is_retry: bool,
     /// The text that the schema's values with `"x-quoted": true` must come from, for a provider that
     /// can enforce that. It is in the messages too, and is not serialized.
     #[serde(skip)]
@@ -117,6 +122,7 @@ impl Request {
             tokens_left: None,
             cost_left: None,
             is_paced: false,
+            is_retry: false,
             source: None,
             model: String::new(),
             patch_target: None,

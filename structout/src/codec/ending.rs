@@ -12,7 +12,7 @@ pub(crate) fn final_error(reply: &Reply) -> Option<Error> {
     let error = match (reply.stop, reason_of(reply)) {
         (Stop::CutOff, None) => Error::new(
             ErrorKind::CutOff,
-            "the reply was cut off at the output limit: raise `max_tokens`, or ask for less",
+            "the reply was cut off at the output limit: raise `max_tokens`, ask for less, or send less if the context is full",
         ),
         (Stop::CutOff, Some(reason)) => Error::new(
             ErrorKind::CutOff,

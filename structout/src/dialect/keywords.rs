@@ -38,10 +38,12 @@ impl Dialect {
         let takes = match (self, keyword) {
             (Self::Ollama, "pattern") => return pattern::for_llama(text).map(Json::String),
             (Self::Anthropic, "pattern") => pattern::is_simple(text),
-            (Self::OpenAi | Self::Mistral | Self::Local, "pattern") => pattern::is_regular(text),
+            (Self::OpenAi | Self::Mistral | Self::Local | Self::Vllm, "pattern") => {
+                pattern::is_regular(text)
+            }
 
             (Self::OpenAi, "format") => OPENAI_FORMATS.contains(&text),
-            (Self::Anthropic | Self::Local, "format") => {
+            (Self::Anthropic | Self::Local | Self::Vllm, "format") => {
                 OPENAI_FORMATS.contains(&text) || text == "uri"
             }
             (Self::Gemini, "format") => matches!(text, "date-time" | "date" | "time"),
@@ -57,7 +59,7 @@ impl Dialect {
                 let is_small_count = is_count && size <= MAX_GRAMMAR_REPEATS;
                 is_small_integer_bound || is_small_count
             }
-            (Self::Local, _) => is_small_bound || is_count || keyword == "multipleOf",
+            (Self::Local | Self::Vllm, _) => is_small_bound || is_count || keyword == "multipleOf",
             (Self::Full | Self::OpenAiCompatible, _) => true,
         };
         takes.then(|| value.clone())

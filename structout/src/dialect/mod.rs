@@ -44,6 +44,8 @@ pub enum Dialect {
     Ollama,
     /// llguidance, which the embedded model uses.
     Local,
+    /// xgrammar and llguidance, which vLLM uses.
+    Vllm,
 }
 
 /// What becomes of a property that may be left out.
@@ -69,7 +71,7 @@ impl Dialect {
     }
 
     const fn needs_object_root(self) -> bool {
-        !matches!(self, Self::Full | Self::Ollama | Self::Local)
+        !matches!(self, Self::Full | Self::Ollama | Self::Local | Self::Vllm)
     }
 
     const fn has_tuples(self) -> bool {

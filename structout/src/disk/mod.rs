@@ -7,8 +7,10 @@ pub(crate) use digest::{Digest, digest_of};
 pub(crate) use sealed::{Unreadable, read_sealed, sealed};
 
 use std::fs::{DirBuilder, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::path::Path;
+use std::time::SystemTime;
 
 /// Creates a folder and its parents, for the owner only. An existing folder is left as it is.
 pub(crate) fn create_folder(path: &Path) -> io::Result<()> {
@@ -24,4 +26,10 @@ pub(crate) fn open_or_create(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.create(true).append(true).open(path)
+}
+
+/// A random name of twelve hexadecimal digits. Each `RandomState` has its own keys, seeded by the system.
+pub(crate) fn unique_name() -> String {
+    let random = RandomState::new().hash_one(SystemTime::now());
+    format!("{:012x}", random >> 16)
 }

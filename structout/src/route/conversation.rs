@@ -53,6 +53,7 @@ impl<'a> Conversation<'a> {
                 index: 0,
                 is_question: false,
                 allowed_attempts: settings.attempts_left(None, used_attempts),
+                span: Span::none(),
             }),
             last_verdict: LastVerdict::default(),
             earlier_answers: Mutex::default(),
@@ -62,6 +63,12 @@ impl<'a> Conversation<'a> {
 
     /// Runs the advisors, and hands over the value of the reply that they return.
     pub async fn run(&self) -> Result<Accepted, Error> {
+        let outcome = self.answer().await;
+        self.sender.end(outcome.as_ref().err());
+        outcome
+    }
+
+    async fn answer(&self) -> Result<Accepted, Error> {
         let plan = self.context.plan;
         let reply = self
             .settings
@@ -84,7 +91,6 @@ impl<'a> Conversation<'a> {
             events.show_final(plan, &reply, valid.start()).await?;
         }
         self.codec.hand_over(plan, &reply, &valid)?;
-        self.sender.commit();
         Ok(Accepted {
             body: match verdict.answer {
                 Some(answer) => AcceptedBody::Json(answer),
@@ -116,7 +122,7 @@ impl<'a> Conversation<'a> {
             self.codec.constrain_to_source(plan, &mut request);
             lock(&self.last_sent).clone_from(&request.messages);
         }
-        let position = self.take_position(question.is_some());
+        let position = self.take_position(question.is_some(), span);
         let Received {
             mut reply,
             capped_by,
@@ -176,10 +182,11 @@ impl<'a> Conversation<'a> {
         any_holds(&lock(&self.last_sent), passage).then_some(passage)
     }
 
-    fn take_position(&self, is_question: bool) -> Position {
+    fn take_position(&self, is_question: bool, span: &Span) -> Position {
         let mut next = lock(&self.next_position);
         let position = Position {
             is_question,
+            span: span.clone(),
             ..*next
         };
         next.index += 1;
@@ -200,7 +207,6 @@ impl<'a> Conversation<'a> {
     fn record(&self, reply: Arc<Reply>, is_cache_hit: bool, verdict: &Verdict, span: &Span) {
         let violations = verdict.violations().to_vec();
         let repairs = verdict.outcome.as_ref().map(|valid| valid.repairs.len());
-        trace::record_usage(span, reply.usage);
         trace::record_stop(span, reply.stop);
         trace::record_counts(span, repairs.unwrap_or(0), violations.len());
         self.context.stats.record([RecordedAttempt {

@@ -4,7 +4,7 @@ use super::accepted::Accepted;
 use super::conversation::Conversation;
 use super::settings::Settings;
 use crate::chat::{Error, ErrorKind, Mode, Outlook};
-use crate::codec::{Codec, Plan, PlanKey};
+use crate::codec::{Codec, Plan, PlanKey, Subject};
 use crate::send::{
     Backend, CachedRoute, CallStats, EventSender, Limiter, LiveTransport, SendContext, Transport,
 };
@@ -17,6 +17,8 @@ pub(crate) struct CallContext<'a> {
     pub events: Option<&'a EventSender>,
     /// The batch's limiter, if the call is a row of a batch.
     pub limiter: Option<&'a Limiter>,
+    /// Whether that limiter is retrying the call, after every provider has failed it.
+    pub is_retry: bool,
 }
 
 impl CallContext<'_> {
@@ -25,6 +27,7 @@ impl CallContext<'_> {
         transport: &LiveTransport,
         events: None,
         limiter: None,
+        is_retry: false,
     };
 }
 
@@ -52,14 +55,44 @@ impl Router<'_> {
             let error = Error::new(ErrorKind::Config, "the prompt is empty");
             return Err(error.with_outlook(Outlook::Isolated));
         }
-        if let Some(CachedRoute::Answered { provider, plan }) = cached
-            && let Some(accepted) = Box::pin(self.replay(provider, plan)).await
-        {
-            return Ok(accepted);
+        match cached {
+            Some(CachedRoute::Answered { provider, plan }) => {
+                Box::pin(self.answer_by_route(provider, plan)).await
+            }
+            _ => self.answer_anew().await,
         }
+    }
+
+    async fn answer_by_route(&self, provider: usize, plan: PlanKey) -> Result<Accepted, Error> {
+        let recorded_failure = match self.replay(provider, plan).await {
+            Some(Ok(accepted)) => return Ok(accepted),
+            Some(Err(error)) => error.kind().is_about_reply(),
+            None => false,
+        };
+        self.stats.forget_cache_hits();
+        match self.answer_anew().await {
+            // A replay lacks the requests that were refused on the way to the recorded failure.
+            Err(miss) if recorded_failure && miss.kind() == ErrorKind::Config => {
+                self.stats.forget_cache_hits();
+                self.replay(provider, plan).await.unwrap_or(Err(miss))
+            }
+            outcome => outcome,
+        }
+    }
+
+    async fn answer_anew(&self) -> Result<Accepted, Error> {
         match self.context.limiter.filter(|_| self.has_fallback()) {
             // A row only waits once every provider has failed it, and then starts with the first again.
-            Some(limiter) => Box::pin(limiter.retry_while_transient(|| self.try_providers())).await,
+            Some(limiter) => {
+                let try_all = |is_retry| async move {
+                    let context = CallContext {
+                        is_retry,
+                        ..self.context
+                    };
+                    Router { context, ..*self }.try_providers().await
+                };
+                Box::pin(limiter.retry_while_transient(try_all)).await
+            }
             None => self.try_providers().await,
         }
     }
@@ -68,15 +101,15 @@ impl Router<'_> {
         self.backends.len() > 1
     }
 
-    /// Replays a cached route. `None` if the cache no longer has the replies on it.
-    async fn replay(&self, provider: usize, plan: PlanKey) -> Option<Accepted> {
+    /// Replays a cached route. `None` if the client no longer has that route.
+    async fn replay(&self, provider: usize, plan: PlanKey) -> Option<Result<Accepted, Error>> {
         let backend = self.backends.get(provider)?;
         let plan = backend.plan_by_key(plan, &self.codec)?;
         let context = SendContext {
             is_replay: true,
             ..self.send_context(backend, &plan)
         };
-        self.converse(context, 0).await.ok()
+        Some(self.converse(context, 0).await)
     }
 
     async fn try_providers(&self) -> Result<Accepted, Error> {
@@ -88,23 +121,23 @@ impl Router<'_> {
                 Err(_) if position > 0 => continue,
                 Err(error) => return Err(error),
             };
-            match self.try_plans(backend, plan).await {
-                Ok((accepted, plan)) => {
-                    self.context
-                        .transport
-                        .note_answered(&self.codec, position, &plan);
-                    return Ok(accepted);
-                }
+            let (outcome, plan) = self.try_plans(backend, plan).await;
+            let kind = outcome.as_ref().err().map(Error::kind);
+            if kind.is_none_or(ErrorKind::is_about_reply) {
+                let transport = self.context.transport;
+                transport.note_answered(&self.codec, position, &plan);
+            }
+            match outcome {
                 Err(error) if calls_for_fallback(error.kind()) => failure = Some(error),
-                Err(error) => return Err(error),
+                outcome => return outcome,
             }
         }
         Err(failure.unwrap_or_else(|| Error::new(ErrorKind::Config, "the client has no provider")))
     }
 
     /// Tries the choices in the schema, then in the prompt, and then the prompt alone, for as long as
-    /// the server refuses. Returns the answer and the plan that has worked.
-    async fn try_plans(&self, backend: &Backend, plan: Plan) -> Result<(Accepted, Plan), Error> {
+    /// the server refuses. Returns the outcome and its plan.
+    async fn try_plans(&self, backend: &Backend, plan: Plan) -> (Result<Accepted, Error>, Plan) {
         self.stats.begin_provider();
         let may_use_prompt = self.settings.mode == Mode::Auto && plan.mode == Mode::Native;
         let (mut plan, without_choices) = match backend.with_choices(&plan, &self.codec) {
@@ -136,12 +169,11 @@ impl Router<'_> {
                 backend.remember_refusal(&earlier, refusal.kind(), &self.codec);
             }
             let refusal = match outcome {
-                Ok(accepted) => return Ok((accepted, plan)),
                 Err(error) if is_refusal_of(&plan, error.kind()) => error,
-                Err(error) => return Err(error),
+                outcome => return (outcome, plan),
             };
             let Some(next) = plainer.next() else {
-                return Err(refusal);
+                return (Err(refusal), plan);
             };
             refused = Some((std::mem::replace(&mut plan, next), refusal));
         }
@@ -171,12 +203,14 @@ impl Router<'_> {
             backend,
             plan,
             prompt: self.codec.prompt,
+            is_closing_question: self.codec.subject == Subject::Question,
             stats: self.stats,
             events,
             budget: self.settings.budget,
             rates: self.settings.rates,
             limiter,
             is_paced: limiter.is_some() && !self.has_fallback(),
+            is_retry: self.context.is_retry,
             is_replay: false,
         }
     }

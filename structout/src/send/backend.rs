@@ -30,8 +30,15 @@ struct Refusals {
 
 impl Backend {
     pub fn new(provider: Arc<dyn Provider>) -> Self {
+        let profile = provider.profile();
+        // Nothing says that two providers with no name are the same, so each gets cache keys of its own.
+        #[cfg(feature = "cache")]
+        let profile = match profile.is_anonymous() {
+            true => profile.with_address(crate::disk::unique_name()),
+            false => profile,
+        };
         Self {
-            profile: provider.profile(),
+            profile,
             provider,
             price: None,
             rate_limiter: Arc::default(),

@@ -15,6 +15,9 @@ pub(crate) struct SendContext<'a> {
     pub plan: &'a Plan,
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub prompt: &'a Prompt,
+    /// Whether the conversation is a closing question about a source's merged answer.
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
+    pub is_closing_question: bool,
     pub stats: &'a CallStats,
     pub events: Option<&'a EventSender>,
     pub budget: Budget,
@@ -23,6 +26,8 @@ pub(crate) struct SendContext<'a> {
     pub limiter: Option<&'a Limiter>,
     /// Whether each request waits for the limiter. With a fallback, the call as a whole does.
     pub is_paced: bool,
+    /// Whether the limiter is retrying the call as a whole.
+    pub is_retry: bool,
     /// Whether a cache miss is an error, because the conversation only replays a cached route.
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub is_replay: bool,
@@ -58,7 +63,10 @@ impl SendContext<'_> {
         request: &Request,
         outcome: Result<Reply, Error>,
     ) -> Result<Reply, Error> {
-        let mut reply = outcome.inspect_err(|error| _ = self.spend(error.usage()))?;
+        let mut reply = outcome.map_err(|error| {
+            let usage = self.spend(error.usage());
+            error.with_usage(usage)
+        })?;
         let limits_tokens = self.budget.tokens.is_some() || self.rates != Rates::default();
         if limits_tokens || self.backend.price.is_some() {
             reply.usage = reply.usage.or_estimate(request, reply.text.len());

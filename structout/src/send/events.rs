@@ -103,8 +103,12 @@ impl EventSender {
         };
         let reply = Reply::from_chunks(chunks.then(show)).await?;
         lock(&self.0).complete_text = Some(reply.text.clone());
-        self.send(Signal::End).await;
         Ok(reply)
+    }
+
+    /// Tells the stream that the relayed reply is complete.
+    pub async fn end_reply(&self) {
+        self.send(Signal::End).await;
     }
 
     /// Shows the reply that the advisors have returned, and tells at which byte its answer starts.

@@ -4,8 +4,12 @@ use super::context::SendContext;
 use super::events::EventSender;
 use super::rate::{Rates, Reservation};
 use super::sender::{ChunkPolicy, Position, Received, Sender, Transport};
-use crate::chat::{Error, Reply, Request, estimate_input};
-use crate::sync::BoxFuture;
+use super::trace;
+use crate::chat::{Chunk, Error, Reply, Request, Usage, estimate_input};
+use crate::sync::{BoxFuture, OnDrop, lock};
+use futures_util::StreamExt;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 pub(crate) struct LiveTransport;
@@ -26,22 +30,38 @@ impl Transport for LiveTransport {
 struct LiveSender<'a>(SendContext<'a>);
 
 impl Sender for LiveSender<'_> {
-    fn send(&self, mut request: Request, _: Position) -> BoxFuture<'_, Result<Received, Error>> {
+    fn send(
+        &self,
+        mut request: Request,
+        position: Position,
+    ) -> BoxFuture<'_, Result<Received, Error>> {
         let Self(context) = self;
         Box::pin(async move {
             let capped_by = context.fit_to_budget(&mut request)?;
             if let Some(events) = context.events {
                 events.begin(context.plan).await?;
             }
-            let reply = match context.limiter.filter(|_| context.is_paced) {
+            // The attempt's usage, over all its retries. It is traced also if the call is dropped.
+            let spent = Mutex::new(Usage::default());
+            let _trace = OnDrop(|| trace::record_usage(&position.span, *lock(&spent)));
+            let outcome = match context.limiter.filter(|_| context.is_paced) {
                 Some(limiter) => {
-                    let send_once = || self.send_once(request.clone());
-                    Box::pin(limiter.retry_while_transient(send_once)).await?
+                    let send_once = |is_retry| {
+                        let request = request.clone();
+                        self.send_once(
+                            Request {
+                                is_retry,
+                                ..request
+                            },
+                            &spent,
+                        )
+                    };
+                    Box::pin(limiter.retry_while_transient(send_once)).await
                 }
-                None => self.send_once(request).await?,
+                None => self.send_once(request, &spent).await,
             };
             Ok(Received {
-                reply,
+                reply: outcome?.with_usage(*lock(&spent)),
                 capped_by,
                 is_cache_hit: false,
             })
@@ -50,16 +70,17 @@ impl Sender for LiveSender<'_> {
 
     /// A cache must not answer once the stream has handed over items: no other reply is allowed, and
     /// `send` has to report that.
-    fn may_be_bypassed(&self, _: Position) -> bool {
+    fn may_be_bypassed(&self, _: &Position) -> bool {
         !self.0.events.is_some_and(EventSender::is_committed)
     }
 }
 
 impl LiveSender<'_> {
-    async fn send_once(&self, mut request: Request) -> Result<Reply, Error> {
+    async fn send_once(&self, mut request: Request, spent: &Mutex<Usage>) -> Result<Reply, Error> {
         let Self(context) = self;
         request.elapsed = context.stats.elapsed();
         request.is_paced = context.is_paced;
+        request.is_retry |= context.is_retry;
         if let Some(budget) = context.budget.tokens {
             request.tokens_left = Some(budget.left(context.stats.usage())?);
         }
@@ -68,22 +89,49 @@ impl LiveSender<'_> {
             request.cost_left = Some((left, context.backend.price));
         }
         let reservation = self.reserve(&request).await?;
-        let provider = &context.backend.provider;
         let start = Instant::now();
-        let outcome = match context.events {
-            // The reply to a patch request is no value to show.
-            Some(_) if request.patch_target.is_some() => {
-                Reply::from_chunks(provider.stream(&request)).await
-            }
-            Some(events) => events.relay(provider.stream(&request)).await,
-            None => provider.complete(&request).await,
-        };
-        let reply = context.account(&request, outcome)?;
+        let outcome = self.complete(&request, spent).await;
+        let outcome = context.account(&request, outcome);
+        let usage = outcome
+            .as_ref()
+            .map_or_else(Error::usage, |reply| reply.usage);
+        *lock(spent) += usage;
+        let reply = outcome?;
         if let Some(reservation) = reservation {
-            reservation.settle(reply.usage.total_tokens());
+            reservation.settle(usage.total_tokens());
         }
         context.stats.add_time(start.elapsed());
+        // The stream may be dropped at this signal, so the reply's usage is counted first.
+        if let Some(events) = context.events.filter(|_| request.patch_target.is_none()) {
+            events.end_reply().await;
+        }
         Ok(reply)
+    }
+
+    /// Gets the provider's reply. A request that is dropped midway may be billed, so it counts by an estimate.
+    async fn complete(&self, request: &Request, spent: &Mutex<Usage>) -> Result<Reply, Error> {
+        let Self(context) = self;
+        let provider = &context.backend.provider;
+        let received_bytes = AtomicUsize::new(0);
+        let count_dropped = OnDrop(|| {
+            let usage = Usage::default().or_estimate(request, received_bytes.load(Relaxed));
+            *lock(spent) += context.spend(usage);
+        });
+        let chunks = || {
+            provider.stream(request).inspect(|chunk| {
+                if let Ok(Chunk::Text(piece)) = chunk {
+                    received_bytes.fetch_add(piece.len(), Relaxed);
+                }
+            })
+        };
+        let outcome = match context.events {
+            // The reply to a patch request is no value to show.
+            Some(_) if request.patch_target.is_some() => Reply::from_chunks(chunks()).await,
+            Some(events) => events.relay(Box::pin(chunks())).await,
+            None => provider.complete(request).await,
+        };
+        std::mem::forget(count_dropped);
+        outcome
     }
 
     /// Waits until the user's rate limits allow the request.

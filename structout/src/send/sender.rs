@@ -8,21 +8,28 @@ use crate::chat::{Error, Mode, Prompt, Reply, Request};
 use crate::codec::{Codec, Plan, PlanKey};
 use crate::sync::BoxFuture;
 use serde::{Deserialize, Serialize};
+use tracing::Span;
 
 /// Gets the replies of one conversation.
 pub(crate) trait Sender: Send + Sync {
     fn send(&self, request: Request, position: Position) -> BoxFuture<'_, Result<Received, Error>>;
 
+    /// Whether a request stays pending until its row is run again, so that no other call can wait for it.
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
+    fn is_deferred(&self) -> bool {
+        false
+    }
+
     /// Whether a cache above this sender may answer the request in its place.
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
-    fn may_be_bypassed(&self, position: Position) -> bool;
+    fn may_be_bypassed(&self, position: &Position) -> bool;
 
-    /// Called once the conversation has ended with a valid answer.
-    fn commit(&self) {}
+    /// Called once the conversation has ended, with its error unless it has a valid answer.
+    fn end(&self, _failure: Option<&Error>) {}
 }
 
 /// Where a request stands in its conversation.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 #[cfg_attr(not(feature = "cache"), expect(dead_code))]
 pub(crate) struct Position {
     /// How many requests the conversation has made before.
@@ -31,6 +38,8 @@ pub(crate) struct Position {
     pub is_question: bool,
     /// How many replies the conversation may ask for in all.
     pub allowed_attempts: usize,
+    /// The attempt's span.
+    pub span: Span,
 }
 
 /// A reply that has yet to be judged.
@@ -54,7 +63,7 @@ pub(crate) trait Transport: Send + Sync {
         None
     }
 
-    /// Notes that the provider at this position has answered the codec's prompt under `plan`.
+    /// Notes that the provider at this position has replied to the codec's prompt under `plan`.
     fn note_answered(&self, _codec: &Codec<'_>, _provider: usize, _plan: &Plan) {}
 
     /// Notes that the prompt's source was too long for the model, and has been split.
@@ -65,8 +74,8 @@ pub(crate) trait Transport: Send + Sync {
         false
     }
 
-    /// Called once the call has ended with a valid answer.
-    fn commit(&self) {}
+    /// Called once the call has ended, with its error unless it has a valid answer.
+    fn end(&self, _failure: Option<&Error>) {}
 }
 
 /// A layer over a call's transport: the cache.
@@ -95,7 +104,7 @@ pub(crate) struct ChunkPolicy {
     pub keeps_order: bool,
 }
 
-/// The route by which a call got its answer. The cache keeps no failures, so without the route the next
+/// The route by which a call got its answer. The cache gives no failures back, so without the route the next
 /// run would pay for them again. The serde names are fixed by the stored format.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum CachedRoute {

@@ -105,6 +105,14 @@ impl CallStats {
         totals.earlier_usage + totals.usage
     }
 
+    pub fn own_usage(&self) -> Usage {
+        lock(&self.0).usage
+    }
+
+    pub fn take_attempts(&self) -> Vec<RecordedAttempt> {
+        std::mem::take(&mut lock(&self.0).attempts)
+    }
+
     pub fn elapsed(&self) -> Duration {
         lock(&self.0).elapsed
     }

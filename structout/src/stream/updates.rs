@@ -21,7 +21,8 @@ pub(super) struct Updates<'a> {
 }
 
 impl<'a> Updates<'a> {
-    pub fn new(spec: CallSpec<'a>, prompt: Prompt) -> Self {
+    pub fn new(mut spec: CallSpec<'a>, prompt: Prompt) -> Self {
+        spec.parent_span = tracing::Span::current();
         let events = Arc::<EventSender>::default();
         let sender = events.clone();
         let call = async move {

@@ -16,8 +16,9 @@ pub fn is_path_of(vendor: Vendor, step: Step, path: &str) -> bool {
         (Vendor::Gemini, Step::Upload) => "/upload/v1beta/files",
         (Vendor::Gemini, Step::Create) => "/v1beta/models/model-1:batchGenerateContent",
         (Vendor::Gemini, Step::Download) => "/download/v1beta/files/",
+        (Vendor::Gemini, Step::Delete) => "/v1beta/files/in-",
         (Vendor::Gemini, _) => "/v1beta/batches",
-        (_, Step::Upload | Step::Download) => "/v1/files",
+        (_, Step::Upload | Step::Download | Step::Delete) => "/v1/files",
         (Vendor::Mistral, _) => "/v1/batch/jobs",
         _ => "/v1/batches",
     };

@@ -55,6 +55,7 @@ pub enum Step {
     Poll,
     Download,
     Cancel,
+    Delete,
 }
 
 /// What is answered in place of the truth.
@@ -82,6 +83,7 @@ pub struct Job {
     polls_left: usize,
 }
 
+type Damage = fn(Vec<u8>) -> Vec<u8>;
 type Fates = dyn Fn(&Asked) -> Fate + Send;
 type Mishaps = dyn FnMut(Step, usize) -> Option<Mishap> + Send;
 
@@ -96,6 +98,8 @@ pub struct State {
     pub ends: Vec<End>,
     /// It is told how many steps of the kind have come before.
     pub mishaps: Box<Mishaps>,
+    /// What becomes of the first line in the results of the first job.
+    pub damage: Option<Damage>,
     vendor: Vendor,
     fates: Box<Fates>,
     files: Vec<String>,
@@ -117,6 +121,7 @@ impl Mock {
             queue: usize::MAX,
             ends: Vec::new(),
             mishaps: Box::new(|_, _| None),
+            damage: None,
             vendor,
             fates: Box::new(fates),
             files: Vec::new(),
@@ -175,6 +180,7 @@ fn step_of(request: &Received) -> Step {
         "POST" if path.ends_with("/files") => Step::Upload,
         "POST" if path.ends_with("cancel") => Step::Cancel,
         "POST" => Step::Create,
+        "DELETE" => Step::Delete,
         _ if is_list => Step::List,
         _ if path.contains("/files/") || path.ends_with("/results") => Step::Download,
         _ => Step::Poll,
@@ -184,6 +190,10 @@ fn step_of(request: &Received) -> Step {
 impl State {
     pub fn count(&self, kind: Step) -> usize {
         self.steps.iter().filter(|step| **step == kind).count()
+    }
+
+    pub fn uploads_left(&self) -> usize {
+        self.files.iter().filter(|file| !file.is_empty()).count()
     }
 
     /// Ends each job that still runs.
@@ -216,6 +226,19 @@ impl State {
         match step {
             Step::Upload => forms::upload(vendor, request, &mut self.files),
             Step::Create => self.create(request),
+            Step::Delete => {
+                let number: usize = request.path.rsplit('-').next().unwrap().parse().unwrap();
+                let content = self.files.get_mut(number).map(std::mem::take);
+                let was_there = content.is_some_and(|content| !content.is_empty());
+                Answer::new(if was_there { 200 } else { 404 }, "{}")
+            }
+            Step::Download if request.path.contains("job00000") && self.damage.is_some() => {
+                let mut answer = act_on(vendor, &mut self.jobs[0], step, &request.path);
+                let end = answer.body.iter().position(|byte| *byte == b'\n');
+                let rest = answer.body.split_off(end.unwrap());
+                answer.body = [self.damage.unwrap()(answer.body), rest].concat();
+                answer
+            }
             Step::List => Answer::new(200, forms::list(vendor, &self.jobs, &request.path)),
             _ => {
                 let is_named = |job: &&mut Job| request.path.contains(&job.id);

@@ -1,21 +1,60 @@
 //! Traces.
 
 use crate::{BAD, GOOD, capable, script};
+use std::sync::LazyLock;
+use structout::chat::Profile;
 use structout::{Client, Dialect, Structured};
 use structout_tests::types::Actor;
+use tempfile::NamedTempFile;
 use tracing_subscriber::fmt::format::FmtSpan;
 
-#[tokio::test]
-async fn spans_hold_counts_and_no_text() {
-    let log = tempfile::NamedTempFile::new().unwrap();
+/// The file that all spans are written to as they close.
+static LOG: LazyLock<NamedTempFile> = LazyLock::new(|| {
+    let log = NamedTempFile::new().unwrap();
     let subscriber = tracing_subscriber::fmt()
         .with_span_events(FmtSpan::CLOSE)
         .with_writer(log.reopen().unwrap())
         .finish();
     // Global, because tracing caches per call site whether anyone listens. Other tests' spans are filtered out below.
     tracing::subscriber::set_global_default(subscriber).unwrap();
+    log
+});
+
+fn traced(model: &str) -> Profile {
+    LazyLock::force(&LOG);
     let mut profile = capable(Dialect::Full);
-    profile.model = "traced".into();
+    profile.model = model.into();
+    profile
+}
+
+#[tokio::test]
+async fn a_dropped_stream_traces_its_usage_under_the_span_that_made_it() {
+    let model = script([GOOD])
+        .with_profile(traced("dropped"))
+        .with_chunk_size(4);
+    let handler = tracing::info_span!("handler");
+    let mut events = handler.in_scope(|| Actor::generate(&Client::new(model), "Any").stream());
+    events.next().await.unwrap().unwrap();
+    drop(events);
+
+    let log = std::fs::read_to_string(LOG.path()).unwrap();
+    let lines: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains("dropped"))
+        .collect();
+    assert_eq!(lines.len(), 2, "{lines:?}");
+    for line in lines {
+        assert!(line.contains("handler:generate"), "{line}");
+        assert!(
+            line.contains("usage.output_tokens") && !line.contains("_tokens=0"),
+            "{line}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn spans_hold_counts_and_no_text() {
+    let profile = traced("traced");
     Actor::generate(
         &Client::new(script([BAD, &format!("Here is the JSON: {GOOD}")]).with_profile(profile)),
         "Secret",
@@ -23,7 +62,7 @@ async fn spans_hold_counts_and_no_text() {
     .await
     .unwrap();
 
-    let log = std::fs::read_to_string(log.path()).unwrap();
+    let log = std::fs::read_to_string(LOG.path()).unwrap();
     let lines: Vec<_> = log
         .lines()
         .filter(|line| line.contains(r#"gen_ai.request.model="traced""#))

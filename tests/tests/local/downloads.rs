@@ -79,13 +79,11 @@ async fn only_whole_files_are_cached() {
     let home = tempfile::tempdir().unwrap();
     let cache = home.path().join("structout/owner/tiny");
 
-    for _ in 0..2 {
-        let error = load(&hub, home.path()).await.unwrap_err();
-        assert_eq!(error.kind(), ErrorKind::Unavailable, "{error}");
-        assert!(!format!("{error:?}").contains(TOKEN), "{error}");
-        let cached = std::fs::read_dir(&cache).unwrap().count();
-        assert_eq!(cached, 4, "only the four JSON files");
-    }
+    let error = load(&hub, home.path()).await.unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unavailable, "{error}");
+    assert!(!format!("{error:?}").contains(TOKEN), "{error}");
+    let cached = std::fs::read_dir(&cache).unwrap().count();
+    assert_eq!(cached, 4, "only the four JSON files");
     load(&hub, home.path()).await.unwrap();
     assert_eq!(shard_requests(&log), 3);
     assert!(cache.join(SHARD).exists());
@@ -133,12 +131,15 @@ async fn the_token_comes_from_where_the_hubs_library_keeps_it() {
     std::fs::create_dir(user.path().join("hf")).unwrap();
     std::fs::write(user.path().join("hf/token"), "logged-in\n").unwrap();
     std::fs::write(user.path().join("other"), "by-path").unwrap();
+    let stored = "[oauth-work]\nhf_token = of-profile\n";
+    std::fs::write(user.path().join("stored_tokens"), stored).unwrap();
     let mut variables = vec![("HOME", user.path().to_str().unwrap())];
     for (variable, token) in [
         (("HF_HOME", "~/hf"), "logged-in"),
-        (("HF_TOKEN_PATH", "~/other"), "by-path"),
+        (("HF_TOKEN_PATH", "$HOME/other"), "by-path"),
         (("HUGGING_FACE_HUB_TOKEN", "older"), "older"),
         (("HF_TOKEN", "newer"), "newer"),
+        (("HF_PROFILE", "work"), "of-profile"),
     ] {
         variables.push(variable);
         let hub = Server::replying([Answer::new(404, "")]).await;
@@ -163,12 +164,11 @@ async fn offline_mode_and_a_whole_snapshot_send_nothing() {
     load(&hub, home.path()).await.unwrap();
 
     std::fs::remove_file(snapshot.join(SHARD)).unwrap();
-    let variables = [
-        ("HF_HOME", home.path().to_str().unwrap()),
-        ("HF_HUB_OFFLINE", "True"),
-    ];
-    let error = load_with(&hub, &variables).await.unwrap_err();
-    assert!(error.message().contains("HF_HUB_OFFLINE"), "{error}");
+    for name in ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"] {
+        let variables = [("HF_HOME", home.path().to_str().unwrap()), (name, "True")];
+        let error = load_with(&hub, &variables).await.unwrap_err();
+        assert!(error.message().contains(name), "{error}");
+    }
     assert_eq!(hub.received().len(), 0);
 }
 
@@ -180,4 +180,64 @@ async fn a_model_on_the_disk_loads_while_the_hub_is_down() {
     std::fs::create_dir_all(&folder).unwrap();
     write_sharded_model(&folder);
     load(&hub, home.path()).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_public_model_loads_despite_an_expired_token_a_rate_limit_and_a_weak_connection() {
+    let source = tempfile::tempdir().unwrap();
+    write_sharded_model(source.path());
+    let files = source.path().to_owned();
+    let hub = Server::keeping(move |request, earlier| {
+        let name = request.path.rsplit('/').next().unwrap();
+        let range = request.headers.get("range");
+        let start = range.map_or(0, |range| range[6..range.len() - 1].parse().unwrap());
+        let status = if range.is_some() { 206 } else { 200 };
+        match std::fs::read(files.join(name)) {
+            _ if request.headers.contains_key("authorization") => Answer::new(401, ""),
+            _ if earlier == 3 => Answer::new(429, "").header("retry-after", "0"),
+            Err(_) => Answer::new(404, ""),
+            Ok(body) => {
+                let most = if name == SHARD {
+                    body.len() / 8
+                } else {
+                    body.len()
+                };
+                let end = body.len().min(start + most);
+                let ending = if end < body.len() {
+                    Ending::Dropped
+                } else {
+                    Ending::Clean
+                };
+                let body = body[start..end].to_vec();
+                Answer {
+                    body,
+                    ..Answer::new(status, "").ending(ending)
+                }
+            }
+        }
+    })
+    .await;
+    load(&hub, tempfile::tempdir().unwrap().path())
+        .await
+        .unwrap();
+}
+
+#[tokio::test]
+async fn a_model_that_cannot_run_is_refused_before_its_weights_are_fetched() {
+    let source = tempfile::tempdir().unwrap();
+    write_sharded_model(source.path());
+    let text = std::fs::read_to_string(source.path().join("config.json")).unwrap();
+    let mut config: serde_json::Value = serde_json::from_str(&text).unwrap();
+    config["rope_parameters"] = serde_json::json!({"rope_type": "default"});
+    config["rope_scaling"] = serde_json::json!({"rope_type": "yarn"});
+    let hub = Server::replying([Answer::new(200, config)]).await;
+    let error = load(&hub, tempfile::tempdir().unwrap().path())
+        .await
+        .unwrap_err();
+    assert!(error.message().contains("yarn"), "{error}");
+    assert!(
+        hub.received()
+            .iter()
+            .all(|request| request.path.ends_with("/config.json"))
+    );
 }

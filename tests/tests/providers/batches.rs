@@ -15,13 +15,13 @@ use structout_tests::server::{Answer, Received, Server};
 type Outcomes = Vec<Result<usize, Error>>;
 
 /// Each prompt ends in its row's number.
-fn row_of(request: &Received) -> usize {
+pub fn row_of(request: &Received) -> usize {
     let json = request.json();
     let prompt = json["messages"][0]["content"].as_str().unwrap();
     prompt.lines().last().unwrap().parse().unwrap()
 }
 
-fn echo(request: &Received) -> Answer {
+pub fn echo(request: &Received) -> Answer {
     whole(OpenAi, &row_of(request).to_string())
 }
 
@@ -35,7 +35,7 @@ fn without_repeats(server: &Server) -> Client {
 }
 
 /// In the order of the rows, which must be the first so many, each once.
-async fn run(batch: Batch<structout::convert::Json<usize>>, rows: usize) -> Outcomes {
+pub async fn run(batch: Batch<structout::convert::Json<usize>>, rows: usize) -> Outcomes {
     let prompts = (0..rows).map(|row| row.to_string());
     let mut results: Vec<_> = batch.run(prompts).collect().await;
     results.sort_by_key(|(index, _)| *index);
@@ -46,7 +46,7 @@ async fn run(batch: Batch<structout::convert::Json<usize>>, rows: usize) -> Outc
         .collect()
 }
 
-fn assert_all_values(outcomes: Outcomes, rows: usize) {
+pub fn assert_all_values(outcomes: Outcomes, rows: usize) {
     let values: Vec<_> = outcomes.into_iter().map(Result::unwrap).collect();
     assert_eq!(values, Vec::from_iter(0..rows));
 }
@@ -172,7 +172,7 @@ async fn a_bad_setup_stops_the_batch_with_nothing_sent() {
 #[tokio::test]
 async fn rows_that_were_sent_before_a_stop_keep_their_values() {
     let server = Server::keeping(|request, _| match row_of(request) {
-        3 => rejected(402, "No credit"),
+        3 | 8.. => rejected(402, "No credit"),
         _ => Answer {
             delay: Duration::from_millis(300),
             ..echo(request)
@@ -181,7 +181,7 @@ async fn rows_that_were_sent_before_a_stop_keep_their_values() {
     .await;
     let outcomes = run(usize::batch(&with_defaults(&server)), 2000).await;
     let values = outcomes.iter().filter(|outcome| outcome.is_ok()).count();
-    assert_eq!(values, server.received().len() - 1);
+    assert_eq!(values, 7);
     assert_eq!(
         outcomes[3].as_ref().unwrap_err().stopped_batch_at(),
         Some(outcomes.len())

@@ -81,6 +81,8 @@ fn routes() -> [(&'static str, Vendor, String, &'static str); 9] {
 fn client_at(spec: &str, server: &Server) -> Client {
     let variables = [
         ("AWS_ENDPOINT_URL_BEDROCK_RUNTIME", &*server.url),
+        ("ANTHROPIC_BEDROCK_MANTLE_BASE_URL", &server.url),
+        ("AWS_BEDROCK_BASE_URL", &server.url),
         ("GOOGLE_VERTEX_BASE_URL", &server.url),
         (
             "ANTHROPIC_FOUNDRY_BASE_URL",
@@ -181,7 +183,7 @@ fn a_region_or_a_resource_gives_the_clouds_own_address() {
         ),
         (
             "bedrock:openai.gpt-5.6-luna",
-            bedrock,
+            ["AWS_DEFAULT_REGION", "AWS_BEDROCK_BASE_URL"],
             "US-EAST-1",
             "bedrock-mantle.us-east-1.api.aws",
         ),

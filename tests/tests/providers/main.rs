@@ -1,11 +1,13 @@
 //! The HTTP providers, against servers on loopback.
 
+mod bad_rows;
 mod batches;
 mod blocking;
 mod causes;
 mod clouds;
 mod contract;
 mod controls;
+mod differences;
 mod endings;
 mod live;
 mod logprobs;
@@ -18,6 +20,7 @@ mod secrets;
 mod specs;
 mod transport;
 mod triage;
+mod unknown_costs;
 mod usage;
 mod vendors;
 mod volume;

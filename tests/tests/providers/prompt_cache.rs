@@ -59,7 +59,8 @@ async fn a_long_system_prompt_and_examples_are_marked_where_the_vendor_needs_tha
         call.example("A case", "b").await.unwrap();
         let requests = server.received();
         assert_eq!(marked(&requests[0].json()), expected, "{model}");
-        assert!(!requests[1].body.contains("cache"), "{model}");
+        let unmarked = requests[1].body.replace("prompt_cache_options", "");
+        assert!(!unmarked.contains("cache"), "{model}");
     }
 }
 

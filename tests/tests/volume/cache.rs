@@ -152,7 +152,7 @@ async fn whatever_can_change_the_reply_is_a_miss_and_the_key_is_not() {
 }
 
 #[tokio::test]
-async fn nothing_of_a_failed_call_is_kept() {
+async fn nothing_of_a_failed_call_is_a_hit() {
     let place = Place::new();
     let model = script(["a", "b", "c"])
         .then(Reply::new("1").with_stop(Stop::CutOff))
@@ -160,9 +160,9 @@ async fn nothing_of_a_failed_call_is_kept() {
         .then_fail(Error::new(ErrorKind::Unavailable, "down"))
         .then("7");
     let client = cached(&model, &place);
-    for _ in 0..4 {
+    for sent in 3..7 {
         u8::generate(&client, "Age?").await.unwrap_err();
-        assert!(files_under(&place.path()).is_empty());
+        assert_eq!(model.requests().len(), sent);
     }
     assert_eq!(u8::generate(&client, "Age?").await.unwrap(), 7);
 }

@@ -161,7 +161,7 @@ async fn after_a_source_was_too_much() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn chunks_whose_merged_answer_is_invalid_are_asked_anew() {
+async fn valid_chunks_are_not_paid_again_when_their_merged_answer_fails_a_check() {
     let (source, _) = codes(20);
     let (place, model) = (Place::new(), Arc::new(Lister::default()));
     let [client, _] = both(&Client::new(model.clone()), &place);
@@ -172,9 +172,8 @@ async fn chunks_whose_merged_answer_is_invalid_are_asked_anew() {
         assert_eq!(error.kind(), ErrorKind::Invalid);
         let sent = model.0.load(Ordering::SeqCst) - before;
         assert_eq!(error.usage().input_tokens, 100 * sent as u64);
-        assert_eq!(error.attempts().len(), sent);
         sent
     };
     let first = sent_by_a_run().await;
-    assert!(first > 2 && sent_by_a_run().await >= first);
+    assert!(first > 2 && sent_by_a_run().await == 0);
 }

@@ -8,6 +8,8 @@ mod detours;
 mod folders;
 mod kills;
 mod mishaps;
+mod payments;
+mod sharing;
 mod stored;
 
 use futures_util::StreamExt;

@@ -22,7 +22,7 @@ fn dropped() -> Answer {
 #[tokio::test]
 async fn a_failure_of_any_step_before_or_after_it_is_done_pays_for_nothing_twice() {
     let mishaps: [fn() -> Mishap; 5] = [
-        || Mishap::Before(rejected(503, "Busy")),
+        || Mishap::Before(rejected(529, "Busy")),
         || Mishap::Before(rejected(429, "Slow down")),
         || Mishap::After(rejected(502, "Bad gateway")),
         || Mishap::After(dropped()),
@@ -58,6 +58,11 @@ async fn a_lost_job_is_told_from_those_of_others_of_the_same_size() {
                 let other_place = Place::new();
                 let others = numbers(&mock, &other_place);
                 assert_eq!(values(others.run(["Row 8", "Row 9"])).await, [8, 9]);
+            }
+            if !is_created {
+                let batch = numbers(&mock, &place).patience(Duration::from_millis(50));
+                error_of_all(batch.run(rows(2))).await;
+                std::fs::remove_file(place.path().join("jobs/000001.json")).unwrap();
             }
             assert_eq!(values(numbers(&mock, &place).run(rows(2))).await, up_to(2));
             assert_eq!(mock.billed(), 12, "{vendor:?}");
@@ -347,6 +352,10 @@ impl BatchApi for Narrow {
         ticket: &'a str,
     ) -> BoxFuture<'a, Result<String, Error>> {
         self.api().create(order, ticket)
+    }
+
+    fn delete_upload<'a>(&'a self, ticket: &'a str) -> BoxFuture<'a, Result<(), Error>> {
+        self.api().delete_upload(ticket)
     }
 
     fn find<'a>(

@@ -16,6 +16,8 @@ pub(super) struct CloudScope {
     /// The region, or on Azure the resource name.
     pub region: Option<String>,
     pub project: Option<String>,
+    /// Whether the credential is an API key from the environment, which does not serve a project.
+    pub has_express_key: bool,
 }
 
 /// The settings from which a cloud builds its base URL.

@@ -36,6 +36,7 @@ const CLAUDE: Preset = Preset {
     base_path: BasePath::IfNone("/v1"),
     url_variables: &["ANTHROPIC_VERTEX_BASE_URL", "GOOGLE_VERTEX_BASE_URL"],
     key_variables: &[TOKEN_VARIABLE],
+    token_variable: Some(TOKEN_VARIABLE),
     headers: &[],
     ..Preset::CLAUDE
 };
@@ -57,7 +58,18 @@ fn claudes_base(deployment: &Deployment<'_>) -> Result<Url, Error> {
 }
 
 /// The base URL for a publisher's models. With no project, express mode is used, which has no regions.
+/// A model that is given by its resource's name brings its own part of the path.
 fn base(deployment: &Deployment<'_>, publisher: &str) -> Result<Url, Error> {
+    if let Some(resource) = deployment.model.strip_prefix("projects/") {
+        let own = resource
+            .split('/')
+            .skip_while(|part| *part != "locations")
+            .nth(1);
+        let region = dns_label(own.or(deployment.scope.region.as_deref()))?;
+        return resolve_base(deployment, || {
+            Ok(origin_of(region.as_deref().unwrap_or("global")))
+        });
+    }
     let project = deployment.scope.project.as_deref().map(str::trim);
     let region = dns_label(deployment.scope.region.as_deref())?;
     // A region that cannot be honoured is an error: data must not go elsewhere than the user has said.
@@ -71,7 +83,9 @@ fn base(deployment: &Deployment<'_>, publisher: &str) -> Result<Url, Error> {
         if let Some(project) = project {
             segments.extend(["projects", project, "locations", region]);
         }
-        segments.extend(["publishers", publisher]);
+        if !deployment.model.starts_with("publishers/") {
+            segments.extend(["publishers", publisher]);
+        }
     }
     Ok(url)
 }

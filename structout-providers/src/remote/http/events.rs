@@ -15,6 +15,9 @@ use structout::ErrorKind;
 pub(in crate::remote) enum Framing {
     Whole,
     Lines,
+    /// Lines that each stand alone. One that is too large or is not UTF-8 is an error frame.
+    #[cfg_attr(not(feature = "_jobs"), expect(dead_code))]
+    Records,
     ServerSent,
 }
 
@@ -34,7 +37,7 @@ impl Events {
         let limit = NonZeroUsize::new(limits.max_body_bytes).unwrap_or(NonZeroUsize::MIN);
         let decoder = match framing {
             Framing::ServerSent => Some(Box::new(SseDecoder::with_limit(limit))),
-            Framing::Whole | Framing::Lines => None,
+            Framing::Whole | Framing::Lines | Framing::Records => None,
         };
         Self {
             response,
@@ -89,6 +92,10 @@ impl Events {
     }
 
     fn frame(&mut self, bytes: &[u8], max_bytes: usize) -> Result<(), Failure> {
+        if self.framing == Framing::Records {
+            self.frame_records(bytes, max_bytes);
+            return Ok(());
+        }
         let Some(decoder) = &mut self.decoder else {
             return self.frame_plain(bytes, max_bytes);
         };
@@ -108,6 +115,25 @@ impl Events {
             }
         }
         Ok(())
+    }
+
+    fn frame_records(&mut self, bytes: &[u8], max_bytes: usize) {
+        for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
+            // One byte past the limit is kept, which marks the line as too large.
+            let room = max_bytes.saturating_add(1) - self.unframed.len();
+            let content = piece.strip_suffix(b"\n").unwrap_or(piece);
+            self.unframed
+                .extend_from_slice(&content[..content.len().min(room)]);
+            if !piece.ends_with(b"\n") {
+                continue;
+            }
+            let line = std::mem::take(&mut self.unframed);
+            self.ready.push_back(match String::from_utf8(line) {
+                Ok(text) if text.len() <= max_bytes => text.into(),
+                Ok(text) => Frame::error(text),
+                Err(error) => Frame::error(String::from_utf8_lossy(error.as_bytes()).into_owned()),
+            });
+        }
     }
 
     fn frame_plain(&mut self, bytes: &[u8], max_bytes: usize) -> Result<(), Failure> {

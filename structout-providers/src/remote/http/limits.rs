@@ -10,6 +10,7 @@ use tokio::time::{Instant, timeout_at};
 const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 const STREAM_IDLE: Duration = Duration::from_secs(300);
 
+#[derive(Clone, Copy)]
 pub(in crate::remote) struct Limits {
     /// The idle timeout, if the user has set it.
     pub idle: Option<Duration>,
@@ -74,7 +75,7 @@ impl Limits {
 }
 
 /// The instant `wait` from now. `Duration::MAX` means no limit, and must not overflow.
-pub(super) fn after(wait: Duration) -> Instant {
+pub(in crate::remote) fn after(wait: Duration) -> Instant {
     Instant::now() + wait.min(YEAR)
 }
 

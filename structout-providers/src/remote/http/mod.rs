@@ -24,12 +24,12 @@ pub(super) use key::Key;
 pub(super) use limits::Limits;
 pub(super) use pause::Admission;
 pub(super) use post::Post;
-#[cfg(feature = "_jobs")]
-pub(super) use post::send;
 pub(super) use redact::Secrets;
 pub(super) use report::{ErrorContext, report};
 pub(super) use schedule::RetrySchedule;
 pub(super) use token::TokenSource;
+#[cfg(feature = "_jobs")]
+pub(super) use {limits::after, post::send};
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

@@ -19,6 +19,8 @@ pub(in crate::remote) struct RetrySchedule<'a> {
     failures: u32,
     /// Whether the caller handles rate limits itself, by waiting and sending the request again.
     is_paced: bool,
+    /// Whether the caller is already retrying, so that no failure is retried here.
+    is_retry: bool,
 }
 
 impl<'a> RetrySchedule<'a> {
@@ -30,6 +32,7 @@ impl<'a> RetrySchedule<'a> {
             stopped_at: Instant::now(),
             failures: 0,
             is_paced: request.is_paced,
+            is_retry: request.is_retry,
         }
     }
 
@@ -68,10 +71,9 @@ impl<'a> RetrySchedule<'a> {
         let backoff = self.limits.backoff(self.failures);
         let resume_at = after(failure.retry_after.unwrap_or(backoff));
         let is_limited = failure.kind == ErrorKind::RateLimit;
-        let is_left_to_caller = is_limited && self.is_paced;
-        // A paced call pauses others only if the server gives a delay: a batch measures how many
-        // requests the server takes, which our own pause would hide.
-        if is_limited && (failure.retry_after.is_some() || !self.is_paced) {
+        let has_named_wait = failure.retry_after.is_some();
+        let is_left_to_caller = self.is_retry || (self.is_paced && (is_limited || has_named_wait));
+        if is_limited && self.pauses_others(failure) {
             pause.extend_to(resume_at, self.limits);
         }
         if failure.outlook != Outlook::Passing {
@@ -90,5 +92,12 @@ impl<'a> RetrySchedule<'a> {
         }
         self.failures += 1;
         Some(resume_at)
+    }
+
+    /// Whether a rate limit is to pause the connection's other calls. A batch measures what the server
+    /// takes, and whether a long or repeated wait is one row's alone, which our own pause would hide.
+    fn pauses_others(&self, failure: &Failure) -> bool {
+        let is_short = |wait| wait <= self.limits.max_retry_after;
+        !self.is_paced || (!self.is_retry && failure.retry_after.is_some_and(is_short))
     }
 }

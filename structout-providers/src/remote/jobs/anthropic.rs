@@ -3,12 +3,13 @@
 //! A job has no label. So the newest job's id is noted before creating a job, and `find` searches
 //! the jobs that are newer.
 
-use super::batch_http::{BatchHttp, BatchResponse, as_json, number, open_input};
+use super::activity::Activity;
+use super::batch_http::{BatchHttp, BatchResponse, as_json, number, open_input, results_expired};
 use super::protocol::{Pending, Protocol};
 use crate::remote::wire::{Event, count, text};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use reqwest::header::CONTENT_LENGTH;
-use reqwest::{Body, Method, RequestBuilder, Url};
+use reqwest::{Method, RequestBuilder, Url};
 use serde_json::Value;
 use structout::Error;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
@@ -70,10 +71,13 @@ impl Protocol for AnthropicBatch {
             let comma_for_break = |byte: &u8| if *byte == b'\n' { b',' } else { *byte };
             let items = lines.map_ok(move |bytes| bytes.iter().map(comma_for_break).collect());
             let fixed = |bytes: &[u8]| stream::iter([Ok(bytes.to_vec())]);
-            let body = Body::wrap_stream(fixed(BODY_PREFIX).chain(items).chain(fixed(BODY_SUFFIX)));
+            let pieces = fixed(BODY_PREFIX).chain(items).chain(fixed(BODY_SUFFIX));
             let len = items_len + (BODY_PREFIX.len() + BODY_SUFFIX.len()) as u64;
-            let with_body =
-                |request: RequestBuilder| as_json(request).header(CONTENT_LENGTH, len).body(body);
+            let with_body = |request: RequestBuilder, activity: &Activity| {
+                as_json(request)
+                    .header(CONTENT_LENGTH, len)
+                    .body(activity.body::<Vec<u8>>(pieces))
+            };
             let url = http.url(&["messages", "batches"])?;
             let job = http.send(Method::POST, url, with_body).await?;
             Ok(job.text("/id")?.to_owned())
@@ -120,6 +124,9 @@ impl Protocol for AnthropicBatch {
     fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error> {
         if job.text("/processing_status")? != "ended" {
             return Ok(Status::Running { finished: 0 });
+        }
+        if !job.json["archived_at"].is_null() {
+            return Err(results_expired("Anthropic keeps them for 29 days"));
         }
         let is_cancelled = !job.json["cancel_initiated_at"].is_null();
         Ok(Status::Ended {

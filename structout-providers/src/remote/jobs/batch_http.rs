@@ -1,19 +1,21 @@
 //! The HTTP requests that manage batch jobs. Nothing is retried here, since a second `create` would
 //! be billed.
 
+use super::activity::Activity;
 use crate::remote::address::is_loopback;
 use crate::remote::endpoint::Endpoint;
 use crate::remote::failure::Failure;
-use crate::remote::http::{self, Events, Framing, Key, Secrets};
+use crate::remote::http::{self, Events, Frame, Framing, Key, Limits, Secrets};
 use crate::remote::wire::rejection;
 use crate::runtime::require_tokio;
 use reqwest::header::{CONTENT_TYPE, HeaderMap};
 use reqwest::{Method, RequestBuilder, Url};
 use serde_json::Value;
 use std::path::Path;
+#[cfg(any(feature = "gemini", feature = "openai"))]
+use structout::chat::Outlook;
 use structout::{Error, ErrorKind};
 use tokio::fs::File;
-use tokio::time::timeout;
 
 /// The HTTP client for an endpoint's batch API.
 #[derive(Clone, Copy)]
@@ -24,6 +26,7 @@ struct RequestContext<'a> {
     endpoint: &'a Endpoint,
     url: Url,
     key: Option<Key>,
+    activity: Activity,
 }
 
 /// A successful response.
@@ -52,12 +55,13 @@ impl<'a> BatchHttp<'a> {
     }
 
     pub async fn get(self, url: Url) -> Result<BatchResponse<'a>, Error> {
-        self.send(Method::GET, url, |request| request).await
+        self.send(Method::GET, url, |request, _| request).await
     }
 
     pub async fn post(self, url: Url, json: &Value) -> Result<BatchResponse<'a>, Error> {
-        let with_body = |request| as_json(request).body(json.to_string());
-        self.send(Method::POST, url, with_body).await
+        let body = json.to_string();
+        self.send(Method::POST, url, |request, _| as_json(request).body(body))
+            .await
     }
 
     /// Sends a request and reads the whole response. `add_body` adds the body and its content type.
@@ -65,7 +69,7 @@ impl<'a> BatchHttp<'a> {
         self,
         method: Method,
         url: Url,
-        add_body: impl FnOnce(RequestBuilder) -> RequestBuilder,
+        add_body: impl FnOnce(RequestBuilder, &Activity) -> RequestBuilder,
     ) -> Result<BatchResponse<'a>, Error> {
         let (context, mut events) = self.open(method, url, Framing::Whole, add_body).await?;
         let body = context.with_timeout(events.next(&self.0.limits)).await;
@@ -79,7 +83,7 @@ impl<'a> BatchHttp<'a> {
     }
 
     pub(super) async fn download(self, url: Url) -> Result<LineStream<'a>, Error> {
-        let opened = self.open(Method::GET, url, Framing::Lines, |request| request);
+        let opened = self.open(Method::GET, url, Framing::Records, |request, _| request);
         let (context, events) = opened.await?;
         Ok(LineStream { context, events })
     }
@@ -89,7 +93,7 @@ impl<'a> BatchHttp<'a> {
         method: Method,
         url: Url,
         framing: Framing,
-        add_body: impl FnOnce(RequestBuilder) -> RequestBuilder,
+        add_body: impl FnOnce(RequestBuilder, &Activity) -> RequestBuilder,
     ) -> Result<(RequestContext<'a>, Events), Error> {
         require_tokio()?;
         let endpoint = self.0;
@@ -98,14 +102,21 @@ impl<'a> BatchHttp<'a> {
             endpoint,
             url,
             key: None,
+            activity: Activity::new(),
         };
         let key = context.with_timeout(endpoint.connection.key()).await;
         context.key = key.map_err(|failure| context.error(failure, false))?;
 
         let mut headers = endpoint.headers(context.key.as_ref())?;
         headers.remove(CONTENT_TYPE);
-        let request = add_body(client.request(method, context.url.clone()).headers(headers));
-        let sent = context.with_timeout(http::send(request, framing, &endpoint.limits));
+        let request = client.request(method, context.url.clone()).headers(headers);
+        let request = add_body(request, &context.activity);
+        // `with_timeout` stands in for the idle timeout, which knows nothing of an upload's progress.
+        let limits = Limits {
+            idle: None,
+            ..endpoint.limits
+        };
+        let sent = context.with_timeout(http::send(request, framing, &limits));
         let events = sent
             .await
             .map_err(|failure| context.error(failure, false))?;
@@ -121,9 +132,10 @@ impl RequestContext<'_> {
         &self,
         step: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        let limit = self.endpoint.limits.total;
-        timeout(limit, step).await.unwrap_or_else(|_| {
-            let message = format!("no complete response within {limit:?}");
+        let Limits { total, idle, .. } = self.endpoint.limits;
+        let limit = idle.map_or(total, |idle| idle.min(total));
+        self.activity.within(limit, step).await.unwrap_or_else(|| {
+            let message = format!("no progress within {limit:?}");
             Err(Failure::new(ErrorKind::Timeout, message))
         })
     }
@@ -175,16 +187,31 @@ impl BatchResponse<'_> {
         self.context.error(Failure::new(kind, message), true)
     }
 
-    /// The error of a failed job, from the vendor's `error` object.
+    /// The error of a failed job, from the vendor's `error` object. It is lasting unless the vendor blames
+    /// itself, since sending the job again would upload every row again.
     #[cfg(any(feature = "gemini", feature = "openai"))]
-    pub fn failure(&self, error: &Value) -> Error {
+    pub fn failure(&self, error: &Value, status: Option<u16>) -> Error {
+        const OWN_FAULTS: [&str; 5] = ["server", "internal", "unavailable", "overload", "timeout"];
         let body = serde_json::json!({"error": error}).to_string();
         let body = if error.is_null() {
             "it has failed"
         } else {
             &body
         };
-        self.context.error(rejection(None, body, None), true)
+        let mut failure = rejection(status, body, None);
+        let words = body.to_lowercase();
+        let is_vendors_fault =
+            status >= Some(500) || OWN_FAULTS.iter().any(|word| words.contains(word));
+        match failure.kind {
+            ErrorKind::RateLimit | ErrorKind::Timeout => {}
+            ErrorKind::Unavailable if is_vendors_fault => {}
+            ErrorKind::Unavailable => {
+                (failure.kind, failure.outlook) = (ErrorKind::BadRequest, Outlook::Lasting);
+            }
+            _ => failure.outlook = Outlook::Lasting,
+        }
+        failure.message = format!("a job has failed at the vendor: {}", failure.message);
+        self.context.error(failure, true)
     }
 
     pub fn cancelled(&self) -> Error {
@@ -199,14 +226,15 @@ impl BatchResponse<'_> {
 }
 
 impl LineStream<'_> {
-    pub async fn next(&mut self) -> Result<Option<String>, Error> {
+    pub async fn next(&mut self) -> Result<Option<Frame>, Error> {
         let frame = self.events.next(&self.context.endpoint.limits).await;
-        let frame = frame.map_err(|failure| self.context.error(failure, true))?;
-        Ok(frame.map(|frame| frame.text))
+        frame.map_err(|failure| self.context.error(failure, true))
     }
 
     pub fn secrets(&self) -> Secrets {
-        let RequestContext { endpoint, url, key } = &self.context;
+        let RequestContext {
+            endpoint, url, key, ..
+        } = &self.context;
         endpoint.connection.secrets(url, key.as_ref())
     }
 }
@@ -221,6 +249,12 @@ pub(super) async fn open_input(path: &Path) -> Result<File, Error> {
         let message = format!("a job's input cannot be read: {error}");
         Error::new(ErrorKind::Config, message)
     })
+}
+
+/// The error for results that the vendor no longer has.
+pub(super) fn results_expired(detail: &str) -> Error {
+    let message = format!("a job's results have expired, or were deleted at the vendor: {detail}");
+    Error::new(ErrorKind::BadRequest, message)
 }
 
 /// Reads a count, which Gemini writes as a string.

@@ -1,13 +1,15 @@
 //! Gemini's batch API.
 
+use super::activity::Activity;
 use super::batch_http::{BatchHttp, BatchResponse, as_json, number, open_input};
 use super::protocol::{Pending, Protocol};
-use crate::remote::wire::{Event, count, items, text};
+use crate::remote::wire::{Event, count, gemini_path, items, text};
 use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Method, RequestBuilder, Url};
 use serde_json::json;
 use structout::Error;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
+use tokio_util::io::ReaderStream;
 
 pub(super) struct GeminiBatch;
 
@@ -50,12 +52,12 @@ impl Protocol for GeminiBatch {
         Box::pin(async move {
             let url = begin_upload(http, order).await?;
             let input = open_input(order.input).await?;
-            let with_input = |request: RequestBuilder| {
+            let with_input = |request: RequestBuilder, activity: &Activity| {
                 request
                     .header("x-goog-upload-offset", 0)
                     .header("x-goog-upload-command", "upload, finalize")
                     .header(CONTENT_LENGTH, order.size.bytes)
-                    .body(input)
+                    .body(activity.body(ReaderStream::new(input)))
             };
             let file = http.send(Method::POST, url, with_input).await?;
             Ok(file.text("/file/name")?.to_owned())
@@ -69,9 +71,9 @@ impl Protocol for GeminiBatch {
         file: &'a str,
     ) -> Pending<'a, String> {
         Box::pin(async move {
-            let method = format!("{}:batchGenerateContent", bare(&http.0.model, "models/"));
+            let path = gemini_path(&http.0.model, "batchGenerateContent");
             let batch = json!({"displayName": order.label, "inputConfig": {"fileName": file}});
-            let url = http.url(&["models", &method])?;
+            let url = http.url(&Vec::from_iter(path.iter().map(String::as_str)))?;
             let job = http.post(url, &json!({"batch": batch})).await?;
             Ok(job.text("/name")?.to_owned())
         })
@@ -117,7 +119,11 @@ impl Protocol for GeminiBatch {
             "SUCCEEDED" => None,
             "CANCELLED" => Some(job.cancelled()),
             "EXPIRED" => Some(job.expired()),
-            "FAILED" => Some(job.failure(&job.json["error"])),
+            "FAILED" => {
+                let error = &job.json["error"];
+                let status = error["code"].as_u64().and_then(status_of);
+                Some(job.failure(error, status))
+            }
             _ => {
                 let finished = answered.saturating_add(number(&stats["failedRequestCount"]));
                 return Ok(Status::Running { finished });
@@ -129,6 +135,10 @@ impl Protocol for GeminiBatch {
             answered,
             failure,
         })
+    }
+
+    fn upload_url(&self, http: BatchHttp<'_>, file: &str) -> Option<Result<Url, Error>> {
+        Some(http.url(&["files", bare(file, "files/")]))
     }
 
     fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error> {
@@ -145,7 +155,7 @@ impl Protocol for GeminiBatch {
 
 /// Starts a resumable upload, and returns the URL for the file's bytes.
 async fn begin_upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<Url, Error> {
-    let with_start_headers = |request| {
+    let with_start_headers = |request, _: &Activity| {
         as_json(request)
             .header("x-goog-upload-protocol", "resumable")
             .header("x-goog-upload-command", "start")

@@ -80,7 +80,7 @@ impl Protocol for MistralBatch {
             "SUCCESS" => None,
             "CANCELLED" => Some(job.cancelled()),
             "TIMEOUT_EXCEEDED" => Some(job.expired()),
-            "FAILED" => Some(job.failure(&job.json["errors"][0])),
+            "FAILED" => Some(job.failure(&job.json["errors"][0], None)),
             _ => {
                 let finished = number(&job.json["completed_requests"]);
                 return Ok(Status::Running { finished });
@@ -88,6 +88,10 @@ impl Protocol for MistralBatch {
         };
         let answered = number(&job.json["succeeded_requests"]);
         ended_status(job, ["/output_file", "/error_file"], answered, failure)
+    }
+
+    fn upload_url(&self, http: BatchHttp<'_>, file: &str) -> Option<Result<Url, Error>> {
+        Some(http.url(&["files", file]))
     }
 
     fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error> {

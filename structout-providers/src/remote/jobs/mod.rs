@@ -1,5 +1,6 @@
 //! Implements `BatchApi` for an endpoint, over each vendor's batch API.
 
+mod activity;
 #[cfg(feature = "anthropic")]
 mod anthropic;
 mod batch_http;
@@ -15,9 +16,10 @@ mod rows;
 use super::endpoint::Endpoint;
 use super::preset::BatchKind;
 use crate::runtime::{future_on_runtime, stream_on_runtime};
-use batch_http::{BatchHttp, LineStream};
+use batch_http::{BatchHttp, LineStream, results_expired};
 use futures_util::{TryFutureExt, stream};
 use protocol::Protocol;
+use reqwest::Method;
 use structout::chat::jobs::{BatchApi, Found, Line, Order, Outcome, Size, Status};
 use structout::chat::{Profile, Reply, Request};
 use structout::{BoxFuture, BoxStream, Error, ErrorKind};
@@ -54,9 +56,13 @@ impl Endpoint {
     }
 
     async fn next_line(&self, download: &mut LineStream<'_>) -> Result<Option<Line>, Error> {
-        while let Some(text) = download.next().await? {
+        while let Some(frame) = download.next().await? {
+            let text = Some(&frame.text).filter(|_| !frame.is_error);
+            let protocol = self.protocol()?;
+            let line =
+                text.and_then(|text| rows::stored(self, protocol, text, &download.secrets()));
             // A line without a request id is skipped. A request that so gets no result is sent again.
-            if let Some(line) = rows::stored(self, self.protocol()?, &text, &download.secrets()) {
+            if let Some(line) = line.or_else(|| rows::unreadable(&frame.text)) {
                 return Ok(Some(line));
             }
         }
@@ -111,6 +117,22 @@ impl BatchApi for Endpoint {
         })
     }
 
+    fn was_never_sent(&self, error: &Error) -> bool {
+        let cause = std::error::Error::source(error).and_then(|cause| cause.downcast_ref());
+        cause.is_some_and(reqwest::Error::is_connect)
+    }
+
+    fn delete_upload<'a>(&'a self, ticket: &'a str) -> BoxFuture<'a, Result<(), Error>> {
+        future_on_runtime(async move {
+            let http = BatchHttp(self);
+            let Some(url) = self.protocol()?.upload_url(http, ticket) else {
+                return Ok(());
+            };
+            let deleted = http.send(Method::DELETE, url?, |request, _| request);
+            deleted.await.map(drop)
+        })
+    }
+
     fn find<'a>(
         &'a self,
         order: Order<'a>,
@@ -136,9 +158,11 @@ impl BatchApi for Endpoint {
             Ok(line.map(|line| (line, download)))
         };
         let lines = async move {
-            let download = http
-                .download(self.protocol()?.file_url(http, file)?)
-                .await?;
+            let download = http.download(self.protocol()?.file_url(http, file)?).await;
+            let download = download.map_err(|error| match error.status() {
+                Some(status @ (404 | 410)) => results_expired(error.message()).with_status(status),
+                _ => error,
+            })?;
             Ok(stream::try_unfold(download, next))
         };
         stream_on_runtime(lines.try_flatten_stream())

@@ -9,6 +9,7 @@ use serde_json::json;
 use structout::chat::Outlook;
 use structout::chat::jobs::{Found, Order, Outcome, Size, Status};
 use structout::{Error, ErrorKind};
+use tokio_util::io::ReaderStream;
 
 /// OpenAI's batch protocol, with the path of the API that the job's requests go to.
 pub(super) struct OpenAiBatch(pub &'static str);
@@ -94,7 +95,7 @@ impl Protocol for OpenAiBatch {
             "failed" if error["code"] == "token_limit_exceeded" => {
                 Some(job.error(ErrorKind::RateLimit, text(&error["message"])))
             }
-            "failed" => Some(job.failure(error)),
+            "failed" => Some(job.failure(error, None)),
             _ => {
                 let finished = answered.saturating_add(number(&counts["failed"]));
                 return Ok(Status::Running { finished });
@@ -106,6 +107,10 @@ impl Protocol for OpenAiBatch {
             answered,
             failure,
         )
+    }
+
+    fn upload_url(&self, http: BatchHttp<'_>, file: &str) -> Option<Result<Url, Error>> {
+        Some(http.url(&["files", file]))
     }
 
     fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error> {
@@ -124,11 +129,13 @@ fn retry_if_file_not_ready(error: Error) -> Error {
 /// Uploads a job's input, and returns the file's id.
 pub(super) async fn upload(http: BatchHttp<'_>, order: Order<'_>) -> Result<String, Error> {
     let input = open_input(order.input).await?;
-    let part = Part::stream_with_length(input, order.size.bytes);
-    let part = part.file_name(format!("{}.jsonl", order.label));
-    let form = Form::new().text("purpose", "batch").part("file", part);
     let url = http.url(&["files"])?;
-    let file = http.send(Method::POST, url, |request| request.multipart(form));
+    let file = http.send(Method::POST, url, |request, activity| {
+        let body = activity.body(ReaderStream::new(input));
+        let part = Part::stream_with_length(body, order.size.bytes);
+        let part = part.file_name(format!("{}.jsonl", order.label));
+        request.multipart(Form::new().text("purpose", "batch").part("file", part))
+    });
     Ok(file.await?.text("/id")?.to_owned())
 }
 

@@ -44,6 +44,11 @@ pub(super) trait Protocol: Sync {
     /// Reads a job's status from the response at `job_url`.
     fn status(&self, job: &BatchResponse<'_>) -> Result<Status, Error>;
 
+    /// The URL of what `prepare` has uploaded for `ticket`, if it uploads anything.
+    fn upload_url(&self, _http: BatchHttp<'_>, _ticket: &str) -> Option<Result<Url, Error>> {
+        None
+    }
+
     fn file_url(&self, http: BatchHttp<'_>, file: &str) -> Result<Url, Error>;
 
     fn cancel_url(&self, http: BatchHttp<'_>, job: &str) -> Result<Url, Error> {

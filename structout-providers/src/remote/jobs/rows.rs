@@ -144,6 +144,22 @@ pub(super) fn stored(
     Some(Line { id, outcome, usage })
 }
 
+/// The outcome for a line of results that cannot be parsed, if the line still shows its request's id.
+pub(super) fn unreadable(text: &str) -> Option<Line> {
+    let mut names = [r#""custom_id""#, r#""key""#].into_iter();
+    let (_, after_name) = names.find_map(|name| text.split_once(name))?;
+    let from_id = after_name
+        .trim_start_matches([':', ' '])
+        .strip_prefix('"')?;
+    let (id, _) = from_id.split_once('"')?;
+    let why = "the request's line in the job's results is damaged or too large";
+    Some(Line {
+        id: id.to_owned(),
+        outcome: Outcome::NotRun(why.to_owned()),
+        usage: Usage::default(),
+    })
+}
+
 /// Whether `secret` is the value of a header that may be public. A reply with such a value is
 /// withheld later, unless the request's own prompt has the value.
 fn may_be_public(endpoint: &Endpoint, secret: &str) -> bool {

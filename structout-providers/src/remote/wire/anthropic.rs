@@ -116,11 +116,11 @@ fn set_effort(body: &mut Body, effort: Effort, name: &str, max_tokens: u32) {
         body.set("output_config/effort", json!(effort.max(Effort::Low)));
     }
     if version < (4, 6) {
-        let budget = thinking_budget(effort, max_tokens);
-        body.set(
-            "thinking",
-            json!({"type": "enabled", "budget_tokens": budget}),
-        );
+        // The API refuses a budget that is not below the output limit, so a short reply has no thinking.
+        let budget =
+            Some(thinking_budget(effort, max_tokens)).filter(|budget| *budget < max_tokens);
+        let thinking = budget.map(|budget| json!({"type": "enabled", "budget_tokens": budget}));
+        body.set_some("thinking", thinking);
     } else if version < (5, 0) {
         body.set("thinking/type", "adaptive");
     }

@@ -2,7 +2,7 @@
 
 use super::api::Wire;
 use super::body::{Body, base64};
-use super::event::{Event, count, items, text};
+use super::event::{Event, count, given_count, items, text};
 use super::finish_reason::stop_for;
 use super::reply_builder::{CallHeader, ReplyBuilder, keep_first};
 use super::request::{OutputFormat, ToolChoice, WireRequest};
@@ -118,6 +118,7 @@ impl Chat {
             "prompt_cache_key",
             wire_request.marks.key(wire_request.request),
         );
+        wire_request.marks.set_options(body);
         if wire_request.wants_logprobs() {
             body.set("logprobs", true);
             // `top_logprobs` is 1: llama-server defaults to 20 alternatives per token, and gives no
@@ -261,12 +262,10 @@ pub(super) fn data_url(attachment: &Attachment) -> String {
 /// Reads the usage of chat completions or Responses, which differ only in their words for `input`
 /// and `output`.
 pub(super) fn openai_usage(usage: &Value, input: &str, output: &str) -> Usage {
-    let total = usage["total_tokens"].as_u64();
+    let total = given_count(&usage["total_tokens"]);
     let output_tokens = count(&usage[format!("{output}_tokens")]);
     let rest_of_total = total.unwrap_or(0).saturating_sub(output_tokens);
-    let input_tokens = usage[format!("{input}_tokens")]
-        .as_u64()
-        .unwrap_or(rest_of_total);
+    let input_tokens = given_count(&usage[format!("{input}_tokens")]).unwrap_or(rest_of_total);
     let input_details = &usage[format!("{input}_tokens_details")];
     let output_details = &usage[format!("{output}_tokens_details")];
     let reasoning_tokens = count(&output_details["reasoning_tokens"]);

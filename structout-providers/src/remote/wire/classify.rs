@@ -2,7 +2,7 @@
 
 use crate::remote::failure::RejectedParam;
 use structout::ErrorKind;
-use structout::chat::Outlook;
+use structout::chat::{Message, Outlook};
 
 const AUTH: [&str; 4] = [
     "api_key_invalid",
@@ -19,7 +19,10 @@ const QUOTA: [&str; 7] = [
     "billing_error",
     "api usage limits",
 ];
-const CONTEXT: [&str; 10] = [
+const CONTEXT: [&str; 13] = [
+    "maximum model length",
+    "exceed model maximum",
+    "maximum prompt length",
     "context_length",
     "context length",
     "context window",
@@ -45,7 +48,8 @@ const SCHEMA: [&str; 11] = [
     "failed to parse input",
     "load model vocabulary required for format",
 ];
-const MODE: [&str; 14] = [
+const MODE: [&str; 15] = [
+    "tool choice requires",
     "response_format",
     "response format",
     "output format",
@@ -67,8 +71,22 @@ const FILTERED: [&str; 2] = ["\"content_filter\"", "content_policy_violation"];
 /// Phrases for a request with more tokens than the account may use in a whole minute, so that no
 /// retry helps.
 const OVERSIZED: [&str; 1] = ["request too large"];
-/// Phrases for a bad model name or parameter, which would fail every request alike.
-const SETUP: [&str; 7] = [
+/// Phrases for a limit that lifts only the next day.
+const DAILY: [&str; 2] = ["perday", "tokens per day"];
+/// How vLLM ends the 503 for a full queue.
+const FULL_QUEUE: [&str; 1] = ["on a different instance"];
+/// Phrases for a bad model name or parameter, which would fail every request alike. A batch stops
+/// at other words too, only later.
+const SETUP: [&str; 16] = [
+    "model not found",
+    "model identifier is invalid",
+    "on-demand throughput",
+    "supported api model names",
+    "organization_on_hold",
+    "inference_geo_required",
+    "cmek_key_disabled",
+    "failed_precondition",
+    "supported on this route",
     "model_not_found",
     "invalid_model",
     "not a valid model",
@@ -115,6 +133,8 @@ pub(super) struct ErrorInfo<'a> {
     pub code: &'a str,
     /// The whole error text, in lower case.
     pub text: &'a str,
+    /// The request's messages, which the error may repeat.
+    pub messages: &'a [Message],
     pub is_json: bool,
     /// Whether the request asked for structured output, so that the output mode can be the cause.
     pub is_structured: bool,
@@ -134,10 +154,9 @@ impl ErrorInfo<'_> {
             Some(408 | 504) => ErrorKind::Timeout,
             Some(413) if self.mentions(&["rate_limit"]) => ErrorKind::Quota,
             Some(413) => ErrorKind::ContextTooLong,
-            Some(429) if self.mentions(&["perday"]) || self.mentions(&OVERSIZED) => {
-                ErrorKind::Quota
-            }
+            Some(429) if self.mentions(&DAILY) || self.mentions(&OVERSIZED) => ErrorKind::Quota,
             Some(429) => ErrorKind::RateLimit,
+            Some(503) if self.mentions(&FULL_QUEUE) => ErrorKind::RateLimit,
             Some(409 | 502..) => ErrorKind::Unavailable,
             Some(500) if !self.is_json => ErrorKind::Unavailable,
             None if self.mentions(&["overloaded", "service_unavailable"]) => ErrorKind::Unavailable,
@@ -160,9 +179,9 @@ impl ErrorInfo<'_> {
         // `credit_balance`.
         if can_blame_schema && self.mentions(&SCHEMA) {
             ErrorKind::UnsupportedSchema
-        } else if self.mentions(&QUOTA) {
+        } else if self.says_itself(&QUOTA) {
             ErrorKind::Quota
-        } else if self.mentions(&AUTH) {
+        } else if self.says_itself(&AUTH) {
             ErrorKind::Auth
         } else if self.mentions(&CONTEXT) {
             ErrorKind::ContextTooLong
@@ -222,6 +241,10 @@ impl ErrorInfo<'_> {
             Some(RejectedParam::ForcedTool)
         } else if self.mentions(&["requested parameters"]) {
             Some(RejectedParam::Unspecified)
+        } else if self.mentions(&["supported on this route"]) {
+            Some(RejectedParam::Path)
+        } else if self.blames_effort() {
+            Some(RejectedParam::Effort)
         } else {
             None
         }
@@ -255,6 +278,25 @@ impl ErrorInfo<'_> {
 
     fn mentions(&self, phrases: &[&str]) -> bool {
         phrases.iter().any(|phrase| self.text.contains(phrase))
+    }
+
+    /// Whether the error has one of the phrases, other than in a passage that it repeats from the request.
+    fn says_itself(&self, phrases: &[&str]) -> bool {
+        const MARGIN_BYTES: usize = 8;
+        let text = self.text;
+        let is_in_request = |passage: &str| {
+            let mut texts = self.messages.iter().map(|message| &message.text);
+            texts.any(|text| text.to_lowercase().contains(passage))
+        };
+        let is_echo = |(start, phrase): (usize, &str)| {
+            let end = start + phrase.len();
+            let with_lead =
+                &text[text.floor_char_boundary(start.saturating_sub(MARGIN_BYTES))..end];
+            let with_tail = &text[start..text.ceil_char_boundary(end + MARGIN_BYTES)];
+            is_in_request(with_lead) || is_in_request(with_tail)
+        };
+        let first_of = |phrase: &&str| text.match_indices(*phrase).next();
+        !phrases.iter().filter_map(first_of).all(is_echo)
     }
 
     fn has_code(&self, parts: &[&str]) -> bool {

@@ -49,7 +49,16 @@ pub(in crate::remote) fn items(value: &Value) -> &[Value] {
 }
 
 pub(in crate::remote) fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or_default()
+    given_count(value).unwrap_or_default()
+}
+
+/// A count, which some servers write as `120.0` or `"120"`.
+pub(super) fn given_count(value: &Value) -> Option<u64> {
+    let number = || value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    let rounded = || number().filter(|number| *number >= 0.0 && number.is_finite());
+    value
+        .as_u64()
+        .or_else(|| rounded().map(|number| number.ceil() as u64))
 }
 
 /// Starts another tool call or message on a new line, so that the parser sees separate values to

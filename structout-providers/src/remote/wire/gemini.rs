@@ -2,9 +2,9 @@
 
 use super::api::Wire;
 use super::body::{Body, base64, role};
-use super::event::{Event, count, items, text};
+use super::event::{Event, count, given_count, items, text};
 use super::reply_builder::{ReplyBuilder, keep_first};
-use super::request::{OutputFormat, ToolChoice, WireRequest};
+use super::request::{OutputFormat, Target, ToolChoice, WireRequest};
 use crate::remote::model;
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
@@ -15,10 +15,12 @@ impl Wire for Gemini {
     fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
         let request = wire_request.request;
         let contents: Vec<_> = request.messages.iter().map(content).collect();
-        let mut body = Body::new(
-            &["models", &method(wire_request)],
-            json!({"contents": contents}),
-        );
+        let method = match wire_request.streaming {
+            true => "streamGenerateContent",
+            false => "generateContent",
+        };
+        let mut body = Body::new(&[], json!({"contents": contents}));
+        body.path = gemini_path(wire_request.target.model, method);
         if wire_request.streaming {
             body.query = Some(("alt", "sse"));
         }
@@ -35,7 +37,7 @@ impl Wire for Gemini {
         if let Some(effort) = request.reasoning_effort {
             body.set(
                 "generationConfig/thinkingConfig",
-                thinking(effort, wire_request.target.model),
+                thinking(effort, &wire_request.target),
             );
         }
         if wire_request.wants_logprobs() {
@@ -61,26 +63,30 @@ impl Wire for Gemini {
         builder.logprobs.take(tokens, "logProbability");
         take_stop(json, builder);
         let metadata = &json["usageMetadata"];
-        if metadata["promptTokenCount"].is_number() {
+        if given_count(&metadata["promptTokenCount"]).is_some() {
             builder.usage = usage(metadata);
         }
     }
 }
 
-/// The last segment of the path: the model's name and the method.
-fn method(wire_request: &WireRequest<'_>) -> String {
-    let model = wire_request.target.model;
-    let model = model.strip_prefix("models/").unwrap_or(model);
-    if wire_request.streaming {
-        format!("{model}:streamGenerateContent")
-    } else {
-        format!("{model}:generateContent")
+/// The path segments of a model's method. The model is a bare name, or a resource's whole name.
+pub(in crate::remote) fn gemini_path(model: &str, method: &str) -> Vec<String> {
+    const COLLECTIONS: [&str; 3] = ["tunedModels/", "projects/", "publishers/"];
+    let call = format!("{model}:{method}");
+    if COLLECTIONS.iter().any(|start| model.starts_with(start)) {
+        return call.split('/').map(str::to_owned).collect();
     }
+    let call = call.strip_prefix("models/").unwrap_or(&call);
+    vec!["models".to_owned(), call.to_owned()]
 }
 
 /// The thinking config: a token budget before Gemini 3, and a level from then on, where thinking
 /// cannot be off.
-fn thinking(effort: Effort, model: &str) -> Value {
+fn thinking(effort: Effort, target: &Target<'_>) -> Value {
+    let effort = match target.wants_inner_effort {
+        true => effort.clamp(Effort::Low, Effort::High),
+        false => effort,
+    };
     let (level, budget) = match effort {
         Effort::Off => ("MINIMAL", 0),
         Effort::Minimal => ("MINIMAL", 512),
@@ -89,7 +95,7 @@ fn thinking(effort: Effort, model: &str) -> Value {
         Effort::High => ("HIGH", 24_576),
         _ => ("XHIGH", 24_576),
     };
-    match model::gemini(model) {
+    match model::gemini(target.model) {
         Some((..3, _)) => json!({"thinkingBudget": budget}),
         _ => json!({"thinkingLevel": level}),
     }

@@ -52,4 +52,7 @@ pub(super) use request::{Target, ToolChoice, WireRequest, has_pdf};
 pub(super) use responses::Responses;
 pub(super) use secret_scanner::SecretScanner;
 #[cfg(feature = "gemini")]
-pub(super) use {event::items, gemini::Gemini};
+pub(super) use {
+    event::items,
+    gemini::{Gemini, gemini_path},
+};

@@ -1,7 +1,7 @@
 //! Places the marks (cache breakpoints) for a vendor's prompt cache in a request.
 #![allow(dead_code, reason = "each feature has only some of the vendors")]
 
-use super::body::role;
+use super::body::{Body, role};
 use serde_json::{Value, json};
 use structout::chat::{Message, Output, Request};
 
@@ -61,6 +61,13 @@ impl CacheMarks {
 
     pub fn is_any(&self) -> bool {
         self.after_schema || self.after_system || self.in_message.is_some()
+    }
+
+    /// Turns off OpenAI's own breakpoint, which would bill each request's own text as a cache write.
+    pub fn set_options(&self, body: &mut Body) {
+        if self.caching == Caching::Breakpoint {
+            body.set("prompt_cache_options/mode", "explicit");
+        }
     }
 
     /// Adds the vendor's cache mark to a block, a part or a tool.

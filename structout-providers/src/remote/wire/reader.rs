@@ -80,6 +80,10 @@ impl<'a> ReplyReader<'a> {
         self.delivered > 0
     }
 
+    pub fn has_reasoning(&self) -> bool {
+        self.builder.has_reasoning_item || !self.builder.reasoning.is_empty()
+    }
+
     pub fn is_from_ollama(&self) -> bool {
         self.builder.is_from_ollama
     }
@@ -198,12 +202,24 @@ impl<'a> ReplyReader<'a> {
             let rest = misplaced_answer(&self.wire_request, builder).unwrap_or(self.undelivered());
             finished.rest = rest.to_owned();
             finished.stop = builder.stop.unwrap_or(Stop::Unknown);
-            finished.stop_reason = builder.stop_reason.clone();
+            let full = self
+                .has_filled_context()
+                .then(|| "the context is full".to_owned());
+            finished.stop_reason = builder.stop_reason.clone().or(full);
             // A truncated reply is redacted if it may end in most of a secret.
             finished.needs_redaction = self.is_from_error_body || self.may_end_in_secret(&finished);
             finished.tokens = self.tokens_of(&finished);
         }
         finished
+    }
+
+    /// Whether the reply was cut off before the request's own limit, so that a higher one would not help.
+    fn has_filled_context(&self) -> bool {
+        let written = self.counted().output_tokens;
+        let limit = self.wire_request.request.max_tokens;
+        let is_short = limit.is_none_or(|limit| (1..u64::from(limit)).contains(&written));
+        let is_cut_off = self.builder.stop == Some(Stop::CutOff);
+        self.wire_request.target.writes_until_context_ends && is_cut_off && is_short
     }
 
     fn tokens_of(&self, finished: &FinishedReply) -> Option<Vec<Token>> {

@@ -28,6 +28,7 @@ pub(in crate::remote) fn rejection(
         status: status.or_else(|| status_in(error)),
         code: error["code"].as_str().unwrap_or_default(),
         text: &text,
+        messages: wire_request.map_or(&[], |wire_request| &wire_request.request.messages),
         is_json: !json.is_null(),
         is_structured: wire_request.is_some_and(WireRequest::is_structured),
         has_effort: wire_request
@@ -45,6 +46,7 @@ pub(in crate::remote) fn rejection(
         retry_after: retry_delay(error),
         outlook: info.outlook(kind),
         rejected_param: info.rejected_param(),
+        is_reported: true,
         ..Failure::new(kind, message)
     }
 }

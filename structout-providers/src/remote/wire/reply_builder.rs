@@ -11,6 +11,8 @@ pub(in crate::remote) struct ReplyBuilder {
     pub text: String,
     /// The reasoning text, collected only where servers are known to put the answer there by mistake.
     pub reasoning: String,
+    /// Whether the Responses API has given reasoning, whose text is not collected.
+    pub has_reasoning_item: bool,
     pub refusal: String,
     pub calls: ToolCalls,
     pub(super) logprobs: Logprobs,

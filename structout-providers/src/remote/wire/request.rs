@@ -1,7 +1,8 @@
 //! A request together with the capabilities of the model that it goes to.
 
 use super::prompt_cache::{CacheMarks, Caching};
-use structout::chat::{Attachment, Output, OutputSchema, Request, Role};
+use crate::remote::model;
+use structout::chat::{Attachment, Effort, Output, OutputSchema, Request, Role};
 use structout::{Error, ErrorKind};
 
 /// The model that a request goes to, and what the model supports.
@@ -20,6 +21,10 @@ pub(in crate::remote) struct Target<'a> {
     pub is_vendors_model: bool,
     /// Whether the server has rejected the output limit's usual field name for this kind of model.
     pub wants_other_max_tokens_name: bool,
+    /// Whether the server has rejected its lowest or highest level, which we sent for `Off` or `Max`.
+    pub wants_inner_effort: bool,
+    /// Whether the server lowers the output limit to the room in its context, and has no limit of its own.
+    pub writes_until_context_ends: bool,
     pub tool_choice: ToolChoice,
     /// Whether a reply may be complete without a finish reason.
     pub may_omit_reason: bool,
@@ -124,8 +129,21 @@ impl<'a> WireRequest<'a> {
         self.request.logprobs && self.target.gives_logprobs && !self.offers_tool()
     }
 
+    /// Whether the level of reasoning is our substitute for one that Gemini does not have.
+    pub fn has_substitute_effort(&self) -> bool {
+        let has_levels = model::gemini(self.target.model).is_none_or(|(major, _)| major >= 3);
+        let is_gemini = matches!(self.target.vendor, "gemini" | "vertex")
+            && !self.target.model.contains("claude");
+        is_gemini
+            && has_levels
+            && matches!(
+                self.request.reasoning_effort,
+                Some(Effort::Off | Effort::Max)
+            )
+    }
+
     pub fn has_cache_mark(&self) -> bool {
-        self.marks.is_any()
+        self.marks.is_any() || self.marks.caching == Caching::Breakpoint
     }
 
     /// The system prompt, with an added instruction if the tool call cannot be forced.

@@ -39,6 +39,7 @@ impl Wire for Responses {
             "reasoning/effort",
             request.reasoning_effort.map(effort_name),
         );
+        wire_request.marks.set_options(&mut body);
         if wire_request.wants_logprobs() {
             body.set("include", json!(["message.output_text.logprobs"]));
         }
@@ -167,6 +168,7 @@ fn attachment(attachment: &Attachment) -> Value {
 }
 
 fn begin_item(index: u64, item: &Value, builder: &mut ReplyBuilder) {
+    builder.has_reasoning_item |= item["type"] == "reasoning";
     if item["type"] == "function_call" {
         builder.calls.begin(index, text(&item["name"]));
     } else if item["type"] == "message" {
@@ -193,6 +195,7 @@ fn take_item(item: &Value, builder: &mut ReplyBuilder) {
     if item["phase"] == "commentary" {
         return;
     }
+    builder.has_reasoning_item |= item["type"] == "reasoning";
     if item["type"] == "function_call" {
         builder
             .calls

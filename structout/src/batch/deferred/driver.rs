@@ -9,14 +9,14 @@ use super::unsent::JobWriter;
 use crate::batch::options::{BatchOptions, RowResult};
 use crate::call::CallSpec;
 use crate::chat::{Error, ErrorKind, Outlook};
+use crate::disk::unique_name;
 use crate::send::ProgressSink;
 use futures_timer::Delay;
 use futures_util::{FutureExt, Stream, StreamExt, stream};
-use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::Arc;
 use std::task::Poll;
-use std::time::{Instant, SystemTime};
+use std::time::Instant;
 
 pub(super) struct Driver<'a> {
     spec: Arc<CallSpec<'a>>,
@@ -88,6 +88,7 @@ impl<'a> Driver<'a> {
                 return Some(result);
             }
             self.notice_cancellation();
+            self.jobs.delete_uploads().await;
             let turn = self.jobs.next_turn();
             let to_read = self
                 .waiting_groups()
@@ -221,12 +222,6 @@ impl<'a> Driver<'a> {
         let waiting = self.groups.into_iter().flat_map(Group::into_waiting);
         fail_each(waiting, stop, self.spool.rows)
     }
-}
-
-/// A random name of twelve hexadecimal digits. Each `RandomState` has its own keys, seeded by the system.
-fn unique_name() -> String {
-    let random = RandomState::new().hash_one(SystemTime::now());
-    format!("{:012x}", random >> 16)
 }
 
 /// Yields the `stop` error for each row that has no answer.

@@ -25,7 +25,7 @@ pub(super) enum JobFile {
 pub(super) struct Folder {
     root: PathBuf,
     /// The lock on the folder. The system releases it when the process ends, however that happens.
-    _lock: File,
+    lock: File,
 }
 
 impl Folder {
@@ -39,7 +39,7 @@ impl Folder {
         })?;
         let folder = Self {
             root: root.to_owned(),
-            _lock: lock,
+            lock,
         };
         // A process that was killed may have left unfinished files in the scratch folder.
         _ = fs::remove_dir_all(folder.scratch());
@@ -130,6 +130,8 @@ impl Folder {
 impl Drop for Folder {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(self.scratch());
+        // Closing is not enough, since a child process that is just being started shares the file.
+        _ = self.lock.unlock();
     }
 }
 

@@ -5,22 +5,21 @@
 
 use super::api::{is_account_error, is_transient};
 use super::folder::{Folder, JobFile};
+use super::ids::ids_of;
 use super::record::{Contents, Ending, Record, State};
-use super::results::{Collector, ids_of};
+use super::results::Collector;
 use super::unsent::UnsentJob;
-use crate::batch::polling::Polling;
 use crate::chat::jobs::{BatchApi, Found, Order, Status};
 use crate::chat::{Error, ErrorKind, Outlook};
 use futures_util::TryStreamExt;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use tempfile::TempPath;
 
 pub(super) struct Job {
     pub number: u32,
     pub contents: Contents,
-    /// The input file. It is kept only until the vendor is known to have the job, and is absent after a
-    /// restart.
+    /// The input file. It is kept only until the vendor may have the job.
     input: Option<TempPath>,
     stage: Stage,
 }
@@ -55,7 +54,8 @@ struct Running {
 pub(super) struct StepContext<'a> {
     pub api: &'a dyn BatchApi,
     pub folder: &'a Folder,
-    pub polling: Polling,
+    /// How long a lost job is looked for.
+    pub patience: Duration,
     /// The ids of the batch's other jobs.
     pub others: &'a [&'a str],
     pub is_cancelling: bool,
@@ -69,8 +69,6 @@ pub(super) enum JobStep {
     Waits,
     /// A lost job is not in the vendor's list, but may yet show up.
     Unseen,
-    /// The job was never created, and its input file is gone.
-    Void,
     /// The job has ended. The error is its failure, unless that is a cancellation which was asked for.
     Ended(Ending, Option<Error>),
 }
@@ -90,14 +88,18 @@ impl Job {
 
     /// Restores a job from its record. A job that had ended has its results fetched again.
     pub fn resumed(number: u32, record: Record) -> Self {
+        let mut contents = record.contents;
         let stage = match record.state {
-            State::Creating { ticket } => Stage::lost(ticket),
+            State::Creating { ticket } => {
+                contents.upload = Some(ticket.clone());
+                Stage::lost(ticket)
+            }
             State::Running { id, is_cancelled } => Stage::running(id, is_cancelled),
             State::Ended(ending) => Stage::running(ending.id, true),
         };
         Self {
             number,
-            contents: record.contents,
+            contents,
             input: None,
             stage,
         }
@@ -126,6 +128,7 @@ impl Job {
         match self.stage.clone() {
             Stage::Written => {
                 let ticket = context.api.prepare(self.order()).await?;
+                self.contents.upload = Some(ticket.clone());
                 self.stage = Stage::Prepared { ticket };
                 Ok(JobStep::Taken)
             }
@@ -159,11 +162,12 @@ impl Job {
         self.save(creating, context.folder)?;
         match context.api.create(self.order(), &ticket).await {
             Ok(id) => self.run_as(id, context.folder),
-            Err(error) if has_created_nothing(&error) => {
+            Err(error) if has_created_nothing(&error) || context.api.was_never_sent(&error) => {
                 context.folder.forget(self.number);
                 Err(error)
             }
             Err(error) => {
+                self.input = None;
                 self.stage = Stage::lost(ticket);
                 Err(error.with_outlook(Outlook::Passing))
             }
@@ -178,14 +182,15 @@ impl Job {
         Ok(JobStep::Created)
     }
 
+    /// Looks for a job that may or may not exist. It is never created again, since a vendor's list can lag
+    /// by any time.
     async fn look_for(
         &mut self,
         ticket: String,
         since: Instant,
         context: StepContext<'_>,
     ) -> Result<JobStep, Error> {
-        let time_to_appear = context.polling.time_to_appear(self.contents.size.bytes);
-        let is_last_look = since.elapsed() >= time_to_appear;
+        let is_last_look = since.elapsed() >= context.patience;
         let candidates = match context.api.find(self.order(), &ticket).await? {
             Found::Job(id) => return self.run_as(id, context.folder),
             Found::AtMost(ids) => ids,
@@ -206,15 +211,19 @@ impl Job {
         if is_undecided {
             return Ok(JobStep::Waits);
         }
-        if !is_last_look {
+        if !is_last_look && !context.is_cancelling {
             return Ok(JobStep::Unseen);
         }
-        context.folder.forget(self.number);
-        if self.input.is_none() {
-            return Ok(JobStep::Void);
-        }
-        self.stage = Stage::Prepared { ticket };
-        Ok(JobStep::Taken)
+        let kind = match context.is_cancelling {
+            true => ErrorKind::Cancelled,
+            false => ErrorKind::Unavailable,
+        };
+        let why = format!(
+            "the vendor has not confirmed the job {} of {} requests, and its list of jobs does not \
+             show it. It may exist and be billed, so check in the vendor's console",
+            self.contents.label, self.contents.size.requests
+        );
+        Err(Error::new(kind, why).with_outlook(Outlook::Lasting))
     }
 
     /// Whether the vendor's job `id` is this job, judged by its request ids. `None` until that job has
@@ -227,7 +236,7 @@ impl Job {
         let Status::Ended { files, .. } = api.status(id).await? else {
             return Ok(None);
         };
-        let own_ids = ids_of(folder, self.number).map_err(|error| folder.io_fault(error))?;
+        let own_ids = ids_of(folder, self.number, &self.contents)?;
         for file in &files {
             if let Some(line) = api.results(file).try_next().await? {
                 return Ok(Some(own_ids.contains(&line.id)));
@@ -279,7 +288,7 @@ impl Job {
                 return Ok(JobStep::Waits);
             }
         };
-        let collector = self.download(&files, failure.as_ref(), context).await?;
+        let mut collector = self.download(&files, failure.as_ref(), context).await?;
         // Results missing from a download would be paid for again. Vendors miscount too, so a second
         // download decides.
         let is_short = !files.is_empty() && collector.answered() < answered;
@@ -290,6 +299,7 @@ impl Job {
             self.stage = Stage::Running(running);
             return Err(Error::new(ErrorKind::Unavailable, why));
         }
+        collector.estimate_uncounted(answered, &self.contents);
         let ending = collector.finish(running.id, failure.as_ref());
         let ending = ending.map_err(|error| context.folder.io_fault(error))?;
         self.save(State::Ended(ending.clone()), context.folder)?;
@@ -308,7 +318,9 @@ impl Job {
         let StepContext { api, folder, .. } = context;
         let of_folder = |error| folder.io_fault(error);
         let counts_unrun = !failure.is_some_and(costs_no_attempt);
-        let mut collector = Collector::new(folder, self.number, counts_unrun).map_err(of_folder)?;
+        let ids = ids_of(folder, self.number, &self.contents)?;
+        let mut collector =
+            Collector::new(folder, self.number, ids, counts_unrun).map_err(of_folder)?;
         for file in files {
             let mut lines = api.results(file);
             while let Some(line) = lines.try_next().await? {
@@ -336,9 +348,12 @@ impl Stage {
     }
 }
 
+/// Whether the vendor has plainly turned the job down. Most server errors may come after the job is made.
 fn has_created_nothing(error: &Error) -> bool {
     match error.status() {
         Some(408 | 409) => false,
+        Some(503) => error.retry_after().is_some(),
+        Some(501 | 529) => true,
         Some(status) => (300..500).contains(&status),
         None => matches!(error.kind(), ErrorKind::Config | ErrorKind::Auth),
     }
@@ -346,6 +361,5 @@ fn has_created_nothing(error: &Error) -> bool {
 
 /// Whether a job's failure is not caused by its requests, so that it costs them no attempt.
 fn costs_no_attempt(failure: &Error) -> bool {
-    is_account_error(failure)
-        || matches!(failure.kind(), ErrorKind::Cancelled | ErrorKind::RateLimit)
+    failure.outlook() == Outlook::Lasting || failure.kind() == ErrorKind::RateLimit
 }

@@ -1,7 +1,8 @@
 //! All jobs of a batch: which is due next, and how the batch reacts when one ends or fails.
 
-use super::api::{Api, is_account_error, is_transient};
+use super::api::{Api, is_transient};
 use super::folder::{Folder, JobFile};
+use super::ids::ids_of;
 use super::job::{Job, JobStep, StepContext};
 use super::polled_job::PolledJob;
 use super::queue::Queue;
@@ -9,9 +10,10 @@ use super::record::{Contents, Ending, Record, State};
 use super::results::{Results, are_whole};
 use super::spending::{Load, Spending};
 use super::unsent::UnsentJob;
+use super::uploads::Uploads;
 use crate::batch::options::BatchOptions;
 use crate::batch::polling::Polling;
-use crate::chat::{Error, ErrorKind};
+use crate::chat::{Error, ErrorKind, Outlook};
 use crate::send::{BatchProgress, PATIENCE_BEFORE_FIRST_REPLY};
 use std::collections::BTreeMap;
 use std::io;
@@ -28,6 +30,7 @@ pub(super) struct JobSet {
     /// The open jobs, by job number.
     open: BTreeMap<u32, PolledJob>,
     ended: BTreeMap<u32, Ended>,
+    uploads: Uploads,
     last_number: u32,
     has_reached_vendor: bool,
     is_cancelling: bool,
@@ -58,6 +61,7 @@ impl JobSet {
             patience: options.patience,
             open: BTreeMap::new(),
             ended: BTreeMap::new(),
+            uploads: Uploads::default(),
             last_number: records.keys().last().copied().unwrap_or(0),
             has_reached_vendor: !records.is_empty(),
             is_cancelling: false,
@@ -67,8 +71,12 @@ impl JobSet {
             match &record.state {
                 State::Ended(ending) if are_whole(&jobs.folder, number, ending) => {
                     jobs.enter_ended(number, &record.contents, ending, false);
+                    jobs.uploads.add_ended(number, record);
                 }
-                _ => jobs.watch(Job::resumed(number, record)),
+                _ => {
+                    ids_of(&jobs.folder, number, &record.contents)?;
+                    jobs.watch(Job::resumed(number, record));
+                }
             }
         }
         Ok(jobs)
@@ -152,7 +160,16 @@ impl JobSet {
 
     /// Drops the unsent jobs. The next pass puts their rows into new jobs.
     fn drop_unsent(&mut self) {
-        self.open.retain(|_, polled| !polled.job.is_unsent());
+        for (_, unsent) in self.open.extract_if(.., |_, polled| polled.job.is_unsent()) {
+            self.uploads.add_unused(unsent.job.contents.upload);
+        }
+    }
+
+    /// Deletes the uploads of the jobs that have ended or will not be sent.
+    pub async fn delete_uploads(&mut self) {
+        self.uploads
+            .delete_all(&self.api, &self.folder, self.polling)
+            .await;
     }
 
     /// The job whose step is due first, and when. Unsent jobs go one at a time, in order.
@@ -171,7 +188,19 @@ impl JobSet {
     /// Advances a job by one step. Returns the job's group if the job is over.
     pub async fn step(&mut self, number: u32) -> Option<usize> {
         let mut polled = self.open.remove(&number)?;
-        let group = polled.job.contents.group;
+        let is_over = self.advance(&mut polled).await;
+        if !is_over {
+            self.open.insert(number, polled);
+            return None;
+        }
+        if polled.job.is_unsent() {
+            self.uploads.add_unused(polled.job.contents.upload);
+        }
+        Some(polled.job.contents.group)
+    }
+
+    /// Takes a job's next step, and returns whether the job is over.
+    async fn advance(&mut self, polled: &mut PolledJob) -> bool {
         let outcome = self.step_of(&mut polled.job).await;
         self.has_reached_vendor |= outcome
             .as_ref()
@@ -190,27 +219,25 @@ impl JobSet {
                 polled.postpone(self.polling);
             }
             Ok(JobStep::Unseen) => polled.postpone(self.polling),
-            Ok(JobStep::Void) => return Some(group),
             Ok(JobStep::Ended(ending, failure)) => {
-                self.enter_ended(number, &polled.job.contents, &ending, true);
-                self.learn_from(failure, &polled);
-                return Some(group);
+                let (number, contents) = (polled.job.number, polled.job.contents.clone());
+                self.enter_ended(number, &contents, &ending, true);
+                let state = State::Ended(ending);
+                self.uploads.add_ended(number, Record { contents, state });
+                self.learn_from(failure, polled);
+                return true;
             }
-            Err(error) if self.is_too_large(&error, &polled) => {
+            Err(error) if self.is_too_large(&error, polled) => {
                 self.shrink_after(error, &polled.job);
-                return Some(group);
+                return true;
             }
-            Err(error) if self.will_retry(&error, &mut polled) => {}
+            Err(error) if self.will_retry(&error, polled) => {}
             Err(error) => {
                 self.give_up(&polled.job, error);
-                return Some(group);
+                return true;
             }
         }
-        if self.stop.is_some() && polled.job.is_unsent() {
-            return Some(group);
-        }
-        self.open.insert(number, polled);
-        None
+        self.stop.is_some() && polled.job.is_unsent()
     }
 
     async fn step_of(&self, job: &mut Job) -> Result<JobStep, Error> {
@@ -219,7 +246,7 @@ impl JobSet {
         let context = StepContext {
             api: self.api.get()?,
             folder: &self.folder,
-            polling: self.polling,
+            patience: self.patience,
             others: &others.collect::<Vec<_>>(),
             is_cancelling: self.is_cancelling,
         };
@@ -250,8 +277,7 @@ impl JobSet {
                 self.queue.note_refusal_beside(polled.other_jobs);
             }
             ErrorKind::RateLimit => self.shrink_after(failure, &polled.job),
-            ErrorKind::Cancelled => self.stop(failure),
-            _ if is_account_error(&failure) => self.stop(failure),
+            _ if failure.outlook() == Outlook::Lasting => self.stop(failure),
             _ => {}
         }
     }

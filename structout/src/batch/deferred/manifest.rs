@@ -36,9 +36,9 @@ impl Manifest {
         let generation = SettingsIdentity::of(settings.mode, &settings.generation, constraints);
         Self {
             model: format!("{}:{}", profile.name, profile.model),
-            address: digest_of(&profile.address.0),
+            address: digest_of(&profile.address.text()),
             form: digest_of(&FormatIdentity::of(converter)),
-            steering: digest_of(&(generation, settings.chunks.chars, &profile.settings.0)),
+            steering: digest_of(&(generation, settings.chunks.chars, profile.settings.text())),
             rows: spool.rows,
             prompts: spool.digest.clone(),
             has_context: true,

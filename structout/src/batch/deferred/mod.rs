@@ -8,6 +8,7 @@ mod api;
 mod driver;
 mod folder;
 mod group;
+mod ids;
 mod job;
 mod job_set;
 mod manifest;
@@ -21,5 +22,6 @@ mod spool;
 mod start;
 mod transport;
 mod unsent;
+mod uploads;
 
 pub(super) use start::run;

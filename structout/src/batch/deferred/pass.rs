@@ -8,11 +8,13 @@ use super::unsent::{JobWriter, PendingRequest, UnsentJob};
 use crate::batch::options::RowResult;
 use crate::call::CallSpec;
 use crate::chat::Prompt;
+use crate::codec::PromptIdentity;
+use crate::disk::digest_of;
 use crate::route::CallContext;
 use crate::sync::{BoxFuture, yield_periodically};
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 use std::ops::Range;
 use std::pin::pin;
@@ -25,6 +27,8 @@ pub(super) struct Pass<'a> {
     shared: Arc<PassContext>,
     prompts: Prompts,
     unread: Range<usize>,
+    /// The first waiting row of each prompt, by the prompt's digest. Only filled if the batch has a cache.
+    first_rows: HashMap<String, usize>,
     running: FuturesUnordered<BoxFuture<'a, RowOutcome>>,
     /// `None` if the pass only delivers results that the folder has, and writes no jobs.
     admission: Option<Admission>,
@@ -59,6 +63,7 @@ impl<'a> Pass<'a> {
             shared: Arc::new(shared),
             prompts,
             unread: rows,
+            first_rows: HashMap::new(),
             running: FuturesUnordered::new(),
             admission,
         }
@@ -76,7 +81,8 @@ impl<'a> Pass<'a> {
             {
                 if group.is_waiting(index) {
                     let prompt = self.prompts.read()?;
-                    self.running.push(self.run(index, prompt));
+                    let original = self.original_of(index, &prompt);
+                    self.running.push(self.run(index, original, prompt));
                 } else {
                     self.prompts.skip()?;
                 }
@@ -90,14 +96,26 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn run(&self, index: usize, prompt: Prompt) -> BoxFuture<'a, RowOutcome> {
+    /// The earlier row whose requests this one shares. With a cache, equal rows are paid for once.
+    fn original_of(&mut self, index: usize, prompt: &Prompt) -> Option<usize> {
+        self.spec.client.settings.cache.as_ref()?;
+        let digest = digest_of(&PromptIdentity::of(prompt));
+        let first = *self.first_rows.entry(digest).or_insert(index);
+        (first != index && !self.shared.results.has_row(index)).then_some(first)
+    }
+
+    fn run(
+        &self,
+        index: usize,
+        original: Option<usize>,
+        prompt: Prompt,
+    ) -> BoxFuture<'a, RowOutcome> {
         let spec = self.spec.clone();
-        let transport = DeferredTransport::new(index, self.shared.clone());
+        let transport = DeferredTransport::new(index, original, self.shared.clone());
         Box::pin(async move {
             let context = CallContext {
                 transport: &transport,
-                events: None,
-                limiter: None,
+                ..CallContext::LIVE
             };
             let mut call = pin!(spec.run(prompt, context));
             std::future::poll_fn(|cx| {
@@ -105,9 +123,11 @@ impl<'a> Pass<'a> {
                     return Poll::Ready(RowOutcome::Ended((index, result)));
                 }
                 let queued = transport.take_queued_if_blocked();
-                queued.map_or(Poll::Pending, |queued| {
-                    Poll::Ready(RowOutcome::Blocked(queued))
-                })
+                match (queued, original) {
+                    (None, _) => Poll::Pending,
+                    (Some(queued), None) => Poll::Ready(RowOutcome::Blocked(queued)),
+                    (Some(_), Some(_)) => Poll::Ready(RowOutcome::Blocked(BTreeMap::new())),
+                }
             })
             .await
         })

@@ -18,6 +18,12 @@ pub(super) struct Contents {
     pub label: String,
     pub size: Size,
     pub estimated_input_tokens: u64,
+    /// The digest of the requests' ids. Early folders lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ids_digest: Option<String>,
+    /// The ticket of the job's upload, until that is deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upload: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]

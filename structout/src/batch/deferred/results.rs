@@ -1,13 +1,14 @@
 //! A job's results file: writing it once, and looking up single results in it.
 
 use super::folder::{Folder, JobFile};
-use super::record::Ending;
+use super::ids::{row_of, slot_and_form};
+use super::record::{Contents, Ending};
 use crate::chat::jobs::{Line, Outcome};
 use crate::chat::{Error, Usage};
 use crate::disk::Digest;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -17,22 +18,6 @@ use tempfile::NamedTempFile;
 struct StoredLine<O> {
     id: String,
     outcome: O,
-}
-
-/// A request's id is `{pass}-{slot}-{form}`.
-pub(super) fn request_id(pass: &str, slot: &str, form: &str) -> String {
-    format!("{pass}-{slot}-{form}")
-}
-
-fn slot_and_form(id: &str) -> Option<(&str, &str)> {
-    let (_pass, rest) = id.split_once('-')?;
-    rest.rsplit_once('-')
-}
-
-/// The ids of a job's requests.
-pub(super) fn ids_of(folder: &Folder, job: u32) -> io::Result<BTreeSet<String>> {
-    let file = File::open(folder.path_of(job, JobFile::Ids))?;
-    BufReader::new(file).lines().collect()
 }
 
 /// Writes the results of one job, at most one for each of its requests.
@@ -46,20 +31,30 @@ pub(super) struct Collector<'a> {
     counts_unrun: bool,
     lines: usize,
     answered: usize,
+    /// The replies whose lines count their tokens, and the bytes of the others.
+    counted: usize,
+    uncounted_bytes: usize,
     usage: Usage,
 }
 
 impl<'a> Collector<'a> {
-    pub fn new(folder: &'a Folder, job: u32, counts_unrun: bool) -> io::Result<Self> {
+    pub fn new(
+        folder: &'a Folder,
+        job: u32,
+        ids: BTreeSet<String>,
+        counts_unrun: bool,
+    ) -> io::Result<Self> {
         Ok(Self {
             folder,
             job,
             writer: BufWriter::new(folder.new_file()?),
             digest: Digest::default(),
-            missing: ids_of(folder, job)?,
+            missing: ids,
             counts_unrun,
             lines: 0,
             answered: 0,
+            counted: 0,
+            uncounted_bytes: 0,
             usage: Usage::default(),
         })
     }
@@ -69,8 +64,15 @@ impl<'a> Collector<'a> {
             return Ok(());
         }
         self.lines += 1;
-        if let Outcome::Response { status: 200, .. } = line.outcome {
+        if let Outcome::Response {
+            status: 200, body, ..
+        } = &line.outcome
+        {
             self.answered += 1;
+            match line.usage.total_tokens() {
+                0 => self.uncounted_bytes += body.len(),
+                _ => self.counted += 1,
+            }
         }
         self.usage += line.usage;
         self.write(line.id, line.outcome)
@@ -92,6 +94,27 @@ impl<'a> Collector<'a> {
 
     pub fn answered(&self) -> usize {
         self.answered
+    }
+
+    /// Estimates the usage of the replies that count none, or that the vendor has `billed` and that cannot
+    /// be read, so that they do not look free.
+    pub fn estimate_uncounted(&mut self, billed: usize, contents: &Contents) {
+        let replies = billed.max(self.answered).min(contents.size.requests);
+        let uncounted = replies.saturating_sub(self.counted) as u64;
+        let for_uncounted =
+            |tokens: u64, of: usize| tokens.saturating_mul(uncounted).div_ceil(of.max(1) as u64);
+        let mut estimate = match self.counted {
+            0 => {
+                let input = for_uncounted(contents.estimated_input_tokens, contents.size.requests);
+                Usage::new(input, 0) + Usage::of_uncounted_output(self.uncounted_bytes)
+            }
+            counted => Usage::new(
+                for_uncounted(self.usage.input_tokens, counted),
+                for_uncounted(self.usage.output_tokens, counted),
+            ),
+        };
+        estimate.estimated_tokens = estimate.total_tokens();
+        self.usage += estimate;
     }
 
     /// Stores the results file, with a `NotRun` outcome for each request that has no result.
@@ -141,6 +164,7 @@ pub(super) struct Results {
     files: Vec<PathBuf>,
     /// The results of each slot, in the order of the jobs.
     places: HashMap<Box<str>, Vec<ResultPosition>>,
+    rows: HashSet<usize>,
 }
 
 pub(super) struct ResultPosition {
@@ -158,6 +182,7 @@ impl Results {
         each_line(&path, |line, offset| {
             let stored: StoredLine<IgnoredAny> = serde_json::from_slice(line)?;
             let (slot, form) = slot_and_form(&stored.id).ok_or(io::ErrorKind::InvalidData)?;
+            self.rows.extend(row_of(slot));
             let places = self.places.entry(slot.into()).or_default();
             places.reserve_exact(1);
             places.push(ResultPosition {
@@ -171,6 +196,10 @@ impl Results {
         })?;
         self.files.push(path);
         Ok(())
+    }
+
+    pub fn has_row(&self, row: usize) -> bool {
+        self.rows.contains(&row)
     }
 
     pub fn of(&self, slot: &str) -> &[ResultPosition] {

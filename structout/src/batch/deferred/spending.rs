@@ -50,7 +50,7 @@ impl Spending {
 
     pub fn add(&mut self, contents: &Contents, ending: &Ending) {
         let mut usage = ending.usage;
-        // A server that reports no usage must not look free.
+        // In an early folder, a job whose server reported no usage has no estimate either.
         if usage.total_tokens() == 0 && ending.answered > 0 {
             usage = Usage::new(contents.estimated_input_tokens, 0);
             usage.estimated_tokens = usage.input_tokens;

@@ -5,14 +5,15 @@
 
 use super::api::{Api, is_account_error, is_transient};
 use super::folder::Folder;
-use super::results::{Results, request_id};
+use super::ids::{FORM_DIGITS, request_id};
+use super::results::Results;
 use super::unsent::PendingRequest;
 use crate::chat::jobs::Outcome;
 use crate::chat::{Error, ErrorKind, Reply, Request, Usage, estimate_input};
 use crate::codec::PromptIdentity;
 use crate::disk::digest_of;
 use crate::report::ParseError;
-use crate::send::{ChunkPolicy, Position, Received, SendContext, Sender, Transport};
+use crate::send::{ChunkPolicy, Position, Received, SendContext, Sender, Transport, trace};
 use crate::sync::{BoxFuture, lock};
 use std::collections::{BTreeMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -32,7 +33,9 @@ pub(super) struct PassContext {
 }
 
 pub(super) struct DeferredTransport {
+    /// The row whose results are read, and whether that is an earlier one with the same prompt.
     row: usize,
+    is_copy: bool,
     shared: Arc<PassContext>,
     /// The requests for the next job, by id. Two chunks with the same text make one request.
     queued: Mutex<BTreeMap<String, PendingRequest>>,
@@ -43,9 +46,10 @@ pub(super) struct DeferredTransport {
 }
 
 impl DeferredTransport {
-    pub fn new(row: usize, shared: Arc<PassContext>) -> Self {
+    pub fn new(row: usize, original: Option<usize>, shared: Arc<PassContext>) -> Self {
         Self {
-            row,
+            row: original.unwrap_or(row),
+            is_copy: original.is_some(),
             shared,
             queued: Mutex::default(),
             counted: Mutex::default(),
@@ -110,20 +114,26 @@ impl Sender for DeferredSender<'_> {
     ) -> BoxFuture<'_, Result<Received, Error>> {
         Box::pin(async move {
             let capped_by = self.context.fit_to_budget(&mut request)?;
-            let Some(outcome) = self.result_or_queue(&request, position).transpose() else {
+            let Some(outcome) = self.result_or_queue(&request, &position).transpose() else {
                 self.stop_being_busy();
                 return std::future::pending().await;
             };
+            let reply = outcome?;
+            trace::record_usage(&position.span, reply.usage);
             Ok(Received {
-                reply: outcome?,
+                reply,
                 capped_by,
                 is_cache_hit: false,
             })
         })
     }
 
+    fn is_deferred(&self) -> bool {
+        true
+    }
+
     /// A cache must not replace a job's result, whose usage has to be counted.
-    fn may_be_bypassed(&self, position: Position) -> bool {
+    fn may_be_bypassed(&self, position: &Position) -> bool {
         self.transport
             .shared
             .results
@@ -149,7 +159,7 @@ impl DeferredSender<'_> {
 
     /// The slot of a request: a name made from its position in the call. The request's text is not used,
     /// since it may differ from run to run, as when an advisor adds the date.
-    fn slot(&self, position: Position) -> String {
+    fn slot(&self, position: &Position) -> String {
         let SendContext { prompt, plan, .. } = self.context;
         let place = (PromptIdentity::of(prompt), plan.key(), position.index);
         format!("{}-{:.20}", self.transport.row, digest_of(&place))
@@ -159,7 +169,7 @@ impl DeferredSender<'_> {
     fn result_or_queue(
         &self,
         request: &Request,
-        position: Position,
+        position: &Position,
     ) -> Result<Option<Reply>, Error> {
         let slot = self.slot(position);
         let form = reply_format_digest(request, position);
@@ -168,8 +178,8 @@ impl DeferredSender<'_> {
             .wasted_attempts
             .fetch_add(history.wasted_attempts, Ordering::Relaxed);
         let wasted = earlier + history.wasted_attempts;
-        // Another chunk with the same text may have had these results, which were paid for once.
-        let is_new = lock(&self.transport.counted).insert(slot.clone());
+        // Another chunk or row with the same text may have had these results, which were paid for once.
+        let is_new = !self.transport.is_copy && lock(&self.transport.counted).insert(slot.clone());
         if is_new {
             self.context.spend(history.wasted_usage);
         }
@@ -258,10 +268,13 @@ impl DeferredSender<'_> {
 
 /// A digest of how the reply must be read: as a whole answer or as which patch, and with `NO_ANSWER`
 /// offered or not.
-fn reply_format_digest(request: &Request, position: Position) -> String {
+fn reply_format_digest(request: &Request, position: &Position) -> String {
     let patch = request.patch_target.as_deref().map(|target| {
         let pointers: Vec<_> = target.parts.iter().map(|part| &part.steps).collect();
         (target.answer.json(), pointers)
     });
-    format!("{:.8}", digest_of(&(patch, position.is_question)))
+    format!(
+        "{:.FORM_DIGITS$}",
+        digest_of(&(patch, position.is_question))
+    )
 }

@@ -3,6 +3,7 @@
 use super::folder::Folder;
 use super::record::Contents;
 use crate::chat::jobs::Size;
+use crate::disk::Digest;
 use std::io::{self, BufWriter, Write};
 use tempfile::{NamedTempFile, TempPath};
 
@@ -31,6 +32,7 @@ struct Open {
     contents: Contents,
     input: BufWriter<NamedTempFile>,
     ids: BufWriter<NamedTempFile>,
+    ids_digest: Digest,
 }
 
 impl JobWriter {
@@ -60,6 +62,7 @@ impl JobWriter {
         };
         writeln!(open.input, "{}", request.line)?;
         writeln!(open.ids, "{id}")?;
+        open.ids_digest.add(id.as_bytes());
         open.contents.size.requests += 1;
         open.contents.size.bytes += bytes;
         open.contents.estimated_input_tokens += request.estimated_input_tokens;
@@ -74,9 +77,12 @@ impl JobWriter {
                 label: format!("structout-{}-{}", self.pass, self.finished.len()),
                 size: Size::default(),
                 estimated_input_tokens: 0,
+                ids_digest: None,
+                upload: None,
             },
             input: BufWriter::new(folder.new_file()?),
             ids: BufWriter::new(folder.new_file()?),
+            ids_digest: Digest::default(),
         })
     }
 
@@ -91,7 +97,10 @@ impl Open {
     /// Closes the job's files, since thousands of small unsent jobs may wait at once.
     fn close(self) -> io::Result<UnsentJob> {
         Ok(UnsentJob {
-            contents: self.contents,
+            contents: Contents {
+                ids_digest: Some(self.ids_digest.finish()),
+                ..self.contents
+            },
             input: self.input.into_inner()?.into_temp_path(),
             ids: self.ids.into_inner()?.into_temp_path(),
         })

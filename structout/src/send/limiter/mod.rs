@@ -1,6 +1,11 @@
 //! The limiter, which queues the requests of one batch, and retries them after transient errors.
 
+mod history;
+mod pace;
+#[cfg(test)]
+mod simulation;
 mod state;
+mod throttle;
 mod window;
 
 pub(crate) use state::LimiterState;
@@ -13,11 +18,15 @@ use crate::chat::{Error, Usage};
 use crate::sync::lock;
 use futures_timer::Delay;
 use futures_util::FutureExt;
-use state::{RowHistory, SendSnapshot};
+use history::RowHistory;
+use state::SentRequest;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
+
+/// How often a row that backs off looks whether the batch has stopped, or other rows have been answered.
+const LOOK_AGAIN: Duration = Duration::from_millis(200);
 
 pub(crate) struct Limiter {
     state: Mutex<State>,
@@ -44,7 +53,7 @@ struct QueuePosition {
 /// in-flight slot.
 struct Permit<'a> {
     limiter: &'a Limiter,
-    history: RowHistory,
+    history: Option<RowHistory>,
     position: Option<QueuePosition>,
     is_in_flight: bool,
     timer: Option<Delay>,
@@ -85,23 +94,25 @@ impl Limiter {
         }
     }
 
-    /// Sends when the limiter allows, and again after each transient error.
-    pub async fn retry_while_transient<T, F>(&self, send: impl Fn() -> F) -> Result<T, Error>
+    /// Sends when the limiter allows, and again after each transient error. `send` is told whether the
+    /// batch is already retrying, so that the provider does not retry as well.
+    pub async fn retry_while_transient<T, F>(&self, send: impl Fn(bool) -> F) -> Result<T, Error>
     where
         F: Future<Output = Result<T, Error>>,
     {
         let mut permit = Permit {
             limiter: self,
-            history: RowHistory::default(),
+            history: None,
             position: None,
             is_in_flight: false,
             timer: None,
         };
         loop {
             let sent = std::future::poll_fn(|cx| permit.poll_enter(cx)).await?;
-            let error = match send().await {
+            let is_retry = permit.history.is_some() || sent.is_in_outage();
+            let error = match send(is_retry).await {
                 Ok(value) => {
-                    self.change(|server| server.answered(Instant::now()));
+                    self.change(|server| server.answered(sent, Instant::now()));
                     return Ok(value);
                 }
                 Err(error) => error,
@@ -109,8 +120,25 @@ impl Limiter {
             permit.is_in_flight = false;
             self.change(|server| {
                 server.end_request();
-                server.failed(error, sent, &mut permit.history, Instant::now())
+                server.failed(&error, sent, &mut permit.history, Instant::now())
             })?;
+            if let Some(history) = &permit.history {
+                self.back_off(history, error).await?;
+            }
+        }
+    }
+
+    /// Waits out the row's own backoff, or returns its `error` once the row is to blame.
+    async fn back_off(&self, history: &RowHistory, error: Error) -> Result<(), Error> {
+        loop {
+            let now = Instant::now();
+            if now >= history.waits_until || self.stop_error().is_some() {
+                return Ok(());
+            }
+            if self.read(|server| server.is_to_blame(history, now)) {
+                return Err(error);
+            }
+            Delay::new(LOOK_AGAIN.min(history.waits_until - now)).await;
         }
     }
 
@@ -154,12 +182,12 @@ impl State {
 }
 
 impl Permit<'_> {
-    fn poll_enter(&mut self, cx: &mut Context<'_>) -> Poll<Result<SendSnapshot, Error>> {
+    fn poll_enter(&mut self, cx: &mut Context<'_>) -> Poll<Result<SentRequest, Error>> {
         let mut state = lock(&self.limiter.state);
         if let Some(stop) = state.server.stop_error() {
             return Poll::Ready(Err(stop.clone()));
         }
-        let has_met_outage = self.history.has_met_outage;
+        let has_met_outage = self.history.iter().any(RowHistory::has_met_outage);
         let position = *self
             .position
             .get_or_insert_with(|| state.new_position(has_met_outage));
@@ -168,12 +196,12 @@ impl Permit<'_> {
         if !is_first || !state.server.has_room() {
             return Poll::Pending;
         }
-        while let Some(wait) = state.server.pause_left(Instant::now()) {
+        while let Some(wait) = state.server.wait_left(Instant::now()) {
             std::task::ready!(self.timer.insert(Delay::new(wait)).poll_unpin(cx));
         }
         state.leave(self.position.take());
         self.is_in_flight = true;
-        Poll::Ready(Ok(state.server.send()))
+        Poll::Ready(Ok(state.server.send(Instant::now())))
     }
 }
 
@@ -183,7 +211,9 @@ impl Drop for Permit<'_> {
         if self.is_in_flight {
             state.server.end_request();
         }
-        state.server.release(&self.history);
+        if self.history.is_some() {
+            state.server.end_retries();
+        }
         state.leave(self.position);
     }
 }

@@ -2,43 +2,39 @@
 //!
 //! The state has no clock and never waits. The `Limiter` does that.
 
-use super::window::Window;
+use super::history::{Cause, Comparison, RowHistory};
+use super::throttle::{Throttle, Ticket};
 use crate::chat::{Error, ErrorKind, Outlook};
 use std::time::{Duration, Instant};
 
 /// The first backoff in an outage. Each further pause is twice the last.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(16);
+/// The longest pause in the first two minutes of an outage. After them it is an eighth of the time so far.
+const LONGEST_EARLY_PAUSE: Duration = Duration::from_secs(16);
 /// The cap on patience, since a longer wait can overflow an `Instant` on some systems.
 const LONGEST_PATIENCE: Duration = Duration::from_secs(365 * 24 * 3600);
 
 /// The longest wait for a server that has never answered, whose address is likelier wrong than down.
 pub(crate) const PATIENCE_BEFORE_FIRST_REPLY: Duration = Duration::from_secs(60);
 
-/// The number of consecutive timeouts or malformed responses that stops the batch.
-const MAX_LOST_IN_A_ROW: u32 = 32;
-
 /// The most extra rows that are drawn as probes when all running rows fail, to find out whether those
 /// rows or the server are at fault.
 const MAX_PROBE_ROWS: usize = 8;
 
-/// The rate limits, outages and crashes after which a row is itself to blame, if other rows have
-/// succeeded in between.
-const MAX_ROW_FAILURES: u32 = 50;
-const MAX_OWN_OUTAGES: u32 = 5;
-const MAX_OWN_CRASHES: u32 = 2;
+/// How long there must have been only failures, with nothing in flight, for probes to be drawn anyway.
+const STALL: Duration = Duration::from_secs(2);
 
 pub(crate) struct LimiterState {
     concurrency: usize,
     patience: Duration,
-    window: Window,
+    throttle: Throttle,
     in_flight: usize,
-    answers: u64,
+    last_answered: u64,
+    failures: u64,
     paused_until: Option<Instant>,
     streak: Option<FailureStreak>,
-    /// How many rows have met an outage, and are still retrying.
-    rows_in_outage: usize,
+    /// How many rows have had a transient failure, and are still retrying.
+    failing_rows: usize,
     /// Whether the last try to draw a prompt found none.
     lacks_prompts: bool,
     stop: Option<Error>,
@@ -47,28 +43,23 @@ pub(crate) struct LimiterState {
 /// The failures since the last answer.
 struct FailureStreak {
     since: Instant,
-    /// The number of backoff pauses. After the first, requests go one at a time.
+    /// How many different rows have failed.
+    rows: usize,
+    /// The number of backoff pauses in an outage. After the first, requests go one at a time.
     pauses: u32,
-    lost_rows: u32,
 }
 
-/// The limiter's counters at the time when a request was sent.
+/// A request in flight.
 #[derive(Clone, Copy)]
-pub(crate) struct SendSnapshot {
-    window_size: usize,
-    answers: u64,
+pub(super) struct SentRequest {
+    ticket: Ticket,
     pauses: u32,
 }
 
-/// The failures that one row has met so far.
-#[derive(Default)]
-pub(crate) struct RowHistory {
-    pub has_met_outage: bool,
-    outages: u32,
-    /// The row's outages and rate limits between which the server has answered other rows.
-    own_outages: u32,
-    own_rate_limits: u32,
-    answers_at_last_failure: Option<u64>,
+impl SentRequest {
+    pub fn is_in_outage(self) -> bool {
+        self.pauses > 0
+    }
 }
 
 impl LimiterState {
@@ -76,12 +67,13 @@ impl LimiterState {
         Self {
             concurrency,
             patience: patience.min(LONGEST_PATIENCE),
-            window: Window::new(concurrency),
+            throttle: Throttle::new(concurrency),
             in_flight: 0,
-            answers: 0,
+            last_answered: 0,
+            failures: 0,
             paused_until: None,
             streak: None,
-            rows_in_outage: 0,
+            failing_rows: 0,
             lacks_prompts: false,
             stop: None,
         }
@@ -97,25 +89,39 @@ impl LimiterState {
         self.stop.get_or_insert(cause).clone()
     }
 
-    pub fn pause_left(&self, now: Instant) -> Option<Duration> {
-        let left = self.paused_until?.saturating_duration_since(now);
-        (!left.is_zero()).then_some(left)
+    /// The time until the next request may be sent, by a pause or by the pace.
+    pub(super) fn wait_left(&self, now: Instant) -> Option<Duration> {
+        let until = self.paused_until.max(self.throttle.next_send())?;
+        (until > now).then(|| until - now)
     }
 
-    pub fn has_room(&self) -> bool {
+    fn is_paused(&self, now: Instant) -> bool {
+        self.paused_until.is_some_and(|until| until > now)
+    }
+
+    pub(super) fn has_room(&self) -> bool {
         self.in_flight < self.capacity()
     }
 
-    /// Whether to draw a prompt while `rows` are running.
-    pub fn wants_prompt(&self, rows: usize, now: Instant) -> bool {
+    /// Whether to draw a prompt while `rows` are running, and `held` more wait to be handed over.
+    pub fn wants_prompt(&self, rows: usize, held: usize, now: Instant) -> bool {
         if self.stop.is_some() {
             return false;
         }
-        let are_all_failing = self.rows_in_outage == rows && self.pauses() > 0;
-        if are_all_failing {
+        let is_told_to_wait = self.is_paused(now) && self.pauses() == 0;
+        if self.are_all_failing(rows, now) && !is_told_to_wait {
             return rows < self.concurrency.saturating_add(MAX_PROBE_ROWS);
         }
-        rows < self.capacity() && self.pause_left(now).is_none()
+        rows + held < self.capacity() && !self.is_paused(now)
+    }
+
+    fn are_all_failing(&self, rows: usize, now: Instant) -> bool {
+        let Some(streak) = &self.streak else {
+            return false;
+        };
+        // Rows that wait for an equal one neither fail nor send.
+        let is_stalled = self.in_flight == 0 && now - streak.since > STALL;
+        self.failing_rows >= rows || is_stalled
     }
 
     pub fn note_draw(&mut self, has_found_prompt: bool, rows: usize) {
@@ -126,97 +132,158 @@ impl LimiterState {
         }
     }
 
-    pub fn send(&mut self) -> SendSnapshot {
+    pub(super) fn send(&mut self, now: Instant) -> SentRequest {
+        let ticket = self.throttle.send(self.in_flight, now);
         self.in_flight += 1;
-        SendSnapshot {
-            window_size: self.window.size(),
-            answers: self.answers,
+        SentRequest {
+            ticket,
             pauses: self.pauses(),
         }
     }
 
     /// Notes that a request is no longer in flight, however it ended.
-    pub fn end_request(&mut self) {
+    pub(super) fn end_request(&mut self) {
         self.in_flight -= 1;
     }
 
-    /// Notes that a row has finished, however it ended.
-    pub fn release(&mut self, history: &RowHistory) {
-        self.rows_in_outage -= usize::from(history.has_met_outage);
+    /// Notes that a row which had a transient failure no longer retries.
+    pub(super) fn end_retries(&mut self) {
+        self.failing_rows -= 1;
     }
 
-    pub fn answered(&mut self, now: Instant) {
-        self.answers += 1;
+    pub(super) fn answered(&mut self, sent: SentRequest, now: Instant) {
+        self.last_answered = self.last_answered.max(sent.ticket.id);
         self.streak = None;
-        self.window.answered(now);
+        self.throttle.answered(sent.ticket, now);
     }
 
-    /// Records a request's error. `Ok` means that the row is to retry.
-    pub fn failed(
+    /// Records a request's error. `Ok` means that the row may retry.
+    pub(super) fn failed(
         &mut self,
-        error: Error,
-        sent: SendSnapshot,
-        history: &mut RowHistory,
+        error: &Error,
+        sent: SentRequest,
+        history: &mut Option<RowHistory>,
         now: Instant,
     ) -> Result<(), Error> {
         if error.outlook() != Outlook::Passing {
-            return Err(self.failed_for_good(error, now));
+            if !matches!(error.kind(), ErrorKind::Timeout | ErrorKind::BadResponse) {
+                self.answered(sent, now);
+            }
+            return Err(error.clone());
         }
-        let answers_meanwhile = (self.answers - sent.answers) as usize;
-        let named_wait = error.retry_after();
-        let is_rate_limited = error.kind() == ErrorKind::RateLimit || named_wait.is_some();
-        let is_server_silent = if is_rate_limited {
-            let others = self.in_flight + answers_meanwhile;
-            let wait = named_wait.unwrap_or_default();
-            self.window
-                .rate_limited(sent.window_size, others, wait, now);
-            others == 0
-        } else {
-            self.rows_in_outage += usize::from(!history.has_met_outage);
-            history.has_met_outage = true;
-            answers_meanwhile == 0
-        };
-        let backoff = is_server_silent.then(|| self.back_off(sent, is_rate_limited, now));
-        if let Some(wait) = named_wait.or(backoff) {
-            self.pause(wait, &error, now)?;
+        self.failing_rows += usize::from(history.is_none());
+        let new_history = || RowHistory::new(sent.ticket.sent_at, self.comparison());
+        let history = history.get_or_insert_with(new_history);
+        self.failures += 1;
+        let cause = Cause::of(error);
+        let is_new_in_streak = history.add(cause, self.comparison());
+        self.streak(now).rows += usize::from(is_new_in_streak);
+        if self.is_to_blame(history, now) {
+            self.throttle.failed(sent.ticket);
+            return Err(error.clone());
         }
-        if self.is_to_blame(history, sent, &error, is_rate_limited) {
-            return Err(error);
+        match cause {
+            Cause::NamedWait => self.after_named_wait(error, sent, history, now),
+            Cause::RateLimit => self.after_rate_limit(error, sent, history, now),
+            Cause::Crash | Cause::Outage => self.after_outage(error, sent, history, now),
         }
-        Ok(())
     }
 
-    fn failed_for_good(&mut self, error: Error, now: Instant) -> Error {
-        let is_answer = !matches!(error.kind(), ErrorKind::Timeout | ErrorKind::BadResponse);
-        if is_answer {
-            self.answered(now);
-            return error;
-        }
-        let patience = self.patience;
-        let streak = self.streak(now);
-        streak.lost_rows += 1;
-        if streak.lost_rows >= MAX_LOST_IN_A_ROW || now - streak.since > patience {
-            return self.stop(error);
-        }
-        error
+    pub(super) fn is_to_blame(&self, history: &RowHistory, now: Instant) -> bool {
+        history.is_to_blame(self.comparison(), now)
     }
 
-    fn back_off(&mut self, sent: SendSnapshot, is_rate_limited: bool, now: Instant) -> Duration {
+    /// Pauses the batch for the time that the server names. A wait that only one row is told again and
+    /// again, or that would stop the batch, holds for that row until another is told it too.
+    fn after_named_wait(
+        &mut self,
+        error: &Error,
+        sent: SentRequest,
+        history: &mut RowHistory,
+        now: Instant,
+    ) -> Result<(), Error> {
+        let wait = error.retry_after().unwrap_or_default();
+        let needs_second_row = history.is_repeated() || wait > self.patience;
+        if needs_second_row && history.fails_alone(self.comparison()) && self.streak(now).rows < 2 {
+            self.throttle.failed(sent.ticket);
+            history.waits_until = now + wait.min(LONGEST_PATIENCE * 2);
+            return Ok(());
+        }
+        self.throttle
+            .told_to_wait(sent.ticket, self.in_flight, wait, now);
+        self.pause(wait, error, now)
+    }
+
+    fn after_rate_limit(
+        &mut self,
+        error: &Error,
+        sent: SentRequest,
+        history: &mut RowHistory,
+        now: Instant,
+    ) -> Result<(), Error> {
+        let others = self.comparison();
+        if history.fails_alone(others) && history.was_ever_overtaken(others) {
+            self.throttle.failed(sent.ticket);
+            history.waits_until = now + history.backoff();
+            return Ok(());
+        }
+        self.throttle.refused(sent.ticket, self.in_flight, now);
+        let wait = self.wait_left(now).unwrap_or_default();
+        match self.in_flight {
+            0 => self.stop_unless_patient(wait, error, now),
+            _ => Ok(()),
+        }
+    }
+
+    /// Lets the row back off, and pauses the batch if no row shows that the server is up.
+    fn after_outage(
+        &mut self,
+        error: &Error,
+        sent: SentRequest,
+        history: &mut RowHistory,
+        now: Instant,
+    ) -> Result<(), Error> {
+        history.waits_until = now + history.backoff();
+        // A server that is overloaded turns new rows away while it works on others.
+        let is_overloaded = matches!(error.status(), Some(503 | 529))
+            && !history.is_repeated()
+            && self.throttle.answers_since(sent.ticket) > 0;
+        if is_overloaded {
+            self.throttle.refused(sent.ticket, self.in_flight, now);
+            return Ok(());
+        }
+        self.throttle.failed(sent.ticket);
+        let is_silent = self.throttle.answers_since(sent.ticket) == 0;
+        let is_widespread = self.comparison().is_idle || self.streak(now).rows > 1;
+        if !(is_silent && is_widespread) {
+            return Ok(());
+        }
         // Requests that fail together make one pause.
         let streak = self.streak(now);
         streak.pauses = streak.pauses.max(sent.pauses + 1);
-        let pause = if is_rate_limited {
-            // The rate limit may lift at any moment, and any wait beyond that is wasted.
-            (now - streak.since) / 4
-        } else {
-            FIRST_PAUSE * (1 << sent.pauses.min(16))
-        };
-        pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE)
+        let longest = LONGEST_EARLY_PAUSE.max((now - streak.since) / 8);
+        let wait = (FIRST_PAUSE * (1 << sent.pauses.min(16))).min(longest);
+        self.pause(wait, error, now)
     }
 
     fn pause(&mut self, wait: Duration, cause: &Error, now: Instant) -> Result<(), Error> {
+        self.stop_unless_patient(wait, cause, now)?;
+        if !self.is_paused(now) {
+            tracing::warn!(target: "structout", kind = ?cause.kind(), ?wait, "the batch pauses");
+        }
+        self.paused_until = self.paused_until.max(Some(now + wait));
+        Ok(())
+    }
+
+    /// Stops the batch if its patience would end during `wait`.
+    fn stop_unless_patient(
+        &mut self,
+        wait: Duration,
+        cause: &Error,
+        now: Instant,
+    ) -> Result<(), Error> {
         let is_unreachable = cause.kind() != ErrorKind::RateLimit && cause.status().is_none();
-        let patience = if is_unreachable && self.answers == 0 {
+        let patience = if is_unreachable && self.throttle.answers() == 0 {
             self.patience.min(PATIENCE_BEFORE_FIRST_REPLY)
         } else {
             self.patience
@@ -225,41 +292,23 @@ impl LimiterState {
         if waited.saturating_add(wait) > patience {
             return Err(self.stop(cause.clone()));
         }
-        if self.pause_left(now).is_none() {
-            tracing::warn!(target: "structout", kind = ?cause.kind(), ?wait, "the batch pauses");
-        }
-        self.paused_until = self.paused_until.max(Some(now + wait));
         Ok(())
     }
 
-    /// Whether the row itself, and not the server, must be why it keeps failing.
-    fn is_to_blame(
-        &self,
-        history: &mut RowHistory,
-        sent: SendSnapshot,
-        error: &Error,
-        is_rate_limited: bool,
-    ) -> bool {
-        let earlier = history.answers_at_last_failure.replace(self.answers);
-        let have_others_passed = self.answers > earlier.unwrap_or(sent.answers);
-        if is_rate_limited {
-            history.own_rate_limits += u32::from(have_others_passed);
-            return history.own_rate_limits >= MAX_ROW_FAILURES;
-        }
-        history.outages += 1;
-        history.own_outages += u32::from(have_others_passed);
-        // A request can make a server crash or run out of time, but hardly make it unavailable.
-        if matches!(error.status(), Some(408 | 500 | 504)) {
-            let has_no_probe_row = self.lacks_prompts && history.outages >= MAX_OWN_CRASHES;
-            history.own_outages >= MAX_OWN_CRASHES || has_no_probe_row
-        } else {
-            history.own_outages >= MAX_OWN_OUTAGES
+    fn comparison(&self) -> Comparison {
+        Comparison {
+            sends: self.throttle.sends(),
+            last_answered: self.last_answered,
+            failures: self.failures,
+            failing_rows: self.failing_rows,
+            is_idle: self.lacks_prompts && self.in_flight == 0,
+            patience: self.patience,
         }
     }
 
     fn capacity(&self) -> usize {
         match self.pauses() {
-            0 => self.window.size(),
+            0 => self.throttle.window_size(),
             _ => 1,
         }
     }
@@ -271,76 +320,8 @@ impl LimiterState {
     fn streak(&mut self, now: Instant) -> &mut FailureStreak {
         self.streak.get_or_insert(FailureStreak {
             since: now,
+            rows: 0,
             pauses: 0,
-            lost_rows: 0,
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Duration, Error, ErrorKind, Instant, LimiterState, Outlook, RowHistory};
-
-    const PATIENCE: Duration = Duration::from_secs(600);
-
-    /// How long one row keeps trying against `error`, and the error that it ends with.
-    fn endure(error: &Error) -> (u64, Error) {
-        let start = Instant::now();
-        let mut now = start;
-        let mut server = LimiterState::new(8, PATIENCE);
-        let mut history = RowHistory::default();
-        loop {
-            let sent = server.send();
-            server.end_request();
-            if let Err(last) = server.failed(error.clone(), sent, &mut history, now) {
-                return ((now - start).as_secs(), last);
-            }
-            now += server.pause_left(now).unwrap();
-        }
-    }
-
-    #[test]
-    fn a_rate_limit_that_lifts_is_overslept_by_at_most_a_quarter() {
-        let limited = Error::new(ErrorKind::RateLimit, "");
-        for length in [800, 7_000, 59_000].map(Duration::from_millis) {
-            let start = Instant::now();
-            let mut now = start;
-            let mut server = LimiterState::new(8, PATIENCE);
-            let mut history = RowHistory::default();
-            let mut tries = 0;
-            while now - start < length {
-                let sent = server.send();
-                server.end_request();
-                let outcome = server.failed(limited.clone(), sent, &mut history, now);
-                assert!(outcome.is_ok());
-                now += server.pause_left(now).unwrap();
-                tries += 1;
-            }
-            assert!(now - start <= length * 5 / 4, "{length:?}");
-            assert!(tries < 30, "{length:?}");
-        }
-    }
-
-    #[test]
-    fn it_waits_as_long_as_its_patience_lasts() {
-        let unreachable = Error::new(ErrorKind::Unavailable, "");
-        let limited = Error::new(ErrorKind::RateLimit, "");
-        let asks_for = |seconds| {
-            limited
-                .clone()
-                .with_retry_after(Duration::from_secs(seconds))
-        };
-        for (error, seconds) in [
-            (unreachable.clone().with_status(503), 591),
-            (unreachable, 47),
-            (limited.clone(), 595),
-            (asks_for(70), 560),
-            (asks_for(601), 0),
-            (asks_for(u64::MAX), 0),
-        ] {
-            let (waited, last) = endure(&error);
-            assert_eq!(waited, seconds, "{error:?}");
-            assert_eq!(last.outlook(), Outlook::Lasting);
-        }
     }
 }

@@ -41,6 +41,11 @@ impl Window {
         self.size
     }
 
+    /// Undoes all shrinking, since the server's limit has turned out to be on something else.
+    pub fn reopen(&mut self) {
+        *self = Self::new(self.most);
+    }
+
     pub fn answered(&mut self, now: Instant) {
         self.is_halved = false;
         self.answers_until_growth = self.answers_until_growth.saturating_sub(1);
