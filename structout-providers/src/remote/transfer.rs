@@ -246,7 +246,9 @@ impl<'a> Transfer<'a> {
             http::add_headers(&mut failure, events.headers());
         }
         // A request is not retried once text has been delivered, since the text would be duplicated.
-        let is_retryable = !self.reader.has_delivered();
+        // A batch retries a paid request itself, so that its cost limit hears of it first.
+        let is_left_to_batch = self.request.is_paced && cost.total_tokens() > 0;
+        let is_retryable = !self.reader.has_delivered() && !is_left_to_batch;
         let pause = &self.endpoint.connection.pause;
         let Some(resume_at) = self.schedule.next_retry(&mut failure, pause, is_retryable) else {
             return Err(self.error(failure));

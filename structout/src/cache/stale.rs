@@ -28,6 +28,10 @@ impl HitTracker {
         lock(&self.0).has_new_reply = true;
     }
 
+    pub fn has_new_reply(&self) -> bool {
+        lock(&self.0).has_new_reply
+    }
+
     pub fn doubt(&self, keys: Vec<String>) {
         lock(&self.0).doubtful.extend(keys);
     }

@@ -4,7 +4,7 @@ use super::entry::route_key;
 use super::sender::CachedSender;
 use super::stale::HitTracker;
 use super::store::Cache;
-use crate::chat::{Error, ErrorKind, Prompt};
+use crate::chat::{Error, Prompt};
 use crate::codec::{Codec, Plan};
 use crate::send::{
     CachedRoute, CallIdentity, ChunkPolicy, SendContext, Sender, Transport, TransportLayer,
@@ -83,10 +83,8 @@ impl Transport for CachedTransport<'_> {
     }
 
     fn end(&self, failure: Option<&Error>) {
-        // Splitting has helped if the chunks had whole replies, whatever those said.
-        let is_about_words =
-            |error: &Error| matches!(error.kind(), ErrorKind::Invalid | ErrorKind::Refused);
-        if !failure.is_none_or(is_about_words) {
+        // Splitting has helped if some chunk had a whole reply, whatever became of the call.
+        if failure.is_some() && !self.hits.has_new_reply() {
             return;
         }
         for prompt in lock(&self.split_prompts).drain(..) {

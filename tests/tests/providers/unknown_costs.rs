@@ -23,6 +23,15 @@ async fn a_request_whose_connection_breaks_is_estimated() {
 }
 
 #[tokio::test]
+async fn a_batch_stops_at_its_cost_limit_although_no_reply_arrives() {
+    let server = Server::replying([Answer::new(200, "").ending(Ending::Silent)]).await;
+    let client = client(OpenAi, &server).price(Price::per_million(1e6, 0.0));
+    let batch = u8::batch(&client).concurrency(1).max_cost(1.0);
+    batch.run(["Age?"; 9]).count().await;
+    assert_eq!(server.received().len(), 1);
+}
+
+#[tokio::test]
 async fn counts_may_be_written_as_floats_or_strings() {
     let mut reply = body(OpenAi, "7", Stop::Done);
     reply["usage"] = json!({"prompt_tokens": 120.0, "completion_tokens": "8"});
