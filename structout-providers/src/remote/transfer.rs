@@ -11,7 +11,7 @@ use super::wire::{EventPosition, ReplyReader};
 use crate::runtime::require_tokio;
 use reqwest::Client;
 use std::collections::VecDeque;
-use structout::chat::{Chunk, Outlook, Request, Usage};
+use structout::chat::{Chunk, Outlook, Request, Retries, Usage};
 use structout::{Error, ErrorKind};
 use tokio::time::{sleep_until, timeout_at};
 
@@ -229,7 +229,7 @@ impl<'a> Transfer<'a> {
 
     fn reroute(&mut self, quirks: Quirks) -> Result<(), Error> {
         // A reply that is set aside has been paid for.
-        self.failed_usage += self.reader.cost();
+        self.count_failed(self.reader.cost());
         self.route = Route::new(self.endpoint, self.request, self.streaming, quirks)?;
         self.reset_response();
         Ok(())
@@ -241,13 +241,13 @@ impl<'a> Transfer<'a> {
         if self.may_be_billed(&failure) {
             cost = cost.or_estimate(self.request, 0);
         }
-        self.failed_usage += cost;
+        self.count_failed(cost);
         if let Some(events) = &self.events {
             http::add_headers(&mut failure, events.headers());
         }
         // A request is not retried once text has been delivered, since the text would be duplicated.
         // A batch retries a paid request itself, so that its cost limit hears of it first.
-        let is_left_to_batch = self.request.is_paced && cost.total_tokens() > 0;
+        let is_left_to_batch = self.request.retries == Retries::Paced && cost.total_tokens() > 0;
         let is_retryable = !self.reader.has_delivered() && !is_left_to_batch;
         let pause = &self.endpoint.connection.pause;
         let Some(resume_at) = self.schedule.next_retry(&mut failure, pause, is_retryable) else {
@@ -265,9 +265,16 @@ impl<'a> Transfer<'a> {
         Ok(())
     }
 
+    fn count_failed(&mut self, usage: Usage) {
+        self.failed_usage += usage;
+        self.request.note_repeat(usage);
+    }
+
     /// Whether the model may have worked on a request that the server has neither answered nor turned down.
     fn may_be_billed(&self, failure: &Failure) -> bool {
         match &self.events {
+            // A gateway has stopped waiting, and the model behind it goes on.
+            Some(_) if matches!(failure.status, Some(504 | 524)) => true,
             Some(events) => events.status().is_success() && !failure.is_reported,
             None => {
                 self.is_sent
@@ -309,7 +316,10 @@ impl<'a> Transfer<'a> {
         let has_response = self.events.is_some();
         // With no status, only words say that the error will last. A batch goes by its other rows.
         let is_by_words = failure.is_reported && failure.status.is_none();
-        if self.request.is_paced && is_by_words && failure.outlook == Outlook::Lasting {
+        if self.request.retries != Retries::ByProvider
+            && is_by_words
+            && failure.outlook == Outlook::Lasting
+        {
             failure.outlook = Outlook::Isolated;
         }
         let error = self

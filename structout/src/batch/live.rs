@@ -3,9 +3,9 @@
 use super::options::{BatchOptions, RowResult};
 use super::suspects::{Suspects, is_about_content, may_be_servers};
 use crate::call::CallSpec;
-use crate::chat::{Error, Outlook, Prompt};
+use crate::chat::{Error, Outlook, Prompt, Retries};
 use crate::route::CallContext;
-use crate::send::{Limiter, ProgressSink};
+use crate::send::{Limiter, ProgressSink, RowLimiter};
 use crate::sync::{BoxFuture, BoxStream};
 use futures_util::stream::FuturesUnordered;
 use futures_util::{Stream, StreamExt};
@@ -22,12 +22,17 @@ pub(super) struct LiveBatch<'a> {
     /// has stopped.
     undrawn: Option<BoxStream<'a, Prompt>>,
     drawn: usize,
-    running: FuturesUnordered<BoxFuture<'a, RowResult>>,
+    running: FuturesUnordered<BoxFuture<'a, EndedRow>>,
     suspects: Suspects,
     /// The results to hand over. Only the last can be a value, which the converter holds until then.
     ready: VecDeque<RowResult>,
     limiter: Arc<Limiter>,
     sink: ProgressSink,
+}
+
+struct EndedRow {
+    result: RowResult,
+    failed_requests: usize,
 }
 
 impl<'a> LiveBatch<'a> {
@@ -78,13 +83,19 @@ impl<'a> LiveBatch<'a> {
         // A row that the cache answers would not learn of a cancellation from the limiter.
         let cancellation = self.sink.monitor.cancellation();
         self.running.push(Box::pin(async move {
+            let limiter = RowLimiter::new(&limiter);
             let context = CallContext {
                 limiter: Some(&limiter),
+                retries: Retries::Paced,
                 ..CallContext::LIVE
             };
-            match cancellation {
-                Some(error) => (index, Err(error)),
-                None => (index, spec.run(prompt, context).await),
+            let result = match cancellation {
+                Some(error) => Err(error),
+                None => spec.run(prompt, context).await,
+            };
+            EndedRow {
+                result: (index, result),
+                failed_requests: limiter.failed_requests(),
             }
         }));
     }
@@ -100,11 +111,13 @@ impl<'a> LiveBatch<'a> {
         self.suspects.allows_draw(rows) && (rows == 0 || has_room())
     }
 
-    fn end_row(&mut self, (index, result): RowResult) {
+    fn end_row(&mut self, row: EndedRow) {
+        let (index, result) = row.result;
         let has_stopped = || self.limiter.stop_error().is_some();
         match result {
             Err(error) if may_be_servers(&error) && !has_stopped() => {
-                self.suspects.hold(index, error, self.drawn);
+                self.suspects
+                    .hold(index, error, row.failed_requests, self.drawn);
             }
             Err(error) if error.outlook() == Outlook::Lasting => {
                 self.stop(error.clone());
@@ -157,8 +170,8 @@ impl Stream for LiveBatch<'_> {
                 return Poll::Ready(Some((index, result)));
             }
             // The running rows are polled first, since their outcomes decide whether to draw more.
-            if let Poll::Ready(Some(result)) = self.running.poll_next_unpin(cx) {
-                self.end_row(result);
+            if let Poll::Ready(Some(row)) = self.running.poll_next_unpin(cx) {
+                self.end_row(row);
             } else if self.draw(cx) > 0 {
                 continue;
             } else if !self.running.is_empty() {

@@ -26,6 +26,11 @@ impl Polling {
         }
     }
 
+    /// How long the list of jobs is watched for one that the vendor says it had no room for.
+    pub fn time_to_confirm(&self) -> Duration {
+        self.first * 60
+    }
+
     /// The wait that follows `wait`.
     pub fn after(&self, wait: Duration) -> Duration {
         (wait * 3 / 2).clamp(self.first, self.longest)

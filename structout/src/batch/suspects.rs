@@ -10,9 +10,10 @@ use std::time::{Duration, Instant};
 const MAX_LASTING_FAILURES: usize = 8;
 /// The least of those that stop a batch which runs few rows at once, and has had no answer.
 const MIN_LASTING_FAILURES: usize = 4;
-/// The failed rows in a row that stop a batch after any other error, before and after the first answer.
+/// The failed rows that stop a batch after any other error, before the first answer.
 const MAX_FIRST_FAILURES: usize = 24;
-const MAX_FAILURES: usize = 64;
+/// The failed requests that do so at any time, if they are of several rows. A row may make many.
+const MAX_FAILED_REQUESTS: usize = 48;
 
 pub(super) struct Suspects {
     concurrency: usize,
@@ -31,6 +32,7 @@ struct Suspect {
     error: Error,
     /// How many prompts had been drawn when the row failed. An answer to a later one clears the server.
     drawn: usize,
+    failed_requests: usize,
     failed_at: Instant,
 }
 
@@ -38,6 +40,7 @@ struct Suspect {
 struct FailureCount {
     all: usize,
     lasting: usize,
+    requests: usize,
 }
 
 impl FailureCount {
@@ -45,6 +48,7 @@ impl FailureCount {
         Self {
             all: self.all + 1,
             lasting: self.lasting + usize::from(suspect.looks_lasting()),
+            requests: self.requests + suspect.failed_requests.max(1),
         }
     }
 }
@@ -99,11 +103,12 @@ impl Suspects {
         self.held.is_empty()
     }
 
-    pub fn hold(&mut self, index: usize, error: Error, drawn: usize) {
+    pub fn hold(&mut self, index: usize, error: Error, failed_requests: usize, drawn: usize) {
         let suspect = Suspect {
             index,
             error,
             drawn,
+            failed_requests,
             failed_at: Instant::now(),
         };
         self.has_new_lasting |= suspect.looks_lasting();
@@ -167,13 +172,11 @@ impl Suspects {
     }
 
     fn is_server_at_fault(&self) -> bool {
-        let most = self
-            .last_answered
-            .map_or(MAX_FIRST_FAILURES, |_| MAX_FAILURES);
         let streak = self.streak();
         let first = self.after_last_answer().next();
         let has_lasted = first.is_some_and(|first| first.failed_at.elapsed() > self.patience);
-        streak.all >= most
+        (self.last_answered.is_none() && streak.all >= MAX_FIRST_FAILURES)
+            || (streak.all >= MAX_LASTING_FAILURES && streak.requests >= MAX_FAILED_REQUESTS)
             || streak.lasting >= self.max_lasting_failures()
             || (streak.all > 1 && has_lasted)
     }

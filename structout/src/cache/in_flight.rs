@@ -15,7 +15,7 @@ use std::time::Duration;
 /// How often a follower checks that the leader is still polled. A stream that nobody reads is not.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 
-/// The requests of this process, by the path of their cache entry.
+/// The requests of this process, by their cache's folder and their key.
 static IN_FLIGHT: Mutex<BTreeMap<PathBuf, Weak<SharedRequest>>> = Mutex::new(BTreeMap::new());
 
 /// A request that one call, the leader, sends for all its followers. Its reply stays for as long as a

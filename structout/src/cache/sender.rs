@@ -5,7 +5,7 @@ use super::in_flight::{SharedRequest, Turn};
 use super::stale::HitTracker;
 use super::store::Cache;
 use crate::advisor::may_be_request_rejection;
-use crate::chat::{Error, Reply, Request, Stop, Usage};
+use crate::chat::{Error, ErrorKind, Reply, Request, Stop, Usage};
 use crate::send::{Position, Received, SendContext, Sender, trace};
 use crate::sync::{BoxFuture, lock};
 use std::sync::{Arc, Mutex};
@@ -163,15 +163,17 @@ fn as_hit(reply: Reply) -> Received {
     }
 }
 
-/// The part of an outcome that holds for an equal request too: what the server has said, and not what
-/// this call's own limits have caused.
+/// The part of an outcome that holds for an equal request too: what the server has done, and not what
+/// this call's own budget or setup has caused.
 fn for_followers(outcome: &Result<Received, Error>) -> Option<Result<Reply, Error>> {
+    use ErrorKind::{Budget, Cancelled, Config, Invalid};
     match outcome {
         Ok(received) if received.capped_by.is_some() && received.reply.stop == Stop::CutOff => None,
         Ok(received) => Some(Ok(received.reply.clone())),
-        Err(error) => error
-            .status()
-            .map(|_| Err(error.clone().with_usage(Usage::default()))),
+        Err(error) => {
+            let is_own = matches!(error.kind(), Budget | Cancelled | Config | Invalid);
+            (!is_own).then(|| Err(error.clone().with_usage(Usage::default())))
+        }
     }
 }
 

@@ -125,8 +125,8 @@ impl Cache {
 
     /// The request with this key, as all caches on the same folder share it while it is under way.
     pub(super) fn shared_request(&self, key: &str) -> Arc<SharedRequest> {
-        let path = self.path_of(key);
-        SharedRequest::join(std::path::absolute(&path).unwrap_or(path))
+        let real = create_folder(&self.folder).and_then(|()| self.folder.canonicalize());
+        SharedRequest::join(real.as_ref().unwrap_or(&self.folder).join(key))
     }
 
     pub(super) fn route(&self, key: &str) -> Option<CachedRoute> {

@@ -3,6 +3,7 @@
 use super::message::{Message, Prompt, SharedPrefix};
 use super::patch::PatchTarget;
 use super::price::Price;
+use super::retries::{Retries, RetryUsage};
 use super::usage::Usage;
 use crate::dialect::OutputSchema;
 use crate::source::Source;
@@ -85,16 +86,12 @@ pub struct Request {
     /// What is left of the call's `max_cost`, and the provider's price.
     #[serde(skip)]
     pub(crate) cost_left: Option<(f64, Option<Price>)>,
-    /// Whether a batch waits out rate limits, so that the provider is to report one at once. It is
-    /// set and skipped as `elapsed` is.
+    /// Who retries after a transient error. It is set and skipped as `elapsed` is.
     #[doc(hidden)]
     #[serde(skip)]
-    pub is_paced: bool,
-    /// Whether a batch is retrying the request, so that the provider is to send it only once. It is
-    /// set and skipped as `elapsed` is.
-    #[doc(hidden)]
+    pub retries: Retries,
     #[serde(skip)]
-    pub is_retry: bool,
+    pub(crate) retry_usage: RetryUsage,
     /// The text that the schema's values with `"x-quoted": true` must come from, for a provider that
     /// can enforce that. It is in the messages too, and is not serialized.
     #[serde(skip)]
@@ -121,8 +118,8 @@ impl Request {
             elapsed: Duration::ZERO,
             tokens_left: None,
             cost_left: None,
-            is_paced: false,
-            is_retry: false,
+            retries: Retries::ByProvider,
+            retry_usage: RetryUsage::default(),
             source: None,
             model: String::new(),
             patch_target: None,
@@ -132,6 +129,12 @@ impl Request {
     /// The model that a client sends the request to. Empty for a request that you have made yourself.
     pub fn model(&self) -> &str {
         &self.model
+    }
+
+    /// Notes a paid request that the provider repeats by itself, so that it counts if the call is dropped.
+    #[doc(hidden)]
+    pub fn note_repeat(&self, usage: Usage) {
+        self.retry_usage.add(usage);
     }
 
     /// Whether `spent` uses up the call's `max_cost`, for a provider that repeats a paid request by itself.

@@ -3,10 +3,10 @@
 use super::accepted::Accepted;
 use super::conversation::Conversation;
 use super::settings::Settings;
-use crate::chat::{Error, ErrorKind, Mode, Outlook};
+use crate::chat::{Error, ErrorKind, Mode, Outlook, Retries};
 use crate::codec::{Codec, Plan, PlanKey, Subject};
 use crate::send::{
-    Backend, CachedRoute, CallStats, EventSender, Limiter, LiveTransport, SendContext, Transport,
+    Backend, CachedRoute, CallStats, EventSender, LiveTransport, RowLimiter, SendContext, Transport,
 };
 
 /// The transport, the stream and the limiter that a call runs with.
@@ -16,9 +16,8 @@ pub(crate) struct CallContext<'a> {
     /// The channel to the stream, if the call is streamed.
     pub events: Option<&'a EventSender>,
     /// The batch's limiter, if the call is a row of a batch.
-    pub limiter: Option<&'a Limiter>,
-    /// Whether that limiter is retrying the call, after every provider has failed it.
-    pub is_retry: bool,
+    pub limiter: Option<&'a RowLimiter<'a>>,
+    pub retries: Retries,
 }
 
 impl CallContext<'_> {
@@ -27,7 +26,7 @@ impl CallContext<'_> {
         transport: &LiveTransport,
         events: None,
         limiter: None,
-        is_retry: false,
+        retries: Retries::ByProvider,
     };
 }
 
@@ -85,8 +84,14 @@ impl Router<'_> {
             // A row only waits once every provider has failed it, and then starts with the first again.
             Some(limiter) => {
                 let try_all = |is_retry| async move {
+                    // Once all providers have failed a row, their own retries only hide their limits.
+                    let retries =
+                        match is_retry || limiter.batch.read(|server| server.has_retried()) {
+                            true => Retries::ByBatch,
+                            false => Retries::BeforeFallback,
+                        };
                     let context = CallContext {
-                        is_retry,
+                        retries,
                         ..self.context
                     };
                     Router { context, ..*self }.try_providers().await
@@ -128,11 +133,20 @@ impl Router<'_> {
                 transport.note_answered(&self.codec, position, &plan);
             }
             match outcome {
-                Err(error) if calls_for_fallback(error.kind()) => failure = Some(error),
+                Err(error) if calls_for_fallback(error.kind()) => {
+                    failure = Some(self.more_telling(failure, error));
+                }
                 outcome => return outcome,
             }
         }
         Err(failure.unwrap_or_else(|| Error::new(ErrorKind::Config, "the client has no provider")))
+    }
+
+    /// The error to report of two providers'. A batch is told of the one that is up, and only busy.
+    fn more_telling(&self, earlier: Option<Error>, later: Error) -> Error {
+        let is_down = self.context.limiter.is_some() && later.kind() == ErrorKind::Unavailable;
+        let busy = earlier.filter(|earlier| is_down && earlier.kind() == ErrorKind::RateLimit);
+        busy.unwrap_or(later)
     }
 
     /// Tries the choices in the schema, then in the prompt, and then the prompt alone, for as long as
@@ -209,8 +223,7 @@ impl Router<'_> {
             budget: self.settings.budget,
             rates: self.settings.rates,
             limiter,
-            is_paced: limiter.is_some() && !self.has_fallback(),
-            is_retry: self.context.is_retry,
+            retries: self.context.retries,
             is_replay: false,
         }
     }

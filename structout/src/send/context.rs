@@ -3,10 +3,10 @@
 use super::backend::Backend;
 use super::budget::{Budget, OutputLimit, TokenBudget};
 use super::events::EventSender;
-use super::limiter::Limiter;
+use super::limiter::RowLimiter;
 use super::rate::Rates;
 use super::stats::CallStats;
-use crate::chat::{Error, Prompt, Reply, Request, Usage};
+use crate::chat::{Error, Prompt, Reply, Request, Retries, Usage};
 use crate::codec::Plan;
 
 #[derive(Clone, Copy)]
@@ -23,11 +23,9 @@ pub(crate) struct SendContext<'a> {
     pub budget: Budget,
     pub rates: Rates,
     /// The limiter of the batch that the call is a row of.
-    pub limiter: Option<&'a Limiter>,
-    /// Whether each request waits for the limiter. With a fallback, the call as a whole does.
-    pub is_paced: bool,
-    /// Whether the limiter is retrying the call as a whole.
-    pub is_retry: bool,
+    pub limiter: Option<&'a RowLimiter<'a>>,
+    /// Who retries. With `Paced` each request waits for the limiter, and else at most the call as a whole.
+    pub retries: Retries,
     /// Whether a cache miss is an error, because the conversation only replays a cached route.
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub is_replay: bool,
@@ -81,7 +79,7 @@ impl SendContext<'_> {
         let usage = price.map_or(usage, |price| price.charge(usage));
         self.stats.spend(usage);
         if let Some(limiter) = self.limiter {
-            limiter.spend(usage);
+            limiter.batch.spend(usage);
         }
         usage
     }

@@ -5,7 +5,7 @@ use super::events::EventSender;
 use super::rate::{Rates, Reservation};
 use super::sender::{ChunkPolicy, Position, Received, Sender, Transport};
 use super::trace;
-use crate::chat::{Chunk, Error, Reply, Request, Usage, estimate_input};
+use crate::chat::{Chunk, Error, Reply, Request, Retries, RetryUsage, Usage, estimate_input};
 use crate::sync::{BoxFuture, OnDrop, lock};
 use futures_util::StreamExt;
 use std::sync::Mutex;
@@ -37,6 +37,7 @@ impl Sender for LiveSender<'_> {
     ) -> BoxFuture<'_, Result<Received, Error>> {
         let Self(context) = self;
         Box::pin(async move {
+            request.retries = context.retries;
             let capped_by = context.fit_to_budget(&mut request)?;
             if let Some(events) = context.events {
                 events.begin(context.plan).await?;
@@ -44,14 +45,21 @@ impl Sender for LiveSender<'_> {
             // The attempt's usage, over all its retries. It is traced also if the call is dropped.
             let spent = Mutex::new(Usage::default());
             let _trace = OnDrop(|| trace::record_usage(&position.span, *lock(&spent)));
-            let outcome = match context.limiter.filter(|_| context.is_paced) {
+            let outcome = match context
+                .limiter
+                .filter(|_| context.retries == Retries::Paced)
+            {
                 Some(limiter) => {
                     let send_once = |is_retry| {
-                        let request = request.clone();
+                        let retries = if is_retry {
+                            Retries::ByBatch
+                        } else {
+                            Retries::Paced
+                        };
                         self.send_once(
                             Request {
-                                is_retry,
-                                ..request
+                                retries,
+                                ..request.clone()
                             },
                             &spent,
                         )
@@ -79,8 +87,7 @@ impl LiveSender<'_> {
     async fn send_once(&self, mut request: Request, spent: &Mutex<Usage>) -> Result<Reply, Error> {
         let Self(context) = self;
         request.elapsed = context.stats.elapsed();
-        request.is_paced = context.is_paced;
-        request.is_retry |= context.is_retry;
+        request.retry_usage = RetryUsage::tracked();
         if let Some(budget) = context.budget.tokens {
             request.tokens_left = Some(budget.left(context.stats.usage())?);
         }
@@ -115,7 +122,7 @@ impl LiveSender<'_> {
         let received_bytes = AtomicUsize::new(0);
         let count_dropped = OnDrop(|| {
             let usage = Usage::default().or_estimate(request, received_bytes.load(Relaxed));
-            *lock(spent) += context.spend(usage);
+            *lock(spent) += context.spend(usage + request.retry_usage.get());
         });
         let chunks = || {
             provider.stream(request).inspect(|chunk| {
@@ -141,7 +148,7 @@ impl LiveSender<'_> {
             return Ok(None);
         }
         let input = estimate_input(request);
-        let stop = || context.limiter?.stop_error();
+        let stop = || context.limiter?.batch.stop_error();
         let rate_limiter = &context.backend.rate_limiter;
         Ok(Some(
             rate_limiter.reserve(context.rates, input, stop).await?,

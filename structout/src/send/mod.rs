@@ -18,9 +18,9 @@ pub(crate) use budget::{Budget, TokenBudget};
 pub(crate) use context::SendContext;
 pub(crate) use cost_limit::CostLimit;
 pub(crate) use events::{EventSender, Signal};
-pub(crate) use limiter::Limiter;
 #[cfg(feature = "cache")]
 pub(crate) use limiter::PATIENCE_BEFORE_FIRST_REPLY;
+pub(crate) use limiter::{Limiter, RowLimiter};
 pub(crate) use live::LiveTransport;
 pub(crate) use monitor::ProgressSink;
 pub use monitor::{BatchProgress, Monitor};

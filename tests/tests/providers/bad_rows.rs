@@ -1,7 +1,7 @@
 //! A batch tells one row's fault from the server's by what the other rows do.
 
 use crate::batches::{assert_all_values, echo, row_of, run};
-use crate::vendors::{client, provider, rejected};
+use crate::vendors::{client, provider, rejected, whole};
 use futures_util::StreamExt;
 use serde_json::json;
 use std::sync::Arc;
@@ -54,6 +54,49 @@ async fn any_fault_of_one_row_costs_that_row_alone() {
         places.map(|(bad, concurrency)| costs_one_row(fault.clone(), bad, concurrency))
     });
     futures_util::future::join_all(cases).await;
+}
+
+#[tokio::test]
+async fn a_row_of_many_chunks_or_with_a_fallback_fails_alone_too() {
+    let wait = |seconds| rejected(429, "Wait").header("retry-after", seconds);
+    let faults = [
+        rejected(429, "No"),
+        rejected(503, "No"),
+        wait("1"),
+        wait("3600"),
+    ];
+    let case = async |fault: Answer, has_fallback: bool| {
+        let server = Server::keeping(move |request, _| match request.body.contains("Poison") {
+            true => fault.clone(),
+            false => whole(OpenAi, r#"{"value": []}"#),
+        })
+        .await;
+        let mut client = client(OpenAi, &server).chunk_chars(200);
+        if has_fallback {
+            client = client.fallback(provider(OpenAi, &server));
+        }
+        let word = |row| if row == 3 { "Poison" } else { "Water" };
+        let sources = (0..12).map(|row| format!("{} is here.\n", word(row)).repeat(60));
+        let batch = Vec::<u8>::batch(&client).patience(PATIENCE * 4);
+        for (row, result) in batch.extract(sources).collect::<Vec<_>>().await {
+            let stop = result.err().map(|error| error.stopped_batch_at());
+            assert_eq!(stop, (row == 3).then_some(None), "{row}, {has_fallback}");
+        }
+        assert!(server.received().len() < 400);
+    };
+    let cases = faults
+        .iter()
+        .flat_map(|fault| [false, true].map(|has| case(fault.clone(), has)));
+    futures_util::future::join_all(cases).await;
+}
+
+#[tokio::test]
+async fn rows_of_many_chunks_that_all_fail_stop_within_a_hundred_requests() {
+    let server = Server::replying([rejected(400, "Words of tomorrow")]).await;
+    let batch = Vec::<u8>::batch(&client(OpenAi, &server)).chunk_chars(200);
+    let sources = vec!["Water is here.\n".repeat(100); 500];
+    assert!(batch.extract(sources).count().await < 24);
+    assert!(server.received().len() <= 100);
 }
 
 async fn stops(fault: Answer, good_rows: usize) {

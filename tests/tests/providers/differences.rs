@@ -304,7 +304,11 @@ fn vertex_takes_no_gemini_key_from_the_environment_for_a_project() {
 #[tokio::test]
 async fn an_upload_may_outlast_the_timeout_while_it_makes_progress() {
     const MEGABYTES: usize = 48;
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    // The client sees no progress while the server drains the system's buffer, which may take all of the upload.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.set_recv_buffer_size(1 << 18).unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let listener = socket.listen(1).unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(async move {
         let (mut connection, _) = listener.accept().await.unwrap();
@@ -333,5 +337,6 @@ async fn an_upload_may_outlast_the_timeout_while_it_makes_progress() {
         .next()
         .await
         .unwrap();
-    assert_eq!(result.unwrap_err().status(), Some(400));
+    let error = result.unwrap_err();
+    assert_eq!(error.status(), Some(400), "{error}");
 }

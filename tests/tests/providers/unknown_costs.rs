@@ -55,3 +55,31 @@ async fn the_requests_of_a_dropped_batch_count_toward_its_cost() {
     );
     assert!(monitor.progress().cost().unwrap() > 0.0);
 }
+
+#[tokio::test]
+async fn a_dropped_request_counts_with_the_retries_that_its_provider_has_made() {
+    let hung_up = Answer::new(200, "").ending(Ending::Silent);
+    let stalled = Answer::new(200, "").ending(Ending::Stalled);
+    let mut tokens = Vec::new();
+    for answers in [
+        vec![stalled.clone()],
+        vec![hung_up, Answer::new(504, ""), stalled],
+    ] {
+        let requests = answers.len();
+        let server = Server::replying(answers).await;
+        // With a fallback, the provider itself retries a batch's request.
+        let batch = u8::batch(&client(OpenAi, &server).fallback(provider(OpenAi, &server)));
+        let monitor = batch.monitor();
+        let all_sent = async {
+            while server.received().len() < requests {
+                tokio::time::sleep(Duration::from_millis(1)).await;
+            }
+        };
+        tokio::select! {
+            _ = batch.run(["Age?"]).count() => unreachable!(),
+            () = all_sent => {}
+        }
+        tokens.push(monitor.progress().usage.input_tokens);
+    }
+    assert!(tokens[0] > 0 && tokens[1] == 3 * tokens[0], "{tokens:?}");
+}

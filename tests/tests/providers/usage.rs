@@ -123,7 +123,11 @@ async fn a_reply_that_breaks_off_is_not_free_and_its_repeats_stop_at_max_cost() 
 async fn a_request_that_times_out_may_be_billed_and_one_that_is_rejected_is_not() {
     let mut late = whole(OpenAi, "Hello");
     late.delay = Duration::from_secs(60);
-    for (answer, cost) in [(late, None), (Answer::new(504, "timeout"), Some(0.0))] {
+    for (answer, cost) in [
+        (late, None),
+        (Answer::new(504, "timeout"), None),
+        (Answer::new(503, "busy"), Some(0.0)),
+    ] {
         let server = Server::replying([answer]).await;
         let remote = provider(OpenAi, &server).retries(0);
         let client = Client::new(remote.timeout(Duration::from_secs(1)));

@@ -21,7 +21,8 @@ fn dropped() -> Answer {
 
 #[tokio::test]
 async fn a_failure_of_any_step_before_or_after_it_is_done_pays_for_nothing_twice() {
-    let mishaps: [fn() -> Mishap; 5] = [
+    let mishaps: [fn() -> Mishap; 6] = [
+        || Mishap::After(rejected(529, "Busy")),
         || Mishap::Before(rejected(529, "Busy")),
         || Mishap::Before(rejected(429, "Slow down")),
         || Mishap::After(rejected(502, "Bad gateway")),

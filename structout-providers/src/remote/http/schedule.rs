@@ -5,22 +5,23 @@ use super::pause::RateLimitPause;
 use crate::remote::failure::Failure;
 use std::time::Duration;
 use structout::ErrorKind;
-use structout::chat::{Outlook, Request};
+use structout::chat::{Outlook, Request, Retries};
 use tokio::time::Instant;
 
 /// The grace period past the deadline, so that a caller that polls late can collect a reply that
 /// has arrived.
 const GRACE: Duration = Duration::from_millis(50);
 
+/// How long a batch's request is retried here. After that the batch compares it with other rows.
+const TIME_IN_BATCH: Duration = Duration::from_secs(16);
+
 pub(in crate::remote) struct RetrySchedule<'a> {
     limits: &'a Limits,
     deadline: Instant,
     stopped_at: Instant,
     failures: u32,
-    /// Whether the caller handles rate limits itself, by waiting and sending the request again.
-    is_paced: bool,
-    /// Whether the caller is already retrying, so that no failure is retried here.
-    is_retry: bool,
+    retries: Retries,
+    started_at: Instant,
 }
 
 impl<'a> RetrySchedule<'a> {
@@ -31,8 +32,8 @@ impl<'a> RetrySchedule<'a> {
             deadline: after(limits.total.saturating_sub(request.elapsed)),
             stopped_at: Instant::now(),
             failures: 0,
-            is_paced: request.is_paced,
-            is_retry: request.is_retry,
+            retries: request.retries,
+            started_at: Instant::now(),
         }
     }
 
@@ -71,8 +72,7 @@ impl<'a> RetrySchedule<'a> {
         let backoff = self.limits.backoff(self.failures);
         let resume_at = after(failure.retry_after.unwrap_or(backoff));
         let is_limited = failure.kind == ErrorKind::RateLimit;
-        let has_named_wait = failure.retry_after.is_some();
-        let is_left_to_caller = self.is_retry || (self.is_paced && (is_limited || has_named_wait));
+        let is_left_to_caller = self.is_left_to_batch(failure, resume_at);
         if is_limited && self.pauses_others(failure) {
             pause.extend_to(resume_at, self.limits);
         }
@@ -98,6 +98,22 @@ impl<'a> RetrySchedule<'a> {
     /// takes, and whether a long or repeated wait is one row's alone, which our own pause would hide.
     fn pauses_others(&self, failure: &Failure) -> bool {
         let is_short = |wait| wait <= self.limits.max_retry_after;
-        !self.is_paced || (!self.is_retry && failure.retry_after.is_some_and(is_short))
+        match self.retries {
+            Retries::ByProvider => true,
+            Retries::BeforeFallback => failure.retry_after.is_none_or(is_short),
+            Retries::Paced => failure.retry_after.is_some_and(is_short),
+            Retries::ByBatch => false,
+        }
+    }
+
+    fn is_left_to_batch(&self, failure: &Failure, resume_at: Instant) -> bool {
+        let takes_long =
+            failure.retry_after.is_some() || resume_at - self.started_at > TIME_IN_BATCH;
+        match self.retries {
+            Retries::ByProvider => false,
+            Retries::BeforeFallback => takes_long,
+            Retries::Paced => takes_long || failure.kind == ErrorKind::RateLimit,
+            Retries::ByBatch => true,
+        }
     }
 }

@@ -164,7 +164,9 @@ pub(super) fn ended_status(
         [None, None] => answered > 0 || failure.is_none(),
     };
     if is_late {
-        return Err(job.lacks("the file of a job's results"));
+        let cause = failure.map(|failure| format!(" ({})", failure.message()));
+        let what = format!("the file of a job's results{}", cause.unwrap_or_default());
+        return Err(job.lacks(&what));
     }
     let files = files.into_iter().flatten().map(str::to_owned).collect();
     Ok(Status::Ended {

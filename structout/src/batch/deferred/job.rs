@@ -9,6 +9,7 @@ use super::ids::ids_of;
 use super::record::{Contents, Ending, Record, State};
 use super::results::Collector;
 use super::unsent::UnsentJob;
+use crate::batch::polling::Polling;
 use crate::chat::jobs::{BatchApi, Found, Order, Status};
 use crate::chat::{Error, ErrorKind, Outlook};
 use futures_util::TryStreamExt;
@@ -19,7 +20,7 @@ use tempfile::TempPath;
 pub(super) struct Job {
     pub number: u32,
     pub contents: Contents,
-    /// The input file. It is kept only until the vendor may have the job.
+    /// The input file. It is kept only for as long as the job may be created from it.
     input: Option<TempPath>,
     stage: Stage,
 }
@@ -54,6 +55,7 @@ struct Running {
 pub(super) struct StepContext<'a> {
     pub api: &'a dyn BatchApi,
     pub folder: &'a Folder,
+    pub polling: Polling,
     /// How long a lost job is looked for.
     pub patience: Duration,
     /// The ids of the batch's other jobs.
@@ -167,7 +169,7 @@ impl Job {
                 Err(error)
             }
             Err(error) => {
-                self.input = None;
+                self.input.take_if(|_| !says_overloaded(&error));
                 self.stage = Stage::lost(ticket);
                 Err(error.with_outlook(Outlook::Passing))
             }
@@ -182,15 +184,15 @@ impl Job {
         Ok(JobStep::Created)
     }
 
-    /// Looks for a job that may or may not exist. It is never created again, since a vendor's list can lag
-    /// by any time.
+    /// Looks for a job that may or may not exist. A vendor's list can lag by any time, so the job is only
+    /// created again if the vendor has asked for that, and the list has borne it out for a while.
     async fn look_for(
         &mut self,
         ticket: String,
         since: Instant,
         context: StepContext<'_>,
     ) -> Result<JobStep, Error> {
-        let is_last_look = since.elapsed() >= context.patience;
+        let looked_for = since.elapsed();
         let candidates = match context.api.find(self.order(), &ticket).await? {
             Found::Job(id) => return self.run_as(id, context.folder),
             Found::AtMost(ids) => ids,
@@ -211,7 +213,12 @@ impl Job {
         if is_undecided {
             return Ok(JobStep::Waits);
         }
-        if !is_last_look && !context.is_cancelling {
+        if self.input.is_some() && looked_for >= context.polling.time_to_confirm() {
+            context.folder.forget(self.number);
+            self.stage = Stage::Prepared { ticket };
+            return Ok(JobStep::Taken);
+        }
+        if looked_for < context.patience && !context.is_cancelling {
             return Ok(JobStep::Unseen);
         }
         let kind = match context.is_cancelling {
@@ -351,12 +358,16 @@ impl Stage {
 /// Whether the vendor has plainly turned the job down. Most server errors may come after the job is made.
 fn has_created_nothing(error: &Error) -> bool {
     match error.status() {
-        Some(408 | 409) => false,
-        Some(503) => error.retry_after().is_some(),
-        Some(501 | 529) => true,
+        Some(408 | 409 | 499) => false,
+        Some(501) => true,
         Some(status) => (300..500).contains(&status),
         None => matches!(error.kind(), ErrorKind::Config | ErrorKind::Auth),
     }
+}
+
+/// Whether the vendor says that it has no room for the request now, and asks for it to be sent again.
+fn says_overloaded(error: &Error) -> bool {
+    error.status() == Some(529) || (error.status() == Some(503) && error.retry_after().is_some())
 }
 
 /// Whether a job's failure is not caused by its requests, so that it costs them no attempt.

@@ -246,6 +246,7 @@ impl JobSet {
         let context = StepContext {
             api: self.api.get()?,
             folder: &self.folder,
+            polling: self.polling,
             patience: self.patience,
             others: &others.collect::<Vec<_>>(),
             is_cancelling: self.is_cancelling,

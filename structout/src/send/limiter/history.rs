@@ -37,10 +37,11 @@ pub(super) struct Comparison {
 pub(crate) struct RowHistory {
     /// When the first request that failed was sent.
     since: Instant,
-    failures: u32,
-    /// The failures of all rows before this row's first.
-    earlier_failures: u64,
-    /// The batch's counts at this row's last failure.
+    failures: u64,
+    /// The same, with requests that were in flight together counted as one.
+    rounds: u32,
+    /// The batch's counts before this row's first failure, and at its last.
+    first: Comparison,
     last: Comparison,
     /// How often a later request of another row was answered between two failures of this one.
     overtaken: u32,
@@ -75,7 +76,8 @@ impl RowHistory {
         Self {
             since,
             failures: 0,
-            earlier_failures: others.failures,
+            rounds: 0,
+            first: others,
             last: others,
             overtaken: 0,
             cause: Cause::Outage,
@@ -83,10 +85,11 @@ impl RowHistory {
         }
     }
 
-    /// Adds a failure, and returns whether it is the row's first since the server last answered.
-    pub(super) fn add(&mut self, cause: Cause, others: Comparison) -> bool {
+    /// Adds the failure of the request `id`, and returns whether it is the row's first since the server last answered.
+    pub(super) fn add(&mut self, cause: Cause, id: u64, others: Comparison) -> bool {
         let is_first = self.failures == 0 || others.last_answered > self.last.last_answered;
         self.overtaken += u32::from(self.is_overtaken(others));
+        self.rounds += u32::from(self.failures == 0 || id > self.last.sends);
         self.failures += 1;
         self.last = others;
         self.cause = cause;
@@ -98,16 +101,16 @@ impl RowHistory {
     }
 
     pub(super) fn is_repeated(&self) -> bool {
-        self.failures > 1
+        self.rounds > 1
     }
 
     pub(super) fn backoff(&self) -> Duration {
-        (FIRST_BACKOFF * (1 << self.failures.min(16)) / 2).min(LONGEST_BACKOFF)
+        (FIRST_BACKOFF * (1 << self.rounds.min(16)) / 2).min(LONGEST_BACKOFF)
     }
 
     /// Whether no other row has failed since this one first did.
     pub(super) fn fails_alone(&self, others: Comparison) -> bool {
-        others.failures - self.earlier_failures == u64::from(self.failures)
+        others.failures - self.first.failures == self.failures
     }
 
     /// Whether a request that was sent after the row's last failure has been answered.
@@ -115,8 +118,9 @@ impl RowHistory {
         others.last_answered > self.last.sends
     }
 
+    /// The same since its first failure. A slow reply may take longer than the row's retries lie apart.
     pub(super) fn was_ever_overtaken(&self, others: Comparison) -> bool {
-        self.overtaken > 0 || self.is_overtaken(others)
+        others.last_answered > self.first.sends
     }
 
     /// Whether the row itself, and not the server, must be why it keeps failing.
@@ -129,14 +133,15 @@ impl RowHistory {
         let was_overtaken = self.was_ever_overtaken(others);
         let is_last_row = others.is_idle && others.failing_rows == 1 && others.last_answered > 0;
         if self.has_met_outage() {
-            let keeps_crashing = self.cause == Cause::Crash && self.failures >= MAX_CRASHES;
+            let keeps_crashing = self.cause == Cause::Crash && self.rounds >= MAX_CRASHES;
+            let is_alone = others.is_idle || self.fails_alone(others);
             let stands_out =
-                self.is_overtaken(others) || is_last_row || (others.is_idle && was_overtaken);
+                self.is_overtaken(others) || is_last_row || (is_alone && was_overtaken);
             return self.overtaken >= MAX_OUTAGES
                 || (others.is_idle && keeps_crashing)
                 || (stands_out && outlasts(ROW_PATIENCE));
         }
-        let patience = match self.earlier_failures {
+        let patience = match self.first.failures {
             0 => ROW_PATIENCE,
             _ => PATIENCE_UNDER_RATE_LIMIT,
         };

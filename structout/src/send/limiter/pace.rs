@@ -20,7 +20,6 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(16);
 pub(super) struct Pace {
     /// The ids and times of the latest requests that have not been refused.
     accepted: VecDeque<(u64, Instant)>,
-    most_remembered: usize,
     gap: Duration,
     speedup: f64,
     next_send: Option<Instant>,
@@ -54,11 +53,9 @@ impl Measure {
 }
 
 impl Pace {
-    pub fn new(concurrency: usize) -> Self {
+    pub fn new() -> Self {
         Self {
             accepted: VecDeque::new(),
-            // All requests in flight may yet be refused.
-            most_remembered: concurrency.saturating_add(MEASURED_REQUESTS),
             gap: Duration::ZERO,
             speedup: FIRST_SPEEDUP,
             next_send: None,
@@ -72,7 +69,7 @@ impl Pace {
         self.next_send
     }
 
-    pub fn sent(&mut self, id: u64, now: Instant) {
+    pub fn sent(&mut self, id: u64, in_flight: usize, now: Instant) {
         if let Some(measured) = self.measured.take() {
             self.gap = measured.mean_gap(now);
             self.speedup = FIRST_SPEEDUP;
@@ -85,7 +82,8 @@ impl Pace {
         let lateness = self.next_send.map(|due| now.saturating_duration_since(due));
         let made_up = lateness.unwrap_or_default().min(SHORTEST_BACKOFF);
         self.next_send = (now + self.gap).checked_sub(made_up);
-        if self.accepted.len() >= self.most_remembered {
+        // All requests in flight may yet be refused.
+        while self.accepted.len() > in_flight + MEASURED_REQUESTS {
             self.accepted.pop_front();
         }
         self.accepted.push_back((id, now));
@@ -95,6 +93,14 @@ impl Pace {
     pub fn forget(&mut self, id: u64) {
         if let Ok(position) = self.accepted.binary_search_by_key(&id, |(id, _)| *id) {
             self.accepted.remove(position);
+        }
+    }
+
+    /// Lets the next request go at once, if the last one was `id`, which the server has not worked on.
+    pub fn give_back_turn(&mut self, id: u64) {
+        let is_last = self.accepted.back().is_some_and(|(last, _)| *last == id);
+        if is_last && self.measured.is_none() {
+            self.next_send = None;
         }
     }
 

@@ -78,6 +78,9 @@ impl Batch {
                 self.end(row);
                 continue;
             };
+            if row.history.is_none() {
+                self.state.begin_retries();
+            }
             match self.state.failed(&error, sent, &mut row.history, now) {
                 Ok(()) => self.backing_off.push(row),
                 Err(_) => self.blame(row, now),
@@ -254,6 +257,21 @@ fn a_limit_on_requests_in_flight_is_filled_with_few_refusals() {
 }
 
 #[test]
+fn a_limit_on_requests_in_flight_that_falls_to_none_is_not_flooded() {
+    let mut busy_until = Vec::new();
+    let mut server = |_, now: f64| {
+        busy_until.retain(|end| *end > now);
+        if busy_until.len() >= 4 || (20.0..80.0).contains(&now) {
+            return (0.002, Some(rate_limit()));
+        }
+        busy_until.push(now + 0.5);
+        (0.5, None)
+    };
+    let run = run(300, 8, &mut server);
+    assert!(run.values == 300 && run.requests < 500, "{run:?}");
+}
+
+#[test]
 fn failures_at_random_lose_no_row() {
     for error in [rate_limit(), outage(500), outage(503)] {
         let mut random = fastrand::Rng::with_seed(1);
@@ -271,9 +289,10 @@ fn one_row_that_always_fails_gets_its_error_within_a_minute() {
     let unreachable = Error::new(ErrorKind::Unavailable, "");
     let waits = [1, 5, 30, 3600].map(named_wait);
     let others = [rate_limit(), outage(500), outage(503), unreachable];
+    let mut misses = Vec::new();
     for error in others.into_iter().chain(waits) {
         for (bad, concurrency) in [(0, 1), (0, 8), (20, 1), (20, 8), (99, 1), (99, 8)] {
-            for latency in [0.002, 2.0] {
+            for latency in [0.002, 2.0, 12.0] {
                 let mut first_sent = None;
                 let mut server = |row, now| match row == bad {
                     true => (first_sent.get_or_insert(now), (0.002, Some(error.clone()))).1,
@@ -285,10 +304,14 @@ fn one_row_that_always_fails_gets_its_error_within_a_minute() {
                     error.retry_after()
                 );
                 assert_eq!((run.values, run.blamed.len()), (99, 1), "{case}");
-                assert!(run.blamed[0].1 - first_sent.unwrap() < 60.0, "{case}");
+                let seconds = run.blamed[0].1 - first_sent.unwrap();
+                if seconds >= 60.0 {
+                    misses.push(format!("{seconds:.0} s: {case}"));
+                }
             }
         }
     }
+    assert!(misses.is_empty(), "{misses:#?}");
 }
 
 #[test]

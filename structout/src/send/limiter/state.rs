@@ -30,7 +30,9 @@ pub(crate) struct LimiterState {
     throttle: Throttle,
     in_flight: usize,
     last_answered: u64,
+    /// How many requests have had a transient error, now and when the last prompt was drawn.
     failures: u64,
+    failures_before_draw: u64,
     paused_until: Option<Instant>,
     streak: Option<FailureStreak>,
     /// How many rows have had a transient failure, and are still retrying.
@@ -71,12 +73,17 @@ impl LimiterState {
             in_flight: 0,
             last_answered: 0,
             failures: 0,
+            failures_before_draw: 0,
             paused_until: None,
             streak: None,
             failing_rows: 0,
             lacks_prompts: false,
             stop: None,
         }
+    }
+
+    pub fn has_retried(&self) -> bool {
+        self.failures > 0
     }
 
     pub fn stop_error(&self) -> Option<&Error> {
@@ -121,11 +128,16 @@ impl LimiterState {
         };
         // Rows that wait for an equal one neither fail nor send.
         let is_stalled = self.in_flight == 0 && now - streak.since > STALL;
-        self.failing_rows >= rows || is_stalled
+        // One probe for each failure, since a row that retries queues behind them all.
+        let has_new_failure = self.failures > self.failures_before_draw;
+        self.failing_rows >= rows || (is_stalled && has_new_failure)
     }
 
     pub fn note_draw(&mut self, has_found_prompt: bool, rows: usize) {
         self.lacks_prompts = !has_found_prompt;
+        if has_found_prompt {
+            self.failures_before_draw = self.failures;
+        }
         // Time spent waiting for prompts is no outage.
         if rows == 0 && !has_found_prompt {
             self.streak = None;
@@ -146,7 +158,12 @@ impl LimiterState {
         self.in_flight -= 1;
     }
 
-    /// Notes that a row which had a transient failure no longer retries.
+    /// Notes that a row has had a failure, which it may retry.
+    pub(super) fn begin_retries(&mut self) {
+        self.failing_rows += 1;
+    }
+
+    /// Notes that such a row no longer retries.
     pub(super) fn end_retries(&mut self) {
         self.failing_rows -= 1;
     }
@@ -171,12 +188,11 @@ impl LimiterState {
             }
             return Err(error.clone());
         }
-        self.failing_rows += usize::from(history.is_none());
         let new_history = || RowHistory::new(sent.ticket.sent_at, self.comparison());
         let history = history.get_or_insert_with(new_history);
         self.failures += 1;
         let cause = Cause::of(error);
-        let is_new_in_streak = history.add(cause, self.comparison());
+        let is_new_in_streak = history.add(cause, sent.ticket.id, self.comparison());
         self.streak(now).rows += usize::from(is_new_in_streak);
         if self.is_to_blame(history, now) {
             self.throttle.failed(sent.ticket);

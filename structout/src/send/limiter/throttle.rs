@@ -48,7 +48,7 @@ impl Throttle {
     pub fn new(concurrency: usize) -> Self {
         Self {
             window: Window::new(concurrency),
-            pace: Pace::new(concurrency),
+            pace: Pace::new(),
             sends: 0,
             answers: 0,
             last_refusal: None,
@@ -78,7 +78,7 @@ impl Throttle {
 
     pub fn send(&mut self, in_flight: usize, now: Instant) -> Ticket {
         self.sends += 1;
-        self.pace.sent(self.sends, now);
+        self.pace.sent(self.sends, in_flight, now);
         let is_unanswered = |refusal: Refusal| refusal.answers == self.answers;
         Ticket {
             id: self.sends,
@@ -100,6 +100,7 @@ impl Throttle {
 
     /// Notes a failure that says nothing of the server's limits.
     pub fn failed(&mut self, ticket: Ticket) {
+        self.pace.give_back_turn(ticket.id);
         self.pace.forget(ticket.id);
     }
 
@@ -116,14 +117,21 @@ impl Throttle {
         self.pace.forget(ticket.id);
         // A request that went out before the last refusal came in tells nothing new.
         let is_news = self.last_refusal.is_none_or(|last| ticket.id > last.sends);
+        let is_unanswered = self
+            .last_refusal
+            .is_some_and(|last| last.answers == self.answers);
         if is_news {
             self.note_refusal(ticket.level);
         }
         let repeats = self.last_refusal.map_or(0, |last| last.repeats);
-        if repeats >= REFUSALS_AT_ONE_LEVEL && self.refusals_left_to_pace == 0 {
+        let limits_window = repeats >= REFUSALS_AT_ONE_LEVEL && self.refusals_left_to_pace == 0;
+        if limits_window {
             self.told_to_wait(ticket, in_flight, Duration::ZERO, now);
         } else if is_news {
             self.window.reopen();
+        }
+        // A window only waits for answers, so while none comes the requests need a backoff too.
+        if is_news && (!limits_window || is_unanswered) {
             self.pace.back_off(ticket.id, ticket.sent_at, now);
         }
     }

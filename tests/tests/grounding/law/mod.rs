@@ -330,6 +330,13 @@ async fn no_row_is_filed_under_an_earlier_key_or_twice() {
     holds_on_seeds::<Map>(seeds, doc::statement, doc::payments_by_holder).await;
 }
 
+/// With these seeds the amount of a row in the context stands in the chunk too, by chance.
+#[tokio::test]
+async fn no_row_under_a_heading_is_given_twice() {
+    let seeds = [80, 111, 152, 187];
+    holds_on_seeds::<Vec<Payment>>(seeds, doc::amounts_under_sentences, doc::headed_amounts).await;
+}
+
 async fn items_are_the_whole_list<T: Structured + Serialize + Send + 'static>(
     write: fn(&mut Rng) -> String,
     read: fn(&View) -> Value,

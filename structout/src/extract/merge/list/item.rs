@@ -150,12 +150,11 @@ impl<'a> Item<'a> {
         !is_all_found || lacks_key(self.piece.node, place) || self.found.iter().any(is_cut)
     }
 
-    /// Whether the item is fully quoted, and `is_outside` holds for each occurrence of each quote.
-    pub(super) fn is_quoted_only(&self, is_outside: impl Fn(&Span) -> bool) -> bool {
-        let Piece { answer, node } = self.piece;
-        let is_elsewhere =
-            |scalar: &&AnswerNode| answer.occurrences_of(scalar).iter().all(&is_outside);
-        node.is_fully_quoted() && node.scalars().iter().all(is_elsewhere)
+    /// The one place of each value, if the item is fully quoted and the text has no other.
+    pub(super) fn only_places(&self) -> Option<Vec<Span>> {
+        let places = self.found.iter().map(|value| value.only_place().cloned());
+        let places: Option<Vec<Span>> = places.collect();
+        places.filter(|_| self.piece.node.is_fully_quoted() && !self.is_group())
     }
 
     /// The values that head the item: those of a group, those from before its chunk, and those on a line

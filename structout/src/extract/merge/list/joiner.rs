@@ -1,6 +1,7 @@
 //! The state of a join: the items so far, the chunk before the current seam, and the chunks after it.
 
 use super::item::{FoundValue, Item};
+use super::neighbours::drop_neighbours_items;
 use super::site::ListSite;
 use crate::extract::chunk_answer::ChunkAnswer;
 use crate::extract::merge::piece::Piece;
@@ -299,26 +300,5 @@ impl<'a> Left<'a> {
             may_overrun: run.may_overrun,
             complete_field: run.complete_field.clone(),
         }
-    }
-}
-
-/// Drops the fully quoted items that can only stand in the context, on the sides that are asked for.
-/// The first in the text after the chunk stays, since its label may start in the chunk.
-fn drop_neighbours_items(
-    run: &mut Run<'_>,
-    (before, after): (bool, bool),
-    questions: &Questions<'_>,
-) {
-    let own = run.answer.span();
-    let count = run.items.len();
-    let mut has_one_after = false;
-    run.items.retain(|item| {
-        let is_before = before && item.is_quoted_only(|span| span.start < own.start);
-        let is_after = after && item.is_quoted_only(|span| span.start >= own.end);
-        let is_further_after = is_after && std::mem::replace(&mut has_one_after, true);
-        !is_before && !is_further_after
-    });
-    if run.items.len() < count {
-        questions.has_repeats.set(true);
     }
 }

@@ -15,6 +15,7 @@ mod groups;
 mod headings;
 mod item;
 mod joiner;
+mod neighbours;
 mod overrun;
 mod repeats;
 mod site;
@@ -64,6 +65,7 @@ pub(super) fn join<'a>(
         settled: settled.unwrap_or(joiner.items.len()),
         items: joiner.items,
     };
+    strays::drop_copies(&mut joined, questions);
     strays::drop_strays(&mut joined, site, questions);
     joined
 }

@@ -14,6 +14,9 @@ use crate::value::AnswerNode;
 /// such an item outermost.
 const EDGE_ITEMS: usize = 2;
 
+pub(super) const UNCOUNTABLE: &str =
+    "the model has given items there for two chunks, and it cannot be told how many there are";
+
 impl<'a> Joiner<'_, 'a> {
     pub(super) fn drop_repeats(&mut self) -> Settled {
         if self.site.is_set || self.rest.is_empty() {
@@ -73,16 +76,11 @@ impl<'a> Joiner<'_, 'a> {
         let Some((last, position)) = self.last_of_left().zip(self.next_run()) else {
             return;
         };
-        let only_places = |item: &Item<'a>| {
-            let places = item.found.iter().map(|value| value.only_place().cloned());
-            let places: Option<Vec<Span>> = places.collect();
-            places.filter(|_| item.piece.node.is_fully_quoted() && !item.is_group())
-        };
-        let Some(places) = only_places(last) else {
+        let Some(places) = last.only_places() else {
             return;
         };
         let is_twin = |item: &Item<'a>| {
-            !item.contradicts(last) && only_places(item).as_ref() == Some(&places)
+            !item.contradicts(last) && item.only_places().as_ref() == Some(&places)
         };
         if self.rest[position].items.first().is_some_and(is_twin) {
             self.rest[position].items.remove(0);
@@ -196,9 +194,8 @@ impl<'a> Joiner<'_, 'a> {
     /// Counts: what the two halves of a window have more than the whole window is given twice.
     fn drop_by_count(&mut self, doubted: &[Item<'a>]) -> Settled {
         let fail = || {
-            let why = "the model has given items there for two chunks, and it cannot be told how many there are";
             let seam = self.left.cut..self.source().end();
-            self.questions.fail(ErrorKind::Invalid, why, seam)
+            self.questions.fail(ErrorKind::Invalid, UNCOUNTABLE, seam)
         };
         let Some([before, after, whole]) = self.ask_halves_and_whole()? else {
             return Err(fail());
