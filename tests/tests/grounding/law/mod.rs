@@ -333,8 +333,14 @@ async fn no_row_is_filed_under_an_earlier_key_or_twice() {
 /// With these seeds the amount of a row in the context stands in the chunk too, by chance.
 #[tokio::test]
 async fn no_row_under_a_heading_is_given_twice() {
-    let seeds = [80, 111, 152, 187];
+    let seeds = [80, 111, 119, 152, 187];
     holds_on_seeds::<Vec<Payment>>(seeds, doc::amounts_under_sentences, doc::headed_amounts).await;
+}
+
+#[tokio::test]
+async fn an_item_is_followed_in_steps_that_fit_a_small_model() {
+    holds_on_seeds::<Vec<Payment>>([150], doc::form, doc::form_records).await;
+    holds_on_seeds::<Vec<String>>([178], doc::sparse_rows, doc::sizes).await;
 }
 
 async fn items_are_the_whole_list<T: Structured + Serialize + Send + 'static>(

@@ -15,6 +15,8 @@ struct Position {
     is_before: bool,
     /// Whether no quote stands in the chunk, other than a heading that the previous item shares.
     is_outside: bool,
+    /// Whether some quote stands after the chunk, and each other one may be a heading or stands there too.
+    may_be_after: bool,
     /// Whether some quote stands only in the chunk, or only after it.
     has_own_quote: bool,
     has_later_quote: bool,
@@ -40,7 +42,10 @@ impl Position {
                     .is_some_and(|place| spans == [place.clone()])
             })
         };
+        let is_in_context = |spans: &[Span]| !spans.iter().all(is_own) || is_heading(spans);
         Self {
+            may_be_after: quotes().any(|spans| spans.iter().any(is_after))
+                && quotes().all(is_in_context),
             may_be_before: quotes().all(|spans| spans.first().is_some_and(is_before)),
             is_before: quotes().all(|spans| spans.iter().all(is_before)),
             is_outside: quotes().all(|spans| !spans.iter().any(is_own) || is_heading(spans)),
@@ -64,19 +69,22 @@ pub(super) fn drop_neighbours_items(
         .collect();
     let last_before = positions.iter().rposition(|item| item.is_before);
     let last_own = positions.iter().rposition(|item| item.has_own_quote);
-    // A quote of an earlier row may stand later too, by chance. The order of the items then tells.
+    let is_after =
+        |index: &usize| positions[*index].is_outside && positions[*index].has_later_quote;
+    let second_after = (0..positions.len()).filter(is_after).nth(1);
+    // A quote of a row in the context may stand in the chunk too, by chance. The order of the items then tells.
     let is_earlier = |index: usize, item: &Position| {
         let is_listed_early =
             Some(index) < last_before || (item.is_outside && Some(index) < last_own);
         item.is_before || (item.may_be_before && is_listed_early)
     };
-    let mut has_one_after = false;
-    let mut are_kept = positions.iter().enumerate().map(|(index, item)| {
-        let is_after = after && item.is_outside && item.has_later_quote;
-        let is_further_after = is_after && std::mem::replace(&mut has_one_after, true);
-        !(is_further_after || (before && is_earlier(index, item)))
-    });
-    run.items.retain(|_| are_kept.next() == Some(true));
+    let is_later = |index: usize, item: &Position| {
+        second_after.is_some_and(|second| index >= second) && item.may_be_after
+    };
+    let is_neighbours =
+        |(index, item)| (before && is_earlier(index, item)) || (after && is_later(index, item));
+    let mut are_neighbours = positions.iter().enumerate().map(is_neighbours);
+    run.items.retain(|_| are_neighbours.next() == Some(false));
     if run.items.len() < positions.len() {
         questions.has_repeats.set(true);
     }

@@ -229,18 +229,23 @@ impl<'a> Joiner<'_, 'a> {
         };
         let room = self.left.answer.size.chars;
         let head_chars = source.document()[head.span()].chars().count();
-        let step = room.saturating_sub(head_chars).max(room / 4).max(1);
+        let mut step = room.saturating_sub(head_chars).max(room / 4).max(1);
         let mut fuller = Vec::new();
         let mut is_waiting = false;
         let mut at = source.end().min(span.end.max(head.end()));
         while at < end {
             let passage = at..source.cut_after(at, step);
-            at = passage.end;
             match self.ask(head.with_context(std::slice::from_ref(&passage))) {
+                // The head's own context takes room too.
+                Ok(None) if step > (room / 8).max(1) => {
+                    step /= 2;
+                    continue;
+                }
                 Ok(Some(run)) if said(&run) == said(&alone) => {}
                 Ok(run) => fuller.push(run),
                 Err(Unsettled) => is_waiting = true,
             }
+            at = passage.end;
         }
         if is_waiting {
             return Err(Unsettled);
