@@ -68,7 +68,7 @@ mod partial_form;
 mod read;
 mod render;
 mod report;
-mod review;
+pub mod review;
 mod route;
 mod schema;
 mod scope;

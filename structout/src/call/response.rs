@@ -2,7 +2,7 @@
 
 use crate::chat::{Attempt, Message, Mode, Prompt, Usage};
 use crate::report::{Evidence, Repair};
-use crate::review;
+use crate::review::{Extraction, Review};
 use crate::value::Confidence;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -80,7 +80,7 @@ impl<T> Response<T> {
     /// A review page that shows `source`, which must be the call's, with the quotes highlighted beside
     /// the values. It is one file of HTML, with no script and no use of the network.
     pub fn review_html(&self, source: impl AsRef<str>) -> String {
-        review::page(self.evidence.as_deref(), source.as_ref())
+        self.review(source.as_ref()).text_page()
     }
 
     /// The prompt and the valid answer, to which you add the next turn. It has no failed attempt,
@@ -89,6 +89,12 @@ impl<T> Response<T> {
     /// The prompt is never serialized with a response, so a deserialized response has no conversation.
     pub fn conversation(&self) -> Vec<Message> {
         self.exchange.0.clone()
+    }
+}
+
+impl<T> Extraction for Response<T> {
+    fn review<'r>(&'r self, source: &'r str) -> Review<'r> {
+        Review::new(self.evidence.as_deref(), source)
     }
 }
 

@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 /// Escapes text for an element's content, or for an attribute in double quotes.
-pub(super) fn escaped(text: &str) -> impl fmt::Display {
+#[doc(hidden)]
+pub fn escaped(text: &str) -> impl fmt::Display {
     fmt::from_fn(move |f| {
         for c in text.chars() {
             match c {

@@ -1,7 +1,8 @@
 //! The source pane of the review page. Spans may overlap, so the text is cut at each start and end of a span.
 
 use super::escape::escaped;
-use super::values::Rows;
+use super::quotes::Quote;
+use crate::report::Span;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -17,25 +18,28 @@ const LINE_BYTES: usize = 90;
 
 const MAX_NAMES_IN_TITLE: usize = 8;
 
-pub(super) fn source_with(rows: &Rows, source: &str) -> String {
+/// The bytes of the source at `part`.
+pub(super) fn source_with(quotes: &[Quote], source: &str, part: Span) -> String {
+    let source = &source[..part.end];
     let mut edges = Vec::new();
-    for (number, row) in rows.all.iter().enumerate() {
-        if let Some(span) = &row.span {
-            edges.extend([
-                (span.start, Edge::Start(number)),
-                (span.end, Edge::End(number)),
-            ]);
-        }
+    for Quote { span, number, .. } in quotes
+        .iter()
+        .filter(|quote| part.contains(&quote.span.start))
+    {
+        edges.extend([
+            (span.start, Edge::Start(*number)),
+            (span.end, Edge::End(*number)),
+        ]);
     }
     edges.sort_unstable();
     let mut edges = edges.into_iter().peekable();
     let mut pane = Pane {
-        rows,
+        quotes,
         html: String::new(),
         open: BTreeSet::new(),
         starting: Vec::new(),
     };
-    let mut at = 0;
+    let mut at = part.start;
     while at < source.len() {
         let block_end = at + block_len(&source[at..]);
         let lines: usize = source[at..block_end]
@@ -68,7 +72,7 @@ fn block_len(rest: &str) -> usize {
     cut.map_or(most, |at| least + at + 1)
 }
 
-/// The start or the end of a span, with the number of its row.
+/// The start or the end of a span, with the number of its quote.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Edge {
     End(usize),
@@ -76,25 +80,17 @@ enum Edge {
 }
 
 struct Pane<'a> {
-    rows: &'a Rows,
+    quotes: &'a [Quote],
     html: String,
-    /// The rows whose spans hold the next piece, as the span's length and the row's number.
+    /// The quotes that hold the next piece, as the span's length and the quote's number.
     open: BTreeSet<(usize, usize)>,
-    /// The rows whose spans start with the next piece.
+    /// The quotes that start with the next piece.
     starting: Vec<usize>,
 }
 
 impl Pane<'_> {
     fn pass(&mut self, edge: Edge) {
-        let entry = |number: usize| {
-            (
-                self.rows.all[number]
-                    .span
-                    .as_ref()
-                    .map_or(0, |span| span.len()),
-                number,
-            )
-        };
+        let entry = |number: usize| (self.quotes[number].span.len(), number);
         match edge {
             Edge::End(number) => _ = self.open.remove(&entry(number)),
             Edge::Start(number) => {
@@ -114,22 +110,16 @@ impl Pane<'_> {
             return;
         };
         for number in self.starting.drain(..) {
-            let row = &self.rows.all[number];
-            let (field, pointer) = (escaped(&row.field), escaped(&row.pointer));
-            _ = write!(
-                self.html,
-                r##"<a class="label c{}" id="s{number}" href="#v{number}" data-field="{field}" aria-label="value {pointer}"></a>"##,
-                row.colour
-            );
+            self.html += &self.quotes[number].link("label", "", true);
         }
         let named = self.open.iter().take(MAX_NAMES_IN_TITLE);
         let pointers: Vec<_> = named
-            .map(|(_, number)| &*self.rows.all[*number].pointer)
+            .map(|(_, number)| &*self.quotes[*number].pointer)
             .collect();
         _ = write!(
             self.html,
             r##"<a class="mark c{}" href="#v{shortest}" tabindex="-1" title="{}"><mark>{text}</mark></a>"##,
-            self.rows.all[shortest].colour,
+            self.quotes[shortest].colour,
             escaped(&pointers.join(", ")),
         );
     }

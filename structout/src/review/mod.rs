@@ -1,46 +1,130 @@
 //! The review page: a source with its marks, beside the values that quote it.
 //!
-//! Links and `:target` do all the work, so the page needs no script, and forbids any.
+//! [`Response::review_html`](crate::Response::review_html) gives it for a text, and the crate
+//! `structout-documents` for a file.
+
+// Links and `:target` do all the work, so the page needs no script, and forbids any.
 
 mod escape;
 mod marks;
+mod quotes;
 mod values;
 
-use crate::report::{Evidence, Parsed};
-use values::Rows;
+pub use escape::escaped;
+pub use quotes::Quote;
+
+use crate::report::{Evidence, Parsed, Span};
+use crate::value::AnswerNode;
+use quotes::Quotes;
 
 const STYLE: &str = include_str!("style.css");
+
+/// The deepest answer that is shown by its parts. A deserialized response may hold any text.
+const MAX_DEPTH: usize = 512;
+
+/// A [`Response`](crate::Response) or a [`Parsed`]: values that a review page can show.
+pub trait Extraction {
+    #[doc(hidden)]
+    fn review<'r>(&'r self, source: &'r str) -> Review<'r>;
+}
+
+impl<T> Extraction for Parsed<T> {
+    fn review<'r>(&'r self, source: &'r str) -> Review<'r> {
+        Review::new(self.evidence.as_deref(), source)
+    }
+}
 
 impl<T> Parsed<T> {
     /// After [`parse_from`](crate::Structured::parse_from), the same page as
     /// [`Response::review_html`](crate::Response::review_html) gives.
     pub fn review_html(&self, source: impl AsRef<str>) -> String {
-        page(self.evidence.as_deref(), source.as_ref())
+        self.review(source.as_ref()).text_page()
     }
 }
 
-pub(crate) fn page(evidence: Option<&Evidence>, source: &str) -> String {
-    let own = evidence.filter(|evidence| evidence.is_of(source));
-    let rows = evidence.map_or_else(Rows::default, |evidence| Rows::of(&evidence.answer, own));
-    let summary = match (evidence, own) {
-        (None, _) => "The call had no source, so nothing is marked.".to_owned(),
-        (_, None) => {
-            "This is not the text that the values came from, so nothing is marked.".to_owned()
+/// A review page in the making. `structout-documents` gives it its own source pane.
+#[doc(hidden)]
+pub struct Review<'r> {
+    source: &'r str,
+    answer: Option<AnswerNode>,
+    quotes: Quotes,
+    summary: String,
+}
+
+impl<'r> Review<'r> {
+    pub(crate) fn new(evidence: Option<&Evidence>, source: &'r str) -> Self {
+        let answer = evidence.map(|evidence| {
+            let as_text =
+                || AnswerNode::from(crate::value::Content::String(evidence.answer.clone()));
+            AnswerNode::parse(&evidence.answer, MAX_DEPTH).unwrap_or_else(as_text)
+        });
+        let own = evidence.filter(|evidence| evidence.is_of(source));
+        let quotes = answer
+            .as_ref()
+            .zip(own)
+            .map(|(answer, own)| Quotes::of(answer, &own.spans));
+        let summary = match (evidence, &quotes) {
+            (None, _) => "The call had no source, so nothing is marked.".to_owned(),
+            (_, None) => {
+                "This is not the text that the values came from, so nothing is marked.".to_owned()
+            }
+            (_, Some(quotes)) => quotes.summary(),
+        };
+        Self {
+            source,
+            answer,
+            quotes: quotes.unwrap_or_default(),
+            summary,
         }
-        _ => rows.summary(),
-    };
-    let marked = marks::source_with(&rows, source);
-    let values = rows.html(source);
-    format!(
-        r##"<!doctype html>
+    }
+
+    pub fn quotes(&self) -> &[Quote] {
+        &self.quotes.all
+    }
+
+    pub fn add_note(&mut self, sentence: &str) {
+        self.summary.extend([" ", sentence]);
+    }
+
+    /// The HTML of a part of the source, with its marks.
+    pub fn marked_text(&self, part: Span) -> String {
+        marks::source_with(self.quotes(), self.source, part)
+    }
+
+    /// The page with the source as text, and each value's line.
+    pub(crate) fn text_page(&self) -> String {
+        let source = self.source;
+        let ends = source.match_indices(['\n', '\r']).map(|(at, _)| at);
+        let line_ends: Vec<_> = ends
+            .filter(|at| !source[*at..].starts_with("\r\n"))
+            .collect();
+        let line_of = |span: &Span| {
+            format!(
+                "line {}",
+                line_ends.partition_point(|end| *end < span.start) + 1
+            )
+        };
+        self.page(&self.marked_text(0..source.len()), "", &line_of)
+    }
+
+    /// The page with the HTML of a source `pane`, more `style`, and the name of each span's `place`.
+    pub fn page(&self, pane: &str, style: &str, place: &dyn Fn(&Span) -> String) -> String {
+        let summary = escaped(&self.summary);
+        let values = self
+            .answer
+            .as_ref()
+            .map(|answer| values::pane(answer, &self.quotes, place))
+            .unwrap_or_default();
+        format!(
+            r##"<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Review of extracted values</title>
 <style>
-{STYLE}</style>
+{STYLE}{style}</style>
 </head>
 <body>
 <header>
@@ -50,10 +134,11 @@ pub(crate) fn page(evidence: Option<&Evidence>, source: &str) -> String {
 </header>
 <main>
 <section id="values" tabindex="0" aria-label="Values">{values}</section>
-<section id="source" tabindex="0" aria-label="Source" lang="">{marked}</section>
+<section id="source" tabindex="0" aria-label="Source" lang="">{pane}</section>
 </main>
 </body>
 </html>
 "##
-    )
+        )
+    }
 }

@@ -1,136 +1,214 @@
-//! The values pane of the review page: a row for each value, in the answer's order.
+//! The values pane of the review page, in the answer's order: a table for each list of records, and a
+//! row for each other value.
 
 use super::escape::escaped;
-use crate::report::{Evidence, Span, index_of, push_span_key};
+use super::quotes::Quotes;
+use crate::report::{Span, push_span_key};
 use crate::value::{AnswerNode, Content};
 use std::collections::HashMap;
 use std::fmt::Write;
 
-/// The number of colours in the style sheet.
-const COLOURS: usize = 8;
-
-/// The rows in one group. A browser lays out only the groups that are in view.
+/// The rows in one group or table. A browser lays out only the groups that are in view.
 const ROWS_IN_GROUP: usize = 100;
 
-#[derive(Default)]
-pub(super) struct Rows {
-    pub all: Vec<Row>,
-    /// The colour of each quoted field.
-    colours: HashMap<String, usize>,
+/// A list whose records have more fields in all is shown as rows.
+const MAX_COLUMNS: usize = 40;
+
+pub(super) fn pane(
+    answer: &AnswerNode,
+    quotes: &Quotes,
+    place: &dyn Fn(&Span) -> String,
+) -> String {
+    let mut pane = Pane {
+        quotes,
+        place,
+        html: String::new(),
+        rows: Vec::new(),
+    };
+    pane.add(answer, "");
+    pane.end_group();
+    pane.html
 }
 
-pub(super) struct Row {
-    pub pointer: String,
-    /// The last key on the path to the value. For the quote of a `Cited`, the key before that.
-    pub field: String,
-    pub colour: usize,
-    pub span: Option<Span>,
-    /// The value's text. `None` for `null`, or an empty list or object.
-    text: Option<String>,
+struct Pane<'p> {
+    quotes: &'p Quotes,
+    place: &'p dyn Fn(&Span) -> String,
+    html: String,
+    /// The rows of the group that is being filled.
+    rows: Vec<String>,
 }
 
-impl Rows {
-    pub fn of(answer: &str, evidence: Option<&Evidence>) -> Self {
-        let mut rows = Self::default();
-        // A response may have been deserialized from anywhere.
-        match AnswerNode::parse(answer, 512) {
-            Some(root) => rows.add(&root, &mut String::new(), "", evidence),
-            None => rows.push(String::new(), "", Some(answer.to_owned()), None),
-        }
-        rows
-    }
+/// The values of a record that are no objects, each after its pointer within the record.
+type Fields<'n> = Vec<(String, &'n AnswerNode)>;
 
-    fn add(
-        &mut self,
-        node: &AnswerNode,
-        pointer: &mut String,
-        field: &str,
-        evidence: Option<&Evidence>,
-    ) {
-        if node.children().next().is_none() {
-            let text = match &node.content {
-                Content::String(text) => Some(text.clone()),
-                Content::Bool(_) | Content::Number(_) => Some(node.to_string()),
-                Content::Null | Content::List(_) | Content::Object(_) => None,
-            };
-            let span = evidence.and_then(|evidence| evidence.spans.get(pointer).cloned());
-            self.push(pointer.clone(), field, text, span);
-        }
-        for (step, part) in node.parts() {
-            let len = pointer.len();
-            push_span_key(pointer, &step);
-            let names_field = index_of(&step).is_none() && (step != "quote" || field.is_empty());
-            let field = if names_field { &step } else { field };
-            self.add(part, pointer, field, evidence);
-            pointer.truncate(len);
+impl Pane<'_> {
+    fn add(&mut self, node: &AnswerNode, pointer: &str) {
+        if let Some(tables) = self.tables(node, pointer) {
+            self.end_group();
+            self.html += &tables;
+        } else if node.children().next().is_none() {
+            self.add_row(node, pointer);
+        } else {
+            for (step, part) in node.parts() {
+                self.add(part, &below(pointer, &step));
+            }
         }
     }
 
-    fn push(&mut self, pointer: String, field: &str, text: Option<String>, span: Option<Span>) {
-        let next = self.colours.len() % COLOURS;
-        let colour = span
-            .as_ref()
-            .map_or(0, |_| *self.colours.entry(field.to_owned()).or_insert(next));
-        self.all.push(Row {
-            pointer,
-            field: field.to_owned(),
-            colour,
-            span,
-            text,
+    fn add_row(&mut self, node: &AnswerNode, pointer: &str) {
+        let text = text_of(node);
+        let cells = format!(
+            "<code><bdi>{}</bdi></code><bdi>{}</bdi>",
+            escaped(pointer),
+            escaped(text.as_deref().unwrap_or_default())
+        );
+        self.rows.push(match (self.link(pointer), text) {
+            (Some((link, place)), _) => format!(
+                r#"<a class="row {link}>{cells}<small>{}</small></a>"#,
+                escaped(&place)
+            ),
+            (None, Some(_)) => {
+                format!(r#"<div class="row">{cells}<small>not quoted</small></div>"#)
+            }
+            (None, None) => format!(r#"<div class="row">{cells}<small>no value</small></div>"#),
         });
+        if self.rows.len() == ROWS_IN_GROUP {
+            self.end_group();
+        }
     }
 
-    pub fn summary(&self) -> String {
-        let found = self.all.iter().filter(|row| row.span.is_some()).count();
-        let free = self.all.iter().filter(|row| row.text.is_some()).count() - found;
-        format!(
-            "Found in the source: {found}. Not quoted, and so unchecked: {free}. A found quote can still stand in the wrong field."
-        )
+    fn end_group(&mut self) {
+        if !self.rows.is_empty() {
+            let lines = self.rows.len() * 2;
+            _ = write!(
+                self.html,
+                r#"<div class="group" style="--lines:{lines}">{}</div>"#,
+                self.rows.join("\n")
+            );
+            self.rows.clear();
+        }
     }
 
-    pub fn html(&self, source: &str) -> String {
-        let ends = source.match_indices(['\n', '\r']).map(|(at, _)| at);
-        let line_ends: Vec<_> = ends
-            .filter(|at| !source[*at..].starts_with("\r\n"))
+    /// For a quoted value, the end of its link's class with the other attributes, and the name of its place.
+    fn link(&self, pointer: &str) -> Option<(String, String)> {
+        let quote = self.quotes.at(pointer)?;
+        let (number, colour) = (quote.number, quote.colour);
+        Some((
+            format!(r##"c{colour}" id="v{number}" href="#s{number}""##),
+            (self.place)(&quote.span),
+        ))
+    }
+
+    /// A list of records, as a table for each group of them. `None` for any other value.
+    fn tables(&self, list: &AnswerNode, pointer: &str) -> Option<String> {
+        let Content::List(items) = &list.content else {
+            return None;
+        };
+        let records: Option<Vec<_>> = items
+            .iter()
+            .map(|item| item.is_object().then(|| fields_of(item, "")))
             .collect();
-        let line_of = |span: &Span| line_ends.partition_point(|end| *end < span.start) + 1;
+        let records = records?;
+        let columns = columns_of(&records)?;
+        let name = |column: &&str| {
+            format!(
+                r#"<th scope="col"><bdi>{}</bdi></th>"#,
+                escaped(&column[1..])
+            )
+        };
+        let header = String::from_iter(columns.iter().map(name));
         let mut html = String::new();
-        for (group, rows) in self.all.chunks(ROWS_IN_GROUP).enumerate() {
+        for (group, records) in records.chunks(ROWS_IN_GROUP).enumerate() {
+            let (lines, caption) = (records.len() * 2 + 3, escaped(pointer));
             _ = write!(
                 html,
-                r#"<div class="group" style="--lines:{}">"#,
-                rows.len() * 2
+                r#"<div class="group" style="--lines:{lines}"><table><caption><code><bdi>{caption}</bdi></code></caption>"#
             );
-            for (number, row) in (group * ROWS_IN_GROUP..).zip(rows) {
-                row.write(&mut html, number, row.span.as_ref().map(line_of));
+            _ = write!(html, "<thead><tr><td></td>{header}</tr></thead><tbody>");
+            for (index, record) in (group * ROWS_IN_GROUP..).zip(records) {
+                let fields: HashMap<_, _> = record
+                    .iter()
+                    .map(|(field, node)| (&**field, *node))
+                    .collect();
+                _ = write!(html, r#"<tr><th scope="row">{index}</th>"#);
+                for column in &columns {
+                    let cell = fields
+                        .get(column)
+                        .map(|node| self.cell(node, &format!("{pointer}/{index}{column}")));
+                    _ = write!(html, "<td>{}</td>", cell.unwrap_or_default());
+                }
+                html.push_str("</tr>\n");
             }
-            html.push_str("</div>");
+            html.push_str("</tbody></table></div>");
         }
-        html
+        Some(html)
+    }
+
+    fn cell(&self, node: &AnswerNode, pointer: &str) -> String {
+        let Some(text) = text_of(node) else {
+            let parts = || {
+                node.parts()
+                    .map(|(step, part)| self.cell(part, &below(pointer, &step)))
+                    .collect()
+            };
+            return self.tables(node, pointer).unwrap_or_else(parts);
+        };
+        let kind = if matches!(node.content, Content::Number(_)) {
+            "cell number"
+        } else {
+            "cell"
+        };
+        let text = escaped(&text);
+        match self.link(pointer) {
+            Some((link, place)) => format!(
+                r#"<a class="{kind} {link} title="{}"><bdi>{text}</bdi></a>"#,
+                escaped(&place)
+            ),
+            None => format!(r#"<bdi class="{kind} free" title="not quoted">{text}</bdi>"#),
+        }
     }
 }
 
-impl Row {
-    fn write(&self, html: &mut String, number: usize, line: Option<usize>) {
-        let pointer = escaped(&self.pointer);
-        let text = escaped(self.text.as_deref().unwrap_or_default());
-        let colour = self.colour;
-        _ = match (line, &self.text) {
-            (Some(line), _) => writeln!(
-                html,
-                r##"<a class="row c{colour}" id="v{number}" href="#s{number}"><code><bdi>{pointer}</bdi></code><bdi>{text}</bdi><small>line {line}</small></a>"##
-            ),
-            (None, text_or_none) => {
-                let note = if text_or_none.is_some() {
-                    "not quoted"
-                } else {
-                    "no value"
-                };
-                writeln!(
-                    html,
-                    r#"<div class="row"><code><bdi>{pointer}</bdi></code><bdi>{text}</bdi><small>{note}</small></div>"#
-                )
-            }
-        };
+fn below(pointer: &str, step: &str) -> String {
+    let mut pointer = pointer.to_owned();
+    push_span_key(&mut pointer, step);
+    pointer
+}
+
+/// `None` for `null`, a list or an object.
+fn text_of(node: &AnswerNode) -> Option<String> {
+    match &node.content {
+        Content::String(text) => Some(text.clone()),
+        Content::Bool(_) | Content::Number(_) => Some(node.to_string()),
+        Content::Null | Content::List(_) | Content::Object(_) => None,
     }
+}
+
+fn fields_of<'n>(node: &'n AnswerNode, pointer: &str) -> Fields<'n> {
+    if !node.is_object() {
+        return vec![(pointer.to_owned(), node)];
+    }
+    node.members()
+        .iter()
+        .flat_map(|(key, member)| fields_of(member, &below(pointer, key)))
+        .collect()
+}
+
+/// The fields of all records. One that earlier records lack goes after the field that it follows in its own.
+fn columns_of<'r>(records: &'r [Fields<'_>]) -> Option<Vec<&'r str>> {
+    let mut columns: Vec<&str> = Vec::new();
+    for record in records {
+        let mut next = 0;
+        for (field, _) in record {
+            match columns.iter().position(|column| column == field) {
+                Some(position) => next = position + 1,
+                None if columns.len() == MAX_COLUMNS => return None,
+                None => {
+                    columns.insert(next, field);
+                    next += 1;
+                }
+            }
+        }
+    }
+    Some(columns).filter(|columns| !columns.is_empty())
 }

@@ -1,0 +1,171 @@
+//! Running headers and footers, and other text that would cut a sentence or a table between two pages.
+//!
+//! It is moved to the end. A row is only dropped if it is a copy of one that is kept, but for a page's number.
+
+use super::PageRows;
+use super::rows::Row;
+use std::collections::HashSet;
+
+/// The share of a page's height, at its top and at its bottom, in which a header or a footer stands.
+const MARGIN: f32 = 0.16;
+const MAX_ROWS: usize = 8;
+
+/// The white space, in ems, that sets a header or a footer off from the body.
+const MIN_GAP: f32 = 0.9;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Top,
+    Bottom,
+}
+
+/// A row in a margin.
+struct Candidate {
+    /// The text, with `#` for each number.
+    pattern: String,
+    numbers: Vec<i64>,
+    /// How far it is from the edge of the page.
+    distance: f32,
+    is_in_margin: bool,
+    size: f32,
+    /// Whether white space sets it off from the next row towards the body.
+    is_apart: bool,
+}
+
+impl Candidate {
+    /// Whether the row stands again so many `pages` later, with at most its page's number changed.
+    fn is_repeated_by(&self, other: &Self, pages: i64) -> bool {
+        let is_same =
+            |(own, other): (&i64, &i64)| own == other || (other - own == pages && *own < 10_000);
+        self.pattern == other.pattern
+            && (self.pattern == "#" || (self.distance - other.distance).abs() < self.size * 1.5)
+            && self.numbers.iter().zip(&other.numbers).all(is_same)
+    }
+}
+
+/// Takes those rows out of the pages, and gives the ones to keep, in groups.
+pub(super) fn take(pages: &mut [PageRows], body_size: f32) -> Vec<Vec<Row>> {
+    let mut aside = Vec::new();
+    if pages.len() > 1 {
+        for side in [Side::Top, Side::Bottom] {
+            take_side(pages, side, body_size, &mut aside);
+        }
+    }
+    let mut seen = HashSet::new();
+    for rows in pages.iter_mut().flat_map(|page| page.turned.drain(..)) {
+        let is_new = seen.insert(Vec::from_iter(rows.iter().map(Row::text)));
+        if is_new || rows.iter().any(has_amount) {
+            aside.push(rows);
+        }
+    }
+    aside
+}
+
+fn take_side(pages: &mut [PageRows], side: Side, body_size: f32, aside: &mut Vec<Vec<Row>>) {
+    let candidates: Vec<_> = pages.iter().map(|page| candidates(page, side)).collect();
+    for (index, own) in candidates.iter().enumerate() {
+        // Left and right pages may differ, so the look goes two pages each way.
+        let stands_at = |candidate: &Candidate, pages: i64| {
+            let other = index
+                .checked_add_signed(pages as isize)
+                .and_then(|other| candidates.get(other));
+            other
+                .into_iter()
+                .flatten()
+                .any(|other| candidate.is_repeated_by(other, pages))
+        };
+        let is_copy = |candidate: &Candidate| {
+            [-1, -2]
+                .into_iter()
+                .any(|pages| stands_at(candidate, pages))
+        };
+        let is_running = |(position, candidate): &(usize, &Candidate)| {
+            let is_repeated = [-2, -1, 1, 2].into_iter().any(|pages| stands_at(candidate, pages));
+            let is_small_print = side == Side::Bottom && candidate.size < body_size * 0.95;
+            let is_lone_line = *position == 0 && candidate.is_apart && candidate.size <= body_size * 1.05;
+            let has_page_number = is_lone_line && candidate.numbers.contains(&(pages[index].number as i64));
+            is_repeated || (candidate.is_in_margin && (is_small_print || has_page_number))
+        };
+        let running = own.iter().enumerate().take_while(is_running).count();
+        let count = own[..running]
+            .iter()
+            .rposition(|candidate| candidate.is_apart)
+            .map_or(0, |last| last + 1);
+        // The first page's header cuts nothing.
+        if count == 0 || (index == 0 && side == Side::Top) {
+            continue;
+        }
+        let body = &mut pages[index].body;
+        let mut rows: Vec<_> = match side {
+            Side::Top => body.drain(..count).collect(),
+            Side::Bottom => body.drain(body.len() - count..).rev().collect(),
+        };
+        let mut are_copies = own.iter().map(is_copy);
+        rows.retain(|_| are_copies.next() == Some(false));
+        if side == Side::Bottom {
+            rows.reverse();
+        }
+        aside.push(rows);
+    }
+}
+
+/// The rows in a margin, from the edge of the page. A row with an amount is content, and ends them.
+fn candidates(page: &PageRows, side: Side) -> Vec<Candidate> {
+    let [top, bottom] = page.edges;
+    let rows: Vec<&Row> = match side {
+        Side::Top => page.body.iter().take(MAX_ROWS + 1).collect(),
+        Side::Bottom => page.body.iter().rev().take(MAX_ROWS + 1).collect(),
+    };
+    let candidate = |(index, row): (usize, &&Row)| {
+        let (distance, gap) = match (side, rows.get(index + 1)) {
+            (Side::Top, inner) => (row.top() - top, inner.map(|inner| row.gap_to(inner))),
+            (Side::Bottom, inner) => (bottom - row.bottom(), inner.map(|inner| inner.gap_to(row))),
+        };
+        let (pattern, numbers) = pattern_of(&row.text());
+        // A page's number may follow the text at once.
+        let is_in_margin = distance < (bottom - top) * MARGIN;
+        let may_be_number = index == 0 && side == Side::Bottom && pattern == "#";
+        ((is_in_margin || may_be_number) && !has_amount(row)).then(|| Candidate {
+            pattern,
+            numbers,
+            distance,
+            is_in_margin,
+            size: row.size(),
+            is_apart: gap.is_none_or(|gap| gap >= MIN_GAP),
+        })
+    };
+    rows.iter()
+        .enumerate()
+        .take(MAX_ROWS)
+        .map_while(candidate)
+        .collect()
+}
+
+/// Whether a cell of the row is a number with two decimals.
+fn has_amount(row: &Row) -> bool {
+    let is_amount = |text: &str| {
+        let digits = text.trim_end_matches(|c: char| !c.is_ascii_digit());
+        matches!(digits.as_bytes(), [.., whole, b'.' | b',', tenth, _] if whole.is_ascii_digit() && tenth.is_ascii_digit())
+    };
+    row.runs
+        .iter()
+        .any(|run| run.is_number && is_amount(run.as_str()))
+}
+
+fn pattern_of(text: &str) -> (String, Vec<i64>) {
+    let (mut pattern, mut numbers) = (String::new(), Vec::new());
+    for piece in text
+        .as_bytes()
+        .chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit())
+    {
+        let piece = String::from_utf8_lossy(piece);
+        match piece.parse::<u32>() {
+            Ok(number) => {
+                pattern.push('#');
+                numbers.push(i64::from(number));
+            }
+            Err(_) => pattern.extend(piece.split_whitespace()),
+        }
+    }
+    (pattern, numbers)
+}

@@ -1,0 +1,9 @@
+//! Tables: how many rows one has, its columns, and which lines make one of its rows.
+
+mod cells;
+mod extent;
+mod grid;
+mod wrapping;
+
+pub(super) use cells::blocks;
+pub(super) use extent::length;

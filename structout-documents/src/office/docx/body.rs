@@ -1,0 +1,285 @@
+//! Word's paragraphs, runs and tables to blocks.
+
+use super::numbering::Numbering;
+use super::styles::{Background, Styles, colour_of, shaded};
+use crate::colour::Colour;
+use crate::content::{Block, FlowingText, NestedCell, Writer, nested_table};
+use crate::office::xml::{Element, is_on};
+use crate::{Error, Omitted};
+
+/// How many paragraphs a shape behind the text is taken to reach down.
+const SHAPE_REACH: usize = 12;
+
+pub(super) struct Note {
+    pub kind: &'static str,
+    pub id: String,
+}
+
+pub(super) struct Body<'b> {
+    styles: &'b Styles<'b>,
+    numbering: Numbering<'b>,
+    page_colour: Colour,
+    /// How many more paragraphs may stand on a shape, whose colour is not known.
+    paragraphs_on_shape: usize,
+    /// The notes that the text has referred to, in order.
+    pub notes: Vec<Note>,
+    pub writer: &'b mut Writer,
+}
+
+/// A paragraph that is being read.
+struct Paragraph<'p> {
+    element: &'p Element,
+    background: Background,
+    text: &'p mut FlowingText,
+    /// Its text boxes, which follow it.
+    boxes: Vec<Block>,
+}
+
+impl<'b> Body<'b> {
+    pub fn new(
+        styles: &'b Styles<'b>,
+        numbering: Numbering<'b>,
+        document: &Element,
+        writer: &'b mut Writer,
+    ) -> Self {
+        let page_colour = document
+            .child("background")
+            .and_then(|page| colour_of(page.attribute("color")?));
+        Self {
+            styles,
+            numbering,
+            page_colour: page_colour.unwrap_or(Colour::WHITE),
+            paragraphs_on_shape: 0,
+            notes: Vec::new(),
+            writer,
+        }
+    }
+
+    pub fn blocks(&mut self, parent: &Element) -> Result<Vec<Block>, Error> {
+        self.blocks_on(parent, Some(self.page_colour))
+    }
+
+    fn blocks_on(&mut self, parent: &Element, background: Background) -> Result<Vec<Block>, Error> {
+        let mut text = FlowingText::default();
+        for child in self.kept(parent, &["p", "tbl", "altChunk"]) {
+            match &*child.name {
+                "p" => self.paragraph(child, background, &mut text)?,
+                "tbl" => text.add_blocks(self.table(child, background)?),
+                _ => self.writer.omit(Omitted::Unreadable, None),
+            }
+        }
+        Ok(text.finish())
+    }
+
+    /// The elements of some `names` in `parent`, through whatever wraps them, unless that deletes them.
+    fn kept<'e>(&mut self, parent: &'e Element, names: &[&str]) -> Vec<&'e Element> {
+        let mut kept = Vec::new();
+        let mut visit = |element: &'e Element| match &*element.name {
+            name if names.contains(&name) => {
+                kept.push(element);
+                false
+            }
+            "del" | "moveFrom" => {
+                self.writer.omit(Omitted::DeletedText, None);
+                false
+            }
+            // The fallback is a second copy, for older programs.
+            "Fallback" | "pPr" | "sdtPr" | "tcPr" | "trPr" | "tblPr" => false,
+            _ => true,
+        };
+        parent
+            .children
+            .iter()
+            .for_each(|child| child.visit(&mut visit));
+        kept
+    }
+
+    fn paragraph(
+        &mut self,
+        element: &Element,
+        mut background: Background,
+        text: &mut FlowingText,
+    ) -> Result<(), Error> {
+        let is_behind = |shape: &Element| {
+            shape.attribute("behindDoc").is_some_and(is_on)
+                || shape
+                    .attribute("style")
+                    .is_some_and(|style| style.contains("z-index:-"))
+        };
+        self.paragraphs_on_shape = match element.has(&is_behind) {
+            true => SHAPE_REACH,
+            false => self.paragraphs_on_shape.saturating_sub(1),
+        };
+        background = background.filter(|_| self.paragraphs_on_shape == 0);
+        let properties = self.styles.paragraph_properties(element);
+        if let Some(shading) = properties.get("shd") {
+            background = shaded(shading, background);
+        }
+        let is_end_deleted = element
+            .child("pPr")
+            .and_then(|own| own.child("rPr")?.child("del"))
+            .is_some();
+        text.heading_level = self.styles.heading_level(element);
+        if !is_end_deleted {
+            text.set_mark(
+                properties
+                    .get("numPr")
+                    .and_then(|list| self.numbering.next_mark(list)),
+            );
+        }
+        let mut paragraph = Paragraph {
+            element,
+            background,
+            text,
+            boxes: Vec::new(),
+        };
+        for run in self.kept(element, &["r"]) {
+            self.run(run, &mut paragraph)?;
+        }
+        if !is_end_deleted || !paragraph.boxes.is_empty() {
+            paragraph.text.add_blocks(paragraph.boxes);
+        }
+        Ok(())
+    }
+
+    fn run(&mut self, run: &Element, paragraph: &mut Paragraph<'_>) -> Result<(), Error> {
+        let properties = self.styles.run_properties(run, paragraph.element);
+        let is_seen = properties.shows_on(paragraph.background);
+        let is_struck = properties.is_on("strike") || properties.is_on("dstrike");
+        if properties.value_of("vertAlign") == Some("superscript") {
+            paragraph.text.separate("^");
+        }
+        for child in &run.children {
+            let text = &mut *paragraph.text;
+            match &*child.name {
+                "commentReference" => self.writer.omit(Omitted::Comment, None),
+                "t" if !is_seen && child.text.trim().is_empty() => text.separate(" "),
+                "t" if !is_seen => self.writer.omit(Omitted::HiddenText, None),
+                _ if properties.is_on("vanish") => {}
+                "t" if properties.is_on("caps") => text.push(&child.text.to_uppercase(), is_struck),
+                "t" => text.push(&child.text, is_struck),
+                "tab" | "ptab" => text.separate_cells(),
+                "br" | "cr" => text.separate("\n"),
+                "noBreakHyphen" => text.push("-", is_struck),
+                "sym" => text.push(symbol(child), is_struck),
+                "fldChar" => text.push(check_box(child).unwrap_or_default(), false),
+                "footnoteReference" | "endnoteReference" => {
+                    let kind = if child.name.starts_with('f') {
+                        "footnote"
+                    } else {
+                        "endnote"
+                    };
+                    self.notes.push(Note {
+                        kind,
+                        id: child.attribute("id").unwrap_or_default().to_owned(),
+                    });
+                    text.push(&format!("[^{}]", self.notes.len()), false);
+                }
+                "drawing" | "pict" | "object" | "AlternateContent" => {
+                    paragraph.boxes.extend(self.drawing(child)?)
+                }
+                "ruby" => {
+                    for base in child.all("rubyBase").flat_map(|base| base.all("r")) {
+                        self.run(base, paragraph)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The text boxes in a drawing.
+    fn drawing(&mut self, drawing: &Element) -> Result<Vec<Block>, Error> {
+        let is_hidden = |shape: &Element| {
+            shape.attribute("hidden").is_some_and(is_on)
+                || shape
+                    .attribute("style")
+                    .is_some_and(|style| style.contains("visibility:hidden"))
+        };
+        if drawing.has(&is_hidden) {
+            self.writer.omit(Omitted::HiddenText, None);
+            return Ok(Vec::new());
+        }
+        let mut blocks = Vec::new();
+        for content in self.kept(
+            drawing,
+            &["txbxContent", "blip", "imagedata", "chart", "relIds"],
+        ) {
+            match &*content.name {
+                "txbxContent" => blocks.extend(self.blocks_on(content, None)?),
+                _ => self.writer.omit(Omitted::Picture, None),
+            }
+        }
+        Ok(blocks)
+    }
+
+    fn table(&mut self, table: &Element, mut background: Background) -> Result<Vec<Block>, Error> {
+        background = background.filter(|_| !self.styles.shades_cells(table));
+        if let Some(shading) = table.child("tblPr").and_then(|own| own.child("shd")) {
+            background = shaded(shading, background);
+        }
+        let mut rows = Vec::new();
+        for row in self.kept(table, &["tr"]) {
+            match row
+                .child("trPr")
+                .is_some_and(|own| own.child("del").is_some())
+            {
+                true => self.writer.omit(Omitted::DeletedText, None),
+                false => rows.push(self.cells(row, background)?),
+            }
+        }
+        nested_table(rows)
+    }
+
+    fn cells(&mut self, row: &Element, background: Background) -> Result<Vec<NestedCell>, Error> {
+        let count =
+            |own: Option<&Element>, name| own?.value_of(name)?.parse::<u16>().ok().map(usize::from);
+        let mut column = count(row.child("trPr"), "gridBefore").unwrap_or(0);
+        let mut cells = Vec::new();
+        for cell in self.kept(row, &["tc"]) {
+            let own = cell.child("tcPr");
+            let background = own
+                .and_then(|own| own.child("shd"))
+                .map_or(background, |shading| shaded(shading, background));
+            let blocks = self.blocks_on(cell, background)?;
+            // A cell that is merged into the one above shows nothing of its own.
+            let is_merged = own
+                .and_then(|own| own.child("vMerge"))
+                .is_some_and(|merge| merge.attribute("val") != Some("restart"));
+            match is_merged && !blocks.is_empty() {
+                true => self.writer.omit(Omitted::HiddenText, None),
+                false => cells.push(NestedCell { column, blocks }),
+            }
+            column += count(own, "gridSpan").unwrap_or(1).max(1);
+        }
+        Ok(cells)
+    }
+}
+
+/// A character of a symbol font. Only the boxes and ticks of Wingdings are known.
+fn symbol(symbol: &Element) -> &'static str {
+    let code = symbol
+        .attribute("char")
+        .and_then(|code| u16::from_str_radix(code, 16).ok())
+        .map(|code| code & 0xff);
+    match (symbol.attribute("font"), code) {
+        (Some("Wingdings"), Some(0x6f..=0x72 | 0xa8)) => "☐",
+        (Some("Wingdings"), Some(0x78 | 0xfd | 0xfe)) => "☒",
+        (Some("Wingdings"), Some(0xfc)) => "✓",
+        _ => "\u{fffd}",
+    }
+}
+
+/// The box of an old kind of form field.
+fn check_box(field: &Element) -> Option<&'static str> {
+    let own = field.child("ffData")?.child("checkBox")?;
+    let state = own.child("checked").or(own.child("default"));
+    Some(
+        if state.is_some_and(|state| state.attribute("val").is_none_or(is_on)) {
+            "☒"
+        } else {
+            "☐"
+        },
+    )
+}

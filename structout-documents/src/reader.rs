@@ -1,0 +1,161 @@
+//! The settings for reading files, and the choice of each format's reader.
+
+use crate::content::Writer;
+use crate::format::Format;
+use crate::limits::MAX_FILE_BYTES;
+use crate::{Document, Error, ErrorKind, Ocr, Tesseract};
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Reads files with a password, or with another OCR than the default.
+///
+/// Reading blocks the thread, with OCR for seconds a page.
+///
+/// ```no_run
+/// use structout_documents::{Reader, Tesseract};
+///
+/// let reader = Reader::new().password("secret").ocr(Tesseract::new().languages("deu+eng"));
+/// let document = reader.open("statement.pdf")?;
+/// # Ok::<(), structout_documents::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Reader {
+    pub(crate) password: String,
+    pub(crate) ocr: Option<Arc<dyn Ocr>>,
+}
+
+impl Reader {
+    /// A reader with no password, which uses [`Tesseract`] if that is installed.
+    pub fn new() -> Self {
+        Self {
+            password: String::new(),
+            ocr: Some(Arc::new(Tesseract::new())),
+        }
+    }
+
+    /// Sets the password for encrypted PDFs.
+    #[must_use]
+    pub fn password(mut self, password: impl Into<String>) -> Self {
+        self.password = password.into();
+        self
+    }
+
+    /// Sets what reads scans and photos.
+    #[must_use]
+    pub fn ocr(mut self, ocr: impl Ocr + 'static) -> Self {
+        self.ocr = Some(Arc::new(ocr));
+        self
+    }
+
+    /// Runs no OCR, so that a scan is an error.
+    #[must_use]
+    pub fn without_ocr(mut self) -> Self {
+        self.ocr = None;
+        self
+    }
+
+    /// Reads a file. If the extension of its name is that of a format, its content must be too.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<Document, Error> {
+        let path = path.as_ref();
+        let read = || {
+            let bytes = bytes_of(path)?;
+            self.read_named(&bytes, Format::of_name(&path.to_string_lossy()))
+        };
+        read().map_err(|error| error.in_file(path.display()))
+    }
+
+    /// Reads a file's bytes, whose content tells the format.
+    pub fn read(&self, bytes: impl AsRef<[u8]>) -> Result<Document, Error> {
+        self.read_named(bytes.as_ref(), None)
+    }
+
+    fn read_named(&self, bytes: &[u8], named: Option<Format>) -> Result<Document, Error> {
+        check_size(bytes.len() as u64)?;
+        // The formats' crates are not ours, and a damaged file may find a panic in one.
+        let outcome = catch_unwind(AssertUnwindSafe(|| {
+            let mut writer = Writer::default();
+            self.write(bytes, Format::of(bytes, named)?, &mut writer)?;
+            writer.finish()
+        }));
+        outcome.unwrap_or_else(|payload| match payload.downcast::<Error>() {
+            Ok(error) => Err(*error),
+            Err(_) => Err(Error::damaged("its reader has failed on it")),
+        })
+    }
+
+    /// Adds the text of a file or an attachment.
+    pub(crate) fn write(
+        &self,
+        bytes: &[u8],
+        format: Format,
+        writer: &mut Writer,
+    ) -> Result<(), Error> {
+        match format {
+            #[cfg(feature = "pdf")]
+            Format::Pdf => crate::pdf::write(bytes, self, writer),
+            #[cfg(feature = "image")]
+            Format::Image => crate::picture::write(bytes, self, writer),
+            #[cfg(feature = "docx")]
+            Format::Docx => crate::office::docx::write(bytes, writer),
+            #[cfg(feature = "xlsx")]
+            Format::Xlsx => crate::office::xlsx::write(bytes, writer),
+            #[cfg(feature = "html")]
+            Format::Html => crate::html::write(&crate::html::decode(bytes)?, writer),
+            #[cfg(feature = "mail")]
+            Format::Mail => crate::mail::write(bytes, self, writer),
+            #[cfg(feature = "text")]
+            Format::Text => writer.lines(&crate::text::decode(bytes, encoding_rs::UTF_8)?),
+            #[allow(unreachable_patterns)]
+            _ => {
+                let why = format!(
+                    "{format} needs the feature `{}` of structout-documents",
+                    format.feature()
+                );
+                Err(Error::new(ErrorKind::Unsupported, why))
+            }
+        }
+    }
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>, Error> {
+    let io_error =
+        |cause: std::io::Error| Error::new(ErrorKind::Io, cause.to_string()).caused_by(cause);
+    let file = File::open(path).map_err(io_error)?;
+    let size = file.metadata().map_err(io_error)?.len();
+    check_size(size)?;
+    // A pipe or a device has no size to check.
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(io_error)?;
+    Ok(bytes)
+}
+
+fn check_size(bytes: u64) -> Result<(), Error> {
+    match bytes > MAX_FILE_BYTES {
+        true => Err(Error::too_large(format_args!(
+            "it has over {} MiB",
+            MAX_FILE_BYTES >> 20
+        ))),
+        false => Ok(()),
+    }
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader")
+            .field("has_password", &!self.password.is_empty())
+            .field("has_ocr", &self.ocr.is_some())
+            .finish()
+    }
+}

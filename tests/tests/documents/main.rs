@@ -1,0 +1,3 @@
+//! Files to text with places: each format, bad files, and the review page.
+
+mod labelled;
