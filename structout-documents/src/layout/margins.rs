@@ -80,10 +80,14 @@ fn take_side(pages: &mut [PageRows], side: Side, body_size: f32, aside: &mut Vec
                 .any(|pages| stands_at(candidate, pages))
         };
         let is_running = |(position, candidate): &(usize, &Candidate)| {
-            let is_repeated = [-2, -1, 1, 2].into_iter().any(|pages| stands_at(candidate, pages));
+            let is_repeated = [-2, -1, 1, 2]
+                .into_iter()
+                .any(|pages| stands_at(candidate, pages));
             let is_small_print = side == Side::Bottom && candidate.size < body_size * 0.95;
-            let is_lone_line = *position == 0 && candidate.is_apart && candidate.size <= body_size * 1.05;
-            let has_page_number = is_lone_line && candidate.numbers.contains(&(pages[index].number as i64));
+            let is_lone_line =
+                *position == 0 && candidate.is_apart && candidate.size <= body_size * 1.05;
+            let has_page_number =
+                is_lone_line && candidate.numbers.contains(&(pages[index].number as i64));
             is_repeated || (candidate.is_in_margin && (is_small_print || has_page_number))
         };
         let running = own.iter().enumerate().take_while(is_running).count();

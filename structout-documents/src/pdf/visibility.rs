@@ -39,6 +39,7 @@ pub(super) fn visible_text(
     draw: Draw<'_>,
     omit: &mut dyn FnMut(Omitted),
 ) -> PageText {
+    keep_words_whole(drawing);
     let index = ShapeIndex::new(drawing);
     let glyphs = drawing.page.glyphs.iter().zip(&drawing.inks);
     let mut sights: Vec<_> = glyphs
@@ -73,6 +74,25 @@ pub(super) fn visible_text(
         is_kept
     });
     page
+}
+
+/// A word that is mostly in sight is not cut at a clip, since the rest of a number would be another number.
+fn keep_words_whole(drawing: &mut Drawing) {
+    if !drawing.inks.iter().any(|ink| ink.is_out_of_sight) {
+        return;
+    }
+    let mut inks = &mut drawing.inks[..];
+    for word in drawing.page.glyphs.chunk_by(is_same_word) {
+        let own = inks.split_off_mut(..word.len()).unwrap_or_default();
+        if own.iter().filter(|ink| ink.is_out_of_sight).count() * 2 < word.len() {
+            own.iter_mut().for_each(|ink| ink.is_out_of_sight = false);
+        }
+    }
+}
+
+fn is_same_word(glyph: &Glyph, next: &Glyph) -> bool {
+    let distance = (next.origin[0] - glyph.origin[0]).hypot(next.origin[1] - glyph.origin[1]);
+    !next.follows_space && distance < glyph.advance + glyph.size * 0.2 && next.size == glyph.size
 }
 
 fn sight_of(glyph: &Glyph, ink: &Ink, index: &ShapeIndex<'_>) -> Sight {
@@ -157,12 +177,7 @@ fn look(sights: &mut [Sight], drawing: &Drawing, pixels: &Pixels) {
     let mut start = 0;
     while let Some(&sight) = sights.get(start) {
         let is_same_word = |index: &usize| {
-            let (glyph, last) = (&glyphs[*index], &glyphs[index - 1]);
-            let distance =
-                (glyph.origin[0] - last.origin[0]).hypot(glyph.origin[1] - last.origin[1]);
-            sights[*index] == sight
-                && !glyph.follows_space
-                && distance < last.advance + last.size * 0.3
+            sights[*index] == sight && is_same_word(&glyphs[index - 1], &glyphs[*index])
         };
         let end = (start + 1..sights.len())
             .take_while(is_same_word)

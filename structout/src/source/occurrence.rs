@@ -9,6 +9,12 @@ pub(crate) struct Occurrence {
     pub(super) quality: MatchQuality,
 }
 
+impl Occurrence {
+    pub fn narrowed_to(&self, span: Span) -> Self {
+        Self { span, ..*self }
+    }
+}
+
 /// One reading of a number or a date in a text.
 pub(super) struct Token {
     /// The value as JSON spells it.

@@ -281,3 +281,30 @@ fn a_span_is_whole_characters_and_is_found_again_as_written() {
     }
     assert!(found > 300, "{found}");
 }
+
+#[test]
+fn two_fields_may_share_a_code_and_one_may_not_take_a_piece() {
+    #[derive(structout::Structured)]
+    #[structured(quoted)]
+    #[expect(dead_code)]
+    struct Bill {
+        series: Option<String>,
+        number: String,
+    }
+    let source = "Grt Ltd, a non-smoker. Bill GRT-082, after GRT-081-B and FV/7.";
+    let spans = |series: Option<&str>, number: &str| {
+        let reply = serde_json::json!({"series": series, "number": number}).to_string();
+        let parsed = <Bill as structout::Structured>::parse_from(&reply, source).ok()?;
+        Some(Vec::from_iter(parsed.spans().map(|(_, span)| span)))
+    };
+    assert_eq!(spans(Some("GRT"), "082"), Some(vec![28..31, 32..35]));
+    assert_eq!(spans(Some("FV"), "7"), Some(vec![57..59, 60..61]));
+    for (series, number) in [
+        (None, "082"),
+        (Some("GRT"), "081"),
+        (Some("Bill"), "082"),
+        (Some("non"), "smoker"),
+    ] {
+        assert_eq!(spans(series, number), None, "{series:?} {number}");
+    }
+}

@@ -103,7 +103,7 @@ impl<'t> Lines<'t> {
             let overlaps = row.gap < -0.2 && !self.shares_column(row, &self.rows[index - 1]);
             let continues =
                 goes_on[index] || overlaps || (may_guess && self.continues(start, index));
-            if !continues || row.border == Border::Line  {
+            if !continues || row.border == Border::Line {
                 starts.push(index);
             }
         }

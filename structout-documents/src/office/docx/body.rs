@@ -133,8 +133,13 @@ impl<'b> Body<'b> {
             text,
             boxes: Vec::new(),
         };
+        let earlier_notes = self.notes.len();
         for run in self.kept(element, &["r"]) {
             self.run(run, &mut paragraph)?;
+        }
+        // In its own place, a note's mark would cut the sentence that a model quotes.
+        for index in earlier_notes..self.notes.len() {
+            paragraph.text.push(&format!(" [^{}]", index + 1), false);
         }
         if !is_end_deleted || !paragraph.boxes.is_empty() {
             paragraph.text.add_blocks(paragraph.boxes);
@@ -173,7 +178,6 @@ impl<'b> Body<'b> {
                         kind,
                         id: child.attribute("id").unwrap_or_default().to_owned(),
                     });
-                    text.push(&format!("[^{}]", self.notes.len()), false);
                 }
                 "drawing" | "pict" | "object" | "AlternateContent" => {
                     paragraph.boxes.extend(self.drawing(child)?)

@@ -2,6 +2,7 @@
 //!
 //! Like the check of choices, this works on the answer's tree, so it is the same for every syntax and vendor.
 
+mod codes;
 mod index;
 mod repeats;
 
@@ -101,10 +102,11 @@ impl Quotes {
         is_valid: bool,
     ) -> Result<Vec<Repair>, Vec<Violation>> {
         let index = QuoteIndex::of(root, self.0.marks());
-        let found = source.find_all(&index.quotes).map_err(|TooRepetitive| {
+        let mut found = source.find_all(&index.quotes).map_err(|TooRepetitive| {
             let why = "the quotes and the source repeat themselves too much to be searched";
             vec![Violation::worded(ViolationKind::Limit, why)]
         })?;
+        codes::find_pieces(&index, source, &mut found);
         let mut faults = faults(&index, &found, source, root);
         if faults.is_empty() {
             faults = repeats::faults(&index, &found, root);
