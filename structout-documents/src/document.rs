@@ -1,10 +1,8 @@
 //! A file's text, and the map from its bytes to places.
 
-use crate::content::GlyphBox;
-use crate::{Error, Omission, Page, Place, Position, Reader, Region};
+use crate::place::{GlyphBox, Omission, Page, Place, Position, Region};
 use std::fmt;
 use std::ops::Range;
-use std::path::Path;
 
 /// The text that a person sees in a file, and where each byte of it stands.
 ///
@@ -19,20 +17,10 @@ pub struct Document {
     pub(crate) pages: Vec<Page>,
     pub(crate) omissions: Vec<Omission>,
     #[cfg(feature = "image")]
-    pub(crate) paged_files: Vec<crate::picture::PagedFile>,
+    pub(crate) paged_files: Vec<crate::raster::PagedFile>,
 }
 
 impl Document {
-    /// Reads a file, with the defaults of a [`Reader`].
-    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Reader::new().open(path)
-    }
-
-    /// Reads a file's bytes, whose content tells the format.
-    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
-        Reader::new().read(bytes)
-    }
-
     /// The text that the model reads, as Markdown.
     pub fn text(&self) -> &str {
         &self.text

@@ -77,7 +77,10 @@ impl Error {
         self
     }
 
-    pub(crate) fn caused_by(mut self, cause: impl Into<crate::OcrError>) -> Self {
+    pub(crate) fn caused_by(
+        mut self,
+        cause: impl Into<Box<dyn std::error::Error + Send + Sync>>,
+    ) -> Self {
         self.cause = Some(cause.into().into());
         self
     }

@@ -55,6 +55,8 @@ mod pdf;
 #[cfg(feature = "image")]
 mod picture;
 mod place;
+#[cfg(feature = "image")]
+mod raster;
 mod reader;
 mod review;
 mod text;

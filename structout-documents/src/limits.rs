@@ -16,3 +16,6 @@ pub(crate) const MAX_CELLS: usize = 10_000_000;
 /// How deep elements may nest, and how deep attachments.
 pub(crate) const MAX_DEPTH: usize = 256;
 pub(crate) const MAX_ATTACHMENT_DEPTH: usize = 16;
+
+/// The elements of one XML part, which are all in memory at once.
+pub(crate) const MAX_ELEMENTS: usize = 5_000_000;

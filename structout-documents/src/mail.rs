@@ -3,13 +3,20 @@
 use crate::content::{Block, Inline, Writer};
 use crate::format::Format;
 use crate::limits::MAX_ATTACHMENT_DEPTH;
-use crate::{Error, ErrorKind, Omitted, Position, Reader, html};
+use crate::{Error, ErrorKind, Omitted, Position, html};
 use mail_parser::{Address, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
 /// The most attached mails in one file. The parser needs stack for each that is inside another.
 const MAX_MAILS: usize = 1000;
 
-pub(crate) fn write(bytes: &[u8], reader: &Reader, writer: &mut Writer) -> Result<(), Error> {
+/// Adds the text of an attachment.
+type WriteFile<'w> = &'w dyn Fn(&[u8], Format, &mut Writer) -> Result<(), Error>;
+
+pub(crate) fn write(
+    bytes: &[u8],
+    write_file: WriteFile<'_>,
+    writer: &mut Writer,
+) -> Result<(), Error> {
     let kind = b"message/";
     if bytes
         .windows(kind.len())
@@ -29,7 +36,7 @@ pub(crate) fn write(bytes: &[u8], reader: &Reader, writer: &mut Writer) -> Resul
     match mail.filter(|mail| {
         mail.from().is_some() || mail.subject().is_some() || mail.content_type().is_some()
     }) {
-        Some(mail) => write_mail(&mail, reader, writer),
+        Some(mail) => write_mail(&mail, write_file, writer),
         None => Err(Error::new(
             ErrorKind::Mislabelled,
             "the file does not start with the headers of a mail",
@@ -37,7 +44,11 @@ pub(crate) fn write(bytes: &[u8], reader: &Reader, writer: &mut Writer) -> Resul
     }
 }
 
-fn write_mail(mail: &Message<'_>, reader: &Reader, writer: &mut Writer) -> Result<(), Error> {
+fn write_mail(
+    mail: &Message<'_>,
+    write_file: WriteFile<'_>,
+    writer: &mut Writer,
+) -> Result<(), Error> {
     if mail.parts.iter().any(|part| part.is_encoding_problem) {
         return Err(Error::damaged(
             "a part of the mail is cut off, or does not decode",
@@ -74,7 +85,7 @@ fn write_mail(mail: &Message<'_>, reader: &Reader, writer: &mut Writer) -> Resul
             .attachment_name()
             .map_or(format!("attachment {number}"), one_line);
         let outcome = writer.in_attachment(&name, |writer| {
-            write_attachment(part, &name, reader, writer)
+            write_attachment(part, &name, write_file, writer)
         });
         outcome.map_err(|error| error.in_file(&name))?;
     }
@@ -113,7 +124,7 @@ fn one_line(text: &str) -> String {
 fn write_attachment(
     part: &MessagePart<'_>,
     name: &str,
-    reader: &Reader,
+    write_file: WriteFile<'_>,
     writer: &mut Writer,
 ) -> Result<(), Error> {
     if writer.attachment_depth() > MAX_ATTACHMENT_DEPTH {
@@ -140,10 +151,10 @@ fn write_attachment(
         )],
     )?;
     match (&part.body, format) {
-        (PartType::Message(mail), _) => write_mail(mail, reader, writer),
+        (PartType::Message(mail), _) => write_mail(mail, write_file, writer),
         (PartType::Text(text) | PartType::Html(text), Format::Html) => html::write(text, writer),
         (PartType::Text(text), Format::Text) => writer.lines(text.trim_start_matches('\u{feff}')),
-        _ => reader.write(bytes, format, writer),
+        _ => write_file(bytes, format, writer),
     }
 }
 

@@ -163,3 +163,41 @@ pub(crate) fn column_letters(mut number: usize) -> String {
     }
     letters
 }
+
+/// Where some bytes of a text are drawn.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct GlyphBox {
+    pub start: u32,
+    pub end: u32,
+    /// The index among the document's pages.
+    pub page: u32,
+    /// A number that only the glyphs of one line share.
+    pub line: u32,
+    pub bounds: [f32; 4],
+    pub is_ocr: bool,
+}
+
+impl GlyphBox {
+    pub fn union(self, next: Self) -> Self {
+        let ([left, top, right, bottom], other) = (self.bounds, next.bounds);
+        Self {
+            end: next.end,
+            bounds: [
+                left.min(other[0]),
+                top.min(other[1]),
+                right.max(other[2]),
+                bottom.max(other[3]),
+            ],
+            is_ocr: self.is_ocr || next.is_ocr,
+            ..self
+        }
+    }
+
+    pub fn moved(self, bytes: usize) -> Self {
+        Self {
+            start: self.start + bytes as u32,
+            end: self.end + bytes as u32,
+            ..self
+        }
+    }
+}

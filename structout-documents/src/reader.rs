@@ -24,8 +24,8 @@ use std::sync::Arc;
 /// ```
 #[derive(Clone)]
 pub struct Reader {
-    pub(crate) password: String,
-    pub(crate) ocr: Option<Arc<dyn Ocr>>,
+    password: String,
+    ocr: Option<Arc<dyn Ocr>>,
 }
 
 impl Reader {
@@ -88,17 +88,12 @@ impl Reader {
     }
 
     /// Adds the text of a file or an attachment.
-    pub(crate) fn write(
-        &self,
-        bytes: &[u8],
-        format: Format,
-        writer: &mut Writer,
-    ) -> Result<(), Error> {
+    fn write(&self, bytes: &[u8], format: Format, writer: &mut Writer) -> Result<(), Error> {
         match format {
             #[cfg(feature = "pdf")]
-            Format::Pdf => crate::pdf::write(bytes, self, writer),
+            Format::Pdf => crate::pdf::write(bytes, &self.password, self.ocr.as_deref(), writer),
             #[cfg(feature = "image")]
-            Format::Image => crate::picture::write(bytes, self, writer),
+            Format::Image => crate::picture::write(bytes, self.ocr.as_deref(), writer),
             #[cfg(feature = "docx")]
             Format::Docx => crate::office::docx::write(bytes, writer),
             #[cfg(feature = "xlsx")]
@@ -106,7 +101,11 @@ impl Reader {
             #[cfg(feature = "html")]
             Format::Html => crate::html::write(&crate::html::decode(bytes)?, writer),
             #[cfg(feature = "mail")]
-            Format::Mail => crate::mail::write(bytes, self, writer),
+            Format::Mail => crate::mail::write(
+                bytes,
+                &|bytes, format, writer| self.write(bytes, format, writer),
+                writer,
+            ),
             #[cfg(feature = "text")]
             Format::Text => writer.lines(&crate::text::decode(bytes, encoding_rs::UTF_8)?),
             #[allow(unreachable_patterns)]
@@ -118,6 +117,18 @@ impl Reader {
                 Err(Error::new(ErrorKind::Unsupported, why))
             }
         }
+    }
+}
+
+impl Document {
+    /// Reads a file, with the defaults of a [`Reader`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Reader::new().open(path)
+    }
+
+    /// Reads a file's bytes, whose content tells the format.
+    pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self, Error> {
+        Reader::new().read(bytes)
     }
 }
 

@@ -87,6 +87,7 @@ mod manual {
         readme "README.md"
         guide "docs/guide.md"
         grounding "docs/grounding.md"
+        documents "docs/documents.md"
         attributes "docs/attributes.md"
         parsing "docs/parsing.md"
         providers "docs/providers.md"

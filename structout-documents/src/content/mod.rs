@@ -7,7 +7,7 @@ mod table;
 mod writer;
 
 pub(crate) use flowing::FlowingText;
-pub(crate) use inline::{GlyphBox, Inline, is_currency_sign, is_number};
+pub(crate) use inline::{Inline, is_currency_sign, is_number};
 pub(crate) use nested::{NestedCell, nested_table};
 pub(crate) use table::Table;
 pub(crate) use writer::Writer;

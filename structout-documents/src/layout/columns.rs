@@ -218,9 +218,7 @@ impl<'r> Gutter<'r> {
 
     fn is_ruled_above(&self, index: usize) -> bool {
         let (upper, lower) = (&self.rows[index - 1], &self.rows[index]);
-        self.rules
-            .between(upper, lower, [self.x - 1.0, self.x + 1.0])
-            == Border::Line
+        upper.border_to(lower, [self.x - 1.0, self.x + 1.0], self.rules) == Border::Line
     }
 
     fn sides(&self, rows: &Range<usize>) -> Sides<'r> {

@@ -1,6 +1,7 @@
 //! Rows in reading order to headings, paragraphs and tables.
 
 use super::columns::{Lane, lanes};
+use super::lines::{HEADING_SIZES, MAX_HEADING_BYTES, heading_level, line_of};
 use super::rows::Row;
 use super::rules::{Border, Rules};
 use super::run::Run;
@@ -13,10 +14,6 @@ const PARAGRAPH_GAP: f32 = 0.75;
 
 /// The gap that a row at the top of a page is taken to have.
 const GAP_AT_PAGE_BREAK: f32 = 0.3;
-
-/// The least size of each level of heading, relative to the body's.
-const HEADING_SIZES: [f32; 3] = [1.7, 1.4, 1.18];
-const MAX_HEADING_BYTES: usize = 160;
 
 pub(super) struct Flow {
     body_size: f32,
@@ -95,7 +92,7 @@ fn measured(rows: Vec<Row>, rules: &Rules, body_size: f32) -> Vec<Row> {
             let width = [upper.left().min(row.left()), upper.right().max(row.right())];
             (row.gap, row.border) = match &dashes {
                 Some(dashes) => (dashes.gap_to(&row), Border::Line),
-                None => (upper.gap_to(&row), rules.between(upper, &row, width)),
+                None => (upper.gap_to(&row), upper.border_to(&row, width, rules)),
             };
         }
         dashes = None;
@@ -170,33 +167,4 @@ fn add_line(blocks: &mut Vec<Block>, row: Row, previous_size: Option<f32>, body_
         (_, Some(level)) => blocks.push(Block::Heading(level, line)),
         (_, None) => blocks.push(Block::Paragraph(line)),
     }
-}
-
-pub(super) fn heading_level(row: &Row, body_size: f32) -> Option<usize> {
-    let [run] = &row.runs[..] else { return None };
-    let level = HEADING_SIZES
-        .iter()
-        .position(|least| run.size >= body_size * least)?;
-    (run.as_str().len() <= MAX_HEADING_BYTES && !run.is_number).then_some(level + 1)
-}
-
-/// A row outside a table. Its runs are parted as cells are, unless a label leads to its value.
-pub(super) fn line_of(row: Row) -> Inline {
-    let mut line = Inline::default();
-    let mut right = f32::MIN;
-    for run in row.runs {
-        let is_between_digits =
-            line.text.ends_with(char::is_numeric) && run.as_str().starts_with(char::is_numeric);
-        let is_near = (0.0..run.size * 2.0).contains(&(run.left - right)) && !is_between_digits;
-        right = run.right;
-        line.append(
-            if is_near || line.text.ends_with([':', '：']) {
-                " "
-            } else {
-                " | "
-            },
-            run.text,
-        );
-    }
-    line
 }

@@ -12,7 +12,9 @@
 
 mod columns;
 mod flow;
+mod lines;
 mod margins;
+mod median;
 mod page;
 mod rows;
 mod rules;
@@ -20,15 +22,18 @@ mod run;
 mod table;
 mod words;
 
-pub(crate) use page::{Glyph, PageText};
-pub(crate) use rules::Rule;
+pub(crate) use median::median;
+pub(crate) use page::{Glyph, PageText, Rule};
 
 use crate::Error;
 use crate::content::{Block, Writer};
+use crate::raster::{PageSource, PagedFile};
+use median::weighted_median;
 use page::Frame;
 use rows::Row;
 use rules::Rules;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// One page's rows.
 pub(crate) struct PageRows {
@@ -84,7 +89,28 @@ impl PageRows {
     }
 }
 
-pub(crate) fn blocks(mut pages: Vec<PageRows>) -> Result<Vec<Block>, Error> {
+/// Writes the text of a file's pages, which are the last that were added.
+pub(crate) fn write(
+    pages: Vec<PageRows>,
+    source: impl PageSource + 'static,
+    writer: &mut Writer,
+) -> Result<(), Error> {
+    let start = writer.document.text.len();
+    let end_page = writer.document.pages.len();
+    let first_page = end_page - pages.len();
+    writer.blocks(blocks(pages)?)?;
+    let text = start..writer.document.text.len();
+    let pages = first_page..end_page;
+    let source = Arc::new(source);
+    writer.document.paged_files.push(PagedFile {
+        text,
+        pages,
+        source,
+    });
+    Ok(())
+}
+
+fn blocks(mut pages: Vec<PageRows>) -> Result<Vec<Block>, Error> {
     let runs = pages
         .iter()
         .flat_map(|page| &page.body)
@@ -99,23 +125,4 @@ pub(crate) fn blocks(mut pages: Vec<PageRows>) -> Result<Vec<Block>, Error> {
         flow.add_aside(rows);
     }
     flow.finish()
-}
-
-pub(crate) fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
-    let mut values: Vec<_> = values.collect();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f32::total_cmp).1)
-}
-
-fn weighted_median(mut values: Vec<(f32, usize)>) -> f32 {
-    values.sort_unstable_by(|left, right| left.0.total_cmp(&right.0));
-    let mut left = values.iter().map(|(_, weight)| weight).sum::<usize>() / 2;
-    let is_middle = |(_, weight): &(f32, usize)| {
-        left = left.saturating_sub(*weight);
-        left == 0
-    };
-    values
-        .into_iter()
-        .find(is_middle)
-        .map_or(0.0, |(value, _)| value)
 }

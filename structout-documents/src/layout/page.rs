@@ -1,7 +1,5 @@
 //! The glyphs and rules of one page, as a PDF or an OCR gives them.
 
-use super::Rule;
-
 /// A glyph, or a whole word where nothing finer is known. Lengths are in points, on the page as it is shown.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Glyph {
@@ -19,6 +17,14 @@ pub(crate) struct Glyph {
     pub is_ocr: bool,
     /// Whether it is drawn over the finished page, as a form's value is. Its drawing order then tells nothing.
     pub is_overlay: bool,
+}
+
+/// A straight line on a page.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Rule {
+    pub ends: [[f32; 2]; 2],
+    /// Whether it is only the edge of a shaded area.
+    pub is_edge: bool,
 }
 
 pub(crate) struct PageText {

@@ -1,9 +1,10 @@
 //! Fragments to rows: all that stands at one height, as runs from the left.
 
-use super::rules::Border;
+use super::rules::{Border, Rules};
 use super::run::Run;
 use super::words::{Glyphs, WIDE_SPACE, Word};
-use crate::content::{GlyphBox, is_currency_sign};
+use crate::content::is_currency_sign;
+use crate::place::GlyphBox;
 
 #[derive(Clone, Default)]
 pub(super) struct Row {
@@ -55,6 +56,18 @@ impl Row {
     /// The white space between the row and one `below`, in ems.
     pub fn gap_to(&self, below: &Self) -> f32 {
         (below.top() - self.bottom()) / self.size().min(below.size())
+    }
+
+    /// What is drawn between the row and one `below`, over at least half of the width from `left` to `right`.
+    pub fn border_to(&self, below: &Self, [left, right]: [f32; 2], rules: &Rules) -> Border {
+        let is_underline = |y: f32, [from, to]: [f32; 2]| {
+            self.runs.iter().any(|run| {
+                let slack = run.size * 0.3;
+                y < run.baseline + slack && from > run.left - slack && to < run.right + slack
+            })
+        };
+        let bottom = below.baseline() - below.size() * 0.55;
+        rules.across([left, self.baseline(), right, bottom], is_underline)
     }
 
     pub fn text(&self) -> String {

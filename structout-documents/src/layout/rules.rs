@@ -1,15 +1,6 @@
 //! The straight lines of a page, which part a table's rows and cells.
 
-use super::page::Frame;
-use super::rows::Row;
-
-/// A straight line on a page.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Rule {
-    pub ends: [[f32; 2]; 2],
-    /// Whether it is only the edge of a shaded area.
-    pub is_edge: bool,
-}
+use super::page::{Frame, Rule};
 
 /// What parts two rows. Some programs shade each line of a cell apart, so an edge tells less than a line.
 #[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -68,23 +59,16 @@ impl Rules {
         within(&self.vertical, left, right).any(crosses)
     }
 
-    /// What lies between two rows, over at least half of the width from `left` to `right`.
-    pub fn between(&self, upper: &Row, lower: &Row, [left, right]: [f32; 2]) -> Border {
-        let is_underline = |rule: &Segment| {
-            upper.runs.iter().any(|run| {
-                let slack = run.size * 0.3;
-                rule.at < run.baseline + slack
-                    && rule.from > run.left - slack
-                    && rule.to < run.right + slack
-            })
-        };
+    /// What lies in the band from `top` to `bottom`, over at least half of its width. A line counts unless
+    /// it `is_underline`, by its height and its ends.
+    pub fn across(
+        &self,
+        [left, top, right, bottom]: [f32; 4],
+        is_underline: impl Fn(f32, [f32; 2]) -> bool,
+    ) -> Border {
         let (mut lines, mut edges) = (0.0, 0.0);
-        let rules = within(
-            &self.horizontal,
-            upper.baseline(),
-            lower.baseline() - lower.size() * 0.55,
-        );
-        for rule in rules.filter(|rule| !is_underline(rule)) {
+        let rules = within(&self.horizontal, top, bottom);
+        for rule in rules.filter(|rule| !is_underline(rule.at, [rule.from, rule.to])) {
             let length = if rule.is_edge { &mut edges } else { &mut lines };
             *length += (rule.to.min(right) - rule.from.max(left)).max(0.0);
         }

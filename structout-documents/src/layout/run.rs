@@ -1,7 +1,8 @@
 //! A run: the words of a row up to a wide gap, and their text.
 
 use super::words::{Glyphs, SPACE, Word};
-use crate::content::{GlyphBox, Inline, is_number};
+use crate::content::{Inline, is_number};
+use crate::place::GlyphBox;
 use unicode_bidi::{BidiClass, Level, ParagraphBidiInfo, bidi_class};
 use unicode_normalization::UnicodeNormalization;
 
@@ -68,6 +69,10 @@ impl Run {
 
     pub fn as_str(&self) -> &str {
         &self.text.text
+    }
+
+    pub fn is_ocr(&self) -> bool {
+        self.text.glyphs.first().is_some_and(|glyph| glyph.is_ocr)
     }
 
     pub fn width(&self) -> f32 {

@@ -1,10 +1,10 @@
 //! Reading one page with an OCR, whichever way up it was scanned.
 
 use super::glyphs::page_text;
-use super::{OcrError, OcrWord};
+use super::{Ocr, OcrError, OcrWord};
 use crate::layout::PageText;
-use crate::picture::png_of;
-use crate::{Error, ErrorKind, Reader};
+use crate::raster::png_of;
+use crate::{Error, ErrorKind};
 use image::GrayImage;
 use image::imageops::{rotate90, rotate180, rotate270};
 use std::borrow::Cow;
@@ -17,11 +17,11 @@ const UPRIGHT_SHARE: f32 = 0.6;
 
 /// The words of a picture that shows a page of `size` points.
 pub(crate) fn read_page(
-    reader: &Reader,
+    ocr: Option<&dyn Ocr>,
     picture: &GrayImage,
     size: [f32; 2],
 ) -> Result<PageText, Error> {
-    let Some(ocr) = &reader.ocr else {
+    let Some(ocr) = ocr else {
         return Err(needs_ocr());
     };
     let mut best = (0, 0, Vec::new());

@@ -1,7 +1,7 @@
 //! XML as a tree of bounded depth, by local names.
 
 use crate::Error;
-use crate::limits::MAX_DEPTH;
+use crate::limits::{MAX_DEPTH, MAX_ELEMENTS};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
@@ -24,6 +24,7 @@ impl Element {
         let mut reader = Reader::from_str(xml);
         reader.config_mut().expand_empty_elements = true;
         let mut open: Vec<Self> = Vec::new();
+        let mut count = 0;
         loop {
             let event = reader.read_event().map_err(|_| malformed())?;
             let is_too_deep = open.len() == MAX_DEPTH;
@@ -33,7 +34,16 @@ impl Element {
                 (Event::End(_), _) => {
                     let element = open.pop().ok_or_else(malformed)?;
                     match open.last_mut() {
-                        Some(parent) => parent.children.extend(keep(&element).then_some(element)),
+                        Some(_) if count == MAX_ELEMENTS => {
+                            return Err(Error::too_large(format_args!(
+                                "a part has over {MAX_ELEMENTS} elements"
+                            )));
+                        }
+                        Some(parent) if keep(&element) => {
+                            count += 1;
+                            parent.children.push(element);
+                        }
+                        Some(_) => count -= element.children.len(),
                         None => return Ok(element),
                     }
                 }

@@ -202,11 +202,15 @@ fn check_stream(stream: &Stream<'_>, is_content: bool, writer: &mut Writer) -> R
     if filters.len() > 3 {
         return Err(Error::too_large("a stream is packed more than three times"));
     }
+    let data = stream.raw_data();
+    let (data, filters) = match filters.split_first() {
+        Some((Filter::Ascii85Decode, rest)) => (from_ascii85(&data).into(), rest),
+        _ => (data, &filters[..]),
+    };
     let times = filters
         .iter()
         .take_while(|filter| **filter == Filter::FlateDecode)
         .count();
-    let data = stream.raw_data();
     let is_harmless = times == 1 && data.len() as u64 * MAX_RATIO < HARMLESS_BYTES;
     if times == 0 || data.is_empty() || (is_harmless && !is_content) {
         return Ok(());
@@ -215,4 +219,31 @@ fn check_stream(stream: &Stream<'_>, is_content: bool, writer: &mut Writer) -> R
         true => Ok(()),
         false => Err(Error::damaged("a part of the page does not unpack")),
     }
+}
+
+/// `hayro` offers only all of a stream's filters at once.
+fn from_ascii85(text: &[u8]) -> Vec<u8> {
+    let symbols = text
+        .iter()
+        .take_while(|byte| **byte != b'~')
+        .filter(|byte| !byte.is_ascii_whitespace());
+    let digits: Vec<u8> = symbols
+        .flat_map(|byte| {
+            if *byte == b'z' {
+                &b"!!!!!"[..]
+            } else {
+                std::slice::from_ref(byte)
+            }
+        })
+        .copied()
+        .collect();
+    let bytes_of = |group: &[u8]| {
+        let padded = group.iter().chain(b"uuuu").take(5);
+        let word = padded.fold(0_u32, |word, digit| {
+            word.wrapping_mul(85)
+                .wrapping_add(digit.wrapping_sub(b'!').into())
+        });
+        word.to_be_bytes().into_iter().take(group.len() - 1)
+    };
+    digits.chunks(5).flat_map(bytes_of).collect()
 }

@@ -11,33 +11,41 @@ mod strings;
 mod visibility;
 
 use crate::content::Writer;
-use crate::layout::{PageRows, PageText};
-use crate::picture::{PageSource, write_pages};
-use crate::{Error, ErrorKind, Omitted, Reader};
+use crate::layout::{self, PageRows, PageText};
+use crate::raster::PageSource;
+use crate::{Error, ErrorKind, Ocr, Omitted};
 use hayro::hayro_interpret::InterpreterCache;
 use hayro::hayro_syntax::page::Page;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 use image::RgbImage;
 use render::Renderer;
-use std::sync::Arc;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// An open PDF.
-#[derive(Clone)]
-pub(crate) struct PdfFile(Arc<Pdf>);
+struct PdfFile(AssertUnwindSafe<Pdf>);
 
-pub(crate) fn write(bytes: &[u8], reader: &Reader, writer: &mut Writer) -> Result<(), Error> {
+pub(crate) fn write(
+    bytes: &[u8],
+    password: &str,
+    ocr: Option<&dyn Ocr>,
+    writer: &mut Writer,
+) -> Result<(), Error> {
     checks::check_bytes(bytes, writer)?;
-    let pdf = Pdf::new_with_password(bytes.to_vec(), &reader.password);
-    let file = PdfFile(Arc::new(pdf.map_err(|cause| load_error(cause, reader))?));
-    let pages = file.rows_of_pages(reader, writer)?;
-    write_pages(pages, PageSource::Pdf(file), writer)
+    let pdf = Pdf::new_with_password(bytes.to_vec(), password)
+        .map_err(|cause| load_error(cause, password))?;
+    let file = PdfFile(AssertUnwindSafe(pdf));
+    let pages = file.rows_of_pages(ocr, writer)?;
+    layout::write(pages, file, writer)
 }
 
 impl PdfFile {
-    fn rows_of_pages(&self, reader: &Reader, writer: &mut Writer) -> Result<Vec<PageRows>, Error> {
+    fn rows_of_pages(
+        &self,
+        ocr: Option<&dyn Ocr>,
+        writer: &mut Writer,
+    ) -> Result<Vec<PageRows>, Error> {
         let mut checker = checks::Checker::new(&self.0)?;
         let mut pages = Pages {
-            reader,
+            ocr,
             cache: InterpreterCache::new(),
             renderer: Renderer::default(),
         };
@@ -51,20 +59,22 @@ impl PdfFile {
         };
         (1..).zip(self.0.pages().iter()).map(rows_of).collect()
     }
+}
 
-    pub fn draw_pages(&self, pixels: &[u32], show: &mut dyn FnMut(Option<RgbImage>)) {
+impl PageSource for PdfFile {
+    fn draw_pages(&self, pixels: &[u32], show: &mut dyn FnMut(Option<RgbImage>)) {
         let renderer = Renderer::default();
         for (page, &pixels) in self.0.pages().iter().zip(pixels) {
             let (width, height) = page.render_dimensions();
             let draw = || renderer.draw(page, pixels as f32 / width.max(height));
-            show(std::panic::catch_unwind(std::panic::AssertUnwindSafe(draw)).ok());
+            show(catch_unwind(AssertUnwindSafe(draw)).ok());
         }
     }
 }
 
 /// What the pages of one file share.
 struct Pages<'r, 'a> {
-    reader: &'r Reader,
+    ocr: Option<&'r dyn Ocr>,
     cache: InterpreterCache<'a>,
     renderer: Renderer<'a>,
 }
@@ -85,7 +95,7 @@ impl<'a> Pages<'_, 'a> {
         scans::complete(
             &mut text,
             &drawing,
-            self.reader,
+            self.ocr,
             &|scale| self.renderer.draw(page, scale),
             omit,
         )?;
@@ -93,12 +103,10 @@ impl<'a> Pages<'_, 'a> {
     }
 }
 
-fn load_error(cause: LoadPdfError, reader: &Reader) -> Error {
+fn load_error(cause: LoadPdfError, password: &str) -> Error {
     let why = match cause {
         LoadPdfError::Invalid => return Error::damaged("its pages cannot be found"),
-        LoadPdfError::Decryption(DecryptionError::PasswordProtected)
-            if reader.password.is_empty() =>
-        {
+        LoadPdfError::Decryption(DecryptionError::PasswordProtected) if password.is_empty() => {
             "the PDF is encrypted: set its password with `Reader::password`"
         }
         LoadPdfError::Decryption(DecryptionError::PasswordProtected) => {

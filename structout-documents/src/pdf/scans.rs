@@ -4,8 +4,8 @@ use super::drawing::{Drawing, rect_of};
 use super::render::{Draw, scale_within};
 use super::visibility::SCAN_SHARE;
 use crate::layout::{Glyph, PageText};
-use crate::picture::MAX_OCR_PIXELS;
-use crate::{Error, ErrorKind, Omitted, Reader, ocr};
+use crate::raster::MAX_OCR_PIXELS;
+use crate::{Error, ErrorKind, Ocr, Omitted, ocr};
 use image::DynamicImage;
 
 /// The pixels to a point for OCR: 300 to the inch.
@@ -25,7 +25,7 @@ const CURVES_OF_PAGE: usize = 3000;
 pub(super) fn complete(
     text: &mut PageText,
     drawing: &Drawing,
-    reader: &Reader,
+    engine: Option<&dyn Ocr>,
     draw: Draw<'_>,
     omit: &mut dyn FnMut(Omitted),
 ) -> Result<(), Error> {
@@ -55,13 +55,13 @@ pub(super) fn complete(
         }
         return Ok(());
     }
-    let read = match &reader.ocr {
+    let picture = match engine {
         Some(_) => {
             DynamicImage::from(draw(scale_within(SCALE, text.size, MAX_OCR_PIXELS))).into_luma8()
         }
         None => image::GrayImage::default(),
     };
-    match ocr::read_page(reader, &read, text.size) {
+    match ocr::read_page(engine, &picture, text.size) {
         Ok(read) if !read.glyphs.is_empty() => {
             if is_garbled {
                 text.glyphs.clear();

@@ -1,61 +1,39 @@
-//! Scans and photos, and the pictures of pages for review.
+//! Scans and photos.
 
 mod frames;
 
 use crate::content::Writer;
-use crate::{Error, Omitted, Reader, layout, ocr};
+use crate::raster::{MAX_OCR_PIXELS, PageSource};
+use crate::{Error, Ocr, Omitted, layout, ocr};
 use frames::Frame;
-use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, EncodableLayout, ImageBuffer, PixelWithColorType, RgbImage};
-use std::ops::Range;
-use std::sync::Arc;
-
-/// A file with pages, kept so that they can be drawn.
-#[derive(Clone)]
-pub(crate) struct PagedFile {
-    /// The bytes of the document's text, and the indices of its pages, that come from the file.
-    pub text: Range<usize>,
-    pub pages: Range<usize>,
-    pub source: PageSource,
-}
-
-#[derive(Clone)]
-pub(crate) enum PageSource {
-    Image(Arc<[u8]>),
-    #[cfg(feature = "pdf")]
-    Pdf(crate::pdf::PdfFile),
-}
-
-impl PageSource {
-    /// Calls `show` with each page in turn, drawn so that its longer side has about as many `pixels` as are given for it.
-    pub fn draw_pages(&self, pixels: &[u32], show: &mut dyn FnMut(Option<RgbImage>)) {
-        match self {
-            Self::Image(bytes) => {
-                for (frame, &pixels) in frames::of(bytes).zip(pixels) {
-                    show(
-                        frame
-                            .ok()
-                            .map(|frame| shrunk(frame.image, pixels).into_rgb8()),
-                    );
-                }
-            }
-            #[cfg(feature = "pdf")]
-            Self::Pdf(file) => file.draw_pages(pixels, show),
-        }
-    }
-}
-
-/// The longest side of a picture that an OCR is given. More only costs time.
-pub(crate) const MAX_OCR_PIXELS: u32 = 5000;
+use image::{DynamicImage, RgbImage};
 
 /// A picture whose shorter side has fewer pixels is enlarged, since an OCR misreads small letters.
 const MIN_OCR_PIXELS: u32 = 1600;
 
-pub(crate) fn write(bytes: &[u8], reader: &Reader, writer: &mut Writer) -> Result<(), Error> {
+struct ImageFile(Vec<u8>);
+
+impl PageSource for ImageFile {
+    fn draw_pages(&self, pixels: &[u32], show: &mut dyn FnMut(Option<RgbImage>)) {
+        for (frame, &pixels) in frames::of(&self.0).zip(pixels) {
+            show(
+                frame
+                    .ok()
+                    .map(|frame| shrunk(frame.image, pixels).into_rgb8()),
+            );
+        }
+    }
+}
+
+pub(crate) fn write(
+    bytes: &[u8],
+    engine: Option<&dyn Ocr>,
+    writer: &mut Writer,
+) -> Result<(), Error> {
     let mut pages = Vec::new();
     for (number, frame) in (1..).zip(frames::of(bytes)) {
         let read =
-            |Frame { image, size }| ocr::read_page(reader, &for_ocr(image).into_luma8(), size);
+            |Frame { image, size }| ocr::read_page(engine, &for_ocr(image).into_luma8(), size);
         let text = frame
             .and_then(read)
             .map_err(|error| error.on_page(number))?;
@@ -64,27 +42,7 @@ pub(crate) fn write(bytes: &[u8], reader: &Reader, writer: &mut Writer) -> Resul
         }
         pages.push(layout::PageRows::new(text, number, writer)?);
     }
-    write_pages(pages, PageSource::Image(bytes.into()), writer)
-}
-
-/// Writes the text of a file's pages, which are the last that were added.
-pub(crate) fn write_pages(
-    pages: Vec<layout::PageRows>,
-    source: PageSource,
-    writer: &mut Writer,
-) -> Result<(), Error> {
-    let start = writer.document.text.len();
-    let end_page = writer.document.pages.len();
-    let first_page = end_page - pages.len();
-    writer.blocks(layout::blocks(pages)?)?;
-    let text = start..writer.document.text.len();
-    let pages = first_page..end_page;
-    writer.document.paged_files.push(PagedFile {
-        text,
-        pages,
-        source,
-    });
-    Ok(())
+    layout::write(pages, ImageFile(bytes.to_vec()), writer)
 }
 
 /// Whether a picture is too small to be a page, as a logo or an icon is.
@@ -111,17 +69,4 @@ fn shrunk(image: DynamicImage, pixels: u32) -> DynamicImage {
         true => image.thumbnail(pixels, pixels),
         false => image,
     }
-}
-
-pub(crate) fn png_of<P>(picture: &ImageBuffer<P, Vec<P::Subpixel>>) -> Result<Vec<u8>, Error>
-where
-    P: PixelWithColorType,
-    [P::Subpixel]: EncodableLayout,
-{
-    let mut png = Vec::new();
-    let encoder = PngEncoder::new_with_quality(&mut png, CompressionType::Level(2), FilterType::Up);
-    picture
-        .write_with_encoder(encoder)
-        .map_err(|cause| Error::damaged("a page has no area").caused_by(cause))?;
-    Ok(png)
 }

@@ -1,6 +1,6 @@
 //! The pictures of a document's pages, with a box for each quoted value.
 
-use crate::picture::png_of;
+use crate::raster::png_of;
 use crate::{Document, Page, Place, Position};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

@@ -5,7 +5,7 @@ use super::grid::Grid;
 use super::wrapping::Lines;
 use crate::Error;
 use crate::content::{Block, Inline, Table};
-use crate::layout::flow::line_of;
+use crate::layout::lines::line_of;
 use crate::layout::rows::Row;
 use crate::layout::run::{Run, is_unspaced};
 use std::collections::BTreeMap;

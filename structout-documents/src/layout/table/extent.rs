@@ -1,7 +1,7 @@
 //! How many rows of a lane make one table.
 
 use super::grid::Grid;
-use crate::layout::flow::heading_level;
+use crate::layout::lines::heading_level;
 use crate::layout::rows::Row;
 
 /// The most white space, in ems, above a row that keeps to the columns, and above one that does not.

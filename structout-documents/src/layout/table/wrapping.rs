@@ -4,7 +4,7 @@
 //! scans, a line goes on with the row above if it has none of the numbers that each row has.
 
 use super::grid::Grid;
-use crate::layout::median;
+use crate::layout::median::median;
 use crate::layout::rows::Row;
 use crate::layout::rules::Border;
 use crate::layout::run::Run;
@@ -15,6 +15,9 @@ const MAX_LINES_BETWEEN: usize = 4;
 /// The most white space, in ems, between two lines of a cell: if the drawing order says so, and if not.
 const MAX_DRAWN_GAP: f32 = 2.0;
 const MAX_GAP: f32 = 0.8;
+
+/// By how many ems a gap must be wider than the others to part rows.
+const CLEARLY_WIDER: f32 = 0.3;
 
 pub(super) struct Lines<'t> {
     rows: &'t [Row],
@@ -94,12 +97,17 @@ impl<'t> Lines<'t> {
             }
             start += lines.len();
         }
+        let mut is_parted = vec![false; self.rows.len()];
+        if !draws_cells_whole {
+            self.join_by_spacing(&mut goes_on, &mut is_parted);
+        }
         let mut starts = vec![0];
         for (index, row) in self.rows.iter().enumerate().skip(1) {
             let start = starts[starts.len() - 1];
             let is_claimed =
                 goes_on.get(index + 1) == Some(&true) && self.has_number(&self.rows[index + 1]);
-            let may_guess = !is_claimed && (!draws_cells_whole || row.starts_page);
+            let may_guess =
+                !is_claimed && !is_parted[index] && (!draws_cells_whole || row.starts_page);
             let overlaps = row.gap < -0.2 && !self.shares_column(row, &self.rows[index - 1]);
             let continues =
                 goes_on[index] || overlaps || (may_guess && self.continues(start, index));
@@ -108,6 +116,46 @@ impl<'t> Lines<'t> {
             }
         }
         starts
+    }
+
+    /// Between two lines with numbers, a gap that is plainly the widest parts the rows. The lines above it
+    /// are of the upper row and those below of the lower, wherever the numbers stand in their cells.
+    fn join_by_spacing(&self, goes_on: &mut [bool], is_parted: &mut [bool]) {
+        let is_key = |index: &usize| *index == 0 || self.has_number(&self.rows[*index]);
+        let keys = Vec::from_iter((0..self.rows.len()).filter(is_key));
+        for [upper, lower] in keys.array_windows() {
+            let lines = upper + 1..=*lower;
+            let gap = |index: &usize| self.rows[*index].gap;
+            let Some(widest) = lines
+                .clone()
+                .max_by(|one, other| gap(one).total_cmp(&gap(other)))
+            else {
+                continue;
+            };
+            let is_close = |index: &usize| gap(index) < MAX_GAP.min(gap(&widest) - CLEARLY_WIDER);
+            let is_plain = |index: usize| {
+                !self.rows[index].starts_page
+                    && (index == *lower || self.may_be_of_cell(&self.rows[index]))
+            };
+            if lines
+                .clone()
+                .all(|index| is_plain(index) && (index == widest || is_close(&index)))
+            {
+                lines
+                    .filter(|index| *index != widest)
+                    .for_each(|index| goes_on[index] = true);
+                is_parted[widest] = true;
+            }
+        }
+    }
+
+    /// Whether a line has nothing that marks a row of its own: a span, a label's colon or an amount.
+    fn may_be_of_cell(&self, line: &Row) -> bool {
+        line.runs.iter().all(|run| {
+            let has_amount = self.is_numeric[self.grid.column_of(run)]
+                && run.as_str().contains(char::is_numeric);
+            self.grid.touched(run).len() <= 1 && !run.as_str().ends_with(':') && !has_amount
+        })
     }
 
     fn is_figure(&self, run: &Run) -> bool {
@@ -120,7 +168,10 @@ impl<'t> Lines<'t> {
 
     /// Whether the line at `index` has numbers under most of those of the row that starts at `start`.
     fn has_own_figures(&self, start: usize, index: usize) -> bool {
-        let first = &self.rows[start];
+        let mut first_lines = self.rows[start..index].iter().take(MAX_LINES_BETWEEN);
+        let Some(first) = first_lines.find(|line| self.has_number(line)) else {
+            return false;
+        };
         let figures = Vec::from_iter(first.runs.iter().filter(|run| self.is_figure(run)));
         let is_repeated = |run: &&&Run| {
             self.in_column_of(run, &self.rows[index])
@@ -157,8 +208,8 @@ impl<'t> Lines<'t> {
         let link = |lower: &'t Run| {
             let (upper_index, upper) = self.above(lower, index, 0)?;
             let gap = (lower.baseline - upper.baseline) / lower.size - 1.0;
-            let is_next =
-                lower.drawn[0] == upper.drawn[1] + 1 && lower.is_overlay == upper.is_overlay;
+            let has_order = lower.is_overlay == upper.is_overlay && !lower.is_ocr();
+            let is_next = has_order && lower.drawn[0] == upper.drawn[1] + 1;
             (is_next && (-0.5..MAX_DRAWN_GAP).contains(&gap)).then_some(Link {
                 upper: (upper_index, upper),
                 lower: (index, lower),
@@ -235,9 +286,7 @@ impl<'t> Lines<'t> {
     /// Whether the line at `index` goes on with the row that starts at `start`, by its look alone.
     fn continues(&self, start: usize, index: usize) -> bool {
         let row = &self.rows[index];
-        let spans_columns = row.runs.iter().any(|run| self.grid.touched(run).len() > 1);
-        if self.has_number(row) || row.gap > MAX_GAP || row.border != Border::None || spans_columns
-        {
+        if !self.may_be_of_cell(row) || row.gap > MAX_GAP || row.border != Border::None {
             return false;
         }
         let first_lines = &self.rows[start..index.min(start + MAX_LINES_BETWEEN)];
@@ -257,9 +306,6 @@ impl<'t> Lines<'t> {
         else {
             return false;
         };
-        if row.runs.iter().any(|run| run.as_str().ends_with(':')) {
-            return false;
-        }
         let lacks_first_cell =
             self.grid.column_of(&row.runs[0]) > self.grid.column_of(&self.rows[start].runs[0]);
         let is_set_closer = !row.starts_page && (self.is_ruled || row.gap < self.row_gap - 0.15);

@@ -95,7 +95,12 @@ fn all_cycles(imports: &Imports) -> Vec<Vec<String>> {
 
 #[test]
 fn no_files_form_a_cycle_but_a_parent_and_its_children() {
-    for package in ["structout", "structout-derive", "structout-providers"] {
+    for package in [
+        "structout",
+        "structout-derive",
+        "structout-documents",
+        "structout-providers",
+    ] {
         let cycles = all_cycles(&imports_of(package));
         assert!(cycles.is_empty(), "{package}: {cycles:#?}");
     }
