@@ -77,6 +77,14 @@ impl Browser {
         self.post("/actions", json!({"actions": [keyboard]})).await;
     }
 
+    /// Sets the size of the page's window, in pixels.
+    pub async fn resize(&self, width: u32, height: u32) {
+        let size =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        let command = json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": size});
+        self.post("/goog/cdp/execute", command).await;
+    }
+
     /// `light` or `dark`.
     pub async fn prefer(&self, scheme: &str) {
         let features = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
