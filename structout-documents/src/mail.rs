@@ -36,6 +36,9 @@ pub(crate) fn write(
     match mail.filter(|mail| {
         mail.from().is_some() || mail.subject().is_some() || mail.content_type().is_some()
     }) {
+        Some(_) if !has_blank_line(bytes) => {
+            Err(Error::damaged("the mail is cut off in its headers"))
+        }
         Some(mail) => write_mail(&mail, write_file, writer),
         None => Err(Error::new(
             ErrorKind::Mislabelled,
@@ -44,12 +47,27 @@ pub(crate) fn write(
     }
 }
 
+fn has_blank_line(bytes: &[u8]) -> bool {
+    bytes
+        .split_inclusive(|byte| *byte == b'\n')
+        .any(|line| line.trim_ascii().is_empty())
+}
+
 fn write_mail(
     mail: &Message<'_>,
     write_file: WriteFile<'_>,
     writer: &mut Writer,
 ) -> Result<(), Error> {
-    if mail.parts.iter().any(|part| part.is_encoding_problem) {
+    let lacks_parts = |part: &MessagePart<'_>| {
+        part.content_type()
+            .is_some_and(|kind| kind.ctype() == "multipart")
+            && part.sub_parts().is_none_or(<[_]>::is_empty)
+    };
+    if mail
+        .parts
+        .iter()
+        .any(|part| part.is_encoding_problem || lacks_parts(part))
+    {
         return Err(Error::damaged(
             "a part of the mail is cut off, or does not decode",
         ));

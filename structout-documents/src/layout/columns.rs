@@ -255,13 +255,13 @@ impl<'r> Gutter<'r> {
                 false => Verdict::Open,
             };
         }
-        let is_ruled = |index: usize| {
-            index > sections[0].start
-                && index < sections[sections.len() - 1].end
-                && self.is_ruled_above(index)
-        };
-        let is_ruled_row =
-            rows.len() < 12 && sections.len() > 2 && (is_ruled(rows.start) || is_ruled(rows.end));
+        let is_ruled =
+            |index: usize| (1..self.rows.len()).contains(&index) && self.is_ruled_above(index);
+        let is_last = rows.end == self.rows.len();
+        let is_ruled_row = rows.len() < 12
+            && sections.len() > 2
+            && is_ruled(rows.start)
+            && (is_last || is_ruled(rows.end));
         if is_ruled_row {
             return Verdict::Table;
         }
@@ -376,7 +376,7 @@ impl Sides<'_> {
     }
 
     /// Whether the sides are plainly two blocks, however they were drawn: their lines do not keep step,
-    /// or one is plain lines and the other has labels with their values.
+    /// both are addresses, or one is plain lines and the other has labels with their values.
     fn look_apart(&self) -> bool {
         let fewer = self.left.len().min(self.right.len());
         let is_field = |runs: &&&[Run]| {
@@ -392,7 +392,10 @@ impl Sides<'_> {
         let is_of_table = |runs: &&&[Run]| runs[0].is_number || runs.len() > 2;
         let may_be_cells = self.right.iter().filter(is_of_table).count() * 3 > self.right.len();
         let is_out_of_step = fewer >= 3 && self.level.len() * 5 < fewer * 4;
-        are_unlike || (is_out_of_step && is_plain(&self.left) && !may_be_cells)
+        let are_addresses = [&self.left, &self.right]
+            .into_iter()
+            .all(|side| is_plain(side) && may_be_address(side));
+        are_unlike || are_addresses || (is_out_of_step && is_plain(&self.left) && !may_be_cells)
     }
 
     /// Whether the right side has the values for the left's labels, or more cells of its rows.
@@ -424,4 +427,13 @@ impl Sides<'_> {
         };
         share(is_value) >= least || share(has_numbers) > 0.0 || (is_full_grid && fewer > 5)
     }
+}
+
+/// Whether a few lines start with a name, and end with a street and a town, which have digits among their words.
+fn may_be_address(lines: &[&[Run]]) -> bool {
+    let has_digits = |line: &&[Run]| line[0].as_str().contains(char::is_numeric);
+    let is_mixed = |line: &&[Run]| has_digits(line) && !line[0].is_number;
+    (3..=9).contains(&lines.len())
+        && !has_digits(&lines[0])
+        && lines[1..].iter().rev().take(3).any(is_mixed)
 }

@@ -3,8 +3,9 @@
 //! It is moved to the end. A row is only dropped if it is a copy of one that is kept, but for a page's number.
 
 use super::PageRows;
+use super::page_numbers::without_page_numbers;
 use super::rows::Row;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 /// The share of a page's height, at its top and at its bottom, in which a header or a footer stands.
 const MARGIN: f32 = 0.16;
@@ -12,6 +13,11 @@ const MAX_ROWS: usize = 8;
 
 /// The white space, in ems, that sets a header or a footer off from the body.
 const MIN_GAP: f32 = 0.9;
+/// The same, however far apart the body's own lines are.
+const SURE_GAP: f32 = 2.5;
+
+/// Text below this share of the body's size is small print.
+const SMALL_PRINT: f32 = 0.95;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -21,7 +27,7 @@ enum Side {
 
 /// A row in a margin.
 struct Candidate {
-    /// The text, with `#` for each number.
+    /// The text with no white space, and with `#` for what may be the page's number.
     pattern: String,
     numbers: Vec<i64>,
     /// How far it is from the edge of the page.
@@ -35,10 +41,11 @@ struct Candidate {
 impl Candidate {
     /// Whether the row stands again so many `pages` later, with at most its page's number changed.
     fn is_repeated_by(&self, other: &Self, pages: i64) -> bool {
-        let is_same =
-            |(own, other): (&i64, &i64)| own == other || (other - own == pages && *own < 10_000);
+        let is_same = |(own, other): (&i64, &i64)| own == other || other - own == pages;
+        let is_at_same_height =
+            self.pattern == "#" || (self.distance - other.distance).abs() < self.size * 1.5;
         self.pattern == other.pattern
-            && (self.pattern == "#" || (self.distance - other.distance).abs() < self.size * 1.5)
+            && is_at_same_height
             && self.numbers.iter().zip(&other.numbers).all(is_same)
     }
 }
@@ -62,7 +69,14 @@ pub(super) fn take(pages: &mut [PageRows], body_size: f32) -> Vec<Vec<Row>> {
 }
 
 fn take_side(pages: &mut [PageRows], side: Side, body_size: f32, aside: &mut Vec<Vec<Row>>) {
-    let candidates: Vec<_> = pages.iter().map(|page| candidates(page, side)).collect();
+    let candidates: Vec<_> = pages
+        .iter()
+        .map(|page| candidates(page, side, body_size))
+        .collect();
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for candidate in candidates.iter().flatten() {
+        *counts.entry(&candidate.pattern).or_default() += 1;
+    }
     for (index, own) in candidates.iter().enumerate() {
         // Left and right pages may differ, so the look goes two pages each way.
         let stands_at = |candidate: &Candidate, pages: i64| {
@@ -80,10 +94,16 @@ fn take_side(pages: &mut [PageRows], side: Side, body_size: f32, aside: &mut Vec
                 .any(|pages| stands_at(candidate, pages))
         };
         let is_running = |(position, candidate): &(usize, &Candidate)| {
-            let is_repeated = [-2, -1, 1, 2]
-                .into_iter()
-                .any(|pages| stands_at(candidate, pages));
-            let is_small_print = side == Side::Bottom && candidate.size < body_size * 0.95;
+            let is_small = candidate.size < body_size * SMALL_PRINT;
+            // Two pages of many may be headed alike, such as two invoices to one customer.
+            let may_run = is_small
+                || !candidate.numbers.is_empty()
+                || counts[&*candidate.pattern] * 5 >= pages.len() * 2;
+            let is_repeated = may_run
+                && [-2, -1, 1, 2]
+                    .into_iter()
+                    .any(|pages| stands_at(candidate, pages));
+            let is_small_print = side == Side::Bottom && is_small;
             let is_lone_line =
                 *position == 0 && candidate.is_apart && candidate.size <= body_size * 1.05;
             let has_page_number =
@@ -114,28 +134,32 @@ fn take_side(pages: &mut [PageRows], side: Side, body_size: f32, aside: &mut Vec
 }
 
 /// The rows in a margin, from the edge of the page. A row with an amount is content, and ends them.
-fn candidates(page: &PageRows, side: Side) -> Vec<Candidate> {
+fn candidates(page: &PageRows, side: Side, body_size: f32) -> Vec<Candidate> {
     let [top, bottom] = page.edges;
     let rows: Vec<&Row> = match side {
-        Side::Top => page.body.iter().take(MAX_ROWS + 1).collect(),
-        Side::Bottom => page.body.iter().rev().take(MAX_ROWS + 1).collect(),
+        Side::Top => page.body.iter().take(MAX_ROWS * 2).collect(),
+        Side::Bottom => page.body.iter().rev().take(MAX_ROWS * 2).collect(),
     };
     let candidate = |(index, row): (usize, &&Row)| {
-        let (distance, gap) = match (side, rows.get(index + 1)) {
-            (Side::Top, inner) => (row.top() - top, inner.map(|inner| row.gap_to(inner))),
-            (Side::Bottom, inner) => (bottom - row.bottom(), inner.map(|inner| inner.gap_to(row))),
+        let distance = match side {
+            Side::Top => row.top() - top,
+            Side::Bottom => bottom - row.bottom(),
         };
-        let (pattern, numbers) = pattern_of(&row.text());
-        // A page's number may follow the text at once.
+        let (pattern, numbers) = without_page_numbers(row);
         let is_in_margin = distance < (bottom - top) * MARGIN;
+        // A page's number may follow the text at once.
         let may_be_number = index == 0 && side == Side::Bottom && pattern == "#";
-        ((is_in_margin || may_be_number) && !has_amount(row)).then(|| Candidate {
+        // A firm's small print may name its capital.
+        let is_imprint = row.size() < body_size * SMALL_PRINT
+            && row.runs.iter().all(|run| !run.is_number)
+            && pattern.len() > 60;
+        ((is_in_margin || may_be_number) && (is_imprint || !has_amount(row))).then(|| Candidate {
             pattern,
             numbers,
             distance,
             is_in_margin,
             size: row.size(),
-            is_apart: gap.is_none_or(|gap| gap >= MIN_GAP),
+            is_apart: is_apart(&rows[index..]),
         })
     };
     rows.iter()
@@ -145,31 +169,35 @@ fn candidates(page: &PageRows, side: Side) -> Vec<Candidate> {
         .collect()
 }
 
-/// Whether a cell of the row is a number with two decimals.
+/// Whether more white space parts the first of some rows from the rest than lies between the lines there.
+fn is_apart(rows: &[&Row]) -> bool {
+    let [row, next, ..] = rows else { return true };
+    let gap = |[one, other]: [&Row; 2]| one.gap_to(other).max(other.gap_to(one));
+    let is_under = |other: &&&Row| {
+        other
+            .runs
+            .iter()
+            .any(|run| run.left < row.right() && row.left() < run.right)
+    };
+    let mut under = rows[1..].iter().filter(is_under);
+    let spacing = under
+        .next()
+        .zip(under.next())
+        .map_or(0.0, |(one, other)| gap([one, other]));
+    let own = gap([row, next]);
+    own >= SURE_GAP || (own >= MIN_GAP && own > spacing + 0.3)
+}
+
+/// Whether the row has a number with two decimals.
 fn has_amount(row: &Row) -> bool {
-    let is_amount = |text: &str| {
-        let digits = text.trim_end_matches(|c: char| !c.is_ascii_digit());
-        matches!(digits.as_bytes(), [.., whole, b'.' | b',', tenth, _] if whole.is_ascii_digit() && tenth.is_ascii_digit())
+    let is_amount = |word: &str| {
+        let digits = word.trim_end_matches(|c: char| !c.is_ascii_digit());
+        let is_date = digits.len() <= 8 && digits.matches('.').count() > 1;
+        !is_date
+            && matches!(digits.as_bytes(), [.., whole, b'.' | b',', tenth, _] if whole.is_ascii_digit() && tenth.is_ascii_digit())
     };
     row.runs
         .iter()
-        .any(|run| run.is_number && is_amount(run.as_str()))
-}
-
-fn pattern_of(text: &str) -> (String, Vec<i64>) {
-    let (mut pattern, mut numbers) = (String::new(), Vec::new());
-    for piece in text
-        .as_bytes()
-        .chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit())
-    {
-        let piece = String::from_utf8_lossy(piece);
-        match piece.parse::<u32>() {
-            Ok(number) => {
-                pattern.push('#');
-                numbers.push(i64::from(number));
-            }
-            Err(_) => pattern.extend(piece.split_whitespace()),
-        }
-    }
-    (pattern, numbers)
+        .flat_map(|run| run.as_str().split(' '))
+        .any(is_amount)
 }

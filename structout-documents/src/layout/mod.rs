@@ -16,6 +16,7 @@ mod lines;
 mod margins;
 mod median;
 mod page;
+mod page_numbers;
 mod rows;
 mod rules;
 mod run;

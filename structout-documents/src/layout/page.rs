@@ -13,7 +13,8 @@ pub(crate) struct Glyph {
     /// The baseline's direction, in degrees clockwise, from 0 to 359.
     pub angle: i16,
     pub bounds: [f32; 4],
-    pub follows_space: bool,
+    /// How many spaces were drawn since the glyph before it.
+    pub spaces: u8,
     pub is_ocr: bool,
     /// Whether it is drawn over the finished page, as a form's value is. Its drawing order then tells nothing.
     pub is_overlay: bool,
@@ -58,6 +59,10 @@ impl PageText {
 }
 
 impl Glyph {
+    pub fn follows_space(&self) -> bool {
+        self.spaces > 0
+    }
+
     pub fn text<'t>(&self, page_text: &'t str) -> &'t str {
         &page_text[self.start as usize..self.end as usize]
     }

@@ -59,6 +59,31 @@ impl Rules {
         within(&self.vertical, left, right).any(crosses)
     }
 
+    /// Whether a line runs through a word's letters, and keeps within the `extent` of the words around it.
+    pub fn strike(
+        &self,
+        [left, right]: [f32; 2],
+        extent: [f32; 2],
+        baseline: f32,
+        size: f32,
+    ) -> bool {
+        let slack = size * 0.4;
+        let covers = |rule: &Segment| {
+            !rule.is_edge
+                && rule.from < left + slack
+                && rule.to > right - slack
+                && rule.from < left.midpoint(right)
+                && rule.to > left.midpoint(right)
+        };
+        let is_short = |rule: &Segment| rule.from > extent[0] - size && rule.to < extent[1] + size;
+        within(
+            &self.horizontal,
+            baseline - size * 0.45,
+            baseline - size * 0.17,
+        )
+        .any(|rule| covers(rule) && is_short(rule))
+    }
+
     /// What lies in the band from `top` to `bottom`, over at least half of its width. A line counts unless
     /// it `is_underline`, by its height and its ends.
     pub fn across(

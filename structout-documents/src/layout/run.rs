@@ -18,6 +18,7 @@ pub(super) struct Run {
     pub first_word_width: f32,
     pub is_number: bool,
     pub is_overlay: bool,
+    pub follows_space: bool,
 }
 
 /// A glyph's text, or a space.
@@ -52,6 +53,7 @@ impl Run {
             baseline: longest.baseline,
             size: longest.size,
             drawn,
+            follows_space: first.follows_space,
             first_word_width: first.right - first.left,
             is_overlay: glyphs.all[first.glyphs.start].is_overlay,
         })
@@ -98,11 +100,24 @@ pub(super) fn is_unspaced(c: char) -> bool {
 
 fn pieces_of<'t>(words: &[Word], glyphs: &Glyphs<'t>, place: GlyphBox) -> Vec<Piece<'t>> {
     let mut pieces = Vec::with_capacity(words.iter().map(|word| word.glyphs.len() + 1).sum());
+    let extent = [words[0].left, words[words.len() - 1].right];
+    let strike_mark = || Piece {
+        text: "~~",
+        glyph: None,
+    };
+    let mut was_struck = false;
     for (index, word) in words.iter().enumerate() {
+        let is_struck =
+            glyphs
+                .rules
+                .strike([word.left, word.right], extent, word.baseline, word.size);
+        pieces.extend((was_struck && !is_struck).then(strike_mark));
         if let Some(previous) = words[..index].last() {
             let text = separator(previous, word, glyphs);
             pieces.extend(text.map(|text| Piece { text, glyph: None }));
         }
+        pieces.extend((is_struck && !was_struck).then(strike_mark));
+        was_struck = is_struck;
         let own = &glyphs.all[word.glyphs.clone()];
         let first_piece = pieces.len();
         for (index, glyph) in own.iter().enumerate() {
@@ -131,6 +146,7 @@ fn pieces_of<'t>(words: &[Word], glyphs: &Glyphs<'t>, place: GlyphBox) -> Vec<Pi
             }
         }
     }
+    pieces.extend(was_struck.then(strike_mark));
     pieces
 }
 

@@ -10,6 +10,9 @@ pub(super) const SPACE: f32 = 0.15;
 /// A gap up to this wide is no more than a space.
 pub(super) const WIDE_SPACE: f32 = 0.45;
 
+/// The widest space of a justified line in a narrow column.
+const MAX_STRETCH: f32 = 6.0;
+
 /// The glyphs of one direction on a page.
 pub(super) struct Glyphs<'p> {
     pub all: &'p [Glyph],
@@ -34,7 +37,7 @@ pub(super) struct Word {
 
 impl<'p> Glyphs<'p> {
     pub fn new(all: &'p [Glyph], page_text: &'p str, frame: Frame, rules: &'p Rules) -> Self {
-        let spaces = all.iter().filter(|glyph| glyph.follows_space).count();
+        let spaces = all.iter().filter(|glyph| glyph.follows_space()).count();
         Self {
             all,
             page_text,
@@ -48,8 +51,53 @@ impl<'p> Glyphs<'p> {
     pub fn fragments(&self) -> Vec<Vec<Word>> {
         let mut words = self.join_spaced_letters(self.words());
         words.retain(|word| !self.is_leader(word));
-        let fragments = words.chunk_by(|word, next| self.continues(word, next));
-        fragments.map(<[Word]>::to_vec).collect()
+        let mut fragments: Vec<Vec<Word>> = Vec::new();
+        for (index, word) in words.iter().enumerate() {
+            match fragments.last_mut() {
+                Some(last)
+                    if self.continues(&words[index - 1], word)
+                        || self.is_stretched(&words, index) =>
+                {
+                    last.push(word.clone())
+                }
+                _ => fragments.push(vec![word.clone()]),
+            }
+        }
+        fragments
+    }
+
+    /// Whether the gap before the word at `index` is one space of a justified line: the sentence plainly
+    /// goes on, or the gap beside it is just as wide.
+    fn is_stretched(&self, words: &[Word], index: usize) -> bool {
+        let space_before = |index: usize| {
+            let (word, next) = (words.get(index.checked_sub(1)?)?, words.get(index)?);
+            let first = &self.all[next.glyphs.start];
+            let is_level =
+                (next.baseline - word.baseline).abs() < word.size * 0.05 && next.left > word.right;
+            let is_space = first.spaces == 1
+                && !first.is_ocr
+                && is_level
+                && self.is_space(word, next, MAX_STRETCH);
+            is_space.then_some((next.left - word.right) / word.size)
+        };
+        let Some(gap) = space_before(index) else {
+            return false;
+        };
+        let is_like =
+            |other: usize| space_before(other).is_some_and(|other| (other - gap).abs() < 0.02);
+        let is_lowercase = |index: usize| {
+            words
+                .get(index)
+                .is_some_and(|word| self.chars(word).next().is_some_and(char::is_lowercase))
+        };
+        let follows_digit = self
+            .chars(&words[index - 1])
+            .next_back()
+            .is_some_and(char::is_numeric);
+        let is_among_words = [index - 1, index + 1]
+            .into_iter()
+            .any(|other| is_like(other) && is_lowercase(other));
+        is_among_words || (is_lowercase(index) && !follows_digit)
     }
 
     pub fn chars(&self, word: &Word) -> impl DoubleEndedIterator<Item = char> + use<'p> {
@@ -80,7 +128,7 @@ impl<'p> Glyphs<'p> {
                 right: left + glyph.advance,
                 baseline,
                 size: glyph.size,
-                follows_space: glyph.follows_space,
+                follows_space: glyph.follows_space(),
                 is_raised: false,
             };
             if let Some(word) = words.last_mut() {
@@ -93,7 +141,7 @@ impl<'p> Glyphs<'p> {
                 let is_level = (last_baseline - baseline).abs() < word.size * 0.12;
                 // An accent is drawn over its letter.
                 let touches = gap < SPACE && gap > -1.0 && left > word.left - word.size * 0.3;
-                if is_level && touches && !(glyph.follows_space && (gap > 0.05 || glyph.is_ocr)) {
+                if is_level && touches && !(glyph.follows_space() && (gap > 0.05 || glyph.is_ocr)) {
                     word.glyphs.end = index + 1;
                     word.right = word.right.max(next.right);
                     continue;

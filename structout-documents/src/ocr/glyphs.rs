@@ -67,7 +67,9 @@ pub(super) fn page_text(
 ) -> PageText {
     let mut words: Vec<_> = words.iter().filter_map(Word::of).collect();
     let usual_size = median(words.iter().filter_map(|word| word.size)).unwrap_or(1.0);
-    level(&mut words, usual_size);
+    let slope = level(&mut words, usual_size);
+    let usual_size = median(words.iter().filter_map(|word| word.size)).unwrap_or(1.0);
+    let spare_space = spare_space(&words, usual_size);
     let [width, height] = pixels;
     let scale = size[0] / width;
     let on_page = |x: f32, y: f32| {
@@ -83,6 +85,8 @@ pub(super) fn page_text(
     for line in words.chunk_by(|word, next| word.is_followed_by(next, usual_size)) {
         let sized = || line.iter().filter(|word| word.size.is_some());
         let line_size = median(sized().filter_map(|word| word.size)).unwrap_or(usual_size);
+        let is_usual = (0.75..1.3).contains(&(line_size / usual_size));
+        let line_size = if is_usual { usual_size } else { line_size };
         let line_baseline = median(sized().map(|word| word.baseline));
         for word in line {
             let [left, top, right, bottom] = word.bounds;
@@ -96,12 +100,12 @@ pub(super) fn page_text(
             let baseline = line_baseline.filter(is_on_line).unwrap_or(word.baseline);
             let ([x0, y0], [x1, y1]) = (on_page(left, top), on_page(right, bottom));
             let glyph = Glyph {
-                origin: on_page(left, baseline),
-                advance: (right - left) * scale,
+                origin: on_page(left + slope * baseline, baseline),
+                advance: (right - left + spare_space) * scale,
                 size: size * scale,
                 angle: (360 - 90 * quarter_turns) % 360,
                 bounds: [x0.min(x1), y0.min(y1), x0.max(x1), y0.max(y1)],
-                follows_space: true,
+                spaces: 1,
                 is_ocr: true,
                 ..Glyph::default()
             };
@@ -111,8 +115,19 @@ pub(super) fn page_text(
     page
 }
 
-/// Takes the slope of a skewed scan out of the baselines.
-fn level(words: &mut [Word<'_>], size: f32) {
+/// How much wider the usual gap between two words' ink is than a space, as it is in a typewriter's font.
+fn spare_space(words: &[Word<'_>], size: f32) -> f32 {
+    let pairs = words
+        .array_windows()
+        .filter(|[word, next]| word.is_followed_by(next, size));
+    let gaps = pairs
+        .map(|[word, next]| next.bounds[0] - word.bounds[2])
+        .filter(|gap| *gap < size * 1.5);
+    median(gaps).map_or(0.0, |gap| (gap - size * 0.4).max(0.0))
+}
+
+/// Takes the slope of a skewed scan out of the baselines and the sizes, and gives it.
+fn level(words: &mut [Word<'_>], size: f32) -> f32 {
     let lines = words.chunk_by(|word, next| word.is_followed_by(next, size));
     let slope_of = |line: &[Word<'_>]| {
         let mut sized = line.iter().filter(|word| word.size.is_some());
@@ -122,6 +137,12 @@ fn level(words: &mut [Word<'_>], size: f32) {
     };
     let slope = median(lines.filter_map(slope_of)).unwrap_or(0.0);
     for word in words {
-        word.baseline -= slope * word.centre();
+        let [left, top, right, bottom] = word.bounds;
+        let rise = (slope.abs() * (right - left)).min((bottom - top) / 2.0);
+        word.baseline -= slope * word.centre() + rise / 2.0;
+        word.size = word
+            .size
+            .map(|size| size * (1.0 - rise / (bottom - top).max(1.0)));
     }
+    slope
 }

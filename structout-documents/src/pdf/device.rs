@@ -8,13 +8,14 @@ use crate::colour::{Colour, MIN_TEXT_POINTS};
 use crate::layout::{Glyph, PageText, Rule};
 use hayro::hayro_interpret::font::GlyphRun;
 use hayro::hayro_interpret::{
-    self as interpret, BlendMode, ClipPath, Context, Device, DrawMode, DrawProps, FillRule, Image,
-    ImageDrawProps, InterpreterCache, InterpreterSettings, InterpreterWarning, RenderContent,
-    SoftMask, TransformExt,
+    self as interpret, BlendMode, CacheKey, ClipPath, Context, Device, DrawMode, DrawProps,
+    FillRule, Image, ImageDrawProps, InterpreterCache, InterpreterSettings, InterpreterWarning,
+    RenderContent, SoftMask, TransformExt,
 };
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::Page;
 use hayro::kurbo::{BezPath, PathEl, PathSeg, Rect, Shape as _};
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -71,7 +72,10 @@ struct Recorder {
     groups: Vec<Option<f32>>,
     /// For each open marked section, the index of its first glyph and the text that replaces its glyphs.
     sections: Vec<(usize, Option<String>)>,
-    has_space: bool,
+    spaces: u8,
+    /// The masks that have been searched for text, and whether one is being searched.
+    masks: HashSet<u128>,
+    is_in_mask: bool,
     is_overlay: bool,
     steps: usize,
     glyph_text: String,
@@ -84,7 +88,9 @@ impl Recorder {
             clips: Vec::new(),
             groups: Vec::new(),
             sections: Vec::new(),
-            has_space: false,
+            spaces: 0,
+            masks: HashSet::new(),
+            is_in_mask: false,
             is_overlay: false,
             steps: 0,
             glyph_text: String::new(),
@@ -108,7 +114,7 @@ impl Recorder {
     }
 
     fn opacity(&self, mask: Option<&SoftMask<'_>>, blend: BlendMode) -> Option<f32> {
-        let is_plain = mask.is_none() && blend == BlendMode::Normal;
+        let is_plain = !self.is_in_mask && mask.is_none() && blend == BlendMode::Normal;
         self.groups
             .last()
             .copied()
@@ -129,16 +135,29 @@ impl Recorder {
         }
     }
 
+    /// A browser fills text with a gradient by painting through a mask in which the text is drawn.
+    fn add_text_of(&mut self, mask: Option<&SoftMask<'_>>) {
+        if let Some(mask) =
+            mask.filter(|mask| !self.is_in_mask && self.masks.insert(mask.cache_key()))
+        {
+            self.is_in_mask = true;
+            mask.interpret(self);
+            self.is_in_mask = false;
+        }
+    }
+
     fn add_shape(&mut self, bounds: Rect, kind: ShapeKind) {
         let bounds = bounds.intersect(self.clip().0);
-        if bounds.area() > 0.0 {
+        if bounds.area() > 0.0 && !self.is_in_mask {
             self.drawing.shapes.push(Shape { bounds, kind });
         }
     }
 
     fn add_rule(&mut self, ends: [(f64, f64); 2], is_edge: bool) {
         let ends = ends.map(|(x, y)| [x as f32, y as f32]);
-        self.drawing.page.rules.push(Rule { ends, is_edge });
+        if !self.is_in_mask {
+            self.drawing.page.rules.push(Rule { ends, is_edge });
+        }
     }
 
     fn stroke(&mut self, path: &BezPath, width: f64) {
@@ -298,11 +317,11 @@ impl<'a> Device<'a> for Recorder {
             read_text(drawn, &mut self.glyph_text);
             let text = self.glyph_text.trim();
             if text.is_empty() {
-                self.has_space = true;
+                self.spaces = self.spaces.saturating_add(1);
                 continue;
             }
             let glyph = Glyph {
-                follows_space: std::mem::take(&mut self.has_space),
+                spaces: std::mem::take(&mut self.spaces),
                 is_overlay: self.is_overlay,
                 ..frame.glyph(drawn, props.transform)
             };
@@ -319,6 +338,7 @@ impl<'a> Device<'a> for Recorder {
 
     fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
         self.count(1);
+        self.add_text_of(props.soft_mask.as_ref());
         let path = props.transform * path;
         let scale = props.transform.determinant().abs().sqrt();
         if let DrawMode::Stroke(stroke) | DrawMode::FillAndStroke(_, stroke) = mode {
@@ -372,6 +392,7 @@ impl<'a> Device<'a> for Recorder {
         _: bool,
     ) {
         self.count(1);
+        self.add_text_of(mask.as_ref());
         let outer = self.opacity(mask.as_ref(), blend);
         self.groups.push(outer.map(|outer| outer * opacity));
     }

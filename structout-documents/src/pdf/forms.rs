@@ -171,7 +171,7 @@ fn add_value(drawing: &mut Drawing, area: Rect, value: &str, along: Vec2) {
                 continue;
             }
             let glyph = Glyph {
-                follows_space: std::mem::take(&mut follows_space),
+                spaces: std::mem::take(&mut follows_space).into(),
                 is_overlay: true,
                 ..placed(
                     start + along * (advance * f64::from(column)),

@@ -92,7 +92,7 @@ fn keep_words_whole(drawing: &mut Drawing) {
 
 fn is_same_word(glyph: &Glyph, next: &Glyph) -> bool {
     let distance = (next.origin[0] - glyph.origin[0]).hypot(next.origin[1] - glyph.origin[1]);
-    !next.follows_space && distance < glyph.advance + glyph.size * 0.2 && next.size == glyph.size
+    !next.follows_space() && distance < glyph.advance + glyph.size * 0.2 && next.size == glyph.size
 }
 
 fn sight_of(glyph: &Glyph, ink: &Ink, index: &ShapeIndex<'_>) -> Sight {
@@ -153,6 +153,8 @@ fn sight_of(glyph: &Glyph, ink: &Ink, index: &ShapeIndex<'_>) -> Sight {
         ink.is_invisible || matches!(ink.paint, Paint::Solid(_, opacity) if opacity < 0.02);
     match (ink.paint, background) {
         _ if is_clear && is_at_picture => Sight::Layer,
+        // The text may be the clip through which a pattern is painted.
+        _ if ink.is_invisible && is_doubtful => Sight::Doubtful,
         _ if is_clear => Sight::Hidden,
         (Paint::Solid(colour, opacity), Some(behind))
             if !colour.over(behind, opacity).shows_on(behind) =>
@@ -190,7 +192,13 @@ fn look(sights: &mut [Sight], drawing: &Drawing, pixels: &Pixels) {
                 .reduce(|all, next| all.union(next))
                 .unwrap_or_default()
         };
-        let settled = match (sight, drawing.inks[start].paint) {
+        let ink = drawing.inks[start];
+        let paint = if ink.is_invisible {
+            Paint::Unknown
+        } else {
+            ink.paint
+        };
+        let settled = match (sight, paint) {
             (Sight::Layer, _) if pixels.have_ink(bounds(), None) => Sight::Layer,
             (Sight::Doubtful, Paint::Solid(colour, opacity))
                 if opacity > 0.95 && pixels.have_ink(bounds(), Some(colour)) =>

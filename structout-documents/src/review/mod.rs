@@ -20,13 +20,22 @@ impl Document {
         if !self.omissions.is_empty() {
             review.add_note(&self.note_on_omissions());
         }
+        let is_ocr = |span: &Range<usize>| self.line_boxes(span.clone()).any(|line| line.is_ocr);
+        match review
+            .quotes()
+            .iter()
+            .filter(|quote| is_ocr(&quote.span))
+            .count()
+        {
+            0 => {}
+            count => review.add_note(&format!("Read by OCR, and so perhaps misread: {count}.")),
+        }
         let place = |span: &Range<usize>| {
-            let is_ocr = self.line_boxes(span.clone()).any(|line| line.is_ocr);
             let place = self
                 .place(span.clone())
                 .map(|place| place.to_string())
                 .unwrap_or_default();
-            if is_ocr { place + ", OCR" } else { place }
+            if is_ocr(span) { place + ", OCR" } else { place }
         };
         #[cfg(feature = "image")]
         let (pane, style) = (pages::pane(self, &review), include_str!("pages.css"));

@@ -14,6 +14,9 @@ const ROWS_IN_GROUP: usize = 100;
 /// A list whose records have more fields in all is shown as rows.
 const MAX_COLUMNS: usize = 40;
 
+/// A text with no space, such as a date, does not wrap in a cell if it is this short.
+const MAX_CODE_BYTES: usize = 16;
+
 pub(super) fn pane(
     answer: &AnswerNode,
     quotes: &Quotes,
@@ -153,10 +156,10 @@ impl Pane<'_> {
             };
             return self.tables(node, pointer).unwrap_or_else(parts);
         };
-        let kind = if matches!(node.content, Content::Number(_)) {
-            "cell number"
-        } else {
-            "cell"
+        let kind = match node.content {
+            Content::Number(_) => "cell number",
+            _ if text.len() <= MAX_CODE_BYTES && !text.contains(' ') => "cell code",
+            _ => "cell",
         };
         let text = escaped(&text);
         match self.link(pointer) {

@@ -161,11 +161,13 @@ fn a_table_has_each_wrapped_cell_whole_and_one_header_over_its_pages() {
         let pages = Vec::from_iter((1..).zip(table_pages(&rows, seed as i32 % 3)).map(draw));
         let mut table = Vec::from_iter(rows.iter().map(|row| format!("| {} |", row.join(" | "))));
         table.insert(1, "|---|---|---|---|".to_owned());
-        assert_eq!(
-            read(Pdf::of(&pages)).text(),
-            format!("Quarry Lane\n\n{}\n\nPage 1", table.join("\n")),
-            "seed {seed}"
-        );
+        let expected = format!("Quarry Lane\n\n{}\n\nPage 1\n", table.join("\n"));
+        let got = read(Pdf::of(&pages)).text().to_owned() + "\n";
+        let difference = got
+            .split('\n')
+            .zip(expected.split('\n'))
+            .find(|(got, expected)| got != expected);
+        assert_eq!(difference, None, "seed {seed}");
     }
 }
 
@@ -246,4 +248,83 @@ fn a_form_gives_the_values_that_have_no_appearance() {
     assert_eq!(document.text(), "Name: Zoë\nPaid: ☒\nCountry: Germany");
     let [left, top, _, bottom] = document.regions(span_of(&document, "Zoë"))[0].bounds;
     assert!(left == 150.0 && top >= 90.0 && bottom <= 104.0);
+}
+
+#[test]
+fn invoices_that_are_numbered_in_turn_each_keep_their_number_and_their_total() {
+    for first in [1, 1001] {
+        let page = |number| {
+            [
+                (40, format!("Invoice {number}")),
+                (400, "Rent".into()),
+                (770, "Amount due 49.00".into()),
+            ]
+        };
+        let pages = Vec::from_iter((first..first + 3).map(page));
+        let drawn = pages
+            .iter()
+            .map(|page| String::from_iter(page.iter().map(|(y, line)| text(50, *y, line))));
+        let expected = Vec::from_iter(pages.iter().flatten().map(|(_, line)| &**line));
+        assert_eq!(
+            read(Pdf::of(&Vec::from_iter(drawn))).text(),
+            expected.join("\n\n")
+        );
+    }
+}
+
+#[test]
+fn equal_lines_of_a_widely_spaced_text_are_no_headers() {
+    let page = String::from_iter((0..37).map(|line| text(50, 30 + 21 * line, "and so on")));
+    assert_eq!(
+        read(Pdf::of(&vec![page; 3]))
+            .text()
+            .matches("and so on")
+            .count(),
+        111
+    );
+}
+
+#[test]
+fn two_addresses_that_are_drawn_line_by_line_follow_one_another() {
+    let [left, right] = [
+        ["Harbor Mills", "14 Canal Street", "Leeds LS1 4AB"],
+        ["Pinewood Depot", "220 Airport Road", "Bristol BS48 3DY"],
+    ];
+    let content = (0..3).map(|line| {
+        text(50, 100 + 12 * line as i32, left[line])
+            + &text(300, 100 + 12 * line as i32, right[line])
+    });
+    assert_eq!(
+        read(Pdf::of(&[content.collect()])).text(),
+        [left, right].map(|lines| lines.join("\n")).join("\n\n")
+    );
+}
+
+#[test]
+fn an_entry_of_a_statement_is_one_row_though_its_amount_is_on_its_second_line() {
+    let entry = |y, day| {
+        text(50, y, day) + &lines(120, y, &["Card payment", "Bakery"]) + &text(300, y + 12, "10.50")
+    };
+    let header = text(50, 80, "Date") + &text(120, 80, "Details") + &text(300, 80, "Paid");
+    let document = read(Pdf::of(&[header
+        + &entry(100, "01 Mar")
+        + &entry(128, "03 Mar")]));
+    span_of(
+        &document,
+        "| 01 Mar | Card payment Bakery | 10.50 |\n| 03 Mar | Card payment Bakery | 10.50 |",
+    );
+}
+
+#[test]
+fn wide_spaces_of_a_justified_cell_part_nothing_and_a_struck_price_is_marked() {
+    let justified = format!("q 14 Tw {} Q", text(50, 100, "Annual care of"))
+        + &text(50, 112, "the rooftop units");
+    let content = justified
+        + &text(300, 100, "12.50")
+        + &text(50, 200, "Was 99.00 now 79.00")
+        + "74 603 m 104 603 l S";
+    assert_eq!(
+        read(Pdf::of(&[content])).text(),
+        "Annual care of the rooftop units | 12.50\n\nWas ~~99.00~~ now 79.00"
+    );
 }

@@ -32,7 +32,7 @@ struct OneWord;
 impl Ocr for OneWord {
     fn read(&self, png: &[u8]) -> Result<Vec<OcrWord>, OcrError> {
         let width = u32::from_be_bytes(png[16..20].try_into()?) as f32;
-        let bounds = [0.1, 0.5, 0.2, 0.52].map(|share| share * width);
+        let bounds = [0.1, 0.5, 0.2, 0.512].map(|share| share * width);
         Ok(vec![OcrWord {
             text: "Total".to_owned(),
             bounds,
@@ -65,7 +65,7 @@ fn the_words_of_an_ocr_get_boxes_in_points_that_say_so() {
     let [cover, total] =
         ["Cover", "Total"].map(|word| document.regions(span_of(&document, word)).remove(0));
     assert_eq!((cover.is_ocr, total.is_ocr, total.page), (false, true, 2));
-    assert_eq!(total.bounds.map(f64::round), [60.0, 300.0, 120.0, 312.0]);
+    assert_eq!(total.bounds.map(f64::round), [60.0, 300.0, 120.0, 307.0]);
 }
 
 #[test]

@@ -104,13 +104,16 @@ impl<'t> Lines<'t> {
         let mut starts = vec![0];
         for (index, row) in self.rows.iter().enumerate().skip(1) {
             let start = starts[starts.len() - 1];
+            let mut joined_below = (index + 1..self.rows.len()).take_while(|below| goes_on[*below]);
             let is_claimed =
-                goes_on.get(index + 1) == Some(&true) && self.has_number(&self.rows[index + 1]);
+                !goes_on[index] && joined_below.any(|below| self.has_number(&self.rows[below]));
             let may_guess =
                 !is_claimed && !is_parted[index] && (!draws_cells_whole || row.starts_page);
             let overlaps = row.gap < -0.2 && !self.shares_column(row, &self.rows[index - 1]);
-            let continues =
-                goes_on[index] || overlaps || (may_guess && self.continues(start, index));
+            let continues = goes_on[index]
+                || overlaps
+                || self.completes(start, index)
+                || (may_guess && self.continues(start, index));
             if !continues || row.border == Border::Line {
                 starts.push(index);
             }
@@ -125,7 +128,12 @@ impl<'t> Lines<'t> {
         let keys = Vec::from_iter((0..self.rows.len()).filter(is_key));
         for [upper, lower] in keys.array_windows() {
             let lines = upper + 1..=*lower;
-            let gap = |index: &usize| self.rows[*index].gap;
+            // A page may end within a row or between two, so any other wide gap comes first.
+            let gap = |index: &usize| match self.rows[*index].starts_page {
+                true if self.rows[*index].runs[0].starts_lowercase() => 0.0,
+                true => self.row_gap - 0.01,
+                false => self.rows[*index].gap,
+            };
             let Some(widest) = lines
                 .clone()
                 .max_by(|one, other| gap(one).total_cmp(&gap(other)))
@@ -133,10 +141,7 @@ impl<'t> Lines<'t> {
                 continue;
             };
             let is_close = |index: &usize| gap(index) < MAX_GAP.min(gap(&widest) - CLEARLY_WIDER);
-            let is_plain = |index: usize| {
-                !self.rows[index].starts_page
-                    && (index == *lower || self.may_be_of_cell(&self.rows[index]))
-            };
+            let is_plain = |index: usize| index == *lower || self.may_be_of_cell(&self.rows[index]);
             if lines
                 .clone()
                 .all(|index| is_plain(index) && (index == widest || is_close(&index)))
@@ -180,6 +185,21 @@ impl<'t> Lines<'t> {
         let repeated = figures.iter().filter(is_repeated).count();
         let is_mid_sentence = self.rows[index].runs[0].starts_lowercase();
         repeated * 4 >= figures.len() * 3 && repeated > usize::from(is_mid_sentence)
+    }
+
+    /// Whether the row that starts at `start` has its date or its number and no amounts yet, and the line at
+    /// `index` has those, as in a bank's statement.
+    fn completes(&self, start: usize, index: usize) -> bool {
+        let (lines, line) = (&self.rows[start..index], &self.rows[index]);
+        let is_near =
+            lines.len() <= MAX_LINES_BETWEEN && line.gap < MAX_GAP && line.border == Border::None;
+        let is_amount = |run: &Run| self.is_figure(run) && self.grid.column_of(run) > 0;
+        let has_key = lines[0].runs.len() > 1 && self.is_figure(&lines[0].runs[0]);
+        is_near
+            && has_key
+            && self.grid.column_of(&line.runs[0]) > 0
+            && self.has_number(line)
+            && !lines.iter().flat_map(|line| &line.runs).any(is_amount)
     }
 
     fn shares_column(&self, row: &Row, other: &Row) -> bool {
@@ -254,7 +274,9 @@ impl<'t> Lines<'t> {
         let ((upper_index, upper), (index, lower)) = (link.upper, link.lower);
         let row = &self.rows[index];
         if row.runs.len() == 1 {
-            let is_last_cell = self.grid.column_of(lower) > 0;
+            let line = &self.rows[upper_index];
+            let keeps_spacing = line.runs.len() > 1 || row.gap < MAX_GAP.max(line.gap + 0.1);
+            let is_last_cell = self.grid.column_of(lower) > 0 && keeps_spacing;
             let is_tight = row.gap < MAX_GAP && row.border == Border::None;
             return !self.is_figure(lower)
                 && (is_last_cell || (is_tight && self.grid.is_full(upper, lower)));

@@ -6,15 +6,31 @@ use super::index::{QuoteIndex, QuoteSite};
 use crate::source::{Occurrence, Quote, Source};
 use std::collections::BTreeSet;
 
-/// Adds the places of such pieces to `found`, where one of two neighbouring fields has none.
+/// The most fields of a record that are tried as the other piece.
+const MAX_FIELDS: usize = 64;
+
+/// Adds the places of such pieces to `found`, where one of the two has none.
 pub(super) fn find_pieces(index: &QuoteIndex<'_>, source: &Source, found: &mut [Vec<Occurrence>]) {
-    let may_be_pair = |[one, other]: &&[QuoteSite<'_>; 2]| {
-        one.record == other.record && (found[one.quote].is_empty() || found[other.quote].is_empty())
+    if !found.iter().any(Vec::is_empty) {
+        return;
+    }
+    let mut by_record = vec![Vec::new(); index.records.len()];
+    index
+        .sites
+        .iter()
+        .for_each(|site| by_record[site.record].push(site.quote));
+    let absent = index
+        .sites
+        .iter()
+        .filter(|site| found[site.quote].is_empty());
+    let with_others = |site: &QuoteSite<'_>| {
+        let own = site.quote;
+        by_record[site.record]
+            .iter()
+            .take(MAX_FIELDS)
+            .flat_map(move |other| [[own, *other], [*other, own]])
     };
-    let neighbours = index.sites.array_windows().filter(may_be_pair);
-    let pairs: BTreeSet<_> = neighbours
-        .flat_map(|[one, other]| [[one.quote, other.quote], [other.quote, one.quote]])
-        .collect();
+    let pairs: BTreeSet<_> = absent.flat_map(with_others).collect();
     let (mut codes, mut pieces) = (Vec::new(), Vec::new());
     for pair in pairs {
         if let [Quote::Text(series), Quote::Text(number)] = pair.map(|quote| &index.quotes[quote])
