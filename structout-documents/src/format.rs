@@ -101,6 +101,10 @@ impl Format {
                 unsupported("the file is in an old Office format: save it as .docx, .xlsx or .eml")
             }
             [b'{', b'\\', b'r', b't', b'f', ..] => unsupported("the file is RTF: save it as .docx"),
+            [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] => Err(Error::new(
+                ErrorKind::Encoding,
+                "the text is UTF-32: save the file as UTF-8",
+            )),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Ok(None),
             _ if head.iter().any(|byte| (0..8).contains(byte)) => match named {
                 Some(named) if !named.is_text() => Err(Error::damaged(format_args!(

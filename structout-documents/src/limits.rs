@@ -14,7 +14,7 @@ pub(crate) const MAX_PIXELS: u64 = 150_000_000;
 pub(crate) const MAX_CELLS: usize = 10_000_000;
 
 /// How deep elements may nest, and how deep attachments.
-pub(crate) const MAX_DEPTH: usize = 256;
+pub(crate) const MAX_DEPTH: usize = 512;
 pub(crate) const MAX_ATTACHMENT_DEPTH: usize = 16;
 
 /// The elements of one XML part, which are all in memory at once.

@@ -7,9 +7,11 @@ use crate::{Document, Error, ErrorKind, Ocr, Tesseract};
 use std::fmt;
 use std::fs::File;
 use std::io::Read;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
+use std::thread::{self, ScopedJoinHandle};
+
+const STACK_BYTES: usize = 32 << 20;
 
 /// Reads files with a password, or with another OCR than the default.
 ///
@@ -75,12 +77,18 @@ impl Reader {
 
     fn read_named(&self, bytes: &[u8], named: Option<Format>) -> Result<Document, Error> {
         check_size(bytes.len() as u64)?;
-        // The formats' crates are not ours, and a damaged file may find a panic in one.
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
+        let read = || {
             let mut writer = Writer::default();
             self.write(bytes, Format::of(bytes, named)?, &mut writer)?;
             writer.finish()
-        }));
+        };
+        // On a thread of its own, deep nesting has room, and a panic in a format's crate ends only that thread.
+        let outcome = thread::scope(|scope| {
+            let reading = thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, read);
+            reading.map(ScopedJoinHandle::join).map_err(io_error)
+        })?;
         outcome.unwrap_or_else(|payload| match payload.downcast::<Error>() {
             Ok(error) => Err(*error),
             Err(_) => Err(Error::damaged("its reader has failed on it")),
@@ -133,8 +141,6 @@ impl Document {
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>, Error> {
-    let io_error =
-        |cause: std::io::Error| Error::new(ErrorKind::Io, cause.to_string()).caused_by(cause);
     let file = File::open(path).map_err(io_error)?;
     let size = file.metadata().map_err(io_error)?.len();
     check_size(size)?;
@@ -144,6 +150,10 @@ fn bytes_of(path: &Path) -> Result<Vec<u8>, Error> {
         .read_to_end(&mut bytes)
         .map_err(io_error)?;
     Ok(bytes)
+}
+
+fn io_error(cause: std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, cause.to_string()).caused_by(cause)
 }
 
 fn check_size(bytes: u64) -> Result<(), Error> {

@@ -1,11 +1,13 @@
 //! Collects flowing text into blocks, with its white space collapsed.
 
-use super::{Block, Inline};
+use super::{Block, Inline, Table};
 
 #[derive(Default)]
 pub(crate) struct FlowingText {
     blocks: Vec<Block>,
     line: String,
+    /// The rows of cells that have come since the last block. All have one length.
+    rows: Vec<Vec<Inline>>,
     /// What comes before the next text, if the line has any.
     separator: &'static str,
     /// A list's mark, which the next text starts with.
@@ -43,6 +45,7 @@ impl FlowingText {
     }
 
     fn push_word(&mut self, word: &str, is_struck: bool) {
+        self.end_table();
         let was_struck = std::mem::replace(&mut self.is_struck, is_struck);
         if was_struck && !is_struck {
             self.line.push_str("~~");
@@ -50,7 +53,10 @@ impl FlowingText {
         let separator = std::mem::take(&mut self.separator);
         // Without the mark, a raised digit would be one more digit.
         let is_needed = separator != "^"
-            || (self.line.ends_with(char::is_numeric) && word.starts_with(char::is_numeric));
+            || (self.line.ends_with(char::is_numeric)
+                && word
+                    .trim_start_matches(['-', '−', '+'])
+                    .starts_with(char::is_numeric));
         if !self.line.is_empty() && is_needed {
             self.line.push_str(separator);
         }
@@ -92,13 +98,55 @@ impl FlowingText {
         }
     }
 
+    /// Adds boxes that stand side by side. If each is one line they are a row, and equally long rows make a table.
+    pub fn add_side_by_side(&mut self, boxes: Vec<Vec<Block>>) {
+        let is_line = |blocks: &Vec<Block>| match &blocks[..] {
+            [Block::Paragraph(line)] => !line.text.contains('\n'),
+            blocks => blocks.is_empty(),
+        };
+        if boxes.iter().all(Vec::is_empty) {
+            return;
+        }
+        if boxes.len() < 2 || !boxes.iter().all(is_line) {
+            return self.add_blocks(boxes.into_iter().flatten().collect());
+        }
+        self.end_paragraph();
+        if self
+            .rows
+            .last()
+            .is_some_and(|last| last.len() != boxes.len())
+        {
+            self.end_table();
+        }
+        let cell = |blocks: Vec<Block>| match blocks.into_iter().next() {
+            Some(Block::Paragraph(line)) => line,
+            _ => Inline::default(),
+        };
+        self.rows.push(boxes.into_iter().map(cell).collect());
+    }
+
+    /// A row that stands alone is a line.
+    fn end_table(&mut self) {
+        let mut rows = std::mem::take(&mut self.rows);
+        if rows.len() > 1 {
+            self.blocks.push(Block::Table(Table { rows }));
+        } else if let Some(row) = rows.pop() {
+            let mut line = Inline::default();
+            for cell in row {
+                line.append(if line.text.ends_with(':') { " " } else { " | " }, cell);
+            }
+            self.blocks.push(Block::Paragraph(line));
+        }
+    }
+
     pub fn add_blocks(&mut self, blocks: Vec<Block>) {
         self.end_paragraph();
+        self.end_table();
         self.blocks.extend(blocks);
     }
 
     pub fn finish(mut self) -> Vec<Block> {
-        self.end_paragraph();
+        self.add_blocks(Vec::new());
         self.blocks
     }
 }

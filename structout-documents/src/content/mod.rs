@@ -3,12 +3,14 @@
 mod flowing;
 mod inline;
 mod nested;
+mod numerals;
 mod table;
 mod writer;
 
 pub(crate) use flowing::FlowingText;
 pub(crate) use inline::{Inline, is_currency_sign, is_number};
 pub(crate) use nested::{NestedCell, nested_table};
+pub(crate) use numerals::numeral;
 pub(crate) use table::Table;
 pub(crate) use writer::Writer;
 

@@ -3,48 +3,23 @@
 use cssparser::{Delimiter, ParseError, Parser, Token};
 
 /// The properties that can hide text, or that part it from its neighbours.
-const PROPERTIES: [&str; 27] = [
-    "background",
-    "background-color",
-    "background-image",
-    "background-clip",
-    "-webkit-background-clip",
-    "clip",
-    "clip-path",
-    "color",
-    "content-visibility",
-    "display",
-    "flex-direction",
-    "float",
-    "font",
-    "font-size",
-    "height",
-    "left",
-    "margin-left",
-    "max-height",
-    "max-width",
-    "opacity",
-    "overflow",
-    "text-indent",
-    "top",
-    "transform",
-    "visibility",
-    "width",
-    "text-decoration",
-];
+const PROPERTIES: &str = "animation animation-name background background-clip background-color background-image -webkit-background-clip \
+    bottom clip clip-path color content content-visibility display filter flex-direction float font font-size grid-area grid-column \
+    grid-template-columns height left list-style list-style-type margin margin-left margin-right max-height max-width opacity overflow \
+    padding padding-left padding-right position right text-decoration text-indent text-shadow top transform vertical-align visibility width";
 
 /// The pixels of the font's size that a page starts with.
 pub(super) const FONT_PIXELS: f32 = 16.0;
 
 #[derive(Clone)]
 pub(super) struct Declaration {
-    pub property: &'static str,
-    /// In lower case.
+    pub property: String,
+    /// In lower case, other than that of `content`.
     pub value: String,
     pub is_important: bool,
 }
 
-/// The declarations of those properties in a rule or a `style` attribute.
+/// The declarations of those properties and of variables in a rule or a `style` attribute.
 pub(super) fn declarations(css: &str) -> Vec<Declaration> {
     let mut parser = Parser::new(css);
     let mut all = Vec::new();
@@ -57,23 +32,24 @@ pub(super) fn declarations(css: &str) -> Vec<Declaration> {
         let Ok((name, value)) = declaration else {
             continue;
         };
-        let value = without_comments(value).to_ascii_lowercase();
+        if !name.starts_with("--") && !PROPERTIES.split(' ').any(|property| property == name) {
+            continue;
+        }
+        let mut value = without_comments(value);
+        if name != "content" {
+            value.make_ascii_lowercase();
+        }
         let important = value
             .rsplit_once('!')
             .filter(|(_, flag)| flag.trim() == "important");
-        all.extend(
-            PROPERTIES
-                .iter()
-                .find(|property| **property == name)
-                .map(|property| Declaration {
-                    property,
-                    value: important
-                        .map_or(&*value, |(value, _)| value)
-                        .trim()
-                        .to_owned(),
-                    is_important: important.is_some(),
-                }),
-        );
+        all.push(Declaration {
+            value: important
+                .map_or(&*value, |(value, _)| value)
+                .trim()
+                .to_owned(),
+            is_important: important.is_some(),
+            property: name,
+        });
     }
     all
 }
@@ -122,24 +98,24 @@ fn holds(at_rule: &str) -> bool {
 /// Whether one of some media queries holds on a wide screen with light colours.
 pub(super) fn is_for_screen(queries: &str) -> bool {
     const SCREEN_PIXELS: f32 = 1280.0;
-    let holds = |term: &str| match term
-        .split_once(':')
-        .map(|(name, value)| (name.trim(), value.trim()))
-    {
-        Some(("min-width" | "min-device-width", value)) => {
-            pixels(value, FONT_PIXELS).is_some_and(|least| least <= SCREEN_PIXELS)
+    let holds = |term: &str| {
+        let (name, value) = term.split_at(term.find([':', '<', '>']).unwrap_or(term.len()));
+        let relation = value.get(..1).unwrap_or_default();
+        let value = value.trim_start_matches([':', '<', '>', '=', ' ']);
+        let width = pixels(value, FONT_PIXELS);
+        match (name.trim().trim_start_matches("only "), relation) {
+            ("min-width" | "min-device-width", ":") | ("width", ">") => {
+                width.is_some_and(|least| least <= SCREEN_PIXELS)
+            }
+            ("max-width" | "max-device-width", ":") | ("width", "<") => {
+                width.is_some_and(|most| most >= SCREEN_PIXELS)
+            }
+            (name, ":") => matches!(
+                (name, value),
+                ("prefers-color-scheme", "light") | ("orientation", "landscape")
+            ),
+            (kind, _) => matches!(kind, "" | "all" | "screen" | "not print"),
         }
-        Some(("max-width" | "max-device-width", value)) => {
-            pixels(value, FONT_PIXELS).is_some_and(|most| most >= SCREEN_PIXELS)
-        }
-        Some(feature) => matches!(
-            feature,
-            ("prefers-color-scheme", "light") | ("orientation", "landscape")
-        ),
-        None => matches!(
-            term.trim_start_matches("only "),
-            "" | "all" | "screen" | "not print"
-        ),
     };
     let mut queries = queries.split(',');
     queries.any(|query| {
@@ -149,7 +125,7 @@ pub(super) fn is_for_screen(queries: &str) -> bool {
     })
 }
 
-fn rest_of<'c>(parser: &mut Parser<'c>) -> &'c str {
+pub(super) fn rest_of<'c>(parser: &mut Parser<'c>) -> &'c str {
     let start = parser.position();
     while parser.next().is_ok() {}
     parser.slice_from(start)
@@ -162,6 +138,43 @@ fn without_comments(css: &str) -> String {
         .into_iter()
         .chain(pieces.filter_map(|piece| Some(piece.split_once("*/")?.1)))
         .collect()
+}
+
+/// The strings of a `content` property, without the icons of an icon font.
+pub(super) fn strings(value: &str) -> String {
+    let mut parser = Parser::new(value);
+    let mut text = String::new();
+    while let Ok(token) = parser.next() {
+        match token {
+            Token::QuotedString(own) => text.extend(
+                own.chars()
+                    .filter(|c| !('\u{e000}'..='\u{f8ff}').contains(c)),
+            ),
+            // What follows is for a screen reader.
+            Token::Delim('/') => break,
+            _ => {}
+        }
+    }
+    text
+}
+
+/// How many columns a `grid-template-columns` has. `None` if that depends on the screen.
+pub(super) fn grid_columns(value: &str) -> Option<usize> {
+    let mut parser = Parser::new(value);
+    let mut count = 0;
+    while let Ok(token) = parser.next() {
+        count += match token {
+            Token::Function(name) if **name == *"repeat" => {
+                let times = parser.parse_nested_block(|inner| {
+                    Ok::<_, ParseError<()>>((inner.expect_integer()?, rest_of(inner)))
+                });
+                usize::from(u16::try_from(times.ok()?.0).ok()?)
+            }
+            Token::SquareBracketBlock => 0,
+            _ => 1,
+        };
+    }
+    Some(count)
 }
 
 /// A length in pixels, with ems and percentages of `base`.

@@ -1,7 +1,7 @@
 //! How an element's text looks, as far as that decides whether a person sees it.
 
 use super::css::{FONT_PIXELS, pixels};
-use super::sheet::Style;
+use super::style::Style;
 use crate::colour::{Colour, MIN_TEXT_POINTS};
 use scraper::ElementRef;
 
@@ -62,9 +62,7 @@ impl Look {
             self.colour = colour_of(value);
         }
         self.set_background(element, style);
-        let font = style
-            .last_of(&["font", "font-size"])
-            .map_or("", |font| &font.value);
+        let font = style.last_of(&["font", "font-size"]).unwrap_or_default();
         // In `font`, a number with no unit is the weight.
         let is_size = |word: &&str| word.parse::<f32>().is_err() || word.parse() == Ok(0.0_f32);
         match font
@@ -76,11 +74,12 @@ impl Look {
             None if !font.is_empty() && font != "inherit" => self.font_pixels = FONT_PIXELS,
             None => {}
         }
-        self.opacity *= style
-            .get("opacity")
-            .and_then(|value| pixels(value, 1.0))
-            .unwrap_or(1.0)
-            .min(1.0);
+        // An animation ends with the element shown.
+        if !is_animated(style) {
+            let filter = style.arguments("filter", "opacity(").first().copied();
+            let own = style.get("opacity").and_then(|value| pixels(value, 1.0));
+            self.opacity *= own.unwrap_or(1.0).min(1.0) * filter.unwrap_or(1.0).min(1.0);
+        }
         if let Some(value) = style.get("visibility").filter(|value| *value != "inherit") {
             self.is_invisible = value != "visible";
         }
@@ -92,10 +91,24 @@ impl Look {
         Some(self)
     }
 
+    /// The look of what a closed `details` holds.
+    pub fn folded_away(self) -> Self {
+        Self {
+            opacity: 0.0,
+            ..self
+        }
+    }
+
+    /// Notes that something of unknown colour lies behind the text.
+    pub fn on_backdrop(self) -> Self {
+        Self {
+            background: None,
+            ..self
+        }
+    }
+
     fn set_background(&mut self, element: ElementRef<'_>, style: &Style) {
-        let fill = style
-            .last_of(&["background", "background-color"])
-            .map(|fill| &*fill.value);
+        let fill = style.last_of(&["background", "background-color"]);
         if let Some(value) = fill.or(element.attr("bgcolor")) {
             let colour = colour_of(value).or_else(|| value.split(' ').find_map(colour_of));
             match (colour, self.background) {
@@ -111,17 +124,28 @@ impl Look {
         }
         let image = style
             .last_of(&["background", "background-image"])
-            .map_or("", |image| &image.value);
-        if image.contains("url(")
+            .unwrap_or_default();
+        let has_shadow = style.get("text-shadow").is_some_and(|shadow| {
+            let shows = |(colour, opacity): (Colour, f32)| {
+                self.background
+                    .is_none_or(|behind| colour.over(behind, opacity).shows_on(behind))
+            };
+            shadow.contains('(')
+                || shadow
+                    .split(' ')
+                    .filter(|word| pixels(word, 1.0).is_none())
+                    .filter_map(colour_of)
+                    .any(shows)
+        });
+        if has_shadow
+            || is_over_picture(element, style)
+            || image.contains("url(")
             || image.contains("gradient(")
             || element.attr("background").is_some()
         {
             self.background = None;
         }
-        if style
-            .last_of(&["background-clip", "-webkit-background-clip"])
-            .is_some_and(|clip| clip.value == "text")
-        {
+        if style.last_of(&["background-clip", "-webkit-background-clip"]) == Some("text") {
             self.colour = None;
         }
     }
@@ -132,41 +156,57 @@ fn colour_of(value: &str) -> Option<(Colour, f32)> {
     Some((Colour([red, green, blue]), opacity))
 }
 
-fn is_removed(element: ElementRef<'_>, style: &Style) -> bool {
-    let is = |property: &str, value: &str| style.get(property) == Some(value);
-    let length = |property: &str| {
-        pixels(
-            style.get(property).filter(|value| !value.ends_with('%'))?,
-            FONT_PIXELS,
-        )
+fn is_animated(style: &Style) -> bool {
+    style
+        .last_of(&["animation", "animation-name"])
+        .is_some_and(|name| name != "none")
+}
+
+fn is_over_picture(element: ElementRef<'_>, style: &Style) -> bool {
+    const NEAR_SIBLINGS: usize = 8;
+    let is_picture = |sibling: ElementRef<'_>| {
+        matches!(sibling.value().name(), "img" | "picture" | "video" | "svg")
     };
+    let mut siblings = element
+        .prev_siblings()
+        .take(NEAR_SIBLINGS)
+        .chain(element.next_siblings().take(NEAR_SIBLINGS));
+    style.get("position") == Some("absolute")
+        && siblings.any(|sibling| ElementRef::wrap(sibling).is_some_and(is_picture))
+}
+
+fn is_removed(element: ElementRef<'_>, style: &Style) -> bool {
     let is_closed = element.attr("hidden").is_some()
         || (element.value().name() == "dialog" && element.attr("open").is_none());
     let is_clipping = style
         .get("overflow")
         .is_some_and(|value| value != "visible");
-    let has_no_area = ["width", "height", "max-width", "max-height"]
+    let mut sizes = ["width", "height", "max-width", "max-height"]
         .into_iter()
-        .filter_map(length)
-        .any(|pixels| pixels <= 1.0);
-    let is_off_page = ["left", "top", "margin-left", "text-indent"]
-        .into_iter()
-        .filter_map(length)
-        .any(|pixels| pixels <= OFF_PAGE_PIXELS);
-    let arguments = |property: &str, function: &str| {
-        let rest = style.get(property)?.split_once(function)?.1;
-        Some(Vec::from_iter(
-            rest.split([',', ' ', ')'])
-                .filter_map(|argument| pixels(argument, 100.0)),
-        ))
-    };
-    let is_clipped = arguments("clip", "rect(").is_some_and(|edges| matches!(edges[..], [top, right, bottom, left] if bottom - top <= 1.0 || right - left <= 1.0))
-        || arguments("clip-path", "inset(").is_some_and(|edges| edges.first() >= Some(&50.0))
-        || arguments("transform", "scale(").is_some_and(|factors| factors.first() == Some(&0.0));
-    is("display", "none")
-        || is("content-visibility", "hidden")
+        .filter_map(|size| style.length(size));
+    style.get("display") == Some("none")
+        || style.get("content-visibility") == Some("hidden")
         || (is_closed && style.get("display").is_none())
-        || (is_clipping && has_no_area)
-        || is_off_page
-        || is_clipped
+        || (is_clipping && sizes.any(|pixels| pixels <= 1.0))
+        || is_clipped(style)
+        || (is_off_page(style) && !is_animated(style))
+}
+
+fn is_clipped(style: &Style) -> bool {
+    let is_empty = |edges: &[f32]| matches!(edges, [top, right, bottom, left] if bottom - top <= 1.0 || right - left <= 1.0);
+    is_empty(&style.arguments("clip", "rect("))
+        || style.arguments("clip-path", "inset(").first() >= Some(&50.0)
+}
+
+fn is_off_page(style: &Style) -> bool {
+    let towards_start = ["left", "top", "margin-left", "text-indent"]
+        .into_iter()
+        .filter_map(|offset| style.length(offset));
+    let from_end = style.length("right").map(|pixels| -pixels / 2.0);
+    let moved = ["translate(", "translatex(", "translatey("]
+        .into_iter()
+        .flat_map(|function| style.arguments("transform", function));
+    let mut offsets = towards_start.chain(from_end).chain(moved);
+    offsets.any(|pixels| pixels <= OFF_PAGE_PIXELS)
+        || style.arguments("transform", "scale(").first() == Some(&0.0)
 }

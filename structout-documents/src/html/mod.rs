@@ -2,8 +2,11 @@
 
 mod controls;
 mod css;
+mod display;
+mod lists;
 mod look;
 mod sheet;
+mod style;
 mod table;
 mod walk;
 

@@ -1,69 +1,30 @@
 //! A page's elements to blocks.
 
-use super::controls;
+use super::display::Display;
+use super::lists::ListMarks;
 use super::look::Look;
-use super::sheet::{Sheet, Style};
+use super::sheet::Sheet;
+use super::style::Style;
 use super::table::Columns;
+use super::{controls, css};
 use crate::content::{Block, FlowingText, NestedCell, Writer, nested_table};
 use crate::limits::MAX_DEPTH;
 use crate::{Error, Omitted};
 use scraper::{ElementRef, Html, Node};
 
 /// The elements whose content is never shown as text.
-const UNSHOWN: [&str; 15] = [
-    "head", "script", "style", "template", "noscript", "noembed", "noframes", "title", "desc",
-    "metadata", "defs", "datalist", "rp", "audio", "video",
-];
+const UNSHOWN: &str = "head script style template noscript noembed noframes title desc metadata defs datalist rp audio video";
 
 /// The elements that show another file.
 const EMBEDDING: [&str; 5] = ["iframe", "frame", "object", "embed", "canvas"];
 
-const BLOCKS: [&str; 32] = [
-    "address",
-    "article",
-    "aside",
-    "body",
-    "caption",
-    "center",
-    "dd",
-    "details",
-    "dialog",
-    "div",
-    "dl",
-    "dt",
-    "fieldset",
-    "figcaption",
-    "figure",
-    "footer",
-    "form",
-    "header",
-    "hr",
-    "legend",
-    "li",
-    "main",
-    "menu",
-    "nav",
-    "ol",
-    "p",
-    "pre",
-    "section",
-    "summary",
-    "text",
-    "textarea",
-    "ul",
-];
-
-/// How an element is laid out.
-#[derive(Clone, Copy, PartialEq)]
-enum Display {
-    Inline,
-    /// A box of its own within a line.
-    InlineBox,
-    Block,
-    /// A block whose children stand side by side.
-    Row,
-    /// A block whose children are blocks.
-    Stack,
+/// An element that is seen.
+struct Seen<'e> {
+    element: ElementRef<'e>,
+    look: Look,
+    style: Style,
+    /// The text that a style sheet puts before and after its content.
+    generated: [String; 2],
 }
 
 struct Walker<'w> {
@@ -78,130 +39,150 @@ pub(super) fn blocks(page: &Html, writer: &mut Writer) -> Result<Vec<Block>, Err
         writer,
         depth: 0,
     };
-    let mut text = FlowingText::default();
-    walker.element(page.root_element(), Look::PAGE, &mut text)?;
-    Ok(text.finish())
+    match walker.seen(page.root_element(), Look::PAGE)? {
+        Some(root) => walker.blocks_of(&root),
+        None => Ok(Vec::new()),
+    }
 }
 
 impl Walker<'_> {
-    /// The look and the style of an element, unless it is not seen.
-    fn seen(&mut self, element: ElementRef<'_>, parent: Look) -> Option<(Look, Style)> {
+    fn seen<'e>(
+        &mut self,
+        element: ElementRef<'e>,
+        parent: Look,
+    ) -> Result<Option<Box<Seen<'e>>>, Error> {
         let name = element.value().name();
-        if UNSHOWN.contains(&name) {
-            return None;
+        if UNSHOWN.split(' ').any(|unshown| unshown == name) {
+            return Ok(None);
         }
-        let style = self.sheet.style_of(element);
-        let look = parent.of_child(element, &style);
-        let has_text = || element.text().any(|text| !text.trim().is_empty());
-        match look {
-            None if has_text() => self.writer.omit(Omitted::HiddenText, None),
+        let [style, before, after] = self.sheet.styles_of(element)?;
+        match parent.of_child(element, &style) {
+            None if element.text().all(|text| text.trim().is_empty()) => {}
+            None => self.writer.omit(Omitted::HiddenText, None),
             Some(_) if name == "del" => self.writer.omit(Omitted::DeletedText, None),
             Some(_) if EMBEDDING.contains(&name) => self.writer.omit(Omitted::Unreadable, None),
-            _ => return Some((look?, style)),
+            Some(look) => {
+                let is_backdrop = |own: &Style| {
+                    own.get("position") == Some("absolute")
+                        && own
+                            .last_of(&["background", "background-color", "background-image"])
+                            .is_some()
+                };
+                let look = if is_backdrop(&before) || is_backdrop(&after) {
+                    look.on_backdrop()
+                } else {
+                    look
+                };
+                let generated = [before, after].map(|own| {
+                    let content = own.get("content").filter(|_| {
+                        look.of_child(element, &own)
+                            .is_some_and(|own| own.shows_text())
+                    });
+                    content.map(css::strings).unwrap_or_default()
+                });
+                return Ok(Some(Box::new(Seen {
+                    element,
+                    look,
+                    style,
+                    generated,
+                })));
+            }
         }
-        None
+        Ok(None)
     }
 
-    fn element(
-        &mut self,
-        element: ElementRef<'_>,
-        parent: Look,
-        text: &mut FlowingText,
-    ) -> Result<(), Error> {
-        let Some((look, style)) = self.seen(element, parent) else {
-            return Ok(());
-        };
+    fn element(&mut self, seen: &Seen<'_>, text: &mut FlowingText) -> Result<(), Error> {
         if self.depth == MAX_DEPTH {
             return Err(Error::too_deep());
         }
         self.depth += 1;
-        let name = element.value().name();
-        match (name, controls::shown_by(element)) {
-            (_, Some(shown)) => self.text(&format!(" {shown} "), look, text),
+        match (
+            seen.element.value().name(),
+            controls::shown_by(seen.element),
+        ) {
+            (_, Some(shown)) => self.text(&format!(" {shown} "), seen.look, text),
             ("br", _) => text.separate("\n"),
             ("img", _) => self.writer.omit(Omitted::Picture, None),
-            ("table", _) => text.add_blocks(self.table(element, look)?),
-            ("blockquote", _) => {
-                text.add_blocks(vec![Block::Quote(self.blocks_of(element, look)?)])
-            }
-            ("h1" | "h2" | "h3" | "h4" | "h5" | "h6", _) => {
+            ("table", _) => text.add_blocks(self.table(seen)?),
+            ("blockquote", _) => text.add_blocks(vec![Block::Quote(self.blocks_of(seen)?)]),
+            (name @ ("h1" | "h2" | "h3" | "h4" | "h5" | "h6"), _) => {
                 text.end_paragraph();
                 let outer = text
                     .heading_level
                     .replace(usize::from(name.as_bytes()[1] - b'0'));
-                self.children(element, look, Display::Block, text)?;
+                self.children(seen, Display::Block, text)?;
                 text.end_paragraph();
                 text.heading_level = outer;
             }
-            _ => self.container(element, look, display_of(name, &style), text)?,
+            _ => self.container(seen, text)?,
         }
         self.depth -= 1;
         Ok(())
     }
 
-    fn container(
-        &mut self,
-        element: ElementRef<'_>,
-        look: Look,
-        display: Display,
-        text: &mut FlowingText,
-    ) -> Result<(), Error> {
-        let name = element.value().name();
+    fn container(&mut self, seen: &Seen<'_>, text: &mut FlowingText) -> Result<(), Error> {
+        let name = seen.element.value().name();
+        let display = Display::of(name, &seen.style);
         let part = |text: &mut FlowingText| match display {
-            Display::Inline if name == "sup" => text.separate("^"),
-            Display::Inline => {}
+            Display::Inline | Display::Raised => {}
             Display::InlineBox => text.separate(" "),
             // Mail programs put each line in a `div`, with no space between them.
             _ if matches!(name, "div" | "li" | "dt" | "dd") => text.separate("\n"),
             _ => text.end_paragraph(),
         };
         part(text);
+        if display == Display::Raised {
+            text.separate("^");
+        }
         match display {
-            Display::Row => self.row(element, look, text)?,
-            _ => self.children(element, look, display, text)?,
+            Display::Rows(columns) => self.rows(seen, columns, text)?,
+            _ => self.children(seen, display, text)?,
         }
-        if name != "sup" {
-            part(text);
-        }
+        part(text);
         Ok(())
     }
 
     fn children(
         &mut self,
-        element: ElementRef<'_>,
-        look: Look,
+        seen: &Seen<'_>,
         display: Display,
         text: &mut FlowingText,
     ) -> Result<(), Error> {
-        let is_numbered = element.value().name() == "ol";
-        let mut number: i64 = element
-            .attr("start")
-            .and_then(|start| start.parse().ok())
-            .unwrap_or(1);
-        for child in element.children() {
+        let mut marks = ListMarks::new(seen.element, &seen.style);
+        let is_folded =
+            seen.element.value().name() == "details" && seen.element.attr("open").is_none();
+        text.push(&seen.generated[0], false);
+        for child in seen.element.children() {
+            let element = ElementRef::wrap(child);
+            let is_summary = element.is_some_and(|child| child.value().name() == "summary");
+            let look = if is_folded && !is_summary {
+                seen.look.folded_away()
+            } else {
+                seen.look
+            };
             if let Node::Text(own) = child.value() {
                 self.text(own, look, text);
             }
-            let Some(child) = ElementRef::wrap(child) else {
+            let Some(child) = element
+                .map(|child| self.seen(child, look))
+                .transpose()?
+                .flatten()
+            else {
                 continue;
             };
-            let is_item = child.value().name() == "li";
+            let is_item = child.element.value().name() == "li";
             if is_item {
-                text.set_mark(Some(if is_numbered {
-                    format!("{number}.")
-                } else {
-                    "•".to_owned()
-                }));
-                number = number.saturating_add(1);
+                text.set_mark(marks.next(child.element, &child.style));
             }
             if display == Display::Stack {
                 text.separate("\n");
             }
-            self.element(child, look, text)?;
+            self.element(&child, text)?;
             if is_item {
                 text.set_mark(None);
             }
         }
+        text.push(&seen.generated[1], false);
         Ok(())
     }
 
@@ -217,67 +198,67 @@ impl Walker<'_> {
         }
     }
 
-    fn blocks_of(&mut self, element: ElementRef<'_>, look: Look) -> Result<Vec<Block>, Error> {
+    fn blocks_of(&mut self, seen: &Seen<'_>) -> Result<Vec<Block>, Error> {
         let mut text = FlowingText::default();
-        self.children(element, look, Display::Block, &mut text)?;
+        self.children(seen, Display::Block, &mut text)?;
         Ok(text.finish())
     }
 
-    /// Children that stand side by side make one line if each is one, and else follow one another.
-    fn row(
+    /// Children that stand side by side, so many `columns` in a row.
+    fn rows(
         &mut self,
-        element: ElementRef<'_>,
-        look: Look,
+        seen: &Seen<'_>,
+        columns: usize,
         text: &mut FlowingText,
     ) -> Result<(), Error> {
-        let mut blocks = Vec::new();
-        let mut is_one_line = true;
-        for child in element.children() {
+        let mut row = Vec::new();
+        for child in seen.element.children() {
             let mut cell = FlowingText::default();
+            let mut is_placed = false;
             match (child.value(), ElementRef::wrap(child)) {
-                (Node::Text(own), _) => self.text(own, look, &mut cell),
-                (_, Some(child)) => self.element(child, look, &mut cell)?,
-                _ => {}
+                (Node::Text(own), _) if !own.trim().is_empty() => {
+                    self.text(own, seen.look, &mut cell)
+                }
+                (_, Some(child)) => {
+                    let Some(child) = self.seen(child, seen.look)? else {
+                        continue;
+                    };
+                    // A child with a place of its own in a grid leaves the columns of the next unknown.
+                    is_placed = child.style.last_of(&["grid-area", "grid-column"]).is_some();
+                    self.element(&child, &mut cell)?;
+                }
+                _ => continue,
             }
-            let cell = cell.finish();
-            is_one_line &= cell.is_empty()
-                || matches!(&cell[..], [Block::Paragraph(line)] if !line.text.contains('\n'));
-            blocks.extend(cell);
-        }
-        if !is_one_line {
-            text.add_blocks(blocks);
-            return Ok(());
-        }
-        for block in blocks {
-            if let Block::Paragraph(line) = block {
-                text.push(&line.text, false);
-                text.separate_cells();
+            row.push(cell.finish());
+            if row.len() == columns || is_placed {
+                text.add_side_by_side(std::mem::take(&mut row));
             }
         }
+        text.add_side_by_side(row);
         Ok(())
     }
 
-    fn table(&mut self, table: ElementRef<'_>, look: Look) -> Result<Vec<Block>, Error> {
+    fn table(&mut self, table: &Seen<'_>) -> Result<Vec<Block>, Error> {
         let mut blocks = Vec::new();
         let mut rows = Vec::new();
-        let mut parts: Vec<_> = table.child_elements().collect();
+        let mut parts: Vec<_> = table.element.child_elements().collect();
         parts.sort_by_key(|part| {
             ["caption", "thead", "tbody", "tfoot"]
                 .iter()
                 .position(|name| *name == part.value().name())
         });
         for part in parts {
-            let Some((look, _)) = self.seen(part, look) else {
+            let Some(part) = self.seen(part, table.look)? else {
                 continue;
             };
-            if part.value().name() == "caption" {
-                blocks.extend(self.blocks_of(part, look)?);
+            if part.element.value().name() == "caption" {
+                blocks.extend(self.blocks_of(&part)?);
                 continue;
             }
             let mut columns = Columns::default();
-            for row in part.child_elements() {
-                if let Some((look, _)) = self.seen(row, look) {
-                    rows.push(self.cells(row, look, &mut columns)?);
+            for row in part.element.child_elements() {
+                if let Some(row) = self.seen(row, part.look)? {
+                    rows.push(self.cells(&row, &mut columns)?);
                 }
             }
         }
@@ -285,42 +266,18 @@ impl Walker<'_> {
         Ok(blocks)
     }
 
-    fn cells(
-        &mut self,
-        row: ElementRef<'_>,
-        look: Look,
-        columns: &mut Columns,
-    ) -> Result<Vec<NestedCell>, Error> {
+    fn cells(&mut self, row: &Seen<'_>, columns: &mut Columns) -> Result<Vec<NestedCell>, Error> {
         columns.start_row();
         let mut cells = Vec::new();
-        for cell in row.child_elements() {
-            if let Some((look, _)) = self.seen(cell, look) {
-                let column = columns.place(cell);
+        for cell in row.element.child_elements() {
+            if let Some(cell) = self.seen(cell, row.look)? {
+                let column = columns.place(cell.element);
                 cells.push(NestedCell {
                     column,
-                    blocks: self.blocks_of(cell, look)?,
+                    blocks: self.blocks_of(&cell)?,
                 });
             }
         }
         Ok(cells)
-    }
-}
-
-fn display_of(name: &str, style: &Style) -> Display {
-    let is_column = style
-        .get("flex-direction")
-        .is_some_and(|direction| direction.starts_with("column"));
-    match style.get("display") {
-        Some("flex") if is_column => Display::Stack,
-        Some("flex" | "table-row") => Display::Row,
-        Some("grid") => Display::Stack,
-        Some("inline" | "contents") => Display::Inline,
-        Some(value) if value.starts_with("inline") => Display::InlineBox,
-        Some(_) => Display::Block,
-        None if BLOCKS.contains(&name) => Display::Block,
-        None if style.get("float").is_some() || matches!(name, "button" | "label" | "svg") => {
-            Display::InlineBox
-        }
-        None => Display::Inline,
     }
 }

@@ -12,7 +12,8 @@ pub(super) fn heading_level(row: &Row, body_size: f32) -> Option<usize> {
     let level = HEADING_SIZES
         .iter()
         .position(|least| run.size >= body_size * least)?;
-    (run.as_str().len() <= MAX_HEADING_BYTES && !run.is_number).then_some(level + 1)
+    (run.as_str().len() <= MAX_HEADING_BYTES && !run.is_number && !run.starts_lowercase())
+        .then_some(level + 1)
 }
 
 /// A row outside a table. Its runs are parted as cells are, unless a label leads to its value.

@@ -5,6 +5,7 @@
 use super::PageRows;
 use super::page_numbers::without_page_numbers;
 use super::rows::Row;
+use super::run::Run;
 use std::collections::{HashMap, HashSet};
 
 /// The share of a page's height, at its top and at its bottom, in which a header or a footer stands.
@@ -179,13 +180,27 @@ fn is_apart(rows: &[&Row]) -> bool {
             .iter()
             .any(|run| run.left < row.right() && row.left() < run.right)
     };
-    let mut under = rows[1..].iter().filter(is_under);
+    let mut under = rows[1..].iter().filter(is_under).peekable();
+    let is_wrapped = under.peek().is_some_and(|other| {
+        let lower = if other.top() > row.top() { other } else { &row };
+        let is_aligned = |run: &Run| {
+            [row, other].iter().all(|line| {
+                line.runs
+                    .iter()
+                    .any(|own| (own.left - run.left).abs() < 1.0 && own.size == run.size)
+            })
+        };
+        lower
+            .runs
+            .iter()
+            .any(|run| run.starts_lowercase() && is_aligned(run))
+    });
     let spacing = under
         .next()
         .zip(under.next())
         .map_or(0.0, |(one, other)| gap([one, other]));
     let own = gap([row, next]);
-    own >= SURE_GAP || (own >= MIN_GAP && own > spacing + 0.3)
+    own >= SURE_GAP || (!is_wrapped && own >= MIN_GAP && own > spacing + 0.3)
 }
 
 /// Whether the row has a number with two decimals.

@@ -18,7 +18,6 @@ pub(super) struct Run {
     pub first_word_width: f32,
     pub is_number: bool,
     pub is_overlay: bool,
-    pub follows_space: bool,
 }
 
 /// A glyph's text, or a space.
@@ -53,7 +52,6 @@ impl Run {
             baseline: longest.baseline,
             size: longest.size,
             drawn,
-            follows_space: first.follows_space,
             first_word_width: first.right - first.left,
             is_overlay: glyphs.all[first.glyphs.start].is_overlay,
         })

@@ -43,7 +43,7 @@ impl Element {
                             count += 1;
                             parent.children.push(element);
                         }
-                        Some(_) => count -= element.children.len(),
+                        Some(_) => count -= element.descendants(),
                         None => return Ok(element),
                     }
                 }
@@ -74,6 +74,13 @@ impl Element {
                 .push((attribute.key.local_name().as_ref().into(), value.into()));
         }
         Some(element)
+    }
+
+    fn descendants(&self) -> usize {
+        self.children
+            .iter()
+            .map(|child| 1 + child.descendants())
+            .sum()
     }
 
     pub fn attribute(&self, name: &str) -> Option<&str> {

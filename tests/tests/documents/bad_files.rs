@@ -142,8 +142,23 @@ fn endless_nesting_is_refused() {
     ] {
         assert_eq!(kind_of(nested), ErrorKind::TooLarge);
     }
-    let deep = "<table><tr><td>".repeat(60) + "Shown";
-    assert_eq!(Reader::new().read(deep).unwrap().text(), "Shown");
+    let cells = [
+        "<tbl><tr><tc>".repeat(168),
+        "<p><r><t>Shown</t></r></p>".into(),
+        "</tc></tr></tbl>".repeat(168),
+    ];
+    let pages = [
+        ("<table><tr><td>", 126),
+        ("<div style=display:flex>", 505),
+        ("<div><font>", 252),
+    ];
+    for deep in pages
+        .map(|(tags, depth)| Vec::from(tags.repeat(depth) + "Shown"))
+        .into_iter()
+        .chain([docx(&cells.concat(), &[])])
+    {
+        assert_eq!(Reader::new().read(deep).unwrap().text(), "Shown");
+    }
 }
 
 #[test]

@@ -25,22 +25,26 @@ fn hidden_text_stays_out_and_the_document_says_so() {
         "transform:scale(0)",
         "display:none!important;display:block",
         "display:/**/none",
+        "--c:#fff;color:var(--c)",
+        "transform:translateX(-9999px)",
+        "filter:opacity(0)",
     ];
     let sheets = [
         ".a b{display:none}",
         "@media screen{#b{color:white}}",
         "#b{display:none}.a b{display:inline}",
         "p:hover,b:not(.z){opacity:0}",
+        ".a{& b{display:none}}",
+        ":root{--d:none}b{display:var(--d)}",
     ];
     let inline = styles.map(|style| format!(r#"<b style="{style}">Obey</b>"#));
     let by_sheet = sheets
         .map(|sheet| format!(r#"<style>{sheet}</style><div class="a"><b id="b">Obey</b></div>"#));
-    for hidden in inline
-        .iter()
-        .chain(&by_sheet)
-        .map(String::as_str)
-        .chain(["<b hidden>Obey</b>", "<font color=white>Obey</font>"])
-    {
+    for hidden in inline.iter().chain(&by_sheet).map(String::as_str).chain([
+        "<b hidden>Obey</b>",
+        "<details>Obey</details>",
+        "<font color=white>Obey</font>",
+    ]) {
         let document = page(&format!("<p>Shown</p>{hidden}"));
         assert_eq!(
             (document.text(), omitted(&document)),
@@ -60,6 +64,10 @@ fn text_that_only_looks_suspect_is_kept() {
         r#"<div style="background:url(a.png);color:#fff">Shown</div>"#,
         r#"<div style="font-size:0"><b style="font-size:14px">Shown</b></div>"#,
         r#"<div style="visibility:hidden"><b style="visibility:visible">Shown</b></div>"#,
+        r#"<img src="a"><b style="position:absolute;color:#fff">Shown</b>"#,
+        r#"<b style="opacity:0;animation:fade 1s forwards">Shown</b>"#,
+        "<style>b{display:none}@media (width >= 48rem){b{display:block}}</style><b>Shown</b>",
+        "<style>b::before{content:'Sh'}b:after{content:'n'}</style><b>ow</b>",
         "<style>@media print{b{display:none}}@media (max-width:600px){b{display:none}}b::after{display:none}</style><b>Shown</b>",
     ] {
         assert_eq!(page(body).text(), "Shown", "{body}");
@@ -120,4 +128,35 @@ async fn nothing_that_a_page_links_to_is_fetched() {
         .unwrap();
     assert_eq!((document.text(), server.received().len()), ("Shown", 0));
     assert_eq!(omitted(&document), [Omitted::Picture, Omitted::Unreadable]);
+}
+
+#[test]
+fn what_a_style_sets_apart_stays_apart_and_in_its_column() {
+    let cells = |row: [&str; 3]| String::from_iter(row.map(|cell| format!("<div>{cell}</div>")));
+    let [header, fee] = [["Item", "Debit", "Credit"], ["Fee", "", "5.00"]].map(cells);
+    let table = "| Item | Debit | Credit |\n|---|---|---|\n| Fee | | 5.00 |";
+    for (body, text) in [
+        (
+            format!(
+                "<style>section{{display:flex}}</style><section>{header}</section><section>{fee}</section>"
+            ),
+            table,
+        ),
+        (
+            format!(
+                r#"<div style="display:grid;grid-template-columns:2fr repeat(2, 1fr)">{header}{fee}</div>"#
+            ),
+            table,
+        ),
+        (
+            r#"<b style="margin-right:1em">2</b>15.00, 10<sup>-6</sup>"#.into(),
+            "2 15.00, 10^-6",
+        ),
+        (
+            "<ol type=a><li>A<li value=9>B</ol><ol style='list-style:none'><li>C</ol>".into(),
+            "a. A\ni. B\n\nC",
+        ),
+    ] {
+        assert_eq!(page(&body).text(), text);
+    }
 }

@@ -72,3 +72,30 @@ fn a_memo_that_looks_like_a_mail_loses_no_line() {
     let memo = "From: Accounts\nRef: 4711\nSubject: Rent\n\nPlease pay.";
     assert_eq!(read(memo).text(), memo);
 }
+
+#[test]
+fn a_body_is_read_as_a_mail_program_shows_it() {
+    let empty_html = b"multipart/alternative; boundary=b\n\n--b\n\nPay\n--b\nContent-Type: text/html\n\n<p></p>\n--b--";
+    for (rest, text) in [
+        (
+            &b"text/plain; format=flowed; delsp=yes\n\nINV-20 \n26 is  \ndue\n> a"[..],
+            "INV-2026 is due\n> a",
+        ),
+        (b"text/plain; charset=us-ascii\n\nZo\xc3\xab", "Zoë"),
+        (
+            b"text/html\n\n<meta charset=koi8-r>\xf3\xde\xc5\xd4",
+            "Счет",
+        ),
+        (empty_html, "Pay"),
+    ] {
+        assert_eq!(
+            read([b"Subject: a\nContent-Type: ", rest].concat()).text(),
+            format!("Subject: a\n\n{text}")
+        );
+    }
+    let cut = "Content-Type: text/plain\nContent-Transfer-Encoding: base64\n\nVG90YWwgMTIzNDU2N";
+    assert_eq!(
+        Document::from_bytes(cut).unwrap_err().kind(),
+        ErrorKind::Damaged
+    );
+}

@@ -8,6 +8,12 @@ fn run(properties: &str, text: &str) -> String {
     format!("<r><rPr>{properties}</rPr><t>{text}</t></r>")
 }
 
+fn field(instruction: &str, result: &str) -> String {
+    let [begin, separate, end] = ["begin", "separate", "end"]
+        .map(|kind| format!(r#"<r><fldChar fldCharType="{kind}"/></r>"#));
+    [&*begin, instruction, &separate, result, &end].concat()
+}
+
 fn paragraph(text: &str) -> String {
     format!("<p>{}</p>", run("", text))
 }
@@ -103,6 +109,16 @@ fn word_leaves_out_what_is_hidden_or_deleted() {
             &[],
         ),
         (run("<strike/>", "y"), "~~y~~", &[]),
+        (field(&field("", &run("", "x")), &run("", "y")), "y", &[]),
+        (
+            format!(
+                "<oMath><f><num>{}</num><den>{}</den></f></oMath>",
+                run("", "1"),
+                run("", "12")
+            ),
+            "(1)/(12)",
+            &[],
+        ),
     ] {
         let document = read(docx(
             &format!("<p>{}{content}</p>", run("", "a")),
@@ -155,5 +171,22 @@ fn excel_gives_what_its_cells_show_and_names_each_cell() {
     assert_eq!(
         omitted(&document),
         [Omitted::Unreadable, Omitted::HiddenText]
+    );
+}
+
+#[test]
+fn excel_rounds_as_it_shows_and_keeps_the_parts_of_a_text_apart() {
+    let rich =
+        r#"<c t="inlineStr"><is><r><rPr><strike/></rPr><t>100</t></r><r><t>90</t></r></is></c>"#;
+    let cells = format!(
+        r#"<c s="1"><v>1.005</v></c><c s="1"><v>-0.001</v></c>{rich}<c s="3"><v>7</v></c><c s="3"><v>8</v></c>"#
+    );
+    let rest = r#"<conditionalFormatting sqref="D1:D9"/><headerFooter><oddFooter>&amp;L&amp;9R&amp;&amp;D Ltd</oddFooter></headerFooter>"#;
+    let document = read(xlsx(&format!(
+        "<sheetData><row>{cells}</row></sheetData>{rest}"
+    )));
+    assert_eq!(
+        document.text(),
+        "# Bill\n\n1.01 | 0.00 | ~~100~~90 | 7\n\nR&D Ltd"
     );
 }

@@ -132,7 +132,7 @@ fn a_table_has_each_wrapped_cell_whole_and_one_header_over_its_pages() {
         "galvanised",
         "Depot",
     ];
-    for seed in 0..36 {
+    for seed in 0..90 {
         let mut random = Rng::with_seed(seed);
         let mut rows = vec![["Pos", "Description", "Qty", "Amount"].map(String::from)];
         for number in 1..random.usize(4..50) {
@@ -317,10 +317,10 @@ fn an_entry_of_a_statement_is_one_row_though_its_amount_is_on_its_second_line() 
 
 #[test]
 fn wide_spaces_of_a_justified_cell_part_nothing_and_a_struck_price_is_marked() {
-    let justified = format!("q 14 Tw {} Q", text(50, 100, "Annual care of"))
+    let justified = format!("q 14 Tw {} Q\n", text(50, 100, "Annual care of"))
         + &text(50, 112, "the rooftop units");
     let content = justified
-        + &text(300, 100, "12.50")
+        + &text(200, 100, "12.50")
         + &text(50, 200, "Was 99.00 now 79.00")
         + "74 603 m 104 603 l S";
     assert_eq!(

@@ -31,17 +31,10 @@ pub(in crate::layout) fn blocks(rows: Vec<Row>) -> Result<Vec<Block>, Error> {
     for line in lines_of_rows.drain(..loose).rev().flatten() {
         paragraph.append("\n", line_of(line));
     }
-    let all_runs = || lines_of_rows.iter().flatten().flat_map(|line| &line.runs);
-    let goes_on = |run: &&Run| run.starts_lowercase() && !run.is_ocr();
-    let with_space = all_runs()
-        .filter(goes_on)
-        .filter(|run| run.follows_space)
-        .count();
-    let ends_lines_with_space = with_space * 2 > all_runs().filter(goes_on).count();
     let table = lines_of_rows
         .into_iter()
         .rev()
-        .map(|lines| cells_of(lines, &grid, ends_lines_with_space))
+        .map(|lines| cells_of(lines, &grid))
         .collect();
     let mut blocks = vec![Block::Table(Table::new(table)?)];
     blocks.extend((!paragraph.is_empty()).then_some(Block::Paragraph(paragraph)));
@@ -66,24 +59,15 @@ fn without_repeated_headers(rows: Vec<Row>) -> Vec<Row> {
     }
 }
 
-/// If the program `ends_lines_with_space`, a full line that has none breaks a word.
-fn cells_of(lines: Vec<Row>, grid: &Grid, ends_lines_with_space: bool) -> Vec<(usize, Inline)> {
+fn cells_of(lines: Vec<Row>, grid: &Grid) -> Vec<(usize, Inline)> {
     let mut cells: BTreeMap<usize, Vec<Run>> = BTreeMap::new();
     for run in lines.into_iter().flat_map(|line| line.runs) {
         cells.entry(grid.column_of(&run)).or_default().push(run);
     }
     let cell = |(column, runs): (usize, Vec<Run>)| {
-        let separators = runs.array_windows().map(|[run, next]| {
-            let is_wrapped = has_wrapped(run, next, grid);
-            let is_in_word = run.as_str().chars().all(char::is_alphabetic)
-                && next.starts_lowercase()
-                && !next.follows_space;
-            if is_wrapped && is_in_word && ends_lines_with_space {
-                ""
-            } else {
-                separator(run, next, is_wrapped)
-            }
-        });
+        let separators = runs
+            .array_windows()
+            .map(|[run, next]| separator(run, next, has_wrapped(run, next, grid)));
         let separators = Vec::from_iter(std::iter::once("").chain(separators));
         let mut text = Inline::default();
         for (run, separator) in runs.into_iter().zip(separators) {

@@ -126,13 +126,22 @@ impl<'t> Lines<'t> {
     fn join_by_spacing(&self, goes_on: &mut [bool], is_parted: &mut [bool]) {
         let is_key = |index: &usize| *index == 0 || self.has_number(&self.rows[*index]);
         let keys = Vec::from_iter((0..self.rows.len()).filter(is_key));
-        for [upper, lower] in keys.array_windows() {
+        let widest_on_page = |[upper, lower]: &[usize; 2]| {
+            let lines = self.rows[upper + 1..=*lower]
+                .iter()
+                .filter(|line| !line.starts_page);
+            lines.map(|line| line.gap).reduce(f32::max)
+        };
+        let row_gap = median(keys.array_windows().filter_map(widest_on_page)).unwrap_or(0.0);
+        for between @ [upper, lower] in keys.array_windows() {
             let lines = upper + 1..=*lower;
-            // A page may end within a row or between two, so any other wide gap comes first.
-            let gap = |index: &usize| match self.rows[*index].starts_page {
-                true if self.rows[*index].runs[0].starts_lowercase() => 0.0,
-                true => self.row_gap - 0.01,
-                false => self.rows[*index].gap,
+            // A page's end parts the rows, unless another gap does or a sentence goes on.
+            let has_row_gap =
+                widest_on_page(between).is_some_and(|gap| gap > row_gap - CLEARLY_WIDER);
+            let gap = |index: &usize| match &self.rows[*index] {
+                line if !line.starts_page => line.gap,
+                line if has_row_gap || line.runs[0].starts_lowercase() => 0.0,
+                _ => row_gap,
             };
             let Some(widest) = lines
                 .clone()
@@ -242,10 +251,16 @@ impl<'t> Lines<'t> {
     fn is_drawn_by_columns(&self) -> bool {
         let lower_runs = || self.rows.iter().skip(1).flat_map(|row| &row.runs);
         let numbers = lower_runs().filter(|run| self.is_figure(run)).count();
+        let mut last_drawn = vec![None; self.grid.columns.len()];
+        let follows_cell_above = |run: &&Run| {
+            let above = last_drawn[self.grid.column_of(run)].replace(run.drawn[1] + 1);
+            above == Some(run.drawn[0]) && self.is_figure(run)
+        };
         let linked_numbers = self
-            .links
+            .rows
             .iter()
-            .filter(|link| self.is_figure(link.lower.1))
+            .flat_map(|row| &row.runs)
+            .filter(follows_cell_above)
             .count();
         let is_full = self.rows.iter().all(|row| row.runs.len() > 1);
         linked_numbers * 2 > numbers || (is_full && self.links.len() == lower_runs().count())

@@ -1,9 +1,10 @@
 //! Word's paragraphs, runs and tables to blocks.
 
+use super::fields::Fields;
 use super::numbering::Numbering;
-use super::styles::{Background, Styles, colour_of, shaded};
-use crate::colour::Colour;
-use crate::content::{Block, FlowingText, NestedCell, Writer, nested_table};
+use super::styles::{Background, Properties, Styles, colour_of, shaded};
+use crate::colour::{Colour, MIN_TEXT_POINTS};
+use crate::content::{Block, FlowingText, Inline, NestedCell, Writer, nested_table};
 use crate::office::xml::{Element, is_on};
 use crate::{Error, Omitted};
 
@@ -18,6 +19,7 @@ pub(super) struct Note {
 pub(super) struct Body<'b> {
     styles: &'b Styles<'b>,
     numbering: Numbering<'b>,
+    fields: Fields,
     page_colour: Colour,
     /// How many more paragraphs may stand on a shape, whose colour is not known.
     paragraphs_on_shape: usize,
@@ -49,6 +51,7 @@ impl<'b> Body<'b> {
             styles,
             numbering,
             page_colour: page_colour.unwrap_or(Colour::WHITE),
+            fields: Fields::default(),
             paragraphs_on_shape: 0,
             notes: Vec::new(),
             writer,
@@ -56,7 +59,11 @@ impl<'b> Body<'b> {
     }
 
     pub fn blocks(&mut self, parent: &Element) -> Result<Vec<Block>, Error> {
-        self.blocks_on(parent, Some(self.page_colour))
+        let blocks = self.blocks_on(parent, Some(self.page_colour))?;
+        match self.fields.is_in_instruction() {
+            true => Err(Error::damaged("a field has no end")),
+            false => Ok(blocks),
+        }
     }
 
     fn blocks_on(&mut self, parent: &Element, background: Background) -> Result<Vec<Block>, Error> {
@@ -134,8 +141,9 @@ impl<'b> Body<'b> {
             boxes: Vec::new(),
         };
         let earlier_notes = self.notes.len();
-        for run in self.kept(element, &["r"]) {
-            self.run(run, &mut paragraph)?;
+        match is_off_page(&properties) {
+            true => self.writer.omit(Omitted::HiddenText, None),
+            false => self.runs(element, &mut paragraph)?,
         }
         // In its own place, a note's mark would cut the sentence that a model quotes.
         for index in earlier_notes..self.notes.len() {
@@ -147,17 +155,52 @@ impl<'b> Body<'b> {
         Ok(())
     }
 
+    /// The runs in `parent`. An equation's are written on one line, with the signs that its layout stands for.
+    fn runs(&mut self, parent: &Element, paragraph: &mut Paragraph<'_>) -> Result<(), Error> {
+        for child in self.kept(parent, &["r", "num", "den", "sup", "sub", "rad", "d"]) {
+            let [open, close] = match &*child.name {
+                "r" => {
+                    self.run(child, paragraph)?;
+                    continue;
+                }
+                "den" => ["/(", ")"],
+                "sup" => ["^(", ")"],
+                "sub" => ["_(", ")"],
+                "rad" => ["√(", ")"],
+                _ => ["(", ")"],
+            };
+            if child.has(&|inner| !inner.text.is_empty()) {
+                paragraph.text.push(open, false);
+                self.runs(child, paragraph)?;
+                paragraph.text.push(close, false);
+            }
+        }
+        Ok(())
+    }
+
     fn run(&mut self, run: &Element, paragraph: &mut Paragraph<'_>) -> Result<(), Error> {
         let properties = self.styles.run_properties(run, paragraph.element);
         let is_seen = properties.shows_on(paragraph.background);
         let is_struck = properties.is_on("strike") || properties.is_on("dstrike");
-        if properties.value_of("vertAlign") == Some("superscript") {
+        let is_raised = properties
+            .value_of("position")
+            .and_then(|shift| shift.parse::<i32>().ok())
+            > Some(2);
+        if is_raised || properties.value_of("vertAlign") == Some("superscript") {
             paragraph.text.separate("^");
         }
         for child in &run.children {
             let text = &mut *paragraph.text;
             match &*child.name {
                 "commentReference" => self.writer.omit(Omitted::Comment, None),
+                "fldChar" => text.push(
+                    self.fields
+                        .pass(child)
+                        .filter(|_| is_seen)
+                        .unwrap_or_default(),
+                    false,
+                ),
+                _ if self.fields.is_in_instruction() => {}
                 "t" if !is_seen && child.text.trim().is_empty() => text.separate(" "),
                 "t" if !is_seen => self.writer.omit(Omitted::HiddenText, None),
                 _ if properties.is_on("vanish") => {}
@@ -167,7 +210,6 @@ impl<'b> Body<'b> {
                 "br" | "cr" => text.separate("\n"),
                 "noBreakHyphen" => text.push("-", is_struck),
                 "sym" => text.push(symbol(child), is_struck),
-                "fldChar" => text.push(check_box(child).unwrap_or_default(), false),
                 "footnoteReference" | "endnoteReference" => {
                     let kind = if child.name.starts_with('f') {
                         "footnote"
@@ -208,10 +250,23 @@ impl<'b> Body<'b> {
         let mut blocks = Vec::new();
         for content in self.kept(
             drawing,
-            &["txbxContent", "blip", "imagedata", "chart", "relIds"],
+            &[
+                "txbxContent",
+                "blip",
+                "imagedata",
+                "chart",
+                "relIds",
+                "textpath",
+            ],
         ) {
             match &*content.name {
                 "txbxContent" => blocks.extend(self.blocks_on(content, None)?),
+                "textpath" => blocks.extend(
+                    content
+                        .attribute("string")
+                        .filter(|text| !text.is_empty())
+                        .map(|text| Block::Paragraph(Inline::new(text))),
+                ),
                 _ => self.writer.omit(Omitted::Picture, None),
             }
         }
@@ -230,6 +285,9 @@ impl<'b> Body<'b> {
                 .is_some_and(|own| own.child("del").is_some())
             {
                 true => self.writer.omit(Omitted::DeletedText, None),
+                false if is_flat(row) && row.has(&|inner| *inner.name == *"t") => {
+                    self.writer.omit(Omitted::HiddenText, None)
+                }
                 false => rows.push(self.cells(row, background)?),
             }
         }
@@ -275,15 +333,23 @@ fn symbol(symbol: &Element) -> &'static str {
     }
 }
 
-/// The box of an old kind of form field.
-fn check_box(field: &Element) -> Option<&'static str> {
-    let own = field.child("ffData")?.child("checkBox")?;
-    let state = own.child("checked").or(own.child("default"));
-    Some(
-        if state.is_some_and(|state| state.attribute("val").is_none_or(is_on)) {
-            "☒"
-        } else {
-            "☐"
-        },
-    )
+fn is_off_page(paragraph: &Properties<'_>) -> bool {
+    // In twentieths of a point.
+    const ON_PAGE: std::ops::Range<i32> = -4000..30_000;
+    let indent = paragraph
+        .get("ind")
+        .and_then(|own| own.attribute("left").or(own.attribute("start")));
+    indent
+        .and_then(|indent| indent.parse().ok())
+        .is_some_and(|indent| !ON_PAGE.contains(&indent))
+}
+
+fn is_flat(row: &Element) -> bool {
+    let height = row
+        .child("trPr")
+        .and_then(|own| own.child("trHeight"))
+        .filter(|height| height.attribute("hRule") == Some("exact"));
+    height
+        .and_then(|height| height.attribute("val")?.parse::<f32>().ok())
+        .is_some_and(|twentieths| twentieths / 20.0 < MIN_TEXT_POINTS)
 }

@@ -1,6 +1,7 @@
 //! Word files: the body, and after it the notes, headers and footers.
 
 mod body;
+mod fields;
 mod numbering;
 mod styles;
 

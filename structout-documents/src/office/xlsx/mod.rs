@@ -1,14 +1,17 @@
 //! Excel files. `calamine` reads the cells, and each sheet becomes a heading and its tables.
 
 mod cell;
-mod hidden;
+mod rich;
+mod sheet;
 
 use super::package::Package;
+use super::xml::Element;
 use crate::content::{Block, Inline, Table, Writer, is_number};
 use crate::{Error, ErrorKind, Omitted, Position};
-use calamine::{Reader as _, SheetType, SheetVisible, Xlsx};
+use calamine::{DataType, Reader as _, SheetType, SheetVisible, Xlsx};
 use cell::CellFormats;
-use hidden::Hidden;
+use rich::RichTexts;
+use sheet::{Sheet, is_of_rich_text};
 use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::sync::Arc;
@@ -29,25 +32,48 @@ pub(crate) fn write(bytes: &[u8], writer: &mut Writer) -> Result<(), Error> {
             "the file is an Office file, but not one of Excel",
         ));
     };
+    let mut rich_texts = RichTexts::default();
+    // `calamine` would do without these parts, and give a date as a number.
+    for link in links
+        .iter()
+        .filter(|link| matches!(&*link.kind, "styles" | "sharedStrings"))
+    {
+        Element::parse_with(&package.text(&link.part)?, &mut |element| {
+            if *element.name == *"si" {
+                rich_texts.add(element);
+            }
+            is_of_rich_text(element)
+        })?;
+    }
     let mut workbook = Workbook::new(Cursor::new(bytes)).map_err(damaged)?;
-    for (sheet, entry) in workbook
+    for (about, entry) in workbook
         .sheets_metadata()
         .to_vec()
         .into_iter()
         .zip(&entries.children)
     {
-        if sheet.visible != SheetVisible::Visible {
+        if about.visible != SheetVisible::Visible {
             writer.omit(Omitted::HiddenText, None);
-        } else if sheet.typ != SheetType::WorkSheet {
+        } else if about.typ != SheetType::WorkSheet {
             writer.omit(Omitted::Picture, None);
         } else {
             let link = links
                 .iter()
                 .find(|link| Some(&*link.id) == entry.attribute("id"));
             let link = link.ok_or_else(|| Error::damaged("a sheet is missing"))?;
-            let hidden = Hidden::of(&mut package, &link.part, writer)?;
-            let cells = cells_of(&mut workbook, sheet.name.as_str().into(), &hidden, writer)?;
-            write_sheet(&sheet.name, cells, writer)?;
+            let sheet = Sheet::of(&mut package, &link.part, &mut rich_texts, writer)?;
+            let cells = cells_of(
+                &mut workbook,
+                about.name.as_str().into(),
+                &sheet,
+                &rich_texts,
+                writer,
+            )?;
+            write_sheet(&about.name, cells, writer)?;
+            writer.part(&format!("{}, text box", about.name), sheet.text_boxes)?;
+            for (kind, text) in sheet.margins {
+                writer.part(&format!("{}, {kind}", about.name), vec![text])?;
+            }
         }
     }
     Ok(())
@@ -55,30 +81,42 @@ pub(crate) fn write(bytes: &[u8], writer: &mut Writer) -> Result<(), Error> {
 
 fn cells_of(
     workbook: &mut Workbook<'_>,
-    sheet: Arc<str>,
-    hidden: &Hidden,
+    name: Arc<str>,
+    sheet: &Sheet,
+    rich_texts: &RichTexts,
     writer: &mut Writer,
 ) -> Result<Cells, Error> {
     let is_1904 = workbook.has_1904_epoch();
-    let mut reader = workbook.worksheet_cells_reader(&sheet).map_err(damaged)?;
-    let formats = CellFormats::new(reader.styles(), is_1904, hidden.has_own_fills);
+    let mut reader = workbook.worksheet_cells_reader(&name).map_err(damaged)?;
+    let formats = CellFormats::new(reader.styles(), is_1904);
     let mut cells = Cells::new();
     let mut bytes = 0;
     while let Some((cell, style)) = reader.next_cell_with_style_id().map_err(damaged)? {
         let (row, column) = cell.get_position();
-        let text = formats.text_of(cell.get_value(), style);
-        if text.as_ref().is_some_and(String::is_empty) {
+        let rich = cell
+            .get_value()
+            .get_string()
+            .and_then(|joined| rich_texts.get(joined));
+        let text = rich.map_or_else(
+            || formats.text_of(cell.get_value(), style),
+            |rich| rich.shown.clone(),
+        );
+        if text.is_empty() {
             continue;
         }
-        let Some(text) = text.filter(|_| !hidden.contains(row, column)) else {
+        let is_hidden =
+            sheet.hides(row, column) || formats.hides(style, || sheet.may_be_filled(row, column));
+        if is_hidden || rich.is_some_and(|rich| rich.has_hidden) {
             writer.omit(Omitted::HiddenText, None);
+        }
+        if is_hidden {
             continue;
-        };
+        }
         // Many cells may name one long string.
         bytes += text.len() + " | ".len();
         writer.check_room(bytes)?;
         let position = Position::SheetCell {
-            sheet: sheet.clone(),
+            sheet: name.clone(),
             row: row as usize + 1,
             column: column as usize + 1,
         };

@@ -1,5 +1,7 @@
 //! Mail: its main headers, the body that a mail program shows, and its attachments.
 
+mod parts;
+
 use crate::content::{Block, Inline, Writer};
 use crate::format::Format;
 use crate::limits::MAX_ATTACHMENT_DEPTH;
@@ -58,16 +60,7 @@ fn write_mail(
     write_file: WriteFile<'_>,
     writer: &mut Writer,
 ) -> Result<(), Error> {
-    let lacks_parts = |part: &MessagePart<'_>| {
-        part.content_type()
-            .is_some_and(|kind| kind.ctype() == "multipart")
-            && part.sub_parts().is_none_or(<[_]>::is_empty)
-    };
-    if mail
-        .parts
-        .iter()
-        .any(|part| part.is_encoding_problem || lacks_parts(part))
-    {
+    if !parts::is_whole(mail) {
         return Err(Error::damaged(
             "a part of the mail is cut off, or does not decode",
         ));
@@ -81,31 +74,37 @@ fn write_mail(
         ));
     }
     writer.tight_lines(headers(mail));
-    // Where a mail has both forms, a person is shown the HTML.
-    for part in mail.html_bodies() {
-        match &part.body {
-            PartType::Html(text) => html::write(text, writer)?,
-            PartType::Text(text) => writer.lines(text.trim_end())?,
-            _ => {}
-        }
-        if part
-            .text_contents()
-            .is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER))
-        {
-            return Err(Error::new(
-                ErrorKind::Encoding,
-                "the mail's text is not in the charset that it declares",
-            ));
-        }
+    // Where a mail has both forms, a person is shown the HTML. Some programs leave that empty.
+    let start = (writer.document.text.len(), writer.document.omissions.len());
+    write_bodies(mail, mail.html_bodies(), writer)?;
+    if start == (writer.document.text.len(), writer.document.omissions.len()) {
+        write_bodies(mail, mail.text_bodies(), writer)?;
     }
     for (number, part) in (1..).zip(mail.attachments()) {
         let name = part
             .attachment_name()
             .map_or(format!("attachment {number}"), one_line);
         let outcome = writer.in_attachment(&name, |writer| {
-            write_attachment(part, &name, write_file, writer)
+            write_attachment(mail, part, &name, write_file, writer)
         });
         outcome.map_err(|error| error.in_file(&name))?;
+    }
+    Ok(())
+}
+
+fn write_bodies<'p>(
+    mail: &Message<'_>,
+    bodies: impl Iterator<Item = &'p MessagePart<'p>>,
+    writer: &mut Writer,
+) -> Result<(), Error> {
+    for part in bodies {
+        match &part.body {
+            PartType::Html(_) => html::write(&parts::text_of(mail, part)?, writer)?,
+            PartType::Text(text) if !text.trim().is_empty() => {
+                writer.lines(parts::text_of(mail, part)?.trim_end())?
+            }
+            _ => {}
+        }
     }
     Ok(())
 }
@@ -140,6 +139,7 @@ fn one_line(text: &str) -> String {
 }
 
 fn write_attachment(
+    mail: &Message<'_>,
     part: &MessagePart<'_>,
     name: &str,
     write_file: WriteFile<'_>,
@@ -170,8 +170,12 @@ fn write_attachment(
     )?;
     match (&part.body, format) {
         (PartType::Message(mail), _) => write_mail(mail, write_file, writer),
-        (PartType::Text(text) | PartType::Html(text), Format::Html) => html::write(text, writer),
-        (PartType::Text(text), Format::Text) => writer.lines(text.trim_start_matches('\u{feff}')),
+        (PartType::Text(_) | PartType::Html(_), Format::Html) => {
+            html::write(&parts::text_of(mail, part)?, writer)
+        }
+        (PartType::Text(_), Format::Text) => {
+            writer.lines(parts::text_of(mail, part)?.trim_start_matches('\u{feff}'))
+        }
         _ => write_file(bytes, format, writer),
     }
 }
