@@ -328,3 +328,16 @@ fn wide_spaces_of_a_justified_cell_part_nothing_and_a_struck_price_is_marked() {
         "Annual care of the rooftop units | 12.50\n\nWas ~~99.00~~ now 79.00"
     );
 }
+
+#[test]
+fn a_first_row_that_starts_alike_on_two_pages_is_not_taken_for_the_header() {
+    let row = text(100, 124, "Repair of the")
+        + &text(100, 145, "main breaker")
+        + &text(250, 134, "10.50");
+    let page = text(100, 100, "Description") + &text(250, 100, "Amount") + &row;
+    let row = "| Repair of the main breaker | 10.50 |";
+    assert_eq!(
+        read(Pdf::of(&vec![page; 2])).text(),
+        format!("| Description | Amount |\n|---|---|\n{row}\n{row}")
+    );
+}

@@ -3,6 +3,7 @@
 use super::grid::Grid;
 use crate::layout::lines::heading_level;
 use crate::layout::rows::Row;
+use crate::layout::rules::Border;
 
 /// The most white space, in ems, above a row that keeps to the columns, and above one that does not.
 const MAX_GAP: f32 = 4.0;
@@ -112,10 +113,22 @@ pub(super) fn repeated_header(table: &[Row], rest: &[Row]) -> usize {
             !run.is_number || is_year(run.as_str()) || run.as_str().contains(char::is_alphabetic)
         })
     };
-    let header = Vec::from_iter(table.iter().take(MAX_HEADER_ROWS).take_while(is_heading));
-    // Only the table's first rows count, since later ones without numbers may be equal rows of data.
-    let same = header
+    let before_numbers = table
         .iter()
+        .take(MAX_HEADER_ROWS)
+        .position(|row| !is_heading(&row));
+    // The first lines of a row of data may be alike on two pages too, and must not be lost.
+    let goes_on = |row: &&Row| {
+        row.border == Border::None && row.gap < 0.5 && (row.runs.len() > 1 || row.gap < 0.0)
+    };
+    let lines = match before_numbers {
+        Some(0) => 0,
+        Some(count) => 1 + table[1..count].iter().take_while(goes_on).count(),
+        None => 1,
+    };
+    let same = table
+        .iter()
+        .take(lines)
         .zip(rest)
         .take_while(|(own, other)| own.text() == other.text());
     same.count()

@@ -88,6 +88,7 @@ impl<'t> Lines<'t> {
                 goes_on[link.upper.0 + 1..=link.lower.0].fill(true);
             }
         }
+        self.join_between_borders(&mut goes_on);
         // A cell may hold several rows' labels, and the next one their numbers.
         let mut start = 0;
         for lines in goes_on.chunk_by_mut(|_, next| *next) {
@@ -119,6 +120,32 @@ impl<'t> Lines<'t> {
             }
         }
         starts
+    }
+
+    /// In a table that has a line between each two rows, all that stands between two lines is one row.
+    fn join_between_borders(&self, goes_on: &mut [bool]) {
+        let is_border = |row: &Row| row.border == Border::Line;
+        let Some(last) = self
+            .rows
+            .iter()
+            .rposition(is_border)
+            .filter(|_| self.is_ruled)
+        else {
+            return;
+        };
+        let mut start = 0;
+        for lines in self.rows[..last].chunk_by(|_, next| !is_border(next) && !next.starts_page) {
+            let with_numbers = lines.iter().filter(|line| self.has_number(line)).count();
+            if with_numbers == 1
+                && is_border(&lines[0])
+                && lines
+                    .iter()
+                    .all(|line| self.has_number(line) || self.may_be_of_cell(line))
+            {
+                goes_on[start + 1..start + lines.len()].fill(true);
+            }
+            start += lines.len();
+        }
     }
 
     /// Between two lines with numbers, a gap that is plainly the widest parts the rows. The lines above it
@@ -290,7 +317,9 @@ impl<'t> Lines<'t> {
         let row = &self.rows[index];
         if row.runs.len() == 1 {
             let line = &self.rows[upper_index];
-            let keeps_spacing = line.runs.len() > 1 || row.gap < MAX_GAP.max(line.gap + 0.1);
+            let keeps_spacing = line.runs.len() > 1
+                || lower.starts_lowercase()
+                || row.gap < MAX_GAP.max(line.gap + 0.1);
             let is_last_cell = self.grid.column_of(lower) > 0 && keeps_spacing;
             let is_tight = row.gap < MAX_GAP && row.border == Border::None;
             return !self.is_figure(lower)
