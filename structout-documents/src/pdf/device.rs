@@ -2,6 +2,7 @@
 
 use super::drawing::{Drawing, Ink, Paint, Shape, ShapeKind, bounds_of, rect_of};
 use super::glyphs::{RunFrame, read_text};
+use super::paths::{self, MAX_LINE_WIDTH, is_rectangle};
 use super::strings::text_at;
 use crate::Error;
 use crate::colour::{Colour, MIN_TEXT_POINTS};
@@ -14,16 +15,13 @@ use hayro::hayro_interpret::{
 };
 use hayro::hayro_syntax::object::Dict;
 use hayro::hayro_syntax::page::Page;
-use hayro::kurbo::{BezPath, PathEl, PathSeg, Rect, Shape as _};
+use hayro::kurbo::{BezPath, PathEl, Rect, Shape as _};
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The most glyphs, shapes and clips of one page. Forms that draw each other could go on without end.
 const MAX_STEPS: usize = 2_000_000;
-
-/// A filled rectangle up to this thin, in points, is a line, and a stroke that is thicker is an area.
-const MAX_LINE_WIDTH: f64 = 2.5;
 
 /// A picture with less data may be of one colour.
 const MAX_PLAIN_BYTES: usize = 1 << 15;
@@ -153,19 +151,16 @@ impl Recorder {
         }
     }
 
-    fn add_rule(&mut self, ends: [(f64, f64); 2], is_edge: bool) {
-        let ends = ends.map(|(x, y)| [x as f32, y as f32]);
+    fn add_rules(&mut self, rules: impl IntoIterator<Item = Rule>) {
         if !self.is_in_mask {
-            self.drawing.page.rules.push(Rule { ends, is_edge });
+            self.drawing.page.rules.extend(rules);
         }
     }
 
     fn stroke(&mut self, path: &BezPath, width: f64) {
-        for segment in path.segments() {
-            if let PathSeg::Line(line) = segment {
-                self.add_rule([line.p0.into(), line.p1.into()], false);
-            }
-            if width > MAX_LINE_WIDTH {
+        self.add_rules(paths::stroked_rules(path));
+        if width > MAX_LINE_WIDTH {
+            for segment in path.segments() {
                 let bounds = segment.bounding_box().inflate(width / 2.0, width / 2.0);
                 self.add_shape(bounds, ShapeKind::Fill(Paint::Unknown, None));
             }
@@ -173,88 +168,26 @@ impl Recorder {
     }
 
     fn fill(&mut self, mut path: BezPath, paint: Paint, rule: FillRule) {
-        let bounds = path.control_box();
         let (clip, is_plain_clip) = self.clip();
-        let is_coloured = !matches!(paint, Paint::Solid(colour, opacity) if !colour.over(Colour::WHITE, opacity).is_tinted());
-        let is_rectangle = is_rectangle(&path);
-        if is_coloured && is_rectangle {
-            self.add_rules_of(bounds.intersect(clip));
-        } else if is_coloured && rule == FillRule::EvenOdd && path.elements().len() <= 12 {
-            // A browser draws a border as the difference of two rectangles.
-            self.add_rules_of_frame(&path, clip);
+        let is_even_odd = rule == FillRule::EvenOdd;
+        let is_coloured = match paint {
+            Paint::Solid(colour, opacity) => colour.over(Colour::WHITE, opacity).is_tinted(),
+            Paint::Unknown => true,
+        };
+        if is_coloured {
+            self.add_rules(paths::filled_rules(&path, is_even_odd, clip));
         }
-        let curves = path
-            .elements()
-            .iter()
-            .filter(|element| matches!(element, PathEl::CurveTo(..) | PathEl::QuadTo(..)));
-        self.drawing.curves += curves.count();
-        if bounds.width().min(bounds.height()) <= MAX_LINE_WIDTH {
+        self.drawing.curves += path.iter().filter(paths::is_curve).count();
+        let bounds = path.control_box();
+        if paths::is_thin(bounds) {
             return;
         }
-        if path.elements().last() != Some(&PathEl::ClosePath) && !path.is_empty() {
+        if path.elements().last() != Some(&PathEl::ClosePath) {
             path.close_path();
         }
-        let outline = (!is_rectangle).then_some((path, rule == FillRule::EvenOdd));
+        let outline = (!is_rectangle(&path)).then_some((path, is_even_odd));
         let paint = if is_plain_clip { paint } else { Paint::Unknown };
         self.add_shape(bounds, ShapeKind::Fill(paint, outline));
-    }
-
-    fn add_rules_of(&mut self, area: Rect) {
-        let Rect { x0, y0, x1, y1 } = area;
-        let middle = area.center();
-        if area.height() <= MAX_LINE_WIDTH {
-            self.add_rule([(x0, middle.y), (x1, middle.y)], false);
-        } else if area.width() <= MAX_LINE_WIDTH {
-            self.add_rule([(middle.x, y0), (middle.x, y1)], false);
-        } else {
-            for edge in [
-                [(x0, y0), (x1, y0)],
-                [(x0, y1), (x1, y1)],
-                [(x0, y0), (x0, y1)],
-                [(x1, y0), (x1, y1)],
-            ] {
-                self.add_rule(edge, true);
-            }
-        }
-    }
-
-    fn add_rules_of_frame(&mut self, path: &BezPath, clip: Rect) {
-        let Some(second) = path
-            .elements()
-            .iter()
-            .rposition(|element| matches!(element, PathEl::MoveTo(_)))
-            .filter(|index| *index > 0)
-        else {
-            return;
-        };
-        let (one, other) = path.elements().split_at(second);
-        let (one, other) = (one.bounding_box(), other.bounding_box());
-        let (outer, inner) = (one.union(other), one.intersect(other));
-        let sides = [
-            Rect {
-                y1: inner.y0,
-                ..outer
-            },
-            Rect {
-                y0: inner.y1,
-                ..outer
-            },
-            Rect {
-                x1: inner.x0,
-                ..outer
-            },
-            Rect {
-                x0: inner.x1,
-                ..outer
-            },
-        ];
-        for side in sides
-            .map(|side| side.intersect(clip))
-            .into_iter()
-            .filter(|side| side.area() > 0.0)
-        {
-            self.add_rules_of(side);
-        }
     }
 
     /// Gives the glyphs from index `first` on one text, as the PDF asks for a ligature or a syllable.
@@ -287,22 +220,6 @@ impl Recorder {
         page.push(text.trim(), whole);
         self.drawing.inks.truncate(first + 1);
     }
-}
-
-fn is_rectangle(path: &BezPath) -> bool {
-    let is_straight =
-        |element: &PathEl| !matches!(element, PathEl::CurveTo(..) | PathEl::QuadTo(..));
-    let bounds = path.control_box();
-    let is_corner = |point: hayro::kurbo::Point| {
-        let is_near =
-            |value: f64, edges: [f64; 2]| edges.iter().any(|edge| (value - edge).abs() < 0.01);
-        is_near(point.x, [bounds.x0, bounds.x1]) && is_near(point.y, [bounds.y0, bounds.y1])
-    };
-    let corners = Vec::from_iter(path.elements().iter().take(7).filter_map(PathEl::end_point));
-    let is_thin = bounds.width().min(bounds.height()) <= MAX_LINE_WIDTH;
-    (4..=5).contains(&corners.len())
-        && path.elements().iter().all(is_straight)
-        && (is_thin || corners.into_iter().all(is_corner))
 }
 
 impl<'a> Device<'a> for Recorder {

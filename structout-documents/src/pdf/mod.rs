@@ -5,6 +5,7 @@ mod device;
 mod drawing;
 mod forms;
 mod glyphs;
+mod paths;
 mod render;
 mod scans;
 mod strings;

@@ -11,7 +11,7 @@ impl Document {
     /// A review page for the `Response` of a call on this document, or for the result of `parse_from`.
     ///
     /// It shows each page as a picture, with a box around each quoted value. It is one file of HTML,
-    /// with no script and no use of the network. Only this draws the pages, at some tens of milliseconds each.
+    /// with no script and no use of the network. It draws the pages, at some tens of milliseconds each.
     pub fn review_html(&self, extraction: &impl Extraction) -> String {
         self.page_for(extraction.review(self.text()))
     }

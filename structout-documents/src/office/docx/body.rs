@@ -339,9 +339,11 @@ fn is_off_page(paragraph: &Properties<'_>) -> bool {
     let indent = paragraph
         .get("ind")
         .and_then(|own| own.attribute("left").or(own.attribute("start")));
-    indent
-        .and_then(|indent| indent.parse().ok())
-        .is_some_and(|indent| !ON_PAGE.contains(&indent))
+    let frame = ["x", "y"].map(|offset| paragraph.get("framePr")?.attribute(offset));
+    let offsets = frame.into_iter().chain([indent]).flatten();
+    offsets
+        .flat_map(str::parse)
+        .any(|offset| !ON_PAGE.contains(&offset))
 }
 
 fn is_flat(row: &Element) -> bool {

@@ -81,6 +81,12 @@ impl CellFormat {
             .as_ref()
             .and_then(|font| font.color)
             .map(colour_of);
+        let is_white_by_code = !code.contains(';') && code.to_ascii_lowercase().contains("[white]");
+        let ink = if is_white_by_code {
+            Some(Colour::WHITE)
+        } else {
+            ink
+        };
         let fill = style.fill.as_ref().filter(|fill| fill.is_visible());
         let solid = fill
             .filter(|fill| fill.pattern == calamine::FillPattern::Solid)
