@@ -144,3 +144,20 @@ fn labelled_entities_land_on_their_own_spans() {
     assert!(share_on_own_span("labelled/wlp.jsonl") >= 0.95);
     assert!(share_on_own_span("labelled/sofc.jsonl") >= 0.75);
 }
+
+#[test]
+fn a_value_that_its_row_has_twice_is_placed_in_the_column_of_its_field() {
+    #[derive(structout::Structured)]
+    #[structured(quoted)]
+    #[expect(dead_code)]
+    struct Line {
+        name: String,
+        sum: u32,
+    }
+    let source = "| Name | Price | Qty | Amount |\n|---|---|---|---|\n| Oak | 30 | 2 | 60 |\n| Van | 95 | 1 | 95 |";
+    for (oak, van_at) in [(60, source.rfind("95")), (30, source.find("95"))] {
+        let reply = format!(r#"[{{"name": "Oak", "sum": {oak}}}, {{"name": "Van", "sum": 95}}]"#);
+        let parsed = <Vec<Line> as structout::Structured>::parse_from(&reply, source).unwrap();
+        assert_eq!(parsed.span("/1/sum").map(|span| span.start), van_at);
+    }
+}

@@ -13,6 +13,7 @@ mod items;
 mod neighbours;
 mod regular;
 mod rows;
+mod table_columns;
 
 pub(crate) use items::{QuoteGroup, QuotedValue};
 pub(crate) use rows::crossed_rows;
@@ -58,7 +59,8 @@ fn place_all(source: &Source, records: &[QuoteGroup], found: &[Vec<Occurrence>])
         let items: Vec<_> = members_records
             .map(|record| QuotedItem::new(record, &quotes, parent_region_of(record)))
             .collect();
-        let placed = place_list(&items, &quotes, &distances);
+        let mut placed = place_list(&items, &quotes, &distances);
+        table_columns::align(&mut placed, &items, &quotes, source.document());
         let anchor_of = |(item, spans): (&QuotedItem<'_>, &Vec<Span>)| spans[item.anchor].clone();
         let own_regions =
             Region::around_each(&Vec::from_iter(items.iter().zip(&placed).map(anchor_of)));
