@@ -111,7 +111,7 @@ impl Format {
                     "it does not start as {named} does"
                 ))),
                 _ => unsupported(
-                    "the file is not text, and in no format that is read. UTF-16 needs a byte-order mark",
+                    "the file is in no format that is read: it has NUL or other control bytes, which text has only as UTF-16 with a byte-order mark",
                 ),
             },
             _ => Ok(None),

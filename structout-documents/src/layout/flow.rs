@@ -155,6 +155,14 @@ fn add_line(blocks: &mut Vec<Block>, row: Row, previous_size: Option<f32>, body_
                 .text
                 .ends_with(|c: char| c.is_alphanumeric() || ",-".contains(c))
     };
+    // Several lines that are only a little larger than the body are a paragraph, such as an address.
+    let level = level.filter(|level| *level < HEADING_SIZES.len() || !is_tight);
+    if is_tight
+        && let Some(Block::Heading(_, text)) = blocks
+            .pop_if(|last| matches!(last, Block::Heading(own, _) if *own == HEADING_SIZES.len()))
+    {
+        blocks.push(Block::Paragraph(text));
+    }
     match (blocks.last_mut(), level) {
         (Some(Block::Heading(_, text)), Some(_))
             if is_tight && text.text.len() < MAX_HEADING_BYTES =>

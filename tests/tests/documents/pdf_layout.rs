@@ -341,3 +341,13 @@ fn a_first_row_that_starts_alike_on_two_pages_is_not_taken_for_the_header() {
         format!("| Description | Amount |\n|---|---|\n{row}\n{row}")
     );
 }
+
+#[test]
+fn a_name_beside_an_address_is_not_joined_to_its_first_line() {
+    let content =
+        text(50, 112, "Northgate") + &lines(300, 100, &["Sold to", "Harbor Mills", "Leeds"]);
+    assert_eq!(
+        read(Pdf::of(&[content])).text(),
+        "Northgate\n\nSold to\nHarbor Mills\nLeeds"
+    );
+}

@@ -43,8 +43,7 @@ impl<'r> Gutter<'r> {
             if index < next || !matches!(verdicts[index], Verdict::Blocks | Verdict::Prose) {
                 continue;
             }
-            let mut rows = sections[index].clone();
-            let mut order = self.sides(&rows).order();
+            let mut order = self.sides(&sections[index]).order();
             let mut joins = |other: &usize| {
                 let both = order.with(self.sides(&sections[*other]).order());
                 let are_prose = [verdicts[index], verdicts[*other]] == [Verdict::Prose; 2];
@@ -65,7 +64,14 @@ impl<'r> Gutter<'r> {
                 .take_while(&mut joins)
                 .last()
                 .unwrap_or(index);
-            rows = sections[first].start..sections[last].end;
+            // What is only on the left above, or only on the right below, is in order as it is.
+            let first = (first..index)
+                .find(|above| !self.sides(&sections[*above]).right.is_empty())
+                .unwrap_or(index);
+            let last = (index + 1..=last)
+                .rfind(|below| !self.sides(&sections[*below]).left.is_empty())
+                .unwrap_or(index);
+            let rows = sections[first].start..sections[last].end;
             splits.push(Split { rows, x: self.x });
             next = last + 1;
         }

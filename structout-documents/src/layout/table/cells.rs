@@ -31,12 +31,16 @@ pub(in crate::layout) fn blocks(rows: Vec<Row>) -> Result<Vec<Block>, Error> {
     for line in lines_of_rows.drain(..loose).rev().flatten() {
         paragraph.append("\n", line_of(line));
     }
-    let table = lines_of_rows
-        .into_iter()
-        .rev()
-        .map(|lines| cells_of(lines, &grid))
-        .collect();
-    let mut blocks = vec![Block::Table(Table::new(table)?)];
+    let mut blocks = match &mut lines_of_rows[..] {
+        [lines] if are_blocks(lines, &grid) => paragraphs_of(std::mem::take(lines), &grid),
+        _ => {
+            let rows = lines_of_rows
+                .into_iter()
+                .rev()
+                .map(|lines| cells_of(lines, &grid));
+            vec![Block::Table(Table::new(rows.collect())?)]
+        }
+    };
     blocks.extend((!paragraph.is_empty()).then_some(Block::Paragraph(paragraph)));
     Ok(blocks)
 }
@@ -59,11 +63,40 @@ fn without_repeated_headers(rows: Vec<Row>) -> Vec<Row> {
     }
 }
 
-fn cells_of(lines: Vec<Row>, grid: &Grid) -> Vec<(usize, Inline)> {
-    let mut cells: BTreeMap<usize, Vec<Run>> = BTreeMap::new();
+/// Whether a table's only row is blocks of text that stand side by side, and no item with its number.
+fn are_blocks(lines: &[Row], grid: &Grid) -> bool {
+    let runs = || lines.iter().flat_map(|line| &line.runs);
+    let is_alone = |run: &Run| {
+        runs()
+            .filter(|other| grid.column_of(other) == grid.column_of(run))
+            .nth(1)
+            .is_none()
+    };
+    let is_of_pair = |run: &Run| (run.is_number || run.as_str().ends_with(':')) && is_alone(run);
+    lines.len() > 1 && !runs().any(is_of_pair)
+}
+
+fn paragraphs_of(lines: Vec<Row>, grid: &Grid) -> Vec<Block> {
+    let paragraph = |runs: Vec<Run>| {
+        let mut text = Inline::default();
+        runs.into_iter().for_each(|run| text.append("\n", run.text));
+        Block::Paragraph(text)
+    };
+    by_column(lines, grid)
+        .into_values()
+        .map(paragraph)
+        .collect()
+}
+
+fn by_column(lines: Vec<Row>, grid: &Grid) -> BTreeMap<usize, Vec<Run>> {
+    let mut columns: BTreeMap<usize, Vec<Run>> = BTreeMap::new();
     for run in lines.into_iter().flat_map(|line| line.runs) {
-        cells.entry(grid.column_of(&run)).or_default().push(run);
+        columns.entry(grid.column_of(&run)).or_default().push(run);
     }
+    columns
+}
+
+fn cells_of(lines: Vec<Row>, grid: &Grid) -> Vec<(usize, Inline)> {
     let cell = |(column, runs): (usize, Vec<Run>)| {
         let separators = runs
             .array_windows()
@@ -75,7 +108,7 @@ fn cells_of(lines: Vec<Row>, grid: &Grid) -> Vec<(usize, Inline)> {
         }
         (column, text)
     };
-    cells.into_iter().map(cell).collect()
+    by_column(lines, grid).into_iter().map(cell).collect()
 }
 
 /// Whether `next` goes on with the text of `run`, and is not a new line that the author has made.

@@ -1,7 +1,7 @@
 //! A table's columns, as the stretches of the page's width that their runs take up.
 
 use crate::layout::rows::Row;
-use crate::layout::run::Run;
+use crate::layout::run::{Run, is_unspaced};
 use std::ops::Range;
 
 #[derive(Default)]
@@ -53,7 +53,11 @@ impl Grid {
     /// Whether the first word of the `next` line would not have fitted after `run`, in its column.
     pub fn is_full(&self, run: &Run, next: &Run) -> bool {
         let [left, right] = self.columns[self.column_of(next)];
-        run.width() + next.first_word_width + next.size * 1.5 > right - left
+        let needed = match next.as_str().starts_with(is_unspaced) {
+            true => next.size,
+            false => next.first_word_width + next.size * 1.5,
+        };
+        run.width() + needed > right - left
     }
 
     pub fn fit(&self, row: &Row) -> Fit {

@@ -326,9 +326,10 @@ impl<'t> Lines<'t> {
                 && (is_last_cell || (is_tight && self.grid.is_full(upper, lower)));
         }
         let line = &self.rows[upper_index];
+        let is_far = row.gap > MAX_GAP.max(self.row_gap + 0.1);
         if line.runs.len() > 1
             || row.border != Border::None
-            || row.gap > MAX_GAP
+            || is_far
             || upper.as_str().ends_with(':')
         {
             return false;
