@@ -172,7 +172,7 @@ impl Recorder {
         let is_even_odd = rule == FillRule::EvenOdd;
         let is_coloured = match paint {
             Paint::Solid(colour, opacity) => colour.over(Colour::WHITE, opacity).is_tinted(),
-            Paint::Unknown => true,
+            _ => true,
         };
         if is_coloured {
             self.add_rules(paths::filled_rules(&path, is_even_odd, clip));
@@ -186,7 +186,10 @@ impl Recorder {
             path.close_path();
         }
         let outline = (!is_rectangle(&path)).then_some((path, is_even_odd));
-        let paint = if is_plain_clip { paint } else { Paint::Unknown };
+        let paint = match paint {
+            Paint::Solid(colour, _) if !is_plain_clip => Paint::Partial(colour),
+            paint => paint,
+        };
         self.add_shape(bounds, ShapeKind::Fill(paint, outline));
     }
 

@@ -32,6 +32,8 @@ pub(super) struct Ink {
 pub(super) enum Paint {
     /// With its opacity.
     Solid(Colour, f32),
+    /// A colour within a clip whose outline is not kept, so that any point may have it or not.
+    Partial(Colour),
     /// A pattern, a mask or a blend: only the rendered page can tell how it looks.
     Unknown,
 }

@@ -26,12 +26,11 @@ impl<'a> Renderer<'a> {
             &RenderSettings::default(),
             &size,
         );
-        let bytes = pixmap
-            .data()
-            .iter()
-            .flat_map(|pixel| [pixel.r, pixel.g, pixel.b])
-            .collect();
-        RgbImage::from_raw(pixmap.width().into(), pixmap.height().into(), bytes).unwrap_or_default()
+        let mut picture = RgbImage::new(pixmap.width().into(), pixmap.height().into());
+        for (own, drawn) in picture.as_chunks_mut().0.iter_mut().zip(pixmap.data()) {
+            *own = [drawn.r, drawn.g, drawn.b];
+        }
+        picture
     }
 }
 

@@ -136,6 +136,8 @@ fn sight_of(glyph: &Glyph, ink: &Ink, index: &ShapeIndex<'_>) -> Sight {
                 },
                 false,
             ) if covers() => return Sight::Layer,
+            (ShapeKind::Fill(Paint::Partial(colour), _), true)
+                if shows_either_way(ink, *colour, background) => {}
             (kind, true) => {
                 background = None;
                 is_on_photo = matches!(
@@ -171,6 +173,15 @@ fn sight_of(glyph: &Glyph, ink: &Ink, index: &ShapeIndex<'_>) -> Sight {
         }
         _ => Sight::Doubtful,
     }
+}
+
+/// Whether the ink is plain to see both on a `colour` and on the `background` that the colour may cover.
+fn shows_either_way(ink: &Ink, colour: Colour, background: Option<Colour>) -> bool {
+    let Paint::Solid(own, opacity) = ink.paint else {
+        return false;
+    };
+    let shows_on = |behind: Colour| own.over(behind, opacity).shows_on(behind);
+    shows_on(colour) && background.is_some_and(shows_on)
 }
 
 /// Settles each doubtful word, and each word of a text layer, by the pixels in its box.
