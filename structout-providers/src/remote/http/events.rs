@@ -16,7 +16,6 @@ pub(in crate::remote) enum Framing {
     Whole,
     Lines,
     /// Lines that each stand alone. One that is too large or is not UTF-8 is an error frame.
-    #[cfg_attr(not(feature = "_jobs"), expect(dead_code))]
     Records,
     ServerSent,
 }

@@ -7,7 +7,7 @@ use structout::{Error, ErrorKind};
 
 /// The model that a request goes to, and what the model supports.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "openai"), expect(dead_code))]
+#[cfg_attr(not(all(feature = "openai", feature = "gemini")), expect(dead_code))]
 pub(in crate::remote) struct Target<'a> {
     /// The vendor's name, for error messages.
     pub vendor: &'a str,
