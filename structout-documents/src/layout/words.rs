@@ -195,6 +195,8 @@ impl<'p> Glyphs<'p> {
         let is_between_digits =
             is_digit(self.chars(word).next_back()) && is_digit(self.chars(next).next());
         let widest = match (next.follows_space, is_between_digits) {
+            // An OCR only estimates a font's size.
+            (true, true) if self.all[next.glyphs.start].is_ocr => 0.9,
             // The space of a typewriter's font is 0.6 ems.
             (true, true) => 0.7,
             (true, false) => 1.0,

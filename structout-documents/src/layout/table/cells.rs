@@ -2,7 +2,8 @@
 
 use super::extent::repeated_header;
 use super::grid::Grid;
-use super::wrapping::Lines;
+use super::lines::Lines;
+use super::wrapping::row_starts;
 use crate::Error;
 use crate::content::{Block, Inline, Table};
 use crate::layout::lines::line_of;
@@ -17,7 +18,7 @@ const MAX_ROOM: f32 = 12.0;
 pub(in crate::layout) fn blocks(rows: Vec<Row>) -> Result<Vec<Block>, Error> {
     let mut rows = without_repeated_headers(rows);
     let grid = Grid::of(&rows);
-    let starts = Lines::new(&rows, &grid).row_starts();
+    let starts = row_starts(&Lines::new(&rows, &grid));
     let mut lines_of_rows =
         Vec::from_iter(starts.into_iter().rev().map(|start| rows.split_off(start)));
     let is_loose = |lines: &&Vec<Row>| {

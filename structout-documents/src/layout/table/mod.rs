@@ -3,6 +3,9 @@
 mod cells;
 mod extent;
 mod grid;
+mod lines;
+mod links;
+mod spacing;
 mod wrapping;
 
 pub(super) use cells::blocks;
