@@ -127,7 +127,7 @@ impl<'s, 'a> Joiner<'s, 'a> {
                 true => (position > 0, position < last),
                 false => (true, true),
             };
-            drop_neighbours_items(run, sides, questions);
+            drop_neighbours_items(&mut run.items, sides, questions);
         }
         let mut rest = VecDeque::from(runs);
         let first = rest.pop_front()?;
@@ -285,7 +285,7 @@ impl<'s, 'a> Joiner<'s, 'a> {
     pub fn ask(&self, view: Source) -> Settled<Option<Run<'a>>> {
         let mut run = self.ask_as_given(view)?;
         if let Some(run) = &mut run {
-            drop_neighbours_items(run, (true, true), self.questions);
+            drop_neighbours_items(&mut run.items, (true, true), self.questions);
         }
         Ok(run)
     }

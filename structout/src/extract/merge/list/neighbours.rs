@@ -1,7 +1,6 @@
 //! Dropping the items of a chunk's list whose quotes show that they stand in its context.
 
 use super::item::Item;
-use super::joiner::Run;
 use crate::extract::merge::piece::Piece;
 use crate::extract::merge::windows::Questions;
 use crate::report::Span;
@@ -58,12 +57,12 @@ impl Position {
 /// Drops the items that stand in the context, on the sides that are asked for. The first in the text
 /// after the chunk stays, since its label may start in the chunk.
 pub(super) fn drop_neighbours_items(
-    run: &mut Run<'_>,
+    items: &mut Vec<Item<'_>>,
     (before, after): (bool, bool),
     questions: &Questions<'_>,
 ) {
-    let previous = std::iter::once(None).chain(run.items.iter().map(Some));
-    let pairs = run.items.iter().zip(previous);
+    let previous = std::iter::once(None).chain(items.iter().map(Some));
+    let pairs = items.iter().zip(previous);
     let positions: Vec<_> = pairs
         .map(|(item, previous)| Position::of(item, previous))
         .collect();
@@ -84,8 +83,8 @@ pub(super) fn drop_neighbours_items(
     let is_neighbours =
         |(index, item)| (before && is_earlier(index, item)) || (after && is_later(index, item));
     let mut are_neighbours = positions.iter().enumerate().map(is_neighbours);
-    run.items.retain(|_| are_neighbours.next() == Some(false));
-    if run.items.len() < positions.len() {
+    items.retain(|_| are_neighbours.next() == Some(false));
+    if items.len() < positions.len() {
         questions.has_repeats.set(true);
     }
 }
