@@ -53,6 +53,8 @@ async fn works<T: Structured>(prompt: &str) {
 #[ignore = "needs Ollama and llama-server"]
 async fn an_actor_is_extracted_whole_and_streamed() {
     for (vendor, client) in clients() {
+        // A first reply that shows an Ollama behind OpenAI's API is asked for again, and both are counted.
+        Actor::generate(&client, PROMPT).await.unwrap();
         let response = Actor::generate(&client, PROMPT).response().await.unwrap();
         assert!(
             response.value.name == "Tom Hanks"
