@@ -1,4 +1,4 @@
-//! Extracts a lease or an invoice from a file of any format, prints each value with its place, and
+//! Extracts a lease or the head of an invoice from a file of any format, prints each value with its place, and
 //! writes a page to review them on:
 //!
 //! ```text
@@ -35,17 +35,8 @@ struct Invoice {
     date: Option<NaiveDate>,
     seller: Option<String>,
     buyer: Option<String>,
-    lines: Vec<Line>,
     total: Option<f64>,
     iban: Option<String>,
-}
-
-#[derive(Structured)]
-#[structured(quoted)]
-struct Line {
-    description: String,
-    quantity: Option<f64>,
-    amount: Option<f64>,
 }
 
 async fn extract<T: Structured + 'static>(
