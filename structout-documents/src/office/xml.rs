@@ -100,6 +100,11 @@ impl Element {
             .filter(move |child| *child.name == *name)
     }
 
+    /// For an element that is a switch: it is on unless its `val` says otherwise.
+    pub fn is_on(&self) -> bool {
+        self.attribute("val").is_none_or(is_on)
+    }
+
     /// The `val` of a child.
     pub fn value_of(&self, name: &str) -> Option<&str> {
         self.child(name)?.attribute("val")

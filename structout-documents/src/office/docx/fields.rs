@@ -1,6 +1,6 @@
 //! Word's fields, each an instruction that is not shown and then a result that is.
 
-use crate::office::xml::{Element, is_on};
+use crate::office::xml::Element;
 
 #[derive(Default)]
 pub(super) struct Fields {
@@ -34,7 +34,7 @@ impl Fields {
 
 fn check_box(own: &Element) -> &'static str {
     let state = own.child("checked").or(own.child("default"));
-    match state.is_some_and(|state| state.attribute("val").is_none_or(is_on)) {
+    match state.is_some_and(Element::is_on) {
         true => "☒",
         false => "☐",
     }

@@ -6,7 +6,7 @@ mod numbering;
 mod styles;
 
 use super::package::{Package, Relationship};
-use super::xml::{Element, is_on};
+use super::xml::Element;
 use crate::content::{Block, Writer};
 use crate::{Error, ErrorKind};
 use body::{Body, Note};
@@ -82,11 +82,7 @@ fn margins<'l>(
     settings: &Element,
     links: &'l [Relationship],
 ) -> Vec<&'l Relationship> {
-    let is_set = |parent: &Element, name| {
-        parent
-            .child(name)
-            .is_some_and(|switch| switch.attribute("val").is_none_or(is_on))
-    };
+    let is_set = |parent: &Element, name| parent.child(name).is_some_and(Element::is_on);
     let mut ids = HashSet::new();
     body.visit(&mut |section| {
         if *section.name != *"sectPr" {

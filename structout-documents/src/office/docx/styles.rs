@@ -126,8 +126,7 @@ impl<'p> Properties<'p> {
     }
 
     pub fn is_on(&self, name: &str) -> bool {
-        self.get(name)
-            .is_some_and(|switch| switch.attribute("val").is_none_or(is_on))
+        self.get(name).is_some_and(Element::is_on)
     }
 
     /// Whether a run with these properties can be seen.

@@ -1,7 +1,7 @@
 //! Texts whose parts have formats of their own. `calamine` joins the parts, so that a struck 100 and a 90 read as 10090.
 
 use crate::content::{Block, FlowingText};
-use crate::office::xml::{Element, is_on};
+use crate::office::xml::Element;
 use std::collections::HashMap;
 
 /// How such texts read, by the join of their parts.
@@ -72,8 +72,7 @@ impl<'p> Part<'p> {
         };
         Self {
             text: run.child("t").map_or("", |text| &text.text),
-            is_struck: property("strike")
-                .is_some_and(|switch| switch.attribute("val").is_none_or(is_on)),
+            is_struck: property("strike").is_some_and(Element::is_on),
             is_raised: property("vertAlign").and_then(|own| own.attribute("val"))
                 == Some("superscript"),
             is_white: property("color").is_some_and(is_white),
