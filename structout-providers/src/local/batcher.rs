@@ -3,12 +3,12 @@
 //! Each call has its own thread. The last call to enqueue its tokens runs the step for the whole batch.
 
 use super::error::inference_error;
-use super::network::{KvCache, Logits, Network, StepInput};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use structout::Error;
+use structout_inference::{KvCache, Logprobs, Network, StepInput};
 
-type StepOutput = (KvCache, Vec<Logits>);
+type StepOutput = (KvCache, Vec<Logprobs>);
 
 pub(super) struct Batcher {
     pub network: Network,
@@ -75,14 +75,19 @@ impl BatchMember<'_> {
 
     pub fn forward(&self, input: StepInput) -> Result<StepOutput, Error> {
         let Batcher { network, .. } = self.0;
-        network.check_tokens(&input.tokens)?;
+        let is_unknown = |token: &&u32| **token as usize >= network.vocabulary_len();
+        if let Some(token) = input.tokens.iter().find(is_unknown) {
+            return Err(inference_error(format_args!(
+                "the weights have no token {token}"
+            )));
+        }
         let (sender, receiver) = mpsc::channel();
         let (mut inputs, senders): (Vec<_>, Vec<_>) =
             self.0.enqueue(input, sender).into_iter().unzip();
         if !inputs.is_empty() {
-            let logits = network.step(&mut inputs);
-            for ((input, logits), sender) in inputs.into_iter().zip(logits).zip(senders) {
-                _ = sender.send((input.kv_cache, logits));
+            let logprobs = network.step(&mut inputs);
+            for ((input, logprobs), sender) in inputs.into_iter().zip(logprobs).zip(senders) {
+                _ = sender.send((input.kv_cache, logprobs));
             }
         }
         receiver.recv().map_err(inference_error)

@@ -1,6 +1,5 @@
 //! Downloads a model's files from Hugging Face.
 
-use super::config::Config;
 use super::error::{inference_error, load_error};
 use super::files::{
     CONFIG, INDEX, OPTIONAL, REQUIRED, WEIGHTS, file_error, is_plain_name, read_json, weight_files,
@@ -15,6 +14,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::time::Duration;
 use structout::{Error, ErrorKind};
+use structout_inference::{Config, is_whole_weights_file};
 use tempfile::TempPath;
 use tokio::fs::File;
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
@@ -82,7 +82,7 @@ impl<'a> Download<'a> {
         let fetch = |name| self.fetch(folder, revision, name);
         // A model that cannot run here is refused before its gigabytes are fetched.
         fetch(CONFIG).await?;
-        Config::new(&read_json(&folder.join(CONFIG))?)?;
+        Config::new(&read_json(&folder.join(CONFIG))?).map_err(load_error)?;
         for name in REQUIRED {
             fetch(name).await?;
         }
@@ -280,14 +280,7 @@ fn keep_if_complete(download: TempPath, destination: &Path) -> Result<(), Error>
 fn is_complete(download: &Path, destination: &Path) -> bool {
     match destination.extension().and_then(OsStr::to_str) {
         Some("json") => read_json(download).is_ok(),
-        Some("safetensors") => holds_tensors(download),
+        Some("safetensors") => is_whole_weights_file(download),
         _ => true,
     }
-}
-
-fn holds_tensors(path: &Path) -> bool {
-    let Ok(bytes) = std::fs::read(path) else {
-        return false;
-    };
-    safetensors::SafeTensors::deserialize(&bytes).is_ok()
 }

@@ -2,10 +2,8 @@
 
 use super::batcher::Batcher;
 use super::chat_template::{ChatTemplate, token};
-use super::config::Config;
 use super::error::load_error;
-use super::files::{self, file_error, read_json, weight_files};
-use super::network::{Network, Weights};
+use super::files::{self, read_json, weight_files};
 use super::prefix_cache::PrefixCache;
 use super::quoting::{self, QuoteScorer};
 use super::vocabulary::Vocabulary;
@@ -17,6 +15,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use structout::chat::{Output, Request};
 use structout::{Error, ErrorKind};
+use structout_inference::{Config, Network};
 
 pub(super) struct Engine {
     pub batcher: Batcher,
@@ -38,7 +37,7 @@ impl Engine {
     pub fn load(folder: &Path, is_quantized: bool) -> Result<Self, Error> {
         let json = read_json(&folder.join(files::CONFIG))?;
         let settings = read_json(&folder.join(files::TOKENIZER_CONFIG))?;
-        let config = Config::new(&json)?;
+        let config = Config::new(&json).map_err(load_error)?;
         let separate_template = std::fs::read_to_string(folder.join(files::TEMPLATE)).ok();
         let template = ChatTemplate::new(&settings, separate_template)?;
 
@@ -71,8 +70,8 @@ impl Engine {
             batcher: Batcher::new(network(folder, &config, is_quantized)?),
             vocabulary,
             template,
-            context_len: config.max_position_embeddings,
-            prefix_cache: Mutex::new(PrefixCache::new(config.max_position_embeddings)),
+            context_len: config.context_len(),
+            prefix_cache: Mutex::new(PrefixCache::default()),
             grammars,
         })
     }
@@ -126,16 +125,6 @@ impl Engine {
 }
 
 fn network(folder: &Path, config: &Config, is_quantized: bool) -> Result<Network, Error> {
-    let mut files = Vec::new();
-    for name in &weight_files(folder)? {
-        let path = folder.join(name);
-        let bytes = std::fs::read(&path).map_err(|error| file_error(&path, error))?;
-        files.push((path, bytes));
-    }
-    let mut weights = Weights::default();
-    for (path, bytes) in &files {
-        let added = weights.add_file(bytes);
-        added.map_err(|error| file_error(path, error))?;
-    }
-    Network::new(config, &weights, is_quantized)
+    let files = Vec::from_iter(weight_files(folder)?.iter().map(|name| folder.join(name)));
+    Network::load(config, &files, is_quantized).map_err(load_error)
 }

@@ -162,14 +162,14 @@ impl Generation<'_> {
 
     fn choose(&mut self) -> Result<SampledToken, Error> {
         let tokens = 0..self.scorer.vocabulary().len();
-        let logits = self.scorer.logits(&self.context)?;
+        let logprobs = self.scorer.logprobs(&self.context)?;
         let mask = match &mut self.matcher {
             Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(inference_error)?),
             None => None,
         };
         let is_allowed = |token: u32| mask.as_ref().is_none_or(|mask| mask.is_allowed(token));
         // The weights may have more rows than the tokenizer has tokens.
-        let known = tokens.zip(logits.iter().copied());
+        let known = tokens.zip(logprobs.iter().copied());
         let allowed = known.filter(|(token, _)| is_allowed(*token));
         let choice = self.sampler.choose(allowed);
         choice.ok_or_else(|| inference_error("the grammar allows no token"))

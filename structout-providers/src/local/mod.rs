@@ -2,14 +2,12 @@
 
 mod batcher;
 mod chat_template;
-mod config;
 mod download;
 mod engine;
 mod error;
 mod files;
 mod generation;
 mod hub;
-mod network;
 mod prefix_cache;
 mod quoting;
 mod sampler;

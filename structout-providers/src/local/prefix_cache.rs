@@ -1,26 +1,21 @@
 //! The prefix cache: the KV caches of recent prompts, since the next prompt often shares a prefix
 //! with them.
 
-use super::network::KvCache;
 use std::collections::VecDeque;
+use structout_inference::KvCache;
 
 const MAX_ENTRIES: usize = 4;
 
+/// The limit on the memory of all entries. The newest is kept even if it alone is larger.
+const MAX_BYTES: usize = 256 << 20;
+
+#[derive(Default)]
 pub(super) struct PrefixCache {
     /// The KV caches of the prompts, oldest first.
     entries: VecDeque<KvCache>,
-    /// The token limit over all entries, so that the cache takes no more memory than a single call may.
-    max_tokens: usize,
 }
 
 impl PrefixCache {
-    pub fn new(context_len: usize) -> Self {
-        Self {
-            entries: VecDeque::new(),
-            max_tokens: context_len,
-        }
-    }
-
     pub fn longest_match(&self, prompt: &[u32]) -> Option<KvCache> {
         self.entries
             .iter()
@@ -32,15 +27,13 @@ impl PrefixCache {
         self.entries
             .retain(|earlier| !kv_cache.tokens().starts_with(earlier.tokens()));
         self.entries.push_back(kv_cache);
-        while self.entries.len() > MAX_ENTRIES || self.tokens() > self.max_tokens {
+        while self.entries.len() > 1 && self.is_too_large() {
             self.entries.pop_front();
         }
     }
 
-    fn tokens(&self) -> usize {
-        self.entries
-            .iter()
-            .map(|kv_cache| kv_cache.tokens().len())
-            .sum()
+    fn is_too_large(&self) -> bool {
+        let bytes: usize = self.entries.iter().map(KvCache::bytes).sum();
+        self.entries.len() > MAX_ENTRIES || bytes > MAX_BYTES
     }
 }

@@ -1,15 +1,15 @@
-//! Computes the next-token logits for any text, with KV cache reuse and speculative decoding.
+//! Computes the next-token logprobs for any text, with KV cache reuse and speculative decoding.
 
 use super::batcher::{BatchMember, Batcher};
 use super::error::inference_error;
-use super::network::{KvCache, Logits, Network, StepInput};
 use super::prefix_cache::PrefixCache;
 use super::vocabulary::Vocabulary;
 use std::sync::{Mutex, PoisonError};
 use structout::Error;
+use structout_inference::{KvCache, Logprobs, Network, StepInput};
 
 /// The number of tokens per prefill step. Prefill is chunked so that a dropped call stops soon.
-const PREFILL_CHUNK: usize = 64;
+const PREFILL_CHUNK: usize = 192;
 
 /// The number of draft tokens, indexed by the length of the n-gram that the text has just repeated.
 const DRAFT_LENGTHS: [usize; 4] = [0, 1, 3, 3];
@@ -19,8 +19,8 @@ pub(super) struct Scorer<'a> {
     vocabulary: &'a Vocabulary,
     member: BatchMember<'a>,
     kv_cache: KvCache,
-    /// The logits after each of the KV cache's last tokens.
-    scores: Vec<Logits>,
+    /// The logprobs after each of the KV cache's last tokens.
+    scores: Vec<Logprobs>,
     is_dropped: &'a dyn Fn() -> bool,
 }
 
@@ -58,7 +58,7 @@ impl<'a> Scorer<'a> {
         self.vocabulary
     }
 
-    pub fn logits(&mut self, text: &[u32]) -> Result<&[f32], Error> {
+    pub fn logprobs(&mut self, text: &[u32]) -> Result<&[f32], Error> {
         let known = self.kv_cache.tokens();
         let is_scored = known.starts_with(text) && known.len() - text.len() < self.scores.len();
         if !is_scored {
@@ -68,10 +68,10 @@ impl<'a> Scorer<'a> {
         Ok(&self.scores[self.scores.len() - 1 - later])
     }
 
-    /// Computes the logits after `text`, and after a few draft tokens. The drafts make the step
+    /// Computes the logprobs after `text`, and after a few draft tokens. The drafts make the step
     /// little slower, and each correct draft token saves a step.
     fn score(&mut self, text: &[u32]) -> Result<(), Error> {
-        // The last token is always run again, since its forward pass gives the logits.
+        // The last token is always run again, since its forward pass gives the logprobs.
         let mut chunks = self
             .rewind(text, text.len().saturating_sub(1))
             .chunks(PREFILL_CHUNK);

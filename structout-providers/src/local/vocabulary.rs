@@ -13,6 +13,8 @@ pub(super) struct Vocabulary {
     tokenizer: Tokenizer,
     /// The control tokens, such as `<|im_end|>`.
     controls: Vec<String>,
+    /// The tokens that start with a quote mark.
+    pub string_ends: Vec<u32>,
     trie: TokTrie,
 }
 
@@ -42,7 +44,9 @@ impl Vocabulary {
             .map(|token| token.content)
             .filter(|text| is_control(text))
             .collect();
+        let starts_with_mark = |token: &u32| trie.token(*token).starts_with(b"\"");
         Ok(Self {
+            string_ends: (0..bytes.len() as u32).filter(starts_with_mark).collect(),
             tokenizer,
             controls,
             trie,

@@ -80,6 +80,7 @@ impl Plan {
             ));
         };
         let lowering = LoweringOptions {
+            optionals: None,
             dialect: match mode {
                 Mode::Json => Dialect::Full,
                 Mode::Tool => profile.tool_dialect.unwrap_or(profile.dialect),

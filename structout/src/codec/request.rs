@@ -159,7 +159,7 @@ impl<'a> Codec<'a> {
     fn example_reply(&self, example: &Example, plan: &Plan) -> Option<String> {
         let syntax = self.converter.syntax().unwrap_or(&AnyJson);
         match &example.answer {
-            ExampleAnswer::Value(value) => Some(syntax.write(&plan.reshape(value)?)),
+            ExampleAnswer::Value { shown, .. } => Some(syntax.write(&plan.reshape(shown)?)),
             ExampleAnswer::Reply(text) => Some(text.clone()),
         }
     }

@@ -6,7 +6,7 @@ use super::unusable::unusable;
 use crate::answer::Reading;
 use crate::chat::Error;
 use crate::converter::{ErasedConverter, ValueReader};
-use crate::dialect::{CachedSchema, Dialect, LoweringOptions};
+use crate::dialect::{CachedSchema, Dialect, LoweringOptions, Optionals};
 use crate::report::{ParseError, Repair, RepairKind, Violation, excerpt};
 use crate::scope::Scope;
 use crate::shape::Number;
@@ -18,6 +18,14 @@ const ORDER_ONLY: LoweringOptions = LoweringOptions {
     dialect: Dialect::Local,
     needs_object_root: false,
     limits_size: false,
+    optionals: Some(Optionals::Kept),
+};
+
+/// This lowering also writes `null` for each absent field where the two mean the same. A model that
+/// is never shown a `null` fills every field that it is asked for.
+const WITH_NULLS: LoweringOptions = LoweringOptions {
+    optionals: Some(Optionals::RequiredIfNullable),
+    ..ORDER_ONLY
 };
 
 const MAX_DEPTH: usize = 256;
@@ -36,7 +44,13 @@ pub(crate) struct Example {
 
 pub(crate) enum ExampleAnswer {
     /// A valid value, with its fields in the type's order.
-    Value(AnswerNode),
+    Value {
+        /// The value as the user gave it, which cache keys and manifests are made of.
+        #[cfg(feature = "cache")]
+        given: AnswerNode,
+        /// The same with its absent fields as `null`.
+        shown: AnswerNode,
+    },
     /// The reply itself, for a converter that has no schema.
     Reply(String),
 }
@@ -45,7 +59,7 @@ impl Example {
     #[cfg(feature = "cache")]
     pub fn answer_text(&self) -> String {
         match &self.answer {
-            ExampleAnswer::Value(value) => value.to_string(),
+            ExampleAnswer::Value { given, .. } => given.to_string(),
             ExampleAnswer::Reply(text) => text.clone(),
         }
     }
@@ -89,9 +103,16 @@ impl ExampleValidator<'_> {
             quotes.check(&Source::new(text), &mut reading);
             reading.outcome.map_err(listed)?;
         }
-        let order = schema.lowered(ORDER_ONLY).ok();
-        let ordered = order.and_then(|order| order.reshape(&value));
-        Ok(ExampleAnswer::Value(ordered.unwrap_or(value)))
+        let reshaped = |options| schema.lowered(options).ok()?.reshape(&value);
+        let given = reshaped(ORDER_ONLY).unwrap_or_else(|| value.clone());
+        // A schema can have rules about which keys are there, and a `null` may break those.
+        let is_valid = |shown: &AnswerNode| self.valid_value(&shown.to_string()).is_ok();
+        let with_nulls = reshaped(WITH_NULLS).filter(is_valid);
+        Ok(ExampleAnswer::Value {
+            shown: with_nulls.unwrap_or_else(|| given.clone()),
+            #[cfg(feature = "cache")]
+            given,
+        })
     }
 
     fn valid_value(&self, json: &str) -> Result<AnswerNode, String> {

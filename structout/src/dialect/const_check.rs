@@ -259,7 +259,7 @@ impl Walk {
         };
         step!(self.property(member.name.len(), is_union));
 
-        let becomes_required = matches!(self.dialect.optionals(), Optionals::Nullable);
+        let becomes_required = matches!(self.dialect.optionals(false), Optionals::Nullable);
         let has_distinct_null = matches!(presence, Presence::Distinct) && shape.is_nullable();
         if becomes_required && has_distinct_null {
             // `null` now stands for the field's absence, so its own value moves into `{"value": ..}`.

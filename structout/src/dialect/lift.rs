@@ -291,6 +291,7 @@ mod tests {
 
     fn lifted(schema: &str, reply: &str) -> (Document, u32) {
         let options = crate::dialect::LoweringOptions {
+            optionals: None,
             dialect: Dialect::OpenAi,
             needs_object_root: false,
             limits_size: true,

@@ -1,7 +1,7 @@
 //! Rewrites a schema into a dialect: its unions, references, scalars and lists.
 
 use super::definitions::DefinitionNames;
-use super::{Dialect, limits};
+use super::{Dialect, LoweringOptions, Optionals, limits};
 use crate::render::{QUOTED, QUOTED_NOTE};
 use crate::schema::{
     Json, Lowering, Object, Reshape, any_of, as_schema, closed_object, has_quoted_mark, kind_of,
@@ -31,17 +31,20 @@ const MAX_WORK_BYTES: usize = 32 << 20;
 /// The lowered schema, and the ways in which a reply to it differs in form.
 pub(super) fn lower(
     source: &Object,
-    dialect: Dialect,
-    as_object: bool,
+    options: LoweringOptions,
     name: &str,
 ) -> Lowering<(Object, BTreeSet<Reshape>)> {
+    let dialect = options.dialect;
+    let as_object = options.needs_object_root || dialect.needs_object_root();
+    let has_quotes = has_quoted_mark(source);
     let is_object = |schema: &Object| schema.text("type") == Some("object");
-    let is_as_needed = (!as_object || is_object(source)) && !has_quoted_mark(source);
+    let is_as_needed = (!as_object || is_object(source)) && !has_quotes;
     if dialect == Dialect::Full && is_as_needed {
         return Ok((source.clone(), BTreeSet::new()));
     }
     let mut lowerer = Lowerer {
         dialect,
+        optionals: options.optionals.unwrap_or(dialect.optionals(has_quotes)),
         references: DefinitionNames::new(source, name),
         reshapes: BTreeSet::new(),
         work_bytes: 0,
@@ -64,6 +67,7 @@ pub(super) fn lower(
 
 pub(super) struct Lowerer<'a> {
     pub dialect: Dialect,
+    pub optionals: Optionals,
     references: DefinitionNames<'a>,
     pub reshapes: BTreeSet<Reshape>,
     work_bytes: usize,

@@ -2,7 +2,7 @@
 
 use super::lift::LoweredGraph;
 use super::lower::lower;
-use super::{Dialect, lift, limits, reshape};
+use super::{Dialect, Optionals, lift, limits, reshape};
 use crate::read::Document;
 use crate::schema::{Json, Lowering, Reshape, Schema, as_schema};
 use crate::value::AnswerNode;
@@ -27,6 +27,8 @@ pub(crate) struct LoweringOptions {
     /// Whether the root must be an object, even if the dialect itself does not require that.
     pub needs_object_root: bool,
     pub limits_size: bool,
+    /// The treatment of optional properties, in place of the dialect's own.
+    pub optionals: Option<Optionals>,
 }
 
 #[derive(Debug)]
@@ -41,8 +43,7 @@ impl Lowered {
         let dialect = options.dialect;
         let source = as_schema(schema)?;
         let name = name_from(source.text("title").unwrap_or_default());
-        let as_object = options.needs_object_root || dialect.needs_object_root();
-        let (root, reshapes) = lower(&source, dialect, as_object, &name)?;
+        let (root, reshapes) = lower(&source, options, &name)?;
         if options.limits_size {
             limits::check_size(&root, dialect)?;
         }

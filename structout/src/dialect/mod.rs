@@ -49,9 +49,11 @@ pub enum Dialect {
 }
 
 /// What becomes of a property that may be left out.
-#[derive(Clone, Copy, PartialEq)]
-enum Optionals {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Optionals {
     Kept,
+    /// The property becomes required if it takes `null` and that means the same as its absence.
+    RequiredIfNullable,
     /// The property becomes required, and `null` stands for its absence.
     Nullable,
     /// Like `Nullable`, but only if a required property follows, since the server would reorder the two.
@@ -78,8 +80,10 @@ impl Dialect {
         !self.closes_objects() && !matches!(self, Self::Mistral)
     }
 
-    const fn optionals(self) -> Optionals {
+    const fn optionals(self, has_quotes: bool) -> Optionals {
         match self {
+            // A small model finds more quotes if it cannot skip their fields.
+            Self::Local if has_quotes => Optionals::Nullable,
             Self::OpenAi | Self::OpenAiCompatible => Optionals::Nullable,
             Self::Ollama => Optionals::NullableBeforeRequired,
             Self::Anthropic => Optionals::NeverNull,

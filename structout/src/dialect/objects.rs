@@ -100,13 +100,13 @@ impl Lowerer<'_> {
                 .lower_json(source)
                 .map_err(|why| format!("in `{name}`, {why}"))?;
             let is_optional = !required.contains(name.as_str());
-            let becomes_required = match self.dialect.optionals() {
+            let becomes_required = match self.optionals {
                 Optionals::Nullable => true,
                 Optionals::NullableBeforeRequired => Some(position) < last_required,
+                Optionals::RequiredIfNullable => is_nullable(&property) && !absence_differs(source),
                 Optionals::Kept | Optionals::NeverNull => false,
             };
-            let loses_null =
-                self.dialect.optionals() == Optionals::NeverNull && !absence_differs(source);
+            let loses_null = self.optionals == Optionals::NeverNull && !absence_differs(source);
             if is_optional && becomes_required {
                 property = self.with_null_for_absence(property, source);
             } else if is_optional && loses_null {

@@ -140,17 +140,12 @@ impl BeamSearch<'_, '_> {
         let mut matcher = self.matcher.clone();
         matcher.consume_tokens(tokens).map_err(inference_error)?;
         let mask = matcher.compute_mask_or_eos().map_err(inference_error)?;
-        let logits = self.scorer.logits(&[self.context, tokens].concat())?;
-        let total = log_sum_exp(logits.iter().copied());
-        let all = (0..vocabulary.len())
-            .zip(logits)
-            .map(|(token, logit)| (token, logit - total));
-        let closers = all
-            .clone()
-            .filter(|(token, _)| vocabulary.bytes(*token).starts_with(b"\""));
+        let logprobs = self.scorer.logprobs(&[self.context, tokens].concat())?;
+        let logprob = |token: u32| Some((token, *logprobs.get(token as usize)?));
+        let closers = vocabulary.string_ends.iter().copied().filter_map(logprob);
         Ok(NextTokens {
             closing_logprob: log_sum_exp(closers.map(|(_, logprob)| logprob)),
-            allowed: all.filter(|(token, _)| mask.is_allowed(*token)).collect(),
+            allowed: mask.to_list().into_iter().filter_map(logprob).collect(),
         })
     }
 }

@@ -3,7 +3,7 @@
 //! A JSON schema cannot express that rule, but Lark can embed schemas. So the objects and lists
 //! above each quoted value are written in Lark, and all else is left to `%json`.
 
-use super::marks::{is_quoted, is_text, may_be_empty, quoting_definitions, reaches_mark};
+use super::marks::{is_quoted, is_text, quoting_definitions, reaches_mark};
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
 use structout::chat::Source;
@@ -217,11 +217,8 @@ impl Grammar<'_> {
     fn object(&mut self, schema: &Value) -> String {
         let mut members = Vec::new();
         for (key, property) in schema["properties"].as_object().into_iter().flatten() {
-            let required = schema["required"].as_array().into_iter().flatten();
-            // Quoted fields that may be empty are made required: a small model finds more if it
-            // cannot skip them.
-            let is_required = required.into_iter().any(|name| name == key)
-                || (may_be_empty(property) && self.quotes(property));
+            let mut required = schema["required"].as_array().into_iter().flatten();
+            let is_required = required.any(|name| name == key);
             let key = literal(&Value::from(&**key).to_string());
             members.push((format!("{key} COLON {}", self.value(property)), is_required));
         }

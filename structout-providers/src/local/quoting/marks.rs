@@ -22,12 +22,6 @@ pub(super) fn is_text(schema: &Value) -> bool {
     is_quoted(schema) && schema["type"] == "string" && schema["format"] != "date"
 }
 
-/// Whether the schema has an empty value: `null` or `[]`.
-pub(super) fn may_be_empty(schema: &Value) -> bool {
-    let mut branches = schema["anyOf"].as_array().into_iter().flatten();
-    schema["items"].is_object() || branches.any(|branch| branch["type"] == "null")
-}
-
 fn is_optional_text(schema: &Value) -> bool {
     let branches = schema["anyOf"].as_array().map(Vec::as_slice);
     matches!(branches, Some([text, null]) if is_text(text) && null["type"] == "null")
