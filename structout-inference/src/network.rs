@@ -7,9 +7,10 @@
 use crate::attention::{Heads, TokenSlot};
 use crate::config::Config;
 use crate::error::LoadError;
-use crate::floats::{log_softmax, rms_norm, scale};
+use crate::floats::{rms_norm, scale};
 use crate::kv_cache::KvCache;
 use crate::layer::{Buffers, Layer};
+use crate::logprobs::Logprobs;
 use crate::matrix::Matrix;
 use crate::weights::Weights;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -27,9 +28,6 @@ pub struct StepInput {
     /// The number of trailing tokens after which logprobs are wanted.
     pub scored: usize,
 }
-
-/// The log-probability of each vocabulary token as the next token.
-pub type Logprobs = Vec<f32>;
 
 /// A model's weights, with the threads that run them.
 pub struct Network {
@@ -125,12 +123,8 @@ impl Network {
         let head = self.head.as_ref().unwrap_or(&self.embeddings);
         rms_norm(&mut wanted, &self.final_norm, self.epsilon);
         let logits = head.matmul(&wanted, &mut buffers.matmul);
-        let mut rows = logits.chunks_exact(head.rows()).map(|logits| {
-            let mut row = logits.to_vec();
-            scale(&mut row, self.logit_scale);
-            log_softmax(&mut row);
-            row
-        });
+        let of_token = |logits| Logprobs::of_logits(logits, self.logit_scale);
+        let mut rows = logits.chunks_exact(head.rows()).map(of_token);
         let of_input = |input: &StepInput| rows.by_ref().take(input.scored).collect();
         inputs.iter().map(of_input).collect()
     }

@@ -69,10 +69,6 @@ impl Batcher {
 }
 
 impl BatchMember<'_> {
-    pub fn is_alone(&self) -> bool {
-        self.0.queue().members == 1
-    }
-
     pub fn forward(&self, input: StepInput) -> Result<StepOutput, Error> {
         let Batcher { network, .. } = self.0;
         let is_unknown = |token: &&u32| **token as usize >= network.vocabulary_len();

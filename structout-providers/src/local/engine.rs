@@ -5,7 +5,7 @@ use super::chat_template::{ChatTemplate, token};
 use super::error::load_error;
 use super::files::{self, read_json, weight_files};
 use super::prefix_cache::PrefixCache;
-use super::quoting::{self, QuoteScorer};
+use super::quoting::{self, QuoteWriter};
 use super::vocabulary::Vocabulary;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokEnv;
@@ -30,7 +30,7 @@ pub(super) struct Engine {
 #[derive(Default)]
 pub(super) struct Constraint {
     pub matcher: Option<Matcher>,
-    pub quote_scorer: Option<QuoteScorer>,
+    pub quote_writer: Option<QuoteWriter>,
 }
 
 impl Engine {
@@ -98,14 +98,15 @@ impl Engine {
         // since a small model then often leaves a list empty.
         let options = json!({"whitespace_pattern": "[ \n]{1,20}"});
         let source = request.source.as_ref();
+        quoting::push_marks_down(&mut schema);
         // Quote scoring is only for greedy decoding: it picks the likeliest quotes, and a
         // temperature asks for sampling.
         let is_greedy = request
             .temperature
             .is_none_or(|temperature| temperature <= 0.0);
-        let quote_scorer = source
+        let quote_writer = source
             .filter(|_| is_greedy)
-            .map(|source| QuoteScorer::new(&schema, source));
+            .map(|source| QuoteWriter::new(schema.clone(), source));
         let grammar = match source.and_then(|source| quoting::grammar(&schema, source, &options)) {
             Some(lark) => TopLevelGrammar::from_lark(lark),
             None => {
@@ -119,7 +120,7 @@ impl Engine {
             .map_err(|error| refused(&error))?;
         Ok(Constraint {
             matcher: Some(Matcher::new(Ok(parser))),
-            quote_scorer,
+            quote_writer,
         })
     }
 }

@@ -2,21 +2,19 @@
 
 use super::engine::{Constraint, Engine};
 use super::error::inference_error;
-use super::quoting::QuoteScorer;
+use super::quoting::QuoteWriter;
+use super::reply_stream::{ChunkSender, ReplyStream};
 use super::sampler::{SampledToken, Sampler};
-use super::scorer::Scorer;
+use super::scorer::{Scorer, draft_tokens};
 use llguidance::Matcher;
-use structout::chat::{Chunk, Request, Stop, Token, Usage};
+use structout::chat::{Chunk, Request, Stop, Usage};
 use structout::{Error, ErrorKind};
-use tokio::sync::mpsc::UnboundedSender;
 
 /// The default output limit, since a small model can repeat itself without end.
 pub(super) const DEFAULT_MAX_TOKENS: u32 = 1024;
 
 /// An upper bound on a token's length, so that an oversized prompt is refused without being tokenized.
 const MAX_TOKEN_BYTES: usize = 256;
-
-type ChunkSender = UnboundedSender<Result<Chunk, Error>>;
 
 /// Generates a reply, streams its text to `sender`, and returns the `End` chunk.
 pub(super) fn run(
@@ -31,7 +29,7 @@ pub(super) fn run(
     let input_tokens = prompt.len() as u64;
     let Constraint {
         matcher,
-        quote_scorer,
+        quote_writer,
     } = engine.constraint(request)?;
     let is_dropped = || sender.is_closed();
     let scorer = Scorer::prefill(
@@ -43,21 +41,13 @@ pub(super) fn run(
     )?;
     let mut generation = Generation {
         scorer,
-        sender,
+        reply: ReplyStream::new(&engine.vocabulary, sender, prompt, limit, request.logprobs),
         matcher,
-        quote_scorer,
-        context: prompt,
-        reply: Vec::new(),
-        unsent: Vec::new(),
-        unsent_logprob: 0.0,
-        written: 0,
+        quote_writer,
         sampler: Sampler::new(request),
-        tokens: request.logprobs.then(Vec::new),
     };
-    let stop = generation.write(limit)?;
-    if let Some(tokens) = generation.tokens {
-        _ = sender.send(Ok(Chunk::Tokens(tokens)));
-    }
+    let stop = generation.write()?;
+    let output_tokens = generation.reply.finish();
     if stop == Stop::CutOff && room < asked {
         let reason = format!(
             "the model's context of {} tokens is full",
@@ -67,7 +57,7 @@ pub(super) fn run(
     }
     Ok(Chunk::End {
         stop,
-        usage: Usage::new(input_tokens, generation.written as u64),
+        usage: Usage::new(input_tokens, output_tokens as u64),
     })
 }
 
@@ -85,6 +75,9 @@ fn prompt_tokens(engine: &Engine, request: &Request) -> Result<Vec<u32>, Error> 
     let text = engine
         .template
         .render(request, |text| engine.vocabulary.escape_controls(text))?;
+    //TMP<
+    if super::tmp::k("TRACE", 0.0) > 1.0 { eprintln!("{text}"); }
+    //TMP>
     let fewest_tokens = text.len() / MAX_TOKEN_BYTES;
     if fewest_tokens >= engine.context_len {
         return Err(too_long(engine.context_len));
@@ -105,28 +98,22 @@ fn too_long(context_len: usize) -> Error {
 
 struct Generation<'a> {
     scorer: Scorer<'a>,
-    sender: &'a ChunkSender,
+    reply: ReplyStream<'a>,
     matcher: Option<Matcher>,
-    quote_scorer: Option<QuoteScorer>,
-    /// The tokens of the prompt and of the reply so far.
-    context: Vec<u32>,
-    reply: Vec<u8>,
-    /// The leading bytes of an incomplete UTF-8 character.
-    unsent: Vec<u8>,
-    unsent_logprob: f64,
-    written: usize,
+    quote_writer: Option<QuoteWriter>,
     sampler: Sampler,
-    /// The tokens sent so far with their logprobs, if the request wants logprobs.
-    tokens: Option<Vec<Token>>,
 }
 
 impl Generation<'_> {
-    fn write(&mut self, limit: usize) -> Result<Stop, Error> {
+    fn write(&mut self) -> Result<Stop, Error> {
         loop {
+            self.write_quoted(None)?;
             // Tokens that the grammar forces are fast-forwarded, and cost no step of their own.
             let forced = self.matcher.as_mut().map(Matcher::consume_ff_tokens);
-            let forced = forced.into_iter().flatten().map(|token| (token, 0.0));
-            if !self.emit_within(forced, limit) {
+            for token in forced.into_iter().flatten() {
+                self.reply.emit(token, 0.0);
+            }
+            if self.reply.is_cut_off() {
                 return Ok(Stop::CutOff);
             }
             if let Some(matcher) = &self.matcher {
@@ -137,32 +124,36 @@ impl Generation<'_> {
                     return Ok(Stop::Done);
                 }
             }
-            if self.written == limit {
+            if self.reply.is_full() {
                 return Ok(Stop::CutOff);
             }
-            if let (Some(quote_scorer), Some(matcher)) = (&self.quote_scorer, &mut self.matcher)
-                && quote_scorer.is_before_field(&self.reply)
-            {
-                let tokens = quote_scorer.write(&mut self.scorer, matcher, &self.context)?;
-                if !self.emit_within(tokens, limit) {
-                    return Ok(Stop::CutOff);
-                }
-                continue;
-            }
-            let SampledToken { token, logprob } = self.choose()?;
-            if self.scorer.vocabulary().is_end(token) {
+            let chosen = self.choose()?;
+            if self.scorer.vocabulary().is_end(chosen.token) {
                 return Ok(Stop::Done);
             }
-            if let Some(matcher) = &mut self.matcher {
-                matcher.consume_token(token).map_err(inference_error)?;
+            if self.write_quoted(Some(&chosen))? {
+                continue;
             }
-            self.emit(token, logprob);
+            if let Some(matcher) = &mut self.matcher {
+                matcher.consume_token(chosen.token).map_err(inference_error)?;
+            }
+            self.reply.emit(chosen.token, chosen.logprob);
+        }
+    }
+
+    /// Lets the quote writer go on, if quoted values come now or within the `chosen` token. Returns
+    /// whether they did.
+    fn write_quoted(&mut self, chosen: Option<&SampledToken>) -> Result<bool, Error> {
+        match (&mut self.quote_writer, &mut self.matcher) {
+            (Some(writer), Some(matcher)) => writer.write(&mut self.scorer, matcher, &mut self.reply, chosen),
+            _ => Ok(false),
         }
     }
 
     fn choose(&mut self) -> Result<SampledToken, Error> {
         let tokens = 0..self.scorer.vocabulary().len();
-        let logprobs = self.scorer.logprobs(&self.context)?;
+        let guess = || draft_tokens(self.reply.context()).to_vec();
+        let logprobs = self.scorer.logprobs(self.reply.context(), guess)?.all();
         let mask = match &mut self.matcher {
             Some(matcher) => Some(matcher.compute_mask_or_eos().map_err(inference_error)?),
             None => None,
@@ -173,38 +164,5 @@ impl Generation<'_> {
         let allowed = known.filter(|(token, _)| is_allowed(*token));
         let choice = self.sampler.choose(allowed);
         choice.ok_or_else(|| inference_error("the grammar allows no token"))
-    }
-
-    /// Emits `tokens` up to the output limit, and returns whether all of them fitted.
-    fn emit_within(&mut self, tokens: impl IntoIterator<Item = (u32, f64)>, limit: usize) -> bool {
-        for (token, logprob) in tokens {
-            if self.written == limit {
-                return false;
-            }
-            self.emit(token, logprob);
-        }
-        true
-    }
-
-    fn emit(&mut self, token: u32, logprob: f64) {
-        self.unsent_logprob += logprob;
-        self.written += 1;
-        self.context.push(token);
-        let bytes = self.scorer.vocabulary().bytes(token);
-        self.reply.extend(bytes);
-        self.unsent.extend(bytes);
-        let last_chunk = self.unsent.utf8_chunks().last();
-        let unfinished = last_chunk.map_or(0, |chunk| chunk.invalid().len());
-        let ready = self.unsent.len() - unfinished;
-        if ready == 0 {
-            return;
-        }
-        let text = String::from_utf8_lossy(&self.unsent[..ready]).into_owned();
-        self.unsent.drain(..ready);
-        let logprob = std::mem::take(&mut self.unsent_logprob);
-        if let Some(tokens) = &mut self.tokens {
-            tokens.push(Token::new(&text, logprob));
-        }
-        _ = self.sender.send(Ok(Chunk::Text(text)));
     }
 }

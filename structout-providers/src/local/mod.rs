@@ -10,9 +10,13 @@ mod generation;
 mod hub;
 mod prefix_cache;
 mod quoting;
+mod reply_stream;
 mod sampler;
 mod scorer;
 mod store;
+//TMP<
+mod tmp;
+//TMP>
 mod vocabulary;
 
 use crate::runtime::{future_on_runtime, require_tokio, stream_on_runtime};

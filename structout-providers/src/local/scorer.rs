@@ -22,6 +22,9 @@ pub(super) struct Scorer<'a> {
     /// The logprobs after each of the KV cache's last tokens.
     scores: Vec<Logprobs>,
     is_dropped: &'a dyn Fn() -> bool,
+    //TMP<
+    memo: Logprobs,
+    //TMP>
 }
 
 impl<'a> Scorer<'a> {
@@ -43,7 +46,13 @@ impl<'a> Scorer<'a> {
             kv_cache: longest_match.unwrap_or_else(|| batcher.network.new_kv_cache()),
             scores: Vec::new(),
             is_dropped,
+            //TMP<
+            memo: Logprobs(vec![]),
+            //TMP>
         };
+        //TMP<
+        if super::tmp::seen(prompt) { return Ok(scorer); }
+        //TMP>
         // The prompt's last token is held back, to share a step with the tokens that the grammar
         // forces.
         let start = &prompt[..prompt.len().saturating_sub(1)];
@@ -58,19 +67,26 @@ impl<'a> Scorer<'a> {
         self.vocabulary
     }
 
-    pub fn logprobs(&mut self, text: &[u32]) -> Result<&[f32], Error> {
+    /// The logprobs after `text`. `guess` gives the tokens that will probably follow: they make a
+    /// step little slower, and each right one saves a step.
+    pub fn logprobs(&mut self, text: &[u32], guess: impl FnOnce() -> Vec<u32>) -> Result<&Logprobs, Error> {
+        //TMP<
+        if let Some(l) = super::tmp::get(text) { self.memo = l; return Ok(&self.memo); }
+        //TMP>
         let known = self.kv_cache.tokens();
         let is_scored = known.starts_with(text) && known.len() - text.len() < self.scores.len();
         if !is_scored {
-            self.score(text)?;
+            self.score(text, &guess())?;
         }
         let later = self.kv_cache.tokens().len() - text.len();
+        //TMP<
+        super::tmp::put(text, &self.scores[self.scores.len() - 1 - later]);
+        //TMP>
         Ok(&self.scores[self.scores.len() - 1 - later])
     }
 
-    /// Computes the logprobs after `text`, and after a few draft tokens. The drafts make the step
-    /// little slower, and each correct draft token saves a step.
-    fn score(&mut self, text: &[u32]) -> Result<(), Error> {
+    /// Computes the logprobs after `text`, and after each token of `draft`.
+    fn score(&mut self, text: &[u32], draft: &[u32]) -> Result<(), Error> {
         // The last token is always run again, since its forward pass gives the logprobs.
         let mut chunks = self
             .rewind(text, text.len().saturating_sub(1))
@@ -81,11 +97,6 @@ impl<'a> Scorer<'a> {
         for tokens in chunks {
             self.forward(tokens.to_vec(), 0)?;
         }
-        let draft = if self.member.is_alone() {
-            draft_tokens(text)
-        } else {
-            &[]
-        };
         self.forward([last, draft].concat(), 1 + draft.len())
     }
 
@@ -115,7 +126,7 @@ impl<'a> Scorer<'a> {
 
 /// Drafts tokens by prompt lookup: what followed the latest earlier occurrence of the text's final
 /// n-gram. An answer mostly copies from its prompt.
-fn draft_tokens(text: &[u32]) -> &[u32] {
+pub(super) fn draft_tokens(text: &[u32]) -> &[u32] {
     let repeated_at = |end: usize| {
         let pairs = text[..end].iter().rev().zip(text.iter().rev());
         pairs

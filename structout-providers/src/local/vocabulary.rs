@@ -13,8 +13,6 @@ pub(super) struct Vocabulary {
     tokenizer: Tokenizer,
     /// The control tokens, such as `<|im_end|>`.
     controls: Vec<String>,
-    /// The tokens that start with a quote mark.
-    pub string_ends: Vec<u32>,
     trie: TokTrie,
 }
 
@@ -44,9 +42,7 @@ impl Vocabulary {
             .map(|token| token.content)
             .filter(|text| is_control(text))
             .collect();
-        let starts_with_mark = |token: &u32| trie.token(*token).starts_with(b"\"");
         Ok(Self {
-            string_ends: (0..bytes.len() as u32).filter(starts_with_mark).collect(),
             tokenizer,
             controls,
             trie,
@@ -87,6 +83,9 @@ impl Vocabulary {
 
     /// A token's bytes. Control tokens have none, except for the tokens that delimit reasoning.
     pub fn bytes(&self, token: u32) -> &[u8] {
+        if token >= self.len() {
+            return &[];
+        }
         match self.trie.token(token) {
             [TokTrie::SPECIAL_TOKEN_MARKER, name @ ..] if name.ends_with(b"think>") => name,
             [TokTrie::SPECIAL_TOKEN_MARKER, ..] => &[],

@@ -7,19 +7,20 @@ use super::gap::Gap;
 use super::numbers::sign_before;
 use crate::report::Span;
 
-pub(super) fn of(text: &str, span: Span) -> Vec<String> {
-    let mut pieces: Vec<String> = Vec::new();
+/// Each piece of `span`, after the byte at which it starts.
+pub(super) fn of(text: &str, span: Span) -> Vec<(usize, String)> {
+    let mut pieces: Vec<(usize, String)> = Vec::new();
     let mut at = span.start;
     while at < span.end {
         let grapheme = grapheme_at(&text[..span.end], at);
         let is_space = grapheme.chars().all(is_blank);
         let is_unseen = grapheme.chars().all(is_invisible);
-        let repeats_space = is_space && pieces.last().is_none_or(|last| last.ends_with(' '));
+        let repeats_space = is_space && pieces.last().is_none_or(|(_, last)| last.ends_with(' '));
         if !is_unseen && !repeats_space {
             let written = if is_space { " " } else { grapheme };
             match pieces.last_mut() {
-                Some(last) if holds_together(text, at) => last.push_str(written),
-                _ => pieces.push(written.to_owned()),
+                Some((_, last)) if holds_together(text, at) => last.push_str(written),
+                _ => pieces.push((at, written.to_owned())),
             }
         }
         at += grapheme.len();

@@ -175,8 +175,40 @@ impl Source {
     /// The text, split wherever a quote may start or end. Each run of white space becomes one space.
     #[doc(hidden)]
     pub fn pieces(&self) -> Vec<String> {
+        self.placed_pieces().map(|(_, piece)| piece).collect()
+    }
+
+    /// The pieces, each after the byte of the document at which it starts.
+    #[doc(hidden)]
+    pub fn placed_pieces(&self) -> impl Iterator<Item = (usize, String)> {
         let of_passage = |passage: &Span| pieces::of(self.document(), passage.clone());
-        self.shown().iter().flat_map(of_passage).collect()
+        self.shown().iter().flat_map(of_passage)
+    }
+
+    /// The passages that the model is shown, each after the byte of the document at which it starts.
+    #[doc(hidden)]
+    pub fn placed_passages(&self) -> impl Iterator<Item = (usize, &str)> {
+        let placed = |passage: &Span| (passage.start, &self.document()[passage.clone()]);
+        self.shown().iter().map(placed)
+    }
+
+    /// Each occurrence of a number: its value as JSON, its first byte, and its text.
+    #[doc(hidden)]
+    pub fn placed_numbers(&self) -> impl Iterator<Item = (&str, usize, &str)> {
+        self.placed(self.number_tokens())
+    }
+
+    /// Each occurrence of a date: its value as YYYY-MM-DD, its first byte, and its text.
+    #[doc(hidden)]
+    pub fn placed_dates(&self) -> impl Iterator<Item = (&str, usize, &str)> {
+        self.placed(self.date_tokens())
+    }
+
+    fn placed<'a>(&'a self, index: &'a TokenIndex) -> impl Iterator<Item = (&'a str, usize, &'a str)> {
+        index.iter().flat_map(move |(value, occurrences)| {
+            let spans = occurrences.iter().map(|occurrence| occurrence.span.clone());
+            spans.map(move |span| (value.as_str(), span.start, &self.document()[span]))
+        })
     }
 
     /// The numbers in the text, as JSON.

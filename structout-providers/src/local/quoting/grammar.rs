@@ -248,7 +248,7 @@ impl Grammar<'_> {
 }
 
 /// `text` with JSON escapes, and without the surrounding quote marks.
-fn escaped(text: &str) -> String {
+pub(super) fn escaped(text: &str) -> String {
     let json = literal(text);
     json[1..json.len() - 1].to_owned()
 }

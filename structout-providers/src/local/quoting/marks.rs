@@ -5,11 +5,14 @@ use std::collections::HashSet;
 
 const MARK: &str = "x-quoted";
 
+/// The end of the name of a definition's marked copy.
+const SUFFIX: &str = ".quoted";
+
 /// Whether the schema is a marked string, number or date. A decimal is a union of a number and a
 /// string.
 pub(super) fn is_quoted(schema: &Value) -> bool {
     let is_scalar = match schema["anyOf"].as_array() {
-        Some(branches) => branches.iter().any(|branch| branch["type"] == "number"),
+        Some(branches) => is_decimal(branches),
         None => matches!(
             schema["type"].as_str(),
             Some("string" | "number" | "integer")
@@ -18,38 +21,59 @@ pub(super) fn is_quoted(schema: &Value) -> bool {
     schema[MARK] == true && is_scalar && schema.get("enum").is_none()
 }
 
+fn is_decimal(branches: &[Value]) -> bool {
+    let has = |kind: &str| branches.iter().any(|branch| branch["type"] == kind);
+    branches.len() == 2 && has("number") && has("string")
+}
+
+/// Moves each mark on a union, a list, an object or a reference down to the scalars that it holds for.
+pub fn push_marks_down(root: &mut Value) {
+    let originals = root["$defs"].as_object().cloned().unwrap_or_default();
+    let mut wanted = Vec::new();
+    push_down(root, false, &mut wanted);
+    // A definition may be used unmarked too, so a marked reference gets a copy.
+    while let Some(name) = wanted.pop() {
+        let copy_name = format!("{name}{SUFFIX}");
+        if let (Some(original), None) = (originals.get(&name), root["$defs"].get(&copy_name)) {
+            let mut copy = original.clone();
+            push_down(&mut copy, true, &mut wanted);
+            root["$defs"][copy_name] = copy;
+        }
+    }
+}
+
+/// Marks the scalars in `schema`, and adds the definitions that need a marked copy to `wanted`.
+fn push_down(schema: &mut Value, is_inherited: bool, wanted: &mut Vec<String>) {
+    let is_marked = is_inherited || schema[MARK] == true;
+    if is_marked && schema.is_object() {
+        schema[MARK] = true.into();
+    }
+    if is_quoted(schema) {
+        return;
+    }
+    for (keyword, value) in schema.as_object_mut().into_iter().flatten() {
+        let (parts, is_marked): (Vec<_>, _) = match (keyword.as_str(), value) {
+            ("$ref", Value::String(reference)) if is_marked => {
+                if let Some(name) = reference.strip_prefix("#/$defs/") {
+                    wanted.push(name.to_owned());
+                    *reference += SUFFIX;
+                }
+                continue;
+            }
+            ("$defs", Value::Object(all)) => (all.values_mut().collect(), false),
+            ("properties", Value::Object(all)) => (all.values_mut().collect(), is_marked),
+            ("anyOf" | "prefixItems", Value::Array(all)) => (all.iter_mut().collect(), is_marked),
+            ("items" | "additionalProperties", part) => (vec![part], is_marked),
+            _ => continue,
+        };
+        for part in parts {
+            push_down(part, is_marked, wanted);
+        }
+    }
+}
+
 pub(super) fn is_text(schema: &Value) -> bool {
     is_quoted(schema) && schema["type"] == "string" && schema["format"] != "date"
-}
-
-fn is_optional_text(schema: &Value) -> bool {
-    let branches = schema["anyOf"].as_array().map(Vec::as_slice);
-    matches!(branches, Some([text, null]) if is_text(text) && null["type"] == "null")
-}
-
-/// The keys whose type is an optional quoted text at every place where they occur in the schema.
-pub(super) fn keys_of_optional_texts(root: &Value) -> HashSet<&str> {
-    let mut keys = HashSet::new();
-    let mut others = HashSet::new();
-    let mut waiting = vec![root];
-    while let Some(schema) = waiting.pop() {
-        for (key, property) in schema["properties"].as_object().into_iter().flatten() {
-            let kind = if is_optional_text(property) {
-                &mut keys
-            } else {
-                &mut others
-            };
-            kind.insert(key.as_str());
-        }
-        waiting.extend(parts_of(schema));
-        waiting.extend(
-            schema["$defs"]
-                .as_object()
-                .into_iter()
-                .flat_map(Map::values),
-        );
-    }
-    &keys - &others
 }
 
 /// The `$ref` targets that contain a marked value, directly or through other references.

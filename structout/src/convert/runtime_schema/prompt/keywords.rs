@@ -56,7 +56,8 @@ impl<'a> Keywords<'a> {
     /// The constraints on values of `kinds`, which are some or all of the `declared` ones.
     pub fn limits(&mut self, kinds: Types, declared: Types) -> Vec<String> {
         let mut limits = Vec::new();
-        if kinds == declared && self.take_as(QUOTED, boolean) == Some(true) {
+        // A `null` is never a quote, so the note may stand before it.
+        if kinds.with(Types::NULL).covers(declared) && self.take_as(QUOTED, boolean) == Some(true) {
             limits.push(QUOTED_NOTE.to_owned());
         }
         if kinds.meets(Types::NUMBER) {
