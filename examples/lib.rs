@@ -3,13 +3,13 @@
 use structout::chat::Provider;
 use structout::{Client, Error};
 
-/// Small enough to download in a minute, and too small for real work.
-const DEMO_MODEL: &str = "local:HuggingFaceTB/SmolLM2-360M-Instruct";
+/// The best that we have measured among models that download in a minute.
+const DEFAULT_MODEL: &str = "local:ibm-granite/granite-4.0-350m";
 
-/// The model that `STRUCTOUT_MODEL` names, such as `ollama:llama3.2`, or else the demo model.
+/// The model that `STRUCTOUT_MODEL` names, such as `ollama:llama3.2`, or else the default.
 pub fn provider() -> Result<Box<dyn Provider>, Error> {
     structout_providers::from_spec(
-        &std::env::var("STRUCTOUT_MODEL").unwrap_or_else(|_| DEMO_MODEL.into()),
+        &std::env::var("STRUCTOUT_MODEL").unwrap_or_else(|_| DEFAULT_MODEL.into()),
     )
 }
 

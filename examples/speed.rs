@@ -1,9 +1,9 @@
-//! The speed of each model given as `vendor:name`, on structured replies. No prompt is sent twice.
+//! The speed of each model given as `vendor:name`, at writing and at reading. No prompt is sent twice.
 
 use serde_json::json;
 use std::time::{Duration, Instant};
 use structout::convert::Json;
-use structout::{Call, Client, Error, Event, Structured};
+use structout::{Call, Client, Error, ErrorKind, Event, Structured, Usage};
 
 #[derive(Structured)]
 #[expect(dead_code, reason = "only the time matters")]
@@ -99,6 +99,49 @@ async fn with_examples(client: &Client) -> Result<(), Error> {
     Ok(())
 }
 
+/// A task whose reply is not in its prompt, so that no token can be guessed from there.
+async fn on_free_text(client: &Client) -> Result<(), Error> {
+    let (mut tokens, mut writing) = (0, Duration::ZERO);
+    for topic in ["the sea", "a winter market", "an old railway", "bees"] {
+        let prompt = format!("Write a long story about {topic}.");
+        let (_, until_first) = cut_off_at(client, &format!("{prompt} Go."), 1).await?;
+        let (usage, whole) = cut_off_at(client, &format!("Now: {prompt}"), 120).await?;
+        tokens += usage.output_tokens - 1;
+        writing += whole.saturating_sub(until_first);
+    }
+    let speed = tokens as f64 / writing.as_secs_f64();
+    println!("  {speed:.0} tokens a second of free text");
+    Ok(())
+}
+
+async fn on_a_long_prompt(client: &Client) -> Result<(), Error> {
+    const TOKENS: u64 = 1950;
+    let text = |first: usize, count: usize| String::from_iter((first..first + count).map(|number| case(number % 60).0));
+    let (sample, _) = cut_off_at(client, &text(7, 20), 1).await?;
+    let (shorter, _) = cut_off_at(client, &text(7, 10), 1).await?;
+    let count = (TOKENS - 30) * 10 / (sample.input_tokens - shorter.input_tokens).max(1);
+    let (mut tokens, mut reading) = (0, Duration::ZERO);
+    for first in 0..3 {
+        let (usage, time) = cut_off_at(client, &text(first, count as usize), 1).await?;
+        tokens += usage.input_tokens;
+        reading += time;
+    }
+    let speed = tokens as f64 / reading.as_secs_f64();
+    println!("  {speed:.0} tokens a second read, of prompts of {} tokens", tokens / 3);
+    Ok(())
+}
+
+/// The usage and the time of a reply of at most `max_tokens`.
+async fn cut_off_at(client: &Client, prompt: &str, max_tokens: u32) -> Result<(Usage, Duration), Error> {
+    let start = Instant::now();
+    let usage = match client.text(prompt).max_tokens(max_tokens).response().await {
+        Ok(full) => full.usage,
+        Err(error) if error.kind() == ErrorKind::CutOff => error.usage(),
+        Err(error) => return Err(error),
+    };
+    Ok((usage, start.elapsed()))
+}
+
 #[tokio::main]
 async fn main() -> Result<(), Error> {
     for spec in std::env::args().skip(1) {
@@ -111,6 +154,8 @@ async fn main() -> Result<(), Error> {
         let alone = one_at_a_time(&client).await?;
         in_a_batch(&client, alone).await?;
         with_examples(&client).await?;
+        on_free_text(&client).await?;
+        on_a_long_prompt(&client).await?;
     }
     Ok(())
 }

@@ -1,23 +1,20 @@
 //! Downloads a model's files from Hugging Face.
 
-use super::error::{inference_error, load_error};
+use super::error::load_error;
 use super::files::{
-    CONFIG, INDEX, OPTIONAL, REQUIRED, WEIGHTS, file_error, is_plain_name, read_json, weight_files,
+    CONFIG, INDEX, OPTIONAL, REQUIRED, WEIGHTS, is_plain_name, read_json, weight_files,
 };
 use super::hub::Hub;
+use super::partial_file::PartialFile;
 use crate::support::causes;
 use indicatif::{DecimalBytes, ProgressBar, ProgressStyle};
-use reqwest::header::{ETAG, HeaderMap, IF_RANGE, RANGE, RETRY_AFTER};
+use reqwest::header::{CONTENT_RANGE, ETAG, HeaderMap, HeaderValue, IF_RANGE, RANGE, RETRY_AFTER};
 use reqwest::redirect::Policy;
-use reqwest::{Client, Response, StatusCode, Url};
-use std::ffi::OsStr;
+use reqwest::{Client, Method, Response, StatusCode, Url};
 use std::path::Path;
 use std::time::Duration;
 use structout::{Error, ErrorKind};
-use structout_inference::{Config, is_whole_weights_file};
-use tempfile::TempPath;
-use tokio::fs::File;
-use tokio::io::{AsyncSeekExt, AsyncWriteExt};
+use structout_inference::{Config};
 
 const MAIN: &str = "main";
 
@@ -64,10 +61,10 @@ impl<'a> Download<'a> {
     }
 
     /// The commit of the main branch. The hub names the commit in a header before it redirects to a
-    /// file.
+    /// file, and some mirrors do so only for `HEAD`.
     pub async fn current_commit(&self) -> Result<Option<String>, Error> {
         let response = self
-            .get(&client(Policy::none())?, MAIN, CONFIG, HeaderMap::new())
+            .send(&client(Policy::none())?, Method::HEAD, MAIN, CONFIG, HeaderMap::new())
             .await?;
         let header = response.headers().get("x-repo-commit");
         let commit = header.and_then(|value| value.to_str().ok());
@@ -109,38 +106,84 @@ impl<'a> Download<'a> {
         Ok(())
     }
 
-    /// Downloads a file under a temporary name, and renames it once complete. A partial file is
-    /// always deleted.
+    /// Downloads a file, from where an earlier run has left off.
     async fn fetch(&self, folder: &Path, revision: &str, name: &str) -> Result<(), Error> {
         let path = folder.join(name);
         if path.exists() {
             return Ok(());
         }
-        let response = self.request(revision, name, HeaderMap::new()).await?;
-        let io = |error| file_error(&path, error);
-        tokio::fs::create_dir_all(folder).await.map_err(io)?;
-        let (file, partial) = tempfile::Builder::new()
-            .suffix(".part")
-            .tempfile_in(folder)
-            .map_err(io)?
-            .into_parts();
-        let mut file = File::from_std(file);
-        let bar = self.progress_bar(name, response.content_length());
-        let resume = |headers| self.request(revision, name, headers);
-        write_body(response, resume, &mut file, &bar).await?;
-        file.flush().await.map_err(io)?;
-        file.sync_all().await.map_err(io)?;
-        bar.finish_and_clear();
-        tokio::task::spawn_blocking(move || keep_if_complete(partial, &path))
-            .await
-            .map_err(inference_error)?
+        let Some(mut partial) = PartialFile::open(&path).await? else {
+            return Ok(());
+        };
+        // A branch may have moved since. A commit's files never change.
+        if revision == MAIN {
+            partial.clear().await?;
+        }
+        if partial.is_whole().await? {
+            return partial.finish().await;
+        }
+        match self.write_rest(&mut partial, revision, name).await {
+            Ok(()) => partial.finish().await,
+            Err(error) => {
+                partial.abandon().await;
+                Err(error)
+            }
+        }
     }
 
-    /// Gets a file, and waits out rate limits. A stored token may have expired, which the hub holds
+    /// Fills `partial`, and asks for the rest whenever the connection breaks.
+    async fn write_rest(&self, partial: &mut PartialFile, revision: &str, name: &str) -> Result<(), Error> {
+        let first = self.request_rest(partial, revision, name, None).await?;
+        let version = first.headers().get(ETAG).cloned();
+        let bar = self.progress_bar(name, first.content_length().map(|rest| partial.len() + rest));
+        let mut response = Ok(first);
+        let (mut furthest, mut retries) = (partial.len(), 0);
+        loop {
+            let error = match async { append(response?, partial, &bar).await }.await {
+                Err(error) if error.kind() == ErrorKind::Unavailable => error,
+                outcome => {
+                    bar.finish_and_clear();
+                    return outcome;
+                }
+            };
+            if partial.len() > furthest {
+                (furthest, retries) = (partial.len(), 0);
+            }
+            if retries == MAX_RETRIES {
+                return Err(error);
+            }
+            tokio::time::sleep(FIRST_BACKOFF * (1 << retries)).await;
+            retries += 1;
+            response = self.request_rest(partial, revision, name, version.clone()).await;
+        }
+    }
+
+    /// Asks for the bytes that `partial` lacks. It is cleared if the answer starts anywhere else.
+    async fn request_rest(&self, partial: &mut PartialFile, revision: &str, name: &str, version: Option<HeaderValue>) -> Result<Response, Error> {
+        if partial.len() > 0 {
+            let range = format!("bytes={}-", partial.len()).parse().map_err(load_error)?;
+            let mut headers = HeaderMap::from_iter([(RANGE, range)]);
+            headers.extend(version.map(|version| (IF_RANGE, version)));
+            match self.request(revision, name, headers).await {
+                // A server that ignores the range, or whose file has changed, sends all of it.
+                Ok(whole) if whole.status() == StatusCode::OK => {
+                    partial.clear().await?;
+                    return Ok(whole);
+                }
+                Ok(rest) if range_start(&rest).is_none_or(|start| start == partial.len()) => return Ok(rest),
+                Err(error) if error.status() != Some(416) => return Err(error),
+                _ => partial.clear().await?,
+            }
+        }
+        self.request(revision, name, HeaderMap::new()).await
+    }
+
+    /// Asks for a file, and waits out rate limits. A stored token may have expired, which the hub holds
     /// against public files too, so after a 401 the file is asked for without it.
-    async fn get(
+    async fn send(
         &self,
         client: &Client,
+        method: Method,
         revision: &str,
         name: &str,
         headers: HeaderMap,
@@ -151,7 +194,7 @@ impl<'a> Download<'a> {
         let mut token = self.hub.token.as_ref();
         let mut retries = 0;
         loop {
-            let mut request = client.get(url.clone()).headers(headers.clone());
+            let mut request = client.request(method.clone(), url.clone()).headers(headers.clone());
             // The token cannot leak: reqwest drops the header on a redirect to another host.
             if let Some(token) = token {
                 request = request.bearer_auth(token);
@@ -175,7 +218,7 @@ impl<'a> Download<'a> {
         name: &str,
         headers: HeaderMap,
     ) -> Result<Response, Error> {
-        let response = self.get(&self.client, revision, name, headers).await?;
+        let response = self.send(&self.client, Method::GET, revision, name, headers).await?;
         let status = response.status().as_u16();
         let (kind, advice) = match status {
             200 | 206 => return Ok(response),
@@ -215,72 +258,16 @@ fn named_wait(response: &Response) -> Option<Duration> {
     seconds.trim().parse().ok().map(Duration::from_secs)
 }
 
-/// Writes a body to `file`, and asks `resume` for the rest whenever the connection breaks.
-async fn write_body<F>(
-    first: Response,
-    resume: impl Fn(HeaderMap) -> F,
-    file: &mut File,
-    bar: &ProgressBar,
-) -> Result<(), Error>
-where
-    F: Future<Output = Result<Response, Error>>,
-{
-    let version = first.headers().get(ETAG).cloned();
-    let mut response = Ok(first);
-    let (mut furthest, mut retries) = (0, 0);
-    loop {
-        let error = match async { append(response?, file, bar).await }.await {
-            Err(error) if error.kind() == ErrorKind::Unavailable => error,
-            outcome => return outcome,
-        };
-        let written = bar.position();
-        if written > furthest {
-            (furthest, retries) = (written, 0);
-        }
-        if retries == MAX_RETRIES {
-            return Err(error);
-        }
-        tokio::time::sleep(FIRST_BACKOFF * (1 << retries)).await;
-        retries += 1;
-        let range = format!("bytes={written}-").parse().map_err(load_error)?;
-        let mut headers = HeaderMap::from_iter([(RANGE, range)]);
-        headers.extend(version.clone().map(|version| (IF_RANGE, version)));
-        response = resume(headers).await;
-    }
+/// The first byte of a partial response, as in `bytes 100-199/200`.
+fn range_start(response: &Response) -> Option<u64> {
+    let range = response.headers().get(CONTENT_RANGE)?.to_str().ok()?;
+    range.strip_prefix("bytes ")?.split('-').next()?.parse().ok()
 }
 
-/// Adds a body to the file, whose length is the bar's position.
-async fn append(mut response: Response, file: &mut File, bar: &ProgressBar) -> Result<(), Error> {
-    let io = |error| load_error(format_args!("the download cannot be written: {error}"));
-    // A server that ignores the range, or whose file has changed, sends all of it.
-    if response.status() != StatusCode::PARTIAL_CONTENT {
-        file.set_len(0).await.map_err(io)?;
-        file.rewind().await.map_err(io)?;
-        bar.set_position(0);
-    }
+async fn append(mut response: Response, partial: &mut PartialFile, bar: &ProgressBar) -> Result<(), Error> {
     while let Some(bytes) = response.chunk().await.map_err(download_error)? {
-        file.write_all(&bytes).await.map_err(io)?;
-        bar.inc(bytes.len() as u64);
+        partial.append(&bytes).await?;
+        bar.set_position(partial.len());
     }
     Ok(())
-}
-
-fn keep_if_complete(download: TempPath, destination: &Path) -> Result<(), Error> {
-    if !is_complete(&download, destination) {
-        let file = destination.display();
-        let message = format!("the download of {file} is incomplete or damaged");
-        return Err(Error::new(ErrorKind::Unavailable, message));
-    }
-    download
-        .persist(destination)
-        .map_err(|error| file_error(destination, error))
-}
-
-/// Whether a downloaded file parses. A server that states no length can end a body early unnoticed.
-fn is_complete(download: &Path, destination: &Path) -> bool {
-    match destination.extension().and_then(OsStr::to_str) {
-        Some("json") => read_json(download).is_ok(),
-        Some("safetensors") => is_whole_weights_file(download),
-        _ => true,
-    }
 }

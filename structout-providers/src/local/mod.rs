@@ -8,6 +8,7 @@ mod error;
 mod files;
 mod generation;
 mod hub;
+mod partial_file;
 mod prefix_cache;
 mod quoting;
 mod reply_stream;
@@ -32,7 +33,7 @@ use tokio::sync::{OnceCell, Semaphore, mpsc};
 /// The maximum number of concurrent calls. A larger batch would make a step little cheaper per call.
 const MAX_CALLS: usize = 4;
 
-/// A Llama, Qwen2 or Qwen3 model that runs on the CPU, with its output constrained by the schema.
+/// A Granite 4, SmolLM3, Llama, Qwen2 or Qwen3 model that runs on the CPU, with its output constrained by the schema.
 ///
 /// The model is loaded on the first call. It answers up to four calls at once, on threads apart
 /// from the async runtime, and stops a call that is dropped. By default decoding is greedy, for at
@@ -48,7 +49,7 @@ pub struct Local {
 }
 
 impl Local {
-    /// A model from a folder, or else by its name on Hugging Face, such as `Qwen/Qwen3-1.7B`.
+    /// A model from a folder, or else by its name on Hugging Face, such as `ibm-granite/granite-4.0-350m`.
     ///
     /// A complete model in the hub's cache is used in place. Downloads are kept under `HF_HOME`,
     /// and follow the hub's variables for the address, the token and offline mode.

@@ -5,7 +5,7 @@ use futures_util::StreamExt;
 use serde::Serialize;
 use serde_json::json;
 use std::collections::BTreeMap;
-use structout::chat::{Request, Role};
+use structout::chat::{Output, Request, Role};
 use structout::convert::{Converter, Csv, Yaml};
 use structout::{Client, Dialect, ErrorKind, Mode, ParseOptions, Structured, Template};
 use structout_tests::types::{Actor, Contact, Ticket};
@@ -60,7 +60,7 @@ async fn a_template_keeps_its_own_place_for_the_format() {
 async fn they_have_the_form_that_is_asked_for() {
     type Notes = BTreeMap<String, (u8, Contact)>;
     let value = json!({"k": [1, {"note": null, "name": "Ada"}]});
-    let own = r#"{"k": [1, {"name": "Ada", "note": null}]}"#;
+    let own = r#"{"k": [1, {"name": "Ada", "email": null, "note": null}]}"#;
     for (dialect, mode, expected) in [
         (Dialect::OpenAi, Mode::Prompt, own),
         (Dialect::Ollama, Mode::Native, own),
@@ -84,6 +84,91 @@ async fn they_have_the_form_that_is_asked_for() {
     let call = Vec::<u8>::generate(&Client::new(model.clone()), "").mode(Mode::Json);
     _ = call.example("One", [1]).await;
     assert_eq!(texts(&model.requests()[0])[1], r#"{"value": [1]}"#);
+}
+
+const DIALECTS: [Dialect; 9] = [
+    Dialect::Full,
+    Dialect::OpenAi,
+    Dialect::OpenAiCompatible,
+    Dialect::Anthropic,
+    Dialect::Gemini,
+    Dialect::Mistral,
+    Dialect::Ollama,
+    Dialect::Local,
+    Dialect::Vllm,
+];
+
+/// The first request of an extraction with one example.
+async fn request_with<T: Structured + 'static>(dialect: Dialect, mode: Mode, value: serde_json::Value) -> Request {
+    let model = script([]).with_profile(capable(dialect));
+    let call = T::extract(&Client::new(model.clone()), "Bo in Lima").mode(mode);
+    _ = call.example("Ada has 2 hats", value).await;
+    model.requests().remove(0)
+}
+
+#[tokio::test]
+async fn an_absent_field_and_its_null_give_the_same_request() {
+    #[derive(Structured)]
+    #[structured(quoted)]
+    #[expect(dead_code)]
+    struct Order {
+        city: Option<String>,
+        name: String,
+        items: Vec<Item>,
+        total: Option<f64>,
+    }
+    #[derive(Structured)]
+    #[expect(dead_code)]
+    struct Item {
+        count: Option<u8>,
+        colour: Option<String>,
+    }
+    let absent = json!({"name": "Ada", "items": [{"count": 2}]});
+    let null = json!({"city": null, "name": "Ada", "items": [{"count": 2, "colour": null}], "total": null});
+    let with_nulls = r#"{"city": null, "name": "Ada", "items": [{"count": 2, "colour": null}], "total": null}"#;
+    for dialect in DIALECTS {
+        for mode in [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt] {
+            let request = request_with::<Order>(dialect, mode, absent.clone()).await;
+            assert_eq!(request, request_with::<Order>(dialect, mode, null.clone()).await);
+            // Anthropic's schema has no `null` for an optional field.
+            let has_no_nulls = dialect == Dialect::Anthropic && matches!(mode, Mode::Native | Mode::Tool);
+            let expected = match has_no_nulls {
+                true => r#"{"name": "Ada", "items": [{"count": 2}]}"#,
+                false => with_nulls,
+            };
+            assert_eq!(texts(&request)[1], expected, "{dialect:?} in {mode:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_example_fits_the_schema_that_is_sent_and_keeps_a_default_apart_from_null() {
+    #[derive(Structured)]
+    #[structured(quoted)]
+    #[expect(dead_code)]
+    struct Order {
+        name: String,
+        #[serde(default)]
+        tags: Vec<String>,
+        #[serde(default = "one")]
+        count: Option<u8>,
+    }
+    fn one() -> Option<u8> {
+        Some(1)
+    }
+    for dialect in DIALECTS {
+        let mut turns = Vec::new();
+        for value in [json!({"name": "Ada"}), json!({"name": "Ada", "count": null})] {
+            let request = request_with::<Order>(dialect, Mode::Native, value).await;
+            let Output::Native(schema) = &request.output else {
+                panic!("{request:?}");
+            };
+            let [schema, turn] = [&*schema.json, texts(&request)[1]].map(|json| serde_json::from_str(json).unwrap());
+            assert!(jsonschema::is_valid(&schema, &turn), "{turn} for {schema}");
+            turns.push(turn);
+        }
+        assert_ne!(turns[0], turns[1], "{dialect:?}");
+    }
 }
 
 /// The turn that shows `value`, which must read as that value.

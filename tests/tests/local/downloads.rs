@@ -1,11 +1,14 @@
 //! Downloads from a hub on loopback.
 
+use serde_json::json;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 use structout::{Error, ErrorKind};
 use structout_providers::Local;
-use structout_tests::server::{Answer, Ending, Server};
+use structout_tests::server::{Answer, Ending, Received, Server};
 
 const SHARD: &str = "shard-1.safetensors";
 const TOKEN: &str = "hf_secret";
@@ -16,7 +19,7 @@ type Log = Arc<Mutex<Vec<String>>>;
 fn write_sharded_model(folder: &Path) {
     crate::tiny::write_model(folder, "qwen3");
     std::fs::rename(folder.join("model.safetensors"), folder.join(SHARD)).unwrap();
-    let index = serde_json::json!({"weight_map": {"all": SHARD}});
+    let index = json!({"weight_map": {"all": SHARD}});
     let path = folder.join("model.safetensors.index.json");
     std::fs::write(path, index.to_string()).unwrap();
 }
@@ -83,7 +86,7 @@ async fn only_whole_files_are_cached() {
     assert_eq!(error.kind(), ErrorKind::Unavailable, "{error}");
     assert!(!format!("{error:?}").contains(TOKEN), "{error}");
     let cached = std::fs::read_dir(&cache).unwrap().count();
-    assert_eq!(cached, 4, "only the four JSON files");
+    assert_eq!(cached, 5, "only the four JSON files and the lock");
     load(&hub, home.path()).await.unwrap();
     assert_eq!(shard_requests(&log), 3);
     assert!(cache.join(SHARD).exists());
@@ -222,22 +225,98 @@ async fn a_public_model_loads_despite_an_expired_token_a_rate_limit_and_a_weak_c
         .unwrap();
 }
 
+/// A hub at one commit that honours ranges. While `is_down` is set, it stalls in the middle of the shard.
+async fn stalling_hub(files: PathBuf, is_down: Arc<AtomicBool>) -> Server {
+    Server::keeping(move |request, _| {
+        let name = request.path.rsplit('/').next().unwrap();
+        let Ok(mut body) = std::fs::read(files.join(name)) else {
+            return Answer::new(404, "");
+        };
+        let mut answer = Answer::new(200, "");
+        if request.method == "HEAD" {
+            return answer.header("x-repo-commit", "c1");
+        }
+        if let Some(range) = request.headers.get("range") {
+            let start: usize = range[6..range.len() - 1].parse().unwrap();
+            if start >= body.len() {
+                return Answer::new(416, "");
+            }
+            let range = format!("bytes {start}-{}/{}", body.len() - 1, body.len());
+            answer = Answer::new(206, "").header("content-range", &range);
+            body.drain(..start);
+        }
+        if name == SHARD && is_down.load(Ordering::SeqCst) {
+            body.truncate(body.len() / 2);
+            answer = answer.ending(Ending::Stalled);
+        }
+        Answer { body, ..answer }
+    })
+    .await
+}
+
+/// The `Range` header of each request for the shard.
+fn shard_ranges(hub: &Server) -> Vec<Option<String>> {
+    let requests = hub.received().into_iter();
+    let of_shard = requests.filter(|request| request.path.ends_with(SHARD));
+    of_shard.map(|request| request.headers.get("range").cloned()).collect()
+}
+
+#[tokio::test]
+async fn a_download_that_was_stopped_goes_on_in_the_next_run_and_only_once() {
+    let source = tempfile::tempdir().unwrap();
+    write_sharded_model(source.path());
+    let shard = std::fs::read(source.path().join(SHARD)).unwrap();
+    let is_down = Arc::new(AtomicBool::new(true));
+    let hub = stalling_hub(source.path().to_owned(), is_down.clone()).await;
+    let home = tempfile::tempdir().unwrap();
+    let path = home.path().join("structout/owner/tiny/c1").join(SHARD);
+    let partial = path.with_added_extension("part");
+
+    let half = shard.len() as u64 / 2;
+    let has_half = async {
+        while !partial.metadata().is_ok_and(|file| file.len() == half) {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+    };
+    tokio::select! {
+        outcome = load(&hub, home.path()) => panic!("{outcome:?}"),
+        () = has_half => is_down.store(false, Ordering::SeqCst),
+    }
+    let (one, other) = tokio::join!(load(&hub, home.path()), load(&hub, home.path()));
+    one.and(other).unwrap();
+    assert_eq!(shard_ranges(&hub), [None, Some(format!("bytes={half}-"))]);
+    assert!(std::fs::read(&path).unwrap() == shard && !partial.exists());
+
+    // A file that lacks only its name needs no request, and one that is too long is fetched anew.
+    std::fs::rename(&path, &partial).unwrap();
+    load(&hub, home.path()).await.unwrap();
+    assert_eq!(shard_ranges(&hub).len(), 2);
+    std::fs::remove_file(&path).unwrap();
+    std::fs::write(&partial, vec![0; shard.len() + 1]).unwrap();
+    load(&hub, home.path()).await.unwrap();
+    assert!(std::fs::read(&path).unwrap() == shard);
+}
+
 #[tokio::test]
 async fn a_model_that_cannot_run_is_refused_before_its_weights_are_fetched() {
     let source = tempfile::tempdir().unwrap();
     write_sharded_model(source.path());
     let text = std::fs::read_to_string(source.path().join("config.json")).unwrap();
-    let mut config: serde_json::Value = serde_json::from_str(&text).unwrap();
-    config["rope_parameters"] = serde_json::json!({"rope_type": "default"});
-    config["rope_scaling"] = serde_json::json!({"rope_type": "yarn"});
-    let hub = Server::replying([Answer::new(200, config)]).await;
-    let error = load(&hub, tempfile::tempdir().unwrap().path())
-        .await
-        .unwrap_err();
-    assert!(error.message().contains("yarn"), "{error}");
-    assert!(
-        hub.received()
-            .iter()
-            .all(|request| request.path.ends_with("/config.json"))
-    );
+    let granite = "granitemoehybrid";
+    for (changes, cause) in [
+        (json!({"rope_parameters": {"rope_type": "default"}, "rope_scaling": {"rope_type": "yarn"}}), "yarn"),
+        (json!({"model_type": granite, "layer_types": ["attention", "mamba"]}), "mamba"),
+        (json!({"model_type": granite, "num_local_experts": 64}), "experts"),
+        (json!({"model_type": "smollm3", "no_rope_layers": [1]}), "no_rope_layers"),
+        (json!({"hidden_act": "gelu"}), "gelu"),
+    ] {
+        let mut config: serde_json::Map<_, _> = serde_json::from_str(&text).unwrap();
+        config.extend(changes.as_object().unwrap().clone());
+        let hub = Server::replying([Answer::new(200, json!(config))]).await;
+        let home = tempfile::tempdir().unwrap();
+        let error = load(&hub, home.path()).await.unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+        let is_for_config = |request: &Received| request.path.ends_with("/config.json");
+        assert!(hub.received().iter().all(is_for_config));
+    }
 }

@@ -1,7 +1,9 @@
-//! The embedded model. Run with `--release`.
+//! The embedded model.
 
 mod downloads;
+mod granite;
 mod quoting;
+mod reference;
 mod smollm;
 mod templates;
 mod tiny;

@@ -4,6 +4,7 @@ use crate::tiny::write_model;
 use chrono::NaiveDate;
 use serde_json::json;
 use std::collections::{BTreeMap, HashSet};
+use structout::convert::RuntimeSchema;
 use structout::{Cited, Client, Structured, ViolationKind};
 use structout_providers::Local;
 
@@ -143,5 +144,30 @@ async fn a_reply_does_not_depend_on_the_call_before() {
     for other in [format!("{long}two"), "Else".into(), format!("{long}one")] {
         ask(other).await;
         assert_eq!(ask(format!("{long}one")).await, first);
+    }
+}
+
+#[tokio::test]
+async fn a_mark_holds_for_all_that_is_below_it() {
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "a": {"type": ["string", "null"], "x-quoted": true},
+            "b": {"type": ["string", "null"], "format": "date", "x-quoted": true},
+            "c": {"type": "array", "items": {"type": "number"}, "maxItems": 2, "x-quoted": true},
+            "d": {"$ref": "#/$defs/Pair", "x-quoted": true},
+        },
+        "$defs": {"Pair": {"type": "object", "properties": {"e": {"type": "string"}}}},
+    });
+    let schema = RuntimeSchema::from_value(schema).unwrap();
+    let (_folder, client) = client();
+    let mut filled = HashSet::new();
+    for seed in 0..60 {
+        let call = client.call(&schema, "").source(SOURCE);
+        let full = call.temperature(50.0).seed(seed).response().await.unwrap();
+        filled.extend(full.spans().map(|(pointer, _)| pointer.to_string()));
+    }
+    for pointer in ["/a", "/b", "/c/0", "/d/e"] {
+        assert!(filled.contains(pointer), "{filled:?}");
     }
 }

@@ -80,6 +80,10 @@ mod tests {
             r#"{"type":"integer","default":3,"examples":[1,2]}"#,
             "integer (default 3) (e.g. 1, 2)",
         ),
+        (
+            r#"{"type":["null","string"],"x-quoted":true}"#,
+            "null | string (from the source)",
+        ),
         (r#"{"enum":["a",1,null]}"#, r#""a" | 1 | null"#),
         (r#"{"type":"string","const":"a","enum":["a"]}"#, r#""a""#),
         (
