@@ -1,7 +1,7 @@
 //! Routes messages to categories that are read from a file, and sets the unsure ones aside for a person:
 //!
 //! ```text
-//! cargo run --release --features local --example route -- examples/data/categories.txt examples/data/messages.txt
+//! cargo run --features local --example route -- examples/data/categories.txt examples/data/messages.txt
 //! ```
 //!
 //! Both files have one entry a line. A colon and a typical message may follow a category, which

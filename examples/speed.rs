@@ -116,7 +116,9 @@ async fn on_free_text(client: &Client) -> Result<(), Error> {
 
 async fn on_a_long_prompt(client: &Client) -> Result<(), Error> {
     const TOKENS: u64 = 1950;
-    let text = |first: usize, count: usize| String::from_iter((first..first + count).map(|number| case(number % 60).0));
+    let text = |first: usize, count: usize| {
+        String::from_iter((first..first + count).map(|number| case(number % 60).0))
+    };
     let (sample, _) = cut_off_at(client, &text(7, 20), 1).await?;
     let (shorter, _) = cut_off_at(client, &text(7, 10), 1).await?;
     let count = (TOKENS - 30) * 10 / (sample.input_tokens - shorter.input_tokens).max(1);
@@ -127,12 +129,19 @@ async fn on_a_long_prompt(client: &Client) -> Result<(), Error> {
         reading += time;
     }
     let speed = tokens as f64 / reading.as_secs_f64();
-    println!("  {speed:.0} tokens a second read, of prompts of {} tokens", tokens / 3);
+    println!(
+        "  {speed:.0} tokens a second read, of prompts of {} tokens",
+        tokens / 3
+    );
     Ok(())
 }
 
 /// The usage and the time of a reply of at most `max_tokens`.
-async fn cut_off_at(client: &Client, prompt: &str, max_tokens: u32) -> Result<(Usage, Duration), Error> {
+async fn cut_off_at(
+    client: &Client,
+    prompt: &str,
+    max_tokens: u32,
+) -> Result<(Usage, Duration), Error> {
     let start = Instant::now();
     let usage = match client.text(prompt).max_tokens(max_tokens).response().await {
         Ok(full) => full.usage,

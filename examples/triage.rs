@@ -1,7 +1,7 @@
 //! Sorts support tickets from one JSON Lines file into another:
 //!
 //! ```text
-//! cargo run --release --features local --example triage -- examples/data/tickets.jsonl triaged.jsonl
+//! cargo run --features local --example triage -- examples/data/tickets.jsonl triaged.jsonl
 //! ```
 //!
 //! Each input line has a `text`, and may have an `id`. Each output line has both, and the result.

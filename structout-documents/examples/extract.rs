@@ -2,8 +2,8 @@
 //! writes a page to review them on:
 //!
 //! ```text
-//! cargo run --release --features local --example extract -- examples/data/lease.txt review.html
-//! cargo run --release --features local --example extract -- --invoice examples/data/invoice.pdf review.html
+//! cargo run --features local --example extract -- examples/data/lease.txt review.html
+//! cargo run --features local --example extract -- --invoice examples/data/invoice.pdf review.html
 //! ```
 
 #![expect(dead_code, reason = "the values are printed by their spans")]

@@ -1,11 +1,12 @@
 //! Measures extraction on labelled records, with the model that `STRUCTOUT_MODEL` names:
 //!
 //! ```text
-//! records SCHEMA LABELS [--set NAME] [--rows FROM..TO] [--examples POOL] [--pdftotext] [--mistakes]
+//! records SCHEMA LABELS [--set NAME] [--rows FROM..TO] [--examples POOL] [--pdftotext FLAG] [--mistakes]
 //! ```
 //!
 //! A line of `LABELS` has a `value`, and a `text` or a `file` beside the labels. The first five lines
 //! of `POOL` are the examples. The fields at the top and the items of lists are scored apart.
+//! `--pdftotext` takes a PDF's text from that program, with a flag such as `-layout`, or `-q` for its default.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -54,7 +55,7 @@ async fn main() -> Outcome<()> {
     let schema: Value = serde_json::from_str(&schema)?;
     let rows = chosen_rows(labels, &arguments)?;
     let folder = Path::new(labels).parent().unwrap_or(Path::new(""));
-    let text = |row| text_of(row, folder, arguments.has("--pdftotext"));
+    let text = |row| text_of(row, folder, arguments.value("--pdftotext"));
     let texts = rows.iter().map(text).collect::<Outcome<Vec<_>>>()?;
 
     let client = structout_examples::client()?.temperature(0.0);
@@ -109,7 +110,7 @@ fn chosen_rows(path: &str, arguments: &Arguments) -> Outcome<Vec<Row>> {
     Ok(rows)
 }
 
-fn text_of(row: &Row, folder: &Path, uses_pdftotext: bool) -> Outcome<String> {
+fn text_of(row: &Row, folder: &Path, pdftotext_flag: Option<&str>) -> Outcome<String> {
     let Some(file) = &row.file else {
         return Ok(row
             .text
@@ -117,12 +118,11 @@ fn text_of(row: &Row, folder: &Path, uses_pdftotext: bool) -> Outcome<String> {
             .ok_or("a row has no `text` and no `file`")?);
     };
     let path = folder.join(file);
-    if !uses_pdftotext {
+    let Some(flag) = pdftotext_flag else {
         return Ok(Document::open(path)?.text().to_owned());
-    }
+    };
     let mut command = Command::new("pdftotext");
-    command.args(std::env::var("PDFTOTEXT_FLAGS").ok());
-    let output = command.arg(path).arg("-").output()?;
+    let output = command.arg(flag).arg(path).arg("-").output()?;
     Ok(String::from_utf8(output.stdout)?)
 }
 

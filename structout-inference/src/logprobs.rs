@@ -3,7 +3,7 @@
 use crate::floats::{log_softmax, scale};
 
 /// The log-probability of each token as the next token.
-pub struct Logprobs(pub Vec<f32>);
+pub struct Logprobs(Vec<f32>);
 
 impl Logprobs {
     pub(crate) fn of_logits(logits: &[f32], factor: f32) -> Self {

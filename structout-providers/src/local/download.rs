@@ -14,7 +14,7 @@ use reqwest::{Client, Method, Response, StatusCode, Url};
 use std::path::Path;
 use std::time::Duration;
 use structout::{Error, ErrorKind};
-use structout_inference::{Config};
+use structout_inference::Config;
 
 const MAIN: &str = "main";
 
@@ -64,7 +64,13 @@ impl<'a> Download<'a> {
     /// file, and some mirrors do so only for `HEAD`.
     pub async fn current_commit(&self) -> Result<Option<String>, Error> {
         let response = self
-            .send(&client(Policy::none())?, Method::HEAD, MAIN, CONFIG, HeaderMap::new())
+            .send(
+                &client(Policy::none())?,
+                Method::HEAD,
+                MAIN,
+                CONFIG,
+                HeaderMap::new(),
+            )
             .await?;
         let header = response.headers().get("x-repo-commit");
         let commit = header.and_then(|value| value.to_str().ok());
@@ -132,10 +138,18 @@ impl<'a> Download<'a> {
     }
 
     /// Fills `partial`, and asks for the rest whenever the connection breaks.
-    async fn write_rest(&self, partial: &mut PartialFile, revision: &str, name: &str) -> Result<(), Error> {
+    async fn write_rest(
+        &self,
+        partial: &mut PartialFile,
+        revision: &str,
+        name: &str,
+    ) -> Result<(), Error> {
         let first = self.request_rest(partial, revision, name, None).await?;
         let version = first.headers().get(ETAG).cloned();
-        let bar = self.progress_bar(name, first.content_length().map(|rest| partial.len() + rest));
+        let bar = self.progress_bar(
+            name,
+            first.content_length().map(|rest| partial.len() + rest),
+        );
         let mut response = Ok(first);
         let (mut furthest, mut retries) = (partial.len(), 0);
         loop {
@@ -154,14 +168,24 @@ impl<'a> Download<'a> {
             }
             tokio::time::sleep(FIRST_BACKOFF * (1 << retries)).await;
             retries += 1;
-            response = self.request_rest(partial, revision, name, version.clone()).await;
+            response = self
+                .request_rest(partial, revision, name, version.clone())
+                .await;
         }
     }
 
     /// Asks for the bytes that `partial` lacks. It is cleared if the answer starts anywhere else.
-    async fn request_rest(&self, partial: &mut PartialFile, revision: &str, name: &str, version: Option<HeaderValue>) -> Result<Response, Error> {
+    async fn request_rest(
+        &self,
+        partial: &mut PartialFile,
+        revision: &str,
+        name: &str,
+        version: Option<HeaderValue>,
+    ) -> Result<Response, Error> {
         if partial.len() > 0 {
-            let range = format!("bytes={}-", partial.len()).parse().map_err(load_error)?;
+            let range = format!("bytes={}-", partial.len())
+                .parse()
+                .map_err(load_error)?;
             let mut headers = HeaderMap::from_iter([(RANGE, range)]);
             headers.extend(version.map(|version| (IF_RANGE, version)));
             match self.request(revision, name, headers).await {
@@ -170,7 +194,9 @@ impl<'a> Download<'a> {
                     partial.clear().await?;
                     return Ok(whole);
                 }
-                Ok(rest) if range_start(&rest).is_none_or(|start| start == partial.len()) => return Ok(rest),
+                Ok(rest) if range_start(&rest).is_none_or(|start| start == partial.len()) => {
+                    return Ok(rest);
+                }
                 Err(error) if error.status() != Some(416) => return Err(error),
                 _ => partial.clear().await?,
             }
@@ -194,7 +220,9 @@ impl<'a> Download<'a> {
         let mut token = self.hub.token.as_ref();
         let mut retries = 0;
         loop {
-            let mut request = client.request(method.clone(), url.clone()).headers(headers.clone());
+            let mut request = client
+                .request(method.clone(), url.clone())
+                .headers(headers.clone());
             // The token cannot leak: reqwest drops the header on a redirect to another host.
             if let Some(token) = token {
                 request = request.bearer_auth(token);
@@ -218,7 +246,9 @@ impl<'a> Download<'a> {
         name: &str,
         headers: HeaderMap,
     ) -> Result<Response, Error> {
-        let response = self.send(&self.client, Method::GET, revision, name, headers).await?;
+        let response = self
+            .send(&self.client, Method::GET, revision, name, headers)
+            .await?;
         let status = response.status().as_u16();
         let (kind, advice) = match status {
             200 | 206 => return Ok(response),
@@ -261,10 +291,19 @@ fn named_wait(response: &Response) -> Option<Duration> {
 /// The first byte of a partial response, as in `bytes 100-199/200`.
 fn range_start(response: &Response) -> Option<u64> {
     let range = response.headers().get(CONTENT_RANGE)?.to_str().ok()?;
-    range.strip_prefix("bytes ")?.split('-').next()?.parse().ok()
+    range
+        .strip_prefix("bytes ")?
+        .split('-')
+        .next()?
+        .parse()
+        .ok()
 }
 
-async fn append(mut response: Response, partial: &mut PartialFile, bar: &ProgressBar) -> Result<(), Error> {
+async fn append(
+    mut response: Response,
+    partial: &mut PartialFile,
+    bar: &ProgressBar,
+) -> Result<(), Error> {
     while let Some(bytes) = response.chunk().await.map_err(download_error)? {
         partial.append(&bytes).await?;
         bar.set_position(partial.len());

@@ -75,9 +75,6 @@ fn prompt_tokens(engine: &Engine, request: &Request) -> Result<Vec<u32>, Error> 
     let text = engine
         .template
         .render(request, |text| engine.vocabulary.escape_controls(text))?;
-    //TMP<
-    if super::tmp::k("TRACE", 0.0) > 1.0 { eprintln!("{text}"); }
-    //TMP>
     let fewest_tokens = text.len() / MAX_TOKEN_BYTES;
     if fewest_tokens >= engine.context_len {
         return Err(too_long(engine.context_len));
@@ -135,7 +132,9 @@ impl Generation<'_> {
                 continue;
             }
             if let Some(matcher) = &mut self.matcher {
-                matcher.consume_token(chosen.token).map_err(inference_error)?;
+                matcher
+                    .consume_token(chosen.token)
+                    .map_err(inference_error)?;
             }
             self.reply.emit(chosen.token, chosen.logprob);
         }
@@ -145,7 +144,9 @@ impl Generation<'_> {
     /// whether they did.
     fn write_quoted(&mut self, chosen: Option<&SampledToken>) -> Result<bool, Error> {
         match (&mut self.quote_writer, &mut self.matcher) {
-            (Some(writer), Some(matcher)) => writer.write(&mut self.scorer, matcher, &mut self.reply, chosen),
+            (Some(writer), Some(matcher)) => {
+                writer.write(&mut self.scorer, matcher, &mut self.reply, chosen)
+            }
             _ => Ok(false),
         }
     }

@@ -15,9 +15,6 @@ mod reply_stream;
 mod sampler;
 mod scorer;
 mod store;
-//TMP<
-mod tmp;
-//TMP>
 mod vocabulary;
 
 use crate::runtime::{future_on_runtime, require_tokio, stream_on_runtime};

@@ -38,7 +38,12 @@ impl PartialFile {
         }
         let path = destination.with_added_extension("part");
         let mut options = OpenOptions::new();
-        let mut file = options.create(true).truncate(false).write(true).open(&path).await?;
+        let mut file = options
+            .create(true)
+            .truncate(false)
+            .write(true)
+            .open(&path)
+            .await?;
         Ok(Some(Self {
             len: file.seek(io::SeekFrom::End(0)).await?,
             file,
@@ -53,14 +58,24 @@ impl PartialFile {
     }
 
     pub async fn append(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        self.file.write_all(bytes).await.map_err(|error| self.error(error))?;
+        self.file
+            .write_all(bytes)
+            .await
+            .map_err(|error| self.error(error))?;
         self.len += bytes.len() as u64;
         Ok(())
     }
 
     pub async fn clear(&mut self) -> Result<(), Error> {
-        self.file.set_len(0).await.map_err(|error| self.error(error))?;
-        self.len = self.file.rewind().await.map_err(|error| self.error(error))?;
+        self.file
+            .set_len(0)
+            .await
+            .map_err(|error| self.error(error))?;
+        self.len = self
+            .file
+            .rewind()
+            .await
+            .map_err(|error| self.error(error))?;
         Ok(())
     }
 
@@ -73,7 +88,10 @@ impl PartialFile {
     /// file that does not parse is deleted.
     pub async fn finish(mut self) -> Result<(), Error> {
         self.file.flush().await.map_err(|error| self.error(error))?;
-        self.file.sync_all().await.map_err(|error| self.error(error))?;
+        self.file
+            .sync_all()
+            .await
+            .map_err(|error| self.error(error))?;
         if self.parses().await? == Some(false) {
             _ = tokio::fs::remove_file(&self.path).await;
             let file = self.destination.display();

@@ -24,7 +24,13 @@ pub(super) struct ReplyStream<'a> {
 }
 
 impl<'a> ReplyStream<'a> {
-    pub fn new(vocabulary: &'a Vocabulary, sender: &'a ChunkSender, prompt: Vec<u32>, limit: usize, wants_logprobs: bool) -> Self {
+    pub fn new(
+        vocabulary: &'a Vocabulary,
+        sender: &'a ChunkSender,
+        prompt: Vec<u32>,
+        limit: usize,
+        wants_logprobs: bool,
+    ) -> Self {
         Self {
             vocabulary,
             sender,

@@ -22,9 +22,6 @@ pub(super) struct Scorer<'a> {
     /// The logprobs after each of the KV cache's last tokens.
     scores: Vec<Logprobs>,
     is_dropped: &'a dyn Fn() -> bool,
-    //TMP<
-    memo: Logprobs,
-    //TMP>
 }
 
 impl<'a> Scorer<'a> {
@@ -46,13 +43,7 @@ impl<'a> Scorer<'a> {
             kv_cache: longest_match.unwrap_or_else(|| batcher.network.new_kv_cache()),
             scores: Vec::new(),
             is_dropped,
-            //TMP<
-            memo: Logprobs(vec![]),
-            //TMP>
         };
-        //TMP<
-        if super::tmp::seen(prompt) { return Ok(scorer); }
-        //TMP>
         // The prompt's last token is held back, to share a step with the tokens that the grammar
         // forces.
         let start = &prompt[..prompt.len().saturating_sub(1)];
@@ -69,19 +60,17 @@ impl<'a> Scorer<'a> {
 
     /// The logprobs after `text`. `guess` gives the tokens that will probably follow: they make a
     /// step little slower, and each right one saves a step.
-    pub fn logprobs(&mut self, text: &[u32], guess: impl FnOnce() -> Vec<u32>) -> Result<&Logprobs, Error> {
-        //TMP<
-        if let Some(l) = super::tmp::get(text) { self.memo = l; return Ok(&self.memo); }
-        //TMP>
+    pub fn logprobs(
+        &mut self,
+        text: &[u32],
+        guess: impl FnOnce() -> Vec<u32>,
+    ) -> Result<&Logprobs, Error> {
         let known = self.kv_cache.tokens();
         let is_scored = known.starts_with(text) && known.len() - text.len() < self.scores.len();
         if !is_scored {
             self.score(text, &guess())?;
         }
         let later = self.kv_cache.tokens().len() - text.len();
-        //TMP<
-        super::tmp::put(text, &self.scores[self.scores.len() - 1 - later]);
-        //TMP>
         Ok(&self.scores[self.scores.len() - 1 - later])
     }
 

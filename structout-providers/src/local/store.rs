@@ -22,7 +22,9 @@ pub(super) async fn folder_of(
         return Ok(model.into());
     }
     if !is_model_name(model) {
-        let why = format!("`{model}` is neither a folder nor a name such as `ibm-granite/granite-4.0-350m`");
+        let why = format!(
+            "`{model}` is neither a folder nor a name such as `ibm-granite/granite-4.0-350m`"
+        );
         return Err(load_error(why));
     }
     let hub = Hub::new(env)?;

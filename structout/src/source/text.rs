@@ -204,7 +204,10 @@ impl Source {
         self.placed(self.date_tokens())
     }
 
-    fn placed<'a>(&'a self, index: &'a TokenIndex) -> impl Iterator<Item = (&'a str, usize, &'a str)> {
+    fn placed<'a>(
+        &'a self,
+        index: &'a TokenIndex,
+    ) -> impl Iterator<Item = (&'a str, usize, &'a str)> {
         index.iter().flat_map(move |(value, occurrences)| {
             let spans = occurrences.iter().map(|occurrence| occurrence.span.clone());
             spans.map(move |span| (value.as_str(), span.start, &self.document()[span]))

@@ -99,7 +99,11 @@ const DIALECTS: [Dialect; 9] = [
 ];
 
 /// The first request of an extraction with one example.
-async fn request_with<T: Structured + 'static>(dialect: Dialect, mode: Mode, value: serde_json::Value) -> Request {
+async fn request_with<T: Structured + 'static>(
+    dialect: Dialect,
+    mode: Mode,
+    value: serde_json::Value,
+) -> Request {
     let model = script([]).with_profile(capable(dialect));
     let call = T::extract(&Client::new(model.clone()), "Bo in Lima").mode(mode);
     _ = call.example("Ada has 2 hats", value).await;
@@ -125,13 +129,18 @@ async fn an_absent_field_and_its_null_give_the_same_request() {
     }
     let absent = json!({"name": "Ada", "items": [{"count": 2}]});
     let null = json!({"city": null, "name": "Ada", "items": [{"count": 2, "colour": null}], "total": null});
-    let with_nulls = r#"{"city": null, "name": "Ada", "items": [{"count": 2, "colour": null}], "total": null}"#;
+    let with_nulls =
+        r#"{"city": null, "name": "Ada", "items": [{"count": 2, "colour": null}], "total": null}"#;
     for dialect in DIALECTS {
         for mode in [Mode::Native, Mode::Tool, Mode::Json, Mode::Prompt] {
             let request = request_with::<Order>(dialect, mode, absent.clone()).await;
-            assert_eq!(request, request_with::<Order>(dialect, mode, null.clone()).await);
+            assert_eq!(
+                request,
+                request_with::<Order>(dialect, mode, null.clone()).await
+            );
             // Anthropic's schema has no `null` for an optional field.
-            let has_no_nulls = dialect == Dialect::Anthropic && matches!(mode, Mode::Native | Mode::Tool);
+            let has_no_nulls =
+                dialect == Dialect::Anthropic && matches!(mode, Mode::Native | Mode::Tool);
             let expected = match has_no_nulls {
                 true => r#"{"name": "Ada", "items": [{"count": 2}]}"#,
                 false => with_nulls,
@@ -158,12 +167,16 @@ async fn an_example_fits_the_schema_that_is_sent_and_keeps_a_default_apart_from_
     }
     for dialect in DIALECTS {
         let mut turns = Vec::new();
-        for value in [json!({"name": "Ada"}), json!({"name": "Ada", "count": null})] {
+        for value in [
+            json!({"name": "Ada"}),
+            json!({"name": "Ada", "count": null}),
+        ] {
             let request = request_with::<Order>(dialect, Mode::Native, value).await;
             let Output::Native(schema) = &request.output else {
                 panic!("{request:?}");
             };
-            let [schema, turn] = [&*schema.json, texts(&request)[1]].map(|json| serde_json::from_str(json).unwrap());
+            let [schema, turn] =
+                [&*schema.json, texts(&request)[1]].map(|json| serde_json::from_str(json).unwrap());
             assert!(jsonschema::is_valid(&schema, &turn), "{turn} for {schema}");
             turns.push(turn);
         }

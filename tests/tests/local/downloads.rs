@@ -258,7 +258,9 @@ async fn stalling_hub(files: PathBuf, is_down: Arc<AtomicBool>) -> Server {
 fn shard_ranges(hub: &Server) -> Vec<Option<String>> {
     let requests = hub.received().into_iter();
     let of_shard = requests.filter(|request| request.path.ends_with(SHARD));
-    of_shard.map(|request| request.headers.get("range").cloned()).collect()
+    of_shard
+        .map(|request| request.headers.get("range").cloned())
+        .collect()
 }
 
 #[tokio::test]
@@ -304,10 +306,22 @@ async fn a_model_that_cannot_run_is_refused_before_its_weights_are_fetched() {
     let text = std::fs::read_to_string(source.path().join("config.json")).unwrap();
     let granite = "granitemoehybrid";
     for (changes, cause) in [
-        (json!({"rope_parameters": {"rope_type": "default"}, "rope_scaling": {"rope_type": "yarn"}}), "yarn"),
-        (json!({"model_type": granite, "layer_types": ["attention", "mamba"]}), "mamba"),
-        (json!({"model_type": granite, "num_local_experts": 64}), "experts"),
-        (json!({"model_type": "smollm3", "no_rope_layers": [1]}), "no_rope_layers"),
+        (
+            json!({"rope_parameters": {"rope_type": "default"}, "rope_scaling": {"rope_type": "yarn"}}),
+            "yarn",
+        ),
+        (
+            json!({"model_type": granite, "layer_types": ["attention", "mamba"]}),
+            "mamba",
+        ),
+        (
+            json!({"model_type": granite, "num_local_experts": 64}),
+            "experts",
+        ),
+        (
+            json!({"model_type": "smollm3", "no_rope_layers": [1]}),
+            "no_rope_layers",
+        ),
         (json!({"hidden_act": "gelu"}), "gelu"),
     ] {
         let mut config: serde_json::Map<_, _> = serde_json::from_str(&text).unwrap();

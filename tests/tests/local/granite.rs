@@ -69,7 +69,8 @@ async fn each_row_of_a_table_is_one_item() {
         source += &format!("| {name} | {quantity} | {price:.2} |\n");
     }
     source += "\nDelivery takes 5 days.";
-    let line = |(name, quantity, price)| json!({"name": name, "quantity": quantity, "price": price});
+    let line =
+        |(name, quantity, price)| json!({"name": name, "quantity": quantity, "price": price});
     assert_eq!(extracted::<Vec<Line>>(&source).await, json!(rows.map(line)));
 }
 
@@ -96,5 +97,8 @@ async fn lists_of_other_shapes_keep_to_their_types() {
     assert_eq!(trip["first_cities"][0], "Lisbon");
     assert_eq!(trip["nights"], json!([3, 4, 2]));
     let stays = trip["stays"].as_array().unwrap().iter();
-    assert_eq!(Value::from_iter(stays.map(|stay| stay["city"].clone())), trip["cities"]);
+    assert_eq!(
+        Value::from_iter(stays.map(|stay| stay["city"].clone())),
+        trip["cities"]
+    );
 }

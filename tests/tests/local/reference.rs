@@ -24,8 +24,8 @@ async fn agrees(model: Local, cases: &str, tolerance: f64) {
         assert_eq!(reply.usage.input_tokens, case.input_tokens);
         assert_eq!(reply.tokens.len(), case.tokens.len(), "{}", reply.text);
         for (found, (text, logprob)) in reply.tokens.iter().zip(case.tokens) {
-            assert_eq!(found.text, text, "{}", reply.text);
-            let gap = (found.logprob.exp() - logprob.exp()).abs();
+            assert_eq!(found.text(), text, "{}", reply.text);
+            let gap = (found.logprob().exp() - logprob.exp()).abs();
             assert!(gap < tolerance, "{found:?} for {logprob}");
         }
     }

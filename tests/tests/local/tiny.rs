@@ -171,7 +171,8 @@ pub fn request(prompt: &str, max_tokens: u32) -> Request {
 
 #[tokio::test]
 async fn each_family_writes_what_the_reference_writes() {
-    let prompt = &"A prompt that is longer than one step, so that it is read in two. ".repeat(4)[1..260];
+    let prompt =
+        &"A prompt that is longer than one step, so that it is read in two. ".repeat(4)[1..260];
     for family in ["llama", "qwen2", "qwen3"] {
         let (_folder, local) = model(family);
         let reply = local
@@ -189,7 +190,8 @@ async fn each_family_writes_what_the_reference_writes() {
 
 #[tokio::test]
 async fn calls_that_share_steps_and_a_prefix_write_what_each_writes_alone() {
-    let shared = "A start that all of them have, and that is longer than one step of the reading. ".repeat(3);
+    let shared = "A start that all of them have, and that is longer than one step of the reading. "
+        .repeat(3);
     let requests = Vec::from_iter((0..7).map(|number| {
         let mut request = request(&format!("{shared}{}", "ab".repeat(number)), 40);
         request.temperature = Some(0.0);

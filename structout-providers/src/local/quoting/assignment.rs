@@ -4,12 +4,32 @@
 //! that comes. A value's logprob is the better signal, so a place goes to the field that gives it
 //! the highest logprob.
 
-use super::search::{Candidate, QuoteField};
-use crate::local::tmp::k;
+use super::search::{Candidate, SearchResult};
 use std::ops::Range;
 
+/// A candidate is eligible for an optional field if its score, plus the field's log-odds with this
+/// weight, is above `MIN_SCORE`.
+const LOG_ODDS_WEIGHT: f32 = 0.1;
+const MIN_SCORE: f32 = -1.2;
+
+/// The score below which a required field is left `null`, so that the call fails. The model then
+/// wants to write something that the source does not have.
+const MIN_REQUIRED_SCORE: f32 = -6.0;
+
+/// Later fields are searched after an optional field's best candidate only if its score plus the
+/// field's log-odds is above this. A doubtful value would keep them from taking the same words.
+const MIN_FIRST_CHOICE_SCORE: f32 = -1.0;
+
+/// The log-odds above which a value may overlap another field's, if its logprob is also above
+/// `SURE_LOGPROB`.
+const SURE_LOG_ODDS: f32 = 1.0;
+const SURE_LOGPROB: f32 = -0.2;
+
+/// The log-odds above which an optional field with no eligible value gets its best candidate.
+const FALLBACK_LOG_ODDS: f32 = 7.0;
+
 pub(super) struct Field {
-    pub found: QuoteField,
+    pub found: SearchResult,
     pub is_optional: bool,
     pub is_text: bool,
 }
@@ -21,23 +41,47 @@ pub(super) struct Assigned<'f> {
 }
 
 impl Field {
-    fn is_likely(&self, candidate: &Candidate) -> bool {
-        if !self.is_optional {
-            return self.found.log_odds > k("REQODDS", -5.0) && candidate.score() > k("REQ", -12.0);
-        }
-        let odds = self.found.log_odds.min(k("CAP", 99.0));
-        if self.is_text {
-            candidate.score() + k("W", 0.1) * odds > k("MIN", -1.2)
+    /// The value that later fields are searched after.
+    pub fn first_choice(&self) -> Option<&Candidate> {
+        let best = self.found.candidates.first()?;
+        let is_likely = if self.is_optional {
+            best.score() + self.found.log_odds > MIN_FIRST_CHOICE_SCORE
         } else {
-            candidate.score() + k("NW", 0.1) * odds > k("NMIN", -1.2)
+            self.is_eligible(best)
+        };
+        is_likely.then_some(best)
+    }
+
+    fn is_eligible(&self, candidate: &Candidate) -> bool {
+        if self.is_optional {
+            candidate.score() + LOG_ODDS_WEIGHT * self.found.log_odds > MIN_SCORE
+        } else {
+            candidate.score() > MIN_REQUIRED_SCORE
         }
     }
 
-    /// The value that later fields are scored after.
-    pub fn first_choice(&self) -> Option<&Candidate> {
-        let best = self.found.candidates.first()?;
-        let is_likely = if !self.is_optional || k("DRAFT", 1.0) < 0.0 { self.is_likely(best) } else { best.score() + self.found.log_odds > -k("DRAFT", 1.0) };
-        is_likely.then_some(best)
+    /// The first place of `candidate` that this field may have, besides those that are `taken`.
+    fn place(&self, candidate: &Candidate, taken: &[Range<usize>]) -> Option<Range<usize>> {
+        let is_free = |span: &&Range<usize>| {
+            taken
+                .iter()
+                .all(|other| other.end <= span.start || span.end <= other.start)
+        };
+        let is_sure = self.found.log_odds > SURE_LOG_ODDS && candidate.logprob > SURE_LOGPROB;
+        let shared = candidate.spans.first().filter(|_| is_sure);
+        candidate.spans.iter().find(is_free).or(shared).cloned()
+    }
+
+    /// The value for a field that got no place of its own.
+    fn fallback(&self) -> Option<Assigned<'_>> {
+        let candidate = self.found.candidates.first()?;
+        let is_wanted = if self.is_optional {
+            self.found.log_odds > FALLBACK_LOG_ODDS
+        } else {
+            self.is_eligible(candidate)
+        };
+        let span = candidate.spans.first()?.clone();
+        is_wanted.then_some(Assigned { candidate, span })
     }
 }
 
@@ -45,29 +89,100 @@ impl Field {
 pub(super) fn assignments(fields: &[Field]) -> Vec<Option<Assigned<'_>>> {
     let mut entries = Vec::new();
     for (position, field) in fields.iter().enumerate() {
-        let likely = field.found.candidates.iter().filter(|candidate| field.is_likely(candidate));
-        entries.extend(likely.map(|candidate| (position, candidate)));
+        let eligible = field
+            .found
+            .candidates
+            .iter()
+            .filter(|candidate| field.is_eligible(candidate));
+        entries.extend(eligible.map(|candidate| (position, candidate)));
     }
-    let rank = |e: &(usize, &Candidate)| e.1.score() + k("RANKW", 0.0) * fields[e.0].found.log_odds.min(0.0) + if fields[e.0].is_optional {0.0} else {k("REQRANK", 0.0)};
-    entries.sort_by(|left, right| rank(right).total_cmp(&rank(left)));
+    entries.sort_by(|left, right| right.1.score().total_cmp(&left.1.score()));
+
     let mut assignments = vec![None; fields.len()];
-    let mut taken: Vec<Range<usize>> = Vec::new();
+    let mut taken = Vec::new();
     for (position, candidate) in entries {
-        let is_free = |span: &&Range<usize>| taken.iter().all(|other| other.end <= span.start || span.end <= other.start);
-        let is_sure = fields[position].found.log_odds > k("SUREODDS", 1.0) && candidate.logprob > k("SURE", -0.2);
-        let free = candidate.spans.iter().find(is_free);
-        let span = free.or(candidate.spans.first().filter(|_| is_sure)).cloned();
-        if let (None, Some(span)) = (&assignments[position], span) {
+        if assignments[position].is_none()
+            && let Some(span) = fields[position].place(candidate, &taken)
+        {
             taken.push(span.clone());
             assignments[position] = Some(Assigned { candidate, span });
         }
     }
-    for (assigned, field) in assignments.iter_mut().zip(fields) {
-        let is_wanted = |best: &&Candidate| if field.is_optional { field.found.log_odds > k("FALLBACK", 7.0) && best.score() > k("FALLMIN", -99.0) } else { field.is_likely(best) };
-        if let (None, Some(candidate)) = (&assigned, field.found.candidates.first().filter(is_wanted)) {
-            let span = candidate.spans[0].clone();
-            *assigned = Some(Assigned { candidate, span });
+    let with_fields = assignments.into_iter().zip(fields);
+    with_fields
+        .map(|(assigned, field)| assigned.or_else(|| field.fallback()))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Candidate, Field, SearchResult, assignments};
+
+    /// An optional field, with its log-odds and its candidates' texts and logprobs.
+    fn optional(source: &str, log_odds: f32, candidates: &[(&str, f32)]) -> Field {
+        let candidate = |&(text, logprob): &(&str, f32)| Candidate {
+            json: text.into(),
+            logprob,
+            prior: 0.0,
+            spans: source
+                .match_indices(text)
+                .map(|(at, _)| at..at + text.len())
+                .collect(),
+        };
+        let candidates = candidates.iter().map(candidate).collect();
+        Field {
+            found: SearchResult {
+                log_odds,
+                candidates,
+            },
+            is_optional: true,
+            is_text: true,
         }
     }
-    assignments
+
+    fn assigned(fields: &[Field]) -> Vec<Option<&str>> {
+        let all = assignments(fields).into_iter();
+        all.map(|assigned| Some(assigned?.candidate.json.as_str()))
+            .collect()
+    }
+
+    #[test]
+    fn the_surest_field_gets_the_words_and_another_its_next_best() {
+        let source = "the Cat Bar pub";
+        let fields = [
+            optional(source, 5.0, &[("Cat Bar", -0.6), ("pub", -0.9)]),
+            optional(source, -1.0, &[("Cat Bar", -0.1)]),
+            optional(source, -1.0, &[("Bar", -0.3)]),
+        ];
+        assert_eq!(assigned(&fields), [Some("pub"), Some("Cat Bar"), None]);
+    }
+
+    #[test]
+    fn words_are_shared_only_if_they_stand_twice_or_are_plainly_meant() {
+        let unsure = |source| [-0.1, -0.4].map(|logprob| optional(source, 0.0, &[("2", logprob)]));
+        assert_eq!(assigned(&unsure("2 at 11")), [Some("2"), None]);
+        assert_eq!(assigned(&unsure("2 at 2")), [Some("2"), Some("2")]);
+        let sure =
+            [("Ann Lee", -0.05), ("Ann", -0.1)].map(|value| optional("Ann Lee", 3.0, &[value]));
+        assert_eq!(assigned(&sure), [Some("Ann Lee"), Some("Ann")]);
+    }
+
+    #[test]
+    fn unlikely_words_are_taken_only_if_the_model_is_firm_that_there_are_some() {
+        let fields = [
+            optional("a b", 0.0, &[("a", -3.0)]),
+            optional("a b", 8.0, &[("b", -3.0)]),
+        ];
+        assert_eq!(assigned(&fields), [None, Some("b")]);
+    }
+
+    #[test]
+    fn a_required_field_takes_a_doubtful_value_but_not_one_that_the_model_rejects() {
+        let required = |value| Field {
+            is_optional: false,
+            ..optional("a b", 9.0, &[value])
+        };
+        let fields = [required(("a", -3.0)), required(("b", -15.0))];
+        assert_eq!(assigned(&fields), [Some("a"), None]);
+    }
 }

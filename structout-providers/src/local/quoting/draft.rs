@@ -26,7 +26,12 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(schema: &'a Value, vocabulary: &'a Vocabulary, matcher: Matcher, cursor: Cursor) -> Self {
+    pub fn new(
+        schema: &'a Value,
+        vocabulary: &'a Vocabulary,
+        matcher: Matcher,
+        cursor: Cursor,
+    ) -> Self {
         Self {
             schema,
             vocabulary,
@@ -86,7 +91,9 @@ impl<'a> Draft<'a> {
     fn push(&mut self, text: &[u8]) -> Result<(), Error> {
         let tokens = self.vocabulary.tok_trie().greedy_tokenize(text);
         if !tokens.is_empty() {
-            self.matcher.consume_tokens(&tokens).map_err(inference_error)?;
+            self.matcher
+                .consume_tokens(&tokens)
+                .map_err(inference_error)?;
         }
         self.cursor.advance(text);
         self.text.extend(text);
@@ -101,19 +108,29 @@ impl<'a> Draft<'a> {
     /// space or a bracket, which a model joins with the value's start.
     pub fn healed_tokens(&self) -> (Vec<u32>, &'a [u8]) {
         let mut tokens = self.tokens();
-        let lead = tokens.pop().map_or(&[][..], |last| self.vocabulary.bytes(last));
+        let lead = tokens
+            .pop()
+            .map_or(&[][..], |last| self.vocabulary.bytes(last));
         (tokens, lead)
     }
 
     /// Moves the text before the next value to the reply, but for its last token.
-    pub fn commit(&mut self, matcher: &mut Matcher, reply: &mut ReplyStream<'_>) -> Result<(), Error> {
+    pub fn commit(
+        &mut self,
+        matcher: &mut Matcher,
+        reply: &mut ReplyStream<'_>,
+    ) -> Result<(), Error> {
         let (tokens, _) = self.healed_tokens();
         self.emit(&tokens, matcher, reply)
     }
 
     /// Moves the text to the reply. A last token that is only forced is left out, since it may join
     /// with what the model writes next.
-    pub fn finish(mut self, matcher: &mut Matcher, reply: &mut ReplyStream<'_>) -> Result<(), Error> {
+    pub fn finish(
+        mut self,
+        matcher: &mut Matcher,
+        reply: &mut ReplyStream<'_>,
+    ) -> Result<(), Error> {
         let (healed, last) = self.healed_tokens();
         let is_forced = self.chosen_len + last.len() <= self.text.len();
         let tokens = if is_forced { healed } else { self.tokens() };
@@ -121,7 +138,12 @@ impl<'a> Draft<'a> {
     }
 
     /// Emits the leading `tokens` of the text. `matcher` is the grammar's state before them.
-    fn emit(&mut self, tokens: &[u32], matcher: &mut Matcher, reply: &mut ReplyStream<'_>) -> Result<(), Error> {
+    fn emit(
+        &mut self,
+        tokens: &[u32],
+        matcher: &mut Matcher,
+        reply: &mut ReplyStream<'_>,
+    ) -> Result<(), Error> {
         let mut len = 0;
         for &token in tokens {
             matcher.consume_token(token).map_err(inference_error)?;

@@ -4,46 +4,16 @@ use super::assignment::{Assigned, Field, assignments};
 use super::cursor::Step;
 use super::draft::{Choice, Draft};
 use super::placement::{ListState, field_prior};
-use super::search::{BeamSearch, Candidate, Target};
+use super::search::Candidate;
 use super::slot::{Kind, Slot};
-use super::source_text::SourceText;
-use super::spellings::{self, Spelling};
-use super::tables::Tables;
+use super::source_index::SourceIndex;
 use crate::local::scorer::{Scorer, log_sum_exp};
-use crate::local::tmp::k;
 use std::collections::HashMap;
 use std::ops::Range;
 use structout::Error;
-use structout::chat::Source;
 
 /// The state of each list, by its path.
 pub(super) type Lists = HashMap<Vec<Step>, ListState>;
-
-pub(super) struct SourceIndex {
-    text: SourceText,
-    numbers: Vec<Spelling>,
-    dates: Vec<Spelling>,
-    tables: Tables,
-}
-
-impl SourceIndex {
-    pub fn of(source: &Source) -> Self {
-        Self {
-            text: SourceText::of(source),
-            numbers: spellings::of_numbers(source),
-            dates: spellings::of_dates(source),
-            tables: Tables::of(source),
-        }
-    }
-
-    fn targets(&self, kind: Kind, prior: impl Fn(usize) -> f32) -> Vec<Target<'_>> {
-        match kind {
-            Kind::Text => Target::all_texts(&self.text, prior),
-            Kind::Number => Target::all_spelled(&self.numbers, prior),
-            Kind::Date => Target::all_spelled(&self.dates, prior),
-        }
-    }
-}
 
 /// Makes one choice, and returns the draft with its result.
 pub(super) struct Chooser<'a, 'e> {
@@ -84,12 +54,20 @@ impl Chooser<'_, '_> {
 
     /// Searches each field after the first choices for those before it. It gives no fields
     /// if an item's required anchor is below `least_anchor_score`.
-    pub fn search_fields(&mut self, start: &Draft<'_>, least_anchor_score: Option<f32>) -> Result<Vec<Field>, Error> {
+    pub fn search_fields(
+        &mut self,
+        start: &Draft<'_>,
+        least_anchor_score: Option<f32>,
+    ) -> Result<Vec<Field>, Error> {
         let no_items = ListState::default();
         let item = start.cursor.item();
         let list = item.map(|(path, _)| self.lists.get(path).unwrap_or(&no_items));
-        let is_anchored = list.zip(item).is_some_and(|(list, (_, index))| list.anchored_item == Some(index));
-        let mut anchor = list.filter(|_| is_anchored).and_then(|list| list.anchors.last().cloned());
+        let is_anchored = list
+            .zip(item)
+            .is_some_and(|(list, (_, index))| list.anchored_item == Some(index));
+        let mut anchor = list
+            .filter(|_| is_anchored)
+            .and_then(|list| list.anchors.last().cloned());
         let tables = &self.source.tables;
 
         let mut draft = start.clone();
@@ -101,21 +79,11 @@ impl Chooser<'_, '_> {
                 (Some(list), _) if is_bare && list.has_anchor_at(byte) => f32::NEG_INFINITY,
                 (Some(list), _) => list.anchor_prior(tables, byte),
                 (None, Some(anchor)) => field_prior(tables, anchor, byte),
-                (None, None) => if kind == Kind::Number && list.is_none() && tables.cell_at(byte).is_some_and(|c| c.width >= k("WIDE", 4.0) as usize) { -k("HEADT", 0.0) } else { 0.0 },
+                (None, None) => 0.0,
             };
-            let targets = self.source.targets(kind, prior);
-            let search = BeamSearch::new(self.scorer, &self.source.text, self.context, &draft, kind);
-            let mut found = search.among(&targets)?;
-            for candidate in &mut found.candidates {
-                let span = &candidate.spans[0];
-                if tables.cell_at(span.start).is_some_and(|cell| span.end > cell.end) {
-                    candidate.prior -= k("CROSS", 4.0);
-                }
-            }
-            found.candidates.sort_by(|left, right| right.score().total_cmp(&left.score()));
-            //TMP<
-            if k("TRACE", 0.0) > 0.0 { eprintln!("  {:?} {:.1} {}", draft.cursor.path().last().unwrap(), found.log_odds, found.candidates.iter().take(4).map(|c| format!("{} {:.1}{:+.0}; ", c.json, c.logprob, c.prior)).collect::<String>()); }
-            //TMP>
+            let found = self
+                .source
+                .search(self.scorer, self.context, &draft, kind, prior)?;
             let field = Field {
                 found,
                 is_optional,
@@ -142,7 +110,9 @@ pub(super) fn write<'d>(start: &Draft<'d>, fields: &[Field]) -> Result<Written<'
     let mut values = Vec::new();
     let mut anchors = Vec::new();
     for (field, assigned) in fields.iter().zip(assignments(fields)) {
-        let json = assigned.as_ref().map_or("null", |assigned| &assigned.candidate.json);
+        let json = assigned
+            .as_ref()
+            .map_or("null", |assigned| &assigned.candidate.json);
         // In a union, another value than the first choice can change what follows.
         if !draft.accepts(json.as_bytes()) || draft.next_choice().is_none() {
             break;

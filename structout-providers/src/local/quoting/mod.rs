@@ -18,6 +18,7 @@ mod marks;
 mod placement;
 mod search;
 mod slot;
+mod source_index;
 mod source_text;
 mod spellings;
 mod tables;

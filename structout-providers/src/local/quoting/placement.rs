@@ -4,8 +4,22 @@
 //! places weighs against that. It forbids nothing, since items can share a heading or leave a table.
 
 use super::tables::{Cell, Tables};
-use crate::local::tmp::k;
 use std::ops::Range;
+
+// The log-priors of places for an item's anchor.
+const IN_HEADER: f32 = -4.0;
+const AT_EARLIER_ANCHOR: f32 = -3.0;
+const BEFORE_LAST_ITEM: f32 = -1.0;
+const OUTSIDE_TABLE: f32 = -4.0;
+const IN_OTHER_COLUMN: f32 = -3.0;
+const AFTER_SKIPPED_ROW: f32 = -1.0;
+
+// The log-priors of places for an item's other values.
+const INSIDE_ANCHOR: f32 = -2.0;
+const IN_OTHER_ROW: f32 = -4.0;
+
+/// The log-prior of any value that runs past the end of its cell.
+const ACROSS_CELLS: f32 = -4.0;
 
 /// What has been written of one list.
 #[derive(Default)]
@@ -29,15 +43,15 @@ impl ListState {
         // Of equal places, one in a table is taken.
         let mut prior = if cell.is_some() { 0.0 } else { -0.01 };
         if cell.is_some_and(|cell| cell.is_header) {
-            prior -= k("HEADER", 4.0);
+            prior += IN_HEADER;
         }
         let Some(last) = self.anchors.last() else {
             return prior;
         };
         if self.has_anchor_at(byte) {
-            prior -= k("REUSE", 3.0);
+            prior += AT_EARLIER_ANCHOR;
         } else if byte < last.start {
-            prior -= k("BACK", 1.0);
+            prior += BEFORE_LAST_ITEM;
         }
         match tables.cell_at(last.start) {
             Some(last) => prior + next_row_prior(last, cell),
@@ -49,9 +63,9 @@ impl ListState {
 /// The log-prior of a cell for an anchor, after an item that stands in the cell `last`.
 fn next_row_prior(last: Cell, cell: Option<Cell>) -> f32 {
     match cell.filter(|cell| cell.width == last.width) {
-        None => -k("LEAVE", 4.0),
-        Some(cell) if cell.column != last.column => -k("COLUMN", 3.0),
-        Some(cell) if cell.row > last.row + 1 => -k("SKIP", 1.0),
+        None => OUTSIDE_TABLE,
+        Some(cell) if cell.column != last.column => IN_OTHER_COLUMN,
+        Some(cell) if cell.row > last.row + 1 => AFTER_SKIPPED_ROW,
         Some(_) => 0.0,
     }
 }
@@ -59,11 +73,19 @@ fn next_row_prior(last: Cell, cell: Option<Cell>) -> f32 {
 /// The log-prior that another value of the item with this `anchor` starts at `byte`.
 pub(super) fn field_prior(tables: &Tables, anchor: &Range<usize>, byte: usize) -> f32 {
     if anchor.contains(&byte) {
-        return -k("INANCHOR", 2.0);
+        return INSIDE_ANCHOR;
     }
     let row_at = |byte| tables.cell_at(byte).map(|cell| cell.row);
     match row_at(anchor.start) {
-        Some(row) if row_at(byte) != Some(row) => -k("ROW", 4.0),
+        Some(row) if row_at(byte) != Some(row) => IN_OTHER_ROW,
+        _ => 0.0,
+    }
+}
+
+/// The log-prior of a value's extent.
+pub(super) fn extent_prior(tables: &Tables, span: &Range<usize>) -> f32 {
+    match tables.cell_at(span.start) {
+        Some(cell) if span.end > cell.end => ACROSS_CELLS,
         _ => 0.0,
     }
 }

@@ -5,7 +5,6 @@ use super::slot::Kind;
 use super::source_text::SourceText;
 use super::spellings::Spelling;
 use crate::local::scorer::{Scorer, log_sum_exp};
-use crate::local::tmp::k;
 use crate::local::vocabulary::Vocabulary;
 use llguidance::toktrie::TokenizerEnv;
 use std::ops::Range;
@@ -17,15 +16,23 @@ pub(super) const TOP_TOKENS: usize = 128;
 /// The number of tokens by which a branch may go on.
 const BRANCHING: usize = 3;
 
+/// The number of branches that are followed to their ends.
+const MAX_BRANCHES: usize = 3;
+
+/// A branch is dropped once its score is this far below the best candidate's.
+const BEAM_MARGIN: f32 = 1.5;
+
+/// Below these log-odds the model plainly means `null`, or the end of a list, and nothing is searched.
+pub(super) const MIN_LOG_ODDS: f32 = -5.0;
+
 /// The bytes and the tokens of a target that are guessed ahead in one step.
 const GUESS_BYTES: usize = 32;
 const GUESS_TOKENS: usize = 4;
 
-/// The search result for a field.
-pub(super) struct QuoteField {
+pub(super) struct SearchResult {
     /// The log-odds that the model starts a value rather than `null`.
     pub log_odds: f32,
-    /// The best first.
+    /// `SourceIndex::search` puts the best first.
     pub candidates: Vec<Candidate>,
 }
 
@@ -92,7 +99,10 @@ struct Branch<'a> {
 impl Branch<'_> {
     /// The best score that a value of this branch can have.
     fn bound(&self) -> f32 {
-        let prior = self.targets.first().map_or(f32::NEG_INFINITY, |target| target.prior);
+        let prior = self
+            .targets
+            .first()
+            .map_or(f32::NEG_INFINITY, |target| target.prior);
         self.logprob + prior
     }
 }
@@ -113,13 +123,25 @@ pub(super) struct BeamSearch<'a, 'e> {
 
 impl<'a, 'e> BeamSearch<'a, 'e> {
     /// A search for the value that follows `context` and then `draft`.
-    pub fn new(scorer: &'a mut Scorer<'e>, source: &'a SourceText, context: &[u32], draft: &'a Draft<'a>, kind: Kind) -> Self {
+    pub fn new(
+        scorer: &'a mut Scorer<'e>,
+        source: &'a SourceText,
+        context: &[u32],
+        draft: &'a Draft<'a>,
+        kind: Kind,
+    ) -> Self {
         let vocabulary = scorer.vocabulary();
         let (healed, mut lead) = draft.healed_tokens();
-        let (mark, sample) = if kind == Kind::Number { ("", "1") } else { ("\"", "\"a") };
+        let (mark, sample) = if kind == Kind::Number {
+            ("", "1")
+        } else {
+            ("\"", "\"a")
+        };
         let joins_lead = |value: &str| {
             let tokens = vocabulary.tokenize_bytes(&[lead, value.as_bytes()].concat());
-            tokens.first().is_some_and(|first| vocabulary.bytes(*first) != lead)
+            tokens
+                .first()
+                .is_some_and(|first| vocabulary.bytes(*first) != lead)
         };
         let tokens = if joins_lead(sample) || joins_lead("null") {
             healed
@@ -140,8 +162,11 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
         }
     }
 
-    pub fn among(mut self, targets: &[Target<'_>]) -> Result<QuoteField, Error> {
-        let mut targets: Vec<_> = targets.iter().filter(|target| target.prior.is_finite()).collect();
+    pub fn among(mut self, targets: &[Target<'_>]) -> Result<SearchResult, Error> {
+        let mut targets: Vec<_> = targets
+            .iter()
+            .filter(|target| target.prior.is_finite())
+            .collect();
         targets.sort_by(|left, right| right.prior.total_cmp(&left.prior));
         let mut root = Branch {
             tokens: Vec::new(),
@@ -152,15 +177,13 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
         let (value_logprob, null_logprob) = self.value_and_null(&root)?;
         let log_odds = value_logprob - null_logprob;
         root.logprob -= value_logprob;
-        if self.kind == Kind::Number && k("STR", 0.0) > 0.0 && self.lead == b" " { self.opening = b" \"".to_vec(); root.logprob = 0.0; root.logprob -= self.value_and_null(&root)?.0; }
-        let mut branches = vec![root];
-        for _ in (0..k("TRIES", 3.0) as usize).filter(|_| log_odds > k("MINODDS", -5.0)) {
+        let mut branches = Vec::from_iter((log_odds > MIN_LOG_ODDS).then_some(root));
+        for _ in 0..MAX_BRANCHES {
             branches.sort_by(|left, right| left.bound().total_cmp(&right.bound()));
             let Some(branch) = branches.pop() else { break };
             self.follow(branch, &mut branches)?;
         }
-        self.found.sort_by(|left, right| right.score().total_cmp(&left.score()));
-        Ok(QuoteField {
+        Ok(SearchResult {
             log_odds,
             candidates: self.found,
         })
@@ -172,25 +195,35 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
         let null = [self.lead, b"null"].concat();
         let starts_null = |bytes: &[u8]| bytes.len() > self.lead.len() && null.starts_with(bytes);
         let starts_value = |bytes: &[u8]| match bytes.strip_prefix(&self.opening[..]) {
-            Some([first, ..]) if self.kind == Kind::Number => *first == b'-' || first.is_ascii_digit(),
+            Some([first, ..]) if self.kind == Kind::Number => {
+                *first == b'-' || first.is_ascii_digit()
+            }
             Some(_) => !bytes.is_empty(),
             None => false,
         };
-        Ok((self.total(&next, starts_value), self.total(&next, starts_null)))
+        Ok((
+            self.total(&next, starts_value),
+            self.total(&next, starts_null),
+        ))
     }
 
     /// Decodes `branch` greedily, notes each possible end, and adds the runners-up to `others`.
-    fn follow<'t>(&mut self, mut branch: Branch<'t>, others: &mut Vec<Branch<'t>>) -> Result<(), Error> {
+    fn follow<'t>(
+        &mut self,
+        mut branch: Branch<'t>,
+        others: &mut Vec<Branch<'t>>,
+    ) -> Result<(), Error> {
         loop {
-            let best = self.found.iter().map(Candidate::score).fold(f32::NEG_INFINITY, f32::max);
-            if branch.targets.is_empty() || branch.bound() < best - k("BEAM", 1.5) {
+            let best = self
+                .found
+                .iter()
+                .map(Candidate::score)
+                .fold(f32::NEG_INFINITY, f32::max);
+            if branch.targets.is_empty() || branch.bound() < best - BEAM_MARGIN {
                 return Ok(());
             }
             let next = self.likeliest_after(&branch)?;
             let longer = self.longer(&branch, &next);
-            //TMP<
-            if k("TRACE", 0.0) > 1.0 { let t = |t: u32| String::from_utf8_lossy(self.vocabulary.bytes(t)).into_owned(); eprintln!("      {:?} -> {}", branch.tokens.iter().map(|x| t(*x)).collect::<String>(), next.iter().take(5).map(|(x, p)| format!("{:?} {p:.1} ", t(*x))).collect::<String>()); }
-            //TMP>
             self.note_end(&branch, &next, &longer)?;
             let mut longer = longer.into_iter();
             let Some(likeliest) = longer.next() else {
@@ -206,7 +239,9 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
         let opening = self.opening.get(branch.len..).unwrap_or_default();
         let mut longer: Vec<Branch<'_>> = Vec::new();
         for &(token, logprob) in next {
-            let worst = longer.get(BRANCHING - 1).map_or(f32::NEG_INFINITY, Branch::bound);
+            let worst = longer
+                .get(BRANCHING - 1)
+                .map_or(f32::NEG_INFINITY, Branch::bound);
             if branch.bound() + logprob < worst {
                 break;
             }
@@ -237,8 +272,16 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
     }
 
     /// Notes the value of `branch` as a candidate, if it may end here.
-    fn note_end(&mut self, branch: &Branch<'_>, next: &[(u32, f32)], longer: &[Branch<'_>]) -> Result<(), Error> {
-        let mut ends = branch.targets.iter().filter_map(|target| Some((*target, self.end_of(target, branch)?)));
+    fn note_end(
+        &mut self,
+        branch: &Branch<'_>,
+        next: &[(u32, f32)],
+        longer: &[Branch<'_>],
+    ) -> Result<(), Error> {
+        let mut ends = branch
+            .targets
+            .iter()
+            .filter_map(|target| Some((*target, self.end_of(target, branch)?)));
         let Some((target, end)) = ends.next() else {
             return Ok(());
         };
@@ -277,22 +320,31 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
     }
 
     /// The logprob that the model ends the value after `branch`.
-    fn closing_logprob(&mut self, branch: &Branch<'_>, next: &[(u32, f32)], longer: &[Branch<'_>]) -> Result<f32, Error> {
+    fn closing_logprob(
+        &mut self,
+        branch: &Branch<'_>,
+        next: &[(u32, f32)],
+        longer: &[Branch<'_>],
+    ) -> Result<f32, Error> {
         if self.kind != Kind::Number {
             return Ok(self.total(next, |bytes| bytes.starts_with(b"\"")));
         }
-        if self.opening.ends_with(b"\"") { return Ok(self.total(next, |b| b.starts_with(b"\"") || (b.len() > 1 && b[0] == b' ') || b.first().is_some_and(|x| *x > 127))); }
         let is_end = |bytes: &[u8]| bytes.first().is_some_and(|first| b",}]\n".contains(first));
         let closing = self.total(next, is_end);
         // A comma also goes on with a number such as `1,187`. Only the token after it tells.
         let ends_in_comma = |other: &&Branch<'_>| {
-            other.tokens.last().is_some_and(|last| self.vocabulary.bytes(*last) == b",")
+            other
+                .tokens
+                .last()
+                .is_some_and(|last| self.vocabulary.bytes(*last) == b",")
         };
         let Some(comma) = longer.iter().find(ends_in_comma) else {
             return Ok(closing);
         };
         let after_comma = self.likeliest_after(comma)?;
-        let digit = self.total(&after_comma, |bytes| bytes.first().is_some_and(u8::is_ascii_digit));
+        let digit = self.total(&after_comma, |bytes| {
+            bytes.first().is_some_and(u8::is_ascii_digit)
+        });
         let goes_on = comma.logprob - branch.logprob + digit;
         Ok((closing.exp() - goes_on.exp()).max(f32::EPSILON).ln())
     }
@@ -319,8 +371,14 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
 }
 
 /// The logprob of all the `likeliest` tokens whose bytes pass `test`, and at least that of the last.
-pub(super) fn total_logprob(vocabulary: &Vocabulary, likeliest: &[(u32, f32)], test: impl Fn(&[u8]) -> bool) -> f32 {
-    let passing = likeliest.iter().filter(|(token, _)| test(vocabulary.bytes(*token)));
+pub(super) fn total_logprob(
+    vocabulary: &Vocabulary,
+    likeliest: &[(u32, f32)],
+    test: impl Fn(&[u8]) -> bool,
+) -> f32 {
+    let passing = likeliest
+        .iter()
+        .filter(|(token, _)| test(vocabulary.bytes(*token)));
     let least = likeliest.last().map_or(0.0, |(_, logprob)| *logprob);
     log_sum_exp(passing.map(|(_, logprob)| *logprob)).max(least)
 }

@@ -16,9 +16,14 @@ pub(super) enum Kind {
 
 #[derive(Clone, Copy)]
 pub(super) enum Slot {
-    Quoted { kind: Kind, is_optional: bool },
+    Quoted {
+        kind: Kind,
+        is_optional: bool,
+    },
     /// A list whose items start with a quoted value.
-    List { is_optional: bool },
+    List {
+        is_optional: bool,
+    },
 }
 
 impl Slot {
@@ -27,7 +32,8 @@ impl Slot {
         let mut schemas = branches(root, vec![root])?;
         let mut is_in_other_list = false;
         for step in path {
-            is_in_other_list = schemas.iter().any(is_list) && Self::of(root, schemas.clone()).is_none();
+            is_in_other_list =
+                schemas.iter().any(is_list) && Self::of(root, schemas.clone()).is_none();
             let parts = schemas.iter().filter_map(|schema| part(schema, step));
             schemas = branches(root, parts.collect())?;
         }
@@ -74,7 +80,9 @@ fn starts_with_quote<'a>(root: &'a Value, mut schema: &'a Value) -> bool {
 }
 
 fn first_part(schema: &Value) -> Option<&Value> {
-    let first_property = schema["properties"].as_object().and_then(|all| all.values().next());
+    let first_property = schema["properties"]
+        .as_object()
+        .and_then(|all| all.values().next());
     first_property.or(schema["prefixItems"].get(0))
 }
 

@@ -47,7 +47,9 @@ impl SourceText {
     /// `None` if no quote may end there.
     pub fn end_before(&self, rest_len: usize) -> Option<usize> {
         let in_text = self.text.len().checked_sub(rest_len)?;
-        let index = self.boundaries.binary_search_by_key(&in_text, |boundary| boundary.in_text);
+        let index = self
+            .boundaries
+            .binary_search_by_key(&in_text, |boundary| boundary.in_text);
         Some(self.boundaries[index.ok()?].in_document)
     }
 }

@@ -19,7 +19,12 @@ pub(super) struct Spelling {
 pub(super) fn of_numbers(source: &Source) -> Vec<Spelling> {
     let variants = |value: &str, written: &str| {
         let unspaced: String = written.split_whitespace().collect();
-        let mut variants = vec![written.to_owned(), unspaced.replace(',', "."), unspaced.replace(',', ""), unspaced];
+        let mut variants = vec![
+            written.to_owned(),
+            unspaced.replace(',', "."),
+            unspaced.replace(',', ""),
+            unspaced,
+        ];
         match value.split_once('.') {
             None => variants.extend([format!("{value}.0"), format!("{value}.00")]),
             Some(_) => variants.push(format!("{value}0")),
@@ -31,7 +36,9 @@ pub(super) fn of_numbers(source: &Source) -> Vec<Spelling> {
 
 pub(super) fn of_dates(source: &Source) -> Vec<Spelling> {
     let variants = |_: &str, written: &str| vec![written.to_owned()];
-    spellings(source.placed_dates().collect(), variants, |date| format!("\"{date}\""))
+    spellings(source.placed_dates().collect(), variants, |date| {
+        format!("\"{date}\"")
+    })
 }
 
 /// The canonical spelling of each occurrence, and those of its `variants` that can mean no other value.
@@ -42,7 +49,10 @@ fn spellings(
 ) -> Vec<Spelling> {
     let mut meanings: HashMap<String, HashSet<&str>> = HashMap::new();
     for &(value, _, written) in &occurrences {
-        for text in variants(value, written).into_iter().chain([value.to_owned()]) {
+        for text in variants(value, written)
+            .into_iter()
+            .chain([value.to_owned()])
+        {
             meanings.entry(text).or_default().insert(value);
         }
     }

@@ -31,7 +31,9 @@ impl Tables {
         for (mut start, passage) in source.placed_passages() {
             for line in passage.split_inclusive('\n') {
                 if is_header_rule(line) {
-                    rows.last_mut().into_iter().for_each(|row| row.is_header = true);
+                    rows.last_mut()
+                        .into_iter()
+                        .for_each(|row| row.is_header = true);
                 } else if line.trim_start().starts_with('|') {
                     rows.push(Row::new(start, line));
                 }
@@ -42,7 +44,10 @@ impl Tables {
     }
 
     pub fn cell_at(&self, byte: usize) -> Option<Cell> {
-        let row = self.rows.partition_point(|row| row.bars[0] <= byte).checked_sub(1)?;
+        let row = self
+            .rows
+            .partition_point(|row| row.bars[0] <= byte)
+            .checked_sub(1)?;
         let Row { bars, is_header } = &self.rows[row];
         let next_bar = bars.partition_point(|bar| *bar <= byte);
         Some(Cell {

@@ -2,8 +2,9 @@
 
 use super::cursor::Cursor;
 use super::draft::{Choice, Draft, len_before_choice};
-use super::fields::{Chooser, Lists, SourceIndex};
+use super::fields::{Chooser, Lists};
 use super::slot::Slot;
+use super::source_index::SourceIndex;
 use crate::local::reply_stream::ReplyStream;
 use crate::local::sampler::SampledToken;
 use crate::local::scorer::Scorer;
@@ -52,7 +53,12 @@ impl QuoteWriter {
         let Some(len) = len_before_choice(&self.schema, &self.cursor, &ahead) else {
             return Ok(false);
         };
-        let mut draft = Draft::new(&self.schema, vocabulary, matcher.clone(), self.cursor.clone());
+        let mut draft = Draft::new(
+            &self.schema,
+            vocabulary,
+            matcher.clone(),
+            self.cursor.clone(),
+        );
         if let Some(chosen) = chosen {
             draft.push_chosen(&ahead[..len], chosen.logprob)?;
         }
@@ -71,7 +77,9 @@ impl QuoteWriter {
             };
             draft = match choice {
                 Choice::Value(Slot::Quoted { .. }) => chooser.fields(&draft)?,
-                Choice::Value(Slot::List { is_optional }) => chooser.first_item(&draft, is_optional)?,
+                Choice::Value(Slot::List { is_optional }) => {
+                    chooser.first_item(&draft, is_optional)?
+                }
                 Choice::NextItem => chooser.next_item(&draft)?,
             };
         }
