@@ -45,6 +45,15 @@ fn client() -> (tempfile::TempDir, Client) {
     (folder, client.attempts(1).strict(true))
 }
 
+/// The only faults that the grammar lets through are of `null` for a required value.
+fn assert_declined(error: &structout::Error) {
+    assert!(!error.violations().is_empty(), "{error}");
+    for fault in error.violations() {
+        assert_eq!(fault.kind(), ViolationKind::WrongType, "{error}");
+        assert!(fault.to_string().contains("null"), "{error}");
+    }
+}
+
 #[tokio::test]
 async fn it_writes_only_what_the_source_has_or_else_null() {
     let (_folder, client) = client();
@@ -59,14 +68,7 @@ async fn it_writes_only_what_the_source_has_or_else_null() {
         {
             Ok(dose) => _ = valid.insert(format!("{dose:?}")),
             Err(error) => {
-                assert!(!error.violations().is_empty(), "{error}");
-                for fault in error.violations() {
-                    assert_eq!(
-                        (fault.kind(), fault.found()),
-                        (ViolationKind::WrongType, Some("null")),
-                        "{error}"
-                    );
-                }
+                assert_declined(&error);
                 declined += 1;
             }
         }
@@ -164,8 +166,10 @@ async fn a_mark_holds_for_all_that_is_below_it() {
     let mut filled = HashSet::new();
     for seed in 0..60 {
         let call = client.call(&schema, "").source(SOURCE);
-        let full = call.temperature(50.0).seed(seed).response().await.unwrap();
-        filled.extend(full.spans().map(|(pointer, _)| pointer.to_string()));
+        match call.temperature(50.0).seed(seed).response().await {
+            Ok(full) => filled.extend(full.spans().map(|(pointer, _)| pointer.to_string())),
+            Err(error) => assert_declined(&error),
+        }
     }
     for pointer in ["/a", "/b", "/c/0", "/d/e"] {
         assert!(filled.contains(pointer), "{filled:?}");

@@ -22,11 +22,15 @@ async fn agrees(model: Local, cases: &str, tolerance: f64) {
         request.logprobs = true;
         let reply = model.complete(&request).await.unwrap();
         assert_eq!(reply.usage.input_tokens, case.input_tokens);
-        assert_eq!(reply.tokens.len(), case.tokens.len(), "{}", reply.text);
-        for (found, (text, logprob)) in reply.tokens.iter().zip(case.tokens) {
-            assert_eq!(found.text(), text, "{}", reply.text);
+        for (index, (text, logprob)) in case.tokens.into_iter().enumerate() {
+            let found = &reply.tokens[index];
             let gap = (found.logprob().exp() - logprob.exp()).abs();
             assert!(gap < tolerance, "{found:?} for {logprob}");
+            // Rounding can tip a near tie between two tokens, and nothing after that compares.
+            if found.text() != text {
+                assert!(logprob.exp() < 0.5 + tolerance, "{found:?} for {text:?}");
+                break;
+            }
         }
     }
 }

@@ -172,7 +172,7 @@ pub fn request(prompt: &str, max_tokens: u32) -> Request {
 #[tokio::test]
 async fn each_family_writes_what_the_reference_writes() {
     let prompt =
-        &"A prompt that is longer than one step, so that it is read in two. ".repeat(4)[1..260];
+        &"A prompt that is longer than one step, so that it is read in two. ".repeat(4)[..260];
     for family in ["llama", "qwen2", "qwen3"] {
         let (_folder, local) = model(family);
         let reply = local

@@ -7,25 +7,21 @@
 use super::search::{Candidate, SearchResult};
 use std::ops::Range;
 
-/// A candidate is eligible for an optional field if its score, plus the field's log-odds with this
-/// weight, is above `MIN_SCORE`.
+/// A candidate is eligible if its score, plus the field's log-odds with this weight, is above `MIN_SCORE`.
 const LOG_ODDS_WEIGHT: f32 = 0.1;
 const MIN_SCORE: f32 = -1.2;
 
-/// The score below which a required field is left `null`, so that the call fails. The model then
-/// wants to write something that the source does not have.
-const MIN_REQUIRED_SCORE: f32 = -6.0;
-
-/// Later fields are searched after an optional field's best candidate only if its score plus the
-/// field's log-odds is above this. A doubtful value would keep them from taking the same words.
-const MIN_FIRST_CHOICE_SCORE: f32 = -1.0;
+/// The log-odds against `null` above which a candidate rivals it. A required field takes such a
+/// candidate too, and else stays `null`, so that the model is asked again.
+const MIN_RIVAL_LOG_ODDS: f32 = -1.0;
 
 /// The log-odds above which a value may overlap another field's, if its logprob is also above
 /// `SURE_LOGPROB`.
 const SURE_LOG_ODDS: f32 = 1.0;
 const SURE_LOGPROB: f32 = -0.2;
 
-/// The log-odds above which an optional field with no eligible value gets its best candidate.
+/// The log-odds above which an optional text with no eligible value gets its best candidate. A long
+/// quote has a low logprob, however plainly it is meant.
 const FALLBACK_LOG_ODDS: f32 = 7.0;
 
 pub(super) struct Field {
@@ -41,23 +37,20 @@ pub(super) struct Assigned<'f> {
 }
 
 impl Field {
-    /// The value that later fields are searched after.
+    /// The value that later fields are searched after. A doubtful one would keep them from taking its words.
     pub fn first_choice(&self) -> Option<&Candidate> {
         let best = self.found.candidates.first()?;
-        let is_likely = if self.is_optional {
-            best.score() + self.found.log_odds > MIN_FIRST_CHOICE_SCORE
-        } else {
-            self.is_eligible(best)
-        };
-        is_likely.then_some(best)
+        let is_needed = !self.is_optional && self.is_eligible(best);
+        (is_needed || self.rivals_null(best)).then_some(best)
     }
 
     fn is_eligible(&self, candidate: &Candidate) -> bool {
-        if self.is_optional {
-            candidate.score() + LOG_ODDS_WEIGHT * self.found.log_odds > MIN_SCORE
-        } else {
-            candidate.score() > MIN_REQUIRED_SCORE
-        }
+        let is_likely = candidate.score() + LOG_ODDS_WEIGHT * self.found.log_odds > MIN_SCORE;
+        is_likely || (!self.is_optional && self.rivals_null(candidate))
+    }
+
+    fn rivals_null(&self, candidate: &Candidate) -> bool {
+        candidate.score() + self.found.log_odds > MIN_RIVAL_LOG_ODDS
     }
 
     /// The first place of `candidate` that this field may have, besides those that are `taken`.
@@ -76,7 +69,7 @@ impl Field {
     fn fallback(&self) -> Option<Assigned<'_>> {
         let candidate = self.found.candidates.first()?;
         let is_wanted = if self.is_optional {
-            self.found.log_odds > FALLBACK_LOG_ODDS
+            self.is_text && self.found.log_odds > FALLBACK_LOG_ODDS
         } else {
             self.is_eligible(candidate)
         };
