@@ -1,6 +1,7 @@
 //! Schemas that have been compiled and lowered, so that a client does either once for each.
 
-use super::lowered::{Lowered, LoweringOptions};
+use super::LoweringOptions;
+use super::lowered::Lowered;
 use crate::render::QUOTED;
 use crate::schema::{Json, Schema};
 use crate::sync::lock;

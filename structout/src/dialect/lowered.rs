@@ -2,7 +2,7 @@
 
 use super::lift::LoweredGraph;
 use super::lower::lower;
-use super::{Dialect, Optionals, lift, limits, reshape};
+use super::{LoweringOptions, lift, limits, reshape};
 use crate::read::Document;
 use crate::schema::{Json, Lowering, Reshape, Schema, as_schema};
 use crate::value::AnswerNode;
@@ -18,17 +18,6 @@ pub struct OutputSchema {
     pub name: String,
     /// JSON text. Send it as it is, since models follow the order of its properties.
     pub json: Arc<str>,
-}
-
-/// The lowering that a provider needs in one mode.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct LoweringOptions {
-    pub dialect: Dialect,
-    /// Whether the root must be an object, even if the dialect itself does not require that.
-    pub needs_object_root: bool,
-    pub limits_size: bool,
-    /// The treatment of optional properties, in place of the dialect's own.
-    pub optionals: Option<Optionals>,
 }
 
 #[derive(Debug)]

@@ -18,8 +18,8 @@ mod reshape;
 
 pub(crate) use cache::{CachedSchema, MAX_CACHED_SCHEMAS, SchemaCache};
 pub use const_check::unfit;
+pub(crate) use lowered::Lowered;
 pub use lowered::OutputSchema;
-pub(crate) use lowered::{Lowered, LoweringOptions};
 
 use serde::{Deserialize, Serialize};
 
@@ -46,6 +46,17 @@ pub enum Dialect {
     Local,
     /// xgrammar and llguidance, which vLLM uses.
     Vllm,
+}
+
+/// The lowering that a provider needs in one mode.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct LoweringOptions {
+    pub dialect: Dialect,
+    /// Whether the root must be an object, even if the dialect itself does not require that.
+    pub needs_object_root: bool,
+    pub limits_size: bool,
+    /// The treatment of optional properties, in place of the dialect's own.
+    pub optionals: Option<Optionals>,
 }
 
 /// What becomes of a property that may be left out.

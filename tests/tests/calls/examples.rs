@@ -151,7 +151,8 @@ async fn an_absent_field_and_its_null_give_the_same_request() {
 }
 
 #[tokio::test]
-async fn an_example_fits_the_schema_that_is_sent_and_keeps_a_default_apart_from_null() {
+async fn an_example_fits_the_schema_that_is_sent_and_a_default_becomes_null_only_if_its_key_is_forced()
+ {
     #[derive(Structured)]
     #[structured(quoted)]
     #[expect(dead_code)]
@@ -166,21 +167,28 @@ async fn an_example_fits_the_schema_that_is_sent_and_keeps_a_default_apart_from_
         Some(1)
     }
     for dialect in DIALECTS {
-        let mut turns = Vec::new();
         for value in [
             json!({"name": "Ada"}),
             json!({"name": "Ada", "count": null}),
         ] {
+            let is_given = value.get("count").is_some();
             let request = request_with::<Order>(dialect, Mode::Native, value).await;
             let Output::Native(schema) = &request.output else {
                 panic!("{request:?}");
             };
-            let [schema, turn] =
+            let [schema, turn]: [serde_json::Value; 2] =
                 [&*schema.json, texts(&request)[1]].map(|json| serde_json::from_str(json).unwrap());
             assert!(jsonschema::is_valid(&schema, &turn), "{turn} for {schema}");
-            turns.push(turn);
+            let is_required = schema["required"]
+                .as_array()
+                .unwrap()
+                .contains(&json!("count"));
+            assert_eq!(
+                turn.get("count").is_some(),
+                is_given || is_required,
+                "{dialect:?}"
+            );
         }
-        assert_ne!(turns[0], turns[1], "{dialect:?}");
     }
 }
 

@@ -286,8 +286,8 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
             return Ok(());
         };
         let as_likely = ends.take_while(|(other, _)| other.prior == target.prior);
-        let mut spans = vec![target.start..end];
-        spans.extend(as_likely.map(|(other, end)| other.start..end));
+        let places = std::iter::once((target, end)).chain(as_likely);
+        let spans = places.map(|(target, end)| target.start..end).collect();
         let json = match target.spelling {
             Some(spelling) => spelling.json.clone(),
             None => format!("\"{}\"", &target.text[..branch.len - self.opening.len()]),
