@@ -30,11 +30,13 @@ use tokio::sync::{OnceCell, Semaphore, mpsc};
 /// The maximum number of concurrent calls. A larger batch would make a step little cheaper per call.
 const MAX_CALLS: usize = 4;
 
-/// A Granite 4, SmolLM3, Llama, Qwen2 or Qwen3 model that runs on the CPU, with its output constrained by the schema.
+/// A Granite 4, SmolLM3, Llama, Qwen2 or Qwen3 model that runs on the CPU, with its output
+/// constrained by the schema.
 ///
 /// The model is loaded on the first call. It answers up to four calls at once, on threads apart
 /// from the async runtime, and stops a call that is dropped. By default decoding is greedy, for at
-/// most 1,024 tokens. Build with `--release`: an unoptimised build is a hundred times slower.
+/// most 1,024 tokens. Build with `--release`, or optimise the package `structout-inference` in
+/// your profile: unoptimised, it is a hundred times slower.
 #[must_use]
 pub struct Local {
     model: String,
