@@ -32,7 +32,7 @@ const GUESS_TOKENS: usize = 4;
 pub(super) struct SearchResult {
     /// The log-odds that the model starts a value rather than `null`.
     pub log_odds: f32,
-    /// `SourceIndex::search` puts the best first.
+    /// The best first.
     pub candidates: Vec<Candidate>,
 }
 
@@ -183,6 +183,8 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
             let Some(branch) = branches.pop() else { break };
             self.follow(branch, &mut branches)?;
         }
+        self.found
+            .sort_by(|left, right| right.score().total_cmp(&left.score()));
         Ok(SearchResult {
             log_odds,
             candidates: self.found,

@@ -1,7 +1,6 @@
 //! All that a model may quote from one source.
 
 use super::draft::Draft;
-use super::placement::extent_prior;
 use super::search::{BeamSearch, SearchResult, Target};
 use super::slot::Kind;
 use super::source_text::SourceText;
@@ -44,13 +43,6 @@ impl SourceIndex {
             Kind::Date => Target::all_spelled(&self.dates, prior),
         };
         let search = BeamSearch::new(scorer, &self.text, context, draft, kind);
-        let mut found = search.among(&targets)?;
-        for candidate in &mut found.candidates {
-            candidate.prior += extent_prior(&self.tables, &candidate.spans[0]);
-        }
-        found
-            .candidates
-            .sort_by(|left, right| right.score().total_cmp(&left.score()));
-        Ok(found)
+        search.among(&targets)
     }
 }
