@@ -38,6 +38,7 @@
 //! | Show a value as it arrives | [`Call::stream`] and [`Call::items`] |
 //! | Run many prompts | [`Structured::batch`] |
 //! | Pay once, replay in tests, or use a vendor's batch API | `Cache` and `Batch::deferred`, with the feature `cache` |
+//! | Measure how often it is right, show the nearest examples, or vote | `eval`, with the feature `eval` |
 //! | Know what calls cost | [`Client::price`] |
 //! | Ask for a list, CSV, YAML or a run-time schema | [`convert`] |
 //! | Log, mask or retry in your own way | [`advisor`] |
@@ -53,6 +54,8 @@ mod cache;
 mod call;
 pub mod chat;
 mod codec;
+#[cfg(feature = "eval")]
+mod compare;
 mod constraint;
 pub mod convert;
 mod converter;
@@ -61,7 +64,11 @@ mod dialect;
 #[cfg(feature = "cache")]
 mod disk;
 mod draft;
+#[cfg(feature = "eval")]
+pub mod eval;
 mod extract;
+#[cfg(feature = "eval")]
+mod labelled;
 #[doc(hidden)]
 mod partial_bounds;
 mod partial_form;
@@ -81,6 +88,8 @@ mod sync;
 mod template;
 mod types;
 mod value;
+#[cfg(feature = "eval")]
+mod vote;
 mod words;
 
 #[doc(hidden)]

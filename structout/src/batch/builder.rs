@@ -4,7 +4,7 @@ use super::live::LiveBatch;
 use super::options::{BatchOptions, RowResult};
 #[cfg(feature = "cache")]
 use super::polling::Polling;
-use crate::call::{CallBuilder, CallSpec, Client, Events, Response, call_setters};
+use crate::call::{CallBuilder, CallSpec, Client, Events, Response, TypedConverter, call_setters};
 use crate::chat::{Error, Prompt};
 use crate::converter::Converter;
 use crate::send::{BatchProgress, CostLimit, Monitor};
@@ -152,12 +152,20 @@ impl<C: Converter> Batch<C> {
     where
         C: 'a,
     {
-        let (spec, typed) = self.builder.finish();
-        let mut results = start(self.options, spec, prompts.map(Into::into).boxed());
+        let (options, spec, typed) = self.finish();
+        let mut results = start(options, spec, prompts.map(Into::into).boxed());
         Events::from_fn(move |cx| {
             let next = ready!(results.as_mut().poll_next(cx));
             Poll::Ready(next.map(|(index, outcome)| (index, typed.complete(outcome))))
         })
+    }
+
+    pub(crate) fn finish<'a>(self) -> (BatchOptions, CallSpec<'a>, Arc<TypedConverter<'a, C>>)
+    where
+        C: 'a,
+    {
+        let (spec, typed) = self.builder.finish();
+        (self.options, spec, typed)
     }
 }
 
@@ -169,7 +177,7 @@ fn prompts_for<'a>(
     Box::pin(stream::iter(std::iter::from_fn(next)))
 }
 
-fn start<'a>(
+pub(crate) fn start<'a>(
     options: BatchOptions,
     mut spec: CallSpec<'a>,
     prompts: BoxStream<'a, Prompt>,

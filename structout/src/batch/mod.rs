@@ -10,3 +10,5 @@ mod polling;
 mod suspects;
 
 pub use builder::Batch;
+#[cfg(feature = "eval")]
+pub(crate) use {builder::start, options::BatchOptions};

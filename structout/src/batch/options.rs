@@ -8,9 +8,9 @@ use crate::send::{CostLimit, Monitor, ProgressSink};
 use std::time::Duration;
 
 /// A row's index and result. After `Ok`, the converter has the value.
-pub(super) type RowResult = (usize, Result<Response<()>, Error>);
+pub(crate) type RowResult = (usize, Result<Response<()>, Error>);
 
-pub(super) struct BatchOptions {
+pub(crate) struct BatchOptions {
     pub concurrency: usize,
     pub patience: Duration,
     pub cost_limit: Option<CostLimit>,

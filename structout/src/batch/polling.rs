@@ -6,7 +6,7 @@ const SHORTEST: Duration = Duration::from_millis(1);
 const LONGEST: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone, Copy)]
-pub(super) struct Polling {
+pub(crate) struct Polling {
     pub first: Duration,
     longest: Duration,
 }

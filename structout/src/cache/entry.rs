@@ -84,6 +84,7 @@ impl StoredOutcome {
                 model: answered.model,
                 request_id: answered.request_id,
                 tokens: answered.tokens,
+                usage: answered.usage,
                 ..Reply::default()
             })),
             Self::TurnedDown(kind) => Some(Err(kind)),

@@ -83,7 +83,7 @@ impl<'a> CachedSender<'a> {
         let cached = self.cache.reply(key)?;
         lock(&self.log).hit_keys.push(key.to_owned());
         let rejected = |kind| Error::new(kind, "the server has rejected this patch request before");
-        Some(cached.map(as_hit).map_err(rejected))
+        Some(cached.map(|reply| self.as_hit(reply)).map_err(rejected))
     }
 
     /// Answers a request that a cache may answer: by a hit, by an equal request in flight, or by sending it.
@@ -109,7 +109,7 @@ impl<'a> CachedSender<'a> {
             Turn::Lead(number) => number,
             Turn::Take(outcome) => {
                 self.note_outcome(logged, (*outcome).as_ref());
-                return outcome.map(as_hit);
+                return outcome.map(|reply| self.as_hit(reply));
             }
         };
         let send = async {
@@ -153,13 +153,16 @@ impl<'a> CachedSender<'a> {
                 .retain(|other| !Arc::ptr_eq(other, &logged)),
         }
     }
-}
 
-fn as_hit(reply: Reply) -> Received {
-    Received {
-        reply: reply.with_usage(Usage::default()),
-        capped_by: None,
-        is_cache_hit: true,
+    fn as_hit(&self, mut reply: Reply) -> Received {
+        let usage = std::mem::take(&mut reply.usage);
+        let price = self.context.backend.price;
+        reply.first_usage = Some(price.map_or(usage, |price| price.charge(usage)));
+        Received {
+            reply,
+            capped_by: None,
+            is_cache_hit: true,
+        }
     }
 }
 

@@ -125,6 +125,35 @@ macro_rules! call_setters {
             self
         }
 
+        /// Shows the model the rows of `pool` that are nearest to its text, as
+        /// [examples](Self::example). Rows are ranked by their words, with BM25, and a row with the
+        /// call's own text is never shown. Each chunk of a source gets its own.
+        ///
+        /// A label that breaks the type or the choices is a [`Config`](crate::ErrorKind::Config) error
+        /// that names its line. A row that quotes what its text lacks is passed over.
+        #[cfg(feature = "eval")]
+        pub fn examples_from(mut self, pool: &$crate::eval::Labelled) -> Self {
+            self.builder.options.constraints.pool.rows = Some(pool.clone());
+            self
+        }
+
+        /// The most rows of the [pool](Self::examples_from) to show. The default is 8. Fewer are shown
+        /// if they would have over 16,000 bytes.
+        #[cfg(feature = "eval")]
+        pub fn max_examples(mut self, rows: usize) -> Self {
+            self.builder.options.constraints.pool.count = rows;
+            self
+        }
+
+        /// Whether to limit the [choices](Self::choices) to the labels of the [pool](Self::examples_from)'s
+        /// nearest rows. That saves tokens, and rules out the right answer if none of them has it. By
+        /// default it is only done if a long list does not fit the model's context.
+        #[cfg(feature = "eval")]
+        pub fn narrow_choices(mut self, always: bool) -> Self {
+            self.builder.options.constraints.pool.narrows_choices = always;
+            self
+        }
+
         /// Adds a rule that needs the caller's context. The model is sent its message and asked again,
         /// unless the value was merged from the chunks of a source: then the call fails.
         pub fn check(

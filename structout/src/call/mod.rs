@@ -4,6 +4,8 @@
 mod builder;
 mod client;
 mod events;
+#[cfg(feature = "eval")]
+mod origin;
 mod response;
 mod single;
 mod spec;
@@ -12,6 +14,9 @@ mod typed;
 pub(crate) use builder::{CallBuilder, call_setters};
 pub use client::Client;
 pub use events::Events;
+#[cfg(feature = "eval")]
+pub(crate) use origin::Origin;
 pub use response::Response;
 pub use single::Call;
 pub(crate) use spec::CallSpec;
+pub(crate) use typed::TypedConverter;

@@ -17,7 +17,7 @@ pub struct Response<T> {
     /// The tokens of all the call's requests.
     pub usage: Usage,
     /// Each reply of a provider, with the valid reply last. For a source read in chunks, the replies for
-    /// each chunk in turn. Empty if an advisor answered by itself.
+    /// each chunk in turn, and with votes, for each vote. Empty if an advisor answered by itself.
     pub attempts: Vec<Attempt>,
     /// The repairs that the valid reply needed.
     pub repairs: Vec<Repair>,
@@ -27,6 +27,9 @@ pub struct Response<T> {
     pub(crate) confidence: Option<Confidence>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) evidence: Option<Box<Evidence>>,
+    #[cfg(feature = "eval")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) provenance: Option<Box<super::origin::Provenance>>,
     #[serde(skip)]
     pub(crate) exchange: Exchange,
 }
@@ -41,6 +44,8 @@ impl Response<()> {
             mode: self.mode,
             confidence: self.confidence,
             evidence: self.evidence,
+            #[cfg(feature = "eval")]
+            provenance: self.provenance,
             exchange: self.exchange,
         }
     }
@@ -59,6 +64,8 @@ impl<T> Response<T> {
     /// The result is `None` unless the call has [asked for confidence](crate::Call::confidence) and the
     /// provider has given probabilities, and for a field that the model left out. It ranks answers, but
     /// it is not the chance that an answer is right, and a longer value scores lower.
+    ///
+    /// With `votes` it is the share of the votes that have the value, or that also leave it out.
     pub fn confidence(&self, pointer: &str) -> Option<f64> {
         self.confidence.as_ref()?.probability_at(pointer)
     }
@@ -107,6 +114,11 @@ impl Exchange {
         let mut messages = Vec::from(prompt);
         messages.push(Message::assistant(answer));
         Self(messages)
+    }
+
+    #[cfg(feature = "eval")]
+    pub fn into_answer(mut self) -> Option<String> {
+        Some(self.0.pop()?.text)
     }
 }
 

@@ -1,16 +1,20 @@
 //! A call from its prompt to its response. Plain calls, streams and the rows of batches all start here.
 
 use super::client::Client;
+#[cfg(feature = "eval")]
+use super::origin::{Origin, Provenance};
 use super::response::{Exchange, Response};
 use crate::chat::{Attempt, Error, Prompt};
 use crate::codec::{Codec, Subject};
 use crate::constraint::Constraints;
 use crate::converter::ErasedConverter;
-use crate::extract::{ProgressCallback, source_of};
+use crate::extract::{ProgressCallback, answer_prompt};
 use crate::route::{Accepted, CallContext, Router};
 use crate::scope::Scope;
 use crate::send::{CallIdentity, CallStats, Totals, trace};
 use crate::sync::OnDrop;
+#[cfg(feature = "eval")]
+use crate::{constraint::Pool, vote::answer_by_votes};
 use std::sync::Arc;
 use tracing::{Instrument, Span};
 
@@ -64,6 +68,8 @@ impl CallSpec<'_> {
         let cache = settings.cache.as_ref();
         let cached = cache.map(|cache| cache.wrap(context.transport, identity));
         let stats = CallStats::default();
+        #[cfg(feature = "eval")]
+        let pool = Pool::new(&constraints.pool, constraints.validator(codec.converter, settings.scope()), &prompt);
         let router = Router {
             codec,
             settings,
@@ -73,6 +79,8 @@ impl CallSpec<'_> {
                 ..context
             },
             stats: &stats,
+            #[cfg(feature = "eval")]
+            pool: pool.as_ref(),
         };
         let span = self
             .parent_span
@@ -93,12 +101,7 @@ impl CallSpec<'_> {
             transport, events, ..
         } = router.context;
         loop {
-            let outcome = match source_of(router.codec.prompt) {
-                Some((source, extract)) => {
-                    extract(router, source, &self.client.schemas, &self.on_progress).await
-                }
-                None => router.answer(router.cached_route()).await,
-            };
+            let outcome = self.answer_once(router).await;
             let error = match outcome {
                 Err(error) if transport.restarts_after(&error) => error,
                 _ => {
@@ -113,13 +116,32 @@ impl CallSpec<'_> {
         }
     }
 
+    async fn answer_once(&self, router: &Router<'_>) -> Result<Accepted, Error> {
+        let schemas = &self.client.schemas;
+        #[cfg(feature = "eval")]
+        if router.settings.generation.votes > 1 {
+            return Box::pin(answer_by_votes(router, schemas, &self.on_progress)).await;
+        }
+        answer_prompt(router, schemas, &self.on_progress).await
+    }
+
+    #[cfg(feature = "eval")]
+    fn provenance(&self, attempts: &[Attempt], answer: &str) -> Option<Box<Provenance>> {
+        let constraints = self.constraints.as_ref().ok()?;
+        let schema = self.converter.answer_schema()?;
+        Some(Box::new(Provenance {
+            origin: Origin::of(&self.client, schema, constraints, attempts),
+            answer: answer.to_owned(),
+        }))
+    }
+
     fn respond(
         &self,
         prompt: Prompt,
         outcome: Result<Accepted, Error>,
         totals: Totals,
     ) -> Result<Response<()>, Error> {
-        let attempts = totals.attempts.into_iter().map(Attempt::from).collect();
+        let attempts = Vec::from_iter(totals.attempts.into_iter().map(Attempt::from));
         let Accepted {
             body,
             repairs,
@@ -131,7 +153,8 @@ impl CallSpec<'_> {
                 return Err(error.with_last_answer(totals.last_answer));
             }
         };
-        let wants_confidence = self.client.settings.generation.wants_confidence;
+        let generation = &self.client.settings.generation;
+        let wants_confidence = generation.wants_confidence || generation.votes > 1;
         let source = prompt.source.as_ref().filter(|_| !self.wants_only_value);
         let schema = self
             .constraints
@@ -141,15 +164,20 @@ impl CallSpec<'_> {
         let marked = schema
             .and_then(|schema| schema.with_quotes())
             .map(|schema| &**schema);
+        let confidence = wants_confidence.then(|| body.confidence()).flatten();
+        let evidence = source.map(|source| Box::new(body.evidence(marked, source.text())));
+        let answer = body.into_text();
         Ok(Response {
             value: (),
             usage: totals.usage,
+            #[cfg(feature = "eval")]
+            provenance: confidence.as_ref().and_then(|_| self.provenance(&attempts, &answer)),
             attempts,
             repairs,
             mode,
-            confidence: wants_confidence.then(|| body.confidence()).flatten(),
-            evidence: source.map(|source| Box::new(body.evidence(marked, source.text()))),
-            exchange: Exchange::new(prompt, body.into_text()),
+            confidence,
+            evidence,
+            exchange: Exchange::new(prompt, answer),
         })
     }
 }

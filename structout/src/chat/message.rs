@@ -193,10 +193,12 @@ impl Prompt {
     }
 
     /// The turns of the examples, and then the conversation. What other calls share comes first, so
-    /// `format` opens the first example, unless a template has a slot for it.
+    /// `format` opens the first example, unless a template has a slot for it. The first `shared_turns`
+    /// are the same in other calls.
     pub(crate) fn after_examples(
         self,
         mut turns: Vec<Message>,
+        shared_turns: usize,
         format: &str,
     ) -> (Vec<Message>, SharedPrefix) {
         let mut own_format = format;
@@ -208,18 +210,20 @@ impl Prompt {
             own_format = "";
         }
         let own = self.with_source_shown().with_format(own_format).messages;
-        let starts_with_format = own
-            .first()
-            .is_some_and(|next| next.attachments.is_empty() && next.text.starts_with(own_format));
+        // The format is shared if it opens the first message that is not.
+        let next_format = if shared_turns == 0 { format } else { own_format };
+        turns.extend(own);
+        let starts_with_format = turns
+            .get(shared_turns)
+            .is_some_and(|next| next.attachments.is_empty() && next.text.starts_with(next_format));
         let shared = SharedPrefix {
-            messages: turns.len(),
+            messages: shared_turns,
             bytes: if starts_with_format {
-                own_format.len()
+                next_format.len()
             } else {
                 0
             },
         };
-        turns.extend(own);
         (turns, shared)
     }
 }

@@ -3,7 +3,6 @@
 use super::request::Codec;
 use crate::answer::{self, Declined, has_mark};
 use crate::chat::Reply;
-use crate::constraint::ChoiceList;
 use crate::source::Source;
 use crate::words::NO_ANSWER;
 
@@ -23,7 +22,7 @@ impl Codec<'_> {
         let is_in_type = has_mark(&self.converter.format())
             || self.converter.schema().is_some_and(has_mark)
             || lists
-                .flat_map(ChoiceList::values)
+                .flat_map(|list| list.values())
                 .any(|value| has_mark(value));
         let is_ours = !is_in_type && !self.users_texts().any(has_mark);
         let with_colon = format!("{NO_ANSWER}:");

@@ -41,6 +41,12 @@ pub(crate) struct SettingsIdentity<'a> {
     confidence: bool,
     choices: Vec<(&'a str, &'a [Arc<str>])>,
     examples: Vec<(&'a str, String)>,
+    /// The pool's digest, the number of its examples, and whether it narrows the choices.
+    #[cfg(feature = "eval")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pool: Option<(&'a str, usize, bool)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    votes: Option<usize>,
 }
 
 impl<'a> SettingsIdentity<'a> {
@@ -61,6 +67,9 @@ impl<'a> SettingsIdentity<'a> {
             examples: examples
                 .map(|example| (&*example.text, example.answer_text()))
                 .collect(),
+            #[cfg(feature = "eval")]
+            pool: constraints.pool.identity(),
+            votes: Some(generation.votes).filter(|votes| *votes > 1),
         }
     }
 }

@@ -20,6 +20,8 @@ pub(crate) use confidence::logprob_of_text;
 pub(crate) use identity::{FormatIdentity, PromptIdentity, SettingsIdentity};
 pub(crate) use judge::HandOver;
 pub(crate) use losses::EarlierAnswer;
+#[cfg(feature = "eval")]
+pub(crate) use plan::LONG_LIST_BYTES;
 pub(crate) use plan::{Plan, PlanKey};
 pub(crate) use request::{Codec, GenerationOptions, Subject};
 pub(crate) use verdict::{Rejection, Verdict};

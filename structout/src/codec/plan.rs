@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 /// The shortest list of choices that may be left out of the prompt. A shorter list is hardly why a
 /// prompt does not fit, and a model chooses badly among what it cannot see.
-const LONG_LIST_BYTES: usize = 4096;
+pub(crate) const LONG_LIST_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub(crate) struct Plan {

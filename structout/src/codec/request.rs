@@ -55,6 +55,10 @@ pub(crate) struct GenerationOptions {
     pub reasoning_effort: Option<Effort>,
     pub seed: Option<u32>,
     pub wants_confidence: bool,
+    /// The number of answers to merge, if above 1.
+    pub votes: usize,
+    /// The number of the vote that the request is for, from 0.
+    pub vote: usize,
 }
 
 /// Encodes one prompt as a request, and judges the replies to it.
@@ -76,7 +80,8 @@ impl<'a> Codec<'a> {
     pub fn request(&self, plan: &Plan, model: &str) -> Result<Request, Error> {
         let examples = self.example_turns(plan)?;
         let prompt = self.prompt.clone();
-        let (messages, shared) = prompt.after_examples(examples, &self.instructions(plan));
+        let shared_turns = 2 * self.constraints.examples.len();
+        let (messages, shared) = prompt.after_examples(examples, shared_turns, &self.instructions(plan));
         let generation = self.generation;
         Ok(Request {
             system: generation.system.clone(),
@@ -142,7 +147,8 @@ impl<'a> Codec<'a> {
     /// A user turn and a model turn for each example, with the answer in the form that `plan` asks for.
     fn example_turns(&self, plan: &Plan) -> Result<Vec<Message>, Error> {
         let mut turns = Vec::new();
-        for (position, example) in self.constraints.examples.iter().enumerate() {
+        let Constraints { examples, neighbours, .. } = self.constraints;
+        for (position, example) in examples.iter().chain(neighbours.iter()).enumerate() {
             let reply = self.example_reply(example, plan).ok_or_else(|| {
                 unusable_example(position, "it has a field that the schema does not declare")
             })?;

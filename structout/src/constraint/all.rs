@@ -2,6 +2,8 @@
 
 use super::choices::{ChoiceList, Choices, Narrowed};
 use super::examples::{Example, ExampleValidator, RawExample};
+#[cfg(feature = "eval")]
+use super::pool::PoolSettings;
 use super::quotes::{CompileQuotes, SourceConstraint};
 use super::unusable::unusable;
 use crate::chat::{Error, ErrorKind, Outlook};
@@ -18,19 +20,25 @@ use std::sync::{Arc, Mutex};
 pub(crate) struct ConstraintsBuilder {
     choices: Vec<(String, ChoiceList)>,
     examples: Vec<RawExample>,
+    #[cfg(feature = "eval")]
+    pub pool: PoolSettings,
 }
 
 /// Choices, examples and quotes that have been found to fit a converter.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Constraints {
     /// The schema of the converter's answers.
     pub schema: Option<Arc<CachedSchema>>,
     pub choices: Arc<[Choices]>,
     pub examples: Arc<[Example]>,
+    #[cfg(feature = "eval")]
+    pub pool: PoolSettings,
+    /// The examples that the pool has for one prompt. They follow the others.
+    pub neighbours: Arc<[Example]>,
     pub quotes: Option<Arc<dyn SourceConstraint>>,
     /// The schemas with the choices in them. The client does not cache them, since the next call may
     /// have other choices.
-    narrowed: Mutex<HashMap<LoweringOptions, Option<Arc<Narrowed>>>>,
+    narrowed: Arc<Mutex<HashMap<LoweringOptions, Option<Arc<Narrowed>>>>>,
 }
 
 impl ConstraintsBuilder {
@@ -62,11 +70,10 @@ impl ConstraintsBuilder {
         let mut constraints = Constraints {
             schema,
             quotes,
+            #[cfg(feature = "eval")]
+            pool: self.pool,
             ..Constraints::default()
         };
-        if self.choices.is_empty() && self.examples.is_empty() {
-            return Ok(constraints);
-        }
         let schema = constraints.schema.as_deref();
         let fills_defaults = converter
             .syntax()
@@ -80,15 +87,17 @@ impl ConstraintsBuilder {
             };
             choices.push(checked.map_err(|why| unusable(subject, why))?);
         }
-        let validator = ExampleValidator {
-            converter,
-            schema,
-            choices: &choices,
-            quotes: constraints.quotes.as_deref(),
-            scope: constraints.adapt(scope),
-        };
-        constraints.examples = validator.validate_all(self.examples)?.into();
-        constraints.choices = choices.into();
+        if !choices.is_empty() {
+            constraints.choices = choices.into();
+        }
+        if !self.examples.is_empty() {
+            let validator = constraints.validator(converter, scope);
+            constraints.examples = validator.validate_all(self.examples)?.into();
+        }
+        #[cfg(feature = "eval")]
+        if let Some(rows) = &constraints.pool.rows {
+            constraints.validator(converter, scope).check_labels(rows)?;
+        }
         Ok(constraints)
     }
 }
@@ -107,10 +116,36 @@ impl Constraints {
     pub fn for_chunks(&self, schema: Arc<CachedSchema>) -> Self {
         Self {
             schema: Some(schema),
-            choices: self.choices.clone(),
-            examples: self.examples.clone(),
-            quotes: self.quotes.clone(),
-            narrowed: Mutex::default(),
+            narrowed: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    #[cfg(feature = "eval")]
+    pub fn with_neighbours(&self, neighbours: Vec<Example>) -> Self {
+        Self {
+            neighbours: neighbours.into(),
+            ..self.clone()
+        }
+    }
+
+    #[cfg(feature = "eval")]
+    pub fn with_choices(&self, choices: Arc<[Choices]>) -> Self {
+        Self {
+            choices,
+            narrowed: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// The validator of examples and labels, which holds them to these constraints.
+    pub fn validator<'a>(&'a self, converter: &'a dyn ErasedConverter, scope: Scope) -> ExampleValidator<'a> {
+        ExampleValidator {
+            converter,
+            schema: self.schema.as_deref(),
+            choices: &self.choices,
+            quotes: self.quotes.as_deref(),
+            scope: self.adapt(scope),
         }
     }
 

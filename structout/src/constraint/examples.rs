@@ -12,6 +12,9 @@ use crate::scope::Scope;
 use crate::shape::Number;
 use crate::source::Source;
 use crate::value::{Answer, AnswerNode};
+use std::borrow::Cow;
+#[cfg(feature = "eval")]
+use crate::{labelled::Labelled, labelled::Row, value::Content};
 
 /// This lowering changes no value's form, and so only puts an example's fields in order.
 const ORDER_ONLY: LoweringOptions = LoweringOptions {
@@ -37,11 +40,13 @@ pub(crate) struct RawExample {
     pub json: Result<String, String>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Example {
     pub text: String,
     pub answer: ExampleAnswer,
 }
 
+#[derive(Clone)]
 pub(crate) enum ExampleAnswer {
     /// A valid value, with its fields in the type's order.
     Value {
@@ -70,7 +75,7 @@ pub(crate) fn unusable_example(position: usize, why: impl std::fmt::Display) -> 
 }
 
 /// Validates examples by all the rules that a reply must meet.
-pub(super) struct ExampleValidator<'a> {
+pub(crate) struct ExampleValidator<'a> {
     pub converter: &'a dyn ErasedConverter,
     pub schema: Option<&'a CachedSchema>,
     pub choices: &'a [Choices],
@@ -82,11 +87,25 @@ impl ExampleValidator<'_> {
     pub fn validate_all(&self, raw: Vec<RawExample>) -> Result<Vec<Example>, Error> {
         let mut examples = Vec::new();
         for (position, RawExample { text, json }) in raw.into_iter().enumerate() {
-            let answer = json.and_then(|json| self.validate(&text, &json));
-            let answer = answer.map_err(|why| unusable_example(position, why))?;
-            examples.push(Example { text, answer });
+            let example = json.and_then(|json| self.example(text, &json));
+            examples.push(example.map_err(|why| unusable_example(position, why))?);
         }
         Ok(examples)
+    }
+
+    pub fn example(&self, text: String, json: &str) -> Result<Example, String> {
+        let answer = self.validate(&text, json)?;
+        Ok(Example { text, answer })
+    }
+
+    /// A row's label, if it fits the type and the choices. Its quotes are not looked for.
+    #[cfg(feature = "eval")]
+    pub fn label(&self, rows: &Labelled, row: &Row) -> Result<AnswerNode, Error> {
+        let label = match self.schema {
+            Some(_) => self.valid_value(&row.label),
+            None => self.valid_reply(&row.label).map(|reply| Content::String(reply).into()),
+        };
+        label.map_err(|why| rows.fault(row, format_args!("its value cannot be used: {why}")))
     }
 
     fn validate(&self, text: &str, json: &str) -> Result<ExampleAnswer, String> {
@@ -115,7 +134,8 @@ impl ExampleValidator<'_> {
         })
     }
 
-    fn valid_value(&self, json: &str) -> Result<AnswerNode, String> {
+    /// The value of a JSON text that is valid as it stands.
+    pub fn valid_value(&self, json: &str) -> Result<AnswerNode, String> {
         let read = |json: &str, is_strict| {
             let scope = Scope {
                 options: self.scope.options.strict(is_strict),
@@ -125,9 +145,12 @@ impl ExampleValidator<'_> {
             Choices::check(self.choices, &mut reading, false);
             reading.outcome
         };
-        let repairs = read(json, false).unwrap_or_default();
-        let json = with_numbers_unquoted(json, &repairs);
-        read(&json, true).map_err(listed)?;
+        let mut json = Cow::from(json);
+        if read(&json, true).is_err() {
+            let repairs = read(&json, false).unwrap_or_default();
+            json = with_numbers_unquoted(&json, &repairs).into();
+            read(&json, true).map_err(listed)?;
+        }
         AnswerNode::parse(&json, MAX_DEPTH).ok_or_else(|| "it is nested too deep".into())
     }
 

@@ -5,6 +5,8 @@ mod checks;
 mod choices;
 mod evidence;
 mod examples;
+#[cfg(feature = "eval")]
+mod pool;
 mod quotes;
 mod saved_reply;
 mod unusable;
@@ -13,5 +15,7 @@ pub(crate) use all::{Constraints, ConstraintsBuilder};
 pub(crate) use checks::Checks;
 pub(crate) use choices::{ChoiceList, Choices, Narrowed, Respelling};
 pub(crate) use examples::{Example, ExampleAnswer, unusable_example};
+#[cfg(feature = "eval")]
+pub(crate) use {examples::ExampleValidator, pool::Pool};
 pub(crate) use quotes::{CompileQuotes, SourceConstraint, compile_quotes};
 pub(crate) use saved_reply::read_from_source;

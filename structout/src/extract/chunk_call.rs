@@ -155,7 +155,7 @@ impl From<Accepted> for ValidAnswer {
     fn from(accepted: Accepted) -> Self {
         let node = match accepted.body {
             AcceptedBody::Json(answer) => answer.into_tree(),
-            AcceptedBody::Text { .. } => None,
+            _ => None,
         };
         Self {
             node: node.unwrap_or_else(AnswerNode::null),

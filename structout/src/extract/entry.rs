@@ -10,7 +10,7 @@ use crate::sync::BoxFuture;
 use std::sync::OnceLock;
 
 /// The type of [`answer_from_source`], boxed.
-pub(crate) type Extractor = for<'a> fn(
+type Extractor = for<'a> fn(
     &'a Router<'a>,
     &'a Source,
     &'a SchemaCache,
@@ -38,7 +38,14 @@ impl Prompt {
     }
 }
 
-/// The prompt's source, if it has one, and the function that answers from it.
-pub(crate) fn source_of(prompt: &Prompt) -> Option<(&Source, Extractor)> {
-    Some((prompt.source.as_ref()?, *EXTRACTOR.get()?))
+/// Answers the router's prompt, from its source if it has one.
+pub(crate) async fn answer_prompt(
+    router: &Router<'_>,
+    schemas: &SchemaCache,
+    on_progress: &ProgressCallback<'_>,
+) -> Result<Accepted, Error> {
+    match router.codec.prompt.source.as_ref().zip(EXTRACTOR.get()) {
+        Some((source, extract)) => extract(router, source, schemas, on_progress).await,
+        None => router.answer(router.cached_route()).await,
+    }
 }

@@ -13,6 +13,6 @@ mod running;
 mod schedule;
 mod tally;
 
-pub(crate) use entry::source_of;
+pub(crate) use entry::answer_prompt;
 pub use progress::Progress;
 pub(crate) use progress::ProgressCallback;

@@ -17,6 +17,8 @@ use crate::report::{Evidence, Parsed, Span};
 use crate::value::AnswerNode;
 use quotes::Quotes;
 
+/// The colours of our pages, for a light and a dark scheme.
+pub(crate) const COLORS: &str = include_str!("colors.css");
 const STYLE: &str = include_str!("style.css");
 
 /// The deepest answer that is shown by its parts. A deserialized response may hold any text.
@@ -124,7 +126,7 @@ impl<'r> Review<'r> {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Review of extracted values</title>
 <style>
-{STYLE}{style}</style>
+{COLORS}{STYLE}{style}</style>
 </head>
 <body>
 <header>

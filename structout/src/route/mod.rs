@@ -3,6 +3,8 @@
 mod accepted;
 mod conversation;
 mod last_verdict;
+#[cfg(feature = "eval")]
+mod neighbours;
 mod router;
 mod settings;
 

@@ -39,6 +39,8 @@ pub(crate) struct Router<'a> {
     pub backends: &'a [Backend],
     pub context: CallContext<'a>,
     pub stats: &'a CallStats,
+    #[cfg(feature = "eval")]
+    pub pool: Option<&'a crate::constraint::Pool<'a>>,
 }
 
 impl Router<'_> {
@@ -54,6 +56,14 @@ impl Router<'_> {
             let error = Error::new(ErrorKind::Config, "the prompt is empty");
             return Err(error.with_outlook(Outlook::Isolated));
         }
+        #[cfg(feature = "eval")]
+        if let Some(pool) = self.pool {
+            return Box::pin(self.answer_with_neighbours(pool, cached)).await;
+        }
+        self.answer_as_it_stands(cached).await
+    }
+
+    pub(super) async fn answer_as_it_stands(&self, cached: Option<CachedRoute>) -> Result<Accepted, Error> {
         match cached {
             Some(CachedRoute::Answered { provider, plan }) => {
                 Box::pin(self.answer_by_route(provider, plan)).await
@@ -217,6 +227,7 @@ impl Router<'_> {
             backend,
             plan,
             prompt: self.codec.prompt,
+            vote: self.codec.generation.vote,
             is_closing_question: self.codec.subject == Subject::Question,
             stats: self.stats,
             events,

@@ -123,6 +123,17 @@ macro_rules! setters {
             self
         }
 
+        /// Asks for so many answers, and gives the value that most of them have in each field. The share
+        /// that agrees is the value's [confidence](crate::Response::confidence), on any provider.
+        ///
+        /// The first answer is the call's usual one. The others are sampled, each with its own seed, and
+        /// at a temperature of 0.7 unless you have set one above 0. The call fails if most of them do.
+        #[cfg(feature = "eval")]
+        pub fn votes(mut self, answers: usize) -> Self {
+            self.settings().generation.votes = answers;
+            self
+        }
+
         /// Limits the tokens of a call, input and output, over all its attempts and fallbacks.
         ///
         /// No further request is sent once the remaining budget would not cover the last request's

@@ -8,6 +8,8 @@ mod json;
 mod keywords;
 mod lists;
 mod narrow;
+#[cfg(feature = "eval")]
+mod outline;
 mod patch_schema;
 mod place;
 mod quote_enum;
@@ -26,6 +28,8 @@ pub(crate) use json::{Json, Object, Reshape};
 #[cfg(feature = "runtime-schema")]
 pub(crate) use keywords::listed_values;
 pub(crate) use keywords::subject;
+#[cfg(feature = "eval")]
+pub(crate) use outline::{ObjectKind, Outline, OutlineEntry, OutlineId};
 pub(crate) use place::Place;
 pub(crate) use quoted::{Marks, has_quoted_mark};
 pub(crate) use references::Resolver;

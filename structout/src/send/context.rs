@@ -15,6 +15,9 @@ pub(crate) struct SendContext<'a> {
     pub plan: &'a Plan,
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub prompt: &'a Prompt,
+    /// The number of the vote that the conversation is for, from 0.
+    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
+    pub vote: usize,
     /// Whether the conversation is a closing question about a source's merged answer.
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub is_closing_question: bool,

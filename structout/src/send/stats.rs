@@ -83,6 +83,11 @@ impl CallStats {
         totals.last_answer = None;
     }
 
+    #[cfg(feature = "eval")]
+    pub fn last_answer(&self) -> Option<String> {
+        lock(&self.0).last_answer.clone()
+    }
+
     pub fn attempts(&self) -> usize {
         lock(&self.0).attempts.len()
     }

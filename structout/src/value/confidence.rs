@@ -9,11 +9,14 @@ use std::collections::BTreeMap;
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
 pub(crate) struct Confidence {
     pub logprob: Option<f64>,
+    /// The share of the votes that have the value.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<f64>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub parts: BTreeMap<String, Confidence>,
 }
 
-// Its numbers are sums of the tokens' log-probabilities, and so never NaN.
+// Its numbers are shares, or sums of the tokens' log-probabilities, and so never NaN.
 impl Eq for Confidence {}
 
 impl Confidence {
@@ -29,6 +32,7 @@ impl Confidence {
         let parts = parts.map(|(step, part)| (step.into_owned(), Self::of_node(part)));
         Self {
             logprob: node.logprob,
+            agreement: None,
             parts: parts.collect(),
         }
     }
@@ -59,6 +63,13 @@ impl Confidence {
     pub fn probability_at(&self, pointer: &str) -> Option<f64> {
         let mut steps = steps_of(pointer)?.into_iter();
         let part = steps.try_fold(self, |whole, step| whole.parts.get(&step))?;
-        Some(part.logprob?.exp().min(1.0))
+        part.agreement.or(part.logprob.map(|logprob| logprob.exp().min(1.0)))
+    }
+
+    #[cfg(feature = "eval")]
+    pub fn set_agreement(&mut self, pointer: &str, share: f64) {
+        let steps = steps_of(pointer).unwrap_or_default().into_iter();
+        let part = steps.fold(self, |whole, step| whole.parts.entry(step).or_default());
+        part.agreement = Some(share);
     }
 }

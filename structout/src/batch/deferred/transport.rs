@@ -160,9 +160,13 @@ impl DeferredSender<'_> {
     /// The slot of a request: a name made from its position in the call. The request's text is not used,
     /// since it may differ from run to run, as when an advisor adds the date.
     fn slot(&self, position: &Position) -> String {
-        let SendContext { prompt, plan, .. } = self.context;
+        let SendContext { prompt, plan, vote, .. } = self.context;
         let place = (PromptIdentity::of(prompt), plan.key(), position.index);
-        format!("{}-{:.20}", self.transport.row, digest_of(&place))
+        let digest = match vote {
+            0 => digest_of(&place),
+            _ => digest_of(&(place, vote)),
+        };
+        format!("{}-{digest:.20}", self.transport.row)
     }
 
     /// The request's stored reply. If there is none, the request is queued and the result is `None`.

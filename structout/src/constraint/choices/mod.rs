@@ -15,15 +15,17 @@ pub(crate) use respell::Respelling;
 use crate::read::json_string;
 use crate::report::{EACH, excerpt, pointer_to, steps_of};
 use crate::schema::Schema;
+use std::sync::Arc;
 
 /// The most keys that the error for a bad pointer suggests.
 const MAX_KEYS_SHOWN: usize = 30;
 
 /// A list of allowed values, and the place in the answer that it applies to.
+#[derive(Clone)]
 pub(crate) struct Choices {
     pub pointer: String,
     pub steps: Vec<String>,
-    pub list: ChoiceList,
+    pub list: Arc<ChoiceList>,
     /// Whether the schema has non-string variants at that place. If so, a number, say, is no evasion of
     /// the list.
     has_other_forms: bool,
@@ -80,8 +82,17 @@ impl Choices {
             has_other_forms: place.has_other_forms(),
             pointer,
             steps,
-            list,
+            list: Arc::new(list),
         })
+    }
+
+    /// The choices for the same place with a part of their values.
+    #[cfg(feature = "eval")]
+    pub fn with_list(&self, list: ChoiceList) -> Self {
+        Self {
+            list: Arc::new(list),
+            ..self.clone()
+        }
     }
 
     /// The line for the format prompt.

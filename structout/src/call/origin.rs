@@ -1,0 +1,48 @@
+//! What gave a response its confidences. A threshold holds only for responses of the same origin.
+
+use super::client::Client;
+use crate::chat::Attempt;
+use crate::codec::{GenerationOptions, SettingsIdentity};
+use crate::constraint::Constraints;
+use crate::disk::digest_of;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
+
+/// What a threshold needs of a response, also of one that was serialized.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Provenance {
+    pub origin: Origin,
+    /// The answer as JSON.
+    pub answer: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    /// The models that have answered, as their vendors name them.
+    pub models: BTreeSet<String>,
+    /// A digest of the schema.
+    pub schema: String,
+    /// A digest of the providers and of the settings that change how often answers are right.
+    pub settings: String,
+}
+
+impl Origin {
+    pub(super) fn of(client: &Client, schema: &str, constraints: &Constraints, attempts: &[Attempt]) -> Self {
+        let settings = &client.settings;
+        let generation = GenerationOptions {
+            max_tokens: None,
+            seed: None,
+            wants_confidence: true,
+            ..settings.generation.clone()
+        };
+        let steering = SettingsIdentity::of(settings.mode, &generation, constraints);
+        let profiles = client.backends.iter().map(|backend| &backend.profile);
+        let providers = Vec::from_iter(profiles.map(|profile| [&profile.name, &profile.model, profile.settings.text()]));
+        let valid = attempts.iter().filter(|attempt| attempt.violations.is_empty());
+        Self {
+            models: valid.filter_map(|attempt| attempt.reply.model.clone()).collect(),
+            schema: digest_of(&schema),
+            settings: digest_of(&(providers, steering, settings.chunks.chars)),
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Examples from a pool: the labelled rows that are nearest to each prompt.
+
+use super::choices::{ChoiceList, Choices};
+use super::examples::{Example, ExampleValidator};
+use crate::chat::{Error, Prompt, Role};
+use crate::labelled::{Labelled, Row};
+use crate::report::EACH;
+use crate::value::AnswerNode;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+const DEFAULT_COUNT: usize = 8;
+
+/// The most bytes of texts and labels that are shown, so that long documents leave room for the call's
+/// own. The nearest row is shown whatever its size.
+const MAX_BYTES: usize = 16_000;
+
+/// The number of further rows that are looked at. They replace rows that cannot be shown, and their
+/// labels keep narrowed choices from being too few.
+const SPARE_ROWS: usize = 24;
+
+/// A pool, and how the caller wants it used.
+#[derive(Clone)]
+pub(crate) struct PoolSettings {
+    pub rows: Option<Labelled>,
+    pub count: usize,
+    /// Whether choices are narrowed even if they fit the prompt.
+    pub narrows_choices: bool,
+}
+
+impl Default for PoolSettings {
+    fn default() -> Self {
+        Self {
+            rows: None,
+            count: DEFAULT_COUNT,
+            narrows_choices: false,
+        }
+    }
+}
+
+impl PoolSettings {
+    /// What tells this pool and its use from others, for cache keys and manifests.
+    pub fn identity(&self) -> Option<(&str, usize, bool)> {
+        Some((self.rows.as_ref()?.digest(), self.count, self.narrows_choices))
+    }
+}
+
+/// A pool whose labels fit one call's type and choices.
+pub(crate) struct Pool<'a> {
+    rows: &'a Labelled,
+    pub settings: &'a PoolSettings,
+    validator: ExampleValidator<'a>,
+    /// The positions of the rows that have the call's own text.
+    own_rows: &'a [usize],
+}
+
+/// The rows nearest to one prompt.
+pub(crate) struct Neighbours<'a> {
+    /// The nearest first.
+    rows: Vec<&'a Row>,
+    /// The nearest last, since a model heeds most what it has just read.
+    pub examples: Vec<Example>,
+}
+
+impl<'a> Pool<'a> {
+    /// `None` if the call has no pool.
+    pub fn new(settings: &'a PoolSettings, validator: ExampleValidator<'a>, prompt: &Prompt) -> Option<Self> {
+        let rows = settings.rows.as_ref()?;
+        Some(Self {
+            rows,
+            settings,
+            validator,
+            own_rows: rows.positions_of(query_of(prompt)),
+        })
+    }
+
+    /// The neighbours of the call's prompt, or of the prompt for one of its chunks.
+    pub fn neighbours(&self, prompt: &Prompt) -> Result<Neighbours<'a>, Error> {
+        let query = query_of(prompt);
+        let excluded = [self.own_rows, self.rows.positions_of(query)].concat();
+        let count = self.settings.count;
+        let rows = self.rows.nearest(query, count.saturating_add(SPARE_ROWS), &excluded);
+
+        let mut examples = Vec::new();
+        let mut bytes = 0;
+        let mut first_fault = None;
+        for row in &rows {
+            let with_row = bytes + row.text.len() + row.label.len();
+            if examples.len() == count || (with_row > MAX_BYTES && !examples.is_empty()) {
+                continue;
+            }
+            // A label may quote what its text lacks. It would teach the model to do the same.
+            match self.validator.example(row.text.clone(), &row.label) {
+                Ok(example) => {
+                    examples.push(example);
+                    bytes = with_row;
+                }
+                Err(why) => _ = first_fault.get_or_insert_with(|| self.rows.fault(row, why)),
+            }
+        }
+        if let Some(fault) = first_fault.filter(|_| examples.is_empty()) {
+            return Err(fault);
+        }
+        examples.reverse();
+        Ok(Neighbours { rows, examples })
+    }
+}
+
+impl Neighbours<'_> {
+    /// The list with only the values that the neighbours and the fixed examples have. `None` if they have none.
+    pub fn narrow(&self, choices: &Choices, fixed: &[Example]) -> Option<Choices> {
+        let labels = self.rows.iter().map(|row| row.label.clone());
+        let mut values = Vec::new();
+        for label in labels.chain(fixed.iter().map(Example::answer_text)) {
+            let label = AnswerNode::parse(&label, usize::MAX)?;
+            add_strings_at(&label, &choices.steps, &mut values);
+        }
+        values.retain(|value| choices.list.has(value));
+        (!values.is_empty()).then(|| choices.with_list(ChoiceList::new(values)))
+    }
+}
+
+fn add_strings_at(node: &AnswerNode, steps: &[String], strings: &mut Vec<String>) {
+    let Some((step, rest)) = steps.split_first() else {
+        return strings.extend(node.as_str().map(str::to_owned));
+    };
+    for (own, part) in node.parts() {
+        if step == EACH || *step == own {
+            add_strings_at(part, rest, strings);
+        }
+    }
+}
+
+/// The text that the pool's rows are compared with: the source, or else the user's last words.
+fn query_of(prompt: &Prompt) -> &str {
+    if let Some(source) = &prompt.source {
+        return source.text();
+    }
+    let mut messages = prompt.messages().iter();
+    let last = messages.rfind(|message| message.role == Role::User);
+    last.map_or("", |message| &message.text)
+}
+
+impl ExampleValidator<'_> {
+    /// Fails on the first label that breaks the type or the choices. Rows are checked once for each type.
+    pub fn check_labels(&self, rows: &Labelled) -> Result<(), Error> {
+        let mut hasher = DefaultHasher::new();
+        self.schema.map(|schema| schema.fingerprint).hash(&mut hasher);
+        for choices in self.choices {
+            (&choices.pointer, choices.list.values()).hash(&mut hasher);
+        }
+        let check = |row| self.label(rows, row).map(drop);
+        rows.check_once(hasher.finish(), || rows.rows().iter().try_for_each(check))
+    }
+}
