@@ -1,4 +1,4 @@
-"""Runs langextract on the cases of the `labelled` example, and scores it in the same way.
+"""Runs langextract on the cases of the `labelled` example, and scores it as that does, but in any case.
 
     labelled bookings snips.jsonl cases | python langextract_peer.py OLLAMA_URL MODEL
 """

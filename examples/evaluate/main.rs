@@ -1,14 +1,17 @@
 //! Runs model-labelled extraction tasks on the model that `STRUCTOUT_MODEL` names, in five ways.
 //!
 //! With the argument `tune` it runs the tasks that are kept apart for choosing wordings. Further
-//! arguments pick ways by number. With `confidence LABELS ROWS` it measures confidence instead.
+//! arguments pick ways by number.
 
-mod confidence;
+mod plain;
 mod types;
 
+use plain::PlainSerde;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
+use std::collections::BTreeMap;
+use structout::eval::{Evaluation, Labelled};
 use structout::{Client, Error, ErrorKind, Mode, Structured, Usage};
 use types::{Actor, Book, Cities, Command, Meeting, Order, Person, Recipe, Scores, Sentiment};
 
@@ -37,63 +40,30 @@ const WAYS: [(Way, &str); 5] = [
     (Way::Auto, "`Auto`"),
 ];
 
-/// The value, if there is one, the number of calls, and their tokens.
-type Outcome = (Option<Value>, usize, Usage);
-
-async fn attempt<T: Structured + Serialize + DeserializeOwned>(
+async fn evaluate<T: Structured + DeserializeOwned + 'static>(
     client: &Client,
     way: Way,
-    prompt: &str,
-) -> Result<Outcome, Error> {
-    let outcome = match way {
+    rows: &Labelled,
+) -> Result<Evaluation, Error> {
+    let in_prompt = T::batch(client).mode(Mode::Prompt);
+    let batch = match way {
         Way::Plain => {
-            let prompt = format!(
-                "Answer only with JSON that matches this JSON Schema:\n{}\n\n{prompt}",
-                T::SCHEMA
-            );
-            let parse = |text: &str| {
-                serde_json::from_str::<T>(text)
-                    .ok()
-                    .map(|value| json!(value))
-            };
-            client
-                .text(prompt)
-                .response()
-                .await
-                .map(|reply| (parse(&reply.value), 1, reply.usage))
+            let batch = client.batch(PlainSerde::<T>::new()).mode(Mode::Prompt);
+            return batch.attempts(1).evaluate(rows).await;
         }
-        _ => {
-            let mode = if matches!(way, Way::Auto) {
-                Mode::Auto
-            } else {
-                Mode::Prompt
-            };
-            let call = T::generate(client, prompt)
-                .mode(mode)
-                .strict(matches!(way, Way::Strict))
-                .trust_prose(matches!(way, Way::Trusting));
-            call.response().await.map(|response| {
-                (
-                    Some(json!(response.value)),
-                    response.attempts.len(),
-                    response.usage,
-                )
-            })
-        }
+        Way::Strict => in_prompt.strict(true),
+        Way::Tolerant => in_prompt,
+        Way::Trusting => in_prompt.trust_prose(true),
+        Way::Auto => T::batch(client),
     };
-    outcome.or_else(|error| match error.kind() {
-        ErrorKind::Invalid | ErrorKind::CutOff | ErrorKind::Refused => {
-            Ok((None, error.attempts().len(), error.usage()))
-        }
-        _ => Err(error),
-    })
+    batch.evaluate(rows).await
 }
 
-async fn run(client: &Client, way: Way, task: &Task) -> Result<Outcome, Error> {
+async fn run(client: &Client, way: Way, name: &str, rows: &Labelled) -> Result<Evaluation, Error> {
     macro_rules! by_name {
         ($($ty:ident)*) => {
-            match &*task.r#type {
-                $(stringify!($ty) => attempt::<$ty>(client, way, &task.prompt).await,)*
+            match name {
+                $(stringify!($ty) => evaluate::<$ty>(client, way, rows).await,)*
                 other => Err(Error::new(ErrorKind::Config, format_args!("no type {other}"))),
             }
         };
@@ -122,10 +92,12 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let client = structout_examples::client()?
         .temperature(0.0)
         .max_tokens(limit);
-    if let [what, labels, rows] = &arguments[..]
-        && what == "confidence"
-    {
-        return confidence::measure(&client, labels, rows).await;
+    let mut by_type: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for task in &tasks {
+        by_type
+            .entry(&task.r#type)
+            .or_default()
+            .push((&task.prompt, &task.expected));
     }
 
     println!(
@@ -140,12 +112,18 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut right = 0;
         let mut calls = 0;
         let mut usage = Usage::default();
-        for task in &tasks {
-            let (value, task_calls, task_usage) = run(&client, way, task).await?;
-            valid += usize::from(value.is_some());
-            right += usize::from(value.as_ref() == Some(&task.expected));
-            calls += task_calls;
-            usage += task_usage;
+        for (type_name, rows) in &by_type {
+            let run = run(
+                &client,
+                way,
+                type_name,
+                &Labelled::new(rows.iter().copied())?,
+            )
+            .await?;
+            valid += run.rows() - run.failures().count();
+            right += run.whole_records();
+            calls += run.attempts();
+            usage += run.usage();
         }
         println!(
             "| {name} | {valid} | {right} | {calls} | {} | {} |",

@@ -1,11 +1,13 @@
 //! The types of the tasks.
 
-use serde::{Deserialize, Serialize};
+#![expect(dead_code, reason = "only the answers are scored")]
+
+use serde::Deserialize;
 use std::collections::BTreeMap;
 use structout::Structured;
 
 macro_rules! types {
-    ($($item:item)*) => { $(#[derive(Serialize, Deserialize, Structured)] $item)* };
+    ($($item:item)*) => { $(#[derive(Deserialize, Structured)] $item)* };
 }
 
 types! {

@@ -4,14 +4,12 @@
 //! is `plain`, `quoted` or `examples`. `cases` in place of a way prints the texts and their labels for a peer.
 //! The first five rows are the examples, or the five from the row that `STRUCTOUT_EXAMPLES_FROM` counts to.
 
-mod score;
 mod sets;
 
-use score::Score;
-use serde::Serialize;
-use sets::{Case, Set};
+use sets::Set;
 use std::error::Error;
-use structout::{Client, ErrorKind, Structured};
+use structout::eval::{Evaluation, Labelled, Mistake};
+use structout::{Client, Structured};
 
 const EXAMPLES: usize = 5;
 
@@ -38,47 +36,57 @@ async fn main() -> Result<(), Box<dyn Error>> {
         .max_tokens(300)
         .chunk_chars(CHUNK_CHARS)
         .chunk_concurrency(1);
-    println!("{}", Score::HEADER);
+    println!(
+        "| Way | Precision | Recall | F1 | Invented | Failed calls | Tokens in | Tokens out |"
+    );
+    println!("| --- | --- | --- | --- | --- | --- | --- | --- |");
     for way in ["plain", "quoted", "examples"] {
         if ways.is_empty() || ways.iter().any(|wanted| wanted == way) {
-            let score = sets::with_type!(
+            let run = sets::with_type!(
                 name,
                 way != "plain",
                 measure(&client, &set, way == "examples")
             )?;
-            println!("| {way} | {score} |");
+            print_row(way, &run, &set);
         }
     }
     Ok(())
 }
 
 /// The first cases are the examples, and are never scored.
-async fn measure<T: Structured + Serialize + 'static>(
+async fn measure<T: Structured + 'static>(
     client: &Client,
     set: &Set,
     has_examples: bool,
-) -> Result<Score, Box<dyn Error>> {
+) -> Result<Evaluation, Box<dyn Error>> {
     let (examples, cases) = set.cases.split_at_checked(EXAMPLES).ok_or("too few rows")?;
     let mut batch = T::batch(client).concurrency(1);
     for example in examples.iter().filter(|_| has_examples) {
         batch = batch.example(&example.text, set.answer_to(example));
     }
-    let mut results = batch.extract(cases.iter().map(|case: &Case| &case.text));
-    let mut score = Score::default();
-    while let Some((index, result)) = results.next().await {
-        let (answer, usage) = match result {
-            Ok(full) => (Some(serde_json::to_value(&full.value)?), full.usage),
-            Err(error) if is_the_models(error.kind()) => (None, error.usage()),
-            Err(error) => return Err(error.into()),
-        };
-        score.add(&cases[index], answer, usage);
-    }
-    Ok(score)
+    let rows = Labelled::new(cases.iter().map(|case| (&case.text, set.answer_to(case))))?;
+    Ok(batch.evaluate(&rows).await?)
 }
 
-fn is_the_models(kind: ErrorKind) -> bool {
-    matches!(
-        kind,
-        ErrorKind::Invalid | ErrorKind::CutOff | ErrorKind::Refused | ErrorKind::ContextTooLong
-    )
+fn print_row(way: &str, run: &Evaluation, set: &Set) {
+    // The library is not asked, since its own test of this is what is measured.
+    let is_invented = |mistake: &&Mistake| {
+        let plain = |text: &str| String::from_iter(text.to_lowercase().split_whitespace());
+        let source = plain(&set.cases[EXAMPLES + mistake.row.line - 1].text);
+        let value = mistake.answer.as_str().map(plain);
+        value.is_some_and(|value| value.is_empty() || !source.contains(&value))
+    };
+    let (scores, usage) = (run.scores(), run.usage());
+    println!(
+        "| {way} | {:.2} | {:.2} | {:.2} | {} of {} | {} of {} | {} | {} |",
+        scores.precision(),
+        scores.recall(),
+        scores.f1(),
+        run.mistakes().filter(is_invented).count(),
+        scores.right + scores.wrong + scores.spurious,
+        run.failures().count(),
+        run.rows(),
+        usage.input_tokens,
+        usage.output_tokens,
+    );
 }

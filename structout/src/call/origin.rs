@@ -27,7 +27,12 @@ pub(crate) struct Origin {
 }
 
 impl Origin {
-    pub(super) fn of(client: &Client, schema: &str, constraints: &Constraints, attempts: &[Attempt]) -> Self {
+    pub(super) fn of(
+        client: &Client,
+        schema: &str,
+        constraints: &Constraints,
+        attempts: &[Attempt],
+    ) -> Self {
         let settings = &client.settings;
         let generation = GenerationOptions {
             max_tokens: None,
@@ -37,10 +42,16 @@ impl Origin {
         };
         let steering = SettingsIdentity::of(settings.mode, &generation, constraints);
         let profiles = client.backends.iter().map(|backend| &backend.profile);
-        let providers = Vec::from_iter(profiles.map(|profile| [&profile.name, &profile.model, profile.settings.text()]));
-        let valid = attempts.iter().filter(|attempt| attempt.violations.is_empty());
+        let providers = Vec::from_iter(
+            profiles.map(|profile| [&profile.name, &profile.model, profile.settings.text()]),
+        );
+        let valid = attempts
+            .iter()
+            .filter(|attempt| attempt.violations.is_empty());
         Self {
-            models: valid.filter_map(|attempt| attempt.reply.model.clone()).collect(),
+            models: valid
+                .filter_map(|attempt| attempt.reply.model.clone())
+                .collect(),
             schema: digest_of(&schema),
             settings: digest_of(&(providers, steering, settings.chunks.chars)),
         }

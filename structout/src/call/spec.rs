@@ -69,7 +69,11 @@ impl CallSpec<'_> {
         let cached = cache.map(|cache| cache.wrap(context.transport, identity));
         let stats = CallStats::default();
         #[cfg(feature = "eval")]
-        let pool = Pool::new(&constraints.pool, constraints.validator(codec.converter, settings.scope()), &prompt);
+        let pool = Pool::new(
+            &constraints.pool,
+            constraints.validator(codec.converter, settings.scope()),
+            &prompt,
+        );
         let router = Router {
             codec,
             settings,
@@ -171,7 +175,9 @@ impl CallSpec<'_> {
             value: (),
             usage: totals.usage,
             #[cfg(feature = "eval")]
-            provenance: confidence.as_ref().and_then(|_| self.provenance(&attempts, &answer)),
+            provenance: confidence
+                .as_ref()
+                .and_then(|_| self.provenance(&attempts, &answer)),
             attempts,
             repairs,
             mode,

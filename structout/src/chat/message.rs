@@ -211,7 +211,11 @@ impl Prompt {
         }
         let own = self.with_source_shown().with_format(own_format).messages;
         // The format is shared if it opens the first message that is not.
-        let next_format = if shared_turns == 0 { format } else { own_format };
+        let next_format = if shared_turns == 0 {
+            format
+        } else {
+            own_format
+        };
         turns.extend(own);
         let starts_with_format = turns
             .get(shared_turns)

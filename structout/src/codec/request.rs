@@ -81,7 +81,8 @@ impl<'a> Codec<'a> {
         let examples = self.example_turns(plan)?;
         let prompt = self.prompt.clone();
         let shared_turns = 2 * self.constraints.examples.len();
-        let (messages, shared) = prompt.after_examples(examples, shared_turns, &self.instructions(plan));
+        let (messages, shared) =
+            prompt.after_examples(examples, shared_turns, &self.instructions(plan));
         let generation = self.generation;
         Ok(Request {
             system: generation.system.clone(),
@@ -147,7 +148,11 @@ impl<'a> Codec<'a> {
     /// A user turn and a model turn for each example, with the answer in the form that `plan` asks for.
     fn example_turns(&self, plan: &Plan) -> Result<Vec<Message>, Error> {
         let mut turns = Vec::new();
-        let Constraints { examples, neighbours, .. } = self.constraints;
+        let Constraints {
+            examples,
+            neighbours,
+            ..
+        } = self.constraints;
         for (position, example) in examples.iter().chain(neighbours.iter()).enumerate() {
             let reply = self.example_reply(example, plan).ok_or_else(|| {
                 unusable_example(position, "it has a field that the schema does not declare")

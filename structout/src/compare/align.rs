@@ -68,7 +68,9 @@ impl Alignment<'_> {
         let right_owners = owners(self.right, rights);
         let mut shared = BTreeMap::new();
         for (leaf, left_owners) in owners(self.left, lefts) {
-            if let ([left], Some([right])) = (&left_owners[..], right_owners.get(&leaf).map(Vec::as_slice)) {
+            if let ([left], Some([right])) =
+                (&left_owners[..], right_owners.get(&leaf).map(Vec::as_slice))
+            {
                 *shared.entry((lefts[*left], rights[*right])).or_insert(0) += 1;
             }
         }

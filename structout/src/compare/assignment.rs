@@ -89,7 +89,8 @@ mod tests {
             return 0;
         };
         let free = (0..columns).filter(|column| taken >> column & 1 == 0);
-        let totals = free.map(|column| row[column] + by_brute_force(rest, columns, taken | 1 << column));
+        let totals =
+            free.map(|column| row[column] + by_brute_force(rest, columns, taken | 1 << column));
         totals.max().unwrap()
     }
 
@@ -105,7 +106,10 @@ mod tests {
             let mut assigned = Vec::from_iter(pairs.iter().map(|(row, _)| *row));
             assigned.sort_unstable();
             assert_eq!(assigned, Vec::from_iter(0..rows));
-            let total: u32 = pairs.iter().map(|(row, column)| weights[row * columns + column]).sum();
+            let total: u32 = pairs
+                .iter()
+                .map(|(row, column)| weights[row * columns + column])
+                .sum();
             assert_eq!(total, by_brute_force(&weights, columns, 0), "{weights:?}");
         }
     }

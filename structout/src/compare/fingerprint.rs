@@ -28,7 +28,13 @@ impl Fingerprint {
     }
 }
 
-fn add_leaves(outline: &Outline, id: OutlineId, node: &AnswerNode, path: u64, leaves: &mut Vec<u64>) {
+fn add_leaves(
+    outline: &Outline,
+    id: OutlineId,
+    node: &AnswerNode,
+    path: u64,
+    leaves: &mut Vec<u64>,
+) {
     let entry = outline.entry(id);
     match &node.content {
         _ if is_absent(node) => {}

@@ -40,7 +40,12 @@ pub(crate) struct Leaf<'a> {
 }
 
 /// Calls `visit` on each leaf of either value.
-pub(crate) fn compare(outline: &Outline, label: &AnswerNode, answer: &AnswerNode, visit: &mut dyn FnMut(Leaf<'_>)) {
+pub(crate) fn compare(
+    outline: &Outline,
+    label: &AnswerNode,
+    answer: &AnswerNode,
+    visit: &mut dyn FnMut(Leaf<'_>),
+) {
     let mut walk = Walk {
         outline,
         pointer: String::new(),
@@ -82,7 +87,9 @@ impl Walk<'_> {
                 self.values(id, None, answer);
             }
             (Some(node), _) | (_, Some(node)) if node.is_list() => self.lists(entry, label, answer),
-            (Some(node), _) | (_, Some(node)) if node.is_object() => self.objects(entry, label, answer),
+            (Some(node), _) | (_, Some(node)) if node.is_object() => {
+                self.objects(entry, label, answer)
+            }
             (Some(left), Some(right)) if scalar_key(entry, left) != scalar_key(entry, right) => {
                 self.leaf(Outcome::Wrong, label, answer);
             }
@@ -101,7 +108,9 @@ impl Walk<'_> {
             // Many passages can show the same value, so only the value counts.
             ObjectKind::Cited => _ = members.remove("quote"),
             ObjectKind::KeyedEnum => self.leaf(outcome_if_equal(label, answer), label, answer),
-            _ if members.is_empty() && entry.properties.is_empty() => self.leaf(Outcome::Absent, None, None),
+            _ if members.is_empty() && entry.properties.is_empty() => {
+                self.leaf(Outcome::Absent, None, None)
+            }
             _ => {}
         }
         for (key, id) in &entry.properties {
@@ -113,7 +122,12 @@ impl Walk<'_> {
             }
         }
         for (key, [label, answer]) in members {
-            self.part([&escaped_step(key), EACH], entry.other_values, label, answer);
+            self.part(
+                [&escaped_step(key), EACH],
+                entry.other_values,
+                label,
+                answer,
+            );
         }
     }
 
@@ -122,16 +136,27 @@ impl Walk<'_> {
         if entry.is_tuple() {
             for index in 0..labels.len().max(answers.len()) {
                 let step = index.to_string();
-                self.part([&step, &step], entry.item(index), labels.get(index), answers.get(index));
+                self.part(
+                    [&step, &step],
+                    entry.item(index),
+                    labels.get(index),
+                    answers.get(index),
+                );
             }
             return;
         }
         let fingerprint = |item| Fingerprint::of(self.outline, entry.items, item);
-        let [left, right] = [labels, answers].map(|items| Vec::from_iter(items.iter().map(fingerprint)));
+        let [left, right] =
+            [labels, answers].map(|items| Vec::from_iter(items.iter().map(fingerprint)));
         let mut unpaired: Vec<_> = labels.iter().map(Some).collect();
         for (index, partner) in align(&left, &right).into_iter().enumerate() {
             let label = partner.and_then(|partner| unpaired[partner].take());
-            self.part([&index.to_string(), EACH], entry.items, label, answers.get(index));
+            self.part(
+                [&index.to_string(), EACH],
+                entry.items,
+                label,
+                answers.get(index),
+            );
         }
         for (label, fingerprint) in unpaired.into_iter().zip(left) {
             if label.is_some() && !fingerprint.leaves().is_empty() {

@@ -139,7 +139,11 @@ impl Constraints {
     }
 
     /// The validator of examples and labels, which holds them to these constraints.
-    pub fn validator<'a>(&'a self, converter: &'a dyn ErasedConverter, scope: Scope) -> ExampleValidator<'a> {
+    pub fn validator<'a>(
+        &'a self,
+        converter: &'a dyn ErasedConverter,
+        scope: Scope,
+    ) -> ExampleValidator<'a> {
         ExampleValidator {
             converter,
             schema: self.schema.as_deref(),

@@ -12,9 +12,9 @@ use crate::scope::Scope;
 use crate::shape::Number;
 use crate::source::Source;
 use crate::value::{Answer, AnswerNode};
-use std::borrow::Cow;
 #[cfg(feature = "eval")]
 use crate::{labelled::Labelled, labelled::Row, value::Content};
+use std::borrow::Cow;
 
 /// This lowering changes no value's form, and so only puts an example's fields in order.
 const ORDER_ONLY: LoweringOptions = LoweringOptions {
@@ -103,7 +103,9 @@ impl ExampleValidator<'_> {
     pub fn label(&self, rows: &Labelled, row: &Row) -> Result<AnswerNode, Error> {
         let label = match self.schema {
             Some(_) => self.valid_value(&row.label),
-            None => self.valid_reply(&row.label).map(|reply| Content::String(reply).into()),
+            None => self
+                .valid_reply(&row.label)
+                .map(|reply| Content::String(reply).into()),
         };
         label.map_err(|why| rows.fault(row, format_args!("its value cannot be used: {why}")))
     }

@@ -15,7 +15,7 @@ pub(crate) use all::{Constraints, ConstraintsBuilder};
 pub(crate) use checks::Checks;
 pub(crate) use choices::{ChoiceList, Choices, Narrowed, Respelling};
 pub(crate) use examples::{Example, ExampleAnswer, unusable_example};
-#[cfg(feature = "eval")]
-pub(crate) use {examples::ExampleValidator, pool::Pool};
 pub(crate) use quotes::{CompileQuotes, SourceConstraint, compile_quotes};
 pub(crate) use saved_reply::read_from_source;
+#[cfg(feature = "eval")]
+pub(crate) use {examples::ExampleValidator, pool::Pool};

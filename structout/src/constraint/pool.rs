@@ -40,7 +40,11 @@ impl Default for PoolSettings {
 impl PoolSettings {
     /// What tells this pool and its use from others, for cache keys and manifests.
     pub fn identity(&self) -> Option<(&str, usize, bool)> {
-        Some((self.rows.as_ref()?.digest(), self.count, self.narrows_choices))
+        Some((
+            self.rows.as_ref()?.digest(),
+            self.count,
+            self.narrows_choices,
+        ))
     }
 }
 
@@ -63,7 +67,11 @@ pub(crate) struct Neighbours<'a> {
 
 impl<'a> Pool<'a> {
     /// `None` if the call has no pool.
-    pub fn new(settings: &'a PoolSettings, validator: ExampleValidator<'a>, prompt: &Prompt) -> Option<Self> {
+    pub fn new(
+        settings: &'a PoolSettings,
+        validator: ExampleValidator<'a>,
+        prompt: &Prompt,
+    ) -> Option<Self> {
         let rows = settings.rows.as_ref()?;
         Some(Self {
             rows,
@@ -78,7 +86,9 @@ impl<'a> Pool<'a> {
         let query = query_of(prompt);
         let excluded = [self.own_rows, self.rows.positions_of(query)].concat();
         let count = self.settings.count;
-        let rows = self.rows.nearest(query, count.saturating_add(SPARE_ROWS), &excluded);
+        let rows = self
+            .rows
+            .nearest(query, count.saturating_add(SPARE_ROWS), &excluded);
 
         let mut examples = Vec::new();
         let mut bytes = 0;
@@ -144,7 +154,9 @@ impl ExampleValidator<'_> {
     /// Fails on the first label that breaks the type or the choices. Rows are checked once for each type.
     pub fn check_labels(&self, rows: &Labelled) -> Result<(), Error> {
         let mut hasher = DefaultHasher::new();
-        self.schema.map(|schema| schema.fingerprint).hash(&mut hasher);
+        self.schema
+            .map(|schema| schema.fingerprint)
+            .hash(&mut hasher);
         for choices in self.choices {
             (&choices.pointer, choices.list.values()).hash(&mut hasher);
         }

@@ -30,7 +30,9 @@ impl Evaluation {
         let pairs = paired_positions(before, self);
         let rows = |&[old, new]: &[usize; 2]| [&before.scored[old], &self.scored[new]];
         let change = |share: fn(&ScoredRow) -> Share| {
-            Change::of(&Vec::from_iter(pairs.iter().map(|pair| rows(pair).map(share))))
+            Change::of(&Vec::from_iter(
+                pairs.iter().map(|pair| rows(pair).map(share)),
+            ))
         };
         let names_where = |order| {
             let has_order = |pair: &&[usize; 2]| {
@@ -38,7 +40,9 @@ impl Evaluation {
                 new.faults().cmp(&old.faults()) == order
             };
             let chosen = pairs.iter().filter(has_order);
-            chosen.map(|[_, new]| RowName::of(&self.rows.rows()[*new])).collect()
+            chosen
+                .map(|[_, new]| RowName::of(&self.rows.rows()[*new]))
+                .collect()
         };
         Comparison {
             rows: pairs.len(),
@@ -72,7 +76,9 @@ impl Comparison {
     /// explain. That takes at least six rows.
     pub fn is_regression(&self) -> bool {
         let of_fields = self.fields.iter().map(|(_, change)| change);
-        of_fields.chain([&self.f1, &self.whole_records]).any(Change::is_loss)
+        of_fields
+            .chain([&self.f1, &self.whole_records])
+            .any(Change::is_loss)
     }
 
     /// The rows that have fewer mistakes than before.
@@ -103,30 +109,41 @@ fn paired_positions(before: &Evaluation, after: &Evaluation) -> Vec<[usize; 2]> 
         by_text.entry(&row.text).or_default().push_back(position);
     }
     let rows = after.rows.rows().iter().enumerate();
-    rows.filter_map(|(new, row)| Some([by_text.get_mut(&*row.text)?.pop_front()?, new])).collect()
+    rows.filter_map(|(new, row)| Some([by_text.get_mut(&*row.text)?.pop_front()?, new]))
+        .collect()
 }
 
 /// The fields whose change stands after Holm's correction for the number of fields.
 fn changed_fields(runs: [&Evaluation; 2], pairs: &[[usize; 2]]) -> Vec<(String, Change)> {
-    let pair_of: [HashMap<_, _>; 2] = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).zip(0..).collect());
+    let pair_of: [HashMap<_, _>; 2] =
+        [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).zip(0..).collect());
     let names: BTreeSet<_> = runs.iter().flat_map(|run| run.by_field.keys()).collect();
     let mut changes = Vec::new();
     for name in names {
         let mut shares: BTreeMap<usize, [Share; 2]> = BTreeMap::new();
         for (side, run) in runs.iter().enumerate() {
-            for (position, counts) in run.by_field.get(name).map_or(&[][..], FieldCounts::as_slice) {
+            for (position, counts) in run
+                .by_field
+                .get(name)
+                .map_or(&[][..], FieldCounts::as_slice)
+            {
                 if let Some(pair) = pair_of[side].get(position) {
                     shares.entry(*pair).or_default()[side] = counts.f1();
                 }
             }
         }
         if !shares.is_empty() {
-            changes.push((name.clone(), Change::of(&Vec::from_iter(shares.into_values()))));
+            changes.push((
+                name.clone(),
+                Change::of(&Vec::from_iter(shares.into_values())),
+            ));
         }
     }
     changes.sort_by(|left, right| left.1.p_value.total_cmp(&right.1.p_value));
     let untested = (1..=changes.len()).rev();
-    let stands = |((_, change), count): &(&(String, Change), usize)| change.p_value < SIGNIFICANCE / *count as f64;
+    let stands = |((_, change), count): &(&(String, Change), usize)| {
+        change.p_value < SIGNIFICANCE / *count as f64
+    };
     changes.truncate(changes.iter().zip(untested).take_while(stands).count());
     changes.sort_by(|left, right| left.1.difference.value.total_cmp(&right.1.difference.value));
     changes

@@ -39,19 +39,31 @@ impl Evaluation {
     }
 
     /// Scores the next row.
-    pub(super) fn push(&mut self, outline: &Outline, label: &AnswerNode, result: RowResult, answer: Option<&AnswerNode>) {
+    pub(super) fn push(
+        &mut self,
+        outline: &Outline,
+        label: &AnswerNode,
+        result: RowResult,
+        answer: Option<&AnswerNode>,
+    ) {
         let position = self.scored.len();
         let mut count = |field: &str, outcome: Outcome| {
             if !self.by_field.contains_key(field) {
                 self.by_field.insert(field.to_owned(), Vec::new());
             }
-            let Some(rows) = self.by_field.get_mut(field).filter(|_| outcome != Outcome::Absent) else {
+            let Some(rows) = self
+                .by_field
+                .get_mut(field)
+                .filter(|_| outcome != Outcome::Absent)
+            else {
                 return;
             };
             if rows.last().is_none_or(|(last, _)| *last != position) {
                 rows.push((position, Counts::default()));
             }
-            rows.last_mut().into_iter().for_each(|(_, counts)| counts.add(outcome));
+            rows.last_mut()
+                .into_iter()
+                .for_each(|(_, counts)| counts.add(outcome));
         };
         let row = &self.rows.rows()[position];
         let scored = ScoredRow::new(outline, (row, label), (result, answer), &mut count);
@@ -70,19 +82,27 @@ impl Evaluation {
             let rest = field.strip_prefix(pointer);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         };
-        let mut fields = self.by_field.iter().filter(|(field, _)| is_below(field)).peekable();
-        fields.peek()?;
+        let is_known = self.by_field.keys().any(|field| is_below(field));
+        is_known.then(|| self.scores_where(is_below))
+    }
+
+    /// The scores of the values in the [fields](Self::fields) that `is_chosen` picks by their pointer.
+    pub fn scores_where(&self, is_chosen: impl Fn(&str) -> bool) -> Scores {
+        let fields = self.by_field.iter().filter(|(field, _)| is_chosen(field));
         let mut by_row = vec![Counts::default(); self.scored.len()];
         for (position, counts) in fields.flat_map(|(_, rows)| rows) {
             by_row[*position] += *counts;
         }
-        Some(Scores::of(by_row.into_iter()))
+        Scores::of(by_row.into_iter())
     }
 
     /// Each field that has a value or a label, with its scores. The one with the lowest F1 is first.
     pub fn fields(&self) -> Vec<(&str, Scores)> {
         let scores = |rows: &FieldCounts| Scores::of(rows.iter().map(|(_, counts)| *counts));
-        let all = self.by_field.iter().map(|(field, rows)| (&**field, scores(rows)));
+        let all = self
+            .by_field
+            .iter()
+            .map(|(field, rows)| (&**field, scores(rows)));
         let mut fields = Vec::from_iter(all.filter(|(_, scores)| !scores.is_empty()));
         fields.sort_by(|left, right| left.1.f1().total_cmp(&right.1.f1()));
         fields
@@ -107,6 +127,12 @@ impl Evaluation {
     /// Each mistake, in the order of the rows.
     pub fn mistakes(&self) -> impl Iterator<Item = &Mistake> {
         self.scored.iter().flat_map(|row| &row.mistakes)
+    }
+
+    /// The number of replies that the model has given, over all rows, retries, chunks and votes.
+    pub fn attempts(&self) -> usize {
+        let rows = self.scored.iter().filter_map(|row| row.result.attempts);
+        rows.fold(0, usize::saturating_add)
     }
 
     /// The tokens and the [cost](Usage::cost) of the run. A reply from a cache counts with what it cost

@@ -59,7 +59,11 @@ impl Share {
     }
 
     fn ratio(self) -> f64 {
-        if self.whole > 0.0 { self.part / self.whole } else { 0.0 }
+        if self.whole > 0.0 {
+            self.part / self.whole
+        } else {
+            0.0
+        }
     }
 }
 
@@ -76,10 +80,15 @@ impl Estimate {
         let whole = total.whole + 2.0 * PSEUDO_ROWS * size;
         let centre = (total.part + PSEUDO_ROWS * size) / whole;
         let squared_residual = |row: Share| (row.part - centre * row.whole).powi(2);
-        let of_pseudo_rows = [0.0, size].map(|part| PSEUDO_ROWS * squared_residual(Share { part, whole: size }));
+        let of_pseudo_rows =
+            [0.0, size].map(|part| PSEUDO_ROWS * squared_residual(Share { part, whole: size }));
         let squares: f64 = rows.map(squared_residual).chain(of_pseudo_rows).sum();
         let margin = Z * squares.sqrt() / whole;
-        Self::between(value, (centre - margin).max(0.0), (centre + margin).min(1.0))
+        Self::between(
+            value,
+            (centre - margin).max(0.0),
+            (centre + margin).min(1.0),
+        )
     }
 
     /// The mean of amounts that are not negative. `None` if there are none.
@@ -119,8 +128,12 @@ impl Change {
         let mean_ratio = (before + after) / 2.0;
         let mean_whole = (totals[0].whole + totals[1].whole) / 2.0;
         // These add up to the difference exactly.
-        let contribution = |[old, new]: &[Share; 2]| new.part - old.part - mean_ratio * (new.whole - old.whole);
-        let changes = pairs.iter().map(contribution).filter(|change| *change != 0.0);
+        let contribution =
+            |[old, new]: &[Share; 2]| new.part - old.part - mean_ratio * (new.whole - old.whole);
+        let changes = pairs
+            .iter()
+            .map(contribution)
+            .filter(|change| *change != 0.0);
         let sizes = Vec::from_iter(changes.map(|change| change.abs() / mean_whole));
 
         let difference = after - before;
@@ -128,11 +141,19 @@ impl Change {
         let correction = sizes.iter().sum::<f64>() / sizes.len().max(1) as f64;
         let margin = Z * deviation + correction;
         let excess = difference.abs() - correction;
-        let p_value = if excess > 0.0 { libm::erfc(excess / deviation / SQRT_2) } else { 1.0 };
+        let p_value = if excess > 0.0 {
+            libm::erfc(excess / deviation / SQRT_2)
+        } else {
+            1.0
+        };
         Self {
             before,
             after,
-            difference: Estimate::between(difference, (difference - margin).max(-1.0), (difference + margin).min(1.0)),
+            difference: Estimate::between(
+                difference,
+                (difference - margin).max(-1.0),
+                (difference + margin).min(1.0),
+            ),
             p_value,
         }
     }
@@ -180,7 +201,8 @@ mod tests {
         let mut random = Rng::with_seed(2);
         let mut found = |rates: [f64; 2]| {
             let differs = |_: &usize| {
-                let pairs = Vec::from_iter((0..60).map(|_| rates.map(|rate| row(&mut random, rate))));
+                let pairs =
+                    Vec::from_iter((0..60).map(|_| rates.map(|rate| row(&mut random, rate))));
                 let change = Change::of(&pairs);
                 assert_eq!(change.is_gain() || change.is_loss(), change.p_value < 0.05);
                 change.p_value < 0.05
@@ -193,7 +215,8 @@ mod tests {
 
     #[test]
     fn it_takes_six_rows_that_all_improve_as_in_the_exact_test() {
-        let improves = |count| Change::of(&vec![[false, true].map(Share::of_flag); count]).is_gain();
+        let improves =
+            |count| Change::of(&vec![[false, true].map(Share::of_flag); count]).is_gain();
         assert_eq!([5, 6].map(improves), [false, true]);
     }
 }

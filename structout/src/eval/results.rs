@@ -14,13 +14,18 @@ use std::path::Path;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct RowResult {
-    #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "even_if_null")]
+    #[serde(
+        skip_serializing_if = "Option::is_none",
+        deserialize_with = "even_if_null"
+    )]
     pub value: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "as_text")]
     pub error: Option<String>,
     /// The confidence of each value, by its pointer.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub confidence: BTreeMap<String, f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attempts: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub usage: Option<Usage>,
     /// What the replies that came from a cache cost when they were first given.
@@ -32,7 +37,9 @@ pub(super) struct RowResult {
     pub origin: Option<Origin>,
 }
 
-fn even_if_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Box<RawValue>>, D::Error> {
+fn even_if_null<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Box<RawValue>>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
 
@@ -68,7 +75,11 @@ struct Line<'a> {
     result: &'a RowResult,
 }
 
-pub(super) fn write_results<'a>(path: &Path, rows: &Labelled, results: impl Iterator<Item = &'a RowResult>) -> Result<(), Error> {
+pub(super) fn write_results<'a>(
+    path: &Path,
+    rows: &Labelled,
+    results: impl Iterator<Item = &'a RowResult>,
+) -> Result<(), Error> {
     write_file(path, |file| {
         for (row, result) in rows.rows().iter().zip(results) {
             let line = Line {
@@ -84,7 +95,10 @@ pub(super) fn write_results<'a>(path: &Path, rows: &Labelled, results: impl Iter
 }
 
 /// Writes a file whole or not at all, so that a failure leaves the earlier one.
-pub(super) fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+pub(super) fn write_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
     let replace = || {
         let folder = path.parent().unwrap_or(path);
         let mut file = BufWriter::new(tempfile::NamedTempFile::new_in(folder)?);
@@ -102,7 +116,9 @@ pub(super) fn read_results(path: &Path, rows: &Labelled) -> Result<Vec<RowResult
     let has_ids = rows.rows().iter().any(|row| row.id.is_some());
     let mut by_key: HashMap<_, VecDeque<_>> = HashMap::new();
     let mut count = 0;
-    for (keys, result) in json_lines::<RowKeys>(&name, &text).zip(json_lines::<RowResult>(&name, &text)) {
+    for (keys, result) in
+        json_lines::<RowKeys>(&name, &text).zip(json_lines::<RowResult>(&name, &text))
+    {
         let ((line, keys), (_, result)) = (keys?, result?);
         let fault = |why| fault_at(format_args!("{name}, line {line}"), why);
         if result.value.is_none() && result.error.is_none() {
@@ -125,9 +141,15 @@ pub(super) fn read_results(path: &Path, rows: &Labelled) -> Result<Vec<RowResult
         let id = row.id.as_ref().map(|id| Key::Id(id.to_string()));
         // With a line too many or too few, positions would pair the wrong rows.
         let position = (count == rows.len()).then_some(Key::Position(position));
-        let mut keys = id.into_iter().chain([Key::Text(row.text.clone())]).chain(position);
+        let mut keys = id
+            .into_iter()
+            .chain([Key::Text(row.text.clone())])
+            .chain(position);
         let result = keys.find_map(|key| by_key.get_mut(&key)?.pop_front());
-        let why = format_args!("{name} has no result with its `id` or `text`, among {count} lines for {} rows", rows.len());
+        let why = format_args!(
+            "{name} has no result with its `id` or `text`, among {count} lines for {} rows",
+            rows.len()
+        );
         results.push(result.ok_or_else(|| rows.fault(row, why))?);
     }
     Ok(results)

@@ -32,7 +32,9 @@ impl RowName {
 impl fmt::Display for RowName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "line {}", self.line)?;
-        self.id.iter().try_for_each(|id| write!(f, " ({})", id.escape_debug()))
+        self.id
+            .iter()
+            .try_for_each(|id| write!(f, " ({})", id.escape_debug()))
     }
 }
 
@@ -108,10 +110,15 @@ impl ScoredRow {
             values: Vec::new(),
             absences: Vec::new(),
         };
-        compare(outline, label, answer.unwrap_or(&AnswerNode::null()), &mut |leaf| {
-            count(leaf.field, leaf.outcome);
-            scored.add(row, &leaf);
-        });
+        compare(
+            outline,
+            label,
+            answer.unwrap_or(&AnswerNode::null()),
+            &mut |leaf| {
+                count(leaf.field, leaf.outcome);
+                scored.add(row, &leaf);
+            },
+        );
         if let Some(answer) = answer.filter(|_| !scored.result.confidence.is_empty()) {
             scored.absences = scored.rated_absences(outline, answer);
         }

@@ -42,7 +42,11 @@ impl Evaluation {
     /// Any program can write the file. Each line needs a `value` or an `error`, and names its row by
     /// `id`, by `text`, or by its position alone. A value that breaks the type counts as a failed call,
     /// and a row with no result is an error.
-    pub fn open(path: impl AsRef<Path>, converter: impl Converter, rows: &Labelled) -> Result<Self, Error> {
+    pub fn open(
+        path: impl AsRef<Path>,
+        converter: impl Converter,
+        rows: &Labelled,
+    ) -> Result<Self, Error> {
         let (_, spec, _) = Client::new(Scripted::default()).batch(converter).finish();
         let scorer = Scorer::of(&spec)?;
         scorer.check_labels(rows)?;
@@ -85,7 +89,9 @@ async fn evaluate(
             }
             Err(error) => of_error(&error),
         };
-        let seconds = lock(&starts).get(index).map(|start| start.elapsed().as_secs_f64());
+        let seconds = lock(&starts)
+            .get(index)
+            .map(|start| start.elapsed().as_secs_f64());
         results[index] = RowResult { seconds, ..result };
     }
     match stop {
@@ -99,7 +105,11 @@ fn of_response(response: Response<()>, outline: &Outline) -> RowResult {
     let provenance = response.provenance.as_deref();
     if let Some(answer) = provenance.and_then(|own| AnswerNode::parse(&own.answer, usize::MAX)) {
         leaves(outline, &answer, &mut |pointer, _| {
-            confidence.extend(response.confidence(pointer).map(|own| (pointer.to_owned(), own)));
+            confidence.extend(
+                response
+                    .confidence(pointer)
+                    .map(|own| (pointer.to_owned(), own)),
+            );
         });
     }
     let origin = provenance.map(|own| own.origin.clone());
@@ -109,6 +119,7 @@ fn of_response(response: Response<()>, outline: &Outline) -> RowResult {
     RowResult {
         value: answer.and_then(|answer| RawValue::from_string(answer.to_string()).ok()),
         confidence,
+        attempts: Some(response.attempts.len()),
         usage: Some(response.usage),
         cached_usage: cached_usage(&response.attempts),
         origin,
@@ -119,6 +130,7 @@ fn of_response(response: Response<()>, outline: &Outline) -> RowResult {
 fn of_error(error: &Error) -> RowResult {
     RowResult {
         error: Some(error.to_string()),
+        attempts: Some(error.attempts().len()),
         usage: Some(error.usage()),
         cached_usage: cached_usage(error.attempts()),
         ..RowResult::default()
@@ -126,6 +138,8 @@ fn of_error(error: &Error) -> RowResult {
 }
 
 fn cached_usage(attempts: &[Attempt]) -> Option<Usage> {
-    let hits = attempts.iter().filter_map(|attempt| attempt.reply.first_usage);
+    let hits = attempts
+        .iter()
+        .filter_map(|attempt| attempt.reply.first_usage);
     hits.reduce(|sum, usage| sum + usage)
 }

@@ -51,7 +51,10 @@ impl<'a> Scorer<'a> {
         let why = "A row cannot be both an example and a test";
         for (number, example) in (1..).zip(self.constraints.examples.iter()) {
             if let Some(row) = rows.first_with(&example.text) {
-                return Err(rows.fault(row, format_args!("example {number} has the same text. {why}")));
+                return Err(rows.fault(
+                    row,
+                    format_args!("example {number} has the same text. {why}"),
+                ));
             }
         }
         let Some(pool) = &self.constraints.pool.rows else {
@@ -60,7 +63,10 @@ impl<'a> Scorer<'a> {
         for row in rows.rows() {
             if let Some(twin) = pool.first_with(&row.text) {
                 let place = pool.place_of(twin);
-                return Err(rows.fault(row, format_args!("the pool has the same text, in {place}. {why}")));
+                return Err(rows.fault(
+                    row,
+                    format_args!("the pool has the same text, in {place}. {why}"),
+                ));
             }
         }
         Ok(())
@@ -69,7 +75,8 @@ impl<'a> Scorer<'a> {
     pub fn score(&self, rows: &Labelled, results: Vec<RowResult>) -> Result<Evaluation, Error> {
         let outline = self.outline()?;
         let validator = self.validator();
-        let mut evaluation = Evaluation::new(rows, self.converter.answer_schema().unwrap_or_default());
+        let mut evaluation =
+            Evaluation::new(rows, self.converter.answer_schema().unwrap_or_default());
         for (row, mut result) in rows.rows().iter().zip(results) {
             let label = validator.label(rows, row)?;
             let json = result.value.as_deref().map_or("", |value| value.get());
@@ -77,7 +84,12 @@ impl<'a> Scorer<'a> {
             if let Some(Err(why)) = &answer {
                 result.error = Some(format!("its value breaks the type: {why}"));
             }
-            evaluation.push(outline, &label, result, answer.and_then(Result::ok).as_ref());
+            evaluation.push(
+                outline,
+                &label,
+                result,
+                answer.and_then(Result::ok).as_ref(),
+            );
         }
         Ok(evaluation)
     }

@@ -85,7 +85,10 @@ impl fmt::Display for Scores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [right, wrong, missed, spurious] = self.counts();
         write!(f, "F1 {:.3} ({}): ", self.f1(), self.f1_interval())?;
-        write!(f, "{right} right, {wrong} wrong, {missed} missed, {spurious} spurious")
+        write!(
+            f,
+            "{right} right, {wrong} wrong, {missed} missed, {spurious} spurious"
+        )
     }
 }
 

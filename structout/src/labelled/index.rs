@@ -82,7 +82,10 @@ impl Index {
         add_terms(text, &mut terms);
         let mut seen = HashSet::new();
         terms.retain(|term| seen.insert(*term));
-        let mut lists: Vec<_> = terms.iter().filter_map(|term| self.postings.get(term)).collect();
+        let mut lists: Vec<_> = terms
+            .iter()
+            .filter_map(|term| self.postings.get(term))
+            .collect();
         lists.sort_by_key(|postings| postings.len());
 
         let mut scores = vec![0.0; self.rows];

@@ -37,7 +37,10 @@ pub(crate) fn read_file(path: &Path) -> Result<String, Error> {
 }
 
 /// Each line of the file `name` that is not blank, with its number.
-pub(crate) fn json_lines<'a, T: Deserialize<'a>>(name: &'a str, text: &'a str) -> impl Iterator<Item = Result<(usize, T), Error>> {
+pub(crate) fn json_lines<'a, T: Deserialize<'a>>(
+    name: &'a str,
+    text: &'a str,
+) -> impl Iterator<Item = Result<(usize, T), Error>> {
     let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines());
     let lines = lines.filter(|(_, line)| !line.trim().is_empty());
     lines.map(move |(number, line)| {
@@ -47,7 +50,11 @@ pub(crate) fn json_lines<'a, T: Deserialize<'a>>(name: &'a str, text: &'a str) -
             return Err(fault(&"each line must be one JSON object"));
         }
         let parsed = serde_json::from_str(line).map_err(|error| {
-            fault(&error.to_string().replace(" at line 1 column ", " at column "))
+            fault(
+                &error
+                    .to_string()
+                    .replace(" at line 1 column ", " at column "),
+            )
         })?;
         Ok((number, parsed))
     })

@@ -82,7 +82,9 @@ impl Labelled {
     }
 
     /// Rows from memory, each a text and its value.
-    pub fn new(rows: impl IntoIterator<Item = (impl Into<String>, impl Serialize)>) -> Result<Self, Error> {
+    pub fn new(
+        rows: impl IntoIterator<Item = (impl Into<String>, impl Serialize)>,
+    ) -> Result<Self, Error> {
         let mut all = Vec::new();
         for (line, (text, value)) in (1..).zip(rows) {
             let label = serde_json::to_string(&value);
@@ -111,7 +113,10 @@ impl Labelled {
     pub fn slice(&self, positions: impl RangeBounds<usize>) -> Self {
         let rows = self.0.rows.iter().enumerate();
         let chosen = rows.filter(|(position, _)| positions.contains(position));
-        Self::of(self.0.file.clone(), chosen.map(|(_, row)| row.clone()).collect())
+        Self::of(
+            self.0.file.clone(),
+            chosen.map(|(_, row)| row.clone()).collect(),
+        )
     }
 
     fn of(file: Option<String>, rows: Vec<Row>) -> Self {
@@ -158,7 +163,10 @@ impl Labelled {
         let by_text = self.0.by_text.get_or_init(|| {
             let mut by_text: HashMap<_, Vec<_>> = HashMap::new();
             for (position, row) in self.rows().iter().enumerate() {
-                by_text.entry(normalized(&row.text)).or_default().push(position);
+                by_text
+                    .entry(normalized(&row.text))
+                    .or_default()
+                    .push(position);
             }
             by_text
         });
@@ -189,7 +197,11 @@ impl Labelled {
     }
 
     /// Runs `check` unless it has passed before with this `fingerprint`.
-    pub(crate) fn check_once(&self, fingerprint: u64, check: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+    pub(crate) fn check_once(
+        &self,
+        fingerprint: u64,
+        check: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<(), Error> {
         if lock(&self.0.fits).contains(&fingerprint) {
             return Ok(());
         }

@@ -24,9 +24,18 @@ pub(super) fn add_terms(text: &str, terms: &mut Vec<u64>) {
     let mut padded = Vec::new();
     for word in text.unicode_words() {
         terms.push(hash(word));
-        terms.extend(previous.replace(word).map(|previous| hash((previous, word))));
+        terms.extend(
+            previous
+                .replace(word)
+                .map(|previous| hash((previous, word))),
+        );
         padded.clear();
-        padded.extend([" ", word, " "].into_iter().flat_map(str::chars).map(u32::from));
+        padded.extend(
+            [" ", word, " "]
+                .into_iter()
+                .flat_map(str::chars)
+                .map(u32::from),
+        );
         terms.extend(padded.windows(NGRAM).map(hash));
     }
 }

@@ -63,7 +63,10 @@ impl Router<'_> {
         self.answer_as_it_stands(cached).await
     }
 
-    pub(super) async fn answer_as_it_stands(&self, cached: Option<CachedRoute>) -> Result<Accepted, Error> {
+    pub(super) async fn answer_as_it_stands(
+        &self,
+        cached: Option<CachedRoute>,
+    ) -> Result<Accepted, Error> {
         match cached {
             Some(CachedRoute::Answered { provider, plan }) => {
                 Box::pin(self.answer_by_route(provider, plan)).await

@@ -152,7 +152,10 @@ fn kind_of(place: &Place<'_>) -> ObjectKind {
     }
     let is_tag = |id: NodeId| listed_values(schema.keywords(id)).is_some_and(|all| all.len() == 1);
     let properties = records.iter().flat_map(|node| &node.properties);
-    let mut tags: Vec<_> = properties.filter(|(_, id)| is_tag(*id)).map(|(key, _)| key.clone()).collect();
+    let mut tags: Vec<_> = properties
+        .filter(|(_, id)| is_tag(*id))
+        .map(|(key, _)| key.clone())
+        .collect();
     tags.sort_unstable();
     tags.dedup();
     let has_one_key = |node: &&SchemaNode| node.properties.len() == 1 && node.required.len() == 1;

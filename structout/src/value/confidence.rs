@@ -63,7 +63,8 @@ impl Confidence {
     pub fn probability_at(&self, pointer: &str) -> Option<f64> {
         let mut steps = steps_of(pointer)?.into_iter();
         let part = steps.try_fold(self, |whole, step| whole.parts.get(&step))?;
-        part.agreement.or(part.logprob.map(|logprob| logprob.exp().min(1.0)))
+        part.agreement
+            .or(part.logprob.map(|logprob| logprob.exp().min(1.0)))
     }
 
     #[cfg(feature = "eval")]

@@ -7,7 +7,12 @@ use std::collections::{HashMap, HashSet};
 
 /// For each value of `answer`, absent ones too, the share of all `asked` votes that have it. A list or
 /// an object counts the votes that have all of it.
-pub(super) fn agreement(outline: &Outline, answer: &AnswerNode, votes: &[&AnswerNode], asked: usize) -> Confidence {
+pub(super) fn agreement(
+    outline: &Outline,
+    answer: &AnswerNode,
+    votes: &[&AnswerNode],
+    asked: usize,
+) -> Confidence {
     let mut dissent: HashMap<String, usize> = HashMap::new();
     for vote in votes {
         let mut disputed = HashSet::new();
@@ -35,7 +40,9 @@ pub(super) fn most_typical(outline: &Outline, votes: &[&AnswerNode]) -> usize {
     let differences = |position: &usize| {
         let mut count = 0;
         for other in votes {
-            compare(outline, other, votes[*position], &mut |leaf| count += usize::from(leaf.outcome.is_mistake()));
+            compare(outline, other, votes[*position], &mut |leaf| {
+                count += usize::from(leaf.outcome.is_mistake())
+            });
         }
         count
     };

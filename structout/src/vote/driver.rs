@@ -44,7 +44,9 @@ pub(crate) async fn answer_by_votes(
     };
     let mut accepted = ballot.valid_votes().await?;
     let null = AnswerNode::null();
-    let trees = accepted.iter().map(|vote| vote.body.tree().unwrap_or(&null));
+    let trees = accepted
+        .iter()
+        .map(|vote| vote.body.tree().unwrap_or(&null));
     let votes = Vec::from_iter(trees);
     let answer = merged(router, outline, &votes).await;
     let confidence = agreement(outline, answer.tree().unwrap_or(&null), &votes, asked);
@@ -62,7 +64,9 @@ pub(crate) async fn answer_by_votes(
     // The repairs' paths and spans are dropped, since they refer to one vote's reply.
     let repairs = accepted.iter_mut().flat_map(|vote| vote.repairs.drain(..));
     Ok(Accepted {
-        repairs: repairs.map(|repair| Repair::of_whole(repair.kind, None)).collect(),
+        repairs: repairs
+            .map(|repair| Repair::of_whole(repair.kind, None))
+            .collect(),
         mode: accepted[0].mode,
         body: AcceptedBody::Voted(answer, confidence),
     })
@@ -72,7 +76,8 @@ pub(crate) async fn answer_by_votes(
 /// typical vote is taken whole.
 async fn merged(router: &Router<'_>, outline: &Outline, votes: &[&AnswerNode]) -> Answer {
     let all = Vec::from_iter(votes.iter().copied().map(Some));
-    let merged = Answer::from(majority(outline, Outline::ROOT, &all).unwrap_or_else(AnswerNode::null));
+    let merged =
+        Answer::from(majority(outline, Outline::ROOT, &all).unwrap_or_else(AnswerNode::null));
     let codec = Codec {
         converter: &VoteConverter(router.codec.converter),
         ..router.codec
@@ -95,11 +100,15 @@ impl Ballot<'_> {
     /// The valid votes, which are at least half of all. A model's failure to answer is a vote against each
     /// value. Any other error is the call's, since it says nothing of the values.
     async fn valid_votes(&self) -> Result<Vec<Accepted>, Error> {
-        let Router { settings, stats, .. } = self.router;
+        let Router {
+            settings, stats, ..
+        } = self.router;
         let asked = settings.generation.votes;
         // Under a budget each request must know what the earlier ones have cost.
         let at_once = if settings.budget.is_set() { 1 } else { asked };
-        let mut outcomes = stream::iter(0..asked).map(|number| self.ask(number)).buffered(at_once);
+        let mut outcomes = stream::iter(0..asked)
+            .map(|number| self.ask(number))
+            .buffered(at_once);
         let mut valid = Vec::new();
         let mut failures = Vec::new();
         while let Some((outcome, attempts)) = outcomes.next().await {
@@ -141,7 +150,11 @@ impl Ballot<'_> {
             ..*whole
         };
         let silent = ProgressCallback::default();
-        let on_progress = if number == 0 { self.on_progress } else { &silent };
+        let on_progress = if number == 0 {
+            self.on_progress
+        } else {
+            &silent
+        };
         let outcome = answer_prompt(&router, self.schemas, on_progress).await;
         if outcome.is_err() {
             whole.stats.note_rejected(stats.last_answer().as_deref());
@@ -160,7 +173,10 @@ fn generation_of(number: usize, own: &GenerationOptions) -> GenerationOptions {
     };
     if number > 0 {
         generation.seed = Some(own.seed.unwrap_or(0).wrapping_add(number as u32));
-        generation.temperature = own.temperature.filter(|own| *own > 0.0).or(Some(TEMPERATURE));
+        generation.temperature = own
+            .temperature
+            .filter(|own| *own > 0.0)
+            .or(Some(TEMPERATURE));
     }
     generation
 }

@@ -27,9 +27,15 @@ pub(super) fn majority(outline: &Outline, id: OutlineId, votes: &[Vote<'_>]) -> 
     let groups = Vec::from_iter(votes.iter().map(|vote| group_of(outline, id, *vote)));
     let size = |group: &&Group| groups.iter().filter(|other| other == group).count();
     let largest = groups.iter().min_by_key(|group| Reverse(size(group)))?;
-    let mut winners = votes.iter().zip(&groups).filter(|(_, group)| *group == largest).map(|(vote, _)| *vote);
+    let mut winners = votes
+        .iter()
+        .zip(&groups)
+        .filter(|(_, group)| *group == largest)
+        .map(|(vote, _)| *vote);
     let content = match largest {
-        Group::List if entry.is_tuple() => tuple(outline, entry, &Vec::from_iter(winners.flatten())),
+        Group::List if entry.is_tuple() => {
+            tuple(outline, entry, &Vec::from_iter(winners.flatten()))
+        }
         Group::List => list(outline, entry.items, &Vec::from_iter(winners.flatten())),
         Group::Object(_) => object(outline, entry, &Vec::from_iter(winners.flatten())),
         _ => return winners.next()?.cloned(),
@@ -42,7 +48,9 @@ fn group_of(outline: &Outline, id: OutlineId, vote: Vote<'_>) -> Group {
     match vote.filter(|node| !is_absent(node)) {
         None => Group::Absent,
         Some(node) if node.is_list() => Group::List,
-        Some(node) if entry.kind == ObjectKind::Cited => Group::Cited(Fingerprint::of(outline, id, node)),
+        Some(node) if entry.kind == ObjectKind::Cited => {
+            Group::Cited(Fingerprint::of(outline, id, node))
+        }
         Some(node) if node.is_object() => Group::Object(variant_key(entry, node)),
         Some(node) => Group::Scalar(scalar_key(entry, node)),
     }
@@ -60,7 +68,12 @@ fn object(outline: &Outline, entry: &OutlineEntry, objects: &[&AnswerNode]) -> C
             own[voter] = Some(value);
         }
     }
-    let member = |key: &String| Some((key.clone(), majority(outline, entry.member(key), &votes[key])?));
+    let member = |key: &String| {
+        Some((
+            key.clone(),
+            majority(outline, entry.member(key), &votes[key])?,
+        ))
+    };
     Content::Object(keys.into_iter().filter_map(member).collect())
 }
 
@@ -86,14 +99,19 @@ fn list(outline: &Outline, id: OutlineId, lists: &[&AnswerNode]) -> Content {
     let mut clusters = clusters_of(outline, id, lists);
     let mut lengths = Vec::from_iter(lists.iter().map(|list| list.items().len()));
     lengths.sort_unstable();
-    let median = lengths.get(lengths.len().saturating_sub(1) / 2).copied().unwrap_or(0);
+    let median = lengths
+        .get(lengths.len().saturating_sub(1) / 2)
+        .copied()
+        .unwrap_or(0);
     let has_majority = |cluster: &&Cluster<'_>| 2 * cluster.items.len() > lists.len();
     let kept = clusters.iter().filter(has_majority).count().max(median);
 
     clusters.sort_by_key(|cluster| Reverse(cluster.items.len()));
     clusters.truncate(kept);
     clusters.sort_by_key(|cluster| cluster.rank);
-    let merged = clusters.iter().filter_map(|cluster| majority(outline, id, &cluster.items));
+    let merged = clusters
+        .iter()
+        .filter_map(|cluster| majority(outline, id, &cluster.items));
     Content::List(merged.collect())
 }
 

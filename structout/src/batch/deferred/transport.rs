@@ -160,7 +160,9 @@ impl DeferredSender<'_> {
     /// The slot of a request: a name made from its position in the call. The request's text is not used,
     /// since it may differ from run to run, as when an advisor adds the date.
     fn slot(&self, position: &Position) -> String {
-        let SendContext { prompt, plan, vote, .. } = self.context;
+        let SendContext {
+            prompt, plan, vote, ..
+        } = self.context;
         let place = (PromptIdentity::of(prompt), plan.key(), position.index);
         let digest = match vote {
             0 => digest_of(&place),

@@ -37,9 +37,18 @@ fn write_change(f: &mut fmt::Formatter<'_>, name: &str, change: &Change) -> fmt:
     } else {
         "within chance"
     };
-    let Change { before, after, difference, .. } = change;
+    let Change {
+        before,
+        after,
+        difference,
+        ..
+    } = change;
     write!(f, "{name:14}  {before:.3} to {after:.3}, ")?;
-    writeln!(f, "by {:+.3} ({:.3}): {verdict}", difference.value, difference.interval)
+    writeln!(
+        f,
+        "by {:+.3} ({:.3}): {verdict}",
+        difference.value, difference.interval
+    )
 }
 
 fn write_rows(f: &mut fmt::Formatter<'_>, name: &str, rows: &[RowName]) -> fmt::Result {

@@ -17,7 +17,8 @@ pub(super) struct Point {
 pub(super) fn curve(run: &Evaluation) -> Vec<Point> {
     let values = run.scored.iter().flat_map(|row| &row.values);
     let total = values.clone().count();
-    let mut rated = Vec::from_iter(values.filter_map(|value| Some((value.confidence?, value.is_wrong))));
+    let mut rated =
+        Vec::from_iter(values.filter_map(|value| Some((value.confidence?, value.is_wrong))));
     rated.sort_by(|left, right| right.0.total_cmp(&left.0));
     let mut points = Vec::new();
     let (mut accepted, mut wrong) = (0, 0);
@@ -44,27 +45,46 @@ pub(super) fn plot(points: &[Point]) -> String {
     const HEIGHT: f64 = 200.0;
     const TICKS: u32 = 5;
 
-    let highest = points.iter().map(|point| point.error_rate).fold(0.01, f64::max);
+    let highest = points
+        .iter()
+        .map(|point| point.error_rate)
+        .fold(0.01, f64::max);
     let top_rate = (highest * 20.0).ceil() / 20.0;
     let x = |share: f64| LEFT + WIDTH * share;
     let y = |rate: f64| BOTTOM - HEIGHT * rate / top_rate;
-    let mut svg = String::from(r#"<svg viewBox="0 0 570 270" role="img" aria-label="Wrong values against the share accepted">"#);
+    let mut svg = String::from(
+        r#"<svg viewBox="0 0 570 270" role="img" aria-label="Wrong values against the share accepted">"#,
+    );
     for tick in (0..=TICKS).map(|tick| f64::from(tick) / f64::from(TICKS)) {
         let (level, rate) = (y(tick * top_rate), 100.0 * tick * top_rate);
         svg += &format!(r#"<path class="grid" d="M{LEFT} {level:.1}h{WIDTH}"/>"#);
-        svg += &format!(r#"<text x="54" y="{level:.1}" dy="4" text-anchor="end">{rate:.0}%</text>"#);
-        svg += &format!(r#"<text x="{:.1}" y="238" text-anchor="middle">{:.0}%</text>"#, x(tick), 100.0 * tick);
+        svg +=
+            &format!(r#"<text x="54" y="{level:.1}" dy="4" text-anchor="end">{rate:.0}%</text>"#);
+        svg += &format!(
+            r#"<text x="{:.1}" y="238" text-anchor="middle">{:.0}%</text>"#,
+            x(tick),
+            100.0 * tick
+        );
     }
     svg += r#"<text x="300" y="262" text-anchor="middle">values accepted, the surest first</text>"#;
     svg += r#"<text transform="translate(14 120) rotate(-90)" text-anchor="middle">wrong among them</text>"#;
     let place = |point: &Point| (x(point.share_accepted), y(point.error_rate));
-    let line = String::from_iter(points.iter().map(place).map(|(x, y)| format!("{x:.1},{y:.1} ")));
+    let line = String::from_iter(
+        points
+            .iter()
+            .map(place)
+            .map(|(x, y)| format!("{x:.1},{y:.1} ")),
+    );
     svg += &format!(r#"<polyline points="{line}"/>"#);
     for point in points {
         let (x, y) = place(point);
         let [share, rate] = [point.share_accepted, point.error_rate].map(|share| 100.0 * share);
-        let title = format!("From {:.4}: {share:.0}% accepted, {rate:.1}% wrong", point.confidence);
-        svg += &format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="2.5"><title>{title}</title></circle>"#);
+        let title = format!(
+            "From {:.4}: {share:.0}% accepted, {rate:.1}% wrong",
+            point.confidence
+        );
+        svg +=
+            &format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="2.5"><title>{title}</title></circle>"#);
     }
     svg + "</svg>"
 }

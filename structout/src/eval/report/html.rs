@@ -59,11 +59,16 @@ impl Evaluation {
 
 fn scores_table(run: &Evaluation) -> String {
     let rows = String::from_iter(table(run).iter().map(|cells| table_row("td", cells)));
-    format!(r#"<table class="scores">{}{rows}</table>"#, table_row("th", &HEADINGS))
+    format!(
+        r#"<table class="scores">{}{rows}</table>"#,
+        table_row("th", &HEADINGS)
+    )
 }
 
 fn table_row(tag: &str, cells: &[impl AsRef<str>]) -> String {
-    let cells = cells.iter().map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell.as_ref())));
+    let cells = cells
+        .iter()
+        .map(|cell| format!("<{tag}>{}</{tag}>", escaped(cell.as_ref())));
     format!("<tr>{}</tr>\n", String::from_iter(cells))
 }
 
@@ -88,8 +93,16 @@ fn row_section(row: &Row, scored: &ScoredRow) -> String {
 }
 
 fn mistake_row(mistake: &Mistake) -> String {
-    let shown = |value: &Value| if value.is_null() { String::new() } else { value.to_string() };
-    let confidence = mistake.confidence.map(|confidence| format!("{confidence:.2}"));
+    let shown = |value: &Value| {
+        if value.is_null() {
+            String::new()
+        } else {
+            value.to_string()
+        }
+    };
+    let confidence = mistake
+        .confidence
+        .map(|confidence| format!("{confidence:.2}"));
     let cells = [
         name_of(&mistake.pointer).to_owned(),
         mistake.kind.to_string(),

@@ -11,9 +11,15 @@ impl fmt::Display for Evaluation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = table(self);
         rows.insert(0, HEADINGS.map(str::to_owned).into());
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let width = |column: usize| {
+            rows.iter()
+                .map(|row| row[column].chars().count())
+                .max()
+                .unwrap_or(0)
+        };
         // A formatter panics on a wider column.
-        let widths = Vec::from_iter((0..HEADINGS.len()).map(|column| width(column).min(u16::MAX.into())));
+        let widths =
+            Vec::from_iter((0..HEADINGS.len()).map(|column| width(column).min(u16::MAX.into())));
         for row in &rows {
             write!(f, "{:1$}", row[0], widths[0])?;
             for (cell, width) in row.iter().zip(&widths).skip(1) {

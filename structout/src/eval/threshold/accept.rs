@@ -58,10 +58,12 @@ impl Evaluation {
             return Err(ThresholdError::NoConfidence);
         }
         let rows = self.rows();
-        let certified = values.certified().ok_or_else(|| match values.rows_needed() {
-            Some(needed) => ThresholdError::TooFewRows { rows, needed },
-            None => ThresholdError::TooManyErrors,
-        })?;
+        let certified = values
+            .certified()
+            .ok_or_else(|| match values.rows_needed() {
+                Some(needed) => ThresholdError::TooFewRows { rows, needed },
+                None => ThresholdError::TooManyErrors,
+            })?;
         let of_absences = calibrate(|row| &row.absences).certified();
         Ok(Threshold {
             format: FORMAT,
@@ -77,7 +79,10 @@ impl Evaluation {
 
     /// The origin of all rows, with each model that has answered one.
     fn origin(&self) -> Result<Option<Origin>, ThresholdError> {
-        let mut origins = self.scored.iter().filter_map(|row| row.result.origin.as_ref());
+        let mut origins = self
+            .scored
+            .iter()
+            .filter_map(|row| row.result.origin.as_ref());
         let Some(mut all) = origins.next().cloned() else {
             return Ok(None);
         };
@@ -118,19 +123,37 @@ impl Threshold {
     /// A response with no confidence, or from another model, type or setting, is a
     /// [`Config`](ErrorKind::Config) error, since the promise says nothing of it.
     pub fn unsure<T>(&self, response: &Response<T>) -> Result<Vec<String>, Error> {
-        let refusal = |why: &str| Error::new(ErrorKind::Config, format_args!("the threshold does not hold for this response: {why}"));
+        let refusal = |why: &str| {
+            Error::new(
+                ErrorKind::Config,
+                format_args!("the threshold does not hold for this response: {why}"),
+            )
+        };
         let provenance = response.provenance.as_deref();
-        let provenance = provenance.ok_or_else(|| refusal("it has no confidence. Call it as the rows were called"))?;
+        let provenance = provenance
+            .ok_or_else(|| refusal("it has no confidence. Call it as the rows were called"))?;
         if let Some(why) = self.mismatch(&provenance.origin) {
             return Err(refusal(&why));
         }
-        let schema = self.compiled.get_or_init(|| CachedSchema::new(&self.schema));
+        let schema = self
+            .compiled
+            .get_or_init(|| CachedSchema::new(&self.schema));
         let answer = AnswerNode::parse(&provenance.answer, MAX_DEPTH);
-        let (outline, answer) = schema.outline().zip(answer).ok_or_else(|| refusal("one of the two is damaged"))?;
+        let (outline, answer) = schema
+            .outline()
+            .zip(answer)
+            .ok_or_else(|| refusal("one of the two is damaged"))?;
         let mut pointers = Vec::new();
         leaves(outline, &answer, &mut |pointer, is_absent| {
-            let least = if is_absent { self.absence_confidence } else { Some(self.confidence) };
-            let is_accepted = response.confidence(pointer).zip(least).is_some_and(|(own, least)| own >= least);
+            let least = if is_absent {
+                self.absence_confidence
+            } else {
+                Some(self.confidence)
+            };
+            let is_accepted = response
+                .confidence(pointer)
+                .zip(least)
+                .is_some_and(|(own, least)| own >= least);
             if !is_accepted {
                 pointers.push(pointer.to_owned());
             }
@@ -167,7 +190,10 @@ impl Threshold {
         let threshold: Self = serde_json::from_str(&read_file(path.as_ref())?)
             .map_err(|error| fault_at(&name, format_args!("it is not a threshold: {error}")))?;
         if threshold.format != FORMAT {
-            let why = format!("it has format {}, and this release reads {FORMAT}", threshold.format);
+            let why = format!(
+                "it has format {}, and this release reads {FORMAT}",
+                threshold.format
+            );
             return Err(fault_at(name, why));
         }
         Ok(threshold)
@@ -177,8 +203,15 @@ impl Threshold {
 impl fmt::Display for Threshold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [rate, share] = [self.error_rate, self.share_accepted].map(|share| 100.0 * share);
-        write!(f, "from a confidence of {:.4}, at most {rate:.1}% of values are wrong", self.confidence)?;
-        write!(f, ", with 90% certainty. That accepts {share:.0}% of the values")
+        write!(
+            f,
+            "from a confidence of {:.4}, at most {rate:.1}% of values are wrong",
+            self.confidence
+        )?;
+        write!(
+            f,
+            ", with 90% certainty. That accepts {share:.0}% of the values"
+        )
     }
 }
 

@@ -40,11 +40,16 @@ impl Calibration {
         let values = rows.iter().copied().flatten();
         let mut confidences = Vec::from_iter(values.clone().filter_map(|value| value.confidence));
         confidences.sort_by(|left, right| right.total_cmp(left));
-        let at_step = |step: usize| confidences.get((confidences.len() * step).div_ceil(STEPS).checked_sub(1)?);
+        let at_step = |step: usize| {
+            confidences.get((confidences.len() * step).div_ceil(STEPS).checked_sub(1)?)
+        };
         let mut cuts = Vec::from_iter((1..=STEPS).filter_map(at_step).copied());
         cuts.dedup();
         Self {
-            candidates: cuts.into_iter().map(|cut| (cut, Evidence::at(cut, rows))).collect(),
+            candidates: cuts
+                .into_iter()
+                .map(|cut| (cut, Evidence::at(cut, rows)))
+                .collect(),
             rows: rows.len(),
             values: values.count(),
             rate,
@@ -63,11 +68,17 @@ impl Calibration {
     fn certified_at_scale(&self, scale: f64) -> Option<Certified> {
         let share = |evidence: &Evidence| evidence.accepted as f64 / self.values as f64;
         let is_too_early = |(_, evidence): &&(f64, Evidence)| {
-            let margin = if share(evidence) >= LATEST_START { 1.0 } else { START_MARGIN };
+            let margin = if share(evidence) >= LATEST_START {
+                1.0
+            } else {
+                START_MARGIN
+            };
             !evidence.if_all_right().shows(self.rate, scale / margin)
         };
         let tested = self.candidates.iter().skip_while(is_too_early);
-        let (confidence, evidence) = tested.take_while(|(_, evidence)| evidence.shows(self.rate, scale)).last()?;
+        let (confidence, evidence) = tested
+            .take_while(|(_, evidence)| evidence.shows(self.rate, scale))
+            .last()?;
         Some(Certified {
             confidence: *confidence,
             share_accepted: share(evidence),
@@ -76,7 +87,10 @@ impl Calibration {
 
     /// About how many rows would certify something, if more rows fared as these. `None` if no number would.
     pub fn rows_needed(&self) -> Option<usize> {
-        let suffices = |rows: &usize| self.certified_at_scale(*rows as f64 / self.rows as f64).is_some();
+        let suffices = |rows: &usize| {
+            self.certified_at_scale(*rows as f64 / self.rows as f64)
+                .is_some()
+        };
         let more = |rows: &usize| Some(rows + 1 + rows / 100).filter(|rows| *rows <= MAX_ROWS);
         std::iter::successors(Some(self.rows), more).find(suffices)
     }
@@ -108,7 +122,11 @@ mod tests {
             let value = |_| {
                 let confidence = 0.7 * ease + 0.3 * random.f64();
                 // Most values share the row's luck, and so fail together.
-                let luck = if random.f64() < 0.7 { luck } else { random.f64() };
+                let luck = if random.f64() < 0.7 {
+                    luck
+                } else {
+                    random.f64()
+                };
                 Rated {
                     confidence: Some(confidence),
                     is_wrong: fails_whole || luck < self.worst_rate * (1.0 - confidence).powi(2),
@@ -131,9 +149,11 @@ mod tests {
                 let sample = Vec::from_iter((0..rows).map(|_| self.row(&mut random)));
                 let sample = Vec::from_iter(sample.iter().map(Vec::as_slice));
                 if let Some(found) = Calibration::new(&sample, 0.05).certified() {
-                    let accepted = truth.partition_point(|value| value.confidence >= Some(found.confidence));
+                    let accepted =
+                        truth.partition_point(|value| value.confidence >= Some(found.confidence));
                     certified += 1;
-                    broken += usize::from(wrong_so_far[accepted - 1] as f64 > 0.05 * accepted as f64);
+                    broken +=
+                        usize::from(wrong_so_far[accepted - 1] as f64 > 0.05 * accepted as f64);
                 }
             }
             println!("{certified} certified and {broken} broken, of {TRIALS}");
@@ -150,7 +170,10 @@ mod tests {
                 worst_rate: 0.2,
             };
             let (certified, broken) = world.trials(500);
-            assert!(certified >= TRIALS / 2 && broken <= TRIALS / 10, "{sizes:?}");
+            assert!(
+                certified >= TRIALS / 2 && broken <= TRIALS / 10,
+                "{sizes:?}"
+            );
         }
     }
 

@@ -29,9 +29,14 @@ impl Evidence {
             largest: 1,
         };
         for row in rows {
-            let is_accepted = |value: &&Rated| value.confidence.is_some_and(|own| own >= confidence);
+            let is_accepted =
+                |value: &&Rated| value.confidence.is_some_and(|own| own >= confidence);
             let accepted = row.iter().filter(is_accepted).count();
-            let wrong = row.iter().filter(is_accepted).filter(|value| value.is_wrong).count();
+            let wrong = row
+                .iter()
+                .filter(is_accepted)
+                .filter(|value| value.is_wrong)
+                .count();
             *evidence.rows.entry((accepted, wrong)).or_default() += 1;
             evidence.accepted += accepted;
             evidence.wrong += wrong;
@@ -57,7 +62,11 @@ impl Evidence {
         for ((accepted, _), count) in &self.rows {
             *rows.entry((*accepted, 0)).or_default() += count;
         }
-        Self { rows, wrong: 0, ..*self }
+        Self {
+            rows,
+            wrong: 0,
+            ..*self
+        }
     }
 
     /// The growth of a bet, row by row, that the error rate is lower. If it is not, no bettor can expect a
@@ -79,7 +88,8 @@ fn binomial_cdf(failures: f64, trials: f64, rate: f64) -> f64 {
         return 1.0;
     }
     let log_factorial = |count: f64| libm::lgamma(count + 1.0);
-    let log_ways = log_factorial(trials) - log_factorial(failures) - log_factorial(trials - failures);
+    let log_ways =
+        log_factorial(trials) - log_factorial(failures) - log_factorial(trials - failures);
     let mut term = (log_ways + failures * rate.ln() + (trials - failures) * (-rate).ln_1p()).exp();
     let mut sum = 0.0;
     let mut count = failures;
