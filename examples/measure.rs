@@ -38,7 +38,7 @@ async fn main() -> Result<(), Box<dyn Error>> {
     batch = batch.votes(number(flag("--votes"), 1)?);
     if let Some(path) = flag("--choices") {
         let choices: Vec<String> = serde_json::from_str(&read_to_string(path)?)?;
-        batch = batch.choices("", choices);
+        batch = batch.choices(flag("--at").map_or("", String::as_str), choices);
     }
     if let Some(path) = flag("--examples") {
         for line in read_to_string(path)?.lines().take(FIXED_EXAMPLES) {
@@ -49,6 +49,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     if let Some(path) = flag("--pool") {
         batch = batch.examples_from(&Labelled::open(path)?);
     }
+    batch = batch.narrow_choices(flag("--narrow").is_some_and(|answer| answer == "yes"));
+    batch = batch.max_examples(number(flag("--count"), 8)?);
     let (results, page) = (flag("--save"), flag("--html"));
     if let Some(unknown) = flags.keys().next() {
         return Err(format!("there is no flag {unknown}").into());

@@ -136,17 +136,27 @@ impl ExampleValidator<'_> {
         })
     }
 
-    /// The value of a JSON text that is valid as it stands.
-    pub fn valid_value(&self, json: &str) -> Result<AnswerNode, String> {
-        let read = |json: &str, is_strict| {
-            let scope = Scope {
-                options: self.scope.options.strict(is_strict),
-                ..self.scope
-            };
-            let mut reading = ValueReader::new(self.converter, scope).read_json(json);
-            Choices::check(self.choices, &mut reading, false);
-            reading.outcome
+    /// The value of an answer from elsewhere, with the repairs that a reply would get.
+    #[cfg(feature = "eval")]
+    pub fn answer(&self, json: &str) -> Result<AnswerNode, String> {
+        let reading = self.read(json, false);
+        reading.outcome.map_err(listed)?;
+        let tree = reading.answer.and_then(Answer::into_tree);
+        tree.ok_or_else(|| "it is not JSON".into())
+    }
+
+    fn read(&self, json: &str, is_strict: bool) -> Reading {
+        let scope = Scope {
+            options: self.scope.options.strict(is_strict),
+            ..self.scope
         };
+        let mut reading = ValueReader::new(self.converter, scope).read_json(json);
+        Choices::check(self.choices, &mut reading, false);
+        reading
+    }
+
+    fn valid_value(&self, json: &str) -> Result<AnswerNode, String> {
+        let read = |json: &str, is_strict| self.read(json, is_strict).outcome;
         let mut json = Cow::from(json);
         if read(&json, true).is_err() {
             let repairs = read(&json, false).unwrap_or_default();

@@ -80,7 +80,7 @@ impl<'a> Scorer<'a> {
         for (row, mut result) in rows.rows().iter().zip(results) {
             let label = validator.label(rows, row)?;
             let json = result.value.as_deref().map_or("", |value| value.get());
-            let answer = result.error.is_none().then(|| validator.valid_value(json));
+            let answer = result.error.is_none().then(|| validator.answer(json));
             if let Some(Err(why)) = &answer {
                 result.error = Some(format!("its value breaks the type: {why}"));
             }
