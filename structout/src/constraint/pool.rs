@@ -6,6 +6,7 @@ use crate::chat::{Error, Prompt, Role};
 use crate::labelled::{Labelled, Row};
 use crate::report::EACH;
 use crate::value::AnswerNode;
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 const DEFAULT_COUNT: usize = 8;
@@ -59,9 +60,9 @@ pub(crate) struct Pool<'a> {
 
 /// The rows nearest to one prompt.
 pub(crate) struct Neighbours<'a> {
-    /// The nearest first.
+    /// The best first.
     rows: Vec<&'a Row>,
-    /// The nearest last, since a model heeds most what it has just read.
+    /// The best last, since a model heeds most what it has just read.
     pub examples: Vec<Example>,
 }
 
@@ -89,6 +90,7 @@ impl<'a> Pool<'a> {
         let rows = self
             .rows
             .nearest(query, count.saturating_add(SPARE_ROWS), &excluded);
+        let rows = by_support(rows, count / 2 + 1);
 
         let mut examples = Vec::new();
         let mut bytes = 0;
@@ -127,6 +129,26 @@ impl Neighbours<'_> {
         values.retain(|value| choices.list.has(value));
         (!values.is_empty()).then(|| choices.with_list(ChoiceList::new(values)))
     }
+}
+
+/// Moves up the rows whose label other near rows share, since one near row can be a fluke. Past
+/// `most_alike` rows a label gives way, so that the model is shown others too.
+fn by_support(nearest: Vec<&Row>, most_alike: usize) -> Vec<&Row> {
+    let mut support: HashMap<&str, (usize, f64)> = HashMap::new();
+    let mut rows = Vec::new();
+    for (rank, row) in nearest.into_iter().enumerate() {
+        let (count, weight) = support.entry(&row.label).or_default();
+        rows.push((*count >= most_alike, row));
+        *count += 1;
+        *weight += 1.0 / (rank as f64 + 1.5);
+    }
+    let weight = |row: &Row| support[&*row.label].1;
+    rows.sort_by(|(left_gives_way, left), (right_gives_way, right)| {
+        left_gives_way
+            .cmp(right_gives_way)
+            .then(weight(right).total_cmp(&weight(left)))
+    });
+    rows.into_iter().map(|(_, row)| row).collect()
 }
 
 fn add_strings_at(node: &AnswerNode, steps: &[String], strings: &mut Vec<String>) {
