@@ -91,6 +91,7 @@ mod manual {
         attributes "docs/attributes.md"
         parsing "docs/parsing.md"
         providers "docs/providers.md"
+        measuring "docs/measuring.md"
         steering "docs/steering.md"
         streaming "docs/streaming.md"
         testing "docs/testing.md"
