@@ -165,7 +165,8 @@ fn add_strings_at(node: &AnswerNode, steps: &[String], strings: &mut Vec<String>
 /// The text that the pool's rows are compared with: the source, or else the user's last words.
 fn query_of(prompt: &Prompt) -> &str {
     if let Some(source) = &prompt.source {
-        return source.text();
+        // A chunk's context is left out.
+        return source.document().get(source.span()).unwrap_or_default();
     }
     let mut messages = prompt.messages().iter();
     let last = messages.rfind(|message| message.role == Role::User);

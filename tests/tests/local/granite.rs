@@ -4,6 +4,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::sync::{Arc, LazyLock};
+use structout::eval::Labelled;
 use structout::{Client, ErrorKind, Structured};
 use structout_providers::Local;
 
@@ -100,5 +101,31 @@ async fn lists_of_other_shapes_keep_to_their_types() {
     assert_eq!(
         Value::from_iter(stays.map(|stay| stay["city"].clone())),
         trip["cities"]
+    );
+}
+
+#[tokio::test]
+#[ignore = "downloads a model"]
+async fn it_follows_a_pool_and_its_votes_differ_where_it_must_guess() {
+    let pool = Labelled::new([
+        ("My parcel has not arrived", "X1"),
+        ("The parcel came late", "X1"),
+        ("I was charged twice", "Y2"),
+        ("Why was my card charged?", "Y2"),
+    ]);
+    let rows = Labelled::new([
+        ("Where is my parcel?", "X1"),
+        ("You charged me too much", "Y2"),
+    ]);
+    let batch = String::batch(&client()).choices("", ["X1", "Y2"]);
+    let batch = batch.examples_from(&pool.unwrap()).confidence(true);
+    let run = batch.evaluate(&rows.unwrap()).await.unwrap();
+    assert_eq!(run.whole_records(), 2, "{run}");
+
+    let guess = u16::generate(&client(), "Pick a random number.").votes(5);
+    let full = guess.response().await.unwrap();
+    assert!(
+        full.confidence("").is_some_and(|share| share < 1.0),
+        "{full:?}"
     );
 }

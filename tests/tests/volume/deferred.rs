@@ -418,3 +418,24 @@ async fn recorded_jobs_and_results_are_read() {
         assert_eq!(mock.state().count(Step::Poll), 2, "{vendor:?}");
     }
 }
+
+#[tokio::test]
+async fn a_rows_votes_share_a_job_and_a_folder_knows_its_pool() {
+    use structout::eval::Labelled;
+    let answered = AtomicUsize::new(0);
+    let fate = move |_: &Asked| reply(answered.fetch_add(1, Ordering::Relaxed).min(1));
+    let (mock, place) = (Mock::new(Vendor::OpenAi, fate).await, Place::new());
+    let batch = |label: u32| {
+        let pool = Labelled::new([("An example", label)]).unwrap();
+        numbers(&mock, &place).votes(3).examples_from(&pool)
+    };
+    for _ in 0..2 {
+        let full = outcomes(batch(5).run(rows(1))).await.remove(0).unwrap();
+        assert_eq!((full.value, full.confidence("")), (1, Some(2.0 / 3.0)));
+    }
+    assert_eq!(mock.sizes(), [3]);
+    assert_eq!(
+        error_of_all(batch(6).run(rows(1))).await.kind(),
+        ErrorKind::Config
+    );
+}
