@@ -48,6 +48,11 @@ impl Network {
     /// Loads the weights from safetensors files, as 8-bit integers or as floats.
     pub fn load(config: &Config, files: &[PathBuf], is_quantized: bool) -> Result<Self, LoadError> {
         let weights = Weights::open(files)?;
+        let layers = config.num_hidden_layers;
+        if weights.has(&format!("model.layers.{layers}.input_layernorm.weight")) {
+            let why = format!("the weights have more layers than the {layers} of config.json");
+            return Err(LoadError::new(why));
+        }
         let width = config.hidden_size;
         let threads = ThreadPoolBuilder::new().build().map_err(LoadError::new)?;
         let matrix =

@@ -85,7 +85,12 @@ impl<'a> Download<'a> {
         let fetch = |name| self.fetch(folder, revision, name);
         // A model that cannot run here is refused before its gigabytes are fetched.
         fetch(CONFIG).await?;
-        Config::new(&read_json(&folder.join(CONFIG))?).map_err(load_error)?;
+        let path = folder.join(CONFIG);
+        if let Err(why) = Config::new(&read_json(&path)?) {
+            // The model's owner may mend it.
+            _ = std::fs::remove_file(path);
+            return Err(load_error(why));
+        }
         for name in REQUIRED {
             fetch(name).await?;
         }

@@ -2,7 +2,7 @@
 
 use super::download::Download;
 use super::error::load_error;
-use super::files::{file_error, is_plain_name, is_usable};
+use super::files::{CONFIG, file_error, is_plain_name, is_usable};
 use super::hub::{Env, Hub, commit_in};
 use std::path::{Path, PathBuf};
 use structout::Error;
@@ -58,8 +58,8 @@ pub(super) async fn folder_of(
         // A usable model on disk works without the network.
         Err(_) if has_own => {}
         Err(error) => {
-            // The commit may be gone, so the next attempt must start from the main branch.
-            if error.status() == Some(404) {
+            // The commit may be gone or refused, so the next attempt must start from the main branch.
+            if error.status() == Some(404) || !folder.join(CONFIG).exists() {
                 _ = std::fs::remove_file(root.join(REVISION));
             }
             return Err(error);

@@ -31,6 +31,12 @@ pub(crate) trait Syntax {
         true
     }
 
+    /// The derived type that the answer, or each of its rows, is decoded to.
+    #[cfg(feature = "eval")]
+    fn shape(&self) -> Option<&'static Shape> {
+        None
+    }
+
     /// Writes a valid value as the model should write it.
     fn write(&self, value: &AnswerNode) -> String {
         format!("{value:#}")
@@ -73,6 +79,11 @@ impl ShapeSyntax {
 }
 
 impl Syntax for ShapeSyntax {
+    #[cfg(feature = "eval")]
+    fn shape(&self) -> Option<&'static Shape> {
+        Some(self.shape)
+    }
+
     fn target(&self) -> Target<'_> {
         target_of(self.shape)
     }

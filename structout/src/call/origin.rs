@@ -3,8 +3,11 @@
 use super::client::Client;
 use crate::chat::Attempt;
 use crate::codec::{GenerationOptions, SettingsIdentity};
+use crate::compare::leaves;
 use crate::constraint::Constraints;
+use crate::converter::ErasedConverter;
 use crate::disk::digest_of;
+use crate::route::AcceptedBody;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -12,8 +15,8 @@ use std::collections::BTreeSet;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Provenance {
     pub origin: Origin,
-    /// The answer as JSON.
-    pub answer: String,
+    /// The pointer of each of the answer's leaves, and whether its value is absent.
+    pub leaves: Vec<(String, bool)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,13 +29,32 @@ pub(crate) struct Origin {
     pub settings: String,
 }
 
-impl Origin {
+impl Provenance {
+    /// `None` if the converter has no schema.
     pub(super) fn of(
         client: &Client,
-        schema: &str,
+        converter: &dyn ErasedConverter,
         constraints: &Constraints,
         attempts: &[Attempt],
-    ) -> Self {
+        body: &AcceptedBody,
+    ) -> Option<Box<Self>> {
+        let mut all = Vec::new();
+        leaves(
+            &constraints.outline(converter)?,
+            body.tree()?,
+            &mut |pointer, is_absent| {
+                all.push((pointer.to_owned(), is_absent));
+            },
+        );
+        Some(Box::new(Self {
+            origin: Origin::of(client, converter.answer_schema()?, constraints, attempts),
+            leaves: all,
+        }))
+    }
+}
+
+impl Origin {
+    fn of(client: &Client, schema: &str, constraints: &Constraints, attempts: &[Attempt]) -> Self {
         let settings = &client.settings;
         let generation = GenerationOptions {
             max_tokens: None,

@@ -2,13 +2,14 @@
 
 use super::client::Client;
 #[cfg(feature = "eval")]
-use super::origin::{Origin, Provenance};
+use super::origin::Provenance;
 use super::response::{Exchange, Response};
-use crate::chat::{Attempt, Error, Prompt};
+use crate::chat::{Attempt, Error, ErrorKind, Prompt};
 use crate::codec::{Codec, Subject};
 use crate::constraint::Constraints;
 use crate::converter::ErasedConverter;
 use crate::extract::{ProgressCallback, answer_prompt};
+use crate::report::Violation;
 use crate::route::{Accepted, CallContext, Router};
 use crate::scope::Scope;
 use crate::send::{CallIdentity, CallStats, Totals, trace};
@@ -129,14 +130,21 @@ impl CallSpec<'_> {
         answer_prompt(router, schemas, &self.on_progress).await
     }
 
-    #[cfg(feature = "eval")]
-    fn provenance(&self, attempts: &[Attempt], answer: &str) -> Option<Box<Provenance>> {
-        let constraints = self.constraints.as_ref().ok()?;
-        let schema = self.converter.answer_schema()?;
-        Some(Box::new(Provenance {
-            origin: Origin::of(&self.client, schema, constraints, attempts),
-            answer: answer.to_owned(),
-        }))
+    /// Says what to do if the model has found nothing to quote for a required field.
+    fn with_advice(&self, error: Error) -> Error {
+        let has_quotes = self
+            .constraints
+            .as_ref()
+            .is_ok_and(|all| all.quotes.is_some());
+        let is_null = |violation: &Violation| violation.found() == Some("null");
+        if error.kind() == ErrorKind::Invalid
+            && has_quotes
+            && error.violations().iter().any(is_null)
+        {
+            return error
+                .with_remark("if the source may lack this value, make its field an `Option`");
+        }
+        error
     }
 
     fn respond(
@@ -153,6 +161,7 @@ impl CallSpec<'_> {
         } = match outcome {
             Ok(accepted) => accepted,
             Err(error) => {
+                let error = self.with_advice(error);
                 let error = error.with_attempts(attempts).with_usage(totals.usage);
                 return Err(error.with_last_answer(totals.last_answer));
             }
@@ -170,20 +179,26 @@ impl CallSpec<'_> {
             .map(|schema| &**schema);
         let confidence = wants_confidence.then(|| body.confidence()).flatten();
         let evidence = source.map(|source| Box::new(body.evidence(marked, source.text())));
-        let answer = body.into_text();
         Ok(Response {
             value: (),
             usage: totals.usage,
             #[cfg(feature = "eval")]
-            provenance: confidence
-                .as_ref()
-                .and_then(|_| self.provenance(&attempts, &answer)),
+            provenance: confidence.as_ref().and_then(|_| {
+                let constraints = self.constraints.as_ref().ok()?;
+                Provenance::of(
+                    &self.client,
+                    &*self.converter,
+                    constraints,
+                    &attempts,
+                    &body,
+                )
+            }),
             attempts,
             repairs,
             mode,
             confidence,
             evidence,
-            exchange: Exchange::new(prompt, answer),
+            exchange: Exchange::new(prompt, body.into_text()),
         })
     }
 }

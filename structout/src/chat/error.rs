@@ -215,7 +215,6 @@ impl Error {
         self
     }
 
-    #[cfg(feature = "cache")]
     pub(crate) fn with_remark(mut self, remark: impl fmt::Display) -> Self {
         self.0.message = format!("{} ({remark})", self.message());
         self

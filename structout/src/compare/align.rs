@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 /// The most items of each list in one optimal assignment, which takes quadratic memory.
 const MAX_BLOCK: usize = 2500;
 
-/// For each item of `right`, the index of its partner in `left`. Items that share no leaf are never paired.
+/// For each item of `right`, the index of its partner in `left`. Unequal items that share no leaf are never paired.
 pub(crate) fn align(left: &[Fingerprint], right: &[Fingerprint]) -> Vec<Option<usize>> {
     let mut alignment = Alignment {
         left,
@@ -52,9 +52,7 @@ impl Alignment<'_> {
     fn pair_equal_items(&mut self) {
         let mut copies: HashMap<_, VecDeque<_>> = HashMap::new();
         for (index, item) in self.left.iter().enumerate() {
-            if !item.leaves().is_empty() {
-                copies.entry(item).or_default().push_back(index);
-            }
+            copies.entry(item).or_default().push_back(index);
         }
         for (right, item) in self.right.iter().enumerate() {
             if let Some(left) = copies.get_mut(item).and_then(VecDeque::pop_front) {

@@ -1,8 +1,8 @@
 //! A value as the set of its leaves, by which list items are matched.
 
-use super::equality::{is_absent, scalar_key, variant_key};
+use super::equality::{Form, form_of, leaf_key, variant_key};
 use crate::schema::{ObjectKind, Outline, OutlineId};
-use crate::value::{AnswerNode, Content};
+use crate::value::AnswerNode;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The sorted hashes of a value's leaves, each with its path. A list's order is left out.
@@ -36,26 +36,26 @@ fn add_leaves(
     leaves: &mut Vec<u64>,
 ) {
     let entry = outline.entry(id);
-    match &node.content {
-        _ if is_absent(node) => {}
-        Content::List(items) => {
-            for (index, item) in items.iter().enumerate() {
-                let path = hash((path, entry.is_tuple().then_some(index)));
+    match form_of(outline, entry, node) {
+        Form::Absent => {}
+        Form::List => {
+            for (index, item) in node.items().iter().enumerate() {
+                let path = hash((path, entry.is_positional.then_some(index)));
                 add_leaves(outline, entry.item(index), item, path, leaves);
             }
         }
-        Content::Object(members) => {
+        Form::Object => {
             let path = hash((path, variant_key(entry, node)));
             if entry.kind == ObjectKind::KeyedEnum {
                 leaves.push(path);
             }
-            for (key, value) in members {
+            for (key, value) in node.members() {
                 if entry.kind != ObjectKind::Cited || key != "quote" {
                     add_leaves(outline, entry.member(key), value, hash((path, key)), leaves);
                 }
             }
         }
-        _ => leaves.push(hash((path, scalar_key(entry, node)))),
+        Form::Leaf => leaves.push(hash((path, leaf_key(entry, node)))),
     }
 }
 

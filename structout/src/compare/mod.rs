@@ -7,6 +7,6 @@ mod fingerprint;
 mod walk;
 
 pub(crate) use align::align;
-pub(crate) use equality::{is_absent, scalar_key, variant_key};
+pub(crate) use equality::{Form, form_of, leaf_key, variant_key};
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use walk::{Leaf, Outcome, compare, leaves, with_ancestors};

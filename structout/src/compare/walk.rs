@@ -1,7 +1,7 @@
 //! Walks a label and an answer side by side, and gives each leaf its outcome.
 
 use super::align::align;
-use super::equality::{is_absent, scalar_key, variant_key};
+use super::equality::{Form, form_of, leaf_key, variant_key};
 use super::fingerprint::Fingerprint;
 use crate::report::{EACH, escaped_step};
 use crate::schema::{ObjectKind, Outline, OutlineEntry, OutlineId};
@@ -79,21 +79,29 @@ struct Walk<'a> {
 impl Walk<'_> {
     fn values(&mut self, id: OutlineId, label: Side<'_>, answer: Side<'_>) {
         let entry = self.outline.entry(id);
-        let [label, answer] = [label, answer].map(|side| side.filter(|node| !is_absent(node)));
-        match (label, answer) {
-            (None, None) => self.leaf(Outcome::Absent, None, None),
-            (Some(left), Some(right)) if !are_comparable(entry, left, right) => {
+        let form =
+            |side: Side<'_>| side.map_or(Form::Absent, |node| form_of(self.outline, entry, node));
+        let forms = [label, answer].map(form);
+        let label = label.filter(|_| forms[0] != Form::Absent);
+        let answer = answer.filter(|_| forms[1] != Form::Absent);
+        match forms {
+            [Form::Absent | Form::Leaf, Form::Absent | Form::Leaf] => {
+                let is_equal = |(left, right)| leaf_key(entry, left) == leaf_key(entry, right);
+                self.leaf(label.zip(answer).is_some_and(is_equal), label, answer);
+            }
+            [Form::Absent | Form::List, Form::Absent | Form::List] => {
+                self.lists(entry, label, answer)
+            }
+            [Form::Absent | Form::Object, Form::Absent | Form::Object] => {
+                self.objects(entry, label, answer)
+            }
+            _ if entry.kind == ObjectKind::KeyedEnum && !forms.contains(&Form::List) => {
+                self.objects(entry, label, answer)
+            }
+            _ => {
                 self.values(id, label, None);
                 self.values(id, None, answer);
             }
-            (Some(node), _) | (_, Some(node)) if node.is_list() => self.lists(entry, label, answer),
-            (Some(node), _) | (_, Some(node)) if node.is_object() => {
-                self.objects(entry, label, answer)
-            }
-            (Some(left), Some(right)) if scalar_key(entry, left) != scalar_key(entry, right) => {
-                self.leaf(Outcome::Wrong, label, answer);
-            }
-            _ => self.leaf(outcome_if_equal(label, answer), label, answer),
         }
     }
 
@@ -104,21 +112,28 @@ impl Walk<'_> {
                 members.entry(key).or_default()[side] = Some(value);
             }
         }
+        let is_same = |(left, right)| variant_key(entry, left) == variant_key(entry, right);
+        let is_one_variant = label.zip(answer).is_none_or(is_same);
         match entry.kind {
             // Many passages can show the same value, so only the value counts.
             ObjectKind::Cited => _ = members.remove("quote"),
-            ObjectKind::KeyedEnum => self.leaf(outcome_if_equal(label, answer), label, answer),
-            _ if members.is_empty() && entry.properties.is_empty() => {
-                self.leaf(Outcome::Absent, None, None)
-            }
+            ObjectKind::KeyedEnum => self.leaf(is_one_variant, label, answer),
+            _ if members.is_empty() && entry.properties.is_empty() => self.leaf(true, None, None),
             _ => {}
         }
+        let is_tag = |key| matches!(&entry.kind, ObjectKind::Tagged { tags } if tags.contains(key));
         for (key, id) in &entry.properties {
             // The keys of an enum's other variants are not absent values.
             let left_out = (entry.kind == ObjectKind::Record).then_some([None, None]);
             if let Some([label, answer]) = members.remove(&**key).or(left_out) {
                 let step = escaped_step(key);
-                self.part([&step, &step], *id, label, answer);
+                if is_one_variant || is_tag(key) || label.is_none() || answer.is_none() {
+                    self.part([&step, &step], *id, label, answer);
+                } else {
+                    // The same key means something else in another variant.
+                    self.part([&step, &step], *id, label, None);
+                    self.part([&step, &step], *id, None, answer);
+                }
             }
         }
         for (key, [label, answer]) in members {
@@ -133,7 +148,7 @@ impl Walk<'_> {
 
     fn lists(&mut self, entry: &OutlineEntry, label: Side<'_>, answer: Side<'_>) {
         let [labels, answers] = [label, answer].map(|list| list.map_or(&[][..], AnswerNode::items));
-        if entry.is_tuple() {
+        if entry.is_positional {
             for index in 0..labels.len().max(answers.len()) {
                 let step = index.to_string();
                 self.part(
@@ -158,10 +173,8 @@ impl Walk<'_> {
                 answers.get(index),
             );
         }
-        for (label, fingerprint) in unpaired.into_iter().zip(left) {
-            if label.is_some() && !fingerprint.leaves().is_empty() {
-                self.part([MISSING_ITEM, EACH], entry.items, label, None);
-            }
+        for label in unpaired.into_iter().flatten() {
+            self.part([MISSING_ITEM, EACH], entry.items, Some(label), None);
         }
     }
 
@@ -175,7 +188,14 @@ impl Walk<'_> {
         self.field.truncate(field_len);
     }
 
-    fn leaf(&mut self, outcome: Outcome, label: Side<'_>, answer: Side<'_>) {
+    fn leaf(&mut self, is_equal: bool, label: Side<'_>, answer: Side<'_>) {
+        let outcome = match (label, answer) {
+            (Some(_), Some(_)) if is_equal => Outcome::Right,
+            (Some(_), Some(_)) => Outcome::Wrong,
+            (Some(_), None) => Outcome::Missed,
+            (None, Some(_)) => Outcome::Spurious,
+            (None, None) => Outcome::Absent,
+        };
         (self.visit)(Leaf {
             pointer: &self.pointer,
             field: &self.field,
@@ -183,23 +203,5 @@ impl Walk<'_> {
             label,
             answer,
         });
-    }
-}
-
-/// Whether two values are of one kind and variant. Otherwise their parts mean different things.
-fn are_comparable(entry: &OutlineEntry, left: &AnswerNode, right: &AnswerNode) -> bool {
-    if !left.is_container() && !right.is_container() {
-        return true;
-    }
-    let is_same_kind = left.is_list() == right.is_list() && left.is_object() == right.is_object();
-    is_same_kind && (left.is_list() || variant_key(entry, left) == variant_key(entry, right))
-}
-
-fn outcome_if_equal(label: Side<'_>, answer: Side<'_>) -> Outcome {
-    match (label, answer) {
-        (Some(_), Some(_)) => Outcome::Right,
-        (Some(_), None) => Outcome::Missed,
-        (None, Some(_)) => Outcome::Spurious,
-        (None, None) => Outcome::Absent,
     }
 }

@@ -3,7 +3,7 @@
 use super::choices::{ChoiceList, Choices, Narrowed};
 use super::examples::{Example, ExampleValidator, RawExample};
 #[cfg(feature = "eval")]
-use super::pool::PoolSettings;
+use super::pool::{PoolSettings, in_pool};
 use super::quotes::{CompileQuotes, SourceConstraint};
 use super::unusable::unusable;
 use crate::chat::{Error, ErrorKind, Outlook};
@@ -12,6 +12,8 @@ use crate::dialect::{CachedSchema, LoweringOptions};
 use crate::scope::{Detail, Scope};
 use crate::source::Source;
 use crate::sync::lock;
+#[cfg(feature = "eval")]
+use crate::{schema::Outline, shape::Defaults};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
@@ -96,7 +98,10 @@ impl ConstraintsBuilder {
         }
         #[cfg(feature = "eval")]
         if let Some(rows) = &constraints.pool.rows {
-            constraints.validator(converter, scope).check_labels(rows)?;
+            constraints
+                .validator(converter, scope)
+                .check_labels(rows)
+                .map_err(in_pool)?;
         }
         Ok(constraints)
     }
@@ -122,7 +127,7 @@ impl Constraints {
     }
 
     #[cfg(feature = "eval")]
-    pub fn with_neighbours(&self, neighbours: Vec<Example>) -> Self {
+    pub fn with_neighbours(&self, neighbours: &[Example]) -> Self {
         Self {
             neighbours: neighbours.into(),
             ..self.clone()
@@ -136,6 +141,17 @@ impl Constraints {
             narrowed: Arc::default(),
             ..self.clone()
         }
+    }
+
+    /// How the converter's answers are compared. `None` if it has no schema.
+    #[cfg(feature = "eval")]
+    pub fn outline(&self, converter: &dyn ErasedConverter) -> Option<Outline> {
+        let schema = self.schema.as_ref()?.compiled()?;
+        let shape = converter.syntax().and_then(|syntax| syntax.shape());
+        Some(Outline::of(
+            schema,
+            &shape.map(Defaults::of).unwrap_or_default(),
+        ))
     }
 
     /// The validator of examples and labels, which holds them to these constraints.

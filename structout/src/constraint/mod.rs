@@ -18,4 +18,4 @@ pub(crate) use examples::{Example, ExampleAnswer, unusable_example};
 pub(crate) use quotes::{CompileQuotes, SourceConstraint, compile_quotes};
 pub(crate) use saved_reply::read_from_source;
 #[cfg(feature = "eval")]
-pub(crate) use {examples::ExampleValidator, pool::Pool};
+pub(crate) use {examples::ExampleValidator, pool::Pool, pool::query_of};

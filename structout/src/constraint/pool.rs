@@ -60,7 +60,7 @@ pub(crate) struct Pool<'a> {
 
 /// The rows nearest to one prompt.
 pub(crate) struct Neighbours<'a> {
-    /// The best first.
+    /// Those that share a word with the prompt, the best first.
     rows: Vec<&'a Row>,
     /// The best last, since a model heeds most what it has just read.
     pub examples: Vec<Example>,
@@ -87,15 +87,23 @@ impl<'a> Pool<'a> {
         let query = query_of(prompt);
         let excluded = [self.own_rows, self.rows.positions_of(query)].concat();
         let count = self.settings.count;
-        let rows = self
-            .rows
-            .nearest(query, count.saturating_add(SPARE_ROWS), &excluded);
-        let rows = by_support(rows, count / 2 + 1);
+        let wanted = count.saturating_add(SPARE_ROWS);
+        let rows = by_support(self.rows.nearest(query, wanted, &excluded), count / 2 + 1);
+        // Rows that share no word with the text still show the form of an answer.
+        let is_other = |(position, row): &(usize, &Row)| {
+            !excluded.contains(position) && !rows.iter().any(|near| std::ptr::eq(*near, *row))
+        };
+        let others = self.rows.rows().iter().enumerate().filter(is_other);
 
         let mut examples = Vec::new();
         let mut bytes = 0;
         let mut first_fault = None;
-        for row in &rows {
+        for row in rows
+            .iter()
+            .copied()
+            .chain(others.map(|(_, row)| row))
+            .take(wanted)
+        {
             let with_row = bytes + row.text.len() + row.label.len();
             if examples.len() == count || (with_row > MAX_BYTES && !examples.is_empty()) {
                 continue;
@@ -110,7 +118,7 @@ impl<'a> Pool<'a> {
             }
         }
         if let Some(fault) = first_fault.filter(|_| examples.is_empty()) {
-            return Err(fault);
+            return Err(in_pool(fault));
         }
         examples.reverse();
         Ok(Neighbours { rows, examples })
@@ -118,16 +126,19 @@ impl<'a> Pool<'a> {
 }
 
 impl Neighbours<'_> {
-    /// The list with only the values that the neighbours and the fixed examples have. `None` if they have none.
+    /// The list with only the values that the neighbours and all examples have. `None` if they have
+    /// none, or if no row is near.
     pub fn narrow(&self, choices: &Choices, fixed: &[Example]) -> Option<Choices> {
         let labels = self.rows.iter().map(|row| row.label.clone());
+        let shown = fixed.iter().chain(&self.examples);
         let mut values = Vec::new();
-        for label in labels.chain(fixed.iter().map(Example::answer_text)) {
+        for label in labels.chain(shown.map(Example::answer_text)) {
             let label = AnswerNode::parse(&label, usize::MAX)?;
             add_strings_at(&label, &choices.steps, &mut values);
         }
         values.retain(|value| choices.list.has(value));
-        (!values.is_empty()).then(|| choices.with_list(ChoiceList::new(values)))
+        (!values.is_empty() && !self.rows.is_empty())
+            .then(|| choices.with_list(ChoiceList::new(values)))
     }
 }
 
@@ -162,8 +173,15 @@ fn add_strings_at(node: &AnswerNode, steps: &[String], strings: &mut Vec<String>
     }
 }
 
+pub(super) fn in_pool(error: Error) -> Error {
+    Error::new(
+        error.kind(),
+        format_args!("in the pool, {}", error.message()),
+    )
+}
+
 /// The text that the pool's rows are compared with: the source, or else the user's last words.
-fn query_of(prompt: &Prompt) -> &str {
+pub(crate) fn query_of(prompt: &Prompt) -> &str {
     if let Some(source) = &prompt.source {
         // A chunk's context is left out.
         return source.document().get(source.span()).unwrap_or_default();

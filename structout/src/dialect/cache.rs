@@ -3,8 +3,6 @@
 use super::LoweringOptions;
 use super::lowered::Lowered;
 use crate::render::QUOTED;
-#[cfg(feature = "eval")]
-use crate::schema::Outline;
 use crate::schema::{Json, Schema};
 use crate::sync::lock;
 use std::collections::{BTreeMap, HashMap};
@@ -22,8 +20,6 @@ pub(crate) struct CachedSchema {
     json: Option<Json>,
     mentions_quotes: bool,
     compiled: OnceLock<Arc<Schema>>,
-    #[cfg(feature = "eval")]
-    outline: OnceLock<Outline>,
     lowered: Mutex<HashMap<LoweringOptions, Result<Arc<Lowered>, String>>>,
 }
 
@@ -37,8 +33,6 @@ impl CachedSchema {
             // An escape may hide the keyword from a search of the text.
             mentions_quotes: text.contains(QUOTED) || text.contains("\\u"),
             compiled: OnceLock::new(),
-            #[cfg(feature = "eval")]
-            outline: OnceLock::new(),
             lowered: Mutex::default(),
         }
     }
@@ -56,12 +50,6 @@ impl CachedSchema {
     pub fn with_quotes(&self) -> Option<&Arc<Schema>> {
         let schema = self.mentions_quotes.then(|| self.compiled())??;
         schema.has_quotes().then_some(schema)
-    }
-
-    #[cfg(feature = "eval")]
-    pub fn outline(&self) -> Option<&Outline> {
-        let schema = self.compiled()?;
-        Some(self.outline.get_or_init(|| Outline::of(schema)))
     }
 
     pub fn lowered(&self, options: LoweringOptions) -> Result<Arc<Lowered>, String> {

@@ -25,16 +25,14 @@ pub struct Evaluation {
     pub(super) rows: Labelled,
     pub(super) scored: Vec<ScoredRow>,
     pub(super) by_field: BTreeMap<String, FieldCounts>,
-    pub(super) schema: String,
 }
 
 impl Evaluation {
-    pub(super) fn new(rows: &Labelled, schema: &str) -> Self {
+    pub(super) fn new(rows: &Labelled) -> Self {
         Self {
             rows: rows.clone(),
             scored: Vec::new(),
             by_field: BTreeMap::new(),
-            schema: schema.to_owned(),
         }
     }
 

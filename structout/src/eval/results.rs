@@ -2,6 +2,7 @@
 
 use crate::call::Origin;
 use crate::chat::{Error, Usage};
+use crate::disk::Digest;
 use crate::labelled::{Labelled, RowId, fault_at, json_lines, read_file};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -22,7 +23,10 @@ pub(super) struct RowResult {
     #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "as_text")]
     pub error: Option<String>,
     /// The confidence of each value, by its pointer.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(
+        skip_serializing_if = "BTreeMap::is_empty",
+        deserialize_with = "without_nulls"
+    )]
     pub confidence: BTreeMap<String, f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub attempts: Option<usize>,
@@ -43,6 +47,16 @@ fn even_if_null<'de, D: Deserializer<'de>>(
     Deserialize::deserialize(deserializer).map(Some)
 }
 
+fn without_nulls<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, f64>, D::Error> {
+    let all: Option<BTreeMap<String, Option<f64>>> = Deserialize::deserialize(deserializer)?;
+    let entries = all.into_iter().flatten();
+    Ok(entries
+        .filter_map(|(pointer, confidence)| Some((pointer, confidence?)))
+        .collect())
+}
+
 fn as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     Ok(match Value::deserialize(deserializer)? {
         Value::Null => None,
@@ -56,6 +70,7 @@ fn as_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>,
 struct RowKeys {
     id: Option<RowId>,
     text: Option<String>,
+    text_digest: Option<String>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -71,6 +86,8 @@ struct Line<'a> {
     id: Option<&'a RowId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text_digest: Option<String>,
     #[serde(flatten)]
     result: &'a RowResult,
 }
@@ -85,6 +102,7 @@ pub(super) fn write_results<'a>(
             let line = Line {
                 id: row.id.as_ref(),
                 text: row.id.is_none().then_some(&row.text),
+                text_digest: row.id.is_some().then(|| digest_of_text(&row.text)),
                 result,
             };
             serde_json::to_writer(&mut *file, &line)?;
@@ -124,6 +142,9 @@ pub(super) fn read_results(path: &Path, rows: &Labelled) -> Result<Vec<RowResult
         if result.value.is_none() && result.error.is_none() {
             return Err(fault("it has neither a `value` nor an `error`"));
         }
+        let digest = keys
+            .text_digest
+            .or(keys.text.as_deref().map(digest_of_text));
         let key = match (keys.id, keys.text) {
             (Some(id), text) if has_ids || text.is_none() => Key::Id(id.to_string()),
             (_, Some(text)) => Key::Text(text),
@@ -132,7 +153,7 @@ pub(super) fn read_results(path: &Path, rows: &Labelled) -> Result<Vec<RowResult
         if matches!(key, Key::Id(_)) && by_key.contains_key(&key) {
             return Err(fault("an earlier line has the same `id`"));
         }
-        by_key.entry(key).or_default().push_back(result);
+        by_key.entry(key).or_default().push_back((digest, result));
         count += 1;
     }
 
@@ -150,7 +171,18 @@ pub(super) fn read_results(path: &Path, rows: &Labelled) -> Result<Vec<RowResult
             "{name} has no result with its `id` or `text`, among {count} lines for {} rows",
             rows.len()
         );
-        results.push(result.ok_or_else(|| rows.fault(row, why))?);
+        let (digest, result) = result.ok_or_else(|| rows.fault(row, why))?;
+        if digest.is_some_and(|digest| digest != digest_of_text(&row.text)) {
+            return Err(rows.fault(
+                row,
+                format_args!("its result in {name} is for another text"),
+            ));
+        }
+        results.push(result);
     }
     Ok(results)
+}
+
+fn digest_of_text(text: &str) -> String {
+    Digest::of_bytes(text.as_bytes())
 }

@@ -6,15 +6,12 @@ use super::scorer::Scorer;
 use crate::batch::{Batch, BatchOptions, start};
 use crate::call::{CallSpec, Client, Response};
 use crate::chat::{Attempt, Error, Prompt, Scripted, Usage};
-use crate::compare::leaves;
 use crate::converter::Converter;
 use crate::labelled::Labelled;
-use crate::schema::Outline;
 use crate::sync::{BoxFuture, lock};
 use crate::value::AnswerNode;
 use futures_util::{StreamExt, stream};
 use serde_json::value::RawValue;
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::Instant;
@@ -64,7 +61,6 @@ async fn evaluate(
     let scorer = Scorer::of(&spec)?;
     scorer.check_labels(rows)?;
     scorer.check_apart_from_examples(rows)?;
-    let outline = scorer.outline()?;
 
     let starts = Mutex::new(Vec::new());
     let prompts = stream::iter(rows.rows()).map(|row| {
@@ -81,7 +77,7 @@ async fn evaluate(
         let result = match outcome {
             Ok(response) => {
                 drop_value();
-                of_response(response, outline)
+                of_response(response)
             }
             Err(error) if error.stopped_batch_at().is_some() => {
                 stop.get_or_insert(error);
@@ -100,18 +96,12 @@ async fn evaluate(
     }
 }
 
-fn of_response(response: Response<()>, outline: &Outline) -> RowResult {
-    let mut confidence = BTreeMap::new();
+fn of_response(response: Response<()>) -> RowResult {
     let provenance = response.provenance.as_deref();
-    if let Some(answer) = provenance.and_then(|own| AnswerNode::parse(&own.answer, usize::MAX)) {
-        leaves(outline, &answer, &mut |pointer, _| {
-            confidence.extend(
-                response
-                    .confidence(pointer)
-                    .map(|own| (pointer.to_owned(), own)),
-            );
-        });
-    }
+    let leaves = provenance.iter().flat_map(|own| &own.leaves);
+    let rated =
+        |(pointer, _): &(String, bool)| Some((pointer.clone(), response.confidence(pointer)?));
+    let confidence = leaves.filter_map(rated).collect();
     let origin = provenance.map(|own| own.origin.clone());
     // The tree is written anew, since a model's line breaks would split a line of the results.
     let answer = response.exchange.into_answer();

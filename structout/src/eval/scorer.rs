@@ -14,23 +14,22 @@ use std::sync::Arc;
 pub(super) struct Scorer<'a> {
     converter: Arc<dyn ErasedConverter + 'a>,
     pub constraints: Arc<Constraints>,
+    outline: Outline,
     scope: Scope,
 }
 
 impl<'a> Scorer<'a> {
     pub fn of(spec: &CallSpec<'a>) -> Result<Self, Error> {
-        Ok(Self {
-            converter: spec.converter.clone(),
-            constraints: spec.constraints.clone()?,
-            scope: spec.client.settings.scope(),
-        })
-    }
-
-    pub fn outline(&self) -> Result<&Outline, Error> {
-        let schema = self.constraints.schema.as_ref();
-        schema.and_then(|schema| schema.outline()).ok_or_else(|| {
+        let constraints = spec.constraints.clone()?;
+        let outline = constraints.outline(&*spec.converter).ok_or_else(|| {
             let why = "scores need a converter with a schema, by which to compare the values";
             Error::new(ErrorKind::Config, why)
+        })?;
+        Ok(Self {
+            converter: spec.converter.clone(),
+            constraints,
+            outline,
+            scope: spec.client.settings.scope(),
         })
     }
 
@@ -39,7 +38,6 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn check_labels(&self, rows: &Labelled) -> Result<(), Error> {
-        self.outline()?;
         if rows.is_empty() {
             return Err(Error::new(ErrorKind::Config, "there are no rows to score"));
         }
@@ -73,10 +71,8 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn score(&self, rows: &Labelled, results: Vec<RowResult>) -> Result<Evaluation, Error> {
-        let outline = self.outline()?;
         let validator = self.validator();
-        let mut evaluation =
-            Evaluation::new(rows, self.converter.answer_schema().unwrap_or_default());
+        let mut evaluation = Evaluation::new(rows);
         for (row, mut result) in rows.rows().iter().zip(results) {
             let label = validator.label(rows, row)?;
             let json = result.value.as_deref().map_or("", |value| value.get());
@@ -85,7 +81,7 @@ impl<'a> Scorer<'a> {
                 result.error = Some(format!("its value breaks the type: {why}"));
             }
             evaluation.push(
-                outline,
+                &self.outline,
                 &label,
                 result,
                 answer.and_then(Result::ok).as_ref(),

@@ -51,19 +51,19 @@ impl Index {
         }
     }
 
-    /// The positions of the `count` best rows, the best first. Of equal rows the earlier one wins, so a
-    /// text that shares nothing with any gets the first.
+    /// The positions of the `count` best rows that share a term with `text`, the best first. Of equal
+    /// rows the earlier one wins.
     pub fn nearest(&self, text: &str, count: usize, excluded: &[usize]) -> Vec<usize> {
         let mut scores = self.scores(text);
         for position in excluded {
-            scores[*position] = f32::NEG_INFINITY;
+            scores[*position] = 0.0;
         }
         let keep_best = |best: &mut Vec<usize>| {
             best.sort_by(|left, right| scores[*right].total_cmp(&scores[*left]));
             best.truncate(count);
         };
         let mut best = Vec::new();
-        let mut least = f32::NEG_INFINITY;
+        let mut least = 0.0;
         for (position, score) in scores.iter().enumerate() {
             if *score > least {
                 best.push(position);

@@ -9,9 +9,10 @@ const NGRAM: usize = 4;
 
 /// The text in lower case, with its characters in one form and single spaces between its words.
 pub(super) fn normalized(text: &str) -> String {
+    // By way of upper case, `ß` is `ss`.
     let lower = match text.is_ascii() {
         true => text.to_ascii_lowercase(),
-        false => String::from_iter(text.nfkc()).to_lowercase(),
+        false => String::from_iter(text.nfkc()).to_uppercase().to_lowercase(),
     };
     Vec::from_iter(lower.split_whitespace()).join(" ")
 }
@@ -22,7 +23,9 @@ pub(super) fn add_terms(text: &str, terms: &mut Vec<u64>) {
     let text = normalized(text).replace('_', " ");
     let mut previous = None;
     let mut padded = Vec::new();
-    for word in text.unicode_words() {
+    // An emoji or a currency sign counts as a word.
+    let is_word = |piece: &&str| piece.chars().any(|c| c.is_alphanumeric() || !c.is_ascii());
+    for word in text.split_word_bounds().filter(is_word) {
         terms.push(hash(word));
         terms.extend(
             previous

@@ -4,12 +4,12 @@ use super::accepted::Accepted;
 use super::router::Router;
 use crate::chat::{Error, ErrorKind};
 use crate::codec::{Codec, LONG_LIST_BYTES};
-use crate::constraint::{Choices, Constraints, Pool};
+use crate::constraint::{Choices, Constraints, Pool, query_of};
 use crate::send::CachedRoute;
 
 impl Router<'_> {
-    /// Narrowed choices may lack the right answer. So unless the caller asks for them, they are only
-    /// used once a long list has made the prompt too long.
+    /// While the prompt is too long, it narrows long lists of choices, and then halves the examples. Narrowed
+    /// choices may lack the right answer, so they come first only if the caller asks for them.
     pub(super) async fn answer_with_neighbours(
         &self,
         pool: &Pool<'_>,
@@ -21,33 +21,43 @@ impl Router<'_> {
             ..
         } = self.codec;
         let neighbours = pool.neighbours(prompt)?;
-        let with_examples = constraints.with_neighbours(neighbours.examples.clone());
         let narrowed = |is_wanted: &dyn Fn(&Choices) -> bool| {
             let narrow = |choices: &Choices| {
                 let narrowed =
                     is_wanted(choices).then(|| neighbours.narrow(choices, &constraints.examples));
                 narrowed.flatten().unwrap_or_else(|| choices.clone())
             };
-            with_examples.with_choices(constraints.choices.iter().map(narrow).collect())
+            constraints.with_choices(constraints.choices.iter().map(narrow).collect())
         };
-        if pool.settings.narrows_choices {
-            return self.answer_under(&narrowed(&|_| true), cached).await;
-        }
-
-        // A source that is longer than the list is better cut.
-        let source_bytes = prompt
-            .source
-            .as_ref()
-            .map_or(0, |source| source.text().len());
-        let is_long = |choices: &Choices| choices.list.bytes() >= LONG_LIST_BYTES.max(source_bytes);
-        match self.answer_under(&with_examples, cached).await {
-            Err(error)
-                if error.kind() == ErrorKind::ContextTooLong
-                    && constraints.choices.iter().any(is_long) =>
+        // A source that is longer than what could be left out is better cut.
+        let own_bytes = query_of(prompt).len();
+        let is_long = |choices: &Choices| choices.list.bytes() >= LONG_LIST_BYTES.max(own_bytes);
+        let narrows_always = pool.settings.narrows_choices;
+        let mut may_narrow = !narrows_always && constraints.choices.iter().any(is_long);
+        let mut current = if narrows_always {
+            narrowed(&|_| true)
+        } else {
+            constraints.clone()
+        };
+        let mut examples = &neighbours.examples[..];
+        loop {
+            let outcome = self
+                .answer_under(&current.with_neighbours(examples), cached)
+                .await;
+            if !outcome
+                .as_ref()
+                .is_err_and(|error| error.kind() == ErrorKind::ContextTooLong)
             {
-                self.answer_under(&narrowed(&is_long), cached).await
+                return outcome;
             }
-            outcome => outcome,
+            let example_bytes: usize = examples.iter().map(|example| example.text.len()).sum();
+            if std::mem::take(&mut may_narrow) {
+                current = narrowed(&is_long);
+            } else if examples.len() > 1 && example_bytes > own_bytes {
+                examples = &examples[examples.len() / 2..];
+            } else {
+                return outcome;
+            }
         }
     }
 

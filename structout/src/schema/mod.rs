@@ -29,7 +29,7 @@ pub(crate) use json::{Json, Object, Reshape};
 pub(crate) use keywords::listed_values;
 pub(crate) use keywords::subject;
 #[cfg(feature = "eval")]
-pub(crate) use outline::{ObjectKind, Outline, OutlineEntry, OutlineId};
+pub(crate) use outline::{Absence, ObjectKind, Outline, OutlineEntry, OutlineId};
 pub(crate) use place::Place;
 pub(crate) use quoted::{Marks, has_quoted_mark};
 pub(crate) use references::Resolver;

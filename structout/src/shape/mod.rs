@@ -2,6 +2,8 @@
 //! these shapes.
 
 mod checks;
+#[cfg(feature = "eval")]
+mod defaults;
 mod definitions;
 mod example;
 mod members;
@@ -10,6 +12,8 @@ mod query;
 mod quoting;
 mod rules;
 
+#[cfg(feature = "eval")]
+pub(crate) use defaults::Defaults;
 pub(crate) use definitions::Definitions;
 pub use example::Example;
 pub(crate) use members::{Headings, Member, MemberValue, Members};

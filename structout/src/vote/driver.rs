@@ -32,8 +32,8 @@ pub(crate) async fn answer_by_votes(
         let why = format!("a call can have at most {MAX_VOTES} votes, and not {asked}");
         return Err(Error::new(ErrorKind::Config, why));
     }
-    let schema = router.codec.constraints.schema.as_ref();
-    let outline = schema.and_then(|schema| schema.outline()).ok_or_else(|| {
+    let outline = router.codec.constraints.outline(router.codec.converter);
+    let outline = &outline.ok_or_else(|| {
         let why = "`votes` needs a converter with a schema, by which to merge the answers";
         Error::new(ErrorKind::Config, why)
     })?;

@@ -1,10 +1,11 @@
 //! Merges answers, with the value that most of them have at each place. The earliest answer wins a tie.
 
-use crate::compare::{Fingerprint, align, is_absent, scalar_key, variant_key};
+use super::clusters::{Clusters, kept_count};
+use crate::compare::{Fingerprint, Form, form_of, leaf_key, variant_key};
 use crate::schema::{ObjectKind, Outline, OutlineEntry, OutlineId};
 use crate::value::{AnswerNode, Content};
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// What one answer has at a place. `None` if it leaves the key out.
 type Vote<'n> = Option<&'n AnswerNode>;
@@ -13,7 +14,7 @@ type Vote<'n> = Option<&'n AnswerNode>;
 #[derive(PartialEq)]
 enum Group {
     Absent,
-    Scalar(String),
+    Leaf(String),
     List,
     /// The objects of one variant.
     Object(String),
@@ -33,7 +34,7 @@ pub(super) fn majority(outline: &Outline, id: OutlineId, votes: &[Vote<'_>]) -> 
         .filter(|(_, group)| *group == largest)
         .map(|(vote, _)| *vote);
     let content = match largest {
-        Group::List if entry.is_tuple() => {
+        Group::List if entry.is_positional => {
             tuple(outline, entry, &Vec::from_iter(winners.flatten()))
         }
         Group::List => list(outline, entry.items, &Vec::from_iter(winners.flatten())),
@@ -45,14 +46,17 @@ pub(super) fn majority(outline: &Outline, id: OutlineId, votes: &[Vote<'_>]) -> 
 
 fn group_of(outline: &Outline, id: OutlineId, vote: Vote<'_>) -> Group {
     let entry = outline.entry(id);
-    match vote.filter(|node| !is_absent(node)) {
-        None => Group::Absent,
-        Some(node) if node.is_list() => Group::List,
-        Some(node) if entry.kind == ObjectKind::Cited => {
+    let Some(node) = vote else {
+        return Group::Absent;
+    };
+    match form_of(outline, entry, node) {
+        Form::Absent => Group::Absent,
+        Form::Leaf => Group::Leaf(leaf_key(entry, node)),
+        Form::List => Group::List,
+        Form::Object if entry.kind == ObjectKind::Cited => {
             Group::Cited(Fingerprint::of(outline, id, node))
         }
-        Some(node) if node.is_object() => Group::Object(variant_key(entry, node)),
-        Some(node) => Group::Scalar(scalar_key(entry, node)),
+        Form::Object => Group::Object(variant_key(entry, node)),
     }
 }
 
@@ -67,6 +71,17 @@ fn object(outline: &Outline, entry: &OutlineEntry, objects: &[&AnswerNode]) -> C
             });
             own[voter] = Some(value);
         }
+    }
+    if entry.is_map() {
+        // A map's keys are voted on as a list's items are, and each value by the votes that have its key.
+        votes
+            .values_mut()
+            .for_each(|own| own.retain(Option::is_some));
+        let mut best = keys.clone();
+        best.sort_by_key(|key| Reverse(votes[key].len()));
+        best.truncate(kept_count(votes.values().map(Vec::len), objects));
+        let best = HashSet::<_>::from_iter(best);
+        keys.retain(|key| best.contains(key));
     }
     let member = |key: &String| {
         Some((
@@ -85,58 +100,10 @@ fn tuple(outline: &Outline, entry: &OutlineEntry, tuples: &[&AnswerNode]) -> Con
     Content::List((0..).map_while(item).collect())
 }
 
-/// The items of several lists that stand for the same thing.
-struct Cluster<'n> {
-    items: Vec<Vote<'n>>,
-    /// Its place in the merged list: the cluster's index in the first list, or just after that of the
-    /// item before it in a later one.
-    rank: (usize, usize),
-}
-
-/// Keeps each item that most lists have. If the lists spell an item so differently that it has no
-/// majority, the best of the rest make up the lists' median length, so that no item is lost.
 fn list(outline: &Outline, id: OutlineId, lists: &[&AnswerNode]) -> Content {
-    let mut clusters = clusters_of(outline, id, lists);
-    let mut lengths = Vec::from_iter(lists.iter().map(|list| list.items().len()));
-    lengths.sort_unstable();
-    let median = lengths
-        .get(lengths.len().saturating_sub(1) / 2)
-        .copied()
-        .unwrap_or(0);
-    let has_majority = |cluster: &&Cluster<'_>| 2 * cluster.items.len() > lists.len();
-    let kept = clusters.iter().filter(has_majority).count().max(median);
-
-    clusters.sort_by_key(|cluster| Reverse(cluster.items.len()));
-    clusters.truncate(kept);
-    clusters.sort_by_key(|cluster| cluster.rank);
+    let clusters = Clusters::of(outline, id, lists).kept(lists);
     let merged = clusters
         .iter()
-        .filter_map(|cluster| majority(outline, id, &cluster.items));
+        .filter_map(|votes| majority(outline, id, votes));
     Content::List(merged.collect())
-}
-
-fn clusters_of<'n>(outline: &Outline, id: OutlineId, lists: &[&'n AnswerNode]) -> Vec<Cluster<'n>> {
-    let mut clusters: Vec<Cluster<'_>> = Vec::new();
-    // That of each cluster's first item.
-    let mut known = Vec::new();
-    for (voter, list) in lists.iter().enumerate() {
-        let fingerprint = |item| Fingerprint::of(outline, id, item);
-        let fingerprints = Vec::from_iter(list.items().iter().map(fingerprint));
-        let partners = align(&known, &fingerprints);
-        let mut last_index = 0;
-        for ((item, fingerprint), partner) in list.items().iter().zip(fingerprints).zip(partners) {
-            if let Some(partner) = partner {
-                clusters[partner].items.push(Some(item));
-                last_index = clusters[partner].rank.0;
-                continue;
-            }
-            last_index += usize::from(voter == 0);
-            clusters.push(Cluster {
-                items: vec![Some(item)],
-                rank: (last_index, clusters.len()),
-            });
-            known.push(fingerprint);
-        }
-    }
-    clusters
 }

@@ -332,5 +332,11 @@ async fn a_model_that_cannot_run_is_refused_before_its_weights_are_fetched() {
         assert!(error.message().contains(cause), "{error}");
         let is_for_config = |request: &Received| request.path.ends_with("/config.json");
         assert!(hub.received().iter().all(is_for_config));
+        let kept = structout_tests::files_under(home.path());
+        assert!(
+            !kept
+                .iter()
+                .any(|path| path.ends_with("config.json") || path.ends_with("revision"))
+        );
     }
 }

@@ -53,6 +53,7 @@ async fn a_required_value_that_the_source_lacks_is_an_error() {
     let source = "Thank you for your letter. Call us on extension 204.";
     let error = Payment::extract(&client(), source).await.unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Invalid, "{error}");
+    assert!(error.message().contains("`Option`"), "{error}");
 }
 
 #[tokio::test]
@@ -128,4 +129,17 @@ async fn it_follows_a_pool_and_its_votes_differ_where_it_must_guess() {
         full.confidence("").is_some_and(|share| share < 1.0),
         "{full:?}"
     );
+}
+
+#[tokio::test]
+#[ignore = "downloads a model"]
+async fn a_name_is_not_cut_at_a_quote_mark_within_it() {
+    #[derive(Serialize, Structured)]
+    #[structured(quoted)]
+    struct Lease {
+        tenant: String,
+        rent: f64,
+    }
+    let lease = extracted::<Lease>("Tenant: Joe \"Red\" Smith\nMonthly rent: 900").await;
+    assert_eq!(lease, json!({"tenant": "Joe \"Red\" Smith", "rent": 900.0}));
 }

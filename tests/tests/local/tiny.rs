@@ -328,3 +328,13 @@ fn a_call_outside_tokio_is_an_error() {
     let error = local.load().now_or_never().unwrap().unwrap_err();
     assert!(error.message().contains("tokio"), "{error}");
 }
+
+#[tokio::test]
+async fn a_config_with_fewer_layers_than_the_weights_is_refused() {
+    let (folder, local) = model("llama");
+    let mut config = config("llama");
+    config["num_hidden_layers"] = json!(1);
+    std::fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
+    let error = local.load().await.unwrap_err();
+    assert!(error.message().contains("more layers"), "{error}");
+}

@@ -134,3 +134,18 @@ fn another_programs_results_are_matched_by_id_text_or_position() {
         &["line 1", "neither"],
     );
 }
+
+#[tokio::test]
+async fn a_result_for_a_text_that_has_changed_is_refused() {
+    let run = Trip::batch(&client_of([json!({})]))
+        .evaluate(&rows(OSLO).unwrap())
+        .await;
+    let (_folder, path) = file_of("");
+    run.unwrap().save(&path).unwrap();
+    let saved = std::fs::read_to_string(path).unwrap();
+    assert!(scored(&saved, &rows(OSLO).unwrap()).is_ok() && !saved.contains("To Oslo"));
+    let changed = rows(OSLO.replace("To Oslo", "From Oslo")).unwrap();
+    for results in [&saved, OSLO] {
+        assert_refused(scored(results, &changed), &["line 1", "another text"]);
+    }
+}

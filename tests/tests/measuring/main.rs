@@ -21,6 +21,28 @@ struct Trip {
     nights: Option<u8>,
 }
 
+#[derive(Debug, PartialEq, Structured)]
+struct WithDefaults {
+    #[serde(default)]
+    urgent: bool,
+    #[serde(default)]
+    count: f64,
+    #[serde(default)]
+    tags: Vec<String>,
+    #[serde(default = "three")]
+    limit: Option<u8>,
+    #[serde(default = "yes")]
+    public: bool,
+}
+
+fn three() -> Option<u8> {
+    Some(3)
+}
+
+fn yes() -> bool {
+    true
+}
+
 fn rows_of(labels: impl IntoIterator<Item = Value>) -> Labelled {
     let texts = (0..).map(|number| format!("Row {number}"));
     Labelled::new(texts.zip(labels)).unwrap()

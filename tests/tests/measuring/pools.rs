@@ -153,7 +153,10 @@ async fn a_row_that_quotes_what_its_text_lacks_is_passed_over() {
     let call = |pool| Pets::extract(&model.client(), "the cat").examples_from(pool);
     call(&pool).await.unwrap();
     assert_eq!(shown(&model.requests()[0]), [json!({"pets": ["dog"]})]);
-    assert_refused(call(&pool.slice(..1)).await, &["row 1", "lion"]);
+    assert_refused(
+        call(&pool.slice(..1)).await,
+        &["in the pool, row 1", "lion"],
+    );
 }
 
 #[tokio::test]
@@ -175,4 +178,30 @@ async fn choices_are_narrowed_only_if_they_do_not_fit_or_the_caller_asks() {
     assert_eq!(listed(Scripted::new([answer]), true).await, 2);
     let too_long = Scripted::default().then_fail(Error::new(ErrorKind::ContextTooLong, "too long"));
     assert_eq!(listed(too_long.then(answer), false).await, 2);
+}
+
+#[tokio::test]
+async fn rows_that_share_no_word_neither_outvote_a_near_one_nor_narrow_the_choices() {
+    let pool = Labelled::new([("tea", "a"), ("jam", "a"), ("oil", "a"), ("👎", "b")]).unwrap();
+    let model = Scripted::new([r#""b""#, r#""c""#]);
+    let call = |text| {
+        let call = String::generate(&Client::new(model.clone()), text).choices("", ["a", "b", "c"]);
+        call.examples_from(&pool)
+            .max_examples(1)
+            .narrow_choices(true)
+    };
+    call("👎👎").await.unwrap();
+    assert_eq!(shown(&model.requests()[0]), ["b"]);
+    assert_eq!(call("egg").await.unwrap(), "c");
+}
+
+#[tokio::test]
+async fn examples_that_do_not_fit_give_way() {
+    let pool = numbered(&["one two", "one", "three", "four"]);
+    let model = Scripted::default()
+        .then_fail(Error::new(ErrorKind::ContextTooLong, "too long"))
+        .then("0");
+    let call = u32::generate(&Client::new(model.clone()), "two one");
+    call.examples_from(&pool).await.unwrap();
+    assert_eq!(shown(&model.requests()[1]), [1, 0]);
 }

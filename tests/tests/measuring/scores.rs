@@ -112,15 +112,15 @@ async fn the_fields_of_another_variant_are_never_right() {
     );
     assert_eq!(
         counts_of::<Tagged>(tagged("Buy", 1), tagged("Sell", 1)).await,
-        [0, 0, 2, 2]
+        [0, 1, 1, 1]
     );
     assert_eq!(
         counts_of::<Keyed>(json!({"Buy": {}}), json!({"Sell": {}})).await,
-        [0, 0, 1, 1]
+        [0, 1, 0, 0]
     );
     assert_eq!(
         counts_of::<Keyed>(json!("Hold"), json!({"Buy": {"count": 1}})).await,
-        [0, 0, 1, 2]
+        [0, 1, 0, 1]
     );
     assert_eq!(
         counts_of::<Keyed>(json!("Hold"), json!("Hold")).await,
@@ -228,4 +228,60 @@ async fn a_cached_run_tells_what_it_once_cost() {
     assert_eq!([first.paid_usage(), second.usage()], [first.usage(); 2]);
     assert_eq!(second.paid_usage().total_tokens(), 0);
     assert!(second.to_string().contains("0.006000 in all"), "{second}");
+}
+
+#[tokio::test]
+async fn a_default_is_the_same_written_or_left_out_and_an_empty_value_can_differ_from_it() {
+    let label = json!({"urgent": false, "count": 0.0, "tags": [], "limit": null, "public": false});
+    let run = run_of::<crate::WithDefaults>([(label, json!({}))]).await;
+    assert_eq!(
+        Vec::from_iter(run.mistakes().map(|mistake| &*mistake.pointer)),
+        ["/limit", "/public"]
+    );
+    let schema =
+        json!({"type": "object", "properties": {"a": {"default": 5}, "b": {"type": "boolean"}}});
+    let batch = crate::client_of([json!({"a": 5.0, "b": false})])
+        .batch(RuntimeSchema::from_value(schema).unwrap());
+    let run = batch.evaluate(&rows_of([json!({})])).await.unwrap();
+    assert_eq!(
+        Vec::from_iter(run.mistakes().map(|mistake| &*mistake.pointer)),
+        ["/b"]
+    );
+}
+
+#[tokio::test]
+async fn positions_keys_and_untagged_variants_count_and_spellings_do_not() {
+    #[derive(Structured)]
+    #[serde(untagged)]
+    enum Untagged {
+        A { x: u8, a: u8 },
+        B { x: u8, b: u8 },
+    }
+    let variants = (json!({"x": 1, "a": 2}), json!({"x": 1, "b": 2}));
+    assert_eq!(
+        counts_of::<Untagged>(variants.0, variants.1).await,
+        [0, 0, 2, 2]
+    );
+    assert_eq!(
+        counts_of::<[u8; 2]>(json!([1, 2]), json!([2, 1])).await,
+        [0, 2, 0, 0]
+    );
+    type Groups = BTreeMap<String, Vec<u8>>;
+    assert_eq!(
+        counts_of::<Groups>(json!({"a": []}), json!({"b": []})).await,
+        [0, 0, 1, 1]
+    );
+    assert_eq!(
+        counts_of::<Vec<Trip>>(json!([]), json!([{"city": null}])).await,
+        [0, 0, 0, 1]
+    );
+    let right = [1, 0, 0, 0];
+    assert_eq!(
+        counts_of::<chrono::NaiveTime>(json!("10:00:00"), json!("10:00:00.000")).await,
+        right
+    );
+    assert_eq!(
+        counts_of::<std::net::IpAddr>(json!("::1"), json!("0:0:0:0:0:0:0:1")).await,
+        right
+    );
 }

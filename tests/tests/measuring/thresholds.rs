@@ -83,6 +83,17 @@ async fn other_causes_are_named() {
         always_wrong.threshold(0.05).unwrap_err(),
         ThresholdError::TooManyErrors
     );
+    let too_few_to_say = Trip::batch(&client())
+        .evaluate(&wrong.slice(..10))
+        .await
+        .unwrap();
+    assert_eq!(
+        too_few_to_say.threshold(0.05),
+        Err(ThresholdError::TooFewRows {
+            rows: 10,
+            needed: 45
+        })
+    );
     let unrated = run_of::<u8>([(json!(1), json!(1))]).await;
     assert_eq!(
         unrated.threshold(0.05).unwrap_err(),

@@ -3,7 +3,7 @@
 use crate::{Trip, assert_refused, client_of, last_words};
 use futures_util::StreamExt;
 use serde_json::{Value, json};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use structout::chat::{Reply, Scripted};
 use structout::{Cache, Client, Dialect, Error, ErrorKind, Event, Response, Structured, Usage};
 use structout_tests::models::Model;
@@ -192,4 +192,37 @@ async fn quotes_keep_their_places_through_chunks_votes_and_a_stream() {
         ["cat", "dog"]
     );
     assert_eq!(full.confidence("/pets/0"), Some(2.0 / 3.0));
+}
+
+#[tokio::test]
+async fn a_default_counts_with_its_written_form_and_apart_from_other_empty_values() {
+    let urgent = json!({"urgent": true});
+    let empty = json!({"urgent": false, "limit": null, "public": false});
+    let last = json!({"limit": null, "public": false});
+    let full =
+        voted::<crate::WithDefaults>(&[urgent.clone(), urgent, empty.clone(), empty, last]).await;
+    assert_eq!(
+        (full.value.urgent, full.value.limit, full.value.public),
+        (false, None, false)
+    );
+    assert_eq!(
+        ["/urgent", "/limit", "/public"].map(|pointer| full.confidence(pointer)),
+        [Some(0.6); 3]
+    );
+}
+
+#[tokio::test]
+async fn two_equal_votes_win_against_the_first_in_order_and_in_keys() {
+    async fn check<T: Structured + serde::Serialize + 'static>(first: Value, others: Value) {
+        let full = voted::<T>(&[first, others.clone(), others.clone()]).await;
+        assert_eq!(json!(full.value), others);
+    }
+    check::<[u8; 3]>(json!([255, 0, 0]), json!([0, 0, 255])).await;
+    check::<Vec<u8>>(json!([3, 2, 1]), json!([1, 2, 3])).await;
+    check::<Vec<Option<u8>>>(json!([1, null, 3]), json!([1, null, 2])).await;
+    check::<Vec<Vec<u8>>>(json!([[1], [], [3]]), json!([[1], [], [2]])).await;
+    check::<BTreeMap<String, Vec<u8>>>(json!({"a": []}), json!({"b": []})).await;
+    check::<BTreeMap<String, Option<u8>>>(json!({"a": 1}), json!({"a": 1, "b": null})).await;
+    let apart = voted::<BTreeMap<String, u8>>(&["a", "b", "c"].map(|key| json!({key: 1}))).await;
+    assert_eq!(json!(apart.value), json!({"a": 1}));
 }

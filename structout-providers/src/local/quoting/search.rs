@@ -364,7 +364,11 @@ impl<'a, 'e> BeamSearch<'a, 'e> {
             tokens
         };
         let text = [&self.context[..], &branch.tokens].concat();
-        Ok(self.scorer.logprobs(&text, guess)?.likeliest(TOP_TOKENS))
+        let mut likeliest = self.scorer.logprobs(&text, guess)?.likeliest(TOP_TOKENS);
+        if opening.is_empty() {
+            add_escaped_quote_mark(vocabulary, &mut likeliest);
+        }
+        Ok(likeliest)
     }
 
     fn total(&self, next: &[(u32, f32)], test: impl Fn(&[u8]) -> bool) -> f32 {
@@ -383,4 +387,26 @@ pub(super) fn total_logprob(
         .filter(|(token, _)| test(vocabulary.bytes(*token)));
     let least = likeliest.last().map_or(0.0, |(_, logprob)| *logprob);
     log_sum_exp(passing.map(|(_, logprob)| *logprob)).max(least)
+}
+
+/// A small model opens a quotation within a string with `'`, or with a `"` that it does not escape. Both
+/// count for the escaped mark too, or `Joe "Red" Smith` would end after `Joe`.
+fn add_escaped_quote_mark(vocabulary: &Vocabulary, likeliest: &mut Vec<(u32, f32)>) {
+    let marks: [&[u8]; 3] = [br#" \""#, br#" ""#, b" '"];
+    let is_mark = |(token, _): &&(u32, f32)| marks.contains(&vocabulary.bytes(*token));
+    let logprob = log_sum_exp(
+        likeliest
+            .iter()
+            .filter(is_mark)
+            .map(|(_, logprob)| *logprob),
+    );
+    if let Some(escaped) = vocabulary
+        .tok_trie()
+        .token_id(marks[0])
+        .filter(|_| logprob.is_finite())
+    {
+        likeliest.retain(|(token, _)| *token != escaped);
+        let rank = likeliest.partition_point(|(_, other)| *other > logprob);
+        likeliest.insert(rank, (escaped, logprob));
+    }
 }

@@ -63,6 +63,11 @@ impl<T: Structured> Format for Csv<T> {
 }
 
 impl<T: Structured> Syntax for Csv<T> {
+    #[cfg(feature = "eval")]
+    fn shape(&self) -> Option<&'static crate::shape::Shape> {
+        Some(T::SHAPE)
+    }
+
     fn target(&self) -> Target<'_> {
         answer::target_of(Vec::<T>::SHAPE)
     }

@@ -58,6 +58,11 @@ impl<T: Structured> Format for Yaml<T> {
 }
 
 impl<T: Structured> Syntax for Yaml<T> {
+    #[cfg(feature = "eval")]
+    fn shape(&self) -> Option<&'static crate::shape::Shape> {
+        Some(T::SHAPE)
+    }
+
     fn target(&self) -> Target<'_> {
         answer::target_of(T::SHAPE)
     }

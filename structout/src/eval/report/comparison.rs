@@ -13,11 +13,11 @@ impl fmt::Display for Comparison {
         if self.rows == 0 {
             return f.write_str("The two runs have no row in common.");
         }
-        write!(f, "On {} rows", self.rows)?;
+        write!(f, "Rows compared: {}", self.rows)?;
         if self.unpaired_rows > 0 {
             write!(f, ", without {} that only one run has", self.unpaired_rows)?;
         }
-        writeln!(f, ":")?;
+        writeln!(f)?;
         write_change(f, "F1", &self.f1)?;
         write_change(f, "whole records", &self.whole_records)?;
         for (field, change) in &self.fields {

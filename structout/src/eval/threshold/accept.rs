@@ -4,27 +4,20 @@ use super::calibration::Calibration;
 use super::error::ThresholdError;
 use crate::call::{Origin, Response};
 use crate::chat::{Error, ErrorKind};
-use crate::compare::leaves;
-use crate::dialect::CachedSchema;
 use crate::eval::evaluation::Evaluation;
 use crate::eval::results::write_file;
 use crate::eval::row::{Rated, ScoredRow};
 use crate::labelled::{fault_at, read_file};
-use crate::value::AnswerNode;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
 
 const FORMAT: u32 = 1;
-
-/// The deepest answer that is read. A deserialized response may hold any text.
-const MAX_DEPTH: usize = 512;
 
 /// A confidence at and above which at most a given share of values are wrong, with 90% certainty.
 ///
 /// It holds for texts like the rows that it came from, and for the same model, type and settings.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Threshold {
     format: u32,
     error_rate: f64,
@@ -34,9 +27,6 @@ pub struct Threshold {
     absence_confidence: Option<f64>,
     /// `None` for results that did not say where they came from.
     origin: Option<Origin>,
-    schema: String,
-    #[serde(skip)]
-    compiled: Arc<OnceLock<CachedSchema>>,
 }
 
 impl Evaluation {
@@ -72,8 +62,6 @@ impl Evaluation {
             share_accepted: certified.share_accepted,
             absence_confidence: of_absences.map(|certified| certified.confidence),
             origin,
-            schema: self.schema.clone(),
-            compiled: Arc::default(),
         })
     }
 
@@ -135,30 +123,17 @@ impl Threshold {
         if let Some(why) = self.mismatch(&provenance.origin) {
             return Err(refusal(&why));
         }
-        let schema = self
-            .compiled
-            .get_or_init(|| CachedSchema::new(&self.schema));
-        let answer = AnswerNode::parse(&provenance.answer, MAX_DEPTH);
-        let (outline, answer) = schema
-            .outline()
-            .zip(answer)
-            .ok_or_else(|| refusal("one of the two is damaged"))?;
-        let mut pointers = Vec::new();
-        leaves(outline, &answer, &mut |pointer, is_absent| {
-            let least = if is_absent {
+        let is_unsure = |(pointer, is_absent): &&(String, bool)| {
+            let least = if *is_absent {
                 self.absence_confidence
             } else {
                 Some(self.confidence)
             };
-            let is_accepted = response
-                .confidence(pointer)
-                .zip(least)
-                .is_some_and(|(own, least)| own >= least);
-            if !is_accepted {
-                pointers.push(pointer.to_owned());
-            }
-        });
-        Ok(pointers)
+            let confidences = response.confidence(pointer).zip(least);
+            !confidences.is_some_and(|(own, least)| own >= least)
+        };
+        let unsure = provenance.leaves.iter().filter(is_unsure);
+        Ok(unsure.map(|(pointer, _)| pointer.clone()).collect())
     }
 
     fn mismatch(&self, other: &Origin) -> Option<String> {
@@ -212,15 +187,5 @@ impl fmt::Display for Threshold {
             f,
             ", with 90% certainty. That accepts {share:.0}% of the values"
         )
-    }
-}
-
-impl fmt::Debug for Threshold {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Threshold")
-            .field("error_rate", &self.error_rate)
-            .field("confidence", &self.confidence)
-            .field("absence_confidence", &self.absence_confidence)
-            .finish_non_exhaustive()
     }
 }

@@ -85,14 +85,20 @@ impl Calibration {
         })
     }
 
-    /// About how many rows would certify something, if more rows fared as these. `None` if no number would.
+    /// The fewest rows that would certify something, if more rows fared as these. If none would, and
+    /// these are too few to judge by, it is the fewest that would with no mistake. Else `None`.
     pub fn rows_needed(&self) -> Option<usize> {
-        let suffices = |rows: &usize| {
-            self.certified_at_scale(*rows as f64 / self.rows as f64)
-                .is_some()
-        };
+        let scale = |rows: &usize| *rows as f64 / self.rows as f64;
         let more = |rows: &usize| Some(rows + 1 + rows / 100).filter(|rows| *rows <= MAX_ROWS);
-        std::iter::successors(Some(self.rows), more).find(suffices)
+        let mut counts = std::iter::successors(Some(self.rows), more);
+        let as_these = counts
+            .clone()
+            .find(|rows| self.certified_at_scale(scale(rows)).is_some());
+        as_these.or_else(|| {
+            let flawless = self.candidates.last()?.1.if_all_right();
+            let needed = counts.find(|rows| flawless.shows(self.rate, scale(rows)));
+            Some(needed.unwrap_or(MAX_ROWS)).filter(|needed| *needed > self.rows)
+        })
     }
 }
 

@@ -7,14 +7,14 @@ use std::fmt;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum ThresholdError {
-    /// The surest values are right often enough, but there are too few rows to be certain.
+    /// There are too few rows to be certain.
     TooFewRows {
         /// The rows that were scored.
         rows: usize,
-        /// About how many it would take, if further rows fared as these.
+        /// An estimate of how many it would take.
         needed: usize,
     },
-    /// Even the surest values are wrong too often, so more rows of this kind would not help.
+    /// Even the surest values are wrong too often, so more rows that fare as these would not help.
     TooManyErrors,
     /// No value has a confidence.
     NoConfidence,
@@ -28,10 +28,10 @@ impl fmt::Display for ThresholdError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooFewRows { rows, needed } => {
-                write!(f, "{rows} rows cannot show this error rate: it would take about {needed}, if they fare as these")
+                write!(f, "{rows} rows cannot show this error rate: it would take about {needed}, and perhaps more")
             }
             Self::TooManyErrors => f.write_str(
-                "no number of rows like these can show this error rate, since even the surest values are wrong too often",
+                "these rows cannot show this error rate: even their surest values are wrong more often",
             ),
             Self::NoConfidence => f.write_str(
                 "no value has a confidence: add `.confidence(true)`, or `.votes(5)` if the provider gives no log-probabilities",
