@@ -15,6 +15,10 @@ const MIN_SCORE: f32 = -1.2;
 /// candidate too, and else stays `null`, so that the model is asked again.
 const MIN_RIVAL_LOG_ODDS: f32 = -1.0;
 
+/// The log-odds against `null` above which later fields are shown an optional text. A model seldom gives
+/// the same words twice, so a doubtful one would keep them from their right field.
+const MIN_SHOWN_LOG_ODDS: f32 = 2.5;
+
 /// The log-odds above which a value may overlap another field's, if its logprob is also above
 /// `SURE_LOGPROB`.
 const SURE_LOG_ODDS: f32 = 1.0;
@@ -37,11 +41,15 @@ pub(super) struct Assigned<'f> {
 }
 
 impl Field {
-    /// The value that later fields are searched after. A doubtful one would keep them from taking its words.
+    /// The value that later fields are searched after.
     pub fn first_choice(&self) -> Option<&Candidate> {
         let best = self.found.candidates.first()?;
-        let is_needed = !self.is_optional && self.is_eligible(best);
-        (is_needed || self.rivals_null(best)).then_some(best)
+        let is_chosen = match (self.is_optional, self.is_text) {
+            (true, true) => best.score() + self.found.log_odds > MIN_SHOWN_LOG_ODDS,
+            (true, false) => self.rivals_null(best),
+            (false, _) => self.is_eligible(best),
+        };
+        is_chosen.then_some(best)
     }
 
     fn is_eligible(&self, candidate: &Candidate) -> bool {
