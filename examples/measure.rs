@@ -2,11 +2,11 @@
 //!
 //! ```text
 //! measure SCHEMA ROWS [--from N] [--to N] [--choices FILE] [--examples POOL] [--pool POOL] [--votes N]
-//!                     [--save FILE] [--html FILE]
+//!                     [--at POINTER] [--narrow yes] [--count N] [--save FILE] [--html FILE]
 //! ```
 //!
-//! `--choices` limits the whole answer to the strings of a JSON array. `--examples` shows the first five
-//! rows of a pool, and `--pool` the nearest.
+//! `--choices` limits the answer, or its value `--at` a pointer, to the strings of a JSON array.
+//! `--examples` shows the first five rows of a pool, and `--pool` the `--count` nearest.
 
 use serde_json::Value;
 use std::collections::HashMap;
