@@ -99,7 +99,20 @@ async fn with_examples(client: &Client) -> Result<(), Error> {
     Ok(())
 }
 
-/// A task whose reply is not in its prompt, so that no token can be guessed from there.
+/// A task whose values are not in its prompt, so that none can be guessed from there.
+async fn on_invented_values(client: &Client) -> Result<(), Error> {
+    let (mut tokens, mut writing) = (0, Duration::ZERO);
+    for job in ["baker", "pilot", "judge", "nurse", "poet", "farmer"] {
+        let timing = time(Person::generate(client, format!("Invent a {job}."))).await?;
+        tokens += timing.tokens;
+        writing += timing.writing;
+    }
+    let speed = tokens as f64 / writing.as_secs_f64();
+    println!("  {speed:.0} tokens a second of invented values");
+    Ok(())
+}
+
+/// A task with no schema either, so that each token takes a step.
 async fn on_free_text(client: &Client) -> Result<(), Error> {
     let (mut tokens, mut writing) = (0, Duration::ZERO);
     for topic in ["the sea", "a winter market", "an old railway", "bees"] {
@@ -163,6 +176,7 @@ async fn main() -> Result<(), Error> {
         let alone = one_at_a_time(&client).await?;
         in_a_batch(&client, alone).await?;
         with_examples(&client).await?;
+        on_invented_values(&client).await?;
         on_free_text(&client).await?;
         on_a_long_prompt(&client).await?;
     }
