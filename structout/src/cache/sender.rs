@@ -157,7 +157,7 @@ impl<'a> CachedSender<'a> {
     fn as_hit(&self, mut reply: Reply) -> Received {
         let usage = std::mem::take(&mut reply.usage);
         let price = self.context.backend.price;
-        reply.first_usage = Some(price.map_or(usage, |price| price.charge(usage)));
+        reply.first_usage = Some(Box::new(price.map_or(usage, |price| price.charge(usage))));
         Received {
             reply,
             capped_by: None,

@@ -24,7 +24,7 @@ pub struct Response<T> {
     /// The mode that gave the value. Never [`Mode::Auto`].
     pub mode: Mode,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) confidence: Option<Confidence>,
+    pub(crate) confidence: Option<Box<Confidence>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) evidence: Option<Box<Evidence>>,
     #[cfg(feature = "eval")]

@@ -177,7 +177,9 @@ impl CallSpec<'_> {
         let marked = schema
             .and_then(|schema| schema.with_quotes())
             .map(|schema| &**schema);
-        let confidence = wants_confidence.then(|| body.confidence()).flatten();
+        let confidence = wants_confidence
+            .then(|| body.confidence().map(Box::new))
+            .flatten();
         let evidence = source.map(|source| Box::new(body.evidence(marked, source.text())));
         Ok(Response {
             value: (),

@@ -31,7 +31,7 @@ pub struct Reply {
     pub tokens: Vec<Token>,
     /// What the reply cost when it was first given, if it now comes from a cache.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) first_usage: Option<Usage>,
+    pub(crate) first_usage: Option<Box<Usage>>,
     /// The follow-up question that the reply answers. It travels with the reply, so that a cache can
     /// give a confirmed answer again.
     pub(crate) question: Option<Question>,

@@ -130,6 +130,6 @@ fn of_error(error: &Error) -> RowResult {
 fn cached_usage(attempts: &[Attempt]) -> Option<Usage> {
     let hits = attempts
         .iter()
-        .filter_map(|attempt| attempt.reply.first_usage);
+        .filter_map(|attempt| attempt.reply.first_usage.as_deref().copied());
     hits.reduce(|sum, usage| sum + usage)
 }
