@@ -1,6 +1,5 @@
 //! An inverted index of rows, ranked by BM25.
 
-use super::rows::Row;
 use super::terms::add_terms;
 use crate::value::AnswerNode;
 use std::collections::{HashMap, HashSet};
@@ -27,11 +26,12 @@ struct Posting {
 }
 
 impl Index {
-    pub fn of(rows: &[Row]) -> Self {
+    /// Each row is its text and its label's JSON.
+    pub fn of<'a>(rows: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
         let mut postings: HashMap<_, Vec<_>> = HashMap::new();
         let mut lengths = Vec::new();
-        for (position, row) in (0..).zip(rows) {
-            let terms = terms_of(row);
+        for (position, (text, label)) in (0..).zip(rows) {
+            let terms = terms_of(text, label);
             lengths.push(terms.len() as f32);
             for copies in terms.chunk_by(|left, right| left == right) {
                 postings.entry(copies[0]).or_default().push(Posting {
@@ -40,14 +40,14 @@ impl Index {
                 });
             }
         }
-        let mean_length = lengths.iter().sum::<f32>() / rows.len() as f32;
+        let mean_length = lengths.iter().sum::<f32>() / lengths.len() as f32;
         for Posting { row, weight } in postings.values_mut().flatten() {
             let length = lengths[*row as usize] / mean_length;
             *weight /= *weight + K1 * (1.0 - B + B * length);
         }
         Self {
             postings,
-            rows: rows.len(),
+            rows: lengths.len(),
         }
     }
 
@@ -107,10 +107,10 @@ impl Index {
 
 /// The sorted terms of a row's text and of its label's strings. A category's name says what its rows
 /// are about, and a quoted value is what matters in its text.
-fn terms_of(row: &Row) -> Vec<u64> {
+fn terms_of(text: &str, label: &str) -> Vec<u64> {
     let mut terms = Vec::new();
-    add_terms(&row.text, &mut terms);
-    if let Some(label) = AnswerNode::parse(&row.label, MAX_DEPTH) {
+    add_terms(text, &mut terms);
+    if let Some(label) = AnswerNode::parse(label, MAX_DEPTH) {
         label.visit(&mut |node| add_terms(node.as_str().unwrap_or_default(), &mut terms));
     }
     terms.sort_unstable();

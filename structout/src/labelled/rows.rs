@@ -179,7 +179,8 @@ impl Labelled {
 
     /// The `count` rows nearest to `text`, the nearest first, without those at the positions `excluded`.
     pub(crate) fn nearest(&self, text: &str, count: usize, excluded: &[usize]) -> Vec<&Row> {
-        let index = self.0.index.get_or_init(|| Index::of(self.rows()));
+        let rows = self.rows().iter().map(|row| (&*row.text, &*row.label));
+        let index = self.0.index.get_or_init(|| Index::of(rows));
         let positions = index.nearest(text, count, excluded).into_iter();
         positions.map(|position| &self.0.rows[position]).collect()
     }

@@ -105,7 +105,8 @@ async fn request_with<T: Structured + 'static>(
     value: serde_json::Value,
 ) -> Request {
     let model = script([]).with_profile(capable(dialect));
-    let call = T::extract(&Client::new(model.clone()), "Bo in Lima").mode(mode);
+    // Ollama's schema lists the quotes of the call's own source, so that has the example's too.
+    let call = T::extract(&Client::new(model.clone()), "Ada sold 2 hats").mode(mode);
     _ = call.example("Ada has 2 hats", value).await;
     model.requests().remove(0)
 }

@@ -123,7 +123,7 @@ async fn it_follows_a_pool_and_its_votes_differ_where_it_must_guess() {
     let run = batch.evaluate(&rows.unwrap()).await.unwrap();
     assert_eq!(run.whole_records(), 2, "{run}");
 
-    let guess = u16::generate(&client(), "Pick a random number.").votes(5);
+    let guess = String::generate(&client(), "Invent a name for a cat.").votes(5);
     let full = guess.response().await.unwrap();
     assert!(
         full.confidence("").is_some_and(|share| share < 1.0),
