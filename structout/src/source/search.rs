@@ -5,13 +5,16 @@ use super::occurrence::Occurrence;
 use super::text::{Quote, Source};
 use super::verify::{FoldedText, SkeletonMatch};
 use crate::report::Span;
-use daachorse::{DoubleArrayAhoCorasick, Match};
+use daachorse::{DoubleArrayAhoCorasickBuilder, Match};
 use memchr::memmem;
 use std::collections::BTreeMap;
 
 /// The comparison budget per byte of input. Only repetitive quotes in a repetitive source come near it.
 const WORK_PER_BYTE: usize = 64;
 const LEAST_WORK: usize = 1 << 22;
+
+/// The shortest source that repays the prefilter, whose table of 64 KiB is built for each search.
+const LEAST_PREFILTERED_BYTES: usize = 1 << 17;
 
 /// The error for a search that would take more than linear time.
 #[derive(Debug)]
@@ -57,8 +60,10 @@ impl Source {
         for text @ (_, _, folded) in texts {
             by_skeleton.entry(&folded.skeleton).or_default().push(text);
         }
-        let searcher =
-            DoubleArrayAhoCorasick::<usize>::new(by_skeleton.keys()).map_err(|_| TooRepetitive)?;
+        let searcher = DoubleArrayAhoCorasickBuilder::new()
+            .use_prefilter(self.text().len() >= LEAST_PREFILTERED_BYTES)
+            .build::<_, _, usize>(by_skeleton.keys())
+            .map_err(|_| TooRepetitive)?;
         let by_skeleton = Vec::from_iter(by_skeleton.into_values());
         let quoted_bytes: usize = texts.iter().map(|(_, text, _)| text.len()).sum();
         let mut work = WorkBudget::for_bytes(self.text().len() + quoted_bytes);
