@@ -8,12 +8,10 @@ use structout::Structured;
 /// Declares each type twice: as it is, and with all its fields quoted.
 macro_rules! types {
     ($($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $field:ident: $ty:ty,)* })*) => {
-        #[expect(dead_code, reason = "only the answers are scored")]
         pub mod plain {
             $($(#[$doc])* #[derive(structout::Structured)]
             pub struct $name { $($(#[$about])* $field: $ty,)* })*
         }
-        #[expect(dead_code, reason = "only the answers are scored")]
         pub mod quoted {
             $($(#[$doc])* #[derive(structout::Structured)] #[structured(quoted)]
             pub struct $name { $($(#[$about])* $field: $ty,)* })*

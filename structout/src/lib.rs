@@ -35,6 +35,8 @@
 //! | Prove that values are in a document | [`Structured::extract`], `#[structured(quoted)]` and [`Cited`] |
 //! | Set up a call | [`Client`] and [`Call`] |
 //! | Limit values at run time, or show examples | [`Call::choices`] and [`Call::example`] |
+//! | Let the model call your functions first | [`Call::tool`] and [`Tool`] |
+//! | Change a stored record from a new text | [`Client::update`] |
 //! | Show a value as it arrives | [`Call::stream`] and [`Call::items`] |
 //! | Run many prompts | [`Structured::batch`] |
 //! | Pay once, replay in tests, or use a vendor's batch API | `Cache` and `Batch::deferred`, with the feature `cache` |
@@ -86,7 +88,9 @@ mod stream;
 mod structured;
 mod sync;
 mod template;
+mod tool;
 mod types;
+mod update;
 mod value;
 #[cfg(feature = "eval")]
 mod vote;
@@ -101,8 +105,8 @@ pub use batch::Batch;
 pub use block_on::block_on;
 #[cfg(feature = "cache")]
 pub use cache::Cache;
-pub use call::{Call, Client, Events, Response};
-pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Price, Prompt, Usage};
+pub use call::{Call, Client, Events, Response, Tool};
+pub use chat::{Attempt, Effort, Error, ErrorKind, Message, Mode, Price, Prompt, ToolRun, Usage};
 pub use decode::{Input, Invalid};
 pub use dialect::Dialect;
 pub use extract::Progress;
@@ -112,7 +116,8 @@ pub use send::{BatchProgress, Monitor};
 pub use shape::Shape;
 pub use stream::{Event, ItemEvent, PublicEvent, TextEvent};
 pub use structout_derive::Structured;
-pub use structured::{Partial, Structured};
+pub use structured::{Partial, Structured, Update};
 pub use sync::{BoxFuture, BoxStream};
 pub use template::Template;
 pub use types::Cited;
+pub use update::Change;

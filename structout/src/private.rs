@@ -13,6 +13,7 @@ pub use crate::shape::{
     Presence, Quoted, Rules, Shape, Tagging, Variant, hash_text, identity,
 };
 pub use crate::structured::Structured;
+pub use crate::update::{Cloner, Kept};
 pub use core::clone::Clone;
 pub use core::convert::{From, Infallible, TryFrom};
 pub use core::default::Default;

@@ -9,6 +9,7 @@ pub mod jobs;
 pub mod models;
 pub mod server;
 pub mod steering;
+pub mod tools;
 pub mod types;
 
 use serde_json::Value;
@@ -95,6 +96,8 @@ mod manual {
         steering "docs/steering.md"
         streaming "docs/streaming.md"
         testing "docs/testing.md"
+        tools "docs/tools.md"
+        updates "docs/updates.md"
         volume "docs/volume.md"
     }
 }

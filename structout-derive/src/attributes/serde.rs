@@ -56,10 +56,19 @@ pub(super) fn read(
             path.path.segments.push(function.into());
             item.set(&mut all.deserialize_with, (item.key.clone(), path))
         }
+        ("skip_serializing", Field) => {
+            all.is_unwritten = true;
+            Ok(())
+        }
+        ("serialize_with", Field) => {
+            all.has_own_writer = true;
+            Ok(())
+        }
 
         ("into" | "crate" | "expecting", Type)
         | ("bound", _)
-        | ("skip_serializing" | "serialize_with" | "borrow", Variant | Field)
+        | ("skip_serializing" | "serialize_with", Variant)
+        | ("borrow", Variant | Field)
         | ("skip_serializing_if" | "getter", Field) => Ok(()),
 
         (name, _) => {

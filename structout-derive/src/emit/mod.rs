@@ -6,6 +6,7 @@
 mod assertions;
 mod decode;
 mod field_types;
+mod keep;
 mod partial;
 mod partial_traits;
 mod rules;
@@ -68,6 +69,7 @@ impl Emitter<'_> {
         let free_assertions = assertions.free;
         let generic_assertions = assertions.generic;
         let decode = self.decode();
+        let keep = self.keep();
         let input = local("input");
         let implementation = self.implement(
             quote!(Structured),
@@ -87,6 +89,8 @@ impl Emitter<'_> {
                 ) -> __structout::Option<<Self as __structout::Structured>::Partial> {
                     #partial
                 }
+
+                #keep
             },
         );
         quote!(#shape_items #partial_items #free_assertions #implementation)

@@ -1,18 +1,20 @@
 //! Renders a conversation with the model's Jinja chat template.
 
 use super::error::load_error;
+use super::tools;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{Environment, ErrorKind as JinjaErrorKind};
 use serde_json::{Value, json};
 use std::fmt::Write;
-use structout::chat::{Request, Role};
+use structout::chat::{Message, Output, Request, Role};
 use structout::{Error, ErrorKind};
 
 pub(super) struct ChatTemplate {
     environment: Environment<'static>,
     /// The template variables that never change: special tokens and switches.
     constants: Value,
+    has_tools: bool,
 }
 
 /// The text of a token in `tokenizer_config.json`, which may be wrapped in an object.
@@ -44,6 +46,7 @@ impl ChatTemplate {
             Err::<(), _>(minijinja::Error::new(JinjaErrorKind::InvalidOperation, why))
         });
         environment.add_function("strftime_now", strftime_now);
+        environment.add_filter("tojson", tojson);
         // The `iterable` test follows Python, where `tools` is not iterable while it is none.
         environment.add_test("iterable", |value: &minijinja::Value| {
             !value.is_none() && value.try_iter().is_ok()
@@ -54,7 +57,13 @@ impl ChatTemplate {
         Ok(Self {
             environment,
             constants: constants(settings),
+            has_tools: source.contains(tools::OPENER),
         })
+    }
+
+    /// Whether the template offers tools in the syntax that we read.
+    pub fn has_tools(&self) -> bool {
+        self.has_tools
     }
 
     pub fn render(
@@ -62,21 +71,28 @@ impl ChatTemplate {
         request: &Request,
         escape_controls: impl Fn(&str) -> String,
     ) -> Result<String, Error> {
-        let turn = |role: &str, text: &str| json!({"role": role, "content": escape_controls(text)});
+        let turn = |role: &str, content: String| json!({"role": role, "content": content});
         let mut turns = Vec::new();
         if let Some(system) = &request.system {
-            turns.push(turn("system", system));
+            turns.push(turn("system", escape_controls(system)));
         }
         for message in &request.messages {
             let role = role_name(message.role)?;
-            turns.push(turn(role, &message.text));
+            turns.push(turn(role, content(message, &escape_controls)));
         }
         let mut context = self.constants.clone();
         context["messages"] = turns.into();
+        // Free text is not held to an answer by any grammar, so there the tools must go.
+        let shows_tools = request.may_call_tools() || request.output != Output::Text;
+        let shown = request.tools.iter().filter(|_| shows_tools);
+        let as_json =
+            |tool| minijinja::Value::from_safe_string(escape_controls(&tools::definition(tool)));
+        let tools = Some(Vec::from_iter(shown.map(as_json))).filter(|all| !all.is_empty());
+        let context = minijinja::context! { tools, ..minijinja::Value::from(Serde(context)) };
         let rendered = self
             .environment
             .get_template("chat")
-            .and_then(|template| template.render(Serde(context)));
+            .and_then(|template| template.render(context));
         rendered.map_err(|error| {
             Error::new(
                 ErrorKind::BadRequest,
@@ -86,12 +102,29 @@ impl ChatTemplate {
     }
 }
 
+/// A message's text and its calls. Not every template that offers tools writes their calls.
+fn content(message: &Message, escape: impl Fn(&str) -> String) -> String {
+    let text = Some(escape(message.text.as_str())).filter(|text| !text.is_empty());
+    let calls = message
+        .tool_calls
+        .iter()
+        .map(|call| tools::written(call, &escape));
+    Vec::from_iter(text.into_iter().chain(calls)).join("\n")
+}
+
+/// The `tojson` filter. Unlike minijinja's, it escapes no HTML, and takes a tool as the JSON that it is.
+fn tojson(value: &minijinja::Value, _: minijinja::value::Rest<minijinja::Value>) -> String {
+    match value.as_str().filter(|_| value.is_safe()) {
+        Some(json) => json.to_owned(),
+        None => serde_json::to_string(value).unwrap_or_default(),
+    }
+}
+
 fn constants(settings: &Value) -> Value {
     let mut constants = json!({
         "add_generation_prompt": true,
         // Thinking is off, since the grammar leaves no room for Qwen3's reasoning.
         "enable_thinking": false,
-        "tools": null,
         "documents": null,
         "bos_token": "",
         "eos_token": "",
@@ -153,6 +186,7 @@ fn role_name(role: Role) -> Result<&'static str, Error> {
     match role {
         Role::User => Ok("user"),
         Role::Assistant => Ok("assistant"),
+        Role::Tool => Ok("tool"),
         _ => Err(Error::new(
             ErrorKind::BadRequest,
             format_args!("the local model does not know the role {role:?}"),

@@ -6,6 +6,7 @@ use super::error::load_error;
 use super::files::{self, read_json, weight_files};
 use super::prefix_cache::PrefixCache;
 use super::quoting::{self, QuoteWriter};
+use super::tools;
 use super::vocabulary::Vocabulary;
 use llguidance::api::TopLevelGrammar;
 use llguidance::toktrie::TokEnv;
@@ -13,7 +14,7 @@ use llguidance::{Matcher, ParserFactory};
 use serde_json::{Value, json};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
-use structout::chat::{Output, Request};
+use structout::chat::{Output, Request, ToolDefinition};
 use structout::{Error, ErrorKind};
 use structout_inference::{Config, Network};
 
@@ -77,12 +78,6 @@ impl Engine {
     }
 
     pub fn constraint(&self, request: &Request) -> Result<Constraint, Error> {
-        let refused = |why: &dyn std::fmt::Display| {
-            Error::new(
-                ErrorKind::UnsupportedSchema,
-                format_args!("the schema gives no grammar: {why}"),
-            )
-        };
         let mut schema: Value = match &request.output {
             Output::Text => return Ok(Constraint::default()),
             Output::Json => json!({"type": "object"}),
@@ -94,9 +89,7 @@ impl Engine {
                 return Err(Error::new(ErrorKind::UnsupportedMode, why));
             }
         };
-        // White space is bounded, since a model can write it without end. It is not forbidden,
-        // since a small model then often leaves a list empty.
-        let options = json!({"whitespace_pattern": "[ \n]{1,20}"});
+        let options = json_options();
         let source = request.source.as_ref();
         quoting::push_marks_down(&mut schema);
         // Quote scoring is only for greedy decoding: it picks the likeliest quotes, and a
@@ -123,6 +116,37 @@ impl Engine {
             quote_writer,
         })
     }
+
+    /// The grammar of one tool call. If a schema gives none, the arguments are only held to be an object.
+    pub fn call_matcher(&self, tools: &[ToolDefinition]) -> Result<Matcher, Error> {
+        let compile = |is_strict: bool| {
+            let schema_of = |tool: &ToolDefinition| {
+                let own = serde_json::from_str(&tool.parameters).ok();
+                let own = own.filter(|own: &Value| own.is_object() && is_strict);
+                let mut schema = own.unwrap_or_else(|| json!({"type": "object"}));
+                schema["x-guidance"] = json_options();
+                schema
+            };
+            let lark = tools::grammar(tools, schema_of);
+            self.grammars
+                .create_parser(TopLevelGrammar::from_lark(lark))
+        };
+        let parser = compile(true).or_else(|_| compile(false));
+        Ok(Matcher::new(Ok(parser.map_err(|error| refused(&error))?)))
+    }
+}
+
+/// White space is bounded, since a model can write it without end. It is not forbidden, since a small
+/// model then often leaves a list empty.
+fn json_options() -> Value {
+    json!({"whitespace_pattern": "[ \n]{1,20}"})
+}
+
+fn refused(why: &dyn std::fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::UnsupportedSchema,
+        format_args!("the schema gives no grammar: {why}"),
+    )
 }
 
 fn network(folder: &Path, config: &Config, is_quantized: bool) -> Result<Network, Error> {

@@ -15,6 +15,7 @@ mod reply_stream;
 mod sampler;
 mod scorer;
 mod store;
+mod tools;
 mod vocabulary;
 
 use crate::runtime::{future_on_runtime, require_tokio, stream_on_runtime};
@@ -144,6 +145,8 @@ impl Provider for Local {
         profile.dialect = Dialect::Local;
         profile.native = true;
         profile.json = true;
+        profile.user_tools = true;
+        profile.native_with_tools = true;
         profile.default_max_tokens = Some(generation::DEFAULT_MAX_TOKENS);
         profile.with_settings(if self.is_quantized {
             "quantized"

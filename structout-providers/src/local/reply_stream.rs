@@ -19,6 +19,7 @@ pub(super) struct ReplyStream<'a> {
     written: usize,
     limit: usize,
     is_cut_off: bool,
+    is_muted: bool,
     /// The tokens sent so far with their logprobs, if the request wants logprobs.
     tokens: Option<Vec<Token>>,
 }
@@ -41,6 +42,7 @@ impl<'a> ReplyStream<'a> {
             written: 0,
             limit,
             is_cut_off: false,
+            is_muted: false,
             tokens: wants_logprobs.then(Vec::new),
         }
     }
@@ -55,6 +57,16 @@ impl<'a> ReplyStream<'a> {
 
     pub fn is_full(&self) -> bool {
         self.written == self.limit
+    }
+
+    /// The number of tokens that may still be written.
+    pub fn room(&self) -> usize {
+        self.limit - self.written
+    }
+
+    /// Sends no more text, since what follows is tool calls.
+    pub fn mute(&mut self) {
+        self.is_muted = true;
     }
 
     /// Whether a token has been dropped for lack of room.
@@ -74,7 +86,7 @@ impl<'a> ReplyStream<'a> {
         let unsent = &self.bytes[self.sent..];
         let last_chunk = unsent.utf8_chunks().last();
         let ready = unsent.len() - last_chunk.map_or(0, |chunk| chunk.invalid().len());
-        if ready == 0 {
+        if ready == 0 || self.is_muted {
             return;
         }
         let text = String::from_utf8_lossy(&unsent[..ready]).into_owned();

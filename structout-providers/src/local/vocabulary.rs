@@ -73,6 +73,10 @@ impl Vocabulary {
         Ok(tokens)
     }
 
+    pub fn id_of(&self, token: &str) -> Option<u32> {
+        self.tokenizer.token_to_id(token)
+    }
+
     pub fn len(&self) -> u32 {
         self.trie.vocab_size() as u32
     }

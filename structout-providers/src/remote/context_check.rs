@@ -97,7 +97,15 @@ async fn version_beside(endpoint: &Endpoint, chat: &Post) -> Option<String> {
 /// been dropped.
 fn most_tokens(request: &Request, counted: Usage) -> u64 {
     let mut bytes = request.system.as_ref().map_or(0, String::len);
+    for tool in &request.tools {
+        bytes += tool.description.len() + tool.parameters.len();
+    }
     for message in &request.messages {
+        bytes += message
+            .tool_calls
+            .iter()
+            .map(|call| call.arguments.len())
+            .sum::<usize>();
         bytes += message.text.len();
         bytes += message.attachments.len() * SURELY_FITS as usize;
     }

@@ -43,6 +43,8 @@ pub(super) fn final_chunks(
             .map(shown),
     });
     chunks.extend(finished.tokens.map(Chunk::Tokens));
+    chunks.extend(finished.tool_calls.into_iter().map(Chunk::ToolCall));
+    chunks.extend(finished.raw_turn.map(Chunk::RawTurn));
     chunks.extend(
         finished
             .stop_reason

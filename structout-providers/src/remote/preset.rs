@@ -186,7 +186,21 @@ impl Preset {
         profile.native = self.native;
         profile.tool = self.tool_choice != ToolChoice::Impossible;
         profile.json = self.json;
+        profile.user_tools = true;
+        profile.native_with_tools = self.native_with_tools(model, is_compatible_server);
         profile
+    }
+
+    /// Whether the model can call tools under a native schema. A mistake here fails in silence, so both
+    /// the API and the model's name must say so.
+    pub fn native_with_tools(&self, model: &str, is_compatible_server: bool) -> bool {
+        let is_named = match self.dialect {
+            Dialect::OpenAi => self.is_vendors_model(model, false) && !model.contains("gpt-oss"),
+            Dialect::Anthropic => model.contains("claude"),
+            Dialect::Gemini => model::gemini(model) >= Some((3, 0)),
+            _ => false,
+        };
+        is_named && !is_compatible_server && !self.is_router
     }
 
     /// Whether the model is made by the API's owner, rather than by another maker behind the same API.

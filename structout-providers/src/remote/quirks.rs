@@ -101,7 +101,9 @@ impl Quirks {
             Some(RejectedParam::MaxTokensName) if request.max_tokens.is_some() => {
                 self.wants_other_max_tokens_name = true;
             }
-            Some(RejectedParam::ToolsOnChat) if has_tool => self.has_tools_only_on_responses = true,
+            Some(RejectedParam::ToolsOnChat) if has_tool || !request.tools.is_empty() => {
+                self.has_tools_only_on_responses = true
+            }
             Some(RejectedParam::Effort) if wire_request.has_substitute_effort() => {
                 self.wants_inner_effort = true;
             }

@@ -108,7 +108,7 @@ fn choose(endpoint: &Endpoint, request: &Request, quirks: Quirks) -> (Api, &'sta
     if is_ollama && let Some(wire) = endpoint.ollama_wire() {
         return (Api::Ollama, wire);
     }
-    let has_tool = matches!(request.output, Output::Tool(_));
+    let has_tool = matches!(request.output, Output::Tool(_)) || !request.tools.is_empty();
     let needs_responses = (has_tool && quirks.has_tools_only_on_responses)
         || (preset.has_pdf_only_on_responses && has_pdf(request));
     match preset.responses {
@@ -147,6 +147,8 @@ fn target(endpoint: &Endpoint, api: Api, quirks: Quirks, streaming: bool) -> Tar
         wants_inner_effort: quirks.wants_inner_effort,
         writes_until_context_ends: preset.writes_until_context_ends,
         tool_choice,
+        native_with_tools: preset.native_with_tools(&endpoint.model, is_compatible_server)
+            && api != Api::Ollama,
         may_omit_reason: (is_compatible_server || preset.may_omit_reason) && api != Api::Ollama,
     }
 }

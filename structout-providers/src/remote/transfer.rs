@@ -154,6 +154,7 @@ impl<'a> Transfer<'a> {
             return Ok(None);
         }
         if self.reader.is_closed() {
+            self.reader.check_turn()?;
             self.finish();
             Ok(self.final_chunks.pop_front())
         } else if self.streaming {

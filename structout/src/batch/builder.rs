@@ -4,7 +4,9 @@ use super::live::LiveBatch;
 use super::options::{BatchOptions, RowResult};
 #[cfg(feature = "cache")]
 use super::polling::Polling;
-use crate::call::{CallBuilder, CallSpec, Client, Events, Response, TypedConverter, call_setters};
+use crate::call::{
+    CallBuilder, CallSpec, Client, Events, Response, TypedConverter, call_setters, steering_setters,
+};
 use crate::chat::{Error, Prompt};
 use crate::converter::Converter;
 use crate::send::{BatchProgress, CostLimit, Monitor};
@@ -19,7 +21,7 @@ use std::time::Duration;
 type Indexed<T> = (usize, Result<Response<T>, Error>);
 
 /// Runs a call for each of many prompts. It takes all the settings of a [`Call`](crate::Call), but its
-/// checks must own what they use.
+/// checks and tools must own what they use.
 ///
 /// Prompts are drawn only as calls finish, so memory stays flat. Results come as they finish, each
 /// with the index of its prompt. A row that fails by itself does not stop the rest.
@@ -119,7 +121,8 @@ impl<C: Converter> Batch<C> {
         self
     }
 
-    call_setters!('static);
+    steering_setters!();
+    call_setters!('static, C::Output);
 
     /// Runs the prompts of an iterator.
     pub fn run<'a>(

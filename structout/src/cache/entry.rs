@@ -3,8 +3,8 @@
 //! A new field of a request must be left out while it is unset, so that older entries keep their keys.
 
 use crate::chat::{
-    Attachment, Effort, ErrorKind, Message, Output, Profile, Prompt, Reply, Request, Role, Stop,
-    Token, Usage,
+    Attachment, Effort, ErrorKind, Message, Output, Profile, Prompt, RawTurn, Reply, Request, Role,
+    Stop, Token, ToolCall, ToolDefinition, ToolResult, Usage,
 };
 use crate::codec::{FormatIdentity, PromptIdentity, SettingsIdentity};
 use crate::disk::{Digest, digest_of};
@@ -45,6 +45,10 @@ pub(super) struct StoredReply {
     usage: Usage,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     tokens: Vec<Token>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<ToolCall>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    raw_turn: Option<Box<RawTurn>>,
 }
 
 /// A reply, or the kind of error with which the server turned down a patch request.
@@ -61,6 +65,8 @@ impl From<CachedReply> for StoredOutcome {
                 request_id: reply.request_id,
                 usage: reply.usage,
                 tokens: reply.tokens,
+                tool_calls: reply.tool_calls,
+                raw_turn: reply.raw_turn,
             }),
             Err(kind) => Self::TurnedDown(kind),
         }
@@ -84,6 +90,8 @@ impl StoredOutcome {
                 model: answered.model,
                 request_id: answered.request_id,
                 tokens: answered.tokens,
+                tool_calls: answered.tool_calls,
+                raw_turn: answered.raw_turn,
                 usage: answered.usage,
                 ..Reply::default()
             })),
@@ -102,6 +110,10 @@ pub(super) struct RequestKey<'a> {
     system: Option<&'a str>,
     messages: Vec<MessageKey<'a>>,
     output: &'a Output,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tools: &'a [ToolDefinition],
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    forbids_tool_calls: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     max_tokens: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -128,6 +140,12 @@ struct MessageKey<'a> {
     text: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     attachments: Vec<AttachmentKey<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tool_calls: &'a [ToolCall],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    raw_turn: Option<&'a RawTurn>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_result: Option<&'a ToolResult>,
 }
 
 #[derive(Serialize)]
@@ -143,6 +161,8 @@ impl<'a> RequestKey<'a> {
             system: request.system.as_deref(),
             messages: request.messages.iter().map(MessageKey::of).collect(),
             output: &request.output,
+            tools: &request.tools,
+            forbids_tool_calls: request.forbids_tool_calls,
             max_tokens: request.max_tokens,
             temperature: request.temperature,
             reasoning_effort: request.reasoning_effort,
@@ -177,6 +197,9 @@ impl<'a> MessageKey<'a> {
             role: message.role,
             text: &message.text,
             attachments: message.attachments.iter().map(attached).collect(),
+            tool_calls: &message.tool_calls,
+            raw_turn: message.raw_turn.as_deref(),
+            tool_result: message.tool_result.as_deref(),
         }
     }
 }

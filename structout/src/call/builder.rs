@@ -6,6 +6,7 @@ use super::typed::TypedConverter;
 use crate::constraint::{Checks, CompileQuotes, ConstraintsBuilder, compile_quotes};
 use crate::converter::{Converter, ErasedConverter};
 use crate::extract::ProgressCallback;
+use crate::tool::ToolOptions;
 use std::sync::Arc;
 
 pub(crate) struct CallBuilder<'a, C: Converter> {
@@ -18,6 +19,7 @@ pub(crate) struct CallBuilder<'a, C: Converter> {
 pub(crate) struct CallOptions<'a> {
     pub client: Client,
     pub constraints: ConstraintsBuilder,
+    pub tools: ToolOptions<'a>,
     pub has_async_checks: bool,
     pub on_progress: ProgressCallback<'a>,
 }
@@ -37,13 +39,17 @@ impl<'a, C: Converter> CallBuilder<'a, C> {
         'a: 's,
         C: 's,
     {
-        // For a derived type this is a constant, so the matcher is only linked if some type quotes.
-        let compile_quotes = match self.converter.inner() {
-            Some(inner) if !inner.0.syntax().quotes() => None,
-            _ => Some(compile_quotes as CompileQuotes),
-        };
+        let compile_quotes = quotes_of(&self.converter);
         let typed = Arc::new(TypedConverter::new(self.converter, self.checks));
         (self.options.finish(typed.clone(), compile_quotes), typed)
+    }
+}
+
+/// For a derived type this is a constant, so the matcher is only linked if some type quotes.
+pub(crate) fn quotes_of(converter: &impl Converter) -> Option<CompileQuotes> {
+    match converter.inner() {
+        Some(inner) if !inner.0.syntax().quotes() => None,
+        _ => Some(compile_quotes),
     }
 }
 
@@ -52,6 +58,7 @@ impl<'a> CallOptions<'a> {
         Self {
             client: client.clone(),
             constraints: ConstraintsBuilder::default(),
+            tools: ToolOptions::default(),
             has_async_checks: false,
             on_progress: ProgressCallback::default(),
         }
@@ -70,8 +77,13 @@ impl<'a> CallOptions<'a> {
         let constraints = self
             .constraints
             .build(&*converter, schema, compile_quotes, scope);
+        let (tools, constraints) = match self.tools.finish(&client.schemas, scope) {
+            Ok(tools) => (tools, constraints),
+            Err(error) => (None, Err(error)),
+        };
         CallSpec {
             constraints: client.check_prices().and(constraints).map(Arc::new),
+            tools,
             client,
             converter,
             has_async_checks: self.has_async_checks,
@@ -81,111 +93,3 @@ impl<'a> CallOptions<'a> {
         }
     }
 }
-
-/// The builder methods of a type that has the field `builder`, whose checks may borrow for `$life`.
-macro_rules! call_setters {
-    ($life:lifetime) => {
-        /// How many replies to ask a provider for, the first included.
-        pub fn attempts(mut self, attempts: usize) -> Self {
-            self.settings().call_attempts = Some(attempts);
-            self
-        }
-
-        /// Limits the string at a JSON Pointer to `values`. In the pointer, `*` stands for each item
-        /// of a list or value of a map, and `""` is the whole answer.
-        ///
-        /// The values go into the vendor's schema if it has room for them, and else into the prompt.
-        /// Another case or separator is repaired. A pointer that names no string, or an empty list,
-        /// is a [`Config`](crate::ErrorKind::Config) error. A later list for a pointer replaces an earlier.
-        pub fn choices(
-            mut self,
-            pointer: impl Into<String>,
-            values: impl IntoIterator<Item: AsRef<str>>,
-        ) -> Self {
-            let list = $crate::constraint::ChoiceList::new(values);
-            self.builder
-                .options
-                .constraints
-                .add_choices(pointer.into(), list);
-            self
-        }
-
-        /// Adds a worked case before the prompt: a text, and the answer to it.
-        ///
-        /// The model is shown the value in the form that it is asked for. One that breaks the type
-        /// or the choices, or quotes what its text lacks, is a [`Config`](crate::ErrorKind::Config)
-        /// error. For plain text, or a
-        /// converter of yours that has no schema, give the reply itself as a string.
-        pub fn example(mut self, text: impl Into<String>, value: impl serde::Serialize) -> Self {
-            let json = serde_json::to_string(&value);
-            self.builder
-                .options
-                .constraints
-                .add_example(text.into(), json);
-            self
-        }
-
-        /// Shows the model the rows of `pool` that are nearest to its text, as
-        /// [examples](Self::example). Rows are ranked by their words, with BM25, and a row with the
-        /// call's own text is never shown. Each chunk of a source gets its own.
-        ///
-        /// A label that breaks the type or the choices is a [`Config`](crate::ErrorKind::Config) error
-        /// that names its line. A row that quotes what its text lacks is passed over.
-        #[cfg(feature = "eval")]
-        pub fn examples_from(mut self, pool: &$crate::eval::Labelled) -> Self {
-            self.builder.options.constraints.pool.rows = Some(pool.clone());
-            self
-        }
-
-        /// The most rows of the [pool](Self::examples_from) to show. The default is 8. Fewer are shown
-        /// if they would have over 16,000 bytes.
-        #[cfg(feature = "eval")]
-        pub fn max_examples(mut self, rows: usize) -> Self {
-            self.builder.options.constraints.pool.count = rows;
-            self
-        }
-
-        /// Whether to limit the [choices](Self::choices) to the labels of the [pool](Self::examples_from)'s
-        /// nearest rows. That saves tokens, and rules out the right answer if none of them has it. By
-        /// default it is only done if a long list does not fit the model's context.
-        #[cfg(feature = "eval")]
-        pub fn narrow_choices(mut self, always: bool) -> Self {
-            self.builder.options.constraints.pool.narrows_choices = always;
-            self
-        }
-
-        /// Adds a rule that needs the caller's context. The model is sent its message and asked again,
-        /// unless the value was merged from the chunks of a source: then the call fails.
-        pub fn check(
-            mut self,
-            rule: impl Fn(&C::Output) -> Result<(), String> + Send + Sync + $life,
-        ) -> Self {
-            self.builder.checks.add(rule);
-            self
-        }
-
-        /// Adds a rule that must wait for something, such as a database. Its future takes what it
-        /// needs from the value, and gives no violation if all is well.
-        ///
-        /// It runs once on each value that the type and the choices allow. Give each violation
-        /// [its path](crate::Violation::new), so that only that part need be written again.
-        pub fn check_async<F>(
-            mut self,
-            rule: impl Fn(&C::Output) -> F + Send + Sync + $life,
-        ) -> Self
-        where
-            F: Future<Output = Vec<$crate::Violation>> + Send + $life,
-        {
-            self.builder.checks.add_async(rule);
-            self.builder.options.has_async_checks = true;
-            self
-        }
-
-        $crate::route::setters!();
-
-        fn settings(&mut self) -> &mut $crate::route::Settings {
-            self.builder.options.client.settings()
-        }
-    };
-}
-pub(crate) use call_setters;

@@ -1,12 +1,14 @@
 //! The response of a successful call.
 
-use crate::chat::{Attempt, Message, Mode, Prompt, Usage};
+use crate::chat::{Attempt, Message, Mode, Prompt, ToolRun, Usage};
 use crate::report::{Evidence, Repair};
 use crate::review::{Extraction, Review};
+use crate::update::Change;
 use crate::value::Confidence;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// A valid value, and how it came about.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,6 +29,10 @@ pub struct Response<T> {
     pub(crate) confidence: Option<Box<Confidence>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) evidence: Option<Box<Evidence>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) tool_runs: Option<Arc<Vec<ToolRun>>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) changes: Option<Arc<Vec<Change>>>,
     #[cfg(feature = "eval")]
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) provenance: Option<Box<super::origin::Provenance>>,
@@ -40,10 +46,12 @@ impl Response<()> {
             value,
             usage: self.usage,
             attempts: self.attempts,
+            tool_runs: self.tool_runs,
             repairs: self.repairs,
             mode: self.mode,
             confidence: self.confidence,
             evidence: self.evidence,
+            changes: self.changes,
             #[cfg(feature = "eval")]
             provenance: self.provenance,
             exchange: self.exchange,
@@ -84,6 +92,17 @@ impl<T> Response<T> {
         Evidence::listed(self.evidence.as_deref())
     }
 
+    /// Each call of a [tool](crate::Call::tool) and its result, in the order of the calls.
+    pub fn tool_runs(&self) -> &[ToolRun] {
+        self.tool_runs.as_deref().map_or(&[], Vec::as_slice)
+    }
+
+    /// What an [update](crate::Client::update) has changed, in the record's order. A value that the model has
+    /// only stated again is no change.
+    pub fn changes(&self) -> &[Change] {
+        self.changes.as_deref().map_or(&[], Vec::as_slice)
+    }
+
     /// A review page that shows `source`, which must be the call's, with the quotes highlighted beside
     /// the values. It is one file of HTML, with no script and no use of the network.
     pub fn review_html(&self, source: impl AsRef<str>) -> String {
@@ -91,7 +110,7 @@ impl<T> Response<T> {
     }
 
     /// The prompt and the valid answer, to which you add the next turn. It has no failed attempt,
-    /// example or format prompt, so the next call may ask for another type.
+    /// tool call, example or format prompt, so the next call may ask for another type.
     ///
     /// The prompt is never serialized with a response, so a deserialized response has no conversation.
     pub fn conversation(&self) -> Vec<Message> {
@@ -114,6 +133,10 @@ impl Exchange {
         let mut messages = Vec::from(prompt);
         messages.push(Message::assistant(answer));
         Self(messages)
+    }
+
+    pub fn answer(&self) -> &str {
+        self.0.last().map_or("", |last| &last.text)
     }
 
     #[cfg(feature = "eval")]

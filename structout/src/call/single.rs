@@ -1,8 +1,9 @@
 //! The builder of a single call.
 
-use super::builder::{CallBuilder, call_setters};
+use super::builder::CallBuilder;
 use super::client::Client;
 use super::response::Response;
+use super::setters::{call_setters, steering_setters};
 use super::spec::CallSpec;
 use crate::chat::{Error, Prompt};
 use crate::converter::{Converter, Text};
@@ -64,18 +65,26 @@ impl<'a, C: Converter> Call<'a, C> {
         self
     }
 
-    call_setters!('a);
+    steering_setters!();
+    call_setters!('a, C::Output);
 }
 
 impl<'a, C: Converter + 'a> Call<'a, C> {
     /// Sends the call, and gives the value with its usage, attempts, repairs and mode.
     pub fn response(self) -> BoxFuture<'a, Result<Response<C::Output>, Error>> {
-        let (spec, typed) = self.builder.finish();
-        let mut running = send(spec, self.prompt);
-        Box::pin(std::future::poll_fn(move |cx| {
-            Poll::Ready(typed.complete(ready!(running.as_mut().poll(cx))))
-        }))
+        respond(self.builder, self.prompt)
     }
+}
+
+pub(crate) fn respond<'a, C: Converter + 'a>(
+    builder: CallBuilder<'a, C>,
+    prompt: Prompt,
+) -> BoxFuture<'a, Result<Response<C::Output>, Error>> {
+    let (spec, typed) = builder.finish();
+    let mut running = send(spec, prompt);
+    Box::pin(std::future::poll_fn(move |cx| {
+        Poll::Ready(typed.complete(ready!(running.as_mut().poll(cx))))
+    }))
 }
 
 impl<'a, C: Converter + 'a> IntoFuture for Call<'a, C> {

@@ -4,7 +4,7 @@ use super::client::Client;
 #[cfg(feature = "eval")]
 use super::origin::Provenance;
 use super::response::{Exchange, Response};
-use crate::chat::{Attempt, Error, ErrorKind, Prompt};
+use crate::chat::{Attempt, Error, ErrorKind, Prompt, ToolRun};
 use crate::codec::{Codec, Subject};
 use crate::constraint::Constraints;
 use crate::converter::ErasedConverter;
@@ -14,6 +14,7 @@ use crate::route::{Accepted, CallContext, Router};
 use crate::scope::Scope;
 use crate::send::{CallIdentity, CallStats, Totals, trace};
 use crate::sync::OnDrop;
+use crate::tool::Tools;
 #[cfg(feature = "eval")]
 use crate::{constraint::Pool, vote::answer_by_votes};
 use std::sync::Arc;
@@ -25,6 +26,7 @@ pub(crate) struct CallSpec<'a> {
     pub converter: Arc<dyn ErasedConverter + 'a>,
     /// The constraints, or why the call's setup is wrong.
     pub constraints: Result<Arc<Constraints>, Error>,
+    pub tools: Option<Tools<'a>>,
     pub has_async_checks: bool,
     /// See [`Codec::wants_only_value`].
     pub wants_only_value: bool,
@@ -51,6 +53,10 @@ impl CallSpec<'_> {
         } = &self.client;
         let constraints = self.constraints.as_ref().map_err(Error::clone)?;
         constraints.admit_source(prompt.source.as_ref())?;
+        let tools = self.tools.as_ref();
+        let tools = tools
+            .map(|all| all.open(prompt.source.as_ref()))
+            .transpose()?;
         let codec = Codec {
             converter: &*self.converter,
             prompt: &prompt,
@@ -84,6 +90,7 @@ impl CallSpec<'_> {
                 ..context
             },
             stats: &stats,
+            tools: tools.as_deref(),
             #[cfg(feature = "eval")]
             pool: pool.as_ref(),
         };
@@ -97,7 +104,8 @@ impl CallSpec<'_> {
         drop(cached);
         let totals = stats.take();
         record_end(&span, &outcome, &totals);
-        self.respond(prompt, outcome, totals)
+        let tool_runs = tools.map(|tools| tools.runs()).unwrap_or_default();
+        self.respond(prompt, outcome, totals, tool_runs)
     }
 
     /// Answers the prompt, and starts again if the transport asks for that.
@@ -152,6 +160,7 @@ impl CallSpec<'_> {
         prompt: Prompt,
         outcome: Result<Accepted, Error>,
         totals: Totals,
+        tool_runs: Vec<ToolRun>,
     ) -> Result<Response<()>, Error> {
         let attempts = Vec::from_iter(totals.attempts.into_iter().map(Attempt::from));
         let Accepted {
@@ -161,7 +170,7 @@ impl CallSpec<'_> {
         } = match outcome {
             Ok(accepted) => accepted,
             Err(error) => {
-                let error = self.with_advice(error);
+                let error = self.with_advice(error).with_tool_runs(tool_runs);
                 let error = error.with_attempts(attempts).with_usage(totals.usage);
                 return Err(error.with_last_answer(totals.last_answer));
             }
@@ -196,10 +205,12 @@ impl CallSpec<'_> {
                 )
             }),
             attempts,
+            tool_runs: (!tool_runs.is_empty()).then(|| tool_runs.into()),
             repairs,
             mode,
             confidence,
             evidence,
+            changes: None,
             exchange: Exchange::new(prompt, body.into_text()),
         })
     }

@@ -3,6 +3,7 @@
 use super::error::{Error, ErrorKind};
 use super::reply::{Reply, Stop};
 use super::token::Token;
+use super::tool::{RawTurn, ToolCall};
 use super::usage::Usage;
 use crate::sync::{BoxFuture, BoxStream};
 use futures_util::{FutureExt, Stream, StreamExt, stream};
@@ -26,6 +27,10 @@ pub enum Chunk {
     StopReason(String),
     /// More of the [`Reply::tokens`]. They come before the end.
     Tokens(Vec<Token>),
+    /// One of the [`Reply::tool_calls`], whole. It comes before the end.
+    ToolCall(ToolCall),
+    /// The [`Reply::raw_turn`]. It comes before the end.
+    RawTurn(RawTurn),
     /// The reply is complete. A stream that ends without this has failed.
     End {
         /// Why the model stopped.
@@ -51,6 +56,8 @@ impl Reply {
                 }
                 Chunk::StopReason(reason) => reply.stop_reason = Some(reason),
                 Chunk::Tokens(tokens) => reply.tokens.extend(tokens),
+                Chunk::ToolCall(call) => reply.tool_calls.push(call),
+                Chunk::RawTurn(turn) => reply.raw_turn = Some(Box::new(turn)),
                 Chunk::End { stop, usage } => return Ok(reply.with_stop(stop).with_usage(usage)),
             }
         }
@@ -68,6 +75,8 @@ impl Reply {
             model,
             request_id,
             tokens,
+            tool_calls,
+            raw_turn,
             ..
         } = self;
         let mut at = 0;
@@ -84,6 +93,8 @@ impl Reply {
             .chain(origin)
             .chain(reason)
             .chain(tokens)
+            .chain(tool_calls.into_iter().map(Chunk::ToolCall))
+            .chain(raw_turn.map(|turn| Chunk::RawTurn(*turn)))
             .chain([Chunk::End { stop, usage }])
     }
 }

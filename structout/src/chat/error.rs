@@ -3,6 +3,7 @@
 use super::echo::without_echo;
 use super::last_value::LastValue;
 use super::reply::Attempt;
+use super::tool::ToolRun;
 use super::usage::Usage;
 use crate::report::{ParseError, Violation, excerpt};
 use serde::{Deserialize, Serialize};
@@ -42,7 +43,8 @@ pub enum ErrorKind {
     BadRequest,
     /// The server's answer was too large, or not what its API describes.
     BadResponse,
-    /// The call's token budget is spent, or the call or its batch has reached its `max_cost`.
+    /// The call's token budget is spent, the call or its batch has reached its `max_cost`, or the model
+    /// still calls tools after its `max_steps`.
     Budget,
     /// The setup is wrong, as with a missing variable, a bad schema or a folder that cannot be used.
     /// [`Error::usage`] tells if anything was paid for before that showed.
@@ -111,6 +113,8 @@ struct Details {
     gaps: Vec<Range<usize>>,
     violations: Vec<Violation>,
     attempts: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    tool_runs: Vec<ToolRun>,
     last_answer: Option<LastValue>,
     usage: Usage,
     #[serde(skip)]
@@ -132,6 +136,7 @@ impl Error {
             gaps: Vec::new(),
             violations: Vec::new(),
             attempts: Vec::new(),
+            tool_runs: Vec::new(),
             last_answer: None,
             usage: Usage::default(),
             source: None,
@@ -225,6 +230,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_tool_runs(mut self, runs: Vec<ToolRun>) -> Self {
+        self.0.tool_runs = runs;
+        self
+    }
+
     /// Adds the last answer. A refusal withdraws that answer, unless the refusal was for only some
     /// chunks of a source.
     pub(crate) fn with_last_answer(mut self, json: Option<String>) -> Self {
@@ -292,6 +302,11 @@ impl Error {
         &self.0.attempts
     }
 
+    /// Each call of a tool before the failure, with its result. What the functions did stays done.
+    pub fn tool_runs(&self) -> &[ToolRun] {
+        &self.0.tool_runs
+    }
+
     /// The last answer that could be read, as JSON of the type's schema, for a person to correct. **It
     /// is not valid.** There is none after a refusal.
     ///
@@ -318,9 +333,10 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 10;
         f.write_str(self.message())?;
-        if self.kind() == ErrorKind::Invalid && self.attempts().len() > 1 && self.gaps().is_empty()
-        {
-            write!(f, " in {} attempts", self.attempts().len())?;
+        let replies = self.attempts().iter().map(|attempt| &attempt.reply);
+        let attempts = replies.filter(|reply| reply.tool_calls.is_empty()).count();
+        if self.kind() == ErrorKind::Invalid && attempts > 1 && self.gaps().is_empty() {
+            write!(f, " in {attempts} attempts")?;
         }
         match (self.status(), self.request_id()) {
             (Some(status), Some(id)) => write!(f, " (HTTP {status}, request {id})")?,

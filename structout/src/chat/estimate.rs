@@ -41,9 +41,15 @@ pub(crate) fn estimate_input(request: &Request) -> u64 {
     if let Output::Native(schema) | Output::Tool(schema) = &request.output {
         bytes += schema.json.len();
     }
+    for tool in &request.tools {
+        bytes += tool.name.len() + tool.description.len() + tool.parameters.len();
+    }
     let mut tokens = 0;
     for message in &request.messages {
         bytes += message.text.len();
+        for call in &message.tool_calls {
+            bytes += call.name.len() + call.arguments.len();
+        }
         tokens += TOKENS_PER_MESSAGE;
         tokens += TOKENS_PER_ATTACHMENT * message.attachments.len() as u64;
     }

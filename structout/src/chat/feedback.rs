@@ -1,7 +1,7 @@
 //! Feedback: the retry request that follows an invalid or doubtful reply.
 
 use super::frame::HINT_OPENING;
-use super::message::{Message, Role};
+use super::message::{Message, Role, add_words};
 use super::patch::PatchTarget;
 use super::reply::Reply;
 use super::request::{Output, Request};
@@ -14,6 +14,8 @@ const MAX_ECHO_BYTES: usize = 16 * 1024;
 const MAX_FEEDBACK_BYTES: usize = 8 * 1024;
 const MAX_VIOLATION_BYTES: usize = 1024;
 const MAX_HINT_BYTES: usize = 500;
+
+const FAULTS_HEADING: &str = "Your reply has these faults:\n";
 
 /// The offer of `NO_ANSWER`. Without this line, a model that has declined would be pushed to invent a value.
 const NO_ANSWER_OFFER: &str = "If you have no answer, write NO_ANSWER: <reason>";
@@ -30,10 +32,15 @@ pub(crate) struct PatchRequest {
 pub(crate) type Passages<'a> = &'a dyn Fn(&Span) -> Option<&'a str>;
 
 pub(crate) fn fault_list(error: &ParseError, passages: Passages<'_>) -> String {
+    FAULTS_HEADING.to_owned() + &list_of_faults(error, passages)
+}
+
+/// A line for each fault, as far as there is room.
+pub(crate) fn list_of_faults(error: &ParseError, passages: Passages<'_>) -> String {
     let violations = error.violations();
-    let mut text = String::from("Your reply has these faults:\n");
+    let mut text = String::new();
     for (index, violation) in violations.iter().enumerate() {
-        if text.len() > MAX_FEEDBACK_BYTES - 2 * MAX_VIOLATION_BYTES {
+        if FAULTS_HEADING.len() + text.len() > MAX_FEEDBACK_BYTES - 2 * MAX_VIOLATION_BYTES {
             _ = writeln!(text, "- and {} more", violations.len() - index);
             break;
         }
@@ -89,7 +96,7 @@ pub(crate) fn follow_up(
     error: &ParseError,
     feedback: &str,
 ) -> Request {
-    // Several vendors reject an empty turn, and several chat templates two user turns in a row.
+    // Several vendors reject an empty turn.
     let echo = excerpt(failed.text.trim(), MAX_ECHO_BYTES);
     if !echo.is_empty() {
         request.messages.push(Message::assistant(echo));
@@ -98,11 +105,12 @@ pub(crate) fn follow_up(
     if error.may_be_refusal && !words.contains(NO_ANSWER_OFFER) {
         words.extend(["\n", NO_ANSWER_OFFER]);
     }
-    match request.messages.last_mut() {
-        Some(last) if last.role == Role::User => last.text.extend(["\n\n", &words]),
-        _ => request.messages.push(Message::user(words)),
-    }
+    add_words(&mut request.messages, &words);
     request
+}
+
+pub(crate) fn with_no_answer_offer(words: &str) -> String {
+    [words, NO_ANSWER_OFFER].join("\n")
 }
 
 /// Like [`follow_up`], but asks only for the broken parts.

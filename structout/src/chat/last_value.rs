@@ -35,7 +35,7 @@ impl LastValue {
     }
 }
 
-fn value_of(node: AnswerNode) -> Value {
+pub(crate) fn value_of(node: AnswerNode) -> Value {
     match node.content {
         Content::Object(members) => {
             let members = members.into_iter();

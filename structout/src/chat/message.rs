@@ -1,6 +1,7 @@
 //! Messages, attachments and prompts.
 
 use super::frame::{framed_with_context, without_source};
+use super::tool::{RawTurn, ToolCall, ToolResult};
 use crate::source::Source;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -15,6 +16,8 @@ pub enum Role {
     User,
     /// The model.
     Assistant,
+    /// A tool, whose result is the text.
+    Tool,
 }
 
 /// One turn of a conversation. Its `Debug` form leaves out the text of a source.
@@ -28,6 +31,15 @@ pub struct Message {
     /// Images and PDFs, which the model is shown before the text.
     #[serde(default)]
     pub attachments: Vec<Attachment>,
+    /// The tools that the model has called in this turn. A message of the role `Tool` follows for each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    /// The turn as the provider gave it, if it has calls. The provider sends it in place of the text and the calls.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raw_turn: Option<Box<RawTurn>>,
+    /// The call that the message answers, if its role is `Tool`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tool_result: Option<Box<ToolResult>>,
 }
 
 impl Message {
@@ -37,6 +49,9 @@ impl Message {
             role: Role::User,
             text: text.into(),
             attachments: Vec::new(),
+            tool_calls: Vec::new(),
+            raw_turn: None,
+            tool_result: None,
         }
     }
 
@@ -44,6 +59,21 @@ impl Message {
     pub fn assistant(text: impl Into<String>) -> Self {
         Self {
             role: Role::Assistant,
+            ..Self::user(text)
+        }
+    }
+
+    /// A tool's result for a call, or its error.
+    pub(crate) fn answering(call: &ToolCall, result: Result<String, String>) -> Self {
+        let tool_result = ToolResult {
+            call_id: call.id.clone(),
+            name: call.name.clone(),
+            is_error: result.is_err(),
+        };
+        let (Ok(text) | Err(text)) = result;
+        Self {
+            role: Role::Tool,
+            tool_result: Some(Box::new(tool_result)),
             ..Self::user(text)
         }
     }
@@ -67,11 +97,18 @@ impl Message {
 
 impl fmt::Debug for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Message")
+        let mut fields = f.debug_struct("Message");
+        fields
             .field("role", &self.role)
             .field("text", &without_source(&self.text))
-            .field("attachments", &self.attachments)
-            .finish()
+            .field("attachments", &self.attachments);
+        if !self.tool_calls.is_empty() {
+            fields.field("tool_calls", &self.tool_calls);
+        }
+        if let Some(result) = &self.tool_result {
+            fields.field("tool_result", result);
+        }
+        fields.finish()
     }
 }
 
@@ -147,11 +184,7 @@ impl Prompt {
 
     /// Appends text to the user's last message.
     pub(crate) fn and(mut self, words: String) -> Self {
-        match self.messages.last_mut() {
-            Some(last) if last.role == Role::User && last.text.is_empty() => last.text = words,
-            Some(last) if last.role == Role::User => last.text.extend(["\n\n", &words]),
-            _ => self.messages.push(Message::user(words)),
-        }
+        add_words(&mut self.messages, &words);
         self
     }
 
@@ -269,6 +302,16 @@ impl From<String> for Prompt {
 impl<T: AsRef<str> + ?Sized> From<&T> for Prompt {
     fn from(text: &T) -> Self {
         Message::user(text.as_ref()).into()
+    }
+}
+
+/// Appends text to the last message if that is the user's, since several chat templates reject two user
+/// turns in a row.
+pub(crate) fn add_words(messages: &mut Vec<Message>, words: &str) {
+    match messages.last_mut() {
+        Some(last) if last.role == Role::User && last.text.is_empty() => last.text += words,
+        Some(last) if last.role == Role::User => last.text.extend(["\n\n", words]),
+        _ => messages.push(Message::user(words)),
     }
 }
 

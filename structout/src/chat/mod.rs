@@ -21,6 +21,8 @@ mod request;
 mod retries;
 mod scripted;
 mod token;
+mod tool;
+mod tool_history;
 mod usage;
 
 pub use crate::dialect::OutputSchema;
@@ -30,11 +32,12 @@ pub use error::{Error, ErrorKind, Outlook};
 pub(crate) use estimate::estimate_input;
 pub(crate) use feedback::{
     PatchRequest, ensure_no_answer_offer, fault_list, feedback, follow_up, follow_up_for_parts,
-    with_hints,
+    list_of_faults, with_hints, with_no_answer_offer,
 };
 pub(crate) use frame::framed;
-pub(crate) use message::any_holds;
+pub(crate) use last_value::value_of;
 pub use message::{Attachment, Message, Prompt, Role, SharedPrefix};
+pub(crate) use message::{add_words, any_holds};
 pub(crate) use patch::{Part, PatchTarget, Patched};
 pub use price::Price;
 pub use profile::Profile;
@@ -46,5 +49,6 @@ pub use retries::Retries;
 pub(crate) use retries::RetryUsage;
 pub use scripted::Scripted;
 pub use token::Token;
+pub use tool::{RawTurn, ToolCall, ToolDefinition, ToolResult, ToolRun};
 pub use usage::Usage;
 pub(crate) use usage::is_amount;

@@ -25,10 +25,14 @@ pub struct Profile {
     pub native: bool,
     /// Whether the model reads a native schema. If not, the format prompt is sent as well.
     pub sees_schema: bool,
-    /// Whether the provider can ask for a tool call.
+    /// Whether the provider can ask for the answer as a tool call.
     pub tool: bool,
     /// Whether the provider has a JSON mode.
     pub json: bool,
+    /// Whether the provider offers the model a request's [`tools`](super::Request::tools).
+    pub user_tools: bool,
+    /// Whether the model can still call them under a native schema. On many servers it silently cannot.
+    pub native_with_tools: bool,
     pub(crate) address: Unshown,
     pub(crate) settings: Unshown,
 }
@@ -64,6 +68,8 @@ impl Profile {
             sees_schema: false,
             tool: false,
             json: false,
+            user_tools: false,
+            native_with_tools: false,
             address: Unshown::default(),
             settings: Unshown::default(),
         }

@@ -1,8 +1,10 @@
 //! What a provider answers.
 
+use super::message::Message;
 use super::patch::Patched;
 use super::request::Mode;
 use super::token::Token;
+use super::tool::{RawTurn, ToolCall};
 use super::usage::Usage;
 use crate::report::Violation;
 use serde::{Deserialize, Serialize};
@@ -29,6 +31,12 @@ pub struct Reply {
     /// spell the text exactly.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tokens: Vec<Token>,
+    /// The model's calls of the request's tools, in order. The text beside them is not the answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    /// The turn as it came, if it has calls and the provider needs it back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raw_turn: Option<Box<RawTurn>>,
     /// What the reply cost when it was first given, if it now comes from a cache.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) first_usage: Option<Box<Usage>>,
@@ -55,6 +63,24 @@ impl Reply {
         }
     }
 
+    /// A reply that calls a tool with these arguments.
+    pub fn tool_call(name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        Self::default().and_tool_call(name, arguments)
+    }
+
+    /// Adds a parallel call.
+    #[must_use]
+    pub fn and_tool_call(mut self, name: impl Into<String>, arguments: impl Into<String>) -> Self {
+        self.tool_calls.push(ToolCall::new(name, arguments));
+        self
+    }
+
+    /// The bytes that the model has written, as far as they are known.
+    pub(crate) fn written_bytes(&self) -> usize {
+        let arguments = self.tool_calls.iter().map(|call| call.arguments.len());
+        self.text.len() + arguments.sum::<usize>()
+    }
+
     /// Sets why the model stopped.
     #[must_use]
     pub fn with_stop(self, stop: Stop) -> Self {
@@ -73,6 +99,17 @@ impl Reply {
         Self {
             tokens: tokens.into_iter().collect(),
             ..self
+        }
+    }
+}
+
+/// The model's turn, with its tool calls.
+impl From<Reply> for Message {
+    fn from(reply: Reply) -> Self {
+        Self {
+            tool_calls: reply.tool_calls,
+            raw_turn: reply.raw_turn,
+            ..Self::assistant(reply.text)
         }
     }
 }
@@ -118,7 +155,7 @@ pub struct Attempt {
     /// reads it alike whatever the vendor was. `None` if no answer could be read, or if a converter of
     /// your own has no schema. After a patch request, it is the whole answer with the new parts put in.
     pub answer: Option<String>,
-    /// The reply's violations. Empty if it was valid, cut off or refused.
+    /// The reply's violations. Empty if it was valid, cut off or refused, or if it called tools.
     pub violations: Vec<Violation>,
     /// The mode of the request.
     pub mode: Mode,

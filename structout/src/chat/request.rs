@@ -4,6 +4,7 @@ use super::message::{Message, Prompt, SharedPrefix};
 use super::patch::PatchTarget;
 use super::price::Price;
 use super::retries::{Retries, RetryUsage};
+use super::tool::ToolDefinition;
 use super::usage::Usage;
 use crate::dialect::OutputSchema;
 use crate::source::Source;
@@ -61,6 +62,14 @@ pub struct Request {
     pub messages: Vec<Message>,
     /// What the provider itself is to enforce.
     pub output: Output,
+    /// The user's tools. A provider is only sent some if its [`Profile`](super::Profile) says that it takes
+    /// them, and never together with [`Output::Tool`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tools: Vec<ToolDefinition>,
+    /// Whether the model must now answer. The tools are still listed, for a vendor that needs them to
+    /// read the earlier turns.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub forbids_tool_calls: bool,
     /// The most tokens that the model may write, reasoning included.
     pub max_tokens: Option<u32>,
     /// The sampling temperature.
@@ -109,6 +118,8 @@ impl Request {
             system: None,
             messages: prompt.into().into(),
             output: Output::Text,
+            tools: Vec::new(),
+            forbids_tool_calls: false,
             max_tokens: None,
             temperature: None,
             reasoning_effort: None,
@@ -129,6 +140,11 @@ impl Request {
     /// The model that a client sends the request to. Empty for a request that you have made yourself.
     pub fn model(&self) -> &str {
         &self.model
+    }
+
+    /// Whether the model may call one of the [`tools`](Self::tools) in its reply.
+    pub fn may_call_tools(&self) -> bool {
+        !self.tools.is_empty() && !self.forbids_tool_calls
     }
 
     /// Notes a paid request that the provider repeats by itself, so that it counts if the call is dropped.

@@ -51,7 +51,8 @@ impl Default for Scripted {
 }
 
 impl Scripted {
-    /// A provider with these replies: strings, or [`Reply`]s with a stop reason and usage.
+    /// A provider with these replies: strings, or [`Reply`]s with a stop reason, usage or
+    /// [tool calls](Reply::tool_call).
     pub fn new(replies: impl IntoIterator<Item = impl Into<Reply>>) -> Self {
         replies.into_iter().fold(Self::default(), Self::then)
     }
@@ -106,6 +107,9 @@ impl Provider for Scripted {
     }
 
     fn profile(&self) -> Profile {
-        self.profile.clone()
+        Profile {
+            user_tools: true,
+            ..self.profile.clone()
+        }
     }
 }

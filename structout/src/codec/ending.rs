@@ -38,6 +38,9 @@ pub(crate) fn refused(reason: &str) -> Error {
 /// The fault of a reply that may be incomplete, however valid it looks.
 pub(crate) fn incomplete(reply: &Reply, reading: &Reading) -> Option<Violation> {
     let what = match reply.stop {
+        _ if !reply.tool_calls.is_empty() => {
+            "the reply calls a tool, where it must give the answer"
+        }
         Stop::Done => return None,
         Stop::Unknown if is_closed_by_model(reply, reading) => return None,
         Stop::Unknown => "the provider does not say that the reply is complete",

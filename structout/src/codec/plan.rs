@@ -28,6 +28,8 @@ pub(crate) struct Plan {
     pub(crate) needs_format: bool,
     /// Whether long lists of choices are left to the grammar alone.
     omits_long_lists: bool,
+    /// Whether the schema is only sent once the model has finished with its tools.
+    pub(crate) withholds_schema: bool,
 }
 
 /// What tells apart the plans that one call may have for one provider.
@@ -46,6 +48,7 @@ impl Plan {
         narrowed: None,
         needs_format: true,
         omits_long_lists: false,
+        withholds_schema: false,
     };
 
     /// The plan for a mode, where `Auto` means the prompt.
@@ -98,9 +101,42 @@ impl Plan {
             lowered: Some(lowered),
             lowering: Some(lowering),
             omits_long_lists: false,
+            withholds_schema: false,
             narrowed: None,
             needs_format: mode == Mode::Json || (mode == Mode::Native && !profile.sees_schema),
         })
+    }
+
+    /// The plan for a tool's arguments. A schema that the dialect cannot take is sent as it is.
+    pub fn for_arguments(profile: &Profile, schema: &CachedSchema) -> Result<Self, Error> {
+        let mut profile = profile.clone();
+        profile.tool = true;
+        Self::new(&profile, Mode::Tool, Some(schema)).or_else(|_| {
+            profile.tool_dialect = Some(Dialect::Full);
+            Self::new(&profile, Mode::Tool, Some(schema))
+        })
+    }
+
+    /// The lowered schema of a tool's arguments, and whether the vendor can enforce it.
+    pub fn parameters(&self) -> (Arc<str>, bool) {
+        let schema = self.lowered.as_ref().map(|lowered| &lowered.schema);
+        let dialect = self.lowering.map(|lowering| lowering.dialect);
+        (
+            schema.map_or_else(|| "{}".into(), |schema| schema.json.clone()),
+            dialect.is_some_and(|dialect| dialect != Dialect::Full),
+        )
+    }
+
+    /// This plan for a model that has tools. Unless the provider is known to take both, the prompt tells
+    /// the format, since a model whose grammar admits no call makes its answer up.
+    pub fn beside_tools(&self, profile: &Profile) -> Self {
+        let takes_both = self.mode == Mode::Native && profile.native_with_tools;
+        let withholds_schema = self.mode != Mode::Prompt && !takes_both;
+        Self {
+            withholds_schema,
+            needs_format: self.needs_format || withholds_schema,
+            ..self.clone()
+        }
     }
 
     /// The same plan with choices in its schema, if the dialect has room for any.

@@ -45,7 +45,8 @@ impl<'a> Codec<'a> {
         reply: &Reply,
     ) -> Option<(ValueReader<'a>, Reading)> {
         let is_plain = self.wants_only_value && self.scope.detail == Detail::Answer;
-        let is_ordinary = reply.stop == Stop::Done && reply.question.is_none();
+        let is_ordinary =
+            reply.stop == Stop::Done && reply.question.is_none() && reply.tool_calls.is_empty();
         if !is_plain || !is_ordinary || self.converter.syntax().is_none() {
             return None;
         }

@@ -15,6 +15,9 @@ const HOW_TO_QUOTE: &str = "Take the answer from the source. Copy each text that
     exactly as it stands there, in one piece. Give such a number or date only if the source states it. \
     Keep lists in the source's order, and use null for what the source does not say.";
 
+const OF_TOOLS: &str = "That is the form of your last reply. \
+    First call the tools for whatever you need to know or do, and never guess what they would give.";
+
 const OF_CHUNK: &str = "The source is only a part of a longer text. \
     Leave out any field that this part does not give, and leave a list empty if it has nothing for it.";
 
@@ -59,6 +62,7 @@ pub(crate) struct GenerationOptions {
     pub votes: usize,
     /// The number of the vote that the request is for, from 0.
     pub vote: usize,
+    pub has_tools: bool,
 }
 
 /// Encodes one prompt as a request, and judges the replies to it.
@@ -180,6 +184,9 @@ impl<'a> Codec<'a> {
         let mut lines = Vec::new();
         if plan.needs_format {
             lines.push(plan.with_notes(&self.converter.format()));
+        }
+        if plan.needs_format && self.generation.has_tools && !self.is_plain_text() {
+            lines.push(OF_TOOLS.to_owned());
         }
         lines.extend(plan.listed(self.constraints).map(Choices::instruction));
         if self.constraints.quotes.is_some() {

@@ -44,7 +44,8 @@ pub(crate) async fn answer_prompt(
     schemas: &SchemaCache,
     on_progress: &ProgressCallback<'_>,
 ) -> Result<Accepted, Error> {
-    match router.codec.prompt.source.as_ref().zip(EXTRACTOR.get()) {
+    let extractor = EXTRACTOR.get().filter(|_| router.settings.chunks.may_cut);
+    match router.codec.prompt.source.as_ref().zip(extractor) {
         Some((source, extract)) => extract(router, source, schemas, on_progress).await,
         None => router.answer(router.cached_route()).await,
     }

@@ -13,6 +13,10 @@ impl LastVerdict {
         *lock(&self.0) = Some((reply, verdict));
     }
 
+    pub fn clear(&self) {
+        *lock(&self.0) = None;
+    }
+
     /// Calls `view` on the verdict, if it is for this reply to the same question.
     pub fn get<R>(&self, reply: &Reply, view: impl FnOnce(&Verdict) -> R) -> Option<R> {
         let last = lock(&self.0);
@@ -49,5 +53,8 @@ impl LastVerdict {
 
 fn says_the_same(known: &Reply, reply: &Reply) -> bool {
     let has_other_tokens = !reply.tokens.is_empty() && known.tokens != reply.tokens;
-    known.stop == reply.stop && known.text == reply.text && !has_other_tokens
+    known.stop == reply.stop
+        && known.text == reply.text
+        && known.tool_calls == reply.tool_calls
+        && !has_other_tokens
 }

@@ -8,6 +8,7 @@ use crate::codec::{Codec, Plan, PlanKey, Subject};
 use crate::send::{
     Backend, CachedRoute, CallStats, EventSender, LiveTransport, RowLimiter, SendContext, Transport,
 };
+use crate::tool::ToolRunner;
 
 /// The transport, the stream and the limiter that a call runs with.
 #[derive(Clone, Copy)]
@@ -39,6 +40,7 @@ pub(crate) struct Router<'a> {
     pub backends: &'a [Backend],
     pub context: CallContext<'a>,
     pub stats: &'a CallStats,
+    pub tools: Option<&'a dyn ToolRunner>,
     #[cfg(feature = "eval")]
     pub pool: Option<&'a crate::constraint::Pool<'a>>,
 }
@@ -133,9 +135,9 @@ impl Router<'_> {
     async fn try_providers(&self) -> Result<Accepted, Error> {
         let mut failure = None;
         for (position, backend) in self.backends.iter().enumerate() {
-            let plan = match backend.plan(self.settings.mode, &self.codec) {
+            let plan = match self.first_plan(backend) {
                 Ok(plan) => plan,
-                // A fallback that lacks the mode must not hide why it was needed.
+                // A fallback that lacks the mode or tools must not hide why it was needed.
                 Err(_) if position > 0 => continue,
                 Err(error) => return Err(error),
             };
@@ -153,6 +155,17 @@ impl Router<'_> {
             }
         }
         Err(failure.unwrap_or_else(|| Error::new(ErrorKind::Config, "the client has no provider")))
+    }
+
+    fn first_plan(&self, backend: &Backend) -> Result<Plan, Error> {
+        if self.tools.is_some() && !backend.profile.user_tools {
+            let why = format!(
+                "the provider `{}` takes no tools: if it offers the model `Request::tools`, set `user_tools` in its `Profile`",
+                backend.profile.name
+            );
+            return Err(Error::new(ErrorKind::Config, why));
+        }
+        backend.plan(self.settings.mode, &self.codec)
     }
 
     /// The error to report of two providers'. A batch is told of the one that is up, and only busy.
@@ -173,12 +186,16 @@ impl Router<'_> {
         };
         let prompt = may_use_prompt.then_some(Plan::PROMPT);
         let mut plainer = without_choices.into_iter().chain(prompt);
-        let at_start = self.stats.attempts();
+        let at_start = self.stats.answers();
+        // A server that refuses a schema beside tools may well take it alone.
+        let has_both = self.tools.is_some() && backend.profile.native_with_tools;
         let mut refused: Option<(Plan, Error)> = None;
         loop {
             let before = self.stats.attempts();
             let context = self.send_context(backend, &plan);
-            let outcome = self.converse(context, before - at_start).await;
+            let outcome = self
+                .converse(context, self.stats.answers() - at_start)
+                .await;
             // Long lists of choices may be why the prompt does not fit, and the schema enforces them anyway.
             let is_too_long = |error: &Error| error.kind() == ErrorKind::ContextTooLong;
             if outcome.as_ref().is_err_and(is_too_long)
@@ -191,6 +208,7 @@ impl Router<'_> {
             let has_worked = self.stats.attempts() > before;
             if let Some((earlier, refusal)) = refused.take()
                 && has_worked
+                && !has_both
                 && will_recur(&refusal)
             {
                 backend.remember_refusal(&earlier, refusal.kind(), &self.codec);
@@ -211,11 +229,17 @@ impl Router<'_> {
         context: SendContext<'_>,
         used_attempts: usize,
     ) -> Result<Accepted, Error> {
-        let transport = self.context.transport;
+        let profile = &context.backend.profile;
+        let beside_tools = self.tools.map(|_| context.plan.beside_tools(profile));
+        let context = SendContext {
+            plan: beside_tools.as_ref().unwrap_or(context.plan),
+            ..context
+        };
         let conversation = Conversation::new(
             &self.codec,
             self.settings,
-            transport,
+            self.context.transport,
+            self.tools,
             context,
             used_attempts,
         )?;

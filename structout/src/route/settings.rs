@@ -30,6 +30,8 @@ pub(crate) struct ChunkSettings {
     pub concurrency: usize,
     /// Whether chunks are shown their context. They are not in a deferred batch that began without.
     pub has_context: bool,
+    /// Whether a source may be cut at all. That of an update may not, since a later part may undo a change.
+    pub may_cut: bool,
 }
 
 impl Default for Settings {
@@ -45,6 +47,7 @@ impl Default for Settings {
                 chars: None,
                 concurrency: 4,
                 has_context: true,
+                may_cut: true,
             },
             parse: ParseOptions::new(),
             trusts_prose: false,

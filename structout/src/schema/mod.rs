@@ -2,8 +2,10 @@
 //! for choices, quotes, patches and chunks.
 
 mod build;
+mod changes_schema;
 mod document;
 mod graph;
+mod inline;
 mod json;
 mod keywords;
 mod lists;
@@ -22,8 +24,10 @@ pub(crate) use build::{
     Lowering, any_of, as_schema, closed_object, closed_object_requiring, is_nullable, kind_of,
     merge_all_of, merged, of_type,
 };
+pub(crate) use changes_schema::change_keys;
 pub(crate) use document::SchemaDocument;
 pub(crate) use graph::{NodeId, Schema, SchemaNode};
+pub(crate) use inline::inline_references;
 pub(crate) use json::{Json, Object, Reshape};
 #[cfg(feature = "runtime-schema")]
 pub(crate) use keywords::listed_values;

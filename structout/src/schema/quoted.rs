@@ -158,6 +158,27 @@ impl<'a> Marks<'a> {
     }
 }
 
+impl Place<'_> {
+    /// Whether some variant fits the object `whole`, and also has the keys and the tags of `part`.
+    pub fn has_one_variant_for(&self, whole: &AnswerNode, part: &AnswerNode) -> bool {
+        let has_both = |id: &NodeId| {
+            let node = self.schema.node(*id);
+            let is_own = |(key, value): &(String, AnswerNode)| {
+                let property = node.property(key);
+                property.is_some_and(|property| {
+                    is_listed(self.schema, property, value) || !is_tag(self.schema, property)
+                })
+            };
+            fits(self.schema, *id, whole) && part.members().iter().all(is_own)
+        };
+        !self.has_variants() || self.variants.iter().any(has_both)
+    }
+}
+
+fn is_tag(schema: &Schema, property: NodeId) -> bool {
+    listed_values(schema.keywords(property)).is_some_and(|values| values.len() == 1)
+}
+
 /// Whether the value has the variant's type, its keys and its tags.
 fn fits(schema: &Schema, variant: NodeId, value: &AnswerNode) -> bool {
     let form = schema.keywords(variant);

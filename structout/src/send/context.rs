@@ -16,7 +16,6 @@ pub(crate) struct SendContext<'a> {
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub prompt: &'a Prompt,
     /// The number of the vote that the conversation is for, from 0.
-    #[cfg_attr(not(feature = "cache"), expect(dead_code))]
     pub vote: usize,
     /// Whether the conversation is a closing question about a source's merged answer.
     #[cfg_attr(not(feature = "cache"), expect(dead_code))]
@@ -70,7 +69,7 @@ impl SendContext<'_> {
         })?;
         let limits_tokens = self.budget.tokens.is_some() || self.rates != Rates::default();
         if limits_tokens || self.backend.price.is_some() {
-            reply.usage = reply.usage.or_estimate(request, reply.text.len());
+            reply.usage = reply.usage.or_estimate(request, reply.written_bytes());
         }
         reply.usage = self.spend(reply.usage.of_paid_reply());
         Ok(reply)

@@ -10,12 +10,18 @@ use std::task::Poll;
 
 pub(crate) enum Signal {
     /// A request is about to be sent.
-    Begin(Plan),
+    Begin {
+        plan: Plan,
+        /// Whether the reply may call tools, so that its text would not be the answer.
+        may_call_tools: bool,
+    },
     Text(String),
     /// The reply's text is complete.
     End,
     /// What was sent since the last `Begin` has failed, and another reply follows.
     Retry(Error),
+    /// The last reply was a step on the way to the answer. It is an error only to one who has seen its text.
+    Step(Error),
     /// The last reply is valid, and its answer starts at this byte.
     Validated(usize),
     /// The answer so far of a source that is read in chunks. Its lists only grow from one to the next.
@@ -62,6 +68,20 @@ impl EventSender {
         }
     }
 
+    /// Tells the reader that the last reply was only a step.
+    pub async fn set_aside(&self) {
+        let has_text = {
+            let mut state = lock(&self.0);
+            let is_empty = state.complete_text.as_deref() == Some("");
+            std::mem::take(&mut state.has_shown) && !is_empty
+        };
+        if has_text {
+            let why = "the reply was a step with tools, and not the answer";
+            let error = Error::new(ErrorKind::Invalid, why);
+            self.send(Signal::Step(error)).await;
+        }
+    }
+
     /// Shows a [`Signal::Preview`] or a [`Signal::Merged`].
     pub async fn show(&self, merged: Signal) {
         lock(&self.0).has_shown = true;
@@ -73,7 +93,7 @@ impl EventSender {
     }
 
     /// Tells the reader to forget the last reply, and that a new one begins.
-    pub async fn begin(&self, plan: &Plan) -> Result<(), Error> {
+    pub async fn begin(&self, plan: &Plan, may_call_tools: bool) -> Result<(), Error> {
         let retry = {
             let mut state = lock(&self.0);
             let set_aside = || Error::new(ErrorKind::Invalid, "an advisor set the reply aside");
@@ -88,7 +108,12 @@ impl EventSender {
         if let Some(why) = retry {
             self.send(Signal::Retry(why)).await;
         }
-        self.send(Signal::Begin(plan.clone())).await;
+        let plan = plan.clone();
+        self.send(Signal::Begin {
+            plan,
+            may_call_tools,
+        })
+        .await;
         Ok(())
     }
 
@@ -140,7 +165,7 @@ impl EventSender {
             let why = "an advisor changed the reply after items of it were handed over";
             return Err(Error::new(ErrorKind::Invalid, why));
         }
-        self.begin(plan).await?;
+        self.begin(plan, false).await?;
         self.send(Signal::Text(reply.text.clone())).await;
         Ok(())
     }

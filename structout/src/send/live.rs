@@ -40,7 +40,7 @@ impl Sender for LiveSender<'_> {
             request.retries = context.retries;
             let capped_by = context.fit_to_budget(&mut request)?;
             if let Some(events) = context.events {
-                events.begin(context.plan).await?;
+                events.begin(context.plan, request.may_call_tools()).await?;
             }
             // The attempt's usage, over all its retries. It is traced also if the call is dropped.
             let spent = Mutex::new(Usage::default());

@@ -92,6 +92,13 @@ impl CallStats {
         lock(&self.0).attempts.len()
     }
 
+    /// The number of replies that were to be the answer, which a step with tools is not.
+    pub fn answers(&self) -> usize {
+        let totals = lock(&self.0);
+        let replies = totals.attempts.iter().map(|attempt| &attempt.reply);
+        replies.filter(|reply| reply.tool_calls.is_empty()).count()
+    }
+
     pub fn last_violations(&self) -> Vec<Violation> {
         let totals = lock(&self.0);
         let last = totals.attempts.last();

@@ -1,6 +1,6 @@
 //! Spans, named by OpenTelemetry's conventions for generative AI. They hold no prompt or reply text.
 
-use crate::chat::{Error, Mode, Profile, Stop, Usage};
+use crate::chat::{Error, Mode, Profile, Reply, Stop, Usage};
 use tracing::field::{Empty, debug};
 use tracing::{Span, info_span};
 
@@ -41,12 +41,31 @@ pub(crate) fn attempt(profile: &Profile, mode: Mode, number: usize) -> Span {
     span
 }
 
+pub(crate) fn tool(name: &str, call_id: &str) -> Span {
+    info_span!(
+        target: "structout",
+        "execute_tool",
+        otel.name = format_args!("execute_tool {name}"),
+        gen_ai.operation.name = "execute_tool",
+        gen_ai.tool.name = name,
+        gen_ai.tool.call.id = call_id,
+        "error.type" = Empty,
+    )
+}
+
+pub(crate) fn record_tool_result(span: &Span, is_error: bool) {
+    if is_error {
+        span.record("error.type", "tool_error");
+    }
+}
+
 pub(crate) fn record_mode(span: &Span, mode: Mode) {
     span.record("structout.mode", debug(mode));
 }
 
-pub(crate) fn record_stop(span: &Span, stop: Stop) {
-    let reason = match stop {
+pub(crate) fn record_stop(span: &Span, reply: &Reply) {
+    let reason = match reply.stop {
+        Stop::Done if !reply.tool_calls.is_empty() => "tool_call",
         Stop::Done => "stop",
         Stop::CutOff => "length",
         Stop::Refused => "content_filter",

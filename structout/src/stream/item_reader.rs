@@ -51,7 +51,7 @@ impl<'a> ItemStream<'a> {
         };
         Self {
             updates: Updates::new(spec, prompt),
-            reader: ItemReader::new(Plan::PROMPT, list.clone()),
+            reader: ItemReader::new(Plan::PROMPT, false, list.clone()),
             list,
         }
     }
@@ -79,7 +79,12 @@ impl<'a> ItemStream<'a> {
     fn take_in(&mut self, signal: Signal) {
         let reader = &mut self.reader;
         match signal {
-            Signal::Begin(plan) => *reader = ItemReader::new(plan, self.list.clone()),
+            Signal::Begin {
+                plan,
+                may_call_tools,
+            } => {
+                *reader = ItemReader::new(plan, may_call_tools, self.list.clone());
+            }
             Signal::Text(piece) => reader.add_text(&piece),
             Signal::Validated(start) => reader.is_answer = reader.start == Some(start),
             Signal::Preview(json) => reader.go_on_with_merged(json),
@@ -87,7 +92,7 @@ impl<'a> ItemStream<'a> {
                 reader.go_on_with_merged(json);
                 reader.cursor = Cursor::Stopped;
             }
-            Signal::Retry(_) | Signal::End => {}
+            Signal::Retry(_) | Signal::Step(_) | Signal::End => {}
         }
     }
 
@@ -142,8 +147,8 @@ struct ItemReader {
 }
 
 impl ItemReader {
-    fn new(plan: Plan, list: ListSpec) -> Self {
-        let may_hand_over = plan.is_constrained() || list.scope.trusts_prose;
+    fn new(plan: Plan, may_call_tools: bool, list: ListSpec) -> Self {
+        let may_hand_over = !may_call_tools && (plan.is_constrained() || list.scope.trusts_prose);
         Self {
             plan,
             emitted: list.source.clone().map(EmittedItems::new),

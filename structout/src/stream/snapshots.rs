@@ -79,7 +79,7 @@ impl<'a> Snapshots<'a> {
 
     fn after(&mut self, signal: Signal, build: PartialBuilder<'_>) -> Option<Snapshot> {
         match signal {
-            Signal::Begin(plan) => {
+            Signal::Begin { plan, .. } => {
                 self.reply = ReplySoFar::new(plan);
                 None
             }
@@ -94,6 +94,7 @@ impl<'a> Snapshots<'a> {
                 self.after_text(&json, build)
             }
             Signal::Retry(why) => Some(Snapshot::Retry(why)),
+            Signal::Step(why) => self.reply.shown.map(|_| Snapshot::Retry(why)),
         }
     }
 

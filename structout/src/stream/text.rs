@@ -15,7 +15,7 @@ use std::task::{Poll, ready};
 pub enum TextEvent {
     /// The next piece of the text.
     Delta(String),
-    /// Forget the pieces so far: they failed for this reason, and a new attempt follows.
+    /// Forget the pieces so far: they failed for this reason, or stood beside a tool call. A new reply follows.
     Retry(Error),
     /// The last event, with the response that [`Call::response`] gives.
     Done(Response<String>),
@@ -30,7 +30,9 @@ impl<'a> Call<'a, Text> {
             while let Some(update) = ready!(updates.poll_next(cx)) {
                 let event = match update {
                     Update::Signal(Signal::Text(piece)) => Ok(TextEvent::Delta(piece)),
-                    Update::Signal(Signal::Retry(why)) => Ok(TextEvent::Retry(why)),
+                    Update::Signal(Signal::Retry(why) | Signal::Step(why)) => {
+                        Ok(TextEvent::Retry(why))
+                    }
                     Update::Signal(_) => continue,
                     Update::Finished(outcome) => typed.complete(outcome).map(TextEvent::Done),
                 };

@@ -1,8 +1,11 @@
 //! The trait that the derive implements.
 
 mod json;
+mod tool;
+mod update;
 
 pub use json::{Json, Map};
+pub use update::Update;
 
 use crate::answer::{self, Decoder, Format};
 use crate::batch::Batch;
@@ -14,6 +17,7 @@ use crate::render::{FormatOf, SchemaOf, Source};
 use crate::report::{ParseError, Parsed};
 use crate::scope::{Detail, ParseOptions};
 use crate::shape::Shape;
+use crate::update::Kept;
 use std::marker::PhantomData;
 
 /// A type that a language model can be asked for. Usually [derived](macro@crate::Structured).
@@ -69,6 +73,10 @@ pub trait Structured: Sized {
     fn partial(_input: Input<'_>) -> Option<Self::Partial> {
         None
     }
+
+    /// Copies into an updated record what the JSON of the `old` one does not hold.
+    #[doc(hidden)]
+    fn __keep(&mut self, _old: &Self, _at: Kept<'_>) {}
 
     /// Finds the answer in a model's reply, forgives slips that have one reading, and validates it.
     ///

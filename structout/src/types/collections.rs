@@ -1,6 +1,7 @@
 //! Lists, sets, arrays, tuples and maps.
 
 use crate::shape::{Field, Kind, Shape};
+use crate::update::Kept;
 use crate::{Input, Invalid, Structured};
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::hash::{BuildHasher, Hash};
@@ -29,10 +30,46 @@ impl<T: Structured> Structured for Vec<T> {
             true
         })
     }
+
+    fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+        keep_items(self, old, at);
+    }
+}
+
+/// Pairs the items of an updated list with the old ones.
+fn keep_items<'t, T: Structured + 't>(
+    new: impl IntoIterator<Item = &'t mut T>,
+    old: impl IntoIterator<Item = &'t T>,
+    at: Kept<'_>,
+) {
+    let mut new = new.into_iter().enumerate();
+    for (old, place) in old.into_iter().zip(at.items()) {
+        if let Some((index, at)) = place
+            && let Some((_, new)) = new.find(|(own, _)| *own == index)
+        {
+            new.__keep(old, at);
+        }
+    }
+}
+
+/// Like [`keep_items`], for a heap. Its order is its own, so items are paired by their rank.
+fn keep_heap<T: Structured + Ord>(new: &mut BinaryHeap<T>, old: &BinaryHeap<T>, at: Kept<'_>) {
+    let mut items = std::mem::take(new).into_sorted_vec();
+    let mut is_kept = vec![false; items.len()];
+    for (old, place) in old.iter().zip(at.items()) {
+        let Some((_, at)) = place else { continue };
+        let first = items.partition_point(|item| item < old);
+        let mut equal = (first..items.len()).take_while(|index| items[*index] == *old);
+        if let Some(index) = equal.find(|index| !is_kept[*index]) {
+            is_kept[index] = true;
+            items[index].__keep(old, at);
+        }
+    }
+    *new = items.into();
 }
 
 macro_rules! sequences {
-    ($($ty:ty $(where T: $bound:ident)?,)*) => {$(
+    ($($ty:ty $(where T: $bound:ident)? => $keep:expr,)*) => {$(
         impl<T: Structured $(+ $bound)?> Structured for $ty {
             const SHAPE: &'static Shape = Vec::<T>::SHAPE;
             partial_items!();
@@ -40,16 +77,21 @@ macro_rules! sequences {
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 Vec::decode(input).map(Self::from_iter::<Vec<T>>)
             }
+
+            fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+                let keep: fn(&mut Self, &Self, Kept<'_>) = $keep;
+                keep(self, old, at);
+            }
         }
     )*};
 }
 sequences! {
-    VecDeque<T>,
-    LinkedList<T>,
-    BinaryHeap<T> where T: Ord,
-    Box<[T]>,
-    Rc<[T]>,
-    Arc<[T]>,
+    VecDeque<T> => |new, old, at| keep_items(new, old, at),
+    LinkedList<T> => |new, old, at| keep_items(new, old, at),
+    BinaryHeap<T> where T: Ord => keep_heap,
+    Box<[T]> => |new, old, at| keep_items(new, old, at),
+    Rc<[T]> => |new, old, at| keep_items(Rc::get_mut(new).unwrap_or_default(), &**old, at),
+    Arc<[T]> => |new, old, at| keep_items(Arc::get_mut(new).unwrap_or_default(), &**old, at),
 }
 
 impl<T: Structured, const N: usize> Structured for [T; N] {
@@ -62,10 +104,14 @@ impl<T: Structured, const N: usize> Structured for [T; N] {
             .try_into()
             .map_err(|_| input.mismatch(format_args!("exactly {N} items")))
     }
+
+    fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+        keep_items(self, old, at);
+    }
 }
 
 macro_rules! set {
-    ($ty:ty, $($generics:tt)*) => {
+    ($ty:ty, $index:ident, $($generics:tt)*) => {
         impl<$($generics)*> Structured for $ty {
             const SHAPE: &'static Shape = constrained!(Vec::<T>::SHAPE, unique: true);
             partial_items!();
@@ -73,13 +119,30 @@ macro_rules! set {
             fn decode(input: Input<'_>) -> Result<Self, Invalid> {
                 input.list(T::SHAPE, T::decode, |_| Self::default(), Self::insert)
             }
+
+            fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+                let untouched = old.iter().zip(at.items()).filter_map(|(old, place)| {
+                    Some((old, place.filter(|(_, at)| at.is_untouched())?.1))
+                });
+                let mut untouched: $index<_, _> = untouched.collect();
+                let keep = |mut new: T| {
+                    if let Some((old, at)) = untouched.remove_entry(&new) {
+                        new.__keep(old, at);
+                    }
+                    new
+                };
+                *self = std::mem::take(self).into_iter().map(keep).collect();
+                if !untouched.is_empty() {
+                    at.fail(|| "a set tells its items apart by fields that are skipped".into());
+                }
+            }
         }
     };
 }
-set!(BTreeSet<T>, T: Structured + Ord);
-set!(HashSet<T, S>, T: Structured + Eq + Hash, S: BuildHasher + Default);
+set!(BTreeSet<T>, BTreeMap, T: Structured + Ord);
+set!(HashSet<T, S>, HashMap, T: Structured + Eq + Hash, S: BuildHasher + Default);
 #[cfg(feature = "indexmap")]
-set!(indexmap::IndexSet<T, S>, T: Structured + Eq + Hash, S: BuildHasher + Default);
+set!(indexmap::IndexSet<T, S>, HashMap, T: Structured + Eq + Hash, S: BuildHasher + Default);
 
 macro_rules! map {
     ($ty:ty, $partial:ty, $($generics:tt)*) => {
@@ -98,6 +161,14 @@ macro_rules! map {
 
             fn partial(input: Input<'_>) -> Option<Self::Partial> {
                 input.peek_entries(K::decode, V::partial)
+            }
+
+            fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+                for ((key, old), at) in old.iter().zip(at.entries()) {
+                    if let Some(new) = self.get_mut(key) {
+                        new.__keep(old, at);
+                    }
+                }
             }
         }
     };
@@ -125,6 +196,10 @@ macro_rules! tuples {
                 input.peek::<_, $len>(Self::SHAPE, |fields| {
                     ($(fields.peek($position, $ty::partial),)+)
                 })
+            }
+
+            fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+                $(self.$position.__keep(&old.$position, at.part(stringify!($position)));)+
             }
         }
     )*};

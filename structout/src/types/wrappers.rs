@@ -1,6 +1,8 @@
 //! `Option`, pointers, cells, and other types that are their content on the wire.
 
 use crate::shape::{Kind, Shape};
+use crate::sync::lock;
+use crate::update::Kept;
 use crate::{Input, Invalid, Structured};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -32,10 +34,20 @@ impl<T: Structured> Structured for Option<T> {
             T::partial(input).map(Some)
         }
     }
+
+    fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+        keep_both(self.as_mut(), old.as_ref(), at);
+    }
+}
+
+fn keep_both<T: Structured>(new: Option<&mut T>, old: Option<&T>, at: Kept<'_>) {
+    if let Some((new, old)) = new.zip(old) {
+        new.__keep(old, at);
+    }
 }
 
 macro_rules! holders {
-    ($($holder:ident)*) => {$(
+    ($($holder:ident => $keep:expr,)*) => {$(
         impl<T: Structured> Structured for $holder<T> {
             const SHAPE: &'static Shape = T::SHAPE;
             type Partial = Box<T::Partial>;
@@ -47,10 +59,24 @@ macro_rules! holders {
             fn partial(input: Input<'_>) -> Option<Self::Partial> {
                 T::partial(input).map(Box::new)
             }
+
+            fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+                let keep: fn(&mut Self, &Self, Kept<'_>) = $keep;
+                keep(self, old, at);
+            }
         }
     )*};
 }
-holders!(Box Rc Arc Cell RefCell Mutex RwLock);
+holders! {
+    Box => |new, old, at| T::__keep(new, old, at),
+    Rc => |new, old, at| keep_both(Rc::get_mut(new), Some(old), at),
+    Arc => |new, old, at| keep_both(Arc::get_mut(new), Some(old), at),
+    // A record is `Sync`, so it has no cells.
+    Cell => |_, _, _| {},
+    RefCell => |_, _, _| {},
+    Mutex => |new, old, at| keep_both(new.get_mut().ok(), Some(&*lock(old)), at),
+    RwLock => |new, old, at| keep_both(new.get_mut().ok(), old.read().ok().as_deref(), at),
+}
 
 read_as! {
     <T> for Wrapping<T>: T => Wrapping;

@@ -105,7 +105,7 @@ impl Answer {
     }
 
     /// The answer with values of `patch` put in, each at its steps. A value replaces the one that is
-    /// there, or is added to the object that lacks it. `None` if some steps lead to neither.
+    /// there, or is added to the object that lacks it. An object that is `null` or absent is made.
     pub fn with_values(&self, values: &[(&[String], &AnswerNode)], patch: &Self) -> Option<Self> {
         let root = self.tree()?;
         let mut tree = root.clone();
@@ -113,12 +113,15 @@ impl Answer {
         for &(steps, value) in values {
             let json = patch.json_of(value);
             edits.push(match root.at(steps) {
-                Some(old) => (old.written.clone(), json.to_owned()),
-                None => new_member(&tree, steps, json)?,
+                Some(old) => Some((old.written.clone(), json.to_owned())),
+                None => new_member(root, &tree, steps, json),
             });
             tree.set(steps, value.clone());
         }
-        Some(Self::of_tree(tree, self.spliced(edits)))
+        Some(match edits.into_iter().collect() {
+            Some(edits) => Self::of_tree(tree, self.spliced(edits)),
+            None => tree.into(),
+        })
     }
 
     /// The answer without the list items at these bytes of its JSON.
@@ -153,11 +156,18 @@ impl Answer {
     }
 }
 
-/// The edit of the text that adds a last member to the object which holds `steps`.
-fn new_member(root: &AnswerNode, steps: &[String], json: &str) -> Option<(Span, String)> {
+/// The edit of the text that adds a last member to the object which holds `steps`. `None` if the text,
+/// whose tree is `root`, has no such object. `edited` is the tree with the earlier edits.
+fn new_member(
+    root: &AnswerNode,
+    edited: &AnswerNode,
+    steps: &[String],
+    json: &str,
+) -> Option<(Span, String)> {
     let (key, above) = steps.split_last()?;
     let object = root.at(above).filter(|node| node.is_object())?;
-    let separator = if object.members().is_empty() { "" } else { "," };
+    let is_first = edited.at(above)?.members().is_empty();
+    let separator = if is_first { "" } else { "," };
     let closer = object.written.end - 1;
     let member = format!("{separator}{}:{json}", json_string(key));
     Some((closer..closer, member))

@@ -212,6 +212,9 @@ impl AnswerNode {
     }
 
     fn part_or_new(&mut self, step: &str) -> Option<&mut Self> {
+        if self.is_null() {
+            self.content = Content::Object(Vec::new());
+        }
         let members = match &mut self.content {
             Content::List(items) => return items.get_mut(index_of(step)?),
             Content::Object(members) => members,

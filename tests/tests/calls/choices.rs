@@ -126,7 +126,6 @@ async fn the_repaired_spelling_is_what_the_type_judges() {
 #[tokio::test]
 async fn no_form_of_a_reply_hides_a_value() {
     #[derive(Debug, Structured)]
-    #[expect(dead_code)]
     struct Order {
         #[serde(alias = "positions")]
         lines: Vec<Row>,

@@ -18,6 +18,8 @@ mod retry;
 mod runtime_streams;
 mod spans;
 mod streams;
+mod tools;
+mod updates;
 
 use structout::Usage;
 use structout::chat::{Profile, Reply, Scripted};

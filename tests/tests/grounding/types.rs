@@ -39,7 +39,6 @@ struct Party {
 #[test]
 fn quoted_reaches_through_options_lists_and_newtypes() {
     #[derive(Structured)]
-    #[expect(dead_code)]
     struct Deep {
         #[structured(quoted)]
         names: Option<Vec<Box<[Name]>>>,
@@ -92,7 +91,6 @@ fn on_a_struct_it_stands_for_each_string_number_and_date() {
     assert_eq!(absent::<All>(all(json!([all(json!([]))]))), expected);
 
     #[derive(Structured)]
-    #[expect(dead_code)]
     struct Once {
         #[structured(quoted)]
         here: Vec<Party>,

@@ -143,3 +143,9 @@ async fn a_name_is_not_cut_at_a_quote_mark_within_it() {
     let lease = extracted::<Lease>("Tenant: Joe \"Red\" Smith\nMonthly rent: 900").await;
     assert_eq!(lease, json!({"tenant": "Joe \"Red\" Smith", "rent": 900.0}));
 }
+
+#[tokio::test]
+#[ignore = "downloads a model"]
+async fn answers_come_from_tools() {
+    structout_tests::tools::assert_answers_come_from_tools(&client()).await;
+}

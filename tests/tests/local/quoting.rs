@@ -108,7 +108,6 @@ async fn fields_whose_words_it_is_unsure_of_stay_null_and_have_a_confidence() {
 #[tokio::test]
 async fn recursive_types_and_maps_give_a_grammar() {
     #[derive(Debug, Structured)]
-    #[expect(dead_code)]
     struct Tree {
         #[structured(items(quoted))]
         by_key: BTreeMap<String, u8>,
@@ -116,7 +115,6 @@ async fn recursive_types_and_maps_give_a_grammar() {
         free: Option<Box<Plain>>,
     }
     #[derive(Debug, Structured)]
-    #[expect(dead_code)]
     struct Plain {
         next: Option<Box<Plain>>,
     }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use structout::{Client, ErrorKind, Event, Mode, Structured};
 use structout_providers::{Remote, Vendor};
 use structout_tests::steering;
+use structout_tests::tools::assert_answers_come_from_tools;
 use structout_tests::types::{Action, Actor, Priority};
 
 const PROMPT: &str = r#"Extract the actor and movies from this text: Tom Hanks starred in "Big", "Cast Away" and "Toy Story"."#;
@@ -80,11 +81,9 @@ async fn an_actor_is_extracted_whole_and_streamed() {
 }
 
 #[derive(Structured)]
-#[expect(dead_code)]
 struct Three<T>(#[structured(len = 1..=3)] Vec<T>);
 
 #[derive(Structured)]
-#[expect(dead_code)]
 struct Ages(#[structured(len = ..=3)] BTreeMap<String, u8>);
 
 #[derive(Structured)]
@@ -222,4 +221,11 @@ async fn the_runs_of_a_short_source_reach_the_grammar() {
             structout_tests::grounding::it_cannot_invent(&client).await;
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "needs llama-server with Granite"]
+async fn granite_answers_from_its_tools() {
+    let provider = Remote::new(Vendor::LlamaServer, "granite").base_url(variable("GRANITE_URL"));
+    assert_answers_come_from_tools(&Client::new(provider)).await;
 }

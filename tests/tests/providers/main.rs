@@ -18,6 +18,7 @@ mod recordings;
 mod rejections;
 mod secrets;
 mod specs;
+mod tools;
 mod transport;
 mod triage;
 mod unknown_costs;

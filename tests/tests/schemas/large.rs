@@ -7,7 +7,6 @@ macro_rules! structs {
     ($all:ident: $($name:ident $field:ident)*) => {
         $(structs!(@one $name: a b c d e f g h i j k l m n o p);)*
         #[derive(Structured)]
-        #[expect(dead_code)]
         struct $all { $($field: $name,)* }
     };
     (@one $name:ident: $($field:ident)*) => {

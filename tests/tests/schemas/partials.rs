@@ -36,7 +36,6 @@ async fn fields_have_their_wire_names_and_unseen_ones_are_left_out() {
 #[tokio::test]
 async fn flattened_fields_and_each_kind_of_tag_keep_their_form() {
     #[derive(Structured)]
-    #[expect(dead_code)]
     struct Order {
         #[serde(flatten)]
         buyer: Buyer,
@@ -57,7 +56,6 @@ async fn flattened_fields_and_each_kind_of_tag_keep_their_form() {
     }
     #[derive(Structured)]
     #[serde(tag = "by", content = "to")]
-    #[expect(dead_code)]
     enum Ship {
         Post(Buyer),
     }
@@ -85,16 +83,13 @@ fn types_whose_partials_have_neither_trait_still_derive() {
         Only,
     }
     #[derive(Structured)]
-    #[expect(dead_code)]
     enum Expression {
         Block(Vec<Statement>),
         Leaf(Leaf),
     }
     #[derive(Structured)]
-    #[expect(dead_code)]
     struct Statement(Expression);
     #[derive(Structured)]
-    #[expect(dead_code)]
     enum Pattern {
         Guarded(Vec<(Expression, Pattern)>),
         Leaves(Vec<(Leaf, Pattern)>),

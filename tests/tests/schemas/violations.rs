@@ -91,7 +91,6 @@ fn a_repeated_item_is_found_however_it_is_spelled() {
         ["/a/1", "/c/2"]
     );
     #[derive(Debug, Structured)]
-    #[expect(dead_code)]
     struct Unique(#[structured(unique)] Vec<structout_tests::types::Priority>);
     assert_eq!(
         paths(Unique::parse(r#"["low", "LOW"]"#).unwrap_err().violations()),

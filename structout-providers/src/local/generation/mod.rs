@@ -1,13 +1,16 @@
 //! The decoding loop, which generates a reply token by token.
 
+mod tool_calls;
+
 use super::engine::{Constraint, Engine};
 use super::error::inference_error;
 use super::quoting::QuoteWriter;
 use super::reply_stream::{ChunkSender, ReplyStream};
 use super::sampler::{SampledToken, Sampler};
 use super::scorer::{Scorer, draft_tokens};
+use super::tools::OPENER;
 use llguidance::Matcher;
-use structout::chat::{Chunk, Request, Stop, Usage};
+use structout::chat::{Chunk, Request, Stop, ToolCall, Usage};
 use structout::{Error, ErrorKind};
 
 /// The default output limit, since a small model can repeat itself without end.
@@ -22,6 +25,7 @@ pub(super) fn run(
     request: &Request,
     sender: &ChunkSender,
 ) -> Result<Chunk, Error> {
+    let opener = opener_of_calls(engine, request)?;
     let prompt = prompt_tokens(engine, request)?;
     let asked = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS) as usize;
     let room = engine.context_len - prompt.len();
@@ -46,7 +50,10 @@ pub(super) fn run(
         quote_writer,
         sampler: Sampler::new(request),
     };
-    let stop = generation.write()?;
+    let (stop, calls) = generation.write_reply(engine, request, opener)?;
+    for call in calls {
+        _ = sender.send(Ok(Chunk::ToolCall(call)));
+    }
     let output_tokens = generation.reply.finish();
     if stop == Stop::CutOff && room < asked {
         let reason = format!(
@@ -59,6 +66,26 @@ pub(super) fn run(
         stop,
         usage: Usage::new(input_tokens, output_tokens as u64),
     })
+}
+
+/// The token that begins a tool call, if the model may make one.
+fn opener_of_calls(engine: &Engine, request: &Request) -> Result<Option<u32>, Error> {
+    if request.tools.is_empty() {
+        return Ok(None);
+    }
+    match engine
+        .vocabulary
+        .id_of(OPENER)
+        .filter(|_| engine.template.has_tools())
+    {
+        Some(opener) => Ok(Some(opener).filter(|_| request.may_call_tools())),
+        None => {
+            let why = format_args!(
+                "the local model cannot call tools, since it does not know `{OPENER}`: use Granite 4, SmolLM3 or Qwen"
+            );
+            Err(Error::new(ErrorKind::Config, why))
+        }
+    }
 }
 
 fn prompt_tokens(engine: &Engine, request: &Request) -> Result<Vec<u32>, Error> {
@@ -102,7 +129,30 @@ struct Generation<'a> {
 }
 
 impl Generation<'_> {
-    fn write(&mut self) -> Result<Stop, Error> {
+    /// Writes the answer, or else the tool calls that `opener` begins.
+    fn write_reply(
+        &mut self,
+        engine: &Engine,
+        request: &Request,
+        opener: Option<u32>,
+    ) -> Result<(Stop, Vec<ToolCall>), Error> {
+        if let Some(opener) = opener.filter(|_| self.matcher.is_some())
+            && let Some(preamble) = self.preamble_of_call(opener)?
+        {
+            preamble
+                .iter()
+                .for_each(|token| self.reply.emit(*token, 0.0));
+            return self.write_calls(engine, request, opener);
+        }
+        let opener = opener.filter(|_| self.matcher.is_none());
+        match (self.write(opener)?, opener) {
+            (None, Some(opener)) => self.write_calls(engine, request, opener),
+            (stop, _) => Ok((stop.unwrap_or_default(), Vec::new())),
+        }
+    }
+
+    /// Writes until the model or its grammar stops. `None` if the model chooses the `opener` of a call.
+    fn write(&mut self, opener: Option<u32>) -> Result<Option<Stop>, Error> {
         loop {
             self.write_quoted(None)?;
             // Tokens that the grammar forces are fast-forwarded, and cost no step of their own.
@@ -111,22 +161,25 @@ impl Generation<'_> {
                 self.reply.emit(token, 0.0);
             }
             if self.reply.is_cut_off() {
-                return Ok(Stop::CutOff);
+                return Ok(Some(Stop::CutOff));
             }
             if let Some(matcher) = &self.matcher {
                 if let Some(error) = matcher.get_error() {
                     return Err(inference_error(error));
                 }
                 if matcher.is_stopped() {
-                    return Ok(Stop::Done);
+                    return Ok(Some(Stop::Done));
                 }
             }
             if self.reply.is_full() {
-                return Ok(Stop::CutOff);
+                return Ok(Some(Stop::CutOff));
             }
             let chosen = self.choose()?;
             if self.scorer.vocabulary().is_end(chosen.token) {
-                return Ok(Stop::Done);
+                return Ok(Some(Stop::Done));
+            }
+            if Some(chosen.token) == opener {
+                return Ok(None);
             }
             if self.write_quoted(Some(&chosen))? {
                 continue;

@@ -4,17 +4,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_core::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
-use std::sync::Arc;
-use structout::chat::{Attachment, Message, OutputSchema, Role};
+use structout::chat::{Attachment, Message, Role};
 
 pub(in crate::remote) struct Body {
     /// The path segments after the base URL. Each is escaped, so a model's name stays a single segment.
     pub path: Vec<String>,
     pub query: Option<(&'static str, &'static str)>,
     pub json: Value,
-    /// The schema's JSON Pointer and text. A `Value` may sort its keys, so the text is spliced in
-    /// while serializing.
-    schema: Option<(&'static str, Arc<str>)>,
 }
 
 impl Body {
@@ -23,7 +19,6 @@ impl Body {
             path: path.iter().map(|segment| (*segment).to_owned()).collect(),
             query: None,
             json,
-            schema: None,
         }
     }
 
@@ -43,24 +38,9 @@ impl Body {
         }
     }
 
-    /// Registers `schema` to be written in place of the `null` at `pointer`.
-    pub(super) fn put_schema(&mut self, pointer: &'static str, schema: &OutputSchema) {
-        self.schema = Some((pointer, schema.json.clone()));
-    }
-
     pub fn into_bytes(mut self, extra: &Map<String, Value>) -> serde_json::Result<Vec<u8>> {
         merge(&mut self.json, extra);
-        serde_json::to_vec(&WithSchema {
-            value: &self.json,
-            schema: self.placed_schema(),
-        })
-    }
-
-    /// The placeholder and the schema's text, unless an extra field has removed the placeholder.
-    fn placed_schema(&self) -> Option<(&Value, &str)> {
-        let (pointer, text) = self.schema.as_ref()?;
-        let placeholder = self.json.pointer(pointer)?;
-        Some((placeholder, &**text))
+        serde_json::to_vec(&WithVerbatim(&self.json))
     }
 }
 
@@ -77,30 +57,31 @@ fn merge(target: &mut Value, extra: &Map<String, Value>) {
     }
 }
 
-/// Serializes `value`, with the schema's text in place of its placeholder.
-struct WithSchema<'a> {
-    value: &'a Value,
-    schema: Option<(&'a Value, &'a str)>,
+/// The first of the two items that stand for a verbatim value. Users' texts are never a list's items.
+const VERBATIM: &str = "\0verbatim";
+
+/// Stands for JSON that is written as it is. A `Value` would sort a schema's keys, and round the numbers
+/// of a model's turn.
+pub(super) fn verbatim(json: &str) -> Value {
+    Value::from([VERBATIM, json])
 }
 
-impl Serialize for WithSchema<'_> {
+/// Serializes a value, with the text of each [`verbatim`] in it.
+pub(super) struct WithVerbatim<'a>(pub &'a Value);
+
+impl Serialize for WithVerbatim<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let inner = |value| WithSchema {
-            value,
-            schema: self.schema,
-        };
-        if let Some((placeholder, text)) = self.schema
-            && std::ptr::eq(self.value, placeholder)
-            && placeholder.is_null()
-        {
-            let schema: &RawValue = serde_json::from_str(text).map_err(S::Error::custom)?;
-            return schema.serialize(serializer);
-        }
-        match self.value {
+        match self.0 {
             Value::Object(fields) => {
-                serializer.collect_map(fields.iter().map(|(key, value)| (key, inner(value))))
+                serializer.collect_map(fields.iter().map(|(key, value)| (key, Self(value))))
             }
-            Value::Array(items) => serializer.collect_seq(items.iter().map(inner)),
+            Value::Array(items) => match &items[..] {
+                [mark, Value::String(json)] if mark == VERBATIM => {
+                    let raw: &RawValue = serde_json::from_str(json).map_err(S::Error::custom)?;
+                    raw.serialize(serializer)
+                }
+                _ => serializer.collect_seq(items.iter().map(Self)),
+            },
             scalar => scalar.serialize(serializer),
         }
     }
@@ -112,9 +93,9 @@ pub(super) fn base64(attachment: &Attachment) -> String {
 
 /// The name of a message's role. `model` is the vendor's name for the assistant role.
 pub(super) fn role(message: &Message, model: &'static str) -> &'static str {
-    if message.role == Role::User {
-        "user"
-    } else {
+    if message.role == Role::Assistant {
         model
+    } else {
+        "user"
     }
 }

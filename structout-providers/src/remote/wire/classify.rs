@@ -95,6 +95,8 @@ const SETUP: [&str; 16] = [
     "unknown_parameter",
     "extra_forbidden",
 ];
+/// Phrases of a server that is not set up for tools. llama-server says so with a 500.
+const NO_TOOLS: [&str; 3] = ["--jinja", "--enable-auto-tool-choice", "support tools"];
 /// Parts of the error codes with which the Responses API fails a request that can never work.
 const REQUEST_CODES: [&str; 6] = [
     "invalid_",
@@ -139,6 +141,7 @@ pub(super) struct ErrorInfo<'a> {
     /// Whether the request asked for structured output, so that the output mode can be the cause.
     pub is_structured: bool,
     pub has_effort: bool,
+    pub has_user_tools: bool,
 }
 
 impl ErrorInfo<'_> {
@@ -146,6 +149,7 @@ impl ErrorInfo<'_> {
     /// name.
     pub fn kind(&self) -> ErrorKind {
         match self.status {
+            Some(400 | 404 | 500) if self.lacks_tools() => ErrorKind::BadRequest,
             Some(401) => ErrorKind::Auth,
             Some(402) => ErrorKind::Quota,
             Some(403 | 429) if self.mentions(&QUOTA) => ErrorKind::Quota,
@@ -218,7 +222,9 @@ impl ErrorInfo<'_> {
             ErrorKind::Auth | ErrorKind::UnsupportedMode => Outlook::Lasting,
             ErrorKind::Quota if !is_oversized => Outlook::Lasting,
             ErrorKind::UnsupportedSchema if is_schema_at_fault => Outlook::Lasting,
-            ErrorKind::BadRequest if is_setup || self.blames_effort() => Outlook::Lasting,
+            ErrorKind::BadRequest if is_setup || self.blames_effort() || self.lacks_tools() => {
+                Outlook::Lasting
+            }
             _ => Outlook::Isolated,
         }
     }
@@ -270,6 +276,10 @@ impl ErrorInfo<'_> {
             .filter_map(place_of)
             .min_by_key(|(at, _)| *at)?;
         Some(first)
+    }
+
+    fn lacks_tools(&self) -> bool {
+        self.has_user_tools && self.mentions(&NO_TOOLS)
     }
 
     fn blames_effort(&self) -> bool {

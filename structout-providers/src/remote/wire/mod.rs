@@ -28,6 +28,7 @@ mod request;
 mod responses;
 mod secret_scanner;
 mod stop_reason;
+mod turn;
 
 #[cfg(feature = "anthropic")]
 pub(super) use anthropic::Anthropic;

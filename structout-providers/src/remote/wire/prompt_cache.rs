@@ -44,7 +44,11 @@ impl CacheMarks {
         if caching == Caching::Unmarked {
             return Self::NONE;
         }
-        let schema_bytes = schema_of(request).len();
+        let tools = request
+            .tools
+            .iter()
+            .map(|tool| tool.description.len() + tool.parameters.len());
+        let schema_bytes = schema_of(request).len() + tools.sum::<usize>();
         let system = request.system.as_deref().unwrap_or_default();
         let head_bytes = schema_bytes + system.len();
         let is_long = |end: &(usize, usize)| {
@@ -86,20 +90,18 @@ impl CacheMarks {
         is_marked.then(|| json!([self.mark(json!({"type": kind, "text": text}))]))
     }
 
-    /// Encodes each message with its role and `content`. The marked message becomes parts of type
-    /// `kind`.
-    pub fn turns(
+    /// Encodes the message at `position` with its role and `content`. The marked message becomes parts of
+    /// type `kind`.
+    pub fn turn(
         &self,
-        messages: &[Message],
+        position: usize,
+        message: &Message,
         kind: &str,
         content: impl Fn(&Message) -> Value,
-    ) -> Vec<Value> {
-        let turn = |(position, message)| {
-            let marked = self.message(position, message, kind);
-            let content = marked.unwrap_or_else(|| content(message));
-            json!({"role": role(message, "assistant"), "content": content})
-        };
-        messages.iter().enumerate().map(turn).collect()
+    ) -> Value {
+        let marked = self.message(position, message, kind);
+        let content = marked.unwrap_or_else(|| content(message));
+        json!({"role": role(message, "assistant"), "content": content})
     }
 
     /// The text of the message at `position` as parts of type `kind`, if the message has the

@@ -8,10 +8,11 @@ use super::reply_builder::ReplyBuilder;
 use super::request::WireRequest;
 use super::secret_scanner::SecretScanner;
 use super::stop_reason::{answer, misplaced_answer, resolve_stop};
+use super::turn::raw_turn;
 use crate::remote::failure::Failure;
 use serde_json::Value;
 use structout::ErrorKind;
-use structout::chat::{Stop, Token, Usage};
+use structout::chat::{RawTurn, Stop, Token, ToolCall, Usage};
 
 /// The position of a frame in its response.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +33,8 @@ pub(in crate::remote) struct FinishedReply {
     pub needs_redaction: bool,
     /// The tokens and logprobs of the whole text, if they were requested.
     pub tokens: Option<Vec<Token>>,
+    pub tool_calls: Vec<ToolCall>,
+    pub raw_turn: Option<RawTurn>,
     pub stop: Stop,
     /// The finish reason from the body, not redacted.
     pub stop_reason: Option<String>,
@@ -65,7 +68,10 @@ impl<'a> ReplyReader<'a> {
             wire_request,
             max_bytes,
             secrets,
-            builder: ReplyBuilder::new(wire_request.tool_name()),
+            builder: ReplyBuilder::new(
+                wire_request.tool_name(),
+                !wire_request.request.tools.is_empty(),
+            ),
             is_from_error_body: false,
             delivered: 0,
         }
@@ -130,12 +136,13 @@ impl<'a> ReplyReader<'a> {
         if error_in(&json).is_some() {
             self.take_error_event(text)?;
         }
-        if self.builder.bytes() + self.builder.logprobs.bytes() > self.max_bytes {
+        if self.builder.bytes() + self.builder.logprobs.bytes() + self.builder.turn.bytes()
+            > self.max_bytes
+        {
             return Err(Failure::too_large(self.max_bytes));
         }
         if !self.is_from_error_body && self.has_gained_secret(text.len()) {
-            let message = "the reply holds the API key or another credential, and is withheld";
-            return Err(Failure::new(ErrorKind::BadResponse, message));
+            return Err(withheld());
         }
         if position == EventPosition::Whole {
             if self.is_incomplete(&json) {
@@ -184,6 +191,33 @@ impl<'a> ReplyReader<'a> {
         Some(piece)
     }
 
+    /// Refuses a finished turn that has a secret in its calls or in its state.
+    pub fn check_turn(&self) -> Result<(), Failure> {
+        let (calls, raw_turn) = self.turn();
+        let of_calls = calls
+            .iter()
+            .flat_map(|call| [&call.id, &call.name, &call.arguments]);
+        let mut texts = of_calls.chain(raw_turn.as_ref().map(|turn| &turn.content));
+        match texts.any(|text| self.secrets.is_in_tail(text, text.len())) {
+            true => Err(withheld()),
+            false => Ok(()),
+        }
+    }
+
+    /// The calls of the user's tools, and the turn that is to go back with their results.
+    fn turn(&self) -> (Vec<ToolCall>, Option<RawTurn>) {
+        let mut calls = Vec::from_iter(self.builder.calls.user_calls().cloned());
+        if calls.is_empty() {
+            return (calls, None);
+        }
+        let format = self.wire.tool_turns();
+        if format.needs_ids() {
+            ToolCall::fill_ids(&mut calls, self.wire_request.request.messages.len());
+        }
+        let turn = raw_turn(format, &self.builder, &calls);
+        (calls, turn)
+    }
+
     pub fn finish(&mut self) -> FinishedReply {
         self.wire
             .post_process(&self.wire_request, &mut self.builder);
@@ -193,14 +227,18 @@ impl<'a> ReplyReader<'a> {
             rest: builder.refusal.clone(),
             needs_redaction: true,
             tokens: None,
+            tool_calls: Vec::new(),
+            raw_turn: None,
             stop: Stop::Refused,
             stop_reason: None,
             model: builder.model.clone(),
             request_id: builder.request_id.clone(),
         };
         if builder.refusal.is_empty() {
-            let rest = misplaced_answer(&self.wire_request, builder).unwrap_or(self.undelivered());
-            finished.rest = rest.to_owned();
+            (finished.tool_calls, finished.raw_turn) = self.turn();
+            let misplaced = misplaced_answer(&self.wire_request, builder)
+                .filter(|_| finished.tool_calls.is_empty());
+            finished.rest = misplaced.unwrap_or(self.undelivered()).to_owned();
             finished.stop = builder.stop.unwrap_or(Stop::Unknown);
             let full = self
                 .has_filled_context()
@@ -257,11 +295,16 @@ impl<'a> ReplyReader<'a> {
     }
 }
 
+fn withheld() -> Failure {
+    let message = "the reply holds the API key or another credential, and is withheld";
+    Failure::new(ErrorKind::BadResponse, message)
+}
+
 /// The usage that a whole response reports, read without knowing the request.
 #[cfg(feature = "_jobs")]
 pub(in crate::remote) fn usage_in(wire: &dyn Wire, text: &str) -> Usage {
     let json = parse(text, EventPosition::Whole).unwrap_or_default();
-    let mut builder = ReplyBuilder::new(None);
+    let mut builder = ReplyBuilder::new(None, false);
     wire.decode(&Event { json: &json, text }, &mut builder);
     cost_in(&json).map_or(builder.usage, |cost| builder.usage.with_cost(cost))
 }

@@ -31,6 +31,8 @@ pub(in crate::remote) fn rejection(
         messages: wire_request.map_or(&[], |wire_request| &wire_request.request.messages),
         is_json: !json.is_null(),
         is_structured: wire_request.is_some_and(WireRequest::is_structured),
+        has_user_tools: wire_request
+            .is_some_and(|wire_request| !wire_request.user_tools().is_empty()),
         has_effort: wire_request
             .is_some_and(|wire_request| wire_request.request.reasoning_effort.is_some()),
     };

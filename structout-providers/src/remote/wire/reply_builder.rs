@@ -3,6 +3,7 @@
 use super::calls::ToolCalls;
 use super::finish_reason::{is_output_limit, stop_for};
 use super::logprobs::Logprobs;
+use super::turn::TurnState;
 use serde_json::Value;
 use structout::chat::{Stop, Usage};
 
@@ -15,6 +16,7 @@ pub(in crate::remote) struct ReplyBuilder {
     pub has_reasoning_item: bool,
     pub refusal: String,
     pub calls: ToolCalls,
+    pub(super) turn: TurnState,
     pub(super) logprobs: Logprobs,
     /// Why the model stopped, once the server has said so.
     pub stop: Option<Stop>,
@@ -50,16 +52,21 @@ pub(super) struct CallHeader {
 }
 
 impl ReplyBuilder {
-    pub(super) fn new(tool: Option<&str>) -> Self {
+    pub(super) fn new(tool: Option<&str>, has_user_tools: bool) -> Self {
         Self {
-            calls: ToolCalls::of_tool(tool),
+            calls: ToolCalls::new(tool, has_user_tools),
             ..Self::default()
         }
     }
 
+    /// The state that must go back with a turn, which is only collected for a request with tools.
+    pub(super) fn turn(&mut self) -> Option<&mut TurnState> {
+        self.calls.has_user_tools().then_some(&mut self.turn)
+    }
+
     /// The total size of the reply's texts.
     pub(super) fn bytes(&self) -> usize {
-        self.text.len() + self.reasoning.len() + self.refusal.len() + self.calls.arguments.len()
+        self.text.len() + self.reasoning.len() + self.refusal.len() + self.calls.bytes()
     }
 
     /// Appends to the answer. Text after a successful finish reason clears that reason, so the

@@ -2,7 +2,7 @@
 
 use super::prompt_cache::{CacheMarks, Caching};
 use crate::remote::model;
-use structout::chat::{Attachment, Effort, Output, OutputSchema, Request, Role};
+use structout::chat::{Attachment, Effort, Output, OutputSchema, Request, Role, ToolDefinition};
 use structout::{Error, ErrorKind};
 
 /// The model that a request goes to, and what the model supports.
@@ -26,6 +26,8 @@ pub(in crate::remote) struct Target<'a> {
     /// Whether the server lowers the output limit to the room in its context, and has no limit of its own.
     pub writes_until_context_ends: bool,
     pub tool_choice: ToolChoice,
+    /// Whether the server is known to take tools beside a schema, and a choice of none of them.
+    pub native_with_tools: bool,
     /// Whether a reply may be complete without a finish reason.
     pub may_omit_reason: bool,
 }
@@ -105,10 +107,20 @@ impl<'a> WireRequest<'a> {
         matches!(self.output_format, OutputFormat::Tool(_))
     }
 
+    /// The user's tools that are sent. Once they may not be called, most servers do best without them.
+    pub(super) fn user_tools(&self) -> &'a [ToolDefinition] {
+        match self.request.may_call_tools() || self.target.native_with_tools {
+            true => &self.request.tools,
+            false => &[],
+        }
+    }
+
     /// The name that a tool call must have to be the answer. Some gateways turn a native schema
     /// into a tool.
     pub(super) fn tool_name(&self) -> Option<&'a str> {
+        let is_users = |name: &str| self.request.tools.iter().any(|tool| tool.name == name);
         match self.output_format {
+            OutputFormat::Native(schema) if is_users(&schema.name) => None,
             OutputFormat::Native(schema) | OutputFormat::Tool(schema) => Some(&schema.name),
             OutputFormat::Text | OutputFormat::Json => None,
         }
@@ -166,7 +178,7 @@ impl<'a> WireRequest<'a> {
 
 fn has_unknown_role(request: &Request) -> bool {
     let mut roles = request.messages.iter().map(|message| &message.role);
-    roles.any(|role| !matches!(role, Role::User | Role::Assistant))
+    roles.any(|role| !matches!(role, Role::User | Role::Assistant | Role::Tool))
 }
 
 pub(in crate::remote) fn has_pdf(request: &Request) -> bool {

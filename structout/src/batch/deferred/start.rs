@@ -9,7 +9,7 @@ use super::spending::Spending;
 use super::spool::Spool;
 use crate::batch::options::{BatchOptions, RowResult};
 use crate::call::CallSpec;
-use crate::chat::{Error, Prompt};
+use crate::chat::{Error, ErrorKind, Prompt};
 use crate::send::CostLimit;
 use crate::sync::BoxStream;
 use futures_util::{FutureExt, Stream, StreamExt};
@@ -46,6 +46,11 @@ async fn start<'a>(
     prompts: impl Stream<Item = Prompt> + Unpin,
 ) -> Result<Driver<'a>, Error> {
     let constraints = spec.constraints.clone()?;
+    if spec.tools.is_some() {
+        let why = "a deferred batch cannot have tools, since it would run their functions again each time \
+            that it reads a row: leave out `deferred`, or put what they would give into the prompts";
+        return Err(Error::new(ErrorKind::Config, why));
+    }
     let first = &spec.client.backends[0];
     let api = Api::of(first);
     let backend = first.in_jobs(api.get()?.profile());

@@ -35,6 +35,8 @@ const LAYERS: &[&str] = &[
     "review",
     "send",
     "cache",
+    "tool",
+    "update",
     "route",
     "extract",
     "vote",

@@ -1,11 +1,14 @@
 //! The wire format of OpenAI's chat completions, which many other servers implement too.
 
+mod tools;
+
 use super::api::Wire;
-use super::body::{Body, base64};
+use super::body::{Body, base64, verbatim};
 use super::event::{Event, count, given_count, items, text};
 use super::finish_reason::stop_for;
 use super::reply_builder::{CallHeader, ReplyBuilder, keep_first};
 use super::request::{OutputFormat, ToolChoice, WireRequest};
+use super::turn::{ToolTurns, encode_messages};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
 
@@ -43,6 +46,7 @@ impl Wire for Chat {
                 offer_tool(&mut body, schema, wire_request.target.tool_choice)
             }
         }
+        tools::offer(&mut body, wire_request);
         body
     }
 
@@ -68,13 +72,17 @@ impl Wire for Chat {
             let pointer = format!("/choices/0/{field}/tool_calls/{position}/function/arguments");
             let arguments = event.raw_text(&pointer);
             if is_whole {
-                builder
-                    .calls
-                    .add(text(&call["function"]["name"]), &arguments);
+                builder.calls.add(
+                    text(&call["id"]),
+                    text(&call["function"]["name"]),
+                    &arguments,
+                );
             } else {
                 take_call_delta(call, &arguments, builder);
             }
+            tools::take_call_state(call, builder);
         }
+        tools::take_state(message, builder);
         // The legacy `function_call` is never requested, so it counts as an unknown tool.
         if let Some(name) = message["function_call"]["name"]
             .as_str()
@@ -98,6 +106,10 @@ impl Wire for Chat {
             }
         }
         builder.is_from_ollama |= json["system_fingerprint"] == "fp_ollama";
+    }
+
+    fn tool_turns(&self) -> &dyn ToolTurns {
+        self
     }
 }
 
@@ -148,11 +160,14 @@ impl Chat {
             messages.push(json!({"role": "system", "content": content}));
         }
         let content = |message: &Message| self.content(message);
-        messages.extend(
-            wire_request
-                .marks
-                .turns(&wire_request.request.messages, "text", content),
-        );
+        let plain = |position, message: &Message| {
+            wire_request.marks.turn(position, message, "text", content)
+        };
+        messages.extend(encode_messages(
+            &self,
+            &wire_request.request.messages,
+            plain,
+        ));
         messages
     }
 
@@ -194,11 +209,10 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
         "json_schema": {
             "name": schema.name,
             "strict": true,
-            "schema": null,
+            "schema": verbatim(&schema.json),
         },
     });
     body.set("response_format", format);
-    body.put_schema("/response_format/json_schema/schema", schema);
 }
 
 fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
@@ -207,11 +221,10 @@ fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
         "function": {
             "name": schema.name,
             "strict": true,
-            "parameters": null,
+            "parameters": verbatim(&schema.json),
         },
     });
     body.set("tools", json!([tool]));
-    body.put_schema("/tools/0/function/parameters", schema);
     let named = json!({"type": "function", "function": {"name": schema.name}});
     set_tool_choice(body, choice, named);
 }
@@ -234,7 +247,7 @@ fn take_call_delta(call: &Value, arguments: &str, builder: &mut ReplyBuilder) {
         last.index == index && last.name == name && (id.is_empty() || last.id == id)
     };
     if !name.is_empty() && !builder.last_call.as_ref().is_some_and(continues) {
-        builder.calls.begin(index, name);
+        builder.calls.begin(index, id, name);
         builder.last_call = Some(CallHeader {
             index,
             name: name.to_owned(),

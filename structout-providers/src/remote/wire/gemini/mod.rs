@@ -1,10 +1,13 @@
 //! The wire format of Google's Gemini API.
 
+mod tools;
+
 use super::api::Wire;
-use super::body::{Body, base64, role};
+use super::body::{Body, base64, role, verbatim};
 use super::event::{Event, count, given_count, items, text};
 use super::reply_builder::{ReplyBuilder, keep_first};
 use super::request::{OutputFormat, Target, ToolChoice, WireRequest};
+use super::turn::{ToolTurns, encode_messages};
 use crate::remote::model;
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
@@ -14,7 +17,7 @@ pub(in crate::remote) struct Gemini;
 impl Wire for Gemini {
     fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
         let request = wire_request.request;
-        let contents: Vec<_> = request.messages.iter().map(content).collect();
+        let contents = encode_messages(self, &request.messages, |_, message| content(message));
         let method = match wire_request.streaming {
             true => "streamGenerateContent",
             false => "generateContent",
@@ -51,6 +54,7 @@ impl Wire for Gemini {
                 offer_tool(&mut body, schema, wire_request.target.tool_choice)
             }
         }
+        tools::offer(&mut body, wire_request);
         body
     }
 
@@ -66,6 +70,10 @@ impl Wire for Gemini {
         if given_count(&metadata["promptTokenCount"]).is_some() {
             builder.usage = usage(metadata);
         }
+    }
+
+    fn tool_turns(&self) -> &dyn ToolTurns {
+        self
     }
 }
 
@@ -107,19 +115,19 @@ fn set_json(body: &mut Body) {
 
 fn set_format(body: &mut Body, schema: &OutputSchema) {
     set_json(body);
-    body.set("generationConfig/responseJsonSchema", Value::Null);
-    body.put_schema("/generationConfig/responseJsonSchema", schema);
+    body.set(
+        "generationConfig/responseJsonSchema",
+        verbatim(&schema.json),
+    );
 }
 
 fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
     let function = json!({
         "name": schema.name,
         "description": "Gives the answer.",
-        "parametersJsonSchema": null,
+        "parametersJsonSchema": verbatim(&schema.json),
     });
     body.set("tools", json!([{"functionDeclarations": [function]}]));
-    let pointer = "/tools/0/functionDeclarations/0/parametersJsonSchema";
-    body.put_schema(pointer, schema);
     if choice != ToolChoice::Unforced {
         let named = json!({"mode": "ANY", "allowedFunctionNames": [schema.name]});
         body.set("toolConfig/functionCallingConfig", named);
@@ -147,6 +155,7 @@ fn attachment(attachment: &Attachment) -> Value {
 fn take_parts(event: &Event<'_>, builder: &mut ReplyBuilder) {
     let parts = items(&event.json["candidates"][0]["content"]["parts"]);
     for (position, part) in parts.iter().enumerate() {
+        tools::take_part(part, builder);
         if part["thought"] == true {
             continue;
         }
@@ -154,7 +163,8 @@ fn take_parts(event: &Event<'_>, builder: &mut ReplyBuilder) {
         if part["functionCall"].is_object() {
             let pointer = format!("/candidates/0/content/parts/{position}/functionCall/args");
             let name = text(&part["functionCall"]["name"]);
-            builder.calls.add(name, &event.raw_text(&pointer));
+            let id = text(&part["functionCall"]["id"]);
+            builder.calls.add(id, name, &event.raw_text(&pointer));
         }
     }
 }

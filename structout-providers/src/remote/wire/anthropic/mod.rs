@@ -1,10 +1,13 @@
 //! The wire format of Anthropic's Messages API.
 
+mod tools;
+
 use super::api::Wire;
-use super::body::{Body, base64};
+use super::body::{Body, base64, verbatim};
 use super::event::{Event, count, items, text};
 use super::reply_builder::{ReplyBuilder, keep_first};
 use super::request::{OutputFormat, ToolChoice, WireRequest};
+use super::turn::{ToolTurns, encode_messages};
 use crate::remote::model;
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Effort, Message, OutputSchema, Stop, Usage};
@@ -21,10 +24,13 @@ impl Wire for Anthropic {
     fn encode(&self, wire_request: &WireRequest<'_>) -> Body {
         let request = wire_request.request;
         let max_tokens = request.max_tokens.unwrap_or(DEFAULT_MAX_TOKENS);
+        let plain = |position, message: &Message| {
+            wire_request.marks.turn(position, message, "text", content)
+        };
         let json = json!({
             "model": wire_request.target.model,
             "max_tokens": max_tokens,
-            "messages": wire_request.marks.turns(&request.messages, "text", content),
+            "messages": encode_messages(self, &request.messages, plain),
         });
         let mut body = Body::new(&["messages"], json);
         if let Some(system) = wire_request.system() {
@@ -43,6 +49,7 @@ impl Wire for Anthropic {
             OutputFormat::Native(schema) => set_format(&mut body, schema),
             OutputFormat::Tool(schema) => offer_tool(&mut body, schema, wire_request),
         }
+        tools::offer(&mut body, wire_request);
         body
     }
 
@@ -52,10 +59,13 @@ impl Wire for Anthropic {
         let delta = &json["delta"];
         let index = count(&json["index"]);
         let is_whole = json["content"].is_array() || json["type"] == "message";
+        tools::take_stream_state(json, builder);
         match text(&json["type"]) {
             "message_start" => begin(&json["message"], builder),
             "content_block_start" if block["type"] == "tool_use" => {
-                builder.calls.begin(index, text(&block["name"]));
+                builder
+                    .calls
+                    .begin(index, text(&block["id"]), text(&block["name"]));
             }
             "content_block_start" => builder.text.push_str(text(&block["text"])),
             "content_block_delta" => {
@@ -67,6 +77,10 @@ impl Wire for Anthropic {
             _ if is_whole => take_whole(event, builder),
             _ => {}
         }
+    }
+
+    fn tool_turns(&self) -> &dyn ToolTurns {
+        self
     }
 }
 
@@ -96,6 +110,10 @@ impl Wire for ClaudeOnVertex {
 
     fn decode(&self, event: &Event<'_>, builder: &mut ReplyBuilder) {
         Anthropic.decode(event, builder);
+    }
+
+    fn tool_turns(&self) -> &dyn ToolTurns {
+        &Anthropic
     }
 }
 
@@ -139,19 +157,17 @@ fn thinking_budget(effort: Effort, max_tokens: u32) -> u32 {
 }
 
 fn set_format(body: &mut Body, schema: &OutputSchema) {
-    let format = json!({"type": "json_schema", "schema": null});
+    let format = json!({"type": "json_schema", "schema": verbatim(&schema.json)});
     body.set("output_config/format", format);
-    body.put_schema("/output_config/format/schema", schema);
 }
 
 fn offer_tool(body: &mut Body, schema: &OutputSchema, wire_request: &WireRequest<'_>) {
     // The tool is not strict, so that it also works on models that lack native output.
-    let mut tool = json!({"name": schema.name, "input_schema": null});
+    let mut tool = json!({"name": schema.name, "input_schema": verbatim(&schema.json)});
     if wire_request.marks.after_schema {
         tool = wire_request.marks.mark(tool);
     }
     body.set("tools", json!([tool]));
-    body.put_schema("/tools/0/input_schema", schema);
     if wire_request.target.tool_choice != ToolChoice::Unforced {
         body.set("tool_choice", json!({"type": "tool", "name": schema.name}));
     }
@@ -194,11 +210,16 @@ fn take_whole(event: &Event<'_>, builder: &mut ReplyBuilder) {
     let json = event.json;
     keep_first(&mut builder.model, &json["model"]);
     for (position, block) in items(&json["content"]).iter().enumerate() {
+        if let Some(turn) = builder.turn() {
+            turn.merge(position as u64, block);
+        }
         if block["type"] == "text" {
             builder.text.push_str(text(&block["text"]));
         } else if block["type"] == "tool_use" {
             let arguments = event.raw_text(&format!("/content/{position}/input"));
-            builder.calls.add(text(&block["name"]), &arguments);
+            builder
+                .calls
+                .add(text(&block["id"]), text(&block["name"]), &arguments);
         }
     }
     finish(json, &json["usage"], builder);

@@ -1,12 +1,15 @@
 //! The wire format of OpenAI's Responses API.
 
+mod tools;
+
 use super::api::Wire;
-use super::body::Body;
+use super::body::{Body, verbatim};
 use super::chat::{data_url, effort_name, openai_usage, set_tool_choice};
 use super::event::{Event, begin_part, count, items, text};
 use super::prompt_cache::CacheMarks;
 use super::reply_builder::{ReplyBuilder, keep_first};
 use super::request::{OutputFormat, ToolChoice, WireRequest};
+use super::turn::{ToolTurns, encode_messages};
 use serde_json::{Value, json};
 use structout::chat::{Attachment, Message, OutputSchema, Request, Role, Stop};
 
@@ -40,9 +43,16 @@ impl Wire for Responses {
             request.reasoning_effort.map(effort_name),
         );
         wire_request.marks.set_options(&mut body);
-        if wire_request.wants_logprobs() {
-            body.set("include", json!(["message.output_text.logprobs"]));
-        }
+        let included = [
+            wire_request
+                .wants_logprobs()
+                .then_some("message.output_text.logprobs"),
+            request
+                .may_call_tools()
+                .then_some("reasoning.encrypted_content"),
+        ];
+        let included = Vec::from_iter(included.into_iter().flatten());
+        body.set_some("include", Some(included).filter(|all| !all.is_empty()));
         if wire_request.streaming {
             body.set("stream", true);
         }
@@ -54,6 +64,7 @@ impl Wire for Responses {
                 offer_tool(&mut body, schema, wire_request.target.tool_choice)
             }
         }
+        tools::offer(&mut body, wire_request);
         body
     }
 
@@ -65,6 +76,7 @@ impl Wire for Responses {
         builder.is_from_ollama |= is_ollamas(json) || is_ollamas(&json["response"]);
         match text(&json["type"]) {
             "response.output_item.added" => begin_item(index, &json["item"], builder),
+            "response.output_item.done" => tools::take_done_item(index, &json["item"], builder),
             "response.output_text.delta" if !builder.in_commentary => {
                 builder.write(delta);
                 builder.logprobs.take(&json["logprobs"], "logprob");
@@ -78,6 +90,10 @@ impl Wire for Responses {
             _ if is_whole => finish(json, builder),
             _ => {}
         }
+    }
+
+    fn tool_turns(&self) -> &dyn ToolTurns {
+        self
     }
 
     /// Infers a cut-off or a failure from the usage: Ollama and llama-server report `completed`
@@ -111,10 +127,9 @@ fn set_format(body: &mut Body, schema: &OutputSchema) {
         "type": "json_schema",
         "name": schema.name,
         "strict": true,
-        "schema": null,
+        "schema": verbatim(&schema.json),
     });
     body.set("text/format", format);
-    body.put_schema("/text/format/schema", schema);
 }
 
 fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
@@ -122,10 +137,9 @@ fn offer_tool(body: &mut Body, schema: &OutputSchema, choice: ToolChoice) {
         "type": "function",
         "name": schema.name,
         "strict": true,
-        "parameters": null,
+        "parameters": verbatim(&schema.json),
     });
     body.set("tools", json!([tool]));
-    body.put_schema("/tools/0/parameters", schema);
     let named = json!({"type": "function", "name": schema.name});
     set_tool_choice(body, choice, named);
 }
@@ -146,7 +160,8 @@ fn turns(wire_request: &WireRequest<'_>) -> Vec<Value> {
         in_message: wire_request.marks.in_message.and_then(on_users_turn),
         ..wire_request.marks
     };
-    marks.turns(messages, TEXT, content)
+    let plain = |position, message: &Message| marks.turn(position, message, TEXT, content);
+    encode_messages(&Responses, messages, plain)
 }
 
 fn content(message: &Message) -> Value {
@@ -170,7 +185,9 @@ fn attachment(attachment: &Attachment) -> Value {
 fn begin_item(index: u64, item: &Value, builder: &mut ReplyBuilder) {
     builder.has_reasoning_item |= item["type"] == "reasoning";
     if item["type"] == "function_call" {
-        builder.calls.begin(index, text(&item["name"]));
+        builder
+            .calls
+            .begin(index, text(&item["call_id"]), text(&item["name"]));
     } else if item["type"] == "message" {
         builder.in_commentary = item["phase"] == "commentary";
         begin_part(&mut builder.text);
@@ -184,6 +201,7 @@ fn finish(response: &Value, builder: &mut ReplyBuilder) {
             take_item(item, builder);
         }
     }
+    tools::take_output(items(&response["output"]), builder);
     keep_first(&mut builder.model, &response["model"]);
     take_status(response, builder);
     builder.usage = openai_usage(&response["usage"], "input", "output");
@@ -197,9 +215,11 @@ fn take_item(item: &Value, builder: &mut ReplyBuilder) {
     }
     builder.has_reasoning_item |= item["type"] == "reasoning";
     if item["type"] == "function_call" {
-        builder
-            .calls
-            .add(text(&item["name"]), text(&item["arguments"]));
+        builder.calls.add(
+            text(&item["call_id"]),
+            text(&item["name"]),
+            text(&item["arguments"]),
+        );
     } else if item["type"] == "message" {
         begin_part(&mut builder.text);
         for part in items(&item["content"]) {

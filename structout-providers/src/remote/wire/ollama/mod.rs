@@ -1,10 +1,13 @@
 //! The wire format of Ollama's native chat API.
 
+mod tools;
+
 use super::api::Wire;
-use super::body::{Body, base64, role};
+use super::body::{Body, base64, role, verbatim};
 use super::event::{Event, count, items, text};
 use super::reply_builder::{ReplyBuilder, keep_first};
 use super::request::{OutputFormat, WireRequest};
+use super::turn::{ToolTurns, encode_messages};
 use serde_json::{Value, json};
 use structout::chat::{Effort, Message, Usage};
 
@@ -34,10 +37,10 @@ impl Wire for Ollama {
             OutputFormat::Text => {}
             OutputFormat::Json => body.set("format", "json"),
             OutputFormat::Native(schema) | OutputFormat::Tool(schema) => {
-                body.set("format", Value::Null);
-                body.put_schema("/format", schema);
+                body.set("format", verbatim(&schema.json));
             }
         }
+        tools::offer(&mut body, wire_request);
         body
     }
 
@@ -50,11 +53,17 @@ impl Wire for Ollama {
         for (position, call) in items(&json["message"]["tool_calls"]).iter().enumerate() {
             let pointer = format!("/message/tool_calls/{position}/function/arguments");
             let name = text(&call["function"]["name"]);
-            builder.calls.add(name, &event.raw_text(&pointer));
+            builder
+                .calls
+                .add(text(&call["id"]), name, &event.raw_text(&pointer));
         }
         if json["done"] == true {
             finish(json, builder);
         }
+    }
+
+    fn tool_turns(&self) -> &dyn ToolTurns {
+        self
     }
 
     fn streams_lines(&self) -> bool {
@@ -76,7 +85,11 @@ fn messages(wire_request: &WireRequest<'_>) -> Vec<Value> {
     if let Some(system) = wire_request.system() {
         messages.push(json!({"role": "system", "content": system}));
     }
-    messages.extend(wire_request.request.messages.iter().map(message));
+    messages.extend(encode_messages(
+        &Ollama,
+        &wire_request.request.messages,
+        |_, plain| message(plain),
+    ));
     messages
 }
 

@@ -1,5 +1,7 @@
 //! The exchange with one provider under one plan: its first request, its retries, and the verdict on each reply.
 
+mod steps;
+
 use super::accepted::{Accepted, AcceptedBody};
 use super::last_verdict::LastVerdict;
 use super::settings::Settings;
@@ -12,7 +14,9 @@ use crate::codec::{Codec, EarlierAnswer, HandOver, Plan, Rejection, Verdict, log
 use crate::report::{self, ParseError};
 use crate::send::{Position, Received, RecordedAttempt, SendContext, Sender, Transport, trace};
 use crate::sync::{BoxFuture, lock};
+use crate::tool::ToolRunner;
 use std::sync::{Arc, Mutex};
+use steps::ToolUse;
 use tracing::{Instrument, Span};
 
 /// A conversation writes each message that the model is sent, and judges each reply. The advisors
@@ -21,6 +25,8 @@ pub(super) struct Conversation<'a> {
     codec: &'a Codec<'a>,
     settings: &'a Settings,
     context: SendContext<'a>,
+    tools: Option<&'a dyn ToolRunner>,
+    tool_use: Mutex<ToolUse>,
     sender: Box<dyn Sender + 'a>,
     /// The first request, with the examples, the format prompt, the user's messages and the source.
     opening: Request,
@@ -39,6 +45,7 @@ impl<'a> Conversation<'a> {
         codec: &'a Codec<'a>,
         settings: &'a Settings,
         transport: &'a dyn Transport,
+        tools: Option<&'a dyn ToolRunner>,
         context: SendContext<'a>,
         used_attempts: usize,
     ) -> Result<Self, Error> {
@@ -47,6 +54,8 @@ impl<'a> Conversation<'a> {
             codec,
             settings,
             context,
+            tools,
+            tool_use: Mutex::new(ToolUse::Forbidden),
             sender: transport.open(context),
             used_attempts,
             next_position: Mutex::new(Position {
@@ -70,11 +79,15 @@ impl<'a> Conversation<'a> {
 
     async fn answer(&self) -> Result<Accepted, Error> {
         let plan = self.context.plan;
-        let reply = self
-            .settings
-            .advisors
-            .run(self.opening.clone(), self)
-            .await?;
+        let reply = match self.tools {
+            Some(tools) => Box::pin(self.run_steps(tools)).await?,
+            None => {
+                self.settings
+                    .advisors
+                    .run(self.opening.clone(), self)
+                    .await?
+            }
+        };
         // The reply may be an advisor's own, which has not been judged.
         let verdict = match self.last_verdict.take(&reply) {
             Some(verdict) => verdict,
@@ -112,6 +125,7 @@ impl<'a> Conversation<'a> {
     /// Sends one request and judges its reply. An invalid reply is `Ok`, so that an advisor can retry.
     async fn attempt(&self, mut request: Request, span: &Span) -> Result<Reply, Error> {
         let SendContext { plan, backend, .. } = self.context;
+        self.note_tool_use(&request);
         let question = self.last_verdict.question_in(&mut request);
         let earlier = self
             .last_verdict
@@ -139,6 +153,11 @@ impl<'a> Conversation<'a> {
             .get_or_insert_with(|| backend.profile.model.clone());
 
         let reply = Arc::new(reply);
+        let out_of_steps = self.out_of_steps(&reply);
+        if out_of_steps.is_some() || self.is_tool_turn(&reply) {
+            self.record(reply.clone(), is_cache_hit, None, span);
+            return out_of_steps.map_or_else(|| Ok(Reply::clone(&reply)), Err);
+        }
         let patched = patch_target.and_then(|target| self.codec.apply_patch(plan, &target, &reply));
         let mut judged = patched.map_or_else(|| reply.clone(), Arc::new);
         let mut verdict = self.codec.judge(plan, &judged, self.hand_over()).await;
@@ -147,7 +166,7 @@ impl<'a> Conversation<'a> {
             verdict = self.codec.judge(plan, &judged, self.hand_over()).await;
         }
         let verdict = self.with_losses(verdict, &judged);
-        self.record(reply, is_cache_hit, &verdict, span);
+        self.record(reply, is_cache_hit, Some(&verdict), span);
 
         let has_met_limit = judged.stop == Stop::CutOff && judged.stop_reason.is_none();
         let outcome = match (&verdict.outcome, capped_by) {
@@ -157,6 +176,18 @@ impl<'a> Conversation<'a> {
         };
         self.remember(judged, verdict);
         outcome
+    }
+
+    /// The faults of a reply, which is judged unless it was the last.
+    async fn faults_of(&self, reply: &Reply) -> Result<(), ParseError> {
+        if let Some(faults) = self.last_verdict.get(reply, Verdict::faults) {
+            return faults;
+        }
+        let judging = self.codec.judge(self.context.plan, reply, HandOver::Later);
+        let verdict = self.with_losses(Box::pin(judging).await, reply);
+        let faults = verdict.faults();
+        self.remember(Arc::new(reply.clone()), verdict);
+        faults
     }
 
     fn without_source(&self, error: Error) -> Error {
@@ -204,14 +235,22 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    fn record(&self, reply: Arc<Reply>, is_cache_hit: bool, verdict: &Verdict, span: &Span) {
-        let violations = verdict.violations().to_vec();
-        let repairs = verdict.outcome.as_ref().map(|valid| valid.repairs.len());
-        trace::record_stop(span, reply.stop);
-        trace::record_counts(span, repairs.unwrap_or(0), violations.len());
+    /// Records an attempt. A reply that calls tools has no verdict.
+    fn record(
+        &self,
+        reply: Arc<Reply>,
+        is_cache_hit: bool,
+        verdict: Option<&Verdict>,
+        span: &Span,
+    ) {
+        let violations = verdict.map_or(&[][..], Verdict::violations).to_vec();
+        let valid = verdict.and_then(|verdict| verdict.outcome.as_ref().ok());
+        let repairs = valid.map_or(0, |valid| valid.repairs.len());
+        trace::record_stop(span, &reply);
+        trace::record_counts(span, repairs, violations.len());
         self.context.stats.record([RecordedAttempt {
             reply,
-            answer: verdict.json().map(str::to_owned),
+            answer: verdict.and_then(Verdict::json).map(str::to_owned),
             violations,
             mode: self.context.plan.mode,
             is_cache_hit,
@@ -258,8 +297,11 @@ impl Endpoint for Conversation<'_> {
     }
 
     fn validate(&self, reply: &Reply) -> Result<(), ParseError> {
+        if self.is_tool_turn(reply) {
+            return Ok(());
+        }
         if let Some(faults) = self.last_verdict.get(reply, Verdict::faults) {
-            return faults;
+            return self.unless_step(reply, faults);
         }
         let verdict = self
             .codec
@@ -270,22 +312,15 @@ impl Endpoint for Conversation<'_> {
         if is_final {
             self.remember(Arc::new(reply.clone()), verdict);
         }
-        faults
+        self.unless_step(reply, faults)
     }
 
     fn validate_async<'a>(&'a self, reply: &'a Reply) -> BoxFuture<'a, Result<(), ParseError>> {
-        if let Some(faults) = self.last_verdict.get(reply, Verdict::faults) {
-            return Box::pin(std::future::ready(faults));
-        }
         Box::pin(async move {
-            let verdict = self
-                .codec
-                .judge(self.context.plan, reply, HandOver::Later)
-                .await;
-            let verdict = self.with_losses(verdict, reply);
-            let faults = verdict.faults();
-            self.remember(Arc::new(reply.clone()), verdict);
-            faults
+            if self.is_tool_turn(reply) {
+                return Ok(());
+            }
+            self.unless_step(reply, self.faults_of(reply).await)
         })
     }
 
@@ -296,6 +331,8 @@ impl Endpoint for Conversation<'_> {
         error: &ParseError,
         custom_feedback: Option<String>,
     ) -> FollowUp {
+        // A retry is not part of the history, so no tool turn could follow it there.
+        let first = self.closed(first.clone());
         let passages = |span: &report::Span| self.shown_passage(span);
         let custom_feedback = custom_feedback.map(|words| with_hints(words, error, &passages));
         let words = custom_feedback
@@ -308,7 +345,7 @@ impl Endpoint for Conversation<'_> {
             follow_up_for_parts(first.clone(), failed, error, &faults, patch)
         });
         FollowUp {
-            whole: follow_up(first.clone(), failed, error, &words),
+            whole: follow_up(first, failed, error, &words),
             patch,
         }
     }

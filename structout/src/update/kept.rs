@@ -1,0 +1,143 @@
+//! Carrying the fields that JSON does not hold from an old record into its update.
+//!
+//! The new record is decoded from JSON, so a field that serde skips has its default. The derive then walks
+//! both records, with a [`Kept`] that tells which parts belong together.
+
+use super::edits::Edits;
+use crate::value::AnswerNode;
+use std::cell::OnceCell;
+
+/// A place in the old record, and what the update does there.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Kept<'a> {
+    old: Option<&'a AnswerNode>,
+    edits: Option<&'a Edits>,
+    /// Whether the value, or one around it, has been set anew.
+    is_replaced: bool,
+    /// Why the first field that could not be kept could not.
+    failure: &'a OnceCell<String>,
+}
+
+impl<'a> Kept<'a> {
+    pub(super) fn walk(
+        old: Option<&AnswerNode>,
+        edits: &Edits,
+        keep: &mut dyn FnMut(Kept<'_>),
+    ) -> Result<(), String> {
+        let failure = OnceCell::new();
+        keep(Kept {
+            old,
+            edits: Some(edits),
+            is_replaced: edits.own.is_some(),
+            failure: &failure,
+        });
+        failure.into_inner().map_or(Ok(()), Err)
+    }
+
+    fn below(self, step: &str, old: Option<&'a AnswerNode>) -> Self {
+        let edits = self.edits.and_then(|edits| edits.parts.get(step));
+        Self {
+            old,
+            edits,
+            is_replaced: self.is_replaced || edits.is_some_and(|edits| edits.own.is_some()),
+            ..self
+        }
+    }
+
+    /// The place of a field, or of a tuple's element.
+    pub fn part(self, step: &str) -> Self {
+        self.below(step, self.old.and_then(|old| old.part(step)))
+    }
+
+    /// The place of each entry of a map, in the order in which the map serializes.
+    pub(crate) fn entries(self) -> impl Iterator<Item = Self> {
+        let members = self.old.map_or(&[][..], AnswerNode::members).iter();
+        members.map(move |(key, value)| self.below(key, Some(value)))
+    }
+
+    /// For each old item of a list, its new index and its place. `None` for one that is gone.
+    pub(crate) fn items(self) -> impl Iterator<Item = Option<(usize, Self)>> {
+        let items = self.old.map_or(&[][..], AnswerNode::items).iter();
+        let mut next = 0;
+        items.enumerate().map(move |(index, item)| {
+            let added = self.edits.and_then(|edits| edits.added.get(&index));
+            next += added.map_or(0, Vec::len);
+            let place = self.below(&index.to_string(), Some(item));
+            if self.is_replaced || place.edits.is_some_and(Edits::is_removed) {
+                return None;
+            }
+            next += 1;
+            Some((next - 1, place))
+        })
+    }
+
+    pub(crate) fn is_untouched(self) -> bool {
+        let is_empty = |edits: &Edits| edits.parts.is_empty() && edits.added.is_empty();
+        !self.is_replaced && self.edits.is_none_or(is_empty)
+    }
+
+    pub(crate) fn fail(self, why: impl FnOnce() -> String) {
+        self.failure.get_or_init(why);
+    }
+
+    /// Keeps a field that is never read.
+    pub fn skipped<T>(self, new: &mut T, old: Option<T>, name: &str) {
+        match old {
+            Some(old) => *new = old,
+            None => self.fail(|| {
+                format!("the field `{name}` is skipped and is not `Clone`, so it would be lost")
+            }),
+        }
+    }
+
+    /// Keeps a field that is read, but never written, unless the update sets it.
+    pub fn unwritten<T>(self, new: &mut T, old: Option<T>, name: &str) {
+        if self.is_untouched() {
+            self.skipped(new, old, name);
+        } else if !self.is_replaced {
+            self.fail(|| {
+                format!("the field `{name}` is not shown, so it can only be set as a whole")
+            });
+        }
+    }
+
+    /// Keeps an unchanged value whose own code converts it, which may round it.
+    pub fn converted<T>(self, new: &mut T, old: Option<T>) {
+        if let Some(old) = old.filter(|_| self.is_untouched()) {
+            *new = old;
+        }
+    }
+
+    /// Refuses a packed struct that has fields to keep, since they cannot be borrowed.
+    pub fn packed(self) {
+        self.fail(|| "a packed struct would lose its skipped fields".to_owned());
+    }
+}
+
+/// Clones a value if its type is `Clone`, so that deriving `Structured` does not demand that.
+#[doc(hidden)]
+pub struct Cloner<'a, T>(pub &'a T);
+
+impl<T: Clone> Cloner<'_, T> {
+    pub fn cloned(&self) -> Option<T> {
+        Some(self.0.clone())
+    }
+}
+
+impl<T> std::ops::Deref for Cloner<'_, T> {
+    type Target = NotClone;
+
+    fn deref(&self) -> &NotClone {
+        &NotClone
+    }
+}
+
+#[doc(hidden)]
+pub struct NotClone;
+
+impl NotClone {
+    pub fn cloned<T>(&self) -> Option<T> {
+        None
+    }
+}

@@ -1,0 +1,25 @@
+//! Updates: a model names the changes to a record, and the record with them is judged as a whole.
+//!
+//! | Step | File |
+//! | --- | --- |
+//! | Check the record, and show it with its paths | `record.rs`, `prompt.rs` |
+//! | Read the reply's changes | `operation.rs` |
+//! | Resolve them against the record | `resolve.rs`, into the tree of `edits.rs` |
+//! | Apply them, and validate the result | `apply.rs` |
+//! | Find the new quotes in the text | `quotes.rs` |
+//! | Carry over what JSON does not hold | `kept.rs`, which the derive calls |
+
+mod apply;
+mod change;
+mod edits;
+mod kept;
+mod operation;
+mod prompt;
+mod quotes;
+mod record;
+mod resolve;
+
+pub use change::Change;
+pub use kept::{Cloner, Kept};
+pub(crate) use prompt::FORMAT;
+pub(crate) use record::{Record, unusable};
