@@ -15,8 +15,8 @@ const HOW_TO_QUOTE: &str = "Take the answer from the source. Copy each text that
     exactly as it stands there, in one piece. Give such a number or date only if the source states it. \
     Keep lists in the source's order, and use null for what the source does not say.";
 
-const OF_TOOLS: &str = "That is the form of your last reply. \
-    First call the tools for whatever you need to know or do, and never guess what they would give.";
+const OF_TOOLS: &str = "Before you give that answer, call the tools for whatever you need to know or do, \
+    and never guess what they would give.";
 
 const OF_CHUNK: &str = "The source is only a part of a longer text. \
     Leave out any field that this part does not give, and leave a list empty if it has nothing for it.";

@@ -55,16 +55,20 @@ pub struct Violation {
     expected: Option<String>,
     found: Option<String>,
     pub(crate) span: Option<Span>,
+    /// The bytes of the source that are most like a value which it lacks. Only the model is shown their text.
     #[serde(skip)]
-    pub(crate) nearest: Nearest,
+    pub(crate) nearest: Hint<Option<Span>>,
+    /// The pointers to the parts of the reply that are at fault, if the path is not into the reply.
+    #[serde(skip)]
+    pub(crate) causes: Hint<Box<[String]>>,
 }
 
-/// The bytes of the source that are most like a value which it lacks. Only the model is shown their text.
+/// What only a retry needs to know of a violation.
 #[derive(Debug, Clone, Default, Eq)]
-pub(crate) struct Nearest(pub Option<Span>);
+pub(crate) struct Hint<T>(pub T);
 
 // Always equal, so that a violation equals its own deserialized form.
-impl PartialEq for Nearest {
+impl<T> PartialEq for Hint<T> {
     fn eq(&self, _: &Self) -> bool {
         true
     }
@@ -84,7 +88,8 @@ impl Violation {
             expected: None,
             found: None,
             span: None,
-            nearest: Nearest::default(),
+            nearest: Hint::default(),
+            causes: Hint::default(),
         }
     }
 

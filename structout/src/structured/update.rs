@@ -11,7 +11,7 @@ use crate::report::{ParseError, Parsed};
 use crate::scope::ParseOptions;
 use crate::send::CostLimit;
 use crate::sync::BoxFuture;
-use crate::update::{FORMAT, Record, unusable};
+use crate::update::{Record, unusable};
 use serde::Serialize;
 use std::borrow::Cow;
 use std::fmt;
@@ -145,8 +145,9 @@ impl<'a, T: Structured + Serialize + Sync> Updater<'a, T> {
 impl<T: Structured + Sync> Converter for Updater<'_, T> {
     type Output = T;
 
+    // The prompt's worked cases show the format.
     fn format(&self) -> Cow<'_, str> {
-        FORMAT.into()
+        "".into()
     }
 
     fn parse(&self, reply: &str, options: &ParseOptions) -> Result<Parsed<T>, ParseError> {

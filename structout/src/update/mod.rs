@@ -21,5 +21,4 @@ mod resolve;
 
 pub use change::Change;
 pub use kept::{Cloner, Kept};
-pub(crate) use prompt::FORMAT;
 pub(crate) use record::{Record, unusable};

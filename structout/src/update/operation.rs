@@ -1,13 +1,17 @@
 //! Reading the changes that a reply names.
 
-use crate::report::{ParseError, Violation, ViolationKind, excerpt, steps_of};
+use crate::report::{ParseError, Violation, ViolationKind, excerpt, index_of, steps_of};
 use crate::schema::change_keys::{ADD, LIST, REMOVE, SET, VALUE};
 use crate::value::AnswerNode;
+
+/// The most faults whose causes are sought, since each takes a pass over the operations.
+const MAX_TRACED_FAULTS: usize = 64;
 
 pub(super) struct Operation<'p> {
     /// The steps to a place in the record as it was shown.
     pub steps: Vec<String>,
     pub action: Action<'p>,
+    node: &'p AnswerNode,
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +56,38 @@ fn operation(node: &AnswerNode) -> Option<Operation<'_>> {
     let path = node.part(verb)?.as_str()?;
     // A path without its first slash has only one reading.
     let steps = steps_of(path).or_else(|| steps_of(&format!("/{path}")))?;
-    Some(Operation { steps, action })
+    Some(Operation {
+        steps,
+        action,
+        node,
+    })
+}
+
+/// Notes the operations that may have caused each fault, which a retry may then drop. It must keep the others.
+pub(super) fn with_causes(
+    mut error: ParseError,
+    operations: &[Operation<'_>],
+    reply: &AnswerNode,
+) -> ParseError {
+    // A fault's index is of the new record, so it only names an operation's item if no item has moved.
+    let moves_items = operations
+        .iter()
+        .any(|operation| !matches!(operation.action, Action::Set(_)));
+    let is_position = |step: &str| step == "-" || index_of(step).is_some();
+    let may_be_same = |(own, other): (&String, &String)| {
+        own == other || (moves_items && is_position(own) && is_position(other))
+    };
+    for fault in error.violations.iter_mut().take(MAX_TRACED_FAULTS) {
+        let steps = steps_of(fault.path()).unwrap_or_default();
+        let is_cause =
+            |operation: &&Operation<'_>| operation.steps.iter().zip(&steps).all(may_be_same);
+        let causes = operations
+            .iter()
+            .filter(is_cause)
+            .filter(|_| !steps.is_empty());
+        fault.causes.0 = causes.map(|cause| reply.pointer_to(cause.node)).collect();
+    }
+    error
 }
 
 fn misshapen(expected: &str, node: &AnswerNode) -> Violation {

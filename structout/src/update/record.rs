@@ -4,8 +4,8 @@ use super::apply::{Site, apply};
 use super::change::Change;
 use super::edits::Edits;
 use super::kept::Kept;
-use super::operation::operations_in;
-use super::prompt::instructions;
+use super::operation::{Operation, operations_in, with_causes};
+use super::prompt::messages;
 use super::quotes::find_new_quotes;
 use super::resolve::resolve;
 use crate::chat::{Error, ErrorKind, Prompt, value_of};
@@ -104,30 +104,42 @@ impl<'a> Record<'a> {
 
     pub fn prompt(&self) -> Prompt {
         let format = self.converter.format();
-        let words = self
+        let messages = self
             .old
             .tree()
-            .map(|root| instructions(root, &format, self.quotes.is_some()));
-        let mut prompt = Prompt::from(words.unwrap_or_default());
+            .map(|root| messages(root, &format, self.quotes.is_some()));
+        let mut prompt = Prompt::from(messages.unwrap_or_default());
         prompt.source = Some(self.source.clone());
         prompt
     }
 
     /// Makes all the changes of a reply, or gives the faults for which it makes none.
     pub fn with_changes(&self, reply: &str, options: &ParseOptions) -> Result<Updated, ParseError> {
-        let not_json = || ParseError::from(Violation::not_json());
         let scope = scope_of(options);
         let reading = read_any_json(reply, &scope, None);
-        let mut repairs = reading.outcome?;
+        let repairs = reading.outcome?;
         let reply = reading.answer.ok_or_else(not_json)?;
-        let operations = operations_in(reply.tree().ok_or_else(not_json)?)?;
+        let root = reply.tree().ok_or_else(not_json)?;
+        let operations = operations_in(root)?;
+        let updated = self.with_operations(&operations, &reply, scope);
+        let mut updated = updated.map_err(|error| with_causes(error, &operations, root))?;
+        updated.repairs.splice(..0, repairs);
+        Ok(updated)
+    }
+
+    fn with_operations(
+        &self,
+        operations: &[Operation<'_>],
+        reply: &Answer,
+        scope: Scope,
+    ) -> Result<Updated, ParseError> {
         let old = self.old.tree().ok_or_else(not_json)?;
-        let edits = resolve(&operations, old, &self.schema)?;
-        let (edited, mut sites) = apply(&self.old, &edits, &reply).ok_or_else(not_json)?;
+        let edits = resolve(operations, old, &self.schema)?;
+        let (edited, mut sites) = apply(&self.old, &edits, reply).ok_or_else(not_json)?;
 
         let reading = ValueReader::new(&*self.converter, scope).read_json(edited.json());
         let reading = reading.of_patched_text(&[]);
-        repairs.extend(reading.outcome?);
+        let mut repairs = reading.outcome?;
         let new = reading.answer.ok_or_else(not_json)?;
         let root = new.tree().ok_or_else(not_json)?;
         sites.retain(|site| is_change(site, old, root));
@@ -174,6 +186,10 @@ impl<'a> Record<'a> {
     pub fn evidence(&self, updated: Updated) -> Evidence {
         Evidence::new(updated.new.into_json(), updated.spans, self.source.text())
     }
+}
+
+fn not_json() -> ParseError {
+    Violation::not_json().into()
 }
 
 /// Whether the value differs, now that it has been repaired. A model often states an old value again.

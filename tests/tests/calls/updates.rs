@@ -245,7 +245,10 @@ async fn one_bad_change_makes_none_and_its_fault_is_sent_back() {
         [row(1, "part 0", 5)]
     );
     assert!(
-        model.requests()[1].messages[2]
+        model.requests()[1]
+            .messages
+            .last()
+            .unwrap()
             .text
             .contains("/rows/0/quantity: expected")
     );
@@ -409,9 +412,10 @@ async fn two_values_in_200_rows_take_under_a_twentieth_of_the_record_in_every_di
         assert_eq!(new, expected);
         let request = &model.requests()[0];
         assert!(
-            request.messages[0]
-                .text
-                .contains(r#""/rows/142": {"item":"part 142""#)
+            request
+                .messages
+                .iter()
+                .any(|message| message.text.contains(r#""/rows/142": {"item": "part 142""#))
         );
         let Output::Native(schema) = &request.output else {
             panic!("{dialect:?} does not take the schema")
@@ -443,4 +447,31 @@ async fn a_recursive_record_and_a_long_text_are_updated_in_one_request() {
     let client = Client::new(Scripted::new([reply]).with_profile(capable(Dialect::OpenAi)));
     let text = "It has grown. ".repeat(10_000);
     assert_eq!(client.update(&tree(2), text).await.unwrap(), tree(5));
+}
+
+#[tokio::test]
+async fn a_retry_may_drop_a_faulty_change_and_no_other() {
+    let good = json!({"set": "/phone", "value": "1"});
+    let reply = |changes: &[&Value]| json!({"changes": changes}).to_string();
+    let old = customer(2);
+    let invented = json!({"set": "/name", "value": "Dock Mills"});
+    let model = Scripted::new([reply(&[&good, &invented]), reply(&[&good])]);
+    let new = Client::new(model).update(&old, EMAIL).await.unwrap();
+    assert_eq!(
+        (new.name, new.phone.unwrap()),
+        (old.name.clone(), "1".to_owned())
+    );
+
+    let corrected = json!({"set": "/name", "value": "Quay Mills"});
+    let replies = [
+        reply(&[&good, &invented]),
+        reply(&[&corrected]),
+        reply(&[&good, &corrected]),
+    ];
+    let full = Client::new(Scripted::new(replies))
+        .update(&old, EMAIL)
+        .response()
+        .await
+        .unwrap();
+    assert_eq!((full.attempts.len(), full.changes().len()), (3, 2));
 }

@@ -7,7 +7,7 @@ use crate::codec::request::Codec;
 use crate::codec::verdict::{Rejection, Verdict};
 use crate::decode::{Input, Style};
 use crate::read::{NodeKind, flags};
-use crate::report::{ParseError, Violation, ViolationKind};
+use crate::report::{ParseError, Violation, ViolationKind, steps_of};
 use crate::value::{Answer, AnswerNode, Content};
 use std::collections::HashMap;
 
@@ -53,11 +53,17 @@ impl Codec<'_> {
         }
         let mut faults = FaultTree::default();
         for fault in error.violations() {
-            let steps = InvalidAnswer { root, schema }.steps_to(fault).into_iter();
-            let tree = steps.fold(&mut faults, |tree, step| {
-                tree.below.entry(step).or_default()
-            });
-            tree.kinds.push(fault.kind());
+            let mut places =
+                Vec::from_iter(fault.causes.0.iter().filter_map(|cause| steps_of(cause)));
+            if places.is_empty() {
+                places.push(InvalidAnswer { root, schema }.steps_to(fault));
+            }
+            for steps in places {
+                let tree = steps.into_iter().fold(&mut faults, |tree, step| {
+                    tree.below.entry(step).or_default()
+                });
+                tree.kinds.push(fault.kind());
+            }
         }
         let root = root.clone();
         Some(EarlierAnswer { root, faults })
