@@ -19,6 +19,7 @@ pub use core::convert::{From, Infallible, TryFrom};
 pub use core::default::Default;
 pub use core::fmt::{Debug, Formatter, Result as FmtResult};
 pub use core::marker::PhantomData;
+pub use core::mem::discriminant;
 pub use core::option::Option::{self, None, Some};
 pub use core::primitive::{f64, i128, u64, usize};
 pub use core::result::Result::{self, Err, Ok};

@@ -61,8 +61,6 @@ pub struct Attributes {
     pub skip: Option<Ident>,
     /// Whether serde leaves the field out when it writes.
     pub is_unwritten: bool,
-    /// Whether a function of the user's writes the field.
-    pub has_own_writer: bool,
     pub flatten: Option<Ident>,
     pub other: Option<Ident>,
     pub deserialize_with: Option<(Ident, ExprPath)>,

@@ -60,15 +60,11 @@ pub(super) fn read(
             all.is_unwritten = true;
             Ok(())
         }
-        ("serialize_with", Field) => {
-            all.has_own_writer = true;
-            Ok(())
-        }
 
         ("into" | "crate" | "expecting", Type)
         | ("bound", _)
-        | ("skip_serializing" | "serialize_with", Variant)
-        | ("borrow", Variant | Field)
+        | ("skip_serializing", Variant)
+        | ("serialize_with" | "borrow", Variant | Field)
         | ("skip_serializing_if" | "getter", Field) => Ok(()),
 
         (name, _) => {

@@ -179,13 +179,18 @@ fn through_serde(field: &Field<'_>, decode: &TokenStream) -> TokenStream {
 
 fn checked(mut value: TokenStream, ty: &TokenStream, checks: &[Expr]) -> TokenStream {
     let input = local("input");
-    let checked = local("value");
-    for check in checks {
-        let span = located_at(check);
-        let verdict = quote_spanned!(span=> __structout::verdict((#check)(#checked)));
-        value = quote!(#input.check::<#ty>(#value, |#checked| #verdict));
+    for verdict in checks.iter().map(verdict_of) {
+        value = quote!(#input.check::<#ty>(#value, #verdict));
     }
     value
+}
+
+/// The closure that runs a user's `check` on a value.
+pub(super) fn verdict_of(check: &Expr) -> TokenStream {
+    let checked = local("value");
+    let span = located_at(check);
+    let verdict = quote_spanned!(span=> __structout::verdict((#check)(#checked)));
+    quote!(|#checked| #verdict)
 }
 
 fn call(default: &DefaultValue) -> TokenStream {

@@ -1,10 +1,13 @@
 //! Emits `__keep`, which carries the fields that JSON does not hold from a record into its update.
 
+use super::decode::verdict_of;
 use super::field_types::is_plain;
 use super::{Emitter, local};
+use crate::generics::mentions;
 use crate::model::{Body, Field, Fields, Style, Variant};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
+use syn::{Data, Expr, Ident, Type};
 
 impl Emitter<'_> {
     /// The method, unless the type plainly has nothing to keep.
@@ -28,14 +31,24 @@ impl Emitter<'_> {
                     )
                 };
                 let statements = Vec::from_iter(variants.iter().filter_map(keep));
-                (!statements.is_empty()).then(|| quote!(#(#statements)*))?
+                if variants.iter().all(|variant| self.model.is_tagged(variant)) {
+                    (!statements.is_empty()).then(|| quote!(#(#statements)*))?
+                } else {
+                    // Two untagged variants may have the same JSON.
+                    let by_variant = quote! {
+                        if __structout::discriminant(self) != __structout::discriminant(#old) {
+                            #at.require_replaced();
+                        }
+                        #(#statements)*
+                    };
+                    restore(&quote!(self), &old, &at, &by_variant)
+                }
             }
-            Body::Converted { .. } => {
-                quote!(#at.converted(self, __structout::Cloner(#old).cloned()))
-            }
+            Body::Converted { .. } => restore(&quote!(self), &old, &at, &quote!()),
         };
+        let checks = checked_again(&quote!(Self), &quote!(self), &self.model.attributes.checks);
         Some(quote! {
-            fn __keep(&mut self, #old: &Self, #at: __structout::Kept<'_>) { #body }
+            fn __keep(&mut self, #old: &Self, #at: __structout::Kept<'_>) { { #body }; #checks }
         })
     }
 
@@ -109,8 +122,8 @@ impl Emitter<'_> {
         &self,
         field: &Field<'_>,
         place: Option<TokenStream>,
-        new: &syn::Ident,
-        old: &syn::Ident,
+        new: &Ident,
+        old: &Ident,
     ) -> Option<TokenStream> {
         let cloned = quote!(__structout::Cloner(#old).cloned());
         let name = field.member.to_token_stream().to_string();
@@ -120,13 +133,67 @@ impl Emitter<'_> {
             return Some(quote!(#at.skipped(#new, #cloned, #name)));
         };
         if attributes.is_unwritten {
-            Some(quote!(#at.unwritten(#new, #cloned, #name)))
-        } else if attributes.wire.is_some() || attributes.has_own_writer {
-            Some(quote!(#at.converted(#new, #cloned)))
-        } else {
-            let ty = &field.syntax.ty;
-            let keep = self.item_of(ty, "__keep");
-            (!is_plain(ty)).then(|| quote!(#keep(#new, #old, #at)))
+            return Some(quote!(#at.unwritten(#new, #cloned, #name)));
+        }
+        let ty = &field.syntax.ty;
+        let place = local("place");
+        let below = match attributes.wire {
+            Some(_) => quote!(),
+            None if is_exact(ty) && !self.has_own_writing(field) => return None,
+            None => {
+                let keep = self.item_of(ty, "__keep");
+                let checks = checked_again(&quote!(#ty), &quote!(#new), &attributes.checks);
+                quote!(#keep(#new, #old, #place); #checks)
+            }
+        };
+        let restore = restore(&quote!(#new), old, &place, &below);
+        Some(quote!(let #place = #at; #restore))
+    }
+
+    /// Whether serde may write the field otherwise than it reads it.
+    fn has_own_writing(&self, field: &Field<'_>) -> bool {
+        let input = self.model.input;
+        let of_variants = match &input.data {
+            Data::Enum(data) => {
+                Vec::from_iter(data.variants.iter().flat_map(|variant| &variant.attrs))
+            }
+            _ => Vec::new(),
+        };
+        let all = input
+            .attrs
+            .iter()
+            .chain(of_variants)
+            .chain(&field.syntax.attrs);
+        let is_of_writing = |word: &Ident| {
+            let word = word.to_string();
+            word.contains("serializ") || word == "into" || word == "getter"
+        };
+        all.filter(|attribute| attribute.path().is_ident("serde"))
+            .any(|attribute| mentions(attribute.to_token_stream(), &is_of_writing))
+    }
+}
+
+/// Whether each value of the type surely has JSON of its own. `Some(None)` and `Some(NAN)` are `null`.
+fn is_exact(ty: &Type) -> bool {
+    let spelling = ty.to_token_stream().to_string();
+    let options = spelling.matches("Option").count();
+    let has_float = spelling.contains("f32") || spelling.contains("f64");
+    is_plain(ty) && options + usize::from(has_float) <= 1
+}
+
+/// Clones an untouched value if it is `Clone`, and runs `otherwise` if not.
+fn restore(new: &TokenStream, old: &Ident, at: &Ident, otherwise: &TokenStream) -> TokenStream {
+    let same = local("same");
+    quote! {
+        match if #at.is_untouched() { __structout::Cloner(#old).cloned() } else { __structout::None } {
+            __structout::Some(#same) => *#new = #same,
+            __structout::None => { #otherwise }
         }
     }
+}
+
+fn checked_again(ty: &TokenStream, value: &TokenStream, checks: &[Expr]) -> TokenStream {
+    let at = local("at");
+    let checks = checks.iter().map(verdict_of);
+    quote!(#(#at.check::<#ty>(#value, #checks);)*)
 }

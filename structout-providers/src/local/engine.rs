@@ -125,6 +125,8 @@ impl Engine {
                 let own = own.filter(|own: &Value| own.is_object() && is_strict);
                 let mut schema = own.unwrap_or_else(|| json!({"type": "object"}));
                 schema["x-guidance"] = json_options();
+                // A model that has begun `\u00eb` must be able to finish it.
+                schema["x-guidance"]["json_allow_general_unicode_escapes"] = true.into();
                 schema
             };
             let lark = tools::grammar(tools, schema_of);

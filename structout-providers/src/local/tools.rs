@@ -1,9 +1,10 @@
 //! The syntax of tools that Granite, SmolLM3 and Qwen share: each call is JSON between two tags.
 
 use super::error::inference_error;
+use super::vocabulary::Vocabulary;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use structout::Error;
 use structout::chat::{ToolCall, ToolDefinition};
 
@@ -67,4 +68,36 @@ pub(super) fn call_in(json: &[u8]) -> Result<ToolCall, Error> {
     let field = |key| fields.get(key).map_or("", |value| value.get());
     let name: String = serde_json::from_str(field("name")).map_err(inference_error)?;
     Ok(ToolCall::new(name, field("arguments")))
+}
+
+/// The tokens that may stand for one which opens an escape. Models have seen letters as `\u00eb` in calls,
+/// and get the digits wrong. They copy the letter itself well.
+pub(super) struct Letters<'a> {
+    /// The bytes of the token before its `\u`.
+    start: &'a [u8],
+    /// The first one and two bytes of each character of the context that is not ASCII.
+    known: HashSet<Vec<u8>>,
+}
+
+impl<'a> Letters<'a> {
+    pub fn in_place_of(token: u32, context: &[u32], vocabulary: &'a Vocabulary) -> Option<Self> {
+        const FIRST_LEAD_BYTE: u8 = 0xc0;
+        let start = vocabulary.bytes(token).strip_suffix(b"\\u")?;
+        let text = Vec::from_iter(
+            context
+                .iter()
+                .flat_map(|token| vocabulary.bytes(*token))
+                .copied(),
+        );
+        let letters = text.windows(2).filter(|pair| pair[0] >= FIRST_LEAD_BYTE);
+        let known = letters
+            .flat_map(|pair| [pair[..1].to_vec(), pair.to_vec()])
+            .collect();
+        (!start.ends_with(b"\\")).then_some(Self { start, known })
+    }
+
+    pub fn has(&self, token: &[u8]) -> bool {
+        let rest = token.strip_prefix(self.start).unwrap_or_default();
+        self.known.contains(&rest[..rest.len().min(2)])
+    }
 }

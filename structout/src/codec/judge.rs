@@ -258,7 +258,10 @@ fn doubt(repair: &Repair, reply: &str) -> Violation {
         .span()
         .and_then(|span| reply.get(span))
         .unwrap_or_default();
-    let found = format_args!("{found}: `{}`", excerpt(quoted, 200));
+    let found = match quoted {
+        "" => found.to_owned(),
+        _ => format!("{found}: `{}`", excerpt(quoted, 200)),
+    };
     let mut violation =
         Violation::mismatch(ViolationKind::Doubtful, expected, found).at_path(repair.path());
     violation.span = repair.span();

@@ -38,7 +38,9 @@ impl Schema {
     }
 
     fn or_no_answer(&self, steps: &[String]) -> Object {
-        let mut branches = self.at(steps).subschemas();
+        let nodes = self.at(steps).nodes.into_iter();
+        let mut branches: Vec<_> = nodes.map(|id| self.keywords(id).clone()).collect();
+        branches.dedup();
         branches.push(of_type("string").with("enum", vec![NO_ANSWER]));
         any_of(branches)
     }

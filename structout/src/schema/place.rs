@@ -100,17 +100,6 @@ impl<'a> Place<'a> {
         self.variants.iter().map(|id| self.schema.keywords(*id))
     }
 
-    /// The subschemas that describe the value, as they are written.
-    pub(super) fn subschemas(&self) -> Vec<Object> {
-        let written = self
-            .nodes
-            .iter()
-            .map(|id| self.schema.keywords(*id).clone());
-        let mut written = Vec::from_iter(written);
-        written.dedup();
-        written
-    }
-
     pub fn exists(&self) -> bool {
         !self.variants.is_empty()
     }

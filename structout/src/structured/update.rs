@@ -11,7 +11,7 @@ use crate::report::{ParseError, Parsed};
 use crate::scope::ParseOptions;
 use crate::send::CostLimit;
 use crate::sync::BoxFuture;
-use crate::update::{Record, unusable};
+use crate::update::{Record, is_written_alike, unusable};
 use serde::Serialize;
 use std::borrow::Cow;
 use std::fmt;
@@ -125,20 +125,32 @@ impl<'a, T: Structured + Serialize + Sync> Updater<'a, T> {
         let converter = Json::<T>::new();
         let compile_quotes = quotes_of(&converter);
         let converter = Box::new(TypedConverter::new(converter, Checks::NONE));
-        let record = serde_json::to_string(old)
-            .map_err(unusable)
+        let json = serde_json::to_string(old).map_err(unusable);
+        let record = json
+            .clone()
             .and_then(|json| Record::new(converter, compile_quotes, &json, text, &client.schemas));
         let mut updater = Self {
             old,
             record: record.map(Arc::new),
         };
-        // A field that cannot be kept shows before anything is paid for.
-        if updater.record.is_ok()
-            && let Err(error) = updater.parse("[]", &ParseOptions::new())
+        if let (Ok(json), Ok(_)) = (json, &updater.record)
+            && let Err(error) = updater.check_round_trip(&json)
         {
-            updater.record = Err(unusable(error));
+            updater.record = Err(error);
         }
         updater
+    }
+
+    /// Makes an update with no changes, so that a value which would be lost shows before anything is paid for.
+    fn check_round_trip(&self, json: &str) -> Result<(), Error> {
+        let same = self.parse("[]", &ParseOptions::new()).map_err(unusable)?;
+        let again = serde_json::to_string(&same.value).map_err(unusable)?;
+        match is_written_alike(json, &again) {
+            true => Ok(()),
+            false => Err(unusable(
+                "a value that is not `Clone` changes when it is serialized and read again",
+            )),
+        }
     }
 }
 

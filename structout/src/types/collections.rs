@@ -39,11 +39,13 @@ impl<T: Structured> Structured for Vec<T> {
 /// Pairs the items of an updated list with the old ones.
 fn keep_items<'t, T: Structured + 't>(
     new: impl IntoIterator<Item = &'t mut T>,
-    old: impl IntoIterator<Item = &'t T>,
+    old: impl IntoIterator<Item = &'t T, IntoIter: ExactSizeIterator>,
     at: Kept<'_>,
 ) {
+    let old = old.into_iter();
+    at.require_all(old.len());
     let mut new = new.into_iter().enumerate();
-    for (old, place) in old.into_iter().zip(at.items()) {
+    for (old, place) in old.zip(at.items()) {
         if let Some((index, at)) = place
             && let Some((_, new)) = new.find(|(own, _)| *own == index)
         {
@@ -54,6 +56,7 @@ fn keep_items<'t, T: Structured + 't>(
 
 /// Like [`keep_items`], for a heap. Its order is its own, so items are paired by their rank.
 fn keep_heap<T: Structured + Ord>(new: &mut BinaryHeap<T>, old: &BinaryHeap<T>, at: Kept<'_>) {
+    at.require_all(old.len());
     let mut items = std::mem::take(new).into_sorted_vec();
     let mut is_kept = vec![false; items.len()];
     for (old, place) in old.iter().zip(at.items()) {
@@ -121,6 +124,7 @@ macro_rules! set {
             }
 
             fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+                at.require_all(old.len());
                 let untouched = old.iter().zip(at.items()).filter_map(|(old, place)| {
                     Some((old, place.filter(|(_, at)| at.is_untouched())?.1))
                 });
@@ -164,6 +168,7 @@ macro_rules! map {
             }
 
             fn __keep(&mut self, old: &Self, at: Kept<'_>) {
+                at.require_all(old.len());
                 for ((key, old), at) in old.iter().zip(at.entries()) {
                     if let Some(new) = self.get_mut(key) {
                         new.__keep(old, at);

@@ -3,6 +3,7 @@
 //! Each type borrows the derive of a stand-in with serde's names. The stand-ins have no doc comments,
 //! since those would be sent to the model.
 
+use crate::update::Kept;
 use crate::{Input, Invalid, Shape, Structured};
 use std::ffi::{CStr, CString};
 use std::ops::{Bound, Range, RangeFrom, RangeInclusive, RangeTo};
@@ -102,7 +103,7 @@ mod form {
 
 read_as! {
     for Duration: form::Duration => |form| Duration::new(form.secs, form.nanos);
-    <T, E> for Result<T, E>: form::Either<T, E> => result;
+    <T, E> for Result<T, E>: form::Either<T, E> => result, keep_result;
     <T> for Range<T>: form::Range<T> => |form| form.start..form.end;
     <T> for RangeInclusive<T>: form::RangeInclusive<T> => |form| form.start..=form.end;
     <T> for RangeFrom<T>: form::RangeFrom<T> => |form| form.start..;
@@ -130,6 +131,18 @@ fn result<T, E>(form: form::Either<T, E>) -> Result<T, E> {
     match form {
         form::Either::Ok(value) => Ok(value),
         form::Either::Err(error) => Err(error),
+    }
+}
+
+fn keep_result<T: Structured, E: Structured>(
+    new: &mut Result<T, E>,
+    old: &Result<T, E>,
+    at: Kept<'_>,
+) {
+    match (new, old) {
+        (Ok(new), Ok(old)) => new.__keep(old, at.part("Ok")),
+        (Err(new), Err(old)) => new.__keep(old, at.part("Err")),
+        _ => {}
     }
 }
 

@@ -62,9 +62,10 @@ macro_rules! from_pattern {
     };
 }
 
-/// Reads each type as another, and converts that by a function which may refuse it.
+/// Reads each type as another, and converts that by a function which may refuse it. A second function
+/// is the type's `__keep`.
 macro_rules! try_read_as {
-    ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr;)*) => {$(
+    ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr $(, $keep:expr)?;)*) => {$(
         $(#[$cfg])*
         impl$(<$($param: Structured),+>)? Structured for $ty {
             const SHAPE: &'static Shape = <$form>::SHAPE;
@@ -77,16 +78,21 @@ macro_rules! try_read_as {
             fn partial(input: Input<'_>) -> Option<Self::Partial> {
                 <$form>::partial(input)
             }
+
+            $(fn __keep(&mut self, old: &Self, at: crate::update::Kept<'_>) {
+                let keep: fn(&mut Self, &Self, crate::update::Kept<'_>) = $keep;
+                keep(self, old, at);
+            })?
         }
     )*};
 }
 
 /// Like `try_read_as`, with a conversion that always succeeds.
 macro_rules! read_as {
-    ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr;)*) => {
+    ($($(#[$cfg:meta])* $(<$($param:ident),+>)? for $ty:ty: $form:ty => $convert:expr $(, $keep:expr)?;)*) => {
         try_read_as! {$(
             $(#[$cfg])*
-            $(<$($param),+>)? for $ty: $form => |form| Ok::<_, std::convert::Infallible>(form).map($convert);
+            $(<$($param),+>)? for $ty: $form => |form| Ok::<_, std::convert::Infallible>(form).map($convert) $(, $keep)?;
         )*}
     };
 }

@@ -36,7 +36,12 @@ impl<T: Structured> Structured for Option<T> {
     }
 
     fn __keep(&mut self, old: &Self, at: Kept<'_>) {
-        keep_both(self.as_mut(), old.as_ref(), at);
+        match (self.as_mut(), old) {
+            (Some(new), Some(old)) => new.__keep(old, at),
+            (Some(_), None) if at.is_untouched() => *self = None,
+            (None, Some(_)) => at.require_replaced(),
+            (_, None) => {}
+        }
     }
 }
 
@@ -81,7 +86,7 @@ holders! {
 read_as! {
     <T> for Wrapping<T>: T => Wrapping;
     <T> for Saturating<T>: T => Saturating;
-    <T> for Reverse<T>: T => Reverse;
+    <T> for Reverse<T>: T => Reverse, |new, old, at| new.0.__keep(&old.0, at);
     for atomic::AtomicBool: bool => Self::new;
     for atomic::AtomicU8: u8 => Self::new;
     for atomic::AtomicI8: i8 => Self::new;

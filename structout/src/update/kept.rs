@@ -1,11 +1,13 @@
 //! Carrying the fields that JSON does not hold from an old record into its update.
 //!
 //! The new record is decoded from JSON, so a field that serde skips has its default. The derive then walks
-//! both records, with a [`Kept`] that tells which parts belong together.
+//! both records, with a [`Kept`] that tells which parts belong together. It also clones each untouched
+//! field that JSON may not hold exactly.
 
 use super::edits::Edits;
 use crate::value::AnswerNode;
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 /// A place in the old record, and what the update does there.
 #[doc(hidden)]
@@ -15,6 +17,8 @@ pub struct Kept<'a> {
     edits: Option<&'a Edits>,
     /// Whether the value, or one around it, has been set anew.
     is_replaced: bool,
+    /// The starts of the fields that share their object with a flattened map's entries.
+    fields: &'a HashSet<usize>,
     /// Why the first field that could not be kept could not.
     failure: &'a OnceCell<String>,
 }
@@ -22,6 +26,7 @@ pub struct Kept<'a> {
 impl<'a> Kept<'a> {
     pub(super) fn walk(
         old: Option<&AnswerNode>,
+        fields: &HashSet<usize>,
         edits: &Edits,
         keep: &mut dyn FnMut(Kept<'_>),
     ) -> Result<(), String> {
@@ -30,6 +35,7 @@ impl<'a> Kept<'a> {
             old,
             edits: Some(edits),
             is_replaced: edits.own.is_some(),
+            fields,
             failure: &failure,
         });
         failure.into_inner().map_or(Ok(()), Err)
@@ -53,6 +59,7 @@ impl<'a> Kept<'a> {
     /// The place of each entry of a map, in the order in which the map serializes.
     pub(crate) fn entries(self) -> impl Iterator<Item = Self> {
         let members = self.old.map_or(&[][..], AnswerNode::members).iter();
+        let members = members.filter(move |(_, value)| !self.fields.contains(&value.written.start));
         members.map(move |(key, value)| self.below(key, Some(value)))
     }
 
@@ -72,7 +79,25 @@ impl<'a> Kept<'a> {
         })
     }
 
-    pub(crate) fn is_untouched(self) -> bool {
+    /// Fails unless the JSON holds all the `len` items or entries of a value that is changed in part.
+    pub(crate) fn require_all(self, len: usize) {
+        let shown = self.old.map_or(0, |old| old.items().len()) + self.entries().count();
+        if shown != len && !self.is_replaced {
+            self.fail(|| {
+                "a list or a map is not serialized whole, and would lose its content".into()
+            });
+        }
+    }
+
+    /// Fails unless the value has been set anew. It is for one that JSON has turned into another.
+    pub fn require_replaced(self) {
+        if !self.is_replaced {
+            self.fail(|| "a variant or an `Option` would be read back as another, since their JSON is the same".into());
+        }
+    }
+
+    /// Whether the update leaves the value as it is.
+    pub fn is_untouched(self) -> bool {
         let is_empty = |edits: &Edits| edits.parts.is_empty() && edits.added.is_empty();
         !self.is_replaced && self.edits.is_none_or(is_empty)
     }
@@ -91,21 +116,18 @@ impl<'a> Kept<'a> {
         }
     }
 
-    /// Keeps a field that is read, but never written, unless the update sets it.
+    /// Keeps a field that is read, but never written. The model has not seen it, and may not change it.
     pub fn unwritten<T>(self, new: &mut T, old: Option<T>, name: &str) {
-        if self.is_untouched() {
-            self.skipped(new, old, name);
-        } else if !self.is_replaced {
-            self.fail(|| {
-                format!("the field `{name}` is not shown, so it can only be set as a whole")
-            });
+        if self.edits.is_some() {
+            self.fail(|| format!("the field `{name}` cannot be changed"));
         }
+        self.skipped(new, old, name);
     }
 
-    /// Keeps an unchanged value whose own code converts it, which may round it.
-    pub fn converted<T>(self, new: &mut T, old: Option<T>) {
-        if let Some(old) = old.filter(|_| self.is_untouched()) {
-            *new = old;
+    /// Runs a `check` again, now that the value has its skipped fields.
+    pub fn check<T>(self, value: &T, check: fn(&T) -> Result<(), String>) {
+        if let Err(why) = check(value) {
+            self.fail(|| why);
         }
     }
 

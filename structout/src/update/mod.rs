@@ -2,7 +2,7 @@
 //!
 //! | Step | File |
 //! | --- | --- |
-//! | Check the record, and show it with its paths | `record.rs`, `prompt.rs` |
+//! | Check the record, and show it with its paths | `record.rs`, `json.rs`, `prompt.rs` |
 //! | Read the reply's changes | `operation.rs` |
 //! | Resolve them against the record | `resolve.rs`, into the tree of `edits.rs` |
 //! | Apply them, and validate the result | `apply.rs` |
@@ -12,6 +12,7 @@
 mod apply;
 mod change;
 mod edits;
+mod json;
 mod kept;
 mod operation;
 mod prompt;
@@ -20,5 +21,6 @@ mod record;
 mod resolve;
 
 pub use change::Change;
+pub(crate) use json::is_written_alike;
 pub use kept::{Cloner, Kept};
 pub(crate) use record::{Record, unusable};

@@ -3,6 +3,7 @@
 use super::apply::{Site, apply};
 use super::change::Change;
 use super::edits::Edits;
+use super::json::{drop_undeclared, note_fields};
 use super::kept::Kept;
 use super::operation::{Operation, operations_in, with_causes};
 use super::prompt::messages;
@@ -13,10 +14,11 @@ use crate::constraint::{CompileQuotes, SourceConstraint};
 use crate::converter::{ErasedConverter, ValueReader, read_any_json};
 use crate::dialect::SchemaCache;
 use crate::report::{Evidence, ParseError, Repair, RepairKind, Spans, Violation, pointer_to};
-use crate::schema::{Place, Schema};
+use crate::schema::Schema;
 use crate::scope::{Detail, ParseOptions, Scope};
 use crate::source::Source;
-use crate::value::{Answer, AnswerNode, Content};
+use crate::value::{Answer, AnswerNode, NodeIndex};
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
@@ -133,8 +135,8 @@ impl<'a> Record<'a> {
         reply: &Answer,
         scope: Scope,
     ) -> Result<Updated, ParseError> {
-        let old = self.old.tree().ok_or_else(not_json)?;
-        let edits = resolve(operations, old, &self.schema)?;
+        let old = NodeIndex::of(self.old.tree().ok_or_else(not_json)?);
+        let edits = resolve(operations, &old, &self.schema)?;
         let (edited, mut sites) = apply(&self.old, &edits, reply).ok_or_else(not_json)?;
 
         let reading = ValueReader::new(&*self.converter, scope).read_json(edited.json());
@@ -142,7 +144,16 @@ impl<'a> Record<'a> {
         let mut repairs = reading.outcome?;
         let new = reading.answer.ok_or_else(not_json)?;
         let root = new.tree().ok_or_else(not_json)?;
-        sites.retain(|site| is_change(site, old, root));
+        let index = NodeIndex::of(root);
+        sites.retain(|site| is_change(site, &old, &index));
+        if let Some(steps) = sites
+            .iter()
+            .find_map(|site| self.lossy_steps(site, &old, &index))
+        {
+            let why =
+                "this would lose the fields that it leaves out: name only the paths that change";
+            return Err(Violation::new(pointer_to(steps), why).into());
+        }
 
         let mut spans = Spans::new();
         if let Some(quotes) = self.quotes.as_deref().filter(|_| !sites.is_empty()) {
@@ -161,14 +172,44 @@ impl<'a> Record<'a> {
         })
     }
 
+    /// The steps to an object that was replaced as one of another variant, and whose repaired tag shows
+    /// that it is none.
+    fn lossy_steps<'s>(
+        &self,
+        site: &'s Site,
+        old: &NodeIndex<'_>,
+        new: &NodeIndex<'_>,
+    ) -> Option<&'s [String]> {
+        let steps = site.new.as_deref()?;
+        let (old, new) = (old.at(site.old.as_ref()?)?, new.at(steps)?);
+        let place = self.schema.at(steps);
+        let are_objects = old.is_object() && new.is_object();
+        let is_same_variant =
+            are_objects && place.has_variants() && place.has_one_variant_for(old, new);
+        is_same_variant.then_some(steps)
+    }
+
     /// Has `keep` carry over the fields that the JSON lacks. The error names one that it could not.
     pub fn keep(&self, updated: &Updated, keep: &mut dyn FnMut(Kept<'_>)) -> Result<(), String> {
-        Kept::walk(self.old.tree(), &updated.edits, keep)
+        let mut fields = HashSet::new();
+        let is_flattening = |id| {
+            let node = self.schema.node(id);
+            node.other_values.is_some() && !node.properties.is_empty()
+        };
+        if let Some(root) = self
+            .old
+            .tree()
+            .filter(|_| self.schema.ids().any(is_flattening))
+        {
+            note_fields(root, &self.schema.at(&[]), &mut fields);
+        }
+        Kept::walk(self.old.tree(), &fields, &updated.edits, keep)
     }
 
     pub fn changes(&self, updated: &Updated) -> Vec<Change> {
-        let value = |record: &Answer, steps: &Option<Vec<String>>| {
-            let node = record.tree()?.at(steps.as_ref()?)?;
+        let [old, new] = [&self.old, &updated.new].map(|record| record.tree().map(NodeIndex::of));
+        let value = |record: &Option<NodeIndex<'_>>, steps: &Option<Vec<String>>| {
+            let node = record.as_ref()?.at(steps.as_ref()?)?;
             Some(value_of(node.clone()))
         };
         let change = |site: &Site| Change {
@@ -177,8 +218,8 @@ impl<'a> Record<'a> {
                 .as_ref()
                 .or(site.old.as_ref())
                 .map_or_else(String::new, |steps| pointer_to(steps)),
-            old: value(&self.old, &site.old),
-            new: value(&updated.new, &site.new),
+            old: value(&old, &site.old),
+            new: value(&new, &site.new),
         };
         updated.sites.iter().map(change).collect()
     }
@@ -193,32 +234,11 @@ fn not_json() -> ParseError {
 }
 
 /// Whether the value differs, now that it has been repaired. A model often states an old value again.
-fn is_change(site: &Site, old: &AnswerNode, new: &AnswerNode) -> bool {
+fn is_change(site: &Site, old: &NodeIndex<'_>, new: &NodeIndex<'_>) -> bool {
     let (Some(old_steps), Some(new_steps)) = (&site.old, &site.new) else {
         return true;
     };
     let canonical =
         |node: Option<&AnswerNode>| node.map_or("null".to_owned(), AnswerNode::canonical);
     canonical(old.at(old_steps)) != canonical(new.at(new_steps))
-}
-
-/// Drops the fields that serde writes and never reads.
-fn drop_undeclared(node: &mut AnswerNode, place: &Place<'_>) {
-    match &mut node.content {
-        Content::List(items) => {
-            let containers = items
-                .iter_mut()
-                .enumerate()
-                .filter(|(_, item)| item.is_container());
-            for (index, item) in containers {
-                drop_undeclared(item, &place.part(&index.to_string()));
-            }
-        }
-        Content::Object(members) => members.retain_mut(|(key, value)| {
-            let place = place.part(key);
-            drop_undeclared(value, &place);
-            place.exists()
-        }),
-        _ => {}
-    }
 }

@@ -3,17 +3,18 @@
 
 use super::edits::{Conflict, Edit, Edits};
 use super::operation::{Action, Operation};
+use crate::decode::loosely_equal;
 use crate::report::{ParseError, Violation, ViolationKind, index_of, pointer_to};
 use crate::schema::{Place, Schema};
-use crate::value::{AnswerNode, Content};
+use crate::value::{AnswerNode, Content, NodeIndex};
 
 /// The last step of a path that names the end of a list.
 const END: &str = "-";
 
-pub(super) fn resolve(
+pub(super) fn resolve<'a>(
     operations: &[Operation<'_>],
-    record: &AnswerNode,
-    schema: &Schema,
+    record: &'a NodeIndex<'a>,
+    schema: &'a Schema,
 ) -> Result<Edits, ParseError> {
     let mut resolver = Resolver {
         record,
@@ -33,7 +34,7 @@ pub(super) fn resolve(
 }
 
 struct Resolver<'a> {
-    record: &'a AnswerNode,
+    record: &'a NodeIndex<'a>,
     schema: &'a Schema,
     edits: Edits,
 }
@@ -80,15 +81,23 @@ impl<'a> Resolver<'a> {
     /// The place at `steps`, if the type has one and each list on the way has the item.
     fn place(&self, steps: &[String]) -> Result<Place<'a>, ParseError> {
         let mut place = self.schema.at(&[]);
-        let mut node = Some(self.record);
+        let mut node = Some(self.record.root);
         for (depth, step) in steps.iter().enumerate() {
             let parent = node.filter(|node| !node.is_null());
-            node = parent.and_then(|parent| parent.part(step));
+            node = parent.and_then(|parent| self.record.part(parent, step));
             let may_gain_key = parent.map_or(place.takes("object"), AnswerNode::is_object);
             if place.is_set() && depth + 1 < steps.len() {
                 let why =
                     "an item of a set cannot be changed in part: remove it, and add the new one";
                 return Err(fault(steps, why));
+            }
+            // A map takes any key, so a slip in the name of a field or of a list's end would become one.
+            let is_slip = |key: &str| key != step && loosely_equal(key, step);
+            if node.is_none()
+                && (step == END || place.keys_in_order().any(is_slip))
+                && !place.keys().contains(&step.as_str())
+            {
+                return Err(fault(steps, "the record has no such path"));
             }
             place = place.part(step);
             if !place.exists() || (node.is_none() && !may_gain_key) {
@@ -100,14 +109,17 @@ impl<'a> Resolver<'a> {
 
     fn set(&mut self, steps: &[String], value: &AnswerNode) -> Resolved {
         let place = self.place(steps)?;
+        // This `null` clears or removes. A field with a default would read it as that default.
+        if value.is_null() && !place.takes("null") {
+            return self.remove(steps);
+        }
         let Some(old) = self
             .present(steps)
             .filter(|old| old.children().next().is_some())
         else {
             return self.put(steps, Edit::Set(value.clone()));
         };
-        let is_emptied = value.is_container() && value.children().next().is_none();
-        let is_whole = value.is_null() || (is_emptied && place.keys().is_empty());
+        let is_whole = value.is_null() || (is_blank(value) && place.keys().is_empty());
         if is_whole || self.is_in_set(steps) {
             self.put(steps, Edit::Set(value.clone()))
         } else if old.is_object() && value.is_object() && place.has_one_variant_for(old, value) {
@@ -133,14 +145,14 @@ impl<'a> Resolver<'a> {
         for (key, value) in object.members() {
             let steps = below(steps, key);
             // Several vendors make a model write each key, so this `null` may only mean "not given".
-            let is_blank = value.is_null() || (value.is_list() && value.items().is_empty());
-            let holds_something = |old: &AnswerNode| !old.is_list() || !old.items().is_empty();
-            if is_blank && self.present(&steps).is_some_and(holds_something) {
+            if is_blank(value) && self.present(&steps).is_some_and(|old| !is_blank(old)) {
                 let why = "this would lose the value: name only the paths that change, \
                     and set this one by itself if it is to be cleared";
                 return Err(fault(&steps, why));
             }
-            self.set(&steps, value)?;
+            if !value.is_null() {
+                self.set(&steps, value)?;
+            }
         }
         Ok(())
     }
@@ -191,17 +203,24 @@ impl<'a> Resolver<'a> {
             let is_declared = self.schema.at(parent).keys().contains(&last.as_str());
             self.is_list(parent) || (is_in_object && !is_declared)
         });
+        match (is_entry, self.record.at(steps)) {
+            (true, Some(_)) => self.put(steps, Edit::Remove),
+            (true, None) => Err(fault(steps, "the record has no such path")),
+            (false, _) => self.clear(steps, &place),
+        }
+    }
+
+    /// Empties a field that can be empty.
+    fn clear(&mut self, steps: &[String], place: &Place<'_>) -> Resolved {
         let empty = match self.record.at(steps) {
-            Some(_) if is_entry => return self.put(steps, Edit::Remove),
-            None if is_entry => return Err(fault(steps, "the record has no such path")),
-            None => return Ok(()),
-            Some(_) if place.takes("null") => Content::Null,
+            _ if place.takes("null") => Content::Null,
+            None if place.is_list() => Content::List(Vec::new()),
             Some(old) if old.is_list() => Content::List(Vec::new()),
             Some(old) if old.is_object() && place.keys().is_empty() => Content::Object(Vec::new()),
-            Some(_) => {
+            _ => {
                 return Err(fault(
                     steps,
-                    "this cannot be removed, since it must have a value",
+                    "this cannot be cleared, since it must have a value",
                 ));
             }
         };
@@ -212,6 +231,10 @@ impl<'a> Resolver<'a> {
         let put = self.edits.put(steps, edit);
         put.map_err(|Conflict| conflict(steps))
     }
+}
+
+fn is_blank(node: &AnswerNode) -> bool {
+    node.is_null() || (node.is_container() && node.children().next().is_none())
 }
 
 fn below(steps: &[String], step: &str) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! An answer as strict JSON, and the tree that is built from it on demand.
 
+use super::index::NodeIndex;
 use super::node::{AnswerNode, Content};
 use crate::read::json_string;
 use crate::report::Span;
@@ -107,17 +108,20 @@ impl Answer {
     /// The answer with values of `patch` put in, each at its steps. A value replaces the one that is
     /// there, or is added to the object that lacks it. An object that is `null` or absent is made.
     pub fn with_values(&self, values: &[(&[String], &AnswerNode)], patch: &Self) -> Option<Self> {
-        let root = self.tree()?;
-        let mut tree = root.clone();
+        let index = NodeIndex::of(self.tree()?);
+        let mut extended = HashSet::new();
         let mut edits = Vec::new();
         for &(steps, value) in values {
             let json = patch.json_of(value);
-            edits.push(match root.at(steps) {
+            edits.push(match index.at(steps) {
                 Some(old) => Some((old.written.clone(), json.to_owned())),
-                None => new_member(root, &tree, steps, json),
+                None => new_member(&index, &mut extended, steps, json),
             });
-            tree.set(steps, value.clone());
         }
+        let mut tree = index.root.clone();
+        tree.set_all(Vec::from_iter(
+            values.iter().map(|&(steps, value)| (steps, value.clone())),
+        ));
         Some(match edits.into_iter().collect() {
             Some(edits) => Self::of_tree(tree, self.spliced(edits)),
             None => tree.into(),
@@ -156,17 +160,17 @@ impl Answer {
     }
 }
 
-/// The edit of the text that adds a last member to the object which holds `steps`. `None` if the text,
-/// whose tree is `root`, has no such object. `edited` is the tree with the earlier edits.
+/// The edit of the text that adds a last member to the object which holds `steps`. `None` if the text has
+/// no such object. `extended` has the starts of the objects that earlier edits add to.
 fn new_member(
-    root: &AnswerNode,
-    edited: &AnswerNode,
+    index: &NodeIndex<'_>,
+    extended: &mut HashSet<usize>,
     steps: &[String],
     json: &str,
 ) -> Option<(Span, String)> {
     let (key, above) = steps.split_last()?;
-    let object = root.at(above).filter(|node| node.is_object())?;
-    let is_first = edited.at(above)?.members().is_empty();
+    let object = index.at(above).filter(|node| node.is_object())?;
+    let is_first = extended.insert(object.written.start) && object.members().is_empty();
     let separator = if is_first { "" } else { "," };
     let closer = object.written.end - 1;
     let member = format!("{separator}{}:{json}", json_string(key));

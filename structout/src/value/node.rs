@@ -6,6 +6,7 @@ use crate::read::{
 use crate::report::{Span, Spans, index_of, push_segment, push_span_key};
 use crate::shape::Number;
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 
 /// A value with its places and its probability, which it keeps wherever it is moved.
@@ -192,26 +193,49 @@ impl AnswerNode {
         }
     }
 
-    /// Replaces the value at `steps`, or adds it to the object that lacks it. Each node on the way
-    /// then counts the new value's tokens in place of the old one's.
     pub fn set(&mut self, steps: &[String], value: Self) {
-        let Some((step, rest)) = steps.split_first() else {
-            *self = value;
-            return;
-        };
-        let Some(part) = self.part_or_new(step) else {
-            return;
-        };
-        let before = part.logprob;
-        part.set(rest, value);
-        let after = part.logprob;
-        self.logprob = match (self.logprob, before, after) {
-            (Some(whole), Some(before), Some(after)) => Some(whole - before + after),
-            _ => None,
-        };
+        self.set_all(vec![(steps, value)]);
     }
 
-    fn part_or_new(&mut self, step: &str) -> Option<&mut Self> {
+    /// Replaces the value at each path, or adds it to the object that lacks it. Each node on the way
+    /// then counts the new value's tokens in place of the old one's.
+    pub fn set_all(&mut self, values: Vec<(&[String], Self)>) {
+        // The values below each step, in the order in which the steps first come.
+        let mut groups: Vec<(&String, Vec<_>)> = Vec::new();
+        let mut group_of = HashMap::new();
+        for (steps, value) in values {
+            let Some((step, rest)) = steps.split_first() else {
+                *self = value;
+                continue;
+            };
+            let group = *group_of.entry(step).or_insert_with(|| {
+                groups.push((step, Vec::new()));
+                groups.len() - 1
+            });
+            groups[group].1.push((rest, value));
+        }
+        let mut positions = vec![None; groups.len()];
+        for (position, (key, _)) in self.members().iter().enumerate().rev() {
+            if let Some(group) = group_of.get(key) {
+                positions[*group] = Some(position);
+            }
+        }
+        for ((step, values), position) in groups.into_iter().zip(positions) {
+            let Some(part) = self.part_or_new(step, position) else {
+                continue;
+            };
+            let before = part.logprob;
+            part.set_all(values);
+            let after = part.logprob;
+            self.logprob = match (self.logprob, before, after) {
+                (Some(whole), Some(before), Some(after)) => Some(whole - before + after),
+                _ => None,
+            };
+        }
+    }
+
+    /// The part at `step`. For an object, `position` is that of its member, if it has the key.
+    fn part_or_new(&mut self, step: &str, position: Option<usize>) -> Option<&mut Self> {
         if self.is_null() {
             self.content = Content::Object(Vec::new());
         }
@@ -220,7 +244,6 @@ impl AnswerNode {
             Content::Object(members) => members,
             _ => return None,
         };
-        let position = members.iter().position(|(key, _)| key == step);
         let position = position.unwrap_or_else(|| {
             let unwritten = Self {
                 logprob: Some(0.0),

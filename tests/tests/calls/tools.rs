@@ -580,3 +580,48 @@ async fn a_wrong_setup_is_refused_before_any_request() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_model_that_has_no_result_yet_keeps_its_tools_for_one_more_reply() {
+    let lost = [
+        "Let me look that up.",
+        "",
+        r#"{"id": 7}"#,
+        r#"to=functions.find_order<|message|>{"id":7}"#,
+    ];
+    for reply in lost {
+        for profile in [capable(Dialect::Full), Scripted::default().profile()] {
+            let model = Scripted::new([reply])
+                .then(find(7))
+                .then(GOOD)
+                .with_profile(profile);
+            let orders = Orders::default();
+            Actor::generate(&Client::new(model.clone()), "Who?")
+                .tools(orders.tool())
+                .await
+                .unwrap();
+            assert_eq!(orders.seen(), [7], "{reply}");
+            assert_eq!(model.requests()[1].output, Output::Text);
+        }
+    }
+    let model = Scripted::new([BAD; 4]);
+    let call = Actor::generate(&Client::new(model.clone()), "Who?").tools(Orders::default().tool());
+    assert_eq!(call.await.unwrap_err().attempts().len(), 3);
+}
+
+#[tokio::test]
+async fn a_call_in_the_text_is_no_answer_even_for_a_type_that_takes_it() {
+    let json = r#"{"name": "find_order", "arguments": {"id": 7}}"#;
+    for text in [json.to_owned(), format!("<tool_call>{json}</tool_call>")] {
+        let client = || Client::new(Scripted::new([&*text]).then(find(7)).then("1"));
+        let orders = Orders::default();
+        assert_eq!(
+            Value::generate(&client(), "?")
+                .tools(orders.tool())
+                .await
+                .unwrap(),
+            1
+        );
+        assert_eq!(client().text("?").tools(orders.tool()).await.unwrap(), "1");
+    }
+}

@@ -475,3 +475,152 @@ async fn a_retry_may_drop_a_faulty_change_and_no_other() {
         .unwrap();
     assert_eq!((full.attempts.len(), full.changes().len()), (3, 2));
 }
+
+#[tokio::test]
+async fn a_value_that_its_json_does_not_hold_stays_equal() {
+    #[derive(Debug, Clone, PartialEq, Serialize, Structured)]
+    #[serde(untagged)]
+    enum Party {
+        Person { name: String },
+        Company { name: String },
+    }
+    #[derive(Debug, Clone, PartialEq, Serialize, Structured)]
+    #[serde(rename_all(serialize = "camelCase"))]
+    struct Renamed {
+        home_phone: Option<String>,
+        size: u8,
+    }
+    #[derive(Debug, Clone, PartialEq, Serialize, Structured)]
+    struct Odd {
+        #[serde(default = "yes", skip_serializing_if = "std::ops::Not::not")]
+        notify: bool,
+        twice: Option<Option<u8>>,
+        limit: Option<f64>,
+        free: Option<Value>,
+        parties: Vec<Party>,
+        renamed: Renamed,
+        outcome: Result<Row, u8>,
+    }
+    fn yes() -> bool {
+        true
+    }
+    let company = Party::Company { name: "A".into() };
+    let old = Odd {
+        notify: false,
+        twice: Some(None),
+        limit: Some(f64::INFINITY),
+        free: Some(Value::Null),
+        parties: vec![company.clone(), company.clone()],
+        renamed: Renamed {
+            home_phone: Some("555".into()),
+            size: 1,
+        },
+        outcome: Ok(row(11, "a", 1)),
+    };
+    let changes = json!([
+        {"remove": "/parties/0"},
+        {"set": "/renamed/size", "value": 2},
+        {"set": "/outcome/Ok/quantity", "value": 2},
+    ]);
+    let mut expected = old.clone();
+    (expected.parties, expected.renamed.size, expected.outcome) =
+        (vec![company], 2, Ok(row(11, "a", 2)));
+    assert_eq!(updated(&old, changes).await.unwrap().value, expected);
+    let renaming = json!([{"set": "/parties/0/name", "value": "B"}]);
+    assert!(
+        updated(&old, renaming).await.is_err(),
+        "it would become a person"
+    );
+
+    #[derive(Debug, Serialize, Structured)]
+    #[serde(from = "String")]
+    struct Escaped(String);
+    impl From<String> for Escaped {
+        fn from(text: String) -> Self {
+            Self(text.replace('&', "&amp;"))
+        }
+    }
+    let error = updated(&vec![Escaped::from("a&b".to_owned())], json!([]))
+        .await
+        .unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Config);
+}
+
+#[tokio::test]
+async fn a_hidden_field_cannot_be_changed_and_counts_in_the_types_check() {
+    #[derive(Debug, Serialize, Structured)]
+    #[structured(check = |own: &Account| if own.is_locked && own.limit > 5 { Err("locked") } else { Ok(()) })]
+    struct Account {
+        #[serde(skip)]
+        is_locked: bool,
+        #[serde(skip_serializing, default)]
+        is_admin: bool,
+        limit: u8,
+    }
+    let old = Account {
+        is_locked: true,
+        is_admin: false,
+        limit: 1,
+    };
+    for (change, words) in [
+        (
+            json!({"set": "/is_admin", "value": true}),
+            "cannot be changed",
+        ),
+        (json!({"set": "/limit", "value": 9}), "locked"),
+    ] {
+        let error = updated(&old, json!([change])).await.unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_slip_never_becomes_a_default_a_new_key_or_a_lost_field() {
+    #[derive(Debug, Serialize, Structured)]
+    #[serde(rename_all = "camelCase")]
+    struct Form {
+        first_name: String,
+        #[serde(default = "five")]
+        size: u8,
+        #[serde(default = "tags")]
+        tags: Vec<u8>,
+        payment: Payment,
+        counts: BTreeMap<String, u8>,
+        #[serde(flatten)]
+        others: BTreeMap<String, String>,
+    }
+    fn five() -> u8 {
+        5
+    }
+    fn tags() -> Vec<u8> {
+        vec![9]
+    }
+    let old = Form {
+        first_name: "A".into(),
+        size: 1,
+        tags: vec![1],
+        payment: customer(0).payment,
+        counts: (0..40).map(|key| (key.to_string(), key)).collect(),
+        others: BTreeMap::new(),
+    };
+    for change in [
+        json!({"set": "/size", "value": null}),
+        json!({"set": "/first_name", "value": "B"}),
+        json!({"add": "/counts/-", "value": 1}),
+        json!({"set": "", "value": {"counts": {}, "size": 2}}),
+        json!({"set": "/payment", "value": {"type": "card", "last": 1}}),
+    ] {
+        assert!(updated(&old, json!([change])).await.is_err(), "{change}");
+    }
+    let changes = json!([{"set": "/tags", "value": null}, {"set": "/counts/30", "value": 0}, {"set": "/counts/x", "value": 7}]);
+    let new = updated(&old, changes).await.unwrap().value;
+    assert_eq!(
+        (
+            new.tags.len(),
+            new.counts["30"],
+            new.counts["31"],
+            new.counts["x"]
+        ),
+        (0, 0, 31, 7)
+    );
+}

@@ -149,3 +149,20 @@ async fn a_name_is_not_cut_at_a_quote_mark_within_it() {
 async fn answers_come_from_tools() {
     structout_tests::tools::assert_answers_come_from_tools(&client()).await;
 }
+
+#[tokio::test]
+#[ignore = "downloads a model"]
+async fn a_tools_arguments_keep_their_letters() {
+    /// Books a room.
+    #[derive(Structured)]
+    struct BookRoom {
+        guests: Vec<String>,
+    }
+    let book = |call: BookRoom| async move { Ok::<_, String>(call.guests) };
+    let call = bool::generate(&client(), "Book a room for Zoë and Bob.");
+    let full = call.tool(book).response().await.unwrap();
+    assert_eq!(
+        full.tool_runs()[0].result.as_deref(),
+        Ok(r#"["Zoë","Bob"]"#)
+    );
+}

@@ -1,9 +1,9 @@
 //! Tool loops on the wire, from recordings of real ones and from servers of our own.
 
-use crate::vendors::{ALL, KEY, call_of, provider, rejected, whole};
+use crate::vendors::{ALL, KEY, call_of, ended_by, provider, rejected, whole};
 use serde_json::{Value, json};
 use structout::chat::{Outlook, Provider};
-use structout::convert::RuntimeSchema;
+use structout::convert::{Json, RuntimeSchema};
 use structout::{Client, ErrorKind, Response, Structured, TextEvent, Tool};
 use structout_providers::{Remote, Vendor};
 use structout_tests::server::{Answer, Server};
@@ -154,6 +154,90 @@ async fn a_repeated_request_runs_nothing_again_and_a_key_reaches_no_function() {
         (error.kind(), error.outlook()),
         (ErrorKind::BadRequest, Outlook::Lasting)
     );
+}
+
+#[tokio::test]
+async fn a_lost_call_is_asked_for_again_and_repaired_arguments_go_back() {
+    let vendor = Vendor::Vllm;
+    let lost = ended_by(vendor, "Looking it up.", "tool_calls".into());
+    let mut sloppy = call_of(vendor, "find_order", &json!({}));
+    sloppy["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] = "{'id': 7}".into();
+    let answers = [
+        calling(vendor, 1),
+        lost,
+        Answer::new(200, sloppy),
+        whole(vendor, SENT),
+    ];
+    let server = Server::replying(answers).await;
+    let call = Status::generate(&Client::new(provider(vendor, &server)), "Is it sent?");
+    assert_eq!(
+        call.tool(find_order)
+            .response()
+            .await
+            .unwrap()
+            .tool_runs()
+            .len(),
+        2
+    );
+    let last = server.received()[3].json();
+    let turn = last["messages"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .rev()
+        .nth(1)
+        .unwrap();
+    let arguments = turn["tool_calls"][0]["function"]["arguments"]
+        .as_str()
+        .unwrap();
+    assert_eq!(
+        serde_json::from_str::<Value>(arguments).unwrap(),
+        json!({"id": 7})
+    );
+}
+
+#[tokio::test]
+async fn streamed_calls_are_read_in_the_shapes_that_gateways_send() {
+    let chat = |calls: &[Value]| {
+        let delta = |call| json!({"choices": [{"delta": {"tool_calls": [call]}}]});
+        let end = json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]});
+        Vec::from_iter(calls.iter().map(delta).chain([end]))
+    };
+    let named =
+        |arguments: &str| json!({"function": {"name": "find_order", "arguments": arguments}});
+    let block = json!({"type": "tool_use", "id": "a", "name": "find_order", "input": {"id": 1}});
+    let filled_start = vec![
+        json!({"type": "content_block_start", "index": 0, "content_block": block}),
+        json!({"type": "content_block_stop", "index": 0}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}}),
+    ];
+    for (vendor, events, expected) in [
+        (
+            Vendor::Vllm,
+            chat(&[named(r#"{"id":1}"#), named(r#"{"id":2}"#)]),
+            &["parcel 1", "parcel 2"][..],
+        ),
+        (
+            Vendor::Vllm,
+            chat(&[
+                named("{}"),
+                json!({"function": {"arguments": r#"{"id":1}"#}}),
+            ]),
+            &["parcel 1"],
+        ),
+        (Vendor::Anthropic, filled_start, &["parcel 1"]),
+    ] {
+        let body = String::from_iter(events.iter().map(|event| format!("data: {event}\n\n")));
+        let stream = Answer::new(200, body).header("content-type", "text/event-stream");
+        let server = Server::replying([stream, whole(vendor, "Done.")]).await;
+        let tool = Tool::new("find_order", "", Json::new(), find_order);
+        let full = replay(Client::new(provider(vendor, &server)), vec![tool], true).await;
+        let results = full
+            .tool_runs()
+            .iter()
+            .map(|run| run.result.as_deref().unwrap());
+        assert_eq!(Vec::from_iter(results), expected);
+    }
 }
 
 fn assert_passes_schema(file: &str, body: &Value) {

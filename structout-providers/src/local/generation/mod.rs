@@ -8,7 +8,7 @@ use super::quoting::QuoteWriter;
 use super::reply_stream::{ChunkSender, ReplyStream};
 use super::sampler::{SampledToken, Sampler};
 use super::scorer::{Scorer, draft_tokens};
-use super::tools::OPENER;
+use super::tools::{Letters, OPENER};
 use llguidance::Matcher;
 use structout::chat::{Chunk, Request, Stop, ToolCall, Usage};
 use structout::{Error, ErrorKind};
@@ -49,6 +49,7 @@ pub(super) fn run(
         matcher,
         quote_writer,
         sampler: Sampler::new(request),
+        is_in_call: false,
     };
     let (stop, calls) = generation.write_reply(engine, request, opener)?;
     for call in calls {
@@ -126,6 +127,7 @@ struct Generation<'a> {
     matcher: Option<Matcher>,
     quote_writer: Option<QuoteWriter>,
     sampler: Sampler,
+    is_in_call: bool,
 }
 
 impl Generation<'_> {
@@ -205,7 +207,8 @@ impl Generation<'_> {
     }
 
     fn choose(&mut self) -> Result<SampledToken, Error> {
-        let tokens = 0..self.scorer.vocabulary().len();
+        let vocabulary = self.scorer.vocabulary();
+        let tokens = 0..vocabulary.len();
         let guess = || draft_tokens(self.reply.context()).to_vec();
         let logprobs = self.scorer.logprobs(self.reply.context(), guess)?.all();
         let mask = match &mut self.matcher {
@@ -216,7 +219,17 @@ impl Generation<'_> {
         // The weights may have more rows than the tokenizer has tokens.
         let known = tokens.zip(logprobs.iter().copied());
         let allowed = known.filter(|(token, _)| is_allowed(*token));
-        let choice = self.sampler.choose(allowed);
+        let mut choice = self.sampler.choose(allowed.clone());
+        let token = choice
+            .as_ref()
+            .map(|choice| choice.token)
+            .filter(|_| self.is_in_call);
+        if let Some(letters) =
+            token.and_then(|token| Letters::in_place_of(token, self.reply.context(), vocabulary))
+        {
+            let spelled = allowed.filter(|(token, _)| letters.has(vocabulary.bytes(*token)));
+            choice = self.sampler.choose(spelled).or(choice);
+        }
         choice.ok_or_else(|| inference_error("the grammar allows no token"))
     }
 }

@@ -56,6 +56,7 @@ impl Generation<'_> {
         let closer = engine.vocabulary.encode(CLOSER)?;
         self.reply.mute();
         self.quote_writer = None;
+        self.is_in_call = true;
         let mut calls = Vec::new();
         loop {
             self.reply.emit(opener, 0.0);

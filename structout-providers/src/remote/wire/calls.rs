@@ -67,6 +67,10 @@ impl ToolCalls {
         if self.open == Some(index) || (is_only_call && self.wanted_calls == 1) {
             self.arguments.push_str(piece);
         } else if let Some((_, call)) = of_user.find(|(own, _)| *own == index || is_only_call) {
+            // Some servers open a call with empty arguments, and then send the real ones.
+            if call.arguments == "{}" && piece.starts_with('{') {
+                call.arguments.clear();
+            }
             call.arguments.push_str(piece);
             self.user_bytes += piece.len();
         } else if self.open_unknown != Some(index) && !piece.is_empty() {
@@ -75,12 +79,20 @@ impl ToolCalls {
     }
 
     /// Takes the whole arguments of a streamed call, since a server may send none of their pieces.
-    #[cfg(feature = "openai")]
+    #[cfg(any(feature = "anthropic", feature = "openai"))]
     pub(super) fn complete(&mut self, index: u64, arguments: &str) {
         let call = self.of_user.iter().rfind(|(own, _)| *own == index);
         if call.is_some_and(|(_, call)| call.arguments.is_empty()) {
             self.push(index, arguments);
         }
+    }
+
+    /// Whether the last call has whole arguments, so that another object belongs to a new call.
+    #[cfg(feature = "openai")]
+    pub(super) fn is_last_whole(&self) -> bool {
+        let arguments = self.of_user.last().map_or("", |(_, call)| &call.arguments);
+        let is_json = || serde_json::from_str::<&serde_json::value::RawValue>(arguments).is_ok();
+        arguments.ends_with('}') && arguments != "{}" && is_json()
     }
 
     pub(super) fn has_user_tools(&self) -> bool {

@@ -8,7 +8,8 @@ pub(super) fn stop_for(reason: &str) -> Stop {
     let reason = reason.to_lowercase();
     match reason.trim_start_matches("image_") {
         "stop" | "end_turn" | "stop_sequence" | "eos" | "eos_token" | "end" | "complete"
-        | "completed" | "tool_calls" | "tool_call" | "tool_use" | "function_call" => Stop::Done,
+        | "completed" => Stop::Done,
+        other if is_tool_call(other) => Stop::Done,
         other if is_output_limit(other) => Stop::CutOff,
         "incomplete"
         | "model_length"
@@ -48,6 +49,12 @@ pub(super) fn stop_for(reason: &str) -> Stop {
         | "other" => Stop::Malformed,
         _ => Stop::Unknown,
     }
+}
+
+pub(super) fn is_tool_call(reason: &str) -> bool {
+    ["tool_calls", "tool_call", "tool_use", "function_call"]
+        .iter()
+        .any(|call| reason.eq_ignore_ascii_case(call))
 }
 
 /// Whether the finish reason is the output limit, so that a higher `max_tokens` would have helped.

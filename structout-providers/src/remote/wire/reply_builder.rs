@@ -1,7 +1,7 @@
 //! Accumulates a reply as its events are decoded.
 
 use super::calls::ToolCalls;
-use super::finish_reason::{is_output_limit, stop_for};
+use super::finish_reason::{is_output_limit, is_tool_call, stop_for};
 use super::logprobs::Logprobs;
 use super::turn::TurnState;
 use serde_json::Value;
@@ -22,6 +22,8 @@ pub(in crate::remote) struct ReplyBuilder {
     pub stop: Option<Stop>,
     /// The server's finish reason, if it says more than `stop` does.
     pub stop_reason: Option<String>,
+    /// Whether the finish reason says that the model has called a tool.
+    pub announces_call: bool,
     pub usage: Usage,
     /// The cost in dollars, as the router reports it.
     pub cost: Option<f64>,
@@ -80,6 +82,7 @@ impl ReplyBuilder {
     /// Records the server's finish reason, ignoring the placeholders that some servers send for no
     /// reason.
     pub(super) fn end(&mut self, reason: &str) {
+        self.announces_call |= is_tool_call(reason);
         if !matches!(reason, "" | "null" | "FINISH_REASON_UNSPECIFIED") {
             self.end_as(stop_for(reason), reason);
         }

@@ -21,6 +21,10 @@ pub(super) fn resolve_stop(wire_request: &WireRequest<'_>, builder: &mut ReplyBu
     if builder.calls.is_interleaved {
         builder.end_as(Stop::Malformed, "tool calls whose arguments are mixed");
     }
+    let lacks_call = builder.announces_call && builder.calls.bytes() == 0;
+    if lacks_call && wire_request.request.may_call_tools() {
+        builder.end_as(Stop::Malformed, "the server has lost a tool call");
+    }
     if builder.stop == Some(Stop::Done) && is_blank(&builder.text) {
         builder.calls.close();
     }

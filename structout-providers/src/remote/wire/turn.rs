@@ -95,13 +95,14 @@ pub(super) fn merge_piece(part: &mut Map<String, Value>, piece: &Value) {
     }
 }
 
-/// The arguments as they go back. Servers parse them again, and refuse the request if they are no object.
-pub(super) fn arguments_of(call: &ToolCall) -> &str {
-    let json = serde_json::from_str::<&RawValue>(&call.arguments);
-    match json.is_ok_and(|json| json.get().starts_with('{')) {
-        true => &call.arguments,
-        false => "{}",
-    }
+/// The arguments as they go back. Servers parse them again, and refuse the request if they are no JSON
+/// object, so they are repaired as far as they can be.
+pub(super) fn arguments_of(call: &ToolCall) -> String {
+    let unquoted = serde_json::from_str::<String>(&call.arguments);
+    let repaired = structout::repair(unquoted.as_ref().unwrap_or(&call.arguments));
+    let json = repaired.as_ref().map_or("", |repaired| repaired.json());
+    let is_object = json.starts_with('{') && serde_json::from_str::<&RawValue>(json).is_ok();
+    if is_object { json } else { "{}" }.to_owned()
 }
 
 pub(super) fn raw_turn(

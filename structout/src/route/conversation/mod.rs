@@ -1,5 +1,6 @@
 //! The exchange with one provider under one plan: its first request, its retries, and the verdict on each reply.
 
+mod broken_calls;
 mod steps;
 
 use super::accepted::{Accepted, AcceptedBody};
@@ -15,6 +16,7 @@ use crate::report::{self, ParseError};
 use crate::send::{Position, Received, RecordedAttempt, SendContext, Sender, Transport, trace};
 use crate::sync::{BoxFuture, lock};
 use crate::tool::ToolRunner;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use steps::ToolUse;
 use tracing::{Instrument, Span};
@@ -30,8 +32,8 @@ pub(super) struct Conversation<'a> {
     sender: Box<dyn Sender + 'a>,
     /// The first request, with the examples, the format prompt, the user's messages and the source.
     opening: Request,
-    /// The attempts that the provider has had under earlier plans.
-    used_attempts: usize,
+    /// The attempts that the provider has had under earlier plans, and in earlier steps.
+    used_attempts: AtomicUsize,
     next_position: Mutex<Position>,
     last_verdict: LastVerdict,
     /// The invalid answers so far, whose sound parts a later one must keep.
@@ -57,7 +59,7 @@ impl<'a> Conversation<'a> {
             tools,
             tool_use: Mutex::new(ToolUse::Forbidden),
             sender: transport.open(context),
-            used_attempts,
+            used_attempts: used_attempts.into(),
             next_position: Mutex::new(Position {
                 index: 0,
                 is_question: false,
@@ -351,7 +353,9 @@ impl Endpoint for Conversation<'_> {
     }
 
     fn attempts(&self, own: Option<usize>) -> usize {
-        let allowed = self.settings.attempts_left(own, self.used_attempts);
+        let allowed = self
+            .settings
+            .attempts_left(own, self.used_attempts.load(Relaxed));
         lock(&self.next_position).allowed_attempts = allowed;
         allowed
     }

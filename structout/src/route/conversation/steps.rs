@@ -1,24 +1,29 @@
 //! The steps of a conversation that has tools. Each is a request of its own to the advisors.
 
 use super::Conversation;
+use super::broken_calls::{are_calls_complete, broken_call, is_call_in_text, looks_like_call};
 use crate::chat::{
-    Error, ErrorKind, Message, Output, Reply, Request, Stop, ToolCall, add_words, feedback,
+    Error, ErrorKind, Message, Output, Reply, Request, Stop, ToolCall, add_words, fault_list,
     follow_up, with_no_answer_offer,
 };
-use crate::report::{ParseError, Violation, ViolationKind};
+use crate::report::ParseError;
 use crate::source::Source;
 use crate::sync::lock;
 use crate::tool::{Caller, ToolRunner, Turn};
-use serde::de::IgnoredAny;
+use std::sync::atomic::Ordering::Relaxed;
 
 const CALL_AGAIN: &str = "That was no valid tool call, and nothing was run. \
     Call the tool in the way that you were shown, or else give the answer.";
+const CALL_OR_ANSWER: &str =
+    "If you need a tool, call it now. Otherwise give the answer, and nothing else.";
 const ANSWER_NOW: &str = "Now give the answer as JSON, and nothing else.";
 const NO_MORE_STEPS: &str = "No more tools can be called. Give the answer from what you have.";
 
 /// Whether the model may call tools in its reply to the last request.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ToolUse {
+    /// Tools are allowed, and an invalid reply is asked for again with the tools still there.
+    Awaited,
     Allowed,
     Forbidden,
     /// The model has had its `max_steps`, and is being asked for its answer.
@@ -31,6 +36,8 @@ enum Step {
     /// The model has tried to call a tool and failed. An answer that it was now forced to give would
     /// be made up.
     RepeatCall,
+    /// The reply is no answer, and no tool has run yet. The model may only have said that it would call one.
+    Remind(ParseError),
     /// The model needs no more tools, and has yet to be held to the schema.
     AskWithSchema(ParseError),
 }
@@ -47,9 +54,9 @@ impl Conversation<'_> {
             request.output = Output::Text;
         }
         let mut steps = 0;
-        let mut attempts_left = self.settings.attempts_left(None, 0);
+        let mut tool_use = ToolUse::Awaited;
         while steps < tools.max_steps() {
-            let reply = self.ask(request.clone(), ToolUse::Allowed).await?;
+            let reply = self.ask(request.clone(), tool_use).await?;
             let Some(step) = self.step_after(&reply).await else {
                 return Ok(reply);
             };
@@ -58,27 +65,32 @@ impl Conversation<'_> {
             }
             match step {
                 Step::RunTools => {
-                    self.run_tools(tools, reply, &mut caller, &mut request)
+                    let has_result = self
+                        .run_tools(tools, reply, &mut caller, &mut request)
                         .await;
+                    tool_use = if has_result {
+                        ToolUse::Allowed
+                    } else {
+                        ToolUse::Awaited
+                    };
                     steps += 1;
                 }
                 Step::RepeatCall => {
-                    attempts_left -= 1;
                     let error = broken_call(&reply);
-                    if attempts_left == 0 {
-                        return Err(error.into());
-                    }
+                    self.use_attempt(&error)?;
                     self.last_verdict.clear();
                     request = follow_up(request, &reply, &error, CALL_AGAIN);
                 }
+                Step::Remind(error) => {
+                    if !self.context.plan.withholds_schema {
+                        self.use_attempt(&error)?;
+                    }
+                    let words = self.faults_to_tell(&reply, &error) + CALL_OR_ANSWER;
+                    request = follow_up(request, &reply, &error, &words);
+                    tool_use = ToolUse::Allowed;
+                }
                 Step::AskWithSchema(error) => {
-                    let has_answer = self
-                        .last_verdict
-                        .get(&reply, |verdict| verdict.answer.is_some());
-                    let words = match has_answer {
-                        Some(true) => feedback(&error, &|span| self.shown_passage(span)),
-                        _ => ANSWER_NOW.to_owned(),
-                    };
+                    let words = self.faults_to_tell(&reply, &error) + ANSWER_NOW;
                     let request = follow_up(self.closed(request), &reply, &error, &words);
                     return self.ask(request, ToolUse::Forbidden).await;
                 }
@@ -93,19 +105,40 @@ impl Conversation<'_> {
         self.ask(request, ToolUse::Exhausted).await
     }
 
+    /// Counts a failed reply against the attempts, and fails with it if it was the last.
+    fn use_attempt(&self, error: &ParseError) -> Result<(), Error> {
+        if lock(&self.next_position).allowed_attempts <= 1 {
+            return Err(error.clone().into());
+        }
+        self.used_attempts.fetch_add(1, Relaxed);
+        lock(&self.next_position).allowed_attempts -= 1;
+        Ok(())
+    }
+
+    /// The list of a reply's faults. Prose gets none, since it was no try at the answer.
+    fn faults_to_tell(&self, reply: &Reply, error: &ParseError) -> String {
+        match self
+            .last_verdict
+            .get(reply, |verdict| verdict.answer.is_some())
+        {
+            Some(true) => fault_list(error, &|span| self.shown_passage(span)),
+            _ => String::new(),
+        }
+    }
+
     async fn ask(&self, request: Request, tool_use: ToolUse) -> Result<Reply, Error> {
         *lock(&self.tool_use) = tool_use;
         self.settings.advisors.run(request, self).await
     }
 
-    /// Adds the model's turn and the results of its calls to the request.
+    /// Adds the model's turn and the results of its calls to the request. Returns whether any is no error.
     async fn run_tools(
         &self,
         tools: &dyn ToolRunner,
         mut reply: Reply,
         caller: &mut Caller,
         request: &mut Request,
-    ) {
+    ) -> bool {
         if reply.raw_turn.is_none() {
             ToolCall::fill_ids(&mut reply.tool_calls, request.messages.len());
         }
@@ -116,7 +149,10 @@ impl Conversation<'_> {
         };
         let results = tools.answer(turn, caller).await;
         request.messages.push(Message::from(reply));
+        let mut outcomes = results.iter().flat_map(|message| &message.tool_result);
+        let has_result = outcomes.any(|outcome| !outcome.is_error);
         request.messages.extend(results);
+        has_result
     }
 
     /// The request with the answer's schema, and with no leave to call tools.
@@ -137,12 +173,14 @@ impl Conversation<'_> {
 
     async fn step_after(&self, reply: &Reply) -> Option<Step> {
         if self.is_tool_turn(reply) {
-            return Some(match are_calls_complete(reply) {
-                true => Step::RunTools,
-                false => Step::RepeatCall,
-            });
+            return Some(
+                match !reply.tool_calls.is_empty() && are_calls_complete(reply) {
+                    true => Step::RunTools,
+                    false => Step::RepeatCall,
+                },
+            );
         }
-        if self.tool_use() != ToolUse::Allowed {
+        if !self.may_call_tools() {
             return None;
         }
         let error = self.faults_of(reply).await.err()?;
@@ -150,10 +188,13 @@ impl Conversation<'_> {
     }
 
     fn step_after_faults(&self, reply: &Reply, error: ParseError) -> Option<Step> {
-        let tools = self.tools.filter(|_| self.tool_use() == ToolUse::Allowed)?;
+        let tools = self.tools.filter(|_| self.may_call_tools())?;
         let mut names = tools.names().into_iter();
-        if names.any(|name| looks_like_call(&reply.text, name)) {
+        if reply.text.trim().is_empty() || names.any(|name| looks_like_call(&reply.text, name)) {
             return Some(Step::RepeatCall);
+        }
+        if self.tool_use() == ToolUse::Awaited {
+            return Some(Step::Remind(error));
         }
         let withholds_schema = self.context.plan.withholds_schema;
         withholds_schema.then_some(Step::AskWithSchema(error))
@@ -163,15 +204,18 @@ impl Conversation<'_> {
         *lock(&self.tool_use)
     }
 
+    fn may_call_tools(&self) -> bool {
+        matches!(self.tool_use(), ToolUse::Awaited | ToolUse::Allowed)
+    }
+
     /// Notes a request that is about to be sent. An advisor's retry may have forbidden tools.
     pub(super) fn note_tool_use(&self, request: &Request) {
         let mut tool_use = lock(&self.tool_use);
-        if *tool_use != ToolUse::Exhausted {
-            *tool_use = match request.may_call_tools() {
-                true => ToolUse::Allowed,
-                false => ToolUse::Forbidden,
-            };
-        }
+        *tool_use = match (*tool_use, request.may_call_tools()) {
+            (ToolUse::Awaited | ToolUse::Allowed, false) => ToolUse::Forbidden,
+            (ToolUse::Forbidden, true) => ToolUse::Allowed,
+            (same, _) => same,
+        };
     }
 
     /// The error for a reply that calls tools in place of the answer that it was asked for.
@@ -189,9 +233,14 @@ impl Conversation<'_> {
 
     /// Whether the reply calls tools or has tried to, so that it is not to be judged as an answer.
     pub(super) fn is_tool_turn(&self, reply: &Reply) -> bool {
-        let has_ended = !matches!(reply.stop, Stop::CutOff | Stop::Refused);
-        let has_tried = !reply.tool_calls.is_empty() || reply.stop == Stop::Malformed;
-        self.tool_use() == ToolUse::Allowed && has_ended && has_tried
+        let Some(tools) = self.tools.filter(|_| self.may_call_tools()) else {
+            return false;
+        };
+        match reply.stop {
+            Stop::CutOff | Stop::Refused => false,
+            Stop::Malformed => true,
+            _ => !reply.tool_calls.is_empty() || is_call_in_text(&reply.text, &tools.names()),
+        }
     }
 
     /// The faults that an advisor is to retry. It hears of none that another step deals with.
@@ -205,45 +254,4 @@ impl Conversation<'_> {
             None => Err(error),
         })
     }
-}
-
-/// Whether the turn is known to be whole. Without a finish reason, each call must show its own end.
-fn are_calls_complete(reply: &Reply) -> bool {
-    match reply.stop {
-        Stop::Done => true,
-        Stop::Unknown => reply.tool_calls.iter().all(|call| is_json(&call.arguments)),
-        _ => false,
-    }
-}
-
-/// Whether a text has a tool's name as a call would. A server that does not know the model's syntax for
-/// calls leaves them in the text.
-fn looks_like_call(text: &str, name: &str) -> bool {
-    const KEYS_OF_ARGUMENTS: [&str; 4] =
-        ["\"arguments\"", "\"parameters\"", "\"args\"", "\"input\""];
-    let has_arguments = KEYS_OF_ARGUMENTS.iter().any(|key| text.contains(key));
-    if has_arguments && text.contains(&format!("\"{name}\"")) {
-        return true;
-    }
-    let is_in_call_syntax = |(start, _): (usize, &str)| {
-        let before = text[..start].chars().next_back();
-        let after = text[start + name.len()..].chars().next();
-        matches!(before, Some('=' | '>')) || matches!(after, Some('(' | '{' | '['))
-    };
-    text.match_indices(name).any(is_in_call_syntax) && !is_json(text)
-}
-
-fn is_json(text: &str) -> bool {
-    serde_json::from_str::<IgnoredAny>(text).is_ok()
-}
-
-fn broken_call(reply: &Reply) -> ParseError {
-    let words = match (reply.stop, &reply.stop_reason) {
-        (Stop::Done, _) => {
-            "the model wrote a tool call as text, which the server has not read as one".to_owned()
-        }
-        (_, Some(reason)) => format!("the tool call is malformed or incomplete ({reason})"),
-        (_, None) => "the tool call is malformed or incomplete".to_owned(),
-    };
-    Violation::worded(ViolationKind::Incomplete, words).into()
 }

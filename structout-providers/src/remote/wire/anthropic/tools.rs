@@ -43,6 +43,13 @@ pub(super) fn take_stream_state(event: &Value, builder: &mut ReplyBuilder) {
                 }
             }
         }
+        // A gateway may put the whole input into the block's start.
+        "content_block_stop" => {
+            let input = turn.parts.get(&index).and_then(|block| block.get("input"));
+            if let Some(input) = input.map(Value::to_string) {
+                builder.calls.complete(index, &input);
+            }
+        }
         _ => {}
     }
 }
@@ -51,7 +58,7 @@ fn call_block(mut block: Map<String, Value>, call: &ToolCall) -> Value {
     block.insert("type".to_owned(), "tool_use".into());
     block.insert("id".to_owned(), call.id.clone().into());
     block.insert("name".to_owned(), call.name.clone().into());
-    block.insert("input".to_owned(), verbatim(arguments_of(call)));
+    block.insert("input".to_owned(), verbatim(&arguments_of(call)));
     block.into()
 }
 

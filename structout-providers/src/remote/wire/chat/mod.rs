@@ -246,7 +246,9 @@ fn take_call_delta(call: &Value, arguments: &str, builder: &mut ReplyBuilder) {
     let continues = |last: &CallHeader| {
         last.index == index && last.name == name && (id.is_empty() || last.id == id)
     };
-    if !name.is_empty() && !builder.last_call.as_ref().is_some_and(continues) {
+    let starts_anew =
+        || arguments.starts_with('{') && id.is_empty() && builder.calls.is_last_whole();
+    if !name.is_empty() && (!builder.last_call.as_ref().is_some_and(continues) || starts_anew()) {
         builder.calls.begin(index, id, name);
         builder.last_call = Some(CallHeader {
             index,

@@ -46,7 +46,7 @@ fn with_id(mut json: Value, id: &str) -> Value {
 }
 
 fn call_part(mut part: Map<String, Value>, call: &ToolCall) -> Value {
-    let function = json!({"name": call.name, "args": verbatim(arguments_of(call))});
+    let function = json!({"name": call.name, "args": verbatim(&arguments_of(call))});
     part.insert(CALL.to_owned(), with_id(function, &call.id));
     part.into()
 }

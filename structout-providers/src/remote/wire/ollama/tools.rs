@@ -23,7 +23,7 @@ impl ToolTurns for Ollama {
 
     fn turn(&self, turn: Turn<'_>) -> Vec<Value> {
         let call = |(index, call): (usize, &ToolCall)| {
-            let function = json!({"index": index, "name": call.name, "arguments": verbatim(arguments_of(call))});
+            let function = json!({"index": index, "name": call.name, "arguments": verbatim(&arguments_of(call))});
             json!({"id": call.id, "function": function})
         };
         let calls = Value::from_iter(turn.calls.iter().enumerate().map(call));
