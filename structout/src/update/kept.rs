@@ -92,7 +92,7 @@ impl<'a> Kept<'a> {
     /// Fails unless the value has been set anew. It is for one that JSON has turned into another.
     pub fn require_replaced(self) {
         if !self.is_replaced {
-            self.fail(|| "a variant or an `Option` would be read back as another, since their JSON is the same".into());
+            self.fail(|| "a variant or an `Option` would be read back as another, since their JSON is the same: make its type `Clone`".into());
         }
     }
 

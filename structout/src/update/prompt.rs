@@ -30,6 +30,9 @@ const CASES: [(&str, &str); 5] = [
     ),
 ];
 
+/// The longest list whose items are spaced as models write them. In a longer one, the tokens count for more.
+const MAX_SPACED_ITEMS: usize = 32;
+
 const HOW_TO_QUOTE: &str =
     "Copy each new value that is marked \"from the source\" exactly as it stands there.";
 
@@ -70,19 +73,22 @@ fn shown(record: &AnswerNode) -> String {
 /// Writes a line for each field and for each item, since a model cannot count its way to the 142nd row.
 fn write_values(node: &AnswerNode, pointer: &str, text: &mut String) {
     if node.children().next().is_none() {
-        return write_line(node, pointer, text);
+        return write_line(pointer, &node.to_string(), text);
     }
     for (step, part) in node.parts() {
         let pointer = format!("{pointer}/{}", escaped_step(&step));
         match node.is_list() && !has_items(part) {
-            true => write_line(part, &pointer, text),
+            true if node.items().len() > MAX_SPACED_ITEMS => {
+                write_line(&pointer, &part.to_string(), text)
+            }
+            true => write_line(&pointer, &format!("{part:#}"), text),
             false => write_values(part, &pointer, text),
         }
     }
 }
 
-fn write_line(node: &AnswerNode, pointer: &str, text: &mut String) {
-    text.extend([&json_string(pointer), ": ", &format!("{node:#}"), "\n"]);
+fn write_line(pointer: &str, json: &str, text: &mut String) {
+    text.extend([&json_string(pointer), ": ", json, "\n"]);
 }
 
 fn has_items(node: &AnswerNode) -> bool {

@@ -172,8 +172,8 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// The steps to an object that was replaced as one of another variant, and whose repaired tag shows
-    /// that it is none.
+    /// The steps to a value that has replaced an object, if only its repairs show it to be an object of the
+    /// same variant. Its tag may have had another case, or it may have come as a string.
     fn lossy_steps<'s>(
         &self,
         site: &'s Site,
@@ -182,10 +182,11 @@ impl<'a> Record<'a> {
     ) -> Option<&'s [String]> {
         let steps = site.new.as_deref()?;
         let (old, new) = (old.at(site.old.as_ref()?)?, new.at(steps)?);
-        let place = self.schema.at(steps);
-        let are_objects = old.is_object() && new.is_object();
+        let have_members = !old.members().is_empty() && !new.members().is_empty();
+        let parent = steps.split_last().map(|(_, parent)| self.schema.at(parent));
+        let is_in_set = parent.is_some_and(|parent| parent.is_set());
         let is_same_variant =
-            are_objects && place.has_variants() && place.has_one_variant_for(old, new);
+            have_members && !is_in_set && self.schema.at(steps).has_one_variant_for(old, new);
         is_same_variant.then_some(steps)
     }
 

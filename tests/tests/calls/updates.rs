@@ -207,6 +207,10 @@ async fn one_bad_change_makes_none_and_its_fault_is_sent_back() {
         (json!({"set": "/name", "value": "Dock Mills"}), "/name"),
         (json!({"set": "/name", "value": null}), "/name"),
         (json!({"remove": "/name"}), "/name"),
+        (
+            json!({"set": "/address", "value": r#"{"city": "Bern"}"#}),
+            "/address",
+        ),
         (json!({"remove": "/rows/2"}), "/rows/2"),
         (json!({"set": "/phone", "value": "2"}), "/phone"),
         (
@@ -415,7 +419,7 @@ async fn two_values_in_200_rows_take_under_a_twentieth_of_the_record_in_every_di
             request
                 .messages
                 .iter()
-                .any(|message| message.text.contains(r#""/rows/142": {"item": "part 142""#))
+                .any(|message| message.text.contains(r#""/rows/142": {"item":"part 142""#))
         );
         let Output::Native(schema) = &request.output else {
             panic!("{dialect:?} does not take the schema")
