@@ -95,6 +95,7 @@ impl ToolCalls {
         arguments.ends_with('}') && arguments != "{}" && is_json()
     }
 
+    #[cfg(any(feature = "anthropic", feature = "gemini", feature = "openai"))]
     pub(super) fn has_user_tools(&self) -> bool {
         self.has_user_tools
     }

@@ -62,6 +62,7 @@ impl ReplyBuilder {
     }
 
     /// The state that must go back with a turn, which is only collected for a request with tools.
+    #[cfg(any(feature = "anthropic", feature = "gemini", feature = "openai"))]
     pub(super) fn turn(&mut self) -> Option<&mut TurnState> {
         self.calls.has_user_tools().then_some(&mut self.turn)
     }
