@@ -8,7 +8,7 @@ use super::reply_builder::ReplyBuilder;
 use super::request::WireRequest;
 use super::secret_scanner::SecretScanner;
 use super::stop_reason::{answer, misplaced_answer, resolve_stop};
-use super::turn::raw_turn;
+use super::turn::{Turn, raw_turn};
 use crate::remote::failure::Failure;
 use serde_json::Value;
 use structout::ErrorKind;
@@ -214,8 +214,14 @@ impl<'a> ReplyReader<'a> {
         if format.needs_ids() {
             ToolCall::fill_ids(&mut calls, self.wire_request.request.messages.len());
         }
-        let turn = raw_turn(format, &self.builder, &calls);
-        (calls, turn)
+        let turn = Turn {
+            text: &self.builder.text,
+            reasoning: &self.builder.reasoning,
+            calls: &calls,
+            state: &self.builder.turn,
+        };
+        let raw = raw_turn(format, turn);
+        (calls, raw)
     }
 
     pub fn finish(&mut self) -> FinishedReply {

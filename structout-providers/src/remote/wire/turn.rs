@@ -2,7 +2,6 @@
 #![allow(dead_code, reason = "each feature has only some of the vendors")]
 
 use super::body::{WithVerbatim, verbatim};
-use super::reply_builder::ReplyBuilder;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
@@ -105,17 +104,8 @@ pub(super) fn arguments_of(call: &ToolCall) -> String {
     if is_object { json } else { "{}" }.to_owned()
 }
 
-pub(super) fn raw_turn(
-    format: &dyn ToolTurns,
-    builder: &ReplyBuilder,
-    calls: &[ToolCall],
-) -> Option<RawTurn> {
-    let entries = format.turn(Turn {
-        text: &builder.text,
-        reasoning: &builder.reasoning,
-        calls,
-        state: &builder.turn,
-    });
+pub(super) fn raw_turn(format: &dyn ToolTurns, turn: Turn<'_>) -> Option<RawTurn> {
+    let entries = format.turn(turn);
     let json = serde_json::to_string(&WithVerbatim(&entries.into())).ok()?;
     Some(RawTurn::new(format.name(), json))
 }
