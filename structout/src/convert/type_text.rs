@@ -2,5 +2,5 @@
 
 /// The format prompt of `T` without its first line, which asks for JSON.
 pub(super) fn type_text<T: crate::Structured>() -> &'static str {
-    T::FORMAT.split_once('\n').unwrap_or_default().1
+    crate::render::type_in(T::FORMAT)
 }

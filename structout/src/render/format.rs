@@ -13,6 +13,11 @@ use std::ops::Range;
 /// The note that the prompt puts on a value that must be in the source.
 pub(crate) const QUOTED_NOTE: &str = "from the source";
 
+/// A format prompt without its first line, which asks for JSON.
+pub(crate) fn type_in(format: &str) -> &str {
+    format.split_once('\n').unwrap_or_default().1
+}
+
 /// Writes the prompt and returns its length.
 pub(super) const fn write(root: &'static Shape, out: Writer<'_>) -> usize {
     let mut prompt = PromptWriter {

@@ -9,7 +9,7 @@ mod writer;
 
 pub(crate) use constant::{FormatOf, SchemaOf, Source};
 pub use drift::drift;
-pub(crate) use format::QUOTED_NOTE;
+pub(crate) use format::{QUOTED_NOTE, type_in};
 pub(crate) use schema::{DISTINCT_NULL, OWN_DEFAULT, QUOTED};
 pub use writer::Message;
 pub(crate) use writer::Writer;

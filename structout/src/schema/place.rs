@@ -35,6 +35,11 @@ impl Schema {
         steps.iter().fold(root, |place, step| place.part(step))
     }
 
+    pub fn is_item_of_set(&self, steps: &[String]) -> bool {
+        let parent = steps.split_last().map(|(_, parent)| parent);
+        parent.is_some_and(|parent| self.at(parent).is_set())
+    }
+
     pub(super) fn place_of(&self, nodes: Vec<NodeId>) -> Place<'_> {
         let mut variants = Vec::new();
         let mut traversed = Vec::new();

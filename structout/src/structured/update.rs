@@ -101,7 +101,10 @@ impl<'a, T: Structured + Sync> IntoFuture for Update<'a, T> {
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let responding = self.response();
+        let responding = match self.record {
+            Ok(record) => respond(self.builder, record.prompt()),
+            Err(error) => return Box::pin(async { Err(error) }),
+        };
         Box::pin(async { Ok(responding.await?.value) })
     }
 }
@@ -122,23 +125,24 @@ struct Updater<'a, T> {
 
 impl<'a, T: Structured + Serialize + Sync> Updater<'a, T> {
     fn new(old: &'a T, text: &str, client: &Client) -> Self {
+        Self::checked(old, text, client).unwrap_or_else(|error| Self {
+            old,
+            record: Err(error),
+        })
+    }
+
+    fn checked(old: &'a T, text: &str, client: &Client) -> Result<Self, Error> {
         let converter = Json::<T>::new();
         let compile_quotes = quotes_of(&converter);
         let converter = Box::new(TypedConverter::new(converter, Checks::NONE));
-        let json = serde_json::to_string(old).map_err(unusable);
-        let record = json
-            .clone()
-            .and_then(|json| Record::new(converter, compile_quotes, &json, text, &client.schemas));
-        let mut updater = Self {
+        let json = serde_json::to_string(old).map_err(unusable)?;
+        let record = Record::new(converter, compile_quotes, &json, text, &client.schemas)?;
+        let updater = Self {
             old,
-            record: record.map(Arc::new),
+            record: Ok(Arc::new(record)),
         };
-        if let (Ok(json), Ok(_)) = (json, &updater.record)
-            && let Err(error) = updater.check_round_trip(&json)
-        {
-            updater.record = Err(error);
-        }
-        updater
+        updater.check_round_trip(&json)?;
+        Ok(updater)
     }
 
     /// Makes an update with no changes, so that a value which would be lost shows before anything is paid for.

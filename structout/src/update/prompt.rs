@@ -2,6 +2,7 @@
 
 use crate::chat::{Message, framed};
 use crate::read::json_string;
+use crate::render::type_in;
 use crate::report::escaped_step;
 use crate::value::AnswerNode;
 
@@ -47,7 +48,7 @@ pub(super) fn messages(record: &AnswerNode, format: &str, has_quotes: bool) -> V
         ));
         messages.push(answer(changes));
     }
-    let (_, type_text) = format.split_once('\n').unwrap_or_default();
+    let type_text = type_in(format);
     let mut words = format!("Now another record, of this type:\n{type_text}\n");
     if has_quotes {
         words.extend([HOW_TO_QUOTE, "\n"]);

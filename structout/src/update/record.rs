@@ -183,8 +183,7 @@ impl<'a> Record<'a> {
         let steps = site.new.as_deref()?;
         let (old, new) = (old.at(site.old.as_ref()?)?, new.at(steps)?);
         let have_members = !old.members().is_empty() && !new.members().is_empty();
-        let parent = steps.split_last().map(|(_, parent)| self.schema.at(parent));
-        let is_in_set = parent.is_some_and(|parent| parent.is_set());
+        let is_in_set = self.schema.is_item_of_set(steps);
         let is_same_variant =
             have_members && !is_in_set && self.schema.at(steps).has_one_variant_for(old, new);
         is_same_variant.then_some(steps)

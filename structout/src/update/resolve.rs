@@ -120,7 +120,7 @@ impl<'a> Resolver<'a> {
             return self.put(steps, Edit::Set(value.clone()));
         };
         let is_whole = value.is_null() || (is_blank(value) && place.keys().is_empty());
-        if is_whole || self.is_in_set(steps) {
+        if is_whole || self.schema.is_item_of_set(steps) {
             self.put(steps, Edit::Set(value.clone()))
         } else if old.is_object() && value.is_object() && place.has_one_variant_for(old, value) {
             self.set_members(steps, value)
@@ -133,11 +133,6 @@ impl<'a> Resolver<'a> {
         } else {
             self.put(steps, Edit::Set(value.clone()))
         }
-    }
-
-    fn is_in_set(&self, steps: &[String]) -> bool {
-        let parent = steps.split_last().map(|(_, parent)| parent);
-        parent.is_some_and(|parent| self.schema.at(parent).is_set())
     }
 
     /// Sets the members that an object gives, and keeps the others.

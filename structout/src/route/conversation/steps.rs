@@ -36,7 +36,7 @@ enum Step {
     /// The model has tried to call a tool and failed. An answer that it was now forced to give would
     /// be made up.
     RepeatCall,
-    /// The reply is no answer, and no tool has run yet. The model may only have said that it would call one.
+    /// The reply is no answer, and follows no result. The model may only have said that it would call one.
     Remind(ParseError),
     /// The model needs no more tools, and has yet to be held to the schema.
     AskWithSchema(ParseError),
