@@ -2,8 +2,8 @@
 
 use crate::{BAD, GOOD, capable, script};
 use std::sync::LazyLock;
-use structout::chat::Profile;
-use structout::{Client, Dialect, Structured};
+use structout::chat::{Profile, Reply, Scripted};
+use structout::{Client, Dialect, Structured, Usage};
 use structout_tests::types::Actor;
 use tempfile::NamedTempFile;
 use tracing_subscriber::fmt::format::FmtSpan;
@@ -92,4 +92,33 @@ async fn spans_hold_counts_and_no_text() {
         assert!(fields.iter().all(|field| line.contains(field)), "{line}");
     }
     assert!(!log.contains("Secret") && !log.contains("Ada") && !log.contains("Arc"));
+}
+
+#[tokio::test]
+async fn each_step_and_each_run_of_a_tool_has_a_span_and_the_call_counts_all() {
+    #[derive(Structured)]
+    struct LookUp {
+        word: String,
+    }
+    let call = Reply::tool_call("look_up", r#"{"word": "Secret"}"#).with_usage(Usage::new(7, 1));
+    let answer = Reply::new(GOOD).with_usage(Usage::new(100, 20));
+    let model = Scripted::new([call, answer]).with_profile(traced("stepped"));
+    let failing = |call: LookUp| async { Err::<(), _>(call.word) };
+    Actor::generate(&Client::new(model), "Any")
+        .tool(failing)
+        .await
+        .unwrap();
+
+    let log = std::fs::read_to_string(LOG.path()).unwrap();
+    let lines = Vec::from_iter(log.lines().filter(|line| line.contains("stepped")));
+    let [step, run, _, whole] = lines[..] else {
+        panic!("{lines:?}")
+    };
+    assert!(step.contains(r#"["tool_call"]"#), "{step}");
+    assert!(
+        run.contains(r#"gen_ai.tool.name="look_up""#) && run.contains("tool_error"),
+        "{run}"
+    );
+    assert!(whole.contains("gen_ai.usage.input_tokens=107"), "{whole}");
+    assert!(!lines.concat().contains("Secret"));
 }
